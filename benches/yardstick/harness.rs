@@ -1,0 +1,82 @@
+//! Timing, and the data that the workloads share.
+
+use kokkos::Result;
+use kokkos::prelude::*;
+use std::cell::RefCell;
+use std::time::Instant;
+
+const WARM_UP_SAMPLES: usize = 2;
+
+pub(crate) struct Bench {
+    pub(crate) space: Space,
+    /// Prefixes of the names to run; none means all.
+    wanted: Vec<String>,
+    known: RefCell<Vec<&'static str>>,
+}
+
+impl Bench {
+    pub(crate) fn new(space: Space, wanted: Vec<String>) -> Self {
+        Self { space, wanted, known: RefCell::default() }
+    }
+
+    /// Runs `workload`, which checks its result and gives its time, and prints its row.
+    pub(crate) fn run(&self, name: &'static str, workload: impl FnOnce(&Space) -> Result<f64>) -> Result<()> {
+        self.known.borrow_mut().push(name);
+        if self.wanted.is_empty() || self.wanted.iter().any(|prefix| name.starts_with(prefix)) {
+            println!("{name:<18} {:>12.2}", workload(&self.space)?);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn check_names(&self) -> Result<(), String> {
+        let known = self.known.borrow();
+        let unknown = self.wanted.iter().find(|prefix| !known.iter().any(|name| name.starts_with(*prefix)));
+        unknown.map_or(Ok(()), |name| Err(format!("there is no workload `{name}`; choose from {known:?}")))
+    }
+}
+
+/// The median, over `samples`, of the mean microseconds of `batch` calls followed by one fence.
+pub(crate) fn median(
+    space: &Space,
+    samples: usize,
+    batch: usize,
+    mut work: impl FnMut() -> Result<()>,
+) -> Result<f64> {
+    let mut times = Vec::new();
+    for _ in 0..WARM_UP_SAMPLES + samples {
+        let start = Instant::now();
+        (0..batch).try_for_each(|_| work())?;
+        space.fence()?;
+        times.push(start.elapsed().as_secs_f64() * 1e6 / batch as f64);
+    }
+    let times = &mut times[WARM_UP_SAMPLES..];
+    times.sort_by(f64::total_cmp);
+    Ok(times[samples / 2])
+}
+
+/// Thousandths from 0.001 to 1, in a scrambled order.
+pub(crate) fn noise<T: Real>(space: &Space, len: usize, seed: u32) -> Result<View<T>> {
+    let mut values = View::zeros(space, "noise", [len])?;
+    let scramble = kernel!(|i| {
+        let mut x = i as u32 + seed;
+        x = (x ^ (x >> 16)).wrapping_mul(0x7feb_352d);
+        x = (x ^ (x >> 15)).wrapping_mul(0x846c_a68b);
+        values[i] = T::lit(((x ^ (x >> 16)) % 1000 + 1) as f64) / T::lit(1000.0);
+    });
+    parallel_for("noise", space.range(0..len), scramble)?;
+    Ok(values)
+}
+
+/// Shows `check` the host's copy of each chunk of `views`, with the chunk's first index.
+pub(crate) fn for_each_chunk<T: Element, const N: usize>(
+    views: [&View<T>; N],
+    mut check: impl FnMut(usize, [&[T]; N]),
+) -> Result<()> {
+    const CHUNK: usize = 1 << 20;
+    for start in (0..views[0].len()).step_by(CHUNK) {
+        let chunk = |view: &&View<T>| view.slice(start..view.len().min(start + CHUNK))?.to_vec();
+        let chunks = views.iter().map(chunk).collect::<Result<Vec<_>>>()?;
+        check(start, std::array::from_fn(|k| &chunks[k][..]));
+    }
+    Ok(())
+}

@@ -1,0 +1,43 @@
+//! The workloads by which this library is compared with C++ Kokkos, as ordinary user code.
+//!
+//! `cargo bench --bench yardstick -- [shift] [name…]` checks each result, then prints
+//! `name median_microseconds`. Every large size is divided by 2^shift: use 0 on a GPU and 3 on a CPU,
+//! which are the defaults.
+
+mod harness;
+mod memory;
+mod overlap;
+mod streams;
+
+use harness::Bench;
+use kokkos::prelude::*;
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let space = Space::auto()?;
+    // Cargo passes `--bench`.
+    let mut arguments = std::env::args().skip(1).filter(|argument| argument != "--bench").peekable();
+    let shift = match arguments.next_if(|argument| !argument.starts_with(char::is_alphabetic)) {
+        Some(text) => {
+            text.parse().ok().filter(|&shift| shift <= 16).ok_or("the shift is a number from 0 to 16")?
+        }
+        None if space.name() == "Threads" => 3,
+        None => 0u32,
+    };
+    let n = (1 << 28) >> shift;
+    println!("# {}, concurrency {}", space.name(), space.concurrency());
+    let bench = &Bench::new(space, arguments.collect());
+    bench.run("triad_f64", |row| streams::triad::<f64>(row, n, 1))?;
+    bench.run("triad_f32", |row| streams::triad::<f32>(row, n, 1))?;
+    bench.run("launch_batched", |row| streams::triad::<f64>(row, 1024, 1000))?;
+    bench.run("launch_and_fence", |row| streams::triad::<f64>(row, 1024, 1))?;
+    bench.run("dot_f64", |row| streams::dot(row, n, 1))?;
+    bench.run("dot_cached", |row| streams::dot(row, 1 << 18, 100))?;
+    bench.run("dot_latency", |row| streams::dot(row, 1024, 200))?;
+    bench.run("minloc_f32", |row| streams::min_loc(row, n))?;
+    bench.run("overlap_serial", overlap::in_turn)?;
+    if bench.space.concurrency() >= 4 {
+        bench.run("overlap_4", overlap::side_by_side)?;
+    }
+    bench.run("alloc_free_8mb", memory::allocate_and_free)?;
+    Ok(bench.check_names()?)
+}

@@ -1,0 +1,140 @@
+//! What a back end implements. None of it is covered by the compatibility promise.
+//!
+//! Every call that queues work takes the tickets that it must follow. A back end makes its queue wait
+//! for those that it recognises, and waits on the host for the others.
+
+pub use crate::memory::{HostMemory, Location, Memory};
+pub use crate::order::{Issuer, Progress, QUEUE_DEPTH, Ticket, Tickets, Timeline};
+pub use crate::reducer::{BLOCK, Subtrees};
+pub use crate::view::Placement;
+
+use crate::kernel::Body;
+use crate::{Reducer, Result};
+use std::alloc::Layout;
+use std::any::Any;
+use std::ops::Range;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// The generic half of an execution space.
+pub trait Backend: Sized {
+    /// The instance's queue.
+    fn queue(&self) -> &dyn Queue;
+
+    /// One new instance for each weight. There is at least one, and none is zero.
+    fn split(&self, weights: &[usize]) -> Result<Vec<Self>>;
+
+    /// Queues `body` for each index.
+    ///
+    /// # Safety
+    /// `launch` was derived from `body`, whose views are borrowed, reachable from this queue, and kept
+    /// alive and free of conflicting work from `launch.after` to the returned ticket.
+    unsafe fn launch_for<J: Body<1, Output = ()>>(&self, launch: &Launch<'_>, body: &J) -> Result<Ticket>;
+
+    /// Queues a reduction. With [`Sink::Caller`] it has finished on return.
+    ///
+    /// # Safety
+    /// As for [`launch_for`](Self::launch_for); the sink's addresses count among the views.
+    unsafe fn launch_reduce<J: Body<1>, R: Reducer<J::Output>>(
+        &self,
+        launch: &Launch<'_>,
+        body: &J,
+        reducer: R,
+        sink: Sink<'_, R::Partial>,
+    ) -> Result<Ticket>;
+}
+
+/// One launch over a range that is not empty.
+pub struct Launch<'a> {
+    /// The user's name for it.
+    pub label: &'a str,
+    /// Its indices.
+    pub range: Range<usize>,
+    /// The part of `range` in which the hoisted checks pass and every view of rank 1 has stride 1.
+    pub fast: Range<usize>,
+    /// The work that it must follow.
+    pub after: &'a [Ticket],
+}
+
+/// Where the result of a reduction goes.
+pub enum Sink<'a, P> {
+    /// To the caller, who waits. After a fault it may be left as it is.
+    Caller(&'a mut P),
+    /// To one address for each reducer in the tuple, in order.
+    Views(&'a [*mut u8]),
+}
+
+/// An address in some memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Address {
+    /// The address.
+    pub data: *mut u8,
+    /// The memory.
+    pub location: Location,
+}
+
+/// The half of an execution space that needs no generic code.
+pub trait Queue {
+    /// The back end's name.
+    fn name(&self) -> &'static str;
+
+    /// How many indices can run at once.
+    fn concurrency(&self) -> usize;
+
+    /// Where its views live.
+    fn memory(&self) -> &'static dyn Memory;
+
+    /// The host memory that it copies fastest.
+    fn pinned_memory(&self) -> &'static dyn Memory;
+
+    /// Whether its kernels can address `location`.
+    fn reaches(&self, location: Location) -> bool;
+
+    /// A block of [`memory`](Self::memory) that is ready for this queue's next work.
+    fn allocate(&self, layout: Layout) -> Result<NonNull<u8>> {
+        self.memory().allocate(layout)
+    }
+
+    /// Queues a copy, or declines it with `None`.
+    ///
+    /// # Safety
+    /// Both ranges are disjoint, allocated, and free of conflicting work from `after` to the ticket.
+    unsafe fn copy(
+        &self,
+        after: &[Ticket],
+        to: Address,
+        from: Address,
+        bytes: usize,
+    ) -> Result<Option<Ticket>>;
+
+    /// Queues the writing of `count` copies of `pattern`, or declines it with `None`.
+    ///
+    /// # Safety
+    /// As for [`copy`](Self::copy). `to` is aligned for the element that `pattern` holds.
+    unsafe fn fill(
+        &self,
+        after: &[Ticket],
+        to: Address,
+        pattern: &[u8],
+        count: usize,
+    ) -> Result<Option<Ticket>>;
+
+    /// Makes later work follow `ticket`.
+    fn follow(&self, ticket: &Ticket) -> Result<()>;
+
+    /// Queues the reading of a clock.
+    fn stamp(&self) -> Result<(Ticket, Arc<dyn Stamp>)>;
+
+    /// Waits for all queued work, and returns the oldest fault that no fence has reported.
+    fn fence(&self) -> Result<()>;
+
+    /// Stalls later work until the guard is dropped, so that tests can prove overlap by structure.
+    fn hold(&self) -> Result<Box<dyn Send>>;
+}
+
+/// A clock reading.
+pub trait Stamp: Any + Send + Sync {
+    /// The time from `earlier`, at least zero, or `None` if that was another clock. Both have been read.
+    fn since(&self, earlier: &dyn Stamp) -> Result<Option<Duration>>;
+}

@@ -1,0 +1,78 @@
+//! The one error type.
+
+use std::fmt;
+use std::sync::Arc;
+
+/// The result of any call that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// What went wrong, to which labelled thing, and what to do about it.
+///
+/// `Debug` prints the same sentence as `Display`, so returning it from `main` reads well.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Error {
+    kind: ErrorKind,
+    message: Arc<str>,
+}
+
+/// The class of an [`Error`], for programs that react to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A range, index, weight or extent that makes no sense.
+    InvalidArgument,
+    /// Two shapes that must be equal differ.
+    ShapeMismatch,
+    /// A view is in memory that the call cannot reach.
+    WrongMemory,
+    /// Host, pinned or device memory is exhausted.
+    OutOfMemory,
+    /// An environment variable has a value that makes no sense.
+    Environment,
+    /// A driver, library, device or thread is missing.
+    Unavailable,
+    /// A kernel failed while it ran: an index out of bounds, a division by zero, an overflow.
+    Fault,
+    /// The driver or the device's compiler reported a failure.
+    Device,
+}
+
+impl Error {
+    #[doc(hidden)]
+    #[cold]
+    pub fn new(kind: ErrorKind, message: impl Into<Arc<str>>) -> Self {
+        Self { kind, message: message.into() }
+    }
+
+    #[cold]
+    pub(crate) fn invalid(message: String) -> Self {
+        Self::new(ErrorKind::InvalidArgument, message)
+    }
+
+    /// The same error, introduced by what was being attempted.
+    #[doc(hidden)]
+    #[cold]
+    pub fn context(self, attempt: impl fmt::Display) -> Self {
+        Self::new(self.kind, format!("{attempt}: {}", self.message))
+    }
+
+    /// The class of this error.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,41 @@
+//! Points in an instance's queue.
+
+use crate::backend::{Stamp, Ticket};
+use crate::{Error, Result};
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// A point in an instance's queue, from [`record`](crate::ExecutionSpace::record).
+#[derive(Clone)]
+pub struct Event {
+    pub(crate) ticket: Ticket,
+    pub(crate) stamp: Arc<dyn Stamp>,
+}
+
+impl Event {
+    /// Whether the work before it has finished.
+    pub fn is_complete(&self) -> Result<bool> {
+        self.ticket.poll()
+    }
+
+    /// Blocks until the work before it has finished. Faults are left to fences and reads.
+    pub fn synchronize(&self) -> Result<()> {
+        self.ticket.wait()
+    }
+
+    /// Waits for both events, and gives the time from `earlier` to this one, or zero if this came first.
+    pub fn elapsed_since(&self, earlier: &Self) -> Result<Duration> {
+        earlier.synchronize()?;
+        self.synchronize()?;
+        self.stamp.since(&*earlier.stamp)?.ok_or_else(|| {
+            Error::invalid("these events have different clocks; record both on the CPU or on one GPU".into())
+        })
+    }
+}
+
+impl fmt::Debug for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Event").field("position", &self.ticket.number()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,122 @@
+//! Failures inside kernels, worded alike for every back end.
+
+use crate::{Error, ErrorKind};
+use std::cell::Cell;
+use std::fmt;
+use std::panic::{self, AssertUnwindSafe, Location};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Once};
+
+/// A failure of one launch, shared by its instance and by the views that it poisons.
+#[derive(Clone, Debug)]
+pub struct Fault(Arc<Shared>);
+
+#[derive(Debug)]
+struct Shared {
+    error: Error,
+    collected: AtomicBool,
+}
+
+impl Fault {
+    /// The fault of the launch labelled `kernel`.
+    pub fn new(kernel: &str, cause: Cause) -> Self {
+        let place = cause.place.map(|(file, line)| format!(" at {file}:{line}")).unwrap_or_default();
+        let error = Error::new(ErrorKind::Fault, format!("kernel `{kernel}` failed{place}: {}", cause.what));
+        Self(Arc::new(Shared { error, collected: AtomicBool::new(false) }))
+    }
+
+    /// Hands the fault to the program.
+    pub(crate) fn collect(&self) -> Error {
+        self.0.collected.store(true, Ordering::Relaxed);
+        self.0.error.clone()
+    }
+
+    pub(crate) fn is_collected(&self) -> bool {
+        self.0.collected.load(Ordering::Relaxed)
+    }
+}
+
+/// What failed, and on which line of which file.
+#[derive(Debug)]
+pub struct Cause {
+    /// The failure, as a clause.
+    pub what: String,
+    /// The file and line, if known.
+    pub place: Option<(String, u32)>,
+}
+
+/// An index beyond a view's extent.
+#[derive(Debug)]
+pub struct OutOfBounds<'a> {
+    /// The view's label.
+    pub view: &'a str,
+    /// The axis on which the index is wrong.
+    pub axis: usize,
+    /// The index on that axis.
+    pub index: i128,
+    /// The extent of that axis.
+    pub extent: usize,
+}
+
+impl fmt::Display for OutOfBounds<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { view, axis, index, extent } = self;
+        write!(f, "index {index} is out of bounds for view `{view}`, whose axis {axis} has extent {extent}")
+    }
+}
+
+thread_local! {
+    static IN_KERNEL: Cell<bool> = const { Cell::new(false) };
+    static PANIC_PLACE: Cell<Option<(String, u32)>> = const { Cell::new(None) };
+}
+
+fn panics_become_faults() -> bool {
+    cfg!(panic = "unwind") && IN_KERNEL.get()
+}
+
+/// Fails the running kernel, or panics on the host.
+#[cold]
+#[inline(never)]
+#[track_caller]
+pub(crate) fn out_of_bounds(view: &str, axis: usize, index: i128, extent: usize) -> ! {
+    let what = OutOfBounds { view, axis, index, extent }.to_string();
+    if panics_become_faults() {
+        let caller = Location::caller();
+        panic::resume_unwind(Box::new(Cause { what, place: Some((caller.file().into(), caller.line())) }));
+    }
+    panic!("{what}");
+}
+
+/// Wraps the panic hook, once, so that a panic in a kernel keeps its line and is not printed twice.
+/// Other panics reach the previous hook.
+pub fn install_panic_hook() {
+    static INSTALL: Once = Once::new();
+    if std::thread::panicking() {
+        return;
+    }
+    INSTALL.call_once(|| {
+        let previous = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if panics_become_faults() {
+                PANIC_PLACE.set(info.location().map(|at| (at.file().into(), at.line())));
+            } else {
+                previous(info);
+            }
+        }));
+    });
+}
+
+/// Runs kernel code on this thread, and turns its panic into a [`Cause`].
+pub fn catch(kernel_code: &mut dyn FnMut()) -> Result<(), Cause> {
+    let outer = IN_KERNEL.replace(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(kernel_code));
+    IN_KERNEL.set(outer);
+    outcome.map_err(|payload| match payload.downcast::<Cause>() {
+        Ok(cause) => *cause,
+        Err(payload) => {
+            let text = payload.downcast_ref::<String>().map(String::as_str);
+            let what = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("it panicked");
+            Cause { what: what.into(), place: PANIC_PLACE.take() }
+        }
+    })
+}

@@ -1,0 +1,78 @@
+//! The types and values that complete a kernel's syntax.
+
+use super::syntax::KernelSyntax;
+use super::{Data, Encoder, Type};
+
+/// Everything about a kernel that stays the same from launch to launch.
+#[derive(Debug)]
+pub struct Description {
+    /// Its source.
+    pub syntax: &'static KernelSyntax,
+    /// Its captures, in the order of the syntax.
+    pub captures: Vec<CaptureInfo>,
+    /// The type of its value.
+    pub output: Type,
+    /// What rustc inferred for its body.
+    pub facts: Facts,
+}
+
+/// How a capture reaches a device.
+#[derive(Debug)]
+pub enum CaptureInfo {
+    /// Among the launch's arguments.
+    Argument(Type),
+    /// Among the arguments; the kernel sees a reference to it.
+    Referent(Type),
+    /// In the code, since it is a `const` or a `static`.
+    Constant(Constant),
+}
+
+/// The contents of a body's slots.
+#[derive(Debug)]
+pub struct Facts {
+    /// One per slot.
+    pub slots: Vec<Fact>,
+    /// One per constant path.
+    pub constants: Vec<Constant>,
+}
+
+/// What rustc inferred at one slot.
+#[derive(Debug)]
+pub struct Fact {
+    /// The type of the expression.
+    pub ty: Type,
+    /// What it calls, if it is a call.
+    pub callee: Option<Callee>,
+}
+
+/// The target of a call.
+#[derive(Debug)]
+pub enum Callee {
+    /// A method of a number or a view, which each back end implements by name.
+    Builtin,
+}
+
+/// A value known at compile time.
+#[derive(Debug)]
+pub struct Constant {
+    /// Its type.
+    pub ty: Type,
+    /// Its bytes, in the device's layout.
+    pub bytes: Vec<u8>,
+}
+
+impl Constant {
+    /// Describes `value`.
+    pub fn of<T: Data>(value: &T) -> Self {
+        Self { ty: T::describe(), bytes: Encoder::of(value).bytes().to_vec() }
+    }
+}
+
+/// A reducer, as a device needs it.
+#[derive(Debug)]
+pub enum Reduction {
+    /// One of the library's, by the name of its type.
+    Builtin(&'static str),
+    /// One reducer for each item of a tuple.
+    Tuple(Vec<Reduction>),
+}

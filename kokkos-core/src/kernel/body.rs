@@ -1,0 +1,130 @@
+//! A kernel as back ends see it.
+
+use super::{Captured, Redirect, ViewInfo};
+use crate::ir::syntax::KernelSyntax;
+use crate::ir::{Data, Description, Encoder, Facts};
+use std::any::Any;
+use std::marker::PhantomData;
+
+/// The part of a kernel that needs no generic code. Its `TypeId` identifies its [`Description`].
+pub trait AnyBody: Any + Send + Sync {
+    /// Its source.
+    fn syntax(&self) -> &'static KernelSyntax;
+
+    /// Shows each captured view, in the order in which [`encode`](Self::encode) numbers them.
+    ///
+    /// # Safety
+    /// The [`Kernel`](super::Kernel)'s borrow has not ended.
+    unsafe fn visit_views<'a>(&'a self, visit: &mut dyn FnMut(ViewInfo<'a>));
+
+    /// Appends the captures, as a device reads them.
+    fn encode(&self, out: &mut Encoder);
+
+    /// Everything that a device compiler needs.
+    fn describe(&self) -> Description;
+}
+
+/// A kernel with `R` indices.
+#[diagnostic::on_unimplemented(message = "this policy needs a kernel with {R} index parameter(s)")]
+pub trait Body<const R: usize>: AnyBody + Copy {
+    /// The value of each index.
+    type Output: Data;
+
+    /// Runs one index on the CPU. `fast` skips the hoisted checks and assumes unit strides.
+    ///
+    /// # Safety
+    /// The views are in host memory, alive and ordered for this launch. No other call has this index.
+    /// If `fast`, the index is in the launch's fast range.
+    unsafe fn run(&self, fast: bool, index: [usize; R]) -> Self::Output;
+
+    /// Lets `visit` point each written view, given with its capture's number, at other memory.
+    fn redirect(&mut self, visit: &mut dyn FnMut(usize, &mut Redirect));
+}
+
+/// The one implementation of [`Body`].
+#[derive(Clone, Copy)]
+pub struct Closure<C, F, T, const R: usize> {
+    captures: C,
+    syntax: &'static KernelSyntax,
+    run: F,
+    facts: fn(Signature<C, T, R>) -> Facts,
+}
+
+impl<C, F, T, const R: usize> Closure<C, F, T, R> {
+    #[inline]
+    pub(super) fn new(
+        captures: C,
+        syntax: &'static KernelSyntax,
+        run: F,
+        facts: fn(Signature<C, T, R>) -> Facts,
+    ) -> Self {
+        Self { captures, syntax, run, facts }
+    }
+}
+
+impl<C: Captured, F: Send + Sync + 'static, T: Data, const R: usize> AnyBody for Closure<C, F, T, R> {
+    fn syntax(&self) -> &'static KernelSyntax {
+        self.syntax
+    }
+
+    unsafe fn visit_views<'a>(&'a self, visit: &mut dyn FnMut(ViewInfo<'a>)) {
+        // SAFETY: the caller's promise.
+        unsafe { self.captures.visit_views(0, visit) }
+    }
+
+    fn encode(&self, out: &mut Encoder) {
+        self.captures.encode(out);
+    }
+
+    fn describe(&self) -> Description {
+        let mut captures = Vec::new();
+        self.captures.describe(&mut captures);
+        Description {
+            syntax: self.syntax,
+            captures,
+            output: T::describe(),
+            facts: (self.facts)(Signature(PhantomData)),
+        }
+    }
+}
+
+impl<C: Captured, F, T: Data, const R: usize> Body<R> for Closure<C, F, T, R>
+where
+    F: for<'k> Fn(C::Inside<'k>, bool, [usize; R]) -> T + Copy + Send + Sync + 'static,
+{
+    type Output = T;
+
+    #[inline(always)]
+    unsafe fn run(&self, fast: bool, index: [usize; R]) -> T {
+        // SAFETY: the caller's promise, and the write rule keeps other indices off this one's elements.
+        (self.run)(unsafe { self.captures.bind(fast) }, fast, index)
+    }
+
+    fn redirect(&mut self, visit: &mut dyn FnMut(usize, &mut Redirect)) {
+        self.captures.redirect(0, visit);
+    }
+}
+
+/// Gives the two copies of a body the same parameter and result types.
+pub struct Signature<C, T, const R: usize>(pub(super) PhantomData<(C, T)>);
+
+impl<C: Captured, T, const R: usize> Signature<C, T, R> {
+    /// Types the closure that the CPU runs.
+    #[inline(always)]
+    pub fn body<F>(&self, run: F) -> F
+    where
+        F: for<'k> Fn(C::Inside<'k>, bool, [usize; R]) -> T,
+    {
+        run
+    }
+
+    /// Types the function that holds the probe.
+    #[inline(always)]
+    pub fn facts(&self, facts: fn(Self) -> Facts) -> fn(Self) -> Facts {
+        facts
+    }
+
+    /// Types the probe, which never runs.
+    #[inline(always)]
+    pub fn probe(&self, _: impl for<'k> FnOnce(C::Inside<'k>, [usize; R]) -> T) {}
+}

@@ -1,0 +1,172 @@
+//! Shadows of the methods that a kernel may call. `x.sqrt()` becomes `x.sqrt_in_kernel()` in the probe,
+//! so a method that devices lack is a compile error at its name.
+#![allow(missing_docs, clippy::wrong_self_convention)] // Each mirrors the method that it is named after.
+
+use super::OwnSpan;
+use super::probe::Call;
+use crate::Span;
+
+/// Brings every shadow into scope, and no name.
+pub mod shadows {
+    pub use super::{FloatMethods as _, FromMethods as _, IntegerMethods as _, ScalarMethods as _};
+    pub use super::{SequenceMethods as _, SignedMethods as _, SpanMethods as _, UnsignedMethods as _};
+}
+
+/// Declares a trait of shadows, grouped by signature.
+macro_rules! shadows {
+    (@group $parameters:tt -> $output:ty: $($method:ident)*) => {
+        $(fn $method $parameters -> Call<$output> { Call::SHADOW })*
+    };
+    ($name:ident $(: $parent:path)? { $(type $associated:ident;)? $(($($parameters:tt)*) -> $output:ty: $($method:ident)*;)* }) => {
+        pub trait $name: Sized $(+ $parent)? {
+            $(type $associated;)?
+            $(shadows!(@group ($($parameters)*) -> $output: $($method)*);)*
+        }
+    };
+}
+
+shadows!(ScalarMethods {
+    (_: f64) -> Self: lit_in_kernel;
+    (self) -> f64: as_f64_in_kernel;
+});
+
+shadows!(FloatMethods {
+    type Bits;
+    (self) -> Self::Bits: to_bits_in_kernel;
+    (_: Self::Bits) -> Self: from_bits_in_kernel;
+    (self) -> Self:
+        abs_in_kernel signum_in_kernel recip_in_kernel floor_in_kernel ceil_in_kernel round_in_kernel
+        round_ties_even_in_kernel trunc_in_kernel fract_in_kernel to_degrees_in_kernel to_radians_in_kernel
+        sqrt_in_kernel cbrt_in_kernel exp_in_kernel exp2_in_kernel exp_m1_in_kernel ln_in_kernel
+        ln_1p_in_kernel log2_in_kernel log10_in_kernel sin_in_kernel cos_in_kernel tan_in_kernel
+        asin_in_kernel acos_in_kernel atan_in_kernel sinh_in_kernel cosh_in_kernel tanh_in_kernel
+        asinh_in_kernel acosh_in_kernel atanh_in_kernel;
+    (self, _: Self) -> Self:
+        copysign_in_kernel min_in_kernel max_in_kernel div_euclid_in_kernel rem_euclid_in_kernel
+        hypot_in_kernel powf_in_kernel log_in_kernel atan2_in_kernel;
+    (self, _: Self, _: Self) -> Self: clamp_in_kernel mul_add_in_kernel;
+    (self, _: i32) -> Self: powi_in_kernel;
+    (self) -> (Self, Self): sin_cos_in_kernel;
+    (self) -> bool:
+        is_nan_in_kernel is_finite_in_kernel is_infinite_in_kernel is_normal_in_kernel
+        is_sign_negative_in_kernel is_sign_positive_in_kernel;
+});
+
+shadows!(IntegerMethods {
+    type Unsigned;
+    (self, _: Self) -> Self::Unsigned: abs_diff_in_kernel;
+    (self) -> Self: wrapping_neg_in_kernel swap_bytes_in_kernel reverse_bits_in_kernel isqrt_in_kernel;
+    (self, _: Self) -> Self:
+        min_in_kernel max_in_kernel div_euclid_in_kernel rem_euclid_in_kernel
+        wrapping_add_in_kernel wrapping_sub_in_kernel wrapping_mul_in_kernel wrapping_div_in_kernel
+        wrapping_rem_in_kernel saturating_add_in_kernel saturating_sub_in_kernel saturating_mul_in_kernel;
+    (self, _: Self, _: Self) -> Self: clamp_in_kernel;
+    (self, _: u32) -> Self:
+        pow_in_kernel wrapping_pow_in_kernel wrapping_shl_in_kernel wrapping_shr_in_kernel
+        rotate_left_in_kernel rotate_right_in_kernel;
+    (self, _: Self) -> (Self, bool): overflowing_add_in_kernel overflowing_sub_in_kernel overflowing_mul_in_kernel;
+    (self) -> u32:
+        count_ones_in_kernel count_zeros_in_kernel leading_zeros_in_kernel trailing_zeros_in_kernel
+        leading_ones_in_kernel trailing_ones_in_kernel ilog2_in_kernel;
+});
+
+shadows!(SignedMethods: IntegerMethods {
+    (self) -> Self: abs_in_kernel wrapping_abs_in_kernel signum_in_kernel;
+    (self) -> Self::Unsigned: unsigned_abs_in_kernel cast_unsigned_in_kernel;
+    (self) -> bool: is_negative_in_kernel is_positive_in_kernel;
+});
+
+shadows!(UnsignedMethods {
+    type Signed;
+    (self) -> Self::Signed: cast_signed_in_kernel;
+    (self, _: Self::Signed) -> Self: wrapping_add_signed_in_kernel;
+    (self) -> Self: next_power_of_two_in_kernel;
+    (self, _: Self) -> Self: div_ceil_in_kernel next_multiple_of_in_kernel;
+    (self) -> bool: is_power_of_two_in_kernel;
+    (self, _: Self) -> bool: is_multiple_of_in_kernel;
+});
+
+shadows!(SequenceMethods {
+    (&self) -> usize: len_in_kernel;
+    (&self) -> bool: is_empty_in_kernel;
+});
+
+shadows!(SpanMethods {
+    type Extents;
+    (&self) -> Self::Extents: extents_in_kernel;
+    (&self, _: usize) -> usize: extent_in_kernel;
+});
+
+/// `f64::from(x)` and its kin. They lose nothing, so they are casts.
+pub trait FromMethods<T>: Sized {
+    fn from_in_kernel(_: T) -> Call<Self> {
+        Call::SHADOW
+    }
+}
+
+impl<T: crate::ir::Data, U: crate::Scalar + From<T>> FromMethods<T> for U {}
+
+impl<T, const N: usize> SequenceMethods for [T; N] {}
+
+macro_rules! spans {
+    ($($span:ident)*) => {$(
+        impl<T, const N: usize> SequenceMethods for $span<'_, T, N> {}
+
+        impl<T, const N: usize> SpanMethods for $span<'_, T, N> {
+            type Extents = [usize; N];
+        }
+    )*};
+}
+spans!(Span OwnSpan);
+
+macro_rules! integers {
+    ($($signed:ty, $unsigned:ty;)*) => {$(
+        impl ScalarMethods for $signed {}
+        impl ScalarMethods for $unsigned {}
+        impl SignedMethods for $signed {}
+
+        impl UnsignedMethods for $unsigned {
+            type Signed = $signed;
+        }
+
+        impl IntegerMethods for $signed {
+            type Unsigned = $unsigned;
+        }
+
+        impl IntegerMethods for $unsigned {
+            type Unsigned = $unsigned;
+        }
+    )*};
+}
+integers!(i8, u8; i16, u16; i32, u32; i64, u64; isize, usize;);
+
+/// What `powi` means in a kernel. The bits of std's depend on the optimisation level.
+pub trait Powi {
+    fn kokkos_powi(self, exponent: i32) -> Self;
+}
+
+macro_rules! floats {
+    ($($float:ty, $bits:ty;)*) => {$(
+        impl ScalarMethods for $float {}
+
+        impl FloatMethods for $float {
+            type Bits = $bits;
+        }
+
+        impl Powi for $float {
+            #[inline(always)]
+            fn kokkos_powi(mut self, exponent: i32) -> Self {
+                let (mut power, mut rest) = (1.0, exponent.unsigned_abs());
+                while rest != 0 {
+                    if rest & 1 != 0 {
+                        power *= self;
+                    }
+                    self *= self;
+                    rest >>= 1;
+                }
+                if exponent < 0 { 1.0 / power } else { power }
+            }
+        }
+    )*};
+}
+floats!(f32, u32; f64, u64;);

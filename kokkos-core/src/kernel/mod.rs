@@ -1,0 +1,45 @@
+//! What `kernel!` expands to.
+//!
+//! The macro gathers [`Captures`], writes the body twice (a closure that the CPU runs, and a
+//! [`probe`] that tells the types to a device compiler), and joins them with [`Kernel::new`].
+
+mod body;
+mod capture;
+mod dispatch;
+pub(crate) mod footprint;
+pub mod methods;
+pub mod probe;
+
+pub use crate::view::Hoisted;
+pub use body::{AnyBody, Body, Closure, Signature};
+pub use capture::{Captured, Captures, Held, OwnSpan, Redirect, ViewInfo};
+pub use dispatch::{Candidate, CaptureReference, CaptureValue, CaptureView};
+
+use crate::ir::Facts;
+use crate::ir::syntax::KernelSyntax;
+use std::marker::PhantomData;
+
+/// What `kernel!` makes: a body and its captures, which any back end can launch, once.
+///
+/// It borrows the views that it captures until it is launched.
+#[must_use = "a kernel does nothing until it is passed to a pattern such as `parallel_for`"]
+pub struct Kernel<'a, J> {
+    pub(crate) body: J,
+    borrow: PhantomData<&'a ()>,
+}
+
+impl<'a, C, F, T, const R: usize> Kernel<'a, Closure<C, F, T, R>> {
+    /// # Safety
+    /// `syntax` describes `run` truthfully, `run` obeys the write rule, and it skips only the checks
+    /// that `syntax` lists as hoisted, and only when told that it may.
+    #[doc(hidden)]
+    #[inline]
+    pub unsafe fn new(
+        captures: Captures<'a, C>,
+        syntax: &'static KernelSyntax,
+        run: F,
+        facts: fn(Signature<C, T, R>) -> Facts,
+    ) -> Self {
+        Self { body: Closure::new(captures.list, syntax, run, facts), borrow: PhantomData }
+    }
+}

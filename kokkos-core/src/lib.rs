@@ -1,0 +1,41 @@
+//! Views, policies, reducers, ordering and the kernel IR of the `kokkos` crate.
+//!
+//! Depend on `kokkos`, which re-exports what programs need. This crate knows no back end.
+
+mod copy;
+mod error;
+mod event;
+mod memory;
+mod number;
+mod order;
+mod partition;
+mod pattern;
+mod policy;
+mod reducer;
+mod space;
+mod view;
+
+#[doc(hidden)]
+pub mod backend;
+#[doc(hidden)]
+pub mod env;
+#[doc(hidden)]
+pub mod fault;
+#[doc(hidden)]
+pub mod ir;
+#[doc(hidden)]
+pub mod kernel;
+
+pub use copy::{deep_copy, fill};
+pub use error::{Error, ErrorKind, Result};
+pub use event::Event;
+pub use kernel::Kernel;
+pub use number::{Element, Real, Scalar};
+pub use partition::{Parts, partition_space};
+pub use pattern::{parallel_for, parallel_reduce, parallel_reduce_into};
+pub use policy::RangePolicy;
+pub use reducer::{All, Any, BitAnd, BitOr, BitXor, Loc, Max, MaxLoc, Min, MinLoc, Prod, Sum};
+pub use reducer::{Reducer, ResultViews};
+pub use space::ExecutionSpace;
+pub use view::create_mirror;
+pub use view::{Chunks, ChunksMut, SliceArg, Span, SpanMut, SubView, SubViewMut, View, ViewIndex, ViewRef};

@@ -1,0 +1,76 @@
+//! Kinds of memory, and the allocations behind views.
+
+mod allocation;
+mod host;
+mod reclaim;
+
+pub(crate) use allocation::Allocation;
+pub use host::HostMemory;
+pub(crate) use reclaim::with_pending_frees;
+
+use crate::Result;
+use crate::order::Ticket;
+use std::alloc::Layout;
+use std::fmt;
+use std::ptr::NonNull;
+
+/// Where an allocation lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Location {
+    /// Ordinary host memory.
+    Host,
+    /// Page-locked host memory, which devices reach too.
+    Pinned,
+    /// The memory of the device with this ordinal.
+    Device(usize),
+}
+
+impl Location {
+    /// Whether the CPU can address it.
+    pub fn is_on_host(self) -> bool {
+        !matches!(self, Self::Device(_))
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Host => f.write_str("host memory"),
+            Self::Pinned => f.write_str("pinned host memory"),
+            Self::Device(ordinal) => write!(f, "the memory of GPU {ordinal}"),
+        }
+    }
+}
+
+/// One kind of memory. None of its calls waits for an instance, unless memory has run out.
+pub trait Memory: Sync {
+    /// Where it is.
+    fn location(&self) -> Location;
+
+    /// An uninitialised block that any queue may use at once. `layout` is not empty.
+    fn allocate(&self, layout: Layout) -> Result<NonNull<u8>>;
+
+    /// Frees a block.
+    ///
+    /// # Safety
+    /// The block came from this memory with this layout, and nothing uses it any more.
+    unsafe fn free(&self, block: NonNull<u8>, layout: Layout);
+
+    /// Queues the freeing of a block behind `last_user`, or returns `false` if it cannot.
+    ///
+    /// # Safety
+    /// As for [`Memory::free`], once `last_user` has finished.
+    unsafe fn free_after(&self, _block: NonNull<u8>, _last_user: &Ticket) -> bool {
+        false
+    }
+
+    /// Copies between this memory and the host's, in either direction, before it returns.
+    ///
+    /// # Safety
+    /// Both ranges are allocated, they are disjoint, and no unfinished work conflicts with the copy.
+    unsafe fn transfer(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
+        // SAFETY: the caller's promise; device memories override this method.
+        unsafe { std::ptr::copy_nonoverlapping(from, to, bytes) };
+        Ok(())
+    }
+}

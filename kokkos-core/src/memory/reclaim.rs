@@ -1,0 +1,73 @@
+//! Frees the memory of dropped views once their work has finished.
+//!
+//! A thread polls the list for as long as it is not empty. It polls instead of waiting, so that one
+//! long kernel does not hold back the memory of others.
+
+use super::Allocation;
+use crate::order::Tickets;
+use crate::{ErrorKind, Result};
+use parking_lot::Mutex;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// An allocation first waits while dropped views hold more than this.
+const MAX_PENDING_BYTES: usize = 1 << 30;
+const POLL_INTERVAL: Duration = Duration::from_millis(1);
+
+struct Pending {
+    dropped: Vec<(Arc<Allocation>, Tickets)>,
+    is_polled: bool,
+}
+
+static PENDING: Mutex<Pending> = Mutex::new(Pending { dropped: Vec::new(), is_polled: false });
+
+impl Pending {
+    /// Frees what it can, and returns the bytes still held.
+    fn sweep(&mut self) -> usize {
+        self.dropped.retain_mut(|(_, unfinished)| {
+            // A queue that cannot be polled has lost its device, and runs nothing more.
+            unfinished.retain(|ticket| !ticket.poll().unwrap_or(true));
+            !unfinished.is_empty()
+        });
+        self.dropped.iter().map(|(allocation, _)| allocation.bytes()).sum()
+    }
+}
+
+pub(super) fn defer(allocation: Arc<Allocation>, unfinished: Tickets) {
+    let mut pending = PENDING.lock();
+    pending.dropped.push((allocation, unfinished));
+    if !pending.is_polled {
+        // Without the thread, the next allocation sweeps.
+        pending.is_polled = std::thread::Builder::new().name("kokkos-reclaim".into()).spawn(poll).is_ok();
+    }
+}
+
+fn poll() {
+    loop {
+        std::thread::sleep(POLL_INTERVAL);
+        let mut pending = PENDING.lock();
+        pending.sweep();
+        if pending.dropped.is_empty() {
+            pending.is_polled = false;
+            return;
+        }
+    }
+}
+
+fn wait_until_at_most(bytes: usize) {
+    while PENDING.lock().sweep() > bytes {
+        std::thread::sleep(POLL_INTERVAL);
+    }
+}
+
+/// Calls `allocate`, and if memory is exhausted, again once the dropped views have been freed.
+pub(crate) fn with_pending_frees<T>(allocate: impl Fn() -> Result<T>) -> Result<T> {
+    wait_until_at_most(MAX_PENDING_BYTES);
+    match allocate() {
+        Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+            wait_until_at_most(0);
+            allocate()
+        }
+        outcome => outcome,
+    }
+}

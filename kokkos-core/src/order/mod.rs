@@ -1,0 +1,19 @@
+//! Program order without fences.
+//!
+//! Every piece of queued work has a [`Ticket`]. Each allocation keeps a [`Tracker`] of the unfinished
+//! work that touches it, by [`Region`]. New work goes through [`submit`], which collects the tickets it
+//! conflicts with, lets the back end queue it behind them, and records it.
+//!
+//! No lock is held from one step to the next. None is needed: a call borrows its views until it
+//! returns, so calls that run at the same time cannot conflict.
+
+mod lineage;
+mod region;
+mod submit;
+mod ticket;
+mod tracker;
+
+pub(crate) use region::{MAX_RANK, Region};
+pub(crate) use submit::{Access, Mode, await_host_access, submit, submit_blocking};
+pub use ticket::{Issuer, Progress, QUEUE_DEPTH, Ticket, Tickets, Timeline};
+pub(crate) use tracker::Tracker;

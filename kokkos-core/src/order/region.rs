@@ -1,0 +1,88 @@
+//! Boxes of indices in an allocation.
+
+use std::ops::Range;
+
+/// The highest rank of a view.
+pub(crate) const MAX_RANK: usize = 8;
+
+/// A box in the coordinates of the view that owns the allocation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Region {
+    rank: usize,
+    bounds: [(usize, usize); MAX_RANK],
+}
+
+impl Region {
+    pub(crate) fn whole(extents: &[usize]) -> Self {
+        let mut bounds = [(0, 0); MAX_RANK];
+        for (bound, &extent) in bounds.iter_mut().zip(extents) {
+            bound.1 = extent;
+        }
+        Self { rank: extents.len(), bounds }
+    }
+
+    fn bounds(&self) -> impl Iterator<Item = &(usize, usize)> {
+        self.bounds.iter().take(self.rank)
+    }
+
+    /// Keeps the part of `axis` that lies in `range`, counted from this box's start.
+    pub(crate) fn narrow(&mut self, axis: usize, range: Range<usize>) {
+        let (start, end) = self.bounds[axis];
+        let clamp = |offset: usize| start.saturating_add(offset).min(end);
+        self.bounds[axis] = (clamp(range.start), clamp(range.end));
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.bounds().any(|(start, end)| start >= end)
+    }
+
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        self.bounds().zip(other.bounds()).all(|(a, b)| a.0.max(b.0) < a.1.min(b.1))
+    }
+
+    pub(crate) fn contains(&self, other: &Self) -> bool {
+        self.bounds().zip(other.bounds()).all(|(a, b)| a.0 <= b.0 && b.1 <= a.1)
+    }
+
+    /// Grows to the smallest box that also holds `other`.
+    pub(crate) fn include(&mut self, other: &Self) {
+        for (a, b) in self.bounds.iter_mut().zip(other.bounds()) {
+            *a = (a.0.min(b.0), a.1.max(b.1));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tile(rows: Range<usize>, columns: Range<usize>) -> Region {
+        let mut region = Region::whole(&[10, 10]);
+        region.narrow(0, rows);
+        region.narrow(1, columns);
+        region
+    }
+
+    #[test]
+    fn boxes_overlap_only_if_they_do_on_every_axis() {
+        assert!(tile(0..5, 0..5).overlaps(&tile(4..6, 4..6)));
+        assert!(!tile(0..5, 0..5).overlaps(&tile(0..5, 5..10)));
+        assert!(!tile(0..10, 0..10).overlaps(&tile(3..3, 0..10)));
+        assert!(Region::whole(&[]).overlaps(&Region::whole(&[])));
+    }
+
+    #[test]
+    fn narrowing_is_relative_and_clamped() {
+        let mut region = tile(4..8, 0..10);
+        region.narrow(0, 1..usize::MAX);
+        assert_eq!(region, tile(5..8, 0..10));
+    }
+
+    #[test]
+    fn the_hull_contains_both() {
+        let mut hull = tile(0..2, 3..4);
+        hull.include(&tile(6..7, 1..2));
+        assert_eq!(hull, tile(0..7, 1..4));
+        assert!(hull.contains(&tile(6..7, 1..2)) && !tile(6..7, 1..2).contains(&hull));
+    }
+}

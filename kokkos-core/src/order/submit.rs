@@ -1,0 +1,154 @@
+//! The three steps that put a piece of work in program order: consult, queue, note.
+
+use super::lineage::Lineage;
+use super::{Region, Ticket, Tickets};
+use crate::Result;
+use crate::view::Placement;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Read,
+    /// A write that may keep or use old contents, so it keeps their poison.
+    Update,
+    /// A write of every element of the view, which cures its poison.
+    Replace,
+}
+
+/// How one piece of work touches one view.
+pub(crate) struct Access<'a> {
+    pub(crate) view: &'a Placement,
+    /// The part of the view that it can touch.
+    pub(crate) region: Region,
+    pub(crate) mode: Mode,
+}
+
+impl<'a> Access<'a> {
+    pub(crate) fn whole(view: &'a Placement, mode: Mode) -> Self {
+        Self { view, region: view.region, mode }
+    }
+}
+
+/// Orders the work that `enqueue` queues behind the tickets it is given. It returns no ticket if it
+/// waited for them and did the work itself.
+pub(crate) fn submit(
+    accesses: &[Access<'_>],
+    enqueue: &mut dyn FnMut(&[Ticket]) -> Result<Option<Ticket>>,
+) -> Result<()> {
+    run(accesses, enqueue).map(drop)
+}
+
+/// As [`submit`], for work whose result the caller reads: a fault in it or upstream is the error.
+pub(crate) fn submit_blocking(
+    accesses: &[Access<'_>],
+    run_to_end: &mut dyn FnMut(&[Ticket]) -> Result<Option<Ticket>>,
+) -> Result<()> {
+    run(accesses, run_to_end)?.settle()?.map_or(Ok(()), |fault| Err(fault.collect()))
+}
+
+/// Blocks until the host may touch `access`, and returns the fault that poisons it.
+pub(crate) fn await_host_access(access: &Access<'_>) -> Result<()> {
+    let (after, mut lineage) = consult(std::slice::from_ref(access));
+    after.iter().try_for_each(Ticket::wait)?;
+    lineage.settle()?.map_or(Ok(()), |fault| Err(fault.collect()))
+}
+
+fn consult(accesses: &[Access<'_>]) -> (Tickets, Lineage) {
+    let (mut after, mut lineage) = (Tickets::new(), Lineage::default());
+    for access in accesses {
+        access.view.allocation().tracker.lock().consult(access, &mut after, &mut lineage);
+    }
+    (after, lineage)
+}
+
+fn run(
+    accesses: &[Access<'_>],
+    enqueue: &mut dyn FnMut(&[Ticket]) -> Result<Option<Ticket>>,
+) -> Result<Lineage> {
+    let (after, mut lineage) = consult(accesses);
+    let ticket = enqueue(&after)?;
+    if let Some(ticket) = &ticket {
+        lineage.add(ticket);
+    }
+    let unfinished = ticket.filter(|ticket| !ticket.is_finished());
+    if unfinished.is_some() {
+        lineage.prune();
+    } else {
+        lineage.settle()?;
+    }
+    // Writes go first: they drop the records that they cover, which must not be this work's reads.
+    for access in accesses.iter().filter(|access| access.mode != Mode::Read) {
+        let leaves_no_trace = unfinished.is_none() && lineage.is_clean() && access.mode == Mode::Update;
+        if !leaves_no_trace {
+            access.view.allocation().tracker.lock().note_write(access, unfinished.as_ref(), &lineage);
+        }
+    }
+    if let Some(ticket) = &unfinished {
+        for access in accesses.iter().filter(|access| access.mode == Mode::Read && !access.region.is_empty())
+        {
+            access.view.allocation().tracker.lock().note_read(&access.region, ticket);
+        }
+    }
+    Ok(lineage)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::View;
+    use crate::order::{Issuer, Progress, Timeline};
+    use std::sync::Arc;
+
+    /// A queue whose work finishes only when it is waited for.
+    #[derive(Default)]
+    struct Lazy(Timeline);
+
+    impl Progress for Lazy {
+        fn timeline(&self) -> &Timeline {
+            &self.0
+        }
+        fn poll(&self, _: u64) -> Result<bool> {
+            Ok(false)
+        }
+        fn wait(&self, number: u64) -> Result<()> {
+            self.0.advance(number.max(self.0.finished()));
+            Ok(())
+        }
+    }
+
+    /// Queues work on `range` of `view`, and returns the numbers of the tickets that it follows.
+    fn touch(issuer: &mut Issuer, view: &View<u8>, range: std::ops::Range<usize>, mode: Mode) -> Vec<u64> {
+        let part = view.slice(range).unwrap();
+        let mut followed = Vec::new();
+        submit(&[Access::whole(part.placement(), mode)], &mut |after| {
+            followed = after.iter().map(Ticket::number).collect();
+            Ok(Some(issuer.issue()))
+        })
+        .unwrap();
+        followed
+    }
+
+    #[test]
+    fn only_conflicts_make_dependencies() {
+        let view = View::<u8>::on_host("v", [100]).unwrap();
+        let issuer = &mut Issuer::new(Arc::new(Lazy::default()));
+        assert_eq!(touch(issuer, &view, 0..50, Mode::Update), []);
+        assert_eq!(touch(issuer, &view, 50..100, Mode::Read), []);
+        assert_eq!(touch(issuer, &view, 60..70, Mode::Read), []);
+        assert_eq!(touch(issuer, &view, 49..51, Mode::Read), [1]);
+        assert_eq!(touch(issuer, &view, 90..91, Mode::Replace), [2]);
+        assert_eq!(touch(issuer, &view, 0..1, Mode::Replace), [1]);
+    }
+
+    #[test]
+    fn records_are_capped_and_lose_no_dependency() {
+        let view = View::<u8>::on_host("v", [1000]).unwrap();
+        let issuer = &mut Issuer::new(Arc::new(Lazy::default()));
+        for k in 0..1000 {
+            assert_eq!(touch(issuer, &view, k..k + 1, Mode::Update), []);
+        }
+        assert!(view.placement().allocation().tracker.lock().len() <= 48);
+        for k in 0..1000 {
+            assert!(touch(issuer, &view, k..k + 1, Mode::Read)[0] > k as u64);
+        }
+    }
+}

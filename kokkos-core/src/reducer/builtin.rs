@@ -1,0 +1,58 @@
+//! Reducers that apply one operator.
+
+use super::Reducer;
+use crate::Scalar;
+use crate::ir::Reduction;
+use std::ops;
+
+macro_rules! reducers {
+    ($($(#[$doc:meta])* $name:ident<$($generic:ident: [$($bound:tt)*])?> for $value:ty, $identity:expr, $join:expr;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug)]
+        pub struct $name;
+
+        impl<$($generic: $($bound)*)?> Reducer<$value> for $name {
+            type Partial = $value;
+            type Output = $value;
+
+            fn identity(&self) -> $value {
+                $identity
+            }
+
+            #[inline(always)]
+            fn lift(&self, value: $value, _: usize) -> $value {
+                value
+            }
+
+            #[inline(always)]
+            fn join(&self, left: $value, right: $value) -> $value {
+                $join(left, right)
+            }
+
+            fn finish(&self, total: $value) -> $value {
+                total
+            }
+
+            fn describe() -> Reduction {
+                Reduction::Builtin(stringify!($name))
+            }
+        }
+    )*};
+}
+
+reducers! {
+    /// Adds the values. Integers wrap around.
+    Sum<T: [Scalar]> for T, T::ZERO, T::reducing_add;
+    /// Multiplies the values. Integers wrap around.
+    Prod<T: [Scalar]> for T, T::ONE, T::reducing_mul;
+    /// Whether every value is `true`.
+    All<> for bool, true, ops::BitAnd::bitand;
+    /// Whether some value is `true`.
+    Any<> for bool, false, ops::BitOr::bitor;
+    /// The bits that are set in every value.
+    BitAnd<T: [Scalar + ops::BitAnd<Output = T> + ops::Not<Output = T>]> for T, !T::ZERO, T::bitand;
+    /// The bits that are set in some value.
+    BitOr<T: [Scalar + ops::BitOr<Output = T>]> for T, T::ZERO, T::bitor;
+    /// The bits that are set in an odd number of values.
+    BitXor<T: [Scalar + ops::BitXor<Output = T>]> for T, T::ZERO, T::bitxor;
+}

@@ -1,0 +1,61 @@
+//! Ways to combine a kernel's values.
+
+mod builtin;
+mod destination;
+mod extreme;
+mod tree;
+mod tuple;
+
+pub use builtin::{All, Any, BitAnd, BitOr, BitXor, Prod, Sum};
+pub(crate) use destination::Destinations;
+pub use destination::ResultViews;
+pub use extreme::{Loc, Max, MaxLoc, Min, MinLoc};
+pub use tree::{BLOCK, Subtrees};
+
+use crate::ir::{Data, Reduction};
+
+/// Combines values of type `V`: [`Sum`], [`Prod`], [`Min`], [`Max`], [`MinLoc`], [`MaxLoc`], [`All`],
+/// [`Any`], [`BitAnd`], [`BitOr`], [`BitXor`], or a tuple of reducers for a tuple of values.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot reduce values of type `{V}`",
+    note = "the kernel's last expression is its value; a tuple of reducers needs a tuple of values"
+)]
+pub trait Reducer<V>: Copy + Send + Sync + 'static {
+    /// The result for a part of the range, and what `parallel_reduce_into` stores.
+    type Partial: Data;
+    /// What `parallel_reduce` returns.
+    type Output;
+
+    /// The result for no indices.
+    fn identity(&self) -> Self::Partial;
+
+    /// The result for one index.
+    fn lift(&self, value: V, index: usize) -> Self::Partial;
+
+    /// The result for two adjacent spans of indices.
+    fn join(&self, left: Self::Partial, right: Self::Partial) -> Self::Partial;
+
+    /// Turns the result for the whole range into the output.
+    fn finish(&self, total: Self::Partial) -> Self::Output;
+
+    #[doc(hidden)]
+    fn describe() -> Reduction;
+
+    /// The tree over the [`BLOCK`] indices from `first`, whose values are `value(0)`, `value(1)`, ….
+    #[doc(hidden)]
+    #[inline(always)]
+    fn block(&self, value: impl Fn(usize) -> V, first: usize) -> Self::Partial {
+        tree::block(self, value, first)
+    }
+
+    /// Writes `total` to the next addresses, one for each reducer in a tuple.
+    ///
+    /// # Safety
+    /// The addresses are those of [`ResultViews`] for this reducer, in host memory.
+    #[doc(hidden)]
+    unsafe fn store(total: Self::Partial, addresses: &mut &[*mut u8]) {
+        let address = addresses.split_off_first().expect("there is a view for each reducer");
+        // SAFETY: the caller's promise.
+        unsafe { address.cast::<Self::Partial>().write(total) }
+    }
+}

@@ -1,0 +1,105 @@
+//! The reduction tree on a CPU.
+//!
+//! A span splits at the largest power of two below its length. So every aligned block whose length is
+//! a power of two is a subtree, and a back end may cut the range into such blocks as it likes.
+
+use super::Reducer;
+use std::mem::MaybeUninit;
+
+/// The number of leaves that [`Reducer::block`] joins.
+pub const BLOCK: usize = 256;
+
+/// Joins level by level, with lengths known at compile time, which vectorises.
+#[inline(always)]
+pub(super) fn block<V, R: Reducer<V>>(reducer: &R, value: impl Fn(usize) -> V, first: usize) -> R::Partial {
+    #[inline(always)]
+    fn level<P: Copy, const N: usize>(join: &impl Fn(P, P) -> P, below: impl Fn(usize) -> P) -> [P; N] {
+        let mut joined = [MaybeUninit::uninit(); N];
+        for (k, slot) in joined.iter_mut().enumerate() {
+            slot.write(join(below(2 * k), below(2 * k + 1)));
+        }
+        // SAFETY: the loop wrote every element, and `MaybeUninit` has the layout of its contents.
+        unsafe { joined.as_ptr().cast::<[P; N]>().read() }
+    }
+    let join = |left, right| reducer.join(left, right);
+    let nodes: [_; BLOCK / 2] = level(&join, |k| reducer.lift(value(k), first + k));
+    let nodes: [_; BLOCK / 4] = level(&join, |k| nodes[k]);
+    let nodes: [_; BLOCK / 8] = level(&join, |k| nodes[k]);
+    let nodes: [_; BLOCK / 16] = level(&join, |k| nodes[k]);
+    let nodes: [_; BLOCK / 32] = level(&join, |k| nodes[k]);
+    let nodes: [_; BLOCK / 64] = level(&join, |k| nodes[k]);
+    let nodes: [_; BLOCK / 128] = level(&join, |k| nodes[k]);
+    join(nodes[0], nodes[1])
+}
+
+/// Builds the tree from left to right, as a binary counter: two subtrees of one height join at once.
+pub struct Subtrees<P> {
+    /// The entry at each height is initialised if that bit of `leaves` is set.
+    waiting: [MaybeUninit<P>; usize::BITS as usize],
+    leaves: usize,
+}
+
+impl<P: Copy> Default for Subtrees<P> {
+    #[inline]
+    fn default() -> Self {
+        Self { waiting: [const { MaybeUninit::uninit() }; usize::BITS as usize], leaves: 0 }
+    }
+}
+
+impl<P: Copy> Subtrees<P> {
+    /// Appends the tree of `leaves` leaves: a power of two, no larger than any before it.
+    #[inline]
+    pub fn push(&mut self, leaves: usize, mut tree: P, join: impl Fn(P, P) -> P) {
+        assert!(leaves.is_power_of_two() && self.leaves & (leaves - 1) == 0);
+        let mut height = leaves.trailing_zeros() as usize;
+        while self.leaves >> height & 1 != 0 {
+            // SAFETY: this height's bit is set.
+            tree = join(unsafe { self.waiting[height].assume_init() }, tree);
+            height += 1;
+        }
+        self.waiting[height].write(tree);
+        self.leaves += leaves;
+    }
+
+    /// The whole tree, unless it is empty.
+    pub fn finish(&self, join: impl Fn(P, P) -> P) -> Option<P> {
+        let (mut total, mut rest) = (None, self.leaves);
+        while rest != 0 {
+            // SAFETY: this height's bit is set.
+            let left = unsafe { self.waiting[rest.trailing_zeros() as usize].assume_init() };
+            total = Some(total.map_or(left, |right| join(left, right)));
+            rest &= rest - 1;
+        }
+        total
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Sum;
+
+    fn definition(values: &[f32]) -> f32 {
+        match values {
+            [only] => *only,
+            _ => {
+                let (left, right) = values.split_at(values.len().next_power_of_two() / 2);
+                definition(left) + definition(right)
+            }
+        }
+    }
+
+    #[test]
+    fn blocks_and_single_leaves_build_the_defined_tree() {
+        let values: Vec<f32> = (1..2000).map(|k| 1.0 / k as f32).collect();
+        let add = |a, b| a + b;
+        for len in 1..values.len() {
+            let mut tree = Subtrees::default();
+            let blocks = values[..len].chunks_exact(BLOCK);
+            let rest = blocks.remainder();
+            blocks.for_each(|block| tree.push(BLOCK, Sum.block(|k| block[k], 0), add));
+            rest.iter().for_each(|&leaf| tree.push(1, leaf, add));
+            assert_eq!(tree.finish(add), Some(definition(&values[..len])), "{len} leaves");
+        }
+    }
+}

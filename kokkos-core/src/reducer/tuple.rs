@@ -1,0 +1,69 @@
+//! Several reductions in one pass.
+
+use super::{Destinations, Reducer, ResultViews};
+use crate::ir::Reduction;
+use crate::{ExecutionSpace, Result};
+
+macro_rules! tuples {
+    ($($($reducer:ident $value:ident $position:tt)*;)*) => {$(
+        impl<$($value, $reducer: Reducer<$value>),*> Reducer<($($value,)*)> for ($($reducer,)*) {
+            type Partial = ($($reducer::Partial,)*);
+            type Output = ($($reducer::Output,)*);
+
+            fn identity(&self) -> Self::Partial {
+                ($(self.$position.identity(),)*)
+            }
+
+            #[inline(always)]
+            fn lift(&self, value: ($($value,)*), index: usize) -> Self::Partial {
+                ($(self.$position.lift(value.$position, index),)*)
+            }
+
+            #[inline(always)]
+            fn join(&self, left: Self::Partial, right: Self::Partial) -> Self::Partial {
+                ($(self.$position.join(left.$position, right.$position),)*)
+            }
+
+            fn finish(&self, total: Self::Partial) -> Self::Output {
+                ($(self.$position.finish(total.$position),)*)
+            }
+
+            fn describe() -> Reduction {
+                Reduction::Tuple(vec![$($reducer::describe()),*])
+            }
+
+            #[inline(always)]
+            fn block(&self, value: impl Fn(usize) -> ($($value,)*), first: usize) -> Self::Partial {
+                ($(self.$position.block(|k| value(k).$position, first),)*)
+            }
+
+            unsafe fn store(total: Self::Partial, addresses: &mut &[*mut u8]) {
+                // SAFETY: the caller's promise; a tuple of views lists its items in this order.
+                unsafe { $($reducer::store(total.$position, addresses);)* }
+            }
+        }
+
+        impl<$($reducer),*> super::destination::Sealed for ($($reducer,)*) {}
+
+        impl<$($value, $reducer: ResultViews<$value>),*> ResultViews<($($value,)*)> for ($($reducer,)*) {
+            fn list<'a>(&'a self, out: &mut Destinations<'a>) {
+                $(self.$position.list(out);)*
+            }
+
+            fn fill(self, space: &impl ExecutionSpace, value: ($($value,)*)) -> Result<()> {
+                $(self.$position.fill(space, value.$position)?;)*
+                Ok(())
+            }
+        }
+    )*};
+}
+tuples! {
+    A S 0;
+    A S 0 B T 1;
+    A S 0 B T 1 C U 2;
+    A S 0 B T 1 C U 2 D V 3;
+    A S 0 B T 1 C U 2 D V 3 E W 4;
+    A S 0 B T 1 C U 2 D V 3 E W 4 F X 5;
+    A S 0 B T 1 C U 2 D V 3 E W 4 F X 5 G Y 6;
+    A S 0 B T 1 C U 2 D V 3 E W 4 F X 5 G Y 6 H Z 7;
+}

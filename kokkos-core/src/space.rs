@@ -1,0 +1,43 @@
+//! Execution spaces.
+
+use crate::backend::Backend;
+use crate::{Event, RangePolicy, Result};
+use std::ops::Range;
+
+/// Somewhere to run kernels. A value is an *instance*: an in-order queue of work.
+///
+/// A clone is the same instance. Dropping its last handle waits for its work; views are not handles.
+/// A call blocks while the instance has 512 unfinished pieces of work.
+pub trait ExecutionSpace: Backend + Clone + Send + Sync + 'static {
+    /// The back end's name: `"Threads"` or `"Cuda"`.
+    fn name(&self) -> &'static str {
+        self.queue().name()
+    }
+
+    /// How many indices can run at once: CPU threads, or the threads that fit on the GPU.
+    fn concurrency(&self) -> usize {
+        self.queue().concurrency()
+    }
+
+    /// Waits for this instance's work, and for no other's.
+    ///
+    /// Each fault on this instance is the error of one fence, oldest first.
+    fn fence(&self) -> Result<()> {
+        self.queue().fence()
+    }
+
+    /// Marks the present end of this instance's queue.
+    fn record(&self) -> Result<Event> {
+        self.queue().stamp().map(|(ticket, stamp)| Event { ticket, stamp })
+    }
+
+    /// Makes this instance's later work follow `event`. Work that shares a view needs no event.
+    fn wait(&self, event: &Event) -> Result<()> {
+        self.queue().follow(&event.ticket)
+    }
+
+    /// The policy that runs each of `indices` once on this instance.
+    fn range(&self, indices: Range<usize>) -> RangePolicy<Self> {
+        RangePolicy { space: self.clone(), indices }
+    }
+}

@@ -1,0 +1,73 @@
+//! Disjoint parts along the first axis.
+
+use super::{SubView, SubViewMut, ViewRef, Window};
+use crate::Element;
+use std::marker::PhantomData;
+
+/// Cuts windows off the front of another.
+struct Cutter<T, const N: usize> {
+    rest: Window<T, N>,
+    len: usize,
+}
+
+impl<T: Element, const N: usize> Cutter<T, N> {
+    #[track_caller]
+    fn new(view: &ViewRef<T, N>, len: usize) -> Self {
+        const { assert!(N > 0, "a view of rank 0 has no axis to cut into chunks") };
+        assert!(len > 0, "cannot cut view `{}` into chunks of length 0", view.label());
+        Self { rest: view.window, len }
+    }
+
+    fn remaining(&self) -> usize {
+        self.rest.raw.extents[0].div_ceil(self.len)
+    }
+
+    fn cut(&mut self) -> Option<Window<T, N>> {
+        let extent = self.rest.raw.extents[0];
+        let taken = self.len.min(extent);
+        let chunk = self.rest.narrowed(0, 0..taken);
+        self.rest = self.rest.narrowed(0, taken..extent);
+        (taken > 0).then_some(chunk)
+    }
+}
+
+/// The iterator of [`ViewRef::chunks`].
+pub struct Chunks<'a, T, const N: usize = 1>(Cutter<T, N>, PhantomData<&'a T>);
+
+/// The iterator of [`ViewRef::chunks_mut`].
+pub struct ChunksMut<'a, T, const N: usize = 1>(Cutter<T, N>, PhantomData<&'a mut T>);
+
+macro_rules! chunk_iterator {
+    ($chunks:ident, $subview:ident) => {
+        impl<'a, T: Element, const N: usize> Iterator for $chunks<'a, T, N> {
+            type Item = $subview<'a, T, N>;
+
+            fn next(&mut self) -> Option<Self::Item> {
+                // SAFETY: the view is borrowed for `'a`, and each of its parts is handed out once.
+                self.0.cut().map(|window| unsafe { $subview::new(window) })
+            }
+
+            fn size_hint(&self) -> (usize, Option<usize>) {
+                (self.0.remaining(), Some(self.0.remaining()))
+            }
+        }
+
+        impl<T: Element, const N: usize> ExactSizeIterator for $chunks<'_, T, N> {}
+    };
+}
+chunk_iterator!(Chunks, SubView);
+chunk_iterator!(ChunksMut, SubViewMut);
+
+impl<T: Element, const N: usize> ViewRef<T, N> {
+    /// Parts of `len` indices along the first axis; the last may be shorter. Panics if `len` is 0.
+    #[track_caller]
+    pub fn chunks(&self, len: usize) -> Chunks<'_, T, N> {
+        Chunks(Cutter::new(self, len), PhantomData)
+    }
+
+    /// As [`chunks`](Self::chunks), for writing. Work on different chunks overlaps.
+    #[track_caller]
+    pub fn chunks_mut(&mut self, len: usize) -> ChunksMut<'_, T, N> {
+        ChunksMut(Cutter::new(self, len), PhantomData)
+    }
+}

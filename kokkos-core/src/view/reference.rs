@@ -1,0 +1,120 @@
+//! Borrowed views.
+
+use super::{Placement, Window};
+use crate::Element;
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+/// What [`View`](super::View)s and subviews deref to, as `Vec<T>` does to `[T]`. Take this in
+/// functions: `&ViewRef<T>` reads and `&mut ViewRef<T>` writes.
+#[repr(C)]
+pub struct ViewRef<T, const N: usize = 1> {
+    pub(crate) window: Window<T, N>,
+    // Unsized, or `mem::swap` could exchange a subview with its owner.
+    unsized_tail: [()],
+}
+
+impl<T, const N: usize> ViewRef<T, N> {
+    pub(super) fn of(window: &Window<T, N>) -> &Self {
+        let fat = std::ptr::slice_from_raw_parts(std::ptr::from_ref(window).cast::<()>(), 0);
+        // SAFETY: `Self` is a `Window` followed by nothing.
+        unsafe { &*(fat as *const Self) }
+    }
+
+    pub(super) fn of_mut(window: &mut Window<T, N>) -> &mut Self {
+        let fat = std::ptr::slice_from_raw_parts_mut(std::ptr::from_mut(window).cast::<()>(), 0);
+        // SAFETY: `Self` is a `Window` followed by nothing.
+        unsafe { &mut *(fat as *mut Self) }
+    }
+
+    pub(crate) fn placement(&self) -> &Placement {
+        &self.window.placement
+    }
+
+    /// The name that it was given, which errors quote. A subview has its owner's.
+    pub fn label(&self) -> &str {
+        self.placement().label()
+    }
+
+    /// The number of indices on each axis.
+    pub fn extents(&self) -> [usize; N] {
+        self.window.raw.extents
+    }
+
+    /// The number of indices on `axis`. Panics beyond the rank.
+    #[track_caller]
+    pub fn extent(&self, axis: usize) -> usize {
+        assert!(axis < N, "view `{}` has rank {N}, so it has no axis {axis}", self.label());
+        self.extents()[axis]
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.window.raw.len()
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Lifts the poison that a fault left, or that work already queued will leave, on this view.
+    /// The contents stay valid but unspecified.
+    pub fn clear_fault(&mut self) {
+        self.placement().allocation().tracker.lock().cure(&self.placement().region);
+    }
+}
+
+impl<T, const N: usize> fmt::Debug for ViewRef<T, N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "view `{}` {:?} in {}", self.label(), self.extents(), self.placement().location())
+    }
+}
+
+/// A part of a view, borrowed for reading.
+#[derive(Clone, Copy)]
+pub struct SubView<'a, T, const N: usize = 1> {
+    window: Window<T, N>,
+    borrow: PhantomData<&'a T>,
+}
+
+/// A part of a view, borrowed for writing.
+pub struct SubViewMut<'a, T, const N: usize = 1> {
+    window: Window<T, N>,
+    borrow: PhantomData<&'a mut T>,
+}
+
+macro_rules! subview_basics {
+    ($subview:ident) => {
+        impl<T: Element, const N: usize> $subview<'_, T, N> {
+            /// # Safety
+            /// The window is part of a view that is borrowed as this type says, for its lifetime.
+            pub(super) unsafe fn new(window: Window<T, N>) -> Self {
+                Self { window, borrow: PhantomData }
+            }
+        }
+
+        impl<T, const N: usize> Deref for $subview<'_, T, N> {
+            type Target = ViewRef<T, N>;
+
+            fn deref(&self) -> &ViewRef<T, N> {
+                ViewRef::of(&self.window)
+            }
+        }
+
+        impl<T, const N: usize> fmt::Debug for $subview<'_, T, N> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                (**self).fmt(f)
+            }
+        }
+    };
+}
+subview_basics!(SubView);
+subview_basics!(SubViewMut);
+
+impl<T, const N: usize> DerefMut for SubViewMut<'_, T, N> {
+    fn deref_mut(&mut self) -> &mut ViewRef<T, N> {
+        ViewRef::of_mut(&mut self.window)
+    }
+}

@@ -1,0 +1,181 @@
+//! Subviews.
+
+use super::{SubView, SubViewMut, ViewRef, Window};
+use crate::{Element, Error, Result};
+use std::ops::{Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+
+mod sealed {
+    use std::ops::Bound;
+
+    /// A rank as a type, so that it can be computed.
+    pub struct Rank<const N: usize>;
+
+    pub trait Increment {
+        type Next;
+    }
+
+    /// What to take from one axis.
+    #[derive(Clone, Copy)]
+    pub enum Cut {
+        At(usize),
+        Between(Bound<usize>, Bound<usize>),
+    }
+
+    /// An index, which drops its axis, or a range, which adds one to the rank `Rest` of the later axes.
+    pub trait AxisArg<Rest> {
+        type Out;
+        fn cut(&self) -> Cut;
+    }
+}
+use sealed::{AxisArg, Cut, Increment, Rank};
+
+/// What [`ViewRef::slice`] takes: a range of the first axis, or a tuple with a range or an index for
+/// every axis. An index drops its axis.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot slice a view of rank {N}",
+    note = "give a range of the first axis, or a tuple with a range or an index for every axis"
+)]
+pub trait SliceArg<const N: usize> {
+    #[doc(hidden)]
+    type Out;
+    #[doc(hidden)]
+    fn cuts(&self) -> [Cut; N];
+}
+
+impl<Rest> AxisArg<Rest> for usize {
+    type Out = Rest;
+
+    fn cut(&self) -> Cut {
+        Cut::At(*self)
+    }
+}
+
+macro_rules! ranges {
+    ($($range:ty),*) => {$(
+        impl<Rest: Increment> AxisArg<Rest> for $range {
+            type Out = Rest::Next;
+
+            fn cut(&self) -> Cut {
+                Cut::Between(self.start_bound().cloned(), self.end_bound().cloned())
+            }
+        }
+
+        impl<const N: usize> SliceArg<N> for $range {
+            type Out = Rank<N>;
+
+            fn cuts(&self) -> [Cut; N] {
+                const { assert!(N > 0, "a view of rank 0 has no axis to slice") };
+                let mut cuts = [AxisArg::<Rank<0>>::cut(&..); N];
+                cuts[0] = AxisArg::<Rank<0>>::cut(self);
+                cuts
+            }
+        }
+    )*};
+}
+ranges!(
+    Range<usize>,
+    RangeInclusive<usize>,
+    RangeFrom<usize>,
+    RangeTo<usize>,
+    RangeToInclusive<usize>,
+    RangeFull
+);
+
+impl SliceArg<0> for () {
+    type Out = Rank<0>;
+
+    fn cuts(&self) -> [Cut; 0] {
+        []
+    }
+}
+
+macro_rules! tuples {
+    ($($rank:literal $less:literal: $($rest:ident $position:tt)*;)*) => {$(
+        impl Increment for Rank<$less> {
+            type Next = Rank<$rank>;
+        }
+
+        impl<First, $($rest: AxisArg<Rank<0>>),*> SliceArg<$rank> for (First, $($rest,)*)
+        where
+            ($($rest,)*): SliceArg<$less>,
+            First: AxisArg<<($($rest,)*) as SliceArg<$less>>::Out>,
+        {
+            type Out = First::Out;
+
+            fn cuts(&self) -> [Cut; $rank] {
+                [self.0.cut(), $(self.$position.cut()),*]
+            }
+        }
+    )*};
+}
+tuples! {
+    1 0: ;
+    2 1: B 1;
+    3 2: B 1 C 2;
+    4 3: B 1 C 2 D 3;
+    5 4: B 1 C 2 D 3 E 4;
+    6 5: B 1 C 2 D 3 E 4 F 5;
+    7 6: B 1 C 2 D 3 E 4 F 5 G 6;
+    8 7: B 1 C 2 D 3 E 4 F 5 G 6 H 7;
+}
+
+impl Cut {
+    fn within(self, extent: usize) -> Result<Range<usize>, String> {
+        let (start, end) = match self {
+            Self::At(index) if index < extent => return Ok(index..index + 1),
+            Self::At(index) => return Err(format!("index {index} is out of bounds")),
+            Self::Between(start, end) => (start, end),
+        };
+        let start = if let Bound::Included(start) = start { start } else { 0 };
+        let end = match end {
+            Bound::Included(last) => last.saturating_add(1),
+            Bound::Excluded(end) => end,
+            Bound::Unbounded => extent.max(start),
+        };
+        if start > end {
+            Err(format!("the range {start}..{end} is reversed"))
+        } else if end > extent {
+            Err(format!("the range {start}..{end} is out of bounds"))
+        } else {
+            Ok(start..end)
+        }
+    }
+}
+
+impl<T: Element, const N: usize> ViewRef<T, N> {
+    /// Borrows a contiguous part: `x.slice(1..n)`, or row 3 of a matrix with `a.slice((3, ..))`.
+    pub fn slice<S, const M: usize>(&self, part: S) -> Result<SubView<'_, T, M>>
+    where
+        S: SliceArg<N, Out = Rank<M>>,
+    {
+        // SAFETY: the window is part of this view, which stays borrowed.
+        self.cut(part.cuts()).map(|window| unsafe { SubView::new(window) })
+    }
+
+    /// As [`slice`](Self::slice), for writing.
+    pub fn slice_mut<S, const M: usize>(&mut self, part: S) -> Result<SubViewMut<'_, T, M>>
+    where
+        S: SliceArg<N, Out = Rank<M>>,
+    {
+        // SAFETY: the window is part of this view, which stays borrowed exclusively.
+        self.cut(part.cuts()).map(|window| unsafe { SubViewMut::new(window) })
+    }
+
+    fn cut<const M: usize>(&self, cuts: [Cut; N]) -> Result<Window<T, M>> {
+        let mut window = self.window;
+        for (axis, cut) in cuts.into_iter().enumerate() {
+            let range = cut.within(self.extents()[axis]);
+            let range = range
+                .map_err(|why| Error::invalid(format!("cannot slice {self:?}: on axis {axis}, {why}")))?;
+            window = window.narrowed(axis, range);
+        }
+        if !window.raw.is_contiguous() {
+            return Err(Error::invalid(format!(
+                "cannot slice {self:?}: a part with extents {:?} is not contiguous; take whole rows",
+                window.raw.extents
+            )));
+        }
+        let mut kept = (0..N).filter(|&axis| matches!(cuts[axis], Cut::Between(..)));
+        Ok(window.with_axes(std::array::from_fn(|_| kept.next().expect("the type counts the ranges"))))
+    }
+}

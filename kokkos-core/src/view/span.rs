@@ -1,0 +1,161 @@
+//! The indexable form of a view.
+
+use super::ViewIndex;
+use crate::fault;
+use std::marker::PhantomData;
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+/// A span with no lifetime and no permission.
+#[derive(Debug)]
+pub(crate) struct RawSpan<T, const N: usize> {
+    pub(crate) data: *mut T,
+    pub(crate) extents: [usize; N],
+    pub(crate) strides: [usize; N],
+    pub(crate) label: *const Arc<str>,
+}
+
+impl<T, const N: usize> Clone for RawSpan<T, N> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, const N: usize> Copy for RawSpan<T, N> {}
+
+// SAFETY: it grants no access by itself; the types that wrap it follow the rules of references.
+unsafe impl<T: Send + Sync, const N: usize> Send for RawSpan<T, N> {}
+// SAFETY: as above.
+unsafe impl<T: Send + Sync, const N: usize> Sync for RawSpan<T, N> {}
+
+impl<T, const N: usize> RawSpan<T, N> {
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        self.extents.iter().product()
+    }
+
+    pub(crate) fn is_contiguous(&self) -> bool {
+        let mut expected = 1;
+        let mut axes = self.extents.iter().zip(&self.strides).rev();
+        self.len() == 0
+            || axes.all(|(&extent, &stride)| {
+                let in_place = extent == 1 || stride == expected;
+                expected *= extent;
+                in_place
+            })
+    }
+
+    /// The distance of `index` from the first element. Faults if it is out of bounds.
+    ///
+    /// # Safety
+    /// The label is alive.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) unsafe fn offset<I: ViewIndex<N>>(&self, index: I) -> usize {
+        let (mut offset, mut axis) = (0, 0);
+        while axis < N {
+            let at = index.on_axis(axis);
+            // A negative index becomes larger than any extent.
+            if !index.is_proven(axis) && at as u64 >= self.extents[axis] as u64 {
+                // SAFETY: the caller's promise.
+                fault::out_of_bounds(unsafe { &*self.label }, axis, at, self.extents[axis]);
+            }
+            offset += at as usize * self.strides[axis];
+            axis += 1;
+        }
+        offset
+    }
+}
+
+/// Read access to a view's elements: what a kernel sees, and what [`host`](super::ViewRef::host) lends.
+///
+/// Index it with an integer of any type, or an array or tuple of them. An index out of bounds is a
+/// fault in a kernel and a panic on the host.
+#[derive(Clone, Copy, Debug)]
+pub struct Span<'a, T, const N: usize = 1> {
+    raw: RawSpan<T, N>,
+    borrow: PhantomData<&'a T>,
+}
+
+/// Read and write access to a view's elements, as [`host_mut`](super::ViewRef::host_mut) lends it.
+#[derive(Debug)]
+pub struct SpanMut<'a, T, const N: usize = 1> {
+    raw: RawSpan<T, N>,
+    borrow: PhantomData<&'a mut T>,
+}
+
+macro_rules! span_basics {
+    ($span:ident) => {
+        impl<'a, T, const N: usize> $span<'a, T, N> {
+            /// # Safety
+            /// For `'a`, the elements and the label are in host memory and borrowed as this type says.
+            #[inline(always)]
+            pub(crate) unsafe fn new(raw: RawSpan<T, N>) -> Self {
+                Self { raw, borrow: PhantomData }
+            }
+
+            /// The number of indices on each axis.
+            #[inline(always)]
+            pub fn extents(&self) -> [usize; N] {
+                self.raw.extents
+            }
+
+            /// The number of indices on `axis`. Panics beyond the rank.
+            #[inline(always)]
+            #[track_caller]
+            pub fn extent(&self, axis: usize) -> usize {
+                self.raw.extents[axis]
+            }
+
+            /// The number of elements.
+            #[inline(always)]
+            pub fn len(&self) -> usize {
+                self.raw.len()
+            }
+
+            /// Whether there are no elements.
+            #[inline(always)]
+            pub fn is_empty(&self) -> bool {
+                self.len() == 0
+            }
+        }
+
+        impl<T, I: ViewIndex<N>, const N: usize> Index<I> for $span<'_, T, N> {
+            type Output = T;
+
+            #[inline(always)]
+            #[track_caller]
+            fn index(&self, index: I) -> &T {
+                // SAFETY: the span borrows its elements and label, and the offset is in bounds.
+                unsafe { &*self.raw.data.add(self.raw.offset(index)) }
+            }
+        }
+    };
+}
+span_basics!(Span);
+span_basics!(SpanMut);
+
+impl<'a, T, const N: usize> Span<'a, T, N> {
+    /// The elements in row-major order, if that is how they lie in memory.
+    pub fn as_slice(&self) -> Option<&'a [T]> {
+        // SAFETY: the span borrows exactly these elements.
+        self.raw.is_contiguous().then(|| unsafe { std::slice::from_raw_parts(self.raw.data, self.len()) })
+    }
+}
+
+impl<T, const N: usize> SpanMut<'_, T, N> {
+    /// The elements in row-major order, if that is how they lie in memory.
+    pub fn as_mut_slice(&mut self) -> Option<&mut [T]> {
+        // SAFETY: the span borrows exactly these elements, exclusively.
+        self.raw.is_contiguous().then(|| unsafe { std::slice::from_raw_parts_mut(self.raw.data, self.len()) })
+    }
+}
+
+impl<T, I: ViewIndex<N>, const N: usize> IndexMut<I> for SpanMut<'_, T, N> {
+    #[inline(always)]
+    #[track_caller]
+    fn index_mut(&mut self, index: I) -> &mut T {
+        // SAFETY: the span borrows its elements exclusively, and the offset is in bounds.
+        unsafe { &mut *self.raw.data.add(self.raw.offset(index)) }
+    }
+}

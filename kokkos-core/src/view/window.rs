@@ -1,0 +1,73 @@
+//! The part of an allocation that a view shows.
+
+use super::RawSpan;
+use crate::memory::{Allocation, Location};
+use crate::order::{MAX_RANK, Region};
+use std::ops::Range;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+/// A view's allocation and its box there, whatever its type and rank.
+#[derive(Clone, Copy, Debug)]
+pub struct Placement {
+    allocation: NonNull<Allocation>,
+    pub(crate) region: Region,
+    /// The owner's axis behind each axis of this view.
+    pub(crate) axes: [u8; MAX_RANK],
+}
+
+// SAFETY: it acts as a shared reference to an `Allocation`, which is `Sync`.
+unsafe impl Send for Placement {}
+// SAFETY: as above.
+unsafe impl Sync for Placement {}
+
+impl Placement {
+    pub(super) fn whole(allocation: &Allocation, extents: &[usize]) -> Self {
+        let axes = std::array::from_fn(|axis| axis as u8);
+        Self { allocation: allocation.into(), region: Region::whole(extents), axes }
+    }
+
+    pub(crate) fn allocation(&self) -> &Allocation {
+        // SAFETY: the allocation outlives its windows (invariant 3).
+        unsafe { self.allocation.as_ref() }
+    }
+
+    /// The view's label.
+    pub fn label(&self) -> &Arc<str> {
+        &self.allocation().label
+    }
+
+    pub(crate) fn location(&self) -> Location {
+        self.allocation().memory.location()
+    }
+}
+
+/// What owners and subviews have in common. The module lists its invariants.
+#[derive(Clone, Copy)]
+pub(crate) struct Window<T, const N: usize> {
+    pub(crate) raw: RawSpan<T, N>,
+    pub(crate) placement: Placement,
+}
+
+impl<T: Copy, const N: usize> Window<T, N> {
+    /// Keeps `range` of `axis`.
+    pub(super) fn narrowed(mut self, axis: usize, range: Range<usize>) -> Self {
+        assert!(range.start <= range.end && range.end <= self.raw.extents[axis]);
+        // An empty window may start past the allocation; it is never read.
+        self.raw.data = self.raw.data.wrapping_add(range.start * self.raw.strides[axis]);
+        self.raw.extents[axis] = range.len();
+        self.placement.region.narrow(self.placement.axes[axis].into(), range);
+        self
+    }
+
+    /// Keeps the axes in `kept`. The others have extent 1.
+    pub(super) fn with_axes<const M: usize>(self, kept: [usize; M]) -> Window<T, M> {
+        let RawSpan { data, extents, strides, label } = self.raw;
+        let (extents, strides) = (kept.map(|axis| extents[axis]), kept.map(|axis| strides[axis]));
+        let mut placement = self.placement;
+        for (new, old) in kept.into_iter().enumerate() {
+            placement.axes[new] = self.placement.axes[old];
+        }
+        Window { raw: RawSpan { data, extents, strides, label }, placement }
+    }
+}

@@ -1,0 +1,13 @@
+// parallel_for.
+
+struct Pattern {
+  u64 tiles;
+};
+
+template <class Kernel>
+__forceinline__ void run_pattern(const Launch& launch, const Pattern& pattern, const typename Kernel::Captures& captures) {
+  u32 step = blockDim.x * Kernel::WIDTH;
+#pragma unroll 1
+  for (u64 tile = blockIdx.x; tile < pattern.tiles; tile += gridDim.x)
+    evaluate<Kernel>(launch, captures, tile * step * Kernel::RUNS + threadIdx.x * Kernel::WIDTH, step, [](int, int, u64, Unit) {});
+}

@@ -1,0 +1,129 @@
+// Rust's integer operations. C++ differs in signed overflow, shifts and the promotion of small types,
+// so arithmetic is done on unsigned words. The caller has checked whatever would make Rust panic.
+
+namespace rust {
+
+template <int BYTES> struct OfSize;
+template <> struct OfSize<1> { using Signed = i8; using Unsigned = u8; using Word = u32; };
+template <> struct OfSize<2> { using Signed = i16; using Unsigned = u16; using Word = u32; };
+template <> struct OfSize<4> { using Signed = i32; using Unsigned = u32; using Word = u32; };
+template <> struct OfSize<8> { using Signed = i64; using Unsigned = u64; using Word = u64; };
+
+template <class T> using Signed = typename OfSize<sizeof(T)>::Signed;
+template <class T> using Unsigned = typename OfSize<sizeof(T)>::Unsigned;
+template <class T> using Word = typename OfSize<sizeof(T)>::Word;
+
+template <class T> struct Limits {
+  static constexpr u32 BITS = 8 * sizeof(T);
+  static constexpr bool IS_SIGNED = T(-1) < T(1);
+  static constexpr T MAX = T(~0ull >> (64 - BITS + IS_SIGNED));
+  static constexpr T MIN = T(~MAX);
+};
+
+template <class T> inline Word<T> word(T a) { return Unsigned<T>(a); }
+template <class T> inline bool is_negative(T a) { return Limits<T>::IS_SIGNED && Signed<T>(a) < 0; }
+template <class T> inline bool is_positive(T a) { return a > 0; }
+template <class T> inline Signed<T> cast_signed(T a) { return Signed<T>(a); }
+template <class T> inline Unsigned<T> cast_unsigned(T a) { return Unsigned<T>(a); }
+
+template <class T> inline T wrapping_add(T a, T b) { return T(word(a) + word(b)); }
+template <class T> inline T wrapping_sub(T a, T b) { return T(word(a) - word(b)); }
+template <class T> inline T wrapping_mul(T a, T b) { return T(word(a) * word(b)); }
+template <class T> inline T wrapping_neg(T a) { return T(0 - word(a)); }
+template <class T> inline T wrapping_abs(T a) { return is_negative(a) ? wrapping_neg(a) : a; }
+template <class T> inline T wrapping_add_signed(T a, Signed<T> b) { return wrapping_add(a, T(b)); }
+template <class T, class S> inline T wrapping_shl(T a, S by) { return T(word(a) << (u32(by) % Limits<T>::BITS)); }
+template <class T, class S> inline T wrapping_shr(T a, S by) { return T(a >> (u32(by) % Limits<T>::BITS)); }
+
+template <class T> inline bool add_overflows(T a, T b) {
+  return is_negative(b) ? wrapping_add(a, b) > a : wrapping_add(a, b) < a;
+}
+template <class T> inline bool sub_overflows(T a, T b) {
+  return is_negative(b) ? wrapping_sub(a, b) < a : wrapping_sub(a, b) > a;
+}
+template <class T> inline bool mul_overflows(T a, T b) {
+  if constexpr (sizeof(T) == 8 && Limits<T>::IS_SIGNED) return __mul64hi(a, b) != wrapping_mul(a, b) >> 63;
+  else if constexpr (sizeof(T) == 8) return __umul64hi(a, b) != 0;
+  else return u64(a) * u64(b) != u64(wrapping_mul(a, b));
+}
+template <class T> inline bool neg_overflows(T a) { return Limits<T>::IS_SIGNED ? a == Limits<T>::MIN : a != 0; }
+template <class T> inline bool div_overflows(T a, T b) { return Limits<T>::IS_SIGNED && a == Limits<T>::MIN && b == T(-1); }
+template <class T, class S> inline bool shift_overflows(T, S by) { return u64(by) >= Limits<T>::BITS; }
+template <class T> inline bool divisor_is_zero(T, T b) { return b == 0; }
+template <class T> inline bool is_not_positive(T a) { return !(a > 0); }
+template <class T> inline bool bounds_are_reversed(T, T low, T high) { return !(low <= high); }
+
+template <class T> inline Tuple2<T, bool> overflowing_add(T a, T b) { return {wrapping_add(a, b), add_overflows(a, b)}; }
+template <class T> inline Tuple2<T, bool> overflowing_sub(T a, T b) { return {wrapping_sub(a, b), sub_overflows(a, b)}; }
+template <class T> inline Tuple2<T, bool> overflowing_mul(T a, T b) { return {wrapping_mul(a, b), mul_overflows(a, b)}; }
+
+template <class T> inline T limit(bool lower) { return lower ? Limits<T>::MIN : Limits<T>::MAX; }
+template <class T> inline T saturating_add(T a, T b) { return add_overflows(a, b) ? limit<T>(is_negative(b)) : wrapping_add(a, b); }
+template <class T> inline T saturating_sub(T a, T b) { return sub_overflows(a, b) ? limit<T>(!is_negative(b)) : wrapping_sub(a, b); }
+template <class T> inline T saturating_mul(T a, T b) {
+  return mul_overflows(a, b) ? limit<T>(is_negative(a) != is_negative(b)) : wrapping_mul(a, b);
+}
+
+template <class T> inline T min(T a, T b) { return b < a ? b : a; }
+template <class T> inline T max(T a, T b) { return b < a ? a : b; }
+template <class T> inline T clamp(T a, T low, T high) { return a < low ? low : a > high ? high : a; }
+template <class T> inline T abs(T a) { return wrapping_abs(a); }
+template <class T> inline T signum(T a) { return T(is_positive(a) - is_negative(a)); }
+template <class T> inline Unsigned<T> unsigned_abs(T a) { return Unsigned<T>(wrapping_abs(a)); }
+template <class T> inline Unsigned<T> abs_diff(T a, T b) { return Unsigned<T>(wrapping_sub(max(a, b), min(a, b))); }
+
+template <class T> inline T wrapping_div(T a, T b) { return div_overflows(a, b) ? a : T(a / b); }
+template <class T> inline T wrapping_rem(T a, T b) { return div_overflows(a, b) ? T(0) : T(a % b); }
+template <class T> inline T rem_euclid(T a, T b) { return is_negative(T(a % b)) ? wrapping_add(T(a % b), wrapping_abs(b)) : T(a % b); }
+template <class T> inline T div_euclid(T a, T b) { return is_negative(T(a % b)) ? T(a / b - signum(b)) : T(a / b); }
+template <class T> inline T div_ceil(T a, T b) { return T(a / b + (a % b != 0)); }
+template <class T> inline bool is_multiple_of(T a, T b) { return b == 0 ? a == 0 : a % b == 0; }
+template <class T> inline T gap_to_multiple(T a, T b) { return T((b - a % b) % b); }
+template <class T> inline T next_multiple_of(T a, T b) { return wrapping_add(a, gap_to_multiple(a, b)); }
+template <class T> inline bool next_multiple_overflows(T a, T b) { return add_overflows(a, gap_to_multiple(a, b)); }
+
+template <class T> inline Tuple2<T, bool> overflowing_pow(T base, u32 exponent) {
+  Tuple2<T, bool> power{1, false};
+  for (; exponent != 0; exponent >>= 1) {
+    if (exponent & 1) power = {wrapping_mul(power._0, base), power._1 || mul_overflows(power._0, base)};
+    if (exponent > 1) power._1 |= mul_overflows(base, base);
+    base = wrapping_mul(base, base);
+  }
+  return power;
+}
+template <class T> inline T wrapping_pow(T base, u32 exponent) { return overflowing_pow(base, exponent)._0; }
+template <class T> inline T pow(T base, u32 exponent) { return wrapping_pow(base, exponent); }
+template <class T> inline bool pow_overflows(T base, u32 exponent) { return overflowing_pow(base, exponent)._1; }
+
+template <class T> inline T isqrt(T a) {
+  u64 root = min(u64(::sqrt(f64(a))), 0xffffffffull);
+  if (root * root > u64(a)) return T(root - 1);
+  return T(root + (u64(a) - root * root > 2 * root));
+}
+
+template <class T> inline u32 count_ones(T a) { return sizeof(T) == 8 ? __popcll(word(a)) : __popc(u32(word(a))); }
+template <class T> inline u32 count_zeros(T a) { return Limits<T>::BITS - count_ones(a); }
+template <class T> inline u32 leading_zeros(T a) {
+  if constexpr (sizeof(T) == 8) return __clzll(i64(a));
+  else return __clz(i32(word(a))) - (32 - Limits<T>::BITS);
+}
+template <class T> inline T reverse_bits(T a) {
+  if constexpr (sizeof(T) == 8) return T(__brevll(word(a)));
+  else return T(__brev(word(a)) >> (32 - Limits<T>::BITS));
+}
+template <class T> inline u32 trailing_zeros(T a) { return leading_zeros(reverse_bits(a)); }
+template <class T> inline u32 leading_ones(T a) { return leading_zeros(T(~a)); }
+template <class T> inline u32 trailing_ones(T a) { return trailing_zeros(T(~a)); }
+template <class T> inline u32 ilog2(T a) { return Limits<T>::BITS - 1 - leading_zeros(a); }
+template <class T> inline bool is_power_of_two(T a) { return count_ones(a) == 1; }
+template <class T> inline T next_power_of_two(T a) { return a <= 1 ? T(1) : T(Word<T>(2) << ilog2(T(a - 1))); }
+template <class T> inline bool next_power_overflows(T a) { return next_power_of_two(a) == 0; }
+template <class T> inline T rotate_left(T a, u32 by) { return T(wrapping_shl(a, by) | wrapping_shr(Unsigned<T>(a), 0 - by)); }
+template <class T> inline T rotate_right(T a, u32 by) { return rotate_left(a, 0 - by); }
+template <class T> inline T swap_bytes(T a) {
+  Word<T> swapped = 0;
+  for (u32 shift = 0; shift < Limits<T>::BITS; shift += 8) swapped = swapped << 8 | (word(a) >> shift & 0xff);
+  return T(swapped);
+}
+
+}  // namespace rust

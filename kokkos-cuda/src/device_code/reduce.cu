@@ -1,0 +1,137 @@
+// parallel_reduce, in one launch.
+//
+// Runs, warps, tiles, blocks and groups of blocks each cover an aligned power of two of the indices, so
+// each is a subtree of the one tree that the CPU builds too. A right child beyond the end is left out.
+
+constexpr int THREADS = 256, WARPS = THREADS / 32;
+constexpr int GROUP_RUNS = 4, GROUP = THREADS * GROUP_RUNS;
+
+struct Pattern {
+  u64 tiles_per_block;
+  void* partials;  // a level of the tree after another, each padded to whole groups
+  u32* arrivals;   // one counter per group, which the last arrival leaves at zero
+  u64* mailbox;    // if the host waits: the token goes here, and the result 16 bytes on
+  void* targets[TARGETS];
+};
+
+template <class P> inline P shuffle_down(const P& value, int distance) {
+  u32 words[(sizeof(P) + 3) / 4] = {};
+  memcpy(words, &value, sizeof(P));
+#pragma unroll
+  for (u32& word : words) word = __shfl_down_sync(~0u, word, distance);
+  return bit_cast<P>(words);
+}
+
+// Joins LANES subtrees of `width` leaves into lane 0. `present` leaves exist from this lane's first on.
+template <class R, int LANES, class P> __forceinline__ P warp_tree(P tree, int width, int present) {
+#pragma unroll
+  for (int distance = 1; distance < LANES; distance *= 2) {
+    P right = shuffle_down(tree, distance);
+    if (threadIdx.x % (2 * distance) == 0 && distance * width < present) tree = R::join(tree, right);
+  }
+  return tree;
+}
+
+// Joins N subtrees, whose first leaves are `step` apart, into the first.
+template <class R, int N, class P> __forceinline__ P thread_tree(P (&trees)[N], int step, int present) {
+#pragma unroll
+  for (int distance = 1; distance < N; distance *= 2)
+#pragma unroll
+    for (int left = 0; left < N; left += 2 * distance)
+      if ((left + distance) * step < present) trees[left] = R::join(trees[left], trees[left + distance]);
+  return trees[0];
+}
+
+// Where this thread's first run starts in a tile. A warp's runs lie one after another.
+template <int RUNS, int WIDTH> inline int place_in_tile() { return (threadIdx.x / 32 * RUNS * 32 + threadIdx.x % 32) * WIDTH; }
+
+// Joins a tile of `leaves` leaves into thread 0, from each thread's subtree of each of its runs.
+template <class R, int WIDTH, int RUNS, class P> __forceinline__ P tile_tree(P (&runs)[RUNS], int leaves) {
+  __shared__ P of_warp[WARPS];
+  constexpr int STEP = 32 * WIDTH;
+  int present = leaves - place_in_tile<RUNS, WIDTH>();
+  P tree;
+  if constexpr (R::EXACT) {
+    tree = warp_tree<R, 32>(thread_tree<R>(runs, STEP, present), WIDTH, present);
+  } else {
+#pragma unroll
+    for (int run = 0; run < RUNS; ++run) runs[run] = warp_tree<R, 32>(runs[run], WIDTH, present - run * STEP);
+    tree = thread_tree<R>(runs, STEP, threadIdx.x % 32 == 0 ? present : 0);
+  }
+  __syncthreads();
+  if (threadIdx.x % 32 == 0) of_warp[threadIdx.x / 32] = tree;
+  __syncthreads();
+  if (threadIdx.x >= 32) return tree;
+  return warp_tree<R, WARPS>(of_warp[threadIdx.x % WARPS], RUNS * STEP, leaves - int(threadIdx.x) * RUNS * STEP);
+}
+
+// The tree of this block's tiles, in thread 0, which joins them as a binary counter carries.
+template <class Kernel, class R, class P = typename R::Partial>
+__forceinline__ P block_tree(const Launch& launch, u64 tiles, const typename Kernel::Captures& captures) {
+  constexpr int RUNS = Kernel::RUNS, WIDTH = Kernel::WIDTH, TILE = THREADS * RUNS * WIDTH;
+  __shared__ P waiting[48];
+  u64 first = blockIdx.x * tiles * TILE;
+  tiles = rust::min(tiles, (launch.len - first - 1) / TILE + 1);
+  P tree;
+#pragma unroll 1
+  for (u64 tile = 0; tile < tiles; ++tile, first += TILE) {
+    P leaves[RUNS][WIDTH] = {}, runs[RUNS];
+    int count = int(rust::min(launch.len - first, u64(TILE))), place = place_in_tile<RUNS, WIDTH>();
+    evaluate<Kernel>(launch, captures, first + place, 32 * WIDTH, [&](int run, int k, u64 index, const typename Kernel::Value& value) {
+      leaves[run][k] = R::lift(value, index);
+    });
+#pragma unroll
+    for (int run = 0; run < RUNS; ++run) runs[run] = thread_tree<R>(leaves[run], 1, count - place - run * 32 * WIDTH);
+    tree = tile_tree<R, WIDTH>(runs, count);
+    if (threadIdx.x == 0) {
+      // The last tile joins everything that waits; another only the subtrees that it completes.
+      u64 joining = tile + 1 == tiles ? tile : tile & ~(tile + 1);
+      for (; joining != 0; joining &= joining - 1) tree = R::join(waiting[rust::trailing_zeros(joining)], tree);
+      if (tile + 1 < tiles) waiting[rust::trailing_ones(tile)] = tree;
+    }
+  }
+  return tree;
+}
+
+template <class Kernel>
+__forceinline__ void run_pattern(const Launch& launch, const Pattern& pattern, const typename Kernel::Captures& captures) {
+  using R = typename Kernel::Reducer;
+  using P = typename R::Partial;
+  __shared__ bool is_last;
+  P tree = block_tree<Kernel, R>(launch, pattern.tiles_per_block, captures);
+
+  // The last block of each group to arrive joins the group, and goes on a level higher.
+  P* level = (P*)pattern.partials;
+  u32* arrivals = pattern.arrivals;
+#pragma unroll 1
+  for (u32 count = gridDim.x, position = blockIdx.x; count > 1;) {
+    u32 group = position / GROUP, members = rust::min(count - group * GROUP, u32(GROUP));
+    if (threadIdx.x == 0) {
+      level[position] = tree;
+      __threadfence();
+      is_last = atomicInc(arrivals + group, members - 1) == members - 1;
+    }
+    __syncthreads();
+    if (!is_last) return;
+    __threadfence();
+    P runs[GROUP_RUNS] = {};
+#pragma unroll
+    for (int run = 0; run < GROUP_RUNS; ++run) {
+      u32 member = place_in_tile<GROUP_RUNS, 1>() + run * 32;
+      if (member < members) runs[run] = level[group * GROUP + member];
+    }
+    tree = tile_tree<R, 1>(runs, members);
+    count = (count + GROUP - 1) / GROUP;
+    position = group, level += count * GROUP, arrivals += count;
+  }
+
+  if (threadIdx.x != 0) return;
+  if (pattern.mailbox) {
+    *(P*)(pattern.mailbox + 2) = tree;
+    __threadfence_system();
+    *(volatile u64*)pattern.mailbox = launch.faults.token;
+  } else {
+    void* const* targets = pattern.targets;
+    R::store(tree, targets);
+  }
+}

@@ -1,0 +1,63 @@
+// The built-in reducers, for values V and partial results P.
+// A reducer is EXACT if the order of its joins cannot change the result.
+
+template <class T> constexpr bool IS_FLOAT = T(0.5) != T(0);
+template <> constexpr bool IS_FLOAT<bool> = false;
+
+template <class V, class P> struct Plain {
+  using Partial = P;
+  static constexpr bool EXACT = true;
+  static P lift(V value, u64) { return value; }
+  static void store(const P& total, void* const*& targets) { *(P*)*targets++ = total; }
+};
+
+template <class V, class P> struct Sum : Plain<V, P> {
+  static constexpr bool EXACT = !IS_FLOAT<P>;
+  static P join(P left, P right) {
+    if constexpr (IS_FLOAT<P>) return left + right;
+    else return rust::wrapping_add(left, right);
+  }
+};
+
+template <class V, class P> struct Prod : Plain<V, P> {
+  static constexpr bool EXACT = !IS_FLOAT<P>;
+  static P join(P left, P right) {
+    if constexpr (IS_FLOAT<P>) return left * right;
+    else return rust::wrapping_mul(left, right);
+  }
+};
+
+template <class V, class P> struct BitAnd : Plain<V, P> { static P join(P left, P right) { return P(left & right); } };
+template <class V, class P> struct BitOr : Plain<V, P> { static P join(P left, P right) { return P(left | right); } };
+template <class V, class P> struct BitXor : Plain<V, P> { static P join(P left, P right) { return P(left ^ right); } };
+template <class V, class P> using All = BitAnd<V, P>;
+template <class V, class P> using Any = BitOr<V, P>;
+
+// The smaller key wins. A NaN beats everything, and -0 is below +0.
+template <bool MAX, class T> inline auto key(T value) {
+  if constexpr (IS_FLOAT<T>) {
+    using Key = rust::Signed<T>;
+    Key bits = bit_cast<Key>(value);
+    return value != value ? rust::Limits<Key>::MIN : key<MAX>(Key(bits < 0 ? bits ^ rust::Limits<Key>::MAX : bits));
+  } else {
+    return MAX ? T(~value) : value;
+  }
+}
+
+template <bool MAX, class V, class P> struct Extreme : Plain<V, P> {
+  static P join(P left, P right) { return key<MAX>(right) < key<MAX>(left) ? right : left; }
+};
+
+template <bool MAX, class V, class P> struct ExtremeLoc : Plain<P, P> {
+  static P lift(V value, u64 index) { return {value, index, true}; }
+  static P join(P left, P right) {
+    auto first = key<MAX>(left.value_), second = key<MAX>(right.value_);
+    bool replace = second < first || (second == first && right.index_ < left.index_);
+    return {replace ? right.value_ : left.value_, replace ? right.index_ : left.index_, true};
+  }
+};
+
+template <class V, class P> using Min = Extreme<false, V, P>;
+template <class V, class P> using Max = Extreme<true, V, P>;
+template <class V, class P> using MinLoc = ExtremeLoc<false, V, P>;
+template <class V, class P> using MaxLoc = ExtremeLoc<true, V, P>;

@@ -1,0 +1,15 @@
+//! The CUDA back end of the `kokkos` crate, which re-exports [`Cuda`].
+//!
+//! A kernel's description is printed as C++ (`codegen`), compiled by NVRTC at first use (`compile`), and
+//! launched on a stream (`runtime`). The driver and NVRTC are loaded at run time.
+
+mod codegen;
+mod compile;
+mod offline;
+mod runtime;
+mod shape;
+mod space;
+
+#[doc(hidden)]
+pub use offline::OfflineCompiler;
+pub use space::Cuda;

@@ -1,0 +1,44 @@
+//! Turns what a failed kernel recorded into words.
+
+use super::kit::slot;
+use super::memory::Mapped;
+use crate::codegen::{Check, Site};
+use kokkos_core::backend::Ticket;
+use kokkos_core::fault::{Cause, Fault, OutOfBounds};
+use smallvec::SmallVec;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+/// The size of `FaultRecord` in `launch.cu`: the site plus one, then its values.
+pub(super) const RECORD_WORDS: usize = 16;
+
+/// What it takes to explain a fault, kept until the launch has finished.
+pub(super) struct Explainer {
+    pub(super) label: SmallVec<[u8; 48]>,
+    pub(super) sites: &'static [Site],
+    pub(super) views: SmallVec<[Arc<str>; 8]>,
+}
+
+impl Explainer {
+    /// Fails `ticket`, which has finished, if it left a record, and clears that.
+    pub(super) fn collect(&self, ticket: &Ticket, records: &Mapped) {
+        let word = |index: usize| records.atomic(slot(ticket.number()) * RECORD_WORDS + index);
+        let Some(site) = word(0).load(Ordering::Acquire).checked_sub(1) else { return };
+        word(0).store(0, Ordering::Relaxed);
+        let value = |index: usize| word(1 + index).load(Ordering::Relaxed);
+        let site = &self.sites[site as usize];
+        let what = match site.check {
+            Check::Message(message) => message.into(),
+            Check::ArrayBounds { len } => {
+                format!("index out of bounds: the len is {len} but the index is {}", value(0))
+            }
+            Check::ViewBounds { axis, is_signed } => {
+                let index = if is_signed { value(0).cast_signed().into() } else { value(0).into() };
+                OutOfBounds { view: &self.views[value(2) as usize], axis, index, extent: value(1) as usize }
+                    .to_string()
+            }
+        };
+        let cause = Cause { what, place: Some((site.file.into(), site.line)) };
+        ticket.fail(Fault::new(&String::from_utf8_lossy(&self.label), cause));
+    }
+}

@@ -1,0 +1,148 @@
+//! What a handle owns.
+
+use super::Device;
+use super::driver::{Stream, call};
+use super::lane::Lane;
+use super::memory::{Mapped, device_address};
+use super::stamp::TimedEvent;
+use kokkos_core::Result;
+use kokkos_core::backend::{Address, Location, Memory, Progress, Queue, Stamp, Ticket};
+use std::alloc::Layout;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+pub(crate) struct Instance {
+    pub(super) lane: Arc<Lane>,
+    /// Keeps a caller's stream alive.
+    _stream_owner: Option<Box<dyn Send + Sync>>,
+}
+
+impl Instance {
+    pub(crate) fn new(
+        device: &'static Device,
+        borrowed: Option<(Stream, Box<dyn Send + Sync>)>,
+    ) -> Result<Self> {
+        let (stream, owner) = borrowed.unzip();
+        Ok(Self { lane: Lane::new(device, stream)?, _stream_owner: owner })
+    }
+
+    pub(crate) fn device(&self) -> &'static Device {
+        self.lane.device
+    }
+
+    /// Leaves work to the host, where it keeps its place in this queue by waiting for what came before.
+    fn decline(&self) -> Result<Option<Ticket>> {
+        self.lane.drain().map(|()| None)
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        self.lane.close();
+        self.lane.timeline().print_uncollected();
+    }
+}
+
+impl Queue for Instance {
+    fn name(&self) -> &'static str {
+        "Cuda"
+    }
+
+    fn concurrency(&self) -> usize {
+        self.device().resident_threads
+    }
+
+    fn memory(&self) -> &'static dyn Memory {
+        &self.device().memory
+    }
+
+    fn pinned_memory(&self) -> &'static dyn Memory {
+        &self.device().pinned
+    }
+
+    fn reaches(&self, location: Location) -> bool {
+        location == Location::Pinned || location == Location::Device(self.device().ordinal)
+    }
+
+    fn allocate(&self, layout: Layout) -> Result<NonNull<u8>> {
+        // The lock is not held for the allocation, which may wait for the device.
+        let stream = self.lane.while_open(|stream| stream).expect("this instance is alive");
+        self.device().memory.allocate_on(stream, layout.size())
+    }
+
+    unsafe fn copy(
+        &self,
+        after: &[Ticket],
+        to: Address,
+        from: Address,
+        bytes: usize,
+    ) -> Result<Option<Ticket>> {
+        // The driver would block for these too, and with the queue locked.
+        let stays_on_host = to.location.is_on_host() && from.location.is_on_host();
+        if stays_on_host || !self.reaches(to.location) || !self.reaches(from.location) {
+            return self.decline();
+        }
+        // SAFETY: the caller's promise.
+        let copy = |stream: Stream| unsafe {
+            call!(cuMemcpyAsync(device_address(to.data), device_address(from.data), bytes, stream.0))
+        };
+        self.lane.enqueue(after, |turn| copy(turn.stream).map(|()| None)).map(Some)
+    }
+
+    unsafe fn fill(
+        &self,
+        after: &[Ticket],
+        to: Address,
+        pattern: &[u8],
+        count: usize,
+    ) -> Result<Option<Ticket>> {
+        if !self.reaches(to.location) {
+            return self.decline();
+        }
+        self.lane
+            .enqueue(after, |mut turn| {
+                // SAFETY: the caller's promise.
+                unsafe { self.fill_in_turn(&mut turn, to, pattern, count) }.map(|()| None)
+            })
+            .map(Some)
+    }
+
+    fn follow(&self, ticket: &Ticket) -> Result<()> {
+        self.lane.enqueue(std::slice::from_ref(ticket), |_| Ok(None)).map(drop)
+    }
+
+    fn stamp(&self) -> Result<(Ticket, Arc<dyn Stamp>)> {
+        let stamp = TimedEvent::new(self.device())?;
+        let ticket = self.lane.enqueue(&[], |turn| {
+            // SAFETY: the event and the stream are alive, and their context is current.
+            unsafe { call!(cuEventRecord(stamp.event.0, turn.stream.0)) }.map(|()| None)
+        })?;
+        Ok((ticket, Arc::new(stamp)))
+    }
+
+    fn fence(&self) -> Result<()> {
+        self.lane.drain()?;
+        self.lane.timeline().report()
+    }
+
+    fn hold(&self) -> Result<Box<dyn Send>> {
+        const EQUAL: u32 = 1;
+        let flag = Mapped::new(&self.device().pinned, 1, 1)?;
+        let address = device_address(flag.word(0).cast());
+        self.lane.enqueue(&[], |turn| {
+            // SAFETY: the flag is mapped, and the gate never gives it back.
+            unsafe { call!(cuStreamWaitValue32_v2(turn.stream.0, address, 1, EQUAL)) }.map(|()| None)
+        })?;
+        Ok(Box::new(Gate(std::mem::ManuallyDrop::new(flag))))
+    }
+}
+
+/// Opens when it is dropped. Its word is leaked, since the stream may read it at any later time.
+struct Gate(std::mem::ManuallyDrop<Mapped>);
+
+impl Drop for Gate {
+    fn drop(&mut self) {
+        self.0.atomic(0).store(1, Ordering::Release);
+    }
+}

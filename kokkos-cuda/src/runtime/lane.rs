@@ -1,0 +1,211 @@
+//! A stream, and how far it has come.
+//!
+//! The lock is held while work is queued, which is quick, but never while waiting for the device. No
+//! thread holds the locks of two lanes.
+
+use super::device::{Device, Entered};
+use super::driver::{Event, SUCCESS, Stream, call, check};
+use super::fault::Explainer;
+use super::kit::Kit;
+use cudarc::driver::sys::{self, CUresult};
+use kokkos_core::Result;
+use kokkos_core::backend::{Issuer, Progress, Ticket, Timeline};
+use parking_lot::Mutex;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+/// So often a launch also polls, which keeps the records of views short.
+const POLL_PERIOD: u64 = 64;
+
+pub(super) struct Lane {
+    pub(super) device: &'static Device,
+    stream: Stream,
+    timeline: Timeline,
+    /// Present until the instance is dropped, by which time all its work has finished.
+    open: Mutex<Option<Open>>,
+}
+
+struct Open {
+    issuer: Issuer,
+    kit: Kit,
+    running_kernels: VecDeque<(Ticket, Explainer)>,
+}
+
+/// A place in a stream, for one piece of work.
+pub(super) struct Turn<'a> {
+    pub(super) stream: Stream,
+    pub(super) number: u64,
+    pub(super) kit: &'a mut Kit,
+    pub(super) entered: &'a Entered,
+}
+
+/// Polls `is_done` until it holds: at full speed at first, then sparing the CPU more and more.
+pub(super) fn wait_until(mut is_done: impl FnMut() -> Result<bool>) -> Result<()> {
+    let start = Instant::now();
+    while !is_done()? {
+        match start.elapsed() {
+            waited if waited > Duration::from_millis(20) => {
+                std::thread::sleep((waited / 512).min(Duration::from_millis(1)))
+            }
+            waited if waited > Duration::from_micros(100) => std::thread::yield_now(),
+            _ => std::hint::spin_loop(),
+        }
+    }
+    Ok(())
+}
+
+fn has_happened(event: Event) -> Result<bool> {
+    // SAFETY: a kit's events are never destroyed.
+    match unsafe { sys::cuEventQuery(event.0) } {
+        CUresult::CUDA_ERROR_NOT_READY => Ok(false),
+        status => check("cuEventQuery", status).map(|()| true),
+    }
+}
+
+impl Lane {
+    /// A lane on `stream`, or on one of its own.
+    pub(super) fn new(device: &'static Device, stream: Option<Stream>) -> Result<Arc<Self>> {
+        let kit = device.lend_kit(&device.context.enter()?)?;
+        let stream = stream.unwrap_or(kit.stream);
+        let lane = Arc::new(Self { device, stream, timeline: Timeline::default(), open: Mutex::new(None) });
+        *lane.open.lock() =
+            Some(Open { issuer: Issuer::new(lane.clone()), kit, running_kernels: VecDeque::new() });
+        Ok(lane)
+    }
+
+    /// Calls `act` with the stream, unless the instance is gone and the stream perhaps with it.
+    pub(super) fn while_open<T>(&self, act: impl FnOnce(Stream) -> T) -> Option<T> {
+        self.open.lock().as_ref().map(|_| act(self.stream))
+    }
+
+    /// The event after work `number`, unless that is known to have finished. If its slot is reused before
+    /// the event is looked at, the work has finished too.
+    fn event(&self, number: u64) -> Option<Event> {
+        self.open
+            .lock()
+            .as_ref()
+            .filter(|_| self.timeline.finished() < number)
+            .map(|open| open.kit.event(number))
+    }
+
+    /// Queues `work` behind `after`. For a kernel, it returns what explains its faults.
+    pub(super) fn enqueue(
+        &self,
+        after: &[Ticket],
+        work: impl FnOnce(Turn<'_>) -> Result<Option<Explainer>>,
+    ) -> Result<Ticket> {
+        let entered = self.device.context.enter()?;
+        for ticket in after.iter().filter(|ticket| !ticket.is_finished()) {
+            self.follow(ticket, &entered)?;
+        }
+        let mut guard = self.open.lock();
+        while let Some(oldest) = guard.as_ref().and_then(|open| open.issuer.obstacle()) {
+            parking_lot::MutexGuard::unlocked(&mut guard, || self.wait(oldest))?;
+        }
+        let open = guard.as_mut().expect("only a live instance queues work");
+        let number = open.issuer.issued() + 1;
+        if number.is_multiple_of(POLL_PERIOD) {
+            self.catch_up(open, number - 1)?;
+        }
+        let event = open.kit.prepare_event(number, &entered)?;
+        let explainer = work(Turn { stream: self.stream, number, kit: &mut open.kit, entered: &entered })?;
+        // SAFETY: the event and the stream are alive, and their context is current.
+        if let Err(error) = unsafe { call!(cuEventRecord(event.0, self.stream.0)) } {
+            // SAFETY: as above. Nobody will know of the work, so it must not outlive this call.
+            unsafe { sys::cuStreamSynchronize(self.stream.0) };
+            return Err(error);
+        }
+        let ticket = open.issuer.issue();
+        open.running_kernels.extend(explainer.map(|explainer| (ticket.clone(), explainer)));
+        Ok(ticket)
+    }
+
+    fn follow(&self, ticket: &Ticket, _: &Entered) -> Result<()> {
+        match ticket.queue::<Self>() {
+            Some(lane) if std::ptr::eq(lane, self) => Ok(()),
+            // SAFETY: the stream is alive, and a kit's events are never destroyed.
+            Some(lane) => lane
+                .event(ticket.number())
+                .map_or(Ok(()), |event| unsafe { call!(cuStreamWaitEvent(self.stream.0, event.0, 0)) }),
+            None => ticket.wait(),
+        }
+    }
+
+    /// Looks for finished work up to `last`, halving the distance at each miss.
+    fn catch_up(&self, open: &mut Open, last: u64) -> Result<()> {
+        let known = self.timeline.finished();
+        let mut distance = (last - known.min(last)) * 7 / 8;
+        while distance >= POLL_PERIOD / 2 {
+            if has_happened(open.kit.event(known + distance))? {
+                self.retire(open, known + distance);
+                break;
+            }
+            distance /= 2;
+        }
+        Ok(())
+    }
+
+    /// Notes that the work up to `number` has finished, and collects its faults.
+    pub(super) fn observe_finished(&self, number: u64) {
+        if let Some(open) = &mut *self.open.lock() {
+            self.retire(open, number);
+        }
+    }
+
+    fn retire(&self, open: &mut Open, number: u64) {
+        let finished = open.running_kernels.partition_point(|(ticket, _)| ticket.number() <= number);
+        if let Some(records) = open.kit.records() {
+            open.running_kernels
+                .drain(..finished)
+                .for_each(|(ticket, explainer)| explainer.collect(&ticket, records));
+        }
+        self.timeline.advance(number.max(self.timeline.finished()));
+    }
+
+    /// Waits for everything on the stream, the work of its owner included.
+    pub(super) fn drain(&self) -> Result<()> {
+        let issued = self.open.lock().as_ref().map_or(0, |open| open.issuer.issued());
+        let _entered = self.device.context.enter()?;
+        // SAFETY: only a live instance calls this, so the stream is alive.
+        unsafe { call!(cuStreamSynchronize(self.stream.0))? };
+        self.observe_finished(issued);
+        Ok(())
+    }
+
+    /// Waits for the work, and gives the kit back.
+    pub(super) fn close(&self) {
+        if let Err(error) = self.drain() {
+            eprintln!("kokkos: an instance was dropped before its work was known to have finished: {error}");
+            // The device is lost. The kit stays, so that reads of its views go on saying so.
+            return;
+        }
+        let open = self.open.lock().take();
+        if let Some(open) = open {
+            // SAFETY: the stream is alive. A free may have been queued on it since the drain.
+            if unsafe { sys::cuStreamSynchronize(self.stream.0) } == SUCCESS {
+                self.device.return_kit(open.kit);
+            }
+        }
+    }
+}
+
+impl Progress for Lane {
+    fn timeline(&self) -> &Timeline {
+        &self.timeline
+    }
+
+    fn poll(&self, number: u64) -> Result<bool> {
+        let Some(event) = self.event(number) else { return Ok(true) };
+        let _entered = self.device.context.enter()?;
+        let has_finished = has_happened(event)?;
+        if has_finished {
+            self.observe_finished(number);
+        }
+        Ok(has_finished)
+    }
+
+    fn wait(&self, number: u64) -> Result<()> {
+        wait_until(|| self.poll(number))
+    }
+}

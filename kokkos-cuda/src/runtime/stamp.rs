@@ -1,0 +1,49 @@
+//! Events that carry a time.
+
+use super::device::Device;
+use super::driver::{Event, check};
+use cudarc::driver::sys;
+use kokkos_core::backend::Stamp;
+use kokkos_core::{Error, ErrorKind, Result};
+use std::any::Any;
+use std::time::Duration;
+
+pub(super) struct TimedEvent {
+    device: &'static Device,
+    pub(super) event: Event,
+}
+
+impl TimedEvent {
+    pub(super) fn new(device: &'static Device) -> Result<Self> {
+        Ok(Self { device, event: device.context.enter()?.new_event(sys::CUevent_flags::CU_EVENT_DEFAULT)? })
+    }
+}
+
+impl Stamp for TimedEvent {
+    fn since(&self, earlier: &dyn Stamp) -> Result<Option<Duration>> {
+        type ElapsedTime = unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> sys::CUresult;
+        let earlier = (earlier as &dyn Any).downcast_ref::<Self>();
+        let Some(earlier) = earlier.filter(|earlier| earlier.device.ordinal == self.device.ordinal) else {
+            return Ok(None);
+        };
+        let _entered = self.device.context.enter()?;
+        let mut milliseconds = 0.0;
+        // SAFETY: the type is that of cuda.h, and both events are alive. cudarc binds only a later version
+        // of the function, which CUDA 12.0 lacks.
+        unsafe {
+            let elapsed = sys::culib().get::<ElapsedTime>("cuEventElapsedTime");
+            let elapsed = elapsed.map_err(|error| {
+                Error::new(ErrorKind::Device, format!("the driver cannot time events: {error}"))
+            })?;
+            check("cuEventElapsedTime", elapsed(&mut milliseconds, earlier.event.0, self.event.0))?;
+        }
+        Ok(Some(Duration::from_secs_f64(f64::from(milliseconds.max(0.0)) / 1e3)))
+    }
+}
+
+impl Drop for TimedEvent {
+    fn drop(&mut self) {
+        // SAFETY: the event is this value's own, and the driver keeps it until it has happened.
+        unsafe { sys::cuEventDestroy_v2(self.event.0) };
+    }
+}

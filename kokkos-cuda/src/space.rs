@@ -1,0 +1,114 @@
+//! The public face of the back end.
+
+use crate::codegen::Reducing;
+use crate::runtime::{Device, Instance, Reduce, driver};
+use kokkos_core::backend::{Backend, Launch, Queue, Sink, Ticket};
+use kokkos_core::ir::{Data, Decoder, DeviceType, Encoder};
+use kokkos_core::kernel::Body;
+use kokkos_core::{ExecutionSpace, Reducer, Result};
+use std::any::TypeId;
+use std::ffi::c_void;
+use std::fmt;
+use std::sync::Arc;
+
+/// A stream on a CUDA GPU, in the device's primary context.
+///
+/// The first launch of each kernel compiles it, or loads it from the cache on disk.
+#[derive(Clone)]
+pub struct Cuda(Arc<Instance>);
+
+impl Cuda {
+    /// A new stream on the GPU with this ordinal.
+    pub fn new(ordinal: usize) -> Result<Self> {
+        Self::on(Device::get(ordinal)?)
+    }
+
+    fn on(device: &'static Device) -> Result<Self> {
+        Ok(Self(Arc::new(Instance::new(device, None)?)))
+    }
+
+    /// An instance on the caller's stream, a `CUstream` or `cudaStream_t`. Null is the default stream of
+    /// this thread's current context.
+    ///
+    /// # Safety
+    /// `stream` is a valid stream. It is neither destroyed nor captured into a graph until the last
+    /// handle of this instance is dropped.
+    pub unsafe fn from_raw_stream(stream: *mut c_void) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        unsafe { Self::borrowing(stream, Box::new(())) }
+    }
+
+    /// An instance on a stream of cudarc's.
+    #[cfg(feature = "cudarc-019")]
+    pub fn from_stream(stream: Arc<cudarc::driver::CudaStream>) -> Result<Self> {
+        driver::check(
+            "bind the stream's context",
+            stream.context().bind_to_thread().err().map_or(driver::SUCCESS, |error| error.0),
+        )?;
+        // SAFETY: the instance keeps the stream alive.
+        unsafe { Self::borrowing(stream.cu_stream().cast(), Box::new(stream)) }
+    }
+
+    /// # Safety
+    /// As for [`from_raw_stream`](Self::from_raw_stream), for as long as `owner` lives.
+    unsafe fn borrowing(stream: *mut c_void, owner: Box<dyn Send + Sync>) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        let (device, stream) = unsafe { Device::of_stream(stream.cast())? };
+        Ok(Self(Arc::new(Instance::new(device, Some((stream, owner)))?)))
+    }
+
+    /// Whether the machine shows this process a GPU, usable or not.
+    #[doc(hidden)]
+    pub fn is_present() -> bool {
+        driver::gpu_is_present()
+    }
+}
+
+impl fmt::Debug for Cuda {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let device = self.0.device();
+        f.debug_struct("Cuda").field("ordinal", &device.ordinal).field("device", &device.name).finish()
+    }
+}
+
+impl ExecutionSpace for Cuda {}
+
+impl Backend for Cuda {
+    fn queue(&self) -> &dyn Queue {
+        &*self.0
+    }
+
+    fn split(&self, weights: &[usize]) -> Result<Vec<Self>> {
+        weights.iter().map(|_| Self::on(self.0.device())).collect()
+    }
+
+    unsafe fn launch_for<J: Body<1, Output = ()>>(&self, launch: &Launch<'_>, body: &J) -> Result<Ticket> {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.launch(launch, body, None) }
+    }
+
+    unsafe fn launch_reduce<J: Body<1>, R: Reducer<J::Output>>(
+        &self,
+        launch: &Launch<'_>,
+        body: &J,
+        reducer: R,
+        sink: Sink<'_, R::Partial>,
+    ) -> Result<Ticket> {
+        let reduce = Reduce {
+            reducer: TypeId::of::<R>(),
+            describe: || Reducing { reducer: R::describe(), partial: R::Partial::describe() },
+            partial_size: Encoder::of(&reducer.identity()).bytes().len(),
+            targets: &[],
+            mailbox: None,
+        };
+        // SAFETY: the caller's promise.
+        unsafe {
+            match sink {
+                Sink::Views(targets) => self.0.launch(launch, body, Some(&Reduce { targets, ..reduce })),
+                Sink::Caller(result) => self.0.reduce_to_host(launch, body, reduce, &mut |bytes| {
+                    *result = Data::decode(&mut Decoder::new(bytes));
+                }),
+            }
+        }
+    }
+}

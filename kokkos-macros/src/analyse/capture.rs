@@ -1,0 +1,127 @@
+//! The outer variables that a kernel names, and how it uses them.
+
+use super::Subscript;
+use crate::parse::{is_capitalised, unwrapped};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident};
+use syn::{Expr, Ident, Member};
+
+/// A variable and the fields taken from it: `self.mesh.x`.
+pub(crate) struct FieldPath {
+    pub(crate) root: Ident,
+    pub(crate) fields: Vec<Member>,
+}
+
+impl FieldPath {
+    pub(super) fn of(expr: &Expr) -> Option<Self> {
+        match unwrapped(expr) {
+            Expr::Field(field) => Self::of(&field.base).map(|mut path| {
+                path.fields.push(field.member.clone());
+                path
+            }),
+            other => {
+                crate::parse::plain_name(other).map(|root| Self { root: root.clone(), fields: Vec::new() })
+            }
+        }
+    }
+
+    /// Whether this could be a `const` or a `static`.
+    pub(crate) fn looks_constant(&self) -> bool {
+        self.fields.is_empty() && is_capitalised(&self.root)
+    }
+
+    fn text(&self) -> String {
+        self.fields
+            .iter()
+            .fold(self.root.to_string(), |text, field| format!("{text}.{}", field.to_token_stream()))
+    }
+}
+
+/// Mirrors the runtime's type of the same name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Write {
+    Never,
+    Sometimes,
+    Always,
+    Blind,
+}
+
+/// One place that indexes a capture.
+pub(crate) struct Site {
+    pub(crate) subscripts: Vec<Subscript>,
+    pub(super) source: TokenStream,
+    pub(super) writes: bool,
+    /// Whether it is the whole target of an `=`.
+    pub(super) overwrites: bool,
+    /// Whether every index that reaches the kernel's end has passed it.
+    pub(super) is_unconditional: bool,
+}
+
+pub(crate) struct Capture {
+    pub(crate) path: FieldPath,
+    /// The path as the user wrote it.
+    pub(crate) name: String,
+    /// The path's variable, at each use.
+    pub(crate) roots: Vec<Ident>,
+    pub(crate) sites: Vec<Site>,
+    /// The first use that neither indexes it nor asks its extents.
+    pub(crate) escape: Option<TokenStream>,
+    number: usize,
+}
+
+impl Capture {
+    /// The name that stands for it in the body.
+    pub(crate) fn binding(&self, span: Span) -> Ident {
+        format_ident!("__kokkos_capture_{}", self.number, span = self.path.root.span().located_at(span))
+    }
+
+    /// As `binding`, where the CPU is to read the original name, which may be a constant to fold.
+    pub(super) fn constant_marker(&self, span: Span) -> Ident {
+        format_ident!("__kokkos_constant_{}", self.number, span = self.path.root.span().located_at(span))
+    }
+
+    pub(crate) fn write(&self) -> Write {
+        let always = self.sites.iter().any(|site| site.writes && site.is_unconditional);
+        match (self.sites.iter().any(|site| site.writes), always) {
+            (false, _) => Write::Never,
+            (true, false) => Write::Sometimes,
+            (true, true) if self.sites.iter().all(|site| site.overwrites) => Write::Blind,
+            (true, true) => Write::Always,
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct CaptureTable(Vec<Capture>);
+
+impl CaptureTable {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Capture> {
+        self.0.iter()
+    }
+
+    pub(super) fn entry(&mut self, path: FieldPath) -> &mut Capture {
+        let (name, root) = (path.text(), path.root.clone());
+        let number = self.0.iter().position(|known| known.name == name).unwrap_or(self.0.len());
+        if number == self.0.len() {
+            self.0.push(Capture { path, name, roots: Vec::new(), sites: Vec::new(), escape: None, number });
+        }
+        self.0[number].roots.push(root);
+        &mut self.0[number]
+    }
+
+    /// After a `return`, no write is certain to be reached.
+    pub(super) fn make_all_conditional(&mut self) {
+        self.0
+            .iter_mut()
+            .flat_map(|capture| &mut capture.sites)
+            .for_each(|site| site.is_unconditional = false);
+    }
+
+    /// The capture that a generated name stands for, and whether that name is its constant marker.
+    pub(crate) fn lookup(&self, name: &Ident) -> Option<(&Capture, bool)> {
+        let text = name.to_string();
+        let (kind, number) = text.strip_prefix("__kokkos_")?.split_once('_')?;
+        let capture = self.0.get(number.parse::<usize>().ok()?)?;
+        matches!(kind, "capture" | "constant").then_some((capture, kind == "constant"))
+    }
+}

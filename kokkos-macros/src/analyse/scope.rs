@@ -1,0 +1,51 @@
+//! Which variable each name means.
+
+use syn::Ident;
+
+#[derive(Default)]
+pub(super) struct Scopes {
+    /// Each variable's binding (for a capture, its first use), then its other mentions.
+    mentions: Vec<Vec<Ident>>,
+    /// The locals in scope, innermost last.
+    visible: Vec<usize>,
+    captured: Vec<usize>,
+}
+
+impl Scopes {
+    pub(super) fn depth(&self) -> usize {
+        self.visible.len()
+    }
+
+    pub(super) fn leave_to(&mut self, depth: usize) {
+        self.visible.truncate(depth);
+    }
+
+    pub(super) fn bind(&mut self, name: &Ident) {
+        self.visible.push(self.mentions.len());
+        self.mentions.push(vec![name.clone()]);
+    }
+
+    fn find(&self, among: &[usize], name: &Ident) -> Option<usize> {
+        among.iter().rev().copied().find(|&variable| self.mentions[variable][0] == *name)
+    }
+
+    pub(super) fn is_local(&self, name: &Ident) -> bool {
+        self.find(&self.visible, name).is_some()
+    }
+
+    /// Notes a use of a local, or else of a captured variable.
+    pub(super) fn mention(&mut self, name: &Ident) {
+        match self.find(&self.visible, name).or_else(|| self.find(&self.captured, name)) {
+            Some(variable) => self.mentions[variable].push(name.clone()),
+            None => {
+                self.captured.push(self.mentions.len());
+                self.mentions.push(vec![name.clone()]);
+            }
+        }
+    }
+
+    /// The variables that are mentioned more than once.
+    pub(super) fn into_mentions(self) -> Vec<Vec<Ident>> {
+        self.mentions.into_iter().filter(|mentions| mentions.len() > 1).collect()
+    }
+}

@@ -1,0 +1,63 @@
+//! How a body reaches its captures. Each arrives behind a pointer, so that a large one is not copied.
+
+use crate::analyse::{Capture, CaptureTable, Write};
+use crate::parse::plain_name;
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, parse_quote, parse_quote_spanned};
+
+/// The closure parameter that names every capture.
+pub(super) fn pattern(captures: &CaptureTable) -> TokenStream {
+    captures.iter().fold(quote!(()), |earlier, capture: &Capture| {
+        let name = capture.binding(capture.path.root.span());
+        let mutability = (capture.write() != Write::Never).then(|| quote!(mut));
+        quote!((#earlier, #mutability #name))
+    })
+}
+
+/// Turns each capture's name into the place that it points at. With `keep_constants`, a name that may
+/// be a constant gets its own spelling back instead.
+pub(super) fn dereference_captures(body: &mut Expr, captures: &CaptureTable, keep_constants: bool) {
+    Dereferencer { captures, keep_constants }.visit_expr_mut(body);
+}
+
+struct Dereferencer<'a> {
+    captures: &'a CaptureTable,
+    keep_constants: bool,
+}
+
+impl Dereferencer<'_> {
+    fn is_capture(&self, expr: &Expr) -> bool {
+        plain_name(expr).is_some_and(|name| self.captures.lookup(name).is_some())
+    }
+}
+
+// New tokens take the user's span, so that a panic reports the user's line and not the macro's.
+impl VisitMut for Dereferencer<'_> {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        match expr {
+            Expr::Path(path) => {
+                let Some(name) = path.path.get_ident() else { return };
+                let Some((capture, is_constant)) = self.captures.lookup(name) else { return };
+                let span = name.span();
+                *expr = if is_constant && self.keep_constants {
+                    let mut original = capture.path.root.clone();
+                    original.set_span(span);
+                    parse_quote!(#original)
+                } else {
+                    let name = capture.binding(span);
+                    parse_quote_spanned!(span=> *#name)
+                };
+            }
+            // Indexing dereferences by itself.
+            Expr::Index(index) if self.is_capture(&index.expr) => self.visit_expr_mut(&mut index.index),
+            Expr::MethodCall(call) if self.is_capture(&call.receiver) => {
+                let (receiver, span) = (&call.receiver, call.method.span());
+                call.receiver = parse_quote_spanned!(span=> (#receiver));
+                visit_mut::visit_expr_method_call_mut(self, call);
+            }
+            _ => visit_mut::visit_expr_mut(self, expr),
+        }
+    }
+}

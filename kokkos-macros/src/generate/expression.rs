@@ -1,0 +1,183 @@
+//! Expressions other than calls and control flow.
+
+use super::operator;
+use super::translate::{Translator, check_attributes, line, unsupported};
+use crate::analyse::{CaptureTable, Subscript, subscripts};
+use crate::parse::{plain_name, unwrapped};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::spanned::Spanned;
+use syn::{Attribute, Expr, ExprIndex, Ident, Lit, Result, UnOp};
+
+/// The mask of the axes of `site` whose checks the launch can do once.
+pub(super) fn hoisted_axes(site: &ExprIndex, captures: &CaptureTable, indices: &[Ident]) -> u8 {
+    if plain_name(&site.expr).and_then(|name| captures.lookup(name)).is_none() {
+        return 0;
+    }
+    let axes = subscripts(&site.index, indices).into_iter().zip(0..u8::BITS);
+    axes.map(|(subscript, axis)| u8::from(subscript != Subscript::Other) << axis).sum()
+}
+
+impl Translator<'_> {
+    pub(super) fn expr(&mut self, expr: &mut Expr) -> Result<TokenStream> {
+        self.expr_cast_to(expr, None)
+    }
+
+    pub(super) fn exprs<'e>(&mut self, exprs: impl IntoIterator<Item = &'e mut Expr>) -> Result<TokenStream> {
+        let items = exprs.into_iter().map(|expr| self.expr(expr)).collect::<Result<Vec<_>>>()?;
+        Ok(quote!(&[#(#items),*]))
+    }
+
+    /// `cast` is the slot of an enclosing `as`. rustc gives its type to a literal directly beneath it,
+    /// which a slot around that literal would prevent.
+    pub(super) fn expr_cast_to(&mut self, expr: &mut Expr, cast: Option<usize>) -> Result<TokenStream> {
+        check_attributes(attributes(expr))?;
+        Ok(match expr {
+            Expr::Paren(inner) => self.expr_cast_to(&mut inner.expr, cast)?,
+            Expr::Group(inner) => self.expr_cast_to(&mut inner.expr, cast)?,
+            Expr::Lit(literal) => {
+                let literal = literal.lit.clone();
+                self.literal(expr, &literal, false, cast)?
+            }
+            Expr::Path(_) => match plain_name(expr) {
+                Some(name) => {
+                    let name = self
+                        .captures
+                        .lookup(name)
+                        .map_or(name.to_string(), |(capture, _)| capture.name.clone());
+                    quote!(Expr::Name(#name))
+                }
+                None => {
+                    let constant = self.constant(expr);
+                    quote!(Expr::Constant(#constant))
+                }
+            },
+            Expr::Tuple(tuple) => {
+                let items = self.exprs(&mut tuple.elems)?;
+                quote!(Expr::Tuple(#items))
+            }
+            Expr::Array(array) if array.elems.is_empty() => quote!(Expr::Tuple(&[])),
+            Expr::Array(array) => {
+                let items = self.exprs(&mut array.elems)?;
+                quote!(Expr::Array(#items))
+            }
+            Expr::Repeat(repeat) => {
+                let (element, slot) = (self.expr(&mut repeat.expr)?, self.new_slot());
+                Self::observe(expr, slot);
+                quote!(Expr::Repeat { element: &#element, ty: #slot })
+            }
+            Expr::Field(field) => {
+                let (base, name) = (self.expr(&mut field.base)?, field.member.to_token_stream().to_string());
+                quote!(Expr::Field(&#base, #name))
+            }
+            Expr::Index(site) => {
+                let (hoisted, line) = (hoisted_axes(site, self.captures, self.indices), line(site.span()));
+                let (base, index) = (self.expr(&mut site.expr)?, self.expr(&mut site.index)?);
+                quote!(Expr::Index { base: &#base, index: &#index, hoisted: #hoisted, line: #line })
+            }
+            Expr::Reference(borrow) => {
+                let place = self.expr(&mut borrow.expr)?;
+                quote!(Expr::Borrow(&#place))
+            }
+            Expr::Unary(unary) => {
+                if let (UnOp::Neg(_), Expr::Lit(literal)) = (unary.op, unwrapped(&unary.expr)) {
+                    let literal = literal.lit.clone();
+                    return self.literal(expr, &literal, true, cast);
+                }
+                let line = line(unary.span());
+                let cast = cast.filter(|_| !matches!(unary.op, UnOp::Deref(_)));
+                let operand = self.expr_cast_to(&mut unary.expr, cast)?;
+                match unary.op {
+                    UnOp::Neg(_) => quote!(Expr::Negate(&#operand, #line)),
+                    UnOp::Not(_) => quote!(Expr::Not(&#operand)),
+                    _ => quote!(Expr::Deref(&#operand)),
+                }
+            }
+            Expr::Binary(binary) => {
+                let Some(op) = operator::syntax(&binary.op) else {
+                    return unsupported(binary.op, "this operator", "write it out");
+                };
+                let line = line(binary.span());
+                let (left, right) = (self.expr(&mut binary.left)?, self.expr(&mut binary.right)?);
+                match operator::is_compound_assignment(&binary.op) {
+                    true => quote!(Expr::Compound(#op, &#left, &#right, #line)),
+                    false => quote!(Expr::Binary(#op, &#left, &#right, #line)),
+                }
+            }
+            Expr::Assign(assign) => {
+                let (target, value) = (self.assignee(&mut assign.left)?, self.expr(&mut assign.right)?);
+                quote!(Expr::Assign(&#target, &#value))
+            }
+            Expr::Cast(conversion) => {
+                let slot = self.new_slot();
+                let operand = self.expr_cast_to(&mut conversion.expr, Some(slot))?;
+                Self::observe(expr, slot);
+                quote!(Expr::Cast(&#operand, #slot))
+            }
+            Expr::Call(_) | Expr::MethodCall(_) => self.call(expr)?,
+            Expr::Block(block) => self.block(&mut block.block, block.label.as_ref(), cast)?,
+            _ => self.control_flow(expr)?,
+        })
+    }
+
+    /// The left side of `=`, which may take a tuple or an array apart.
+    fn assignee(&mut self, target: &mut Expr) -> Result<TokenStream> {
+        match target {
+            Expr::Infer(_) => Ok(quote!(Expr::Tuple(&[]))),
+            Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
+                let items = elems.iter_mut().map(|item| self.assignee(item)).collect::<Result<Vec<_>>>()?;
+                Ok(quote!(Expr::Tuple(&[#(#items),*])))
+            }
+            _ => self.expr(target),
+        }
+    }
+
+    /// `expr` is `literal`, or its negation.
+    fn literal(
+        &mut self,
+        expr: &mut Expr,
+        literal: &Lit,
+        negated: bool,
+        cast: Option<usize>,
+    ) -> Result<TokenStream> {
+        if let Lit::Bool(value) = literal {
+            return Ok(quote!(Expr::Bool(#value)));
+        }
+        let slot = match cast {
+            Some(slot) if literal.suffix().is_empty() && !matches!(literal, Lit::Byte(_)) => slot,
+            _ => {
+                let slot = self.new_slot();
+                Self::observe(expr, slot);
+                slot
+            }
+        };
+        let float = |digits: &str| {
+            let digits = format!("{}{digits}", if negated { "-" } else { "" });
+            quote!(Expr::Float { digits: #digits, ty: #slot })
+        };
+        let integer = |magnitude: i128| {
+            let value = if negated { -magnitude } else { magnitude };
+            quote!(Expr::Int { value: #value, ty: #slot })
+        };
+        match literal {
+            Lit::Float(value) => Ok(float(value.base10_digits())),
+            Lit::Int(value) if value.suffix().starts_with('f') => Ok(float(value.base10_digits())),
+            Lit::Int(value) => Ok(integer(value.base10_parse()?)),
+            Lit::Byte(value) => Ok(integer(value.value().into())),
+            _ => unsupported(literal, "text", "use numbers, or bytes such as `b'a'`"),
+        }
+    }
+}
+
+fn attributes(expr: &Expr) -> &[Attribute] {
+    macro_rules! of {
+        ($($variant:ident)*) => {
+            match expr {
+                $(Expr::$variant(inner) => &inner.attrs,)*
+                _ => &[],
+            }
+        };
+    }
+    of!(Array Assign Binary Block Break Call Cast Closure Continue Field ForLoop Group If Index Let Lit Loop Macro
+        Match MethodCall Paren Path Range Reference Repeat Return Struct Try Tuple Unary While)
+}

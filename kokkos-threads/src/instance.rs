@@ -1,0 +1,202 @@
+//! What a handle owns: a lane, and the pool that serves it.
+
+use crate::job::{Clock, CopyJob, FillJob, Job};
+use crate::lane::Lane;
+use crate::plan::Plan;
+use crate::pool::Pool;
+use crate::simd::Simd;
+use crate::task::{SharedTask, Task, run_alone};
+use kokkos_core::Result;
+use kokkos_core::backend::{Address, HostMemory, Location, Memory, Progress, Queue, Stamp, Ticket, Tickets};
+use std::ops::Range;
+use std::sync::Arc;
+
+pub(crate) struct Instance {
+    lane: Arc<Lane>,
+    pool: Arc<Pool>,
+    /// Whether a call may run its own work. On a part it may not, or parts would not overlap.
+    caller_helps: bool,
+}
+
+impl Instance {
+    pub(crate) fn whole(pool: Arc<Pool>) -> Self {
+        Self { lane: Lane::new(pool.workers.clone()), pool, caller_helps: true }
+    }
+
+    pub(crate) fn part(&self, threads: Range<usize>) -> Self {
+        Self {
+            lane: Lane::new(self.lane.team[threads].to_vec()),
+            pool: self.pool.clone(),
+            caller_helps: false,
+        }
+    }
+
+    pub(crate) fn simd(&self) -> Simd {
+        self.pool.simd
+    }
+
+    /// Queues `job` behind `after`, or runs it now. On an error it has not been queued.
+    pub(crate) fn submit(&self, label: &str, after: &[Ticket], plan: Plan, job: impl Job) -> Result<Ticket> {
+        let blockers = self.blockers(after)?;
+        let admission = self.lane.admit();
+        let turn =
+            if self.caller_helps && blockers.is_empty() { admission.take_turn() } else { Err(admission) };
+        let ticket = match &turn {
+            Ok(ticket) if plan.blocks == 1 => {
+                run_alone(label, ticket, &plan, &job);
+                return Ok(ticket.clone());
+            }
+            Ok(ticket) => ticket.clone(),
+            Err(admission) => admission.ticket.clone(),
+        };
+        let task: SharedTask = Arc::new(Task::new(label, ticket, blockers, plan, job));
+        Ok(match turn {
+            Ok(ticket) => {
+                self.lane.run_with_caller(&task);
+                ticket
+            }
+            Err(admission) => admission.enqueue(task),
+        })
+    }
+
+    /// Keeps the unfinished work of other lanes, and waits here for that of other back ends.
+    fn blockers(&self, after: &[Ticket]) -> Result<Tickets> {
+        let mut blockers = Tickets::new();
+        for ticket in after.iter().filter(|ticket| !ticket.is_finished()) {
+            match ticket.queue::<Lane>() {
+                Some(lane) if std::ptr::eq(lane, &*self.lane) => {}
+                Some(_) => blockers.push(ticket.clone()),
+                None => ticket.wait()?,
+            }
+        }
+        Ok(blockers)
+    }
+
+    /// Plans the writing of `count` elements of `size` bytes.
+    fn plan_transfer(&self, count: usize, size: usize) -> Plan {
+        Plan::new(count, Some(u32::try_from(size.div_ceil(4)).unwrap_or(u32::MAX)), self.concurrency())
+    }
+
+    fn read_clock(&self, after: &[Ticket]) -> Result<(Ticket, Arc<Clock>)> {
+        let clock = Arc::new(Clock::default());
+        Ok((self.submit("event", after, Plan::new(1, None, 1), clock.clone())?, clock))
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        self.lane.drain();
+        self.lane.close();
+        self.lane.timeline().print_uncollected();
+    }
+}
+
+impl Queue for Instance {
+    fn name(&self) -> &'static str {
+        "Threads"
+    }
+
+    fn concurrency(&self) -> usize {
+        self.lane.team.len()
+    }
+
+    fn memory(&self) -> &'static dyn Memory {
+        &HostMemory
+    }
+
+    fn pinned_memory(&self) -> &'static dyn Memory {
+        &HostMemory
+    }
+
+    fn reaches(&self, location: Location) -> bool {
+        location.is_on_host()
+    }
+
+    unsafe fn copy(
+        &self,
+        after: &[Ticket],
+        to: Address,
+        from: Address,
+        bytes: usize,
+    ) -> Result<Option<Ticket>> {
+        if !self.reaches(to.location) || !self.reaches(from.location) {
+            return Ok(None);
+        }
+        // SAFETY: the caller's promise, and the plan covers `bytes`.
+        let job = unsafe { CopyJob::new(to.data, from.data) };
+        self.submit("deep_copy", after, self.plan_transfer(bytes, 1), job).map(Some)
+    }
+
+    unsafe fn fill(
+        &self,
+        after: &[Ticket],
+        to: Address,
+        pattern: &[u8],
+        count: usize,
+    ) -> Result<Option<Ticket>> {
+        if !self.reaches(to.location) {
+            return Ok(None);
+        }
+        // SAFETY: the caller's promise, and the plan covers `count` elements.
+        let job = unsafe { FillJob::new(to.data, pattern) };
+        self.submit("fill", after, self.plan_transfer(count, pattern.len()), job).map(Some)
+    }
+
+    fn follow(&self, ticket: &Ticket) -> Result<()> {
+        self.read_clock(std::slice::from_ref(ticket)).map(drop)
+    }
+
+    fn stamp(&self) -> Result<(Ticket, Arc<dyn Stamp>)> {
+        self.read_clock(&[]).map(|(ticket, clock)| (ticket, clock as _))
+    }
+
+    fn fence(&self) -> Result<()> {
+        self.lane.drain();
+        self.lane.timeline().report()
+    }
+
+    fn hold(&self) -> Result<Box<dyn Send>> {
+        let gate = Gate(Lane::new(Vec::new()).admit().ticket);
+        self.follow(&gate.0)?;
+        Ok(Box::new(gate))
+    }
+}
+
+/// The only work of a lane with no workers. It finishes when it is dropped.
+struct Gate(Ticket);
+
+impl Drop for Gate {
+    fn drop(&mut self) {
+        Lane::of(&self.0).finish(&self.0);
+        Lane::of(&self.0).close();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::sync::Barrier;
+
+    struct Meet(Arc<Barrier>);
+
+    impl Job for Meet {
+        unsafe fn run(&self, _: usize, _: Range<usize>) {
+            self.0.wait();
+        }
+    }
+
+    #[test]
+    fn parts_and_their_caller_all_run_at_once() {
+        let whole = Instance::whole(Pool::new(4).unwrap());
+        let parts = [whole.part(0..3), whole.part(3..4)];
+        let everyone = Arc::new(Barrier::new(5));
+        let tickets = parts.each_ref().map(|part| {
+            let plan = Plan::new(part.concurrency(), None, part.concurrency());
+            part.submit("meet", &[], plan, Meet(everyone.clone())).unwrap()
+        });
+        assert!(!tickets.iter().any(Ticket::is_finished));
+        everyone.wait();
+        drop(parts);
+        assert!(tickets.iter().all(Ticket::is_finished));
+    }
+}

@@ -1,0 +1,29 @@
+//! The kinds of work that a lane runs.
+
+mod clock;
+mod evaluate;
+mod for_each;
+mod reduce;
+mod streaming;
+mod transfer;
+
+pub(crate) use clock::Clock;
+pub(crate) use for_each::ForJob;
+pub(crate) use reduce::ReduceJob;
+pub(crate) use transfer::{CopyJob, FillJob};
+
+use std::ops::Range;
+
+/// Work in independent blocks. A panic in it is a fault.
+pub(crate) trait Job: Send + Sync + 'static {
+    /// Runs block number `block`, whose indices, counted from 0, are `indices`.
+    ///
+    /// # Safety
+    /// The job has its lane's turn, its dependencies have finished, and each block of its plan runs at
+    /// most once.
+    unsafe fn run(&self, block: usize, indices: Range<usize>);
+
+    /// # Safety
+    /// Every block has run to its end, and the job still has the turn.
+    unsafe fn conclude(&self) {}
+}

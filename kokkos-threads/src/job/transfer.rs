@@ -1,0 +1,76 @@
+//! Copies and fills within host memory.
+
+use super::Job;
+use smallvec::SmallVec;
+use std::ops::Range;
+
+/// A fill copies from its own first bytes, of which this many stay in the nearest cache.
+const FILL_SOURCE_BYTES: usize = 8 << 10;
+
+/// Its indices are bytes.
+pub(crate) struct CopyJob {
+    to: *mut u8,
+    from: *const u8,
+}
+
+// SAFETY: blocks touch disjoint bytes, which the job has to itself.
+unsafe impl Send for CopyJob {}
+// SAFETY: as above.
+unsafe impl Sync for CopyJob {}
+
+impl CopyJob {
+    /// # Safety
+    /// While the job runs, the planned bytes of both are disjoint host memory that nothing else writes.
+    pub(crate) unsafe fn new(to: *mut u8, from: *const u8) -> Self {
+        Self { to, from }
+    }
+}
+
+impl Job for CopyJob {
+    unsafe fn run(&self, _: usize, bytes: Range<usize>) {
+        // SAFETY: the promise made to `new`.
+        unsafe {
+            std::ptr::copy_nonoverlapping(self.from.add(bytes.start), self.to.add(bytes.start), bytes.len())
+        }
+    }
+}
+
+/// Its indices are elements.
+pub(crate) struct FillJob {
+    to: *mut u8,
+    pattern: SmallVec<[u8; 32]>,
+}
+
+// SAFETY: blocks touch disjoint elements, which the job has to itself.
+unsafe impl Send for FillJob {}
+// SAFETY: as above.
+unsafe impl Sync for FillJob {}
+
+impl FillJob {
+    /// # Safety
+    /// While the job runs, the planned elements are host memory that nothing else uses.
+    pub(crate) unsafe fn new(to: *mut u8, pattern: &[u8]) -> Self {
+        Self { to, pattern: pattern.into() }
+    }
+}
+
+impl Job for FillJob {
+    unsafe fn run(&self, _: usize, elements: Range<usize>) {
+        let size = self.pattern.len();
+        let bytes = elements.len() * size;
+        // SAFETY: the promise made to `new`. Each copy reads bytes that are written and ends in the block.
+        unsafe {
+            let start = self.to.add(elements.start * size);
+            if self.pattern.iter().all(|&byte| byte == self.pattern[0]) {
+                return start.write_bytes(self.pattern[0], bytes);
+            }
+            start.copy_from_nonoverlapping(self.pattern.as_ptr(), size);
+            let (mut filled, longest) = (size, FILL_SOURCE_BYTES.next_multiple_of(size));
+            while filled < bytes {
+                let len = filled.min(longest).min(bytes - filled);
+                start.add(filled).copy_from_nonoverlapping(start, len);
+                filled += len;
+            }
+        }
+    }
+}

@@ -1,0 +1,18 @@
+//! The CPU back end of the `kokkos` crate, which re-exports [`Threads`].
+//!
+//! A `Pool` owns the workers. Each instance has a `Lane`: an in-order queue, served by some of them. A
+//! `Task` starts when it reaches the head of its lane and its dependencies have finished, so a worker
+//! never waits for other work. Workers claim a task's blocks, so any one of them can finish it.
+
+mod instance;
+mod job;
+mod lane;
+mod plan;
+mod pool;
+mod simd;
+mod space;
+mod spin;
+mod task;
+mod topology;
+
+pub use space::Threads;

@@ -1,0 +1,105 @@
+//! Arithmetic: how indices become blocks, and threads become parts.
+
+use kokkos_core::backend::BLOCK;
+use std::ops::Range;
+
+/// The operations that repay handing work to one more thread.
+const WORK_PER_THREAD: usize = 1 << 15;
+
+/// Consecutive blocks, dealt out in equal shares. With several, their length is a power of two, so each
+/// is a subtree of a reduction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Plan {
+    len: usize,
+    block_len: usize,
+    pub(crate) blocks: usize,
+    pub(crate) shares: usize,
+}
+
+impl Plan {
+    /// Plans `len` indices of `cost` operations each, or of unknown cost.
+    pub(crate) fn new(len: usize, cost: Option<u32>, threads: usize) -> Self {
+        let worthwhile = cost.map_or(len, |cost| len.saturating_mul(cost.max(1) as usize) / WORK_PER_THREAD);
+        let shares = worthwhile.min(threads).min(len);
+        if shares <= 1 {
+            return Self { len, block_len: len, blocks: 1, shares: 1 };
+        }
+        // Enough blocks to balance the load, but long enough to amortise claiming them.
+        let share = len / shares;
+        let shortest = if cost.is_some() { BLOCK.min(share) } else { 1 };
+        let block_len = 1 << (share / 64).max((share / 8).min(1 << 14)).max(shortest).ilog2();
+        Self { len, block_len, blocks: len.div_ceil(block_len), shares }
+    }
+
+    /// The blocks of one share.
+    pub(crate) fn share(&self, share: usize) -> Range<usize> {
+        self.blocks * share / self.shares..self.blocks * (share + 1) / self.shares
+    }
+
+    /// The indices of one block, counted from 0.
+    pub(crate) fn block(&self, block: usize) -> Range<usize> {
+        let start = block * self.block_len;
+        start..start + self.block_len.min(self.len - start)
+    }
+}
+
+/// Divides `threads` by weight, at least one each. With too few, parts take turns at them.
+pub(crate) fn share_threads(threads: usize, weights: &[usize]) -> Vec<Range<usize>> {
+    if weights.len() >= threads {
+        return (0..weights.len()).map(|part| part % threads..part % threads + 1).collect();
+    }
+    // Each further thread goes to the part with the most weight for each thread that it would have.
+    let mut counts = vec![1usize; weights.len()];
+    for _ in weights.len()..threads {
+        let claim = |part: usize, other: usize| weights[part] as u128 * (2 * counts[other] + 1) as u128;
+        let neediest = (1..weights.len())
+            .fold(0, |best, part| if claim(part, best) > claim(best, part) { part } else { best });
+        counts[neediest] += 1;
+    }
+    let place = |start: &mut usize, count: usize| {
+        *start += count;
+        Some(*start - count..*start)
+    };
+    counts.into_iter().scan(0, place).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn blocks_cover_every_length_exactly_once() {
+        let lens = [1, 2, 3, 255, 257, 4097, 1_000_003, (1 << 32) + 5, usize::MAX];
+        for (len, threads) in
+            lens.into_iter().flat_map(|len| [1, 2, 3, 16, 4096].map(|threads| (len, threads)))
+        {
+            for cost in [None, Some(0), Some(12), Some(u32::MAX)] {
+                let plan = Plan::new(len, cost, threads);
+                assert!(plan.shares <= threads && (plan.blocks == 1 || plan.block_len.is_power_of_two()));
+                let mut next = 0;
+                for share in (0..plan.shares).map(|share| plan.share(share)) {
+                    assert!((1..=256).contains(&share.len()), "{plan:?}");
+                    for block in share.map(|block| plan.block(block)) {
+                        assert!(block.start == next && block.end > next, "{plan:?}");
+                        next = block.end;
+                    }
+                }
+                assert_eq!(next, len);
+            }
+        }
+    }
+
+    #[test]
+    fn little_work_stays_on_one_thread_unless_its_cost_is_unknown() {
+        assert_eq!(Plan::new(1024, Some(12), 16).shares, 1);
+        assert_eq!(Plan::new(4, None, 16).shares, 4);
+    }
+
+    #[test]
+    fn threads_follow_weights() {
+        assert_eq!(share_threads(16, &[3, 1]), [0..12, 12..16]);
+        assert_eq!(share_threads(16, &[1; 4]), [0..4, 4..8, 8..12, 12..16]);
+        assert_eq!(share_threads(4, &[usize::MAX, 1, usize::MAX]), [0..2, 2..3, 3..4]);
+        assert_eq!(share_threads(2, &[1, 9, 1]), [0..1, 1..2, 0..1]);
+    }
+}

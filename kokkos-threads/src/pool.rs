@@ -1,0 +1,160 @@
+//! The worker threads.
+//!
+//! Memory ordering: a sender pushes, fences, then reads `asleep`; a worker sets `asleep`, fences, then
+//! looks at its inbox again. Both fences are `SeqCst`, so one of the two sees the other.
+
+use crate::simd::Simd;
+use crate::task::SharedTask;
+use crate::{spin, topology};
+use crossbeam::queue::{ArrayQueue, SegQueue};
+use crossbeam::sync::{Parker, Unparker};
+use crossbeam::utils::CachePadded;
+use kokkos_core::{Error, ErrorKind, Result};
+use parking_lot::Mutex;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering, fence};
+use std::thread::JoinHandle;
+
+const INBOX_CAPACITY: usize = 64;
+/// As much as a main thread has, since either may run a kernel.
+const STACK_BYTES: usize = 8 << 20;
+
+/// A task, and the share of it to start with.
+type Invitation = (SharedTask, usize);
+
+pub(crate) struct Worker {
+    pub(crate) cpu: Option<usize>,
+    inbox: ArrayQueue<Invitation>,
+    overflow: SegQueue<Invitation>,
+    busy: CachePadded<AtomicBool>,
+    asleep: AtomicBool,
+    dismissed: AtomicBool,
+    unparker: Unparker,
+}
+
+impl Worker {
+    /// A hint: it may change at any moment.
+    pub(crate) fn is_busy(&self) -> bool {
+        self.busy.load(Ordering::Relaxed)
+    }
+
+    /// Asks it to work on `task`. If its inbox is full, only an `essential` invitation is kept, so a
+    /// worker that is stuck in a long kernel piles up nothing. Follow with [`wake`].
+    pub(crate) fn invite(&self, task: SharedTask, share: usize, essential: bool) {
+        if let Err(invitation) = self.inbox.push((task, share))
+            && essential
+        {
+            self.overflow.push(invitation);
+        }
+    }
+
+    fn take(&self) -> Option<Invitation> {
+        // `is_empty` only loads; `pop` would also fence.
+        if self.inbox.is_empty() && self.overflow.is_empty() {
+            return None;
+        }
+        self.overflow.pop().or_else(|| self.inbox.pop())
+    }
+
+    fn serve(&self, parker: &Parker) {
+        if let Some(cpu) = self.cpu {
+            topology::pin_to(cpu);
+        }
+        let dismissed = || self.dismissed.load(Ordering::Relaxed);
+        loop {
+            match spin::briefly(|| self.take().map(Some).or_else(|| dismissed().then_some(None))) {
+                Some(Some((task, share))) => {
+                    self.busy.store(true, Ordering::Relaxed);
+                    let is_last = task.work(share);
+                    // Before the task's end is announced, or its successor would pass this worker over.
+                    self.busy.store(false, Ordering::Relaxed);
+                    if is_last {
+                        task.finish();
+                    }
+                }
+                Some(None) => return,
+                None => self.sleep(parker),
+            }
+        }
+    }
+
+    fn sleep(&self, parker: &Parker) {
+        self.asleep.store(true, Ordering::Relaxed);
+        fence(Ordering::SeqCst);
+        if self.inbox.is_empty() && self.overflow.is_empty() {
+            parker.park();
+        }
+        self.asleep.store(false, Ordering::Relaxed);
+    }
+}
+
+/// Makes sure that `workers` notice their invitations.
+pub(crate) fn wake<'a>(workers: impl Iterator<Item = &'a Worker>) {
+    fence(Ordering::SeqCst);
+    for worker in workers.filter(|worker| worker.asleep.load(Ordering::Relaxed)) {
+        worker.unparker.unpark();
+    }
+}
+
+/// Owned by instances only, so it is dropped after their work and never on a worker.
+pub(crate) struct Pool {
+    pub(crate) workers: Vec<Arc<Worker>>,
+    pub(crate) simd: Simd,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl Pool {
+    pub(crate) fn new(count: usize) -> Result<Arc<Self>> {
+        let simd = Simd::detect()?;
+        let cpus = topology::placement(count);
+        let (workers, parkers): (Vec<_>, Vec<_>) = (0..count)
+            .map(|index| {
+                let parker = Parker::new();
+                let worker = Arc::new(Worker {
+                    cpu: cpus.as_ref().map(|cpus| cpus[index]),
+                    inbox: ArrayQueue::new(INBOX_CAPACITY),
+                    overflow: SegQueue::new(),
+                    busy: CachePadded::default(),
+                    asleep: AtomicBool::new(false),
+                    dismissed: AtomicBool::new(false),
+                    unparker: parker.unparker().clone(),
+                });
+                (worker.clone(), (worker, Mutex::new(parker)))
+            })
+            .unzip();
+
+        let mut threads = Vec::new();
+        let spawn = |thread: rayon_core::ThreadBuilder| {
+            let builder = std::thread::Builder::new().name(format!("kokkos-{}", thread.index()));
+            builder.stack_size(STACK_BYTES).spawn(|| thread.run()).map(|handle| threads.push(handle))
+        };
+        let rayon = rayon_core::ThreadPoolBuilder::new().num_threads(count).spawn_handler(spawn).build();
+        let rayon = rayon.map_err(|error| {
+            let cure = "ask for fewer with KOKKOS_NUM_THREADS, or raise the limit on processes";
+            Error::new(ErrorKind::Unavailable, format!("cannot start {count} threads: {error}; {cure}"))
+        })?;
+        // rayon's own dispatch takes several times as long as these inboxes, so each thread has one job.
+        rayon.spawn_broadcast(move |context| {
+            let (worker, parker) = &parkers[context.index()];
+            worker.serve(&parker.lock());
+        });
+        Ok(Arc::new(Self { workers, simd, threads }))
+    }
+}
+
+impl Drop for Pool {
+    fn drop(&mut self) {
+        for worker in &self.workers {
+            worker.dismissed.store(true, Ordering::Relaxed);
+            worker.unparker.unpark();
+        }
+        for thread in self.threads.drain(..) {
+            // A worker catches every panic of a kernel, and has nothing else to report.
+            let _ = thread.join();
+        }
+        // Stale invitations point at lanes, which point at these workers.
+        for worker in &self.workers {
+            while worker.take().is_some() {}
+        }
+    }
+}

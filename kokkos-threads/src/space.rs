@@ -1,0 +1,91 @@
+//! The public face of the back end.
+
+use crate::instance::Instance;
+use crate::job::{ForJob, ReduceJob};
+use crate::plan::{Plan, share_threads};
+use crate::pool::Pool;
+use kokkos_core::backend::{Backend, Launch, Queue, Sink, Ticket};
+use kokkos_core::kernel::Body;
+use kokkos_core::{Error, ErrorKind, ExecutionSpace, Reducer, Result, env};
+use std::fmt;
+use std::sync::Arc;
+
+const MAX_THREADS: usize = 4096;
+
+/// CPU threads.
+///
+/// A launch on the whole space may run before it returns, with the caller's help. A launch on a part
+/// from [`partition_space`](kokkos_core::partition_space) returns at once.
+#[derive(Clone)]
+pub struct Threads(Arc<Instance>);
+
+impl Threads {
+    /// One thread for each CPU that the affinity mask and the cgroup quota allow, or as many as
+    /// `KOKKOS_NUM_THREADS` says.
+    pub fn new() -> Result<Self> {
+        let parse = |text: &str| text.parse().ok().filter(|count| (1..=MAX_THREADS).contains(count));
+        let requested =
+            env::setting("KOKKOS_NUM_THREADS", &format!("a number from 1 to {MAX_THREADS}"), parse)?;
+        let available =
+            || std::thread::available_parallelism().map_or(1, |count| count.get().min(MAX_THREADS));
+        Self::with_threads(requested.unwrap_or_else(available))
+    }
+
+    /// Exactly `count` threads.
+    pub fn with_threads(count: usize) -> Result<Self> {
+        if !(1..=MAX_THREADS).contains(&count) {
+            let message = format!("cannot make a space of {count} threads; ask for 1 to {MAX_THREADS}");
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        }
+        kokkos_core::fault::install_panic_hook();
+        Ok(Self(Arc::new(Instance::whole(Pool::new(count)?))))
+    }
+
+    fn plan(&self, launch: &Launch<'_>, cost: Option<u32>) -> Plan {
+        Plan::new(launch.range.len(), cost, self.0.concurrency())
+    }
+}
+
+impl fmt::Debug for Threads {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Threads").field("concurrency", &self.0.concurrency()).finish()
+    }
+}
+
+impl ExecutionSpace for Threads {}
+
+impl Backend for Threads {
+    fn queue(&self) -> &dyn Queue {
+        &*self.0
+    }
+
+    fn split(&self, weights: &[usize]) -> Result<Vec<Self>> {
+        let shares = share_threads(self.0.concurrency(), weights);
+        Ok(shares.into_iter().map(|threads| Self(Arc::new(self.0.part(threads)))).collect())
+    }
+
+    unsafe fn launch_for<J: Body<1, Output = ()>>(&self, launch: &Launch<'_>, body: &J) -> Result<Ticket> {
+        let plan = self.plan(launch, body.syntax().cost);
+        // SAFETY: the caller's promise, and the job runs between `launch.after` and its ticket.
+        let job = unsafe { ForJob::new(launch, body, self.0.simd()) };
+        self.0.submit(launch.label, launch.after, plan, job)
+    }
+
+    unsafe fn launch_reduce<J: Body<1>, R: Reducer<J::Output>>(
+        &self,
+        launch: &Launch<'_>,
+        body: &J,
+        reducer: R,
+        sink: Sink<'_, R::Partial>,
+    ) -> Result<Ticket> {
+        let plan = self.plan(launch, body.syntax().cost);
+        let caller_waits = matches!(sink, Sink::Caller(_));
+        // SAFETY: as in `launch_for`. The caller's result outlives the job, since a lane's wait cannot fail.
+        let job = unsafe { ReduceJob::new(launch, body, self.0.simd(), reducer, sink, &plan) };
+        let ticket = self.0.submit(launch.label, launch.after, plan, job)?;
+        if caller_waits {
+            ticket.wait()?;
+        }
+        Ok(ticket)
+    }
+}

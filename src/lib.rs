@@ -1,0 +1,38 @@
+#![doc = include_str!("../README.md")]
+
+mod macros;
+mod space;
+
+pub use kokkos_core::{All, Any, BitAnd, BitOr, BitXor, Loc, Max, MaxLoc, Min, MinLoc, Prod, Sum};
+pub use kokkos_core::{
+    Chunks, ChunksMut, SliceArg, Span, SpanMut, SubView, SubViewMut, View, ViewIndex, ViewRef,
+};
+pub use kokkos_core::{Element, Error, ErrorKind, Real, Result, Scalar};
+pub use kokkos_core::{Event, ExecutionSpace, Parts, partition_space};
+pub use kokkos_core::{Kernel, RangePolicy, Reducer, ResultViews};
+pub use kokkos_core::{create_mirror, deep_copy, fill, parallel_for, parallel_reduce, parallel_reduce_into};
+#[cfg(feature = "cuda")]
+pub use kokkos_cuda::Cuda;
+pub use kokkos_threads::Threads;
+pub use space::Space;
+
+/// What most programs need: `use kokkos::prelude::*;`.
+pub mod prelude {
+    #[cfg(feature = "cuda")]
+    pub use crate::Cuda;
+    pub use crate::{All, Any, BitAnd, BitOr, BitXor, Loc, Max, MaxLoc, Min, MinLoc, Prod, Sum};
+    pub use crate::{Element, Real, Scalar, Span, SpanMut, View, ViewRef};
+    pub use crate::{ExecutionSpace, RangePolicy, Space, Threads, kernel, partition_space};
+    pub use crate::{create_mirror, deep_copy, fill, parallel_for, parallel_reduce, parallel_reduce_into};
+}
+
+/// What the macros expand to, and what back ends implement. It may change in any release.
+#[doc(hidden)]
+pub mod __private {
+    pub use kokkos_core::backend;
+    pub use kokkos_core::ir::syntax;
+    pub use kokkos_core::kernel::*;
+    #[cfg(feature = "cuda")]
+    pub use kokkos_cuda::OfflineCompiler;
+    pub use kokkos_macros::kernel;
+}

@@ -1,0 +1,110 @@
+//! The execution space that is chosen at run time.
+
+#[cfg(feature = "cuda")]
+use crate::Cuda;
+use crate::{ErrorKind, ExecutionSpace, Reducer, Result, Threads};
+use kokkos_core::backend::{Backend, Launch, Queue, Sink, Ticket};
+use kokkos_core::env;
+use kokkos_core::kernel::Body;
+
+/// An instance of any back end. Take `&Space` in functions, and one binary runs everywhere.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Space {
+    /// CPU threads.
+    Threads(Threads),
+    /// A CUDA stream.
+    #[cfg(feature = "cuda")]
+    Cuda(Cuda),
+}
+
+impl Space {
+    /// The GPU if there is one, else the CPU's threads.
+    ///
+    /// A GPU that is present but unusable is reported on stderr, with the cure. `KOKKOS_BACKEND` (`threads`
+    /// or `cuda`) and `KOKKOS_DEVICE_ID` override the choice; a GPU that they ask for in vain is an error.
+    pub fn auto() -> Result<Self> {
+        let parse =
+            |name: &str| ["threads", "cuda"].into_iter().find(|known| name.eq_ignore_ascii_case(known));
+        let backend = env::setting("KOKKOS_BACKEND", "`threads` or `cuda`", parse)?;
+        let ordinal =
+            env::setting("KOKKOS_DEVICE_ID", "the ordinal of a GPU, from 0", |text| text.parse().ok())?;
+        match (backend, ordinal) {
+            (Some("threads"), _) => {}
+            (Some(_), _) | (_, Some(_)) => return Self::gpu(ordinal.unwrap_or(0)),
+            #[cfg(feature = "cuda")]
+            _ if Cuda::is_present() => match Self::gpu(0) {
+                Err(error) if error.kind() != ErrorKind::Environment => {
+                    eprintln!("kokkos: running on the CPU: {error}")
+                }
+                outcome => return outcome,
+            },
+            _ => {}
+        }
+        Threads::new().map(Self::Threads)
+    }
+
+    fn gpu(ordinal: usize) -> Result<Self> {
+        #[cfg(feature = "cuda")]
+        return Cuda::new(ordinal).map(Self::Cuda);
+        #[cfg(not(feature = "cuda"))]
+        Err(crate::Error::new(
+            ErrorKind::Unavailable,
+            format!(
+                "cannot use GPU {ordinal}: this program was built without the `cuda` feature of kokkos; enable it, or set KOKKOS_BACKEND=threads"
+            ),
+        ))
+    }
+}
+
+impl From<Threads> for Space {
+    fn from(threads: Threads) -> Self {
+        Self::Threads(threads)
+    }
+}
+
+#[cfg(feature = "cuda")]
+impl From<Cuda> for Space {
+    fn from(cuda: Cuda) -> Self {
+        Self::Cuda(cuda)
+    }
+}
+
+/// Evaluates `$action` with `$inner` bound to whichever back end `$space` is.
+macro_rules! on_backend {
+    ($space:expr, $inner:ident => $action:expr) => {
+        match $space {
+            Space::Threads($inner) => $action,
+            #[cfg(feature = "cuda")]
+            Space::Cuda($inner) => $action,
+        }
+    };
+}
+
+impl ExecutionSpace for Space {}
+
+impl Backend for Space {
+    fn queue(&self) -> &dyn Queue {
+        on_backend!(self, inner => inner.queue())
+    }
+
+    fn split(&self, weights: &[usize]) -> Result<Vec<Self>> {
+        on_backend!(self, inner => Ok(inner.split(weights)?.into_iter().map(Self::from).collect()))
+    }
+
+    unsafe fn launch_for<J: Body<1, Output = ()>>(&self, launch: &Launch<'_>, body: &J) -> Result<Ticket> {
+        // SAFETY: the caller's promise.
+        unsafe { on_backend!(self, inner => inner.launch_for(launch, body)) }
+    }
+
+    unsafe fn launch_reduce<J: Body<1>, R: Reducer<J::Output>>(
+        &self,
+        launch: &Launch<'_>,
+        body: &J,
+        reducer: R,
+        sink: Sink<'_, R::Partial>,
+    ) -> Result<Ticket> {
+        // SAFETY: the caller's promise.
+        unsafe { on_backend!(self, inner => inner.launch_reduce(launch, body, reducer, sink)) }
+    }
+}

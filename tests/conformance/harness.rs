@@ -1,0 +1,197 @@
+//! The space under test, and helpers.
+
+use kokkos::__private::Body;
+use kokkos::__private::backend::{Backend, Launch, Queue, Sink, Ticket};
+use kokkos::prelude::*;
+use kokkos::{ErrorKind, Reducer};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::time::Duration;
+
+pub(crate) type Outcome = kokkos::Result<()>;
+
+/// Stamps out each function for every back end.
+macro_rules! suite {
+    ($($name:ident),* $(,)?) => {$(
+        mod $name {
+            #[test]
+            fn threads() {
+                crate::harness::on_threads(super::$name, false);
+            }
+
+            #[test]
+            #[cfg(feature = "cuda")]
+            #[ignore = "needs NVRTC"]
+            fn nvrtc() {
+                crate::harness::on_threads(super::$name, true);
+            }
+
+            #[test]
+            #[cfg(feature = "cuda")]
+            #[ignore = "needs a CUDA GPU"]
+            fn cuda() {
+                crate::harness::on_cuda(super::$name);
+            }
+        }
+    )*};
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Subject {
+    pub(crate) space: Space,
+    also_compiles: bool,
+}
+
+pub(crate) fn on_threads(test: fn(&Subject) -> Outcome, also_compiles: bool) {
+    run(test, Subject { space: Threads::with_threads(4).unwrap().into(), also_compiles });
+}
+
+#[cfg(feature = "cuda")]
+pub(crate) fn on_cuda(test: fn(&Subject) -> Outcome) {
+    // Loading a kernel waits for the whole GPU, so it must not meet another test's held stream.
+    static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    run(test, Subject { space: Cuda::new(0).unwrap().into(), also_compiles: false });
+}
+
+/// Runs `test`, and ends the process if it hangs.
+fn run(test: fn(&Subject) -> Outcome, subject: Subject) {
+    let (_alive, finished) = channel::<()>();
+    let name = std::thread::current().name().unwrap_or("a test").to_owned();
+    let seconds = std::env::var("KOKKOS_TEST_PATIENCE").map_or(600, |text| text.parse().unwrap());
+    std::thread::spawn(move || {
+        if finished.recv_timeout(Duration::from_secs(seconds)) == Err(RecvTimeoutError::Timeout) {
+            std::io::Write::write_all(&mut std::io::stderr(), format!("{name} hangs\n").as_bytes()).unwrap();
+            std::process::abort();
+        }
+    });
+    test(&subject).unwrap();
+    drop(subject);
+}
+
+#[cfg(feature = "cuda")]
+fn compiler() -> &'static kokkos::__private::OfflineCompiler {
+    static COMPILER: std::sync::OnceLock<kokkos::__private::OfflineCompiler> = std::sync::OnceLock::new();
+    COMPILER.get_or_init(|| kokkos::__private::OfflineCompiler::new().unwrap())
+}
+
+impl ExecutionSpace for Subject {}
+
+impl Backend for Subject {
+    fn queue(&self) -> &dyn Queue {
+        self.space.queue()
+    }
+
+    fn split(&self, weights: &[usize]) -> kokkos::Result<Vec<Self>> {
+        Ok(self.space.split(weights)?.into_iter().map(|space| Self { space, ..*self }).collect())
+    }
+
+    unsafe fn launch_for<J: Body<1, Output = ()>>(
+        &self,
+        launch: &Launch<'_>,
+        body: &J,
+    ) -> kokkos::Result<Ticket> {
+        #[cfg(feature = "cuda")]
+        if self.also_compiles {
+            compiler().compile_for(body).unwrap();
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.space.launch_for(launch, body) }
+    }
+
+    unsafe fn launch_reduce<J: Body<1>, R: Reducer<J::Output>>(
+        &self,
+        launch: &Launch<'_>,
+        body: &J,
+        reducer: R,
+        sink: Sink<'_, R::Partial>,
+    ) -> kokkos::Result<Ticket> {
+        #[cfg(feature = "cuda")]
+        if self.also_compiles {
+            compiler().compile_reduce::<J::Output, R>(body).unwrap();
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.space.launch_reduce(launch, body, reducer, sink) }
+    }
+}
+
+/// Stalls instances, so that a test can prove overlap without a stopwatch.
+pub(crate) struct Holder {
+    is_rehearsal: bool,
+}
+
+impl Holder {
+    /// Later work on `instance` waits until the result is dropped.
+    pub(crate) fn hold(&self, instance: &impl ExecutionSpace) -> Option<Box<dyn Send>> {
+        (!self.is_rehearsal).then(|| instance.queue().hold().unwrap())
+    }
+
+    #[track_caller]
+    pub(crate) fn assert_stalled(&self, instance: &impl ExecutionSpace) {
+        let end = instance.record().unwrap();
+        if !self.is_rehearsal {
+            // Not for correctness: it gives work that should be stalled the time to show that it is not.
+            std::thread::sleep(Duration::from_millis(20));
+            assert!(!end.is_complete().unwrap(), "the instance ran ahead");
+        }
+    }
+}
+
+/// Runs `scenario` twice. The first time nothing is held, since loading a kernel waits for the whole GPU.
+pub(crate) fn with_holds(mut scenario: impl FnMut(&Holder) -> Outcome) -> Outcome {
+    scenario(&Holder { is_rehearsal: true })?;
+    scenario(&Holder { is_rehearsal: false })
+}
+
+#[track_caller]
+pub(crate) fn assert_error<T>(outcome: kokkos::Result<T>, kind: ErrorKind, mentions: &[&str]) {
+    let Err(error) = outcome else { panic!("expected an error that mentions {mentions:?}") };
+    assert_eq!(error.kind(), kind, "{error}");
+    for mention in mentions {
+        assert!(error.to_string().contains(mention), "`{mention}` is missing from: {error}");
+    }
+}
+
+pub(crate) fn view_of<T: Element>(space: &impl ExecutionSpace, label: &str, data: &[T]) -> View<T> {
+    View::from_slice(space, label, [data.len()], data).unwrap()
+}
+
+/// Values of both signs and many magnitudes, whose sum depends on the order of additions.
+pub(crate) fn noise(len: usize) -> Vec<f64> {
+    let value = |k: u64| {
+        let bits = (k + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        ((bits >> 20) as f64 / (1u64 << 43) as f64 - 1.0) * (1 << (bits % 13)) as f64
+    };
+    (0..len as u64).map(value).collect()
+}
+
+/// Asserts that a kernel computes, for each input, what rustc makes of the same expression on the host.
+macro_rules! assert_agrees {
+    ($space:expr, $inputs:expr, |$x:ident| $body:expr) => {{
+        let inputs = $inputs;
+        let view = crate::harness::view_of($space, "inputs", &inputs[..]);
+        let expected: Vec<_> = inputs.iter().map(|&$x| $body).collect();
+        let mut results = View::zeros($space, "results", [inputs.len()])?;
+        parallel_for(
+            "agrees",
+            $space.range(0..inputs.len()),
+            kernel!(|index| {
+                let $x = view[index];
+                results[index] = $body;
+            }),
+        )?;
+        crate::harness::assert_same(&inputs[..], &results.to_vec()?, &expected);
+    }};
+}
+
+/// Compares as text, which tells the zeros apart and takes every NaN as the same.
+#[track_caller]
+pub(crate) fn assert_same<I: std::fmt::Debug, T: std::fmt::Debug>(
+    inputs: &[I],
+    results: &[T],
+    expected: &[T],
+) {
+    assert_eq!(results.len(), expected.len());
+    for ((input, result), expected) in inputs.iter().zip(results).zip(expected) {
+        assert_eq!(format!("{result:?}"), format!("{expected:?}"), "for {input:?}");
+    }
+}

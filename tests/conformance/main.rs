@@ -1,0 +1,20 @@
+//! One suite for every back end. Each test runs as `::threads`, and when ignored tests are asked for, as
+//! `::cuda` on a GPU and as `::nvrtc`, which runs on the CPU and compiles each kernel for a GPU as well.
+#![allow(clippy::reversed_empty_ranges)]
+
+#[macro_use]
+mod harness;
+
+mod captures;
+mod copies;
+mod faults;
+mod instances;
+mod language;
+mod numbers;
+mod ordering;
+mod ranges;
+mod reductions;
+mod views;
+
+#[cfg(feature = "cuda")]
+mod mixed;

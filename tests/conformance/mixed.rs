@@ -1,0 +1,129 @@
+//! A GPU together with the CPU, and with code that is not ours.
+
+use crate::harness::*;
+use kokkos::ErrorKind::{Fault, InvalidArgument, OutOfMemory, Unavailable, WrongMemory};
+use kokkos::prelude::*;
+
+macro_rules! gpu_suite {
+    ($($name:ident),* $(,)?) => {$(
+        mod $name {
+            #[test]
+            #[ignore = "needs a CUDA GPU"]
+            fn cuda() {
+                crate::harness::on_cuda(super::$name);
+            }
+        }
+    )*};
+}
+
+fn step(space: &impl ExecutionSpace, x: &mut ViewRef<u64>, term: u64) -> Outcome {
+    parallel_for("step", space.range(0..x.len()), kernel!(|i| x[i] = x[i].wrapping_mul(3).wrapping_add(term)))
+}
+
+fn a_view_in_the_wrong_memory_is_an_error(gpu: &Subject) -> Outcome {
+    let cpu = Threads::with_threads(2)?;
+    let (mut far, mut near) = (view_of(gpu, "far", &[1]), view_of(&cpu, "near", &[2]));
+    assert_error(step(&cpu, &mut far, 1), WrongMemory, &["step", "Threads", "far", "GPU 0", "deep_copy"]);
+    assert_error(step(gpu, &mut near, 1), WrongMemory, &["step", "Cuda", "near", "host memory"]);
+    assert_error(far.host(), WrongMemory, &["far", "to_vec"]);
+    let mut result = View::<usize, 0>::zeros(&cpu, "result", [])?;
+    assert_error(
+        parallel_reduce_into("sum", gpu.range(0..9), Sum, kernel!(|i| i), &mut result),
+        WrongMemory,
+        &["result"],
+    );
+    assert_eq!((far.get(0)?, near.get(0)?, result.get([])?), (1, 2, 0));
+    Ok(())
+}
+
+fn back_ends_take_turns_in_program_order(gpu: &Subject) -> Outcome {
+    let [cpu] = partition_space(&Threads::with_threads(4)?, [1])?;
+    let n = 1_000_003;
+    let mut pinned = View::<u64>::pinned(gpu, "pinned", [n])?;
+    let (mut first, mut second) = (View::zeros(gpu, "first", [n])?, View::zeros(gpu, "second", [n])?);
+    let mut expected = 0u64;
+    for round in 0..10 {
+        step(&cpu, &mut pinned, round)?;
+        step(gpu, &mut pinned, round)?;
+        fill(&cpu, &mut first, 77)?;
+        assert_eq!(first.get(n - 1)?, 77);
+        deep_copy(&cpu, &mut first, &pinned)?;
+        step(gpu, &mut first, round)?;
+        deep_copy(&cpu, &mut second, &first)?;
+        deep_copy(gpu, &mut pinned, &second)?;
+        expected = (0..3).fold(expected, |value, _| value.wrapping_mul(3).wrapping_add(round));
+    }
+    assert_eq!(pinned.to_vec()?, vec![expected; n]);
+
+    let (on_cpu, on_gpu) = (cpu.record()?, gpu.record()?);
+    gpu.wait(&on_cpu)?;
+    cpu.wait(&on_gpu)?;
+    assert!(on_cpu.is_complete()? && on_gpu.is_complete()?);
+    assert_error(on_gpu.elapsed_since(&on_cpu), InvalidArgument, &["different clocks"]);
+    Ok(())
+}
+
+fn poison_crosses_back_ends(gpu: &Subject) -> Outcome {
+    let cpu = Threads::with_threads(2)?;
+    let mut shared = View::<u64>::pinned(gpu, "shared", [10])?;
+    parallel_for("overrun", gpu.range(0..11), kernel!(|i| shared[i] = 1))?;
+    assert_error(parallel_reduce("sum", cpu.range(0..10), Sum, kernel!(|i| shared[i])), Fault, &["overrun"]);
+    Ok(())
+}
+
+fn a_missing_device_is_an_error(_: &Subject) -> Outcome {
+    assert_error(Cuda::new(999), Unavailable, &["GPU 999", "no such device"]);
+    assert_error(Cuda::new(usize::MAX), Unavailable, &["no such device"]);
+    Ok(())
+}
+
+fn a_full_device_refuses_and_recovers(gpu: &Subject) -> Outcome {
+    let [other] = partition_space(gpu, [1])?;
+    let mut hoard = Vec::new();
+    let refusal = loop {
+        match View::<u8>::zeros(gpu, "hoard", [4 << 30]) {
+            Ok(view) => hoard.push(view),
+            refusal => break refusal,
+        }
+    };
+    assert_error(refusal, OutOfMemory, &["hoard", "GPU 0", "drop other views"]);
+    // The freed block is behind queued work on another stream, and the allocation must wait for it.
+    let mut last = hoard.pop().unwrap();
+    (0..50).try_for_each(|value| fill(gpu, &mut last, value))?;
+    drop(last);
+    assert_eq!(View::<u8>::zeros(&other, "again", [4 << 30])?.get(12_345)?, 0);
+    Ok(())
+}
+
+fn work_runs_on_the_callers_stream(gpu: &Subject) -> Outcome {
+    let stream = cudarc::driver::CudaContext::new(0).unwrap().new_stream().unwrap();
+    let mut x = View::<u64>::pinned(gpu, "x", [1])?;
+    for raw in [stream.cu_stream(), std::ptr::null_mut()] {
+        // SAFETY: both streams outlive the instance.
+        let borrowed = unsafe { Cuda::from_raw_stream(raw.cast())? };
+        parallel_for(
+            "slow",
+            borrowed.range(0..1),
+            kernel!(|i| for _ in 0..3_000_000 {
+                x[i] = x[i] * 3 % 1009 + 1
+            }),
+        )?;
+        let end = borrowed.record()?;
+        // SAFETY: as above.
+        unsafe { cudarc::driver::result::stream::synchronize(raw) }.unwrap();
+        assert!(end.is_complete()?);
+    }
+    assert_eq!(x.get(0)?, (0..6_000_000).fold(0, |value, _| value * 3 % 1009 + 1));
+    #[cfg(feature = "cudarc-019")]
+    assert_eq!(parallel_reduce("safe", Cuda::from_stream(stream)?.range(0..10), Sum, kernel!(|i| i))?, 45);
+    Ok(())
+}
+
+gpu_suite!(
+    a_view_in_the_wrong_memory_is_an_error,
+    back_ends_take_turns_in_program_order,
+    poison_crosses_back_ends,
+    a_missing_device_is_an_error,
+    a_full_device_refuses_and_recovers,
+    work_runs_on_the_callers_stream,
+);

@@ -1,0 +1,202 @@
+//! Operators, casts and methods give rustc's bits, at the edges of each type too.
+#![allow(clippy::unnecessary_cast)]
+
+use crate::harness::*;
+use kokkos::prelude::*;
+
+fn pairs<T: Copy>(values: &[T]) -> Vec<[T; 2]> {
+    values.iter().flat_map(|&a| values.iter().map(move |&b| [a, b])).collect()
+}
+
+macro_rules! edges {
+    ($t:ty) => {{
+        let small =
+            [0, 1, 2, 3, 7, 8, 15, 16, 31, 33, 64, 65, 100, -1, -2, -7, -100, 0x1234_5678_9abc_def1i64];
+        let limits = [<$t>::MIN, <$t>::MIN + 1, <$t>::MAX / 2, <$t>::MAX / 2 + 1, <$t>::MAX - 1, <$t>::MAX];
+        pairs(&Vec::from_iter(small.map(|value| value as $t).into_iter().chain(limits)))
+    }};
+}
+
+macro_rules! check_integers {
+    ($space:expr, $($t:ty)*) => {$(
+        assert_agrees!($space, edges!($t), |pair| {
+            let [a, b] = pair;
+            let (by, divisor) = (b as u32, if b == 0 || b == !0 { 3 } else { b });
+            let small = by % <$t>::BITS;
+            let overflows = [a.overflowing_add(b).1, a.overflowing_sub(b).1, a.overflowing_mul(b).1];
+            [
+                [a.wrapping_add(b), a.wrapping_sub(b), a.wrapping_mul(b), a.wrapping_neg(), a.wrapping_pow(by % 70)],
+                [a.saturating_add(b), a.saturating_sub(b), a.saturating_mul(b), a.min(b), a.max(b)],
+                [a / divisor, a % divisor, a.div_euclid(divisor), a.rem_euclid(divisor), a.wrapping_div(b | 1)],
+                [a << small, a >> small, a.wrapping_shl(by), a.wrapping_shr(by), a.wrapping_rem(b | 1)],
+                [a.rotate_left(by), a.rotate_right(by), a.swap_bytes(), a.reverse_bits(), (!a & b) ^ (a | 5)],
+                [a.count_ones() as $t, a.count_zeros() as $t, a.leading_zeros() as $t, a.trailing_zeros() as $t, a.abs_diff(b) as $t],
+                [a.leading_ones() as $t, a.trailing_ones() as $t, a.max(1).ilog2() as $t, a.max(1).isqrt(), a.clamp(2, 99)],
+                [overflows[0] as $t, overflows[1] as $t, overflows[2] as $t, (a < b) as $t, (a % 4).pow(3)],
+                [a as f32 as $t, a as f64 as $t, a as u8 as $t, a as i16 as $t, (a as i64 >> 7) as $t],
+            ]
+        });
+    )*};
+}
+
+fn signed_integers(space: &Subject) -> Outcome {
+    check_integers!(space, i8 i16 i32 i64);
+    assert_agrees!(space, edges!(i16), |pair| {
+        let [a, b] = pair;
+        let signs = a.is_negative() as i16 + 2 * b.is_positive() as i16;
+        [a.wrapping_abs(), (a / 2).abs(), -(b / 2), a.signum(), (a.unsigned_abs() / 3).cast_signed(), signs]
+    });
+    Ok(())
+}
+
+fn unsigned_integers(space: &Subject) -> Outcome {
+    check_integers!(space, u8 u16 u32 usize);
+    assert_agrees!(space, edges!(u8), |pair| {
+        let [a, b] = pair;
+        let tests = u8::from(a.is_power_of_two()) + 2 * u8::from(a.is_multiple_of(b));
+        let rounded = (a / 2).next_multiple_of(b / 2 + 1);
+        [
+            a.div_ceil(b | 1),
+            rounded,
+            (a / 2).next_power_of_two(),
+            a.wrapping_add_signed(b.cast_signed()),
+            tests,
+        ]
+    });
+    Ok(())
+}
+
+macro_rules! check_floats {
+    ($space:expr, $($t:ident)*) => {$(
+        let magnitudes = [0.0, 0.1, 0.5, 1.0, 1.5, 2.5, 3.0, 255.5, 1e10, 2_147_483_648.0, 1e19, 1e30];
+        let extremes = [$t::MIN_POSITIVE, $t::MIN_POSITIVE / 8.0, $t::EPSILON, $t::MAX, $t::INFINITY, $t::NAN];
+        let values = Vec::from_iter(magnitudes.into_iter().chain(extremes).flat_map(|value| [value, -value]));
+        assert_agrees!($space, pairs(&values), |pair| {
+            let [a, b] = pair;
+            let classes = [a.is_nan(), a.is_finite(), a.is_infinite(), a.is_normal(), a.is_sign_negative(), a <= b, a != b];
+            let mut class = 0u8;
+            for k in 0..classes.len() {
+                class |= (classes[k] as u8) << k;
+            }
+            [
+                [a + b, a - b, a * b, a / b, a % b, -a, a * b + 0.1, a.mul_add(b, 0.1)],
+                [a.sqrt(), a.abs(), a.recip(), a.signum(), a.copysign(b), a.min(b) + 0.0, a.max(b) + 0.0, a.clamp(-1.0, 2.0)],
+                [a.floor(), a.ceil(), a.round(), a.round_ties_even(), a.trunc(), a.fract(), a.rem_euclid(b), a.div_euclid(b)],
+                [a as u8 as $t, a as i8 as $t, a as i32 as $t, a as u32 as $t, a as i64 as $t, a as u64 as $t, a as f32 as $t, class as $t],
+                [a.to_degrees(), a.to_radians(), $t::from_bits(a.to_bits() ^ 1), $t::abs(b), $t::EPSILON, $t::NAN, $t::MIN, 1e-3],
+            ]
+        });
+    )*};
+}
+
+#[allow(clippy::needless_range_loop)]
+fn exact_float_operations(space: &Subject) -> Outcome {
+    check_floats!(space, f32 f64);
+    Ok(())
+}
+
+fn powi_squares_and_multiplies(space: &Subject) -> Outcome {
+    let data = noise(500);
+    let (x, mut y) = (view_of(space, "x", &data), View::<[f64; 4]>::zeros(space, "y", [500])?);
+    parallel_for(
+        "powi",
+        space.range(0..500),
+        kernel!(|i| y[i] = [x[i].powi(0), x[i].powi(5), x[i].powi(-6), f64::powi(x[i], 3)]),
+    )?;
+    let by_hand =
+        |v: &f64| [1.0, v * ((v * v) * (v * v)), 1.0 / ((v * v) * ((v * v) * (v * v))), v * (v * v)];
+    assert_eq!(y.to_vec()?, Vec::from_iter(data.iter().map(by_hand)));
+    Ok(())
+}
+
+fn transcendentals_are_close(space: &Subject) -> Outcome {
+    macro_rules! each {
+        ($x:expr) => {{
+            let (x, more) = ($x, $x + T::ONE);
+            [
+                x.exp(),
+                x.exp2(),
+                x.exp_m1(),
+                x.ln(),
+                x.ln_1p(),
+                x.log2(),
+                x.log10(),
+                x.log(more),
+                x.cbrt(),
+                x.sin(),
+                x.cos(),
+                x.tan(),
+                x.asin(),
+                x.acos(),
+                x.atan(),
+                x.atan2(more),
+                x.hypot(more),
+                x.powf(more),
+                x.sinh(),
+                x.cosh(),
+                x.tanh(),
+                x.asinh(),
+                more.acosh(),
+                x.atanh(),
+                x.sin_cos().1,
+            ]
+        }};
+    }
+    fn check<T: Real>(space: &Subject) -> Outcome {
+        let data = Vec::from_iter((10..90).map(|k| T::lit(f64::from(k) / 100.0)));
+        let (inputs, mut results) = (view_of(space, "inputs", &data), View::zeros(space, "results", [80])?);
+        parallel_for(
+            "functions",
+            space.range(0..80),
+            kernel!(|i| {
+                let (x, more) = (inputs[i], inputs[i] + T::ONE);
+                results[i] = [
+                    x.exp(),
+                    x.exp2(),
+                    x.exp_m1(),
+                    x.ln(),
+                    x.ln_1p(),
+                    x.log2(),
+                    x.log10(),
+                    x.log(more),
+                    x.cbrt(),
+                    x.sin(),
+                    x.cos(),
+                    x.tan(),
+                    x.asin(),
+                    x.acos(),
+                    x.atan(),
+                    x.atan2(more),
+                    x.hypot(more),
+                    x.powf(more),
+                    x.sinh(),
+                    x.cosh(),
+                    x.tanh(),
+                    x.asinh(),
+                    more.acosh(),
+                    x.atanh(),
+                    x.sin_cos().1,
+                ];
+            }),
+        )?;
+        for (&input, results) in data.iter().zip(results.to_vec()?) {
+            for (position, (result, expected)) in results.into_iter().zip(each!(input)).enumerate() {
+                assert!(
+                    (result - expected).abs() <= T::lit(8.0) * T::EPSILON * expected.abs(),
+                    "function {position} of {input}"
+                );
+            }
+        }
+        Ok(())
+    }
+    check::<f32>(space)?;
+    check::<f64>(space)
+}
+
+suite!(
+    signed_integers,
+    unsigned_integers,
+    exact_float_operations,
+    powi_squares_and_multiplies,
+    transcendentals_are_close
+);
