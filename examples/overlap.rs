@@ -42,15 +42,15 @@ fn independent_kernels(instances: &[Space], values: &mut View<f64>) -> Result<()
     Ok(())
 }
 
-/// Chunks are disjoint, so on a GPU one travels up while another travels down. No fence is needed.
+/// Each stage has its own instance, if there are enough. Chunks are disjoint, so on a GPU one travels up
+/// while another travels down, and the stages of one chunk stay in order with no fence or event.
 fn pipeline(instances: &[Space], host: &mut View<f32>, device: &mut View<f32>) -> Result<()> {
+    let [upload, compute, download] = [0, 1, 2].map(|stage| &instances[stage % instances.len()]);
     let chunk = host.len() / 16;
-    for ((mut near, mut far), instance) in
-        host.chunks_mut(chunk).zip(device.chunks_mut(chunk)).zip(instances.iter().cycle())
-    {
-        deep_copy(instance, &mut far, &near)?;
-        parallel_for("scale", instance.range(0..far.len()), kernel!(|i| far[i] = 0.5 * far[i] + 1.0))?;
-        deep_copy(instance, &mut near, &far)?;
+    for (mut near, mut far) in host.chunks_mut(chunk).zip(device.chunks_mut(chunk)) {
+        deep_copy(upload, &mut far, &near)?;
+        parallel_for("scale", compute.range(0..far.len()), kernel!(|i| far[i] = 0.5 * far[i] + 1.0))?;
+        deep_copy(download, &mut near, &far)?;
     }
     Ok(())
 }

@@ -36,3 +36,8 @@ pub mod __private {
     pub use kokkos_cuda::OfflineCompiler;
     pub use kokkos_macros::kernel;
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/guide.md")]
+#[doc = include_str!("../docs/kernels.md")]
+struct DocsCompile;

@@ -4,6 +4,10 @@ use crate::harness::*;
 use kokkos::ErrorKind::Fault;
 use kokkos::prelude::*;
 
+fn line_of(code: &str) -> usize {
+    1 + include_str!("faults.rs").lines().position(|line| line.trim() == code).unwrap()
+}
+
 /// Queues a kernel that writes `out` and fails at its last index.
 fn overrun(instance: &Subject, label: &str, out: &mut ViewRef<i32>) -> Outcome {
     let short = View::<i32>::zeros(instance, "short", [out.len()])?;
@@ -13,7 +17,6 @@ fn overrun(instance: &Subject, label: &str, out: &mut ViewRef<i32>) -> Outcome {
 fn a_bounds_fault_names_kernel_view_index_and_line(space: &Subject) -> Outcome {
     let grid = View::<f64, 2>::zeros(space, "grid", [50_000, 3])?;
     let mut out = View::<f64>::zeros(space, "out", [50_000])?;
-    let here = line!();
     let gather = kernel!(|i| {
         let column = if i == 40_000 { -2 } else { 2 };
         out[i] = grid[(i, column)];
@@ -22,7 +25,7 @@ fn a_bounds_fault_names_kernel_view_index_and_line(space: &Subject) -> Outcome {
     let expected = format!(
         "kernel `gather` failed at {}:{}: index -2 is out of bounds for view `grid`, whose axis 1 has extent 3",
         file!(),
-        here + 3
+        line_of("out[i] = grid[(i, column)];")
     );
     assert_eq!(out.to_vec().unwrap_err().to_string(), expected);
     Ok(())
@@ -41,7 +44,7 @@ fn writes_beyond_a_subview_touch_nothing(space: &Subject) -> Outcome {
 
 fn arithmetic_faults_have_rusts_words(space: &Subject) -> Outcome {
     let (x, table) = (view_of(space, "x", &[i32::MIN, -1, 0, 40]), [1, 2, 3]);
-    let line = line!() + 5;
+    let line = line_of("forty / zero");
     let evaluate = |case: u32| {
         parallel_reduce(
             "arithmetic",
