@@ -14,11 +14,11 @@ fn tree<T: Copy>(values: &[T], join: fn(T, T) -> T) -> T {
 }
 
 const LENGTHS: [usize; 14] =
-    [1, 2, 3, 33, 255, 256, 257, 1023, 1025, 4097, 65_536, 262_145, 1_100_003, 4_200_001];
+    [1, 2, 3, 33, 255, 256, 257, 1023, 1025, 4097, 65_536, 262_145, 1_100_003, 8_500_001];
 
 fn float_sums_have_the_bits_of_the_tree(space: &Subject) -> Outcome {
     fn check<T: Real>(space: &Subject) -> Outcome {
-        let data: Vec<T> = noise(4_200_010).into_iter().map(T::lit).collect();
+        let data: Vec<T> = noise(8_500_010).into_iter().map(T::lit).collect();
         let x = view_of(space, "x", &data);
         let [single, _] = partition_space(space, [1, 100])?;
         for (len, start) in LENGTHS.into_iter().flat_map(|len| [(len, 0), (len, 3)]) {
@@ -97,6 +97,16 @@ fn ties_go_to_the_lowest_index(space: &Subject) -> Outcome {
     let mut data = vec![0.0; 9000];
     (data[20], data[128], data[8999], data[600], data[643]) = (5.0, 5.0, 5.0, -5.0, -5.0);
     assert_eq!(extremes(space, &data, 0)?, "(-5.0, 5.0, Some((-5.0, 600)), Some((5.0, 20)))");
+    Ok(())
+}
+
+fn the_location_in_a_large_view_is_exact(space: &Subject) -> Outcome {
+    let n = 9_000_001;
+    let mut x = View::<i64>::zeros(space, "x", [n])?;
+    for at in [n - 1, 7_654_321, 123_456] {
+        fill(space, &mut x.slice_mut(at..=at)?, -1)?;
+        assert_eq!(parallel_reduce("find", space.range(1..n), MinLoc, kernel!(|i| x[i]))?, Some((-1, at)));
+    }
     Ok(())
 }
 
@@ -190,6 +200,7 @@ suite!(
     products_follow_the_tree_and_negative_zero_survives,
     integer_reducers_match_serial_code,
     ties_go_to_the_lowest_index,
+    the_location_in_a_large_view_is_exact,
     infinities_zeros_and_nans_are_kept,
     an_empty_range_gives_the_identity,
     results_go_into_views_while_held,

@@ -11,7 +11,7 @@ use std::ops::Range;
 pub(super) struct Evaluator<J> {
     pub(super) body: J,
     pub(super) start: usize,
-    pub(super) simd: Simd,
+    simd: Simd,
     fast: Range<usize>,
 }
 

@@ -3,6 +3,7 @@
 mod clock;
 mod evaluate;
 mod for_each;
+mod interleave;
 mod reduce;
 mod streaming;
 mod transfer;

@@ -2,6 +2,7 @@
 
 use super::Job;
 use super::evaluate::Evaluator;
+use super::interleave::{self, WAYS};
 use crate::plan::Plan;
 use crate::simd::Simd;
 use kokkos_core::Reducer;
@@ -14,6 +15,9 @@ use std::ops::Range;
 
 /// Larger values are joined one at a time, to spare the stack.
 const MAX_BUFFERED_SIZE: usize = 64;
+/// Interleaved parts are several pages apart, and take turns of a few cache lines.
+const MIN_PART: usize = 16 * BLOCK;
+const PIECE: usize = 64;
 
 pub(crate) struct ReduceJob<J: Body<1>, R: Reducer<J::Output>> {
     evaluator: Evaluator<J>,
@@ -26,6 +30,8 @@ struct Forest<R, P> {
     /// The tree of each block, written by the thread that runs it.
     trees: SmallVec<[UnsafeCell<MaybeUninit<P>>; 1]>,
     target: Target<P>,
+    simd: Simd,
+    interleaves: bool,
 }
 
 enum Target<P> {
@@ -50,21 +56,21 @@ impl<J: Body<1>, R: Reducer<J::Output>> ReduceJob<J, R> {
         sink: Sink<'_, R::Partial>,
         plan: &Plan,
     ) -> Self {
-        Self {
-            evaluator: Evaluator::new(launch, body, simd),
-            forest: Forest::new(reducer, sink, plan.blocks),
-        }
+        // SAFETY: the caller promises that the views are borrowed.
+        let interleaves = unsafe { interleave::pays(launch, body) };
+        let forest = Forest::new(reducer, sink, plan.blocks, simd, interleaves);
+        Self { evaluator: Evaluator::new(launch, body, simd), forest }
     }
 }
 
 impl<J: Body<1>, R: Reducer<J::Output>> Job for ReduceJob<J, R> {
     unsafe fn run(&self, block: usize, indices: Range<usize>) {
-        let Evaluator { start, simd, .. } = self.evaluator;
+        let start = self.evaluator.start;
         // SAFETY: the caller's promise, and `grow` evaluates each index once.
         unsafe {
             let evaluate =
                 |first: usize, values: &mut [MaybeUninit<J::Output>]| self.evaluator.run(first, values);
-            self.forest.grow(block, start + indices.start..start + indices.end, simd, &evaluate);
+            self.forest.grow(block, start + indices.start..start + indices.end, &evaluate);
         }
     }
 
@@ -77,88 +83,119 @@ impl<J: Body<1>, R: Reducer<J::Output>> Job for ReduceJob<J, R> {
 /// Initialises the values of the indices from the first argument on.
 type Evaluate<'a, V> = dyn Fn(usize, &mut [MaybeUninit<V>]) + 'a;
 
+/// The values of one run of indices.
+#[repr(align(64))]
+struct Run<V>([MaybeUninit<V>; BLOCK]);
+
 impl<R, P: Copy> Forest<R, P> {
     #[inline(never)]
-    fn new(reducer: R, sink: Sink<'_, P>, blocks: usize) -> Self {
+    fn new(reducer: R, sink: Sink<'_, P>, blocks: usize, simd: Simd, interleaves: bool) -> Self {
         let trees = (0..blocks).map(|_| UnsafeCell::new(MaybeUninit::uninit())).collect();
         let target = match sink {
             Sink::Caller(result) => Target::Caller(result),
             Sink::Views(addresses) => Target::Views(addresses.into()),
         };
-        Self { reducer, trees, target }
+        Self { reducer, trees, target, simd, interleaves }
     }
 
     /// # Safety
     /// Only this call has `block`, and `evaluate` initialises what it is given.
     #[inline(never)]
-    unsafe fn grow<V: Copy>(
-        &self,
-        block: usize,
-        indices: Range<usize>,
-        simd: Simd,
-        evaluate: &Evaluate<'_, V>,
-    ) where
+    unsafe fn grow<V: Copy>(&self, block: usize, mut indices: Range<usize>, evaluate: &Evaluate<'_, V>)
+    where
         R: Reducer<V, Partial = P>,
     {
+        let join = |left, right| self.reducer.join(left, right);
         let mut tree = Subtrees::default();
         // SAFETY: the caller's promise.
         unsafe {
             if const { size_of::<V>() <= MAX_BUFFERED_SIZE && size_of::<P>() <= MAX_BUFFERED_SIZE } {
-                self.push_runs::<V, BLOCK>(&mut tree, indices, simd, evaluate);
+                while self.interleaves && indices.len() >= WAYS * MIN_PART {
+                    let part = 1 << (indices.len() / WAYS).ilog2();
+                    for subtree in self.interleaved_trees(indices.start, part, evaluate) {
+                        tree.push(part, subtree, join);
+                    }
+                    indices.start += WAYS * part;
+                }
+                let run = &mut Run([const { MaybeUninit::uninit() }; BLOCK]);
+                for first in indices.clone().step_by(BLOCK) {
+                    let len = BLOCK.min(indices.end - first);
+                    evaluate(first, &mut run.0[..len]);
+                    if len == BLOCK {
+                        tree.push(BLOCK, self.run_tree(run, first), join);
+                    } else {
+                        let leaf = |k: usize| self.reducer.lift(run.0[k].assume_init(), first + k);
+                        (0..len).for_each(|k| tree.push(1, leaf(k), join));
+                    }
+                }
             } else {
-                self.push_runs::<V, 1>(&mut tree, indices, simd, evaluate);
+                for index in indices {
+                    let mut value = [MaybeUninit::uninit()];
+                    evaluate(index, &mut value);
+                    tree.push(1, self.reducer.lift(value[0].assume_init(), index), join);
+                }
             }
-            let tree = tree.finish(|left, right| self.reducer.join(left, right));
-            (*self.trees[block].get()).write(tree.expect("no block is empty"));
+            (*self.trees[block].get()).write(tree.finish(join).expect("no block is empty"));
         }
     }
 
+    /// The trees of [`WAYS`] consecutive parts of `part` indices, a power of two.
+    ///
     /// # Safety
     /// `evaluate` initialises what it is given.
-    #[inline(always)]
-    unsafe fn push_runs<V: Copy, const RUN: usize>(
+    #[inline(never)]
+    unsafe fn interleaved_trees<V: Copy>(
         &self,
-        tree: &mut Subtrees<P>,
-        indices: Range<usize>,
-        simd: Simd,
+        start: usize,
+        part: usize,
         evaluate: &Evaluate<'_, V>,
-    ) where
+    ) -> [P; WAYS]
+    where
         R: Reducer<V, Partial = P>,
     {
-        #[repr(align(64))]
-        struct Aligned<T>(T);
-        let reducer = self.reducer;
-        let join = |left, right| reducer.join(left, right);
-        let buffer = &mut Aligned([const { MaybeUninit::<V>::uninit() }; RUN]).0;
-        // SAFETY: only values that `evaluate` has initialised are read.
-        let read =
-            |values: &[MaybeUninit<V>; RUN], position: usize| unsafe { values[position].assume_init() };
-        for first in indices.clone().step_by(RUN) {
-            let len = RUN.min(indices.end - first);
-            evaluate(first, &mut buffer[..len]);
-            if RUN != BLOCK || len < RUN {
-                (0..len).for_each(|position| {
-                    tree.push(1, reducer.lift(read(buffer, position), first + position), join)
-                });
-            } else if simd.has_fast_loops() {
-                let mut joined = reducer.identity();
-                simd.run(
-                    buffer,
-                    &mut joined,
-                    #[inline(always)]
-                    move |values, joined| {
-                        *joined = reducer.block(
-                            #[inline(always)]
-                            |position| read(values, position),
-                            first,
-                        );
-                    },
-                );
-                tree.push(RUN, joined, join);
-            } else {
-                tree.push(RUN, reducer.block(|position| read(buffer, position), first), join);
+        let join = |left, right| self.reducer.join(left, right);
+        let mut trees: [Subtrees<P>; WAYS] = Default::default();
+        let mut runs = [const { Run([const { MaybeUninit::uninit() }; BLOCK]) }; WAYS];
+        for first in (start..start + part).step_by(BLOCK) {
+            for piece in (0..BLOCK).step_by(PIECE) {
+                for (way, run) in runs.iter_mut().enumerate() {
+                    evaluate(first + way * part + piece, &mut run.0[piece..piece + PIECE]);
+                }
+            }
+            for (way, (tree, run)) in trees.iter_mut().zip(&runs).enumerate() {
+                // SAFETY: the pieces have filled the run.
+                tree.push(BLOCK, unsafe { self.run_tree(run, first + way * part) }, join);
             }
         }
+        trees.each_ref().map(|tree| tree.finish(join).expect("no part is empty"))
+    }
+
+    /// # Safety
+    /// The whole run is initialised.
+    #[inline(never)]
+    unsafe fn run_tree<V: Copy>(&self, run: &Run<V>, first: usize) -> P
+    where
+        R: Reducer<V, Partial = P>,
+    {
+        let (reducer, mut tree) = (self.reducer, self.reducer.identity());
+        // SAFETY: the caller's promise.
+        let read = |run: &Run<V>, position: usize| unsafe { run.0[position].assume_init() };
+        if !self.simd.has_fast_loops() {
+            return reducer.block(|position| read(run, position), first);
+        }
+        self.simd.run(
+            run,
+            &mut tree,
+            #[inline(always)]
+            move |run, tree| {
+                *tree = reducer.block(
+                    #[inline(always)]
+                    |position| read(run, position),
+                    first,
+                );
+            },
+        );
+        tree
     }
 
     /// # Safety

@@ -3,6 +3,7 @@
 //! An ordinary store first reads its cache line from memory. To avoid that, the kernel writes a short
 //! piece into a buffer, which is then streamed to the view. The kernel's loop is the usual one.
 
+use super::interleave;
 use crate::simd::{Simd, finish_streaming};
 use kokkos_core::backend::Launch;
 use kokkos_core::ir::syntax::Write;
@@ -32,6 +33,7 @@ struct Stream {
 pub(super) struct Streams {
     streams: SmallVec<[Stream; MAX_STREAMS]>,
     simd: Simd,
+    ways: usize,
 }
 
 // SAFETY: each thread writes only the elements of its own indices.
@@ -67,7 +69,9 @@ impl Streams {
         };
         // SAFETY: the caller's promise.
         unsafe { body.visit_views(&mut consider) };
-        (!streams.is_empty()).then_some(Self { streams, simd })
+        // SAFETY: the caller's promise.
+        let ways = if unsafe { interleave::pays(launch, body) } { interleave::WAYS } else { 1 };
+        (!streams.is_empty()).then_some(Self { streams, simd, ways })
     }
 
     /// # Safety
@@ -87,22 +91,28 @@ impl Streams {
         let piece_len = (PIECE_BYTES / widest).next_multiple_of(LINE);
         let lead = &self.streams[0];
         let starts_line = |index: &usize| (lead.data.addr() + index * lead.element_size).is_multiple_of(LINE);
-        let mut stop =
-            (indices.start + 1..).take(LINE).find(starts_line).unwrap_or(indices.start + piece_len);
-        let mut first = indices.start;
-        while first < indices.end {
-            let piece = first..stop.min(indices.end);
+        let aligned = indices.clone().take(LINE).find(starts_line).unwrap_or(indices.start);
+        let mut stream_piece = |piece: Range<usize>| {
             run_piece(piece.clone(), &mut |capture, view| {
                 if let Some(position) = self.streams.iter().position(|stream| stream.capture == capture) {
-                    (view.data, view.first) = (buffers[position], first);
+                    (view.data, view.first) = (buffers[position], piece.start);
                 }
             });
             for (stream, buffer) in self.streams.iter().zip(buffers) {
                 let size = stream.element_size;
                 // SAFETY: the kernel assigned every element of the piece, which `plan` found in bounds.
-                unsafe { self.flush(stream.data.add(first * size), buffer, piece.len() * size) };
+                unsafe { self.flush(stream.data.add(piece.start * size), buffer, piece.len() * size) };
             }
-            (first, stop) = (piece.end, piece.end + piece_len);
+        };
+        stream_piece(indices.start..aligned);
+        let part = (indices.end - aligned) / (self.ways * piece_len) * piece_len;
+        for offset in (aligned..aligned + part).step_by(piece_len) {
+            for first in (0..self.ways).map(|way| offset + way * part) {
+                stream_piece(first..first + piece_len);
+            }
+        }
+        for first in (aligned + self.ways * part..indices.end).step_by(piece_len) {
+            stream_piece(first..indices.end.min(first + piece_len));
         }
     }
 

@@ -1,0 +1,39 @@
+//! Walking several parts of a block in turn, a short piece of each.
+//!
+//! A core's prefetcher runs only a little way ahead of each sequence of addresses. A kernel with few
+//! views gives it too few sequences to keep memory busy, so the loop makes more.
+
+use kokkos_core::backend::Launch;
+use kokkos_core::ir::syntax::Subscript;
+use kokkos_core::kernel::AnyBody;
+
+/// How many parts are walked.
+pub(super) const WAYS: usize = 4;
+/// Less than this may come from the cache, where short pieces only cost.
+const MIN_BYTES: usize = 64 << 20;
+/// More views than this are sequences enough.
+const MAX_VIEWS: usize = 4;
+const MIN_LEN: usize = 1 << 20;
+
+/// Whether the launch is a light pass over a few large views.
+///
+/// # Safety
+/// The body's views are borrowed.
+pub(super) unsafe fn pays(launch: &Launch<'_>, body: &dyn AnyBody) -> bool {
+    let (len, syntax) = (launch.range.len(), body.syntax());
+    if len < MIN_LEN || syntax.cost.is_none() {
+        return false;
+    }
+    let (mut views, mut bytes) = (0, 0usize);
+    // SAFETY: the caller's promise.
+    unsafe {
+        body.visit_views(&mut |view| {
+            if syntax.captures[view.capture].sites.iter().any(|site| matches!(site, [Subscript::Near { .. }]))
+            {
+                views += 1;
+                bytes = bytes.saturating_add(len.saturating_mul(view.element_size));
+            }
+        });
+    }
+    views <= MAX_VIEWS && bytes >= MIN_BYTES
+}
