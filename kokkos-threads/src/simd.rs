@@ -109,6 +109,8 @@ mod arch {
                          v = out(zmm_reg) _, from = in(reg) from.add(at), to = in(reg) to.add(at), options(nostack));
                 }
             }
+            // The compiler omits this after assembly, and without it the caller's SSE code crawls.
+            std::arch::x86_64::_mm256_zeroupper();
         }
         if simd.0 == Level::Avx512 {
             // SAFETY: the caller's promise, and a `Simd` names only what the CPU has.
