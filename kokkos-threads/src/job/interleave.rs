@@ -15,13 +15,27 @@ const MIN_BYTES: usize = 64 << 20;
 const MAX_VIEWS: usize = 4;
 const MIN_LEN: usize = 1 << 20;
 
+/// On a Xeon this gains a tenth or more; on an EPYC it loses a third.
+fn is_intel() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    {
+        // `cpuid` traps in a virtual machine, so it is asked once.
+        static IS_INTEL: std::sync::OnceLock<bool> = std::sync::OnceLock::new();
+        #[allow(unused_unsafe)]
+        // SAFETY: every x86-64 CPU has leaf 0.
+        *IS_INTEL.get_or_init(|| unsafe { std::arch::x86_64::__cpuid(0) }.ebx.to_le_bytes() == *b"Genu")
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 /// Whether the launch is a light pass over a few large views.
 ///
 /// # Safety
 /// The body's views are borrowed.
 pub(super) unsafe fn pays(launch: &Launch<'_>, body: &dyn AnyBody) -> bool {
     let (len, syntax) = (launch.range.len(), body.syntax());
-    if len < MIN_LEN || syntax.cost.is_none() {
+    if len < MIN_LEN || syntax.cost.is_none() || !is_intel() {
         return false;
     }
     let (mut views, mut bytes) = (0, 0usize);

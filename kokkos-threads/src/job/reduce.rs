@@ -218,3 +218,34 @@ impl<R, P: Copy> Forest<R, P> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use kokkos_core::{MinLoc, Sum};
+
+    #[test]
+    fn interleaving_changes_no_bit() {
+        let reduce = |len: usize, interleaves: bool| {
+            let reducer = (Sum, MinLoc);
+            let mut result = Reducer::<(f32, usize)>::identity(&reducer);
+            let forest =
+                Forest::new(reducer, Sink::Caller(&mut result), 1, Simd::detect().unwrap(), interleaves);
+            let evaluate = |first: usize, values: &mut [MaybeUninit<(f32, usize)>]| {
+                for (index, value) in (first..).zip(values) {
+                    value.write((1.0 / (index % 997 + 1) as f32, index.abs_diff(len / 2)));
+                }
+            };
+            // SAFETY: the only block grows before the delivery, and `evaluate` writes every value.
+            unsafe {
+                forest.grow(0, 5..5 + len, &evaluate);
+                forest.deliver::<(f32, usize)>();
+            }
+            result
+        };
+        for len in [16_383, 16_384, 65_536, 120_001] {
+            assert_eq!(reduce(len, true), reduce(len, false));
+            assert_eq!(reduce(len, true).1.index, len / 2);
+        }
+    }
+}

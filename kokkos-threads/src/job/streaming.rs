@@ -17,8 +17,8 @@ const MIN_BYTES: usize = 32 << 20;
 /// A core has about a dozen write-combining buffers, and needs some for its loads.
 const MAX_STREAMS: usize = 4;
 const LINE: usize = 64;
-/// Short, so that one piece's stores drain while the next one's loads are in flight.
-const PIECE_BYTES: usize = 512;
+/// One piece of every way. Short, so that its stores drain while the next one's loads are in flight.
+const ROUND_BYTES: usize = 2048;
 const MAX_ELEMENT_SIZE: usize = 64;
 
 #[repr(align(64))]
@@ -88,7 +88,7 @@ impl Streams {
         let buffers = buffers.each_mut().map(|buffer| buffer.0.as_mut_ptr().cast::<u8>());
         let widest = self.streams.iter().map(|stream| stream.element_size).max().unwrap_or(1);
         // A multiple of 64 elements is whole lines, whatever their size.
-        let piece_len = (PIECE_BYTES / widest).next_multiple_of(LINE);
+        let piece_len = (ROUND_BYTES / self.ways / widest).next_multiple_of(LINE);
         let lead = &self.streams[0];
         let starts_line = |index: &usize| (lead.data.addr() + index * lead.element_size).is_multiple_of(LINE);
         let aligned = indices.clone().take(LINE).find(starts_line).unwrap_or(indices.start);
@@ -132,6 +132,34 @@ impl Streams {
             if tail < bytes {
                 to.add(tail).copy_from_nonoverlapping(from.add(tail), bytes - tail);
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_index_is_streamed_once_at_any_alignment() {
+        for (ways, indices) in
+            [1, 4].into_iter().flat_map(|ways| [0..1, 3..70, 1..9000].map(|range| (ways, range)))
+        {
+            let (mut view, mut runs) = (vec![[0u16; 3]; 9010], 0);
+            let stream = Stream { capture: 7, data: view.as_mut_ptr().cast(), element_size: 6 };
+            let streams =
+                Streams { streams: SmallVec::from_iter([stream]), simd: Simd::detect().unwrap(), ways };
+            // SAFETY: the indices are in the view, and each piece writes exactly its elements.
+            unsafe {
+                streams.run(indices.clone(), &mut |piece, redirect| {
+                    let mut to = Redirect { data: std::ptr::null_mut(), first: 0, element_size: 6 };
+                    redirect(7, &mut to);
+                    runs += piece.len();
+                    piece.for_each(|i| to.data.cast::<[u16; 3]>().add(i - to.first).write([i as u16, 1, 2]));
+                });
+            }
+            let expected = (0..9010).map(|i| if indices.contains(&i) { [i as u16, 1, 2] } else { [0; 3] });
+            assert!(runs == indices.len() && view.into_iter().eq(expected), "{ways} ways, {indices:?}");
         }
     }
 }
