@@ -4,6 +4,7 @@ mod macros;
 mod space;
 
 pub use kokkos_core::{All, Any, BitAnd, BitOr, BitXor, Loc, Max, MaxLoc, Min, MinLoc, Prod, Sum};
+pub use kokkos_core::{Capture, Complex, DeviceFn, KernelBody};
 pub use kokkos_core::{
     Chunks, ChunksMut, SliceArg, Span, SpanMut, SubView, SubViewMut, View, ViewIndex, ViewRef,
 };
@@ -14,6 +15,14 @@ pub use kokkos_core::{create_mirror, deep_copy, fill, parallel_for, parallel_red
 #[cfg(feature = "cuda")]
 pub use kokkos_cuda::Cuda;
 pub use kokkos_threads::Threads;
+
+#[doc = include_str!("docs/capture.md")]
+pub use kokkos_macros::Capture;
+#[doc = include_str!("docs/element.md")]
+pub use kokkos_macros::Element;
+#[doc = include_str!("docs/function.md")]
+pub use kokkos_macros::function;
+
 pub use space::Space;
 
 /// What most programs need: `use kokkos::prelude::*;`.
@@ -21,6 +30,7 @@ pub mod prelude {
     #[cfg(feature = "cuda")]
     pub use crate::Cuda;
     pub use crate::{All, Any, BitAnd, BitOr, BitXor, Loc, Max, MaxLoc, Min, MinLoc, Prod, Sum};
+    pub use crate::{Capture, Complex, DeviceFn, Kernel, KernelBody, Reducer, device_fn, host_kernel};
     pub use crate::{Element, Real, Scalar, Span, SpanMut, View, ViewRef};
     pub use crate::{ExecutionSpace, RangePolicy, Space, Threads, kernel, partition_space};
     pub use crate::{create_mirror, deep_copy, fill, parallel_for, parallel_reduce, parallel_reduce_into};
@@ -29,12 +39,12 @@ pub mod prelude {
 /// What the macros expand to, and what back ends implement. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use kokkos_core::backend;
     pub use kokkos_core::ir::syntax;
     pub use kokkos_core::kernel::*;
+    pub use kokkos_core::{Element, backend, ir};
     #[cfg(feature = "cuda")]
-    pub use kokkos_cuda::OfflineCompiler;
-    pub use kokkos_macros::kernel;
+    pub use kokkos_cuda::{HostSource, OfflineCompiler};
+    pub use kokkos_macros::{device_fn, host_kernel, kernel};
 }
 
 #[cfg(doctest)]

@@ -29,3 +29,48 @@ macro_rules! kernel {
         $crate::__private::kernel!($crate, $($closure)*)
     };
 }
+
+/// As [`kernel!`], for arbitrary Rust on [`Threads`](crate::Threads). On a GPU, launching it is an error.
+///
+/// It treats views as `kernel!` does, but may borrow anything `Sync` and call anything. So the launch
+/// blocks until it is done, and returns its fault. Inside it, launches and blocking calls are errors.
+///
+/// ```
+/// use kokkos::prelude::*;
+/// # fn main() -> kokkos::Result<()> {
+/// let space = Threads::new()?;
+/// let words = vec!["1.5".to_string(), "-2".to_string()];
+/// let mut x = View::<f64>::zeros(&space, "x", [2])?;
+/// parallel_for("parse", space.range(0..2), host_kernel!(|i| x[i] = words[i].parse().unwrap()))?;
+/// assert_eq!(x.to_vec()?, [1.5, -2.0]);
+/// # Ok(()) }
+/// ```
+#[macro_export]
+macro_rules! host_kernel {
+    ($($closure:tt)*) => {
+        $crate::__private::host_kernel!($crate, $($closure)*)
+    };
+}
+
+/// Makes a [`DeviceFn`](crate::DeviceFn): a closure that a library calls inside its own kernels.
+///
+/// It captures as [`kernel!`] does, but only to read.
+///
+/// ```
+/// use kokkos::prelude::*;
+///
+/// fn integrate(space: &Space, f: impl DeviceFn<(f64,), Output = f64>) -> kokkos::Result<f64> {
+///     parallel_reduce("integrate", space.range(0..1024), Sum, kernel!(|i| f.call(((i as f64 + 0.5) / 1024.0,)) / 1024.0))
+/// }
+///
+/// # fn main() -> kokkos::Result<()> {
+/// let slope = 4.0;
+/// assert_eq!(integrate(&Space::auto()?, device_fn!(|x: f64| slope * x))?, 2.0);
+/// # Ok(()) }
+/// ```
+#[macro_export]
+macro_rules! device_fn {
+    ($($closure:tt)*) => {
+        $crate::__private::device_fn!($crate, $($closure)*)
+    };
+}

@@ -98,6 +98,36 @@ fn check_uncollected_faults(backend: &str) {
     assert_eq!(stderr.lines().count(), 1, "{stderr}");
 }
 
+fn print_lines() -> kokkos::Result<()> {
+    let space = Space::auto()?;
+    let x = View::from_slice(&space, "x", [3], &[0.1f32, 1e20, f32::NAN])?;
+    parallel_for(
+        "print",
+        space.range(0..3),
+        kernel!(|i| eprintln!("{i:02} {} {:?} {{}}", x[i], (i == 1, [x[i]; 1]))),
+    )?;
+    space.fence()
+}
+
+fn check_printing(backend: &str) {
+    let stderr = stderr_of(&[("KOKKOS_BACKEND", backend)], print_lines);
+    let mut lines = Vec::from_iter(stderr.lines());
+    lines.sort();
+    assert_eq!(
+        lines,
+        [
+            "00 0.1 (false, [0.1]) {}",
+            "01 100000000000000000000 (true, [1e20]) {}",
+            "02 NaN (false, [NaN]) {}"
+        ]
+    );
+}
+
+#[test]
+fn kernels_print_as_rust_does() {
+    check_printing("threads");
+}
+
 fn outlive_everything() -> kokkos::Result<()> {
     static KEPT: OnceLock<(View<u8>, View<u8>, Space)> = OnceLock::new();
     let space = Space::auto()?;
@@ -155,6 +185,12 @@ mod with_cuda {
             );
             std::fs::write(&junk, "not a library").unwrap();
         }
+    }
+
+    #[test]
+    #[ignore = "needs a CUDA GPU"]
+    fn kernels_print_as_rust_does_on_cuda() {
+        check_printing("cuda");
     }
 
     #[test]

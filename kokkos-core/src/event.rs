@@ -21,6 +21,7 @@ impl Event {
 
     /// Blocks until the work before it has finished. Faults are left to fences and reads.
     pub fn synchronize(&self) -> Result<()> {
+        crate::fault::refuse_inside_kernel()?;
         self.ticket.wait()
     }
 

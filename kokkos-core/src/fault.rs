@@ -70,6 +70,17 @@ thread_local! {
     static PANIC_PLACE: Cell<Option<(String, u32)>> = const { Cell::new(None) };
 }
 
+/// Fails inside a `host_kernel!`, where queueing or waiting could wait for that very kernel.
+#[inline]
+pub(crate) fn refuse_inside_kernel() -> Result<(), Error> {
+    if !IN_KERNEL.get() {
+        return Ok(());
+    }
+    let message =
+        "a kernel cannot launch work, wait for it, or read a view on the host; do that before or after it";
+    Err(Error::invalid(message.into()))
+}
+
 fn panics_become_faults() -> bool {
     cfg!(panic = "unwind") && IN_KERNEL.get()
 }

@@ -108,6 +108,13 @@ impl Request<'_> {
                 format!("kernel `{label}` has the reversed range {range:?}; put the lower bound first");
             return Err(Error::invalid(message));
         }
+        let is_host_only = body.syntax().is_host_only;
+        if is_host_only && !queue.memory().location().is_on_host() {
+            let space = queue.name();
+            return Err(Error::invalid(format!(
+                "kernel `{label}` is a `host_kernel!`, which cannot run on {space}; launch it on `Threads`, or use `kernel!`"
+            )));
+        }
         // SAFETY: the caller's promise.
         let mut footprint = unsafe { Footprint::of(body, range) };
         footprint.accesses.extend(results.iter().map(|(view, _)| Access::whole(view, Mode::Update)));
@@ -115,9 +122,15 @@ impl Request<'_> {
         if range.is_empty() {
             return Ok(());
         }
-        let order = if blocking { submit_blocking } else { submit };
+        let order = if blocking || is_host_only { submit_blocking } else { submit };
         order(&footprint.accesses, &mut |after| {
-            enqueue(&Launch { label, range: range.clone(), fast: footprint.fast.clone(), after }).map(Some)
+            let ticket =
+                enqueue(&Launch { label, range: range.clone(), fast: footprint.fast.clone(), after })?;
+            if is_host_only {
+                // It borrows from the caller. A CPU queue's wait cannot fail.
+                ticket.wait()?;
+            }
+            Ok(Some(ticket))
         })
     }
 }

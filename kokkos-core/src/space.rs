@@ -1,6 +1,7 @@
 //! Execution spaces.
 
 use crate::backend::Backend;
+use crate::fault::refuse_inside_kernel;
 use crate::{Event, RangePolicy, Result};
 use std::ops::Range;
 
@@ -23,16 +24,19 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + 'static {
     ///
     /// Each fault on this instance is the error of one fence, oldest first.
     fn fence(&self) -> Result<()> {
+        refuse_inside_kernel()?;
         self.queue().fence()
     }
 
     /// Marks the present end of this instance's queue.
     fn record(&self) -> Result<Event> {
+        refuse_inside_kernel()?;
         self.queue().stamp().map(|(ticket, stamp)| Event { ticket, stamp })
     }
 
     /// Makes this instance's later work follow `event`. Work that shares a view needs no event.
     fn wait(&self, event: &Event) -> Result<()> {
+        refuse_inside_kernel()?;
         self.queue().follow(&event.ticket)
     }
 

@@ -11,5 +11,5 @@ mod shape;
 mod space;
 
 #[doc(hidden)]
-pub use offline::OfflineCompiler;
+pub use offline::{HostSource, OfflineCompiler};
 pub use space::Cuda;

@@ -7,6 +7,8 @@ use kokkos_core::ir::{CaptureInfo, Description, Type};
 const ACCESS_BYTES: usize = 16;
 /// A costlier body hides its own memory latency, and is not worth unrolling.
 const MAX_LIGHT_COST: u32 = 80;
+/// A thread holds one of these for each of its indices.
+const MAX_LIGHT_PARTIAL_BYTES: usize = 48;
 /// Kernel parameters are limited to 4 KiB, of which the launch itself takes a little.
 const MAX_INLINE_CAPTURE_BYTES: usize = 3 << 10;
 /// From this length, a reduction has blocks to spare and takes longer tiles.
@@ -48,7 +50,7 @@ fn stages(usage: &Usage) -> bool {
 }
 
 impl Profile {
-    pub(crate) fn of(kernel: &Description, capture_bytes: usize, reduces: bool) -> Self {
+    pub(crate) fn of(kernel: &Description, capture_bytes: usize, partial: Option<&Type>) -> Self {
         let staged = kernel.captures.iter().enumerate().filter_map(|(capture, info)| {
             let CaptureInfo::Argument(Type::Span(element, 1)) = info else { return None };
             let size = match **element {
@@ -65,8 +67,9 @@ impl Profile {
         Self {
             staged: staged.collect(),
             captures_spill: capture_bytes > MAX_INLINE_CAPTURE_BYTES,
-            is_light: kernel.syntax.cost.is_some_and(|cost| cost <= MAX_LIGHT_COST),
-            reduces,
+            is_light: kernel.syntax.cost.is_some_and(|cost| cost <= MAX_LIGHT_COST)
+                && partial.is_none_or(|partial| partial.layout().size <= MAX_LIGHT_PARTIAL_BYTES),
+            reduces: partial.is_some(),
         }
     }
 
@@ -120,6 +123,11 @@ impl Variant {
         let tiles = all_tiles.div_ceil(MAX_REDUCE_BLOCKS).next_power_of_two();
         Grid { blocks: all_tiles.div_ceil(tiles) as u32, threads: MAX_THREADS as u32, tiles }
     }
+}
+
+/// How many partial results a block of `tiles` tiles keeps in shared memory.
+pub(crate) fn shared_partials(tiles: usize) -> usize {
+    MAX_THREADS / 32 + tiles.ilog2() as usize
 }
 
 /// How many partial results a reduction over `blocks` blocks stores.

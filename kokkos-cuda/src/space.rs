@@ -3,7 +3,7 @@
 use crate::codegen::Reducing;
 use crate::runtime::{Device, Instance, Reduce, driver};
 use kokkos_core::backend::{Backend, Launch, Queue, Sink, Ticket};
-use kokkos_core::ir::{Data, Decoder, DeviceType, Encoder};
+use kokkos_core::ir::{Capture, Data, Decoder};
 use kokkos_core::kernel::Body;
 use kokkos_core::{ExecutionSpace, Reducer, Result};
 use std::any::TypeId;
@@ -96,8 +96,9 @@ impl Backend for Cuda {
     ) -> Result<Ticket> {
         let reduce = Reduce {
             reducer: TypeId::of::<R>(),
-            describe: || Reducing { reducer: R::describe(), partial: R::Partial::describe() },
-            partial_size: Encoder::of(&reducer.identity()).bytes().len(),
+            describe: Reducing::of::<J::Output, R>,
+            partial_size: R::Partial::LAYOUT.size,
+            state: &|out| reducer.encode(out),
             targets: &[],
             mailbox: None,
         };

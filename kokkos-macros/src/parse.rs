@@ -1,53 +1,59 @@
-//! The input of `kernel!`.
+//! The input of `kernel!` and its kin, and small questions about syntax.
 
+use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::{Parse, ParseStream};
-use syn::{Error, Expr, Ident, Pat, Result, ReturnType, Token, Type};
+use syn::{Attribute, Error, Expr, Ident, Pat, Result, ReturnType, Token, Type};
 
-pub(crate) struct KernelInput {
+pub(crate) struct ClosureInput {
     /// The module of the `kokkos` crate that holds the plumbing.
     pub(crate) runtime: TokenStream,
-    pub(crate) indices: Vec<IndexParameter>,
+    pub(crate) attributes: Vec<Attribute>,
+    pub(crate) parameters: Vec<Pat>,
     pub(crate) output: ReturnType,
     pub(crate) body: Expr,
 }
 
-pub(crate) struct IndexParameter {
-    pub(crate) name: Ident,
-    pub(crate) annotation: Option<Type>,
-}
-
-impl Parse for KernelInput {
+impl Parse for ClosureInput {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
         let root: TokenTree = input.parse()?;
         input.parse::<Token![,]>()?;
-        let expected = "a kernel is a closure over its index: `kernel!(|i| …)`";
+        refuse_reserved_names(input.cursor().token_stream())?;
+        let expected = "expected a closure, as in `kernel!(|i| …)`";
         if input.is_empty() {
             return Err(Error::new(Span::call_site(), expected));
         }
         let written: Expr = input.parse()?;
         input.parse::<Option<Token![,]>>()?;
-        let Expr::Closure(closure) = unwrapped(&written).clone() else {
-            return Err(Error::new_spanned(written, expected));
-        };
-        if let Some(attribute) = closure.attrs.first() {
-            return Err(Error::new_spanned(attribute, "a kernel takes no attributes"));
+        match unwrapped(&written).clone() {
+            Expr::Closure(closure) if closure.asyncness.is_none() => Ok(Self {
+                runtime: quote!(#root::__private),
+                attributes: closure.attrs,
+                parameters: closure.inputs.into_iter().collect(),
+                output: closure.output,
+                body: *closure.body,
+            }),
+            _ => Err(Error::new_spanned(written, expected)),
         }
-        if closure.inputs.is_empty() || closure.asyncness.is_some() {
-            return Err(Error::new_spanned(closure.or1_token, expected));
-        }
-        let indices = closure.inputs.iter().enumerate().map(index_parameter).collect::<Result<_>>()?;
-        Ok(Self { runtime: quote!(#root::__private), indices, output: closure.output, body: *closure.body })
     }
 }
 
-fn index_parameter((position, pattern): (usize, &Pat)) -> Result<IndexParameter> {
-    let name = match pattern {
-        Pat::Type(typed) => {
-            let annotation = Some((*typed.ty).clone());
-            return Ok(IndexParameter { annotation, ..index_parameter((position, &typed.pat))? });
+/// Such a name could stand in for a generated one.
+pub(crate) fn refuse_reserved_names(tokens: TokenStream) -> Result<()> {
+    tokens.into_iter().try_for_each(|token| match token {
+        TokenTree::Group(group) => refuse_reserved_names(group.stream()),
+        TokenTree::Ident(name) if name.to_string().trim_start_matches("r#").starts_with("__kokkos") => {
+            Err(Error::new(name.span(), "names that start with `__kokkos` are reserved"))
         }
+        _ => Ok(()),
+    })
+}
+
+/// The name of a kernel's index parameter, and its type if it has one.
+pub(crate) fn index_parameter((position, pattern): (usize, &Pat)) -> Result<(Ident, Option<&Type>)> {
+    let name = match pattern {
+        Pat::Type(typed) => return Ok((index_parameter((position, &typed.pat))?.0, Some(&typed.ty))),
         Pat::Wild(_) => Ident::new(&format!("__kokkos_index_{position}"), Span::mixed_site()),
         Pat::Ident(binding) if binding.mutability.is_some() => {
             let name = &binding.ident;
@@ -57,7 +63,14 @@ fn index_parameter((position, pattern): (usize, &Pat)) -> Result<IndexParameter>
         Pat::Ident(binding) if binding.by_ref.is_none() && binding.subpat.is_none() => binding.ident.clone(),
         _ => return Err(Error::new_spanned(pattern, "a kernel's index is a plain name: `|i|`")),
     };
-    Ok(IndexParameter { name, annotation: None })
+    Ok((name, None))
+}
+
+/// The plumbing's module, for attributes and derives, which have no `$crate`.
+pub(crate) fn runtime_path() -> TokenStream {
+    let name = if let Ok(FoundCrate::Name(name)) = crate_name("kokkos") { name } else { "kokkos".into() };
+    let name = Ident::new(&name, Span::call_site());
+    quote!(::#name::__private)
 }
 
 /// Looks through parentheses, and the invisible ones of `macro_rules!`.
@@ -80,4 +93,14 @@ pub(crate) fn plain_name(expr: &Expr) -> Option<&Ident> {
 /// Whether Rust's conventions make this a constant, a variant or a type.
 pub(crate) fn is_capitalised(name: &Ident) -> bool {
     name.to_string().trim_start_matches('_').starts_with(char::is_uppercase)
+}
+
+/// Every identifier in `tokens`, in order.
+pub(crate) fn identifiers(tokens: TokenStream) -> Vec<Ident> {
+    let each = tokens.into_iter().flat_map(|token| match token {
+        TokenTree::Group(group) => identifiers(group.stream()),
+        TokenTree::Ident(name) => vec![name],
+        _ => Vec::new(),
+    });
+    each.collect()
 }

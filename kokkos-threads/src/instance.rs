@@ -49,7 +49,9 @@ impl Instance {
             Ok(ticket) => ticket.clone(),
             Err(admission) => admission.ticket.clone(),
         };
-        let task: SharedTask = Arc::new(Task::new(label, ticket, blockers, plan, job));
+        let task: Arc<Task<dyn Job + '_>> = Arc::new(Task::new(label, ticket, blockers, plan, job));
+        // SAFETY: a job's type may name a lifetime, but it borrows nothing unless its caller waits for it.
+        let task = unsafe { std::mem::transmute::<Arc<Task<dyn Job + '_>>, SharedTask>(task) };
         Ok(match turn {
             Ok(ticket) => {
                 self.lane.run_with_caller(&task);

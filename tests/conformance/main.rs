@@ -5,15 +5,21 @@
 #[macro_use]
 mod harness;
 
+mod assertions;
 mod captures;
 mod copies;
+mod data_types;
 mod faults;
+mod functions;
+mod host_kernels;
 mod instances;
 mod language;
 mod numbers;
 mod ordering;
+mod own_reducers;
 mod ranges;
 mod reductions;
+mod transcendentals;
 mod views;
 
 #[cfg(feature = "cuda")]

@@ -1,231 +1,119 @@
-//! Values that travel to and from a device, in the device's layout.
-//!
-//! They are written field by field, so no padding is read and every result is a valid value.
+//! What a kernel can hold, capture and return.
 
-use super::{DeviceType, Number, Type};
-use smallvec::SmallVec;
+use super::{Decoder, Encoder, Layout, Type};
+use crate::kernel::ViewInfo;
+use std::mem::ManuallyDrop;
 
-/// Data free of pointers, which a kernel can capture or return.
+/// A type that a kernel can hold.
 #[diagnostic::on_unimplemented(
-    message = "a kernel cannot capture or return a `{Self}`",
-    label = "neither a view nor plain data",
-    note = "copy a `Vec` or a slice into a view with `View::from_slice`, and name a struct's fields \
-            (`params.dt`) instead of the struct"
+    message = "a kernel cannot hold a `{Self}`",
+    note = "kernels work with integers up to 64 bits, floats, `bool`, `Complex`, tuples, arrays, `Option`, \
+            and your own types with `#[derive(Element)]` or `#[derive(Capture)]`"
 )]
-pub trait Data: DeviceType<Erased = Self> + Copy + Send + Sync + 'static {
-    /// Its alignment on a device.
-    const ALIGN: usize;
+pub trait DeviceType {
+    /// `Self` without its outer references.
+    type Owned: ?Sized;
 
-    /// Appends it.
+    /// Its description.
+    fn describe() -> Type;
+}
+
+/// What a kernel can capture: data, and views to read. Use `#[derive(Capture)]` for your own types.
+///
+/// # Safety
+/// The value is only data and views, which its description, layout and methods give truthfully.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot capture a `{Self}`",
+    label = "neither a view nor plain data",
+    note = "copy a `Vec` or a slice into a view with `View::from_slice`; give your own types \
+            `#[derive(Capture)]`, or name only their fields, as in `params.dt`"
+)]
+pub unsafe trait Capture: DeviceType + Sized {
+    #[doc(hidden)]
+    const LAYOUT: Layout;
+
+    #[doc(hidden)]
+    fn describe_field() -> Type {
+        Self::describe()
+    }
+
+    #[doc(hidden)]
     fn encode(&self, out: &mut Encoder);
 
+    #[doc(hidden)]
+    fn visit_views<'a>(&'a self, _visit: &mut dyn FnMut(ViewInfo<'a>)) {}
+
+    /// A copy that points at nothing of the caller's but the views' allocations.
+    ///
+    /// # Safety
+    /// The copy is never dropped and does not outlive `arena`. Its views are indexed only by a kernel
+    /// that is ordered to read them.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn detach(&self, _arena: &mut Arena) -> Self {
+        // SAFETY: types that hold views override this, and data can be copied.
+        unsafe { std::ptr::read(self) }
+    }
+}
+
+/// Data free of views and references, which a kernel can also return or take as a constant.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not plain data, which a kernel needs here",
+    note = "plain data is `Copy`, and made of numbers, `bool`, tuples, arrays, `Option`, and your own types \
+            with `#[derive(Element)]` or `#[derive(Capture)]`"
+)]
+pub trait Data: Capture + DeviceType<Owned = Self> + Copy + Send + Sync + 'static {
     /// Takes the next value.
     fn decode(input: &mut Decoder<'_>) -> Self;
 }
 
-/// Builds the bytes of a C struct.
-#[derive(Debug, Default)]
-pub struct Encoder {
-    bytes: SmallVec<[u8; 512]>,
-    pub(crate) views: usize,
-}
+/// Owns what a detached value refers to.
+#[derive(Default)]
+pub struct Arena(Vec<Owned>);
 
-impl Encoder {
-    /// The bytes of one value.
-    pub fn of<T: Data>(value: &T) -> Self {
-        let mut out = Self::default();
-        value.encode(&mut out);
-        out
-    }
+/// A box, and what drops it.
+type Owned = (*mut (), unsafe fn(*mut ()));
 
-    /// Pads to a multiple of `alignment`.
-    #[inline]
-    pub fn align(&mut self, alignment: usize) {
-        self.bytes.resize(self.bytes.len().next_multiple_of(alignment), 0);
-    }
+// SAFETY: it holds only captures, which are `Send` and `Sync`, and are not written after they are made.
+unsafe impl Send for Arena {}
+// SAFETY: as above.
+unsafe impl Sync for Arena {}
 
-    /// What has been written.
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
-    }
-}
-
-/// Reads the bytes of a C struct. Panics at their end.
-#[derive(Debug)]
-pub struct Decoder<'a> {
-    bytes: &'a [u8],
-    position: usize,
-}
-
-impl<'a> Decoder<'a> {
-    /// Starts at the first byte.
-    pub fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, position: 0 }
-    }
-
-    /// Skips to a multiple of `alignment`.
-    pub fn align(&mut self, alignment: usize) {
-        self.position = self.position.next_multiple_of(alignment);
-    }
-
-    fn take(&mut self, count: usize) -> &'a [u8] {
-        self.position += count;
-        &self.bytes[self.position - count..self.position]
-    }
-}
-
-macro_rules! numbers {
-    ($($class:ident: $($number:ty)*;)*) => {$($(
-        impl DeviceType for $number {
-            type Erased = Self;
-
-            fn describe() -> Type {
-                Type::Number(Number::$class(size_of::<Self>()))
-            }
+impl Arena {
+    fn own<T>(&mut self, value: T) -> *const T {
+        /// # Safety
+        /// `block` is a `Box<T>` that is not used again.
+        unsafe fn release<T>(block: *mut ()) {
+            // SAFETY: the caller's promise.
+            drop(unsafe { Box::from_raw(block.cast::<T>()) });
         }
+        let block = Box::into_raw(Box::new(value));
+        self.0.push((block.cast(), release::<T>));
+        block
+    }
 
-        impl Data for $number {
-            const ALIGN: usize = size_of::<Self>();
+    /// Gives `value` an address for the life of the arena, and never drops it.
+    pub(crate) fn keep<T>(&mut self, value: T) -> *const T {
+        self.own(ManuallyDrop::new(value)).cast()
+    }
 
-            fn encode(&self, out: &mut Encoder) {
-                out.align(Self::ALIGN);
-                out.bytes.extend_from_slice(bytemuck::bytes_of(self));
-            }
+    /// A copy of `value`, whose destructor runs when the arena's does.
+    ///
+    /// # Safety
+    /// The copy is never dropped, and does not outlive the arena.
+    pub(crate) unsafe fn share<T>(&mut self, value: T) -> T {
+        // SAFETY: the caller's promise.
+        if std::mem::needs_drop::<T>() { unsafe { self.own(value).read() } } else { value }
+    }
 
-            fn decode(input: &mut Decoder<'_>) -> Self {
-                input.align(Self::ALIGN);
-                bytemuck::pod_read_unaligned(input.take(size_of::<Self>()))
-            }
-        }
-    )*)*};
-}
-numbers! {
-    Signed: i8 i16 i32 i64 isize;
-    Unsigned: u8 u16 u32 u64 usize;
-    Float: f32 f64;
-}
-
-impl DeviceType for bool {
-    type Erased = Self;
-
-    fn describe() -> Type {
-        Type::Bool
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 }
 
-impl Data for bool {
-    const ALIGN: usize = 1;
-
-    fn encode(&self, out: &mut Encoder) {
-        u8::from(*self).encode(out);
-    }
-
-    fn decode(input: &mut Decoder<'_>) -> Self {
-        u8::decode(input) != 0
-    }
-}
-
-impl<T: Data, const N: usize> Data for [T; N] {
-    const ALIGN: usize = if N == 0 { 1 } else { T::ALIGN };
-
-    fn encode(&self, out: &mut Encoder) {
-        self.iter().for_each(|element| element.encode(out));
-        if N == 0 {
-            ().encode(out);
-        }
-    }
-
-    fn decode(input: &mut Decoder<'_>) -> Self {
-        if N == 0 {
-            <()>::decode(input);
-        }
-        std::array::from_fn(|_| T::decode(input))
-    }
-}
-
-impl DeviceType for () {
-    type Erased = Self;
-
-    fn describe() -> Type {
-        Type::UNIT
-    }
-}
-
-// An empty struct takes one byte in C++.
-impl Data for () {
-    const ALIGN: usize = 1;
-
-    fn encode(&self, out: &mut Encoder) {
-        0u8.encode(out);
-    }
-
-    fn decode(input: &mut Decoder<'_>) -> Self {
-        input.take(1);
-    }
-}
-
-/// The largest of `alignments`.
-const fn widest(alignments: &[usize]) -> usize {
-    let (mut widest, mut k) = (1, 0);
-    while k < alignments.len() {
-        widest = if alignments[k] > widest { alignments[k] } else { widest };
-        k += 1;
-    }
-    widest
-}
-
-macro_rules! tuples {
-    ($($($item:ident $position:tt)*;)*) => {$(
-        impl<$($item: DeviceType),*> DeviceType for ($($item,)*) {
-            type Erased = ($($item::Erased,)*);
-
-            fn describe() -> Type {
-                Type::Tuple(vec![$($item::describe()),*])
-            }
-        }
-
-        impl<$($item: Data),*> Data for ($($item,)*) {
-            const ALIGN: usize = widest(&[$($item::ALIGN),*]);
-
-            fn encode(&self, out: &mut Encoder) {
-                out.align(Self::ALIGN);
-                $(self.$position.encode(out);)*
-                out.align(Self::ALIGN);
-            }
-
-            fn decode(input: &mut Decoder<'_>) -> Self {
-                input.align(Self::ALIGN);
-                let tuple = ($($item::decode(input),)*);
-                input.align(Self::ALIGN);
-                tuple
-            }
-        }
-    )*};
-}
-tuples! {
-    A 0;
-    A 0 B 1;
-    A 0 B 1 C 2;
-    A 0 B 1 C 2 D 3;
-    A 0 B 1 C 2 D 3 E 4;
-    A 0 B 1 C 2 D 3 E 4 F 5;
-    A 0 B 1 C 2 D 3 E 4 F 5 G 6;
-    A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7;
-    A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8;
-    A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9;
-    A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10;
-    A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11;
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn tuples_have_the_layout_of_c_structs() {
-        let value = (1u8, (2u32, true), [3u16; 2]);
-        let encoded = Encoder::of(&value);
-        assert_eq!(encoded.bytes(), [1, 0, 0, 0, 2, 0, 0, 0, 1, 0, 0, 0, 3, 0, 3, 0]);
-        assert_eq!(<(u8, (u32, bool), [u16; 2])>::decode(&mut Decoder::new(encoded.bytes())), value);
+impl Drop for Arena {
+    fn drop(&mut self) {
+        // SAFETY: `own` paired each block with its function.
+        self.0.drain(..).for_each(|(block, release)| unsafe { release(block) });
     }
 }

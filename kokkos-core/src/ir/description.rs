@@ -1,7 +1,8 @@
 //! The types and values that complete a kernel's syntax.
 
-use super::syntax::KernelSyntax;
+use super::syntax::{FunctionSyntax, KernelSyntax};
 use super::{Data, Encoder, Type};
+use std::any::TypeId;
 
 /// Everything about a kernel that stays the same from launch to launch.
 #[derive(Debug)]
@@ -27,6 +28,14 @@ pub enum CaptureInfo {
     Constant(Constant),
 }
 
+impl CaptureInfo {
+    /// The type of the value that is captured.
+    pub fn ty(&self) -> &Type {
+        let (Self::Argument(ty) | Self::Referent(ty) | Self::Constant(Constant { ty, .. })) = self;
+        ty
+    }
+}
+
 /// The contents of a body's slots.
 #[derive(Debug)]
 pub struct Facts {
@@ -45,11 +54,28 @@ pub struct Fact {
     pub callee: Option<Callee>,
 }
 
-/// The target of a call.
-#[derive(Debug)]
+/// The target of a call or an operator.
+#[derive(Clone, Copy, Debug)]
 pub enum Callee {
-    /// A method of a number or a view, which each back end implements by name.
+    /// A method or an operator that each back end implements by name.
     Builtin,
+    /// The user's own: what identifies it, and what describes it. It may turn out to call itself.
+    Function(TypeId, fn() -> Function),
+    /// Turns the bytes of a tuple of arguments into text, on the host.
+    Format(fn(&[u8]) -> String),
+    /// Something that would not mean on a device what it means on the CPU, and why.
+    Refused(&'static str),
+}
+
+/// A function, for one choice of its generic parameters.
+#[derive(Debug)]
+pub struct Function {
+    /// Its source.
+    pub syntax: &'static FunctionSyntax,
+    /// The captures of a `device_fn!`.
+    pub captures: Vec<CaptureInfo>,
+    /// What rustc inferred for its body.
+    pub facts: Facts,
 }
 
 /// A value known at compile time.
@@ -75,4 +101,13 @@ pub enum Reduction {
     Builtin(&'static str),
     /// One reducer for each item of a tuple.
     Tuple(Vec<Reduction>),
+    /// One reducer for every element of an array.
+    Each(Box<Reduction>),
+    /// The user's own.
+    Custom {
+        /// Its `lift`.
+        lift: Callee,
+        /// Its `join`.
+        join: Callee,
+    },
 }

@@ -16,11 +16,36 @@ pub struct KernelSyntax {
     pub line: Line,
     /// Whether integer overflow is a fault, as in a debug build.
     pub checks_overflow: bool,
+    pub math: Math,
+    /// Whether it is a `host_kernel!`, which has no body here.
+    pub is_host_only: bool,
     pub indices: &'static [Name],
     pub captures: &'static [Usage],
     pub body: Node,
     /// Roughly the operations per index, or `None` if a loop makes that unknowable.
     pub cost: Option<u32>,
+}
+
+/// How far a device may depart from IEEE 754.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Math {
+    Exact,
+    Contract,
+    Fast,
+}
+
+/// A marked function, or a `device_fn!`.
+#[derive(Debug)]
+pub struct FunctionSyntax {
+    pub name: Name,
+    pub file: &'static str,
+    pub line: Line,
+    pub checks_overflow: bool,
+    /// For a `device_fn!`, the names of the items of a first parameter, which `parameters` leaves out.
+    pub captures: Option<&'static [Name]>,
+    pub parameters: &'static [(Pattern, Slot)],
+    pub output: Slot,
+    pub body: Node,
 }
 
 /// How a kernel uses one capture.
@@ -54,100 +79,110 @@ pub enum Subscript {
     Other,
 }
 
+/// An operator's slot says whether it is built in or the user's.
 #[derive(Debug)]
+#[rustfmt::skip]
 pub enum Expr {
     Bool(bool),
-    Int {
-        value: i128,
-        ty: Slot,
-    },
+    Int { value: i128, ty: Slot },
     /// Digits, so that they are rounded once, to the inferred type.
-    Float {
-        digits: &'static str,
-        ty: Slot,
-    },
+    Float { digits: &'static str, ty: Slot },
     /// A path such as `f64::EPSILON`, as an index into the facts' constants.
     Constant(usize),
     Name(Name),
     Tuple(Nodes),
     Array(Nodes),
-    Repeat {
-        element: Node,
-        ty: Slot,
-    },
+    Repeat { element: Node, ty: Slot },
+    /// A struct, or the variant `name` of an enum.
+    Construct { name: Name, fields: &'static [(Name, Expr)], rest: Option<Node>, ty: Slot },
     Field(Node, Name),
     /// `hoisted` is the mask of the axes whose subscripts are [`Subscript::Near`].
-    Index {
-        base: Node,
-        index: Node,
-        hoisted: u8,
-        line: Line,
-    },
-    Borrow(Node),
+    Index { base: Node, index: Node, hoisted: u8, line: Line },
+    Borrow { place: Node, mutable: bool },
     Deref(Node),
-    Not(Node),
-    Negate(Node, Line),
-    Binary(Operator, Node, Node, Line),
+    Not(Node, Slot),
+    Negate(Node, Slot, Line),
+    Binary(Operator, Node, Node, Slot, Line),
+    /// `&&` or `||`.
+    Logical(Operator, Node, Node),
     Assign(Node, Node),
-    Compound(Operator, Node, Node, Line),
+    Compound(Operator, Node, Node, Slot, Line),
     Cast(Node, Slot),
     /// A function or a method, whose receiver is the first argument.
-    Call {
-        name: Name,
-        arguments: Nodes,
-        callee: Slot,
-        line: Line,
-    },
-    Block {
-        label: Label,
-        statements: &'static [Statement],
-        tail: Option<Node>,
-    },
-    If {
-        condition: Node,
-        then: Node,
-        otherwise: Option<Node>,
-    },
-    Loop {
-        label: Label,
-        body: Node,
-    },
-    While {
-        label: Label,
-        condition: Node,
-        body: Node,
-    },
-    For {
-        label: Label,
-        pattern: &'static Pattern,
-        start: Node,
-        end: Node,
-        inclusive: bool,
-        body: Node,
-    },
+    Call { name: Name, arguments: Nodes, callee: Slot, line: Line },
+    /// `moved` lists the names that a `move` closure may copy.
+    Closure { parameters: &'static [Pattern], moved: &'static [Name], body: Node },
+    /// A call of a local closure.
+    Invoke(Name, Nodes),
+    /// `print!` and its kin, and `panic!`. The slot formats the arguments.
+    Print { arguments: Nodes, format: Slot, to_stderr: bool },
+    Panic { arguments: Nodes, format: Slot, template: &'static str, line: Line },
+    Block { label: Label, statements: &'static [Statement], tail: Option<Node> },
+    If { condition: Node, then: Node, otherwise: Option<Node> },
+    /// A `let` in a condition.
+    Let(&'static Pattern, Node),
+    Match(Node, &'static [Arm]),
+    Loop { label: Label, body: Node },
+    While { label: Label, condition: Node, body: Node },
+    For { label: Label, pattern: &'static Pattern, over: &'static Sequence, body: Node },
     Break(Label, Option<Node>),
     Continue(Label),
     Return(Option<Node>),
+    /// `?` on an `Option`.
+    Try(Node),
+}
+
+/// What a `for` loops over.
+#[derive(Debug)]
+#[rustfmt::skip]
+pub enum Sequence {
+    Range { start: Node, end: Node, inclusive: bool },
+    Reversed(&'static Sequence),
+    Stepped(&'static Sequence, Node, Line),
+    /// An array, or a reference to one.
+    Array(Node),
 }
 
 #[derive(Debug)]
+pub struct Arm {
+    pub pattern: Pattern,
+    pub guard: Option<Node>,
+    pub body: Node,
+}
+
+#[derive(Debug)]
+#[rustfmt::skip]
 pub enum Statement {
-    Let(Pattern, Expr, Line),
+    Let { pattern: Pattern, value: Expr, otherwise: Option<Node>, line: Line },
     /// A `let` with no value yet.
     Declare(Name, Slot),
     Run(Expr, Line),
 }
 
 #[derive(Debug)]
+#[rustfmt::skip]
 pub enum Pattern {
     Ignore,
-    Bind(Name),
+    Bind { name: Name, by_reference: bool, inner: &'static Pattern },
     /// A tuple or an array. `rest` is the position of its `..`.
-    Sequence {
-        items: &'static [Pattern],
-        rest: Option<usize>,
-    },
+    Sequence { items: &'static [Pattern], rest: Option<usize> },
+    /// A tuple struct, or such a variant of an enum.
+    Positional { name: Name, items: &'static [Pattern], rest: Option<usize> },
+    /// A struct, or a variant of an enum.
+    Named { name: Name, fields: &'static [(Name, Pattern)] },
     Deref(&'static Pattern),
+    Equal(Bound),
+    Range { start: Option<Bound>, end: Option<Bound>, inclusive: bool },
+    Either(&'static [Pattern]),
+}
+
+/// A value in a pattern. It has the type of what it is matched against.
+#[derive(Clone, Copy, Debug)]
+pub enum Bound {
+    Bool(bool),
+    Int(i128),
+    Float(&'static str),
+    Constant(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,13 +1,17 @@
 //! A kernel as back ends see it.
 
+use super::capture::Inside;
 use super::{Captured, Redirect, ViewInfo};
 use crate::ir::syntax::KernelSyntax;
 use crate::ir::{Data, Description, Encoder, Facts};
-use std::any::Any;
+use std::any::TypeId;
 use std::marker::PhantomData;
 
-/// The part of a kernel that needs no generic code. Its `TypeId` identifies its [`Description`].
-pub trait AnyBody: Any + Send + Sync {
+/// The part of a kernel that needs no generic code.
+pub trait AnyBody: Send + Sync {
+    /// Identifies its [`Description`].
+    fn id(&self) -> TypeId;
+
     /// Its source.
     fn syntax(&self) -> &'static KernelSyntax;
 
@@ -24,9 +28,9 @@ pub trait AnyBody: Any + Send + Sync {
     fn describe(&self) -> Description;
 }
 
-/// A kernel with `R` indices.
+/// The body of a [`Kernel`](super::Kernel) with `R` indices. Only the macros implement it.
 #[diagnostic::on_unimplemented(message = "this policy needs a kernel with {R} index parameter(s)")]
-pub trait Body<const R: usize>: AnyBody + Copy {
+pub trait Body<const R: usize = 1>: AnyBody + Clone {
     /// The value of each index.
     type Output: Data;
 
@@ -35,14 +39,16 @@ pub trait Body<const R: usize>: AnyBody + Copy {
     /// # Safety
     /// The views are in host memory, alive and ordered for this launch. No other call has this index.
     /// If `fast`, the index is in the launch's fast range.
+    #[doc(hidden)]
     unsafe fn run(&self, fast: bool, index: [usize; R]) -> Self::Output;
 
     /// Lets `visit` point each written view, given with its capture's number, at other memory.
+    #[doc(hidden)]
     fn redirect(&mut self, visit: &mut dyn FnMut(usize, &mut Redirect));
 }
 
 /// The one implementation of [`Body`].
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Closure<C, F, T, const R: usize> {
     captures: C,
     syntax: &'static KernelSyntax,
@@ -62,7 +68,11 @@ impl<C, F, T, const R: usize> Closure<C, F, T, R> {
     }
 }
 
-impl<C: Captured, F: Send + Sync + 'static, T: Data, const R: usize> AnyBody for Closure<C, F, T, R> {
+impl<C: Captured, F: Send + Sync, T: Data, const R: usize> AnyBody for Closure<C, F, T, R> {
+    fn id(&self) -> TypeId {
+        typeid::of::<Self>()
+    }
+
     fn syntax(&self) -> &'static KernelSyntax {
         self.syntax
     }
@@ -78,7 +88,7 @@ impl<C: Captured, F: Send + Sync + 'static, T: Data, const R: usize> AnyBody for
 
     fn describe(&self) -> Description {
         let mut captures = Vec::new();
-        self.captures.describe(&mut captures);
+        C::describe(Some(&self.captures), &mut captures);
         Description {
             syntax: self.syntax,
             captures,
@@ -90,7 +100,7 @@ impl<C: Captured, F: Send + Sync + 'static, T: Data, const R: usize> AnyBody for
 
 impl<C: Captured, F, T: Data, const R: usize> Body<R> for Closure<C, F, T, R>
 where
-    F: for<'k> Fn(C::Inside<'k>, bool, [usize; R]) -> T + Copy + Send + Sync + 'static,
+    F: for<'k> Fn(Inside<'k, C>, bool, [usize; R]) -> T + Copy + Send + Sync,
 {
     type Output = T;
 
@@ -113,7 +123,7 @@ impl<C: Captured, T, const R: usize> Signature<C, T, R> {
     #[inline(always)]
     pub fn body<F>(&self, run: F) -> F
     where
-        F: for<'k> Fn(C::Inside<'k>, bool, [usize; R]) -> T,
+        F: for<'k> Fn(Inside<'k, C>, bool, [usize; R]) -> T,
     {
         run
     }
@@ -126,5 +136,5 @@ impl<C: Captured, T, const R: usize> Signature<C, T, R> {
 
     /// Types the probe, which never runs.
     #[inline(always)]
-    pub fn probe(&self, _: impl for<'k> FnOnce(C::Inside<'k>, [usize; R]) -> T) {}
+    pub fn probe(&self, _: impl for<'k> FnOnce(Inside<'k, C>, [usize; R]) -> T) {}
 }

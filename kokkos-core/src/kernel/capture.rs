@@ -1,23 +1,29 @@
 //! What a kernel keeps of the variables that it names.
 
 use super::Signature;
-use crate::ir::{CaptureInfo, Constant, Data, DeviceType, Encoder, Type};
+use crate::ir::{CaptureInfo, Encoder, Layout};
 use crate::view::{Placement, RawSpan};
-use crate::{Element, Span, ViewIndex, ViewRef};
 use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut, Index, IndexMut};
 
-/// One capture, or a list of them as nested pairs, with no lifetime.
-pub trait Captured: Copy + Send + Sync + 'static {
+/// The defaulted parameter lets implementations assume `Self: 'k`, which `for<'k>` could not state.
+pub trait Bind<'k, Outlives = &'k Self> {
+    /// What the body receives. It derefs to what the user's name means there.
+    type Inside;
+}
+
+pub(super) type Inside<'k, C> = <C as Bind<'k>>::Inside;
+
+/// One capture, or a list of them as nested pairs. It borrows nothing from the caller.
+pub trait Captured: for<'k> Bind<'k> + Clone + Send + Sync {
     /// How many captures this is.
     const COUNT: usize = 1;
 
-    /// What the body receives. It derefs to what the user's name means there.
-    type Inside<'k>;
+    /// Its alignment and its size with no padding at the end, if none of it is a constant.
+    const LAYOUT: Layout;
 
     /// # Safety
     /// As for [`Body::run`](super::Body::run).
-    unsafe fn bind(&self, fast: bool) -> Self::Inside<'_>;
+    unsafe fn bind(&self, fast: bool) -> Inside<'_, Self>;
 
     /// Shows its views. `number` is its position among the kernel's captures.
     ///
@@ -31,15 +37,15 @@ pub trait Captured: Copy + Send + Sync + 'static {
     /// Appends it to a launch's arguments.
     fn encode(&self, out: &mut Encoder);
 
-    /// Appends its description.
-    fn describe(&self, out: &mut Vec<CaptureInfo>);
+    /// Appends its description. Without a value, it is taken to be no constant.
+    fn describe(this: Option<&Self>, out: &mut Vec<CaptureInfo>);
 }
 
 /// A captured view, whatever its type and rank.
 #[derive(Clone, Copy, Debug)]
 pub struct ViewInfo<'a> {
-    /// The position of its capture in the kernel's syntax.
-    pub capture: usize,
+    /// The position of its capture in the kernel's syntax, unless it is only a part of one.
+    pub capture: Option<usize>,
     /// Its allocation.
     pub placement: &'a Placement,
     /// Its first element.
@@ -50,6 +56,17 @@ pub struct ViewInfo<'a> {
     pub extents: &'a [usize],
     /// Its strides, in elements.
     pub strides: &'a [usize],
+}
+
+impl<'a> ViewInfo<'a> {
+    pub(crate) fn new<T, const N: usize>(
+        capture: Option<usize>,
+        raw: &'a RawSpan<T, N>,
+        placement: &'a Placement,
+    ) -> Self {
+        let RawSpan { data, extents, strides, .. } = raw;
+        Self { capture, placement, data: data.cast(), element_size: size_of::<T>(), extents, strides }
+    }
 }
 
 /// Where a written view's elements go: element `first` is at `data`.
@@ -93,24 +110,35 @@ impl<'a, C> Captures<'a, C> {
     }
 }
 
+impl<'k> Bind<'k> for () {
+    type Inside = ();
+}
+
 impl Captured for () {
     const COUNT: usize = 0;
-    type Inside<'k> = ();
+    const LAYOUT: Layout = Layout { size: 0, align: 1 };
 
     #[inline(always)]
     unsafe fn bind(&self, _: bool) {}
 
     fn encode(&self, _: &mut Encoder) {}
 
-    fn describe(&self, _: &mut Vec<CaptureInfo>) {}
+    fn describe(_: Option<&Self>, _: &mut Vec<CaptureInfo>) {}
+}
+
+impl<'k, A: Captured, B: Captured> Bind<'k> for (A, B) {
+    type Inside = (Inside<'k, A>, Inside<'k, B>);
 }
 
 impl<A: Captured, B: Captured> Captured for (A, B) {
     const COUNT: usize = A::COUNT + B::COUNT;
-    type Inside<'k> = (A::Inside<'k>, B::Inside<'k>);
+    const LAYOUT: Layout = Layout {
+        size: A::LAYOUT.size.next_multiple_of(B::LAYOUT.align) + B::LAYOUT.size,
+        align: Layout::of_fields(&[A::LAYOUT, B::LAYOUT]).align,
+    };
 
     #[inline(always)]
-    unsafe fn bind(&self, fast: bool) -> Self::Inside<'_> {
+    unsafe fn bind(&self, fast: bool) -> Inside<'_, Self> {
         // SAFETY: the caller's promise covers both.
         unsafe { (self.0.bind(fast), self.1.bind(fast)) }
     }
@@ -133,256 +161,8 @@ impl<A: Captured, B: Captured> Captured for (A, B) {
         self.1.encode(out);
     }
 
-    fn describe(&self, out: &mut Vec<CaptureInfo>) {
-        self.0.describe(out);
-        self.1.describe(out);
-    }
-}
-
-/// Holds a value so that, like a reference, it is reached with `*`.
-pub struct Held<T>(T);
-
-impl<T> Deref for Held<T> {
-    type Target = T;
-
-    #[inline(always)]
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
-
-impl<T> DerefMut for Held<T> {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut T {
-        &mut self.0
-    }
-}
-
-/// A copy of plain data.
-#[derive(Clone, Copy)]
-pub struct Value<T> {
-    pub(super) value: T,
-    pub(super) is_constant: bool,
-}
-
-impl<T: Data> Captured for Value<T> {
-    type Inside<'k> = &'k T;
-
-    #[inline(always)]
-    unsafe fn bind(&self, _: bool) -> &T {
-        &self.value
-    }
-
-    fn encode(&self, out: &mut Encoder) {
-        if !self.is_constant {
-            self.value.encode(out);
-        }
-    }
-
-    fn describe(&self, out: &mut Vec<CaptureInfo>) {
-        out.push(match self.is_constant {
-            true => CaptureInfo::Constant(Constant::of(&self.value)),
-            false => CaptureInfo::Argument(T::describe()),
-        });
-    }
-}
-
-/// A copy of the data behind a reference.
-#[derive(Clone, Copy)]
-pub struct Referent<T>(pub(super) T);
-
-impl<T: Data> Captured for Referent<T> {
-    type Inside<'k> = Held<&'k T>;
-
-    #[inline(always)]
-    unsafe fn bind(&self, _: bool) -> Held<&T> {
-        Held(&self.0)
-    }
-
-    fn encode(&self, out: &mut Encoder) {
-        self.0.encode(out);
-    }
-
-    fn describe(&self, out: &mut Vec<CaptureInfo>) {
-        out.push(CaptureInfo::Referent(T::describe()));
-    }
-}
-
-/// A view to read.
-#[derive(Clone, Copy)]
-pub struct Read<T, const N: usize> {
-    raw: RawSpan<T, N>,
-    placement: *const Placement,
-}
-
-// SAFETY: the placement is `Sync`, and only `visit_views` follows the pointer.
-unsafe impl<T: Element, const N: usize> Send for Read<T, N> {}
-// SAFETY: as above.
-unsafe impl<T: Element, const N: usize> Sync for Read<T, N> {}
-
-impl<T: Element, const N: usize> Read<T, N> {
-    #[inline]
-    pub(super) fn new(view: &ViewRef<T, N>) -> Self {
-        Self { raw: view.window.raw, placement: view.placement() }
-    }
-
-    #[inline(always)]
-    fn raw(&self, fast: bool) -> RawSpan<T, N> {
-        let mut raw = self.raw;
-        if fast && N == 1 {
-            raw.strides = [1; N];
-        }
-        raw
-    }
-}
-
-impl<T: Element, const N: usize> Captured for Read<T, N> {
-    type Inside<'k> = Held<Span<'k, T, N>>;
-
-    #[inline(always)]
-    unsafe fn bind(&self, fast: bool) -> Self::Inside<'_> {
-        // SAFETY: the caller promises that the view is on the host and that nothing writes it.
-        Held(unsafe { Span::new(self.raw(fast)) })
-    }
-
-    unsafe fn visit_views<'a>(&'a self, capture: usize, visit: &mut dyn FnMut(ViewInfo<'a>)) {
-        let RawSpan { data, extents, strides, .. } = &self.raw;
-        // SAFETY: the caller promises that the view, which holds the placement, is still borrowed.
-        let placement = unsafe { &*self.placement };
-        visit(ViewInfo {
-            capture,
-            placement,
-            data: data.cast(),
-            element_size: size_of::<T>(),
-            extents,
-            strides,
-        });
-    }
-
-    /// The address, the view's number for fault reports, then each axis's extent and stride.
-    fn encode(&self, out: &mut Encoder) {
-        [self.raw.data.expose_provenance(), out.views].encode(out);
-        out.views += 1;
-        for axis in 0..N {
-            [self.raw.extents[axis], self.raw.strides[axis]].encode(out);
-        }
-    }
-
-    fn describe(&self, out: &mut Vec<CaptureInfo>) {
-        out.push(CaptureInfo::Argument(Span::<T, N>::describe()));
-    }
-}
-
-/// A view to write, each index its own elements.
-#[derive(Clone, Copy)]
-pub struct Own<T, const N: usize> {
-    view: Read<T, N>,
-    first: usize,
-}
-
-impl<T: Element, const N: usize> ViewRef<T, N> {
-    /// A method, so that auto-deref finds it; its name is what rustc says about anything else.
-    #[doc(hidden)]
-    #[inline]
-    pub fn only_a_view_can_be_written_by_a_kernel(&mut self) -> Captures<'_, Own<T, N>> {
-        Captures::new(Own { view: Read::new(self), first: 0 })
-    }
-}
-
-impl<T: Element, const N: usize> Captured for Own<T, N> {
-    type Inside<'k> = Held<OwnSpan<'k, T, N>>;
-
-    #[inline(always)]
-    unsafe fn bind(&self, fast: bool) -> Self::Inside<'_> {
-        Held(OwnSpan { raw: self.view.raw(fast), first: self.first, borrow: PhantomData })
-    }
-
-    unsafe fn visit_views<'a>(&'a self, capture: usize, visit: &mut dyn FnMut(ViewInfo<'a>)) {
-        // SAFETY: the caller's promise.
-        unsafe { self.view.visit_views(capture, visit) }
-    }
-
-    fn redirect(&mut self, number: usize, visit: &mut dyn FnMut(usize, &mut Redirect)) {
-        let mut to =
-            Redirect { data: self.view.raw.data.cast(), first: self.first, element_size: size_of::<T>() };
-        visit(number, &mut to);
-        (self.view.raw.data, self.first) = (to.data.cast(), to.first);
-    }
-
-    fn encode(&self, out: &mut Encoder) {
-        self.view.encode(out);
-    }
-
-    fn describe(&self, out: &mut Vec<CaptureInfo>) {
-        self.view.describe(out);
-    }
-}
-
-/// A written view inside a kernel. The macro lets each index touch only its own elements.
-pub struct OwnSpan<'k, T, const N: usize> {
-    raw: RawSpan<T, N>,
-    first: usize,
-    borrow: PhantomData<&'k mut T>,
-}
-
-impl<T, const N: usize> OwnSpan<'_, T, N> {
-    /// As [`Span::extents`].
-    #[inline(always)]
-    pub fn extents(&self) -> [usize; N] {
-        self.raw.extents
-    }
-
-    /// As [`Span::extent`].
-    #[inline(always)]
-    #[track_caller]
-    pub fn extent(&self, axis: usize) -> usize {
-        self.raw.extents[axis]
-    }
-
-    /// As [`Span::len`].
-    #[inline(always)]
-    pub fn len(&self) -> usize {
-        self.raw.len()
-    }
-
-    /// As [`Span::is_empty`].
-    #[inline(always)]
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
-
-    #[inline(always)]
-    #[track_caller]
-    fn element(&self, index: impl ViewIndex<N>) -> *mut T {
-        // SAFETY: the launch keeps the view alive, and the offset is in bounds and not below `first`.
-        unsafe { self.raw.data.add(self.raw.offset(index).wrapping_sub(self.first)) }
-    }
-}
-
-impl<T, I: ViewIndex<N>, const N: usize> Index<I> for OwnSpan<'_, T, N> {
-    type Output = T;
-
-    #[inline(always)]
-    #[track_caller]
-    fn index(&self, index: I) -> &T {
-        // SAFETY: by the write rule, no other index touches this element.
-        unsafe { &*self.element(index) }
-    }
-}
-
-impl<T, I: ViewIndex<N>, const N: usize> IndexMut<I> for OwnSpan<'_, T, N> {
-    #[inline(always)]
-    #[track_caller]
-    fn index_mut(&mut self, index: I) -> &mut T {
-        // SAFETY: by the write rule, no other index touches this element.
-        unsafe { &mut *self.element(index) }
-    }
-}
-
-impl<T: DeviceType, const N: usize> DeviceType for OwnSpan<'_, T, N> {
-    type Erased = Span<'static, T::Erased, N>;
-
-    fn describe() -> Type {
-        Span::<T, N>::describe()
+    fn describe(this: Option<&Self>, out: &mut Vec<CaptureInfo>) {
+        A::describe(this.map(|pair| &pair.0), out);
+        B::describe(this.map(|pair| &pair.1), out);
     }
 }

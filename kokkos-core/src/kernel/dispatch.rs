@@ -1,15 +1,25 @@
-//! Decides whether a name that a kernel reads is a view, a reference or a value.
+//! Decides what kind of capture a name that a kernel reads is.
 //!
-//! The macro writes `(&&&Candidate(&name)).capture(..)`. Method lookup tries the receiver with the most
+//! The macro writes `(&&&&&Candidate(&name)).capture(..)`. Method lookup tries the receiver with the most
 //! references first, and a value's type passes through untouched, so `let a = 2.0` can still become `f32`.
 
 use super::Captures;
-use super::capture::{Read, Referent, Value};
-use crate::ir::Data;
+use super::kinds::{Borrowed, Read, Value, Watched, Whole};
+use crate::ir::{Capture, Data};
 use crate::{Element, SubView, SubViewMut, View, ViewRef};
 
 /// A variable that a kernel names.
 pub struct Candidate<'a, T: ?Sized>(pub &'a T);
+
+/// The choices of `kernel!` and `device_fn!`.
+pub mod for_device {
+    pub use super::{AsData as _, AsReference as _, AsView as _, AsWhole as _, OrElseFail as _};
+}
+
+/// The choices of `host_kernel!`.
+pub mod for_host {
+    pub use super::{AsData as _, AsView as _, AsWatched as _, AsWatchedReference as _, OrElseBorrow as _};
+}
 
 /// A view behind any number of references.
 pub trait ViewLike {
@@ -50,56 +60,67 @@ through_deref! {
     [V: ViewLike + ?Sized] std::sync::Arc<V> => V;
 }
 
-/// First choice: a view.
-pub trait CaptureView<'a, V: ViewLike + ?Sized> {
-    /// Borrows it for reading.
-    fn capture(self, is_constant: bool) -> Captures<'a, V::Captured>;
+/// Declares one choice: a trait, and its implementations for receivers with one number of references.
+macro_rules! choice {
+    ($name:ident<T: $bound:path $(| ?$sized:ident)?> for $($receiver:ty),* => $output:ty, $make:expr) => {
+        pub trait $name<'a, T: $bound $(+ ?$sized)? + 'a> {
+            fn capture(self, is_constant: bool) -> $output;
+        }
+        choice!(@each $name [$bound $(+ ?$sized)?] $output, $make, $($receiver),*);
+    };
+    (@each $name:ident $bounds:tt $output:ty, $make:expr, $($receiver:ty),*) => {
+        $(choice!(@one $name $bounds $output, $make, $receiver);)*
+    };
+    (@one $name:ident [$($bounds:tt)*] $output:ty, $make:expr, $receiver:ty) => {
+        impl<'a, T: $($bounds)*> $name<'a, T> for $receiver {
+            #[inline(always)]
+            fn capture(self, is_constant: bool) -> $output {
+                let make: fn(&'a T, bool) -> _ = $make;
+                Captures::new(make(self.0, is_constant))
+            }
+        }
+    };
 }
 
-impl<'a, V: ViewLike + ?Sized> CaptureView<'a, V> for &&&Candidate<'a, V> {
+choice!(AsView<T: ViewLike | ?Sized> for &&&&&Candidate<'a, T> => Captures<'a, T::Captured>,
+        |view, _| view.captured());
+choice!(AsData<T: Data> for &&&&Candidate<'a, T> => Captures<'static, Value<T>>,
+        |value, is_constant| Value { value: *value, is_constant });
+choice!(AsReference<T: Capture> for &&&Candidate<'a, &T>, &&&Candidate<'a, &mut T> => Captures<'a, Whole<T, true>>,
+        |value, _| Whole::new(value));
+choice!(AsWhole<T: Capture> for &&Candidate<'a, T> => Captures<'a, Whole<T, false>>,
+        |value, _| Whole::new(value));
+
+// A host kernel could keep a reference out of a detached copy, so it gets the original.
+choice!(AsWatchedReference<T: Capture> for &&&Candidate<'a, &T>, &&&Candidate<'a, &mut T> => Captures<'a, Watched<'a, T, true>>,
+        |value, _| Watched(value));
+choice!(AsWatched<T: Capture> for &&Candidate<'a, T> => Captures<'a, Watched<'a, T, false>>,
+        |value, _| Watched(value));
+
+/// The last choice of a host kernel. The bound is on the method, so that rustc prints its message.
+pub trait OrElseBorrow<'a, T: ?Sized> {
+    fn capture(self, is_constant: bool) -> Captures<'a, Borrowed<'a, T>>
+    where
+        T: Sync;
+}
+
+impl<'a, T: ?Sized> OrElseBorrow<'a, T> for &Candidate<'a, T> {
     #[inline(always)]
-    fn capture(self, _: bool) -> Captures<'a, V::Captured> {
-        Captures::new(self.0.captured())
+    fn capture(self, _: bool) -> Captures<'a, Borrowed<'a, T>> {
+        Captures::new(Borrowed(self.0))
     }
 }
 
-/// Second choice: a reference to data.
-pub trait CaptureReference<T> {
-    /// Copies the data.
-    fn capture(self, is_constant: bool) -> Captures<'static, Referent<T>>
+/// The last choice for a device, which exists only for its bound's message. Its result is not of type `T`,
+/// so that the one mistake causes no further errors.
+pub trait OrElseFail<'a, T: ?Sized> {
+    fn capture<C>(self, is_constant: bool) -> Captures<'a, C>
     where
-        T: Data;
+        T: Capture;
 }
 
-macro_rules! references {
-    ($($reference:ty),*) => {$(
-        impl<T> CaptureReference<T> for &&Candidate<'_, $reference> {
-            #[inline(always)]
-            fn capture(self, _: bool) -> Captures<'static, Referent<T>>
-            where
-                T: Data,
-            {
-                Captures::new(Referent(**self.0))
-            }
-        }
-    )*};
-}
-references!(&T, &mut T);
-
-/// Last choice: data. The bound is on the method, so that rustc prints its message.
-pub trait CaptureValue<T> {
-    /// Copies it.
-    fn capture(self, is_constant: bool) -> Captures<'static, Value<T>>
-    where
-        T: Data;
-}
-
-impl<T> CaptureValue<T> for &Candidate<'_, T> {
-    #[inline(always)]
-    fn capture(self, is_constant: bool) -> Captures<'static, Value<T>>
-    where
-        T: Data,
-    {
-        Captures::new(Value { value: *self.0, is_constant })
+impl<'a, T: ?Sized> OrElseFail<'a, T> for &Candidate<'a, T> {
+    fn capture<C>(self, _: bool) -> Captures<'a, C> {
+        unreachable!("an earlier choice takes whatever can be captured")
     }
 }

@@ -22,14 +22,17 @@ impl<'a> Footprint<'a> {
         let mut footprint = Self { accesses: SmallVec::new(), fast: range.clone() };
         let usages = body.syntax().captures;
         // SAFETY: the caller's promise.
-        unsafe { body.visit_views(&mut |view| footprint.add(&view, &usages[view.capture], range)) };
+        unsafe { body.visit_views(&mut |view| footprint.add(&view, usages, range)) };
         if footprint.fast.is_empty() {
             footprint.fast = range.start..range.start;
         }
         footprint
     }
 
-    fn add(&mut self, view: &ViewInfo<'a>, usage: &Usage, range: &Range<usize>) {
+    fn add(&mut self, view: &ViewInfo<'a>, usages: &[Usage], range: &Range<usize>) {
+        let Some(usage) = view.capture.map(|capture| &usages[capture]) else {
+            return self.accesses.push(Access::whole(view.placement, Mode::Read));
+        };
         for site in usage.sites {
             for (subscript, &extent) in site.iter().zip(view.extents) {
                 if let Subscript::Near { offset, .. } = *subscript {

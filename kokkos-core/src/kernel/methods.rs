@@ -4,10 +4,11 @@
 
 use super::OwnSpan;
 use super::probe::Call;
-use crate::Span;
+use crate::{Span, SpanMut, ViewRef};
 
 /// Brings every shadow into scope, and no name.
 pub mod shadows {
+    pub use super::{BoolMethods as _, ComplexMethods as _, MapMethods as _, OptionMethods as _};
     pub use super::{FloatMethods as _, FromMethods as _, IntegerMethods as _, ScalarMethods as _};
     pub use super::{SequenceMethods as _, SignedMethods as _, SpanMethods as _, UnsignedMethods as _};
 }
@@ -18,19 +19,19 @@ macro_rules! shadows {
         $(fn $method $parameters -> Call<$output> { Call::SHADOW })*
     };
     ($name:ident $(: $parent:path)? { $(type $associated:ident;)? $(($($parameters:tt)*) -> $output:ty: $($method:ident)*;)* }) => {
-        pub trait $name: Sized $(+ $parent)? {
+        pub trait $name $(: $parent)? {
             $(type $associated;)?
             $(shadows!(@group ($($parameters)*) -> $output: $($method)*);)*
         }
     };
 }
 
-shadows!(ScalarMethods {
+shadows!(ScalarMethods: Sized {
     (_: f64) -> Self: lit_in_kernel;
     (self) -> f64: as_f64_in_kernel;
 });
 
-shadows!(FloatMethods {
+shadows!(FloatMethods: Sized {
     type Bits;
     (self) -> Self::Bits: to_bits_in_kernel;
     (_: Self::Bits) -> Self: from_bits_in_kernel;
@@ -40,7 +41,7 @@ shadows!(FloatMethods {
         sqrt_in_kernel cbrt_in_kernel exp_in_kernel exp2_in_kernel exp_m1_in_kernel ln_in_kernel
         ln_1p_in_kernel log2_in_kernel log10_in_kernel sin_in_kernel cos_in_kernel tan_in_kernel
         asin_in_kernel acos_in_kernel atan_in_kernel sinh_in_kernel cosh_in_kernel tanh_in_kernel
-        asinh_in_kernel acosh_in_kernel atanh_in_kernel;
+        asinh_in_kernel acosh_in_kernel atanh_in_kernel erf_in_kernel erfc_in_kernel gamma_in_kernel;
     (self, _: Self) -> Self:
         copysign_in_kernel min_in_kernel max_in_kernel div_euclid_in_kernel rem_euclid_in_kernel
         hypot_in_kernel powf_in_kernel log_in_kernel atan2_in_kernel;
@@ -52,7 +53,7 @@ shadows!(FloatMethods {
         is_sign_negative_in_kernel is_sign_positive_in_kernel;
 });
 
-shadows!(IntegerMethods {
+shadows!(IntegerMethods: Sized {
     type Unsigned;
     (self, _: Self) -> Self::Unsigned: abs_diff_in_kernel;
     (self) -> Self: wrapping_neg_in_kernel swap_bytes_in_kernel reverse_bits_in_kernel isqrt_in_kernel;
@@ -60,6 +61,11 @@ shadows!(IntegerMethods {
         min_in_kernel max_in_kernel div_euclid_in_kernel rem_euclid_in_kernel
         wrapping_add_in_kernel wrapping_sub_in_kernel wrapping_mul_in_kernel wrapping_div_in_kernel
         wrapping_rem_in_kernel saturating_add_in_kernel saturating_sub_in_kernel saturating_mul_in_kernel;
+    (self, _: Self) -> Option<Self>:
+        checked_add_in_kernel checked_sub_in_kernel checked_mul_in_kernel checked_div_in_kernel
+        checked_rem_in_kernel;
+    (self, _: u32) -> Option<Self>: checked_pow_in_kernel checked_shl_in_kernel checked_shr_in_kernel;
+    (self) -> Option<Self>: checked_neg_in_kernel;
     (self, _: Self, _: Self) -> Self: clamp_in_kernel;
     (self, _: u32) -> Self:
         pow_in_kernel wrapping_pow_in_kernel wrapping_shl_in_kernel wrapping_shr_in_kernel
@@ -76,7 +82,7 @@ shadows!(SignedMethods: IntegerMethods {
     (self) -> bool: is_negative_in_kernel is_positive_in_kernel;
 });
 
-shadows!(UnsignedMethods {
+shadows!(UnsignedMethods: Sized {
     type Signed;
     (self) -> Self::Signed: cast_signed_in_kernel;
     (self, _: Self::Signed) -> Self: wrapping_add_signed_in_kernel;
@@ -109,15 +115,15 @@ impl<T: crate::ir::Data, U: crate::Scalar + From<T>> FromMethods<T> for U {}
 impl<T, const N: usize> SequenceMethods for [T; N] {}
 
 macro_rules! spans {
-    ($($span:ident)*) => {$(
-        impl<T, const N: usize> SequenceMethods for $span<'_, T, N> {}
+    ($($span:ty),*) => {$(
+        impl<T, const N: usize> SequenceMethods for $span {}
 
-        impl<T, const N: usize> SpanMethods for $span<'_, T, N> {
+        impl<T, const N: usize> SpanMethods for $span {
             type Extents = [usize; N];
         }
     )*};
 }
-spans!(Span OwnSpan);
+spans!(Span<'_, T, N>, SpanMut<'_, T, N>, OwnSpan<'_, T, N>, ViewRef<T, N>);
 
 macro_rules! integers {
     ($($signed:ty, $unsigned:ty;)*) => {$(
@@ -140,11 +146,6 @@ macro_rules! integers {
 }
 integers!(i8, u8; i16, u16; i32, u32; i64, u64; isize, usize;);
 
-/// What `powi` means in a kernel. The bits of std's depend on the optimisation level.
-pub trait Powi {
-    fn kokkos_powi(self, exponent: i32) -> Self;
-}
-
 macro_rules! floats {
     ($($float:ty, $bits:ty;)*) => {$(
         impl ScalarMethods for $float {}
@@ -152,21 +153,81 @@ macro_rules! floats {
         impl FloatMethods for $float {
             type Bits = $bits;
         }
-
-        impl Powi for $float {
-            #[inline(always)]
-            fn kokkos_powi(mut self, exponent: i32) -> Self {
-                let (mut power, mut rest) = (1.0, exponent.unsigned_abs());
-                while rest != 0 {
-                    if rest & 1 != 0 {
-                        power *= self;
-                    }
-                    self *= self;
-                    rest >>= 1;
-                }
-                if exponent < 0 { 1.0 / power } else { power }
-            }
-        }
     )*};
 }
 floats!(f32, u32; f64, u64;);
+
+shadows!(ComplexMethods: Sized {
+    type Part;
+    () -> Self: i_in_kernel;
+    (_: Self::Part, _: Self::Part) -> Self: new_in_kernel from_polar_in_kernel;
+    (_: Self::Part) -> Self: cis_in_kernel;
+    (&self) -> Self: conj_in_kernel inv_in_kernel;
+    (self) -> Self: exp_in_kernel ln_in_kernel sqrt_in_kernel sin_in_kernel cos_in_kernel;
+    (&self, _: Self::Part) -> Self: scale_in_kernel unscale_in_kernel;
+    (&self, _: u32) -> Self: powu_in_kernel;
+    (&self, _: i32) -> Self: powi_in_kernel;
+    (&self) -> Self::Part: norm_sqr_in_kernel l1_norm_in_kernel;
+    (self) -> Self::Part: norm_in_kernel arg_in_kernel;
+    (self) -> (Self::Part, Self::Part): to_polar_in_kernel;
+    (self) -> bool: is_nan_in_kernel is_finite_in_kernel;
+});
+
+impl<T: crate::Real> ComplexMethods for crate::Complex<T> {
+    type Part = T;
+}
+
+shadows!(OptionMethods: Sized {
+    type Value;
+    (&self) -> bool: is_some_in_kernel is_none_in_kernel;
+    (self) -> Self::Value: unwrap_in_kernel;
+    (self, _: Self::Value) -> Self::Value: unwrap_or_in_kernel;
+    (self, _: Self) -> Self: or_in_kernel;
+});
+
+impl<T> OptionMethods for Option<T> {
+    type Value = T;
+}
+
+pub trait BoolMethods: Sized {
+    fn then_some_in_kernel<T>(self, _: T) -> Call<Option<T>> {
+        Call::SHADOW
+    }
+}
+
+impl BoolMethods for bool {}
+
+pub trait MapMethods<T>: Sized {
+    type Mapped<U>;
+
+    fn map_in_kernel<U>(self, _: impl FnMut(T) -> U) -> Call<Self::Mapped<U>> {
+        Call::SHADOW
+    }
+}
+
+impl<T> MapMethods<T> for Option<T> {
+    type Mapped<U> = Option<U>;
+}
+
+impl<T, const N: usize> MapMethods<T> for [T; N] {
+    type Mapped<U> = [U; N];
+}
+
+/// Shadows of std's free functions.
+pub mod functions {
+    use super::{Call, IntegerMethods};
+
+    pub fn from_fn<T, const N: usize, F: FnMut(usize) -> T>(_: F) -> Call<[T; N]> {
+        Call::SHADOW
+    }
+
+    pub fn swap<T>(_: &mut T, _: &mut T) -> Call<()> {
+        Call::SHADOW
+    }
+
+    pub fn min<T: IntegerMethods>(_: T, _: T) -> Call<T> {
+        Call::SHADOW
+    }
+
+    pub use min as max;
+}

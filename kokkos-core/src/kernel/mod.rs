@@ -5,15 +5,21 @@
 
 mod body;
 mod capture;
+mod device_fn;
 mod dispatch;
 pub(crate) mod footprint;
+mod held;
+mod kinds;
 pub mod methods;
 pub mod probe;
 
+pub use crate::number::{Powi, Special};
 pub use crate::view::Hoisted;
 pub use body::{AnyBody, Body, Closure, Signature};
-pub use capture::{Captured, Captures, Held, OwnSpan, Redirect, ViewInfo};
-pub use dispatch::{Candidate, CaptureReference, CaptureValue, CaptureView};
+pub use capture::{Captured, Captures, Redirect, ViewInfo};
+pub use device_fn::{DeviceClosure, DeviceFn, DeviceSignature};
+pub use dispatch::{Candidate, for_device, for_host};
+pub use held::{Held, OwnSpan};
 
 use crate::ir::Facts;
 use crate::ir::syntax::KernelSyntax;
@@ -21,7 +27,8 @@ use std::marker::PhantomData;
 
 /// What `kernel!` makes: a body and its captures, which any back end can launch, once.
 ///
-/// It borrows the views that it captures until it is launched.
+/// It borrows the views that it captures until it is launched. A function that launches its caller's
+/// kernel takes `Kernel<'_, impl KernelBody<Output = T>>`.
 #[must_use = "a kernel does nothing until it is passed to a pattern such as `parallel_for`"]
 pub struct Kernel<'a, J> {
     pub(crate) body: J,
@@ -41,5 +48,12 @@ impl<'a, C, F, T, const R: usize> Kernel<'a, Closure<C, F, T, R>> {
         facts: fn(Signature<C, T, R>) -> Facts,
     ) -> Self {
         Self { body: Closure::new(captures.list, syntax, run, facts), borrow: PhantomData }
+    }
+}
+
+impl<J: AnyBody> Kernel<'_, J> {
+    #[doc(hidden)]
+    pub fn describe(&self) -> crate::ir::Description {
+        self.body.describe()
     }
 }

@@ -14,6 +14,6 @@ mod ticket;
 mod tracker;
 
 pub(crate) use region::{MAX_RANK, Region};
-pub(crate) use submit::{Access, Mode, await_host_access, submit, submit_blocking};
+pub(crate) use submit::{Access, Mode, await_for_marked_code, await_host_access, submit, submit_blocking};
 pub use ticket::{Issuer, Progress, QUEUE_DEPTH, Ticket, Tickets, Timeline};
 pub(crate) use tracker::Tracker;

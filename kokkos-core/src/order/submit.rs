@@ -3,6 +3,7 @@
 use super::lineage::Lineage;
 use super::{Region, Ticket, Tickets};
 use crate::Result;
+use crate::fault::refuse_inside_kernel;
 use crate::view::Placement;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,9 +48,26 @@ pub(crate) fn submit_blocking(
 
 /// Blocks until the host may touch `access`, and returns the fault that poisons it.
 pub(crate) fn await_host_access(access: &Access<'_>) -> Result<()> {
+    refuse_inside_kernel()?;
     let (after, mut lineage) = consult(std::slice::from_ref(access));
     after.iter().try_for_each(Ticket::wait)?;
     lineage.settle()?.map_or(Ok(()), |fault| Err(fault.collect()))
+}
+
+/// As [`await_host_access`], for a read by marked code that no launch has lent the view to. That is
+/// indexing, so it panics. A `host_kernel!` may do it, if there is nothing to wait for.
+#[cold]
+#[track_caller]
+pub(crate) fn await_for_marked_code(view: &Placement) {
+    let (label, location) = (view.label(), view.location());
+    assert!(location.is_on_host(), "the host cannot index view `{label}`, which is in {location}");
+    let (after, mut lineage) = consult(&[Access::whole(view, Mode::Read)]);
+    let wait = |ticket: &Ticket| refuse_inside_kernel().and_then(|()| ticket.wait());
+    match after.iter().try_for_each(wait).and_then(|()| lineage.settle()) {
+        Ok(None) => {}
+        Ok(Some(fault)) => panic!("{}", fault.collect()),
+        Err(error) => panic!("cannot index view `{label}`: {error}"),
+    }
 }
 
 fn consult(accesses: &[Access<'_>]) -> (Tickets, Lineage) {
@@ -64,6 +82,7 @@ fn run(
     accesses: &[Access<'_>],
     enqueue: &mut dyn FnMut(&[Ticket]) -> Result<Option<Ticket>>,
 ) -> Result<Lineage> {
+    refuse_inside_kernel()?;
     let (after, mut lineage) = consult(accesses);
     let ticket = enqueue(&after)?;
     if let Some(ticket) = &ticket {

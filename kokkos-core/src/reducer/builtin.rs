@@ -3,6 +3,7 @@
 use super::Reducer;
 use crate::Scalar;
 use crate::ir::Reduction;
+use crate::number::Accumulate;
 use std::ops;
 
 macro_rules! reducers {
@@ -33,7 +34,7 @@ macro_rules! reducers {
                 total
             }
 
-            fn describe() -> Reduction {
+            fn mark_this_impl_with_kokkos_function() -> Reduction {
                 Reduction::Builtin(stringify!($name))
             }
         }
@@ -42,9 +43,9 @@ macro_rules! reducers {
 
 reducers! {
     /// Adds the values. Integers wrap around.
-    Sum<T: [Scalar]> for T, T::ZERO, T::reducing_add;
+    Sum<T: [Accumulate]> for T, T::EMPTY_SUM, T::reducing_add;
     /// Multiplies the values. Integers wrap around.
-    Prod<T: [Scalar]> for T, T::ONE, T::reducing_mul;
+    Prod<T: [Accumulate]> for T, T::EMPTY_PRODUCT, T::reducing_mul;
     /// Whether every value is `true`.
     All<> for bool, true, ops::BitAnd::bitand;
     /// Whether some value is `true`.

@@ -1,7 +1,7 @@
 //! Reducers that pick one of the values.
 
 use super::{BLOCK, Reducer};
-use crate::ir::{Data, Decoder, DeviceType, Encoder, Field, Reduction, Type};
+use crate::ir::Reduction;
 use crate::{Element, Scalar};
 
 /// The smallest value. A NaN beats every number, and −0 is below +0. No values give the type's largest.
@@ -32,29 +32,7 @@ pub struct Loc<T> {
     pub found: bool,
 }
 
-impl<T: Scalar> DeviceType for Loc<T> {
-    type Erased = Self;
-
-    fn describe() -> Type {
-        let field = |name, ty| Field { name, ty };
-        let fields =
-            vec![field("value", T::describe()), field("index", Type::USIZE), field("found", Type::Bool)];
-        Type::Struct("Loc", fields)
-    }
-}
-
-impl<T: Scalar> Data for Loc<T> {
-    const ALIGN: usize = align_of::<Self>();
-
-    fn encode(&self, out: &mut Encoder) {
-        (self.value, self.index, self.found).encode(out);
-    }
-
-    fn decode(input: &mut Decoder<'_>) -> Self {
-        let (value, index, found) = Data::decode(input);
-        Self { value, index, found }
-    }
-}
+crate::ir::plain_struct!(Loc<T: Scalar> { value: T, index: usize, found: bool });
 
 // SAFETY: its fields are elements, and it has the layout of the C struct that it describes.
 unsafe impl<T: Scalar> Element for Loc<T> {}
@@ -98,7 +76,7 @@ macro_rules! extremes {
                 total
             }
 
-            fn describe() -> Reduction {
+            fn mark_this_impl_with_kokkos_function() -> Reduction {
                 Reduction::Builtin(stringify!($plain))
             }
 
@@ -130,7 +108,7 @@ macro_rules! extremes {
                 total.found.then_some((total.value, total.index))
             }
 
-            fn describe() -> Reduction {
+            fn mark_this_impl_with_kokkos_function() -> Reduction {
                 Reduction::Builtin(stringify!($located))
             }
 

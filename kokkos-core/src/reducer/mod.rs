@@ -1,5 +1,6 @@
 //! Ways to combine a kernel's values.
 
+mod array;
 mod builtin;
 mod destination;
 mod extreme;
@@ -14,13 +15,20 @@ pub use tree::{BLOCK, Subtrees};
 
 use crate::ir::{Data, Reduction};
 
+crate::ir::unit_structs!(All Any BitAnd BitOr BitXor Max MaxLoc Min MinLoc Prod Sum);
+
 /// Combines values of type `V`: [`Sum`], [`Prod`], [`Min`], [`Max`], [`MinLoc`], [`MaxLoc`], [`All`],
-/// [`Any`], [`BitAnd`], [`BitOr`], [`BitXor`], or a tuple of reducers for a tuple of values.
+/// [`Any`], [`BitAnd`], [`BitOr`], [`BitXor`], a tuple of reducers for a tuple of values, or your own.
+///
+/// `Sum`, `Prod`, `Min` and `Max` also combine arrays, element by element.
+///
+/// For your own, derive `Capture` on a `Copy` type and mark the `impl` with `#[kokkos::function]`. `join`
+/// should be associative, but need not commute: `left` always comes from lower indices.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot reduce values of type `{V}`",
     note = "the kernel's last expression is its value; a tuple of reducers needs a tuple of values"
 )]
-pub trait Reducer<V>: Copy + Send + Sync + 'static {
+pub trait Reducer<V>: Data {
     /// The result for a part of the range, and what `parallel_reduce_into` stores.
     type Partial: Data;
     /// What `parallel_reduce` returns.
@@ -39,7 +47,7 @@ pub trait Reducer<V>: Copy + Send + Sync + 'static {
     fn finish(&self, total: Self::Partial) -> Self::Output;
 
     #[doc(hidden)]
-    fn describe() -> Reduction;
+    fn mark_this_impl_with_kokkos_function() -> Reduction;
 
     /// The tree over the [`BLOCK`] indices from `first`, whose values are `value(0)`, `value(1)`, ….
     #[doc(hidden)]

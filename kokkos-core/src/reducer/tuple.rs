@@ -28,8 +28,8 @@ macro_rules! tuples {
                 ($(self.$position.finish(total.$position),)*)
             }
 
-            fn describe() -> Reduction {
-                Reduction::Tuple(vec![$($reducer::describe()),*])
+            fn mark_this_impl_with_kokkos_function() -> Reduction {
+                Reduction::Tuple(vec![$($reducer::mark_this_impl_with_kokkos_function()),*])
             }
 
             #[inline(always)]

@@ -1,6 +1,6 @@
 //! What a view can be indexed with.
 
-use std::ops::Index;
+use std::ops::{Index, IndexMut};
 
 mod sealed {
     pub trait Sealed {}
@@ -111,6 +111,12 @@ impl<I> Hoisted<I> {
     pub unsafe fn new(fast: bool, axes: u8, index: I) -> Self {
         Self { index, proven: if fast { axes } else { 0 } }
     }
+
+    /// Skips no check. Only marked code makes one, which is how it alone can index a `ViewRef`.
+    #[inline(always)]
+    pub fn checked(index: I) -> Self {
+        Self { index, proven: 0 }
+    }
 }
 
 impl<I> Sealed for Hoisted<I> {}
@@ -136,5 +142,13 @@ impl<T> Index<Hoisted<usize>> for [T] {
     #[track_caller]
     fn index(&self, at: Hoisted<usize>) -> &T {
         &self[at.index]
+    }
+}
+
+impl<T> IndexMut<Hoisted<usize>> for [T] {
+    #[inline(always)]
+    #[track_caller]
+    fn index_mut(&mut self, at: Hoisted<usize>) -> &mut T {
+        &mut self[at.index]
     }
 }

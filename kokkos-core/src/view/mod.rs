@@ -8,6 +8,7 @@
 //! 4. While it can be borrowed mutably, no other window that can be used shares an element with it.
 
 mod chunks;
+mod field;
 mod index;
 mod owner;
 mod read;

@@ -19,7 +19,7 @@ const ALIGNMENT: usize = 64;
 /// Most of its methods are those of [`ViewRef`]. Dropping it does not block: the memory is freed after
 /// the last work that uses it.
 pub struct View<T, const N: usize = 1> {
-    window: Window<T, N>,
+    pub(super) window: Window<T, N>,
     allocation: ManuallyDrop<Arc<Allocation>>,
 }
 
@@ -87,6 +87,8 @@ impl<T: Element, const N: usize> View<T, N> {
     ) -> Result<Self> {
         const { assert!(N <= MAX_RANK, "the rank of a view is at most 8") };
         const { assert!(size_of::<T>() > 0, "a view cannot hold a type of size zero") };
+        // An allocation may wait for work that holds memory.
+        crate::fault::refuse_inside_kernel()?;
         let (_, layout) = measure::<T>(label, &extents)?;
         let block = (layout.size() > 0).then(|| with_pending_frees(|| allocate(layout))).transpose();
         let block = block.map_err(|error| {
@@ -100,7 +102,7 @@ impl<T: Element, const N: usize> View<T, N> {
         let data = block.map_or(NonNull::dangling(), NonNull::cast).as_ptr();
         let strides = std::array::from_fn(|axis| extents[axis + 1..].iter().product());
         let raw = RawSpan { data, extents, strides, label: &allocation.label };
-        let window = Window { raw, placement: Placement::whole(&allocation, &extents) };
+        let window = Window { raw, placement: Placement::whole(&allocation, &extents), is_lent: false };
         Ok(Self { window, allocation: ManuallyDrop::new(allocation) })
     }
 }

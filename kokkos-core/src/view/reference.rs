@@ -75,7 +75,7 @@ impl<T, const N: usize> fmt::Debug for ViewRef<T, N> {
 /// A part of a view, borrowed for reading.
 #[derive(Clone, Copy)]
 pub struct SubView<'a, T, const N: usize = 1> {
-    window: Window<T, N>,
+    pub(super) window: Window<T, N>,
     borrow: PhantomData<&'a T>,
 }
 

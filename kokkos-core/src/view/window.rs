@@ -47,6 +47,8 @@ impl Placement {
 pub(crate) struct Window<T, const N: usize> {
     pub(crate) raw: RawSpan<T, N>,
     pub(crate) placement: Placement,
+    /// Whether this is a launch's own copy, which only its kernel sees, and only while it may read.
+    pub(crate) is_lent: bool,
 }
 
 impl<T: Copy, const N: usize> Window<T, N> {
@@ -68,6 +70,6 @@ impl<T: Copy, const N: usize> Window<T, N> {
         for (new, old) in kept.into_iter().enumerate() {
             placement.axes[new] = self.placement.axes[old];
         }
-        Window { raw: RawSpan { data, extents, strides, label }, placement }
+        Window { raw: RawSpan { data, extents, strides, label }, placement, is_lent: self.is_lent }
     }
 }

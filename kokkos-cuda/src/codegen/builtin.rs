@@ -4,7 +4,7 @@ use super::function::{Flow, Function, Value, unsupported};
 use super::module::Check;
 use super::operator::{ADD_OVERFLOW, DIVIDE_BY_ZERO, DIVIDE_OVERFLOW, NEGATE_OVERFLOW};
 use super::operator::{REMAINDER_OF_ZERO, REMAINDER_OVERFLOW};
-use kokkos_core::ir::syntax::Line;
+use kokkos_core::ir::syntax::{Line, Nodes};
 use kokkos_core::ir::{Number, Type};
 
 /// When a method panics: the library's test of its arguments, and the message.
@@ -34,21 +34,62 @@ fn panics(method: &str, is_float: bool) -> &'static [Panic] {
     }
 }
 
+pub(super) fn list(values: &[Value]) -> String {
+    values.iter().map(Value::bare).collect::<Vec<_>>().join(", ")
+}
+
 impl Function<'_> {
-    pub(super) fn builtin(
+    pub(super) fn builtin(&mut self, name: &str, arguments: Nodes, result: &Type, line: Line) -> Flow<Value> {
+        if matches!(name, "map" | "from_fn") {
+            return self.map(arguments, result);
+        }
+        let mut arguments = self.operands(arguments)?;
+        if name == "swap" {
+            let [first, second] = [0, 1].map(|k| self.copy("swapped", &arguments[k]).pointee());
+            let (first, second) = (first?, second?);
+            let kept = self.copy("t", &first).code;
+            self.emit(format!("{0} = {1}, {1} = {kept};", first.code, second.code));
+            return Ok(Value::unit());
+        }
+        if let Some(receiver) = arguments.first_mut() {
+            *receiver = receiver.clone().dereferenced();
+        }
+        match (name, arguments.first().map(|receiver| &receiver.ty), result) {
+            ("from" | "lit" | "as_f64", ..) => Ok(self.cast(arguments.remove(0), result)),
+            ("new", ..) => Ok(self.aggregate(result.clone(), &arguments)),
+            ("i", ..) => Ok(Value::new(format!("{}{{0, 1}}", self.module.type_name(result)), result.clone())),
+            (_, Some(Type::Record(_) | Type::Bool), _) => self.option_method(name, arguments, result, line),
+            (_, Some(Type::Complex(_)), _) | (_, _, Type::Complex(_)) => {
+                Ok(Value::new(format!("rust::complex::{name}({})", list(&arguments)), result.clone()))
+            }
+            (_, Some(&Type::Number(receiver)), _) => match name.strip_prefix("checked_") {
+                Some(operation) => self.checked(operation, arguments, result),
+                None => self.number_method(name, receiver, arguments, result, line),
+            },
+            _ => self.shape(name, arguments, result, line),
+        }
+    }
+
+    fn checked(&mut self, operation: &str, arguments: Vec<Value>, result: &Type) -> Flow<Value> {
+        let arguments: Vec<Value> = arguments.into_iter().map(|argument| self.repeatable(argument)).collect();
+        let operands = list(&arguments);
+        let fails = match operation {
+            "div" | "rem" => format!("rust::divisor_is_zero({operands}) || rust::div_overflows({operands})"),
+            "shl" | "shr" => format!("rust::shift_overflows({operands})"),
+            _ => format!("rust::{operation}_overflows({operands})"),
+        };
+        let value = Value::new(format!("rust::wrapping_{operation}({operands})"), arguments[0].ty.clone());
+        self.some_if(&format!("!({fails})"), result, |_| Ok(value))
+    }
+
+    fn number_method(
         &mut self,
         name: &str,
-        arguments: Vec<Value>,
+        receiver: Number,
+        mut arguments: Vec<Value>,
         result: &Type,
         line: Line,
     ) -> Flow<Value> {
-        let mut arguments: Vec<Value> = arguments.into_iter().map(Value::dereferenced).collect();
-        if matches!(name, "from" | "lit" | "as_f64") {
-            return Ok(self.cast(arguments.remove(0), result));
-        }
-        let Some(receiver) = arguments[0].number() else {
-            return self.shape(name, arguments, result, line);
-        };
         let is_float = matches!(receiver, Number::Float(_)) || name == "from_bits";
         let checks_overflow = self.checks_overflow;
         let guards = panics(name, is_float).iter().filter_map(|panic| match *panic {
@@ -58,7 +99,7 @@ impl Function<'_> {
         if guards.clone().next().is_some() {
             arguments = arguments.into_iter().map(|argument| self.repeatable(argument)).collect();
         }
-        let arguments = arguments.iter().map(Value::bare).collect::<Vec<_>>().join(", ");
+        let arguments = list(&arguments);
         guards.for_each(|(test, message)| self.guard(test, &arguments, message, line));
         Ok(Value::new(
             format!("rust::{}{name}({arguments})", if is_float { "real::" } else { "" }),

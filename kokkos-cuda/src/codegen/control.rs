@@ -1,5 +1,6 @@
-//! Blocks, branches, loops and jumps.
+//! Blocks, statements and jumps.
 
+use super::closure::CLOSURE;
 use super::function::{Flow, Function, Stop, Target, Value, unsupported};
 use kokkos_core::ir::syntax::{Expr, Label, Node, Pattern, Statement};
 
@@ -27,10 +28,20 @@ impl Function<'_> {
 
     fn statement(&mut self, statement: &Statement) -> Flow<()> {
         match *statement {
-            Statement::Let(ref pattern, ref value, line) => {
+            Statement::Let {
+                pattern: Pattern::Bind { name, .. },
+                value: ref closure @ Expr::Closure { .. },
+                ..
+            } => self.bind_closure(name, closure),
+            Statement::Let { ref pattern, ref value, otherwise, line } => {
                 self.note(line);
                 let value = self.expr(value)?;
-                self.destructure(pattern, value)
+                let case = self.case(pattern, value)?;
+                if let Some(otherwise) = otherwise {
+                    self.braced(&format!("if (!({}))", case.test()), |this| this.expr(otherwise))?;
+                }
+                self.bind_all(case);
+                Ok(())
             }
             Statement::Declare(name, slot) => {
                 let ty = &self.facts.slots[slot].ty;
@@ -46,22 +57,8 @@ impl Function<'_> {
         }
     }
 
-    pub(super) fn choose(&mut self, condition: &Expr, then: &Expr, otherwise: Option<Node>) -> Flow<Value> {
-        let condition = self.expr(condition)?;
-        let mut join = self.open_join();
-        let mut branch = |this: &mut Self, head: &str, body: &Expr| {
-            this.braced(head, |this| this.expr(body).map(|value| this.arrive(&mut join, &value)))
-        };
-        branch(self, &format!("if ({})", condition.bare()), then)?;
-        match otherwise {
-            Some(otherwise) => drop(branch(self, "else", otherwise)?),
-            None => join.is_reached = true,
-        }
-        join.close()
-    }
-
     /// Prints `inside` as something that `break` can leave, and gives the value that it is left with.
-    fn breakable(
+    pub(super) fn breakable(
         &mut self,
         label: Label,
         is_loop: bool,
@@ -78,64 +75,10 @@ impl Function<'_> {
         target.result.close()
     }
 
-    fn arrive_at(&mut self, position: usize, value: &Value) {
+    pub(super) fn arrive_at(&mut self, position: usize, value: &Value) {
         let mut target = self.targets.remove(position);
         self.arrive(&mut target.result, value);
         self.targets.insert(position, target);
-    }
-
-    /// One pass of the innermost loop. The braces let `goto` jump past its variables.
-    fn iteration(&mut self, pass: impl FnOnce(&mut Self) -> Flow<Value>) -> Flow<()> {
-        if self.targets.last().is_some_and(|target| target.label.is_none()) {
-            return pass(self).map(drop);
-        }
-        self.braced("", pass)?;
-        if let Some(next) = self.targets.last_mut().and_then(|target| target.next.take()) {
-            self.emit(format!("{next}:;"));
-        }
-        Ok(())
-    }
-
-    /// `while`, or with no condition, `loop`.
-    pub(super) fn repeat_while(&mut self, label: Label, condition: Option<Node>, body: &Expr) -> Flow<Value> {
-        let pass = |this: &mut Self| {
-            this.emit("MAY_RUN_FOREVER;");
-            if let Some(condition) = condition {
-                let condition = this.expr(condition)?;
-                this.emit(format!("if (!{}) break;", condition.code));
-                this.arrive_at(this.targets.len() - 1, &Value::unit());
-            }
-            this.expr(body)
-        };
-        self.breakable(label, true, |this| this.braced("for (;;)", |this| this.iteration(pass)).map(drop))
-    }
-
-    pub(super) fn count(
-        &mut self,
-        label: Label,
-        pattern: &Pattern,
-        bounds: [Node; 2],
-        inclusive: bool,
-        body: &Expr,
-    ) -> Flow<Value> {
-        let bounds = self.operands(bounds)?;
-        let (counter, end) = (self.copy("next", &bounds[0]), self.copy("end", &bounds[1]).code);
-        let next = &counter.code;
-        let head = if inclusive {
-            // The end may be the type's maximum, which the counter must not pass.
-            let more = self.module.fresh("more");
-            format!("for (bool {more} = {next} <= {end}; {more}; {more} = {next} < {end}, {next} += {more})")
-        } else {
-            format!("for (; {next} < {end}; ++{next})")
-        };
-        let pass = |this: &mut Self| {
-            this.destructure(pattern, counter.clone())?;
-            this.expr(body)
-        };
-        self.breakable(label, true, |this| {
-            this.arrive_at(this.targets.len() - 1, &Value::unit());
-            this.braced(&head, |this| this.iteration(pass)).map(drop)
-        })
     }
 
     /// The position of what `label` names, and whether it is the innermost loop.
@@ -154,11 +97,15 @@ impl Function<'_> {
         if is_innermost {
             self.emit("break;");
         } else {
-            let exit = self.targets[position].exit.get_or_insert_with(|| self.module.fresh("exit"));
-            let jump = format!("goto {exit};");
-            self.emit(jump);
+            self.jump_out_of(position);
         }
         Err(Stop::Diverged)
+    }
+
+    pub(super) fn jump_out_of(&mut self, position: usize) {
+        let exit = self.targets[position].exit.get_or_insert_with(|| self.module.fresh("exit"));
+        let jump = format!("goto {exit};");
+        self.emit(jump);
     }
 
     pub(super) fn skip(&mut self, label: Label) -> Flow<Value> {
@@ -173,8 +120,12 @@ impl Function<'_> {
         Err(Stop::Diverged)
     }
 
-    pub(super) fn return_value(&mut self, value: Option<&Expr>) -> Flow<Value> {
+    pub(super) fn return_value(&mut self, value: Option<Node>) -> Flow<Value> {
+        if self.targets.first().is_some_and(|target| target.label == CLOSURE) {
+            return self.leave(CLOSURE, value);
+        }
         let value = value.map_or(Ok(Value::unit()), |value| self.expr(value))?;
+        let value = self.coerced(value, &self.output.clone());
         self.emit(format!("return {};", value.bare()));
         Err(Stop::Diverged)
     }

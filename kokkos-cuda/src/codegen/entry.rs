@@ -1,10 +1,11 @@
 //! The whole program for one kernel: the library, the `Kernel` that a pattern runs, and the entry point.
 
-use super::function::{Function, Hoisting, Stop, Value, Variable};
+use super::Reducing;
+use super::function::{Flow, Function, Hoisting, Stop, Value, Variable, reached};
 use super::module::{Module, Site};
 use crate::shape::{Profile, Variant};
 use kokkos_core::ir::syntax::Write;
-use kokkos_core::ir::{CaptureInfo, Description, Reduction, Type};
+use kokkos_core::ir::{CaptureInfo, Description, Type};
 use kokkos_core::{Error, ErrorKind, Result};
 
 pub(crate) const ENTRY_NAME: &str = "kokkos_kernel";
@@ -13,30 +14,21 @@ macro_rules! device_code {
     ($($file:literal)*) => { concat!($(include_str!(concat!("../device_code/", $file)), "\n"),*) };
 }
 pub(crate) const UTILITIES: &str = device_code!("types.cu" "utilities.cu");
-const LIBRARY: &str = device_code!("types.cu" "integers.cu" "floats.cu" "launch.cu");
+const LIBRARY: &str = device_code!("types.cu" "integers.cu" "floats.cu" "complex.cu" "faults.cu");
+const LAUNCH: &str = device_code!("launch.cu");
 const FOR: &str = device_code!("for.cu");
-const REDUCE: &str = device_code!("reducers.cu" "reduce.cu");
-
-/// The reducer of a reduction, and the type of its partial results.
-pub(crate) struct Reducing {
-    pub(crate) reducer: Reduction,
-    pub(crate) partial: Type,
-}
-
-impl Reducing {
-    /// How many views receive the result.
-    pub(crate) fn targets(&self) -> usize {
-        fn count(reducer: &Reduction) -> usize {
-            if let Reduction::Tuple(items) = reducer { items.iter().map(count).sum() } else { 1 }
-        }
-        count(&self.reducer)
-    }
-}
+const REDUCERS: &str = device_code!("reducers.cu");
+const REDUCE: &str = device_code!("reduce.cu");
 
 pub(crate) struct Program {
     pub(crate) source: String,
     /// The checks that can fail, by the number that the device records.
     pub(crate) sites: Vec<Site>,
+}
+
+fn refusal(stop: Stop) -> Error {
+    let why = if let Stop::Refused(why) = stop { why } else { "it never returns".into() };
+    Error::new(ErrorKind::InvalidArgument, why)
 }
 
 /// Prints `kernel` for `parallel_for`, or with `reducing`, for `parallel_reduce`.
@@ -47,35 +39,29 @@ pub(crate) fn generate(
     variant: Variant,
 ) -> Result<Program> {
     let mut printer = Printer::new(kernel, profile);
-    let bodies = printer.body(true).and_then(|fast| Ok(fast + &printer.body(false)?)).map_err(|what| {
-        let message = format!("{what} has no translation for the GPU; please report this as a bug in kokkos");
-        Error::new(ErrorKind::Device, message)
-    })?;
     let (reducer, pattern) = match reducing {
         Some(reducing) => {
-            let name = printer.reducer(&reducing.reducer, &kernel.output, &reducing.partial);
-            (
-                format!("  using Reducer = {name};\n"),
-                format!("constexpr int TARGETS = {};\n{REDUCE}", reducing.targets()),
-            )
+            (printer.module.reducer(reducing, &kernel.output).map_err(refusal)?, [REDUCERS, REDUCE])
         }
-        None => (String::new(), FOR.into()),
+        None => ("void".into(), ["", FOR]),
     };
-    let (members, staging, value) =
-        (printer.members(), printer.staging(), printer.module.type_name(&kernel.output));
-    let (file, line) = (kernel.syntax.file.escape_default(), kernel.syntax.line);
-    let (width, runs) = (variant.width, variant.runs);
-    let (pointer, pointee) = if profile.captures_spill { (" const*", "*") } else { ("", "") };
-    let definitions = &printer.module.definitions;
+    let text = printer.kernel(variant, &reducer).map_err(refusal)?;
+    let ([before, after], (pointer, pointee)) =
+        (pattern, if profile.captures_spill { (" const*", "*") } else { ("", "") });
     let source = format!(
-        "{LIBRARY}{pattern}// The kernel at {file}:{line}.\n\n{definitions}\
-         struct Kernel {{\n  static constexpr int WIDTH = {width}, RUNS = {runs};\n  using Value = {value};\n{reducer}\n  \
-         struct Captures {{\n{members}  }};\n\n{staging}{bodies}}};\n\n\
+        "{LIBRARY}{LAUNCH}{before}{text}{after}\
          struct Arguments {{\n  Launch launch;\n  Pattern pattern;\n  Kernel::Captures{pointer} captures;\n}};\n\n\
          extern \"C\" __global__ void __launch_bounds__(256) {ENTRY_NAME}(const __grid_constant__ Arguments arguments) {{\n  \
          run_pattern<Kernel>(arguments.launch, arguments.pattern, {pointee}arguments.captures);\n}}\n"
     );
     Ok(Program { source, sites: printer.module.sites })
+}
+
+/// The library that all kernels share, and the `Kernel` of `kernel` alone, for a host compiler to check.
+pub(crate) fn generate_for_host(kernel: &Description, profile: &Profile) -> Result<[String; 2]> {
+    let text =
+        Printer::new(kernel, profile).kernel(Variant { width: 1, runs: 1 }, "void").map_err(refusal)?;
+    Ok([format!("{LIBRARY}{LAUNCH}"), text])
 }
 
 struct Printer<'a> {
@@ -95,6 +81,19 @@ impl<'a> Printer<'a> {
                 _ => module.fresh(usage.name),
             });
         Self { kernel, profile, names: names.collect(), module }
+    }
+
+    /// The definitions that the kernel needs, then its `Kernel`.
+    fn kernel(&mut self, Variant { width, runs }: Variant, reducer: &str) -> Flow<String> {
+        let bodies = self.body(true)? + &self.body(false)?;
+        let (members, staging, value) =
+            (self.members(), self.staging(), self.module.type_name(&self.kernel.output));
+        let (file, line) = (self.kernel.syntax.file.escape_default(), self.kernel.syntax.line);
+        Ok(format!(
+            "{}// The kernel at {file}:{line}.\nstruct Kernel {{\n  static constexpr int WIDTH = {width}, RUNS = {runs};\n  \
+             using Value = {value};\n  using Reducer = {reducer};\n\n  struct Captures {{\n{members}  }};\n\n{staging}{bodies}}};\n\n",
+            self.module.definitions
+        ))
     }
 
     fn members(&mut self) -> String {
@@ -129,16 +128,21 @@ impl<'a> Printer<'a> {
         )
     }
 
-    fn body(&mut self, fast: bool) -> Result<String, String> {
+    fn body(&mut self, fast: bool) -> Flow<String> {
         let syntax = self.kernel.syntax;
         let index = self.module.fresh(syntax.indices[0]);
-        let mut function =
-            Function::new(&mut self.module, &self.kernel.facts, syntax.file, syntax.checks_overflow);
+        let mut function = Function::new(
+            &mut self.module,
+            &self.kernel.facts,
+            self.kernel.output.clone(),
+            syntax.file,
+            syntax.checks_overflow,
+        );
         for (number, (capture, name)) in self.kernel.captures.iter().zip(&self.names).enumerate() {
             let member = |ty: &Type| Value::place(format!("captures.{name}"), ty.clone());
             let value = match capture {
                 CaptureInfo::Argument(ty) => member(ty),
-                CaptureInfo::Referent(ty) => function.address_of(member(ty)),
+                CaptureInfo::Referent(ty) => function.borrow(member(ty)),
                 CaptureInfo::Constant(constant) => {
                     let is_table = !matches!(constant.ty, Type::Bool | Type::Number(_));
                     Value { code: name.clone(), ty: constant.ty.clone(), is_place: is_table }
@@ -148,47 +152,21 @@ impl<'a> Printer<'a> {
             let staged = is_staged.then(|| format!("staged.{name}.at[lane]"));
             let hoisting = Some(Hoisting { staged, own_index: syntax.indices[0] });
             let hoisting = hoisting.filter(|_| fast && matches!(value.ty, Type::Span(..)));
-            function.variables.push(Variable { name: syntax.captures[number].name, value, hoisting });
+            function.variables.push(Variable {
+                name: syntax.captures[number].name,
+                value,
+                hoisting,
+                closure: None,
+            });
         }
         function.bind(syntax.indices[0], Value::new(index.clone(), Type::USIZE));
         function.note(syntax.line);
-        if let Err(Stop::Unsupported(what)) = function.return_value(Some(syntax.body)) {
-            return Err(what);
-        }
+        reached(function.return_value(Some(syntax.body)))?;
         let (name, staging) = if fast { ("fast", ", Staged& staged, int lane") } else { ("checked", "") };
         Ok(format!(
-            "\n  static __forceinline__ Value {name}(const Captures& captures, const Faults& faults, u64 {index}{staging}) \
-             {{\n{}  }}\n",
+            "\n  static __forceinline__ Value {name}(const Captures& captures, const Reporting& reporting, u64 {index}{staging}) \
+             {{\n    Faults faults{{reporting}};\n{}  }}\n",
             function.into_text()
         ))
-    }
-
-    /// The C++ type that joins values of type `value`.
-    fn reducer(&mut self, reducer: &Reduction, value: &Type, partial: &Type) -> String {
-        let (value_name, partial_name) = (self.module.type_name(value), self.module.type_name(partial));
-        let (reducers, values, partials) = match (reducer, value, partial) {
-            (Reduction::Builtin(name), ..) => return format!("{name}<{value_name}, {partial_name}>"),
-            (Reduction::Tuple(reducers), Type::Tuple(values), Type::Tuple(partials)) => {
-                (reducers, values, partials)
-            }
-            _ => unreachable!("a tuple of reducers takes and gives tuples"),
-        };
-        let items: Vec<String> =
-            (0..reducers.len()).map(|k| self.reducer(&reducers[k], &values[k], &partials[k])).collect();
-        let each = |separator: &str, print: &dyn Fn(&str, usize) -> String| {
-            items.iter().enumerate().map(|(k, item)| print(item, k)).collect::<Vec<_>>().join(separator)
-        };
-        let exact = each(" && ", &|item, _| format!("{item}::EXACT"));
-        let lift = each(", ", &|item, k| format!("{item}::lift(value._{k}, index)"));
-        let join = each(", ", &|item, k| format!("{item}::join(left._{k}, right._{k})"));
-        let store = each(" ", &|item, k| format!("{item}::store(total._{k}, targets);"));
-        let name = self.module.fresh("Reducers");
-        self.module.define(&format!(
-            "struct {name} {{\n  using Partial = {partial_name};\n  static constexpr bool EXACT = {exact};\n  \
-             static Partial lift(const {value_name}& value, u64 index) {{ return {{{lift}}}; }}\n  \
-             static Partial join(const Partial& left, const Partial& right) {{ return {{{join}}}; }}\n  \
-             static void store(const Partial& total, void* const*& targets) {{ {store} }}\n}};"
-        ));
-        name
     }
 }

@@ -2,44 +2,9 @@
 
 use super::function::{Flow, Function, Value, unsupported};
 use super::literal;
-use kokkos_core::ir::syntax::{Expr, Operator, Statement};
+use super::place::Variant;
+use kokkos_core::ir::syntax::{Expr, Name, Node, Operator};
 use kokkos_core::ir::{Number, Type};
-
-/// Whether evaluating `expr` can change a variable or an element.
-pub(super) fn has_effects(expr: &Expr) -> bool {
-    let any = |exprs: &[&Expr]| exprs.iter().any(|expr| has_effects(expr));
-    match *expr {
-        Expr::Assign(..) | Expr::Compound(..) => true,
-        Expr::Bool(_) | Expr::Int { .. } | Expr::Float { .. } | Expr::Constant(_) | Expr::Name(_) => false,
-        Expr::Continue(_) => false,
-        Expr::Tuple(items) | Expr::Array(items) | Expr::Call { arguments: items, .. } => {
-            items.iter().any(has_effects)
-        }
-        Expr::Repeat { element: inner, .. }
-        | Expr::Field(inner, _)
-        | Expr::Borrow(inner)
-        | Expr::Deref(inner)
-        | Expr::Not(inner)
-        | Expr::Negate(inner, _)
-        | Expr::Cast(inner, _)
-        | Expr::Loop { body: inner, .. } => has_effects(inner),
-        Expr::Index { base: first, index: second, .. }
-        | Expr::Binary(_, first, second, _)
-        | Expr::While { condition: first, body: second, .. } => any(&[first, second]),
-        Expr::For { start, end, body, .. } => any(&[start, end, body]),
-        Expr::If { condition, then, otherwise } => {
-            any(&[condition, then]) || otherwise.is_some_and(has_effects)
-        }
-        Expr::Break(_, value) | Expr::Return(value) => value.is_some_and(has_effects),
-        Expr::Block { statements, tail, .. } => {
-            tail.is_some_and(has_effects)
-                || statements.iter().any(|statement| match statement {
-                    Statement::Let(_, expr, _) | Statement::Run(expr, _) => has_effects(expr),
-                    Statement::Declare(..) => false,
-                })
-        }
-    }
-}
 
 impl Function<'_> {
     pub(super) fn expr(&mut self, expr: &Expr) -> Flow<Value> {
@@ -54,16 +19,10 @@ impl Function<'_> {
                 };
                 Ok(Value::new(literal::integer(value, number), Type::Number(number)))
             }
-            Expr::Float { digits, ty } => {
-                let (value, bytes) = match slot_type(ty) {
-                    Type::Number(Number::Float(4)) => {
-                        (digits.parse().map(|value: f32| value.to_bits().into()), 4)
-                    }
-                    _ => (digits.parse().map(f64::to_bits), 8),
-                };
-                let Ok(value) = value else { return unsupported(format!("the literal `{digits}`")) };
-                Ok(Value::new(literal::float(value, bytes), Type::Number(Number::Float(bytes))))
-            }
+            Expr::Float { digits, ty } => literal::parsed_float(
+                digits,
+                if *slot_type(ty) == Type::Number(Number::Float(4)) { 4 } else { 8 },
+            ),
             Expr::Constant(number) => Ok(self.module.constant("constant", &self.facts.constants[number])),
             Expr::Name(name) => Ok(self.variable(name)?.value.clone()),
             Expr::Tuple(items) => {
@@ -77,52 +36,128 @@ impl Function<'_> {
             Expr::Repeat { element, ty } => self.repeat(element, &self.facts.slots[ty].ty),
             Expr::Field(base, name) => self.expr(base)?.field(name),
             Expr::Index { base, index, hoisted, line } => self.index(base, index, hoisted, line),
-            Expr::Borrow(place) => self.expr(place).map(|place| self.address_of(place)),
+            Expr::Construct { name, fields, rest, ty } => {
+                self.construct(name, fields, rest, &self.facts.slots[ty].ty)
+            }
+            Expr::Borrow { place, mutable: true } => self.expr(place).map(|place| self.address_of(place)),
+            Expr::Borrow { place, mutable: false } => self.expr(place).map(|place| self.borrow(place)),
             Expr::Deref(pointer) => self.expr(pointer)?.pointee(),
-            Expr::Not(operand) => self.not(operand),
-            Expr::Negate(operand, line) => self.negate(operand, line),
-            Expr::Binary(op @ (Operator::And | Operator::Or), left, right, _) => {
-                self.short_circuit(op, left, right)
+            Expr::Not(operand, slot) => {
+                self.user_call(slot, [operand])?.map_or_else(|| self.not(operand), Ok)
             }
-            Expr::Binary(op, left, right, line) => {
-                // Through a reference, the left operand is read only when the operator runs.
-                let operands = self.operands([left, right])?;
-                self.binary(op, operands[0].clone(), operands[1].clone(), line)
+            Expr::Negate(operand, slot, line) => {
+                self.user_call(slot, [operand])?.map_or_else(|| self.negate(operand, line), Ok)
             }
+            Expr::Logical(op, left, right) => self.short_circuit(op, left, right),
+            Expr::Binary(op, left, right, slot, line) => match self.user_call(slot, [left, right])? {
+                Some(equal) if op == Operator::Ne => Ok(Value::new(format!("(!{})", equal.code), Type::Bool)),
+                Some(result) => Ok(result),
+                None => {
+                    let operands = self.operands([left, right])?;
+                    self.binary(op, operands[0].clone(), operands[1].clone(), line)
+                }
+            },
             Expr::Assign(target, value) => self.assign(target, value),
-            Expr::Compound(op, target, value, line) => self.compound(op, target, value, line),
+            Expr::Compound(op, target, value, slot, line) => self
+                .user_call(slot, [target, value])?
+                .map_or_else(|| self.compound(op, target, value, line), Ok),
             Expr::Cast(operand, ty) => {
                 self.expr(operand).map(|value| self.cast(value, &self.facts.slots[ty].ty))
             }
-            Expr::Call { name, arguments, callee, line } => {
-                let arguments = self.operands(arguments)?;
-                self.builtin(name, arguments, &self.facts.slots[callee].ty, line)
+            Expr::Call { name, arguments, callee, line } => self
+                .user_call(callee, arguments)?
+                .map_or_else(|| self.builtin(name, arguments, &self.facts.slots[callee].ty, line), Ok),
+            Expr::Closure { .. } => {
+                unsupported("a closure here; give it to `map` on an array or an `Option`")
+            }
+            Expr::Invoke(name, arguments) => {
+                let (closure, arguments) = (self.closure(&Expr::Name(name))?, self.operands(arguments)?);
+                self.invoke(&closure, arguments)
+            }
+            Expr::Print { arguments, format, to_stderr } => self.print(arguments, format, to_stderr),
+            Expr::Panic { arguments, format, template, line } => {
+                self.panic(arguments, format, template, line)
             }
             Expr::Block { label, statements, tail } => self.block(label, statements, tail),
             Expr::If { condition, then, otherwise } => self.choose(condition, then, otherwise),
+            Expr::Let(..) => unsupported("`let` outside a condition"),
+            Expr::Match(scrutinee, arms) => self.match_arms(scrutinee, arms),
             Expr::Loop { label, body } => self.repeat_while(label, None, body),
             Expr::While { label, condition, body } => self.repeat_while(label, Some(condition), body),
-            Expr::For { label, pattern, start, end, inclusive, body } => {
-                self.count(label, pattern, [start, end], inclusive, body)
-            }
+            Expr::For { label, pattern, over, body } => self.for_each(label, pattern, over, body),
             Expr::Break(label, value) => self.leave(label, value),
             Expr::Continue(label) => self.skip(label),
             Expr::Return(value) => self.return_value(value),
+            Expr::Try(option) => {
+                let (is_some, value) = self.expr(option).and_then(|option| self.open_option(option))?;
+                // `None` is all zeros.
+                self.emit(format!("if (!{is_some}) return {{}};"));
+                Ok(value)
+            }
         }
     }
 
-    /// Evaluates from left to right. An operand is copied if a later one could change what it reads.
     pub(super) fn operands<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) -> Flow<Vec<Value>> {
+        self.operands_as(exprs, &[])
+    }
+
+    /// Evaluates from left to right, coercing to the types that are `expected`. An operand is copied if a
+    /// later one could change what it reads.
+    pub(super) fn operands_as<'e>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'e Expr>,
+        expected: &[Type],
+    ) -> Flow<Vec<Value>> {
         let exprs: Vec<&Expr> = exprs.into_iter().collect();
-        let last_effect = exprs.iter().rposition(|expr| has_effects(expr)).unwrap_or(0);
+        let last_effect = exprs.iter().rposition(|expr| self.has_effects(expr)).unwrap_or(0);
         let evaluate = |(position, expr): (usize, &Expr)| {
-            self.expr(expr).map(|value| if position < last_effect { self.copy("t", &value) } else { value })
+            let mut value = self.expr(expr)?;
+            if let Some(ty) = expected.get(position) {
+                value = self.coerced(value, ty);
+            }
+            Ok(if position < last_effect { self.copy("t", &value) } else { value })
         };
         exprs.into_iter().enumerate().map(evaluate).collect()
     }
 
+    fn construct(
+        &mut self,
+        name: Name,
+        fields: &[(Name, Expr)],
+        rest: Option<Node>,
+        ty: &Type,
+    ) -> Flow<Value> {
+        let mut values = self.operands(fields.iter().map(|(_, value)| value).chain(rest))?;
+        let rest = rest.and_then(|_| values.pop());
+        self.record(ty, name, fields.iter().map(|(name, _)| *name).zip(values).collect(), rest)
+    }
+
+    /// A struct, or the variant `name` of an enum, whose other fields are those of `rest` or else zero.
+    pub(super) fn record(
+        &mut self,
+        ty: &Type,
+        name: Name,
+        fields: Vec<(Name, Value)>,
+        rest: Option<Value>,
+    ) -> Flow<Value> {
+        let zero = Value::new("{}".into(), ty.clone());
+        let record = self.copy("record", &rest.unwrap_or(zero));
+        let Variant { tag, members } = record.variant(name)?;
+        if let Some((member, number)) = tag {
+            self.emit(format!("{} = {number};", member.code));
+        }
+        for (name, value) in fields {
+            let Some((_, member)) = members.iter().find(|(known, _)| *known == name) else {
+                return unsupported(format!("the field `{name}`"));
+            };
+            let value = self.coerced(value, &member.ty);
+            self.emit(format!("{} = {};", member.code, value.bare()));
+        }
+        Ok(record)
+    }
+
     pub(super) fn aggregate(&mut self, ty: Type, items: &[Value]) -> Value {
-        let items = items.iter().map(Value::bare).collect::<Vec<_>>().join(", ");
+        let items = super::builtin::list(items);
         let name = self.module.type_name(&ty);
         let is_array = matches!(ty, Type::Array(_, 1..));
         Value::new(if is_array { format!("{name}{{{{{items}}}}}") } else { format!("{name}{{{items}}}") }, ty)

@@ -1,21 +1,24 @@
 //! The state of one C++ function while it is printed.
 
+use super::closure::Closure;
 use super::module::{Check, Module, Site};
 use kokkos_core::ir::syntax::{Label, Line, Name};
 use kokkos_core::ir::{Facts, Number, Type};
+use std::rc::Rc;
 
 /// Why an expression has no value.
 pub(super) enum Stop {
     /// Control never gets past it, so nothing after it is printed.
     Diverged,
-    /// The macro let through something that has no translation.
-    Unsupported(String),
+    /// It has no translation, for this reason.
+    Refused(String),
 }
 
 pub(super) type Flow<T> = Result<T, Stop>;
 
+/// For what only the types reveal, so that the macro could not refuse it.
 pub(super) fn unsupported<T>(what: impl Into<String>) -> Flow<T> {
-    Err(Stop::Unsupported(what.into()))
+    Err(Stop::Refused(format!("a GPU kernel cannot contain {}", what.into())))
 }
 
 /// Turns divergence into `None`, at a point that other paths reach too.
@@ -72,11 +75,14 @@ impl Value {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Variable {
     pub(super) name: Name,
     pub(super) value: Value,
     /// For a captured view in the fast body, what the launch has checked.
     pub(super) hoisting: Option<Hoisting>,
+    /// A closure has no value. Its body is printed wherever it is called.
+    pub(super) closure: Option<Rc<Closure>>,
 }
 
 #[derive(Clone)]
@@ -107,10 +113,13 @@ pub(super) struct Target {
 pub(super) struct Function<'a> {
     pub(super) module: &'a mut Module,
     pub(super) facts: &'a Facts,
+    pub(super) output: Type,
     pub(super) checks_overflow: bool,
     pub(super) variables: Vec<Variable>,
     pub(super) targets: Vec<Target>,
-    file: &'static str,
+    /// Whether anything printed so far can fail.
+    pub(super) can_fail: bool,
+    pub(super) file: &'static str,
     /// Temporaries that are borrowed. They live as long as the function, and so as long as in Rust.
     borrowed: Vec<String>,
     lines: Vec<String>,
@@ -122,6 +131,7 @@ impl<'a> Function<'a> {
     pub(super) fn new(
         module: &'a mut Module,
         facts: &'a Facts,
+        output: Type,
         file: &'static str,
         checks_overflow: bool,
     ) -> Self {
@@ -129,6 +139,7 @@ impl<'a> Function<'a> {
         Self {
             module,
             facts,
+            output,
             checks_overflow,
             variables,
             targets,
@@ -137,6 +148,7 @@ impl<'a> Function<'a> {
             lines,
             depth: 2,
             noted_line: 0,
+            can_fail: false,
         }
     }
 
@@ -201,7 +213,21 @@ impl<'a> Function<'a> {
     }
 
     pub(super) fn bind(&mut self, name: Name, value: Value) {
-        self.variables.push(Variable { name, value: Value { is_place: true, ..value }, hoisting: None });
+        self.variables.push(Variable {
+            name,
+            value: Value { is_place: true, ..value },
+            hoisting: None,
+            closure: None,
+        });
+    }
+
+    /// A shared reference to `value`.
+    pub(super) fn borrow(&mut self, value: Value) -> Value {
+        if matches!(value.ty, Type::Span(..)) {
+            Value { is_place: false, ..value }
+        } else {
+            self.address_of(value)
+        }
     }
 
     pub(super) fn address_of(&mut self, value: Value) -> Value {
@@ -220,6 +246,7 @@ impl<'a> Function<'a> {
 
     /// Fails the kernel if `condition` holds, recording `values`.
     pub(super) fn fault_if(&mut self, condition: &str, line: Line, check: Check, values: &[&str]) {
+        self.can_fail = true;
         let site = self.module.site(Site { file: self.file, line, check });
         let values: String = values.iter().map(|value| format!(", {value}")).collect();
         self.emit(format!("if ({condition}) {{ faults.raise({site}{values}); return {{}}; }}"));
@@ -244,15 +271,17 @@ impl<'a> Function<'a> {
         self.emit(format!("{} = {};", result.code, value.bare()));
     }
 
-    /// Applies the deref coercion that Rust applies where `expected` is known.
-    pub(super) fn coerced(&self, mut value: Value, expected: &Type) -> Value {
-        while value.ty != *expected
-            && let Type::Ref(inner) = &value.ty
-            && matches!(**inner, Type::Ref(_))
-        {
-            value = Value::new(format!("(*{})", value.code), (**inner).clone());
+    /// Applies the auto-ref or the deref coercion that Rust applies where `expected` is known.
+    pub(super) fn coerced(&mut self, mut value: Value, expected: &Type) -> Value {
+        fn depth(ty: &Type) -> usize {
+            if let Type::Ref(target) = ty { 1 + depth(target) } else { 0 }
         }
-        value
+        while let Type::Ref(target) = &value.ty
+            && depth(&value.ty) > depth(expected)
+        {
+            value = Value::place(format!("(*{})", value.code), (**target).clone());
+        }
+        if depth(&value.ty) < depth(expected) { self.address_of(value) } else { value }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Literals and constants, exact to the bit.
 
-use super::function::Value;
+use super::function::{Flow, Value, unsupported};
 use super::module::{Module, number_name};
 use kokkos_core::ir::{Constant, Number, Type};
 
@@ -21,8 +21,19 @@ pub(super) fn integer(value: i128, number: Number) -> String {
     }
 }
 
+/// Rounds `digits` once, to a float of `bytes` bytes.
+pub(super) fn parsed_float(digits: &str, bytes: usize) -> Flow<Value> {
+    let bits = if bytes == 4 {
+        digits.parse().map(|value: f32| value.to_bits().into())
+    } else {
+        digits.parse().map(f64::to_bits)
+    };
+    let Ok(bits) = bits else { return unsupported(format!("the literal `{digits}`")) };
+    Ok(Value::new(float(bits, bytes), Type::Number(Number::Float(bytes))))
+}
+
 /// The float of `bytes` bytes that has these `bits`.
-pub(super) fn float(bits: u64, bytes: usize) -> String {
+fn float(bits: u64, bytes: usize) -> String {
     let value = if bytes == 4 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) };
     // The shortest digits that identify the double. C++ reads them as a double, and narrows it exactly.
     match bytes {

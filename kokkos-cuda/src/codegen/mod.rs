@@ -3,16 +3,25 @@
 //! Expressions stay expressions where C++'s order of evaluation cannot matter, which keeps the output
 //! readable. Checks and control flow become statements ahead of them. Nothing here needs a GPU.
 
+mod branch;
 mod builtin;
+mod call;
+mod closure;
 mod control;
+mod effects;
 mod entry;
 mod expression;
 mod function;
 mod literal;
+mod loops;
 mod module;
 mod operator;
+mod option;
 mod pattern;
 mod place;
+mod reducer;
+mod text;
 
-pub(crate) use entry::{ENTRY_NAME, Reducing, UTILITIES, generate};
+pub(crate) use entry::{ENTRY_NAME, UTILITIES, generate, generate_for_host};
 pub(crate) use module::{Check, Site};
+pub(crate) use reducer::Reducing;

@@ -1,11 +1,14 @@
 //! What the functions of one program share: type definitions, constants and fault sites.
 
+use super::call::Signature;
 use kokkos_core::ir::syntax::Line;
-use kokkos_core::ir::{Number, Type};
+use kokkos_core::ir::{Number, Record, Type};
+use std::any::TypeId;
 use std::fmt::Write;
+use std::sync::Arc;
 
-/// A place where a kernel can fail.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A place where a kernel can fail or print.
+#[derive(Clone, Debug)]
 pub(crate) struct Site {
     pub(crate) file: &'static str,
     pub(crate) line: Line,
@@ -13,7 +16,7 @@ pub(crate) struct Site {
 }
 
 /// What failed, and so which values the device records.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub(crate) enum Check {
     /// No values.
     Message(&'static str),
@@ -21,6 +24,17 @@ pub(crate) enum Check {
     ArrayBounds { len: usize },
     /// The index, the extent and the view's number.
     ViewBounds { axis: usize, is_signed: bool },
+    /// The arguments of a `panic!`.
+    Panic(Format),
+    /// The arguments of a `print!`.
+    Print { format: Format, to_stderr: bool },
+}
+
+/// How the host turns recorded arguments into text.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Format {
+    pub(crate) bytes: usize,
+    pub(crate) text: fn(&[u8]) -> String,
 }
 
 #[derive(Default)]
@@ -28,7 +42,9 @@ pub(super) struct Module {
     /// Each comes after those that it uses.
     pub(super) definitions: String,
     pub(super) sites: Vec<Site>,
-    structs: Vec<(Type, String)>,
+    /// Those that are printed, and those that are being printed, which have no signature yet.
+    pub(super) functions: Vec<(TypeId, Option<Signature>)>,
+    records: Vec<(Arc<Record>, String)>,
     tuple_arities: Vec<usize>,
     names: usize,
 }
@@ -43,12 +59,14 @@ fn plain(name: &str) -> String {
     name.trim_start_matches("r#").chars().map(letter).collect()
 }
 
-/// The C++ name of a field, which is never a keyword.
-pub(super) fn member(field: &str) -> String {
-    if field.starts_with(|c: char| c.is_ascii_digit()) {
-        format!("_{field}")
-    } else {
-        format!("{}_", plain(field))
+/// The C++ name of a record's field number `position`, which is never a keyword.
+pub(super) fn member(record: &Record, position: usize) -> String {
+    let variant = record.variants.iter().find(|variant| variant.fields.contains(&position));
+    let name = plain(record.fields[position].name);
+    match variant {
+        Some(variant) => format!("{}_{name}_{position}", plain(variant.name)),
+        None if name.starts_with(|c: char| c.is_ascii_digit()) => format!("_{name}"),
+        None => format!("{name}_"),
     }
 }
 
@@ -65,14 +83,14 @@ impl Module {
     /// A new identifier that recalls `name`.
     pub(super) fn fresh(&mut self, name: &str) -> String {
         self.names += 1;
-        format!("{}_{}", plain(name.trim_start_matches('_')), self.names).replace("__", "_")
+        let name = plain(name.trim_start_matches("__kokkos").trim_start_matches('_'));
+        let start = if name.starts_with(|c: char| c.is_ascii_alphabetic()) { "" } else { "v" };
+        format!("{start}{name}_{}", self.names)
     }
 
     pub(super) fn site(&mut self, site: Site) -> usize {
-        self.sites.iter().position(|known| *known == site).unwrap_or_else(|| {
-            self.sites.push(site);
-            self.sites.len() - 1
-        })
+        self.sites.push(site);
+        self.sites.len() - 1
     }
 
     pub(super) fn define(&mut self, definition: &str) {
@@ -84,6 +102,7 @@ impl Module {
         match ty {
             Type::Bool => "bool".into(),
             Type::Number(number) => number_name(*number),
+            Type::Complex(part) => format!("Complex<{}>", number_name(*part)),
             Type::Ref(target) => format!("{}*", self.type_name(target)),
             Type::Array(element, len) => format!("Array<{}, {len}>", self.type_name(element)),
             Type::Span(element, rank) => format!("Span<{}, {rank}>", self.type_name(element)),
@@ -93,20 +112,34 @@ impl Module {
                 let items: Vec<String> = items.iter().map(|item| self.type_name(item)).collect();
                 format!("Tuple{}<{}>", items.len(), items.join(", "))
             }
-            Type::Struct(name, fields) => {
-                if let Some((_, known)) = self.structs.iter().find(|(known, _)| known == ty) {
-                    return known.clone();
-                }
-                let members: String = fields
-                    .iter()
-                    .map(|field| format!("  {} {};\n", self.type_name(&field.ty), member(field.name)))
-                    .collect();
-                let name = self.fresh(name);
-                self.define(&format!("struct {name} {{\n{members}}};"));
-                self.structs.push((ty.clone(), name.clone()));
-                name
-            }
+            Type::Record(record) => match self.records.iter().find(|(known, _)| known == record) {
+                Some((_, name)) => name.clone(),
+                None => self.define_record(record),
+            },
         }
+    }
+
+    fn define_record(&mut self, record: &Arc<Record>) -> String {
+        let (mut members, mut end) = (String::new(), 0usize);
+        let padding = |from: usize, to: usize, align: usize| {
+            if from.next_multiple_of(align) < to {
+                format!("  u8 padding{from}[{}];\n", to - from)
+            } else {
+                String::new()
+            }
+        };
+        for (position, field) in record.fields.iter().enumerate() {
+            members += &padding(end, field.offset, field.ty.layout().align);
+            members += &format!("  {} {};\n", self.type_name(&field.ty), member(record, position));
+            end = field.offset + field.ty.layout().size;
+        }
+        let (name, size, align) = (self.fresh(record.name), record.layout.size, record.layout.align);
+        members += &padding(end, size, align);
+        self.define(&format!(
+            "struct alignas({align}) {name} {{\n{members}}};\nstatic_assert(sizeof({name}) == {size});"
+        ));
+        self.records.push((record.clone(), name.clone()));
+        name
     }
 
     fn define_tuple(&mut self, arity: usize) {

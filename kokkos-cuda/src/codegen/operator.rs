@@ -1,9 +1,10 @@
 //! Operators and casts.
 
 use super::function::{Flow, Function, Value, unsupported};
+use super::literal::integer;
 use super::module::Check;
 use kokkos_core::ir::syntax::{Expr, Line, Operator};
-use kokkos_core::ir::{Number, Type};
+use kokkos_core::ir::{Number, Type, Variant};
 
 pub(super) const DIVIDE_BY_ZERO: &str = "attempt to divide by zero";
 pub(super) const DIVIDE_OVERFLOW: &str = "attempt to divide with overflow";
@@ -51,8 +52,8 @@ fn is_positive_literal(value: &Value) -> bool {
     value.code.trim_end_matches(['u', 'l']).parse().is_ok_and(|known: u64| known > 0)
 }
 
-/// Compares as `PartialOrd` does: tuples and arrays by their first items that differ.
-fn compare(op: Operator, left: Value, right: Value) -> String {
+/// Compares as `PartialOrd` does: by the first items that differ. An enum's unused fields are zero.
+pub(super) fn compare(op: Operator, left: Value, right: Value) -> String {
     let (left, right) = (left.dereferenced(), right.dereferenced());
     let (Some(lefts), Some(rights)) = (left.items(), right.items()) else {
         return format!("({} {} {})", left.code, symbol(op), right.code);
@@ -94,8 +95,11 @@ impl Function<'_> {
         if matches!(op, Eq | Ne | Lt | Le | Gt | Ge) {
             return Ok(Value::new(compare(op, left, right), Type::Bool));
         }
-        if !matches!(left.ty, Type::Bool | Type::Number(_)) {
-            return unsupported(format!("the operator `{}` on this type", symbol(op)));
+        if let Some(ty) = [&left.ty, &right.ty].into_iter().find(|ty| matches!(ty, Type::Complex(_))) {
+            if op == Rem {
+                return unsupported("`%` on a complex number");
+            }
+            return Ok(Value::new(format!("({} {} {})", left.code, symbol(op), right.code), ty.clone()));
         }
         let operands = format!("{}, {}", left.bare(), right.bare());
         if divides {
@@ -148,7 +152,7 @@ impl Function<'_> {
 
     pub(super) fn negate(&mut self, operand: &Expr, line: Line) -> Flow<Value> {
         let mut value = self.expr(operand)?.dereferenced();
-        if let Some(Number::Float(_)) = value.number() {
+        if matches!(value.ty, Type::Number(Number::Float(_)) | Type::Complex(_)) {
             return Ok(Value::new(format!("(-{})", value.code), value.ty));
         }
         if self.checks_overflow {
@@ -160,6 +164,14 @@ impl Function<'_> {
 
     pub(super) fn cast(&mut self, value: Value, to: &Type) -> Value {
         let name = self.module.type_name(to);
+        if let (Type::Record(record), Type::Number(number)) = (&value.ty.clone(), to) {
+            let tag = self.repeatable(value).code;
+            let case = |(position, variant): (usize, &Variant)| {
+                format!("{tag}.tag_ == {position} ? {} : ", integer(variant.discriminant, *number))
+            };
+            let cases: String = record.variants.iter().enumerate().map(case).collect();
+            return Value::new(format!("{name}({cases}0)"), to.clone());
+        }
         let code = match (value.number(), to) {
             _ if value.ty == *to => value.code,
             (Some(Number::Float(_)), Type::Number(Number::Signed(_) | Number::Unsigned(_))) => {

@@ -1,31 +1,66 @@
 //! Fields, elements and assignment.
 
-use super::expression::has_effects;
 use super::function::{Flow, Function, Hoisting, Stop, Value, unsupported};
 use super::module::{Check, member};
-use kokkos_core::ir::syntax::{Expr, Line, Operator};
+use kokkos_core::ir::syntax::{Expr, Line, Name, Operator};
 use kokkos_core::ir::{Number, Type};
+
+/// One way to see a value as named fields.
+pub(super) struct Variant {
+    /// For an enum, its tag and the number that selects these fields.
+    pub(super) tag: Option<(Value, usize)>,
+    pub(super) members: Vec<(Name, Value)>,
+}
 
 impl Value {
     pub(super) fn pointee(self) -> Flow<Self> {
         match self.ty {
             Type::Ref(target) => Ok(Self::place(format!("(*{})", self.code), *target)),
-            _ => unsupported("`*` on something that is no reference"),
+            Type::Span(..) => Ok(self),
+            _ => unsupported("`*` on a type with its own `Deref`"),
         }
     }
 
     pub(super) fn field(self, name: &str) -> Flow<Self> {
         let base = self.dereferenced();
-        let ty = match &base.ty {
-            Type::Tuple(items) => name.parse().ok().and_then(|position: usize| items.get(position)),
-            Type::Struct(_, fields) => fields.iter().find(|field| field.name == name).map(|field| &field.ty),
-            _ => None,
+        let found = match name.parse::<usize>() {
+            Ok(position) if matches!(base.ty, Type::Tuple(_)) => {
+                base.items().and_then(|items| items.into_iter().nth(position))
+            }
+            _ => base
+                .variant("")?
+                .members
+                .into_iter()
+                .find(|(known, _)| *known == name)
+                .map(|(_, member)| member),
         };
-        let Some(ty) = ty.cloned() else { return unsupported(format!("the field `{name}`")) };
-        Ok(Self { code: format!("{}.{}", base.code, member(name)), ty, ..base })
+        found.map_or_else(|| unsupported(format!("a field `{name}` that is reached through `Deref`")), Ok)
     }
 
-    /// The items of a tuple, an array or a struct.
+    /// The fields of a struct, or of an enum's variant `name`.
+    pub(super) fn variant(&self, name: &str) -> Flow<Variant> {
+        let items = self.items().unwrap_or_default();
+        let record = match &self.ty {
+            Type::Record(record) => record,
+            Type::Complex(_) => {
+                return Ok(Variant { tag: None, members: ["re", "im"].into_iter().zip(items).collect() });
+            }
+            _ => return unsupported("fields of this type"),
+        };
+        let (tag, fields) = match record.variants.iter().position(|variant| variant.name == name) {
+            Some(number) => (Some((items[0].clone(), number)), record.variants[number].fields.clone()),
+            None if record.variants.is_empty() => (None, 0..items.len()),
+            None => {
+                return unsupported(format!(
+                    "`{name}` as another name for a variant of `{}`; use its own",
+                    record.name
+                ));
+            }
+        };
+        Ok(Variant { tag, members: fields.map(|k| (record.fields[k].name, items[k].clone())).collect() })
+    }
+
+    /// Every part of a tuple, an array, a complex number or a record.
     pub(super) fn items(&self) -> Option<Vec<Self>> {
         let item = |suffix: String, ty: &Type| Self {
             code: format!("{}.{suffix}", self.code),
@@ -34,9 +69,13 @@ impl Value {
         };
         Some(match &self.ty {
             Type::Tuple(items) => items.iter().enumerate().map(|(k, ty)| item(format!("_{k}"), ty)).collect(),
-            Type::Struct(_, fields) => {
-                fields.iter().map(|field| item(member(field.name), &field.ty)).collect()
-            }
+            Type::Complex(part) => ["re_", "im_"].map(|name| item(name.into(), &Type::Number(*part))).into(),
+            Type::Record(record) => record
+                .fields
+                .iter()
+                .enumerate()
+                .map(|(k, field)| item(member(record, k), &field.ty))
+                .collect(),
             Type::Array(element, len) => (0..*len).map(|k| item(format!("at[{k}]"), element)).collect(),
             _ => return None,
         })
@@ -50,7 +89,7 @@ impl Function<'_> {
             _ => None,
         };
         let mut container = self.expr(base)?.dereferenced();
-        if has_effects(index) && hoisting.is_none() {
+        if self.has_effects(index) && hoisting.is_none() {
             // The index may change what the base's own subscripts read.
             let address = self.address_of(container);
             container = self.copy("base", &address).pointee()?;
@@ -128,7 +167,7 @@ impl Function<'_> {
     /// The right side of an assignment, which Rust evaluates first.
     fn right_side(&mut self, target: &Expr, value: &Expr) -> Flow<Value> {
         let value = self.expr(value)?;
-        let is_safe = !has_effects(target) && matches!(value.ty, Type::Bool | Type::Number(_));
+        let is_safe = !self.has_effects(target) && matches!(value.ty, Type::Bool | Type::Number(_));
         Ok(if is_safe { value } else { self.copy("t", &value) })
     }
 

@@ -5,19 +5,21 @@ mod locate;
 mod nvrtc;
 
 use disk_cache::DiskCache;
+use kokkos_core::ir::syntax::Math;
 use kokkos_core::{Error, ErrorKind, Result, env};
 use nvrtc::Nvrtc;
 
-/// The first four keep arithmetic exactly as on the CPU.
-const OPTIONS: [&str; 7] = [
-    "--fmad=false",
-    "--ftz=false",
-    "--prec-div=true",
-    "--prec-sqrt=true",
-    "--std=c++17",
-    "--device-as-default-execution-space",
-    "--disable-warnings",
-];
+/// The first keeps subnormal numbers, as the CPU does.
+const OPTIONS: [&str; 4] =
+    ["--ftz=false", "--std=c++17", "--device-as-default-execution-space", "--disable-warnings"];
+
+fn math_option(math: Math) -> &'static str {
+    match math {
+        Math::Exact => "--fmad=false",
+        Math::Contract => "--fmad=true",
+        Math::Fast => "--use_fast_math",
+    }
+}
 
 pub(crate) struct Compiler {
     nvrtc: Nvrtc,
@@ -35,13 +37,14 @@ impl Compiler {
     }
 
     /// The CUBIN of `source`.
-    pub(crate) fn compile(&self, source: &str) -> Result<Vec<u8>> {
-        let key = DiskCache::key(&format!("{:?} {:?}\n{source}", self.nvrtc.version, self.options));
+    pub(crate) fn compile(&self, source: &str, math: Math) -> Result<Vec<u8>> {
+        let options = [&[math_option(math).into()], &self.options[..]].concat();
+        let key = DiskCache::key(&format!("{:?} {:?}\n{source}", self.nvrtc.version, options));
         dump(&key, source)?;
         if let Some(cubin) = self.cache.as_ref().and_then(|cache| cache.load(&key)) {
             return Ok(cubin);
         }
-        let cubin = self.nvrtc.compile(source, &self.options)?;
+        let cubin = self.nvrtc.compile(source, &options)?;
         if let Some(cache) = &self.cache {
             cache.store(&key, &cubin);
         }

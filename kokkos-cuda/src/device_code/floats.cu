@@ -29,6 +29,7 @@ UNARY(exp, exp) UNARY(exp2, exp2) UNARY(exp_m1, expm1)
 UNARY(ln, log) UNARY(ln_1p, log1p) UNARY(log2, log2) UNARY(log10, log10)
 UNARY(sin, sin) UNARY(cos, cos) UNARY(tan, tan) UNARY(asin, asin) UNARY(acos, acos) UNARY(atan, atan)
 UNARY(sinh, sinh) UNARY(cosh, cosh) UNARY(tanh, tanh) UNARY(asinh, asinh) UNARY(acosh, acosh) UNARY(atanh, atanh)
+UNARY(erf, erf) UNARY(erfc, erfc) UNARY(gamma, tgamma)
 BINARY(min, fmin) BINARY(max, fmax) BINARY(copysign, copysign) BINARY(rem, fmod)
 BINARY(hypot, hypot) BINARY(powf, pow) BINARY(atan2, atan2)
 #undef UNARY

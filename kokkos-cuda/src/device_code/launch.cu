@@ -1,4 +1,4 @@
-// What every pattern shares: the launch's arguments, faults, and running a thread's indices.
+// What every pattern shares: the launch's arguments, and running a thread's indices.
 //
 // Generated code supplies a `Kernel` with:
 //   Captures, Value    the types of the arguments and of each index's result
@@ -7,31 +7,10 @@
 //   load, store        move those in single wide accesses
 //   fast, checked      the body without and with its hoisted checks
 
-// In mapped host memory. `site` counts from 1; the host clears it.
-struct FaultRecord {
-  u64 site, values[15];
-};
-
-// A trap would destroy the context, so a failed check leaves a record and returns from the body.
-struct Faults {
-  u64* claim;
-  FaultRecord* record;
-  u64 token;
-
-  // Only the first thread of a launch to fail writes the record.
-  template <class... Values> inline void raise(u64 site, Values... values) const {
-    if (*(volatile u64*)claim == token || atomicExch(claim, token) == token) return;
-    u64* next = record->values;
-    ((*next++ = u64(values)), ...);
-    record->site = site + 1;
-    __threadfence_system();
-  }
-};
-
 // Positions count from `start`.
 struct Launch {
   u64 start, len, fast_start, fast_end;
-  Faults faults;
+  Reporting reporting;
 };
 
 template <class T, int N> struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Pack {
@@ -51,14 +30,14 @@ __forceinline__ void evaluate(const Launch& launch, const typename Kernel::Captu
     for (int run = 0; run < RUNS; ++run) {
       u64 index = launch.start + first + run * step;
 #pragma unroll
-      for (int k = 0; k < WIDTH; ++k) use(run, k, index + k, Kernel::fast(captures, launch.faults, index + k, staged[run], k));
+      for (int k = 0; k < WIDTH; ++k) use(run, k, index + k, Kernel::fast(captures, launch.reporting, index + k, staged[run], k));
       Kernel::store(captures, index, staged[run]);
     }
   } else if (first < launch.len) {
 #pragma unroll 1
     for (int n = 0; n < RUNS * WIDTH && n / WIDTH * step + n % WIDTH < launch.len - first; ++n) {
       u64 index = launch.start + first + n / WIDTH * step + n % WIDTH;
-      auto value = Kernel::checked(captures, launch.faults, index);
+      auto value = Kernel::checked(captures, launch.reporting, index);
       // Constant positions keep the caller's results in registers.
 #pragma unroll
       for (int known = 0; known < RUNS * WIDTH; ++known)

@@ -12,7 +12,11 @@ struct Pattern {
   u32* arrivals;   // one counter per group, which the last arrival leaves at zero
   u64* mailbox;    // if the host waits: the token goes here, and the result 16 bytes on
   void* targets[TARGETS];
+  ReducerState reducer;
 };
+
+// A partial result for each warp, then one for each height of a block's tiles.
+extern __shared__ u64 shared[];
 
 template <class P> inline P shuffle_down(const P& value, int distance) {
   u32 words[(sizeof(P) + 3) / 4] = {};
@@ -23,22 +27,22 @@ template <class P> inline P shuffle_down(const P& value, int distance) {
 }
 
 // Joins LANES subtrees of `width` leaves into lane 0. `present` leaves exist from this lane's first on.
-template <class R, int LANES, class P> __forceinline__ P warp_tree(P tree, int width, int present) {
+template <class R, int LANES, class P> __forceinline__ P warp_tree(Joining joining, P tree, int width, int present) {
 #pragma unroll
   for (int distance = 1; distance < LANES; distance *= 2) {
     P right = shuffle_down(tree, distance);
-    if (threadIdx.x % (2 * distance) == 0 && distance * width < present) tree = R::join(tree, right);
+    if (threadIdx.x % (2 * distance) == 0 && distance * width < present) tree = R::join(joining, tree, right);
   }
   return tree;
 }
 
 // Joins N subtrees, whose first leaves are `step` apart, into the first.
-template <class R, int N, class P> __forceinline__ P thread_tree(P (&trees)[N], int step, int present) {
+template <class R, int N, class P> __forceinline__ P thread_tree(Joining joining, P (&trees)[N], int step, int present) {
 #pragma unroll
   for (int distance = 1; distance < N; distance *= 2)
 #pragma unroll
     for (int left = 0; left < N; left += 2 * distance)
-      if ((left + distance) * step < present) trees[left] = R::join(trees[left], trees[left + distance]);
+      if ((left + distance) * step < present) trees[left] = R::join(joining, trees[left], trees[left + distance]);
   return trees[0];
 }
 
@@ -46,30 +50,30 @@ template <class R, int N, class P> __forceinline__ P thread_tree(P (&trees)[N], 
 template <int RUNS, int WIDTH> inline int place_in_tile() { return (threadIdx.x / 32 * RUNS * 32 + threadIdx.x % 32) * WIDTH; }
 
 // Joins a tile of `leaves` leaves into thread 0, from each thread's subtree of each of its runs.
-template <class R, int WIDTH, int RUNS, class P> __forceinline__ P tile_tree(P (&runs)[RUNS], int leaves) {
-  __shared__ P of_warp[WARPS];
+template <class R, int WIDTH, int RUNS, class P> __forceinline__ P tile_tree(Joining joining, P (&runs)[RUNS], int leaves) {
+  P* of_warp = (P*)shared;
   constexpr int STEP = 32 * WIDTH;
   int present = leaves - place_in_tile<RUNS, WIDTH>();
   P tree;
   if constexpr (R::EXACT) {
-    tree = warp_tree<R, 32>(thread_tree<R>(runs, STEP, present), WIDTH, present);
+    tree = warp_tree<R, 32>(joining, thread_tree<R>(joining, runs, STEP, present), WIDTH, present);
   } else {
 #pragma unroll
-    for (int run = 0; run < RUNS; ++run) runs[run] = warp_tree<R, 32>(runs[run], WIDTH, present - run * STEP);
-    tree = thread_tree<R>(runs, STEP, threadIdx.x % 32 == 0 ? present : 0);
+    for (int run = 0; run < RUNS; ++run) runs[run] = warp_tree<R, 32>(joining, runs[run], WIDTH, present - run * STEP);
+    tree = thread_tree<R>(joining, runs, STEP, threadIdx.x % 32 == 0 ? present : 0);
   }
   __syncthreads();
   if (threadIdx.x % 32 == 0) of_warp[threadIdx.x / 32] = tree;
   __syncthreads();
   if (threadIdx.x >= 32) return tree;
-  return warp_tree<R, WARPS>(of_warp[threadIdx.x % WARPS], RUNS * STEP, leaves - int(threadIdx.x) * RUNS * STEP);
+  return warp_tree<R, WARPS>(joining, of_warp[threadIdx.x % WARPS], RUNS * STEP, leaves - int(threadIdx.x) * RUNS * STEP);
 }
 
 // The tree of this block's tiles, in thread 0, which joins them as a binary counter carries.
 template <class Kernel, class R, class P = typename R::Partial>
-__forceinline__ P block_tree(const Launch& launch, u64 tiles, const typename Kernel::Captures& captures) {
+__forceinline__ P block_tree(Joining joining, const Launch& launch, u64 tiles, const typename Kernel::Captures& captures) {
   constexpr int RUNS = Kernel::RUNS, WIDTH = Kernel::WIDTH, TILE = THREADS * RUNS * WIDTH;
-  __shared__ P waiting[48];
+  P* waiting = (P*)shared + WARPS;
   u64 first = blockIdx.x * tiles * TILE;
   tiles = rust::min(tiles, (launch.len - first - 1) / TILE + 1);
   P tree;
@@ -78,15 +82,15 @@ __forceinline__ P block_tree(const Launch& launch, u64 tiles, const typename Ker
     P leaves[RUNS][WIDTH] = {}, runs[RUNS];
     int count = int(rust::min(launch.len - first, u64(TILE))), place = place_in_tile<RUNS, WIDTH>();
     evaluate<Kernel>(launch, captures, first + place, 32 * WIDTH, [&](int run, int k, u64 index, const typename Kernel::Value& value) {
-      leaves[run][k] = R::lift(value, index);
+      leaves[run][k] = R::lift(joining, value, index);
     });
 #pragma unroll
-    for (int run = 0; run < RUNS; ++run) runs[run] = thread_tree<R>(leaves[run], 1, count - place - run * 32 * WIDTH);
-    tree = tile_tree<R, WIDTH>(runs, count);
+    for (int run = 0; run < RUNS; ++run) runs[run] = thread_tree<R>(joining, leaves[run], 1, count - place - run * 32 * WIDTH);
+    tree = tile_tree<R, WIDTH>(joining, runs, count);
     if (threadIdx.x == 0) {
       // The last tile joins everything that waits; another only the subtrees that it completes.
-      u64 joining = tile + 1 == tiles ? tile : tile & ~(tile + 1);
-      for (; joining != 0; joining &= joining - 1) tree = R::join(waiting[rust::trailing_zeros(joining)], tree);
+      u64 heights = tile + 1 == tiles ? tile : tile & ~(tile + 1);
+      for (; heights != 0; heights &= heights - 1) tree = R::join(joining, waiting[rust::trailing_zeros(heights)], tree);
       if (tile + 1 < tiles) waiting[rust::trailing_ones(tile)] = tree;
     }
   }
@@ -98,7 +102,8 @@ __forceinline__ void run_pattern(const Launch& launch, const Pattern& pattern, c
   using R = typename Kernel::Reducer;
   using P = typename R::Partial;
   __shared__ bool is_last;
-  P tree = block_tree<Kernel, R>(launch, pattern.tiles_per_block, captures);
+  Joining joining{launch.reporting, &pattern.reducer};
+  P tree = block_tree<Kernel, R>(joining, launch, pattern.tiles_per_block, captures);
 
   // The last block of each group to arrive joins the group, and goes on a level higher.
   P* level = (P*)pattern.partials;
@@ -120,7 +125,7 @@ __forceinline__ void run_pattern(const Launch& launch, const Pattern& pattern, c
       u32 member = place_in_tile<GROUP_RUNS, 1>() + run * 32;
       if (member < members) runs[run] = level[group * GROUP + member];
     }
-    tree = tile_tree<R, 1>(runs, members);
+    tree = tile_tree<R, 1>(joining, runs, members);
     count = (count + GROUP - 1) / GROUP;
     position = group, level += count * GROUP, arrivals += count;
   }
@@ -129,7 +134,7 @@ __forceinline__ void run_pattern(const Launch& launch, const Pattern& pattern, c
   if (pattern.mailbox) {
     *(P*)(pattern.mailbox + 2) = tree;
     __threadfence_system();
-    *(volatile u64*)pattern.mailbox = launch.faults.token;
+    *(volatile u64*)pattern.mailbox = launch.reporting.token;
   } else {
     void* const* targets = pattern.targets;
     R::store(tree, targets);

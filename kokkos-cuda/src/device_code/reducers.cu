@@ -3,17 +3,24 @@
 
 template <class T> constexpr bool IS_FLOAT = T(0.5) != T(0);
 template <> constexpr bool IS_FLOAT<bool> = false;
+template <class T> constexpr bool IS_FLOAT<Complex<T>> = true;
+
+// What the user's own reducers need: a way to fail, and the value of the whole reducer.
+struct Joining {
+  const Reporting& reporting;
+  const void* reducer;
+};
 
 template <class V, class P> struct Plain {
   using Partial = P;
   static constexpr bool EXACT = true;
-  static P lift(V value, u64) { return value; }
+  static P lift(Joining, V value, u64) { return value; }
   static void store(const P& total, void* const*& targets) { *(P*)*targets++ = total; }
 };
 
 template <class V, class P> struct Sum : Plain<V, P> {
   static constexpr bool EXACT = !IS_FLOAT<P>;
-  static P join(P left, P right) {
+  static P join(Joining, P left, P right) {
     if constexpr (IS_FLOAT<P>) return left + right;
     else return rust::wrapping_add(left, right);
   }
@@ -21,15 +28,15 @@ template <class V, class P> struct Sum : Plain<V, P> {
 
 template <class V, class P> struct Prod : Plain<V, P> {
   static constexpr bool EXACT = !IS_FLOAT<P>;
-  static P join(P left, P right) {
+  static P join(Joining, P left, P right) {
     if constexpr (IS_FLOAT<P>) return left * right;
     else return rust::wrapping_mul(left, right);
   }
 };
 
-template <class V, class P> struct BitAnd : Plain<V, P> { static P join(P left, P right) { return P(left & right); } };
-template <class V, class P> struct BitOr : Plain<V, P> { static P join(P left, P right) { return P(left | right); } };
-template <class V, class P> struct BitXor : Plain<V, P> { static P join(P left, P right) { return P(left ^ right); } };
+template <class V, class P> struct BitAnd : Plain<V, P> { static P join(Joining, P left, P right) { return P(left & right); } };
+template <class V, class P> struct BitOr : Plain<V, P> { static P join(Joining, P left, P right) { return P(left | right); } };
+template <class V, class P> struct BitXor : Plain<V, P> { static P join(Joining, P left, P right) { return P(left ^ right); } };
 template <class V, class P> using All = BitAnd<V, P>;
 template <class V, class P> using Any = BitOr<V, P>;
 
@@ -45,12 +52,12 @@ template <bool MAX, class T> inline auto key(T value) {
 }
 
 template <bool MAX, class V, class P> struct Extreme : Plain<V, P> {
-  static P join(P left, P right) { return key<MAX>(right) < key<MAX>(left) ? right : left; }
+  static P join(Joining, P left, P right) { return key<MAX>(right) < key<MAX>(left) ? right : left; }
 };
 
 template <bool MAX, class V, class P> struct ExtremeLoc : Plain<P, P> {
-  static P lift(V value, u64 index) { return {value, index, true}; }
-  static P join(P left, P right) {
+  static P lift(Joining, V value, u64 index) { return {value, index, true}; }
+  static P join(Joining, P left, P right) {
     auto first = key<MAX>(left.value_), second = key<MAX>(right.value_);
     bool replace = second < first || (second == first && right.index_ < left.index_);
     return {replace ? right.value_ : left.value_, replace ? right.index_ : left.index_, true};
@@ -61,3 +68,13 @@ template <class V, class P> using Min = Extreme<false, V, P>;
 template <class V, class P> using Max = Extreme<true, V, P>;
 template <class V, class P> using MinLoc = ExtremeLoc<false, V, P>;
 template <class V, class P> using MaxLoc = ExtremeLoc<true, V, P>;
+
+// An array, element by element.
+template <class R, u64 N, class P = Array<typename R::Partial, N>> struct Each : Plain<P, P> {
+  static constexpr bool EXACT = R::EXACT;
+  static P join(Joining joining, P left, const P& right) {
+    if constexpr (N > 0)
+      for (u64 k = 0; k < N; ++k) left.at[k] = R::join(joining, left.at[k], right.at[k]);
+    return left;
+  }
+};

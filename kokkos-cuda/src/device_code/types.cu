@@ -23,6 +23,10 @@ template <class T, u64 N> struct Array {
 };
 template <class T> struct Array<T, 0> {};
 
+template <class T> struct Complex {
+  T re_, im_;
+};
+
 struct Axis {
   u64 extent, stride;
 };

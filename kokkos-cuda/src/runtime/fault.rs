@@ -2,6 +2,7 @@
 
 use super::kit::slot;
 use super::memory::Mapped;
+use super::output::Output;
 use crate::codegen::{Check, Site};
 use kokkos_core::backend::Ticket;
 use kokkos_core::fault::{Cause, Fault, OutOfBounds};
@@ -9,7 +10,7 @@ use smallvec::SmallVec;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-/// The size of `FaultRecord` in `launch.cu`: the site plus one, then its values.
+/// The size of `FaultRecord` in `faults.cu`: the site plus one, then its values.
 pub(super) const RECORD_WORDS: usize = 16;
 
 /// What it takes to explain a fault, kept until the launch has finished.
@@ -17,11 +18,15 @@ pub(super) struct Explainer {
     pub(super) label: SmallVec<[u8; 48]>,
     pub(super) sites: &'static [Site],
     pub(super) views: SmallVec<[Arc<str>; 8]>,
+    pub(super) output: Option<Output>,
 }
 
 impl Explainer {
-    /// Fails `ticket`, which has finished, if it left a record, and clears that.
+    /// Prints the output of `ticket`, which has finished. Fails it if it left a record, and clears that.
     pub(super) fn collect(&self, ticket: &Ticket, records: &Mapped) {
+        if let Some(output) = &self.output {
+            output.print(&String::from_utf8_lossy(&self.label), self.sites);
+        }
         let word = |index: usize| records.atomic(slot(ticket.number()) * RECORD_WORDS + index);
         let Some(site) = word(0).load(Ordering::Acquire).checked_sub(1) else { return };
         word(0).store(0, Ordering::Relaxed);
@@ -29,6 +34,9 @@ impl Explainer {
         let site = &self.sites[site as usize];
         let what = match site.check {
             Check::Message(message) => message.into(),
+            Check::Panic(format) | Check::Print { format, .. } => {
+                (format.text)(bytemuck::cast_slice(&Vec::from_iter((0..RECORD_WORDS - 1).map(value))))
+            }
             Check::ArrayBounds { len } => {
                 format!("index out of bounds: the len is {len} but the index is {}", value(0))
             }

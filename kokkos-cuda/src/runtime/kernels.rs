@@ -3,16 +3,17 @@
 use super::device::Entered;
 use super::driver::{Handle, Stream, call};
 use super::launch::Reduce;
-use crate::codegen::{self, ENTRY_NAME, Reducing, Site, UTILITIES};
+use crate::codegen::{self, Check, ENTRY_NAME, Reducing, Site, UTILITIES};
 use crate::compile::Compiler;
 use crate::shape::{Profile, Variant};
 use cudarc::driver::sys;
 use kokkos_core::Result;
+use kokkos_core::ir::syntax::Math;
 use kokkos_core::ir::{Description, Encoder};
 use kokkos_core::kernel::AnyBody;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::ffi::CString;
 use std::ptr;
 
@@ -28,6 +29,7 @@ impl Function {
         stream: Stream,
         blocks: u32,
         threads: u32,
+        shared_bytes: u32,
         argument: &[u8],
     ) -> Result<()> {
         let mut parameters = [argument.as_ptr().cast_mut().cast()];
@@ -41,7 +43,7 @@ impl Function {
                 threads,
                 1,
                 1,
-                0,
+                shared_bytes,
                 stream.0,
                 parameters.as_mut_ptr(),
                 ptr::null_mut()
@@ -54,6 +56,7 @@ impl Function {
 pub(super) struct Loaded {
     pub(super) function: Function,
     pub(super) sites: &'static [Site],
+    pub(super) prints: bool,
 }
 
 /// One kernel in one pattern, and the variants of it that have been needed.
@@ -84,14 +87,18 @@ impl Kernels {
     }
 
     pub(super) fn entry(&self, body: &dyn AnyBody, reduce: Option<&Reduce<'_>>) -> &'static Entry {
-        let key = ((body as &dyn Any).type_id(), reduce.map(|reduce| reduce.reducer));
+        let key = (body.id(), reduce.map(|reduce| reduce.reducer));
         if let Some(entry) = self.entries.read().get(&key) {
             return entry;
         }
         let (description, reducing) = (body.describe(), reduce.map(|reduce| (reduce.describe)()));
         let mut captures = Encoder::default();
         body.encode(&mut captures);
-        let profile = Profile::of(&description, captures.bytes().len(), reduce.is_some());
+        let profile = Profile::of(
+            &description,
+            captures.bytes().len(),
+            reducing.as_ref().map(|reducing| &reducing.partial),
+        );
         let targets = reducing.as_ref().map_or(0, Reducing::targets);
         let entry = Entry { profile, targets, description, reducing, variants: Mutex::default() };
         self.entries.write().entry(key).or_insert_with(|| Box::leak(Box::new(entry)))
@@ -109,8 +116,10 @@ impl Kernels {
         }
         let program =
             codegen::generate(&entry.description, entry.reducing.as_ref(), &entry.profile, variant)?;
-        let [function] = self.load(&program.source, [ENTRY_NAME], &enter()?)?;
-        let loaded = Loaded { function, sites: program.sites.leak() };
+        let [function] =
+            self.load(&program.source, entry.description.syntax.math, [ENTRY_NAME], &enter()?)?;
+        let prints = program.sites.iter().any(|site| matches!(site.check, Check::Print { .. }));
+        let loaded = Loaded { function, prints, sites: program.sites.leak() };
         variants.push((variant, loaded));
         Ok(loaded)
     }
@@ -120,12 +129,18 @@ impl Kernels {
         if let Some(loaded) = *utilities {
             return Ok(loaded);
         }
-        let [upload, fill] = self.load(UTILITIES, ["upload", "fill"], entered)?;
+        let [upload, fill] = self.load(UTILITIES, Math::Exact, ["upload", "fill"], entered)?;
         Ok(*utilities.insert(Utilities { upload, fill }))
     }
 
-    fn load<const N: usize>(&self, source: &str, names: [&str; N], _: &Entered) -> Result<[Function; N]> {
-        let cubin = self.compiler.compile(source)?;
+    fn load<const N: usize>(
+        &self,
+        source: &str,
+        math: Math,
+        names: [&str; N],
+        _: &Entered,
+    ) -> Result<[Function; N]> {
+        let cubin = self.compiler.compile(source, math)?;
         let (mut module, mut functions) = (ptr::null_mut(), [Function(Handle(ptr::null_mut())); N]);
         // SAFETY: the context is current, and the image is NVRTC's own or has passed its checksum.
         unsafe { call!(cuModuleLoadData(&mut module, cubin.as_ptr().cast()))? };

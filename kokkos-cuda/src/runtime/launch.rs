@@ -5,11 +5,12 @@ use super::fault::{Explainer, RECORD_WORDS};
 use super::kit::slot;
 use super::lane::wait_until;
 use super::memory::Mapped;
+use super::output::Output;
 use crate::codegen::Reducing;
 use crate::shape;
 use kokkos_core::Result;
 use kokkos_core::backend::{Launch, Ticket};
-use kokkos_core::ir::{Data, Encoder};
+use kokkos_core::ir::{Capture, Encoder, Layout};
 use kokkos_core::kernel::AnyBody;
 use smallvec::SmallVec;
 use std::any::TypeId;
@@ -23,6 +24,8 @@ pub(crate) struct Reduce<'a> {
     pub(crate) reducer: TypeId,
     pub(crate) describe: fn() -> Reducing,
     pub(crate) partial_size: usize,
+    /// Appends the reducer's own value.
+    pub(crate) state: &'a dyn Fn(&mut Encoder),
     /// Where the result goes, unless there is a mailbox.
     pub(crate) targets: &'a [*mut u8],
     pub(crate) mailbox: Option<*mut u64>,
@@ -44,7 +47,7 @@ impl Instance {
         unsafe {
             body.visit_views(&mut |view| {
                 let first = view.data.addr().wrapping_add(start.wrapping_mul(view.element_size));
-                is_aligned &= entry.profile.is_aligned(view.capture, first);
+                is_aligned &= view.capture.is_none_or(|capture| entry.profile.is_aligned(capture, first));
                 views.push(view.placement.label().clone());
             });
         }
@@ -58,6 +61,10 @@ impl Instance {
             variant.for_grid(len, device.processors)
         };
 
+        let shared_bytes =
+            reduce.map_or(0, |reduce| shape::shared_partials(grid.tiles) * reduce.partial_size);
+        let output = loaded.prints.then(|| Output::new(&device.pinned)).transpose()?;
+
         let queued = self.lane.enqueue(launch.after, |mut turn| {
             let mut argument = Encoder::default();
             let reporting = turn.kit.reporting(turn.stream, turn.entered)?;
@@ -66,8 +73,18 @@ impl Instance {
                 (reporting.words.0.addr(), reporting.records.word(slot(turn.number) * RECORD_WORDS));
             let (fast_start, fast_end) = (launch.fast.start - start, launch.fast.end - start);
             let token = reporting.last_token as usize;
-            [start, len, fast_start, fast_end, claim, record.expose_provenance(), token, grid.tiles]
-                .encode(&mut argument);
+            [
+                start,
+                len,
+                fast_start,
+                fast_end,
+                claim,
+                record.expose_provenance(),
+                token,
+                output.as_ref().map_or(0, Output::address),
+                grid.tiles,
+            ]
+            .encode(&mut argument);
             if let Some(reduce) = reduce {
                 let partials = turn
                     .kit
@@ -82,6 +99,8 @@ impl Instance {
                         .map_or(0, |address| address.expose_provenance())
                         .encode(&mut argument);
                 }
+                (reduce.state)(&mut argument);
+                argument.skip(Layout { size: 0, align: size_of::<u64>() });
             }
             if entry.profile.captures_spill {
                 let mut captures = Encoder::default();
@@ -93,8 +112,16 @@ impl Instance {
             // Room for the padding that C++ adds, and for the byte that it gives to no captures at all.
             0u64.encode(&mut argument);
             // SAFETY: the argument is laid out as the program declares it, and the caller vouches for the views.
-            unsafe { loaded.function.launch(turn.stream, grid.blocks, grid.threads, argument.bytes())? };
-            Ok(Some(Explainer { label: launch.label.as_bytes().into(), sites: loaded.sites, views }))
+            unsafe {
+                loaded.function.launch(
+                    turn.stream,
+                    grid.blocks,
+                    grid.threads,
+                    shared_bytes as u32,
+                    argument.bytes(),
+                )?
+            };
+            Ok(Some(Explainer { label: launch.label.as_bytes().into(), sites: loaded.sites, views, output }))
         });
         queued.map_err(in_context)
     }

@@ -13,6 +13,7 @@ mod kit;
 mod lane;
 mod launch;
 mod memory;
+mod output;
 mod stamp;
 mod transfer;
 

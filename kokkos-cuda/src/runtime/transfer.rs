@@ -28,7 +28,7 @@ impl Instance {
             let argument =
                 argument(&[block.addr() + number * UPLOAD_BYTES, piece.len()], piece, UPLOAD_BYTES);
             // SAFETY: the argument is an `Upload` of a piece that lies within the block.
-            unsafe { upload.launch(turn.stream, 1, THREADS, &argument)? };
+            unsafe { upload.launch(turn.stream, 1, THREADS, 0, &argument)? };
         }
         Ok(block)
     }
@@ -74,7 +74,7 @@ impl Instance {
                 NEAR_PATTERN_BYTES,
             );
             let blocks = words.div_ceil(4 * THREADS as usize).min(i32::MAX as usize) as u32;
-            self.device().kernels.utilities(turn.entered)?.fill.launch(stream, blocks, THREADS, &argument)
+            self.device().kernels.utilities(turn.entered)?.fill.launch(stream, blocks, THREADS, 0, &argument)
         }
     }
 }

@@ -9,6 +9,7 @@ pub(super) struct Scopes {
     /// The locals in scope, innermost last.
     visible: Vec<usize>,
     captured: Vec<usize>,
+    closures: Vec<usize>,
 }
 
 impl Scopes {
@@ -23,6 +24,15 @@ impl Scopes {
     pub(super) fn bind(&mut self, name: &Ident) {
         self.visible.push(self.mentions.len());
         self.mentions.push(vec![name.clone()]);
+    }
+
+    /// Marks the latest binding as a closure.
+    pub(super) fn bound_a_closure(&mut self) {
+        self.closures.extend(self.visible.last());
+    }
+
+    pub(super) fn is_closure(&self, name: &Ident) -> bool {
+        self.find(&self.visible, name).is_some_and(|variable| self.closures.contains(&variable))
     }
 
     fn find(&self, among: &[usize], name: &Ident) -> Option<usize> {
@@ -44,8 +54,8 @@ impl Scopes {
         }
     }
 
-    /// The variables that are mentioned more than once.
+    /// The variables that the hygiene check can bind.
     pub(super) fn into_mentions(self) -> Vec<Vec<Ident>> {
-        self.mentions.into_iter().filter(|mentions| mentions.len() > 1).collect()
+        self.mentions.into_iter().filter(|mentions| mentions[0] != "self").collect()
     }
 }

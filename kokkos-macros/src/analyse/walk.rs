@@ -1,68 +1,29 @@
 //! One pass over a kernel's body that tells locals from captures.
 
 use super::capture::{FieldPath, Site};
+use super::cost::call_cost;
+use super::role::Role;
 use super::scope::Scopes;
-use super::{Analysis, CaptureTable, subscripts};
-use crate::parse::is_capitalised;
+use super::{Analysis, CaptureTable, Owner, subscripts};
+use crate::macros::{Intrinsic, is_known_macro};
+use crate::parse::{is_capitalised, plain_name, unwrapped};
 use quote::ToTokens;
+use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    BinOp, Block, Error, Expr, ExprIndex, Ident, Item, Local, PatIdent, Result, Type, UnOp, parse_quote,
+    BinOp, Block, Error, Expr, ExprIndex, FieldValue, Ident, Item, Label, Local, Macro, Pat, PatIdent,
 };
+use syn::{Result, Stmt, Token, Type, UnOp, parse_quote};
 
-/// Roughly the operations in a call to the function or method `name`.
-fn call_cost(name: &str) -> u32 {
-    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
-    if starts(&[
-        "abs",
-        "min",
-        "max",
-        "clamp",
-        "mul_add",
-        "is_",
-        "wrapping_",
-        "lit",
-        "from",
-        "to_",
-        "as_",
-        "rotate_",
-    ]) {
-        1
-    } else if starts(&["sqrt", "recip", "powi", "floor", "ceil", "round", "trunc", "saturating_"]) {
-        8
-    } else {
-        100
-    }
-}
-
-/// What is done to a place.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
-    Value,
-    /// Borrowed, or the receiver of a method.
-    Lent,
-    /// Asked for its extents.
-    Measured,
-    /// The target of `=`.
-    Overwritten,
-    /// Changed in any other way.
-    Modified,
-}
-
-impl Role {
-    fn writes(self) -> bool {
-        matches!(self, Self::Overwritten | Self::Modified)
-    }
-
-    /// The role of a place, given that of its field or element.
-    fn of_container(self) -> Self {
-        if self.writes() { Self::Modified } else { Self::Lent }
-    }
-}
-
-pub(super) fn walk(indices: &[Ident], body: &mut Expr) -> Result<Analysis> {
-    let mut walker = Walker { indices, cost: Some(0), ..Walker::default() };
+pub(super) fn walk(
+    owner: Owner,
+    indices: &[Ident],
+    parameters: &mut [Pat],
+    body: &mut Expr,
+) -> Result<Analysis> {
+    let mut walker = Walker { owner, indices, cost: Some(0), ..Walker::default() };
     indices.iter().for_each(|index| walker.scopes.bind(index));
+    parameters.iter_mut().for_each(|parameter| walker.visit_pat_mut(parameter));
     walker.visit_expr_mut(body);
     if walker.returns {
         walker.captures.make_all_conditional();
@@ -73,11 +34,17 @@ pub(super) fn walk(indices: &[Ident], body: &mut Expr) -> Result<Analysis> {
 
 #[derive(Default)]
 struct Walker<'a> {
+    owner: Owner,
     indices: &'a [Ident],
     scopes: Scopes,
     captures: CaptureTable,
     /// How many branches and loops enclose the present expression.
     branches: usize,
+    /// Whether the present pattern can fail, which makes its capitalised names constants.
+    is_refutable: bool,
+    labels: Vec<Ident>,
+    /// The functions and constants that a host kernel declares.
+    items: Vec<Ident>,
     returns: bool,
     cost: Option<u32>,
     error: Option<Error>,
@@ -88,12 +55,16 @@ impl Walker<'_> {
         self.error.get_or_insert_with(|| Error::new_spanned(at, message));
     }
 
-    fn charge(&mut self, operations: u32) {
-        self.cost = self.cost.map(|cost| cost.saturating_add(operations));
+    fn charge(&mut self, operations: Option<u32>) {
+        self.cost = self.cost.zip(operations).map(|(cost, more)| cost.saturating_add(more));
     }
 
     fn captured_path(&mut self, expr: &Expr) -> Option<FieldPath> {
-        let path = FieldPath::of(expr).filter(|path| !self.scopes.is_local(&path.root))?;
+        let path =
+            FieldPath::of(expr).filter(|path| !self.scopes.is_local(&path.root) && path.root != "None")?;
+        if self.owner == Owner::Function || self.items.contains(&path.root) {
+            return None;
+        }
         // `self` and constants cannot be bound, which the hygiene check needs.
         if path.root != "self" && !is_capitalised(&path.root) {
             self.scopes.mention(&path.root);
@@ -106,7 +77,7 @@ impl Walker<'_> {
             return self.whole_capture(expr, path, role);
         }
         match expr {
-            Expr::Path(path) => path.path.get_ident().into_iter().for_each(|name| self.scopes.mention(name)),
+            Expr::Path(_) => self.name(expr),
             Expr::Index(index) => self.element(index, role),
             Expr::Field(field) => self.place(&mut field.base, role.of_container()),
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
@@ -123,7 +94,69 @@ impl Walker<'_> {
         }
     }
 
+    /// A path that is no capture.
+    fn name(&mut self, expr: &mut Expr) {
+        match plain_name(expr).cloned() {
+            Some(name) if self.scopes.is_closure(&name) => {
+                self.fail(
+                    &name,
+                    format!("closure `{name}` can only be called, or given to `map` or `array::from_fn`"),
+                );
+            }
+            Some(name) if self.scopes.is_local(&name) => self.scopes.mention(&name),
+            Some(name) if name != "None" && self.owner == Owner::Function => {
+                *expr = Expr::Verbatim(name.into_token_stream())
+            }
+            _ => {}
+        }
+    }
+
+    /// The callee of a call: a local closure, or else an item, which a device's copy marks as verbatim.
+    fn callee(&mut self, callee: &mut Expr) {
+        match plain_name(callee).cloned() {
+            Some(name) if self.scopes.is_local(&name) => {
+                if !self.scopes.is_closure(&name) && self.owner != Owner::HostKernel {
+                    self.fail(&name, format!("`{name}` is not a closure bound here; take an `impl DeviceFn` and write `{name}.call((…,))`"));
+                }
+                self.scopes.mention(&name);
+            }
+            Some(name) if Intrinsic::named(&name).is_none() => {
+                *callee = Expr::Verbatim(name.into_token_stream())
+            }
+            Some(_) => {}
+            None => self.visit_expr_mut(callee),
+        }
+    }
+
+    /// An argument of `map` or `from_fn`, where a closure may stand.
+    fn function_argument(&mut self, argument: &mut Expr) {
+        match plain_name(argument).cloned() {
+            Some(name) if self.scopes.is_closure(&name) => self.scopes.mention(&name),
+            _ if matches!(unwrapped(argument), Expr::Closure(_)) => self.closure(argument),
+            _ => self.visit_expr_mut(argument),
+        }
+    }
+
+    fn closure(&mut self, closure: &mut Expr) {
+        match closure {
+            Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => {
+                self.closure(expr)
+            }
+            _ => self.branch(|this| visit_mut::visit_expr_mut(this, closure)),
+        }
+    }
+
+    fn refutable_pattern(&mut self, pattern: &mut Pat) {
+        self.is_refutable = true;
+        self.visit_pat_mut(pattern);
+        self.is_refutable = false;
+    }
+
     fn whole_capture(&mut self, expr: &mut Expr, path: FieldPath, role: Role) {
+        // It may be a unit struct or a variant, which the host can simply name.
+        if self.owner == Owner::HostKernel && role == Role::Value && path.looks_constant() {
+            return;
+        }
         let (span, keeps_name) = (path.root.span(), role == Role::Value && path.looks_constant());
         let capture = self.captures.entry(path);
         if role != Role::Measured {
@@ -142,7 +175,7 @@ impl Walker<'_> {
     }
 
     fn element(&mut self, index: &mut ExprIndex, role: Role) {
-        self.charge(2);
+        self.charge(Some(2));
         if let Some(path) = self.captured_path(&index.expr) {
             let span = path.root.span();
             let capture = self.captures.entry(path);
@@ -163,15 +196,16 @@ impl Walker<'_> {
 
     /// Visits something that may be skipped or repeated, in a scope of its own.
     fn branch(&mut self, visit: impl FnOnce(&mut Self)) {
-        let depth = self.scopes.depth();
+        let (depth, labels) = (self.scopes.depth(), self.labels.len());
         self.branches += 1;
         visit(self);
         self.branches -= 1;
+        self.labels.truncate(labels);
         self.scopes.leave_to(depth);
     }
 
     fn value(&mut self, expr: &mut Expr) {
-        self.charge(1);
+        self.charge(Some(1));
         match expr {
             Expr::Assign(assign) => {
                 self.place(&mut assign.left, Role::Overwritten);
@@ -181,9 +215,12 @@ impl Walker<'_> {
                 self.place(&mut binary.left, Role::Modified);
                 self.visit_expr_mut(&mut binary.right);
             }
+            // A `let` on the right binds for the enclosing `if`, so this is no scope.
             Expr::Binary(binary) if matches!(binary.op, BinOp::And(_) | BinOp::Or(_)) => {
                 self.visit_expr_mut(&mut binary.left);
-                self.branch(|this| this.visit_expr_mut(&mut binary.right));
+                self.branches += 1;
+                self.visit_expr_mut(&mut binary.right);
+                self.branches -= 1;
             }
             Expr::Reference(borrow) => {
                 self.place(
@@ -194,21 +231,50 @@ impl Walker<'_> {
             Expr::MethodCall(call) => {
                 let measures =
                     ["len", "is_empty", "extent", "extents"].iter().any(|name| call.method == name);
-                self.charge(if measures { 0 } else { call_cost(&call.method.to_string()) });
+                self.charge(if measures { Some(0) } else { call_cost(&call.method.to_string()) });
                 self.place(&mut call.receiver, if measures { Role::Measured } else { Role::Lent });
-                call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
+                let visit = if call.method == "map" { Self::function_argument } else { Self::visit_expr_mut };
+                call.args.iter_mut().for_each(|argument| visit(self, argument));
             }
             Expr::Call(call) => {
-                let name = crate::generate::associated_function(&mut call.func).map(|name| name.to_string());
-                self.charge(call_cost(&name.unwrap_or_default()));
-                call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
+                let name = crate::generate::called_name(&call.func).map(Ident::to_string).unwrap_or_default();
+                self.charge(call_cost(&name));
+                self.callee(&mut call.func);
+                let visit = if name == "from_fn" { Self::function_argument } else { Self::visit_expr_mut };
+                // An assertion may skip its arguments.
+                let is_conditional = usize::from(name.starts_with("__kokkos"));
+                self.branches += is_conditional;
+                call.args.iter_mut().for_each(|argument| visit(self, argument));
+                self.branches -= is_conditional;
             }
             // The length is a constant, which only rustc reads.
             Expr::Repeat(repeat) => self.visit_expr_mut(&mut repeat.expr),
             Expr::Block(block) if block.label.is_some() => {
-                self.branch(|this| this.visit_block_mut(&mut block.block))
+                self.branch(|this| visit_mut::visit_expr_block_mut(this, block))
             }
-            Expr::If(_) => self.branch(|this| visit_mut::visit_expr_mut(this, expr)),
+            Expr::If(choice) => {
+                self.branch(|this| {
+                    this.visit_expr_mut(&mut choice.cond);
+                    this.visit_block_mut(&mut choice.then_branch);
+                });
+                self.branch(|this| {
+                    choice.else_branch.iter_mut().for_each(|(_, branch)| this.visit_expr_mut(branch))
+                });
+            }
+            Expr::Let(binding) => {
+                self.visit_expr_mut(&mut binding.expr);
+                self.refutable_pattern(&mut binding.pat);
+            }
+            Expr::Match(choice) => {
+                self.visit_expr_mut(&mut choice.expr);
+                for arm in &mut choice.arms {
+                    self.branch(|this| {
+                        this.refutable_pattern(&mut arm.pat);
+                        arm.guard.iter_mut().for_each(|(_, guard)| this.visit_expr_mut(guard));
+                        this.visit_expr_mut(&mut arm.body);
+                    });
+                }
+            }
             Expr::Loop(_) | Expr::While(_) => {
                 self.cost = None;
                 self.branch(|this| visit_mut::visit_expr_mut(this, expr));
@@ -217,14 +283,20 @@ impl Walker<'_> {
                 self.cost = None;
                 self.visit_expr_mut(&mut each.expr);
                 self.branch(|this| {
+                    each.label.iter_mut().for_each(|label| this.visit_label_mut(label));
                     this.visit_pat_mut(&mut each.pat);
                     this.visit_block_mut(&mut each.body);
                 });
             }
-            // These are refused later, with a better message than their insides would get here.
-            Expr::Closure(_) | Expr::Match(_) | Expr::Unsafe(_) | Expr::Async(_) => {}
+            Expr::Closure(_) | Expr::Async(_) if self.owner == Owner::HostKernel => self.closure(expr),
+            Expr::Closure(closure) => {
+                let message =
+                    "a closure in a kernel must be bound with `let`, or given to `map` or `array::from_fn`";
+                self.fail(closure.or1_token, message.into());
+            }
+            Expr::Const(_) => {}
             _ => {
-                self.returns |= matches!(expr, Expr::Return(_));
+                self.returns |= matches!(expr, Expr::Return(_) | Expr::Try(_));
                 visit_mut::visit_expr_mut(self, expr);
             }
         }
@@ -238,15 +310,45 @@ impl VisitMut for Walker<'_> {
 
     fn visit_block_mut(&mut self, block: &mut Block) {
         let depth = self.scopes.depth();
+        self.items.extend(block.stmts.iter().filter_map(|statement| match statement {
+            Stmt::Item(Item::Fn(function)) => Some(function.sig.ident.clone()),
+            Stmt::Item(
+                Item::Const(syn::ItemConst { ident, .. }) | Item::Static(syn::ItemStatic { ident, .. }),
+            ) => Some(ident.clone()),
+            _ => None,
+        }));
         visit_mut::visit_block_mut(self, block);
         self.scopes.leave_to(depth);
     }
 
     fn visit_local_mut(&mut self, local: &mut Local) {
-        if let Some(init) = &mut local.init {
-            self.visit_local_init_mut(init);
+        let Some(init) = &mut local.init else { return self.visit_pat_mut(&mut local.pat) };
+        let names_closure =
+            matches!(unwrapped(&init.expr), Expr::Closure(_)) && matches!(local.pat, Pat::Ident(_));
+        if names_closure && self.owner != Owner::HostKernel {
+            self.closure(&mut init.expr);
+            self.visit_pat_mut(&mut local.pat);
+            return self.scopes.bound_a_closure();
         }
-        self.visit_pat_mut(&mut local.pat);
+        self.visit_expr_mut(&mut init.expr);
+        let Some((_, otherwise)) = &mut init.diverge else { return self.visit_pat_mut(&mut local.pat) };
+        self.branch(|this| this.visit_expr_mut(otherwise));
+        self.refutable_pattern(&mut local.pat);
+    }
+
+    fn visit_field_value_mut(&mut self, field: &mut FieldValue) {
+        let before = plain_name(&field.expr).cloned();
+        self.visit_expr_mut(&mut field.expr);
+        if plain_name(&field.expr) != before.as_ref() {
+            field.colon_token.get_or_insert_default();
+        }
+    }
+
+    fn visit_pat_mut(&mut self, pattern: &mut Pat) {
+        // Bounds and constants are not expressions of the body.
+        if !matches!(pattern, Pat::Range(_) | Pat::Path(_) | Pat::Const(_) | Pat::Macro(_)) {
+            visit_mut::visit_pat_mut(self, pattern);
+        }
     }
 
     fn visit_pat_ident_mut(&mut self, binding: &mut PatIdent) {
@@ -257,14 +359,38 @@ impl VisitMut for Walker<'_> {
                 format!("`{name}` is this kernel's index and cannot be shadowed; choose another name"),
             );
         }
-        if name.to_string().starts_with("__kokkos") {
-            self.fail(name, "names that start with `__kokkos` are reserved".into());
+        if !(self.is_refutable && is_capitalised(name)) {
+            self.scopes.bind(name);
         }
-        self.scopes.bind(name);
         visit_mut::visit_pat_ident_mut(self, binding);
     }
 
+    // Labels are hygienic too, and a device tells them apart by name alone.
+    fn visit_label_mut(&mut self, label: &mut Label) {
+        if self.labels.contains(&label.name.ident) && self.owner != Owner::HostKernel {
+            self.fail(&label.name, "this label is already in use; choose another name".into());
+        }
+        self.labels.push(label.name.ident.clone());
+    }
+
+    // Another macro could bind names or return, so nothing is known about its arguments or what follows.
+    fn visit_macro_mut(&mut self, call: &mut Macro) {
+        self.returns = true;
+        let parsed = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated);
+        if let Some(mut arguments) = parsed.ok().filter(|_| is_known_macro(call)) {
+            for argument in &mut arguments {
+                let value = if let Expr::Assign(named) = argument { &mut *named.right } else { argument };
+                self.branch(|this| this.visit_expr_mut(value));
+            }
+            call.tokens = arguments.into_token_stream();
+        }
+    }
+
     fn visit_type_mut(&mut self, _: &mut Type) {}
+
+    fn visit_path_mut(&mut self, _: &mut syn::Path) {}
+
+    fn visit_attribute_mut(&mut self, _: &mut syn::Attribute) {}
 
     fn visit_item_mut(&mut self, _: &mut Item) {}
 }

@@ -35,6 +35,10 @@ impl Dereferencer<'_> {
 
 // New tokens take the user's span, so that a panic reports the user's line and not the macro's.
 impl VisitMut for Dereferencer<'_> {
+    fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
+        crate::macros::visit_arguments(call, |argument| self.visit_expr_mut(argument));
+    }
+
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         match expr {
             Expr::Path(path) => {

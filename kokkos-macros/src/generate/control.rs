@@ -4,7 +4,7 @@ use super::translate::{Translator, check_attributes, line, optional, unsupported
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::spanned::Spanned;
-use syn::{Block, Expr, ExprForLoop, Label, Lifetime, Local, RangeLimits, Result, Stmt, parse_quote};
+use syn::{Arm, Block, Expr, ExprForLoop, Label, Lifetime, Local, RangeLimits, Result, Stmt, parse_quote};
 
 fn label_name(label: Option<&Lifetime>) -> TokenStream {
     optional(label.map(|label| label.ident.to_string()))
@@ -36,9 +36,7 @@ impl Translator<'_> {
                     statements.push(quote!(Statement::Run(#expr, #line)));
                 }
                 Stmt::Item(item) => return unsupported(item, "items or `use`", "declare this outside it"),
-                Stmt::Macro(call) => {
-                    return unsupported(&call.mac.path, "this macro", "write out its expansion");
-                }
+                Stmt::Macro(call) => return unknown_macro(&call.mac),
             }
             block.stmts.push(statement);
             block.stmts.extend(probes);
@@ -55,22 +53,22 @@ impl Translator<'_> {
         probes: &mut Vec<Stmt>,
     ) -> Result<Vec<TokenStream>> {
         check_attributes(&local.attrs)?;
-        let mut names = Vec::new();
-        let pattern = super::pattern::pattern(&local.pat, &mut names)?;
+        let is_refutable = local.init.as_ref().is_some_and(|init| init.diverge.is_some());
+        let (pattern, names) = self.pattern(&mut local.pat, is_refutable)?;
         let Some(init) = &mut local.init else {
             let declare = |name: syn::Ident| {
-                let slot = self.new_slot();
+                let slot = self.new_slot(name.span());
                 let (slot_name, text) = (Self::slot_name(slot, name.span()), name.to_string());
-                probes.push(parse_quote!(if false { #name = #slot_name.makes(); loop {} }));
+                probes.push(parse_quote!(#name = #slot_name.makes();));
                 quote!(Statement::Declare(#text, #slot))
             };
             return Ok(names.into_iter().map(declare).collect());
         };
-        if let Some((keyword, _)) = &init.diverge {
-            return unsupported(keyword, "`let … else`", "use `if`");
-        }
         let value = self.expr(&mut init.expr)?;
-        Ok(vec![quote!(Statement::Let(#pattern, #value, #line))])
+        let otherwise = self.optional_expr(init.diverge.as_mut().map(|(_, branch)| &mut **branch))?;
+        Ok(vec![
+            quote!(Statement::Let { pattern: #pattern, value: #value, otherwise: #otherwise, line: #line }),
+        ])
     }
 
     fn optional_expr(&mut self, expr: Option<&mut Expr>) -> Result<TokenStream> {
@@ -110,9 +108,26 @@ impl Translator<'_> {
                 let value = self.optional_expr(exit.expr.as_deref_mut())?;
                 quote!(Expr::Return(#value))
             }
+            Expr::Let(binding) => {
+                let (value, (pattern, _)) =
+                    (self.expr(&mut binding.expr)?, self.pattern(&mut binding.pat, true)?);
+                quote!(Expr::Let(&#pattern, &#value))
+            }
+            Expr::Match(choice) => {
+                let scrutinee = self.expr(&mut choice.expr)?;
+                let arms = choice.arms.iter_mut().map(|arm| self.arm(arm)).collect::<Result<Vec<_>>>()?;
+                quote!(Expr::Match(&#scrutinee, &[#(#arms),*]))
+            }
+            Expr::Try(attempt) if self.closures > 0 => {
+                return unsupported(attempt.question_token, "`?` in a closure", "use `let … else`");
+            }
+            Expr::Try(attempt) => {
+                let value = self.expr(&mut attempt.expr)?;
+                self.check_with(&mut attempt.expr, "option");
+                quote!(Expr::Try(&#value))
+            }
             Expr::Unsafe(block) => return unsupported(block.unsafe_token, "`unsafe`", "use safe code"),
-            Expr::Macro(call) => return unsupported(&call.mac.path, "this macro", "write out its expansion"),
-            Expr::Match(choice) => return unsupported(choice.match_token, "`match`", "use `if`"),
+            Expr::Macro(call) => return unknown_macro(&call.mac),
             Expr::Range(_) => return unsupported(expr, "a range outside `for`", "use its two bounds"),
             _ => {
                 return unsupported(
@@ -124,22 +139,76 @@ impl Translator<'_> {
         })
     }
 
-    fn for_loop(&mut self, each: &mut ExprForLoop) -> Result<TokenStream> {
-        let mut iterated = &mut *each.expr;
-        while let Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) =
-            iterated
-        {
-            iterated = expr;
-        }
-        let Expr::Range(syn::ExprRange { start: Some(start), end: Some(end), limits, .. }) = iterated else {
-            return unsupported(iterated, "a loop over this", "loop over a range, as in `for k in 0..n`");
-        };
-        let inclusive = matches!(limits, RangeLimits::Closed(_));
-        let (start, end) = (self.expr(start)?, self.expr(end)?);
-        let pattern = super::pattern::pattern(&each.pat, &mut Vec::new())?;
-        let (label, body) = (own_label(each.label.as_ref()), self.block(&mut each.body, None, None)?);
-        Ok(quote!(Expr::For {
-            label: #label, pattern: &#pattern, start: &#start, end: &#end, inclusive: #inclusive, body: &#body,
-        }))
+    /// Passes `expr` through a function of the probe's, which checks its type.
+    pub(super) fn check_with(&self, expr: &mut Expr, function: &str) {
+        let (runtime, span) = (self.runtime, expr.span());
+        let function = syn::Ident::new(function, span);
+        *expr = syn::parse_quote_spanned!(span=> #runtime::probe::#function(#expr));
     }
+
+    fn arm(&mut self, arm: &mut Arm) -> Result<TokenStream> {
+        check_attributes(&arm.attrs)?;
+        let (pattern, _) = self.pattern(&mut arm.pat, true)?;
+        let guard = self.optional_expr(arm.guard.as_mut().map(|(_, guard)| &mut **guard))?;
+        let body = self.expr(&mut arm.body)?;
+        arm.comma.get_or_insert_default();
+        Ok(quote!(Arm { pattern: #pattern, guard: #guard, body: &#body }))
+    }
+
+    fn for_loop(&mut self, each: &mut ExprForLoop) -> Result<TokenStream> {
+        let (over, (pattern, _)) = (self.sequence(&mut each.expr)?, self.pattern(&mut each.pat, false)?);
+        let (label, body) = (own_label(each.label.as_ref()), self.block(&mut each.body, None, None)?);
+        Ok(quote!(Expr::For { label: #label, pattern: &#pattern, over: &#over, body: &#body }))
+    }
+
+    fn sequence(&mut self, sequence: &mut Expr) -> Result<TokenStream> {
+        if is_range(sequence) {
+            return self.range(sequence);
+        }
+        let iterators =
+            ["iter", "iter_mut", "into_iter", "enumerate", "zip", "rev", "step_by", "skip", "take", "filter"];
+        if let Expr::MethodCall(call) = sequence
+            && iterators.iter().any(|name| call.method == name)
+        {
+            let instead = "loop over an array, or a range with `rev` or `step_by`, as in `for k in 0..n`";
+            return unsupported(&call.method, "iterators", instead);
+        }
+        let array = self.expr(sequence)?;
+        self.check_with(sequence, "iterable");
+        Ok(quote!(Sequence::Array(&#array)))
+    }
+
+    fn range(&mut self, range: &mut Expr) -> Result<TokenStream> {
+        match range {
+            Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => {
+                self.range(expr)
+            }
+            Expr::Range(syn::ExprRange { start: Some(start), end: Some(end), limits, .. }) => {
+                let (start, end) = (self.expr(start)?, self.expr(end)?);
+                let inclusive = matches!(limits, RangeLimits::Closed(_));
+                Ok(quote!(Sequence::Range { start: &#start, end: &#end, inclusive: #inclusive }))
+            }
+            Expr::MethodCall(call) => {
+                let (inner, line) = (self.range(&mut call.receiver)?, line(call.method.span()));
+                Ok(match call.args.first_mut().map(|step| self.expr(step)).transpose()? {
+                    Some(step) => quote!(Sequence::Stepped(&#inner, &#step, #line)),
+                    None => quote!(Sequence::Reversed(&#inner)),
+                })
+            }
+            _ => unsupported(range, "a range with no end", "use `loop` and a counter"),
+        }
+    }
+}
+
+fn is_range(expr: &Expr) -> bool {
+    match crate::parse::unwrapped(expr) {
+        Expr::MethodCall(call) => {
+            (call.method == "rev" || call.method == "step_by") && is_range(&call.receiver)
+        }
+        other => matches!(other, Expr::Range(_)),
+    }
+}
+
+fn unknown_macro<T>(call: &syn::Macro) -> Result<T> {
+    unsupported(&call.path, "this macro", "write out its expansion, or make it a `#[kokkos::function]`")
 }

@@ -1,22 +1,68 @@
-//! The copy of the body that the CPU runs: the user's own code, with three small changes.
+//! The copy of a body that the CPU runs: the user's own code, with a few small changes.
 
 use super::binding;
+use super::call::associated_function;
 use super::expression::hoisted_axes;
-use crate::analyse::CaptureTable;
-use proc_macro2::TokenStream;
+use crate::analyse::{CaptureTable, Owner};
+use crate::macros::{Intrinsic, visit_arguments};
+use crate::parse::plain_name;
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ExprCall, ExprIndex, ExprMethodCall, Ident, parse_quote};
+use syn::{Block, Expr, ExprIndex, Ident, Item, Macro, parse_quote, parse_quote_spanned};
 
-/// Reaches captures through their bindings, lets `fast` skip hoisted checks, and swaps in our `powi`.
-pub(super) fn prepare(
+/// Methods that marked code calls as `kokkos_…`, so that floats get our versions and not std's.
+pub(crate) const RENAMED: [&str; 4] = ["powi", "erf", "erfc", "gamma"];
+
+/// Allows the lints that generated code trips, and those that ask for what kernels lack.
+pub(super) fn lenient() -> TokenStream {
+    quote! {
+        #[allow(unused_parens, unused_braces, clippy::borrow_deref_ref, clippy::explicit_auto_deref)]
+        #[allow(clippy::needless_range_loop, clippy::manual_memcpy, clippy::manual_range_contains)]
+        #[allow(clippy::manual_swap, clippy::explicit_counter_loop)]
+    }
+}
+
+fn imports(runtime: &TokenStream) -> TokenStream {
+    quote!(#[allow(unused_imports)] use #runtime::{Powi as _, Special as _};)
+}
+
+/// Edits the analysed `body` of a closure macro, and returns the statements that must precede it.
+pub(super) fn prepare_kernel(
     body: &mut Expr,
+    owner: Owner,
     runtime: &TokenStream,
     captures: &CaptureTable,
     indices: &[Ident],
     fast: &Ident,
-) {
-    Rewriter { runtime, captures, indices, fast }.visit_expr_mut(body);
+) -> TokenStream {
+    let is_host = owner == Owner::HostKernel;
+    Rewriter { runtime, captures, indices, fast, is_host }.visit_expr_mut(body);
     binding::dereference_captures(body, captures, true);
+    Restorer.visit_expr_mut(body);
+    let own = indices.iter().enumerate().map(|(position, index)| (own_index(position), index));
+    let own = own.filter(|_| is_host).map(|(own, index)| quote!(let #own = #index;));
+    let imports = imports(runtime);
+    quote!(#imports #(#own)*)
+}
+
+/// Edits the body of a marked function, and returns the attributes that the function needs.
+pub(crate) fn prepare_function(block: &mut Block, runtime: &TokenStream) -> syn::Result<TokenStream> {
+    let mut body: Expr = parse_quote!(#block);
+    crate::macros::expand(&mut body)?;
+    let (captures, fast) = (&CaptureTable::default(), &own_index(0));
+    Rewriter { runtime, captures, indices: &[], fast, is_host: false }.visit_expr_mut(&mut body);
+    Restorer.visit_expr_mut(&mut body);
+    if let Expr::Block(rewritten) = body {
+        *block = rewritten.block;
+    }
+    block.stmts.insert(0, syn::parse2(imports(runtime))?);
+    Ok(lenient())
+}
+
+/// A copy of an index parameter that no macro of the user's can shadow.
+fn own_index(position: usize) -> Ident {
+    format_ident!("__kokkos_own_{position}", span = Span::mixed_site())
 }
 
 struct Rewriter<'a> {
@@ -24,11 +70,15 @@ struct Rewriter<'a> {
     captures: &'a CaptureTable,
     indices: &'a [Ident],
     fast: &'a Ident,
+    /// A host kernel is arbitrary Rust, with its own `Index` types, methods and macros.
+    is_host: bool,
 }
 
-fn rename_powi(name: &mut Ident) {
-    if name == "powi" {
-        *name = Ident::new("kokkos_powi", name.span());
+impl Rewriter<'_> {
+    fn rename(&self, name: &mut Ident) {
+        if !self.is_host && RENAMED.iter().any(|renamed| name == renamed) {
+            *name = format_ident!("kokkos_{name}", span = name.span());
+        }
     }
 }
 
@@ -36,25 +86,62 @@ impl VisitMut for Rewriter<'_> {
     fn visit_expr_index_mut(&mut self, site: &mut ExprIndex) {
         let axes = hoisted_axes(site, self.captures, self.indices);
         visit_mut::visit_expr_index_mut(self, site);
-        if axes != 0 {
-            let (runtime, fast, index) = (self.runtime, self.fast, &site.index);
+        let (runtime, fast, index) = (self.runtime, self.fast, &mut site.index);
+        match (self.is_host, axes) {
+            (true, 0) => {}
+            (true, _) => OwnIndices(self.indices).visit_expr_mut(index),
+            (false, 0) => **index = parse_quote!(#runtime::Hoisted::checked(#index)),
             // The `match` keeps the user's code out of the `unsafe` block.
-            site.index = parse_quote!(match #index {
-                // SAFETY: the launch sets `fast` only where these axes are in bounds.
-                __kokkos_at => unsafe { #runtime::Hoisted::new(#fast, #axes, __kokkos_at) },
-            });
+            (false, _) => {
+                **index = parse_quote!(match #index {
+                    // SAFETY: the launch sets `fast` only where these axes are in bounds.
+                    __kokkos_at => unsafe { #runtime::Hoisted::new(#fast, #axes, __kokkos_at) },
+                });
+            }
         }
     }
 
-    fn visit_expr_method_call_mut(&mut self, call: &mut ExprMethodCall) {
-        rename_powi(&mut call.method);
-        visit_mut::visit_expr_method_call_mut(self, call);
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        if let Expr::MethodCall(call) = expr {
+            self.rename(&mut call.method);
+        } else if let Some(name) = associated_function(expr) {
+            self.rename(name);
+        }
+        visit_mut::visit_expr_mut(self, expr);
     }
 
-    fn visit_expr_call_mut(&mut self, call: &mut ExprCall) {
-        if let Some(name) = super::call::associated_function(&mut call.func) {
-            rename_powi(name);
+    fn visit_macro_mut(&mut self, call: &mut Macro) {
+        visit_arguments(call, |argument| self.visit_expr_mut(argument));
+    }
+
+    fn visit_item_mut(&mut self, _: &mut Item) {}
+}
+
+struct OwnIndices<'a>(&'a [Ident]);
+
+impl VisitMut for OwnIndices<'_> {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        match plain_name(expr).and_then(|name| self.0.iter().position(|index| index == name)).map(own_index) {
+            Some(own) => *expr = parse_quote!(#own),
+            None => visit_mut::visit_expr_mut(self, expr),
         }
-        visit_mut::visit_expr_call_mut(self, call);
+    }
+}
+
+/// Turns intrinsics back into std's macros.
+struct Restorer;
+
+impl VisitMut for Restorer {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        visit_mut::visit_expr_mut(self, expr);
+        if let Expr::Call(call) = expr
+            && let Some(name) = plain_name(&call.func)
+            && let Some(intrinsic) = Intrinsic::named(name)
+        {
+            // The user's span makes a panic report the user's line.
+            let (span, arguments) = (name.span(), &call.args);
+            let name = Ident::new(intrinsic.macro_name(), span);
+            *expr = parse_quote_spanned!(span=> ::std::#name!(#arguments));
+        }
     }
 }

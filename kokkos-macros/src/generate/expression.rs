@@ -1,7 +1,6 @@
 //! Expressions other than calls and control flow.
 
-use super::operator;
-use super::translate::{Translator, check_attributes, line, unsupported};
+use super::translate::{Translator, check_attributes, line, optional, unsupported};
 use crate::analyse::{CaptureTable, Subscript, subscripts};
 use crate::parse::{plain_name, unwrapped};
 use proc_macro2::TokenStream;
@@ -32,6 +31,7 @@ impl Translator<'_> {
     /// which a slot around that literal would prevent.
     pub(super) fn expr_cast_to(&mut self, expr: &mut Expr, cast: Option<usize>) -> Result<TokenStream> {
         check_attributes(attributes(expr))?;
+        let span = expr.span();
         Ok(match expr {
             Expr::Paren(inner) => self.expr_cast_to(&mut inner.expr, cast)?,
             Expr::Group(inner) => self.expr_cast_to(&mut inner.expr, cast)?,
@@ -39,7 +39,8 @@ impl Translator<'_> {
                 let literal = literal.lit.clone();
                 self.literal(expr, &literal, false, cast)?
             }
-            Expr::Path(_) => match plain_name(expr) {
+            Expr::Path(_) | Expr::Verbatim(_) => match plain_name(expr) {
+                Some(name) if name == "None" => self.constructed(expr, "None", &[], None),
                 Some(name) => {
                     let name = self
                         .captures
@@ -52,6 +53,18 @@ impl Translator<'_> {
                     quote!(Expr::Constant(#constant))
                 }
             },
+            Expr::Struct(literal) => {
+                let name =
+                    literal.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
+                let mut fields = Vec::new();
+                for field in &mut literal.fields {
+                    check_attributes(&field.attrs)?;
+                    field.colon_token.get_or_insert_default();
+                    fields.push((field.member.to_token_stream().to_string(), self.expr(&mut field.expr)?));
+                }
+                let rest = literal.rest.as_mut().map(|rest| self.expr(rest)).transpose()?;
+                self.constructed(expr, &name, &fields, rest)
+            }
             Expr::Tuple(tuple) => {
                 let items = self.exprs(&mut tuple.elems)?;
                 quote!(Expr::Tuple(#items))
@@ -62,7 +75,7 @@ impl Translator<'_> {
                 quote!(Expr::Array(#items))
             }
             Expr::Repeat(repeat) => {
-                let (element, slot) = (self.expr(&mut repeat.expr)?, self.new_slot());
+                let (element, slot) = (self.expr(&mut repeat.expr)?, self.new_slot(span));
                 Self::observe(expr, slot);
                 quote!(Expr::Repeat { element: &#element, ty: #slot })
             }
@@ -73,51 +86,51 @@ impl Translator<'_> {
             Expr::Index(site) => {
                 let (hoisted, line) = (hoisted_axes(site, self.captures, self.indices), line(site.span()));
                 let (base, index) = (self.expr(&mut site.expr)?, self.expr(&mut site.index)?);
+                let (runtime, at) = (self.runtime, &site.index);
+                site.index = syn::parse_quote!(#runtime::Hoisted::checked(#at));
                 quote!(Expr::Index { base: &#base, index: &#index, hoisted: #hoisted, line: #line })
             }
             Expr::Reference(borrow) => {
-                let place = self.expr(&mut borrow.expr)?;
-                quote!(Expr::Borrow(&#place))
+                let (place, mutable) = (self.expr(&mut borrow.expr)?, borrow.mutability.is_some());
+                quote!(Expr::Borrow { place: &#place, mutable: #mutable })
             }
-            Expr::Unary(unary) => {
-                if let (UnOp::Neg(_), Expr::Lit(literal)) = (unary.op, unwrapped(&unary.expr)) {
+            Expr::Unary(unary) => match (unary.op, unwrapped(&unary.expr)) {
+                (UnOp::Neg(_), Expr::Lit(literal)) => {
                     let literal = literal.lit.clone();
-                    return self.literal(expr, &literal, true, cast);
+                    self.literal(expr, &literal, true, cast)?
                 }
-                let line = line(unary.span());
-                let cast = cast.filter(|_| !matches!(unary.op, UnOp::Deref(_)));
-                let operand = self.expr_cast_to(&mut unary.expr, cast)?;
-                match unary.op {
-                    UnOp::Neg(_) => quote!(Expr::Negate(&#operand, #line)),
-                    UnOp::Not(_) => quote!(Expr::Not(&#operand)),
-                    _ => quote!(Expr::Deref(&#operand)),
-                }
-            }
-            Expr::Binary(binary) => {
-                let Some(op) = operator::syntax(&binary.op) else {
-                    return unsupported(binary.op, "this operator", "write it out");
-                };
-                let line = line(binary.span());
-                let (left, right) = (self.expr(&mut binary.left)?, self.expr(&mut binary.right)?);
-                match operator::is_compound_assignment(&binary.op) {
-                    true => quote!(Expr::Compound(#op, &#left, &#right, #line)),
-                    false => quote!(Expr::Binary(#op, &#left, &#right, #line)),
-                }
-            }
+                _ => self.unary(unary, cast)?,
+            },
+            Expr::Binary(binary) => self.binary(binary)?,
             Expr::Assign(assign) => {
                 let (target, value) = (self.assignee(&mut assign.left)?, self.expr(&mut assign.right)?);
                 quote!(Expr::Assign(&#target, &#value))
             }
             Expr::Cast(conversion) => {
-                let slot = self.new_slot();
+                let slot = self.new_slot(span);
                 let operand = self.expr_cast_to(&mut conversion.expr, Some(slot))?;
                 Self::observe(expr, slot);
                 quote!(Expr::Cast(&#operand, #slot))
             }
             Expr::Call(_) | Expr::MethodCall(_) => self.call(expr)?,
+            Expr::Closure(closure) => self.closure(closure)?,
             Expr::Block(block) => self.block(&mut block.block, block.label.as_ref(), cast)?,
             _ => self.control_flow(expr)?,
         })
+    }
+
+    /// `expr` builds a struct or the variant `name`.
+    pub(super) fn constructed(
+        &mut self,
+        expr: &mut Expr,
+        name: &str,
+        fields: &[(String, TokenStream)],
+        rest: Option<TokenStream>,
+    ) -> TokenStream {
+        let (slot, rest) = (self.new_slot(expr.span()), optional(rest.map(|rest| quote!(&#rest))));
+        Self::observe(expr, slot);
+        let fields = fields.iter().map(|(name, value)| quote!((#name, #value)));
+        quote!(Expr::Construct { name: #name, fields: &[#(#fields),*], rest: #rest, ty: #slot })
     }
 
     /// The left side of `=`, which may take a tuple or an array apart.
@@ -127,6 +140,9 @@ impl Translator<'_> {
             Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
                 let items = elems.iter_mut().map(|item| self.assignee(item)).collect::<Result<Vec<_>>>()?;
                 Ok(quote!(Expr::Tuple(&[#(#items),*])))
+            }
+            Expr::Struct(_) | Expr::Call(_) | Expr::Range(_) => {
+                unsupported(target, "an assignment to this pattern", "use `let`")
             }
             _ => self.expr(target),
         }
@@ -143,10 +159,11 @@ impl Translator<'_> {
         if let Lit::Bool(value) = literal {
             return Ok(quote!(Expr::Bool(#value)));
         }
+        let span = expr.span();
         let slot = match cast {
             Some(slot) if literal.suffix().is_empty() && !matches!(literal, Lit::Byte(_)) => slot,
             _ => {
-                let slot = self.new_slot();
+                let slot = self.new_slot(span);
                 Self::observe(expr, slot);
                 slot
             }
@@ -164,7 +181,11 @@ impl Translator<'_> {
             Lit::Int(value) if value.suffix().starts_with('f') => Ok(float(value.base10_digits())),
             Lit::Int(value) => Ok(integer(value.base10_parse()?)),
             Lit::Byte(value) => Ok(integer(value.value().into())),
-            _ => unsupported(literal, "text", "use numbers, or bytes such as `b'a'`"),
+            _ => unsupported(
+                literal,
+                "text outside `println!` and its kin",
+                "use numbers, or bytes such as `b'a'`",
+            ),
         }
     }
 }

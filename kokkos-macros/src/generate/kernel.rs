@@ -1,68 +1,73 @@
 //! Puts the parts of a kernel together.
 
-use super::translate::{Translator, optional};
+use super::translate::{Translator, hygiene_checks, optional, quiet, unreachable};
 use super::{binding, cpu};
-use crate::analyse::{Analysis, Capture, Subscript, Write};
-use crate::parse::KernelInput;
+use crate::analyse::{self, Capture, CaptureTable, Owner, Subscript, Write};
+use crate::parse::{ClosureInput, index_parameter};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
-use syn::{Ident, Result};
+use syn::{Attribute, Error, Ident, Result};
 
-pub(crate) fn kernel(kernel: &KernelInput, analysis: &Analysis) -> Result<TokenStream> {
-    let KernelInput { runtime, output, .. } = kernel;
-    let indices: Vec<Ident> = kernel.indices.iter().map(|index| index.name.clone()).collect();
-    let index_types = kernel
-        .indices
-        .iter()
-        .filter_map(|index| index.annotation.as_ref().map(|annotation| quote!(let _: #annotation = 0usize;)));
+pub(super) fn hidden(name: &str) -> Ident {
+    Ident::new(&format!("__kokkos_{name}"), Span::mixed_site())
+}
+
+pub(crate) fn kernel(owner: Owner, input: ClosureInput) -> Result<TokenStream> {
+    let ClosureInput { runtime, attributes, parameters, output, mut body } = input;
+    let runtime = &runtime;
+    let (indices, annotations): (Vec<Ident>, Vec<_>) =
+        parameters.iter().enumerate().map(index_parameter).collect::<Result<_>>()?;
+    if indices.is_empty() {
+        return Err(Error::new(Span::call_site(), "a kernel takes its index: `|i|`, or `|_|` to ignore it"));
+    }
+    let (math, is_host_only) = (math(&attributes)?, owner == Owner::HostKernel);
+    crate::macros::expand(&mut body)?;
+    let analysis = analyse::kernel(owner, &indices, &mut body)?;
     let [captures, signature, run, facts, syntax, fast] =
-        ["captures", "signature", "run", "facts", "syntax", "fast"]
-            .map(|name| Ident::new(&format!("__kokkos_{name}"), Span::mixed_site()));
-
-    let mut probe = kernel.body.clone();
-    let mut translator = Translator::new(runtime, &analysis.captures, &indices);
-    let body_syntax = translator.expr(&mut probe)?;
-    binding::dereference_captures(&mut probe, &analysis.captures, false);
-    let mut body = kernel.body.clone();
-    cpu::prepare(&mut body, runtime, &analysis.captures, &indices, &fast);
-
+        ["captures", "signature", "run", "facts", "syntax", "fast"].map(hidden);
     let bindings = binding::pattern(&analysis.captures);
-    let read_facts =
-        translator.facts(&quote!(#signature.probe(|#bindings, [#(#indices),*]| #output { #probe });));
-    let capture_list = analysis.captures.iter().map(|capture| capture_expression(runtime, capture));
-    let usages = analysis.captures.iter().map(usage);
-    let hygiene = hygiene_checks(runtime, &analysis.mentions);
-    let index_names = indices.iter().map(Ident::to_string);
-    let cost = optional(analysis.cost);
+
+    let mut translator = Translator::new(runtime, &analysis.captures, &indices);
+    let (body_syntax, probe) = if is_host_only {
+        (quote!(Expr::Tuple(&[])), quote!())
+    } else {
+        let mut probe = body.clone();
+        let body_syntax = translator.expr(&mut probe)?;
+        binding::dereference_captures(&mut probe, &analysis.captures, false);
+        let probe = unreachable(probe);
+        (body_syntax, quote!(#signature.probe(|#bindings, [#(#indices),*]| #output #probe);))
+    };
+    let read_facts = translator.facts(&probe);
+    let prologue = cpu::prepare_kernel(&mut body, owner, runtime, &analysis.captures, &indices, &fast);
+
+    let (list, usages) =
+        (capture_list(runtime, owner, &analysis.captures), analysis.captures.iter().map(usage));
+    let (hygiene, quiet, lenient) = (hygiene_checks(runtime, &analysis.mentions), quiet(), cpu::lenient());
+    let (index_names, annotations) = (indices.iter().map(Ident::to_string), annotations.iter().flatten());
+    let cost = optional(analysis.cost.filter(|_| !is_host_only));
+    // A host kernel borrows what the analysis did not capture.
+    let moves = (!is_host_only).then(|| quote!(move));
     Ok(quote!({
         #hygiene
-        #(#index_types)*
-        let #captures = {
-            #[allow(unused_imports)]
-            use #runtime::{CaptureReference as _, CaptureValue as _, CaptureView as _};
-            #runtime::Captures::NONE #(.with(#capture_list))*
-        };
+        #(let _: #annotations = 0usize;)*
+        let #captures = #list;
         let #signature = #captures.signature();
-        // The first lints are about generated code; the others ask for what kernels lack.
-        #[allow(unused_parens, unused_braces, clippy::borrow_deref_ref, clippy::explicit_auto_deref)]
-        #[allow(clippy::needless_range_loop, clippy::manual_memcpy, clippy::manual_range_contains, clippy::manual_swap)]
-        let #run = #signature.body(#[inline(always)] move |#bindings, #fast, [#(#indices),*]| #output {
-            #[allow(unused_imports)]
-            use #runtime::methods::Powi as _;
+        #lenient
+        let #run = #signature.body(#[inline(always)] #moves |#bindings, #fast, [#(#indices),*]| #output {
+            #prologue
             #body
         });
-        // The body above has had its warnings.
-        #[allow(warnings, unused, overflowing_literals, arithmetic_overflow, unconditional_panic)]
-        #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+        #quiet
         let #facts = #signature.facts(|#signature| { #read_facts });
+        #quiet
         let #syntax = {
             use #runtime::syntax::*;
-            // Line numbers carry the user's spans, which lints would mistake for the user's literals.
-            #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
             static SYNTAX: KernelSyntax = KernelSyntax {
                 file: ::core::file!(),
                 line: ::core::line!(),
                 checks_overflow: ::core::cfg!(debug_assertions),
+                math: Math::#math,
+                is_host_only: #is_host_only,
                 indices: &[#(#index_names),*],
                 captures: &[#(#usages),*],
                 body: &#body_syntax,
@@ -75,18 +80,46 @@ pub(crate) fn kernel(kernel: &KernelInput, analysis: &Analysis) -> Result<TokenS
     }))
 }
 
-fn capture_expression(runtime: &TokenStream, capture: &Capture) -> TokenStream {
-    let (root, fields) = (&capture.path.root, &capture.path.fields);
+fn math(attributes: &[Attribute]) -> Result<TokenStream> {
+    let is = |attribute: &Attribute, name: &str| {
+        attribute.meta.require_path_only().is_ok_and(|path| path.is_ident(name))
+    };
+    if let Some(unknown) =
+        attributes.iter().find(|attribute| !is(attribute, "contract") && !is(attribute, "fast_math"))
+    {
+        return Err(Error::new_spanned(unknown, "a kernel takes only `#[contract]` or `#[fast_math]`"));
+    }
+    Ok(match attributes {
+        [] => quote!(Exact),
+        _ if attributes.iter().any(|attribute| is(attribute, "fast_math")) => quote!(Fast),
+        _ => quote!(Contract),
+    })
+}
+
+/// The expression that gathers the captures.
+pub(super) fn capture_list(runtime: &TokenStream, owner: Owner, captures: &CaptureTable) -> TokenStream {
+    let choices = if owner == Owner::HostKernel { quote!(for_host) } else { quote!(for_device) };
+    let each = captures.iter().map(|capture| capture_expression(runtime, owner, capture));
+    quote!({
+        #[allow(unused_imports)]
+        use #runtime::#choices::*;
+        #runtime::Captures::NONE #(.with(#each))*
+    })
+}
+
+fn capture_expression(runtime: &TokenStream, owner: Owner, capture: &Capture) -> TokenStream {
+    let (root, fields, roots) = (&capture.path.root, &capture.path.fields, &capture.roots);
     let span = Span::call_site().located_at(root.span());
     if capture.write() != Write::Never {
         return quote_spanned!(span=> #root #(.#fields)*.only_a_view_can_be_written_by_a_kernel());
     }
-    let roots = &capture.roots;
+    // A `device_fn!` is described by its type alone, so it passes even constants as values.
+    let embeds = owner != Owner::DeviceFn;
     let is_constant = match capture.path.looks_constant() {
-        true => quote!(#runtime::probe::is_constant(|| { #(let _borrowed = &#roots;)* })),
+        true => quote!(#runtime::probe::is_constant(|| { #(let _borrowed = &#roots;)* }) && #embeds),
         false => quote!(false),
     };
-    quote_spanned!(span=> (&&&#runtime::Candidate(&#root #(.#fields)*)).capture(#is_constant))
+    quote_spanned!(span=> (&&&&&#runtime::Candidate(&#root #(.#fields)*)).capture(#is_constant))
 }
 
 fn usage(capture: &Capture) -> TokenStream {
@@ -101,14 +134,4 @@ fn usage(capture: &Capture) -> TokenStream {
         quote!(&[#(#subscripts),*])
     });
     quote!(Usage { name: #name, write: Write::#write, escapes: #escapes, sites: &[#(#sites),*] })
-}
-
-/// Fails to compile unless each use of a name means the binding that the analysis took it for.
-fn hygiene_checks(runtime: &TokenStream, mentions: &[Vec<Ident>]) -> TokenStream {
-    let token = quote!(#runtime::probe::TwoVariablesInThisKernelShareANameSoRenameOne);
-    let checks = mentions.iter().map(|mentions| {
-        let (binding, uses) = (&mentions[0], &mentions[1..]);
-        quote!({ let #binding = #token; let _: &[&#token] = &[#(&#uses),*]; })
-    });
-    quote!(#[allow(warnings, clippy::all, clippy::pedantic, clippy::restriction)] let () = { #(#checks)* };)
 }

@@ -1,15 +1,19 @@
-//! The code that `kernel!` expands to.
+//! The code that bodies expand to.
 
 mod binding;
 mod call;
 mod control;
 mod cpu;
 mod expression;
+mod function;
 mod kernel;
 mod operator;
 mod pattern;
 mod translate;
 
-pub(crate) use call::associated_function;
+pub(crate) use call::called_name;
+pub(crate) use cpu::{RENAMED, prepare_function};
+pub(crate) use function::{Parameter, describer, device_fn};
 pub(crate) use kernel::kernel;
-pub(crate) use operator::is_compound_assignment;
+pub(crate) use operator::{is_compound_assignment, operator_code};
+pub(crate) use translate::quiet;

@@ -6,35 +6,48 @@
 use crate::analyse::CaptureTable;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
 use syn::{Attribute, Error, Expr, Ident, Result, parse_quote};
 
 pub(super) struct Translator<'a> {
-    runtime: &'a TokenStream,
+    pub(super) runtime: &'a TokenStream,
     pub(super) captures: &'a CaptureTable,
     pub(super) indices: &'a [Ident],
-    slots: usize,
+    /// Where each slot was needed, and the expression that makes it.
+    slots: Vec<(Span, TokenStream)>,
     constants: Vec<Expr>,
+    /// How many closures enclose the present expression.
+    pub(super) closures: usize,
 }
 
 fn generated(kind: &str, number: usize) -> Ident {
     Ident::new(&format!("__kokkos_{kind}{number}"), Span::mixed_site())
 }
 
+fn located(mut name: Ident, at: Span) -> Ident {
+    name.set_span(name.span().located_at(at));
+    name
+}
+
 impl<'a> Translator<'a> {
     pub(super) fn new(runtime: &'a TokenStream, captures: &'a CaptureTable, indices: &'a [Ident]) -> Self {
-        Self { runtime, captures, indices, slots: 0, constants: Vec::new() }
+        Self { runtime, captures, indices, slots: Vec::new(), constants: Vec::new(), closures: 0 }
     }
 
-    pub(super) fn new_slot(&mut self) -> usize {
-        self.slots += 1;
-        self.slots - 1
+    /// A slot whose errors are reported `at` the user's code.
+    pub(super) fn new_slot(&mut self, at: Span) -> usize {
+        let runtime = self.runtime;
+        self.slot_from(at, quote!(#runtime::probe::Slot::EMPTY))
+    }
+
+    pub(super) fn slot_from(&mut self, at: Span, initialiser: TokenStream) -> usize {
+        self.slots.push((at, initialiser));
+        self.slots.len() - 1
     }
 
     /// The variable that holds `slot`, located at the user's code for the sake of error messages.
     pub(super) fn slot_name(slot: usize, at: Span) -> Ident {
-        let mut name = generated("slot", slot);
-        name.set_span(name.span().located_at(at));
-        name
+        located(generated("slot", slot), at)
     }
 
     /// Makes the probe record the type of `expr` in `slot`.
@@ -47,15 +60,15 @@ impl<'a> Translator<'a> {
         Self::wrap(shadow, slot, "calls");
     }
 
-    fn wrap(expr: &mut Expr, slot: usize, method: &str) {
-        let at = syn::spanned::Spanned::span(expr);
+    pub(super) fn wrap(expr: &mut Expr, slot: usize, method: &str) {
+        let at = expr.span();
         let (name, method) = (Self::slot_name(slot, at), Ident::new(method, at));
         *expr = syn::parse_quote_spanned!(at=> #name.#method(#expr));
     }
 
     /// Evaluates `path` outside the probe, which still infers its type.
     pub(super) fn constant(&mut self, path: &mut Expr) -> usize {
-        let name = generated("value", self.constants.len());
+        let name = located(generated("value", self.constants.len()), path.span());
         self.constants.push(std::mem::replace(path, parse_quote!(#name)));
         self.constants.len() - 1
     }
@@ -63,16 +76,48 @@ impl<'a> Translator<'a> {
     /// Statements that declare the slots, state `probe`, and evaluate to what it learned.
     pub(super) fn facts(&self, probe: &TokenStream) -> TokenStream {
         let (runtime, paths) = (self.runtime, &self.constants);
-        let slots: Vec<Ident> = (0..self.slots).map(|slot| generated("slot", slot)).collect();
-        let constants: Vec<Ident> = (0..paths.len()).map(|number| generated("value", number)).collect();
+        let slots = (0..self.slots.len()).map(|slot| generated("slot", slot));
+        let initialisers = self.slots.iter().map(|(_, initialiser)| initialiser);
+        let constants = (0..paths.len()).map(|number| generated("value", number));
+        let facts = self.slots.iter().enumerate().map(|(slot, &(at, _))| {
+            let name = Self::slot_name(slot, at);
+            quote_spanned!(at=> #name.fact())
+        });
+        let values = paths.iter().enumerate().map(|(number, path)| {
+            let name = located(generated("value", number), path.span());
+            quote_spanned!(path.span()=> #runtime::probe::constant(&#name))
+        });
         quote! {
             use #runtime::methods::shadows::*;
-            #(let #slots = #runtime::probe::Slot::EMPTY;)*
+            #(let #slots = #initialisers;)*
             #(let #constants = #paths;)*
             #probe
-            #runtime::probe::facts(&[#(#slots.fact()),*], &[#(&#constants),*])
+            #runtime::probe::facts(&[#(#facts),*], &[#(#values),*])
         }
     }
+}
+
+/// Silences lints on a probe, since the real body has had them.
+pub(crate) fn quiet() -> TokenStream {
+    quote! {
+        #[allow(warnings, unused, overflowing_literals, arithmetic_overflow, unconditional_panic)]
+        #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
+    }
+}
+
+/// `body` where rustc checks its types but not its borrows.
+pub(super) fn unreachable(body: impl ToTokens) -> TokenStream {
+    quote!({ loop {}; #body })
+}
+
+/// Fails to compile unless each use of a name means the binding that the analysis took it for.
+pub(super) fn hygiene_checks(runtime: &TokenStream, mentions: &[Vec<Ident>]) -> TokenStream {
+    let (token, quiet) = (quote!(#runtime::probe::TwoVariablesInThisKernelShareANameSoRenameOne), quiet());
+    let checks = mentions.iter().map(|mentions| {
+        let (binding, uses) = (&mentions[0], &mentions[1..]);
+        quote!({ let #binding = #token; let _: &[&#token] = &[#(&#uses),*]; })
+    });
+    quote!(#quiet let () = { #(#checks)* };)
 }
 
 /// The line of `span`, as a panic there would report it.

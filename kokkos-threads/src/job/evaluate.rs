@@ -18,7 +18,7 @@ pub(super) struct Evaluator<J> {
 impl<J: Body<1>> Evaluator<J> {
     #[inline]
     pub(super) fn new(launch: &Launch<'_>, body: &J, simd: Simd) -> Self {
-        Self { body: *body, start: launch.range.start, simd, fast: launch.fast.clone() }
+        Self { body: body.clone(), start: launch.range.start, simd, fast: launch.fast.clone() }
     }
 
     /// Runs the indices from `first`, one for each of `values`, and initialises those.

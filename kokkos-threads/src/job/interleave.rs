@@ -42,8 +42,8 @@ pub(super) unsafe fn pays(launch: &Launch<'_>, body: &dyn AnyBody) -> bool {
     // SAFETY: the caller's promise.
     unsafe {
         body.visit_views(&mut |view| {
-            if syntax.captures[view.capture].sites.iter().any(|site| matches!(site, [Subscript::Near { .. }]))
-            {
+            let sites = view.capture.map_or(&[][..], |capture| syntax.captures[capture].sites);
+            if sites.iter().any(|site| matches!(site, [Subscript::Near { .. }])) {
                 views += 1;
                 bytes = bytes.saturating_add(len.saturating_mul(view.element_size));
             }

@@ -16,7 +16,7 @@ pub(crate) use transfer::{CopyJob, FillJob};
 use std::ops::Range;
 
 /// Work in independent blocks. A panic in it is a fault.
-pub(crate) trait Job: Send + Sync + 'static {
+pub(crate) trait Job: Send + Sync {
     /// Runs block number `block`, whose indices, counted from 0, are `indices`.
     ///
     /// # Safety

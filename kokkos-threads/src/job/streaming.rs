@@ -56,8 +56,9 @@ impl Streams {
         }
         let mut streams = SmallVec::new();
         let mut consider = |view: kokkos_core::kernel::ViewInfo<'_>| {
-            let (capture, data, element_size) = (view.capture, view.data, view.element_size);
-            if syntax.captures[capture].write == Write::Blind
+            let (data, element_size) = (view.data, view.element_size);
+            if let Some(capture) = view.capture
+                && syntax.captures[capture].write == Write::Blind
                 && view.strides == [1]
                 && launch.range.end <= view.extents[0]
                 && element_size <= MAX_ELEMENT_SIZE

@@ -1,0 +1,166 @@
+//! Values as bytes in the device's layout.
+//!
+//! They are written field by field, so no padding is read and every result is a valid value.
+
+use super::{Capture, Data};
+use crate::view::RawSpan;
+use smallvec::SmallVec;
+
+/// A size and an alignment on a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout {
+    /// At least 1, as in C++.
+    pub size: usize,
+    /// At most 8. A device needs no more, and so any value can follow a launch's header.
+    pub align: usize,
+}
+
+impl Layout {
+    /// A byte, and what C++ gives an empty struct.
+    pub const BYTE: Self = Self { size: 1, align: 1 };
+
+    /// As on the host.
+    pub const fn of<T>() -> Self {
+        Self { size: size_of::<T>(), align: if align_of::<T>() < 8 { align_of::<T>() } else { 8 } }
+    }
+
+    /// A C struct.
+    pub const fn of_fields(fields: &[Self]) -> Self {
+        let (mut end, mut align, mut k) = (0usize, 1, 0);
+        while k < fields.len() {
+            end = end.next_multiple_of(fields[k].align) + fields[k].size;
+            align = if fields[k].align > align { fields[k].align } else { align };
+            k += 1;
+        }
+        if end == 0 { Self::BYTE } else { Self { size: end.next_multiple_of(align), align } }
+    }
+
+    /// An array.
+    pub const fn repeated(self, len: usize) -> Self {
+        if len == 0 { Self::BYTE } else { Self { size: self.size * len, align: self.align } }
+    }
+
+    pub(crate) const fn of_span(rank: usize) -> Self {
+        Self::of::<usize>().repeated(2 + 2 * rank)
+    }
+}
+
+/// Builds the bytes of a C struct. What it passes over is zero.
+#[derive(Debug, Default)]
+pub struct Encoder {
+    bytes: SmallVec<[u8; 512]>,
+    position: usize,
+    views: usize,
+}
+
+impl Encoder {
+    /// The bytes of one value.
+    pub fn of<T: Data>(value: &T) -> Self {
+        let mut out = Self::default();
+        value.encode(&mut out);
+        out
+    }
+
+    /// Makes room for a value, and lets `fields` write into it, given where it starts.
+    #[inline]
+    pub fn record(&mut self, layout: Layout, fields: impl FnOnce(&mut Self, usize)) {
+        let start = self.position.next_multiple_of(layout.align);
+        if self.bytes.len() < start + layout.size {
+            self.bytes.resize(start + layout.size, 0);
+        }
+        self.position = start;
+        fields(self, start);
+        self.position = start + layout.size;
+    }
+
+    /// Writes `value` at `position`, within the present record.
+    #[inline]
+    pub fn field_at(&mut self, position: usize, value: &impl Capture) {
+        self.position = position;
+        value.encode(self);
+    }
+
+    /// Passes over a value.
+    #[inline]
+    pub fn skip(&mut self, layout: Layout) {
+        self.record(layout, |_, _| {});
+    }
+
+    #[inline]
+    pub(super) fn number<T: bytemuck::Pod>(&mut self, value: T) {
+        self.record(Layout::of::<T>(), |out, start| {
+            out.bytes[start..start + size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
+        });
+    }
+
+    /// The address, the view's number for fault reports, then each axis's extent and stride.
+    pub(crate) fn span<T, const N: usize>(&mut self, raw: &RawSpan<T, N>) {
+        [raw.data.expose_provenance(), self.views].encode(self);
+        self.views += 1;
+        for axis in 0..N {
+            [raw.extents[axis], raw.strides[axis]].encode(self);
+        }
+    }
+
+    /// What has been written.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+/// Reads what an [`Encoder`] or a device wrote. Panics at the end of the bytes.
+#[derive(Debug)]
+pub struct Decoder<'a> {
+    bytes: &'a [u8],
+    position: usize,
+}
+
+impl<'a> Decoder<'a> {
+    /// Starts at the first byte.
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, position: 0 }
+    }
+
+    /// As [`Encoder::record`].
+    pub fn record<T>(&mut self, layout: Layout, fields: impl FnOnce(&mut Self, usize) -> T) -> T {
+        let start = self.position.next_multiple_of(layout.align);
+        self.position = start;
+        let value = fields(self, start);
+        self.position = start + layout.size;
+        value
+    }
+
+    /// As [`Encoder::field_at`].
+    pub fn field_at<T: Data>(&mut self, position: usize) -> T {
+        self.position = position;
+        T::decode(self)
+    }
+
+    /// Passes over a value.
+    pub fn skip(&mut self, layout: Layout) {
+        self.record(layout, |_, _| {});
+    }
+
+    pub(super) fn number<T: bytemuck::Pod>(&mut self) -> T {
+        self.record(Layout::of::<T>(), |input, start| {
+            bytemuck::pod_read_unaligned(&input.bytes[start..start + size_of::<T>()])
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ir::DeviceType;
+
+    #[test]
+    fn values_have_the_layout_of_c_structs() {
+        type Mixed = (u8, (u32, bool), [Option<u16>; 2], ());
+        let value: Mixed = (1, (2, true), [None, Some(3)], ());
+        let encoded = Encoder::of(&value);
+        let words: [u32; 8] = bytemuck::pod_read_unaligned(encoded.bytes());
+        assert_eq!(words, [1, 2, 1, 0, 0, 1, 3, 0]);
+        assert_eq!(Mixed::describe().layout(), Mixed::LAYOUT);
+        assert_eq!(Mixed::decode(&mut Decoder::new(encoded.bytes())), value);
+    }
+}

@@ -1,0 +1,25 @@
+//! What `#[derive(Element)]` calls for each field.
+
+use super::{Decoder, Encoder, Type};
+use crate::Element;
+
+/// The operations on a field of type `T`.
+pub struct Operations<T> {
+    /// Gives its type.
+    pub describe: fn() -> Type,
+    /// Writes it at a position.
+    pub encode: fn(&mut Encoder, usize, &T),
+    /// Reads it at a position.
+    pub decode: fn(&mut Decoder<'_>, usize) -> T,
+}
+
+/// The only bound on a field's type, so that a wrong one is one error.
+#[inline(always)]
+pub fn of<T: Element>() -> Operations<T> {
+    const { assert!(size_of::<T>() > 0, "an `Element` cannot have a field of size zero") };
+    Operations {
+        describe: T::describe,
+        encode: |out, position, value| out.field_at(position, value),
+        decode: |input, position| input.field_at(position),
+    }
+}

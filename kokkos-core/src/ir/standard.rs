@@ -1,0 +1,212 @@
+//! Rust's own types, as kernels hold them.
+
+use super::{Arena, Capture, Data, Decoder, DeviceType, Encoder, Layout, Number, Type};
+use crate::kernel::ViewInfo;
+
+impl<T: DeviceType + ?Sized> DeviceType for &T {
+    type Owned = T::Owned;
+
+    fn describe() -> Type {
+        T::describe().borrowed()
+    }
+}
+
+impl<T: DeviceType + ?Sized> DeviceType for &mut T {
+    type Owned = T::Owned;
+
+    fn describe() -> Type {
+        Type::Ref(Box::new(T::describe()))
+    }
+}
+
+/// Implements the traits for a type that holds no views.
+macro_rules! plain {
+    ([$($generics:tt)*] $plain:ty, $description:expr, $layout:expr, |$this:ident, $out:ident| $encode:expr, |$input:ident| $decode:expr) => {
+        impl<$($generics)*> $crate::ir::DeviceType for $plain {
+            type Owned = Self;
+
+            fn describe() -> $crate::ir::Type {
+                $description
+            }
+        }
+
+        // SAFETY: it is only data, and all these items give one layout.
+        unsafe impl<$($generics)*> $crate::ir::Capture for $plain {
+            const LAYOUT: $crate::ir::Layout = $layout;
+
+            #[inline]
+            fn encode(&self, $out: &mut $crate::ir::Encoder) {
+                let $this = self;
+                $encode
+            }
+        }
+
+        impl<$($generics)*> $crate::ir::Data for $plain {
+            fn decode($input: &mut $crate::ir::Decoder<'_>) -> Self {
+                $decode
+            }
+        }
+    };
+}
+pub(crate) use plain;
+
+/// As `plain!`, for a `repr(C)` struct.
+macro_rules! plain_struct {
+    ($name:ident $(<$generic:ident: $bound:path>)? { $($field:ident: $ty:ty),* }) => {
+        $crate::ir::standard::plain!(
+            [$($generic: $bound)?] $name $(<$generic>)?,
+            $crate::ir::Type::structure(stringify!($name), vec![$((stringify!($field), <$ty as $crate::ir::DeviceType>::describe())),*]),
+            $crate::ir::Layout::of_fields(&[$(<$ty as $crate::ir::Capture>::LAYOUT),*]),
+            |_this, out| $crate::ir::Capture::encode(&($(_this.$field,)*), out),
+            |input| {
+                let ($($field,)*) = $crate::ir::Data::decode(input);
+                Self { $($field),* }
+            }
+        );
+    };
+}
+pub(crate) use plain_struct;
+
+macro_rules! unit_structs {
+    ($($name:ident)*) => { $($crate::ir::plain_struct!($name {});)* };
+}
+pub(crate) use unit_structs;
+
+macro_rules! numbers {
+    ($($class:ident: $($number:ty)*;)*) => {$($(
+        plain!([] $number, Type::Number(Number::$class(size_of::<Self>())), Layout::of::<Self>(),
+               |this, out| out.number(*this), |input| input.number());
+    )*)*};
+}
+numbers! {
+    Signed: i8 i16 i32 i64 isize;
+    Unsigned: u8 u16 u32 u64 usize;
+    Float: f32 f64;
+}
+
+plain!([] bool, Type::Bool, Layout::BYTE, |this, out| out.number(u8::from(*this)), |input| input.number::<u8>() != 0);
+plain!([](), Type::UNIT, Layout::BYTE, |_this, out| out.skip(Layout::BYTE), |input| input.skip(Layout::BYTE));
+plain!(
+    [T: crate::Real] crate::Complex<T>, Type::Complex(Number::Float(size_of::<T>())), T::LAYOUT.repeated(2),
+    |this, out| [this.re, this.im].encode(out), |input| Self::new(T::decode(input), T::decode(input))
+);
+
+impl<T: DeviceType, const N: usize> DeviceType for [T; N] {
+    type Owned = Self;
+
+    fn describe() -> Type {
+        Type::Array(Box::new(T::describe()), N)
+    }
+}
+
+// SAFETY: it is its elements.
+unsafe impl<T: Capture, const N: usize> Capture for [T; N] {
+    const LAYOUT: Layout = T::LAYOUT.repeated(N);
+
+    #[inline]
+    fn encode(&self, out: &mut Encoder) {
+        out.record(Self::LAYOUT, |out, _| self.iter().for_each(|element| element.encode(out)));
+    }
+
+    fn visit_views<'a>(&'a self, visit: &mut dyn FnMut(ViewInfo<'a>)) {
+        self.iter().for_each(|element| element.visit_views(visit));
+    }
+
+    unsafe fn detach(&self, arena: &mut Arena) -> Self {
+        // SAFETY: the caller's promise.
+        std::array::from_fn(|k| unsafe { self[k].detach(arena) })
+    }
+}
+
+impl<T: Data, const N: usize> Data for [T; N] {
+    fn decode(input: &mut Decoder<'_>) -> Self {
+        input.record(Self::LAYOUT, |input, _| std::array::from_fn(|_| T::decode(input)))
+    }
+}
+
+impl<T: DeviceType> DeviceType for Option<T> {
+    type Owned = Self;
+
+    fn describe() -> Type {
+        Type::enumeration("Option", vec![("None", 0, Vec::new()), ("Some", 1, vec![("0", T::describe())])])
+    }
+}
+
+// SAFETY: it is a tag and its value, as it describes itself.
+unsafe impl<T: Capture> Capture for Option<T> {
+    const LAYOUT: Layout = Layout::of_fields(&[u32::LAYOUT, T::LAYOUT]);
+
+    fn encode(&self, out: &mut Encoder) {
+        out.record(Self::LAYOUT, |out, _| {
+            u32::from(self.is_some()).encode(out);
+            self.iter().for_each(|value| value.encode(out));
+        });
+    }
+
+    fn visit_views<'a>(&'a self, visit: &mut dyn FnMut(ViewInfo<'a>)) {
+        self.iter().for_each(|value| value.visit_views(visit));
+    }
+
+    unsafe fn detach(&self, arena: &mut Arena) -> Self {
+        // SAFETY: the caller's promise.
+        self.as_ref().map(|value| unsafe { value.detach(arena) })
+    }
+}
+
+impl<T: Data> Data for Option<T> {
+    fn decode(input: &mut Decoder<'_>) -> Self {
+        input.record(Self::LAYOUT, |input, _| (u32::decode(input) != 0).then(|| T::decode(input)))
+    }
+}
+
+macro_rules! tuples {
+    ($($($item:ident $position:tt)*;)*) => {$(
+        impl<$($item: DeviceType),*> DeviceType for ($($item,)*) {
+            type Owned = Self;
+
+            fn describe() -> Type {
+                Type::Tuple(vec![$($item::describe()),*])
+            }
+        }
+
+        // SAFETY: it is its items, in order.
+        unsafe impl<$($item: Capture),*> Capture for ($($item,)*) {
+            const LAYOUT: Layout = Layout::of_fields(&[$($item::LAYOUT),*]);
+
+            fn encode(&self, out: &mut Encoder) {
+                out.record(Self::LAYOUT, |out, _| { $(self.$position.encode(out);)* });
+            }
+
+            fn visit_views<'a>(&'a self, visit: &mut dyn FnMut(ViewInfo<'a>)) {
+                $(self.$position.visit_views(visit);)*
+            }
+
+            unsafe fn detach(&self, arena: &mut Arena) -> Self {
+                // SAFETY: the caller's promise.
+                unsafe { ($(self.$position.detach(arena),)*) }
+            }
+        }
+
+        impl<$($item: Data),*> Data for ($($item,)*) {
+            fn decode(input: &mut Decoder<'_>) -> Self {
+                input.record(Self::LAYOUT, |input, _| ($($item::decode(input),)*))
+            }
+        }
+
+        impl<$($item: crate::kernel::probe::Primitive),*> crate::kernel::probe::Primitive for ($($item,)*) {}
+    )*};
+}
+tuples! {
+    A 0;
+    A 0 B 1;
+    A 0 B 1 C 2;
+    A 0 B 1 C 2 D 3;
+    A 0 B 1 C 2 D 3 E 4;
+    A 0 B 1 C 2 D 3 E 4 F 5;
+    A 0 B 1 C 2 D 3 E 4 F 5 G 6;
+    A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7;
+    A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8;
+    A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9;
+    A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10;
+    A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11;
+}

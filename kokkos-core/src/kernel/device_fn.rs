@@ -1,0 +1,142 @@
+//! Closures that a library calls inside its own kernels.
+
+use super::capture::Inside;
+use super::probe::{Call, Slot, Target};
+use super::{Captured, Captures, ViewInfo};
+use crate::ir::{Arena, Capture, CaptureInfo, DeviceType, Encoder, Function, Layout, Type};
+use crate::order::await_for_marked_code;
+use std::marker::PhantomData;
+
+/// What `device_fn!` makes: a closure that kernels can capture and call, with a tuple of arguments.
+///
+/// The host can call it too. That waits for the views that it captures, and panics if it cannot read them.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a function of `{Arguments}` that kernels can call",
+    note = "make one with `device_fn!(|x: f64| …)`"
+)]
+pub trait DeviceFn<Arguments>: Capture {
+    /// Its result.
+    type Output: DeviceType;
+
+    /// Calls it.
+    fn call(&self, arguments: Arguments) -> Self::Output;
+
+    #[doc(hidden)]
+    fn call_in_kernel(&self, arguments: Arguments) -> Call<Self::Output, impl Target>;
+}
+
+/// The one implementation of [`DeviceFn`]. `G` describes `run`, and has no size.
+pub struct DeviceClosure<'a, C, F, G, A, T> {
+    captures: C,
+    run: F,
+    is_lent: bool,
+    types: PhantomData<(&'a (), G, DeviceSignature<C, A, T>)>,
+}
+
+/// Gives the two copies of a body the same parameter and result types.
+pub struct DeviceSignature<C, A, T>(PhantomData<fn(C, A) -> T>);
+
+impl<C, A, T> Clone for DeviceSignature<C, A, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<C, A, T> Copy for DeviceSignature<C, A, T> {}
+
+impl<C> Captures<'_, C> {
+    /// The signature of a `device_fn!` over these captures.
+    #[inline(always)]
+    pub fn device_signature<A, T>(&self) -> DeviceSignature<C, A, T> {
+        DeviceSignature(PhantomData)
+    }
+}
+
+impl<C: Captured, A, T> DeviceSignature<C, A, T> {
+    /// Types the closure that the CPU runs, and the probe.
+    #[inline(always)]
+    pub fn body<F: for<'k> Fn(Inside<'k, C>, A) -> T>(self, run: F) -> F {
+        run
+    }
+
+    /// Records the result's type.
+    pub fn returns(self, _: Slot<T, ()>) {}
+
+    /// The captures, which are the function's first parameter.
+    pub fn captures(self) -> Vec<CaptureInfo> {
+        let mut captures = Vec::new();
+        C::describe(None, &mut captures);
+        captures
+    }
+
+    /// # Safety
+    /// `describe` describes `run` truthfully, and `run` writes no capture.
+    #[inline(always)]
+    pub unsafe fn join<'a, F, G>(
+        self,
+        captures: Captures<'a, C>,
+        run: F,
+        _describe: G,
+    ) -> DeviceClosure<'a, C, F, G, A, T> {
+        DeviceClosure { captures: captures.list, run, is_lent: false, types: PhantomData }
+    }
+}
+
+impl<C: Clone, F: Clone, G, A, T> Clone for DeviceClosure<'_, C, F, G, A, T> {
+    fn clone(&self) -> Self {
+        Self { captures: self.captures.clone(), run: self.run.clone(), ..*self }
+    }
+}
+
+impl<C: Copy, F: Copy, G, A, T> Copy for DeviceClosure<'_, C, F, G, A, T> {}
+
+impl<C: Captured, F, G, A, T> DeviceType for DeviceClosure<'_, C, F, G, A, T> {
+    type Owned = Self;
+
+    fn describe() -> Type {
+        let captures = DeviceSignature::<C, A, T>(PhantomData).captures();
+        Type::Tuple(captures.iter().map(|capture| capture.ty().clone()).collect())
+    }
+}
+
+// SAFETY: it is its captures, laid out as a tuple. `run` holds at most copies of some of them.
+unsafe impl<C: Captured, F: Copy + Send + Sync, G, A, T> Capture for DeviceClosure<'_, C, F, G, A, T> {
+    const LAYOUT: Layout = Layout::of_fields(&[C::LAYOUT]);
+
+    fn encode(&self, out: &mut Encoder) {
+        out.record(Self::LAYOUT, |out, _| self.captures.encode(out));
+    }
+
+    fn visit_views<'v>(&'v self, visit: &mut dyn FnMut(ViewInfo<'v>)) {
+        // SAFETY: this value borrows its views, and a detached copy is visited only while it lives.
+        unsafe { self.captures.visit_views(0, &mut |view| visit(ViewInfo { capture: None, ..view })) }
+    }
+
+    unsafe fn detach(&self, arena: &mut Arena) -> Self {
+        // SAFETY: the caller's promise.
+        let captures = unsafe { arena.share(self.captures.clone()) };
+        Self { captures, run: self.run, is_lent: true, types: PhantomData }
+    }
+}
+
+impl<C: Captured, F, G, A, T: DeviceType> DeviceFn<A> for DeviceClosure<'_, C, F, G, A, T>
+where
+    F: for<'k> Fn(Inside<'k, C>, A) -> T + Copy + Send + Sync,
+    G: Fn() -> Function + Copy,
+{
+    type Output = T;
+
+    #[inline(always)]
+    fn call(&self, arguments: A) -> T {
+        if !self.is_lent {
+            self.visit_views(&mut |view| await_for_marked_code(view.placement));
+        }
+        // SAFETY: the views are on the host and nothing writes them: a launch lent them, or the wait is
+        // over and they are borrowed. There is no written view.
+        (self.run)(unsafe { self.captures.bind(false) }, arguments)
+    }
+
+    fn call_in_kernel(&self, _: A) -> Call<T, impl Target> {
+        Call::<T, super::probe::Described<G>>::SHADOW
+    }
+}

@@ -1,0 +1,251 @@
+//! The kinds of capture.
+
+use super::capture::{Bind, Inside};
+use super::{Captured, Captures, Held, OwnSpan, Redirect, ViewInfo};
+use crate::ir::{Arena, Capture, CaptureInfo, Constant, Data, DeviceType, Encoder, Layout};
+use crate::view::{Placement, RawSpan};
+use crate::{Element, Span, ViewRef};
+use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
+
+/// A copy of plain data.
+#[derive(Clone, Copy)]
+pub struct Value<T> {
+    pub(super) value: T,
+    pub(super) is_constant: bool,
+}
+
+impl<'k, T: Data> Bind<'k> for Value<T> {
+    type Inside = &'k T;
+}
+
+impl<T: Data> Captured for Value<T> {
+    const LAYOUT: Layout = T::LAYOUT;
+
+    #[inline(always)]
+    unsafe fn bind(&self, _: bool) -> &T {
+        &self.value
+    }
+
+    fn encode(&self, out: &mut Encoder) {
+        if !self.is_constant {
+            self.value.encode(out);
+        }
+    }
+
+    fn describe(this: Option<&Self>, out: &mut Vec<CaptureInfo>) {
+        out.push(match this.filter(|this| this.is_constant) {
+            Some(this) => CaptureInfo::Constant(Constant::of(&this.value)),
+            None => CaptureInfo::Argument(T::describe()),
+        });
+    }
+}
+
+/// A copy of a value that may hold views. If `BY_REFERENCE`, the user's name was a reference to it.
+pub struct Whole<T, const BY_REFERENCE: bool> {
+    value: ManuallyDrop<T>,
+    arena: Option<Arc<Arena>>,
+}
+
+// SAFETY: `Capture` promises that a detached value is data and views to read, and it is never dropped.
+unsafe impl<T: Capture, const R: bool> Send for Whole<T, R> {}
+// SAFETY: as above.
+unsafe impl<T: Capture, const R: bool> Sync for Whole<T, R> {}
+
+impl<T: Capture, const R: bool> Whole<T, R> {
+    #[inline]
+    pub(super) fn new(original: &T) -> Self {
+        let mut arena = Arena::default();
+        // SAFETY: the copy is never dropped, keeps its arena, and is indexed only by the running kernel.
+        let value = ManuallyDrop::new(unsafe { original.detach(&mut arena) });
+        Self { value, arena: (!arena.is_empty()).then(|| Arc::new(arena)) }
+    }
+}
+
+impl<T, const R: bool> Clone for Whole<T, R> {
+    fn clone(&self) -> Self {
+        // SAFETY: a detached value owns nothing.
+        Self { value: unsafe { std::ptr::read(&self.value) }, arena: self.arena.clone() }
+    }
+}
+
+macro_rules! with_views {
+    ($($kind:ty: $field:tt, $inside:ty, $wrap:expr, $info:ident;)*) => {$(
+        impl<'k, T: Capture> Bind<'k> for $kind {
+            type Inside = $inside;
+        }
+
+        impl<T: Capture> Captured for $kind {
+            const LAYOUT: Layout = T::LAYOUT;
+
+            #[inline(always)]
+            unsafe fn bind(&self, _: bool) -> Inside<'_, Self> {
+                let value: &T = &self.$field;
+                $wrap(value)
+            }
+
+            unsafe fn visit_views<'a>(&'a self, _: usize, visit: &mut dyn FnMut(ViewInfo<'a>)) {
+                T::visit_views(&self.$field, visit);
+            }
+
+            fn encode(&self, out: &mut Encoder) {
+                T::encode(&self.$field, out);
+            }
+
+            fn describe(_: Option<&Self>, out: &mut Vec<CaptureInfo>) {
+                out.push(CaptureInfo::$info(T::describe()));
+            }
+        }
+    )*};
+}
+with_views! {
+    Whole<T, false>: value, &'k T, std::convert::identity, Argument;
+    Whole<T, true>: value, Held<&'k T>, Held, Referent;
+    Watched<'_, T, false>: 0, &'k T, std::convert::identity, Argument;
+    Watched<'_, T, true>: 0, Held<&'k T>, Held, Referent;
+}
+
+/// A value of a `host_kernel!` that may hold views, borrowed in place. The launch is ordered by them.
+pub struct Watched<'a, T, const BY_REFERENCE: bool>(pub(super) &'a T);
+
+// SAFETY: `Capture` promises that the value is only data and views, which are `Sync`.
+unsafe impl<T: Capture, const R: bool> Send for Watched<'_, T, R> {}
+// SAFETY: as above.
+unsafe impl<T: Capture, const R: bool> Sync for Watched<'_, T, R> {}
+
+impl<T, const R: bool> Clone for Watched<'_, T, R> {
+    fn clone(&self) -> Self {
+        Self(self.0)
+    }
+}
+
+/// Anything else that a `host_kernel!` names. The call waits, so the borrow lasts.
+pub struct Borrowed<'a, T: ?Sized>(pub(super) &'a T);
+
+impl<T: ?Sized> Clone for Borrowed<'_, T> {
+    fn clone(&self) -> Self {
+        Self(self.0)
+    }
+}
+
+impl<'a, T: Sync + ?Sized> Bind<'_> for Borrowed<'a, T> {
+    type Inside = &'a T;
+}
+
+impl<'a, T: Sync + ?Sized> Captured for Borrowed<'a, T> {
+    const LAYOUT: Layout = Layout::BYTE;
+
+    #[inline(always)]
+    unsafe fn bind(&self, _: bool) -> &'a T {
+        self.0
+    }
+
+    fn encode(&self, _: &mut Encoder) {}
+
+    fn describe(_: Option<&Self>, _: &mut Vec<CaptureInfo>) {}
+}
+
+/// A view to read.
+#[derive(Clone, Copy)]
+pub struct Read<T, const N: usize> {
+    raw: RawSpan<T, N>,
+    placement: *const Placement,
+}
+
+// SAFETY: the placement is `Sync`, and only `visit_views` follows the pointer.
+unsafe impl<T: Element, const N: usize> Send for Read<T, N> {}
+// SAFETY: as above.
+unsafe impl<T: Element, const N: usize> Sync for Read<T, N> {}
+
+impl<T: Element, const N: usize> Read<T, N> {
+    #[inline]
+    pub(super) fn new(view: &ViewRef<T, N>) -> Self {
+        Self { raw: view.window.raw, placement: view.placement() }
+    }
+
+    #[inline(always)]
+    fn raw(&self, fast: bool) -> RawSpan<T, N> {
+        let mut raw = self.raw;
+        if fast && N == 1 {
+            raw.strides = [1; N];
+        }
+        raw
+    }
+}
+
+impl<'k, T: Element, const N: usize> Bind<'k> for Read<T, N> {
+    type Inside = Held<Span<'k, T, N>>;
+}
+
+impl<T: Element, const N: usize> Captured for Read<T, N> {
+    const LAYOUT: Layout = Layout::of_span(N);
+
+    #[inline(always)]
+    unsafe fn bind(&self, fast: bool) -> Inside<'_, Self> {
+        // SAFETY: the caller promises that the view is on the host and that nothing writes it.
+        Held(unsafe { Span::new(self.raw(fast)) })
+    }
+
+    unsafe fn visit_views<'a>(&'a self, capture: usize, visit: &mut dyn FnMut(ViewInfo<'a>)) {
+        // SAFETY: the caller promises that the view, which holds the placement, is still borrowed.
+        visit(ViewInfo::new(Some(capture), &self.raw, unsafe { &*self.placement }));
+    }
+
+    fn encode(&self, out: &mut Encoder) {
+        out.span(&self.raw);
+    }
+
+    fn describe(_: Option<&Self>, out: &mut Vec<CaptureInfo>) {
+        out.push(CaptureInfo::Argument(Span::<T, N>::describe()));
+    }
+}
+
+/// A view to write, each index its own elements.
+#[derive(Clone, Copy)]
+pub struct Own<T, const N: usize> {
+    view: Read<T, N>,
+    first: usize,
+}
+
+impl<T: Element, const N: usize> ViewRef<T, N> {
+    /// A method, so that auto-deref finds it; its name is what rustc says about anything else.
+    #[doc(hidden)]
+    #[inline]
+    pub fn only_a_view_can_be_written_by_a_kernel(&mut self) -> Captures<'_, Own<T, N>> {
+        Captures::new(Own { view: Read::new(self), first: 0 })
+    }
+}
+
+impl<'k, T: Element, const N: usize> Bind<'k> for Own<T, N> {
+    type Inside = Held<OwnSpan<'k, T, N>>;
+}
+
+impl<T: Element, const N: usize> Captured for Own<T, N> {
+    const LAYOUT: Layout = Layout::of_span(N);
+
+    #[inline(always)]
+    unsafe fn bind(&self, fast: bool) -> Inside<'_, Self> {
+        Held(OwnSpan { raw: self.view.raw(fast), first: self.first, borrow: PhantomData })
+    }
+
+    unsafe fn visit_views<'a>(&'a self, capture: usize, visit: &mut dyn FnMut(ViewInfo<'a>)) {
+        // SAFETY: the caller's promise.
+        unsafe { self.view.visit_views(capture, visit) }
+    }
+
+    fn redirect(&mut self, number: usize, visit: &mut dyn FnMut(usize, &mut Redirect)) {
+        let mut to =
+            Redirect { data: self.view.raw.data.cast(), first: self.first, element_size: size_of::<T>() };
+        visit(number, &mut to);
+        (self.view.raw.data, self.first) = (to.data.cast(), to.first);
+    }
+
+    fn encode(&self, out: &mut Encoder) {
+        self.view.encode(out);
+    }
+
+    fn describe(_: Option<&Self>, out: &mut Vec<CaptureInfo>) {
+        Read::<T, N>::describe(None, out);
+    }
+}

@@ -1,0 +1,29 @@
+//! num-complex's `Complex`, as an element and in reductions.
+
+use super::{Accumulate, Element, Powi, Real};
+use crate::Complex;
+
+// SAFETY: it is `repr(C)`, and its two parts are floats.
+unsafe impl<T: Real> Element for Complex<T> {}
+
+impl<T: Real> Accumulate for Complex<T> {
+    const EMPTY_SUM: Self = Self::new(T::ZERO, T::ZERO);
+    const EMPTY_PRODUCT: Self = Self::new(T::ONE, T::ZERO);
+
+    #[inline(always)]
+    fn reducing_add(self, other: Self) -> Self {
+        self + other
+    }
+
+    #[inline(always)]
+    fn reducing_mul(self, other: Self) -> Self {
+        self * other
+    }
+}
+
+impl<T: Real> Powi for Complex<T> {
+    #[inline(always)]
+    fn kokkos_powi(self, exponent: i32) -> Self {
+        self.powi(exponent)
+    }
+}

@@ -1,0 +1,171 @@
+//! What views hold, and the bounds of generic numbers.
+
+mod complex;
+mod real;
+
+pub use real::{Powi, Real, Special};
+
+use crate::ir::Data;
+use crate::kernel::methods::ScalarMethods;
+use crate::kernel::probe::Primitive;
+use std::fmt::{Debug, Display};
+use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, Sub, SubAssign};
+
+/// What a view can hold: the numbers, `bool`, `Complex`, arrays of elements, and structs that
+/// `#[derive(Element)]`.
+///
+/// # Safety
+/// The type has no pointers, all-zero bytes are a valid value, and its description gives its layout.
+#[diagnostic::on_unimplemented(
+    message = "a view cannot hold a `{Self}`",
+    note = "views hold integers up to 64 bits, floats, `bool`, `Complex`, arrays, and structs with `#[derive(Element)]`"
+)]
+pub unsafe trait Element: Data {}
+
+// SAFETY: zero is `false`, and a device's `bool` is one byte too.
+unsafe impl Element for bool {}
+// SAFETY: an array is its elements, with nothing between them.
+unsafe impl<T: Element, const N: usize> Element for [T; N] {}
+
+pub(crate) fn zeroed<T: Element>() -> T {
+    // SAFETY: `Element` promises that this is a valid value.
+    unsafe { std::mem::zeroed() }
+}
+
+mod sealed {
+    /// What `Sum` and `Prod` do.
+    pub trait Accumulate: crate::ir::Data {
+        const EMPTY_SUM: Self;
+        const EMPTY_PRODUCT: Self;
+
+        fn reducing_add(self, other: Self) -> Self;
+        fn reducing_mul(self, other: Self) -> Self;
+    }
+
+    /// The order of `Min` and `Max`.
+    pub trait Reducible: Copy {
+        /// An integer that sorts as the number does.
+        type Key: Copy + Ord;
+        const LOWEST: Self;
+        const HIGHEST: Self;
+
+        /// The smaller key wins a minimum, or if `MAX` a maximum. A NaN beats everything.
+        fn key<const MAX: bool>(self) -> Self::Key;
+    }
+}
+pub(crate) use sealed::{Accumulate, Reducible};
+
+/// A primitive integer or float, for code that is generic over its numbers.
+pub trait Scalar:
+    Element
+    + Reducible
+    + Accumulate
+    + Primitive
+    + ScalarMethods
+    + Debug
+    + Display
+    + Default
+    + PartialOrd
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Rem<Output = Self>
+    + AddAssign
+    + SubAssign
+    + MulAssign
+    + DivAssign
+    + RemAssign
+{
+    /// Zero.
+    const ZERO: Self;
+    /// One.
+    const ONE: Self;
+
+    /// `value as Self`, for literals in generic code.
+    fn lit(value: f64) -> Self;
+
+    /// `self as f64`.
+    fn as_f64(self) -> f64;
+}
+
+macro_rules! scalars {
+    ($($number:ty)*) => {$(
+        // SAFETY: every bit pattern is a value, with the same layout on a device.
+        unsafe impl Element for $number {}
+
+        impl Scalar for $number {
+            const ZERO: Self = 0 as Self;
+            const ONE: Self = 1 as Self;
+
+            #[inline(always)]
+            fn lit(value: f64) -> Self {
+                value as Self
+            }
+
+            #[inline(always)]
+            fn as_f64(self) -> f64 {
+                self as f64
+            }
+        }
+    )*};
+}
+scalars!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64);
+
+macro_rules! integers {
+    ($($integer:ty)*) => {$(
+        impl Reducible for $integer {
+            type Key = Self;
+            const LOWEST: Self = Self::MIN;
+            const HIGHEST: Self = Self::MAX;
+
+            #[inline(always)]
+            fn key<const MAX: bool>(self) -> Self {
+                if MAX { !self } else { self }
+            }
+        }
+    )*};
+}
+integers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
+
+macro_rules! floats {
+    ($($float:ty: $key:ty;)*) => {$(
+        impl Reducible for $float {
+            type Key = $key;
+            const LOWEST: Self = Self::NEG_INFINITY;
+            const HIGHEST: Self = Self::INFINITY;
+
+            #[inline(always)]
+            fn key<const MAX: bool>(self) -> $key {
+                let bits = self.to_bits().cast_signed();
+                let ordered = if bits < 0 { bits ^ <$key>::MAX } else { bits };
+                if self.is_nan() { <$key>::MIN } else { ordered.key::<MAX>() }
+            }
+        }
+    )*};
+}
+floats! {
+    f32: i32;
+    f64: i64;
+}
+
+macro_rules! accumulate {
+    ($add:path, $mul:path: $($number:ty)*) => {$(
+        impl Accumulate for $number {
+            const EMPTY_SUM: Self = Self::ZERO;
+            const EMPTY_PRODUCT: Self = Self::ONE;
+
+            #[inline(always)]
+            fn reducing_add(self, other: Self) -> Self {
+                $add(self, other)
+            }
+
+            #[inline(always)]
+            fn reducing_mul(self, other: Self) -> Self {
+                $mul(self, other)
+            }
+        }
+    )*};
+}
+accumulate!(Self::wrapping_add, Self::wrapping_mul: i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
+accumulate!(Add::add, Mul::mul: f32 f64);

@@ -1,0 +1,111 @@
+//! Floats, and the methods that kernels do not take from std.
+
+use super::Scalar;
+use crate::kernel::methods::FloatMethods;
+use num_traits::{Float, NumAssign};
+
+/// `f32` or `f64`, for code that is generic over precision. Most methods come from [`num_traits::Float`].
+pub trait Real: Scalar + Float + NumAssign + FloatMethods + Powi + Special {
+    /// The distance from 1 to the next number.
+    const EPSILON: Self;
+    /// Positive infinity.
+    const INFINITY: Self;
+    /// Not a number.
+    const NAN: Self;
+    /// The ratio of a circle's circumference to its diameter.
+    const PI: Self;
+
+    /// As [`f64::round_ties_even`].
+    fn round_ties_even(self) -> Self;
+
+    /// As [`f64::div_euclid`].
+    fn div_euclid(self, divisor: Self) -> Self;
+
+    /// As [`f64::rem_euclid`].
+    fn rem_euclid(self, divisor: Self) -> Self;
+
+    /// The error function.
+    fn erf(self) -> Self {
+        self.kokkos_erf()
+    }
+
+    /// One minus the error function, without the cancellation.
+    fn erfc(self) -> Self {
+        self.kokkos_erfc()
+    }
+
+    /// The gamma function.
+    fn gamma(self) -> Self {
+        self.kokkos_gamma()
+    }
+}
+
+/// What `powi` means in marked code. The bits of std's depend on the optimisation level.
+pub trait Powi {
+    /// Squares and multiplies.
+    fn kokkos_powi(self, exponent: i32) -> Self;
+}
+
+/// What `erf`, `erfc` and `gamma` mean in marked code. std reserves those names, and warns of them.
+#[allow(missing_docs)]
+pub trait Special {
+    fn kokkos_erf(self) -> Self;
+    fn kokkos_erfc(self) -> Self;
+    fn kokkos_gamma(self) -> Self;
+}
+
+macro_rules! floats {
+    ($($float:ident)*) => {$(
+        impl Real for $float {
+            const EPSILON: Self = $float::EPSILON;
+            const INFINITY: Self = $float::INFINITY;
+            const NAN: Self = $float::NAN;
+            const PI: Self = std::$float::consts::PI;
+
+            #[inline(always)]
+            fn round_ties_even(self) -> Self {
+                $float::round_ties_even(self)
+            }
+
+            #[inline(always)]
+            fn div_euclid(self, divisor: Self) -> Self {
+                $float::div_euclid(self, divisor)
+            }
+
+            #[inline(always)]
+            fn rem_euclid(self, divisor: Self) -> Self {
+                $float::rem_euclid(self, divisor)
+            }
+        }
+
+        impl Powi for $float {
+            #[inline(always)]
+            fn kokkos_powi(mut self, exponent: i32) -> Self {
+                let (mut power, mut rest) = (1.0, exponent.unsigned_abs());
+                while rest != 0 {
+                    if rest & 1 != 0 {
+                        power *= self;
+                    }
+                    self *= self;
+                    rest >>= 1;
+                }
+                if exponent < 0 { 1.0 / power } else { power }
+            }
+        }
+
+        impl Special for $float {
+            fn kokkos_erf(self) -> Self {
+                libm::Libm::<$float>::erf(self)
+            }
+
+            fn kokkos_erfc(self) -> Self {
+                libm::Libm::<$float>::erfc(self)
+            }
+
+            fn kokkos_gamma(self) -> Self {
+                libm::Libm::<$float>::tgamma(self)
+            }
+        }
+    )*};
+}
+floats!(f32 f64);

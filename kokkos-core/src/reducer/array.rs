@@ -1,0 +1,46 @@
+//! Arrays, combined element by element.
+
+use super::{Max, Min, Prod, Reducer, Sum};
+use crate::Scalar;
+use crate::ir::Reduction;
+use crate::number::Accumulate;
+
+macro_rules! elementwise {
+    ($($reducer:ident: $bound:ident;)*) => {$(
+        impl<T: $bound, const N: usize> Reducer<[T; N]> for $reducer {
+            type Partial = [T; N];
+            type Output = [T; N];
+
+            fn identity(&self) -> [T; N] {
+                [Reducer::<T>::identity(self); N]
+            }
+
+            #[inline(always)]
+            fn lift(&self, value: [T; N], _: usize) -> [T; N] {
+                value
+            }
+
+            #[inline(always)]
+            fn join(&self, mut left: [T; N], right: [T; N]) -> [T; N] {
+                for (left, right) in left.iter_mut().zip(&right) {
+                    *left = Reducer::<T>::join(self, *left, *right);
+                }
+                left
+            }
+
+            fn finish(&self, total: [T; N]) -> [T; N] {
+                total
+            }
+
+            fn mark_this_impl_with_kokkos_function() -> Reduction {
+                Reduction::Each(Box::new(Reduction::Builtin(stringify!($reducer))))
+            }
+        }
+    )*};
+}
+elementwise! {
+    Sum: Accumulate;
+    Prod: Accumulate;
+    Min: Scalar;
+    Max: Scalar;
+}

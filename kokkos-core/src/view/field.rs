@@ -1,0 +1,74 @@
+//! Views as fields of a captured struct. Marked code indexes them as it does spans.
+
+use super::{Hoisted, Span, SpanMut, SubView, View, ViewIndex, ViewRef};
+use crate::Element;
+use crate::ir::{Arena, Capture, DeviceType, Encoder, Layout, Type};
+use crate::kernel::{OwnSpan, ViewInfo};
+use crate::order::await_for_marked_code;
+use std::ops::Index;
+
+impl<T: Element, I: ViewIndex<N>, const N: usize> Index<Hoisted<I>> for ViewRef<T, N> {
+    type Output = T;
+
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, index: Hoisted<I>) -> &T {
+        if !self.window.is_lent {
+            await_for_marked_code(self.placement());
+        }
+        // SAFETY: the view is on the host and nothing writes it: a launch lent it, or the wait is over and
+        // it is borrowed. The offset is in bounds.
+        unsafe { &*self.window.raw.data.add(self.window.raw.offset(index)) }
+    }
+}
+
+macro_rules! handles {
+    ($($handle:ty),*) => {$(
+        impl<T: DeviceType, const N: usize> DeviceType for $handle {
+            type Owned = Self;
+
+            fn describe() -> Type {
+                Type::Span(Box::new(T::describe()), N)
+            }
+        }
+    )*};
+}
+handles!(Span<'_, T, N>, SpanMut<'_, T, N>, OwnSpan<'_, T, N>, View<T, N>, ViewRef<T, N>, SubView<'_, T, N>);
+
+macro_rules! fields {
+    ($($field:ty: |$this:ident, $arena:ident| $detach:expr;)*) => {$(
+        // SAFETY: it is one view, which it shows and encodes.
+        unsafe impl<T: Element, const N: usize> Capture for $field {
+            const LAYOUT: Layout = Layout::of_span(N);
+
+            fn encode(&self, out: &mut Encoder) {
+                out.span(&self.window.raw);
+            }
+
+            fn visit_views<'a>(&'a self, visit: &mut dyn FnMut(ViewInfo<'a>)) {
+                visit(ViewInfo::new(None, &self.window.raw, &self.window.placement));
+            }
+
+            unsafe fn detach(&self, $arena: &mut Arena) -> Self {
+                let $this = self;
+                // SAFETY: the copy is never dropped, and what it refers to lives in the arena.
+                unsafe { $detach }
+            }
+        }
+    )*};
+}
+
+macro_rules! lent {
+    ($view:expr) => {{
+        let mut copy = std::ptr::read($view);
+        copy.window.is_lent = true;
+        copy
+    }};
+}
+
+fields! {
+    View<T, N>: |this, _arena| lent!(this);
+    SubView<'_, T, N>: |this, _arena| lent!(this);
+    &View<T, N>: |this, arena| &*arena.keep(lent!(*this));
+    &ViewRef<T, N>: |this, arena| ViewRef::of(&*arena.keep(super::Window { is_lent: true, ..this.window }));
+}

@@ -1,0 +1,98 @@
+//! The user's own functions. Each is printed once, before its first caller.
+
+use super::builtin::list;
+use super::function::{Flow, Function, Stop, Value, Variable, reached, unsupported};
+use super::module::Module;
+use kokkos_core::ir::syntax::{Expr, Slot};
+use kokkos_core::ir::{self, Callee, CaptureInfo, Type};
+use std::any::TypeId;
+
+#[derive(Clone)]
+pub(super) struct Signature {
+    pub(super) name: String,
+    parameters: Vec<Type>,
+    output: Type,
+    can_fail: bool,
+}
+
+impl Module {
+    pub(super) fn function(&mut self, id: TypeId, describe: fn() -> ir::Function) -> Flow<Signature> {
+        match self.functions.iter().find(|(known, _)| *known == id) {
+            Some((_, Some(signature))) => return Ok(signature.clone()),
+            Some((_, None)) => {
+                let syntax = describe().syntax;
+                let (name, file, line) = (syntax.name, syntax.file, syntax.line);
+                return Err(Stop::Refused(format!(
+                    "function `{name}` at {file}:{line} calls itself, which a GPU cannot do; use a loop"
+                )));
+            }
+            None => {}
+        }
+        let position = self.functions.len();
+        self.functions.push((id, None));
+        let signature = self.print_function(&describe())?;
+        Ok(self.functions[position].1.insert(signature).clone())
+    }
+
+    fn print_function(&mut self, ir::Function { syntax, captures, facts }: &ir::Function) -> Flow<Signature> {
+        let (name, output) = (self.fresh(syntax.name), facts.slots[syntax.output].ty.clone());
+        let mut body = Function::new(self, facts, output.clone(), syntax.file, syntax.checks_overflow);
+        let mut parameters = Vec::new();
+        if let Some(names) = syntax.captures {
+            let ty = Type::Tuple(captures.iter().map(|capture| capture.ty().clone()).collect());
+            parameters.push(Value::new(body.module.fresh("captures"), ty.borrowed()));
+            let members = parameters[0].clone().dereferenced().items().unwrap_or_default();
+            for ((name, capture), member) in names.iter().zip(captures).zip(members) {
+                let value =
+                    if matches!(capture, CaptureInfo::Referent(_)) { body.borrow(member) } else { member };
+                body.variables.push(Variable { name, value, hoisting: None, closure: None });
+            }
+        }
+        for (pattern, slot) in syntax.parameters {
+            parameters.push(Value::new(body.module.fresh("argument"), facts.slots[*slot].ty.clone()));
+            body.destructure(pattern, parameters[parameters.len() - 1].clone())?;
+        }
+        reached(body.return_value(Some(syntax.body)))?;
+        let (can_fail, text) = (body.can_fail, body.into_text());
+        let declared: String = parameters
+            .iter()
+            .map(|value| format!(", {} {}", self.type_name(&value.ty), value.code))
+            .collect();
+        let (result, file) = (self.type_name(&output), syntax.file.escape_default());
+        self.define(&format!(
+            "// {file}:{}\nstatic inline {result} {name}(Faults& faults{declared}) {{\n{text}}}",
+            syntax.line
+        ));
+        Ok(Signature {
+            name,
+            parameters: parameters.into_iter().map(|value| value.ty).collect(),
+            output,
+            can_fail,
+        })
+    }
+}
+
+impl Function<'_> {
+    /// Makes the call at `slot`, unless its target is built in.
+    pub(super) fn user_call<'e>(
+        &mut self,
+        slot: Slot,
+        arguments: impl IntoIterator<Item = &'e Expr>,
+    ) -> Flow<Option<Value>> {
+        let signature = match self.facts.slots[slot].callee {
+            Some(Callee::Function(id, describe)) => self.module.function(id, describe)?,
+            Some(Callee::Refused(what)) => return unsupported(what),
+            _ => return Ok(None),
+        };
+        let arguments = self.operands_as(arguments, &signature.parameters)?;
+        let comma = if arguments.is_empty() { "" } else { ", " };
+        let call =
+            Value::new(format!("{}(faults{comma}{})", signature.name, list(&arguments)), signature.output);
+        let result = self.copy("returned", &call);
+        if signature.can_fail {
+            self.can_fail = true;
+            self.emit("if (faults.failed) return {};");
+        }
+        Ok(Some(result))
+    }
+}

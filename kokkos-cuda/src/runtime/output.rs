@@ -1,0 +1,48 @@
+//! What one launch printed. See `Output` in `faults.cu`.
+
+use super::memory::{Mapped, PinnedMemory};
+use crate::codegen::{Check, Site};
+use kokkos_core::Result;
+use std::sync::atomic::Ordering;
+
+/// The count of words used, and the capacity.
+const HEADER_WORDS: usize = 2;
+/// Each unfinished launch that prints holds this much pinned memory: 512 KiB.
+const CAPACITY: usize = (1 << 16) - HEADER_WORDS;
+
+pub(super) struct Output(Mapped);
+
+impl Output {
+    pub(super) fn new(memory: &'static PinnedMemory) -> Result<Self> {
+        let words = Mapped::new(memory, HEADER_WORDS + CAPACITY, HEADER_WORDS)?;
+        words.atomic(1).store(CAPACITY as u64, Ordering::Relaxed);
+        Ok(Self(words))
+    }
+
+    pub(super) fn address(&self) -> usize {
+        self.0.word(0).expose_provenance()
+    }
+
+    /// Prints the lines of the launch `label`, which has finished.
+    pub(super) fn print(&self, label: &str, sites: &[Site]) {
+        let word = |index: usize| self.0.atomic(index).load(Ordering::Acquire);
+        let (used, mut start) = (word(0) as usize, 0);
+        while start < used.min(CAPACITY)
+            && let Check::Print { format, to_stderr } = sites[word(HEADER_WORDS + start) as usize].check
+            && let end = start + 1 + format.bytes.div_ceil(size_of::<u64>())
+            && end <= CAPACITY
+        {
+            let arguments: Vec<u64> = (start + 1..end).map(|index| word(HEADER_WORDS + index)).collect();
+            let text = (format.text)(bytemuck::cast_slice(&arguments));
+            if to_stderr {
+                eprint!("{text}")
+            } else {
+                print!("{text}")
+            }
+            start = end;
+        }
+        if start < used {
+            eprintln!("kokkos: kernel `{label}` printed more than a launch can hold; the rest is lost");
+        }
+    }
+}

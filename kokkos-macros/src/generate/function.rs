@@ -1,0 +1,174 @@
+//! Describes a marked function or a `device_fn!`.
+
+use super::kernel::{capture_list, hidden};
+use super::translate::{Translator, hygiene_checks, line, optional, quiet, unreachable};
+use super::{binding, cpu};
+use crate::analyse::{self, Owner};
+use crate::parse::ClosureInput;
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::spanned::Spanned;
+use syn::{Error, Expr, Ident, Pat, Result, Type};
+
+pub(crate) struct Parameter {
+    pub(crate) pattern: Pat,
+    /// An expression for a slot that has its type.
+    pub(crate) slot: TokenStream,
+}
+
+/// A closure of no size that returns the description of the function `name`.
+pub(crate) fn describer(
+    runtime: &TokenStream,
+    name: &Ident,
+    parameters: Vec<Parameter>,
+    output: &Type,
+    mut body: Expr,
+) -> Result<TokenStream> {
+    let (mut patterns, slots): (Vec<Pat>, Vec<TokenStream>) =
+        parameters.into_iter().map(|p| (p.pattern, p.slot)).unzip();
+    crate::macros::expand(&mut body)?;
+    let analysis = analyse::function(Owner::Function, &mut patterns, &mut body)?;
+    let mut translator = Translator::new(runtime, &analysis.captures, &[]);
+    let (mut syntaxes, mut lets) = (Vec::new(), Vec::new());
+    for (pattern, initialiser) in patterns.iter_mut().zip(slots) {
+        let (slot, (syntax, _)) =
+            (translator.slot_from(pattern.span(), initialiser), translator.pattern(pattern, false)?);
+        let slot_name = Translator::slot_name(slot, pattern.span());
+        syntaxes.push(quote!((#syntax, #slot)));
+        lets.push(quote!(let #pattern = #slot_name.makes();));
+    }
+    let result = translator.new_slot(output.span());
+    let result_name = Translator::slot_name(result, output.span());
+    let body_syntax = translator.expr(&mut body)?;
+    let probe = rename_self(unreachable(quote!(#(#lets)* let _: #output = #result_name.makes(); #body)));
+    let facts = translator.facts(&quote!(let _ = || -> #output #probe;));
+    let syntax =
+        function_syntax(runtime, &name.to_string(), name.span(), None, &syntaxes, result, &body_syntax);
+    let hygiene = hygiene_checks(runtime, &analysis.mentions);
+    Ok(quote!(move || {
+        #hygiene
+        #runtime::ir::Function { syntax: #syntax, captures: ::std::vec::Vec::new(), facts: { #facts } }
+    }))
+}
+
+/// A probe is no method, so its `self` is an ordinary variable.
+fn rename_self(tokens: TokenStream) -> TokenStream {
+    let mut tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    for position in 0..tokens.len() {
+        let is_colon =
+            |at: usize| matches!(tokens.get(at), Some(TokenTree::Punct(punct)) if punct.as_char() == ':');
+        let starts_path = is_colon(position + 1) && is_colon(position + 2);
+        match &mut tokens[position] {
+            TokenTree::Ident(name) if name == "self" && !starts_path => {
+                *name = Ident::new("__kokkos_self", Span::mixed_site().located_at(name.span()));
+            }
+            TokenTree::Group(group) => {
+                let span = group.span();
+                *group = Group::new(group.delimiter(), rename_self(group.stream()));
+                group.set_span(span);
+            }
+            _ => {}
+        }
+    }
+    tokens.into_iter().collect()
+}
+
+fn function_syntax(
+    runtime: &TokenStream,
+    name: &str,
+    at: Span,
+    captures: Option<&[&String]>,
+    parameters: &[TokenStream],
+    output: usize,
+    body: &TokenStream,
+) -> TokenStream {
+    let (line, captures) = (line(at), optional(captures.map(|names| quote!(&[#(#names),*]))));
+    quote!({
+        use #runtime::syntax::*;
+        static SYNTAX: FunctionSyntax = FunctionSyntax {
+            name: #name,
+            file: ::core::file!(),
+            line: #line,
+            checks_overflow: ::core::cfg!(debug_assertions),
+            captures: #captures,
+            parameters: &[#(#parameters),*],
+            output: #output,
+            body: &#body,
+        };
+        &SYNTAX
+    })
+}
+
+/// A `device_fn!` is a function of two parameters: its captures, and the tuple of its arguments.
+pub(crate) fn device_fn(input: ClosureInput) -> Result<TokenStream> {
+    let ClosureInput { runtime, attributes, mut parameters, output, mut body } = input;
+    let runtime = &runtime;
+    if let Some(attribute) = attributes.first() {
+        return Err(Error::new_spanned(
+            attribute,
+            "put this attribute on the kernel that calls the function",
+        ));
+    }
+    crate::macros::expand(&mut body)?;
+    let analysis = analyse::function(Owner::DeviceFn, &mut parameters, &mut body)?;
+    let (patterns, types): (Vec<Pat>, Vec<TokenStream>) = parameters
+        .into_iter()
+        .map(|parameter| match parameter {
+            Pat::Type(typed) => (*typed.pat, typed.ty.into_token_stream()),
+            untyped => (untyped, quote!(_)),
+        })
+        .unzip();
+    let [captures, signature, run, describe, arguments] =
+        ["captures", "signature", "run", "describe", "arguments"].map(hidden);
+    let (bindings, types) = (binding::pattern(&analysis.captures), quote!((#(#types,)*)));
+
+    let (mut probe, mut tuple) = (body.clone(), syn::parse_quote!((#(#patterns,)*)));
+    let mut translator = Translator::new(runtime, &analysis.captures, &[]);
+    let (pattern_syntax, _) = translator.pattern(&mut tuple, false)?;
+    let slots = [(); 2].map(|()| translator.new_slot(body.span()));
+    let [arguments_slot, output_slot] = slots.map(|slot| Translator::slot_name(slot, body.span()));
+    let body_syntax = translator.expr(&mut probe)?;
+    binding::dereference_captures(&mut probe, &analysis.captures, false);
+    let probe = unreachable(quote! {
+        let #tuple = #arguments_slot.sees(#arguments);
+        #probe
+    });
+    let facts = translator.facts(&quote! {
+        #signature.returns(#output_slot);
+        let _ = #signature.body(|#bindings, #arguments| #output #probe);
+    });
+    let names: Vec<&String> = analysis.captures.iter().map(|capture| &capture.name).collect();
+    let arguments_number = slots[0];
+    let parameter = quote!((#pattern_syntax, #arguments_number));
+    let syntax = function_syntax(
+        runtime,
+        "device_fn",
+        Span::call_site(),
+        Some(&names),
+        &[parameter],
+        slots[1],
+        &body_syntax,
+    );
+
+    let prologue =
+        cpu::prepare_kernel(&mut body, Owner::DeviceFn, runtime, &analysis.captures, &[], &hidden("fast"));
+    let (list, hygiene) = (
+        capture_list(runtime, Owner::DeviceFn, &analysis.captures),
+        hygiene_checks(runtime, &analysis.mentions),
+    );
+    let (quiet, lenient) = (quiet(), cpu::lenient());
+    Ok(quote!({
+        #hygiene
+        let #captures = #list;
+        let #signature = #captures.device_signature::<#types, _>();
+        #lenient
+        let #run = #signature.body(#[inline(always)] move |#bindings, (#(#patterns,)*)| #output {
+            #prologue
+            #body
+        });
+        #quiet
+        let #describe = move || #runtime::ir::Function { syntax: #syntax, captures: #signature.captures(), facts: { #facts } };
+        // SAFETY: both come from one body, which writes no capture.
+        unsafe { #signature.join(#captures, #run, #describe) }
+    }))
+}

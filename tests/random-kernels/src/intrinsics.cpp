@@ -1,0 +1,26 @@
+// What CUDA gives the generated code, for one host thread.
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#define __device__
+#define __forceinline__ inline
+
+using Wide = unsigned long long;
+
+inline void __threadfence_system() {}
+inline Wide atomicExch(Wide* at, Wide value) { return __atomic_exchange_n(at, value, __ATOMIC_RELAXED); }
+inline Wide atomicAdd(Wide* at, Wide value) { return __atomic_fetch_add(at, value, __ATOMIC_RELAXED); }
+inline long long __mul64hi(long long a, long long b) { return __int128(a) * b >> 64; }
+inline Wide __umul64hi(Wide a, Wide b) { return (unsigned __int128)a * b >> 64; }
+inline int __popc(unsigned a) { return __builtin_popcount(a); }
+inline int __popcll(Wide a) { return __builtin_popcountll(a); }
+inline int __clz(int a) { return a ? __builtin_clz(a) : 32; }
+inline int __clzll(long long a) { return a ? __builtin_clzll(a) : 64; }
+inline Wide __brevll(Wide a) {
+  Wide reversed = 0;
+  for (int bit = 0; bit < 64; ++bit) reversed = reversed << 1 | (a >> bit & 1);
+  return reversed;
+}
+inline unsigned __brev(unsigned a) { return __brevll(a) >> 32; }
