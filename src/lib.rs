@@ -1,6 +1,11 @@
 #![doc = include_str!("../README.md")]
 
+// The macros name this crate as its users do.
+extern crate self as kokkos;
+
+mod algorithms;
 mod macros;
+mod random;
 mod space;
 
 pub use kokkos_core::{All, Any, BitAnd, BitOr, BitXor, Loc, Max, MaxLoc, Min, MinLoc, Prod, Sum};
@@ -10,7 +15,10 @@ pub use kokkos_core::{
 };
 pub use kokkos_core::{Element, Error, ErrorKind, Real, Result, Scalar};
 pub use kokkos_core::{Event, ExecutionSpace, Parts, partition_space};
-pub use kokkos_core::{Kernel, RangePolicy, Reducer, ResultViews};
+pub use kokkos_core::{HostView, Layout, SharedSpan};
+pub use kokkos_core::{Kernel, Position, Reducer, ResultViews, Scan, TeamKernel};
+pub use kokkos_core::{League, MdRangePolicy, Policy, RangePolicy, TeamPolicy};
+pub use kokkos_core::{copy_within, parallel_scan, parallel_scan_into, sort, sort_by_key};
 pub use kokkos_core::{create_mirror, deep_copy, fill, parallel_for, parallel_reduce, parallel_reduce_into};
 #[cfg(feature = "cuda")]
 pub use kokkos_cuda::Cuda;
@@ -23,6 +31,8 @@ pub use kokkos_macros::Element;
 #[doc = include_str!("docs/function.md")]
 pub use kokkos_macros::function;
 
+pub use algorithms::{copy_if, parallel_scan_in_place, parallel_scan_in_place_into};
+pub use random::Random;
 pub use space::Space;
 
 /// What most programs need: `use kokkos::prelude::*;`.
@@ -33,7 +43,9 @@ pub mod prelude {
     pub use crate::{Capture, Complex, DeviceFn, Kernel, KernelBody, Reducer, device_fn, host_kernel};
     pub use crate::{Element, Real, Scalar, Span, SpanMut, View, ViewRef};
     pub use crate::{ExecutionSpace, RangePolicy, Space, Threads, kernel, partition_space};
+    pub use crate::{Layout, Random, Scan, SharedSpan, copy_if, copy_within, sort, sort_by_key, team_kernel};
     pub use crate::{create_mirror, deep_copy, fill, parallel_for, parallel_reduce, parallel_reduce_into};
+    pub use crate::{parallel_scan, parallel_scan_in_place, parallel_scan_in_place_into, parallel_scan_into};
 }
 
 /// What the macros expand to, and what back ends implement. It may change in any release.
@@ -44,7 +56,7 @@ pub mod __private {
     pub use kokkos_core::{Element, backend, ir};
     #[cfg(feature = "cuda")]
     pub use kokkos_cuda::{HostSource, OfflineCompiler};
-    pub use kokkos_macros::{device_fn, host_kernel, kernel};
+    pub use kokkos_macros::{device_fn, host_kernel, kernel, team_kernel};
 }
 
 #[cfg(doctest)]

@@ -1,6 +1,6 @@
 //! Wrappers that tell the procedural macros where this crate is, whatever a program calls it.
 
-/// Makes a [`Kernel`](crate::Kernel) from a closure over its index, which is a `usize`.
+/// Makes a [`Kernel`](crate::Kernel) from a closure over its indices, each a `usize`.
 ///
 /// ```
 /// use kokkos::prelude::*;
@@ -21,12 +21,53 @@
 /// the kernel's index, with no cast or arithmetic, at one fixed position. `force[[i, d]] += …` compiles;
 /// `y[i + 1] = …` does not, nor does reading `y[i - 1]` while writing `y[i]`.
 ///
+/// Any other write says what it is: `y.store(k, v)`, or `y.atomic_add(k, v)` and its kin. See
+/// [`SharedSpan`](crate::SharedSpan).
+///
 /// **Faults.** An index out of bounds, a division by zero, or an overflow in a debug build fails the
 /// launch. The next read of a view that it writes returns the error, with the kernel, view and line.
 #[macro_export]
 macro_rules! kernel {
     ($($closure:tt)*) => {
         $crate::__private::kernel!($crate, $($closure)*)
+    };
+}
+
+/// Makes a kernel for [`teams`](crate::ExecutionSpace::teams), from a closure over the team and its indices.
+///
+/// ```
+/// use kokkos::prelude::*;
+/// # fn main() -> kokkos::Result<()> {
+/// let space = Space::auto()?;
+/// let a = View::from_slice(&space, "a", [2, 3], &[1, 2, 4, 3, 1, 0])?;
+/// let mut roughness = View::<i32>::zeros(&space, "roughness", [2])?;
+/// parallel_for("roughness", space.teams(2), team_kernel!(|team, r| {
+///     let mut squares = team.scratch([3], 0i32);
+///     team.for_each(0..3, |c| squares[c] = a[[r, c]] * a[[r, c]]);
+///     roughness[r] = team.reduce(0..2, Sum, |c| (squares[c + 1] - squares[c]).abs());
+/// }))?;
+/// assert_eq!(roughness.to_vec()?, [15, 9]);
+/// # Ok(()) }
+/// ```
+///
+/// The body behaves as if it ran once per team. Its loops spread over the team's threads and end in a
+/// barrier; there is no other. A loop inside `for_each` or `reduce` spreads over vector lanes.
+///
+/// | Call | Meaning |
+/// |---|---|
+/// | `team.for_each(a..b, \|c\| …)` | The bounds have any integer type, and `c` is a `usize` |
+/// | `team.reduce(a..b, Sum, \|c\| value)` | With the bits of [`parallel_reduce`](crate::parallel_reduce) |
+/// | `team.for_each([a..b, c..d], \|r, c\| …)` | Two axes; `reduce` takes them too |
+/// | `team.scan(a..b, Sum, \|c\| value, Scan::Exclusive, \|c, prefix\| …)` | Gives the total, with the bits of [`parallel_scan`](crate::parallel_scan) |
+/// | `let mut s = team.scratch([n, m], init);` | An array of the team's own. Its extents depend only on captures |
+///
+/// **The write rule** holds for the league's indices throughout, except for scratch. A loop that writes a
+/// view or scratch also has its own indices at fixed positions in every use within that loop. A loop cannot
+/// change the locals around it.
+#[macro_export]
+macro_rules! team_kernel {
+    ($($closure:tt)*) => {
+        $crate::__private::team_kernel!($crate, $($closure)*)
     };
 }
 

@@ -2,8 +2,8 @@
 
 #[cfg(feature = "cuda")]
 use crate::Cuda;
-use crate::{ErrorKind, ExecutionSpace, Reducer, Result, Threads};
-use kokkos_core::backend::{Backend, Launch, Queue, Sink, Ticket};
+use crate::{ErrorKind, ExecutionSpace, Position, Reducer, Result, Scan, Threads};
+use kokkos_core::backend::{Backend, Launch, Queue, Sink, Target, Ticket};
 use kokkos_core::env;
 use kokkos_core::kernel::Body;
 
@@ -92,12 +92,16 @@ impl Backend for Space {
         on_backend!(self, inner => Ok(inner.split(weights)?.into_iter().map(Self::from).collect()))
     }
 
-    unsafe fn launch_for<J: Body<1, Output = ()>>(&self, launch: &Launch<'_>, body: &J) -> Result<Ticket> {
+    unsafe fn launch_for<J: Body<N, Output = ()>, const N: usize>(
+        &self,
+        launch: &Launch<'_>,
+        body: &J,
+    ) -> Result<Ticket> {
         // SAFETY: the caller's promise.
         unsafe { on_backend!(self, inner => inner.launch_for(launch, body)) }
     }
 
-    unsafe fn launch_reduce<J: Body<1>, R: Reducer<J::Output>>(
+    unsafe fn launch_reduce<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize>(
         &self,
         launch: &Launch<'_>,
         body: &J,
@@ -106,5 +110,17 @@ impl Backend for Space {
     ) -> Result<Ticket> {
         // SAFETY: the caller's promise.
         unsafe { on_backend!(self, inner => inner.launch_reduce(launch, body, reducer, sink)) }
+    }
+
+    unsafe fn launch_scan<J: Body<1>, R: Reducer<J::Output>>(
+        &self,
+        launch: &Launch<'_>,
+        body: &J,
+        reducer: R,
+        prefixes: (Scan, &[Target]),
+        sink: Sink<'_, R::Partial>,
+    ) -> Result<Ticket> {
+        // SAFETY: the caller's promise.
+        unsafe { on_backend!(self, inner => inner.launch_scan(launch, body, reducer, prefixes, sink)) }
     }
 }

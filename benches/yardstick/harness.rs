@@ -54,15 +54,17 @@ pub(crate) fn median(
     Ok(times[samples / 2])
 }
 
+#[kokkos::function]
+pub(crate) fn mix(mut x: u32) -> u32 {
+    x = (x ^ (x >> 16)).wrapping_mul(0x7feb_352d);
+    x = (x ^ (x >> 15)).wrapping_mul(0x846c_a68b);
+    x ^ (x >> 16)
+}
+
 /// Thousandths from 0.001 to 1, in a scrambled order.
 pub(crate) fn noise<T: Real>(space: &Space, len: usize, seed: u32) -> Result<View<T>> {
     let mut values = View::zeros(space, "noise", [len])?;
-    let scramble = kernel!(|i| {
-        let mut x = i as u32 + seed;
-        x = (x ^ (x >> 16)).wrapping_mul(0x7feb_352d);
-        x = (x ^ (x >> 15)).wrapping_mul(0x846c_a68b);
-        values[i] = T::lit(((x ^ (x >> 16)) % 1000 + 1) as f64) / T::lit(1000.0);
-    });
+    let scramble = kernel!(|i| values[i] = T::lit((mix(i as u32 + seed) % 1000 + 1) as f64) / T::lit(1000.0));
     parallel_for("noise", space.range(0..len), scramble)?;
     Ok(values)
 }

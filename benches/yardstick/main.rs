@@ -4,9 +4,13 @@
 //! `name median_microseconds`. Every large size is divided by 2^shift: use 0 on a GPU and 3 on a CPU,
 //! which are the defaults.
 
+mod grids;
 mod harness;
+mod integers;
 mod memory;
+mod nbody;
 mod overlap;
+mod sparse;
 mod streams;
 
 use harness::Bench;
@@ -34,10 +38,21 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     bench.run("dot_cached", |row| streams::dot(row, 1 << 18, 100))?;
     bench.run("dot_latency", |row| streams::dot(row, 1024, 200))?;
     bench.run("minloc_f32", |row| streams::min_loc(row, n))?;
+    bench.run("scan_u32", |row| integers::scan(row, n))?;
+    bench.run("histogram_256", |row| integers::histogram(row, n / 8))?;
+    bench.run("sort_u32", |row| integers::copy_and_sort(row, n / 8))?;
+    let side = (512.0 / f64::from(1 << shift).cbrt()).round() as usize;
+    bench.run("stencil_3d", |row| grids::stencil(row, side))?;
+    bench.run("relayout_2d", |row| grids::relayout(row, 16 * side))?;
+    bench.run("cg20_large", |row| sparse::conjugate_gradients(row, side / 2, 1))?;
+    bench.run("cg20_small", |row| sparse::conjugate_gradients(row, 32, 5))?;
+    bench.run("nbody_f32", |row| nbody::accelerations(row, (1 << 17) >> shift))?;
     bench.run("overlap_serial", overlap::in_turn)?;
     if bench.space.concurrency() >= 4 {
         bench.run("overlap_4", overlap::side_by_side)?;
     }
     bench.run("alloc_free_8mb", memory::allocate_and_free)?;
+    bench.run("upload_pageable", |row| memory::upload(row, n / 8))?;
+    bench.run("download_pageable", |row| memory::download(row, n / 8))?;
     Ok(bench.check_names()?)
 }

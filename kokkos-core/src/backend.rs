@@ -3,13 +3,17 @@
 //! Every call that queues work takes the tickets that it must follow. A back end makes its queue wait
 //! for those that it recognises, and waits on the host for the others.
 
+pub use crate::copy::{Step, Walk};
+pub use crate::leaves::Leaves;
 pub use crate::memory::{HostMemory, Location, Memory};
 pub use crate::order::{Issuer, Progress, QUEUE_DEPTH, Ticket, Tickets, Timeline};
-pub use crate::reducer::{BLOCK, Subtrees};
+pub use crate::policy::{Hints, MAX_AXES};
+pub use crate::reducer::{BLOCK, Prefixes, Subtrees, Target, sweep_down, sweep_up};
+pub use crate::sort::RadixPass;
 pub use crate::view::Placement;
 
 use crate::kernel::Body;
-use crate::{Reducer, Result};
+use crate::{Position, Reducer, Result, Scan};
 use std::alloc::Layout;
 use std::any::Any;
 use std::ops::Range;
@@ -30,39 +34,77 @@ pub trait Backend: Sized {
     /// # Safety
     /// `launch` was derived from `body`, whose views are borrowed, reachable from this queue, and kept
     /// alive and free of conflicting work from `launch.after` to the returned ticket.
-    unsafe fn launch_for<J: Body<1, Output = ()>>(&self, launch: &Launch<'_>, body: &J) -> Result<Ticket>;
+    unsafe fn launch_for<J: Body<N, Output = ()>, const N: usize>(
+        &self,
+        launch: &Launch<'_>,
+        body: &J,
+    ) -> Result<Ticket>;
 
     /// Queues a reduction. With [`Sink::Caller`] it has finished on return.
     ///
     /// # Safety
     /// As for [`launch_for`](Self::launch_for); the sink's addresses count among the views.
-    unsafe fn launch_reduce<J: Body<1>, R: Reducer<J::Output>>(
+    unsafe fn launch_reduce<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize>(
         &self,
         launch: &Launch<'_>,
         body: &J,
         reducer: R,
         sink: Sink<'_, R::Partial>,
     ) -> Result<Ticket>;
+
+    /// Queues a scan, whose total goes to `sink`.
+    ///
+    /// # Safety
+    /// As for [`launch_reduce`](Self::launch_reduce); the prefixes count among the views, and have an element
+    /// for each index. The body may read the one at its own index.
+    unsafe fn launch_scan<J: Body<1>, R: Reducer<J::Output>>(
+        &self,
+        launch: &Launch<'_>,
+        body: &J,
+        reducer: R,
+        prefixes: (Scan, &[Target]),
+        sink: Sink<'_, R::Partial>,
+    ) -> Result<Ticket>;
 }
 
-/// One launch over a range that is not empty.
+/// One launch over a box that is not empty, and whose [`Leaves`] do not overflow.
 pub struct Launch<'a> {
     /// The user's name for it.
     pub label: &'a str,
-    /// Its indices.
-    pub range: Range<usize>,
-    /// The part of `range` in which the hoisted checks pass and every view of rank 1 has stride 1.
-    pub fast: Range<usize>,
+    /// Its indices on each axis.
+    pub ranges: &'a [Range<usize>],
+    /// The part of each range in which the hoisted checks pass.
+    pub fast: &'a [Range<usize>],
+    /// Whether the first index should vary fastest, and not the last.
+    pub first_is_inner: bool,
+    /// Whether the strides are 1 where [`Proof::for_walk`](crate::kernel::Proof::for_walk) says so.
+    pub has_unit_strides: bool,
+    /// What the policy suggests.
+    pub hints: &'a Hints,
+    /// The bytes of each scratch array.
+    pub scratch: &'a [usize],
     /// The work that it must follow.
     pub after: &'a [Ticket],
+}
+
+impl Launch<'_> {
+    /// How many indices it has.
+    pub fn count(&self) -> usize {
+        self.ranges.iter().map(Range::len).product()
+    }
+
+    /// Its indices in the order of a reduction.
+    pub fn leaves(&self) -> Leaves {
+        Leaves::of(self.ranges).expect("the pattern has checked the box")
+    }
 }
 
 /// Where the result of a reduction goes.
 pub enum Sink<'a, P> {
     /// To the caller, who waits. After a fault it may be left as it is.
     Caller(&'a mut P),
-    /// To one address for each reducer in the tuple, in order.
-    Views(&'a [*mut u8]),
+    /// To one view for each reducer in the tuple, in order.
+    Views(&'a [Target]),
 }
 
 /// An address in some memory.
@@ -82,6 +124,9 @@ pub trait Queue {
     /// How many indices can run at once.
     fn concurrency(&self) -> usize;
 
+    /// The layout that suits kernels over a first axis.
+    fn preferred_layout(&self) -> crate::Layout;
+
     /// Where its views live.
     fn memory(&self) -> &'static dyn Memory;
 
@@ -99,16 +144,16 @@ pub trait Queue {
     /// Queues a copy, or declines it with `None`.
     ///
     /// # Safety
-    /// Both ranges are disjoint, allocated, and free of conflicting work from `after` to the ticket.
+    /// Both sides are disjoint, allocated, and free of conflicting work from `after` to the ticket.
     unsafe fn copy(
         &self,
         after: &[Ticket],
         to: Address,
         from: Address,
-        bytes: usize,
+        walk: &Walk,
     ) -> Result<Option<Ticket>>;
 
-    /// Queues the writing of `count` copies of `pattern`, or declines it with `None`.
+    /// Queues the writing of `pattern` to each run of `walk`, or declines it with `None`.
     ///
     /// # Safety
     /// As for [`copy`](Self::copy). `to` is aligned for the element that `pattern` holds.
@@ -117,8 +162,14 @@ pub trait Queue {
         after: &[Ticket],
         to: Address,
         pattern: &[u8],
-        count: usize,
+        walk: &Walk,
     ) -> Result<Option<Ticket>>;
+
+    /// Queues one pass of a sort.
+    ///
+    /// # Safety
+    /// Its arrays are in this queue's [`memory`](Self::memory), and are as for [`copy`](Self::copy).
+    unsafe fn sort_by_digit(&self, after: &[Ticket], pass: &RadixPass) -> Result<Ticket>;
 
     /// Makes later work follow `ticket`.
     fn follow(&self, ticket: &Ticket) -> Result<()>;

@@ -65,6 +65,25 @@ impl fmt::Display for OutOfBounds<'_> {
     }
 }
 
+/// What faults call a team's scratch array.
+pub const SCRATCH_LABEL: &str = "scratch";
+
+/// The bounds of a team loop that are no range of indices.
+#[derive(Debug)]
+pub struct BadRange(pub i128, pub i128);
+
+impl fmt::Display for BadRange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "a team loop has the {} range {}..{}",
+            if self.0 < 0 { "negative" } else { "reversed" },
+            self.0,
+            self.1
+        )
+    }
+}
+
 thread_local! {
     static IN_KERNEL: Cell<bool> = const { Cell::new(false) };
     static PANIC_PLACE: Cell<Option<(String, u32)>> = const { Cell::new(None) };

@@ -5,6 +5,7 @@
 mod copy;
 mod error;
 mod event;
+mod leaves;
 mod memory;
 mod number;
 mod order;
@@ -12,6 +13,7 @@ mod partition;
 mod pattern;
 mod policy;
 mod reducer;
+mod sort;
 mod space;
 mod view;
 
@@ -26,19 +28,21 @@ pub mod ir;
 #[doc(hidden)]
 pub mod kernel;
 
-pub use copy::{deep_copy, fill};
+pub use copy::{copy_within, deep_copy, fill};
 pub use error::{Error, ErrorKind, Result};
 pub use event::Event;
 pub use ir::Capture;
-pub use kernel::Kernel;
 pub use kernel::{Body as KernelBody, DeviceFn};
+pub use kernel::{Kernel, TeamKernel};
 pub use num_complex::Complex;
 pub use number::{Element, Real, Scalar};
 pub use partition::{Parts, partition_space};
-pub use pattern::{parallel_for, parallel_reduce, parallel_reduce_into};
-pub use policy::RangePolicy;
+pub use pattern::{parallel_for, parallel_reduce, parallel_reduce_into, parallel_scan, parallel_scan_into};
+pub use policy::{League, MdRangePolicy, Policy, RangePolicy, TeamPolicy};
 pub use reducer::{All, Any, BitAnd, BitOr, BitXor, Loc, Max, MaxLoc, Min, MinLoc, Prod, Sum};
-pub use reducer::{Reducer, ResultViews};
+pub use reducer::{Position, Reducer, ResultViews, Scan};
+pub use sort::{sort, sort_by_key};
 pub use space::ExecutionSpace;
 pub use view::create_mirror;
 pub use view::{Chunks, ChunksMut, SliceArg, Span, SpanMut, SubView, SubViewMut, View, ViewIndex, ViewRef};
+pub use view::{HostView, Layout, SharedSpan};

@@ -1,12 +1,160 @@
 //! Which indices a kernel runs for, and where.
+//!
+//! An empty range does nothing, and a reversed one is an error at the launch. The builder methods are
+//! hints: they never change a result.
 
+use crate::{ExecutionSpace, Position};
 use std::ops::Range;
 
-/// A range of indices on an instance, from [`range`](crate::ExecutionSpace::range).
-///
-/// An empty range does nothing; a reversed one is an error at the launch.
+/// The highest rank of a grid.
+pub const MAX_AXES: usize = 6;
+
+/// The scratch that one team may have, in bytes, on any back end.
+pub(crate) const MAX_SCRATCH_BYTES: usize = 256 << 20;
+
+mod sealed {
+    pub trait Sealed {}
+
+    /// The kind of a `kernel!` or a `host_kernel!`.
+    pub struct ForRanges;
+
+    /// The kind of a `team_kernel!`.
+    pub struct ForTeams;
+}
+pub use sealed::{ForRanges, ForTeams};
+
+/// What a policy's builder methods asked for. Zero leaves the choice to the back end.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Hints {
+    /// Whether indices differ much in cost.
+    pub is_dynamic: bool,
+    /// The extents of a tile.
+    pub tile: [usize; MAX_AXES],
+    /// The threads of a team.
+    pub team_size: usize,
+    /// The threads that share a nested loop.
+    pub vector_length: usize,
+}
+
+/// What every policy holds.
 #[derive(Clone, Debug)]
-pub struct RangePolicy<E> {
+pub struct Domain<E, const N: usize> {
     pub(crate) space: E,
-    pub(crate) indices: Range<usize>,
+    pub(crate) ranges: [Range<usize>; N],
+    pub(crate) hints: Hints,
+}
+
+impl<E, const N: usize> Domain<E, N> {
+    #[inline]
+    pub(crate) fn new(space: E, ranges: [Range<usize>; N]) -> Self {
+        const { assert!(N >= 1 && N <= MAX_AXES, "a grid has 1 to 6 axes") };
+        Self { space, ranges, hints: Hints::default() }
+    }
+}
+
+/// A set of indices with `N` axes on an instance: a [`RangePolicy`], an [`MdRangePolicy`] or a [`TeamPolicy`].
+pub trait Policy<const N: usize>: sealed::Sealed {
+    /// The type of its instance.
+    type Space: ExecutionSpace;
+    /// What [`MinLoc`](crate::MinLoc) gives for an index.
+    type Index: Position;
+    #[doc(hidden)]
+    type Kind;
+
+    #[doc(hidden)]
+    fn domain(&self) -> &Domain<Self::Space, N>;
+}
+
+/// A range of indices, from [`range`](crate::ExecutionSpace::range).
+#[derive(Clone, Debug)]
+pub struct RangePolicy<E>(pub(crate) Domain<E, 1>);
+
+/// A box of indices, from [`md_range`](crate::ExecutionSpace::md_range).
+#[derive(Clone, Debug)]
+pub struct MdRangePolicy<E, const N: usize>(pub(crate) Domain<E, N>);
+
+/// A league of teams, from [`teams`](crate::ExecutionSpace::teams).
+#[derive(Clone, Debug)]
+pub struct TeamPolicy<E, L = usize, const N: usize = 1>(
+    pub(crate) Domain<E, N>,
+    pub(crate) std::marker::PhantomData<L>,
+);
+
+/// The number of teams: a `usize`, or an array with one for each axis.
+pub trait League<const N: usize>: Position {
+    #[doc(hidden)]
+    fn extents(self) -> [usize; N];
+}
+
+impl League<1> for usize {
+    fn extents(self) -> [usize; 1] {
+        [self]
+    }
+}
+
+impl<const N: usize> League<N> for [usize; N] {
+    fn extents(self) -> [usize; N] {
+        self
+    }
+}
+
+macro_rules! policies {
+    ($([$($generics:tt)*] $policy:ty: $rank:tt, $index:ty, $kind:ty;)*) => {$(
+        impl<E: ExecutionSpace, $($generics)*> $policy {
+            /// Says that indices differ much in cost, so that CPU threads take them in smaller blocks.
+            #[must_use]
+            pub fn dynamic(mut self) -> Self {
+                self.0.hints.is_dynamic = true;
+                self
+            }
+        }
+
+        impl<E: ExecutionSpace, $($generics)*> sealed::Sealed for $policy {}
+
+        impl<E: ExecutionSpace, $($generics)*> Policy<$rank> for $policy {
+            type Space = E;
+            type Index = $index;
+            type Kind = $kind;
+
+            #[inline]
+            fn domain(&self) -> &Domain<E, $rank> {
+                &self.0
+            }
+        }
+    )*};
+}
+policies! {
+    [] RangePolicy<E>: 1, usize, ForRanges;
+    [const N: usize] MdRangePolicy<E, N>: N, [usize; N], ForRanges;
+    [L: League<N>, const N: usize] TeamPolicy<E, L, N>: N, L, ForTeams;
+}
+
+impl<E, const N: usize> MdRangePolicy<E, N> {
+    /// Suggests the extents of the tiles in which `parallel_for` walks the box.
+    #[must_use]
+    pub fn tile(mut self, extents: [usize; N]) -> Self {
+        self.0.hints.tile[..N].copy_from_slice(&extents);
+        self
+    }
+}
+
+impl<E, L, const N: usize> TeamPolicy<E, L, N> {
+    /// Suggests how many GPU threads a team has, lanes included. It becomes a power of two up to 256.
+    #[must_use]
+    pub fn team_size(mut self, threads: usize) -> Self {
+        self.0.hints.team_size = threads;
+        self
+    }
+
+    /// Suggests how many of them share each nested loop. It becomes a power of two up to 32.
+    #[must_use]
+    pub fn vector_length(mut self, lanes: usize) -> Self {
+        self.0.hints.vector_length = lanes;
+        self
+    }
+
+    /// The most that a team's scratch arrays may hold together.
+    pub fn max_scratch_bytes(&self) -> usize {
+        MAX_SCRATCH_BYTES
+    }
 }

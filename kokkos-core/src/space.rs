@@ -2,7 +2,9 @@
 
 use crate::backend::Backend;
 use crate::fault::refuse_inside_kernel;
-use crate::{Event, RangePolicy, Result};
+use crate::policy::Domain;
+use crate::{Event, Layout, League, MdRangePolicy, RangePolicy, Result, TeamPolicy};
+use std::marker::PhantomData;
 use std::ops::Range;
 
 /// Somewhere to run kernels. A value is an *instance*: an in-order queue of work.
@@ -42,6 +44,22 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + 'static {
 
     /// The policy that runs each of `indices` once on this instance.
     fn range(&self, indices: Range<usize>) -> RangePolicy<Self> {
-        RangePolicy { space: self.clone(), indices }
+        RangePolicy(Domain::new(self.clone(), [indices]))
+    }
+
+    /// The policy that runs each index of a box once, as in `md_range([0..n, 0..m])` with `|i, j|`. A
+    /// `parallel_for` walks it in the order in which the view that it writes lies in memory.
+    fn md_range<const N: usize>(&self, ranges: [Range<usize>; N]) -> MdRangePolicy<Self, N> {
+        MdRangePolicy(Domain::new(self.clone(), ranges))
+    }
+
+    /// The policy that runs a `team_kernel!` once for each team: `teams(n)`, or `teams([m, n])`.
+    fn teams<L: League<N>, const N: usize>(&self, league: L) -> TeamPolicy<Self, L, N> {
+        TeamPolicy(Domain::new(self.clone(), league.extents().map(|extent| 0..extent)), PhantomData)
+    }
+
+    /// The layout that is faster here when kernels run over a view's first axis: `Left` on a GPU.
+    fn preferred_layout(&self) -> Layout {
+        self.queue().preferred_layout()
     }
 }

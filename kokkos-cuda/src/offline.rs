@@ -1,12 +1,15 @@
 //! Compiling kernels on a machine with no GPU, for tests.
 
-use crate::codegen::{self, Reducing, UTILITIES};
+use crate::codegen::{self, UTILITIES};
 use crate::compile::Compiler;
-use crate::shape::Profile;
-use kokkos_core::ir::Encoder;
+use crate::shape::{Pattern, Profile, Shape};
+use kokkos_core::backend::Launch;
 use kokkos_core::ir::syntax::Math;
+use kokkos_core::ir::{Encoder, Reducing};
 use kokkos_core::kernel::AnyBody;
-use kokkos_core::{Kernel, Reducer, Result};
+use kokkos_core::{Kernel, Result};
+
+const H100_PROCESSORS: usize = 132;
 
 /// Takes kernels as far as machine code for an H100.
 pub struct OfflineCompiler(Compiler);
@@ -15,39 +18,33 @@ impl OfflineCompiler {
     /// Finds NVRTC, and compiles the back end's own kernels.
     pub fn new() -> Result<Self> {
         let compiler = Compiler::new(90, i32::MAX)?;
-        compiler.compile(UTILITIES, Math::Exact)?;
+        let mut sources = [1, 2, 4, 8].map(codegen::sort_source).into_iter().chain([UTILITIES.into()]);
+        sources.try_for_each(|source| compiler.compile(&source, Math::Exact).map(drop))?;
         Ok(Self(compiler))
     }
 
-    /// Compiles `body` for `parallel_for`.
-    pub fn compile_for(&self, body: &dyn AnyBody) -> Result<()> {
-        self.compile(body, None)
-    }
-
-    /// Compiles `body` for `parallel_reduce`.
-    pub fn compile_reduce<V, R: Reducer<V>>(&self, body: &dyn AnyBody) -> Result<()> {
-        self.compile(body, Some(&Reducing::of::<V, R>()))
-    }
-
-    /// Compiles the widest and the narrowest variant.
-    fn compile(&self, body: &dyn AnyBody, reducing: Option<&Reducing>) -> Result<()> {
+    /// Compiles what a GPU would run for this launch. It is a scan or else a reduction if it has a reducer.
+    ///
+    /// # Safety
+    /// The body's views are borrowed.
+    pub unsafe fn compile(
+        &self,
+        launch: &Launch<'_>,
+        body: &dyn AnyBody,
+        reducing: Option<&Reducing>,
+        scans: bool,
+    ) -> Result<()> {
         if body.syntax().is_host_only {
             return Ok(());
         }
         let (description, mut captures) = (body.describe(), Encoder::default());
         body.encode(&mut captures);
-        let profile =
-            Profile::of(&description, captures.bytes().len(), reducing.map(|reducing| &reducing.partial));
-        let mut variants = vec![profile.variant(true, usize::MAX), profile.variant(false, 1)];
-        variants.dedup();
-        variants.into_iter().try_for_each(|variant| {
-            self.0
-                .compile(
-                    &codegen::generate(&description, reducing, &profile, variant)?.source,
-                    description.syntax.math,
-                )
-                .map(drop)
-        })
+        let pattern = reducing.map_or(Pattern::For, |_| if scans { Pattern::Scan } else { Pattern::Reduce });
+        let profile = Profile::of(&description, captures.bytes().len(), pattern, reducing);
+        // SAFETY: the caller's promise.
+        let shape = unsafe { Shape::of(&profile, launch, body, H100_PROCESSORS) };
+        let program = codegen::generate(&description, reducing, &profile, shape.variant)?;
+        self.0.compile(&program.source, description.syntax.math).map(drop)
     }
 }
 
@@ -62,9 +59,7 @@ pub struct HostSource {
 impl HostSource {
     /// Generates the code of `kernel`.
     pub fn of(kernel: &Kernel<'_, impl AnyBody>) -> Result<Self> {
-        let description = kernel.describe();
-        let [library, kernel] =
-            codegen::generate_for_host(&description, &Profile::of(&description, 0, None))?;
+        let [library, kernel] = codegen::generate_for_host(&kernel.describe())?;
         Ok(Self { library, kernel })
     }
 }

@@ -1,11 +1,10 @@
 //! The public face of the back end.
 
-use crate::codegen::Reducing;
 use crate::runtime::{Device, Instance, Reduce, driver};
-use kokkos_core::backend::{Backend, Launch, Queue, Sink, Ticket};
-use kokkos_core::ir::{Capture, Data, Decoder};
-use kokkos_core::kernel::Body;
-use kokkos_core::{ExecutionSpace, Reducer, Result};
+use kokkos_core::backend::{Backend, Launch, Queue, Sink, Target, Ticket};
+use kokkos_core::ir::{Capture, Data, Decoder, Reducing};
+use kokkos_core::kernel::{AnyBody, Body};
+use kokkos_core::{ExecutionSpace, Position, Reducer, Result, Scan};
 use std::any::TypeId;
 use std::ffi::c_void;
 use std::fmt;
@@ -82,23 +81,58 @@ impl Backend for Cuda {
         weights.iter().map(|_| Self::on(self.0.device())).collect()
     }
 
-    unsafe fn launch_for<J: Body<1, Output = ()>>(&self, launch: &Launch<'_>, body: &J) -> Result<Ticket> {
+    unsafe fn launch_for<J: Body<N, Output = ()>, const N: usize>(
+        &self,
+        launch: &Launch<'_>,
+        body: &J,
+    ) -> Result<Ticket> {
         // SAFETY: the caller's promise.
         unsafe { self.0.launch(launch, body, None) }
     }
 
-    unsafe fn launch_reduce<J: Body<1>, R: Reducer<J::Output>>(
+    unsafe fn launch_reduce<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize>(
         &self,
         launch: &Launch<'_>,
         body: &J,
         reducer: R,
         sink: Sink<'_, R::Partial>,
     ) -> Result<Ticket> {
+        // SAFETY: the caller's promise.
+        unsafe { self.combine::<J::Output, I, R>(launch, body, reducer, None, sink) }
+    }
+
+    unsafe fn launch_scan<J: Body<1>, R: Reducer<J::Output>>(
+        &self,
+        launch: &Launch<'_>,
+        body: &J,
+        reducer: R,
+        prefixes: (Scan, &[Target]),
+        sink: Sink<'_, R::Partial>,
+    ) -> Result<Ticket> {
+        // SAFETY: the caller's promise.
+        unsafe { self.combine::<J::Output, usize, R>(launch, body, reducer, Some(prefixes), sink) }
+    }
+}
+
+impl Cuda {
+    /// A reduction, or with `prefixes` a scan.
+    ///
+    /// # Safety
+    /// As for those, and the body's values have type `V`.
+    unsafe fn combine<V: Data, I: Position, R: Reducer<V, I>>(
+        &self,
+        launch: &Launch<'_>,
+        body: &dyn AnyBody,
+        reducer: R,
+        prefixes: Option<(Scan, &[Target])>,
+        sink: Sink<'_, R::Partial>,
+    ) -> Result<Ticket> {
         let reduce = Reduce {
-            reducer: TypeId::of::<R>(),
-            describe: Reducing::of::<J::Output, R>,
+            reducer: TypeId::of::<(R, I)>(),
+            describe: Reducing::of::<V, I, R>,
             partial_size: R::Partial::LAYOUT.size,
             state: &|out| reducer.encode(out),
+            prefixes,
             targets: &[],
             mailbox: None,
         };

@@ -27,6 +27,13 @@ pub fn kernel(input: TokenStream) -> TokenStream {
 /// As [`kernel!`].
 #[doc(hidden)]
 #[proc_macro]
+pub fn team_kernel(input: TokenStream) -> TokenStream {
+    finish(syn::parse(input).and_then(|input| generate::kernel(Owner::TeamKernel, input)))
+}
+
+/// As [`kernel!`].
+#[doc(hidden)]
+#[proc_macro]
 pub fn host_kernel(input: TokenStream) -> TokenStream {
     finish(syn::parse(input).and_then(|input| generate::kernel(Owner::HostKernel, input)))
 }

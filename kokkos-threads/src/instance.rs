@@ -1,13 +1,14 @@
 //! What a handle owns: a lane, and the pool that serves it.
 
-use crate::job::{Clock, CopyJob, FillJob, Job};
+use crate::job::{Clock, CopyJob, Digits, FillJob, Job};
 use crate::lane::Lane;
 use crate::plan::Plan;
 use crate::pool::Pool;
 use crate::simd::Simd;
 use crate::task::{SharedTask, Task, run_alone};
-use kokkos_core::Result;
 use kokkos_core::backend::{Address, HostMemory, Location, Memory, Progress, Queue, Stamp, Ticket, Tickets};
+use kokkos_core::backend::{RadixPass, Walk};
+use kokkos_core::{Layout, Result};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -75,7 +76,7 @@ impl Instance {
     }
 
     /// Plans the writing of `count` elements of `size` bytes.
-    fn plan_transfer(&self, count: usize, size: usize) -> Plan {
+    fn plan_transfer(&self, (count, size): (usize, usize)) -> Plan {
         Plan::new(count, Some(u32::try_from(size.div_ceil(4)).unwrap_or(u32::MAX)), self.concurrency())
     }
 
@@ -102,6 +103,10 @@ impl Queue for Instance {
         self.lane.team.len()
     }
 
+    fn preferred_layout(&self) -> Layout {
+        Layout::Right
+    }
+
     fn memory(&self) -> &'static dyn Memory {
         &HostMemory
     }
@@ -119,14 +124,14 @@ impl Queue for Instance {
         after: &[Ticket],
         to: Address,
         from: Address,
-        bytes: usize,
+        walk: &Walk,
     ) -> Result<Option<Ticket>> {
         if !self.reaches(to.location) || !self.reaches(from.location) {
             return Ok(None);
         }
-        // SAFETY: the caller's promise, and the plan covers `bytes`.
-        let job = unsafe { CopyJob::new(to.data, from.data) };
-        self.submit("deep_copy", after, self.plan_transfer(bytes, 1), job).map(Some)
+        // SAFETY: the caller's promise, and the plan covers the walk.
+        let job = unsafe { CopyJob::new(to.data, from.data, walk) };
+        self.submit("deep_copy", after, self.plan_transfer(walk.pieces()), job).map(Some)
     }
 
     unsafe fn fill(
@@ -134,14 +139,37 @@ impl Queue for Instance {
         after: &[Ticket],
         to: Address,
         pattern: &[u8],
-        count: usize,
+        walk: &Walk,
     ) -> Result<Option<Ticket>> {
         if !self.reaches(to.location) {
             return Ok(None);
         }
-        // SAFETY: the caller's promise, and the plan covers `count` elements.
-        let job = unsafe { FillJob::new(to.data, pattern) };
-        self.submit("fill", after, self.plan_transfer(count, pattern.len()), job).map(Some)
+        // SAFETY: the caller's promise, and each plan covers the walk.
+        let ticket = unsafe {
+            match walk.fills_a_block() {
+                true => self.submit(
+                    "fill",
+                    after,
+                    self.plan_transfer((walk.runs(), pattern.len())),
+                    FillJob::new(to.data, pattern),
+                ),
+                false => self.submit(
+                    "fill",
+                    after,
+                    self.plan_transfer(walk.pieces()),
+                    CopyJob::repeating(to.data, pattern, walk),
+                ),
+            }
+        };
+        ticket.map(Some)
+    }
+
+    unsafe fn sort_by_digit(&self, after: &[Ticket], pass: &RadixPass) -> Result<Ticket> {
+        let plan = Plan::new(pass.len, Some(4), self.concurrency()).coarse();
+        // SAFETY: the caller's promise, and a lane runs its jobs in order.
+        let (count, deal) = unsafe { Digits::jobs(pass, plan.blocks) };
+        self.submit("sort", after, plan, count)?;
+        self.submit("sort", &[], plan, deal)
     }
 
     fn follow(&self, ticket: &Ticket) -> Result<()> {

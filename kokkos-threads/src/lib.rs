@@ -9,6 +9,7 @@ mod job;
 mod lane;
 mod plan;
 mod pool;
+mod rows;
 mod simd;
 mod space;
 mod spin;

@@ -31,6 +31,20 @@ impl Plan {
         Self { len, block_len, blocks: len.div_ceil(block_len), shares }
     }
 
+    /// The same shares in as many blocks as a lane can count, for indices of uneven cost.
+    pub(crate) fn fine(self) -> Self {
+        self.with_blocks_of((self.len / self.shares / 256).max(1).next_power_of_two())
+    }
+
+    /// The same shares in about two blocks each, for work that costs much per block.
+    pub(crate) fn coarse(self) -> Self {
+        self.with_blocks_of(self.len.div_ceil(2 * self.shares))
+    }
+
+    fn with_blocks_of(self, block_len: usize) -> Self {
+        if self.shares == 1 { self } else { Self { block_len, blocks: self.len.div_ceil(block_len), ..self } }
+    }
+
     /// The blocks of one share.
     pub(crate) fn share(&self, share: usize) -> Range<usize> {
         self.blocks * share / self.shares..self.blocks * (share + 1) / self.shares

@@ -40,17 +40,37 @@ impl Simd {
         arch::run(self, input, output, code);
     }
 
-    /// Copies whole cache lines without reading `to` into the cache. Follow with [`finish_streaming`].
+    /// Copies without reading the whole lines of `to` into the cache. Hold a [`FenceOnExit`] meanwhile.
     ///
     /// # Safety
-    /// As for `copy_nonoverlapping` of `lines * 64` bytes, and `to` is aligned to 64.
-    pub(crate) unsafe fn stream(self, to: *mut u8, from: *const u8, lines: usize) {
-        // SAFETY: the caller's promise.
-        unsafe { arch::stream(self, to, from, lines) }
+    /// As for `copy_nonoverlapping`.
+    #[inline]
+    pub(crate) unsafe fn stream_bytes(self, to: *mut u8, from: *const u8, bytes: usize) {
+        const LINE: usize = 64;
+        let head = (to.addr().wrapping_neg() % LINE).min(bytes);
+        let lines = (bytes - head) / LINE;
+        let tail = head + lines * LINE;
+        // SAFETY: the three parts make up the caller's range, and the second starts a line.
+        unsafe {
+            if head > 0 {
+                to.copy_from_nonoverlapping(from, head);
+            }
+            arch::stream(self, to.add(head), from.add(head), lines);
+            if tail < bytes {
+                to.add(tail).copy_from_nonoverlapping(from.add(tail), bytes - tail);
+            }
+        }
     }
 }
 
-pub(crate) use arch::finish_streaming;
+/// Orders streamed stores before whatever follows its drop.
+pub(crate) struct FenceOnExit;
+
+impl Drop for FenceOnExit {
+    fn drop(&mut self) {
+        arch::finish_streaming();
+    }
+}
 
 #[cfg(target_arch = "x86_64")]
 mod arch {

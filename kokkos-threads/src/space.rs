@@ -1,12 +1,12 @@
 //! The public face of the back end.
 
 use crate::instance::Instance;
-use crate::job::{ForJob, ReduceJob};
+use crate::job::{ForJob, ReduceJob, ScanJob};
 use crate::plan::{Plan, share_threads};
 use crate::pool::Pool;
-use kokkos_core::backend::{Backend, Launch, Queue, Sink, Ticket};
+use kokkos_core::backend::{Backend, Launch, Queue, Sink, Target, Ticket};
 use kokkos_core::kernel::Body;
-use kokkos_core::{Error, ErrorKind, ExecutionSpace, Reducer, Result, env};
+use kokkos_core::{Error, ErrorKind, ExecutionSpace, Position, Reducer, Result, Scan, env};
 use std::fmt;
 use std::sync::Arc;
 
@@ -41,8 +41,9 @@ impl Threads {
         Ok(Self(Arc::new(Instance::whole(Pool::new(count)?))))
     }
 
-    fn plan(&self, launch: &Launch<'_>, cost: Option<u32>) -> Plan {
-        Plan::new(launch.range.len(), cost, self.0.concurrency())
+    fn plan(&self, launch: &Launch<'_>, len: usize, cost: Option<u32>) -> Plan {
+        let plan = Plan::new(len, cost, self.0.concurrency());
+        if launch.hints.is_dynamic { plan.fine() } else { plan }
     }
 }
 
@@ -64,28 +65,54 @@ impl Backend for Threads {
         Ok(shares.into_iter().map(|threads| Self(Arc::new(self.0.part(threads)))).collect())
     }
 
-    unsafe fn launch_for<J: Body<1, Output = ()>>(&self, launch: &Launch<'_>, body: &J) -> Result<Ticket> {
-        let plan = self.plan(launch, body.syntax().cost);
+    unsafe fn launch_for<J: Body<N, Output = ()>, const N: usize>(
+        &self,
+        launch: &Launch<'_>,
+        body: &J,
+    ) -> Result<Ticket> {
+        let plan = self.plan(launch, launch.count(), body.syntax().cost);
         // SAFETY: the caller's promise, and the job runs between `launch.after` and its ticket.
         let job = unsafe { ForJob::new(launch, body, self.0.simd()) };
         self.0.submit(launch.label, launch.after, plan, job)
     }
 
-    unsafe fn launch_reduce<J: Body<1>, R: Reducer<J::Output>>(
+    unsafe fn launch_reduce<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize>(
         &self,
         launch: &Launch<'_>,
         body: &J,
         reducer: R,
         sink: Sink<'_, R::Partial>,
     ) -> Result<Ticket> {
-        let plan = self.plan(launch, body.syntax().cost);
+        let plan = self.plan(launch, launch.leaves().len, body.syntax().cost);
         let caller_waits = matches!(sink, Sink::Caller(_));
         // SAFETY: as in `launch_for`. The caller's result outlives the job, since a lane's wait cannot fail.
         let job = unsafe { ReduceJob::new(launch, body, self.0.simd(), reducer, sink, &plan) };
-        let ticket = self.0.submit(launch.label, launch.after, plan, job)?;
-        if caller_waits {
-            ticket.wait()?;
-        }
-        Ok(ticket)
+        waited_if(caller_waits, self.0.submit(launch.label, launch.after, plan, job)?)
     }
+
+    unsafe fn launch_scan<J: Body<1>, R: Reducer<J::Output>>(
+        &self,
+        launch: &Launch<'_>,
+        body: &J,
+        reducer: R,
+        prefixes: (Scan, &[Target]),
+        sink: Sink<'_, R::Partial>,
+    ) -> Result<Ticket> {
+        let threads = self.plan(launch, launch.count(), body.syntax().cost).shares;
+        let caller_waits = matches!(sink, Sink::Caller(_));
+        // SAFETY: as in `launch_reduce`.
+        let job = unsafe { ScanJob::new(launch, body, self.0.simd(), reducer, prefixes, sink, threads) };
+        // One block for each thread, which then takes chunks until none is left.
+        waited_if(
+            caller_waits,
+            self.0.submit(launch.label, launch.after, Plan::new(threads, None, threads), job)?,
+        )
+    }
+}
+
+fn waited_if(waits: bool, ticket: Ticket) -> Result<Ticket> {
+    if waits {
+        ticket.wait()?;
+    }
+    Ok(ticket)
 }

@@ -1,9 +1,9 @@
 //! The space under test, and helpers.
 
-use kokkos::__private::Body;
-use kokkos::__private::backend::{Backend, Launch, Queue, Sink, Ticket};
+use kokkos::__private::backend::{Backend, Launch, Queue, Sink, Target, Ticket};
+use kokkos::__private::{AnyBody, Body, ir::Reducing};
 use kokkos::prelude::*;
-use kokkos::{ErrorKind, Reducer};
+use kokkos::{ErrorKind, Position};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
@@ -85,32 +85,57 @@ impl Backend for Subject {
         Ok(self.space.split(weights)?.into_iter().map(|space| Self { space, ..*self }).collect())
     }
 
-    unsafe fn launch_for<J: Body<1, Output = ()>>(
+    unsafe fn launch_for<J: Body<N, Output = ()>, const N: usize>(
         &self,
         launch: &Launch<'_>,
         body: &J,
     ) -> kokkos::Result<Ticket> {
-        #[cfg(feature = "cuda")]
-        if self.also_compiles {
-            compiler().compile_for(body).unwrap();
-        }
+        self.compile(launch, body, None, false);
         // SAFETY: the caller's promise.
         unsafe { self.space.launch_for(launch, body) }
     }
 
-    unsafe fn launch_reduce<J: Body<1>, R: Reducer<J::Output>>(
+    unsafe fn launch_reduce<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize>(
         &self,
         launch: &Launch<'_>,
         body: &J,
         reducer: R,
         sink: Sink<'_, R::Partial>,
     ) -> kokkos::Result<Ticket> {
-        #[cfg(feature = "cuda")]
-        if self.also_compiles {
-            compiler().compile_reduce::<J::Output, R>(body).unwrap();
-        }
+        self.compile(launch, body, Some(Reducing::of::<J::Output, I, R>), false);
         // SAFETY: the caller's promise.
         unsafe { self.space.launch_reduce(launch, body, reducer, sink) }
+    }
+
+    unsafe fn launch_scan<J: Body<1>, R: Reducer<J::Output>>(
+        &self,
+        launch: &Launch<'_>,
+        body: &J,
+        reducer: R,
+        prefixes: (Scan, &[Target]),
+        sink: Sink<'_, R::Partial>,
+    ) -> kokkos::Result<Ticket> {
+        self.compile(launch, body, Some(Reducing::of::<J::Output, usize, R>), true);
+        // SAFETY: the caller's promise.
+        unsafe { self.space.launch_scan(launch, body, reducer, prefixes, sink) }
+    }
+}
+
+impl Subject {
+    #[cfg_attr(not(feature = "cuda"), allow(unused))]
+    fn compile(
+        &self,
+        launch: &Launch<'_>,
+        body: &dyn AnyBody,
+        reducing: Option<fn() -> Reducing>,
+        scans: bool,
+    ) {
+        if self.also_compiles {
+            #[cfg(feature = "cuda")]
+            // SAFETY: only a launch calls this, while it borrows the views.
+            unsafe { compiler().compile(launch, body, reducing.map(|describe| describe()).as_ref(), scans) }
+                .unwrap();
+        }
     }
 }
 
@@ -194,4 +219,34 @@ pub(crate) fn assert_same<I: std::fmt::Debug, T: std::fmt::Debug>(
     for ((input, result), expected) in inputs.iter().zip(results).zip(expected) {
         assert_eq!(format!("{result:?}"), format!("{expected:?}"), "for {input:?}");
     }
+}
+
+/// The definition of a reduction.
+pub(crate) fn tree_by<T: Copy>(values: &[T], join: fn(T, T) -> T) -> T {
+    match values {
+        [only] => *only,
+        _ => {
+            let (left, right) = values.split_at(values.len().next_power_of_two() / 2);
+            join(tree_by(left, join), tree_by(right, join))
+        }
+    }
+}
+
+pub(crate) fn tree(values: &[f64]) -> f64 {
+    tree_by(values, |left, right| left + right)
+}
+
+/// The definition of a scan: the prefix of each count of values, from none to all.
+pub(crate) fn prefixes(values: &[f64]) -> Vec<f64> {
+    let mut prefixes = vec![0.0];
+    for count in 1..=values.len() {
+        let earlier = count & (count - 1);
+        let last = tree(&values[earlier..count]);
+        prefixes.push(if earlier == 0 { last } else { prefixes[earlier] + last });
+    }
+    prefixes
+}
+
+pub(crate) fn bits(values: &[f64]) -> Vec<u64> {
+    values.iter().map(|value| value.to_bits()).collect()
 }

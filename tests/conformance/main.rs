@@ -5,12 +5,15 @@
 #[macro_use]
 mod harness;
 
+mod algorithms;
 mod assertions;
+mod atomics;
 mod captures;
 mod copies;
 mod data_types;
 mod faults;
 mod functions;
+mod grids;
 mod host_kernels;
 mod instances;
 mod language;
@@ -19,6 +22,10 @@ mod ordering;
 mod own_reducers;
 mod ranges;
 mod reductions;
+mod scans;
+mod scratch;
+mod slices;
+mod teams;
 mod transcendentals;
 mod views;
 

@@ -109,4 +109,29 @@ fn powi_squares_and_multiplies(space: &Subject) -> Outcome {
     Ok(())
 }
 
-suite!(signed_integers, unsigned_integers, exact_float_operations, powi_squares_and_multiplies,);
+/// CUDA 13.0's assembler gets the plain translations of these wrong.
+fn short_negations_wrap_and_truth_becomes_a_float(space: &Subject) -> Outcome {
+    assert_agrees!(space, edges!(i16), |pair| {
+        let [a, b] = pair;
+        [a.wrapping_neg(), a.wrapping_abs(), a.wrapping_mul(-1), a.wrapping_div(-1), -(a as i32) as i16]
+            .map(|c| [c as i64, (c > b) as i64])
+    });
+    assert_agrees!(space, [[0.0, 1.0], [1e300, -1.0], [3.0, 2.0]], |pair| {
+        let (mut flag, mut x) = (pair[1] > 0.0, pair[0] as f32);
+        if x > f32::MAX {
+            (flag, x) = (x < 0.0, f32::MAX.round());
+        } else {
+            x = f32::INFINITY;
+        }
+        ((flag as u64 != 0 && x >= f32::MAX) as i16 as f32).to_bits() as u64
+    });
+    Ok(())
+}
+
+suite!(
+    short_negations_wrap_and_truth_becomes_a_float,
+    signed_integers,
+    unsigned_integers,
+    exact_float_operations,
+    powi_squares_and_multiplies,
+);

@@ -5,8 +5,8 @@ use kokkos::prelude::*;
 
 /// Composes maps `x -> a * x + b`, which do not commute.
 #[derive(Clone, Copy, Capture)]
-struct Compose {
-    modulus: u64,
+pub(crate) struct Compose {
+    pub(crate) modulus: u64,
 }
 
 #[kokkos::function]

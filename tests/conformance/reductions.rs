@@ -3,16 +3,6 @@
 use crate::harness::*;
 use kokkos::prelude::*;
 
-fn tree<T: Copy>(values: &[T], join: fn(T, T) -> T) -> T {
-    match values {
-        [only] => *only,
-        _ => {
-            let (left, right) = values.split_at(values.len().next_power_of_two() / 2);
-            join(tree(left, join), tree(right, join))
-        }
-    }
-}
-
 const LENGTHS: [usize; 14] =
     [1, 2, 3, 33, 255, 256, 257, 1023, 1025, 4097, 65_536, 262_145, 1_100_003, 8_500_001];
 
@@ -22,7 +12,7 @@ fn float_sums_have_the_bits_of_the_tree(space: &Subject) -> Outcome {
         let x = view_of(space, "x", &data);
         let [single, _] = partition_space(space, [1, 100])?;
         for (len, start) in LENGTHS.into_iter().flat_map(|len| [(len, 0), (len, 3)]) {
-            let expected = tree(&data[start..start + len], |a, b| a + b);
+            let expected = tree_by(&data[start..start + len], |a, b| a + b);
             for instance in [space, &single] {
                 let sum = parallel_reduce("sum", instance.range(start..start + len), Sum, kernel!(|i| x[i]))?;
                 assert_eq!(sum, expected, "{len} from {start}");
@@ -48,7 +38,7 @@ fn products_follow_the_tree_and_negative_zero_survives(space: &Subject) -> Outco
     let x = view_of(space, "x", &data);
     let (product, zero) =
         parallel_reduce("both", space.range(0..5001), (Prod, Sum), kernel!(|i| (x[i], -0.0f64)))?;
-    assert_eq!((product, zero.to_bits()), (tree(&data, |a, b| a * b), (-0.0f64).to_bits()));
+    assert_eq!((product, zero.to_bits()), (tree_by(&data, |a, b| a * b), (-0.0f64).to_bits()));
     Ok(())
 }
 

@@ -28,7 +28,7 @@ functions! {
     "erf" 4: x.erf(); "erfc" 8: x.erfc(); "gamma" 16: x.gamma();
 }
 
-fn check<T: Real>(space: &Subject, bits: fn(T) -> u64) -> Outcome {
+fn check<T: Real>(space: &Subject, bits: fn(T) -> u64) -> kokkos::Result<bool> {
     let spread = |k: usize, by: f64| (k as f64 * by).fract() * 2.0 - 1.0;
     let sample = |k| {
         [
@@ -50,13 +50,12 @@ fn check<T: Real>(space: &Subject, bits: fn(T) -> u64) -> Outcome {
     }
     let report = Vec::from_iter(BOUNDS.iter().map(|bound| bound.0).zip(worst));
     println!("{} ULPs: {report:?}", std::any::type_name::<T>());
-    assert!(BOUNDS.iter().zip(worst).all(|(bound, worst)| worst <= bound.1), "{report:?}");
-    Ok(())
+    Ok(BOUNDS.iter().zip(worst).all(|(bound, worst)| worst <= bound.1))
 }
 
 fn transcendentals_are_within_the_stated_ulps(space: &Subject) -> Outcome {
-    check::<f32>(space, |x| x.to_bits().into())?;
-    check::<f64>(space, f64::to_bits)
+    assert!(check::<f32>(space, |x| x.to_bits().into())? & check::<f64>(space, f64::to_bits)?);
+    Ok(())
 }
 
 fn special_functions_have_known_values(space: &Subject) -> Outcome {

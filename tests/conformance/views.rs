@@ -74,7 +74,6 @@ fn bad_slices_and_indices_give_their_numbers(space: &Subject) -> Outcome {
     assert_error(grid.slice(..=usize::MAX), InvalidArgument, &["out of bounds"]);
     assert_error(grid.slice((0, 3..1)), InvalidArgument, &["axis 1", "3..1", "reversed"]);
     assert_error(grid.slice((4, ..)), InvalidArgument, &["index 4"]);
-    assert_error(grid.slice((.., 2)), InvalidArgument, &["not contiguous"]);
     assert_error(grid.get([0, 6]), InvalidArgument, &["grid", "index 6", "axis 1"]);
     assert_error(grid.get((-1, 0)), InvalidArgument, &["index -1"]);
     Ok(())

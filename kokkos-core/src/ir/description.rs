@@ -1,7 +1,8 @@
 //! The types and values that complete a kernel's syntax.
 
 use super::syntax::{FunctionSyntax, KernelSyntax};
-use super::{Data, Encoder, Type};
+use super::{Data, DeviceType, Encoder, Type};
+use crate::{Position, Reducer};
 use std::any::TypeId;
 
 /// Everything about a kernel that stays the same from launch to launch.
@@ -63,6 +64,8 @@ pub enum Callee {
     Function(TypeId, fn() -> Function),
     /// Turns the bytes of a tuple of arguments into text, on the host.
     Format(fn(&[u8]) -> String),
+    /// A team's reduction or scan.
+    Reducer(fn() -> Reducing),
     /// Something that would not mean on a device what it means on the CPU, and why.
     Refused(&'static str),
 }
@@ -97,17 +100,59 @@ impl Constant {
 /// A reducer, as a device needs it.
 #[derive(Debug)]
 pub enum Reduction {
-    /// One of the library's, by the name of its type.
-    Builtin(&'static str),
+    /// One of the library's, by the name of its type, and its identity.
+    Builtin(&'static str, Constant),
     /// One reducer for each item of a tuple.
     Tuple(Vec<Reduction>),
     /// One reducer for every element of an array.
     Each(Box<Reduction>),
     /// The user's own.
     Custom {
+        /// Its `identity`.
+        identity: Callee,
         /// Its `lift`.
         lift: Callee,
         /// Its `join`.
         join: Callee,
+        /// Its `finish`.
+        finish: Callee,
     },
+}
+
+impl Reduction {
+    pub(crate) fn builtin<P: Data>(name: &'static str, identity: P) -> Self {
+        Self::Builtin(name, Constant::of(&identity))
+    }
+}
+
+/// A reducer, and the types that it is used with.
+#[derive(Debug)]
+pub struct Reducing {
+    /// The reducer.
+    pub reducer: Reduction,
+    /// The type of the reducer's own value.
+    pub state: Type,
+    /// The type of what it lifts.
+    pub value: Type,
+    /// The type of an index.
+    pub index: Type,
+    /// The type of what it joins.
+    pub partial: Type,
+    /// How many views receive its result.
+    pub targets: usize,
+}
+
+impl Reducing {
+    /// Describes `R`.
+    pub fn of<V: DeviceType, I: Position, R: Reducer<V, I>>() -> Self {
+        let (state, partial) = (R::describe(), R::Partial::describe());
+        Self {
+            reducer: R::mark_this_impl_with_kokkos_function(),
+            state,
+            value: V::describe(),
+            index: I::describe(),
+            partial,
+            targets: R::TARGETS,
+        }
+    }
 }

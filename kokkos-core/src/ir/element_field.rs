@@ -3,8 +3,12 @@
 use super::{Decoder, Encoder, Type};
 use crate::Element;
 
+pub use crate::number::Primitive;
+
 /// The operations on a field of type `T`.
-pub struct Operations<T> {
+pub struct Operations<T, V> {
+    /// Shows its primitives to a visitor.
+    pub for_each_primitive: fn(usize, &mut V),
     /// Gives its type.
     pub describe: fn() -> Type,
     /// Writes it at a position.
@@ -15,9 +19,10 @@ pub struct Operations<T> {
 
 /// The only bound on a field's type, so that a wrong one is one error.
 #[inline(always)]
-pub fn of<T: Element>() -> Operations<T> {
+pub fn of<T: Element, V: FnMut(usize, Primitive)>() -> Operations<T, V> {
     const { assert!(size_of::<T>() > 0, "an `Element` cannot have a field of size zero") };
     Operations {
+        for_each_primitive: T::for_each_primitive,
         describe: T::describe,
         encode: |out, position, value| out.field_at(position, value),
         decode: |input, position| input.field_at(position),

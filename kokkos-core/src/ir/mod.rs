@@ -15,6 +15,8 @@ mod types;
 pub use crate::kernel::ViewInfo;
 pub use bytes::{Decoder, Encoder, Layout};
 pub use data::{Arena, Capture, Data, DeviceType};
-pub use description::{Callee, CaptureInfo, Constant, Description, Fact, Facts, Function, Reduction};
+pub use description::{
+    Callee, CaptureInfo, Constant, Description, Fact, Facts, Function, Reducing, Reduction,
+};
 pub(crate) use standard::{plain_struct, unit_structs};
 pub use types::{Field, Number, Record, Type, Variant};

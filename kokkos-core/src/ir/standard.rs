@@ -52,9 +52,9 @@ pub(crate) use plain;
 
 /// As `plain!`, for a `repr(C)` struct.
 macro_rules! plain_struct {
-    ($name:ident $(<$generic:ident: $bound:path>)? { $($field:ident: $ty:ty),* }) => {
+    ($name:ident $(<$($generic:ident: $bound:path),*>)? { $($field:ident: $ty:ty),* }) => {
         $crate::ir::standard::plain!(
-            [$($generic: $bound)?] $name $(<$generic>)?,
+            [$($($generic: $bound),*)?] $name $(<$($generic),*>)?,
             $crate::ir::Type::structure(stringify!($name), vec![$((stringify!($field), <$ty as $crate::ir::DeviceType>::describe())),*]),
             $crate::ir::Layout::of_fields(&[$(<$ty as $crate::ir::Capture>::LAYOUT),*]),
             |_this, out| $crate::ir::Capture::encode(&($(_this.$field,)*), out),

@@ -19,11 +19,21 @@ pub struct KernelSyntax {
     pub math: Math,
     /// Whether it is a `host_kernel!`, which has no body here.
     pub is_host_only: bool,
+    /// For a `team_kernel!`, what its loops are like.
+    pub team: Option<TeamSyntax>,
     pub indices: &'static [Name],
     pub captures: &'static [Usage],
     pub body: Node,
     /// Roughly the operations per index, or `None` if a loop makes that unknowable.
     pub cost: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct TeamSyntax {
+    /// Whether some team loop has another inside it.
+    pub nests: bool,
+    /// How many scratch arrays it declares.
+    pub scratches: usize,
 }
 
 /// How far a device may depart from IEEE 754.
@@ -44,6 +54,8 @@ pub struct FunctionSyntax {
     /// For a `device_fn!`, the names of the items of a first parameter, which `parameters` leaves out.
     pub captures: Option<&'static [Name]>,
     pub parameters: &'static [(Pattern, Slot)],
+    /// Whether its first parameter is `&mut self`.
+    pub mutates_receiver: bool,
     pub output: Slot,
     pub body: Node,
 }
@@ -67,6 +79,10 @@ pub enum Write {
     Always,
     /// Every index assigns its whole element, and none reads it.
     Blind,
+    /// With stores or atomics, at any element.
+    Shared,
+    /// Only with atomic additions whose old values are unused, so they may go into private copies.
+    Adds,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -130,6 +146,19 @@ pub enum Expr {
     Return(Option<Node>),
     /// `?` on an `Option`.
     Try(Node),
+    /// `number` counts the kernel's scratch arrays.
+    Scratch { number: usize, extents: Node, init: Node, ty: Slot, line: Line },
+    /// Each range is its start and end. `body` is a closure, and `nests` says whether it has team loops.
+    TeamLoop { ranges: &'static [[Expr; 2]], body: Node, nests: bool, action: &'static TeamAction, line: Line },
+}
+
+/// What a team loop does with its closure's values. A slot has the loop's result and its reducer.
+#[derive(Debug)]
+#[rustfmt::skip]
+pub enum TeamAction {
+    ForEach,
+    Reduce { reducer: Expr, slot: Slot },
+    Scan { reducer: Expr, slot: Slot, kind: Expr, store: Expr },
 }
 
 /// What a `for` loops over.

@@ -1,7 +1,7 @@
 //! A kernel as back ends see it.
 
 use super::capture::Inside;
-use super::{Captured, Redirect, ViewInfo};
+use super::{Captured, Proof, Redirect, ViewInfo};
 use crate::ir::syntax::KernelSyntax;
 use crate::ir::{Data, Description, Encoder, Facts};
 use std::any::TypeId;
@@ -34,13 +34,13 @@ pub trait Body<const R: usize = 1>: AnyBody + Clone {
     /// The value of each index.
     type Output: Data;
 
-    /// Runs one index on the CPU. `fast` skips the hoisted checks and assumes unit strides.
+    /// Runs one index on the CPU.
     ///
     /// # Safety
     /// The views are in host memory, alive and ordered for this launch. No other call has this index.
-    /// If `fast`, the index is in the launch's fast range.
+    /// `proof` holds, and unless it is `None`, the index is in the launch's fast box.
     #[doc(hidden)]
-    unsafe fn run(&self, fast: bool, index: [usize; R]) -> Self::Output;
+    unsafe fn run(&self, proof: Proof, index: [usize; R]) -> Self::Output;
 
     /// Lets `visit` point each written view, given with its capture's number, at other memory.
     #[doc(hidden)]
@@ -105,9 +105,9 @@ where
     type Output = T;
 
     #[inline(always)]
-    unsafe fn run(&self, fast: bool, index: [usize; R]) -> T {
+    unsafe fn run(&self, proof: Proof, index: [usize; R]) -> T {
         // SAFETY: the caller's promise, and the write rule keeps other indices off this one's elements.
-        (self.run)(unsafe { self.captures.bind(fast) }, fast, index)
+        (self.run)(unsafe { self.captures.bind(proof) }, proof != Proof::None, index)
     }
 
     fn redirect(&mut self, visit: &mut dyn FnMut(usize, &mut Redirect)) {

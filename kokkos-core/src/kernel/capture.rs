@@ -1,6 +1,6 @@
 //! What a kernel keeps of the variables that it names.
 
-use super::Signature;
+use super::{Proof, Signature};
 use crate::ir::{CaptureInfo, Encoder, Layout};
 use crate::view::{Placement, RawSpan};
 use std::marker::PhantomData;
@@ -23,7 +23,7 @@ pub trait Captured: for<'k> Bind<'k> + Clone + Send + Sync {
 
     /// # Safety
     /// As for [`Body::run`](super::Body::run).
-    unsafe fn bind(&self, fast: bool) -> Inside<'_, Self>;
+    unsafe fn bind(&self, proof: Proof) -> Inside<'_, Self>;
 
     /// Shows its views. `number` is its position among the kernel's captures.
     ///
@@ -52,6 +52,8 @@ pub struct ViewInfo<'a> {
     pub data: *mut u8,
     /// The size of an element.
     pub element_size: usize,
+    /// The alignment of an element.
+    pub align: usize,
     /// Its extents.
     pub extents: &'a [usize],
     /// Its strides, in elements.
@@ -65,7 +67,25 @@ impl<'a> ViewInfo<'a> {
         placement: &'a Placement,
     ) -> Self {
         let RawSpan { data, extents, strides, .. } = raw;
-        Self { capture, placement, data: data.cast(), element_size: size_of::<T>(), extents, strides }
+        Self {
+            capture,
+            placement,
+            data: data.cast(),
+            element_size: size_of::<T>(),
+            align: align_of::<T>(),
+            extents,
+            strides,
+        }
+    }
+
+    /// The number of elements from its first to its last, with any gaps.
+    pub fn reach(&self) -> usize {
+        let steps = self
+            .extents
+            .iter()
+            .zip(self.strides)
+            .map(|(extent, stride)| Some(extent.checked_sub(1)? * stride));
+        steps.sum::<Option<usize>>().map_or(0, |last| last + 1)
     }
 }
 
@@ -76,8 +96,10 @@ pub struct Redirect {
     pub data: *mut u8,
     /// The first element that will be written.
     pub first: usize,
-    /// The size of an element.
-    pub element_size: usize,
+    /// Whether only one thread uses this memory, so that atomics can be plain.
+    pub is_private: bool,
+    /// Adds a number of elements of a private copy, its second argument, to the view.
+    pub add_nonzero: unsafe fn(*mut u8, *const u8, usize),
 }
 
 /// Captures, and the borrow that they need until the launch.
@@ -119,7 +141,7 @@ impl Captured for () {
     const LAYOUT: Layout = Layout { size: 0, align: 1 };
 
     #[inline(always)]
-    unsafe fn bind(&self, _: bool) {}
+    unsafe fn bind(&self, _: Proof) {}
 
     fn encode(&self, _: &mut Encoder) {}
 
@@ -138,9 +160,9 @@ impl<A: Captured, B: Captured> Captured for (A, B) {
     };
 
     #[inline(always)]
-    unsafe fn bind(&self, fast: bool) -> Inside<'_, Self> {
+    unsafe fn bind(&self, proof: Proof) -> Inside<'_, Self> {
         // SAFETY: the caller's promise covers both.
-        unsafe { (self.0.bind(fast), self.1.bind(fast)) }
+        unsafe { (self.0.bind(proof), self.1.bind(proof)) }
     }
 
     unsafe fn visit_views<'a>(&'a self, number: usize, visit: &mut dyn FnMut(ViewInfo<'a>)) {

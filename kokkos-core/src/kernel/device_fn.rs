@@ -2,7 +2,7 @@
 
 use super::capture::Inside;
 use super::probe::{Call, Slot, Target};
-use super::{Captured, Captures, ViewInfo};
+use super::{Captured, Captures, Proof, ViewInfo};
 use crate::ir::{Arena, Capture, CaptureInfo, DeviceType, Encoder, Function, Layout, Type};
 use crate::order::await_for_marked_code;
 use std::marker::PhantomData;
@@ -133,7 +133,7 @@ where
         }
         // SAFETY: the views are on the host and nothing writes them: a launch lent them, or the wait is
         // over and they are borrowed. There is no written view.
-        (self.run)(unsafe { self.captures.bind(false) }, arguments)
+        (self.run)(unsafe { self.captures.bind(Proof::None) }, arguments)
     }
 
     fn call_in_kernel(&self, _: A) -> Call<T, impl Target> {

@@ -1,7 +1,7 @@
 //! What one launch of a kernel touches, and where its bounds checks can be skipped.
 
-use super::{AnyBody, ViewInfo};
-use crate::backend::Queue;
+use super::{AnyBody, Proof, ViewInfo};
+use crate::backend::{MAX_AXES, Queue};
 use crate::ir::syntax::{Subscript, Usage, Write};
 use crate::order::{Access, Mode, Region};
 use crate::view::Placement;
@@ -11,41 +11,69 @@ use std::ops::Range;
 
 pub(crate) struct Footprint<'a> {
     pub(crate) accesses: SmallVec<[Access<'a>; 8]>,
-    /// The indices for which every hoisted check passes.
-    pub(crate) fast: Range<usize>,
+    /// On each axis, the indices for which every hoisted check passes.
+    pub(crate) fast: SmallVec<[Range<usize>; MAX_AXES]>,
+    /// As in a launch whose last index is the inner one, and as in one whose first is.
+    pub(crate) has_unit_strides: [bool; 2],
+    /// Whether the view that sets the order of the walk is written, and whether it prefers the first index.
+    leader: Option<(bool, bool)>,
 }
 
 impl<'a> Footprint<'a> {
     /// # Safety
     /// The kernel's views are still borrowed.
-    pub(crate) unsafe fn of(body: &'a dyn AnyBody, range: &Range<usize>) -> Self {
-        let mut footprint = Self { accesses: SmallVec::new(), fast: range.clone() };
+    pub(crate) unsafe fn of(body: &'a dyn AnyBody, ranges: &[Range<usize>]) -> Self {
+        let mut footprint = Self {
+            accesses: SmallVec::new(),
+            fast: ranges.into(),
+            has_unit_strides: [true; 2],
+            leader: None,
+        };
         let usages = body.syntax().captures;
         // SAFETY: the caller's promise.
-        unsafe { body.visit_views(&mut |view| footprint.add(&view, usages, range)) };
-        if footprint.fast.is_empty() {
-            footprint.fast = range.start..range.start;
+        unsafe { body.visit_views(&mut |view| footprint.add(&view, usages, ranges)) };
+        for (fast, range) in footprint.fast.iter_mut().zip(ranges).filter(|(fast, _)| fast.start >= fast.end)
+        {
+            *fast = range.start..range.start;
         }
         footprint
     }
 
-    fn add(&mut self, view: &ViewInfo<'a>, usages: &[Usage], range: &Range<usize>) {
+    fn add(&mut self, view: &ViewInfo<'a>, usages: &[Usage], ranges: &[Range<usize>]) {
         let Some(usage) = view.capture.map(|capture| &usages[capture]) else {
             return self.accesses.push(Access::whole(view.placement, Mode::Read));
         };
         for site in usage.sites {
             for (subscript, &extent) in site.iter().zip(view.extents) {
-                if let Subscript::Near { offset, .. } = *subscript {
-                    let in_bounds = shifted(&(0..extent), -i64::from(offset));
-                    self.fast = self.fast.start.max(in_bounds.start)..self.fast.end.min(in_bounds.end);
+                if let Subscript::Near { index, offset } = *subscript {
+                    let (fast, in_bounds) =
+                        (&mut self.fast[index], shifted(&(0..extent), -i64::from(offset)));
+                    *fast = fast.start.max(in_bounds.start)..fast.end.min(in_bounds.end);
                 }
             }
         }
-        if matches!(view.strides, [stride] if *stride != 1) {
-            self.fast.end = 0;
+        for (holds, first_is_inner) in self.has_unit_strides.iter_mut().zip([false, true]) {
+            let axis = Proof::for_walk(ranges.len(), first_is_inner).unit_axis(view.strides.len());
+            *holds &= axis.is_none_or(|axis| view.strides[axis] == 1);
         }
-        let mode = if usage.write == Write::Never { Mode::Read } else { Mode::Update };
-        self.accesses.push(Access { view: view.placement, region: reach(view, usage, range), mode });
+        let is_written = usage.write != Write::Never;
+        if ranges.len() > 1
+            && self.leader.is_none_or(|(leader_is_written, _)| is_written && !leader_is_written)
+        {
+            let stride_of = |wanted: usize| {
+                let follows = |subscript: &Subscript| matches!(*subscript, Subscript::Near { index, .. } if index == wanted);
+                view.strides.get(usage.sites.first()?.iter().position(follows)?)
+            };
+            let strides = stride_of(0).zip(stride_of(ranges.len() - 1));
+            self.leader = strides.map(|(first, last)| (is_written, first < last)).or(self.leader);
+        }
+        let mode = if is_written { Mode::Update } else { Mode::Read };
+        self.accesses.push(Access { view: view.placement, region: reach(view, usage, ranges), mode });
+    }
+
+    /// Whether the written view, or else the first view, lies in memory with the first index fastest.
+    pub(crate) fn prefers_first_inner(&self) -> bool {
+        self.leader.is_some_and(|(_, prefers)| prefers)
     }
 
     /// Fails if `queue` cannot reach one of the views.
@@ -75,8 +103,8 @@ fn shifted(range: &Range<usize>, offset: i64) -> Range<usize> {
     shift(range.start)..shift(range.end)
 }
 
-/// The box of `view` that the indices in `range` can touch.
-fn reach(view: &ViewInfo<'_>, usage: &Usage, range: &Range<usize>) -> Region {
+/// The box of `view` that the indices in `ranges` can touch.
+fn reach(view: &ViewInfo<'_>, usage: &Usage, ranges: &[Range<usize>]) -> Region {
     let whole = view.placement.region;
     if usage.escapes {
         return whole;
@@ -85,13 +113,13 @@ fn reach(view: &ViewInfo<'_>, usage: &Usage, range: &Range<usize>) -> Region {
     for axis in 0..view.extents.len() {
         let touched = usage.sites.iter().map(|site| match site.get(axis) {
             // An index that wraps around lands anywhere.
-            Some(&Subscript::Near { offset, .. }) if range.end <= isize::MAX as usize => {
-                shifted(range, offset.into())
+            Some(&Subscript::Near { index, offset }) if ranges[index].end <= isize::MAX as usize => {
+                shifted(&ranges[index], offset.into())
             }
             _ => 0..usize::MAX,
         });
         let hull = touched.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
-        region.narrow(view.placement.axes[axis].into(), hull.unwrap_or(0..0));
+        view.placement.narrow(&mut region, axis, hull.unwrap_or(0..0));
     }
     // A write that misses the view is about to fault, and readers must wait to learn that.
     if region.is_empty() && usage.write != Write::Never { whole } else { region }

@@ -26,36 +26,13 @@ impl<T> DerefMut for Held<T> {
 
 /// A written view inside a kernel. The macro lets each index touch only its own elements.
 pub struct OwnSpan<'k, T, const N: usize> {
-    pub(super) raw: RawSpan<T, N>,
-    pub(super) first: usize,
-    pub(super) borrow: PhantomData<&'k mut T>,
+    pub(crate) raw: RawSpan<T, N>,
+    pub(crate) first: usize,
+    pub(crate) borrow: PhantomData<&'k mut T>,
 }
 
 impl<T, const N: usize> OwnSpan<'_, T, N> {
-    /// As [`Span::extents`].
-    #[inline(always)]
-    pub fn extents(&self) -> [usize; N] {
-        self.raw.extents
-    }
-
-    /// As [`Span::extent`].
-    #[inline(always)]
-    #[track_caller]
-    pub fn extent(&self, axis: usize) -> usize {
-        self.raw.extents[axis]
-    }
-
-    /// As [`Span::len`].
-    #[inline(always)]
-    pub fn len(&self) -> usize {
-        self.raw.len()
-    }
-
-    /// As [`Span::is_empty`].
-    #[inline(always)]
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
-    }
+    crate::view::shape_methods!();
 
     #[inline(always)]
     #[track_caller]

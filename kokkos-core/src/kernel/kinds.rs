@@ -1,11 +1,10 @@
-//! The kinds of capture.
+//! The kinds of capture that a kernel only reads.
 
 use super::capture::{Bind, Inside};
-use super::{Captured, Captures, Held, OwnSpan, Redirect, ViewInfo};
+use super::{Captured, Held, Proof, ViewInfo};
 use crate::ir::{Arena, Capture, CaptureInfo, Constant, Data, DeviceType, Encoder, Layout};
 use crate::view::{Placement, RawSpan};
 use crate::{Element, Span, ViewRef};
-use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
@@ -24,7 +23,7 @@ impl<T: Data> Captured for Value<T> {
     const LAYOUT: Layout = T::LAYOUT;
 
     #[inline(always)]
-    unsafe fn bind(&self, _: bool) -> &T {
+    unsafe fn bind(&self, _: Proof) -> &T {
         &self.value
     }
 
@@ -80,7 +79,7 @@ macro_rules! with_views {
             const LAYOUT: Layout = T::LAYOUT;
 
             #[inline(always)]
-            unsafe fn bind(&self, _: bool) -> Inside<'_, Self> {
+            unsafe fn bind(&self, _: Proof) -> Inside<'_, Self> {
                 let value: &T = &self.$field;
                 $wrap(value)
             }
@@ -137,7 +136,7 @@ impl<'a, T: Sync + ?Sized> Captured for Borrowed<'a, T> {
     const LAYOUT: Layout = Layout::BYTE;
 
     #[inline(always)]
-    unsafe fn bind(&self, _: bool) -> &'a T {
+    unsafe fn bind(&self, _: Proof) -> &'a T {
         self.0
     }
 
@@ -149,7 +148,7 @@ impl<'a, T: Sync + ?Sized> Captured for Borrowed<'a, T> {
 /// A view to read.
 #[derive(Clone, Copy)]
 pub struct Read<T, const N: usize> {
-    raw: RawSpan<T, N>,
+    pub(super) raw: RawSpan<T, N>,
     placement: *const Placement,
 }
 
@@ -165,10 +164,10 @@ impl<T: Element, const N: usize> Read<T, N> {
     }
 
     #[inline(always)]
-    fn raw(&self, fast: bool) -> RawSpan<T, N> {
+    pub(super) fn raw(&self, proof: Proof) -> RawSpan<T, N> {
         let mut raw = self.raw;
-        if fast && N == 1 {
-            raw.strides = [1; N];
+        if let Some(axis) = proof.unit_axis(N) {
+            raw.strides[axis] = 1;
         }
         raw
     }
@@ -182,9 +181,9 @@ impl<T: Element, const N: usize> Captured for Read<T, N> {
     const LAYOUT: Layout = Layout::of_span(N);
 
     #[inline(always)]
-    unsafe fn bind(&self, fast: bool) -> Inside<'_, Self> {
+    unsafe fn bind(&self, proof: Proof) -> Inside<'_, Self> {
         // SAFETY: the caller promises that the view is on the host and that nothing writes it.
-        Held(unsafe { Span::new(self.raw(fast)) })
+        Held(unsafe { Span::new(self.raw(proof)) })
     }
 
     unsafe fn visit_views<'a>(&'a self, capture: usize, visit: &mut dyn FnMut(ViewInfo<'a>)) {
@@ -198,54 +197,5 @@ impl<T: Element, const N: usize> Captured for Read<T, N> {
 
     fn describe(_: Option<&Self>, out: &mut Vec<CaptureInfo>) {
         out.push(CaptureInfo::Argument(Span::<T, N>::describe()));
-    }
-}
-
-/// A view to write, each index its own elements.
-#[derive(Clone, Copy)]
-pub struct Own<T, const N: usize> {
-    view: Read<T, N>,
-    first: usize,
-}
-
-impl<T: Element, const N: usize> ViewRef<T, N> {
-    /// A method, so that auto-deref finds it; its name is what rustc says about anything else.
-    #[doc(hidden)]
-    #[inline]
-    pub fn only_a_view_can_be_written_by_a_kernel(&mut self) -> Captures<'_, Own<T, N>> {
-        Captures::new(Own { view: Read::new(self), first: 0 })
-    }
-}
-
-impl<'k, T: Element, const N: usize> Bind<'k> for Own<T, N> {
-    type Inside = Held<OwnSpan<'k, T, N>>;
-}
-
-impl<T: Element, const N: usize> Captured for Own<T, N> {
-    const LAYOUT: Layout = Layout::of_span(N);
-
-    #[inline(always)]
-    unsafe fn bind(&self, fast: bool) -> Inside<'_, Self> {
-        Held(OwnSpan { raw: self.view.raw(fast), first: self.first, borrow: PhantomData })
-    }
-
-    unsafe fn visit_views<'a>(&'a self, capture: usize, visit: &mut dyn FnMut(ViewInfo<'a>)) {
-        // SAFETY: the caller's promise.
-        unsafe { self.view.visit_views(capture, visit) }
-    }
-
-    fn redirect(&mut self, number: usize, visit: &mut dyn FnMut(usize, &mut Redirect)) {
-        let mut to =
-            Redirect { data: self.view.raw.data.cast(), first: self.first, element_size: size_of::<T>() };
-        visit(number, &mut to);
-        (self.view.raw.data, self.first) = (to.data.cast(), to.first);
-    }
-
-    fn encode(&self, out: &mut Encoder) {
-        self.view.encode(out);
-    }
-
-    fn describe(_: Option<&Self>, out: &mut Vec<CaptureInfo>) {
-        Read::<T, N>::describe(None, out);
     }
 }

@@ -4,13 +4,15 @@
 
 use super::OwnSpan;
 use super::probe::Call;
-use crate::{Span, SpanMut, ViewRef};
+use crate::{SharedSpan, Span, SpanMut, ViewIndex, ViewRef};
 
 /// Brings every shadow into scope, and no name.
 pub mod shadows {
     pub use super::{BoolMethods as _, ComplexMethods as _, MapMethods as _, OptionMethods as _};
     pub use super::{FloatMethods as _, FromMethods as _, IntegerMethods as _, ScalarMethods as _};
-    pub use super::{SequenceMethods as _, SignedMethods as _, SpanMethods as _, UnsignedMethods as _};
+    pub use super::{
+        SequenceMethods as _, SharedMethods as _, SignedMethods as _, SpanMethods as _, UnsignedMethods as _,
+    };
 }
 
 /// Declares a trait of shadows, grouped by signature.
@@ -123,7 +125,35 @@ macro_rules! spans {
         }
     )*};
 }
-spans!(Span<'_, T, N>, SpanMut<'_, T, N>, OwnSpan<'_, T, N>, ViewRef<T, N>);
+spans!(SharedSpan<'_, T, N>, Span<'_, T, N>, SpanMut<'_, T, N>, OwnSpan<'_, T, N>, ViewRef<T, N>);
+
+macro_rules! updates {
+    ($($method:ident)*) => { $(fn $method(&self, _: impl ViewIndex<N>, _: T) -> Call<T> { Call::SHADOW })* };
+}
+
+pub trait SharedMethods<T, const N: usize> {
+    updates!(atomic_add_in_kernel atomic_sub_in_kernel atomic_min_in_kernel atomic_max_in_kernel);
+    updates!(atomic_and_in_kernel atomic_or_in_kernel atomic_xor_in_kernel atomic_exchange_in_kernel);
+
+    fn atomic_compare_exchange_in_kernel(&self, _: impl ViewIndex<N>, _: T, _: T) -> Call<T> {
+        Call::SHADOW
+    }
+
+    fn load_in_kernel(&self, _: impl ViewIndex<N>) -> Call<T> {
+        Call::SHADOW
+    }
+
+    fn store_in_kernel(&self, _: impl ViewIndex<N>, _: T) -> Call<()> {
+        Call::SHADOW
+    }
+
+    fn shared_in_kernel(&self) -> Call<SharedSpan<'static, T, N>> {
+        Call::SHADOW
+    }
+}
+
+impl<T, const N: usize> SharedMethods<T, N> for SharedSpan<'_, T, N> {}
+impl<T, const N: usize> SharedMethods<T, N> for OwnSpan<'_, T, N> {}
 
 macro_rules! integers {
     ($($signed:ty, $unsigned:ty;)*) => {$(

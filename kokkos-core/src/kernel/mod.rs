@@ -12,17 +12,23 @@ mod held;
 mod kinds;
 pub mod methods;
 pub mod probe;
+mod proof;
+pub mod team;
+mod written;
 
 pub use crate::number::{Powi, Special};
+pub use crate::policy::{ForRanges, ForTeams};
 pub use crate::view::Hoisted;
 pub use body::{AnyBody, Body, Closure, Signature};
 pub use capture::{Captured, Captures, Redirect, ViewInfo};
 pub use device_fn::{DeviceClosure, DeviceFn, DeviceSignature};
 pub use dispatch::{Candidate, for_device, for_host};
 pub use held::{Held, OwnSpan};
+pub use proof::Proof;
 
 use crate::ir::Facts;
 use crate::ir::syntax::KernelSyntax;
+use smallvec::SmallVec;
 use std::marker::PhantomData;
 
 /// What `kernel!` makes: a body and its captures, which any back end can launch, once.
@@ -30,12 +36,17 @@ use std::marker::PhantomData;
 /// It borrows the views that it captures until it is launched. A function that launches its caller's
 /// kernel takes `Kernel<'_, impl KernelBody<Output = T>>`.
 #[must_use = "a kernel does nothing until it is passed to a pattern such as `parallel_for`"]
-pub struct Kernel<'a, J> {
+pub struct Kernel<'a, J, K = ForRanges> {
     pub(crate) body: J,
-    borrow: PhantomData<&'a ()>,
+    /// The bytes of each scratch array.
+    pub(crate) scratch: SmallVec<[usize; 2]>,
+    borrow: PhantomData<(&'a (), K)>,
 }
 
-impl<'a, C, F, T, const R: usize> Kernel<'a, Closure<C, F, T, R>> {
+/// What `team_kernel!` makes.
+pub type TeamKernel<'a, J> = Kernel<'a, J, ForTeams>;
+
+impl<'a, C, F, T, K, const R: usize> Kernel<'a, Closure<C, F, T, R>, K> {
     /// # Safety
     /// `syntax` describes `run` truthfully, `run` obeys the write rule, and it skips only the checks
     /// that `syntax` lists as hoisted, and only when told that it may.
@@ -46,8 +57,13 @@ impl<'a, C, F, T, const R: usize> Kernel<'a, Closure<C, F, T, R>> {
         syntax: &'static KernelSyntax,
         run: F,
         facts: fn(Signature<C, T, R>) -> Facts,
+        scratch: &[usize],
     ) -> Self {
-        Self { body: Closure::new(captures.list, syntax, run, facts), borrow: PhantomData }
+        Self {
+            body: Closure::new(captures.list, syntax, run, facts),
+            scratch: SmallVec::from_slice(scratch),
+            borrow: PhantomData,
+        }
     }
 }
 

@@ -9,6 +9,7 @@ pub use host::HostMemory;
 pub(crate) use reclaim::with_pending_frees;
 
 use crate::Result;
+use crate::copy::Walk;
 use crate::order::Ticket;
 use std::alloc::Layout;
 use std::fmt;
@@ -62,6 +63,16 @@ pub trait Memory: Sync {
     /// As for [`Memory::free`], once `last_user` has finished.
     unsafe fn free_after(&self, _block: NonNull<u8>, _last_user: &Ticket) -> bool {
         false
+    }
+
+    /// Copies within this memory before it returns.
+    ///
+    /// # Safety
+    /// As for [`transfer`](Self::transfer), for the bytes of `walk`.
+    unsafe fn rearrange(&self, to: *mut u8, from: *const u8, walk: &Walk) -> Result<()> {
+        // SAFETY: the caller's promise; device memories override this method.
+        unsafe { walk.copy(to, from, 0..walk.pieces().0) };
+        Ok(())
     }
 
     /// Copies between this memory and the host's, in either direction, before it returns.

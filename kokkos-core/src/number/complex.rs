@@ -4,9 +4,15 @@ use super::{Accumulate, Element, Powi, Real};
 use crate::Complex;
 
 // SAFETY: it is `repr(C)`, and its two parts are floats.
-unsafe impl<T: Real> Element for Complex<T> {}
+unsafe impl<T: Real> Element for Complex<T> {
+    #[inline(always)]
+    fn for_each_primitive(start: usize, visit: &mut impl FnMut(usize, super::Primitive)) {
+        <[T; 2]>::for_each_primitive(start, visit);
+    }
+}
 
 impl<T: Real> Accumulate for Complex<T> {
+    const IS_EXACT: bool = false;
     const EMPTY_SUM: Self = Self::new(T::ZERO, T::ZERO);
     const EMPTY_PRODUCT: Self = Self::new(T::ONE, T::ZERO);
 

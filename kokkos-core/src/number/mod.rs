@@ -5,9 +5,9 @@ mod real;
 
 pub use real::{Powi, Real, Special};
 
-use crate::ir::Data;
+use crate::ir::{Data, Number};
 use crate::kernel::methods::ScalarMethods;
-use crate::kernel::probe::Primitive;
+use crate::kernel::probe;
 use std::fmt::{Debug, Display};
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, Sub, SubAssign};
 
@@ -20,12 +20,32 @@ use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, S
     message = "a view cannot hold a `{Self}`",
     note = "views hold integers up to 64 bits, floats, `bool`, `Complex`, arrays, and structs with `#[derive(Element)]`"
 )]
-pub unsafe trait Element: Data {}
+pub unsafe trait Element: Data {
+    /// Shows the offset, counted from `start`, and the kind of each primitive field.
+    #[doc(hidden)]
+    fn for_each_primitive(start: usize, visit: &mut impl FnMut(usize, Primitive));
+}
+
+/// A number, or else `bool`.
+pub type Primitive = Option<Number>;
 
 // SAFETY: zero is `false`, and a device's `bool` is one byte too.
-unsafe impl Element for bool {}
+unsafe impl Element for bool {
+    #[inline(always)]
+    fn for_each_primitive(start: usize, visit: &mut impl FnMut(usize, Primitive)) {
+        visit(start, None);
+    }
+}
+
 // SAFETY: an array is its elements, with nothing between them.
-unsafe impl<T: Element, const N: usize> Element for [T; N] {}
+unsafe impl<T: Element, const N: usize> Element for [T; N] {
+    #[inline(always)]
+    fn for_each_primitive(start: usize, visit: &mut impl FnMut(usize, Primitive)) {
+        for k in 0..N {
+            T::for_each_primitive(start + k * size_of::<T>(), visit);
+        }
+    }
+}
 
 pub(crate) fn zeroed<T: Element>() -> T {
     // SAFETY: `Element` promises that this is a valid value.
@@ -35,6 +55,8 @@ pub(crate) fn zeroed<T: Element>() -> T {
 mod sealed {
     /// What `Sum` and `Prod` do.
     pub trait Accumulate: crate::ir::Data {
+        /// Whether no operation rounds.
+        const IS_EXACT: bool;
         const EMPTY_SUM: Self;
         const EMPTY_PRODUCT: Self;
 
@@ -51,6 +73,9 @@ mod sealed {
 
         /// The smaller key wins a minimum, or if `MAX` a maximum. A NaN beats everything.
         fn key<const MAX: bool>(self) -> Self::Key;
+
+        /// Its bits, with zeros above them.
+        fn bits(self) -> u64;
     }
 }
 pub(crate) use sealed::{Accumulate, Reducible};
@@ -60,7 +85,7 @@ pub trait Scalar:
     Element
     + Reducible
     + Accumulate
-    + Primitive
+    + probe::Primitive
     + ScalarMethods
     + Debug
     + Display
@@ -90,9 +115,14 @@ pub trait Scalar:
 }
 
 macro_rules! scalars {
-    ($($number:ty)*) => {$(
+    ($($class:ident: $($number:ty)*;)*) => {$($(
         // SAFETY: every bit pattern is a value, with the same layout on a device.
-        unsafe impl Element for $number {}
+        unsafe impl Element for $number {
+            #[inline(always)]
+            fn for_each_primitive(start: usize, visit: &mut impl FnMut(usize, Primitive)) {
+                visit(start, Some(Number::$class(size_of::<Self>())));
+            }
+        }
 
         impl Scalar for $number {
             const ZERO: Self = 0 as Self;
@@ -108,9 +138,13 @@ macro_rules! scalars {
                 self as f64
             }
         }
-    )*};
+    )*)*};
 }
-scalars!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64);
+scalars! {
+    Signed: i8 i16 i32 i64 isize;
+    Unsigned: u8 u16 u32 u64 usize;
+    Float: f32 f64;
+}
 
 macro_rules! integers {
     ($($integer:ty)*) => {$(
@@ -122,6 +156,11 @@ macro_rules! integers {
             #[inline(always)]
             fn key<const MAX: bool>(self) -> Self {
                 if MAX { !self } else { self }
+            }
+
+            #[inline(always)]
+            fn bits(self) -> u64 {
+                self as u64 & u64::MAX >> (64 - Self::BITS)
             }
         }
     )*};
@@ -141,6 +180,11 @@ macro_rules! floats {
                 let ordered = if bits < 0 { bits ^ <$key>::MAX } else { bits };
                 if self.is_nan() { <$key>::MIN } else { ordered.key::<MAX>() }
             }
+
+            #[inline(always)]
+            fn bits(self) -> u64 {
+                self.to_bits().into()
+            }
         }
     )*};
 }
@@ -150,8 +194,9 @@ floats! {
 }
 
 macro_rules! accumulate {
-    ($add:path, $mul:path: $($number:ty)*) => {$(
+    ($is_exact:literal, $add:path, $mul:path: $($number:ty)*) => {$(
         impl Accumulate for $number {
+            const IS_EXACT: bool = $is_exact;
             const EMPTY_SUM: Self = Self::ZERO;
             const EMPTY_PRODUCT: Self = Self::ONE;
 
@@ -167,5 +212,5 @@ macro_rules! accumulate {
         }
     )*};
 }
-accumulate!(Self::wrapping_add, Self::wrapping_mul: i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
-accumulate!(Add::add, Mul::mul: f32 f64);
+accumulate!(true, Self::wrapping_add, Self::wrapping_mul: i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
+accumulate!(false, Add::add, Mul::mul: f32 f64);

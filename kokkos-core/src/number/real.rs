@@ -46,12 +46,15 @@ pub trait Powi {
     fn kokkos_powi(self, exponent: i32) -> Self;
 }
 
-/// What `erf`, `erfc` and `gamma` mean in marked code. std reserves those names, and warns of them.
+/// What these methods mean in marked code. std reserves the first three names, and warns of them. Its
+/// `acosh` and `atanh` lose most digits near the ends of their domains.
 #[allow(missing_docs)]
 pub trait Special {
     fn kokkos_erf(self) -> Self;
     fn kokkos_erfc(self) -> Self;
     fn kokkos_gamma(self) -> Self;
+    fn kokkos_acosh(self) -> Self;
+    fn kokkos_atanh(self) -> Self;
 }
 
 macro_rules! floats {
@@ -104,6 +107,14 @@ macro_rules! floats {
 
             fn kokkos_gamma(self) -> Self {
                 libm::Libm::<$float>::tgamma(self)
+            }
+
+            fn kokkos_acosh(self) -> Self {
+                libm::Libm::<$float>::acosh(self)
+            }
+
+            fn kokkos_atanh(self) -> Self {
+                libm::Libm::<$float>::atanh(self)
             }
         }
     )*};

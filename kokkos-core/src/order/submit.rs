@@ -4,7 +4,7 @@ use super::lineage::Lineage;
 use super::{Region, Ticket, Tickets};
 use crate::Result;
 use crate::fault::refuse_inside_kernel;
-use crate::view::Placement;
+use crate::view::{Fit, Placement};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -25,6 +25,7 @@ pub(crate) struct Access<'a> {
 
 impl<'a> Access<'a> {
     pub(crate) fn whole(view: &'a Placement, mode: Mode) -> Self {
+        let mode = if mode == Mode::Replace && view.fit == Fit::Part { Mode::Update } else { mode };
         Self { view, region: view.region, mode }
     }
 }

@@ -3,6 +3,7 @@
 use super::lineage::Lineage;
 use super::{Access, Mode, Region, Ticket, Tickets};
 use crate::fault::Fault;
+use crate::view::Fit;
 
 /// Beyond this many records, neighbours on one queue merge. That can only add dependencies.
 const MAX_RECORDS: usize = 48;
@@ -60,10 +61,11 @@ impl Tracker {
     /// Notes a write. Without a ticket it has finished, and its lineage is settled.
     pub(super) fn note_write(&mut self, access: &Access<'_>, ticket: Option<&Ticket>, lineage: &Lineage) {
         let view = access.view.region;
-        // The new write follows all of these, and has either inherited their poison or cured it.
+        // The new write follows all of these, and has either inherited their poison or cured it. But if it
+        // shares its region, another host thread may have added one since it looked.
         self.records.retain(|old| {
             let within_view = old.written.as_ref().is_none_or(|written| view.contains(&written.view));
-            !(within_view && access.region.contains(&old.region))
+            !(access.view.fit != Fit::Part && within_view && access.region.contains(&old.region))
         });
         if access.mode == Mode::Replace {
             self.cure(&view);

@@ -1,13 +1,14 @@
 //! Arrays, combined element by element.
 
-use super::{Max, Min, Prod, Reducer, Sum};
+use super::{Max, Min, Position, Prod, Reducer, Sum};
 use crate::Scalar;
 use crate::ir::Reduction;
 use crate::number::Accumulate;
 
 macro_rules! elementwise {
     ($($reducer:ident: $bound:ident;)*) => {$(
-        impl<T: $bound, const N: usize> Reducer<[T; N]> for $reducer {
+        impl<T: $bound, I: Position, const N: usize> Reducer<[T; N], I> for $reducer {
+            const IS_EXACT: bool = <Self as Reducer<T>>::IS_EXACT;
             type Partial = [T; N];
             type Output = [T; N];
 
@@ -16,7 +17,7 @@ macro_rules! elementwise {
             }
 
             #[inline(always)]
-            fn lift(&self, value: [T; N], _: usize) -> [T; N] {
+            fn lift(&self, value: [T; N], _: I) -> [T; N] {
                 value
             }
 
@@ -33,7 +34,7 @@ macro_rules! elementwise {
             }
 
             fn mark_this_impl_with_kokkos_function() -> Reduction {
-                Reduction::Each(Box::new(Reduction::Builtin(stringify!($reducer))))
+                Reduction::Each(Box::new(<Self as Reducer<T>>::mark_this_impl_with_kokkos_function()))
             }
         }
     )*};

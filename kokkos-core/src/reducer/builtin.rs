@@ -1,18 +1,19 @@
 //! Reducers that apply one operator.
 
-use super::Reducer;
+use super::{Position, Reducer};
 use crate::Scalar;
 use crate::ir::Reduction;
 use crate::number::Accumulate;
 use std::ops;
 
 macro_rules! reducers {
-    ($($(#[$doc:meta])* $name:ident<$($generic:ident: [$($bound:tt)*])?> for $value:ty, $identity:expr, $join:expr;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident<$($generic:ident: [$($bound:tt)*])?> for $value:ty, $is_exact:expr, $identity:expr, $join:expr;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         pub struct $name;
 
-        impl<$($generic: $($bound)*)?> Reducer<$value> for $name {
+        impl<I: Position, $($generic: $($bound)*)?> Reducer<$value, I> for $name {
+            const IS_EXACT: bool = $is_exact;
             type Partial = $value;
             type Output = $value;
 
@@ -21,7 +22,7 @@ macro_rules! reducers {
             }
 
             #[inline(always)]
-            fn lift(&self, value: $value, _: usize) -> $value {
+            fn lift(&self, value: $value, _: I) -> $value {
                 value
             }
 
@@ -35,7 +36,7 @@ macro_rules! reducers {
             }
 
             fn mark_this_impl_with_kokkos_function() -> Reduction {
-                Reduction::Builtin(stringify!($name))
+                Reduction::builtin::<$value>(stringify!($name), $identity)
             }
         }
     )*};
@@ -43,17 +44,17 @@ macro_rules! reducers {
 
 reducers! {
     /// Adds the values. Integers wrap around.
-    Sum<T: [Accumulate]> for T, T::EMPTY_SUM, T::reducing_add;
+    Sum<T: [Accumulate]> for T, T::IS_EXACT, T::EMPTY_SUM, T::reducing_add;
     /// Multiplies the values. Integers wrap around.
-    Prod<T: [Accumulate]> for T, T::EMPTY_PRODUCT, T::reducing_mul;
+    Prod<T: [Accumulate]> for T, T::IS_EXACT, T::EMPTY_PRODUCT, T::reducing_mul;
     /// Whether every value is `true`.
-    All<> for bool, true, ops::BitAnd::bitand;
+    All<> for bool, true, true, ops::BitAnd::bitand;
     /// Whether some value is `true`.
-    Any<> for bool, false, ops::BitOr::bitor;
+    Any<> for bool, true, false, ops::BitOr::bitor;
     /// The bits that are set in every value.
-    BitAnd<T: [Scalar + ops::BitAnd<Output = T> + ops::Not<Output = T>]> for T, !T::ZERO, T::bitand;
+    BitAnd<T: [Scalar + ops::BitAnd<Output = T> + ops::Not<Output = T>]> for T, true, !T::ZERO, T::bitand;
     /// The bits that are set in some value.
-    BitOr<T: [Scalar + ops::BitOr<Output = T>]> for T, T::ZERO, T::bitor;
+    BitOr<T: [Scalar + ops::BitOr<Output = T>]> for T, true, T::ZERO, T::bitor;
     /// The bits that are set in an odd number of values.
-    BitXor<T: [Scalar + ops::BitXor<Output = T>]> for T, T::ZERO, T::bitxor;
+    BitXor<T: [Scalar + ops::BitXor<Output = T>]> for T, true, T::ZERO, T::bitxor;
 }

@@ -4,20 +4,38 @@ use crate::view::Placement;
 use crate::{Element, ExecutionSpace, Result, SubViewMut, View, ViewRef};
 use smallvec::SmallVec;
 
-pub(crate) type Destinations<'a> = SmallVec<[(&'a Placement, *mut u8); 4]>;
+/// The elements of a view of rank 0 or 1.
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    /// The first.
+    pub data: *mut u8,
+    /// The step, in elements.
+    pub stride: usize,
+    /// How many there are.
+    pub len: usize,
+}
+
+// SAFETY: it grants no access by itself.
+unsafe impl Send for Target {}
+// SAFETY: as above.
+unsafe impl Sync for Target {}
+
+pub(crate) type Destinations<'a> = SmallVec<[(&'a Placement, Target); 4]>;
 
 mod sealed {
     pub trait Sealed {}
 }
 pub(super) use sealed::Sealed;
 
-/// Where [`parallel_reduce_into`](crate::parallel_reduce_into) puts a result of type `P`: a mutable
-/// reference to a view of rank 0, or a tuple of those.
+/// Where results of type `P` go: a mutable reference to a view of rank `N`, or a tuple of those.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot receive a result of type `{P}`",
-    note = "pass `&mut` a view of rank 0 for each reducer; `MinLoc` and `MaxLoc` store a `Loc`"
+    note = "pass `&mut` a view of rank {N} for each reducer; `MinLoc` and `MaxLoc` store a `Loc`"
 )]
-pub trait ResultViews<P>: Sealed {
+pub trait ResultViews<P, const N: usize = 0>: Sealed {
+    #[doc(hidden)]
+    const COUNT: usize = 1;
+
     #[doc(hidden)]
     fn list<'a>(&'a self, out: &mut Destinations<'a>);
 
@@ -27,12 +45,13 @@ pub trait ResultViews<P>: Sealed {
 
 macro_rules! views {
     ($($view:ty),*) => {$(
-        impl<T> Sealed for &mut $view {}
+        impl<T, const N: usize> Sealed for &mut $view {}
 
-        impl<T: Element> ResultViews<T> for &mut $view {
+        impl<T: Element, const N: usize> ResultViews<T, N> for &mut $view {
             fn list<'a>(&'a self, out: &mut Destinations<'a>) {
-                let view: &ViewRef<T, 0> = self;
-                out.push((view.placement(), view.window.raw.data.cast()));
+                let view: &ViewRef<T, N> = self;
+                let (data, stride) = (view.window.raw.data.cast(), view.window.raw.strides.first().map_or(0, |&stride| stride));
+                out.push((view.placement(), Target { data, stride, len: view.len() }));
             }
 
             fn fill(self, space: &impl ExecutionSpace, value: T) -> Result<()> {
@@ -41,4 +60,4 @@ macro_rules! views {
         }
     )*};
 }
-views!(View<T, 0>, ViewRef<T, 0>, SubViewMut<'_, T, 0>);
+views!(View<T, N>, ViewRef<T, N>, SubViewMut<'_, T, N>);

@@ -1,8 +1,10 @@
 //! Reducers that pick one of the values.
 
-use super::{BLOCK, Reducer};
+use super::{BLOCK, Position, Reducer};
 use crate::ir::Reduction;
+use crate::number::{Primitive, zeroed};
 use crate::{Element, Scalar};
+use std::mem::offset_of;
 
 /// The smallest value. A NaN beats every number, and −0 is below +0. No values give the type's largest.
 #[derive(Clone, Copy, Debug)]
@@ -23,19 +25,25 @@ pub struct MaxLoc;
 /// What [`MinLoc`] and [`MaxLoc`] store in a view.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
-pub struct Loc<T> {
+pub struct Loc<T, I = usize> {
     /// The value.
     pub value: T,
     /// Its lowest index.
-    pub index: usize,
+    pub index: I,
     /// Whether the range had any index.
     pub found: bool,
 }
 
-crate::ir::plain_struct!(Loc<T: Scalar> { value: T, index: usize, found: bool });
+crate::ir::plain_struct!(Loc<T: Scalar, I: Position> { value: T, index: I, found: bool });
 
 // SAFETY: its fields are elements, and it has the layout of the C struct that it describes.
-unsafe impl<T: Scalar> Element for Loc<T> {}
+unsafe impl<T: Scalar, I: Position> Element for Loc<T, I> {
+    fn for_each_primitive(start: usize, visit: &mut impl FnMut(usize, Primitive)) {
+        T::for_each_primitive(start, visit);
+        I::for_each_primitive(start + offset_of!(Self, index), visit);
+        bool::for_each_primitive(start + offset_of!(Self, found), visit);
+    }
+}
 
 /// The position of the winner. Two passes without an early exit, because those vectorise.
 #[inline(always)]
@@ -54,7 +62,8 @@ fn winner<T: Scalar, const MAX: bool>(value: impl Fn(usize) -> T) -> usize {
 
 macro_rules! extremes {
     ($($plain:ident, $located:ident, $max:literal, $identity:ident;)*) => {$(
-        impl<T: Scalar> Reducer<T> for $plain {
+        impl<T: Scalar, I: Position> Reducer<T, I> for $plain {
+            const IS_EXACT: bool = true;
             type Partial = T;
             type Output = T;
 
@@ -63,7 +72,7 @@ macro_rules! extremes {
             }
 
             #[inline(always)]
-            fn lift(&self, value: T, _: usize) -> T {
+            fn lift(&self, value: T, _: I) -> T {
                 value
             }
 
@@ -77,45 +86,46 @@ macro_rules! extremes {
             }
 
             fn mark_this_impl_with_kokkos_function() -> Reduction {
-                Reduction::Builtin(stringify!($plain))
+                Reduction::builtin(stringify!($plain), T::$identity)
             }
 
             #[inline(always)]
-            fn block(&self, value: impl Fn(usize) -> T, _: usize) -> T {
+            fn block(&self, value: impl Fn(usize) -> T, _: I) -> T {
                 value(winner::<T, $max>(&value))
             }
         }
 
-        impl<T: Scalar> Reducer<T> for $located {
-            type Partial = Loc<T>;
-            type Output = Option<(T, usize)>;
+        impl<T: Scalar, I: Position> Reducer<T, I> for $located {
+            const IS_EXACT: bool = true;
+            type Partial = Loc<T, I>;
+            type Output = Option<(T, I)>;
 
-            fn identity(&self) -> Loc<T> {
-                Loc { value: T::$identity, index: 0, found: false }
+            fn identity(&self) -> Loc<T, I> {
+                Loc { value: T::$identity, index: zeroed(), found: false }
             }
 
             #[inline(always)]
-            fn lift(&self, value: T, index: usize) -> Loc<T> {
+            fn lift(&self, value: T, index: I) -> Loc<T, I> {
                 Loc { value, index, found: true }
             }
 
             #[inline(always)]
-            fn join(&self, left: Loc<T>, right: Loc<T>) -> Loc<T> {
+            fn join(&self, left: Loc<T, I>, right: Loc<T, I>) -> Loc<T, I> {
                 if !left.found || right.value.key::<$max>() < left.value.key::<$max>() { right } else { left }
             }
 
-            fn finish(&self, total: Loc<T>) -> Self::Output {
+            fn finish(&self, total: Loc<T, I>) -> Self::Output {
                 total.found.then_some((total.value, total.index))
             }
 
             fn mark_this_impl_with_kokkos_function() -> Reduction {
-                Reduction::Builtin(stringify!($located))
+                Reduction::builtin(stringify!($located), Reducer::<T, I>::identity(&Self))
             }
 
             #[inline(always)]
-            fn block(&self, value: impl Fn(usize) -> T, first: usize) -> Loc<T> {
+            fn block(&self, value: impl Fn(usize) -> T, first: I) -> Loc<T, I> {
                 let position = winner::<T, $max>(&value);
-                self.lift(value(position), first + position)
+                self.lift(value(position), first.ahead(position))
             }
         }
     )*};

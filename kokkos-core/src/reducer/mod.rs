@@ -4,13 +4,17 @@ mod array;
 mod builtin;
 mod destination;
 mod extreme;
+mod position;
+mod prefix;
 mod tree;
 mod tuple;
 
 pub use builtin::{All, Any, BitAnd, BitOr, BitXor, Prod, Sum};
 pub(crate) use destination::Destinations;
-pub use destination::ResultViews;
+pub use destination::{ResultViews, Target};
 pub use extreme::{Loc, Max, MaxLoc, Min, MinLoc};
+pub use position::Position;
+pub use prefix::{Prefixes, Scan, sweep_down, sweep_up};
 pub use tree::{BLOCK, Subtrees};
 
 use crate::ir::{Data, Reduction};
@@ -23,22 +27,31 @@ crate::ir::unit_structs!(All Any BitAnd BitOr BitXor Max MaxLoc Min MinLoc Prod 
 /// `Sum`, `Prod`, `Min` and `Max` also combine arrays, element by element.
 ///
 /// For your own, derive `Capture` on a `Copy` type and mark the `impl` with `#[kokkos::function]`. `join`
-/// should be associative, but need not commute: `left` always comes from lower indices.
+/// should be associative, but need not commute: `left` always comes from lower indices. To reduce over
+/// grids too, implement `Reducer<V, I>` for every `I: Position`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot reduce values of type `{V}`",
     note = "the kernel's last expression is its value; a tuple of reducers needs a tuple of values"
 )]
-pub trait Reducer<V>: Data {
+pub trait Reducer<V, I: Position = usize>: Data {
     /// The result for a part of the range, and what `parallel_reduce_into` stores.
     type Partial: Data;
     /// What `parallel_reduce` returns.
     type Output;
 
+    /// Whether the order of joins cannot change a bit.
+    #[doc(hidden)]
+    const IS_EXACT: bool = false;
+
+    /// How many views receive its result.
+    #[doc(hidden)]
+    const TARGETS: usize = 1;
+
     /// The result for no indices.
     fn identity(&self) -> Self::Partial;
 
     /// The result for one index.
-    fn lift(&self, value: V, index: usize) -> Self::Partial;
+    fn lift(&self, value: V, index: I) -> Self::Partial;
 
     /// The result for two adjacent spans of indices.
     fn join(&self, left: Self::Partial, right: Self::Partial) -> Self::Partial;
@@ -52,18 +65,19 @@ pub trait Reducer<V>: Data {
     /// The tree over the [`BLOCK`] indices from `first`, whose values are `value(0)`, `value(1)`, ….
     #[doc(hidden)]
     #[inline(always)]
-    fn block(&self, value: impl Fn(usize) -> V, first: usize) -> Self::Partial {
+    fn block(&self, value: impl Fn(usize) -> V, first: I) -> Self::Partial {
         tree::block(self, value, first)
     }
 
-    /// Writes `total` to the next addresses, one for each reducer in a tuple.
+    /// Writes `total` to element `index` of the next targets, one for each reducer in a tuple.
     ///
     /// # Safety
-    /// The addresses are those of [`ResultViews`] for this reducer, in host memory.
+    /// The targets are those of [`ResultViews`] for this reducer, in host memory, and have that element.
     #[doc(hidden)]
-    unsafe fn store(total: Self::Partial, addresses: &mut &[*mut u8]) {
-        let address = addresses.split_off_first().expect("there is a view for each reducer");
+    #[inline(always)]
+    unsafe fn store(total: Self::Partial, targets: &mut &[Target], index: usize) {
+        let target = targets.split_off_first().expect("there is a view for each reducer");
         // SAFETY: the caller's promise.
-        unsafe { address.cast::<Self::Partial>().write(total) }
+        unsafe { target.data.cast::<Self::Partial>().add(index * target.stride).write(total) }
     }
 }

@@ -3,7 +3,7 @@
 //! A span splits at the largest power of two below its length. So every aligned block whose length is
 //! a power of two is a subtree, and a back end may cut the range into such blocks as it likes.
 
-use super::Reducer;
+use super::{Position, Reducer};
 use std::mem::MaybeUninit;
 
 /// The number of leaves that [`Reducer::block`] joins.
@@ -11,7 +11,11 @@ pub const BLOCK: usize = 256;
 
 /// Joins level by level, with lengths known at compile time, which vectorises.
 #[inline(always)]
-pub(super) fn block<V, R: Reducer<V>>(reducer: &R, value: impl Fn(usize) -> V, first: usize) -> R::Partial {
+pub(super) fn block<V, I: Position, R: Reducer<V, I>>(
+    reducer: &R,
+    value: impl Fn(usize) -> V,
+    first: I,
+) -> R::Partial {
     #[inline(always)]
     fn level<P: Copy, const N: usize>(join: &impl Fn(P, P) -> P, below: impl Fn(usize) -> P) -> [P; N] {
         let mut joined = [MaybeUninit::uninit(); N];
@@ -22,7 +26,7 @@ pub(super) fn block<V, R: Reducer<V>>(reducer: &R, value: impl Fn(usize) -> V, f
         unsafe { joined.as_ptr().cast::<[P; N]>().read() }
     }
     let join = |left, right| reducer.join(left, right);
-    let nodes: [_; BLOCK / 2] = level(&join, |k| reducer.lift(value(k), first + k));
+    let nodes: [_; BLOCK / 2] = level(&join, |k| reducer.lift(value(k), first.ahead(k)));
     let nodes: [_; BLOCK / 4] = level(&join, |k| nodes[k]);
     let nodes: [_; BLOCK / 8] = level(&join, |k| nodes[k]);
     let nodes: [_; BLOCK / 16] = level(&join, |k| nodes[k]);
@@ -97,7 +101,7 @@ mod tests {
             let mut tree = Subtrees::default();
             let blocks = values[..len].chunks_exact(BLOCK);
             let rest = blocks.remainder();
-            blocks.for_each(|block| tree.push(BLOCK, Sum.block(|k| block[k], 0), add));
+            blocks.for_each(|block| tree.push(BLOCK, Sum.block(|k| block[k], 0usize), add));
             rest.iter().for_each(|&leaf| tree.push(1, leaf, add));
             assert_eq!(tree.finish(add), Some(definition(&values[..len])), "{len} leaves");
         }

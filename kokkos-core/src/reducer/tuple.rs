@@ -1,12 +1,14 @@
 //! Several reductions in one pass.
 
-use super::{Destinations, Reducer, ResultViews};
+use super::{Destinations, Position, Reducer, ResultViews, Target};
 use crate::ir::Reduction;
 use crate::{ExecutionSpace, Result};
 
 macro_rules! tuples {
     ($($($reducer:ident $value:ident $position:tt)*;)*) => {$(
-        impl<$($value, $reducer: Reducer<$value>),*> Reducer<($($value,)*)> for ($($reducer,)*) {
+        impl<I: Position, $($value, $reducer: Reducer<$value, I>),*> Reducer<($($value,)*), I> for ($($reducer,)*) {
+            const IS_EXACT: bool = $($reducer::IS_EXACT)&&*;
+            const TARGETS: usize = 0 $(+ $reducer::TARGETS)*;
             type Partial = ($($reducer::Partial,)*);
             type Output = ($($reducer::Output,)*);
 
@@ -15,7 +17,7 @@ macro_rules! tuples {
             }
 
             #[inline(always)]
-            fn lift(&self, value: ($($value,)*), index: usize) -> Self::Partial {
+            fn lift(&self, value: ($($value,)*), index: I) -> Self::Partial {
                 ($(self.$position.lift(value.$position, index),)*)
             }
 
@@ -33,19 +35,22 @@ macro_rules! tuples {
             }
 
             #[inline(always)]
-            fn block(&self, value: impl Fn(usize) -> ($($value,)*), first: usize) -> Self::Partial {
+            fn block(&self, value: impl Fn(usize) -> ($($value,)*), first: I) -> Self::Partial {
                 ($(self.$position.block(|k| value(k).$position, first),)*)
             }
 
-            unsafe fn store(total: Self::Partial, addresses: &mut &[*mut u8]) {
+            #[inline(always)]
+            unsafe fn store(total: Self::Partial, targets: &mut &[Target], index: usize) {
                 // SAFETY: the caller's promise; a tuple of views lists its items in this order.
-                unsafe { $($reducer::store(total.$position, addresses);)* }
+                unsafe { $($reducer::store(total.$position, targets, index);)* }
             }
         }
 
         impl<$($reducer),*> super::destination::Sealed for ($($reducer,)*) {}
 
-        impl<$($value, $reducer: ResultViews<$value>),*> ResultViews<($($value,)*)> for ($($reducer,)*) {
+        impl<$($value, $reducer: ResultViews<$value, RANK>,)* const RANK: usize> ResultViews<($($value,)*), RANK> for ($($reducer,)*) {
+            const COUNT: usize = 0 $(+ $reducer::COUNT)*;
+
             fn list<'a>(&'a self, out: &mut Destinations<'a>) {
                 $(self.$position.list(out);)*
             }

@@ -33,7 +33,7 @@ macro_rules! handles {
         }
     )*};
 }
-handles!(Span<'_, T, N>, SpanMut<'_, T, N>, OwnSpan<'_, T, N>, View<T, N>, ViewRef<T, N>, SubView<'_, T, N>);
+handles!(super::SharedSpan<'_, T, N>, Span<'_, T, N>, SpanMut<'_, T, N>, OwnSpan<'_, T, N>, View<T, N>, ViewRef<T, N>, SubView<'_, T, N>);
 
 macro_rules! fields {
     ($($field:ty: |$this:ident, $arena:ident| $detach:expr;)*) => {$(

@@ -9,7 +9,8 @@ mod sealed {
         fn widen(self) -> i128;
     }
 }
-use sealed::{Integer, Sealed};
+pub(crate) use sealed::Integer;
+use sealed::Sealed;
 
 /// An index into a view of rank `N`: an integer of any type, or an array or tuple of `N` of them.
 #[diagnostic::on_unimplemented(

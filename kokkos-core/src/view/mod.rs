@@ -3,26 +3,36 @@
 //! Invariants of every [`Window`]:
 //! 1. Each index within its extents names an initialised `T` in its allocation, once the work queued
 //!    before it has run.
-//! 2. No two indices name the same element, and its elements are contiguous in row-major order.
+//! 2. No two indices name the same element.
 //! 3. Its region holds all of those elements, and the allocation outlives it.
 //! 4. While it can be borrowed mutably, no other window that can be used shares an element with it.
 
+mod atomic;
 mod chunks;
 mod field;
 mod index;
+mod layout;
 mod owner;
 mod read;
 mod reference;
+mod reshape;
+mod shared;
 mod slice;
 mod span;
 mod window;
 
+pub(crate) use atomic::add_nonzero;
 pub use chunks::{Chunks, ChunksMut};
+pub(crate) use index::Integer;
 pub use index::{Hoisted, ViewIndex};
+pub use layout::Layout;
 pub use owner::{View, create_mirror};
+pub use read::HostView;
 pub use reference::{SubView, SubViewMut, ViewRef};
+pub use shared::SharedSpan;
+pub(crate) use slice::Rank;
 pub use slice::SliceArg;
-pub(crate) use span::RawSpan;
+pub(crate) use span::{RawSpan, shape_methods};
 pub use span::{Span, SpanMut};
 pub use window::Placement;
-pub(crate) use window::Window;
+pub(crate) use window::{Fit, Window};

@@ -1,10 +1,11 @@
 //! The view that owns its memory, and the ways to make one.
 
-use super::{Placement, RawSpan, ViewRef, Window};
+use super::{Layout, Placement, RawSpan, ViewRef, Window};
+use crate::backend::Queue;
 use crate::memory::{Allocation, HostMemory, Memory, with_pending_frees};
 use crate::order::MAX_RANK;
 use crate::{Element, Error, ErrorKind, ExecutionSpace, Result};
-use std::alloc::Layout;
+use std::alloc;
 use std::fmt;
 use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
@@ -20,18 +21,54 @@ const ALIGNMENT: usize = 64;
 /// the last work that uses it.
 pub struct View<T, const N: usize = 1> {
     pub(super) window: Window<T, N>,
+    layout: Layout,
     allocation: ManuallyDrop<Arc<Allocation>>,
 }
 
 impl<T: Element, const N: usize> View<T, N> {
     /// Zeros in the memory of `space`. The allocation and the zeroing are queued on that instance.
     pub fn zeros<E: ExecutionSpace>(space: &E, label: &str, extents: [usize; N]) -> Result<Self> {
-        let queue = space.queue();
-        // SAFETY: the queue allocates from its memory, and the view is filled or dropped.
-        let mut view =
-            unsafe { Self::uninit(queue.memory(), &|layout| queue.allocate(layout), label, extents)? };
+        Self::zeros_with(space, label, extents, Layout::Right)
+    }
+
+    /// As [`zeros`](Self::zeros), in `layout`.
+    pub fn zeros_with<E: ExecutionSpace>(
+        space: &E,
+        label: &str,
+        extents: [usize; N],
+        layout: Layout,
+    ) -> Result<Self> {
+        // SAFETY: the view is filled or dropped.
+        let mut view = unsafe { Self::uninit_on(space.queue(), label, extents, layout)? };
         crate::fill(space, &mut view, crate::number::zeroed::<T>())?;
         Ok(view)
+    }
+
+    /// Changes the extents. Elements at indices that remain keep their values, and new ones are zero. The
+    /// memory and the layout stay, and the copy is queued on `instance`. After an error nothing has changed.
+    pub fn resize<E: ExecutionSpace>(&mut self, instance: &E, extents: [usize; N]) -> Result<()> {
+        if extents == self.extents() {
+            return Ok(());
+        }
+        // SAFETY: the view is filled or dropped.
+        let mut resized =
+            unsafe { Self::uninit_in(self.allocation.memory, self.label(), extents, self.layout)? };
+        crate::fill(instance, &mut resized, crate::number::zeroed::<T>())?;
+        let common = |window: Window<T, N>| {
+            (0..N).fold(window, |window, axis| window.narrowed(axis, 0..extents[axis].min(self.extent(axis))))
+        };
+        crate::deep_copy(
+            instance,
+            ViewRef::of_mut(&mut common(resized.window)),
+            ViewRef::of(&common(self.window)),
+        )?;
+        *self = resized;
+        Ok(())
+    }
+
+    /// The order of its elements in memory.
+    pub fn layout(&self) -> Layout {
+        self.layout
     }
 
     /// A copy of `data`, which is in row-major order, in the memory of `space`.
@@ -51,7 +88,7 @@ impl<T: Element, const N: usize> View<T, N> {
         let memory = space.queue().memory();
         // SAFETY: the block is new, has the slice's size, and is overwritten or dropped.
         unsafe {
-            let view = Self::uninit(memory, &|layout| memory.allocate(layout), label, extents)?;
+            let view = Self::uninit_in(memory, label, extents, Layout::Right)?;
             memory.transfer(view.window.raw.data.cast(), data.as_ptr().cast(), size_of_val(data))?;
             Ok(view)
         }
@@ -60,30 +97,61 @@ impl<T: Element, const N: usize> View<T, N> {
     /// Zeros in the host memory that `space` copies fastest. On a GPU it is page-locked: copies to and
     /// from it do not block, and kernels can reach it.
     pub fn pinned<E: ExecutionSpace>(space: &E, label: &str, extents: [usize; N]) -> Result<Self> {
-        Self::zeros_on_host(space.queue().pinned_memory(), label, extents)
+        Self::zeros_on_host(space.queue().pinned_memory(), label, extents, Layout::Right)
     }
 
+    #[cfg(test)]
     pub(crate) fn on_host(label: &str, extents: [usize; N]) -> Result<Self> {
-        Self::zeros_on_host(&HostMemory, label, extents)
+        Self::zeros_on_host(&HostMemory, label, extents, Layout::Right)
     }
 
-    fn zeros_on_host(memory: &'static dyn Memory, label: &str, extents: [usize; N]) -> Result<Self> {
+    fn zeros_on_host(
+        memory: &'static dyn Memory,
+        label: &str,
+        extents: [usize; N],
+        layout: Layout,
+    ) -> Result<Self> {
         assert!(memory.location().is_on_host());
         // SAFETY: the block is new, the host can address it, and zeroed elements are valid.
         unsafe {
-            let view = Self::uninit(memory, &|layout| memory.allocate(layout), label, extents)?;
+            let view = Self::uninit_in(memory, label, extents, layout)?;
             view.window.raw.data.write_bytes(0, view.len());
             Ok(view)
         }
     }
 
     /// # Safety
+    /// The view's first use is work on `queue` that initialises it.
+    pub(crate) unsafe fn uninit_on(
+        queue: &dyn Queue,
+        label: &str,
+        extents: [usize; N],
+        layout: Layout,
+    ) -> Result<Self> {
+        // SAFETY: the queue allocates from its memory, and the caller's promise.
+        unsafe { Self::uninit(queue.memory(), &|block| queue.allocate(block), label, extents, layout) }
+    }
+
+    /// # Safety
+    /// The view's first use initialises it.
+    pub(crate) unsafe fn uninit_in(
+        memory: &'static dyn Memory,
+        label: &str,
+        extents: [usize; N],
+        layout: Layout,
+    ) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        unsafe { Self::uninit(memory, &|block| memory.allocate(block), label, extents, layout) }
+    }
+
+    /// # Safety
     /// `allocate` gives blocks of `memory`, and the caller initialises the view before any other use.
     unsafe fn uninit(
         memory: &'static dyn Memory,
-        allocate: &dyn Fn(Layout) -> Result<NonNull<u8>>,
+        allocate: &dyn Fn(alloc::Layout) -> Result<NonNull<u8>>,
         label: &str,
         extents: [usize; N],
+        order: Layout,
     ) -> Result<Self> {
         const { assert!(N <= MAX_RANK, "the rank of a view is at most 8") };
         const { assert!(size_of::<T>() > 0, "a view cannot hold a type of size zero") };
@@ -100,16 +168,18 @@ impl<T: Element, const N: usize> View<T, N> {
         // SAFETY: the caller's promise about `allocate`.
         let allocation = unsafe { Allocation::new(label, memory, block, layout) };
         let data = block.map_or(NonNull::dangling(), NonNull::cast).as_ptr();
-        let strides = std::array::from_fn(|axis| extents[axis + 1..].iter().product());
+        let strides = order.strides(extents);
         let raw = RawSpan { data, extents, strides, label: &allocation.label };
         let window = Window { raw, placement: Placement::whole(&allocation, &extents), is_lent: false };
-        Ok(Self { window, allocation: ManuallyDrop::new(allocation) })
+        Ok(Self { window, layout: order, allocation: ManuallyDrop::new(allocation) })
     }
 }
 
 /// The number of elements and their layout. Zero extents excuse no overflow, so strides cannot overflow.
-fn measure<T>(label: &str, extents: &[usize]) -> Result<(usize, Layout)> {
-    let layout = |len: usize| Layout::array::<T>(len).ok()?.align_to(ALIGNMENT).ok();
+pub(super) fn measure<T>(label: &str, extents: &[usize]) -> Result<(usize, alloc::Layout)> {
+    // The padding lets a device update the last byte with an atomic on a whole word.
+    let layout =
+        |len: usize| Some(alloc::Layout::array::<T>(len).ok()?.align_to(ALIGNMENT).ok()?.pad_to_align());
     let fits = |len: &usize| isize::try_from(*len).is_ok() && layout(*len).is_some();
     let upper_bound = extents.iter().try_fold(1usize, |len, &extent| len.checked_mul(extent.max(1)));
     let len = upper_bound.filter(fits).map(|len| if extents.contains(&0) { 0 } else { len });
@@ -122,9 +192,11 @@ fn measure<T>(label: &str, extents: &[usize]) -> Result<(usize, Layout)> {
     })
 }
 
-/// Zeros in host memory, with the label and shape of `view`.
+/// Zeros in host memory, with the label and shape of `view`, and its order in memory.
 pub fn create_mirror<T: Element, const N: usize>(view: &ViewRef<T, N>) -> Result<View<T, N>> {
-    View::on_host(view.label(), view.extents())
+    let strides = view.window.raw.strides;
+    let layout = if strides.first() < strides.last() { Layout::Left } else { Layout::Right };
+    View::zeros_on_host(&HostMemory, view.label(), view.extents(), layout)
 }
 
 impl<T, const N: usize> Deref for View<T, N> {

@@ -1,10 +1,12 @@
 //! Blocking reads on the host. Each waits for exactly the work that it conflicts with.
 
-use super::{Span, SpanMut, ViewIndex, ViewRef};
+use super::{Layout, Span, SpanMut, View, ViewIndex, ViewRef};
+use crate::copy::{Strided, copy_now};
 use crate::fault::OutOfBounds;
 use crate::memory::HostMemory;
 use crate::order::{Access, Mode, await_host_access};
 use crate::{Element, Error, ErrorKind, Result};
+use std::ops::Index;
 
 impl<T: Element, const N: usize> ViewRef<T, N> {
     /// All elements in row-major order, from any memory.
@@ -48,6 +50,19 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
         Ok(unsafe { Span::new(self.window.raw) })
     }
 
+    /// The elements of a view in any memory. They are copied only if the host cannot reach them.
+    pub fn to_host(&self) -> Result<HostView<'_, T, N>> {
+        if self.placement().location().is_on_host() {
+            return Ok(HostView { span: self.host()?, _copy: None });
+        }
+        // SAFETY: the copy is row-major, and is initialised or dropped. Its block does not move with it.
+        unsafe {
+            let copy = View::uninit_in(&HostMemory, self.label(), self.extents(), Layout::Right)?;
+            self.read_into(copy.window.raw.data)?;
+            Ok(HostView { span: Span::new(copy.window.raw), _copy: Some(copy) })
+        }
+    }
+
     /// Lends the elements of a view in host or pinned memory, for writing.
     pub fn host_mut(&mut self) -> Result<SpanMut<'_, T, N>> {
         self.await_host(Mode::Update)?;
@@ -57,7 +72,7 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
 
     fn await_host(&self, mode: Mode) -> Result<()> {
         if !self.placement().location().is_on_host() {
-            let cure = "use `to_vec`, or `deep_copy` it into `create_mirror(&view)?`";
+            let cure = "use `to_host` or `to_vec`, or `deep_copy` it into `create_mirror(&view)?`";
             return Err(Error::new(
                 ErrorKind::WrongMemory,
                 format!("the host cannot reach {self:?}; {cure}"),
@@ -70,8 +85,40 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
     /// `to` has room for every element.
     unsafe fn read_into(&self, to: *mut T) -> Result<()> {
         await_host_access(&Access::whole(self.placement(), Mode::Read))?;
-        let (from, bytes) = (self.window.raw.data, self.len() * size_of::<T>());
-        // SAFETY: the view is contiguous (invariant 2), and its writers have finished.
-        unsafe { self.placement().allocation().memory.transfer(to.cast(), from.cast(), bytes) }
+        let (extents, strides) = (self.extents(), Layout::Right.strides(self.extents()));
+        let to = Strided {
+            data: to.cast(),
+            memory: &HostMemory,
+            element_size: size_of::<T>(),
+            extents: &extents,
+            strides: &strides,
+        };
+        // SAFETY: the caller's promise, and the view's writers have finished.
+        unsafe { copy_now(&to, &Strided::of(self)) }
+    }
+}
+
+/// A view's elements on the host, from [`ViewRef::to_host`]. Index it as a [`Span`].
+#[derive(Debug)]
+pub struct HostView<'a, T, const N: usize = 1> {
+    span: Span<'a, T, N>,
+    /// What `span` points into, unless that is the view itself.
+    _copy: Option<View<T, N>>,
+}
+
+impl<T, const N: usize> HostView<'_, T, N> {
+    /// The elements, with their extents.
+    pub fn span(&self) -> Span<'_, T, N> {
+        self.span
+    }
+}
+
+impl<T, I: ViewIndex<N>, const N: usize> Index<I> for HostView<'_, T, N> {
+    type Output = T;
+
+    #[inline]
+    #[track_caller]
+    fn index(&self, index: I) -> &T {
+        &self.span[index]
     }
 }

@@ -59,6 +59,15 @@ impl<T, const N: usize> ViewRef<T, N> {
         self.len() == 0
     }
 
+    /// A second handle to read with.
+    ///
+    /// # Safety
+    /// It does not outlive the view, and only a launch uses it, whose indices read what they will write.
+    #[doc(hidden)]
+    pub unsafe fn alias<'a>(&self) -> SubView<'a, T, N> {
+        SubView { window: Window { ..self.window }, borrow: PhantomData }
+    }
+
     /// Lifts the poison that a fault left, or that work already queued will leave, on this view.
     /// The contents stay valid but unspecified.
     pub fn clear_fault(&mut self) {

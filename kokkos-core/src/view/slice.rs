@@ -27,7 +27,8 @@ mod sealed {
         fn cut(&self) -> Cut;
     }
 }
-use sealed::{AxisArg, Cut, Increment, Rank};
+pub(crate) use sealed::Rank;
+use sealed::{AxisArg, Cut, Increment};
 
 /// What [`ViewRef::slice`] takes: a range of the first axis, or a tuple with a range or an index for
 /// every axis. An index drops its axis.
@@ -143,7 +144,7 @@ impl Cut {
 }
 
 impl<T: Element, const N: usize> ViewRef<T, N> {
-    /// Borrows a contiguous part: `x.slice(1..n)`, or row 3 of a matrix with `a.slice((3, ..))`.
+    /// Borrows a part: `x.slice(1..n)`, or column 3 of a matrix with `a.slice((.., 3))`.
     pub fn slice<S, const M: usize>(&self, part: S) -> Result<SubView<'_, T, M>>
     where
         S: SliceArg<N, Out = Rank<M>>,
@@ -161,21 +162,70 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
         self.cut(part.cuts()).map(|window| unsafe { SubViewMut::new(window) })
     }
 
+    /// Borrows several parts for writing, after checking that they share no element:
+    /// `let [left, right] = a.slices_mut([(.., 0), (.., 1)])?`.
+    pub fn slices_mut<S, const M: usize, const K: usize>(
+        &mut self,
+        parts: [S; K],
+    ) -> Result<[SubViewMut<'_, T, M>; K]>
+    where
+        S: SliceArg<N, Out = Rank<M>>,
+    {
+        let boxes = parts.iter().map(|part| self.ranges(part.cuts())).collect::<Result<Vec<_>>>()?;
+        for (position, later) in boxes.iter().enumerate() {
+            if let Some(earlier) = boxes[..position].iter().find(|earlier| overlap(earlier, later)) {
+                return Err(Error::invalid(format!(
+                    "cannot slice {self:?} for writing: the parts {earlier:?} and {later:?} overlap; make them disjoint"
+                )));
+            }
+        }
+        // SAFETY: the windows are disjoint parts of this view, which stays borrowed exclusively.
+        Ok(std::array::from_fn(|k| unsafe { SubViewMut::new(self.part(parts[k].cuts(), &boxes[k])) }))
+    }
+
+    /// Borrows the indices below `mid` on `axis`, and the rest, for writing.
+    pub fn split_at_mut(
+        &mut self,
+        axis: usize,
+        mid: usize,
+    ) -> Result<(SubViewMut<'_, T, N>, SubViewMut<'_, T, N>)> {
+        let Some(&extent) = self.extents().get(axis).filter(|&&extent| mid <= extent) else {
+            return Err(Error::invalid(format!(
+                "cannot split {self:?} at {mid} on axis {axis}, which is beyond its extents"
+            )));
+        };
+        // SAFETY: the windows are disjoint parts of this view, which stays borrowed exclusively.
+        Ok([0..mid, mid..extent]
+            .map(|range| unsafe { SubViewMut::new(self.window.narrowed(axis, range)) })
+            .into())
+    }
+
+    /// Whether two parts share an element.
+    pub(crate) fn parts_overlap(&self, first: &impl SliceArg<N>, second: &impl SliceArg<N>) -> Result<bool> {
+        Ok(overlap(&self.ranges(first.cuts())?, &self.ranges(second.cuts())?))
+    }
+
     fn cut<const M: usize>(&self, cuts: [Cut; N]) -> Result<Window<T, M>> {
-        let mut window = self.window;
+        Ok(self.part(cuts, &self.ranges(cuts)?))
+    }
+
+    fn ranges(&self, cuts: [Cut; N]) -> Result<[Range<usize>; N]> {
+        let mut ranges = [const { 0..0 }; N];
         for (axis, cut) in cuts.into_iter().enumerate() {
             let range = cut.within(self.extents()[axis]);
-            let range = range
+            ranges[axis] = range
                 .map_err(|why| Error::invalid(format!("cannot slice {self:?}: on axis {axis}, {why}")))?;
-            window = window.narrowed(axis, range);
         }
-        if !window.raw.is_contiguous() {
-            return Err(Error::invalid(format!(
-                "cannot slice {self:?}: a part with extents {:?} is not contiguous; take whole rows",
-                window.raw.extents
-            )));
-        }
-        let mut kept = (0..N).filter(|&axis| matches!(cuts[axis], Cut::Between(..)));
-        Ok(window.with_axes(std::array::from_fn(|_| kept.next().expect("the type counts the ranges"))))
+        Ok(ranges)
     }
+
+    fn part<const M: usize>(&self, cuts: [Cut; N], ranges: &[Range<usize>; N]) -> Window<T, M> {
+        let window = (0..N).fold(self.window, |window, axis| window.narrowed(axis, ranges[axis].clone()));
+        let mut kept = (0..N).filter(|&axis| matches!(cuts[axis], Cut::Between(..)));
+        window.with_axes(std::array::from_fn(|_| kept.next().expect("the type counts the ranges")))
+    }
+}
+
+fn overlap<const N: usize>(first: &[Range<usize>; N], second: &[Range<usize>; N]) -> bool {
+    first.iter().zip(second).all(|(a, b)| a.start.max(b.start) < a.end.min(b.end))
 }

@@ -1,6 +1,6 @@
 //! The indexable form of a view.
 
-use super::ViewIndex;
+use super::{SharedSpan, ViewIndex};
 use crate::fault;
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
@@ -71,11 +71,19 @@ impl<T, const N: usize> RawSpan<T, N> {
 ///
 /// Index it with an integer of any type, or an array or tuple of them. An index out of bounds is a
 /// fault in a kernel and a panic on the host.
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub struct Span<'a, T, const N: usize = 1> {
     raw: RawSpan<T, N>,
     borrow: PhantomData<&'a T>,
 }
+
+impl<T, const N: usize> Clone for Span<'_, T, N> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, const N: usize> Copy for Span<'_, T, N> {}
 
 /// Read and write access to a view's elements, as [`host_mut`](super::ViewRef::host_mut) lends it.
 #[derive(Debug)]
@@ -83,6 +91,37 @@ pub struct SpanMut<'a, T, const N: usize = 1> {
     raw: RawSpan<T, N>,
     borrow: PhantomData<&'a mut T>,
 }
+
+/// The methods that every kind of span has, for a type with a `raw` field.
+macro_rules! shape_methods {
+    () => {
+        /// The number of indices on each axis.
+        #[inline(always)]
+        pub fn extents(&self) -> [usize; N] {
+            self.raw.extents
+        }
+
+        /// The number of indices on `axis`. Panics beyond the rank.
+        #[inline(always)]
+        #[track_caller]
+        pub fn extent(&self, axis: usize) -> usize {
+            self.raw.extents[axis]
+        }
+
+        /// The number of elements.
+        #[inline(always)]
+        pub fn len(&self) -> usize {
+            self.raw.len()
+        }
+
+        /// Whether there are no elements.
+        #[inline(always)]
+        pub fn is_empty(&self) -> bool {
+            self.len() == 0
+        }
+    };
+}
+pub(crate) use shape_methods;
 
 macro_rules! span_basics {
     ($span:ident) => {
@@ -94,30 +133,7 @@ macro_rules! span_basics {
                 Self { raw, borrow: PhantomData }
             }
 
-            /// The number of indices on each axis.
-            #[inline(always)]
-            pub fn extents(&self) -> [usize; N] {
-                self.raw.extents
-            }
-
-            /// The number of indices on `axis`. Panics beyond the rank.
-            #[inline(always)]
-            #[track_caller]
-            pub fn extent(&self, axis: usize) -> usize {
-                self.raw.extents[axis]
-            }
-
-            /// The number of elements.
-            #[inline(always)]
-            pub fn len(&self) -> usize {
-                self.raw.len()
-            }
-
-            /// Whether there are no elements.
-            #[inline(always)]
-            pub fn is_empty(&self) -> bool {
-                self.len() == 0
-            }
+            shape_methods!();
         }
 
         impl<T, I: ViewIndex<N>, const N: usize> Index<I> for $span<'_, T, N> {
@@ -144,6 +160,12 @@ impl<'a, T, const N: usize> Span<'a, T, N> {
 }
 
 impl<T, const N: usize> SpanMut<'_, T, N> {
+    /// The form that threads can share, and that marked functions with atomics take.
+    pub fn shared(&mut self) -> SharedSpan<'_, T, N> {
+        // SAFETY: this span is borrowed exclusively.
+        unsafe { SharedSpan::new(self.raw, false) }
+    }
+
     /// The elements in row-major order, if that is how they lie in memory.
     pub fn as_mut_slice(&mut self) -> Option<&mut [T]> {
         // SAFETY: the span borrows exactly these elements, exclusively.

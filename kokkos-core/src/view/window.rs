@@ -13,7 +13,18 @@ pub struct Placement {
     allocation: NonNull<Allocation>,
     pub(crate) region: Region,
     /// The owner's axis behind each axis of this view.
-    pub(crate) axes: [u8; MAX_RANK],
+    axes: [u8; MAX_RANK],
+    pub(crate) fit: Fit,
+}
+
+/// How a view relates to its region.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Fit {
+    Exact,
+    /// It has the region's elements, on other axes.
+    Reshaped,
+    /// It is a part of such a view, so others may be using the rest of the region.
+    Part,
 }
 
 // SAFETY: it acts as a shared reference to an `Allocation`, which is `Sync`.
@@ -24,7 +35,14 @@ unsafe impl Sync for Placement {}
 impl Placement {
     pub(super) fn whole(allocation: &Allocation, extents: &[usize]) -> Self {
         let axes = std::array::from_fn(|axis| axis as u8);
-        Self { allocation: allocation.into(), region: Region::whole(extents), axes }
+        Self { allocation: allocation.into(), region: Region::whole(extents), axes, fit: Fit::Exact }
+    }
+
+    /// Narrows `region`, a part of this view's, to `range` of this view's `axis`, if a box can say that.
+    pub(crate) fn narrow(&self, region: &mut Region, axis: usize, range: Range<usize>) {
+        if self.fit == Fit::Exact {
+            region.narrow(self.axes[axis].into(), range);
+        }
     }
 
     pub(crate) fn allocation(&self) -> &Allocation {
@@ -57,9 +75,20 @@ impl<T: Copy, const N: usize> Window<T, N> {
         assert!(range.start <= range.end && range.end <= self.raw.extents[axis]);
         // An empty window may start past the allocation; it is never read.
         self.raw.data = self.raw.data.wrapping_add(range.start * self.raw.strides[axis]);
+        if self.placement.fit == Fit::Reshaped && range.len() < self.raw.extents[axis] {
+            self.placement.fit = Fit::Part;
+        }
         self.raw.extents[axis] = range.len();
-        self.placement.region.narrow(self.placement.axes[axis].into(), range);
+        { self.placement }.narrow(&mut self.placement.region, axis, range);
         self
+    }
+
+    /// The same elements on other axes.
+    pub(super) fn reshaped<const M: usize>(self, extents: [usize; M], strides: [usize; M]) -> Window<T, M> {
+        const { assert!(M <= MAX_RANK, "the rank of a view is at most 8") };
+        let fit = if self.placement.fit == Fit::Part { Fit::Part } else { Fit::Reshaped };
+        let raw = RawSpan { data: self.raw.data, extents, strides, label: self.raw.label };
+        Window { raw, placement: Placement { fit, ..self.placement }, is_lent: self.is_lent }
     }
 
     /// Keeps the axes in `kept`. The others have extent 1.

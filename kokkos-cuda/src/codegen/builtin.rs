@@ -58,6 +58,9 @@ impl Function<'_> {
             ("from" | "lit" | "as_f64", ..) => Ok(self.cast(arguments.remove(0), result)),
             ("new", ..) => Ok(self.aggregate(result.clone(), &arguments)),
             ("i", ..) => Ok(Value::new(format!("{}{{0, 1}}", self.module.type_name(result)), result.clone())),
+            ("shared", ..) => Ok(Value { is_place: false, ..arguments.remove(0) }),
+            ("load" | "store", ..) => self.atomic(name, arguments, line),
+            _ if name.starts_with("atomic_") => self.atomic(&name["atomic_".len()..], arguments, line),
             (_, Some(Type::Record(_) | Type::Bool), _) => self.option_method(name, arguments, result, line),
             (_, Some(Type::Complex(_)), _) | (_, _, Type::Complex(_)) => {
                 Ok(Value::new(format!("rust::complex::{name}({})", list(&arguments)), result.clone()))

@@ -13,6 +13,7 @@ pub(super) struct Signature {
     parameters: Vec<Type>,
     output: Type,
     can_fail: bool,
+    mutates_receiver: bool,
 }
 
 impl Module {
@@ -45,7 +46,7 @@ impl Module {
             for ((name, capture), member) in names.iter().zip(captures).zip(members) {
                 let value =
                     if matches!(capture, CaptureInfo::Referent(_)) { body.borrow(member) } else { member };
-                body.variables.push(Variable { name, value, hoisting: None, closure: None });
+                body.variables.push(Variable::new(name, value));
             }
         }
         for (pattern, slot) in syntax.parameters {
@@ -60,7 +61,7 @@ impl Module {
             .collect();
         let (result, file) = (self.type_name(&output), syntax.file.escape_default());
         self.define(&format!(
-            "// {file}:{}\nstatic inline {result} {name}(Faults& faults{declared}) {{\n{text}}}",
+            "// {file}:{}\ntemplate <class Group> static inline {result} {name}(Faults<Group>& faults{declared}) {{\n{text}}}",
             syntax.line
         ));
         Ok(Signature {
@@ -68,6 +69,7 @@ impl Module {
             parameters: parameters.into_iter().map(|value| value.ty).collect(),
             output,
             can_fail,
+            mutates_receiver: syntax.mutates_receiver,
         })
     }
 }
@@ -84,15 +86,20 @@ impl Function<'_> {
             Some(Callee::Refused(what)) => return unsupported(what),
             _ => return Ok(None),
         };
+        self.is_lending = signature.mutates_receiver;
         let arguments = self.operands_as(arguments, &signature.parameters)?;
+        Ok(Some(self.call(signature, &arguments)))
+    }
+
+    pub(super) fn call(&mut self, signature: Signature, arguments: &[Value]) -> Value {
         let comma = if arguments.is_empty() { "" } else { ", " };
         let call =
-            Value::new(format!("{}(faults{comma}{})", signature.name, list(&arguments)), signature.output);
+            Value::new(format!("{}(faults{comma}{})", signature.name, list(arguments)), signature.output);
         let result = self.copy("returned", &call);
         if signature.can_fail {
             self.can_fail = true;
             self.emit("if (faults.failed) return {};");
         }
-        Ok(Some(result))
+        result
     }
 }

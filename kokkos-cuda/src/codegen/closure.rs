@@ -55,7 +55,7 @@ impl Function<'_> {
 
     pub(super) fn bind_closure(&mut self, name: Name, expr: &Expr) -> Flow<()> {
         let closure = Some(self.closure(expr)?);
-        self.variables.push(Variable { name, value: Value::unit(), hoisting: None, closure });
+        self.variables.push(Variable { closure, ..Variable::new(name, Value::unit()) });
         Ok(())
     }
 

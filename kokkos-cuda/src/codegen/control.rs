@@ -35,12 +35,15 @@ impl Function<'_> {
             } => self.bind_closure(name, closure),
             Statement::Let { ref pattern, ref value, otherwise, line } => {
                 self.note(line);
-                let value = self.expr(value)?;
+                let (is_scratch, value) = (matches!(value, Expr::Scratch { .. }), self.expr(value)?);
                 let case = self.case(pattern, value)?;
                 if let Some(otherwise) = otherwise {
                     self.braced(&format!("if (!({}))", case.test()), |this| this.expr(otherwise))?;
                 }
                 self.bind_all(case);
+                if is_scratch && let Some(scratch) = self.variables.last_mut() {
+                    scratch.is_written = true;
+                }
                 Ok(())
             }
             Statement::Declare(name, slot) => {

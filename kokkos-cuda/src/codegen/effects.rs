@@ -12,6 +12,7 @@ impl Function<'_> {
         let is_users = |slot: Slot| matches!(self.facts.slots[slot].callee, Some(Callee::Function(..)));
         match *expr {
             Expr::Assign(..) | Expr::Compound(..) | Expr::Invoke(..) => true,
+            Expr::Scratch { .. } | Expr::TeamLoop { .. } => true,
             Expr::Call { name: "swap" | "map" | "from_fn", .. } => true,
             Expr::Bool(_) | Expr::Int { .. } | Expr::Float { .. } | Expr::Constant(_) | Expr::Name(_) => {
                 false

@@ -8,6 +8,20 @@ use kokkos_core::ir::{Number, Type};
 
 impl Function<'_> {
     pub(super) fn expr(&mut self, expr: &Expr) -> Flow<Value> {
+        let is_part_of_place = matches!(expr, Expr::Field(..) | Expr::Index { .. });
+        self.is_lending =
+            self.is_lending && is_part_of_place || matches!(expr, Expr::Borrow { mutable: true, .. });
+        match expr {
+            Expr::Assign(..)
+            | Expr::Compound(..)
+            | Expr::Call { .. }
+            | Expr::Invoke(..)
+            | Expr::Binary(..) => self.writing_back(expr),
+            _ => self.evaluate(expr),
+        }
+    }
+
+    pub(super) fn evaluate(&mut self, expr: &Expr) -> Flow<Value> {
         let slot_type = |slot: usize| &self.facts.slots[slot].ty;
         match *expr {
             Expr::Bool(value) => Ok(Value::new(value.to_string(), Type::Bool)),
@@ -88,6 +102,12 @@ impl Function<'_> {
             Expr::Break(label, value) => self.leave(label, value),
             Expr::Continue(label) => self.skip(label),
             Expr::Return(value) => self.return_value(value),
+            Expr::Scratch { number, extents, init, ty, line } => {
+                self.scratch(number, [extents, init], &self.facts.slots[ty].ty, line)
+            }
+            Expr::TeamLoop { ranges, body, nests, action, line } => {
+                self.team_loop(ranges, body, nests, action, line)
+            }
             Expr::Try(option) => {
                 let (is_some, value) = self.expr(option).and_then(|option| self.open_option(option))?;
                 // `None` is all zeros.

@@ -83,6 +83,22 @@ pub(super) struct Variable {
     pub(super) hoisting: Option<Hoisting>,
     /// A closure has no value. Its body is printed wherever it is called.
     pub(super) closure: Option<Rc<Closure>>,
+    /// Whether it is a view with plain writes, or scratch.
+    pub(super) is_written: bool,
+}
+
+impl Variable {
+    pub(super) fn new(name: Name, value: Value) -> Self {
+        Self { name, value, hoisting: None, closure: None, is_written: false }
+    }
+}
+
+/// The threads that run the present code together, by their C++ type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Group {
+    Solo,
+    Team,
+    Lanes,
 }
 
 #[derive(Clone)]
@@ -119,6 +135,11 @@ pub(super) struct Function<'a> {
     pub(super) targets: Vec<Target>,
     /// Whether anything printed so far can fail.
     pub(super) can_fail: bool,
+    pub(super) group: Group,
+    /// Whether the next expression is a place that is about to be changed.
+    pub(super) is_lending: bool,
+    /// Elements that a group is changing, as each one's address and the threads' own copy.
+    pub(super) lent: Vec<[Value; 2]>,
     pub(super) file: &'static str,
     /// Temporaries that are borrowed. They live as long as the function, and so as long as in Rust.
     borrowed: Vec<String>,
@@ -149,6 +170,9 @@ impl<'a> Function<'a> {
             depth: 2,
             noted_line: 0,
             can_fail: false,
+            group: Group::Solo,
+            is_lending: false,
+            lent: Vec::new(),
         }
     }
 
@@ -213,12 +237,7 @@ impl<'a> Function<'a> {
     }
 
     pub(super) fn bind(&mut self, name: Name, value: Value) {
-        self.variables.push(Variable {
-            name,
-            value: Value { is_place: true, ..value },
-            hoisting: None,
-            closure: None,
-        });
+        self.variables.push(Variable::new(name, Value { is_place: true, ..value }));
     }
 
     /// A shared reference to `value`.
@@ -230,16 +249,17 @@ impl<'a> Function<'a> {
         }
     }
 
+    /// A copy of `value` that can be borrowed for as long as in Rust.
+    pub(super) fn lasting_copy(&mut self, value: &Value) -> Value {
+        let (ty, name) = (self.module.type_name(&value.ty), self.module.fresh("temporary"));
+        self.borrowed.push(format!("    {ty} {name};"));
+        self.emit(format!("{name} = {};", value.bare()));
+        Value::place(name, value.ty.clone())
+    }
+
     pub(super) fn address_of(&mut self, value: Value) -> Value {
         let ty = self.module.type_name(&value.ty);
-        let place = if value.is_place {
-            value.code
-        } else {
-            let name = self.module.fresh("temporary");
-            self.borrowed.push(format!("    {ty} {name};"));
-            self.emit(format!("{name} = {};", value.bare()));
-            name
-        };
+        let place = if value.is_place { value.code } else { self.lasting_copy(&value).code };
         // The cast drops the `const` of captures and tables, which Rust has kept from being written.
         Value::new(format!("(({ty}*)&{place})"), Type::Ref(Box::new(value.ty)))
     }

@@ -3,6 +3,7 @@
 //! Expressions stay expressions where C++'s order of evaluation cannot matter, which keeps the output
 //! readable. Checks and control flow become statements ahead of them. Nothing here needs a GPU.
 
+mod atomic;
 mod branch;
 mod builtin;
 mod call;
@@ -12,6 +13,7 @@ mod effects;
 mod entry;
 mod expression;
 mod function;
+mod kernel;
 mod literal;
 mod loops;
 mod module;
@@ -20,8 +22,8 @@ mod option;
 mod pattern;
 mod place;
 mod reducer;
+mod team;
 mod text;
 
-pub(crate) use entry::{ENTRY_NAME, UTILITIES, generate, generate_for_host};
+pub(crate) use entry::{ENTRY_NAME, UTILITIES, generate, generate_for_host, sort_source};
 pub(crate) use module::{Check, Site};
-pub(crate) use reducer::Reducing;

@@ -24,6 +24,8 @@ pub(crate) enum Check {
     ArrayBounds { len: usize },
     /// The index, the extent and the view's number.
     ViewBounds { axis: usize, is_signed: bool },
+    /// The bounds of a team loop.
+    Range { is_signed: bool },
     /// The arguments of a `panic!`.
     Panic(Format),
     /// The arguments of a `print!`.

@@ -177,6 +177,15 @@ impl Function<'_> {
             (Some(Number::Float(_)), Type::Number(Number::Signed(_) | Number::Unsigned(_))) => {
                 format!("rust::real::to_integer<{name}>({})", value.bare())
             }
+            _ if value.code.trim_end_matches(['u', 'l']).parse::<u64>().is_ok() => {
+                format!("{name}({})", value.code)
+            }
+            (None | Some(Number::Signed(_) | Number::Unsigned(_)), Type::Number(Number::Float(4))) => {
+                format!("rust::real::from_integer({})", value.bare())
+            }
+            (_, Type::Number(Number::Signed(2) | Number::Unsigned(2))) => {
+                format!("rust::narrow<{name}>({})", value.bare())
+            }
             (_, Type::Number(_)) => format!("{name}({})", value.bare()),
             _ => self.coerced(value, to).code,
         };

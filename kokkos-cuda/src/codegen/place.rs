@@ -1,6 +1,6 @@
 //! Fields, elements and assignment.
 
-use super::function::{Flow, Function, Hoisting, Stop, Value, unsupported};
+use super::function::{Flow, Function, Group, Hoisting, Stop, Value, unsupported};
 use super::module::{Check, member};
 use kokkos_core::ir::syntax::{Expr, Line, Name, Operator};
 use kokkos_core::ir::{Number, Type};
@@ -84,10 +84,11 @@ impl Value {
 
 impl Function<'_> {
     pub(super) fn index(&mut self, base: &Expr, index: &Expr, hoisted: u8, line: Line) -> Flow<Value> {
-        let hoisting = match base {
-            Expr::Name(name) => self.variable(name)?.hoisting.clone(),
-            _ => None,
-        };
+        let variable = if let Expr::Name(name) = base { Some(self.variable(name)?) } else { None };
+        let hoisting = variable.and_then(|variable| variable.hoisting.clone());
+        let is_shared_by_group =
+            variable.is_some_and(|variable| variable.is_written) && self.group != Group::Solo;
+        let is_lending = self.is_lending;
         let mut container = self.expr(base)?.dereferenced();
         if self.has_effects(index) && hoisting.is_none() {
             // The index may change what the base's own subscripts read.
@@ -95,7 +96,14 @@ impl Function<'_> {
             container = self.copy("base", &address).pointee()?;
         }
         match container.ty.clone() {
-            Type::Span(element, _) => self.view_element(&container, *element, index, hoisting, hoisted, line),
+            Type::Span(element, _) => {
+                let subscripts = match index {
+                    Expr::Array(items) | Expr::Tuple(items) => self.operands(*items)?,
+                    _ => self.expr(index).map(|index| self.subscripts(index))?,
+                };
+                let element = self.view_element(&container, *element, subscripts, hoisting, hoisted, line)?;
+                Ok(if is_shared_by_group { self.own_copy(element, is_lending) } else { element })
+            }
             Type::Array(element, len) => {
                 let at = self.expr(index)?;
                 let at = self.repeatable(at).code;
@@ -117,30 +125,27 @@ impl Function<'_> {
         }
     }
 
-    fn view_element(
+    /// One value for each axis of `index`.
+    pub(super) fn subscripts(&mut self, index: Value) -> Vec<Value> {
+        let index = if index.number().is_some() { index } else { self.repeatable(index) };
+        index.items().unwrap_or_else(|| vec![index])
+    }
+
+    pub(super) fn view_element(
         &mut self,
         view: &Value,
         element: Type,
-        index: &Expr,
+        subscripts: Vec<Value>,
         hoisting: Option<Hoisting>,
         hoisted: u8,
         line: Line,
     ) -> Flow<Value> {
-        let subscripts = match index {
-            Expr::Array(items) | Expr::Tuple(items) => self.operands(*items)?,
-            _ => {
-                let index = self.expr(index)?;
-                let index = if index.number().is_some() { index } else { self.repeatable(index) };
-                index.items().unwrap_or_else(|| vec![index])
-            }
-        };
         if let (Some(Hoisting { staged: Some(register), own_index }), [only]) = (&hoisting, &subscripts[..])
             && only.code == self.variable(own_index)?.value.code
         {
             return Ok(Value::place(register.clone(), element));
         }
-        let (span, rank) = (&view.code, subscripts.len());
-        let mut terms = Vec::new();
+        let (span, mut terms) = (&view.code, Vec::new());
         for (axis, mut at) in subscripts.into_iter().enumerate() {
             let is_signed = matches!(at.ty, Type::Number(Number::Signed(_)));
             let is_proven = hoisting.is_some() && hoisted >> axis & 1 != 0;
@@ -154,11 +159,7 @@ impl Function<'_> {
                 let check = Check::ViewBounds { axis, is_signed };
                 self.fault_if(&format!("{at} >= {extent}"), line, check, &[&at, &extent, &number]);
             }
-            terms.push(if hoisting.is_some() && rank == 1 {
-                at
-            } else {
-                format!("{at} * {span}.axes[{axis}].stride")
-            });
+            terms.push(format!("{at} * {span}.axes[{axis}].stride"));
         }
         let offset = if terms.is_empty() { "0".into() } else { terms.join(" + ") };
         Ok(Value::place(format!("{span}.data[{offset}]"), element))
@@ -182,10 +183,16 @@ impl Function<'_> {
             let items = value.items().unwrap_or_default();
             return targets.iter().zip(items).try_for_each(|(target, item)| self.store(target, item));
         }
-        let place = self.expr(target)?;
+        let (lent, place) = (self.lent.len(), self.target_place(target)?);
         let value = self.coerced(value, &place.ty);
         self.write(place, &value);
+        self.write_back(lent);
         Ok(())
+    }
+
+    fn target_place(&mut self, target: &Expr) -> Flow<Value> {
+        self.is_lending = true;
+        self.expr(target)
     }
 
     fn write(&mut self, place: Value, value: &Value) {
@@ -197,7 +204,7 @@ impl Function<'_> {
 
     pub(super) fn compound(&mut self, op: Operator, target: &Expr, value: &Expr, line: Line) -> Flow<Value> {
         let value = self.right_side(target, value)?;
-        let place = self.expr(target)?;
+        let place = self.target_place(target)?;
         let result = self.binary(op, place.clone(), value, line)?;
         self.write(place, &result);
         Ok(Value::unit())

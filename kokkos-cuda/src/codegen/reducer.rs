@@ -2,89 +2,88 @@
 
 use super::function::{Flow, Stop, unsupported};
 use super::module::Module;
-use kokkos_core::Reducer;
-use kokkos_core::ir::{Callee, DeviceType, Reduction, Type};
+use kokkos_core::ir::{Callee, Reducing, Reduction, Type};
 
 /// A block keeps a few dozen in shared memory at most, of which it has 48 KiB.
 const MAX_PARTIAL_BYTES: usize = 2 << 10;
+/// In a team or a scan, every thread keeps dozens.
+const MAX_SMALL_PARTIAL_BYTES: usize = 256;
 /// It travels among the launch's parameters.
 const MAX_STATE_BYTES: usize = 512;
 
-pub(crate) struct Reducing {
-    reducer: Reduction,
-    /// The type of the reducer's own value.
-    state: Type,
-    pub(crate) partial: Type,
-}
-
-impl Reducing {
-    pub(crate) fn of<V, R: Reducer<V>>() -> Self {
-        Self {
-            reducer: R::mark_this_impl_with_kokkos_function(),
-            state: R::describe(),
-            partial: R::Partial::describe(),
-        }
-    }
-
-    /// How many views receive the result.
-    pub(crate) fn targets(&self) -> usize {
-        fn count(reducer: &Reduction) -> usize {
-            if let Reduction::Tuple(items) = reducer { items.iter().map(count).sum() } else { 1 }
-        }
-        count(&self.reducer)
-    }
-}
-
 impl Module {
-    /// Defines what `reduce.cu` needs for values of type `value`, and names the reducer.
-    pub(super) fn reducer(&mut self, reducing: &Reducing, value: &Type) -> Flow<String> {
+    /// Defines what `reduce.cu` and `scan.cu` need, and names the reducer.
+    pub(super) fn launch_reducer(&mut self, reducing: &Reducing, is_small: bool) -> Flow<String> {
+        let state = self.type_name(&reducing.state);
+        self.define(&format!("constexpr int TARGETS = {};\nusing ReducerState = {state};", reducing.targets));
+        self.reducer(reducing, is_small)
+    }
+
+    pub(super) fn reducer(&mut self, reducing: &Reducing, is_small: bool) -> Flow<String> {
+        let most = if is_small { MAX_SMALL_PARTIAL_BYTES } else { MAX_PARTIAL_BYTES };
         for (what, ty, limit) in
-            [("result", &reducing.partial, MAX_PARTIAL_BYTES), ("reducer", &reducing.state, MAX_STATE_BYTES)]
+            [("result", &reducing.partial, most), ("reducer", &reducing.state, MAX_STATE_BYTES)]
         {
             let size = ty.layout().size;
             if size > limit {
                 return Err(Stop::Refused(format!(
-                    "its {what} has {size} bytes, but a GPU reduces at most {limit}; split the reduction"
+                    "its {what} has {size} bytes, but a GPU takes at most {limit} here; split the reduction"
                 )));
             }
         }
-        let (state, targets) = (self.type_name(&reducing.state), reducing.targets());
-        self.define(&format!("constexpr int TARGETS = {targets};\nusing ReducerState = {state};"));
-        self.part(&reducing.reducer, "(*(ReducerState*)joining.reducer)", value, &reducing.partial)
+        let (state, index) = (self.type_name(&reducing.state), self.type_name(&reducing.index));
+        self.part(
+            &reducing.reducer,
+            &format!("(*({state}*)joining.reducer)"),
+            &index,
+            &reducing.value,
+            &reducing.partial,
+        )
     }
 
     /// `state` is the place of this part's own value.
-    fn part(&mut self, reducer: &Reduction, state: &str, value: &Type, partial: &Type) -> Flow<String> {
-        let (value_name, partial_name) = (self.type_name(value), self.type_name(partial));
-        let [exact, lift, join, store] = match (reducer, value, partial) {
-            (Reduction::Builtin(name), ..) => return Ok(format!("{name}<{value_name}, {partial_name}>")),
-            (Reduction::Each(inner), Type::Array(element, len), _) => {
-                return Ok(format!("Each<{}, {len}>", self.part(inner, state, element, element)?));
+    fn part(
+        &mut self,
+        reducer: &Reduction,
+        state: &str,
+        index: &str,
+        value: &Type,
+        partial: &Type,
+    ) -> Flow<String> {
+        let (name, value_name, partial_name) =
+            (self.fresh("Reducer"), self.type_name(value), self.type_name(partial));
+        let [exact, identity, lift, join, store] = match (reducer, value, partial) {
+            (Reduction::Builtin(builtin, identity), ..) => {
+                let identity = self.constant("identity", identity).code;
+                self.define(&format!(
+                    "struct {name} : {builtin}<{value_name}, {partial_name}> {{\n  static {partial_name} identity(Joining) {{ return {identity}; }}\n}};"
+                ));
+                return Ok(name);
             }
-            (
-                &Reduction::Custom {
-                    lift: Callee::Function(lift, describe_lift),
-                    join: Callee::Function(join, describe_join),
-                },
-                ..,
-            ) => {
-                let (lift, join) =
-                    (self.function(lift, describe_lift)?.name, self.function(join, describe_join)?.name);
-                let call = |name: &str, arguments: &str| {
-                    format!(
-                        "Faults faults{{joining.reporting}}; return {name}(faults, &{state}, {arguments});"
-                    )
+            (Reduction::Each(inner), Type::Array(element, len), _) => {
+                return Ok(format!("Each<{}, {len}>", self.part(inner, state, index, element, element)?));
+            }
+            (&Reduction::Custom { identity, lift, join, .. }, ..) => {
+                let mut call = |callee: Callee, arguments: &str| {
+                    let Callee::Function(id, describe) = callee else { return unsupported("this reducer") };
+                    let name = self.function(id, describe)?.name;
+                    Ok(format!(
+                        "Faults<> faults{{joining.reporting}}; return {name}(faults, &{state}{arguments});"
+                    ))
                 };
+                let store = format!("Plain<{partial_name}, {partial_name}>::store(total, targets, index);");
                 [
                     "false".into(),
-                    call(&lift, "value, index"),
-                    call(&join, "left, right"),
-                    "*(Partial*)*targets++ = total;".into(),
+                    call(identity, "")?,
+                    call(lift, &format!(", value, bit_cast<{index}>(index)"))?,
+                    call(join, ", left, right")?,
+                    store,
                 ]
             }
             (Reduction::Tuple(reducers), Type::Tuple(values), Type::Tuple(partials)) => {
-                let item =
-                    |k: usize| self.part(&reducers[k], &format!("{state}._{k}"), &values[k], &partials[k]);
+                let item = |k: usize| {
+                    self.part(&reducers[k], &format!("{state}._{k}"), index, &values[k], &partials[k])
+                };
                 let items = (0..reducers.len()).map(item).collect::<Flow<Vec<_>>>()?;
                 let each = |separator: &str, print: &dyn Fn(&str, usize) -> String| {
                     items
@@ -94,27 +93,24 @@ impl Module {
                         .collect::<Vec<_>>()
                         .join(separator)
                 };
+                let tuple =
+                    |print: &dyn Fn(&str, usize) -> String| format!("return {{{}}};", each(", ", print));
                 [
                     each(" && ", &|item, _| format!("{item}::EXACT")),
-                    format!(
-                        "return {{{}}};",
-                        each(", ", &|item, k| format!("{item}::lift(joining, value._{k}, index)"))
-                    ),
-                    format!(
-                        "return {{{}}};",
-                        each(", ", &|item, k| format!("{item}::join(joining, left._{k}, right._{k})"))
-                    ),
-                    each(" ", &|item, k| format!("{item}::store(total._{k}, targets);")),
+                    tuple(&|item, _| format!("{item}::identity(joining)")),
+                    tuple(&|item, k| format!("{item}::lift(joining, value._{k}, index)")),
+                    tuple(&|item, k| format!("{item}::join(joining, left._{k}, right._{k})")),
+                    each(" ", &|item, k| format!("{item}::store(total._{k}, targets, index);")),
                 ]
             }
             _ => return unsupported("this reducer"),
         };
-        let name = self.fresh("Reducer");
         self.define(&format!(
             "struct {name} {{\n  using Partial = {partial_name};\n  static constexpr bool EXACT = {exact};\n  \
-             static Partial lift(Joining joining, const {value_name}& value, u64 index) {{ {lift} }}\n  \
+             static Partial identity(Joining joining) {{ {identity} }}\n  \
+             template <class I> static Partial lift(Joining joining, const {value_name}& value, I index) {{ {lift} }}\n  \
              static Partial join(Joining joining, const Partial& left, const Partial& right) {{ {join} }}\n  \
-             static void store(const Partial& total, void* const*& targets) {{ {store} }}\n}};"
+             static void store(const Partial& total, const Target*& targets, u64 index) {{ {store} }}\n}};"
         ));
         Ok(name)
     }

@@ -17,8 +17,14 @@ struct Reporting {
   Output* output;
 };
 
+// One thread that runs a body by itself. See `Threads` in `team.cu` for several that act as one.
+struct Solo {
+  static constexpr int SIZE = 1;
+  template <class F> static auto once(F effect) { return effect(); }
+};
+
 // A trap would destroy the context, so a failed check leaves a record and returns from the body.
-struct Faults {
+template <class Group = Solo> struct Faults {
   const Reporting& to;
   bool failed = false;
 
@@ -33,7 +39,11 @@ struct Faults {
 
   inline void raise(u64 site, u64 a = 0, u64 b = 0, u64 c = 0) { raise_with(site, Array<u64, 3>{{a, b, c}}); }
 
-  template <class T> inline void print(u64 site, const T& values) const {
+  template <class F> __forceinline__ auto once(F effect) const { return Group::once(effect); }
+
+  template <class T> inline void print(u64 site, const T& values) const { once([&] { return write_line(site, values), Unit{}; }); }
+
+  template <class T> inline void write_line(u64 site, const T& values) const {
     constexpr u64 WORDS = 1 + (sizeof(T) + 7) / 8;
     if (*(volatile u64*)&to.output->used > to.output->capacity) return;
     u64 start = atomicAdd(&to.output->used, WORDS), *words = to.output->words;

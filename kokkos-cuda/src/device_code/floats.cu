@@ -21,6 +21,17 @@ template <class To, class T> inline To to_integer(T a) {
   return a <= T(Limits<To>::MIN) ? Limits<To>::MIN : a >= T(Limits<To>::MAX) ? Limits<To>::MAX : To(a);
 }
 
+// CUDA 13.0's assembler can drop the conversion of an integer that it knows to be 0 or 1. This
+// permutation, which moves nothing, hides that.
+template <class T> inline f32 from_integer(T a) {
+#ifdef __CUDA_ARCH__
+  u32 low = u32(a);
+  asm("prmt.b32 %0, %0, 0, 0x3210;" : "+r"(low));
+  a = T(u64(a) >> 32 << 32 | low);
+#endif
+  return f32(a);
+}
+
 #define UNARY(name, function) template <class T> inline T name(T a) { return ::function(a); }
 #define BINARY(name, function) template <class T> inline T name(T a, T b) { return ::function(a, b); }
 UNARY(abs, fabs) UNARY(floor, floor) UNARY(ceil, ceil) UNARY(round, round) UNARY(round_ties_even, rint)

@@ -21,15 +21,23 @@ template <class T> struct Limits {
 };
 
 template <class T> inline Word<T> word(T a) { return Unsigned<T>(a); }
+// `as` between integers. CUDA 13.0's assembler forgets that a 16-bit `neg` or `abs` wraps, so this keeps the
+// optimiser from narrowing arithmetic to 16 bits.
+template <class T, class From> inline T narrow(From a) {
+  if constexpr (sizeof(T) != 2) return T(a);
+  u32 wide = u32(a);
+  asm("" : "+r"(wide));
+  return T(wide);
+}
 template <class T> inline bool is_negative(T a) { return Limits<T>::IS_SIGNED && Signed<T>(a) < 0; }
 template <class T> inline bool is_positive(T a) { return a > 0; }
 template <class T> inline Signed<T> cast_signed(T a) { return Signed<T>(a); }
 template <class T> inline Unsigned<T> cast_unsigned(T a) { return Unsigned<T>(a); }
 
-template <class T> inline T wrapping_add(T a, T b) { return T(word(a) + word(b)); }
-template <class T> inline T wrapping_sub(T a, T b) { return T(word(a) - word(b)); }
-template <class T> inline T wrapping_mul(T a, T b) { return T(word(a) * word(b)); }
-template <class T> inline T wrapping_neg(T a) { return T(0 - word(a)); }
+template <class T> inline T wrapping_add(T a, T b) { return narrow<T>(word(a) + word(b)); }
+template <class T> inline T wrapping_sub(T a, T b) { return narrow<T>(word(a) - word(b)); }
+template <class T> inline T wrapping_mul(T a, T b) { return narrow<T>(word(a) * word(b)); }
+template <class T> inline T wrapping_neg(T a) { return narrow<T>(0 - word(a)); }
 template <class T> inline T wrapping_abs(T a) { return is_negative(a) ? wrapping_neg(a) : a; }
 template <class T> inline T wrapping_add_signed(T a, Signed<T> b) { return wrapping_add(a, T(b)); }
 template <class T, class S> inline T wrapping_shl(T a, S by) { return T(word(a) << (u32(by) % Limits<T>::BITS)); }
@@ -72,7 +80,7 @@ template <class T> inline T signum(T a) { return T(is_positive(a) - is_negative(
 template <class T> inline Unsigned<T> unsigned_abs(T a) { return Unsigned<T>(wrapping_abs(a)); }
 template <class T> inline Unsigned<T> abs_diff(T a, T b) { return Unsigned<T>(wrapping_sub(max(a, b), min(a, b))); }
 
-template <class T> inline T wrapping_div(T a, T b) { return div_overflows(a, b) ? a : T(a / b); }
+template <class T> inline T wrapping_div(T a, T b) { return b == T(-1) && Limits<T>::IS_SIGNED ? wrapping_neg(a) : T(a / b); }
 template <class T> inline T wrapping_rem(T a, T b) { return div_overflows(a, b) ? T(0) : T(a % b); }
 template <class T> inline T rem_euclid(T a, T b) { return is_negative(T(a % b)) ? wrapping_add(T(a % b), wrapping_abs(b)) : T(a % b); }
 template <class T> inline T div_euclid(T a, T b) { return is_negative(T(a % b)) ? T(a / b - signum(b)) : T(a / b); }

@@ -3,28 +3,17 @@
 // Runs, warps, tiles, blocks and groups of blocks each cover an aligned power of two of the indices, so
 // each is a subtree of the one tree that the CPU builds too. A right child beyond the end is left out.
 
-constexpr int THREADS = 256, WARPS = THREADS / 32;
 constexpr int GROUP_RUNS = 4, GROUP = THREADS * GROUP_RUNS;
 
 struct Pattern {
   u64 tiles_per_block;
   void* partials;  // a level of the tree after another, each padded to whole groups
   u32* arrivals;   // one counter per group, which the last arrival leaves at zero
-  u64* mailbox;    // if the host waits: the token goes here, and the result 16 bytes on
-  void* targets[TARGETS];
+  Outlet<TARGETS> outlet;
   ReducerState reducer;
 };
 
-// A partial result for each warp, then one for each height of a block's tiles.
-extern __shared__ u64 shared[];
-
-template <class P> inline P shuffle_down(const P& value, int distance) {
-  u32 words[(sizeof(P) + 3) / 4] = {};
-  memcpy(words, &value, sizeof(P));
-#pragma unroll
-  for (u32& word : words) word = __shfl_down_sync(~0u, word, distance);
-  return bit_cast<P>(words);
-}
+// Shared memory starts with a partial result for each warp, then one for each height of a block's tiles.
 
 // Joins LANES subtrees of `width` leaves into lane 0. `present` leaves exist from this lane's first on.
 template <class R, int LANES, class P> __forceinline__ P warp_tree(Joining joining, P tree, int width, int present) {
@@ -71,17 +60,17 @@ template <class R, int WIDTH, int RUNS, class P> __forceinline__ P tile_tree(Joi
 
 // The tree of this block's tiles, in thread 0, which joins them as a binary counter carries.
 template <class Kernel, class R, class P = typename R::Partial>
-__forceinline__ P block_tree(Joining joining, const Launch& launch, u64 tiles, const typename Kernel::Captures& captures) {
+__forceinline__ P block_tree(Joining joining, const Launch& launch, u64 tiles, const typename Kernel::Bound& bound) {
   constexpr int RUNS = Kernel::RUNS, WIDTH = Kernel::WIDTH, TILE = THREADS * RUNS * WIDTH;
   P* waiting = (P*)shared + WARPS;
   u64 first = blockIdx.x * tiles * TILE;
-  tiles = rust::min(tiles, (launch.len - first - 1) / TILE + 1);
+  tiles = rust::min(tiles, (launch.box.count - first - 1) / TILE + 1);
   P tree;
 #pragma unroll 1
   for (u64 tile = 0; tile < tiles; ++tile, first += TILE) {
     P leaves[RUNS][WIDTH] = {}, runs[RUNS];
-    int count = int(rust::min(launch.len - first, u64(TILE))), place = place_in_tile<RUNS, WIDTH>();
-    evaluate<Kernel>(launch, captures, first + place, 32 * WIDTH, [&](int run, int k, u64 index, const typename Kernel::Value& value) {
+    int count = int(rust::min(launch.box.count - first, u64(TILE))), place = place_in_tile<RUNS, WIDTH>();
+    evaluate<Kernel>(launch, bound, first + place, 32 * WIDTH, [&](int run, int k, Index<RANK> index, const typename Kernel::Value& value) {
       leaves[run][k] = R::lift(joining, value, index);
     });
 #pragma unroll
@@ -103,7 +92,21 @@ __forceinline__ void run_pattern(const Launch& launch, const Pattern& pattern, c
   using P = typename R::Partial;
   __shared__ bool is_last;
   Joining joining{launch.reporting, &pattern.reducer};
-  P tree = block_tree<Kernel, R>(joining, launch, pattern.tiles_per_block, captures);
+  P tree;
+  Kernel::bind(launch, captures, [&](const auto& bound) {
+#ifdef TEAM_SIZE
+    // A tile is one position here.
+    u64 first = blockIdx.x * pattern.tiles_per_block, count = rust::min(pattern.tiles_per_block, launch.box.count - first);
+    tree = group_tree<Team, Threads<THREADS>, R>(joining, launch.box, first, count, [&](const Index<RANK>& index) {
+      return Kernel::checked(bound, launch.reporting, index);
+    });
+    if (Index<RANK> index; !launch.box.locate(first, index)) tree = {};
+    __syncthreads();
+#else
+    tree = block_tree<Kernel, R>(joining, launch, pattern.tiles_per_block, bound);
+#endif
+  });
+  if constexpr (Kernel::HAS_PRIVATES) __syncthreads();
 
   // The last block of each group to arrive joins the group, and goes on a level higher.
   P* level = (P*)pattern.partials;
@@ -130,13 +133,5 @@ __forceinline__ void run_pattern(const Launch& launch, const Pattern& pattern, c
     position = group, level += count * GROUP, arrivals += count;
   }
 
-  if (threadIdx.x != 0) return;
-  if (pattern.mailbox) {
-    *(P*)(pattern.mailbox + 2) = tree;
-    __threadfence_system();
-    *(volatile u64*)pattern.mailbox = launch.reporting.token;
-  } else {
-    void* const* targets = pattern.targets;
-    R::store(tree, targets);
-  }
+  if (threadIdx.x == 0) pattern.outlet.deliver<R>(tree, launch.reporting.token);
 }

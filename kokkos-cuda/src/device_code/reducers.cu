@@ -11,11 +11,20 @@ struct Joining {
   const void* reducer;
 };
 
+// The elements of a view that receives results.
+struct Target {
+  void* data;
+  u64 stride;
+};
+
 template <class V, class P> struct Plain {
   using Partial = P;
   static constexpr bool EXACT = true;
-  static P lift(Joining, V value, u64) { return value; }
-  static void store(const P& total, void* const*& targets) { *(P*)*targets++ = total; }
+  template <class I> static P lift(Joining, V value, I) { return value; }
+  static void store(const P& total, const Target*& targets, u64 index) {
+    ((P*)targets->data)[index * targets->stride] = total;
+    ++targets;
+  }
 };
 
 template <class V, class P> struct Sum : Plain<V, P> {
@@ -55,11 +64,18 @@ template <bool MAX, class V, class P> struct Extreme : Plain<V, P> {
   static P join(Joining, P left, P right) { return key<MAX>(right) < key<MAX>(left) ? right : left; }
 };
 
+inline bool precedes(u64 first, u64 second) { return first < second; }
+template <u64 N> inline bool precedes(const Array<u64, N>& first, const Array<u64, N>& second) {
+  bool holds = false;
+  for (int axis = N - 1; axis >= 0; --axis) holds = first.at[axis] == second.at[axis] ? holds : first.at[axis] < second.at[axis];
+  return holds;
+}
+
 template <bool MAX, class V, class P> struct ExtremeLoc : Plain<P, P> {
-  static P lift(Joining, V value, u64 index) { return {value, index, true}; }
+  template <class I> static P lift(Joining, V value, I index) { return {value, bit_cast<decltype(P::index_)>(index), true}; }
   static P join(Joining, P left, P right) {
     auto first = key<MAX>(left.value_), second = key<MAX>(right.value_);
-    bool replace = second < first || (second == first && right.index_ < left.index_);
+    bool replace = second < first || (second == first && precedes(right.index_, left.index_));
     return {replace ? right.value_ : left.value_, replace ? right.index_ : left.index_, true};
   }
 };
@@ -72,9 +88,40 @@ template <class V, class P> using MaxLoc = ExtremeLoc<true, V, P>;
 // An array, element by element.
 template <class R, u64 N, class P = Array<typename R::Partial, N>> struct Each : Plain<P, P> {
   static constexpr bool EXACT = R::EXACT;
+  static P identity(Joining joining) {
+    P all;
+    if constexpr (N > 0)
+      for (auto& element : all.at) element = R::identity(joining);
+    return all;
+  }
   static P join(Joining joining, P left, const P& right) {
     if constexpr (N > 0)
       for (u64 k = 0; k < N; ++k) left.at[k] = R::join(joining, left.at[k], right.at[k]);
     return left;
+  }
+};
+
+// For the padded leaves of a box. A zeroed partial result is one that does not exist.
+template <class R, class P = Tuple2<typename R::Partial, bool>> struct Padded {
+  using Partial = P;
+  static constexpr bool EXACT = R::EXACT;
+  template <class V, class I> static P lift(Joining joining, const V& value, I index) { return {R::lift(joining, value, index), true}; }
+  static P join(Joining joining, const P& left, const P& right) {
+    return left._1 && right._1 ? P{R::join(joining, left._0, right._0), true} : left._1 ? left : right;
+  }
+  static void store(const P& total, const Target*& targets, u64 index) { R::store(total._0, targets, index); }
+};
+
+// Where a total goes.
+template <int TARGETS> struct Outlet {
+  u64* mailbox;  // if the host waits: the token goes here, and the result 16 bytes on
+  Target targets[TARGETS];
+
+  template <class R, class P> __forceinline__ void deliver(const P& total, u64 token) const {
+    const Target* next = targets;
+    if (!mailbox) return R::store(total, next, 0);
+    *(P*)(mailbox + 2) = total;
+    __threadfence_system();
+    *(volatile u64*)mailbox = token;
   }
 };

@@ -12,6 +12,8 @@ using f32 = float;
 using f64 = double;
 
 struct Unit {};
+template <class T> constexpr bool IS_UNIT = false;
+template <> constexpr bool IS_UNIT<Unit> = true;
 
 template <class A, class B> struct Tuple2 {
   A _0;
@@ -22,6 +24,8 @@ template <class T, u64 N> struct Array {
   T at[N];
 };
 template <class T> struct Array<T, 0> {};
+
+template <int RANK> using Index = Array<u64, RANK>;
 
 template <class T> struct Complex {
   T re_, im_;

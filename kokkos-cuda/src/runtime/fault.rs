@@ -5,7 +5,7 @@ use super::memory::Mapped;
 use super::output::Output;
 use crate::codegen::{Check, Site};
 use kokkos_core::backend::Ticket;
-use kokkos_core::fault::{Cause, Fault, OutOfBounds};
+use kokkos_core::fault::{BadRange, Cause, Fault, OutOfBounds, SCRATCH_LABEL};
 use smallvec::SmallVec;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -31,6 +31,9 @@ impl Explainer {
         let Some(site) = word(0).load(Ordering::Acquire).checked_sub(1) else { return };
         word(0).store(0, Ordering::Relaxed);
         let value = |index: usize| word(1 + index).load(Ordering::Relaxed);
+        let integer = |index: usize, is_signed: bool| -> i128 {
+            if is_signed { value(index).cast_signed().into() } else { value(index).into() }
+        };
         let site = &self.sites[site as usize];
         let what = match site.check {
             Check::Message(message) => message.into(),
@@ -41,10 +44,11 @@ impl Explainer {
                 format!("index out of bounds: the len is {len} but the index is {}", value(0))
             }
             Check::ViewBounds { axis, is_signed } => {
-                let index = if is_signed { value(0).cast_signed().into() } else { value(0).into() };
-                OutOfBounds { view: &self.views[value(2) as usize], axis, index, extent: value(1) as usize }
+                let view = self.views.get(value(2) as usize).map_or(SCRATCH_LABEL, |label| label);
+                OutOfBounds { view, axis, index: integer(0, is_signed), extent: value(1) as usize }
                     .to_string()
             }
+            Check::Range { is_signed } => BadRange(integer(0, is_signed), integer(1, is_signed)).to_string(),
         };
         let cause = Cause { what, place: Some((site.file.into(), site.line)) };
         ticket.fail(Fault::new(&String::from_utf8_lossy(&self.label), cause));

@@ -2,11 +2,11 @@
 
 use super::Device;
 use super::driver::{Stream, call};
-use super::lane::Lane;
+use super::lane::{Lane, Turn};
 use super::memory::{Mapped, device_address};
 use super::stamp::TimedEvent;
 use kokkos_core::Result;
-use kokkos_core::backend::{Address, Location, Memory, Progress, Queue, Stamp, Ticket};
+use kokkos_core::backend::{Address, Location, Memory, Progress, Queue, RadixPass, Stamp, Ticket, Walk};
 use std::alloc::Layout;
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -53,6 +53,10 @@ impl Queue for Instance {
         self.device().resident_threads
     }
 
+    fn preferred_layout(&self) -> kokkos_core::Layout {
+        kokkos_core::Layout::Left
+    }
+
     fn memory(&self) -> &'static dyn Memory {
         &self.device().memory
     }
@@ -76,7 +80,7 @@ impl Queue for Instance {
         after: &[Ticket],
         to: Address,
         from: Address,
-        bytes: usize,
+        walk: &Walk,
     ) -> Result<Option<Ticket>> {
         // The driver would block for these too, and with the queue locked.
         let stays_on_host = to.location.is_on_host() && from.location.is_on_host();
@@ -84,10 +88,20 @@ impl Queue for Instance {
             return self.decline();
         }
         // SAFETY: the caller's promise.
-        let copy = |stream: Stream| unsafe {
-            call!(cuMemcpyAsync(device_address(to.data), device_address(from.data), bytes, stream.0))
+        let copy = |turn: Turn<'_>| unsafe {
+            match walk.axes[..] {
+                [] => call!(cuMemcpyAsync(
+                    device_address(to.data),
+                    device_address(from.data),
+                    walk.run,
+                    turn.stream.0
+                )),
+                _ => {
+                    self.device().kernels.utilities(turn.entered)?.copy(turn.stream, to.data, from.data, walk)
+                }
+            }
         };
-        self.lane.enqueue(after, |turn| copy(turn.stream).map(|()| None)).map(Some)
+        self.lane.enqueue(after, |turn| copy(turn).map(|()| None)).map(Some)
     }
 
     unsafe fn fill(
@@ -95,7 +109,7 @@ impl Queue for Instance {
         after: &[Ticket],
         to: Address,
         pattern: &[u8],
-        count: usize,
+        walk: &Walk,
     ) -> Result<Option<Ticket>> {
         if !self.reaches(to.location) {
             return self.decline();
@@ -103,9 +117,14 @@ impl Queue for Instance {
         self.lane
             .enqueue(after, |mut turn| {
                 // SAFETY: the caller's promise.
-                unsafe { self.fill_in_turn(&mut turn, to, pattern, count) }.map(|()| None)
+                unsafe { self.fill_in_turn(&mut turn, to, pattern, walk) }.map(|()| None)
             })
             .map(Some)
+    }
+
+    unsafe fn sort_by_digit(&self, after: &[Ticket], pass: &RadixPass) -> Result<Ticket> {
+        // SAFETY: the caller's promise.
+        self.lane.enqueue(after, |mut turn| unsafe { self.sort_in_turn(&mut turn, pass) }.map(|()| None))
     }
 
     fn follow(&self, ticket: &Ticket) -> Result<()> {

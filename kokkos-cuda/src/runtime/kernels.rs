@@ -3,13 +3,13 @@
 use super::device::Entered;
 use super::driver::{Handle, Stream, call};
 use super::launch::Reduce;
-use crate::codegen::{self, Check, ENTRY_NAME, Reducing, Site, UTILITIES};
+use crate::codegen::{self, Check, ENTRY_NAME, Site, UTILITIES};
 use crate::compile::Compiler;
-use crate::shape::{Profile, Variant};
+use crate::shape::{Grid, Pattern, Profile, Variant};
 use cudarc::driver::sys;
 use kokkos_core::Result;
 use kokkos_core::ir::syntax::Math;
-use kokkos_core::ir::{Description, Encoder};
+use kokkos_core::ir::{Description, Encoder, Reducing};
 use kokkos_core::kernel::AnyBody;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
@@ -24,31 +24,41 @@ pub(super) struct Function(Handle<sys::CUfunc_st>);
 impl Function {
     /// # Safety
     /// `argument` is the function's parameter, and what it points at is valid while the function runs.
-    pub(super) unsafe fn launch(
+    pub(super) unsafe fn launch_grid(
         self,
         stream: Stream,
-        blocks: u32,
-        threads: u32,
-        shared_bytes: u32,
+        grid: &Grid,
+        shared_bytes: usize,
         argument: &[u8],
     ) -> Result<()> {
+        let (Grid { blocks: [x, y, z], threads: [width, height], .. }, shared) = (grid, shared_bytes as u32);
         let mut parameters = [argument.as_ptr().cast_mut().cast()];
+        let (function, parameters) = (self.0.0, parameters.as_mut_ptr());
         // SAFETY: the caller's promise. The driver copies the parameter before it returns.
         unsafe {
             call!(cuLaunchKernel(
-                self.0.0,
-                blocks,
+                function,
+                *x,
+                *y,
+                *z,
+                *width,
+                *height,
                 1,
-                1,
-                threads,
-                1,
-                1,
-                shared_bytes,
+                shared,
                 stream.0,
-                parameters.as_mut_ptr(),
+                parameters,
                 ptr::null_mut()
             ))
         }
+    }
+
+    /// Launches one of the back end's own kernels, with at most `blocks` blocks of 256 threads.
+    ///
+    /// # Safety
+    /// As for [`launch_grid`](Self::launch_grid).
+    pub(super) unsafe fn launch(self, stream: Stream, blocks: usize, argument: &[u8]) -> Result<()> {
+        // SAFETY: the caller's promise.
+        unsafe { self.launch_grid(stream, &Grid::of_tiles(blocks, 256, usize::MAX), 0, argument) }
     }
 }
 
@@ -62,8 +72,6 @@ pub(super) struct Loaded {
 /// One kernel in one pattern, and the variants of it that have been needed.
 pub(super) struct Entry {
     pub(super) profile: Profile,
-    /// How many addresses its pattern takes.
-    pub(super) targets: usize,
     description: Description,
     reducing: Option<Reducing>,
     variants: Mutex<Vec<(Variant, Loaded)>>,
@@ -73,34 +81,37 @@ pub(super) struct Entry {
 pub(super) struct Utilities {
     pub(super) upload: Function,
     pub(super) fill: Function,
+    pub(super) copy: Function,
+    pub(super) transpose: Function,
 }
+
+/// The body, the pattern, and the reducer with its index.
+type Key = (TypeId, Pattern, Option<TypeId>);
 
 pub(super) struct Kernels {
     compiler: Compiler,
-    entries: RwLock<FxHashMap<(TypeId, Option<TypeId>), &'static Entry>>,
+    entries: RwLock<FxHashMap<Key, &'static Entry>>,
     utilities: Mutex<Option<Utilities>>,
+    /// By the logarithm of the key's size.
+    sorters: Mutex<[Option<[Function; 3]>; 4]>,
 }
 
 impl Kernels {
     pub(super) fn new(compiler: Compiler) -> Self {
-        Self { compiler, entries: RwLock::default(), utilities: Mutex::default() }
+        Self { compiler, entries: RwLock::default(), utilities: Mutex::default(), sorters: Mutex::default() }
     }
 
     pub(super) fn entry(&self, body: &dyn AnyBody, reduce: Option<&Reduce<'_>>) -> &'static Entry {
-        let key = (body.id(), reduce.map(|reduce| reduce.reducer));
+        let pattern = reduce.map_or(Pattern::For, Reduce::pattern);
+        let key = (body.id(), pattern, reduce.map(|reduce| reduce.reducer));
         if let Some(entry) = self.entries.read().get(&key) {
             return entry;
         }
         let (description, reducing) = (body.describe(), reduce.map(|reduce| (reduce.describe)()));
         let mut captures = Encoder::default();
         body.encode(&mut captures);
-        let profile = Profile::of(
-            &description,
-            captures.bytes().len(),
-            reducing.as_ref().map(|reducing| &reducing.partial),
-        );
-        let targets = reducing.as_ref().map_or(0, Reducing::targets);
-        let entry = Entry { profile, targets, description, reducing, variants: Mutex::default() };
+        let profile = Profile::of(&description, captures.bytes().len(), pattern, reducing.as_ref());
+        let entry = Entry { profile, description, reducing, variants: Mutex::default() };
         self.entries.write().entry(key).or_insert_with(|| Box::leak(Box::new(entry)))
     }
 
@@ -129,8 +140,23 @@ impl Kernels {
         if let Some(loaded) = *utilities {
             return Ok(loaded);
         }
-        let [upload, fill] = self.load(UTILITIES, Math::Exact, ["upload", "fill"], entered)?;
-        Ok(*utilities.insert(Utilities { upload, fill }))
+        let [upload, fill, copy, transpose] =
+            self.load(UTILITIES, Math::Exact, ["upload", "fill", "copy", "transpose"], entered)?;
+        Ok(*utilities.insert(Utilities { upload, fill, copy, transpose }))
+    }
+
+    /// The three steps of a pass over keys of this size.
+    pub(super) fn sorter(&self, key_bytes: usize, entered: &Entered) -> Result<[Function; 3]> {
+        let sorter = &mut self.sorters.lock()[key_bytes.ilog2() as usize];
+        let load = || {
+            self.load(
+                &codegen::sort_source(key_bytes),
+                Math::Exact,
+                ["count_digits", "sum_counts", "move_keys"],
+                entered,
+            )
+        };
+        Ok(*sorter.insert(sorter.map_or_else(load, Ok)?))
     }
 
     fn load<const N: usize>(

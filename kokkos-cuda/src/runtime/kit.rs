@@ -21,6 +21,7 @@ pub(super) struct Kit {
     reporting: Option<Reporting>,
     pub(super) partials: Scratch,
     pub(super) spilled: Scratch,
+    pub(super) team_scratch: Scratch,
 }
 
 /// What kernels need to report faults and count arrivals. It is made for the first kernel.
@@ -48,6 +49,7 @@ impl Kit {
             reporting: None,
             partials: scratch(),
             spilled: scratch(),
+            team_scratch: scratch(),
         })
     }
 

@@ -4,7 +4,7 @@ use super::device::Context;
 use super::driver::{Handle, Stream, call};
 use super::lane::Lane;
 use cudarc::driver::sys::{self, CUmemPool_attribute as PoolAttribute};
-use kokkos_core::backend::{HostMemory, Location, Memory, Ticket};
+use kokkos_core::backend::{HostMemory, Location, Memory, Ticket, Walk};
 use kokkos_core::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
 use std::alloc::Layout;
@@ -120,6 +120,16 @@ impl Memory for DeviceMemory {
         let lane = last_user.queue::<Lane>().filter(|lane| lane.device.ordinal == self.ordinal);
         // SAFETY: the caller's promise, and `last_user` is already on that stream.
         lane.and_then(|lane| lane.while_open(|stream| unsafe { self.free_on(stream, block) })).is_some()
+    }
+
+    unsafe fn rearrange(&self, to: *mut u8, from: *const u8, walk: &Walk) -> Result<()> {
+        let entered = self.context.enter()?;
+        let utilities = super::Device::get(self.ordinal)?.kernels.utilities(&entered)?;
+        // SAFETY: the caller's promise, and the copy has ended when this returns.
+        unsafe {
+            utilities.copy(self.service, to, from, walk)?;
+            call!(cuStreamSynchronize(self.service.0))
+        }
     }
 
     unsafe fn transfer(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {

@@ -1,21 +1,69 @@
-//! Fills, and uploads of data that is too large for a launch's parameter. See `utilities.cu`.
+//! Fills, strided copies, and uploads of data that is too large for a launch's parameter. See `utilities.cu`.
 
 use super::Instance;
-use super::driver::call;
+use super::driver::{Stream, call};
+use super::kernels::Utilities;
 use super::lane::Turn;
 use super::memory::device_address;
 use kokkos_core::Result;
-use kokkos_core::backend::Address;
+use kokkos_core::backend::{Address, Step, Walk};
 
 const UPLOAD_BYTES: usize = 3968;
 const NEAR_PATTERN_BYTES: usize = 256;
-const THREADS: u32 = 256;
+const THREADS: usize = 256;
+/// As in `Copy`: a view's axes, and the words of a run.
+const COPY_AXES: usize = 9;
+const TILE: usize = 32;
 
 /// The bytes of `words`, then `data` padded with zeros to `capacity`.
 fn argument(words: &[usize], data: &[u8], capacity: usize) -> Vec<u8> {
     let mut bytes = [bytemuck::cast_slice(words), data].concat();
     bytes.resize(size_of_val(words) + capacity, 0);
     bytes
+}
+
+impl Utilities {
+    /// # Safety
+    /// As for `Queue::copy`, and the device reaches both sides.
+    pub(super) unsafe fn copy(
+        &self,
+        stream: Stream,
+        to: *mut u8,
+        from: *const u8,
+        walk: &Walk,
+    ) -> Result<()> {
+        let steps = walk
+            .axes
+            .iter()
+            .fold(walk.run | to.addr() | from.addr(), |bits, step| bits | step.to | step.from);
+        let word = 1 << steps.trailing_zeros().min(4);
+        let within_run = (walk.run > word).then_some(Step { extent: walk.run / word, to: word, from: word });
+        let (function, count, blocks) = match walk.axes[..] {
+            [first, second, ..]
+                if walk.transposes() && walk.run == word && first.extent.min(second.extent) >= TILE / 4 =>
+            {
+                let tiles = first.extent.div_ceil(TILE)
+                    * second.extent.div_ceil(TILE)
+                    * (walk.runs() / first.extent / second.extent);
+                (self.transpose, tiles, tiles)
+            }
+            _ => {
+                let words = walk.runs() * (walk.run / word);
+                (self.copy, words, words.div_ceil(THREADS))
+            }
+        };
+        let axes =
+            Vec::from_iter(within_run.iter().chain(&walk.axes).map(|step| [step.extent, step.to, step.from]));
+        let head = [to.expose_provenance(), from.expose_provenance(), word, count, axes.len()];
+        // SAFETY: the caller's promise, and the argument is a `Copy` in words that both sides are aligned for.
+        unsafe {
+            function.launch(
+                stream,
+                blocks,
+                &argument(&head, bytemuck::cast_slice(&axes), COPY_AXES * size_of::<[usize; 3]>()),
+            )
+        }
+    }
 }
 
 impl Instance {
@@ -28,7 +76,7 @@ impl Instance {
             let argument =
                 argument(&[block.addr() + number * UPLOAD_BYTES, piece.len()], piece, UPLOAD_BYTES);
             // SAFETY: the argument is an `Upload` of a piece that lies within the block.
-            unsafe { upload.launch(turn.stream, 1, THREADS, 0, &argument)? };
+            unsafe { upload.launch(turn.stream, 1, &argument)? };
         }
         Ok(block)
     }
@@ -40,11 +88,18 @@ impl Instance {
         turn: &mut Turn<'_>,
         to: Address,
         pattern: &[u8],
-        count: usize,
+        walk: &Walk,
     ) -> Result<()> {
+        if !walk.fills_a_block() {
+            let from = self.spill(turn, pattern)?;
+            // SAFETY: the caller's promise, and the walk stays at the pattern on its source's side.
+            return unsafe {
+                self.device().kernels.utilities(turn.entered)?.copy(turn.stream, to.data, from, walk)
+            };
+        }
         // The driver's fills block on pinned memory.
         let (to, is_on_device) = (to.data, !to.location.is_on_host());
-        let (address, bytes, stream) = (device_address(to), pattern.len() * count, turn.stream);
+        let (address, bytes, stream) = (device_address(to), pattern.len() * walk.runs(), turn.stream);
         let fits = |size: usize| pattern.len().is_multiple_of(size) && to.addr().is_multiple_of(size);
         let repeats = |size: usize| {
             is_on_device && fits(size) && pattern.chunks(size).all(|word| *word == pattern[..size])
@@ -73,8 +128,11 @@ impl Instance {
                 near,
                 NEAR_PATTERN_BYTES,
             );
-            let blocks = words.div_ceil(4 * THREADS as usize).min(i32::MAX as usize) as u32;
-            self.device().kernels.utilities(turn.entered)?.fill.launch(stream, blocks, THREADS, 0, &argument)
+            self.device().kernels.utilities(turn.entered)?.fill.launch(
+                stream,
+                words.div_ceil(4 * THREADS),
+                &argument,
+            )
         }
     }
 }

@@ -44,6 +44,8 @@ pub(crate) enum Write {
     Sometimes,
     Always,
     Blind,
+    Shared,
+    Adds,
 }
 
 /// One place that indexes a capture.
@@ -55,6 +57,16 @@ pub(crate) struct Site {
     pub(super) overwrites: bool,
     /// Whether every index that reaches the kernel's end has passed it.
     pub(super) is_unconditional: bool,
+    /// The team loops around it, outermost first.
+    pub(super) loops: Vec<InLoop>,
+}
+
+/// How a site follows one team loop.
+pub(super) struct InLoop {
+    pub(super) number: usize,
+    pub(super) indices: Vec<Ident>,
+    /// The site's subscripts, in terms of those indices.
+    pub(super) subscripts: Vec<Subscript>,
 }
 
 pub(crate) struct Capture {
@@ -66,13 +78,19 @@ pub(crate) struct Capture {
     pub(crate) sites: Vec<Site>,
     /// The first use that neither indexes it nor asks its extents.
     pub(crate) escape: Option<TokenStream>,
+    /// The first store or atomic, and whether all of them are additions whose old values are unused.
+    pub(super) shared: Option<TokenStream>,
+    pub(super) only_adds: bool,
+    /// A team's scratch array is no capture, but obeys the same rules.
+    pub(super) is_scratch: bool,
     number: usize,
 }
 
 impl Capture {
     /// The name that stands for it in the body.
     pub(crate) fn binding(&self, span: Span) -> Ident {
-        format_ident!("__kokkos_capture_{}", self.number, span = self.path.root.span().located_at(span))
+        let kind = if self.is_scratch { "scratch" } else { "capture" };
+        format_ident!("__kokkos_{kind}_{}", self.number, span = self.path.root.span().located_at(span))
     }
 
     /// As `binding`, where the CPU is to read the original name, which may be a constant to fold.
@@ -81,6 +99,9 @@ impl Capture {
     }
 
     pub(crate) fn write(&self) -> Write {
+        if self.shared.is_some() {
+            return if self.only_adds { Write::Adds } else { Write::Shared };
+        }
         let always = self.sites.iter().any(|site| site.writes && site.is_unconditional);
         match (self.sites.iter().any(|site| site.writes), always) {
             (false, _) => Write::Never,
@@ -96,17 +117,45 @@ pub(crate) struct CaptureTable(Vec<Capture>);
 
 impl CaptureTable {
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Capture> {
+        self.0.iter().filter(|capture| !capture.is_scratch)
+    }
+
+    pub(super) fn with_scratch(&self) -> impl Iterator<Item = &Capture> {
         self.0.iter()
     }
 
-    pub(super) fn entry(&mut self, path: FieldPath) -> &mut Capture {
-        let (name, root) = (path.text(), path.root.clone());
-        let number = self.0.iter().position(|known| known.name == name).unwrap_or(self.0.len());
-        if number == self.0.len() {
-            self.0.push(Capture { path, name, roots: Vec::new(), sites: Vec::new(), escape: None, number });
-        }
-        self.0[number].roots.push(root);
+    pub(super) fn numbered(&mut self, number: usize) -> &mut Capture {
         &mut self.0[number]
+    }
+
+    pub(super) fn all_mut(&mut self) -> &mut [Capture] {
+        &mut self.0
+    }
+
+    /// Adds an entry, and gives its number.
+    pub(super) fn add(&mut self, path: FieldPath, is_scratch: bool) -> usize {
+        let (name, number, (roots, sites, escape, shared)) = (path.text(), self.0.len(), Default::default());
+        self.0.push(Capture {
+            path,
+            name,
+            roots,
+            sites,
+            escape,
+            shared,
+            only_adds: true,
+            is_scratch,
+            number,
+        });
+        number
+    }
+
+    /// Notes a use of `path`, and gives its number.
+    pub(super) fn entry(&mut self, path: FieldPath) -> usize {
+        let (name, root) = (path.text(), path.root.clone());
+        let known = self.0.iter().position(|known| known.name == name && !known.is_scratch);
+        let number = known.unwrap_or_else(|| self.add(path, false));
+        self.0[number].roots.push(root);
+        number
     }
 
     /// After a `return`, no write is certain to be reached.

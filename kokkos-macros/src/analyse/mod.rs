@@ -4,12 +4,15 @@ mod capture;
 mod cost;
 mod role;
 mod scope;
+mod sharing;
 mod subscript;
+mod team;
 mod walk;
 mod write_rule;
 
 pub(crate) use capture::{Capture, CaptureTable, Write};
 pub(crate) use subscript::{Subscript, subscripts};
+pub(crate) use team::{Scratch, TEAM};
 
 use syn::{Error, Expr, Ident, Pat, Result};
 
@@ -18,6 +21,9 @@ pub(crate) struct Analysis {
     /// For each variable, its binding and then its uses, which hygiene must agree are one variable.
     pub(crate) mentions: Vec<Vec<Ident>>,
     pub(crate) cost: Option<u32>,
+    pub(crate) scratches: Vec<Scratch>,
+    /// Whether a team loop has another inside it.
+    pub(crate) nests: bool,
 }
 
 /// What a body belongs to.
@@ -25,26 +31,41 @@ pub(crate) struct Analysis {
 pub(crate) enum Owner {
     #[default]
     Kernel,
+    TeamKernel,
     HostKernel,
     DeviceFn,
     Function,
 }
 
 /// Analyses a kernel, and replaces each capture in its body with a generated name.
-pub(crate) fn kernel(owner: Owner, indices: &[Ident], body: &mut Expr) -> Result<Analysis> {
-    let analysis = walk::walk(owner, indices, &mut [], body)?;
-    analysis.captures.iter().try_for_each(|capture| write_rule::check(capture, indices))?;
+pub(crate) fn kernel(
+    owner: Owner,
+    team: Option<Ident>,
+    indices: &[Ident],
+    body: &mut Expr,
+) -> Result<Analysis> {
+    let mut analysis = walk::walk(owner, team, indices, &mut [], body)?;
+    analysis.captures.with_scratch().try_for_each(|capture| write_rule::check(capture, indices))?;
+    sharing::make_reads_atomic(&mut analysis.captures, body);
     Ok(analysis)
 }
 
 /// As [`kernel`], for a `device_fn!` or a marked function. A function has no captures: its outer names are
 /// constants, and are marked by becoming [`Expr::Verbatim`].
 pub(crate) fn function(owner: Owner, parameters: &mut [Pat], body: &mut Expr) -> Result<Analysis> {
-    let analysis = walk::walk(owner, &[], parameters, body)?;
-    if let Some(site) = analysis.captures.iter().flat_map(|capture| &capture.sites).find(|site| site.writes) {
+    let analysis = walk::walk(owner, None, &[], parameters, body)?;
+    let plain = analysis
+        .captures
+        .iter()
+        .flat_map(|capture| &capture.sites)
+        .filter(|site| site.writes)
+        .map(|site| &site.source);
+    if let Some(write) =
+        plain.chain(analysis.captures.iter().filter_map(|capture| capture.shared.as_ref())).next()
+    {
         let message =
             "a `device_fn!` cannot write what it captures, since every index may call it; return the value";
-        return Err(Error::new_spanned(&site.source, message));
+        return Err(Error::new_spanned(write, message));
     }
     Ok(analysis)
 }

@@ -7,6 +7,10 @@ pub(super) enum Role {
     Lent,
     /// Asked for its extents.
     Measured,
+    /// Stored to, or the receiver of an atomic.
+    Shared {
+        only_adds: bool,
+    },
     /// The target of `=`.
     Overwritten,
     /// Changed in any other way.

@@ -10,9 +10,44 @@ pub(super) struct Scopes {
     visible: Vec<usize>,
     captured: Vec<usize>,
     closures: Vec<usize>,
+    /// Each scratch variable, and its entry among the captures.
+    scratches: Vec<(usize, usize)>,
+    /// Every use of a local so far.
+    uses: Vec<(usize, Ident)>,
+}
+
+/// A point in the walk.
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    variables: usize,
+    uses: usize,
 }
 
 impl Scopes {
+    pub(super) fn mark(&self) -> Mark {
+        Mark { variables: self.mentions.len(), uses: self.uses.len() }
+    }
+
+    /// The locals that were bound before `mark` and used after it.
+    pub(super) fn outer_locals_used_since(&self, mark: Mark) -> Vec<Ident> {
+        let uses = self.uses[mark.uses..].iter().filter(|(variable, _)| *variable < mark.variables);
+        uses.map(|(_, name)| name.clone()).collect()
+    }
+
+    pub(super) fn is_bound_before(&self, name: &Ident, mark: Mark) -> bool {
+        self.find(&self.visible, name).is_some_and(|variable| variable < mark.variables)
+    }
+
+    /// Marks the latest binding as scratch.
+    pub(super) fn bound_scratch(&mut self, entry: usize) {
+        self.scratches.extend(self.visible.last().map(|&variable| (variable, entry)));
+    }
+
+    pub(super) fn scratch(&self, name: &Ident) -> Option<usize> {
+        let variable = self.find(&self.visible, name)?;
+        self.scratches.iter().find(|(known, _)| *known == variable).map(|&(_, entry)| entry)
+    }
+
     pub(super) fn depth(&self) -> usize {
         self.visible.len()
     }
@@ -45,6 +80,7 @@ impl Scopes {
 
     /// Notes a use of a local, or else of a captured variable.
     pub(super) fn mention(&mut self, name: &Ident) {
+        self.uses.extend(self.find(&self.visible, name).map(|variable| (variable, name.clone())));
         match self.find(&self.visible, name).or_else(|| self.find(&self.captured, name)) {
             Some(variable) => self.mentions[variable].push(name.clone()),
             None => {

@@ -4,9 +4,12 @@ use super::capture::{FieldPath, Site};
 use super::cost::call_cost;
 use super::role::Role;
 use super::scope::Scopes;
+use super::sharing::role_of_receiver;
+use super::team::Teams;
 use super::{Analysis, CaptureTable, Owner, subscripts};
 use crate::macros::{Intrinsic, is_known_macro};
 use crate::parse::{is_capitalised, plain_name, unwrapped};
+use proc_macro2::Span;
 use quote::ToTokens;
 use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
@@ -17,27 +20,32 @@ use syn::{Result, Stmt, Token, Type, UnOp, parse_quote};
 
 pub(super) fn walk(
     owner: Owner,
+    team: Option<Ident>,
     indices: &[Ident],
     parameters: &mut [Pat],
     body: &mut Expr,
 ) -> Result<Analysis> {
     let mut walker = Walker { owner, indices, cost: Some(0), ..Walker::default() };
+    walker.teams.name = team;
     indices.iter().for_each(|index| walker.scopes.bind(index));
     parameters.iter_mut().for_each(|parameter| walker.visit_pat_mut(parameter));
     walker.visit_expr_mut(body);
     if walker.returns {
         walker.captures.make_all_conditional();
     }
-    let Walker { error, captures, scopes, cost, .. } = walker;
-    error.map_or(Ok(Analysis { captures, mentions: scopes.into_mentions(), cost }), Err)
+    let Walker { error, captures, scopes, cost, teams: Teams { scratches, nests, .. }, .. } = walker;
+    error.map_or(Ok(Analysis { captures, mentions: scopes.into_mentions(), cost, scratches, nests }), Err)
 }
 
 #[derive(Default)]
-struct Walker<'a> {
+pub(super) struct Walker<'a> {
     owner: Owner,
     indices: &'a [Ident],
-    scopes: Scopes,
-    captures: CaptureTable,
+    pub(super) scopes: Scopes,
+    pub(super) captures: CaptureTable,
+    pub(super) teams: Teams,
+    /// How many closures, other than those of `for_each` and `reduce`, enclose the present expression.
+    pub(super) closures: usize,
     /// How many branches and loops enclose the present expression.
     branches: usize,
     /// Whether the present pattern can fail, which makes its capitalised names constants.
@@ -46,17 +54,38 @@ struct Walker<'a> {
     /// The functions and constants that a host kernel declares.
     items: Vec<Ident>,
     returns: bool,
-    cost: Option<u32>,
-    error: Option<Error>,
+    pub(super) cost: Option<u32>,
+    pub(super) error: Option<Error>,
 }
 
 impl Walker<'_> {
-    fn fail(&mut self, at: impl ToTokens, message: String) {
+    pub(super) fn fail(&mut self, at: impl ToTokens, message: String) {
         self.error.get_or_insert_with(|| Error::new_spanned(at, message));
     }
 
     fn charge(&mut self, operations: Option<u32>) {
         self.cost = self.cost.zip(operations).map(|(cost, more)| cost.saturating_add(more));
+    }
+
+    /// The entry of the capture or the scratch array that `expr` is.
+    fn entry(&mut self, expr: &Expr, role: Role) -> Option<usize> {
+        if let Some(scratch) = plain_name(expr).and_then(|name| self.scopes.scratch(name)) {
+            return Some(scratch);
+        }
+        // It may be a unit struct or a variant, which the host can simply name.
+        let is_named = |path: &FieldPath| role == Role::Value && path.looks_constant();
+        let path =
+            self.captured_path(expr).filter(|path| !(self.owner == Owner::HostKernel && is_named(path)))?;
+        if self.teams.name.as_ref() == Some(&path.root) {
+            self.fail(
+                expr,
+                format!(
+                    "`{}` can only be the receiver of `for_each`, `reduce`, `scan` or `scratch`",
+                    path.root
+                ),
+            );
+        }
+        Some(self.captures.entry(path))
     }
 
     fn captured_path(&mut self, expr: &Expr) -> Option<FieldPath> {
@@ -73,11 +102,11 @@ impl Walker<'_> {
     }
 
     fn place(&mut self, expr: &mut Expr, role: Role) {
-        if let Some(path) = self.captured_path(expr) {
-            return self.whole_capture(expr, path, role);
+        if let Some(entry) = self.entry(expr, role) {
+            return self.whole_capture(expr, entry, role);
         }
         match expr {
-            Expr::Path(_) => self.name(expr),
+            Expr::Path(_) => self.name(expr, role),
             Expr::Index(index) => self.element(index, role),
             Expr::Field(field) => self.place(&mut field.base, role.of_container()),
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
@@ -95,8 +124,12 @@ impl Walker<'_> {
     }
 
     /// A path that is no capture.
-    fn name(&mut self, expr: &mut Expr) {
+    fn name(&mut self, expr: &mut Expr, role: Role) {
+        let start = self.teams.loops.last().map(|around| around.start).filter(|_| role.writes());
         match plain_name(expr).cloned() {
+            Some(name) if start.is_some_and(|start| self.scopes.is_bound_before(&name, start)) => {
+                self.fail(&name, format!("a team loop cannot change `{name}`, since its indices run at once; use `team.reduce`, or scratch"));
+            }
             Some(name) if self.scopes.is_closure(&name) => {
                 self.fail(
                     &name,
@@ -142,7 +175,11 @@ impl Walker<'_> {
             Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => {
                 self.closure(expr)
             }
-            _ => self.branch(|this| visit_mut::visit_expr_mut(this, closure)),
+            _ => {
+                self.closures += 1;
+                self.branch(|this| visit_mut::visit_expr_mut(this, closure));
+                self.closures -= 1;
+            }
         }
     }
 
@@ -152,15 +189,16 @@ impl Walker<'_> {
         self.is_refutable = false;
     }
 
-    fn whole_capture(&mut self, expr: &mut Expr, path: FieldPath, role: Role) {
-        // It may be a unit struct or a variant, which the host can simply name.
-        if self.owner == Owner::HostKernel && role == Role::Value && path.looks_constant() {
-            return;
-        }
-        let (span, keeps_name) = (path.root.span(), role == Role::Value && path.looks_constant());
-        let capture = self.captures.entry(path);
-        if role != Role::Measured {
-            capture.escape.get_or_insert_with(|| expr.to_token_stream());
+    fn whole_capture(&mut self, expr: &mut Expr, entry: usize, role: Role) {
+        let (capture, span) = (self.captures.numbered(entry), root_span(expr));
+        let keeps_name = role == Role::Value && capture.path.looks_constant();
+        match role {
+            Role::Measured => {}
+            Role::Shared { only_adds } => {
+                capture.shared.get_or_insert_with(|| expr.to_token_stream());
+                capture.only_adds &= only_adds;
+            }
+            _ => _ = capture.escape.get_or_insert_with(|| expr.to_token_stream()),
         }
         let name = if keeps_name { capture.constant_marker(span) } else { capture.binding(span) };
         if role.writes() {
@@ -176,15 +214,15 @@ impl Walker<'_> {
 
     fn element(&mut self, index: &mut ExprIndex, role: Role) {
         self.charge(Some(2));
-        if let Some(path) = self.captured_path(&index.expr) {
-            let span = path.root.span();
-            let capture = self.captures.entry(path);
+        if let Some(entry) = self.entry(&index.expr, Role::Lent) {
+            let (capture, span) = (self.captures.numbered(entry), root_span(&index.expr));
             capture.sites.push(Site {
                 subscripts: subscripts(&index.index, self.indices),
                 source: index.to_token_stream(),
                 writes: role.writes(),
                 overwrites: role == Role::Overwritten,
                 is_unconditional: self.branches == 0,
+                loops: self.teams.around(&index.index),
             });
             let name = capture.binding(span);
             index.expr = parse_quote!(#name);
@@ -195,13 +233,34 @@ impl Walker<'_> {
     }
 
     /// Visits something that may be skipped or repeated, in a scope of its own.
-    fn branch(&mut self, visit: impl FnOnce(&mut Self)) {
+    pub(super) fn branch(&mut self, visit: impl FnOnce(&mut Self)) {
         let (depth, labels) = (self.scopes.depth(), self.labels.len());
         self.branches += 1;
         visit(self);
         self.branches -= 1;
         self.labels.truncate(labels);
         self.scopes.leave_to(depth);
+    }
+
+    fn argument(&mut self, argument: &mut Expr) {
+        match argument {
+            Expr::Reference(borrow) if borrow.mutability.is_some() => {
+                self.place(&mut borrow.expr, Role::Modified)
+            }
+            _ => self.visit_expr_mut(argument),
+        }
+    }
+
+    fn method_call(&mut self, call: &mut syn::ExprMethodCall, is_result_unused: bool) {
+        if self.teams.is_receiver_of(call) {
+            return self.team_call(call);
+        }
+        let method = call.method.to_string();
+        let role = role_of_receiver(&method, is_result_unused);
+        self.charge(if role == Role::Lent { call_cost(&method) } else { Some(2) });
+        self.place(&mut call.receiver, role);
+        let visit = if method == "map" { Self::function_argument } else { Self::argument };
+        call.args.iter_mut().for_each(|argument| visit(self, argument));
     }
 
     fn value(&mut self, expr: &mut Expr) {
@@ -222,25 +281,17 @@ impl Walker<'_> {
                 self.visit_expr_mut(&mut binary.right);
                 self.branches -= 1;
             }
-            Expr::Reference(borrow) => {
-                self.place(
-                    &mut borrow.expr,
-                    if borrow.mutability.is_some() { Role::Modified } else { Role::Lent },
-                );
+            Expr::Reference(borrow) if borrow.mutability.is_some() => {
+                self.loose_borrow(&borrow.expr);
+                self.place(&mut borrow.expr, Role::Modified);
             }
-            Expr::MethodCall(call) => {
-                let measures =
-                    ["len", "is_empty", "extent", "extents"].iter().any(|name| call.method == name);
-                self.charge(if measures { Some(0) } else { call_cost(&call.method.to_string()) });
-                self.place(&mut call.receiver, if measures { Role::Measured } else { Role::Lent });
-                let visit = if call.method == "map" { Self::function_argument } else { Self::visit_expr_mut };
-                call.args.iter_mut().for_each(|argument| visit(self, argument));
-            }
+            Expr::Reference(borrow) => self.place(&mut borrow.expr, Role::Lent),
+            Expr::MethodCall(call) => self.method_call(call, false),
             Expr::Call(call) => {
                 let name = crate::generate::called_name(&call.func).map(Ident::to_string).unwrap_or_default();
                 self.charge(call_cost(&name));
                 self.callee(&mut call.func);
-                let visit = if name == "from_fn" { Self::function_argument } else { Self::visit_expr_mut };
+                let visit = if name == "from_fn" { Self::function_argument } else { Self::argument };
                 // An assertion may skip its arguments.
                 let is_conditional = usize::from(name.starts_with("__kokkos"));
                 self.branches += is_conditional;
@@ -321,7 +372,17 @@ impl VisitMut for Walker<'_> {
         self.scopes.leave_to(depth);
     }
 
+    fn visit_stmt_mut(&mut self, statement: &mut Stmt) {
+        match statement {
+            Stmt::Expr(Expr::MethodCall(call), Some(_)) => self.method_call(call, true),
+            _ => visit_mut::visit_stmt_mut(self, statement),
+        }
+    }
+
     fn visit_local_mut(&mut self, local: &mut Local) {
+        if self.declares_scratch(local) {
+            return;
+        }
         let Some(init) = &mut local.init else { return self.visit_pat_mut(&mut local.pat) };
         let names_closure =
             matches!(unwrapped(&init.expr), Expr::Closure(_)) && matches!(local.pat, Pat::Ident(_));
@@ -353,10 +414,16 @@ impl VisitMut for Walker<'_> {
 
     fn visit_pat_ident_mut(&mut self, binding: &mut PatIdent) {
         let name = &binding.ident;
-        if self.indices.contains(name) {
+        if self.teams.name.is_some() && binding.by_ref.is_some() && binding.mutability.is_some() {
+            self.fail(
+                binding.by_ref,
+                "a team kernel cannot contain `ref mut`; match on `&mut` of a local".into(),
+            );
+        }
+        if self.indices.contains(name) || self.teams.reserves(name) {
             self.fail(
                 name,
-                format!("`{name}` is this kernel's index and cannot be shadowed; choose another name"),
+                format!("`{name}` is an index or the team, and cannot be shadowed; choose another name"),
             );
         }
         if !(self.is_refutable && is_capitalised(name)) {
@@ -393,4 +460,8 @@ impl VisitMut for Walker<'_> {
     fn visit_attribute_mut(&mut self, _: &mut syn::Attribute) {}
 
     fn visit_item_mut(&mut self, _: &mut Item) {}
+}
+
+fn root_span(path: &Expr) -> Span {
+    FieldPath::of(path).map_or_else(Span::call_site, |path| path.root.span())
 }

@@ -32,11 +32,13 @@ pub(crate) fn element(input: &DeriveInput) -> Result<TokenStream> {
     let through = |function: &str| -> Vec<TokenStream> {
         let call = |field: &syn::Field| {
             let (ty, function) = (&field.ty, syn::Ident::new(function, field.ty.span()));
-            quote_spanned!(ty.span()=> (#ir::element_field::of::<#ty>().#function))
+            let visitor = if function == "for_each_primitive" { quote!(_) } else { quote!(fn(_, _)) };
+            quote_spanned!(ty.span()=> (#ir::element_field::of::<#ty, #visitor>().#function))
         };
         fields.iter().map(call).collect()
     };
     let (describe, encode, decode) = (through("describe"), through("encode"), through("decode"));
+    let primitives = through("for_each_primitive");
     let [describes, captures, decodes, is_element] =
         [quote!(#ir::DeviceType), quote!(#ir::Capture), quote!(#ir::Data), element.clone()]
             .map(|path| impl_header(input, &path, &element, &[]));
@@ -65,6 +67,11 @@ pub(crate) fn element(input: &DeriveInput) -> Result<TokenStream> {
         }
 
         // SAFETY: as above.
-        unsafe #is_element {}
+        unsafe #is_element {
+            #[inline(always)]
+            fn for_each_primitive(start: usize, visit: &mut impl FnMut(usize, #ir::element_field::Primitive)) {
+                #(#primitives(start + #offsets, visit);)*
+            }
+        }
     };))
 }

@@ -11,7 +11,8 @@ use syn::{Expr, parse_quote, parse_quote_spanned};
 pub(super) fn pattern(captures: &CaptureTable) -> TokenStream {
     captures.iter().fold(quote!(()), |earlier, capture: &Capture| {
         let name = capture.binding(capture.path.root.span());
-        let mutability = (capture.write() != Write::Never).then(|| quote!(mut));
+        let mutability =
+            matches!(capture.write(), Write::Sometimes | Write::Always | Write::Blind).then(|| quote!(mut));
         quote!((#earlier, #mutability #name))
     })
 }

@@ -82,7 +82,7 @@ impl Translator<'_> {
                 if is_capitalised(&name) {
                     return self.constructor(expr, &path, &name);
                 }
-                if path.qself.is_none() && path.path.segments.len() == 1 {
+                if path.qself.is_none() && path.path.segments.len() == 1 && name != "from_fn" {
                     return self.bare_call(expr, path, &name);
                 }
                 self.redirect(call, path);
@@ -124,7 +124,12 @@ impl Translator<'_> {
             to_shadow(name);
             return;
         }
-        let names: Vec<String> = path.path.segments.iter().map(|segment| segment.ident.to_string()).collect();
+        let mut names: Vec<String> =
+            path.path.segments.iter().map(|segment| segment.ident.to_string()).collect();
+        // The other standard functions have names that users give to their own.
+        if names == ["from_fn"] {
+            names.insert(0, "array".into());
+        }
         let is_standard =
             STANDARD_FUNCTIONS.iter().any(|function| names.ends_with(&function.map(String::from)));
         let last = path.path.segments.last_mut().expect("a path has a segment");

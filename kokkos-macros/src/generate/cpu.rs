@@ -1,8 +1,8 @@
 //! The copy of a body that the CPU runs: the user's own code, with a few small changes.
 
-use super::binding;
 use super::call::associated_function;
 use super::expression::hoisted_axes;
+use super::{binding, team};
 use crate::analyse::{CaptureTable, Owner};
 use crate::macros::{Intrinsic, visit_arguments};
 use crate::parse::plain_name;
@@ -12,14 +12,14 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprIndex, Ident, Item, Macro, parse_quote, parse_quote_spanned};
 
 /// Methods that marked code calls as `kokkos_…`, so that floats get our versions and not std's.
-pub(crate) const RENAMED: [&str; 4] = ["powi", "erf", "erfc", "gamma"];
+pub(crate) const RENAMED: [&str; 6] = ["powi", "erf", "erfc", "gamma", "acosh", "atanh"];
 
 /// Allows the lints that generated code trips, and those that ask for what kernels lack.
 pub(super) fn lenient() -> TokenStream {
     quote! {
         #[allow(unused_parens, unused_braces, clippy::borrow_deref_ref, clippy::explicit_auto_deref)]
         #[allow(clippy::needless_range_loop, clippy::manual_memcpy, clippy::manual_range_contains)]
-        #[allow(clippy::manual_swap, clippy::explicit_counter_loop)]
+        #[allow(clippy::manual_swap, clippy::deref_addrof, clippy::explicit_counter_loop)]
     }
 }
 
@@ -108,6 +108,11 @@ impl VisitMut for Rewriter<'_> {
             self.rename(name);
         }
         visit_mut::visit_expr_mut(self, expr);
+        if let Expr::MethodCall(call) = expr
+            && team::is_team_call(call)
+        {
+            *expr = team::for_cpu(self.runtime, call);
+        }
     }
 
     fn visit_macro_mut(&mut self, call: &mut Macro) {

@@ -112,6 +112,7 @@ impl Translator<'_> {
                 Self::observe(expr, slot);
                 quote!(Expr::Cast(&#operand, #slot))
             }
+            Expr::MethodCall(call) if super::team::is_team_call(call) => self.team_call(expr)?,
             Expr::Call(_) | Expr::MethodCall(_) => self.call(expr)?,
             Expr::Closure(closure) => self.closure(closure)?,
             Expr::Block(block) => self.block(&mut block.block, block.label.as_ref(), cast)?,

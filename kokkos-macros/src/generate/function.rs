@@ -16,10 +16,10 @@ pub(crate) struct Parameter {
     pub(crate) slot: TokenStream,
 }
 
-/// A closure of no size that returns the description of the function `name`.
+/// A closure of no size that returns the description of a function.
 pub(crate) fn describer(
     runtime: &TokenStream,
-    name: &Ident,
+    signature: &syn::Signature,
     parameters: Vec<Parameter>,
     output: &Type,
     mut body: Expr,
@@ -42,8 +42,7 @@ pub(crate) fn describer(
     let body_syntax = translator.expr(&mut body)?;
     let probe = rename_self(unreachable(quote!(#(#lets)* let _: #output = #result_name.makes(); #body)));
     let facts = translator.facts(&quote!(let _ = || -> #output #probe;));
-    let syntax =
-        function_syntax(runtime, &name.to_string(), name.span(), None, &syntaxes, result, &body_syntax);
+    let syntax = function_syntax(runtime, Some(signature), None, &syntaxes, result, &body_syntax);
     let hygiene = hygiene_checks(runtime, &analysis.mentions);
     Ok(quote!(move || {
         #hygiene
@@ -75,13 +74,19 @@ fn rename_self(tokens: TokenStream) -> TokenStream {
 
 fn function_syntax(
     runtime: &TokenStream,
-    name: &str,
-    at: Span,
+    signature: Option<&syn::Signature>,
     captures: Option<&[&String]>,
     parameters: &[TokenStream],
     output: usize,
     body: &TokenStream,
 ) -> TokenStream {
+    let (name, at) = signature.map_or(("device_fn".into(), Span::call_site()), |signature| {
+        (signature.ident.to_string(), signature.ident.span())
+    });
+    let receiver = signature.and_then(syn::Signature::receiver);
+    let mutates_receiver = receiver.is_some_and(
+        |receiver| matches!(&*receiver.ty, Type::Reference(borrow) if borrow.mutability.is_some()),
+    );
     let (line, captures) = (line(at), optional(captures.map(|names| quote!(&[#(#names),*]))));
     quote!({
         use #runtime::syntax::*;
@@ -92,6 +97,7 @@ fn function_syntax(
             checks_overflow: ::core::cfg!(debug_assertions),
             captures: #captures,
             parameters: &[#(#parameters),*],
+            mutates_receiver: #mutates_receiver,
             output: #output,
             body: &#body,
         };
@@ -140,15 +146,7 @@ pub(crate) fn device_fn(input: ClosureInput) -> Result<TokenStream> {
     let names: Vec<&String> = analysis.captures.iter().map(|capture| &capture.name).collect();
     let arguments_number = slots[0];
     let parameter = quote!((#pattern_syntax, #arguments_number));
-    let syntax = function_syntax(
-        runtime,
-        "device_fn",
-        Span::call_site(),
-        Some(&names),
-        &[parameter],
-        slots[1],
-        &body_syntax,
-    );
+    let syntax = function_syntax(runtime, None, Some(&names), &[parameter], slots[1], &body_syntax);
 
     let prologue =
         cpu::prepare_kernel(&mut body, Owner::DeviceFn, runtime, &analysis.captures, &[], &hidden("fast"));

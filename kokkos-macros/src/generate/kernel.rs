@@ -1,7 +1,7 @@
 //! Puts the parts of a kernel together.
 
 use super::translate::{Translator, hygiene_checks, optional, quiet, unreachable};
-use super::{binding, cpu};
+use super::{binding, cpu, team};
 use crate::analyse::{self, Capture, CaptureTable, Owner, Subscript, Write};
 use crate::parse::{ClosureInput, index_parameter};
 use proc_macro2::{Span, TokenStream};
@@ -15,16 +15,19 @@ pub(super) fn hidden(name: &str) -> Ident {
 pub(crate) fn kernel(owner: Owner, input: ClosureInput) -> Result<TokenStream> {
     let ClosureInput { runtime, attributes, parameters, output, mut body } = input;
     let runtime = &runtime;
-    let (indices, annotations): (Vec<Ident>, Vec<_>) =
+    let (mut indices, annotations): (Vec<Ident>, Vec<_>) =
         parameters.iter().enumerate().map(index_parameter).collect::<Result<_>>()?;
-    if indices.is_empty() {
+    let team = (owner == Owner::TeamKernel && !indices.is_empty()).then(|| indices.remove(0));
+    if indices.is_empty() && owner == Owner::TeamKernel {
+        return Err(Error::new(Span::call_site(), "a team kernel takes its team and its index: `|team, r|`"));
+    } else if indices.is_empty() {
         return Err(Error::new(Span::call_site(), "a kernel takes its index: `|i|`, or `|_|` to ignore it"));
     }
     let (math, is_host_only) = (math(&attributes)?, owner == Owner::HostKernel);
     crate::macros::expand(&mut body)?;
-    let analysis = analyse::kernel(owner, &indices, &mut body)?;
-    let [captures, signature, run, facts, syntax, fast] =
-        ["captures", "signature", "run", "facts", "syntax", "fast"].map(hidden);
+    let analysis = analyse::kernel(owner, team.clone(), &indices, &mut body)?;
+    let [captures, signature, run, facts, syntax, fast, scratch] =
+        ["captures", "signature", "run", "facts", "syntax", "fast", "scratch"].map(hidden);
     let bindings = binding::pattern(&analysis.captures);
 
     let mut translator = Translator::new(runtime, &analysis.captures, &indices);
@@ -45,11 +48,17 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput) -> Result<TokenStream> {
     let (hygiene, quiet, lenient) = (hygiene_checks(runtime, &analysis.mentions), quiet(), cpu::lenient());
     let (index_names, annotations) = (indices.iter().map(Ident::to_string), annotations.iter().flatten());
     let cost = optional(analysis.cost.filter(|_| !is_host_only));
+    let (nests, extents, scratches) = (analysis.nests, &analysis.scratches, analysis.scratches.len());
+    let scratch_types = Vec::from_iter((0..scratches).map(team::scratch_type));
+    let scratch_extents = Vec::from_iter((0..scratches).map(|number| hidden(&format!("extents_{number}"))));
+    let kind = if team.is_some() { quote!(ForTeams) } else { quote!(ForRanges) };
+    let team = optional(team.map(|_| quote!(TeamSyntax { nests: #nests, scratches: #scratches })));
     // A host kernel borrows what the analysis did not capture.
     let moves = (!is_host_only).then(|| quote!(move));
     Ok(quote!({
         #hygiene
         #(let _: #annotations = 0usize;)*
+        #(let (#scratch_types, #scratch_extents) = (#runtime::team::ScratchType::UNKNOWN, #extents);)*
         let #captures = #list;
         let #signature = #captures.signature();
         #lenient
@@ -68,6 +77,7 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput) -> Result<TokenStream> {
                 checks_overflow: ::core::cfg!(debug_assertions),
                 math: Math::#math,
                 is_host_only: #is_host_only,
+                team: #team,
                 indices: &[#(#index_names),*],
                 captures: &[#(#usages),*],
                 body: &#body_syntax,
@@ -75,8 +85,9 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput) -> Result<TokenStream> {
             };
             &SYNTAX
         };
-        // SAFETY: all three come from one body, which has passed the write rule.
-        unsafe { #runtime::Kernel::new(#captures, #syntax, #run, #facts) }
+        let #scratch = [#(#scratch_types.bytes(&#scratch_extents)),*];
+        // SAFETY: all of these come from one body, which has passed the write rule.
+        unsafe { #runtime::Kernel::<_, #runtime::#kind>::new(#captures, #syntax, #run, #facts, &#scratch) }
     }))
 }
 
@@ -110,8 +121,12 @@ pub(super) fn capture_list(runtime: &TokenStream, owner: Owner, captures: &Captu
 fn capture_expression(runtime: &TokenStream, owner: Owner, capture: &Capture) -> TokenStream {
     let (root, fields, roots) = (&capture.path.root, &capture.path.fields, &capture.roots);
     let span = Span::call_site().located_at(root.span());
-    if capture.write() != Write::Never {
-        return quote_spanned!(span=> #root #(.#fields)*.only_a_view_can_be_written_by_a_kernel());
+    match capture.write() {
+        Write::Never => {}
+        Write::Shared | Write::Adds => {
+            return quote_spanned!(span=> #root #(.#fields)*.only_a_view_takes_stores_and_atomics());
+        }
+        _ => return quote_spanned!(span=> #root #(.#fields)*.only_a_view_can_be_written_by_a_kernel()),
     }
     // A `device_fn!` is described by its type alone, so it passes even constants as values.
     let embeds = owner != Owner::DeviceFn;

@@ -9,6 +9,7 @@ mod function;
 mod kernel;
 mod operator;
 mod pattern;
+mod team;
 mod translate;
 
 pub(crate) use call::called_name;

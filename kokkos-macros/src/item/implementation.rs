@@ -134,18 +134,18 @@ fn replace_output(tokens: TokenStream, output: Option<&TokenStream>) -> TokenStr
     replaced
 }
 
-/// Only `lift` and `join` run on a device.
 fn reducer(runtime: &TokenStream, block: &mut ItemImpl, errors: &mut Vec<Error>) -> Result<TokenStream> {
     let mut callee = |name: &str| match methods(&mut block.items).find(|method| method.sig.ident == name) {
         Some(method) => Ok(read(runtime, method, errors)?.callee(|tokens| tokens)),
         // rustc reports the missing method.
         None => Ok::<_, Error>(quote!(::core::unreachable!())),
     };
-    let (lift, join, quiet) = (callee("lift")?, callee("join")?, quiet());
+    let ([identity, lift, join, finish], quiet) =
+        ([callee("identity")?, callee("lift")?, callee("join")?, callee("finish")?], quiet());
     Ok(quote! {
         #quiet
         fn mark_this_impl_with_kokkos_function() -> #runtime::ir::Reduction {
-            #runtime::ir::Reduction::Custom { lift: #lift, join: #join }
+            #runtime::ir::Reduction::Custom { identity: #identity, lift: #lift, join: #join, finish: #finish }
         }
     })
 }

@@ -74,13 +74,8 @@ impl<'a> Marked<'a> {
             };
             Parameter { pattern, slot: parameter_slot(position).into_token_stream() }
         });
-        let described = describer(
-            runtime,
-            &signature.ident,
-            parameters.collect(),
-            &marked.output(),
-            parse_quote!(#block),
-        );
+        let described =
+            describer(runtime, signature, parameters.collect(), &marked.output(), parse_quote!(#block));
         // A `const fn` can use neither our `Index` nor our methods.
         if described.is_ok() && signature.constness.is_none() {
             attributes.extend(Attribute::parse_outer.parse2(prepare_function(block, runtime)?)?);

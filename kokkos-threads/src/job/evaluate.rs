@@ -1,55 +1,78 @@
 //! The loops over a kernel's body. They are the only code that is compiled anew for every kernel.
 
+use super::private::Privates;
 use crate::simd::Simd;
 use kokkos_core::backend::Launch;
-use kokkos_core::kernel::Body;
+use kokkos_core::kernel::{Body, Proof};
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-/// A body, and the indices for which it may take the fast loop.
+/// A body, and the box in which it may take the fast loop.
 #[derive(Clone)]
-pub(super) struct Evaluator<J> {
+pub(super) struct Evaluator<J, const N: usize> {
     pub(super) body: J,
-    pub(super) start: usize,
     simd: Simd,
-    fast: Range<usize>,
+    fast: [Range<usize>; N],
 }
 
-impl<J: Body<1>> Evaluator<J> {
+impl<J: Body<N>, const N: usize> Evaluator<J, N> {
     #[inline]
     pub(super) fn new(launch: &Launch<'_>, body: &J, simd: Simd) -> Self {
-        Self { body: body.clone(), start: launch.range.start, simd, fast: launch.fast.clone() }
+        let has_fast = launch.has_unit_strides && simd.has_fast_loops();
+        let fast = std::array::from_fn(|axis| if has_fast { launch.fast[axis].clone() } else { 0..0 });
+        Self { body: body.clone(), simd, fast }
     }
 
-    /// Runs the indices from `first`, one for each of `values`, and initialises those.
+    /// Calls `work` with an evaluator that adds into private copies, if there are any.
+    #[inline]
+    pub(super) fn with_privates(&self, privates: Option<&Privates>, work: &mut dyn FnMut(&Self)) {
+        let Some(privates) = privates else { return work(self) };
+        let mut own = self.clone();
+        privates.lend(&mut |redirect| {
+            own.body.redirect(redirect);
+            work(&own);
+        });
+    }
+
+    /// Runs the indices from `first` along the last axis, or if `FIRST_IS_INNER` the first, one for each of
+    /// `values`, and initialises those.
     ///
     /// # Safety
-    /// The indices are in the launch, which is running, and each runs only once.
+    /// The indices are in the launch, which is running and has this inner axis, and each runs only once.
     #[inline(never)]
-    pub(super) unsafe fn run(&self, first: usize, mut values: &mut [MaybeUninit<J::Output>]) {
-        let (mut index, end) = (first, first + values.len());
-        while index < end {
-            let is_fast = self.simd.has_fast_loops() && self.fast.contains(&index);
-            let stop = match (is_fast, index < self.fast.start) {
-                (true, _) => end.min(self.fast.end),
-                (false, true) => end.min(self.fast.start),
+    pub(super) unsafe fn run<const FIRST_IS_INNER: bool>(
+        &self,
+        mut first: [usize; N],
+        mut values: &mut [MaybeUninit<J::Output>],
+    ) {
+        let inner = if FIRST_IS_INNER { 0 } else { N - 1 };
+        let is_in_box = (0..N).all(|axis| axis == inner || self.fast[axis].contains(&first[axis]));
+        let (fast, end) =
+            (if is_in_box { self.fast[inner].clone() } else { 0..0 }, first[inner] + values.len());
+        while first[inner] < end {
+            let is_fast = self.simd.has_fast_loops() && fast.contains(&first[inner]);
+            let stop = match (is_fast, first[inner] < fast.start) {
+                (true, _) => end.min(fast.end),
+                (false, true) => end.min(fast.start),
                 (false, false) => end,
             };
-            let (run, rest) = values.split_at_mut(stop - index);
-            // SAFETY: the caller's promise, and the first loop stays in the fast range.
+            let (run, rest) = values.split_at_mut(stop - first[inner]);
+            // SAFETY: the caller's promise, and the first loop stays in the fast box.
             unsafe {
                 if is_fast {
                     self.simd.run(
                         &self.body,
                         run,
                         #[inline(always)]
-                        move |body, run| each(body, true, index, run),
+                        move |body, run| {
+                            each::<J, N, FIRST_IS_INNER>(body, Proof::for_walk(N, FIRST_IS_INNER), first, run)
+                        },
                     );
                 } else {
-                    each(&self.body, false, index, run);
+                    each::<J, N, FIRST_IS_INNER>(&self.body, Proof::None, first, run);
                 }
             }
-            (index, values) = (stop, rest);
+            (first[inner], values) = (stop, rest);
         }
     }
 }
@@ -57,11 +80,20 @@ impl<J: Body<1>> Evaluator<J> {
 /// # Safety
 /// As for [`Body::run`], for each index.
 #[inline(always)]
-unsafe fn each<J: Body<1>>(body: &J, fast: bool, first: usize, values: &mut [MaybeUninit<J::Output>]) {
-    let mut position = 0;
+unsafe fn each<J: Body<N>, const N: usize, const FIRST_IS_INNER: bool>(
+    body: &J,
+    proof: Proof,
+    first: [usize; N],
+    values: &mut [MaybeUninit<J::Output>],
+) {
+    let (inner, mut position) = (if FIRST_IS_INNER { 0 } else { N - 1 }, 0);
     while position < values.len() {
+        let mut index = first;
         // SAFETY: the caller's promise. The indices are in a range, so they do not overflow.
-        values[position] = MaybeUninit::new(unsafe { body.run(fast, [first.unchecked_add(position)]) });
+        values[position] = MaybeUninit::new(unsafe {
+            index[inner] = index[inner].unchecked_add(position);
+            body.run(proof, index)
+        });
         position += 1;
     }
 }

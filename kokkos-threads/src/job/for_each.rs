@@ -2,7 +2,9 @@
 
 use super::Job;
 use super::evaluate::Evaluator;
+use super::private::Privates;
 use super::streaming::Streams;
+use crate::rows::Rows;
 use crate::simd::Simd;
 use kokkos_core::backend::Launch;
 use kokkos_core::kernel::Body;
@@ -10,41 +12,61 @@ use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::ptr::NonNull;
 
-pub(crate) struct ForJob<J> {
-    evaluator: Evaluator<J>,
-    streams: Option<Streams>,
+pub(crate) struct ForJob<J, const N: usize> {
+    evaluator: Evaluator<J, N>,
+    rows: Rows<N>,
+    streams: Option<Box<Streams>>,
+    privates: Option<Box<Privates>>,
 }
 
-impl<J: Body<1, Output = ()>> ForJob<J> {
+impl<J: Body<N, Output = ()>, const N: usize> ForJob<J, N> {
     /// # Safety
     /// As for `Backend::launch_for`, and the job runs within that promise.
     #[inline]
     pub(crate) unsafe fn new(launch: &Launch<'_>, body: &J, simd: Simd) -> Self {
         // SAFETY: the caller promises that the views are borrowed.
-        let streams = unsafe { Streams::plan(launch, body, simd) };
-        Self { evaluator: Evaluator::new(launch, body, simd), streams }
+        let (streams, privates) =
+            unsafe { (Streams::plan(launch, body, simd), Privates::plan(launch, body)) };
+        Self { evaluator: Evaluator::new(launch, body, simd), rows: Rows::of(launch), streams, privates }
     }
-}
 
-impl<J: Body<1, Output = ()>> Job for ForJob<J> {
-    unsafe fn run(&self, _: usize, indices: Range<usize>) {
-        let start = self.evaluator.start;
-        let indices = start + indices.start..start + indices.end;
-        // SAFETY: the caller's promise, and `Streams` runs each index once.
+    /// # Safety
+    /// As for [`Evaluator::run`].
+    #[inline]
+    unsafe fn run_row(&self, evaluator: &Evaluator<J, N>, first: [usize; N], len: usize) {
+        // SAFETY: the caller's promise, and the slice takes no memory.
         unsafe {
-            let Some(streams) = &self.streams else {
-                return self.evaluator.run(indices.start, units(indices.len()));
-            };
-            let mut evaluator = self.evaluator.clone();
-            streams.run(indices, &mut |piece, redirect| {
-                evaluator.body.redirect(redirect);
-                evaluator.run(piece.start, units(piece.len()));
-            });
+            let units = std::slice::from_raw_parts_mut(NonNull::<MaybeUninit<()>>::dangling().as_ptr(), len);
+            if const { N > 1 } && self.rows.first_is_inner {
+                evaluator.run::<true>(first, units)
+            } else {
+                evaluator.run::<false>(first, units)
+            }
         }
     }
 }
 
-fn units(count: usize) -> &'static mut [MaybeUninit<()>] {
-    // SAFETY: the slice takes no memory.
-    unsafe { std::slice::from_raw_parts_mut(NonNull::dangling().as_ptr(), count) }
+impl<J: Body<N, Output = ()>, const N: usize> Job for ForJob<J, N> {
+    unsafe fn run(&self, _: usize, positions: Range<usize>) {
+        // SAFETY: the caller's promise, and the walks run each index once.
+        self.evaluator.with_privates(self.privates.as_deref(), &mut |evaluator| unsafe {
+            let Some(streams) = &self.streams else {
+                return self
+                    .rows
+                    .walk(positions.clone(), &mut |first, len| self.run_row(evaluator, first, len));
+            };
+            let mut evaluator = evaluator.clone();
+            streams.run(&self.rows, positions.clone(), &mut |first, len, redirect| {
+                evaluator.body.redirect(redirect);
+                self.run_row(&evaluator, first, len);
+            });
+        });
+    }
+
+    unsafe fn conclude(&self) {
+        if let Some(privates) = &self.privates {
+            // SAFETY: the caller's promise.
+            unsafe { privates.merge(&mut |visit| self.evaluator.body.clone().redirect(visit)) }
+        }
+    }
 }

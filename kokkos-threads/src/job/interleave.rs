@@ -34,8 +34,8 @@ fn is_intel() -> bool {
 /// # Safety
 /// The body's views are borrowed.
 pub(super) unsafe fn pays(launch: &Launch<'_>, body: &dyn AnyBody) -> bool {
-    let (len, syntax) = (launch.range.len(), body.syntax());
-    if len < MIN_LEN || syntax.cost.is_none() || !is_intel() {
+    let (len, syntax) = (launch.count(), body.syntax());
+    if len < MIN_LEN || launch.ranges.len() > 1 || syntax.cost.is_none() || !is_intel() {
         return false;
     }
     let (mut views, mut bytes) = (0, 0usize);

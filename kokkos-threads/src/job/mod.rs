@@ -3,14 +3,21 @@
 mod clock;
 mod evaluate;
 mod for_each;
+mod forest;
 mod interleave;
+mod outlet;
+mod private;
+mod radix;
 mod reduce;
+mod scan;
 mod streaming;
 mod transfer;
 
 pub(crate) use clock::Clock;
 pub(crate) use for_each::ForJob;
+pub(crate) use radix::Digits;
 pub(crate) use reduce::ReduceJob;
+pub(crate) use scan::ScanJob;
 pub(crate) use transfer::{CopyJob, FillJob};
 
 use std::ops::Range;

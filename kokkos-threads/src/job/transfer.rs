@@ -1,37 +1,46 @@
 //! Copies and fills within host memory.
 
 use super::Job;
+use kokkos_core::backend::Walk;
 use smallvec::SmallVec;
 use std::ops::Range;
 
 /// A fill copies from its own first bytes, of which this many stay in the nearest cache.
 const FILL_SOURCE_BYTES: usize = 8 << 10;
 
-/// Its indices are bytes.
+/// Its indices are the pieces of its walk.
 pub(crate) struct CopyJob {
     to: *mut u8,
     from: *const u8,
+    walk: Walk,
+    /// The source of a fill with gaps.
+    _pattern: Vec<u8>,
 }
 
-// SAFETY: blocks touch disjoint bytes, which the job has to itself.
+// SAFETY: blocks write disjoint bytes, which the job has to itself.
 unsafe impl Send for CopyJob {}
 // SAFETY: as above.
 unsafe impl Sync for CopyJob {}
 
 impl CopyJob {
     /// # Safety
-    /// While the job runs, the planned bytes of both are disjoint host memory that nothing else writes.
-    pub(crate) unsafe fn new(to: *mut u8, from: *const u8) -> Self {
-        Self { to, from }
+    /// While the job runs, both sides of the walk are disjoint host memory that nothing else writes.
+    pub(crate) unsafe fn new(to: *mut u8, from: *const u8, walk: &Walk) -> Self {
+        Self { to, from, walk: walk.clone(), _pattern: Vec::new() }
+    }
+
+    /// # Safety
+    /// As for [`new`](Self::new), and the walk stays at `pattern` on its source's side.
+    pub(crate) unsafe fn repeating(to: *mut u8, pattern: &[u8], walk: &Walk) -> Self {
+        let pattern = pattern.to_vec();
+        Self { to, from: pattern.as_ptr(), walk: walk.clone(), _pattern: pattern }
     }
 }
 
 impl Job for CopyJob {
-    unsafe fn run(&self, _: usize, bytes: Range<usize>) {
+    unsafe fn run(&self, _: usize, pieces: Range<usize>) {
         // SAFETY: the promise made to `new`.
-        unsafe {
-            std::ptr::copy_nonoverlapping(self.from.add(bytes.start), self.to.add(bytes.start), bytes.len())
-        }
+        unsafe { self.walk.copy(self.to, self.from, pieces) }
     }
 }
 

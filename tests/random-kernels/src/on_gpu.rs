@@ -16,14 +16,15 @@ fn random_kernels_agree_on_cuda() {
     let share = std::env::var("RANDOM_KERNELS_SHARE").unwrap_or("0/1".into());
     let (share, shares) = share.split_once('/').unwrap();
     let (gpu, inputs) = (Cuda::new(0).unwrap(), inputs());
-    let (mut kernels, mut values, mut faults) = (0, 0, 0);
+    let (mut kernels, mut values, mut faults, mut differences) = (0, 0, 0, Vec::new());
     for case in CASES.iter().skip(share.parse().unwrap()).step_by(shares.parse().unwrap()) {
         let outcomes = || inputs.iter().copied().zip(case.expected(&inputs));
         let (sound, expected): (Vec<_>, Vec<_>) =
             outcomes().filter_map(|(input, outcome)| Some((input, outcome.ok()?))).unzip();
-        let results = run(&gpu, case, &sound).unwrap_or_else(|error| panic!("seed {}: {error}", case.seed));
-        for ((input, result), expected) in sound.iter().zip(results).zip(expected) {
-            assert_eq!(result, expected, "seed {}, input {input:?}", case.seed);
+        let mut differ = |what: String| differences.push(format!("seed {}: {what}", case.seed));
+        let results = run(&gpu, case, &sound).map_err(|error| differ(error.to_string())).unwrap_or_default();
+        if let Some(k) = (0..results.len()).find(|&k| results[k] != expected[k]) {
+            differ(format!("{:?} gives {:?}, not {:?}", sound[k], results[k], expected[k]));
         }
         for (input, message) in
             outcomes().filter_map(|(input, outcome)| Some((input, outcome.err()?))).take(3)
@@ -32,14 +33,13 @@ fn random_kernels_agree_on_cuda() {
                 .map_or_else(|error| error.to_string(), |result| format!("{result:?}"));
             // std adds the bounds to this one message.
             let message = message.split(". min =").next().unwrap();
-            assert!(
-                error.contains(message),
-                "seed {}, input {input:?}: `{error}` is not `{message}`",
-                case.seed
-            );
+            if !error.contains(message) {
+                differ(format!("{input:?} gives `{error}`, not `{message}`"));
+            }
             faults += 1;
         }
         (kernels, values) = (kernels + 1, values + sound.len());
     }
+    assert!(differences.is_empty(), "{differences:#?}");
     summarise(kernels, values, faults);
 }

@@ -7,7 +7,9 @@ template <class Kernel> void run(Words* inputs, u64 count) {
     u64 claim = 0;
     FaultRecord record{};
     Words result;
-    Kernel::checked({{&result, 0, {{1, 1}}}, {inputs + k, 1, {{1, 1}}}}, Reporting{&claim, &record, 1, nullptr}, 0);
+    Kernel::bind({}, {{&result, 0, {{1, 1}}}, {inputs + k, 1, {{1, 1}}}}, [&](const auto& bound) {
+      Kernel::checked(bound, Reporting{&claim, &record, 1, nullptr}, {});
+    });
     if (record.site != 0) printf("fault");
     else for (u64 word : result.at) printf("%llu ", word);
     printf("\n");

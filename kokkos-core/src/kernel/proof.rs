@@ -1,0 +1,37 @@
+//! What a launch has checked, so that a CPU loop need not.
+
+/// Anything but `None` also says that the hoisted bounds checks pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Proof {
+    /// Nothing.
+    None,
+    /// Every view of rank 1 has stride 1.
+    Vectors,
+    /// Every view has stride 1 on its last axis.
+    LastAxes,
+    /// Every view has stride 1 on its first axis.
+    FirstAxes,
+}
+
+impl Proof {
+    /// What the fast loop assumes of a launch with this many axes.
+    #[inline(always)]
+    pub const fn for_walk(axes: usize, first_is_inner: bool) -> Self {
+        match (axes, first_is_inner) {
+            (1, _) => Self::Vectors,
+            (_, false) => Self::LastAxes,
+            (_, true) => Self::FirstAxes,
+        }
+    }
+
+    /// The axis on which a view of this rank has stride 1.
+    #[inline(always)]
+    pub(super) fn unit_axis(self, rank: usize) -> Option<usize> {
+        match self {
+            Self::Vectors if rank == 1 => Some(0),
+            Self::LastAxes => rank.checked_sub(1),
+            Self::FirstAxes if rank > 0 => Some(0),
+            _ => None,
+        }
+    }
+}

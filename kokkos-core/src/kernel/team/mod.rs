@@ -1,0 +1,186 @@
+//! A team on a CPU. One thread runs the whole body, so its loops are plain loops.
+//!
+//! Each loop's first argument borrows the variables that its closure must not change.
+#![allow(clippy::too_many_arguments)]
+
+mod scratch;
+pub mod shadow;
+
+pub use scratch::{Scratch, ScratchType};
+
+use crate::reducer::{BLOCK, Prefixes, Subtrees};
+use crate::view::Integer;
+use crate::{Position, Reducer, Scan};
+use std::mem::MaybeUninit;
+use std::ops::Range;
+
+/// Larger values are joined one at a time, to spare the stack.
+const MAX_BUFFERED_SIZE: usize = 64;
+
+/// A team loop's range, from bounds of any integer type.
+#[inline(always)]
+#[track_caller]
+pub fn bounds<I: Integer>(range: Range<I>) -> Range<usize> {
+    let (start, end) = (range.start.widen(), range.end.widen());
+    if start < 0 || start > end {
+        panic!("{}", crate::fault::BadRange(start, end));
+    }
+    start as usize..end as usize
+}
+
+/// `team.for_each`.
+#[inline(always)]
+pub fn for_each<Frozen>(_: Frozen, range: Range<usize>, mut body: impl FnMut(usize)) {
+    for index in range {
+        body(index);
+    }
+}
+
+/// `team.for_each` over two axes.
+#[inline(always)]
+pub fn for_each_2<Frozen>(
+    _: Frozen,
+    rows: Range<usize>,
+    columns: Range<usize>,
+    mut body: impl FnMut(usize, usize),
+) {
+    for row in rows {
+        for column in columns.clone() {
+            body(row, column);
+        }
+    }
+}
+
+/// `team.reduce`.
+#[inline(always)]
+pub fn reduce<Frozen, V: Copy, R: Reducer<V>>(
+    _: Frozen,
+    range: Range<usize>,
+    reducer: R,
+    value: impl FnMut(usize) -> V,
+) -> R::Output {
+    reducer.finish(tree(&reducer, range.start, range, value).unwrap_or_else(|| reducer.identity()))
+}
+
+/// `team.reduce` over two axes.
+#[inline(always)]
+pub fn reduce_2<Frozen, V: Copy, R: Reducer<V, [usize; 2]>>(
+    _: Frozen,
+    rows: Range<usize>,
+    columns: Range<usize>,
+    reducer: R,
+    mut value: impl FnMut(usize, usize) -> V,
+) -> R::Output {
+    let (mut trees, join) = (Subtrees::default(), |left, right| reducer.join(left, right));
+    for row in rows {
+        if let Some(tree) = tree(
+            &reducer,
+            [row, columns.start],
+            columns.clone(),
+            #[inline(always)]
+            |column| value(row, column),
+        ) {
+            trees.push(1, tree, join);
+        }
+    }
+    reducer.finish(trees.finish(join).unwrap_or_else(|| reducer.identity()))
+}
+
+/// The tree of a range whose first index the reducer knows as `first`.
+#[inline(always)]
+fn tree<V: Copy, I: Position, R: Reducer<V, I>>(
+    reducer: &R,
+    first: I,
+    range: Range<usize>,
+    mut value: impl FnMut(usize) -> V,
+) -> Option<R::Partial> {
+    let (join, start, len) = (|left, right| reducer.join(left, right), range.start, range.len());
+    let mut leaf = {
+        #[inline(always)]
+        |k: usize| reducer.lift(value(start + k), first.ahead(k))
+    };
+    let mut trees = Subtrees::default();
+    if R::IS_EXACT {
+        let mut total = reducer.identity();
+        for k in 0..len {
+            total = join(total, leaf(k));
+        }
+        return Some(total);
+    } else if const { size_of::<R::Partial>() > MAX_BUFFERED_SIZE } {
+        (0..len).for_each(|k| trees.push(1, leaf(k), join));
+        return trees.finish(join);
+    }
+    let mut buffers = [[const { MaybeUninit::uninit() }; BLOCK]; 2];
+    for done in (0..len).step_by(BLOCK) {
+        let [mut level, mut above] = buffers.each_mut();
+        let mut count = BLOCK.min(len - done);
+        for (k, slot) in level[..count].iter_mut().enumerate() {
+            slot.write(leaf(done + k));
+        }
+        // Pairs join level by level, and an odd one out moves up as it is.
+        // SAFETY: each level has initialised its first `count` slots.
+        unsafe {
+            while count > 1 {
+                above[count / 2] = level[count - 1];
+                for (slot, pair) in above.iter_mut().zip(level[..count].as_chunks::<2>().0) {
+                    slot.write(join(pair[0].assume_init(), pair[1].assume_init()));
+                }
+                (count, level, above) = (count.div_ceil(2), above, level);
+            }
+            trees.push(1, level[0].assume_init(), join);
+        }
+    }
+    trees.finish(join)
+}
+
+/// One index of `team.scan`. The macro gives it both closures in turn, so they can use the same view.
+pub struct ScanStep<'a, V, R: Reducer<V>> {
+    scanning: &'a mut Scanning<V, R>,
+    index: usize,
+}
+
+struct Scanning<V, R: Reducer<V>> {
+    reducer: R,
+    kind: Scan,
+    prefixes: Prefixes<R::Partial>,
+    total: R::Partial,
+}
+
+impl<V, R: Reducer<V>> ScanStep<'_, V, R> {
+    /// Evaluates the index.
+    #[inline(always)]
+    pub fn value(self, value: impl FnOnce(usize) -> V) -> Prefix<R::Partial> {
+        let (Scanning { reducer, kind, prefixes, total }, index) = (self.scanning, self.index);
+        let (before, leaf, join) =
+            (*total, reducer.lift(value(index), index), |left, right| reducer.join(left, right));
+        *total = if R::IS_EXACT { join(before, leaf) } else { prefixes.push(leaf, join) };
+        Prefix(index, if *kind == Scan::Inclusive { *total } else { before })
+    }
+}
+
+/// An index and its prefix.
+pub struct Prefix<P>(usize, P);
+
+impl<P> Prefix<P> {
+    /// Hands them to the second closure.
+    #[inline(always)]
+    pub fn store(self, store: impl FnOnce(usize, P)) {
+        store(self.0, self.1);
+    }
+}
+
+/// `team.scan`.
+#[inline(always)]
+pub fn scan<Frozen, V, R: Reducer<V>>(
+    _: Frozen,
+    range: Range<usize>,
+    reducer: R,
+    kind: Scan,
+    mut step: impl FnMut(ScanStep<'_, V, R>),
+) -> R::Output {
+    let mut scanning = Scanning { reducer, kind, prefixes: Prefixes::default(), total: reducer.identity() };
+    for index in range {
+        step(ScanStep { scanning: &mut scanning, index });
+    }
+    reducer.finish(scanning.total)
+}

@@ -1,0 +1,90 @@
+//! A team's own arrays.
+
+use crate::kernel::OwnSpan;
+use crate::view::RawSpan;
+use crate::{Element, Layout, SharedSpan, ViewIndex};
+use std::marker::PhantomData;
+use std::ops::{Index, IndexMut};
+use std::sync::{Arc, LazyLock};
+
+static LABEL: LazyLock<Arc<str>> = LazyLock::new(|| crate::fault::SCRATCH_LABEL.into());
+
+/// Carries a scratch array's element type from the body, where rustc infers it, to the launch.
+pub struct ScratchType<T>(PhantomData<fn() -> T>);
+
+impl<T> Clone for ScratchType<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for ScratchType<T> {}
+
+impl<T> ScratchType<T> {
+    /// One whose type is yet to be inferred.
+    pub const UNKNOWN: Self = Self(PhantomData);
+
+    /// The size of an array of these extents, or `usize::MAX`.
+    pub fn bytes(self, extents: &[usize]) -> usize {
+        extents.iter().fold(size_of::<T>(), |bytes, &extent| bytes.saturating_mul(extent))
+    }
+
+    /// `team.scratch`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn make<const N: usize>(self, extents: [usize; N], init: T) -> Scratch<T, N>
+    where
+        T: Element,
+    {
+        let (len, mut elements) = (self.bytes(&extents) / size_of::<T>(), Vec::new());
+        assert!(elements.try_reserve_exact(len).is_ok(), "there is no memory for scratch of {extents:?}");
+        elements.resize(len, init);
+        let raw = RawSpan {
+            data: elements.as_mut_ptr(),
+            extents,
+            strides: Layout::Right.strides(extents),
+            label: &*LABEL,
+        };
+        Scratch { raw, _elements: elements }
+    }
+}
+
+/// A scratch array on a CPU.
+pub struct Scratch<T, const N: usize> {
+    raw: RawSpan<T, N>,
+    _elements: Vec<T>,
+}
+
+impl<T, const N: usize> Scratch<T, N> {
+    crate::view::shape_methods!();
+
+    /// For stores and atomics.
+    #[inline(always)]
+    pub fn shared(&mut self) -> SharedSpan<'_, T, N> {
+        // SAFETY: the array is borrowed exclusively, by a body that starts no thread.
+        unsafe { SharedSpan::new(self.raw, true) }
+    }
+}
+
+impl<T, I: ViewIndex<N>, const N: usize> Index<I> for Scratch<T, N> {
+    type Output = T;
+
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, index: I) -> &T {
+        // SAFETY: the array owns its elements, the label is static, and the offset is in bounds.
+        unsafe { &*self.raw.data.add(self.raw.offset(index)) }
+    }
+}
+
+impl<T, I: ViewIndex<N>, const N: usize> IndexMut<I> for Scratch<T, N> {
+    #[inline(always)]
+    #[track_caller]
+    fn index_mut(&mut self, index: I) -> &mut T {
+        // SAFETY: as for `index`.
+        unsafe { &mut *self.raw.data.add(self.raw.offset(index)) }
+    }
+}
+
+/// What a probe takes a scratch array for.
+pub(super) type Shadow<T, const N: usize> = OwnSpan<'static, T, N>;

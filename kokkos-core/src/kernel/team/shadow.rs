@@ -1,0 +1,51 @@
+//! A team's methods in the [probe](crate::kernel::probe).
+#![allow(missing_docs)] // Each mirrors the function of its name.
+
+use super::scratch::Shadow;
+use crate::ir::{Callee, DeviceType, Reducing};
+use crate::kernel::probe::{Call, Target, never};
+use crate::{Position, Reducer, Scan};
+use std::marker::PhantomData;
+use std::ops::Range;
+
+/// The target of a reduction or a scan.
+pub struct Reduces<V, I, R>(PhantomData<(V, I, R)>);
+
+impl<V: DeviceType, I: Position, R: Reducer<V, I>> Target for Reduces<V, I, R> {
+    fn callee() -> Option<Callee> {
+        Some(Callee::Reducer(Reducing::of::<V, I, R>))
+    }
+}
+
+type Reduced<V, I, R> = Call<<R as Reducer<V, I>>::Output, Reduces<V, I, R>>;
+
+pub fn scratch<T, const N: usize>(_: [usize; N], _: T) -> Shadow<T, N> {
+    never()
+}
+
+pub fn for_each(_: Range<usize>, _: impl FnMut(usize)) {}
+
+pub fn for_each_2(_: Range<usize>, _: Range<usize>, _: impl FnMut(usize, usize)) {}
+
+pub fn reduce<V, R: Reducer<V>>(_: Range<usize>, _: R, _: impl FnMut(usize) -> V) -> Reduced<V, usize, R> {
+    never()
+}
+
+pub fn reduce_2<V, R: Reducer<V, [usize; 2]>>(
+    _: Range<usize>,
+    _: Range<usize>,
+    _: R,
+    _: impl FnMut(usize, usize) -> V,
+) -> Reduced<V, [usize; 2], R> {
+    never()
+}
+
+pub fn scan<V, R: Reducer<V>>(
+    _: Range<usize>,
+    _: R,
+    _: impl FnMut(usize) -> V,
+    _: Scan,
+    _: impl FnMut(usize, R::Partial),
+) -> Reduced<V, usize, R> {
+    never()
+}

@@ -1,0 +1,104 @@
+//! Launching kernels.
+
+mod request;
+mod scan;
+
+pub use scan::{parallel_scan, parallel_scan_into};
+
+use crate::backend::{Backend, Sink, Target};
+use crate::kernel::Body;
+use crate::reducer::Destinations;
+use crate::{Kernel, Policy, Position, Reducer, Result, ResultViews};
+use request::Request;
+use smallvec::SmallVec;
+
+/// Runs `kernel` once for each index of `policy`.
+///
+/// The launch is queued, and may or may not have run when this returns. A fault in it is reported by
+/// the next read of a view that it writes, and by a fence.
+pub fn parallel_for<P, J, const N: usize>(
+    label: &str,
+    policy: P,
+    kernel: Kernel<'_, J, P::Kind>,
+) -> Result<()>
+where
+    P: Policy<N>,
+    J: Body<N, Output = ()>,
+{
+    let domain = policy.domain();
+    let mut request = Request::new(label, domain, &kernel);
+    request.follows_layout = kernel.body.syntax().team.is_none();
+    // SAFETY: `kernel` borrows its views until this returns, and `run` orders the launch.
+    request.run(&mut |launch| unsafe { domain.space.launch_for(launch, &kernel.body) })
+}
+
+/// Combines the values that `kernel` gives for the indices of `policy`, and waits for the result.
+///
+/// The values are joined in one balanced tree: a span splits at the largest power of two below its
+/// length. A grid is reduced along its last axis first, with one such tree per axis. So the bits do not
+/// depend on the back end or the number of threads. No indices give the reducer's identity. A fault in the
+/// kernel, or in the work that its inputs came from, is the error.
+pub fn parallel_reduce<P, J, R, const N: usize>(
+    label: &str,
+    policy: P,
+    reducer: R,
+    kernel: Kernel<'_, J, P::Kind>,
+) -> Result<R::Output>
+where
+    P: Policy<N>,
+    J: Body<N>,
+    R: Reducer<J::Output, P::Index>,
+{
+    let (domain, mut result) = (policy.domain(), reducer.identity());
+    let mut request = Request::new(label, domain, &kernel);
+    request.blocks = true;
+    // SAFETY: `kernel` borrows its views until this returns, and `run` orders the launch.
+    request.run(&mut |launch| unsafe {
+        domain.space.launch_reduce(launch, &kernel.body, reducer, Sink::Caller(&mut result))
+    })?;
+    Ok(reducer.finish(result))
+}
+
+/// As [`parallel_reduce`], but without waiting: the result goes into a view of rank 0, which the next
+/// kernel reads as `result[[]]`. A tuple of reducers takes a tuple of views.
+pub fn parallel_reduce_into<P, J, R, const N: usize>(
+    label: &str,
+    policy: P,
+    reducer: R,
+    kernel: Kernel<'_, J, P::Kind>,
+    result: impl ResultViews<R::Partial>,
+) -> Result<()>
+where
+    P: Policy<N>,
+    J: Body<N>,
+    R: Reducer<J::Output, P::Index>,
+{
+    let domain = policy.domain();
+    let is_empty = {
+        let (totals, targets) = listed(&reducer, &result);
+        let mut request = Request::new(label, domain, &kernel);
+        request.totals = &totals;
+        // SAFETY: `kernel` and `result` borrow their views until this returns, and `run` orders the launch.
+        request.run(&mut |launch| unsafe {
+            domain.space.launch_reduce(launch, &kernel.body, reducer, Sink::Views(&targets))
+        })?;
+        request.is_empty()
+    };
+    if is_empty { result.fill(&domain.space, reducer.identity()) } else { Ok(()) }
+}
+
+fn listed<'a, V, I: Position, R: Reducer<V, I>, W: ResultViews<R::Partial, N>, const N: usize>(
+    _: &R,
+    views: &'a W,
+) -> (Destinations<'a>, SmallVec<[Target; 4]>) {
+    const {
+        assert!(
+            R::TARGETS == W::COUNT,
+            "one reducer's result goes into one view, so make its `Partial` an `Element`"
+        )
+    };
+    let mut destinations = Destinations::new();
+    views.list(&mut destinations);
+    let targets = destinations.iter().map(|&(_, target)| target).collect();
+    (destinations, targets)
+}

@@ -1,0 +1,127 @@
+//! The part of a launch that needs no generic code.
+
+use crate::backend::{Hints, Launch, Leaves, Queue, Target, Ticket};
+use crate::kernel::AnyBody;
+use crate::kernel::footprint::Footprint;
+use crate::order::{Access, Mode, submit, submit_blocking};
+use crate::policy::{Domain, MAX_SCRATCH_BYTES};
+use crate::view::Placement;
+use crate::{Error, ErrorKind, ExecutionSpace, Kernel, Result};
+use std::ops::Range;
+
+pub(super) struct Request<'a> {
+    label: &'a str,
+    queue: &'a dyn Queue,
+    ranges: &'a [Range<usize>],
+    hints: &'a Hints,
+    body: &'a dyn AnyBody,
+    scratch: &'a [usize],
+    /// The views of rank 0 that get the result.
+    pub(super) totals: &'a [(&'a Placement, Target)],
+    /// The views that get a scan's prefixes.
+    pub(super) prefixes: &'a [(&'a Placement, Target)],
+    /// Whether the caller waits for the result.
+    pub(super) blocks: bool,
+    /// Whether the order of the walk is free, as it is not in a reduction.
+    pub(super) follows_layout: bool,
+}
+
+impl<'a> Request<'a> {
+    /// The kernel, and so its views, stay borrowed by the request.
+    #[inline]
+    pub(super) fn new<K, const N: usize>(
+        label: &'a str,
+        domain: &'a Domain<impl ExecutionSpace, N>,
+        kernel: &'a Kernel<'_, impl AnyBody, K>,
+    ) -> Self {
+        let Domain { space, ranges, hints } = domain;
+        let (body, scratch) = (&kernel.body, &kernel.scratch);
+        Self {
+            label,
+            queue: space.queue(),
+            ranges,
+            hints,
+            body,
+            scratch,
+            totals: &[],
+            prefixes: &[],
+            blocks: false,
+            follows_layout: false,
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.ranges.iter().any(Range::is_empty)
+    }
+
+    fn check(&self) -> Result<()> {
+        let Self { label, queue, ranges, .. } = *self;
+        let scratch = self.scratch.iter().fold(0usize, |sum, &bytes| sum.saturating_add(bytes));
+        let why = if let Some(range) = ranges.iter().find(|range| range.start > range.end) {
+            format!("has the reversed range {range:?}; put the lower bound first")
+        } else if ranges.len() > 1 && !self.is_empty() && Leaves::of(ranges).is_none() {
+            format!("has too many indices in {ranges:?}; check the bounds")
+        } else if scratch > MAX_SCRATCH_BYTES {
+            format!(
+                "asks for {scratch} bytes of scratch for each team, but the limit is {MAX_SCRATCH_BYTES}; use a view"
+            )
+        } else if self.body.syntax().is_host_only && !queue.memory().location().is_on_host() {
+            format!(
+                "is a `host_kernel!`, which cannot run on {}; launch it on `Threads`, or use `kernel!`",
+                queue.name()
+            )
+        } else if let Some((view, Target { len, .. })) =
+            self.prefixes.iter().find(|(_, target)| target.len < ranges[0].end && !self.is_empty())
+        {
+            let message = format!(
+                "scan `{label}` over {:?} does not fit into view `{}` of length {len}; each index writes its own element",
+                ranges[0],
+                view.label()
+            );
+            return Err(Error::new(ErrorKind::ShapeMismatch, message));
+        } else {
+            return Ok(());
+        };
+        Err(Error::invalid(format!("kernel `{label}` {why}")))
+    }
+
+    /// Checks the launch and, unless it has no index, has `enqueue` queue it in program order.
+    pub(super) fn run(&self, enqueue: &mut dyn FnMut(&Launch<'_>) -> Result<Ticket>) -> Result<()> {
+        let Self { label, queue, ranges, hints, body, scratch, .. } = *self;
+        self.check()?;
+        // SAFETY: this request borrows the kernel.
+        let mut footprint = unsafe { Footprint::of(body, ranges) };
+        footprint.accesses.extend(self.totals.iter().map(|(view, _)| Access::whole(view, Mode::Update)));
+        for (view, _) in self.prefixes {
+            let mut access = Access::whole(view, Mode::Update);
+            view.narrow(&mut access.region, 0, ranges[0].clone());
+            footprint.accesses.push(access);
+        }
+        footprint.check_reachable(label, queue)?;
+        if self.is_empty() {
+            return Ok(());
+        }
+        let is_host_only = body.syntax().is_host_only;
+        let first_is_inner = self.follows_layout && footprint.prefers_first_inner();
+        let (fast, has_unit_strides) =
+            (&footprint.fast[..], footprint.has_unit_strides[usize::from(first_is_inner)]);
+        let order = if self.blocks || is_host_only { submit_blocking } else { submit };
+        order(&footprint.accesses, &mut |after| {
+            let ticket = enqueue(&Launch {
+                label,
+                ranges,
+                fast,
+                first_is_inner,
+                has_unit_strides,
+                hints,
+                scratch,
+                after,
+            })?;
+            if is_host_only {
+                // It borrows from the caller. A CPU queue's wait cannot fail.
+                ticket.wait()?;
+            }
+            Ok(Some(ticket))
+        })
+    }
+}

@@ -1,0 +1,70 @@
+//! Scans.
+
+use super::{Request, listed};
+use crate::backend::Sink;
+use crate::kernel::Body;
+use crate::{ExecutionSpace, Kernel, RangePolicy, Reducer, Result, ResultViews, Scan};
+
+/// Writes to `prefixes[i]` the combination of the kernel's values up to each index `i`, and waits for the total.
+///
+/// The kernel runs once per index. The prefix of m values is P(m) = P(m − l) ⊕ tree(m − l..m), where l is
+/// the lowest set bit of m, so its bits do not depend on the back end. For floats the total may differ from
+/// that of [`parallel_reduce`](super::parallel_reduce), and prefixes of positive values need not increase.
+/// A tuple of reducers takes a tuple of views.
+pub fn parallel_scan<E, J, R>(
+    label: &str,
+    policy: RangePolicy<E>,
+    reducer: R,
+    kernel: Kernel<'_, J>,
+    kind: Scan,
+    prefixes: impl ResultViews<R::Partial, 1>,
+) -> Result<R::Output>
+where
+    E: ExecutionSpace,
+    J: Body<1>,
+    R: Reducer<J::Output>,
+{
+    let ((prefixes, targets), mut total) = (listed(&reducer, &prefixes), reducer.identity());
+    let mut request = Request::new(label, &policy.0, &kernel);
+    (request.prefixes, request.blocks) = (&prefixes, true);
+    // SAFETY: the views stay borrowed until this returns, and `run` checks and orders the launch.
+    request.run(&mut |launch| unsafe {
+        policy.0.space.launch_scan(launch, &kernel.body, reducer, (kind, &targets), Sink::Caller(&mut total))
+    })?;
+    Ok(reducer.finish(total))
+}
+
+/// As [`parallel_scan`], but without waiting: the total goes into a view of rank 0.
+pub fn parallel_scan_into<E, J, R>(
+    label: &str,
+    policy: RangePolicy<E>,
+    reducer: R,
+    kernel: Kernel<'_, J>,
+    kind: Scan,
+    prefixes: impl ResultViews<R::Partial, 1>,
+    total: impl ResultViews<R::Partial>,
+) -> Result<()>
+where
+    E: ExecutionSpace,
+    J: Body<1>,
+    R: Reducer<J::Output>,
+{
+    let is_empty = {
+        let ((prefixes, targets), (totals, total_targets)) =
+            (listed(&reducer, &prefixes), listed(&reducer, &total));
+        let mut request = Request::new(label, &policy.0, &kernel);
+        (request.prefixes, request.totals) = (&prefixes, &totals);
+        // SAFETY: the views stay borrowed until this returns, and `run` checks and orders the launch.
+        request.run(&mut |launch| unsafe {
+            policy.0.space.launch_scan(
+                launch,
+                &kernel.body,
+                reducer,
+                (kind, &targets),
+                Sink::Views(&total_targets),
+            )
+        })?;
+        request.is_empty()
+    };
+    if is_empty { total.fill(&policy.0.space, reducer.identity()) } else { Ok(()) }
+}

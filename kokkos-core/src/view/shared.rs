@@ -1,0 +1,105 @@
+//! Access that may collide.
+
+use super::atomic::{self, Operation};
+use super::{RawSpan, ViewIndex};
+use crate::{Element, Scalar};
+use std::marker::PhantomData;
+use std::ops::{BitAnd, BitOr, BitXor};
+
+/// Access to a view that any index may use at any element.
+///
+/// A kernel calls these methods on the view itself, as in `bins.atomic_add(k, 1)`, where `bins[k]` is then a
+/// [`load`](Self::load). `bins.shared()` gives this type, for a marked function.
+///
+/// Every operation is a relaxed atomic on each primitive field of the element separately, and those that
+/// update it return the old value. Integers wrap around. An index out of bounds is a fault.
+#[derive(Clone, Copy, Debug)]
+pub struct SharedSpan<'a, T, const N: usize = 1> {
+    raw: RawSpan<T, N>,
+    /// Whether this is one thread's own copy, which needs no atomics.
+    is_private: bool,
+    borrow: PhantomData<&'a mut T>,
+}
+
+macro_rules! updates {
+    ($($(#[$doc:meta])* $name:ident $operation:ident $(where $bound:ident)?;)*) => {$(
+        $(#[$doc])*
+        #[inline(always)]
+        #[track_caller]
+        pub fn $name(&self, index: impl ViewIndex<N>, value: T) -> T $(where T: $bound)? {
+            self.update(index, Operation::$operation, value)
+        }
+    )*};
+}
+
+impl<T, const N: usize> SharedSpan<'_, T, N> {
+    /// # Safety
+    /// For its lifetime, the elements and the label are in host memory, and only shared spans use them. If
+    /// `is_private`, only this thread does.
+    #[inline(always)]
+    pub(crate) unsafe fn new(raw: RawSpan<T, N>, is_private: bool) -> Self {
+        Self { raw, is_private, borrow: PhantomData }
+    }
+
+    super::span::shape_methods!();
+}
+
+impl<T: Element, const N: usize> SharedSpan<'_, T, N> {
+    #[inline(always)]
+    #[track_caller]
+    fn update(&self, index: impl ViewIndex<N>, operation: Operation, value: T) -> T {
+        // SAFETY: the promise made to `new`, and the offset is in bounds.
+        unsafe {
+            atomic::update(self.raw.data.add(self.raw.offset(index)), operation, value, self.is_private)
+        }
+    }
+
+    /// A copy of this span.
+    #[inline(always)]
+    pub fn shared(&self) -> Self {
+        *self
+    }
+
+    /// Reads an element.
+    #[inline(always)]
+    #[track_caller]
+    pub fn load(&self, index: impl ViewIndex<N>) -> T {
+        self.update(index, Operation::Load, crate::number::zeroed())
+    }
+
+    /// Writes an element. If stores collide, each field has the value of one of them.
+    #[inline(always)]
+    #[track_caller]
+    pub fn store(&self, index: impl ViewIndex<N>, value: T) {
+        self.update(index, Operation::Store, value);
+    }
+
+    updates! {
+        /// Adds `value`.
+        atomic_add Add;
+        /// Subtracts `value`.
+        atomic_sub Sub;
+        /// Keeps the smaller, as [`Min`](crate::Min) does: a NaN beats every number.
+        atomic_min Min;
+        /// Keeps the larger, as [`Max`](crate::Max) does.
+        atomic_max Max;
+        /// Keeps the bits that are set in `value`.
+        atomic_and And where BitAnd;
+        /// Sets the bits that are set in `value`.
+        atomic_or Or where BitOr;
+        /// Flips the bits that are set in `value`.
+        atomic_xor Xor where BitXor;
+        /// Writes `value`.
+        atomic_exchange Exchange;
+    }
+
+    /// Writes `value` if the element has the bits of `expected`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn atomic_compare_exchange(&self, index: impl ViewIndex<N>, expected: T, value: T) -> T
+    where
+        T: Scalar,
+    {
+        self.update(index, Operation::ExchangeIf(expected.bits()), value)
+    }
+}

@@ -1,0 +1,205 @@
+// Teams. All threads of a group run the code around its loops with the same values, so none needs to be told
+// where to go. They do each side effect once, between barriers.
+
+// One for each warp of the block.
+template <class P> inline P* slots() {
+  __shared__ P of_warp[WARPS];
+  return of_warp;
+}
+
+// N consecutive threads of the block.
+template <int N> struct Threads {
+  static constexpr int SIZE = N, LANES = N < 32 ? N : 32;
+
+  static u32 rank() { return threadIdx.x % N; }
+  static u32 mask() { return ~0u >> (32 - LANES) << (threadIdx.x % 32 / LANES * LANES); }
+
+  // A barrier's number is a constant, or the block would reserve them all.
+  template <int NUMBER = 0> static __forceinline__ bool named_barrier(bool holds) {
+    if constexpr (NUMBER + 1 < THREADS / N)
+      if (threadIdx.x / N != NUMBER) return named_barrier<NUMBER + 1>(holds);
+    u32 result;
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; barrier.red.or.pred p, %2, %3, p; selp.u32 %0, 1, 0, p; }"
+                 : "=r"(result) : "r"(u32(holds)), "n"(NUMBER + 1), "n"(N) : "memory");
+    return result;
+  }
+
+  static __forceinline__ void sync() {
+    if constexpr (N == THREADS) __syncthreads();
+    else if constexpr (N > 32) named_barrier(false);
+    else if constexpr (N > 1) __syncwarp(mask());
+  }
+
+  // A barrier too.
+  static __forceinline__ bool any(bool holds) {
+    if constexpr (N == THREADS) return __syncthreads_or(holds);
+    else if constexpr (N > 32) return named_barrier(holds);
+    else return sync(), __any_sync(mask(), holds);
+  }
+
+  template <class P> static __forceinline__ P broadcast(const P& value, u32 from) {
+    if constexpr (N <= 32) return shuffle(value, from, mask(), N);
+    P* slot = slots<P>() + threadIdx.x / N * (N / 32);
+    sync();
+    if (rank() == from) *slot = value;
+    sync();
+    return *slot;
+  }
+
+  template <class F> static __forceinline__ auto once(F effect) {
+    decltype(effect()) result{};
+    sync();
+    if (rank() == 0) result = effect();
+    if constexpr (N <= 32 || IS_UNIT<decltype(result)>) sync();
+    if constexpr (IS_UNIT<decltype(result)>) return result;
+    else return broadcast(result, 0);
+  }
+};
+
+using Team = Threads<TEAM_SIZE>;
+using Lanes = Threads<VECTOR_LENGTH>;
+
+inline Leaves<1> leaves_of(Side only) { return {{only}, only.len}; }
+
+inline Leaves<2> leaves_of(Side rows, Side columns) {
+  columns.bits = columns.len > 1 ? rust::min(rust::ilog2(columns.len - 1) + 1, 63u) : 0;
+  return {{rows, columns}, rows.len == 0 || columns.len == 0 ? 0 : ((rows.len - 1) << columns.bits) + columns.len};
+}
+
+template <class T> __forceinline__ void fill_scratch(T* data, u64 len, const T& value) {
+  Team::sync();
+  for (u64 k = Team::rank(); k < len; k += Team::SIZE) data[k] = value;
+  Team::sync();
+}
+
+// In each loop, the threads of `Group` divide into groups `Inner`, each of which runs an index at a time.
+template <class Inner, class Group, int AXES, class Body>
+__forceinline__ void team_for_each(Faults<Group>& faults, const Leaves<AXES>& box, Body body) {
+  Faults<Inner> inner{faults.to};
+  u64 columns = box.sides[AXES - 1].len, count = AXES == 1 ? columns : columns * box.sides[0].len;
+  Group::sync();
+  for (u64 k = Group::rank() / Inner::SIZE; k < count && !inner.failed; k += Group::SIZE / Inner::SIZE) {
+    if constexpr (AXES == 1) body(inner, Index<1>{{box.sides[0].start + k}});
+    else body(inner, Index<2>{{box.sides[0].start + k / columns, box.sides[1].start + k % columns}});
+  }
+  faults.failed = Group::any(inner.failed);
+}
+
+// No loop gets through 2^MAX_HEIGHT passes.
+constexpr int MAX_HEIGHT = 40;
+
+// The tree over `count` positions of `box` from `first`, which is aligned. Thread 0 of the group has it.
+//
+// Each unit of threads takes an aligned chunk, in passes that it joins as a binary counter carries. A unit
+// is an inner group, or if those are single threads, a warp of them. A subtree exists if its first leaf does.
+template <class Inner, class Group, class R, int AXES, class Value, class P = typename R::Partial>
+__forceinline__ P group_tree(Joining joining, const Leaves<AXES>& box, u64 first, u64 count, Value value) {
+  constexpr int LANES = Inner::SIZE > 1 ? 1 : Group::LANES, UNIT = Inner::SIZE * LANES, UNITS = Group::SIZE / UNIT;
+  auto exists = [&](u64 position) {
+    Index<AXES> index;
+    return position < count && (AXES == 1 || box.locate(first + position, index));
+  };
+  auto leaf = [&](u64 position) {
+    Index<AXES> index;
+    box.locate(first + position, index);
+    return R::lift(joining, value(index), index);
+  };
+  u32 width = LANES > 1 && count >= 4 * Group::SIZE ? 4 : 1, lane = threadIdx.x % LANES;
+  u64 pass = LANES * width, chunk = rust::max(pass, rust::next_power_of_two((count - 1) / UNITS + 1)), start = Group::rank() / UNIT * chunk;
+  u64 passes = start < count ? (rust::min(chunk, count - start) - 1) / pass + 1 : 0;
+  P tree{}, waiting[MAX_HEIGHT];
+#pragma unroll 1
+  for (u64 n = 0; n < passes; ++n) {
+    u64 own = start + n * pass + lane * width;
+    P pair{};
+#pragma unroll(LANES > 1 ? 4 : 1)
+    for (u32 k = 0; k < (LANES > 1 ? 4 : 1); ++k) {
+      if (k >= width || !exists(own + k)) continue;
+      P next = leaf(own + k), &half = k < 2 ? tree : pair;
+      half = k % 2 == 0 ? next : R::join(joining, half, next);
+    }
+    if (width == 4 && exists(own + 2)) tree = R::join(joining, tree, pair);
+#pragma unroll
+    for (int distance = 1; distance < LANES; distance *= 2) {
+      P right = shuffle_down(tree, distance, Group::mask());
+      if (lane % (2 * distance) == 0 && exists(own + distance * width)) tree = R::join(joining, tree, right);
+    }
+    if (lane != 0) continue;
+    u64 begins = n;
+    for (u64 heights = n + 1 == passes ? n : n & ~(n + 1); heights != 0; heights &= heights - 1, begins &= begins - 1) {
+      const P& left = waiting[rust::trailing_zeros(heights)];
+      tree = exists(start + begins * pass) ? R::join(joining, left, tree) : left;
+    }
+    if (n + 1 < passes) waiting[rust::trailing_ones(n)] = tree;
+  }
+#pragma unroll
+  for (int distance = UNIT; distance < Group::LANES; distance *= 2) {
+    P right = shuffle_down(tree, distance, Group::mask());
+    if (threadIdx.x % (2 * distance) == 0 && exists(start + distance / UNIT * chunk)) tree = R::join(joining, tree, right);
+  }
+  constexpr int STEP = UNIT > 32 ? UNIT : 32;
+  if constexpr (Group::SIZE > STEP) {
+    P* own = slots<P>() + threadIdx.x / 32;
+    Group::sync();
+    if (threadIdx.x % STEP == 0) *own = tree;
+    Group::sync();
+    if (Group::rank() != 0) return tree;
+#pragma unroll
+    for (int distance = STEP; distance < Group::SIZE; distance *= 2)
+#pragma unroll
+      for (int left = 0; left < Group::SIZE; left += 2 * distance)
+        if (exists((left + distance) / UNIT * chunk)) own[left / 32] = R::join(joining, own[left / 32], own[(left + distance) / 32]);
+    tree = *own;
+  }
+  return tree;
+}
+
+template <class Inner, class R, class Group, int AXES, class Body>
+__forceinline__ auto team_reduce(Faults<Group>& faults, Joining joining, const Leaves<AXES>& box, Body body) {
+  if (box.count == 0) return R::identity(joining);
+  Faults<Inner> inner{faults.to};
+  Group::sync();
+  auto tree = group_tree<Inner, Group, R>(joining, box, 0, box.count, [&](const Index<AXES>& index) {
+    return inner.failed ? decltype(body(inner, index)){} : body(inner, index);
+  });
+  faults.failed = Group::any(inner.failed);
+  return Group::broadcast(tree, 0);
+}
+
+// Each pass takes one index for each thread.
+template <class R, class Group, class Body, class Store, class P = typename R::Partial>
+__forceinline__ P team_scan(Faults<Group>& faults, Joining joining, const Leaves<1>& box, bool is_inclusive, Body body, Store store) {
+  constexpr int LANES = Group::LANES, GROUP_WARPS = Group::SIZE / LANES;
+  Faults<Solo> inner{faults.to};
+  P identity = R::identity(joining), total = identity, trees[MAX_HEIGHT], prefixes[MAX_HEIGHT];
+  Ends<P> pass{identity, identity, false};
+  u64 count = box.count;
+  Group::sync();
+#pragma unroll 1
+  for (u64 n = 0; n * Group::SIZE < count; ++n) {
+    u64 position = n * Group::SIZE + Group::rank();
+    Index<1> index{{box.sides[0].start + position}};
+    P own = position < count && !inner.failed ? R::lift(joining, body(inner, index), index) : identity;
+    own = sweep_up<R, LANES>(joining, own, Group::mask());
+    P of_warp = shuffle(own, LANES - 1, Group::mask(), LANES);
+    if constexpr (GROUP_WARPS > 1) {
+      Group::sync();
+      if (threadIdx.x % 32 == 0) slots<P>()[threadIdx.x / 32] = of_warp;
+      Group::sync();
+      of_warp = sweep_up<R, GROUP_WARPS>(joining, slots<P>()[threadIdx.x / Group::SIZE * GROUP_WARPS + threadIdx.x % GROUP_WARPS]);
+    }
+    P tree = shuffle(of_warp, GROUP_WARPS - 1, Group::mask(), LANES);
+    u32 height = rust::trailing_ones(n);
+    for (u32 lower = 0; lower < height; ++lower) tree = R::join(joining, trees[lower], tree);
+    u64 earlier = n & (n + 1);
+    pass = {pass.after, earlier != 0 ? R::join(joining, prefixes[rust::trailing_zeros(earlier)], tree) : tree, n > 0};
+    trees[height] = tree, prefixes[height] = pass.after;
+    Ends<P> ends = pass;
+    if constexpr (GROUP_WARPS > 1) ends = shuffle(sweep_down<R, GROUP_WARPS>(joining, of_warp, pass), Group::rank() / 32);
+    ends = sweep_down<R, LANES>(joining, own, ends, Group::mask());
+    if (position < count && !inner.failed) store(inner, index, is_inclusive ? ends.after : ends.before);
+    total = ends.after;
+  }
+  faults.failed = Group::any(inner.failed);
+  return count == 0 ? identity : Group::broadcast(total, (count - 1) % Group::SIZE);
+}

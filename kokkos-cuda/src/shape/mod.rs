@@ -1,0 +1,140 @@
+//! Launch arithmetic, as pure functions: which variant of a kernel runs, and on what grid.
+
+mod grid;
+mod profile;
+mod teams;
+
+pub(crate) use grid::{ARRIVAL_COUNTERS, Grid, partials, published_trees};
+pub(crate) use profile::{Pattern, Profile};
+
+use kokkos_core::backend::Launch;
+use kokkos_core::ir::syntax::Write;
+use kokkos_core::kernel::AnyBody;
+use smallvec::SmallVec;
+
+/// Of a block's 48 KiB of shared memory, the rest is for the library's own arrays.
+const SHARED_BYTES: usize = 40 << 10;
+const SHARED_ALIGNMENT: usize = 16;
+/// With private copies, each block should have much work to do before it merges them.
+const PRIVATE_BLOCKS_PER_PROCESSOR: usize = 8;
+/// Only so many captures have bits in a variant.
+pub(crate) const SPECIALISED_CAPTURES: usize = 32;
+
+/// One compilation of a kernel.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Variant {
+    /// Each thread takes `runs` runs of `width` consecutive indices.
+    pub(crate) width: usize,
+    pub(crate) runs: usize,
+    pub(crate) first_is_inner: bool,
+    /// Whether a box has more tiles than its grid has blocks.
+    pub(crate) loops: bool,
+    /// A bit for each captured view whose first axis has stride 1, and whose last has.
+    pub(crate) unit_strides: [u32; 2],
+    /// A bit for each view of which a block has a private copy.
+    pub(crate) privates: u32,
+    pub(crate) team_size: usize,
+    pub(crate) vector_length: usize,
+    /// Whether scratch is in global memory.
+    pub(crate) spills: bool,
+}
+
+impl Variant {
+    pub(crate) fn plain() -> Self {
+        Self { width: 1, runs: 1, ..Self::default() }
+    }
+}
+
+/// Everything about one launch that is arithmetic.
+pub(crate) struct Shape {
+    pub(crate) variant: Variant,
+    pub(crate) grid: Grid,
+    /// Where scratch and private copies start in shared memory, and where they end.
+    pub(crate) shared: [usize; 3],
+    /// Where each scratch array starts in a team's part, and where the last ends.
+    pub(crate) scratch_offsets: SmallVec<[usize; 4]>,
+    /// The global memory that scratch takes.
+    pub(crate) spill_bytes: usize,
+}
+
+impl Shape {
+    /// # Safety
+    /// The body's views are borrowed.
+    pub(crate) unsafe fn of(
+        profile: &Profile,
+        launch: &Launch<'_>,
+        body: &dyn AnyBody,
+        processors: usize,
+    ) -> Self {
+        let mut variant = Variant { first_is_inner: launch.first_is_inner, ..Variant::plain() };
+        let ends = launch.scratch.iter().scan(0, |end, bytes| {
+            *end += bytes.next_multiple_of(SHARED_ALIGNMENT);
+            Some(*end)
+        });
+        let scratch_offsets: SmallVec<_> = [0].into_iter().chain(ends).collect();
+        let (scratch, leaves) = (scratch_offsets[launch.scratch.len()], launch.leaves().len);
+        let mut room = SHARED_BYTES.saturating_sub(profile.shared_partial_bytes(usize::MAX));
+        let mut block_scratch = 0;
+        if let Some(team) = profile.team {
+            (variant.team_size, variant.vector_length) =
+                teams::sizes(launch.hints, team.nests, leaves, scratch, room);
+            block_scratch = scratch * (grid::MAX_THREADS / variant.team_size);
+            variant.spills = block_scratch > room;
+        }
+        let shared_scratch = if variant.spills { 0 } else { block_scratch };
+        room -= shared_scratch;
+
+        let (mut is_aligned, mut private_bytes, usages) = (true, 0, body.syntax().captures);
+        let mut survey = |view: kokkos_core::kernel::ViewInfo<'_>| {
+            let capture = view.capture?;
+            let first = view.data.addr().wrapping_add(launch.ranges[0].start.wrapping_mul(view.element_size));
+            is_aligned &= profile.is_aligned(capture, first);
+            let bit = 1u32.checked_shl(capture.min(SPECIALISED_CAPTURES) as u32)?;
+            for (mask, stride) in
+                variant.unit_strides.iter_mut().zip([view.strides.first(), view.strides.last()])
+            {
+                *mask |= if stride == Some(&1) { bit } else { 0 };
+            }
+            let adds = usages[capture].write == Write::Adds && profile.pattern != Pattern::Scan;
+            let bytes =
+                adds.then(|| (view.reach() * view.element_size).next_multiple_of(SHARED_ALIGNMENT))?;
+            (bytes > 0 && private_bytes + bytes <= room)
+                .then(|| (variant.privates, private_bytes) = (variant.privates | bit, private_bytes + bytes))
+        };
+        // SAFETY: the caller's promise.
+        unsafe { body.visit_views(&mut |view| _ = survey(view)) };
+        (variant.width, variant.runs) = profile.per_thread(is_aligned, leaves);
+
+        let mut most_blocks =
+            if variant.privates == 0 { usize::MAX } else { PRIVATE_BLOCKS_PER_PROCESSOR * processors };
+        if variant.spills {
+            most_blocks = most_blocks.min(teams::spilling_blocks(block_scratch, processors));
+        }
+        let per_thread = variant.width * variant.runs;
+        let per_block = if profile.team.is_some() {
+            grid::MAX_THREADS / variant.team_size
+        } else {
+            grid::MAX_THREADS * per_thread
+        };
+        let grid = match (profile.pattern, profile.team) {
+            (Pattern::For, Some(_)) => {
+                Grid::of_tiles(leaves.div_ceil(per_block), grid::MAX_THREADS, most_blocks)
+            }
+            (Pattern::For, None) if launch.ranges.len() == 1 => {
+                Grid::of_range(leaves, per_thread, processors, most_blocks)
+            }
+            (Pattern::For, None) => Grid::of_box(launch, variant.runs, most_blocks),
+            (Pattern::Reduce, Some(_)) => {
+                Grid::of_reduction(leaves, per_block, most_blocks).counting(per_block)
+            }
+            (Pattern::Reduce, None) => Grid::of_reduction(leaves, per_block, most_blocks),
+            (Pattern::Scan, _) => Grid::of_tiles(leaves.div_ceil(per_block), grid::MAX_THREADS, usize::MAX),
+        };
+        variant.loops = grid.words.len() > 1
+            && grid.blocks.iter().zip(&grid.words).any(|(&blocks, &tiles)| tiles > blocks as usize);
+        let start = profile.shared_partial_bytes(grid.words[0]).next_multiple_of(SHARED_ALIGNMENT);
+        let shared = [start, start + shared_scratch, start + shared_scratch + private_bytes];
+        let spill_bytes = if variant.spills { block_scratch * grid.blocks[0] as usize } else { 0 };
+        Self { variant, grid, shared, scratch_offsets, spill_bytes }
+    }
+}

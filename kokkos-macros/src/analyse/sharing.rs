@@ -1,0 +1,70 @@
+//! Views that a kernel stores to or updates with atomics.
+
+use super::role::Role;
+use super::{Capture, CaptureTable};
+use crate::parse::plain_name;
+use syn::spanned::Spanned;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Block, Expr, Ident, Macro, Pat, Stmt, parse_quote, parse_quote_spanned};
+
+const UPDATES: [&str; 9] = ["add", "sub", "min", "max", "and", "or", "xor", "exchange", "compare_exchange"];
+
+/// What a call of `method` does to its receiver, if that is a view.
+pub(super) fn role_of_receiver(method: &str, is_result_unused: bool) -> Role {
+    match (method, method.strip_prefix("atomic_")) {
+        ("len" | "is_empty" | "extent" | "extents", _) => Role::Measured,
+        ("store" | "shared", _) => Role::Shared { only_adds: false },
+        (_, Some(update)) if UPDATES.contains(&update) => {
+            Role::Shared { only_adds: is_result_unused && matches!(update, "add" | "sub") }
+        }
+        _ => Role::Lent,
+    }
+}
+
+/// Turns `y[k]` on each such view into `y.load(k)`. Those reads can then be anywhere.
+pub(super) fn make_reads_atomic(captures: &mut CaptureTable, body: &mut Expr) {
+    let mut names = Vec::new();
+    for capture in captures.all_mut().iter_mut().filter(|capture| capture.shared.is_some()) {
+        let Capture { sites, escape, shared, only_adds, .. } = capture;
+        *only_adds &= sites.is_empty() && escape.is_none();
+        (*sites, *escape) = (Vec::new(), shared.clone());
+        names.push(capture.binding(capture.path.root.span()));
+    }
+    AtomicReads(names).visit_expr_mut(body);
+}
+
+struct AtomicReads(Vec<Ident>);
+
+impl VisitMut for AtomicReads {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        visit_mut::visit_expr_mut(self, expr);
+        if let Expr::Index(site) = expr
+            && plain_name(&site.expr).is_some_and(|name| self.0.contains(name))
+        {
+            let (view, index) = (&site.expr, &site.index);
+            // Behind `&`, the copy cannot be changed in the belief that it is the element.
+            *expr = parse_quote_spanned!(site.span()=> (*&#view.load(#index)));
+        }
+    }
+
+    /// A scratch array is borrowed in its shared form right after it is made.
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        visit_mut::visit_block_mut(self, block);
+        for mut statement in std::mem::take(&mut block.stmts) {
+            let mut borrow = None;
+            if let Stmt::Local(local) = &mut statement
+                && let Pat::Ident(binding) = &mut local.pat
+                && self.0.contains(&binding.ident)
+            {
+                binding.mutability.get_or_insert_default();
+                let name = &binding.ident;
+                borrow = Some(parse_quote!(let #name = #name.shared();));
+            }
+            block.stmts.extend([statement].into_iter().chain(borrow));
+        }
+    }
+
+    fn visit_macro_mut(&mut self, call: &mut Macro) {
+        crate::macros::visit_arguments(call, |argument| self.visit_expr_mut(argument));
+    }
+}
