@@ -62,4 +62,5 @@ pub mod __private {
 #[cfg(doctest)]
 #[doc = include_str!("../docs/guide.md")]
 #[doc = include_str!("../docs/kernels.md")]
+#[doc = include_str!("../docs/patterns.md")]
 struct DocsCompile;
