@@ -8,7 +8,8 @@ const KEY_STEPS: [u32; 2] = [0x9e37_79b9, 0xbb67_ae85];
 /// The Philox4x32-10 generator of Salmon, Moraes, Dror and Shaw (2011), for kernels and the host.
 ///
 /// A seed has 2^64 independent streams. Give each index its own, and the draws do not depend on the back
-/// end or the number of threads. For a later launch, take another seed, or keep the generators in a view.
+/// end or the number of threads. For a later launch, take another seed, or keep the generators in a view,
+/// as `let random = &mut generators[i];`.
 /// It is not for cryptography.
 ///
 /// ```

@@ -18,7 +18,10 @@ impl OfflineCompiler {
     /// Finds NVRTC, and compiles the back end's own kernels.
     pub fn new() -> Result<Self> {
         let compiler = Compiler::new(90, i32::MAX)?;
-        let mut sources = [1, 2, 4, 8].map(codegen::sort_source).into_iter().chain([UTILITIES.into()]);
+        let mut sources = [1, 2, 4, 8]
+            .map(|bytes| codegen::sort_source(bytes, bytes != 4))
+            .into_iter()
+            .chain([UTILITIES.into()]);
         sources.try_for_each(|source| compiler.compile(&source, Math::Exact).map(drop))?;
         Ok(Self(compiler))
     }

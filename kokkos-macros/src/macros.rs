@@ -60,16 +60,20 @@ fn standard_name(call: &Macro) -> Option<String> {
 }
 
 /// Whether a host kernel may look into this macro, whose arguments are expressions.
-pub(crate) fn is_known_macro(call: &Macro) -> bool {
+fn is_known_macro(call: &Macro) -> bool {
     standard_name(call)
         .is_some_and(|name| ["vec", "format", "format_args", "write", "writeln", "dbg"].contains(&&*name))
 }
 
 /// Lets `visit` edit the arguments of a known macro.
 pub(crate) fn visit_arguments(call: &mut Macro, visit: impl FnMut(&mut Expr)) {
-    if is_known_macro(call)
-        && let Ok(mut arguments) = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)
-    {
+    fn separated_by<P: Parse + ToTokens>(call: &Macro) -> Option<Punctuated<Expr, P>> {
+        call.parse_body_with(Punctuated::parse_terminated).ok().filter(|_| is_known_macro(call))
+    }
+    if let Some(mut arguments) = separated_by::<Token![,]>(call) {
+        arguments.iter_mut().for_each(visit);
+        call.tokens = arguments.into_token_stream();
+    } else if let Some(mut arguments) = separated_by::<Token![;]>(call) {
         arguments.iter_mut().for_each(visit);
         call.tokens = arguments.into_token_stream();
     }

@@ -20,7 +20,9 @@ impl Plan {
     /// Plans `len` indices of `cost` operations each, or of unknown cost.
     pub(crate) fn new(len: usize, cost: Option<u32>, threads: usize) -> Self {
         let worthwhile = cost.map_or(len, |cost| len.saturating_mul(cost.max(1) as usize) / WORK_PER_THREAD);
-        let shares = worthwhile.min(threads).min(len);
+        // Kernels over the same range then mostly have the same shares, and find their data in their own caches.
+        let shares =
+            if worthwhile >= threads.div_ceil(4).max(2) { threads } else { worthwhile }.min(threads).min(len);
         if shares <= 1 {
             return Self { len, block_len: len, blocks: 1, shares: 1 };
         }

@@ -178,7 +178,32 @@ fn a_reduction_survives_a_fault_at_every_index(space: &Subject) -> Outcome {
     Ok(())
 }
 
+/// A GPU runs such a loop without checks if its bounds allow.
+fn a_counting_loop_faults_exactly_where_it_overruns(space: &Subject) -> Outcome {
+    let (long, short) = (view_of(space, "long", &[1; 9]), view_of(space, "short", &[10; 5]));
+    let sum = |start: i8, end: i8, stop: i8| {
+        let add = kernel!(|_| {
+            let (mut sum, mut view) = (0, &long);
+            for k in start..end {
+                if k == stop {
+                    break;
+                }
+                sum += long[k] + view[k];
+                view = &short;
+            }
+            sum
+        });
+        parallel_reduce("add", space.range(0..1), Sum, add)
+    };
+    assert_eq!([sum(0, 5, 99)?, sum(1, 100, 3)?, sum(8, -3, 99)?], [46, 13, 0]);
+    assert_error(sum(0, 6, 99), Fault, &["index 5", "`short`"]);
+    assert_error(sum(-1, 2, 99), Fault, &["index -1", "`long`"]);
+    assert_error(sum(9, 10, 99), Fault, &["index 9", "`long`"]);
+    Ok(())
+}
+
 suite!(
+    a_counting_loop_faults_exactly_where_it_overruns,
     a_bounds_fault_names_kernel_view_index_and_line,
     writes_beyond_a_subview_touch_nothing,
     arithmetic_faults_have_rusts_words,

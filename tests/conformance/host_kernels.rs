@@ -5,6 +5,7 @@ use kokkos::ErrorKind::{Fault, InvalidArgument};
 use kokkos::prelude::*;
 use std::collections::HashMap;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 #[test]
 fn a_host_kernel_borrows_anything_and_has_finished_on_return() -> Outcome {
@@ -21,6 +22,43 @@ fn a_host_kernel_borrows_anything_and_has_finished_on_return() -> Outcome {
     let mut seen = seen.into_inner().unwrap();
     seen.sort();
     assert_eq!((seen.concat(), lengths.to_vec()?), ("012".into(), vec![0, 3, 5]));
+    Ok(())
+}
+
+#[test]
+fn a_host_kernels_own_threads_and_atomics_are_sound() -> Outcome {
+    let space = Threads::with_threads(2)?;
+    let (mut count, x, flag) =
+        (View::<usize>::zeros(&space, "count", [1])?, view_of(&space, "x", &[2]), AtomicBool::new(false));
+    let spawn = host_kernel!(|i| std::thread::scope(|scope| for step in vec![x[i]; 4] {
+        flag.store(true, Ordering::Relaxed);
+        let add = || {
+            for _ in 0..200_000 {
+                count.atomic_add(0, 2);
+            }
+        };
+        (step == 2).then(|| scope.spawn(add));
+    }));
+    parallel_for("spawn", space.range(0..1), spawn)?;
+    assert_eq!((count.get(0)?, flag.into_inner()), (1_600_000, true));
+    Ok(())
+}
+
+#[test]
+#[allow(unused_variables)]
+fn a_macro_that_shadows_the_index_is_a_fault() -> Outcome {
+    macro_rules! halve {
+        ($name:ident) => {
+            let $name = $name / 2;
+        };
+    }
+    let space = Threads::with_threads(1)?;
+    let mut y = View::<u8>::zeros(&space, "y", [4])?;
+    let shadowed = host_kernel!(|i| {
+        halve!(i);
+        y[i] = 1;
+    });
+    assert_error(parallel_for("shadowed", space.range(0..4), shadowed), Fault, &["index is shadowed"]);
     Ok(())
 }
 

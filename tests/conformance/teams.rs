@@ -143,6 +143,38 @@ fn the_code_around_loops_acts_once(space: &Subject) -> Outcome {
     Ok(())
 }
 
+#[kokkos::function]
+trait Reset {
+    fn reset(self);
+}
+
+#[kokkos::function]
+impl Reset for &mut Count {
+    fn reset(self) {
+        self.0 = 7;
+    }
+}
+
+fn references_and_large_elements_around_loops(space: &Subject) -> Outcome {
+    let (mut own, mut wide) =
+        (View::<Count>::zeros(space, "own", [2])?, View::<[f64; 1024]>::zeros(space, "wide", [2])?);
+    let body = team_kernel!(|team, t| {
+        let mut s = team.scratch([4], 0);
+        team.for_each(0..4, |c| s[c] = [1, 9, 3, 2][c]);
+        team.for_each([0..usize::MAX, 0..0], |_, _| {});
+        let mut best = &s[0];
+        for k in 1..4 {
+            best = if s[k] > *best { &s[k] } else { best };
+        }
+        own[t] = Count(1);
+        own[t].reset();
+        wide.store(t, [0.5; 1024]);
+        (*best + own[t].0) as f64 + wide[t][1000]
+    });
+    assert_eq!(parallel_reduce("around", space.teams(2), Sum, body)?, 33.0);
+    Ok(())
+}
+
 fn a_fault_in_one_lane_stops_its_team(space: &Subject) -> Outcome {
     let x = View::<u32>::zeros(space, "x", [100])?;
     for (size, lanes) in SHAPES {
@@ -178,5 +210,6 @@ suite!(
     every_reducer_works_in_a_team,
     team_scans_have_the_defined_bits,
     the_code_around_loops_acts_once,
+    references_and_large_elements_around_loops,
     a_fault_in_one_lane_stops_its_team,
 );

@@ -54,7 +54,7 @@ pub struct FunctionSyntax {
     /// For a `device_fn!`, the names of the items of a first parameter, which `parameters` leaves out.
     pub captures: Option<&'static [Name]>,
     pub parameters: &'static [(Pattern, Slot)],
-    /// Whether its first parameter is `&mut self`.
+    /// Whether it has a receiver other than `&self`. If that is a reference, it may be a mutable one.
     pub mutates_receiver: bool,
     pub output: Slot,
     pub body: Node,
@@ -192,7 +192,7 @@ pub enum Statement {
 #[rustfmt::skip]
 pub enum Pattern {
     Ignore,
-    Bind { name: Name, by_reference: bool, inner: &'static Pattern },
+    Bind { name: Name, by_reference: bool, is_mutable: bool, inner: &'static Pattern },
     /// A tuple or an array. `rest` is the position of its `..`.
     Sequence { items: &'static [Pattern], rest: Option<usize> },
     /// A tuple struct, or such a variant of an enum.

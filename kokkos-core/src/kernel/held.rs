@@ -61,3 +61,11 @@ impl<T, I: ViewIndex<N>, const N: usize> IndexMut<I> for OwnSpan<'_, T, N> {
         unsafe { &mut *self.element(index) }
     }
 }
+
+/// A host kernel's index as a subscript. The write rule fails if one of the user's macros has shadowed it.
+#[inline(always)]
+#[track_caller]
+pub fn unshadowed(index: usize, named: usize) -> usize {
+    assert!(index == named, "the kernel's index is shadowed here; choose another name");
+    index
+}

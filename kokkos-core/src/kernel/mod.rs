@@ -23,7 +23,7 @@ pub use body::{AnyBody, Body, Closure, Signature};
 pub use capture::{Captured, Captures, Redirect, ViewInfo};
 pub use device_fn::{DeviceClosure, DeviceFn, DeviceSignature};
 pub use dispatch::{Candidate, for_device, for_host};
-pub use held::{Held, OwnSpan};
+pub use held::{Held, OwnSpan, unshadowed};
 pub use proof::Proof;
 
 use crate::ir::Facts;

@@ -3,6 +3,7 @@
 use super::builtin::list;
 use super::function::{Flow, Function, Stop, Value, Variable, reached, unsupported};
 use super::module::Module;
+use super::team::{LENT_TOO_LONG, holds_reference};
 use kokkos_core::ir::syntax::{Expr, Slot};
 use kokkos_core::ir::{self, Callee, CaptureInfo, Type};
 use std::any::TypeId;
@@ -46,7 +47,7 @@ impl Module {
             for ((name, capture), member) in names.iter().zip(captures).zip(members) {
                 let value =
                     if matches!(capture, CaptureInfo::Referent(_)) { body.borrow(member) } else { member };
-                body.variables.push(Variable::new(name, value));
+                body.variables.push(Variable { is_fixed: true, ..Variable::new(name, value) });
             }
         }
         for (pattern, slot) in syntax.parameters {
@@ -86,8 +87,13 @@ impl Function<'_> {
             Some(Callee::Refused(what)) => return unsupported(what),
             _ => return Ok(None),
         };
-        self.is_lending = signature.mutates_receiver;
+        let lent = self.lent.len();
+        self.is_lending = signature.mutates_receiver && matches!(signature.parameters[0], Type::Ref(_));
         let arguments = self.operands_as(arguments, &signature.parameters)?;
+        let can_keep = |ty: &Type| matches!(ty, Type::Ref(target) if holds_reference(target));
+        if self.lent.len() > lent && signature.parameters.iter().any(can_keep) {
+            return unsupported(LENT_TOO_LONG);
+        }
         Ok(Some(self.call(signature, &arguments)))
     }
 

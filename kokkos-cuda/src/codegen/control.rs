@@ -41,6 +41,7 @@ impl Function<'_> {
                     self.braced(&format!("if (!({}))", case.test()), |this| this.expr(otherwise))?;
                 }
                 self.bind_all(case);
+                self.note_if_fixed(pattern);
                 if is_scratch && let Some(scratch) = self.variables.last_mut() {
                     scratch.is_written = true;
                 }

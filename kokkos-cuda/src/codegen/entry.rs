@@ -18,8 +18,13 @@ const LIBRARY: &str = device_code!("types.cu" "integers.cu" "floats.cu" "complex
 const COLLECTIVES: &str = device_code!("reducers.cu" "warp.cu" "atomics.cu");
 
 /// The kernels that sort keys of this many bytes.
-pub(crate) fn sort_source(key_bytes: usize) -> String {
-    format!("{}using Key = u{};\n{}", device_code!("types.cu"), 8 * key_bytes, device_code!("sort.cu"))
+pub(crate) fn sort_source(key_bytes: usize, has_values: bool) -> String {
+    format!(
+        "{}using Key = u{};\nconstexpr bool HAS_VALUES = {has_values};\n{}",
+        device_code!("types.cu"),
+        8 * key_bytes,
+        device_code!("sort.cu")
+    )
 }
 
 pub(crate) struct Program {
@@ -71,11 +76,16 @@ pub(crate) fn generate(
     };
     let (library, teams) = (library(kernel), teams.unwrap_or_default());
     let (pointer, pointee) = if profile.captures_spill { (" const*", "*") } else { ("", "") };
+    let each = printer
+        .entry_parameters
+        .iter()
+        .map(|(declaration, name)| (format!(", {declaration}"), format!(", {name}")));
+    let (parameters, read_only): (String, String) = each.unzip();
     let source = format!(
         "{library}{COLLECTIVES}{teams}{text}{pattern}\
-         struct Arguments {{\n  Launch launch;\n  Pattern pattern;\n  Kernel::Captures{pointer} captures;\n}};\n\n\
-         extern \"C\" __global__ void __launch_bounds__(256) {ENTRY_NAME}(const __grid_constant__ Arguments arguments) {{\n  \
-         run_pattern<Kernel>(arguments.launch, arguments.pattern, {pointee}arguments.captures);\n}}\n"
+         struct Arguments {{\n  Launch launch;\n  Pattern pattern;\n  Kernel::Values{pointer} values;\n}};\n\n\
+         extern \"C\" __global__ void __launch_bounds__(256) {ENTRY_NAME}(const __grid_constant__ Arguments arguments{parameters}) {{\n  \
+         run_pattern<Kernel>(arguments.launch, arguments.pattern, {{{pointee}arguments.values{read_only}}});\n}}\n"
     );
     Ok(Program { source, sites: printer.module.sites })
 }

@@ -1,6 +1,7 @@
 //! The state of one C++ function while it is printed.
 
 use super::closure::Closure;
+use super::loops::Counter;
 use super::module::{Check, Module, Site};
 use kokkos_core::ir::syntax::{Label, Line, Name};
 use kokkos_core::ir::{Facts, Number, Type};
@@ -85,11 +86,13 @@ pub(super) struct Variable {
     pub(super) closure: Option<Rc<Closure>>,
     /// Whether it is a view with plain writes, or scratch.
     pub(super) is_written: bool,
+    /// Whether it is known to keep its value.
+    pub(super) is_fixed: bool,
 }
 
 impl Variable {
     pub(super) fn new(name: Name, value: Value) -> Self {
-        Self { name, value, hoisting: None, closure: None, is_written: false }
+        Self { name, value, hoisting: None, closure: None, is_written: false, is_fixed: false }
     }
 }
 
@@ -136,6 +139,8 @@ pub(super) struct Function<'a> {
     /// Whether anything printed so far can fail.
     pub(super) can_fail: bool,
     pub(super) group: Group,
+    /// The innermost counting loop, unless another loop lies within it.
+    pub(super) counter: Option<Counter>,
     /// Whether the next expression is a place that is about to be changed.
     pub(super) is_lending: bool,
     /// Elements that a group is changing, as each one's address and the threads' own copy.
@@ -171,6 +176,7 @@ impl<'a> Function<'a> {
             noted_line: 0,
             can_fail: false,
             group: Group::Solo,
+            counter: None,
             is_lending: false,
             lent: Vec::new(),
         }
@@ -272,9 +278,18 @@ impl<'a> Function<'a> {
         self.emit(format!("if ({condition}) {{ faults.raise({site}{values}); return {{}}; }}"));
     }
 
-    pub(super) fn open_join(&mut self) -> Join {
+    /// Leaves room for a line that is known only later.
+    pub(super) fn reserve_line(&mut self) -> usize {
         self.lines.push(String::new());
-        Join { line: self.lines.len() - 1, depth: self.depth, value: None, is_reached: false }
+        self.lines.len() - 1
+    }
+
+    pub(super) fn fill_line(&mut self, line: usize, text: &str) {
+        self.lines[line] = format!("{}{text}", "  ".repeat(self.depth));
+    }
+
+    pub(super) fn open_join(&mut self) -> Join {
+        Join { line: self.reserve_line(), depth: self.depth, value: None, is_reached: false }
     }
 
     pub(super) fn arrive(&mut self, join: &mut Join, value: &Value) {

@@ -11,7 +11,9 @@ pub(super) struct Printer<'a> {
     profile: &'a Profile,
     variant: Variant,
     pub(super) module: Module,
-    /// Each capture's member in `Captures`, or its constant.
+    /// The declaration and the name of each parameter after the first.
+    pub(super) entry_parameters: Vec<(String, String)>,
+    /// Each capture's member in `Values`, or its constant.
     names: Vec<String>,
 }
 
@@ -27,7 +29,7 @@ impl<'a> Printer<'a> {
                 CaptureInfo::Constant(constant) => module.constant(usage.name, constant).code,
                 _ => module.fresh(usage.name),
             });
-        Self { kernel, profile, variant, names: names.collect(), module }
+        Self { kernel, profile, variant, names: names.collect(), module, entry_parameters: Vec::new() }
     }
 
     /// The definitions that the kernel needs, then its `Kernel`.
@@ -40,11 +42,12 @@ impl<'a> Printer<'a> {
             (self.module.type_name(&self.kernel.output), self.variant);
         Ok(format!(
             "{}// The kernel at {file}:{line}.\nstruct Kernel {{\n  static constexpr int WIDTH = {width}, RUNS = {runs};\n  \
-             static constexpr bool FIRST_IS_INNER = {first_is_inner}, LOOPS = {loops}, HAS_PRIVATES = {};\n  \
-             using Value = {value};\n  using Reducer = {reducer};\n\n  struct Captures {{\n{members}  }};\n\n\
+             static constexpr bool FIRST_IS_INNER = {first_is_inner}, LOOPS = {loops}, HAS_PRIVATES = {}, WRITES = {};\n  \
+             using Value = {value};\n  using Reducer = {reducer};\n\n  struct Values {{\n{members}  }};\n\n\
              {binding}{staging}{fast}{checked}}};\n\n",
             self.module.definitions,
-            privates != 0
+            privates != 0,
+            self.kernel.syntax.captures.iter().any(|usage| usage.write != Write::Never)
         ))
     }
 
@@ -61,15 +64,15 @@ impl<'a> Printer<'a> {
     /// `Bound` has its own copy of each view, into which the variant's knowledge goes. Written views pass
     /// through restricted parameters, which the write rule makes true; a team's threads share theirs.
     fn binding(&mut self) -> String {
-        let [mut members, mut copies, mut parameters, mut arguments, mut setup, mut merges] =
-            [const { String::new() }; 6];
+        let [mut members, mut copies, mut parameters, mut arguments, mut setup, mut merges, mut read_only] =
+            [const { String::new() }; 7];
         for (number, (capture, name)) in self.kernel.captures.iter().zip(&self.names).enumerate() {
             let CaptureInfo::Argument(ty @ Type::Span(element, rank)) = capture else { continue };
             members += &format!("    {} {name};\n", self.module.type_name(ty));
-            copies += &format!(", captures.{name}");
+            copies += &format!(", captures.values.{name}");
             if is_plain(self.kernel.syntax.captures[number].write) && self.profile.team.is_none() {
                 parameters += &format!(", {}* __restrict__ {name}", self.module.type_name(element));
-                arguments += &format!(", captures.{name}.data");
+                arguments += &format!(", captures.values.{name}.data");
                 setup += &format!("    bound.{name}.data = {name};\n");
             }
             let has = |mask: u32| number < SPECIALISED_CAPTURES && mask >> number & 1 != 0;
@@ -82,10 +85,16 @@ impl<'a> Printer<'a> {
                     String::new()
                 };
             }
+            if has(self.variant.read_only) {
+                let element = self.module.type_name(element);
+                self.entry_parameters.push((format!("const {element}* __restrict__ {name}"), name.clone()));
+                read_only += &format!("    const {element}* {name};\n");
+                setup += &format!("    bound.{name}.data = ({element}*)captures.{name};\n");
+            }
             if has(self.variant.privates) {
                 setup += &format!("    make_private(bound.{name}, used);\n");
                 merges += &format!(
-                    "    merge_private({}, bound.{name}, captures.{name}.data);\n",
+                    "    merge_private({}, bound.{name}, captures.values.{name}.data);\n",
                     super::atomic::fields(element)
                 );
             }
@@ -106,8 +115,8 @@ impl<'a> Printer<'a> {
         let head = "  template <class Use> static __forceinline__ void";
         let common = "const Launch& launch, const Captures& captures, Use use";
         format!(
-            "  struct Bound {{\n    const Captures& values;\n{members}  }};\n\n\
-             {head} bind_distinct({common}{parameters}) {{\n    Bound bound{{captures{copies}}};\n    u32 used = launch.private_start;\n\
+            "  struct Captures {{\n    const Values& values;\n{read_only}  }};\n\n  struct Bound {{\n    const Values& values;\n{members}  }};\n\n\
+             {head} bind_distinct({common}{parameters}) {{\n    Bound bound{{captures.values{copies}}};\n    u32 used = launch.private_start;\n\
              {setup}{sync}    use(bound);\n{sync}{merges}  }}\n\n\
              {head} bind({common}) {{ bind_distinct(launch, captures, use{arguments}); }}\n\n"
         )
@@ -165,6 +174,7 @@ impl<'a> Printer<'a> {
                 (&syntax.captures[number], hoisting.filter(|_| fast && matches!(value.ty, Type::Span(..))));
             function.variables.push(Variable {
                 hoisting,
+                is_fixed: true,
                 is_written: is_plain(usage.write),
                 ..Variable::new(usage.name, value)
             });

@@ -15,7 +15,74 @@ struct Progression {
     last: String,
 }
 
+/// A loop over `start..end` whose variable is a subscript. If its bounds lie within those views, a copy of the
+/// loop without their checks runs, which the compiler can unroll.
+pub(super) struct Counter {
+    /// The C++ name of the loop's variable.
+    variable: String,
+    /// The C++ names of the views that stay the same throughout the loop.
+    fixed: Vec<String>,
+    /// What the variable has been checked against.
+    extents: Vec<String>,
+    /// Whether this is the copy.
+    is_proven: bool,
+}
+
+impl Counter {
+    /// Notes the check of `subscript` against an `extent` of `view`, and tells whether it can be left out.
+    pub(super) fn covers(&mut self, subscript: &str, view: &str, extent: &str) -> bool {
+        let applies = subscript == self.variable && self.fixed.iter().any(|fixed| fixed == view);
+        if applies && !self.is_proven && !self.extents.iter().any(|known| known == extent) {
+            self.extents.push(extent.into());
+        }
+        applies && self.is_proven && self.extents.iter().any(|known| known == extent)
+    }
+}
+
 impl Function<'_> {
+    /// `for` over `start..end`.
+    fn count(&mut self, label: Label, pattern: &Pattern, bounds: [Node; 2], body: &Expr) -> Flow<Value> {
+        let bounds = self.operands(bounds)?;
+        let (next, end) = (self.copy("next", &bounds[0]), self.copy("end", &bounds[1]).code);
+        let head = format!("for (; {0} < {end}; ++{0})", next.code);
+        let views = self
+            .variables
+            .iter()
+            .filter(|variable| variable.is_fixed && matches!(variable.value.ty, Type::Span(..)));
+        let fixed = Vec::from_iter(views.map(|view| view.value.code.clone()));
+        let print = |this: &mut Self, extents: Vec<String>| {
+            let pass = |this: &mut Self| {
+                this.destructure(pattern, next.clone())?;
+                let variable = this
+                    .variables
+                    .last()
+                    .filter(|_| matches!(pattern, Pattern::Bind { is_mutable: false, .. }));
+                let (variable, is_proven) =
+                    (variable.map(|variable| variable.value.code.clone()), !extents.is_empty());
+                this.counter =
+                    variable.map(|variable| Counter { variable, fixed: fixed.clone(), extents, is_proven });
+                this.expr(body).map(drop)
+            };
+            this.braced(&head, |this| this.iteration(pass))?;
+            Ok(this.counter.take().map(|counter| counter.extents).unwrap_or_default())
+        };
+        self.breakable(label, true, |this| {
+            this.arrive_at(this.targets.len() - 1, &Value::unit());
+            let (choice, extents) = (this.reserve_line(), print(this, Vec::new())?);
+            if !extents.is_empty() {
+                let beyond: String =
+                    extents.iter().map(|extent| format!(" || u64({end}) > {extent}")).collect();
+                this.fill_line(
+                    choice,
+                    &format!("if (rust::is_negative({}){beyond}) _Pragma(\"unroll 1\")", next.code),
+                );
+                this.emit("else");
+                print(this, extents)?;
+            }
+            Ok(())
+        })
+    }
+
     /// One pass of the innermost loop. The braces let `goto` jump past its variables.
     fn iteration(&mut self, pass: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
         if self.targets.last().is_some_and(|target| target.label.is_none()) {
@@ -55,9 +122,7 @@ impl Function<'_> {
     ) -> Flow<Value> {
         let (head, item) = match *over {
             Sequence::Range { start, end, inclusive: false } => {
-                let bounds = self.operands([start, end])?;
-                let (next, end) = (self.copy("next", &bounds[0]), self.copy("end", &bounds[1]).code);
-                (format!("for (; {0} < {end}; ++{0})", next.code), next)
+                return self.count(label, pattern, [start, end], body);
             }
             Sequence::Array(array) => self.elements(array)?,
             _ => {

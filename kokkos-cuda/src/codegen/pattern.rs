@@ -56,7 +56,18 @@ impl Function<'_> {
 
     /// Binds a pattern that cannot fail.
     pub(super) fn destructure(&mut self, pattern: &Pattern, value: Value) -> Flow<()> {
-        self.case(pattern, value).map(|case| self.bind_all(case))
+        self.case(pattern, value).map(|case| self.bind_all(case))?;
+        self.note_if_fixed(pattern);
+        Ok(())
+    }
+
+    /// Notes that the latest binding never changes, if it is all of `pattern` and not `mut`.
+    pub(super) fn note_if_fixed(&mut self, pattern: &Pattern) {
+        if let (Pattern::Bind { is_mutable: false, inner: Pattern::Ignore, .. }, Some(latest)) =
+            (pattern, self.variables.last_mut())
+        {
+            latest.is_fixed = true;
+        }
     }
 
     pub(super) fn bind_all(&mut self, case: Case) {
@@ -76,7 +87,7 @@ impl Function<'_> {
         let (case, parts): (Case, Vec<(&Pattern, Value)>) = match *pattern {
             Pattern::Ignore => return Ok(vec![Case::default()]),
             Pattern::Deref(inner) => return self.cases(inner, value.pointee()?, false),
-            Pattern::Bind { name, by_reference: explicitly, inner } => {
+            Pattern::Bind { name, by_reference: explicitly, inner, .. } => {
                 let binding = Case {
                     tests: Vec::new(),
                     bindings: vec![(name, value.clone(), by_reference || explicitly)],

@@ -102,7 +102,7 @@ impl Function<'_> {
                     _ => self.expr(index).map(|index| self.subscripts(index))?,
                 };
                 let element = self.view_element(&container, *element, subscripts, hoisting, hoisted, line)?;
-                Ok(if is_shared_by_group { self.own_copy(element, is_lending) } else { element })
+                Ok(if is_shared_by_group && is_lending { self.lend(element) } else { element })
             }
             Type::Array(element, len) => {
                 let at = self.expr(index)?;
@@ -148,14 +148,15 @@ impl Function<'_> {
         let (span, mut terms) = (&view.code, Vec::new());
         for (axis, mut at) in subscripts.into_iter().enumerate() {
             let is_signed = matches!(at.ty, Type::Number(Number::Signed(_)));
-            let is_proven = hoisting.is_some() && hoisted >> axis & 1 != 0;
+            let (extent, number) = (format!("{span}.axes[{axis}].extent"), format!("{span}.number"));
+            let is_proven = hoisting.is_some() && hoisted >> axis & 1 != 0
+                || self.counter.as_mut().is_some_and(|counter| counter.covers(&at.code, span, &extent));
             if !is_proven {
                 at = self.repeatable(at);
             }
             // A negative index becomes larger than any extent.
             let at = self.cast(at, &Type::USIZE).code;
             if !is_proven {
-                let (extent, number) = (format!("{span}.axes[{axis}].extent"), format!("{span}.number"));
                 let check = Check::ViewBounds { axis, is_signed };
                 self.fault_if(&format!("{at} >= {extent}"), line, check, &[&at, &extent, &number]);
             }

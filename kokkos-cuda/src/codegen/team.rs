@@ -1,11 +1,14 @@
 //! A team's loops and scratch, and the code that its threads run as one. See `team.cu`.
 
-use super::function::{Flow, Function, Group, Value, unsupported};
+use super::function::{Flow, Function, Group, Value, Variable, unsupported};
 use super::module::Check;
 use kokkos_core::ir::syntax::{Expr, Line, Node, Slot, TeamAction};
 use kokkos_core::ir::{Callee, Number, Reducing, Reduction, Type};
 
-fn holds_reference(ty: &Type) -> bool {
+pub(super) const LENT_TOO_LONG: &str =
+    "a `&mut` to an element that may outlive its call, where a team's threads act as one";
+
+pub(super) fn holds_reference(ty: &Type) -> bool {
     match ty {
         Type::Ref(_) => true,
         Type::Tuple(items) => items.iter().any(holds_reference),
@@ -16,14 +19,11 @@ fn holds_reference(ty: &Type) -> bool {
 }
 
 impl Function<'_> {
-    /// Threads that act as one each work on a copy of an element, so that none sees another's change.
-    pub(super) fn own_copy(&mut self, element: Value, is_lending: bool) -> Value {
-        let copy = self.lasting_copy(&element);
-        if is_lending {
-            let address = self.address_of(element);
-            let address = self.copy("element", &address);
-            self.lent.push([address, copy.clone()]);
-        }
+    /// Threads that act as one each change a copy of an element, so that none sees another's change.
+    pub(super) fn lend(&mut self, element: Value) -> Value {
+        let (copy, address) = (self.lasting_copy(&element), self.address_of(element));
+        let address = self.copy("element", &address);
+        self.lent.push([address, copy.clone()]);
         copy
     }
 
@@ -37,11 +37,11 @@ impl Function<'_> {
     /// Evaluates something that can change what it is lent, and then stores that.
     pub(super) fn writing_back(&mut self, expr: &Expr) -> Flow<Value> {
         let (first, outcome) = (self.lent.len(), self.evaluate(expr));
+        let can_keep = |variable: &Variable| !variable.is_fixed && holds_reference(&variable.value.ty);
+        let closure_can_keep = || matches!(expr, Expr::Invoke(..)) && self.variables.iter().any(can_keep);
         match &outcome {
-            Ok(value) if self.lent.len() > first && holds_reference(&value.ty) => {
-                return unsupported(
-                    "a reference into a written view that outlives its call, where a team's threads act as one",
-                );
+            Ok(value) if self.lent.len() > first && (holds_reference(&value.ty) || closure_can_keep()) => {
+                return unsupported(LENT_TOO_LONG);
             }
             Ok(_) => self.write_back(first),
             Err(_) => self.lent.truncate(first),

@@ -1,7 +1,8 @@
 // What every pattern shares: the launch's arguments, and running a thread's indices.
 //
 // Generated code supplies RANK, SCRATCHES, and a `Kernel` with:
-//   Captures, Value    the types of the arguments and of each index's result
+//   Values, Value      the types of the captures and of each index's result
+//   Captures           those values, and the addresses of the read-only views
 //   Bound, bind        the captures with what this variant knows of their views, for the time of one call
 //   WIDTH, RUNS        a thread takes RUNS runs of WIDTH consecutive indices
 //   Staged             registers for one run of the views that are used at the kernel's own index

@@ -68,14 +68,24 @@ __forceinline__ P block_tree(Joining joining, const Launch& launch, u64 tiles, c
   P tree;
 #pragma unroll 1
   for (u64 tile = 0; tile < tiles; ++tile, first += TILE) {
-    P leaves[RUNS][WIDTH] = {}, runs[RUNS];
     int count = int(rust::min(launch.box.count - first, u64(TILE))), place = place_in_tile<RUNS, WIDTH>();
-    evaluate<Kernel>(launch, bound, first + place, 32 * WIDTH, [&](int run, int k, Index<RANK> index, const typename Kernel::Value& value) {
-      leaves[run][k] = R::lift(joining, value, index);
-    });
+    if constexpr (PICKS<R>) {
+      typename Kernel::Value values[RUNS][WIDTH];
 #pragma unroll
-    for (int run = 0; run < RUNS; ++run) runs[run] = thread_tree<R>(joining, leaves[run], 1, count - place - run * 32 * WIDTH);
-    tree = tile_tree<R, WIDTH>(joining, runs, count);
+      for (int n = 0; n < RUNS * WIDTH; ++n) values[n / WIDTH][n % WIDTH] = R::identity(joining).value_;
+      evaluate<Kernel>(launch, bound, first + place, 32 * WIDTH, [&](int run, int k, Index<1>, auto value) { values[run][k] = value; });
+      P winner[1] = {R::pick(values, launch.box.sides[0].start + first + place, 32 * WIDTH)};
+      int whole_warps = count / (32 * RUNS * WIDTH), lanes = rust::min((count % (32 * RUNS * WIDTH) + WIDTH - 1) / WIDTH, 32);
+      tree = tile_tree<R, 1>(joining, winner, 32 * whole_warps + lanes);
+    } else {
+      P leaves[RUNS][WIDTH] = {}, runs[RUNS];
+      evaluate<Kernel>(launch, bound, first + place, 32 * WIDTH, [&](int run, int k, Index<RANK> index, const typename Kernel::Value& value) {
+        leaves[run][k] = R::lift(joining, value, index);
+      });
+#pragma unroll
+      for (int run = 0; run < RUNS; ++run) runs[run] = thread_tree<R>(joining, leaves[run], 1, count - place - run * 32 * WIDTH);
+      tree = tile_tree<R, WIDTH>(joining, runs, count);
+    }
     if (threadIdx.x == 0) {
       // The last tile joins everything that waits; another only the subtrees that it completes.
       u64 heights = tile + 1 == tiles ? tile : tile & ~(tile + 1);
@@ -133,5 +143,9 @@ __forceinline__ void run_pattern(const Launch& launch, const Pattern& pattern, c
     position = group, level += count * GROUP, arrivals += count;
   }
 
-  if (threadIdx.x == 0) pattern.outlet.deliver<R>(tree, launch.reporting.token);
+  if (threadIdx.x != 0) return;
+  // The host takes the mailbox as word that the kernel's writes are done.
+  if (Kernel::WRITES && pattern.outlet.mailbox) __threadfence_system();
+  if constexpr (RANK > 1) pattern.outlet.deliver<typename R::Inner>(tree._0);
+  else pattern.outlet.deliver<R>(tree);
 }

@@ -71,7 +71,25 @@ template <u64 N> inline bool precedes(const Array<u64, N>& first, const Array<u6
   return holds;
 }
 
+template <class R, class = void> constexpr bool PICKS = false;
+template <class R> constexpr bool PICKS<R, typename R::Picks> = true;
+
 template <bool MAX, class V, class P> struct ExtremeLoc : Plain<P, P> {
+  // The first winner among a thread's runs, which start `step` indices apart from `first`. Values beyond
+  // the end are the identity's. This needs no index for each, and a third of the instructions of joins.
+  using Picks = void;
+  template <int RUNS, int WIDTH> static __forceinline__ P pick(const V (&values)[RUNS][WIDTH], u64 first, u32 step) {
+    auto best = key<MAX>(values[0][0]);
+#pragma unroll
+    for (int n = 1; n < RUNS * WIDTH; ++n) best = rust::min(best, key<MAX>(values[n / WIDTH][n % WIDTH]));
+    V value{};
+    u32 offset = 0;
+#pragma unroll
+    for (int n = RUNS * WIDTH - 1; n >= 0; --n)
+      if (V own = values[n / WIDTH][n % WIDTH]; key<MAX>(own) == best) value = own, offset = n / WIDTH * step + n % WIDTH;
+    return {value, bit_cast<decltype(P::index_)>(first + offset), true};
+  }
+
   template <class I> static P lift(Joining, V value, I index) { return {value, bit_cast<decltype(P::index_)>(index), true}; }
   static P join(Joining, P left, P right) {
     auto first = key<MAX>(left.value_), second = key<MAX>(right.value_);
@@ -103,25 +121,49 @@ template <class R, u64 N, class P = Array<typename R::Partial, N>> struct Each :
 
 // For the padded leaves of a box. A zeroed partial result is one that does not exist.
 template <class R, class P = Tuple2<typename R::Partial, bool>> struct Padded {
+  using Inner = R;
   using Partial = P;
   static constexpr bool EXACT = R::EXACT;
   template <class V, class I> static P lift(Joining joining, const V& value, I index) { return {R::lift(joining, value, index), true}; }
   static P join(Joining joining, const P& left, const P& right) {
     return left._1 && right._1 ? P{R::join(joining, left._0, right._0), true} : left._1 ? left : right;
   }
-  static void store(const P& total, const Target*& targets, u64 index) { R::store(total._0, targets, index); }
+};
+
+// A value in zeroed memory that others wait for. Each 32 bits share a word with a flag, so it needs no fence.
+template <class P> struct Published {
+  static constexpr int WORDS = (sizeof(P) + 3) / 4;
+  volatile u64 words[WORDS];
+
+  __forceinline__ void write(const P& tree) {
+    u32 halves[WORDS] = {};
+    memcpy(halves, &tree, sizeof(P));
+#pragma unroll
+    for (int k = 0; k < WORDS; ++k) words[k] = 1ull << 32 | halves[k];
+  }
+
+  __forceinline__ P wait() const {
+    u32 halves[WORDS];
+    for (bool is_whole = false; !is_whole;) {
+      is_whole = true;
+#pragma unroll
+      for (int k = 0; k < WORDS; ++k) {
+        u64 word = words[k];
+        halves[k] = u32(word), is_whole &= word >> 32 != 0;
+      }
+    }
+    return bit_cast<P>(halves);
+  }
 };
 
 // Where a total goes.
 template <int TARGETS> struct Outlet {
-  u64* mailbox;  // if the host waits: the token goes here, and the result 16 bytes on
+  void* mailbox;  // if the host waits
   Target targets[TARGETS];
 
-  template <class R, class P> __forceinline__ void deliver(const P& total, u64 token) const {
+  template <class R, class P> __forceinline__ void deliver(const P& total) const {
     const Target* next = targets;
-    if (!mailbox) return R::store(total, next, 0);
-    *(P*)(mailbox + 2) = total;
-    __threadfence_system();
-    *(volatile u64*)mailbox = token;
+    if (mailbox) ((Published<P>*)mailbox)->write(total);
+    else R::store(total, next, 0);
   }
 };

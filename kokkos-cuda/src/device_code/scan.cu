@@ -6,35 +6,10 @@
 
 struct Pattern {
   u64 is_inclusive;
-  u64* trees;  // zeroed; each 32 bits of a tree share a word with a flag
+  u64* trees;  // zeroed
   Target prefixes[TARGETS];
   Outlet<TARGETS> outlet;
   ReducerState reducer;
-};
-
-template <class P> struct Published {
-  static constexpr int WORDS = (sizeof(P) + 3) / 4;
-  volatile u64 words[WORDS];
-
-  __forceinline__ void write(const P& tree) {
-    u32 halves[WORDS] = {};
-    memcpy(halves, &tree, sizeof(P));
-#pragma unroll
-    for (int k = 0; k < WORDS; ++k) words[k] = 1ull << 32 | halves[k];
-  }
-
-  __forceinline__ P wait() const {
-    u32 halves[WORDS];
-    for (bool is_whole = false; !is_whole;) {
-      is_whole = true;
-#pragma unroll
-      for (int k = 0; k < WORDS; ++k) {
-        u64 word = words[k];
-        halves[k] = u32(word), is_whole &= word >> 32 != 0;
-      }
-    }
-    return bit_cast<P>(halves);
-  }
 };
 
 // The ends of this block's tile, whose tree is `own`. One warp calls it.
@@ -101,7 +76,7 @@ __forceinline__ void store_run(const Launch& launch, const Pattern& pattern, u64
   for (int k = 0; k < WIDTH; ++k) {
     const Target* targets = pattern.prefixes;
     if (k < left) R::store(run.at[k], targets, index + k);
-    if (k + 1 == left) pattern.outlet.deliver<R>(inclusive[k], launch.reporting.token);
+    if (k + 1 == left) pattern.outlet.deliver<R>(inclusive[k]);
   }
 }
 

@@ -38,12 +38,21 @@ template <int N> struct Threads {
   }
 
   template <class P> static __forceinline__ P broadcast(const P& value, u32 from) {
-    if constexpr (N <= 32) return shuffle(value, from, mask(), N);
-    P* slot = slots<P>() + threadIdx.x / N * (N / 32);
-    sync();
-    if (rank() == from) *slot = value;
-    sync();
-    return *slot;
+    if constexpr (sizeof(P) > 256) {
+      u64 words[(sizeof(P) + 7) / 8];
+      memcpy(words, &value, sizeof(P));
+#pragma unroll 1
+      for (u64& word : words) word = broadcast(word, from);
+      return bit_cast<P>(words);
+    } else if constexpr (N <= 32) {
+      return shuffle(value, from, mask(), N);
+    } else {
+      P* slot = slots<P>() + threadIdx.x / N * (N / 32);
+      sync();
+      if (rank() == from) *slot = value;
+      sync();
+      return *slot;
+    }
   }
 
   template <class F> static __forceinline__ auto once(F effect) {

@@ -13,26 +13,31 @@ use kokkos_core::ir::{Description, Encoder, Reducing};
 use kokkos_core::kernel::AnyBody;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use std::any::TypeId;
 use std::ffi::CString;
 use std::ptr;
 
-/// An entry point with one parameter. Modules are never unloaded.
+/// An entry point. Modules are never unloaded.
 #[derive(Clone, Copy)]
 pub(super) struct Function(Handle<sys::CUfunc_st>);
 
 impl Function {
     /// # Safety
-    /// `argument` is the function's parameter, and what it points at is valid while the function runs.
+    /// `argument` and `addresses` are the function's parameters, and what they point at is valid while the function runs.
     pub(super) unsafe fn launch_grid(
         self,
         stream: Stream,
         grid: &Grid,
         shared_bytes: usize,
         argument: &[u8],
+        addresses: &[usize],
     ) -> Result<()> {
         let (Grid { blocks: [x, y, z], threads: [width, height], .. }, shared) = (grid, shared_bytes as u32);
-        let mut parameters = [argument.as_ptr().cast_mut().cast()];
+        let parameters =
+            [argument.as_ptr().cast()].into_iter().chain(addresses.iter().map(std::ptr::from_ref));
+        let mut parameters: SmallVec<[_; 8]> =
+            parameters.map(|parameter| parameter.cast_mut().cast()).collect();
         let (function, parameters) = (self.0.0, parameters.as_mut_ptr());
         // SAFETY: the caller's promise. The driver copies the parameter before it returns.
         unsafe {
@@ -58,7 +63,7 @@ impl Function {
     /// As for [`launch_grid`](Self::launch_grid).
     pub(super) unsafe fn launch(self, stream: Stream, blocks: usize, argument: &[u8]) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.launch_grid(stream, &Grid::of_tiles(blocks, 256, usize::MAX), 0, argument) }
+        unsafe { self.launch_grid(stream, &Grid::of_tiles(blocks, 256, usize::MAX), 0, argument, &[]) }
     }
 }
 
@@ -92,8 +97,8 @@ pub(super) struct Kernels {
     compiler: Compiler,
     entries: RwLock<FxHashMap<Key, &'static Entry>>,
     utilities: Mutex<Option<Utilities>>,
-    /// By the logarithm of the key's size.
-    sorters: Mutex<[Option<[Function; 3]>; 4]>,
+    /// By the logarithm of the key's size, and whether there are values.
+    sorters: Mutex<[[Option<[Function; 3]>; 2]; 4]>,
 }
 
 impl Kernels {
@@ -146,11 +151,16 @@ impl Kernels {
     }
 
     /// The three steps of a pass over keys of this size.
-    pub(super) fn sorter(&self, key_bytes: usize, entered: &Entered) -> Result<[Function; 3]> {
-        let sorter = &mut self.sorters.lock()[key_bytes.ilog2() as usize];
+    pub(super) fn sorter(
+        &self,
+        key_bytes: usize,
+        has_values: bool,
+        entered: &Entered,
+    ) -> Result<[Function; 3]> {
+        let sorter = &mut self.sorters.lock()[key_bytes.ilog2() as usize][usize::from(has_values)];
         let load = || {
             self.load(
-                &codegen::sort_source(key_bytes),
+                &codegen::sort_source(key_bytes, has_values),
                 Math::Exact,
                 ["count_digits", "sum_counts", "move_keys"],
                 entered,

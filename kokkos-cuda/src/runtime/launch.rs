@@ -16,8 +16,7 @@ use smallvec::SmallVec;
 use std::any::TypeId;
 use std::sync::atomic::Ordering;
 
-/// In a mailbox, the result starts at this word. The first turns from zero when it has arrived.
-const RESULT_WORD: usize = 2;
+const POLLS_PER_CHECK: usize = 2048;
 const WORD: usize = size_of::<u64>();
 
 /// What a reduction or a scan adds to a launch.
@@ -138,7 +137,15 @@ impl Instance {
             // Room for the padding that C++ adds, and for the byte that it gives to no captures at all.
             0u64.encode(&mut argument);
             // SAFETY: the argument is laid out as the program declares it, and the caller vouches for the views.
-            unsafe { loaded.function.launch_grid(turn.stream, &shape.grid, shared_bytes, argument.bytes())? };
+            unsafe {
+                loaded.function.launch_grid(
+                    turn.stream,
+                    &shape.grid,
+                    shared_bytes,
+                    argument.bytes(),
+                    &shape.read_only,
+                )?
+            };
             Ok(Some(Explainer { label: launch.label.as_bytes().into(), sites: loaded.sites, views, output }))
         });
         queued.map_err(in_context)
@@ -156,21 +163,23 @@ impl Instance {
         reduce: Reduce<'_>,
         receive: &mut dyn FnMut(&[u8]),
     ) -> Result<Ticket> {
-        let (size, polls_per_check) = (reduce.partial_size, if reduce.prefixes.is_some() { 0 } else { 2048 });
-        // The last word is for the flag that a box adds.
-        let mailbox = Mapped::new(&self.device().pinned, RESULT_WORD + size.div_ceil(WORD) + 1, 1)?;
+        // See `Published` in `reducers.cu`.
+        let (words, is_scan) = (reduce.partial_size.div_ceil(4), reduce.prefixes.is_some());
+        let mailbox = Mapped::new(&self.device().pinned, words, words)?;
         // SAFETY: the caller's promise. The mailbox stays until the kernel has written it or is lost.
         let ticket =
             unsafe { self.launch(launch, body, Some(&Reduce { mailbox: Some(mailbox.word(0)), ..reduce }))? };
+        let read = |word: usize| mailbox.atomic(word).load(Ordering::Acquire);
         let has_arrived = |_| {
             std::hint::spin_loop();
-            mailbox.atomic(0).load(Ordering::Acquire) != 0
+            (0..words).all(|word| read(word) != 0)
         };
-        // The driver is asked now and then, since only it knows of a lost device.
-        wait_until(|| Ok((0..polls_per_check).any(has_arrived) || ticket.poll()?))?;
+        // The driver is asked now and then, since only it knows of a lost device, or that a scan has ended.
+        wait_until(|| Ok(!is_scan && (0..POLLS_PER_CHECK).any(has_arrived) || ticket.poll()?))?;
         self.lane.observe_finished(ticket.number());
-        // SAFETY: the mailbox has room for the result, and the kernel has finished with it.
-        receive(unsafe { std::slice::from_raw_parts(mailbox.word(RESULT_WORD).cast(), size) });
+        receive(bytemuck::cast_slice(&SmallVec::<[u32; 16]>::from_iter(
+            (0..words).map(|word| read(word) as u32),
+        )));
         Ok(ticket)
     }
 }

@@ -137,6 +137,10 @@ impl Memory for DeviceMemory {
             return Ok(());
         }
         let _entered = self.context.enter()?;
+        // SAFETY: the caller's promise, and the context is current.
+        if unsafe { super::Device::get(self.ordinal)?.transfer_pageable(self.service, to, from, bytes)? } {
+            return Ok(());
+        }
         let (to, from) =
             (to.expose_provenance() as sys::CUdeviceptr, from.expose_provenance() as sys::CUdeviceptr);
         // SAFETY: the caller's promise, and the copy has ended when this returns.

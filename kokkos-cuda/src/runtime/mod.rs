@@ -14,6 +14,7 @@ mod lane;
 mod launch;
 mod memory;
 mod output;
+mod pageable;
 mod sort;
 mod stamp;
 mod transfer;

@@ -6,21 +6,21 @@ use kokkos_core::Result;
 use kokkos_core::backend::RadixPass;
 
 const DIGITS: usize = 256;
-const TILE: usize = 4096;
-/// Two full waves of the kernel that moves the keys.
-const BLOCKS_PER_PROCESSOR: usize = 6;
+const RUNS_PER_PROCESSOR: usize = 8;
 
 impl Instance {
     /// # Safety
     /// As for `Queue::sort_by_digit`.
     pub(super) unsafe fn sort_in_turn(&self, turn: &mut Turn<'_>, pass: &RadixPass) -> Result<()> {
         let RadixPass { len, key, shift, keys, values, value_size } = *pass;
-        let [count, sum, deal] = self.device().kernels.sorter(key.bytes(), turn.entered)?;
-        // A block counts in 32 bits.
-        let block_len =
-            len.div_ceil(BLOCKS_PER_PROCESSOR * self.device().processors).next_multiple_of(TILE).min(1 << 31);
-        let blocks = len.div_ceil(block_len);
-        let table = turn.kit.partials.reserve(turn.stream, DIGITS * (blocks + 1) * size_of::<u64>())?;
+        let [count, sum, deal] = self.device().kernels.sorter(key.bytes(), value_size > 0, turn.entered)?;
+        let tiles = len.div_ceil(if key.bytes() < 8 { 4096 } else { 2048 });
+        // A run counts in 32 bits.
+        let run_tiles = tiles.div_ceil(RUNS_PER_PROCESSOR * self.device().processors).min(1 << 19);
+        let runs = tiles.div_ceil(run_tiles);
+        let table_bytes = DIGITS * (runs + 1) * size_of::<u64>();
+        let table =
+            turn.kit.partials.reserve(turn.stream, table_bytes + DIGITS * tiles * size_of::<u32>())?.addr();
         let ([keys, values], flips) =
             ([keys, values].map(|sides| sides.map(<*mut u8>::expose_provenance)), pass.flips());
         let word = [8, 4]
@@ -29,19 +29,19 @@ impl Instance {
             .unwrap_or(1);
         let sizes = [
             len,
-            block_len,
-            blocks,
+            run_tiles,
+            runs,
             shift as usize,
             flips[0] as usize,
             flips[1] as usize,
             value_size / word,
             word,
         ];
-        let argument = [&keys[..], &values, &sizes, &[table.addr()]].concat();
+        let argument = [&keys[..], &values, &sizes, &[table, table + table_bytes]].concat();
         // SAFETY: the caller's promise, and the argument is a `Pass` whose table is this stream's.
         let launch = |(step, blocks): (super::kernels::Function, usize)| unsafe {
             step.launch(turn.stream, blocks, bytemuck::cast_slice(&argument))
         };
-        [(count, blocks), (sum, DIGITS), (deal, blocks)].into_iter().try_for_each(launch)
+        [(count, runs), (sum, DIGITS), (deal, tiles)].into_iter().try_for_each(launch)
     }
 }

@@ -31,6 +31,8 @@ pub(crate) struct Variant {
     pub(crate) loops: bool,
     /// A bit for each captured view whose first axis has stride 1, and whose last has.
     pub(crate) unit_strides: [u32; 2],
+    /// A bit for each view that is also a parameter of its own, which tells the compiler that nothing writes it.
+    pub(crate) read_only: u32,
     /// A bit for each view of which a block has a private copy.
     pub(crate) privates: u32,
     pub(crate) team_size: usize,
@@ -55,6 +57,8 @@ pub(crate) struct Shape {
     pub(crate) scratch_offsets: SmallVec<[usize; 4]>,
     /// The global memory that scratch takes.
     pub(crate) spill_bytes: usize,
+    /// The addresses of the read-only views.
+    pub(crate) read_only: SmallVec<[usize; 8]>,
 }
 
 impl Shape {
@@ -85,6 +89,7 @@ impl Shape {
         room -= shared_scratch;
 
         let (mut is_aligned, mut private_bytes, usages) = (true, 0, body.syntax().captures);
+        let mut read_only = SmallVec::new();
         let mut survey = |view: kokkos_core::kernel::ViewInfo<'_>| {
             let capture = view.capture?;
             let first = view.data.addr().wrapping_add(launch.ranges[0].start.wrapping_mul(view.element_size));
@@ -94,6 +99,14 @@ impl Shape {
                 variant.unit_strides.iter_mut().zip([view.strides.first(), view.strides.last()])
             {
                 *mask |= if stride == Some(&1) { bit } else { 0 };
+            }
+            // A scan may write what its kernel has read. Staged views are loaded ahead of any store anyway.
+            if usages[capture].write == Write::Never
+                && profile.pattern != Pattern::Scan
+                && !profile.only_stages(capture)
+            {
+                variant.read_only |= bit;
+                read_only.push(view.data.expose_provenance());
             }
             let adds = usages[capture].write == Write::Adds && profile.pattern != Pattern::Scan;
             let bytes =
@@ -135,6 +148,6 @@ impl Shape {
         let start = profile.shared_partial_bytes(grid.words[0]).next_multiple_of(SHARED_ALIGNMENT);
         let shared = [start, start + shared_scratch, start + shared_scratch + private_bytes];
         let spill_bytes = if variant.spills { block_scratch * grid.blocks[0] as usize } else { 0 };
-        Self { variant, grid, shared, scratch_offsets, spill_bytes }
+        Self { variant, grid, shared, scratch_offsets, spill_bytes, read_only }
     }
 }

@@ -27,6 +27,8 @@ pub(crate) struct Staged {
     pub(crate) capture: usize,
     pub(crate) element: Type,
     size: usize,
+    /// Whether the kernel uses no other element of it.
+    is_all: bool,
 }
 
 pub(crate) struct Profile {
@@ -42,8 +44,12 @@ pub(crate) struct Profile {
     is_light: bool,
 }
 
+fn is_own_index(site: &[Subscript]) -> bool {
+    matches!(site, [Subscript::Near { offset: 0, .. }])
+}
+
 fn stages(usage: &Usage) -> bool {
-    let at_own_index = usage.sites.iter().any(|site| matches!(site, [Subscript::Near { offset: 0, .. }]));
+    let at_own_index = usage.sites.iter().any(|site| is_own_index(site));
     // Storing an element that the kernel may leave alone would waste bandwidth.
     at_own_index && usage.write != Write::Sometimes
 }
@@ -60,7 +66,14 @@ impl Profile {
             let CaptureInfo::Argument(Type::Span(element, 1)) = info else { return None };
             let is_staged =
                 matches!(**element, Type::Bool | Type::Number(_)) && stages(&syntax.captures[capture]);
-            is_staged.then(|| Staged { capture, element: (**element).clone(), size: element.layout().size })
+            let is_all = !syntax.captures[capture].escapes
+                && syntax.captures[capture].sites.iter().all(|site| is_own_index(site));
+            is_staged.then(|| Staged {
+                capture,
+                element: (**element).clone(),
+                size: element.layout().size,
+                is_all,
+            })
         });
         let joined = |partial: &Type| {
             if is_box { Type::Tuple(vec![partial.clone(), Type::Bool]) } else { partial.clone() }
@@ -83,6 +96,10 @@ impl Profile {
         let stored = (self.pattern == Pattern::Scan).then_some(self.partial_size.next_power_of_two());
         let widest = self.staged.iter().map(|staged| staged.size).chain(stored).max();
         widest.filter(|_| self.is_light).map_or(1, |size| (ACCESS_BYTES / size).clamp(1, 8))
+    }
+
+    pub(super) fn only_stages(&self, capture: usize) -> bool {
+        self.staged.iter().any(|staged| staged.capture == capture && staged.is_all)
     }
 
     /// Whether a capture whose first index is at `address` allows wide accesses.

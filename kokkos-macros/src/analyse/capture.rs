@@ -124,6 +124,10 @@ impl CaptureTable {
         self.0.iter()
     }
 
+    pub(super) fn site_count(&self) -> usize {
+        self.0.iter().map(|capture| capture.sites.len()).sum()
+    }
+
     pub(super) fn numbered(&mut self, number: usize) -> &mut Capture {
         &mut self.0[number]
     }

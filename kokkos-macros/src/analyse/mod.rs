@@ -2,6 +2,7 @@
 
 mod capture;
 mod cost;
+mod declarations;
 mod role;
 mod scope;
 mod sharing;

@@ -5,13 +5,24 @@ use super::{Capture, CaptureTable};
 use crate::parse::plain_name;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, Ident, Macro, Pat, Stmt, parse_quote, parse_quote_spanned};
+use syn::{Block, Expr, ExprMethodCall, Ident, Macro, Pat, Stmt, parse_quote, parse_quote_spanned};
 
 const UPDATES: [&str; 9] = ["add", "sub", "min", "max", "and", "or", "xor", "exchange", "compare_exchange"];
 
-/// What a call of `method` does to its receiver, if that is a view.
-pub(super) fn role_of_receiver(method: &str, is_result_unused: bool) -> Role {
-    match (method, method.strip_prefix("atomic_")) {
+const ORDERINGS: [&str; 3] = ["Relaxed", "Release", "SeqCst"];
+
+/// What a call does to its receiver, if that is a view.
+pub(super) fn role_of_receiver(call: &ExprMethodCall, is_result_unused: bool) -> Role {
+    let (method, last) = (call.method.to_string(), call.args.last().and_then(crate::generate::called_name));
+    match (&*method, method.strip_prefix("atomic_")) {
+        // std's atomics have a `store` too.
+        ("store", _)
+            if call.args.len() != 2
+                || last.is_some_and(|last| ORDERINGS.iter().any(|ordering| last == ordering)) =>
+        {
+            Role::Lent
+        }
+        ("shared", _) if !call.args.is_empty() => Role::Lent,
         ("len" | "is_empty" | "extent" | "extents", _) => Role::Measured,
         ("store" | "shared", _) => Role::Shared { only_adds: false },
         (_, Some(update)) if UPDATES.contains(&update) => {

@@ -7,7 +7,7 @@ use super::capture::{FieldPath, InLoop};
 use super::scope::Mark;
 use super::walk::Walker;
 use super::{Capture, subscripts};
-use crate::parse::{index_parameter, plain_name, unwrapped};
+use crate::parse::{identifiers, index_parameter, plain_name, unwrapped};
 use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 use syn::visit_mut::VisitMut;
@@ -103,8 +103,18 @@ impl Walker<'_> {
         }
         let (number, start) = (self.teams.scratches.len(), self.scopes.mark());
         self.teams.scratches.push(call.args[0].clone());
+        let (sites, names) = (self.captures.site_count(), identifiers(call.args[0].to_token_stream()));
         self.visit_expr_mut(&mut call.args[0]);
-        if let Some(local) = self.scopes.outer_locals_used_since(start).first() {
+        if self.captures.site_count() > sites {
+            let extents = self.teams.scratches[number].clone();
+            self.fail(
+                extents,
+                "the extents of scratch are fixed before the launch; read this element into a variable first"
+                    .into(),
+            );
+        }
+        let scratch = names.into_iter().find(|name| self.scopes.scratch(name).is_some());
+        if let Some(local) = self.scopes.outer_locals_used_since(start).first().or(scratch.as_ref()) {
             self.fail(local, format!("the extents of scratch are fixed before the launch, so they cannot depend on `{local}`; use captures"));
         }
         self.visit_expr_mut(&mut call.args[1]);

@@ -7,16 +7,12 @@ use super::scope::Scopes;
 use super::sharing::role_of_receiver;
 use super::team::Teams;
 use super::{Analysis, CaptureTable, Owner, subscripts};
-use crate::macros::{Intrinsic, is_known_macro};
+use crate::macros::Intrinsic;
 use crate::parse::{is_capitalised, plain_name, unwrapped};
 use proc_macro2::Span;
 use quote::ToTokens;
-use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
-use syn::{
-    BinOp, Block, Error, Expr, ExprIndex, FieldValue, Ident, Item, Label, Local, Macro, Pat, PatIdent,
-};
-use syn::{Result, Stmt, Token, Type, UnOp, parse_quote};
+use syn::{BinOp, Error, Expr, ExprIndex, Ident, Pat, Result, UnOp, parse_quote};
 
 pub(super) fn walk(
     owner: Owner,
@@ -39,8 +35,8 @@ pub(super) fn walk(
 
 #[derive(Default)]
 pub(super) struct Walker<'a> {
-    owner: Owner,
-    indices: &'a [Ident],
+    pub(super) owner: Owner,
+    pub(super) indices: &'a [Ident],
     pub(super) scopes: Scopes,
     pub(super) captures: CaptureTable,
     pub(super) teams: Teams,
@@ -49,11 +45,11 @@ pub(super) struct Walker<'a> {
     /// How many branches and loops enclose the present expression.
     branches: usize,
     /// Whether the present pattern can fail, which makes its capitalised names constants.
-    is_refutable: bool,
-    labels: Vec<Ident>,
+    pub(super) is_refutable: bool,
+    pub(super) labels: Vec<Ident>,
     /// The functions and constants that a host kernel declares.
-    items: Vec<Ident>,
-    returns: bool,
+    pub(super) items: Vec<Ident>,
+    pub(super) returns: bool,
     pub(super) cost: Option<u32>,
     pub(super) error: Option<Error>,
 }
@@ -101,7 +97,7 @@ impl Walker<'_> {
         Some(path)
     }
 
-    fn place(&mut self, expr: &mut Expr, role: Role) {
+    pub(super) fn place(&mut self, expr: &mut Expr, role: Role) {
         if let Some(entry) = self.entry(expr, role) {
             return self.whole_capture(expr, entry, role);
         }
@@ -170,7 +166,7 @@ impl Walker<'_> {
         }
     }
 
-    fn closure(&mut self, closure: &mut Expr) {
+    pub(super) fn closure(&mut self, closure: &mut Expr) {
         match closure {
             Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => {
                 self.closure(expr)
@@ -183,7 +179,7 @@ impl Walker<'_> {
         }
     }
 
-    fn refutable_pattern(&mut self, pattern: &mut Pat) {
+    pub(super) fn refutable_pattern(&mut self, pattern: &mut Pat) {
         self.is_refutable = true;
         self.visit_pat_mut(pattern);
         self.is_refutable = false;
@@ -251,12 +247,12 @@ impl Walker<'_> {
         }
     }
 
-    fn method_call(&mut self, call: &mut syn::ExprMethodCall, is_result_unused: bool) {
+    pub(super) fn method_call(&mut self, call: &mut syn::ExprMethodCall, is_result_unused: bool) {
         if self.teams.is_receiver_of(call) {
             return self.team_call(call);
         }
         let method = call.method.to_string();
-        let role = role_of_receiver(&method, is_result_unused);
+        let role = role_of_receiver(call, is_result_unused);
         self.charge(if role == Role::Lent { call_cost(&method) } else { Some(2) });
         self.place(&mut call.receiver, role);
         let visit = if method == "map" { Self::function_argument } else { Self::argument };
@@ -352,114 +348,6 @@ impl Walker<'_> {
             }
         }
     }
-}
-
-impl VisitMut for Walker<'_> {
-    fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        self.place(expr, Role::Value);
-    }
-
-    fn visit_block_mut(&mut self, block: &mut Block) {
-        let depth = self.scopes.depth();
-        self.items.extend(block.stmts.iter().filter_map(|statement| match statement {
-            Stmt::Item(Item::Fn(function)) => Some(function.sig.ident.clone()),
-            Stmt::Item(
-                Item::Const(syn::ItemConst { ident, .. }) | Item::Static(syn::ItemStatic { ident, .. }),
-            ) => Some(ident.clone()),
-            _ => None,
-        }));
-        visit_mut::visit_block_mut(self, block);
-        self.scopes.leave_to(depth);
-    }
-
-    fn visit_stmt_mut(&mut self, statement: &mut Stmt) {
-        match statement {
-            Stmt::Expr(Expr::MethodCall(call), Some(_)) => self.method_call(call, true),
-            _ => visit_mut::visit_stmt_mut(self, statement),
-        }
-    }
-
-    fn visit_local_mut(&mut self, local: &mut Local) {
-        if self.declares_scratch(local) {
-            return;
-        }
-        let Some(init) = &mut local.init else { return self.visit_pat_mut(&mut local.pat) };
-        let names_closure =
-            matches!(unwrapped(&init.expr), Expr::Closure(_)) && matches!(local.pat, Pat::Ident(_));
-        if names_closure && self.owner != Owner::HostKernel {
-            self.closure(&mut init.expr);
-            self.visit_pat_mut(&mut local.pat);
-            return self.scopes.bound_a_closure();
-        }
-        self.visit_expr_mut(&mut init.expr);
-        let Some((_, otherwise)) = &mut init.diverge else { return self.visit_pat_mut(&mut local.pat) };
-        self.branch(|this| this.visit_expr_mut(otherwise));
-        self.refutable_pattern(&mut local.pat);
-    }
-
-    fn visit_field_value_mut(&mut self, field: &mut FieldValue) {
-        let before = plain_name(&field.expr).cloned();
-        self.visit_expr_mut(&mut field.expr);
-        if plain_name(&field.expr) != before.as_ref() {
-            field.colon_token.get_or_insert_default();
-        }
-    }
-
-    fn visit_pat_mut(&mut self, pattern: &mut Pat) {
-        // Bounds and constants are not expressions of the body.
-        if !matches!(pattern, Pat::Range(_) | Pat::Path(_) | Pat::Const(_) | Pat::Macro(_)) {
-            visit_mut::visit_pat_mut(self, pattern);
-        }
-    }
-
-    fn visit_pat_ident_mut(&mut self, binding: &mut PatIdent) {
-        let name = &binding.ident;
-        if self.teams.name.is_some() && binding.by_ref.is_some() && binding.mutability.is_some() {
-            self.fail(
-                binding.by_ref,
-                "a team kernel cannot contain `ref mut`; match on `&mut` of a local".into(),
-            );
-        }
-        if self.indices.contains(name) || self.teams.reserves(name) {
-            self.fail(
-                name,
-                format!("`{name}` is an index or the team, and cannot be shadowed; choose another name"),
-            );
-        }
-        if !(self.is_refutable && is_capitalised(name)) {
-            self.scopes.bind(name);
-        }
-        visit_mut::visit_pat_ident_mut(self, binding);
-    }
-
-    // Labels are hygienic too, and a device tells them apart by name alone.
-    fn visit_label_mut(&mut self, label: &mut Label) {
-        if self.labels.contains(&label.name.ident) && self.owner != Owner::HostKernel {
-            self.fail(&label.name, "this label is already in use; choose another name".into());
-        }
-        self.labels.push(label.name.ident.clone());
-    }
-
-    // Another macro could bind names or return, so nothing is known about its arguments or what follows.
-    fn visit_macro_mut(&mut self, call: &mut Macro) {
-        self.returns = true;
-        let parsed = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated);
-        if let Some(mut arguments) = parsed.ok().filter(|_| is_known_macro(call)) {
-            for argument in &mut arguments {
-                let value = if let Expr::Assign(named) = argument { &mut *named.right } else { argument };
-                self.branch(|this| this.visit_expr_mut(value));
-            }
-            call.tokens = arguments.into_token_stream();
-        }
-    }
-
-    fn visit_type_mut(&mut self, _: &mut Type) {}
-
-    fn visit_path_mut(&mut self, _: &mut syn::Path) {}
-
-    fn visit_attribute_mut(&mut self, _: &mut syn::Attribute) {}
-
-    fn visit_item_mut(&mut self, _: &mut Item) {}
 }
 
 fn root_span(path: &Expr) -> Span {

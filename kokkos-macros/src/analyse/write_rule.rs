@@ -19,7 +19,13 @@ pub(super) fn check(capture: &Capture, indices: &[Ident]) -> Result<()> {
         );
         return first_write.map_or(Ok(()), |site| Err(Error::new_spanned(&site.source, message)));
     }
-    if let Some(escape) = capture.escape.as_ref().filter(|_| first_write.is_some() || capture.is_scratch) {
+    if let Some(escape) = capture.escape.as_ref().filter(|_| capture.is_scratch) {
+        return Err(Error::new_spanned(
+            escape,
+            format!("scratch cannot be rebound or passed whole; pass elements, or `{view}.shared()`"),
+        ));
+    }
+    if let Some(escape) = capture.escape.as_ref().filter(|_| first_write.is_some()) {
         let message = format!(
             "this kernel writes `{view}`, so it cannot also rebind it or pass it whole; pass an element \
              instead, as in `&mut {view}[{}]`, or `{view}.shared()`",

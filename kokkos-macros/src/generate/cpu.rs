@@ -19,7 +19,7 @@ pub(super) fn lenient() -> TokenStream {
     quote! {
         #[allow(unused_parens, unused_braces, clippy::borrow_deref_ref, clippy::explicit_auto_deref)]
         #[allow(clippy::needless_range_loop, clippy::manual_memcpy, clippy::manual_range_contains)]
-        #[allow(clippy::manual_swap, clippy::deref_addrof, clippy::explicit_counter_loop)]
+        #[allow(clippy::manual_swap, clippy::deref_addrof, clippy::needless_borrow, clippy::explicit_counter_loop)]
     }
 }
 
@@ -89,7 +89,7 @@ impl VisitMut for Rewriter<'_> {
         let (runtime, fast, index) = (self.runtime, self.fast, &mut site.index);
         match (self.is_host, axes) {
             (true, 0) => {}
-            (true, _) => OwnIndices(self.indices).visit_expr_mut(index),
+            (true, _) => OwnIndices(self.indices, runtime).visit_expr_mut(index),
             (false, 0) => **index = parse_quote!(#runtime::Hoisted::checked(#index)),
             // The `match` keeps the user's code out of the `unsafe` block.
             (false, _) => {
@@ -122,12 +122,15 @@ impl VisitMut for Rewriter<'_> {
     fn visit_item_mut(&mut self, _: &mut Item) {}
 }
 
-struct OwnIndices<'a>(&'a [Ident]);
+struct OwnIndices<'a>(&'a [Ident], &'a TokenStream);
 
 impl VisitMut for OwnIndices<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         match plain_name(expr).and_then(|name| self.0.iter().position(|index| index == name)).map(own_index) {
-            Some(own) => *expr = parse_quote!(#own),
+            Some(own) => {
+                let runtime = self.1;
+                *expr = parse_quote!(#runtime::unshadowed(#own, #expr));
+            }
             None => visit_mut::visit_expr_mut(self, expr),
         }
     }

@@ -85,7 +85,7 @@ fn function_syntax(
     });
     let receiver = signature.and_then(syn::Signature::receiver);
     let mutates_receiver = receiver.is_some_and(
-        |receiver| matches!(&*receiver.ty, Type::Reference(borrow) if borrow.mutability.is_some()),
+        |receiver| !matches!(&*receiver.ty, Type::Reference(borrow) if borrow.mutability.is_none()),
     );
     let (line, captures) = (line(at), optional(captures.map(|names| quote!(&[#(#names),*]))));
     quote!({

@@ -41,11 +41,12 @@ impl Translator<'_> {
             Pat::Path(path) => self.path_pattern(path.clone(), pattern),
             Pat::Ident(binding) => {
                 context.names.push(binding.ident.clone());
-                let (name, by_reference) = (binding.ident.to_string(), binding.by_ref.is_some());
+                let (name, by_reference, is_mutable) =
+                    (binding.ident.to_string(), binding.by_ref.is_some(), binding.mutability.is_some());
                 let inner =
                     binding.subpat.as_mut().map(|(_, inner)| self.subpattern(inner, context)).transpose()?;
                 let inner = inner.unwrap_or(quote!(Pattern::Ignore));
-                quote!(Pattern::Bind { name: #name, by_reference: #by_reference, inner: &#inner })
+                quote!(Pattern::Bind { name: #name, by_reference: #by_reference, is_mutable: #is_mutable, inner: &#inner })
             }
             Pat::Reference(reference) => {
                 let inner = self.subpattern(&mut reference.pat, context)?;

@@ -37,7 +37,8 @@ impl Privates {
     /// The body's views are borrowed.
     pub(super) unsafe fn plan(launch: &Launch<'_>, body: &dyn AnyBody) -> Option<Box<Self>> {
         let (usages, mut copies, mut lines) = (body.syntax().captures, Vec::new(), 0);
-        if usages.iter().all(|usage| usage.write != Write::Adds) {
+        // A host kernel could share its copy with threads of its own.
+        if body.syntax().is_host_only || usages.iter().all(|usage| usage.write != Write::Adds) {
             return None;
         }
         // SAFETY: the caller's promise.

@@ -7,7 +7,8 @@ template <class Kernel> void run(Words* inputs, u64 count) {
     u64 claim = 0;
     FaultRecord record{};
     Words result;
-    Kernel::bind({}, {{&result, 0, {{1, 1}}}, {inputs + k, 1, {{1, 1}}}}, [&](const auto& bound) {
+    typename Kernel::Values values{{&result, 0, {{1, 1}}}, {inputs + k, 1, {{1, 1}}}};
+    Kernel::bind({}, {values}, [&](const auto& bound) {
       Kernel::checked(bound, Reporting{&claim, &record, 1, nullptr}, {});
     });
     if (record.site != 0) printf("fault");

@@ -44,7 +44,7 @@ pub fn for_each_2<Frozen>(
     columns: Range<usize>,
     mut body: impl FnMut(usize, usize),
 ) {
-    for row in rows {
+    for row in if columns.is_empty() { 0..0 } else { rows } {
         for column in columns.clone() {
             body(row, column);
         }
@@ -72,7 +72,7 @@ pub fn reduce_2<Frozen, V: Copy, R: Reducer<V, [usize; 2]>>(
     mut value: impl FnMut(usize, usize) -> V,
 ) -> R::Output {
     let (mut trees, join) = (Subtrees::default(), |left, right| reducer.join(left, right));
-    for row in rows {
+    for row in if columns.is_empty() { 0..0 } else { rows } {
         if let Some(tree) = tree(
             &reducer,
             [row, columns.start],

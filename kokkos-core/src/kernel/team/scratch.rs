@@ -36,6 +36,7 @@ impl<T> ScratchType<T> {
     where
         T: Element,
     {
+        const { assert!(size_of::<T>() > 0, "scratch cannot hold a type of size zero") };
         let (len, mut elements) = (self.bytes(&extents) / size_of::<T>(), Vec::new());
         assert!(elements.try_reserve_exact(len).is_ok(), "there is no memory for scratch of {extents:?}");
         elements.resize(len, init);

@@ -1,0 +1,113 @@
+//! The part of the walk that follows blocks, bindings and labels.
+
+use super::Owner;
+use super::role::Role;
+use super::walk::Walker;
+use crate::macros::visit_arguments;
+use crate::parse::{is_capitalised, plain_name, unwrapped};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Block, Expr, FieldValue, Item, Label, Local, Macro, Pat, PatIdent, Stmt, Type};
+
+impl VisitMut for Walker<'_> {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        self.place(expr, Role::Value);
+    }
+
+    fn visit_block_mut(&mut self, block: &mut Block) {
+        let depth = self.scopes.depth();
+        self.items.extend(block.stmts.iter().filter_map(|statement| match statement {
+            Stmt::Item(Item::Fn(function)) => Some(function.sig.ident.clone()),
+            Stmt::Item(
+                Item::Const(syn::ItemConst { ident, .. }) | Item::Static(syn::ItemStatic { ident, .. }),
+            ) => Some(ident.clone()),
+            _ => None,
+        }));
+        visit_mut::visit_block_mut(self, block);
+        self.scopes.leave_to(depth);
+    }
+
+    fn visit_stmt_mut(&mut self, statement: &mut Stmt) {
+        match statement {
+            Stmt::Expr(Expr::MethodCall(call), Some(_)) => self.method_call(call, true),
+            _ => visit_mut::visit_stmt_mut(self, statement),
+        }
+    }
+
+    fn visit_local_mut(&mut self, local: &mut Local) {
+        if self.declares_scratch(local) {
+            return;
+        }
+        let Some(init) = &mut local.init else { return self.visit_pat_mut(&mut local.pat) };
+        let names_closure =
+            matches!(unwrapped(&init.expr), Expr::Closure(_)) && matches!(local.pat, Pat::Ident(_));
+        if names_closure && self.owner != Owner::HostKernel {
+            self.closure(&mut init.expr);
+            self.visit_pat_mut(&mut local.pat);
+            return self.scopes.bound_a_closure();
+        }
+        self.visit_expr_mut(&mut init.expr);
+        let Some((_, otherwise)) = &mut init.diverge else { return self.visit_pat_mut(&mut local.pat) };
+        self.branch(|this| this.visit_expr_mut(otherwise));
+        self.refutable_pattern(&mut local.pat);
+    }
+
+    fn visit_field_value_mut(&mut self, field: &mut FieldValue) {
+        let before = plain_name(&field.expr).cloned();
+        self.visit_expr_mut(&mut field.expr);
+        if plain_name(&field.expr) != before.as_ref() {
+            field.colon_token.get_or_insert_default();
+        }
+    }
+
+    fn visit_pat_mut(&mut self, pattern: &mut Pat) {
+        // Bounds and constants are not expressions of the body.
+        if !matches!(pattern, Pat::Range(_) | Pat::Path(_) | Pat::Const(_) | Pat::Macro(_)) {
+            visit_mut::visit_pat_mut(self, pattern);
+        }
+    }
+
+    fn visit_pat_ident_mut(&mut self, binding: &mut PatIdent) {
+        let name = &binding.ident;
+        if self.teams.name.is_some() && binding.by_ref.is_some() && binding.mutability.is_some() {
+            self.fail(
+                binding.by_ref,
+                "a team kernel cannot contain `ref mut`; match on `&mut` of a local".into(),
+            );
+        }
+        if self.indices.contains(name) || self.teams.reserves(name) {
+            self.fail(
+                name,
+                format!("`{name}` is an index or the team, and cannot be shadowed; choose another name"),
+            );
+        }
+        if !(self.is_refutable && is_capitalised(name)) {
+            self.scopes.bind(name);
+        }
+        visit_mut::visit_pat_ident_mut(self, binding);
+    }
+
+    // Labels are hygienic too, and a device tells them apart by name alone.
+    fn visit_label_mut(&mut self, label: &mut Label) {
+        if self.labels.contains(&label.name.ident) && self.owner != Owner::HostKernel {
+            self.fail(&label.name, "this label is already in use; choose another name".into());
+        }
+        self.labels.push(label.name.ident.clone());
+    }
+
+    // Another macro could bind names or return, so nothing is known about its arguments or what follows.
+    fn visit_macro_mut(&mut self, call: &mut Macro) {
+        self.returns = true;
+        visit_arguments(call, |argument| {
+            let value = if let Expr::Assign(named) = argument { &mut *named.right } else { argument };
+            self.branch(|this| this.visit_expr_mut(value));
+        });
+    }
+
+    fn visit_type_mut(&mut self, _: &mut Type) {}
+
+    fn visit_path_mut(&mut self, _: &mut syn::Path) {}
+
+    fn visit_attribute_mut(&mut self, _: &mut syn::Attribute) {}
+
+    fn visit_item_mut(&mut self, _: &mut Item) {}
+}
