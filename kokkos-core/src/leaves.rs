@@ -17,9 +17,10 @@ pub struct Leaves {
 
 impl Leaves {
     /// `None` if the positions overflow. No range is empty.
+    #[inline]
     pub fn of(ranges: &[Range<usize>]) -> Option<Self> {
-        let (mut axes, mut last) =
-            (SmallVec::from_iter([(ranges[0].clone(), usize::BITS)]), ranges[0].len() - 1);
+        let (mut axes, mut last) = (SmallVec::new(), ranges[0].len() - 1);
+        axes.push((ranges[0].clone(), usize::BITS));
         for range in &ranges[1..] {
             let padded = range.len().checked_next_power_of_two()?;
             last = last.checked_mul(padded)? + (range.len() - 1);

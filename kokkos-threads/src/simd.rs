@@ -37,7 +37,18 @@ impl Simd {
     /// `output` are parameters so that the optimiser knows that nothing else writes them.
     #[inline(always)]
     pub(crate) fn run<I: ?Sized, O: ?Sized>(self, input: &I, output: &mut O, code: impl FnOnce(&I, &mut O)) {
-        arch::run(self, input, output, code);
+        self.run_up_to::<false, I, O>(input, output, code);
+    }
+
+    /// As [`run`](Self::run), but if `IS_NARROW`, with nothing beyond AVX2.
+    #[inline(always)]
+    pub(crate) fn run_up_to<const IS_NARROW: bool, I: ?Sized, O: ?Sized>(
+        self,
+        input: &I,
+        output: &mut O,
+        code: impl FnOnce(&I, &mut O),
+    ) {
+        arch::run::<IS_NARROW, I, O>(self, input, output, code);
     }
 
     /// Copies without reading the whole lines of `to` into the cache. Hold a [`FenceOnExit`] meanwhile.
@@ -103,7 +114,7 @@ mod arch {
     }
 
     #[inline(always)]
-    pub(super) fn run<I: ?Sized, O: ?Sized>(
+    pub(super) fn run<const IS_NARROW: bool, I: ?Sized, O: ?Sized>(
         simd: Simd,
         input: &I,
         output: &mut O,
@@ -111,9 +122,9 @@ mod arch {
     ) {
         match simd.0 {
             // SAFETY: a `Simd` names only what the CPU has.
-            Level::Avx512 => unsafe { avx512(input, output, code) },
+            Level::Avx512 if const { !IS_NARROW } => unsafe { avx512(input, output, code) },
             // SAFETY: as above.
-            Level::Avx2 => unsafe { avx2(input, output, code) },
+            Level::Avx2 | Level::Avx512 => unsafe { avx2(input, output, code) },
             Level::Baseline => unreachable!("the caller asks `has_fast_loops` first"),
         }
     }
@@ -161,7 +172,7 @@ mod arch {
     }
 
     #[inline(never)]
-    pub(super) fn run<I: ?Sized, O: ?Sized>(
+    pub(super) fn run<const IS_NARROW: bool, I: ?Sized, O: ?Sized>(
         _: Simd,
         input: &I,
         output: &mut O,

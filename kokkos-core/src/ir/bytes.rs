@@ -46,14 +46,28 @@ impl Layout {
 }
 
 /// Builds the bytes of a C struct. What it passes over is zero.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Encoder {
+    /// Zeroed ahead of `len`, which spares each small value a resize.
     bytes: SmallVec<[u8; 512]>,
+    len: usize,
     position: usize,
     views: usize,
 }
 
+impl Default for Encoder {
+    #[inline]
+    fn default() -> Self {
+        Self { bytes: SmallVec::from_const([0; 512]), len: 0, position: 0, views: 0 }
+    }
+}
+
 impl Encoder {
+    #[cold]
+    fn grow(&mut self) {
+        self.bytes.resize(2 * self.len, 0);
+    }
+
     /// The bytes of one value.
     pub fn of<T: Data>(value: &T) -> Self {
         let mut out = Self::default();
@@ -65,8 +79,9 @@ impl Encoder {
     #[inline]
     pub fn record(&mut self, layout: Layout, fields: impl FnOnce(&mut Self, usize)) {
         let start = self.position.next_multiple_of(layout.align);
-        if self.bytes.len() < start + layout.size {
-            self.bytes.resize(start + layout.size, 0);
+        self.len = self.len.max(start + layout.size);
+        if self.bytes.len() < self.len {
+            self.grow();
         }
         self.position = start;
         fields(self, start);
@@ -104,7 +119,7 @@ impl Encoder {
 
     /// What has been written.
     pub fn bytes(&self) -> &[u8] {
-        &self.bytes
+        &self.bytes[..self.len]
     }
 }
 

@@ -60,33 +60,41 @@ impl<J: Body<N>, const N: usize> Evaluator<J, N> {
             // SAFETY: the caller's promise, and the first loop stays in the fast box.
             unsafe {
                 if is_fast {
-                    self.simd.run(
+                    // Each instruction set costs build time, so the rarer layout gets only one.
+                    self.simd.run_up_to::<FIRST_IS_INNER, _, _>(
                         &self.body,
                         run,
                         #[inline(always)]
-                        move |body, run| {
-                            each::<J, N, FIRST_IS_INNER>(body, Proof::for_walk(N, FIRST_IS_INNER), first, run)
-                        },
+                        move |body, run| each(body, Proof::for_walk(N, FIRST_IS_INNER), first, inner, run),
                     );
                 } else {
-                    each::<J, N, FIRST_IS_INNER>(&self.body, Proof::None, first, run);
+                    self.run_checked(first, inner, run);
                 }
             }
             (first[inner], values) = (stop, rest);
         }
+    }
+
+    /// # Safety
+    /// As for [`run`](Self::run).
+    #[inline(never)]
+    unsafe fn run_checked(&self, first: [usize; N], inner: usize, values: &mut [MaybeUninit<J::Output>]) {
+        // SAFETY: the caller's promise.
+        unsafe { each(&self.body, Proof::None, first, if N == 1 { 0 } else { inner }, values) }
     }
 }
 
 /// # Safety
 /// As for [`Body::run`], for each index.
 #[inline(always)]
-unsafe fn each<J: Body<N>, const N: usize, const FIRST_IS_INNER: bool>(
+unsafe fn each<J: Body<N>, const N: usize>(
     body: &J,
     proof: Proof,
     first: [usize; N],
+    inner: usize,
     values: &mut [MaybeUninit<J::Output>],
 ) {
-    let (inner, mut position) = (if FIRST_IS_INNER { 0 } else { N - 1 }, 0);
+    let mut position = 0;
     while position < values.len() {
         let mut index = first;
         // SAFETY: the caller's promise. The indices are in a range, so they do not overflow.
