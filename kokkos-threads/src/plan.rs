@@ -43,6 +43,11 @@ impl Plan {
         self.with_blocks_of(self.len.div_ceil(2 * self.shares))
     }
 
+    /// The same shares in blocks of at least `len` indices, a power of two, if each share has that many.
+    pub(crate) fn at_least(self, len: usize) -> Self {
+        if self.block_len < len && self.len / self.shares >= len { self.with_blocks_of(len) } else { self }
+    }
+
     fn with_blocks_of(self, block_len: usize) -> Self {
         if self.shares == 1 { self } else { Self { block_len, blocks: self.len.div_ceil(block_len), ..self } }
     }

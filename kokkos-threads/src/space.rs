@@ -6,6 +6,7 @@ use crate::plan::{Plan, share_threads};
 use crate::pool::Pool;
 use kokkos_core::backend::{Backend, Launch, Queue, Sink, Target, Ticket};
 use kokkos_core::kernel::Body;
+use kokkos_core::kernel::lockstep::LANES;
 use kokkos_core::{Error, ErrorKind, ExecutionSpace, Position, Reducer, Result, Scan, env};
 use std::fmt;
 use std::sync::Arc;
@@ -41,9 +42,15 @@ impl Threads {
         Ok(Self(Arc::new(Instance::whole(Pool::new(count)?))))
     }
 
-    fn plan(&self, launch: &Launch<'_>, len: usize, cost: Option<u32>) -> Plan {
-        let plan = Plan::new(len, cost, self.0.concurrency());
-        if launch.hints.is_dynamic { plan.fine() } else { plan }
+    fn plan<J: Body<N>, const N: usize>(&self, launch: &Launch<'_>, len: usize, body: &J) -> Plan {
+        let plan = Plan::new(len, body.syntax().cost, self.0.concurrency());
+        if launch.hints.is_dynamic {
+            plan.fine()
+        } else if J::HAS_LOCKSTEP {
+            plan.at_least(LANES)
+        } else {
+            plan
+        }
     }
 }
 
@@ -70,7 +77,7 @@ impl Backend for Threads {
         launch: &Launch<'_>,
         body: &J,
     ) -> Result<Ticket> {
-        let plan = self.plan(launch, launch.count(), body.syntax().cost);
+        let plan = self.plan(launch, launch.count(), body);
         // SAFETY: the caller's promise, and the job runs between `launch.after` and its ticket.
         let job = unsafe { ForJob::new(launch, body, self.0.simd()) };
         self.0.submit(launch.label, launch.after, plan, job)
@@ -83,7 +90,7 @@ impl Backend for Threads {
         reducer: R,
         sink: Sink<'_, R::Partial>,
     ) -> Result<Ticket> {
-        let plan = self.plan(launch, launch.leaves().len, body.syntax().cost);
+        let plan = self.plan(launch, launch.leaves().len, body);
         let caller_waits = matches!(sink, Sink::Caller(_));
         // SAFETY: as in `launch_for`. The caller's result outlives the job, since a lane's wait cannot fail.
         let job = unsafe { ReduceJob::new(launch, body, self.0.simd(), reducer, sink, &plan) };
@@ -98,7 +105,7 @@ impl Backend for Threads {
         prefixes: (Scan, &[Target]),
         sink: Sink<'_, R::Partial>,
     ) -> Result<Ticket> {
-        let threads = self.plan(launch, launch.count(), body.syntax().cost).shares;
+        let threads = self.plan(launch, launch.count(), body).shares;
         let caller_waits = matches!(sink, Sink::Caller(_));
         // SAFETY: as in `launch_reduce`.
         let job = unsafe { ScanJob::new(launch, body, self.0.simd(), reducer, prefixes, sink, threads) };

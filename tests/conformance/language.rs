@@ -142,7 +142,56 @@ fn return_ends_one_index(space: &Subject) -> Outcome {
     Ok(())
 }
 
+/// An optimised CPU build runs these in lockstep where the loop is long and enough indices remain.
+fn a_loop_that_all_indices_share(space: &Subject) -> Outcome {
+    let values = noise(300);
+    let x = view_of(space, "x", &values);
+    for passes in [0, 31, 32, 300] {
+        let mut out = View::<[f64; 3]>::zeros(space, "out", [300])?;
+        let pairs = kernel!(|i| {
+            let here = x[i];
+            let (here, mut sum) = (here.abs(), [0.0, 1.0]);
+            let mut last = i;
+            for mut j in 0..passes {
+                let here = here - x[j];
+                sum = [sum[0] + here, sum[1].max(here)];
+                j += i;
+                last ^= j;
+                out[i][2] += 0.1;
+            }
+            (out[i][0], out[i][1]) = (sum[0] + here, sum[1]);
+            last
+        });
+        let total = parallel_reduce("pairs", space.range(0..300), Sum, pairs)?;
+        let serial = |here: f64| {
+            let [sum, most, count] = values[..passes]
+                .iter()
+                .fold([0.0, 1.0, 0.0], |[a, b, c]: [f64; 3], x| [a + (here - x), b.max(here - x), c + 0.1]);
+            [sum + here, most, count]
+        };
+        assert!(
+            out.to_vec()?.into_iter().eq(values.iter().map(|value| serial(value.abs()))),
+            "{passes} passes"
+        );
+        assert_eq!(total, (0..300).map(|i| (0..passes).fold(i, |last, j| last ^ (i + j))).sum::<usize>());
+    }
+    let overrun = kernel!(|i| {
+        let mut sum = 0.0;
+        for j in 0..x.len() {
+            sum += x[i + j];
+        }
+        sum
+    });
+    assert_error(
+        parallel_reduce("overrun", space.range(0..256), Sum, overrun),
+        kokkos::ErrorKind::Fault,
+        &["`x`", "extent 300"],
+    );
+    Ok(())
+}
+
 suite!(
+    a_loop_that_all_indices_share,
     loops_labels_and_values_of_blocks,
     patterns_shadowing_and_references,
     operands_run_from_left_to_right,

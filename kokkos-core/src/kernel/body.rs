@@ -1,6 +1,7 @@
 //! A kernel as back ends see it.
 
 use super::capture::Inside;
+use super::lockstep::{Lanes, Lockstep};
 use super::{Captured, Proof, Redirect, ViewInfo};
 use crate::ir::syntax::KernelSyntax;
 use crate::ir::{Data, Description, Encoder, Facts};
@@ -42,6 +43,17 @@ pub trait Body<const R: usize = 1>: AnyBody + Clone {
     #[doc(hidden)]
     unsafe fn run(&self, proof: Proof, index: [usize; R]) -> Self::Output;
 
+    /// Whether [`run_together`](Self::run_together) can run anything.
+    #[doc(hidden)]
+    const HAS_LOCKSTEP: bool;
+
+    /// Runs an index for each of `values` from `first`, in [lockstep](super::lockstep), unless it returns `false`.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run) with a `proof`, for each of them.
+    #[doc(hidden)]
+    unsafe fn run_together(&self, proof: Proof, first: usize, values: &mut Lanes<Self::Output>) -> bool;
+
     /// Lets `visit` point each written view, given with its capture's number, at other memory.
     #[doc(hidden)]
     fn redirect(&mut self, visit: &mut dyn FnMut(usize, &mut Redirect));
@@ -49,26 +61,28 @@ pub trait Body<const R: usize = 1>: AnyBody + Clone {
 
 /// The one implementation of [`Body`].
 #[derive(Clone)]
-pub struct Closure<C, F, T, const R: usize> {
+pub struct Closure<C, F, G, T, const R: usize> {
     captures: C,
     syntax: &'static KernelSyntax,
-    run: F,
+    run: (F, G),
     facts: fn(Signature<C, T, R>) -> Facts,
 }
 
-impl<C, F, T, const R: usize> Closure<C, F, T, R> {
+impl<C, F, G, T, const R: usize> Closure<C, F, G, T, R> {
     #[inline]
     pub(super) fn new(
         captures: C,
         syntax: &'static KernelSyntax,
-        run: F,
+        run: (F, G),
         facts: fn(Signature<C, T, R>) -> Facts,
     ) -> Self {
         Self { captures, syntax, run, facts }
     }
 }
 
-impl<C: Captured, F: Send + Sync, T: Data, const R: usize> AnyBody for Closure<C, F, T, R> {
+impl<C: Captured, F: Send + Sync, G: Send + Sync, T: Data, const R: usize> AnyBody
+    for Closure<C, F, G, T, R>
+{
     fn id(&self) -> TypeId {
         typeid::of::<Self>()
     }
@@ -98,7 +112,7 @@ impl<C: Captured, F: Send + Sync, T: Data, const R: usize> AnyBody for Closure<C
     }
 }
 
-impl<C: Captured, F, T: Data, const R: usize> Body<R> for Closure<C, F, T, R>
+impl<C: Captured, F, G: Lockstep<C, T>, T: Data, const R: usize> Body<R> for Closure<C, F, G, T, R>
 where
     F: for<'k> Fn(Inside<'k, C>, bool, [usize; R]) -> T + Copy + Send + Sync,
 {
@@ -107,7 +121,15 @@ where
     #[inline(always)]
     unsafe fn run(&self, proof: Proof, index: [usize; R]) -> T {
         // SAFETY: the caller's promise, and the write rule keeps other indices off this one's elements.
-        (self.run)(unsafe { self.captures.bind(proof) }, proof != Proof::None, index)
+        (self.run.0)(unsafe { self.captures.bind(proof) }, proof != Proof::None, index)
+    }
+
+    const HAS_LOCKSTEP: bool = G::EXISTS;
+
+    #[inline(always)]
+    unsafe fn run_together(&self, proof: Proof, first: usize, values: &mut Lanes<T>) -> bool {
+        // SAFETY: as in `run`.
+        self.run.1.run(unsafe { self.captures.bind(proof) }, first, values)
     }
 
     fn redirect(&mut self, visit: &mut dyn FnMut(usize, &mut Redirect)) {

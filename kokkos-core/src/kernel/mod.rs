@@ -5,11 +5,13 @@
 
 mod body;
 mod capture;
+pub mod counting;
 mod device_fn;
 mod dispatch;
 pub(crate) mod footprint;
 mod held;
 mod kinds;
+pub mod lockstep;
 pub mod methods;
 pub mod probe;
 mod proof;
@@ -46,16 +48,16 @@ pub struct Kernel<'a, J, K = ForRanges> {
 /// What `team_kernel!` makes.
 pub type TeamKernel<'a, J> = Kernel<'a, J, ForTeams>;
 
-impl<'a, C, F, T, K, const R: usize> Kernel<'a, Closure<C, F, T, R>, K> {
+impl<'a, C, F, G, T, K, const R: usize> Kernel<'a, Closure<C, F, G, T, R>, K> {
     /// # Safety
-    /// `syntax` describes `run` truthfully, `run` obeys the write rule, and it skips only the checks
+    /// `syntax` describes both forms in `run` truthfully, `run` obeys the write rule, and it skips only the checks
     /// that `syntax` lists as hoisted, and only when told that it may.
     #[doc(hidden)]
     #[inline]
     pub unsafe fn new(
         captures: Captures<'a, C>,
         syntax: &'static KernelSyntax,
-        run: F,
+        run: (F, G),
         facts: fn(Signature<C, T, R>) -> Facts,
         scratch: &[usize],
     ) -> Self {

@@ -18,7 +18,7 @@ impl<T: Element, I: ViewIndex<N>, const N: usize> Index<Hoisted<I>> for ViewRef<
         }
         // SAFETY: the view is on the host and nothing writes it: a launch lent it, or the wait is over and
         // it is borrowed. The offset is in bounds.
-        unsafe { &*self.window.raw.data.add(self.window.raw.offset(index)) }
+        unsafe { &*self.window.raw.data.add(self.window.raw.offset(index.unproven())) }
     }
 }
 

@@ -113,6 +113,21 @@ impl<I> Hoisted<I> {
         Self { index, proven: if fast { axes } else { 0 } }
     }
 
+    /// Also skips the checks in the mask `axes`, if `fits`.
+    ///
+    /// # Safety
+    /// As for [`new`](Self::new).
+    #[inline(always)]
+    pub unsafe fn and(self, fits: bool, axes: u8) -> Self {
+        Self { proven: self.proven | if fits { axes } else { 0 }, ..self }
+    }
+
+    /// The index itself, for what the launch has not checked.
+    #[inline(always)]
+    pub(super) fn unproven(self) -> I {
+        self.index
+    }
+
     /// Skips no check. Only marked code makes one, which is how it alone can index a `ViewRef`.
     #[inline(always)]
     pub fn checked(index: I) -> Self {

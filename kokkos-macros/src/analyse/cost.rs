@@ -23,3 +23,9 @@ pub(super) fn call_cost(name: &str) -> Option<u32> {
         COSTLY.contains(&name).then_some(100)
     }
 }
+
+/// Whether this is the name of one of the numbers' methods, which return no reference.
+pub(crate) fn is_numeric_method(name: &syn::Ident) -> bool {
+    let name = name.to_string();
+    call_cost(name.trim_start_matches("kokkos_")).is_some() || name == "map"
+}

@@ -12,6 +12,7 @@ mod walk;
 mod write_rule;
 
 pub(crate) use capture::{Capture, CaptureTable, Write};
+pub(crate) use cost::is_numeric_method;
 pub(crate) use subscript::{Subscript, subscripts};
 pub(crate) use team::{Scratch, TEAM};
 

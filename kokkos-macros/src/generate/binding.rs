@@ -5,7 +5,7 @@ use crate::parse::plain_name;
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, parse_quote, parse_quote_spanned};
+use syn::{Expr, Ident, parse_quote, parse_quote_spanned};
 
 /// The closure parameter that names every capture.
 pub(super) fn pattern(captures: &CaptureTable) -> TokenStream {
@@ -21,6 +21,14 @@ pub(super) fn pattern(captures: &CaptureTable) -> TokenStream {
 /// be a constant gets its own spelling back instead.
 pub(super) fn dereference_captures(body: &mut Expr, captures: &CaptureTable, keep_constants: bool) {
     Dereferencer { captures, keep_constants }.visit_expr_mut(body);
+}
+
+const HELD: &str = "__kokkos_held";
+
+/// Stands for the capture `name` as it arrives, and not for the place that it points at.
+pub(super) fn as_held(name: &Ident) -> Expr {
+    let held = Ident::new(HELD, name.span());
+    parse_quote!(#held(#name))
 }
 
 struct Dereferencer<'a> {
@@ -54,6 +62,9 @@ impl VisitMut for Dereferencer<'_> {
                     let name = capture.binding(span);
                     parse_quote_spanned!(span=> *#name)
                 };
+            }
+            Expr::Call(call) if plain_name(&call.func).is_some_and(|name| name == HELD) => {
+                *expr = call.args[0].clone()
             }
             // Indexing dereferences by itself.
             Expr::Index(index) if self.is_capture(&index.expr) => self.visit_expr_mut(&mut index.index),

@@ -1,6 +1,7 @@
 //! The copy of a body that the CPU runs: the user's own code, with a few small changes.
 
 use super::call::associated_function;
+use super::counting::Counter;
 use super::expression::hoisted_axes;
 use super::{binding, team};
 use crate::analyse::{CaptureTable, Owner};
@@ -28,6 +29,7 @@ fn imports(runtime: &TokenStream) -> TokenStream {
 }
 
 /// Edits the analysed `body` of a closure macro, and returns the statements that must precede it.
+/// If it `counts`, loops do their checks [once](super::counting).
 pub(super) fn prepare_kernel(
     body: &mut Expr,
     owner: Owner,
@@ -35,9 +37,11 @@ pub(super) fn prepare_kernel(
     captures: &CaptureTable,
     indices: &[Ident],
     fast: &Ident,
+    counts: bool,
 ) -> TokenStream {
     let is_host = owner == Owner::HostKernel;
-    Rewriter { runtime, captures, indices, fast, is_host }.visit_expr_mut(body);
+    Rewriter { runtime, captures, indices, fast, is_host, counts: counts && !is_host, counter: None }
+        .visit_expr_mut(body);
     binding::dereference_captures(body, captures, true);
     Restorer.visit_expr_mut(body);
     let own = indices.iter().enumerate().map(|(position, index)| (own_index(position), index));
@@ -51,7 +55,8 @@ pub(crate) fn prepare_function(block: &mut Block, runtime: &TokenStream) -> syn:
     let mut body: Expr = parse_quote!(#block);
     crate::macros::expand(&mut body)?;
     let (captures, fast) = (&CaptureTable::default(), &own_index(0));
-    Rewriter { runtime, captures, indices: &[], fast, is_host: false }.visit_expr_mut(&mut body);
+    Rewriter { runtime, captures, indices: &[], fast, is_host: false, counts: false, counter: None }
+        .visit_expr_mut(&mut body);
     Restorer.visit_expr_mut(&mut body);
     if let Expr::Block(rewritten) = body {
         *block = rewritten.block;
@@ -72,6 +77,8 @@ struct Rewriter<'a> {
     fast: &'a Ident,
     /// A host kernel is arbitrary Rust, with its own `Index` types, methods and macros.
     is_host: bool,
+    counts: bool,
+    counter: Option<Counter>,
 }
 
 impl Rewriter<'_> {
@@ -85,19 +92,31 @@ impl Rewriter<'_> {
 impl VisitMut for Rewriter<'_> {
     fn visit_expr_index_mut(&mut self, site: &mut ExprIndex) {
         let axes = hoisted_axes(site, self.captures, self.indices);
+        let counted = self.counter.as_mut().map_or(0, |counter| counter.axes(site, self.captures));
         visit_mut::visit_expr_index_mut(self, site);
+        let in_loop = (counted != 0).then(Counter::fits).map(|fits| quote!(.and(#fits, #counted)));
         let (runtime, fast, index) = (self.runtime, self.fast, &mut site.index);
         match (self.is_host, axes) {
             (true, 0) => {}
             (true, _) => OwnIndices(self.indices, runtime).visit_expr_mut(index),
-            (false, 0) => **index = parse_quote!(#runtime::Hoisted::checked(#index)),
+            (false, 0) if counted == 0 => **index = parse_quote!(#runtime::Hoisted::checked(#index)),
             // The `match` keeps the user's code out of the `unsafe` block.
             (false, _) => {
                 **index = parse_quote!(match #index {
-                    // SAFETY: the launch sets `fast` only where these axes are in bounds.
-                    __kokkos_at => unsafe { #runtime::Hoisted::new(#fast, #axes, __kokkos_at) },
+                    // SAFETY: the launch sets `fast` only where its axes are in bounds, and so does a loop.
+                    __kokkos_at => unsafe { #runtime::Hoisted::new(#fast, #axes, __kokkos_at) #in_loop },
                 });
             }
+        }
+    }
+
+    fn visit_expr_for_loop_mut(&mut self, each: &mut syn::ExprForLoop) {
+        let counter = Counter::of(each).filter(|_| self.counts);
+        self.visit_expr_mut(&mut each.expr);
+        self.counter = counter;
+        self.visit_block_mut(&mut each.body);
+        if let Some(counter) = self.counter.take() {
+            counter.finish(each, self.runtime, self.fast);
         }
     }
 

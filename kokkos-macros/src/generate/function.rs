@@ -148,8 +148,15 @@ pub(crate) fn device_fn(input: ClosureInput) -> Result<TokenStream> {
     let parameter = quote!((#pattern_syntax, #arguments_number));
     let syntax = function_syntax(runtime, None, Some(&names), &[parameter], slots[1], &body_syntax);
 
-    let prologue =
-        cpu::prepare_kernel(&mut body, Owner::DeviceFn, runtime, &analysis.captures, &[], &hidden("fast"));
+    let prologue = cpu::prepare_kernel(
+        &mut body,
+        Owner::DeviceFn,
+        runtime,
+        &analysis.captures,
+        &[],
+        &hidden("fast"),
+        false,
+    );
     let (list, hygiene) = (
         capture_list(runtime, Owner::DeviceFn, &analysis.captures),
         hygiene_checks(runtime, &analysis.mentions),

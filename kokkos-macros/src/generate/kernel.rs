@@ -1,7 +1,7 @@
 //! Puts the parts of a kernel together.
 
 use super::translate::{Translator, hygiene_checks, optional, quiet, unreachable};
-use super::{binding, cpu, team};
+use super::{binding, cpu, lockstep, team};
 use crate::analyse::{self, Capture, CaptureTable, Owner, Subscript, Write};
 use crate::parse::{ClosureInput, index_parameter};
 use proc_macro2::{Span, TokenStream};
@@ -41,7 +41,26 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput) -> Result<TokenStream> {
         (body_syntax, quote!(#signature.probe(|#bindings, [#(#indices),*]| #output #probe);))
     };
     let read_facts = translator.facts(&probe);
-    let prologue = cpu::prepare_kernel(&mut body, owner, runtime, &analysis.captures, &indices, &fast);
+    let prepare = |body: &mut syn::Expr, counts| {
+        cpu::prepare_kernel(body, owner, runtime, &analysis.captures, &indices, &fast, counts)
+    };
+    let mut plain = body.clone();
+    prepare(&mut plain, false);
+    let prologue = prepare(&mut body, true);
+
+    let [first, values, together] = ["first", "values", "together"].map(hidden);
+    let lockstep = if let (Owner::Kernel, [index]) = (owner, &indices[..]) {
+        lockstep::form(runtime, &plain, index, [&first, &values])
+    } else {
+        None
+    };
+    let lockstep = lockstep.map_or(quote!(()), |form| {
+        quote!(#signature.together(#[inline(always)] move |#bindings, #first, #values| {
+            #prologue
+            let #fast = true;
+            #form
+        }))
+    });
 
     let (list, usages) =
         (capture_list(runtime, owner, &analysis.captures), analysis.captures.iter().map(usage));
@@ -67,6 +86,8 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput) -> Result<TokenStream> {
             #body
         });
         #quiet
+        let #together = #lockstep;
+        #quiet
         let #facts = #signature.facts(|#signature| { #read_facts });
         #quiet
         let #syntax = {
@@ -87,7 +108,7 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput) -> Result<TokenStream> {
         };
         let #scratch = [#(#scratch_types.bytes(&#scratch_extents)),*];
         // SAFETY: all of these come from one body, which has passed the write rule.
-        unsafe { #runtime::Kernel::<_, #runtime::#kind>::new(#captures, #syntax, #run, #facts, &#scratch) }
+        unsafe { #runtime::Kernel::<_, #runtime::#kind>::new(#captures, #syntax, (#run, #together), #facts, &#scratch) }
     }))
 }
 

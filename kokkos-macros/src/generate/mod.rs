@@ -3,10 +3,12 @@
 mod binding;
 mod call;
 mod control;
+mod counting;
 mod cpu;
 mod expression;
 mod function;
 mod kernel;
+mod lockstep;
 mod operator;
 mod pattern;
 mod team;

@@ -3,6 +3,7 @@
 use super::private::Privates;
 use crate::simd::Simd;
 use kokkos_core::backend::Launch;
+use kokkos_core::kernel::lockstep::{LANES, Lanes};
 use kokkos_core::kernel::{Body, Proof};
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -95,6 +96,16 @@ unsafe fn each<J: Body<N>, const N: usize>(
     values: &mut [MaybeUninit<J::Output>],
 ) {
     let mut position = 0;
+    if const { J::HAS_LOCKSTEP } && proof != Proof::None {
+        let mut together = Lanes::EMPTY;
+        // SAFETY: the caller's promise.
+        while values.len() - position >= LANES
+            && unsafe { body.run_together(proof, first[0] + position, &mut together) }
+        {
+            values[position..][..LANES].copy_from_slice(&together.0);
+            position += LANES;
+        }
+    }
     while position < values.len() {
         let mut index = first;
         // SAFETY: the caller's promise. The indices are in a range, so they do not overflow.

@@ -1,0 +1,75 @@
+//! On the CPU, an innermost `for k in a..b` checks its bounds once against the views that it indexes with `k`.
+
+use super::binding;
+use super::kernel::hidden;
+use crate::analyse::{CaptureTable, Subscript, subscripts};
+use crate::parse::{identifiers, plain_name, unwrapped};
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, ExprForLoop, ExprIndex, Ident, Pat, PatIdent, RangeLimits, parse_quote};
+
+pub(super) struct Counter {
+    variable: Ident,
+    /// Each capture and axis that the variable is a subscript of.
+    bounds: Vec<(Ident, usize)>,
+}
+
+/// Looks for what rules a loop out: another inside it, or a binding that hides its variable.
+struct Obstacles<'a>(&'a Ident, bool);
+
+impl VisitMut for Obstacles<'_> {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        self.1 |= matches!(expr, Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_));
+        visit_mut::visit_expr_mut(self, expr);
+    }
+
+    fn visit_pat_ident_mut(&mut self, binding: &mut PatIdent) {
+        self.1 |= binding.ident == *self.0;
+        visit_mut::visit_pat_ident_mut(self, binding);
+    }
+}
+
+impl Counter {
+    pub(super) fn of(each: &mut ExprForLoop) -> Option<Self> {
+        let Pat::Ident(PatIdent { ident, by_ref: None, mutability: None, subpat: None, .. }) = &*each.pat
+        else {
+            return None;
+        };
+        let is_range = matches!(unwrapped(&each.expr), Expr::Range(range) if matches!(range.limits, RangeLimits::HalfOpen(_)));
+        let mut obstacles = Obstacles(ident, false);
+        obstacles.visit_block_mut(&mut each.body);
+        // A loop between literals is unrolled, and its checks hoisted with it.
+        (is_range && !obstacles.1 && !identifiers(each.expr.to_token_stream()).is_empty())
+            .then(|| Self { variable: ident.clone(), bounds: Vec::new() })
+    }
+
+    /// The name of what tells whether the loop's bounds fit.
+    pub(super) fn fits() -> Ident {
+        hidden("fits")
+    }
+
+    /// The mask of the axes of `site` that the loop checks.
+    pub(super) fn axes(&mut self, site: &ExprIndex, captures: &CaptureTable) -> u8 {
+        let Some((view, _)) = plain_name(&site.expr).and_then(|name| captures.lookup(name)) else { return 0 };
+        let axes = subscripts(&site.index, std::slice::from_ref(&self.variable))
+            .into_iter()
+            .zip(0..u8::BITS as usize);
+        let own = axes.filter(|(subscript, _)| *subscript == Subscript::Bare(0)).map(|(_, axis)| axis);
+        own.inspect(|&axis| self.bounds.push((view.binding(view.path.root.span()), axis)))
+            .map(|axis| 1 << axis)
+            .sum()
+    }
+
+    /// Makes the loop do those checks.
+    pub(super) fn finish(self, each: &mut ExprForLoop, runtime: &TokenStream, fast: &Ident) {
+        let (Self { variable, bounds }, fits, range) = (self, Self::fits(), &each.expr);
+        if bounds.is_empty() {
+            return;
+        }
+        let (views, axes): (Vec<Expr>, Vec<usize>) =
+            bounds.iter().map(|(view, axis)| (binding::as_held(view), axis)).unzip();
+        *each.expr = parse_quote!(#runtime::counting::within(#range, #fast, [#(#runtime::counting::Bounded::bound(&#views, #axes)),*]));
+        *each.pat = parse_quote!((#variable, #fits));
+    }
+}
