@@ -53,8 +53,11 @@ fn nested_and_two_dimensional_loops_reduce_as_a_grid(space: &Subject) -> Outcome
         )?;
         assert_eq!(sums, (expected, expected), "{size} threads, {lanes} lanes");
     }
-    let many = team_kernel!(|team, r| team.reduce(0..3, Sum, |c| r + c));
-    assert_eq!(parallel_reduce("many", space.teams(600_001), MaxLoc, many)?, Some((1_800_003, 600_000)));
+    for (size, teams) in [(0, 600_001), (64, 3001), (128, 3001)] {
+        let many = team_kernel!(|team, r| (team.reduce(0..3, Sum, |c| r + c), r));
+        let found = parallel_reduce("many", space.teams(teams).team_size(size), (MaxLoc, Sum), many)?;
+        assert_eq!(found, (Some((3 * teams, teams - 1)), teams * (teams - 1) / 2), "{size} threads");
+    }
     Ok(())
 }
 

@@ -8,22 +8,21 @@ use kokkos_core::ir::syntax::Line;
 
 /// A value whose C++ type lists the primitive fields of `element`.
 pub(super) fn fields(element: &Type) -> String {
-    fn collect(ty: &Type, offset: usize, out: &mut Vec<String>) {
+    fn layout(ty: &Type, offset: usize) -> String {
         match ty {
-            Type::Number(number) => out.push(format!("Field<{offset}, {}>", number_name(*number))),
-            Type::Complex(part) => collect(&Type::Array(Type::Number(*part).into(), 2), offset, out),
+            Type::Number(number) => format!("Field<{offset}, {}>", number_name(*number)),
+            Type::Complex(part) => layout(&Type::Array(Type::Number(*part).into(), 2), offset),
             Type::Array(item, len) => {
-                (0..*len).for_each(|k| collect(item, offset + k * item.layout().size, out))
+                format!("Items<{offset}, {len}, {}, {}>", item.layout().size, layout(item, 0))
             }
             Type::Record(record) => {
-                record.fields.iter().for_each(|field| collect(&field.ty, offset + field.offset, out))
+                let each = record.fields.iter().map(|field| layout(&field.ty, offset + field.offset));
+                format!("Fields<{}>", Vec::from_iter(each).join(", "))
             }
-            _ => out.push(format!("Field<{offset}, bool>")),
+            _ => format!("Field<{offset}, bool>"),
         }
     }
-    let mut each = Vec::new();
-    collect(element, 0, &mut each);
-    format!("Fields<{}>{{}}", each.join(", "))
+    format!("{}{{}}", layout(element, 0))
 }
 
 impl Function<'_> {

@@ -75,6 +75,7 @@ pub(crate) fn generate(
         Pattern::Scan => device_code!("scan.cu"),
     };
     let (library, teams) = (library(kernel), teams.unwrap_or_default());
+    let threads = variant.block_threads();
     let (pointer, pointee) = if profile.captures_spill { (" const*", "*") } else { ("", "") };
     let each = printer
         .entry_parameters
@@ -82,9 +83,9 @@ pub(crate) fn generate(
         .map(|(declaration, name)| (format!(", {declaration}"), format!(", {name}")));
     let (parameters, read_only): (String, String) = each.unzip();
     let source = format!(
-        "{library}{COLLECTIVES}{teams}{text}{pattern}\
+        "{library}constexpr int THREADS = {threads};\n{COLLECTIVES}{teams}{text}{pattern}\
          struct Arguments {{\n  Launch launch;\n  Pattern pattern;\n  Kernel::Values{pointer} values;\n}};\n\n\
-         extern \"C\" __global__ void __launch_bounds__(256) {ENTRY_NAME}(const __grid_constant__ Arguments arguments{parameters}) {{\n  \
+         extern \"C\" __global__ void __launch_bounds__(THREADS) {ENTRY_NAME}(const __grid_constant__ Arguments arguments{parameters}) {{\n  \
          run_pattern<Kernel>(arguments.launch, arguments.pattern, {{{pointee}arguments.values{read_only}}});\n}}\n"
     );
     Ok(Program { source, sites: printer.module.sites })

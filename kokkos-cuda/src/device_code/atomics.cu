@@ -2,11 +2,24 @@
 
 enum class Atomic { Load, Store, Exchange, Add, Sub, Min, Max, And, Or, Xor };
 
-template <u64 AT, class T> struct Field {
-  using Type = T;
-  static T* of(const void* element) { return (T*)((u8*)element + AT); }
+template <class T> struct FieldAt {
+  u64 offset;
+  T* of(const void* element) const { return (T*)((u8*)element + offset); }
 };
-template <class... Each> struct Fields {};
+
+// The layout of an element. `each` visits its primitive fields.
+template <u64 AT, class T> struct Field {
+  template <class Visit> static __forceinline__ void each(u64 start, Visit visit) { visit(FieldAt<T>{start + AT}); }
+};
+template <class... Each> struct Fields {
+  template <class Visit> static __forceinline__ void each(u64 start, Visit visit) { (Each::each(start, visit), ...); }
+};
+template <u64 AT, u64 LEN, u64 SIZE, class Item> struct Items {
+  template <class Visit> static __forceinline__ void each(u64 start, Visit visit) {
+#pragma unroll(LEN > 0 && LEN * SIZE <= 256 ? LEN : 1)
+    for (u64 k = 0; k != LEN; ++k) Item::each(start + AT + k * SIZE, visit);
+  }
+};
 
 // Replaces `*at` with what `next` makes of it. A small field is updated through the word around it.
 template <class T, class Next> inline T swap_until_done(T* at, Next next) {
@@ -54,9 +67,9 @@ template <Atomic OP, class T> __forceinline__ T update_field(T* at, T value) {
   }
 }
 
-template <Atomic OP, class T, class... Each> __forceinline__ T update(Fields<Each...>, T* at, const T& value) {
+template <Atomic OP, class T, class Layout> __forceinline__ T update(Layout, T* at, const T& value) {
   T old{};
-  ((*Each::of(&old) = update_field<OP>(Each::of(at), *Each::of(&value))), ...);
+  Layout::each(0, [&](auto field) { *field.of(&old) = update_field<OP>(field.of(at), *field.of(&value)); });
   return old;
 }
 
@@ -78,7 +91,9 @@ template <class T, int N> __forceinline__ void make_private(Span<T, N>& view, u3
 }
 
 // Zeros are passed over, so the gaps of a strided view stay untouched. It follows a barrier.
-template <class T, int N, class... Each> __forceinline__ void merge_private(Fields<Each...>, const Span<T, N>& copy, T* view) {
+template <class T, int N, class Layout> __forceinline__ void merge_private(Layout, const Span<T, N>& copy, T* view) {
   for (u32 k = thread_in_block(); k < reach(copy); k += blockDim.x * blockDim.y)
-    ((*Each::of(copy.data + k) != 0 ? void(update_field<Atomic::Add>(Each::of(view + k), *Each::of(copy.data + k))) : void()), ...);
+    Layout::each(0, [&](auto field) {
+      if (auto sum = *field.of(copy.data + k); sum != 0) update_field<Atomic::Add>(field.of(view + k), sum);
+    });
 }

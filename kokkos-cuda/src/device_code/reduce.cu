@@ -3,7 +3,7 @@
 // Runs, warps, tiles, blocks and groups of blocks each cover an aligned power of two of the indices, so
 // each is a subtree of the one tree that the CPU builds too. A right child beyond the end is left out.
 
-constexpr int GROUP_RUNS = 4, GROUP = THREADS * GROUP_RUNS;
+constexpr int GROUP = 1024, GROUP_RUNS = GROUP / THREADS;
 
 struct Pattern {
   u64 tiles_per_block;

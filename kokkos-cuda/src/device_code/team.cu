@@ -7,33 +7,22 @@ template <class P> inline P* slots() {
   return of_warp;
 }
 
-// N consecutive threads of the block.
+// N consecutive threads: a part of a warp, or the whole block.
 template <int N> struct Threads {
+  static_assert(N <= 32 || N == THREADS);
   static constexpr int SIZE = N, LANES = N < 32 ? N : 32;
 
   static u32 rank() { return threadIdx.x % N; }
   static u32 mask() { return ~0u >> (32 - LANES) << (threadIdx.x % 32 / LANES * LANES); }
 
-  // A barrier's number is a constant, or the block would reserve them all.
-  template <int NUMBER = 0> static __forceinline__ bool named_barrier(bool holds) {
-    if constexpr (NUMBER + 1 < THREADS / N)
-      if (threadIdx.x / N != NUMBER) return named_barrier<NUMBER + 1>(holds);
-    u32 result;
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; barrier.red.or.pred p, %2, %3, p; selp.u32 %0, 1, 0, p; }"
-                 : "=r"(result) : "r"(u32(holds)), "n"(NUMBER + 1), "n"(N) : "memory");
-    return result;
-  }
-
   static __forceinline__ void sync() {
     if constexpr (N == THREADS) __syncthreads();
-    else if constexpr (N > 32) named_barrier(false);
     else if constexpr (N > 1) __syncwarp(mask());
   }
 
   // A barrier too.
   static __forceinline__ bool any(bool holds) {
     if constexpr (N == THREADS) return __syncthreads_or(holds);
-    else if constexpr (N > 32) return named_barrier(holds);
     else return sync(), __any_sync(mask(), holds);
   }
 
@@ -47,7 +36,7 @@ template <int N> struct Threads {
     } else if constexpr (N <= 32) {
       return shuffle(value, from, mask(), N);
     } else {
-      P* slot = slots<P>() + threadIdx.x / N * (N / 32);
+      P* slot = slots<P>();
       sync();
       if (rank() == from) *slot = value;
       sync();
@@ -146,19 +135,18 @@ __forceinline__ P group_tree(Joining joining, const Leaves<AXES>& box, u64 first
     P right = shuffle_down(tree, distance, Group::mask());
     if (threadIdx.x % (2 * distance) == 0 && exists(start + distance / UNIT * chunk)) tree = R::join(joining, tree, right);
   }
-  constexpr int STEP = UNIT > 32 ? UNIT : 32;
-  if constexpr (Group::SIZE > STEP) {
-    P* own = slots<P>() + threadIdx.x / 32;
+  if constexpr (Group::SIZE > 32 && UNIT <= 32) {
     Group::sync();
-    if (threadIdx.x % STEP == 0) *own = tree;
+    if (threadIdx.x % 32 == 0) slots<P>()[threadIdx.x / 32] = tree;
     Group::sync();
-    if (Group::rank() != 0) return tree;
+    if (threadIdx.x >= 32) return tree;
+    tree = slots<P>()[threadIdx.x % WARPS];
 #pragma unroll
-    for (int distance = STEP; distance < Group::SIZE; distance *= 2)
-#pragma unroll
-      for (int left = 0; left < Group::SIZE; left += 2 * distance)
-        if (exists((left + distance) / UNIT * chunk)) own[left / 32] = R::join(joining, own[left / 32], own[(left + distance) / 32]);
-    tree = *own;
+    for (int distance = 1; distance < WARPS; distance *= 2) {
+      P right = shuffle_down(tree, distance);
+      u32 warp = threadIdx.x + distance;
+      if (threadIdx.x % (2 * distance) == 0 && warp < WARPS && exists(warp * (32 / UNIT) * chunk)) tree = R::join(joining, tree, right);
+    }
   }
   return tree;
 }
@@ -195,7 +183,7 @@ __forceinline__ P team_scan(Faults<Group>& faults, Joining joining, const Leaves
       Group::sync();
       if (threadIdx.x % 32 == 0) slots<P>()[threadIdx.x / 32] = of_warp;
       Group::sync();
-      of_warp = sweep_up<R, GROUP_WARPS>(joining, slots<P>()[threadIdx.x / Group::SIZE * GROUP_WARPS + threadIdx.x % GROUP_WARPS]);
+      of_warp = sweep_up<R, GROUP_WARPS>(joining, slots<P>()[threadIdx.x % GROUP_WARPS]);
     }
     P tree = shuffle(of_warp, GROUP_WARPS - 1, Group::mask(), LANES);
     u32 height = rust::trailing_ones(n);

@@ -1,6 +1,6 @@
 // Moving values of any type between lanes, and the steps of a scan that teams and whole launches share.
 
-constexpr int THREADS = 256, WARPS = THREADS / 32;
+constexpr int WARPS = THREADS / 32;
 
 extern __shared__ __align__(16) u8 shared[];
 

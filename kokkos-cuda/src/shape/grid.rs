@@ -45,9 +45,9 @@ impl Grid {
         Self { words: smallvec![tiles], ..Self::of_tiles(all_tiles.div_ceil(tiles), MAX_THREADS, usize::MAX) }
     }
 
-    /// A reduction's grid that counts positions, not tiles.
-    pub(super) fn counting(self, tile: usize) -> Self {
-        Self { words: smallvec![self.words[0].saturating_mul(tile)], ..self }
+    /// A reduction's grid for a league, which counts positions, not tiles.
+    pub(super) fn for_league(self, tile: usize, threads: usize) -> Self {
+        Self { words: smallvec![self.words[0].saturating_mul(tile)], threads: [threads as u32, 1], ..self }
     }
 
     pub(super) fn of_box(launch: &Launch<'_>, runs: usize, most_blocks: usize) -> Self {

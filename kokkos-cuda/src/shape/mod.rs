@@ -45,6 +45,11 @@ impl Variant {
     pub(crate) fn plain() -> Self {
         Self { width: 1, runs: 1, ..Self::default() }
     }
+
+    /// The most threads in a block. Teams share a block only if each fits in a warp.
+    pub(crate) fn block_threads(&self) -> usize {
+        if self.team_size > 32 { self.team_size } else { grid::MAX_THREADS }
+    }
 }
 
 /// Everything about one launch that is arithmetic.
@@ -82,7 +87,7 @@ impl Shape {
         if let Some(team) = profile.team {
             (variant.team_size, variant.vector_length) =
                 teams::sizes(launch.hints, team.nests, leaves, scratch, room);
-            block_scratch = scratch * (grid::MAX_THREADS / variant.team_size);
+            block_scratch = scratch * (variant.block_threads() / variant.team_size);
             variant.spills = block_scratch > room;
         }
         let shared_scratch = if variant.spills { 0 } else { block_scratch };
@@ -124,24 +129,20 @@ impl Shape {
             most_blocks = most_blocks.min(teams::spilling_blocks(block_scratch, processors));
         }
         let per_thread = variant.width * variant.runs;
-        let per_block = if profile.team.is_some() {
-            grid::MAX_THREADS / variant.team_size
-        } else {
-            grid::MAX_THREADS * per_thread
-        };
+        let threads = variant.block_threads();
+        let per_block =
+            if profile.team.is_some() { threads / variant.team_size } else { threads * per_thread };
         let grid = match (profile.pattern, profile.team) {
-            (Pattern::For, Some(_)) => {
-                Grid::of_tiles(leaves.div_ceil(per_block), grid::MAX_THREADS, most_blocks)
-            }
+            (Pattern::For, Some(_)) => Grid::of_tiles(leaves.div_ceil(per_block), threads, most_blocks),
             (Pattern::For, None) if launch.ranges.len() == 1 => {
                 Grid::of_range(leaves, per_thread, processors, most_blocks)
             }
             (Pattern::For, None) => Grid::of_box(launch, variant.runs, most_blocks),
             (Pattern::Reduce, Some(_)) => {
-                Grid::of_reduction(leaves, per_block, most_blocks).counting(per_block)
+                Grid::of_reduction(leaves, per_block, most_blocks).for_league(per_block, threads)
             }
             (Pattern::Reduce, None) => Grid::of_reduction(leaves, per_block, most_blocks),
-            (Pattern::Scan, _) => Grid::of_tiles(leaves.div_ceil(per_block), grid::MAX_THREADS, usize::MAX),
+            (Pattern::Scan, _) => Grid::of_tiles(leaves.div_ceil(per_block), threads, usize::MAX),
         };
         variant.loops = grid.words.len() > 1
             && grid.blocks.iter().zip(&grid.words).any(|(&blocks, &tiles)| tiles > blocks as usize);

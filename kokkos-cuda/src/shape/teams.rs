@@ -10,7 +10,7 @@ const DEFAULT_VECTOR_LENGTH: usize = 8;
 /// The global memory that the scratch of all running teams may take, unless one team needs more.
 const SPILL_BYTES: usize = 1 << 30;
 
-/// The team's size and vector length. A block's teams share `room` for their `scratch` bytes each.
+/// The team's size and vector length. A team grows until `MAX_THREADS` threads' scratch fits in `room`.
 pub(super) fn sizes(
     hints: &Hints,
     nests: bool,
