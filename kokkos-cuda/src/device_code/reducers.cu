@@ -151,8 +151,6 @@ template <class P> struct Published {
         u64 word = words[k];
         halves[k] = u32(word), is_whole &= word >> 32 != 0;
       }
-      // Hundreds of blocks poll the same lines, and would hold up the writer.
-      if (!is_whole) __nanosleep(200);
     }
     return bit_cast<P>(halves);
   }

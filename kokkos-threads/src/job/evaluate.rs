@@ -66,7 +66,11 @@ impl<J: Body<N>, const N: usize> Evaluator<J, N> {
                         &self.body,
                         run,
                         #[inline(always)]
-                        move |body, run| each(body, Proof::for_walk(N, FIRST_IS_INNER), first, inner, run),
+                        move |body, run| {
+                            // A captured `inner` would not be a constant here, and the loop would stay scalar.
+                            let inner = if FIRST_IS_INNER { 0 } else { N - 1 };
+                            each(body, Proof::for_walk(N, FIRST_IS_INNER), first, inner, run)
+                        },
                     );
                 } else {
                     self.run_checked(first, inner, run);
@@ -98,10 +102,11 @@ unsafe fn each<J: Body<N>, const N: usize>(
     let mut position = 0;
     if const { J::HAS_LOCKSTEP } && proof != Proof::None {
         let mut together = Lanes::EMPTY;
-        // SAFETY: the caller's promise.
-        while values.len() - position >= LANES
-            && unsafe { body.run_together(proof, first[0] + position, &mut together) }
-        {
+        while values.len() - position >= LANES {
+            // SAFETY: the caller's promise.
+            if !unsafe { body.run_together(proof, first[0] + position, &mut together) } {
+                break;
+            }
             values[position..][..LANES].copy_from_slice(&together.0);
             position += LANES;
         }
