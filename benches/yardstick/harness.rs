@@ -71,12 +71,12 @@ pub(crate) fn noise<T: Real>(space: &Space, len: usize, seed: u32) -> Result<Vie
 
 /// Shows `check` the host's copy of each chunk of `views`, with the chunk's first index.
 pub(crate) fn for_each_chunk<T: Element, const N: usize>(
-    views: [&View<T>; N],
+    views: [&ViewRef<T, 1>; N],
     mut check: impl FnMut(usize, [&[T]; N]),
 ) -> Result<()> {
     const CHUNK: usize = 1 << 20;
     for start in (0..views[0].len()).step_by(CHUNK) {
-        let chunk = |view: &&View<T>| view.slice(start..view.len().min(start + CHUNK))?.to_vec();
+        let chunk = |view: &&ViewRef<T, 1>| view.slice(start..view.len().min(start + CHUNK))?.to_vec();
         let chunks = views.iter().map(chunk).collect::<Result<Vec<_>>>()?;
         check(start, std::array::from_fn(|k| &chunks[k][..]));
     }

@@ -10,9 +10,10 @@ fn words(space: &Space, n: usize) -> Result<View<u32>> {
     Ok(words)
 }
 
-pub(crate) fn scan(space: &Space, n: usize) -> Result<f64> {
+pub(crate) fn scan(space: &Space, n: usize, skew: usize) -> Result<f64> {
     let (words, mut sums, mut total) =
-        (words(space, n)?, View::zeros(space, "sums", [n])?, View::zeros(space, "total", [])?);
+        (words(space, n + skew)?, View::zeros(space, "sums", [n + 2 * skew])?, View::zeros(space, "total", [])?);
+    let (words, mut sums) = (words.slice(skew..)?, sums.slice_mut(2 * skew..)?);
     let time = median(space, 15, 1, || {
         parallel_scan_into(
             "scan",
@@ -34,8 +35,9 @@ pub(crate) fn scan(space: &Space, n: usize) -> Result<f64> {
     Ok(time)
 }
 
-pub(crate) fn histogram(space: &Space, n: usize) -> Result<f64> {
-    let (words, mut bins, mut runs) = (words(space, n)?, View::<u32>::zeros(space, "bins", [256])?, 0);
+pub(crate) fn histogram(space: &Space, n: usize, skew: usize) -> Result<f64> {
+    let (words, mut bins, mut runs) = (words(space, n + skew)?, View::<u32>::zeros(space, "bins", [256])?, 0);
+    let words = words.slice(skew..)?;
     let time = median(space, 5, 1, || {
         runs += 1;
         let count = kernel!(|i| {
@@ -44,13 +46,14 @@ pub(crate) fn histogram(space: &Space, n: usize) -> Result<f64> {
         parallel_for("count", space.range(0..n), count)
     })?;
     let mut serial = [0; 256];
-    (0..n as u32).for_each(|i| serial[mix(i) as usize & 255] += runs);
+    (skew..n + skew).for_each(|i| serial[mix(i as u32) as usize & 255] += runs);
     assert_eq!(bins.to_vec()?, serial);
     Ok(time)
 }
 
-pub(crate) fn copy_and_sort(space: &Space, n: usize) -> Result<f64> {
-    let (words, mut keys) = (words(space, n)?, View::zeros(space, "keys", [n])?);
+pub(crate) fn copy_and_sort(space: &Space, n: usize, skew: usize) -> Result<f64> {
+    let (words, mut keys) = (words(space, n + skew)?, View::zeros(space, "keys", [n + 2 * skew])?);
+    let (words, mut keys) = (words.slice(skew..)?, keys.slice_mut(2 * skew..)?);
     let time =
         median(space, 3, 1, || deep_copy(space, &mut keys, &words).and_then(|()| sort(space, &mut keys)))?;
     let mut serial = words.to_vec()?;

@@ -30,7 +30,7 @@ fn a_host_kernels_own_threads_and_atomics_are_sound() -> Outcome {
     let space = Threads::with_threads(2)?;
     let (mut count, x, flag) =
         (View::<usize>::zeros(&space, "count", [1])?, view_of(&space, "x", &[2]), AtomicBool::new(false));
-    let spawn = host_kernel!(|i| std::thread::scope(|scope| for step in vec![x[i]; 4] {
+    let spawn = host_kernel!(|i| std::thread::scope(|scope| for step in std::iter::repeat_n(x[i], 4) {
         flag.store(true, Ordering::Relaxed);
         let add = || {
             for _ in 0..200_000 {
