@@ -11,8 +11,11 @@ fn words(space: &Space, n: usize) -> Result<View<u32>> {
 }
 
 pub(crate) fn scan(space: &Space, n: usize, skew: usize) -> Result<f64> {
-    let (words, mut sums, mut total) =
-        (words(space, n + skew)?, View::zeros(space, "sums", [n + 2 * skew])?, View::zeros(space, "total", [])?);
+    let (words, mut sums, mut total) = (
+        words(space, n + skew)?,
+        View::zeros(space, "sums", [n + 2 * skew])?,
+        View::zeros(space, "total", [])?,
+    );
     let (words, mut sums) = (words.slice(skew..)?, sums.slice_mut(2 * skew..)?);
     let time = median(space, 15, 1, || {
         parallel_scan_into(

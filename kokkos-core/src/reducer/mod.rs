@@ -15,6 +15,7 @@ pub use destination::{ResultViews, Target};
 pub use extreme::{Loc, Max, MaxLoc, Min, MinLoc};
 pub use position::Position;
 pub use prefix::{Prefixes, Scan, sweep_down, sweep_up};
+pub(crate) use tree::block_of;
 pub use tree::{BLOCK, Subtrees};
 
 use crate::ir::{Data, Reduction};

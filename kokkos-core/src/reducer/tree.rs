@@ -9,13 +9,18 @@ use std::mem::MaybeUninit;
 /// The number of leaves that [`Reducer::block`] joins.
 pub const BLOCK: usize = 256;
 
-/// Joins level by level, with lengths known at compile time, which vectorises.
 #[inline(always)]
 pub(super) fn block<V, I: Position, R: Reducer<V, I>>(
     reducer: &R,
     value: impl Fn(usize) -> V,
     first: I,
 ) -> R::Partial {
+    block_of(|left, right| reducer.join(left, right), |k| reducer.lift(value(k), first.ahead(k)))
+}
+
+/// Joins level by level, with lengths known at compile time, which vectorises.
+#[inline(always)]
+pub(crate) fn block_of<P: Copy>(join: impl Fn(P, P) -> P, leaf: impl Fn(usize) -> P) -> P {
     #[inline(always)]
     fn level<P: Copy, const N: usize>(join: &impl Fn(P, P) -> P, below: impl Fn(usize) -> P) -> [P; N] {
         let mut joined = [MaybeUninit::uninit(); N];
@@ -25,8 +30,7 @@ pub(super) fn block<V, I: Position, R: Reducer<V, I>>(
         // SAFETY: the loop wrote every element, and `MaybeUninit` has the layout of its contents.
         unsafe { joined.as_ptr().cast::<[P; N]>().read() }
     }
-    let join = |left, right| reducer.join(left, right);
-    let nodes: [_; BLOCK / 2] = level(&join, |k| reducer.lift(value(k), first.ahead(k)));
+    let nodes: [_; BLOCK / 2] = level(&join, leaf);
     let nodes: [_; BLOCK / 4] = level(&join, |k| nodes[k]);
     let nodes: [_; BLOCK / 8] = level(&join, |k| nodes[k]);
     let nodes: [_; BLOCK / 16] = level(&join, |k| nodes[k]);

@@ -8,7 +8,7 @@ pub mod shadow;
 
 pub use scratch::{Scratch, ScratchType};
 
-use crate::reducer::{BLOCK, Prefixes, Subtrees};
+use crate::reducer::{BLOCK, Prefixes, Subtrees, block_of};
 use crate::view::Integer;
 use crate::{Position, Reducer, Scan};
 use std::mem::MaybeUninit;
@@ -110,25 +110,28 @@ fn tree<V: Copy, I: Position, R: Reducer<V, I>>(
         (0..len).for_each(|k| trees.push(1, leaf(k), join));
         return trees.finish(join);
     }
-    let mut buffers = [[const { MaybeUninit::uninit() }; BLOCK]; 2];
-    for done in (0..len).step_by(BLOCK) {
-        let [mut level, mut above] = buffers.each_mut();
-        let mut count = BLOCK.min(len - done);
-        for (k, slot) in level[..count].iter_mut().enumerate() {
+    let mut done = 0;
+    let mut leaves = [const { MaybeUninit::uninit() }; BLOCK];
+    while len - done >= BLOCK {
+        for (k, slot) in leaves.iter_mut().enumerate() {
             slot.write(leaf(done + k));
         }
-        // Pairs join level by level, and an odd one out moves up as it is.
-        // SAFETY: each level has initialised its first `count` slots.
-        unsafe {
-            while count > 1 {
-                above[count / 2] = level[count - 1];
-                for (slot, pair) in above.iter_mut().zip(level[..count].as_chunks::<2>().0) {
-                    slot.write(join(pair[0].assume_init(), pair[1].assume_init()));
-                }
-                (count, level, above) = (count.div_ceil(2), above, level);
-            }
-            trees.push(1, level[0].assume_init(), join);
+        // SAFETY: the loop has written every slot.
+        trees.push(BLOCK, block_of(join, |k| unsafe { leaves[k].assume_init() }), join);
+        done += BLOCK;
+    }
+    // What is left is short, so its subtrees stay in registers.
+    while len - done >= 8 {
+        let mut eight = [reducer.identity(); 8];
+        for (k, slot) in eight.iter_mut().enumerate() {
+            *slot = leaf(done + k);
         }
+        let [a, b, c, d, e, f, g, h] = eight;
+        trees.push(8, join(join(join(a, b), join(c, d)), join(join(e, f), join(g, h))), join);
+        done += 8;
+    }
+    for k in done..len {
+        trees.push(1, leaf(k), join);
     }
     trees.finish(join)
 }
