@@ -76,6 +76,8 @@ pub(crate) fn generate(
     };
     let (library, teams) = (library(kernel), teams.unwrap_or_default());
     let threads = variant.block_threads();
+    let resident =
+        variant.resident_blocks(profile.pattern).map_or(String::new(), |blocks| format!(", {blocks}"));
     let (pointer, pointee) = if profile.captures_spill { (" const*", "*") } else { ("", "") };
     let each = printer
         .entry_parameters
@@ -85,7 +87,7 @@ pub(crate) fn generate(
     let source = format!(
         "{library}constexpr int THREADS = {threads};\n{COLLECTIVES}{teams}{text}{pattern}\
          struct Arguments {{\n  Launch launch;\n  Pattern pattern;\n  Kernel::Values{pointer} values;\n}};\n\n\
-         extern \"C\" __global__ void __launch_bounds__(THREADS) {ENTRY_NAME}(const __grid_constant__ Arguments arguments{parameters}) {{\n  \
+         extern \"C\" __global__ void __launch_bounds__(THREADS{resident}) {ENTRY_NAME}(const __grid_constant__ Arguments arguments{parameters}) {{\n  \
          run_pattern<Kernel>(arguments.launch, arguments.pattern, {{{pointee}arguments.values{read_only}}});\n}}\n"
     );
     Ok(Program { source, sites: printer.module.sites })

@@ -288,6 +288,11 @@ impl<'a> Function<'a> {
         self.lines[line] = format!("{}{text}", "  ".repeat(self.depth));
     }
 
+    /// Whether any array has been indexed since `line`.
+    pub(super) fn has_indexed_an_array(&self, line: usize) -> bool {
+        self.lines[line..].iter().any(|line| line.contains(".at["))
+    }
+
     pub(super) fn open_join(&mut self) -> Join {
         Join { line: self.reserve_line(), depth: self.depth, value: None, is_reached: false }
     }

@@ -126,7 +126,8 @@ impl<'a> Printer<'a> {
         let (mut members, mut loads, mut stores) = (String::new(), String::new(), String::new());
         for staged in &self.profile.staged {
             let name = &self.names[staged.capture];
-            let pack = format!("Pack<{}, WIDTH>", self.module.type_name(&staged.element));
+            let kind = if self.variant.is_aligned { "Pack" } else { "Array" };
+            let pack = format!("{kind}<{}, WIDTH>", self.module.type_name(&staged.element));
             let memory = format!("*({pack}*)(bound.{name}.data + first)");
             let write = self.kernel.syntax.captures[staged.capture].write;
             members += &format!("    {pack} {name};\n");

@@ -72,10 +72,9 @@ impl Function<'_> {
             if !extents.is_empty() {
                 let beyond: String =
                     extents.iter().map(|extent| format!(" || u64({end}) > {extent}")).collect();
-                this.fill_line(
-                    choice,
-                    &format!("if (rust::is_negative({}){beyond}) _Pragma(\"unroll 1\")", next.code),
-                );
+                // The checked copy is best small, but an array stays in registers only if every loop over it unrolls.
+                let pragma = if this.has_indexed_an_array(choice) { "" } else { " _Pragma(\"unroll 1\")" };
+                this.fill_line(choice, &format!("if (rust::is_negative({}){beyond}){pragma}", next.code));
                 this.emit("else");
                 print(this, extents)?;
             }

@@ -103,8 +103,9 @@ __forceinline__ P group_tree(Joining joining, const Leaves<AXES>& box, u64 first
     return R::lift(joining, value(index), index);
   };
   u32 width = LANES > 1 && count >= 4 * Group::SIZE ? 4 : 1, lane = threadIdx.x % LANES;
-  u64 pass = LANES * width, chunk = rust::max(pass, rust::next_power_of_two((count - 1) / UNITS + 1)), start = Group::rank() / UNIT * chunk;
-  u64 passes = start < count ? (rust::min(chunk, count - start) - 1) / pass + 1 : 0;
+  u64 pass = LANES * width, chunk = UNITS == 1 ? count : rust::max(pass, rust::next_power_of_two((count - 1) / UNITS + 1));
+  u64 start = Group::rank() / UNIT * chunk;
+  u64 passes = start < count ? (rust::min(chunk, count - start) - 1 >> rust::ilog2(u32(pass))) + 1 : 0;
   P tree{}, waiting[MAX_HEIGHT];
 #pragma unroll 1
   for (u64 n = 0; n < passes; ++n) {

@@ -26,6 +26,8 @@ pub(crate) struct Variant {
     /// Each thread takes `runs` runs of `width` consecutive indices.
     pub(crate) width: usize,
     pub(crate) runs: usize,
+    /// Whether a run of each staged view can move in one access.
+    pub(crate) is_aligned: bool,
     pub(crate) first_is_inner: bool,
     /// Whether a box has more tiles than its grid has blocks.
     pub(crate) loops: bool,
@@ -44,6 +46,11 @@ pub(crate) struct Variant {
 impl Variant {
     pub(crate) fn plain() -> Self {
         Self { width: 1, runs: 1, ..Self::default() }
+    }
+
+    /// The blocks that a processor should have room for. A scan's blocks wait on each other, so it needs many.
+    pub(crate) fn resident_blocks(&self, pattern: Pattern) -> Option<usize> {
+        (pattern == Pattern::Scan && self.runs > 2).then_some(4)
     }
 
     /// The most threads in a block. Teams share a block only if each fits in a warp.
@@ -122,6 +129,7 @@ impl Shape {
         // SAFETY: the caller's promise.
         unsafe { body.visit_views(&mut |view| _ = survey(view)) };
         (variant.width, variant.runs) = profile.per_thread(is_aligned, leaves);
+        variant.is_aligned = is_aligned;
 
         let mut most_blocks =
             if variant.privates == 0 { usize::MAX } else { PRIVATE_BLOCKS_PER_PROCESSOR * processors };

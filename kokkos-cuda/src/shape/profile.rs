@@ -110,7 +110,10 @@ impl Profile {
 
     /// The width of a thread's runs, and how many it takes.
     pub(super) fn per_thread(&self, is_aligned: bool, len: usize) -> (usize, usize) {
-        let width = if is_aligned { self.full_width() } else { 1 };
+        // Long runs save shuffles, which is worth narrow accesses with gaps between them.
+        let saves_shuffles =
+            self.pattern == Pattern::Scan || self.pattern == Pattern::Reduce && self.full_width() >= 4;
+        let width = if is_aligned || saves_shuffles { self.full_width() } else { 1 };
         let runs = match (self.is_light, self.pattern) {
             (false, _) => 1,
             (true, Pattern::For) if width > 1 => 1,
