@@ -97,6 +97,31 @@ fn one_generic_kernel_serves_every_type(space: &Subject) -> Outcome {
     Ok(())
 }
 
+#[derive(Clone, Copy, kokkos::Capture)]
+struct Disguise(u8);
+
+static SHORT: std::sync::OnceLock<Span<'static, f64, 1>> = std::sync::OnceLock::new();
+
+impl std::ops::Deref for Disguise {
+    type Target = Span<'static, f64, 1>;
+
+    fn deref(&self) -> &Self::Target {
+        SHORT.get().unwrap()
+    }
+}
+
+#[test]
+fn a_span_behind_deref_keeps_its_checks() -> Outcome {
+    let space = Threads::with_threads(1)?;
+    let span = Box::leak(Box::new(view_of(&space, "short", &[1.0; 3]))).host()?;
+    SHORT.get_or_init(|| span);
+    let disguise = Disguise(0);
+    let sum = |len| parallel_reduce("overrun", space.range(0..len), Sum, kernel!(|i| disguise[i]));
+    assert_eq!(sum(3)?, 3.0);
+    assert_error(sum(4), kokkos::ErrorKind::Fault, &["`short`", "extent 3"]);
+    Ok(())
+}
+
 suite!(
     fields_are_captured_one_by_one,
     values_are_copied_when_the_kernel_is_made,

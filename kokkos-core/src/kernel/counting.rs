@@ -1,12 +1,18 @@
 //! Bounds checks that a `for` over a range does once, for the subscripts that are its variable.
 
 use super::{Held, OwnSpan};
-use crate::Span;
 use crate::view::Integer;
+use crate::{SharedSpan, Span};
 use std::ops::Range;
 
 /// A capture as a body holds it.
 pub trait Bounded {
+    /// Whether the launch knows its extents. Another capture may lead, through `Deref`, to a span that it does not.
+    #[inline(always)]
+    fn is_view(&self) -> bool {
+        false
+    }
+
     /// The extent of `axis` if it is a view. Anything else keeps its own checks.
     #[inline(always)]
     fn bound(&self, _axis: usize) -> usize {
@@ -21,13 +27,18 @@ macro_rules! views {
     ($($span:ident)*) => {$(
         impl<T, const N: usize> Bounded for Held<$span<'_, T, N>> {
             #[inline(always)]
+            fn is_view(&self) -> bool {
+                true
+            }
+
+            #[inline(always)]
             fn bound(&self, axis: usize) -> usize {
                 self.0.extents().get(axis).map_or(0, |&extent| extent)
             }
         }
     )*};
 }
-views!(Span OwnSpan);
+views!(Span OwnSpan SharedSpan);
 
 /// Pairs each value of `range` with whether this is the fast loop, and all are indices below every bound.
 #[inline(always)]

@@ -82,8 +82,8 @@ pub(crate) struct Capture {
     pub(super) shared: Option<TokenStream>,
     pub(super) only_adds: bool,
     /// A team's scratch array is no capture, but obeys the same rules.
-    pub(super) is_scratch: bool,
-    number: usize,
+    pub(crate) is_scratch: bool,
+    pub(crate) number: usize,
 }
 
 impl Capture {

@@ -3,8 +3,9 @@
 use super::call::associated_function;
 use super::counting::Counter;
 use super::expression::hoisted_axes;
+use super::kernel::hidden;
 use super::{binding, team};
-use crate::analyse::{CaptureTable, Owner};
+use crate::analyse::{Capture, CaptureTable, Owner};
 use crate::macros::{Intrinsic, visit_arguments};
 use crate::parse::plain_name;
 use proc_macro2::{Span, TokenStream};
@@ -28,6 +29,11 @@ fn imports(runtime: &TokenStream) -> TokenStream {
     quote!(#[allow(unused_imports)] use #runtime::{Powi as _, Special as _};)
 }
 
+/// The name of what tells whether `capture` is a view. The launch checks nothing else.
+fn is_view(capture: &Capture) -> Ident {
+    hidden(&format!("is_view_{}", capture.number))
+}
+
 /// Edits the analysed `body` of a closure macro, and returns the statements that must precede it.
 /// If it `counts`, loops do their checks [once](super::counting).
 pub(super) fn prepare_kernel(
@@ -47,7 +53,13 @@ pub(super) fn prepare_kernel(
     let own = indices.iter().enumerate().map(|(position, index)| (own_index(position), index));
     let own = own.filter(|_| is_host).map(|(own, index)| quote!(let #own = #index;));
     let imports = imports(runtime);
-    quote!(#imports #(#own)*)
+    let indexed =
+        captures.iter().filter(|capture| !is_host && !indices.is_empty() && !capture.sites.is_empty());
+    let kinds = indexed.map(|capture| {
+        let (name, held) = (is_view(capture), capture.binding(capture.path.root.span()));
+        quote!(let #name = #runtime::counting::Bounded::is_view(&#held);)
+    });
+    quote!(#imports #(#own)* #(#kinds)*)
 }
 
 /// Edits the body of a marked function, and returns the attributes that the function needs.
@@ -94,6 +106,7 @@ impl VisitMut for Rewriter<'_> {
         let axes = hoisted_axes(site, self.captures, self.indices);
         let counted = self.counter.as_mut().map_or(0, |counter| counter.axes(site, self.captures));
         visit_mut::visit_expr_index_mut(self, site);
+        let viewed = plain_name(&site.expr).and_then(|name| self.captures.lookup(name)).filter(|_| axes != 0);
         let in_loop = (counted != 0).then(Counter::fits).map(|fits| quote!(.and(#fits, #counted)));
         let (runtime, fast, index) = (self.runtime, self.fast, &mut site.index);
         match (self.is_host, axes) {
@@ -102,6 +115,9 @@ impl VisitMut for Rewriter<'_> {
             (false, 0) if counted == 0 => **index = parse_quote!(#runtime::Hoisted::checked(#index)),
             // The `match` keeps the user's code out of the `unsafe` block.
             (false, _) => {
+                let viewed =
+                    viewed.filter(|(capture, _)| !capture.is_scratch).map(|(capture, _)| is_view(capture));
+                let fast = viewed.map_or(quote!(false), |is_view| quote!(#fast & #is_view));
                 **index = parse_quote!(match #index {
                     // SAFETY: the launch sets `fast` only where its axes are in bounds, and so does a loop.
                     __kokkos_at => unsafe { #runtime::Hoisted::new(#fast, #axes, __kokkos_at) #in_loop },
