@@ -110,30 +110,44 @@ fn tree<V: Copy, I: Position, R: Reducer<V, I>>(
         (0..len).for_each(|k| trees.push(1, leaf(k), join));
         return trees.finish(join);
     }
+    let mut buffer = [const { MaybeUninit::uninit() }; BLOCK];
     let mut done = 0;
-    let mut leaves = [const { MaybeUninit::uninit() }; BLOCK];
-    while len - done >= BLOCK {
+    while done < len {
+        // Too few for a block, so these subtrees stay in registers.
+        if (8..BLOCK).contains(&(len - done)) {
+            let mut eight = [reducer.identity(); 8];
+            for (k, slot) in eight.iter_mut().enumerate() {
+                *slot = leaf(done + k);
+            }
+            let [a, b, c, d, e, f, g, h] = eight;
+            trees.push(8, join(join(join(a, b), join(c, d)), join(join(e, f), join(g, h))), join);
+            done += 8;
+            continue;
+        }
+        let leaves = &mut buffer[..BLOCK.min(len - done)];
         for (k, slot) in leaves.iter_mut().enumerate() {
             slot.write(leaf(done + k));
         }
-        // SAFETY: the loop has written every slot.
-        trees.push(BLOCK, block_of(join, |k| unsafe { leaves[k].assume_init() }), join);
-        done += BLOCK;
-    }
-    // What is left is short, so its subtrees stay in registers.
-    while len - done >= 8 {
-        let mut eight = [reducer.identity(); 8];
-        for (k, slot) in eight.iter_mut().enumerate() {
-            *slot = leaf(done + k);
-        }
-        let [a, b, c, d, e, f, g, h] = eight;
-        trees.push(8, join(join(join(a, b), join(c, d)), join(join(e, f), join(g, h))), join);
-        done += 8;
-    }
-    for k in done..len {
-        trees.push(1, leaf(k), join);
+        done += leaves.len();
+        // SAFETY: the loop has written every slot, and `MaybeUninit` has the layout of its contents.
+        let leaves = unsafe { std::slice::from_raw_parts(leaves.as_ptr().cast(), leaves.len()) };
+        push_leaves::<V, I, R>(reducer, leaves, &mut trees);
     }
     trees.finish(join)
+}
+
+/// Appends at most a block. It is out of line, so kernels with one reducer share it and build sooner.
+#[inline(never)]
+fn push_leaves<V, I: Position, R: Reducer<V, I>>(
+    reducer: &R,
+    leaves: &[R::Partial],
+    trees: &mut Subtrees<R::Partial>,
+) {
+    let join = |left, right| reducer.join(left, right);
+    if leaves.len() == BLOCK {
+        return trees.push(BLOCK, block_of(join, |k| leaves[k]), join);
+    }
+    leaves.iter().for_each(|&leaf| trees.push(1, leaf, join));
 }
 
 /// One index of `team.scan`. The macro gives it both closures in turn, so they can use the same view.
