@@ -16,7 +16,7 @@ pub use extreme::{Loc, Max, MaxLoc, Min, MinLoc};
 pub use position::Position;
 pub use prefix::{Prefixes, Scan, sweep_down, sweep_up};
 pub(crate) use tree::block_of;
-pub use tree::{BLOCK, Subtrees};
+pub use tree::{BLOCK, MAX_BUFFERED_SIZE, Subtrees};
 
 use crate::ir::{Data, Reduction};
 

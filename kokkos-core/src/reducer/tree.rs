@@ -8,6 +8,8 @@ use std::mem::MaybeUninit;
 
 /// The number of leaves that [`Reducer::block`] joins.
 pub const BLOCK: usize = 256;
+/// Larger values are joined one at a time, not a block at a time, to spare the stack.
+pub const MAX_BUFFERED_SIZE: usize = 64;
 
 #[inline(always)]
 pub(super) fn block<V, I: Position, R: Reducer<V, I>>(

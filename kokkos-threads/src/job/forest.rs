@@ -3,15 +3,13 @@
 use super::interleave::WAYS;
 use super::outlet::Outlet;
 use crate::simd::Simd;
-use kokkos_core::backend::{BLOCK, Leaves, Sink, Subtrees};
+use kokkos_core::backend::{BLOCK, Leaves, MAX_BUFFERED_SIZE, Sink, Subtrees};
 use kokkos_core::{Position, Reducer};
 use smallvec::SmallVec;
 use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-/// Larger values are joined one at a time, to spare the stack.
-const MAX_BUFFERED_SIZE: usize = 64;
 /// Interleaved parts are several pages apart, and take turns of a few cache lines.
 const MIN_PART: usize = 16 * BLOCK;
 const PIECE: usize = 64;

@@ -8,14 +8,11 @@ pub mod shadow;
 
 pub use scratch::{Scratch, ScratchType};
 
-use crate::reducer::{BLOCK, Prefixes, Subtrees, block_of};
+use crate::reducer::{BLOCK, MAX_BUFFERED_SIZE, Prefixes, Subtrees, block_of};
 use crate::view::Integer;
 use crate::{Position, Reducer, Scan};
 use std::mem::MaybeUninit;
 use std::ops::Range;
-
-/// Larger values are joined one at a time, to spare the stack.
-const MAX_BUFFERED_SIZE: usize = 64;
 
 /// A team loop's range, from bounds of any integer type.
 #[inline(always)]
