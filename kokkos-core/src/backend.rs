@@ -67,12 +67,14 @@ pub trait Backend: Sized {
     ) -> Result<Ticket>;
 }
 
-/// One launch over a box that is not empty, and whose [`Leaves`] do not overflow.
+/// One launch over a box that is not empty.
 pub struct Launch<'a> {
     /// The user's name for it.
     pub label: &'a str,
     /// Its indices on each axis.
     pub ranges: &'a [Range<usize>],
+    /// Its indices in the order of a reduction.
+    pub leaves: &'a Leaves,
     /// The part of each range in which the hoisted checks pass.
     pub fast: &'a [Range<usize>],
     /// Whether the first index should vary fastest, and not the last.
@@ -91,11 +93,6 @@ impl Launch<'_> {
     /// How many indices it has.
     pub fn count(&self) -> usize {
         self.ranges.iter().map(Range::len).product()
-    }
-
-    /// Its indices in the order of a reduction.
-    pub fn leaves(&self) -> Leaves {
-        Leaves::of(self.ranges).expect("the pattern has checked the box")
     }
 }
 

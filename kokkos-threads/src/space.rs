@@ -90,7 +90,7 @@ impl Backend for Threads {
         reducer: R,
         sink: Sink<'_, R::Partial>,
     ) -> Result<Ticket> {
-        let plan = self.plan(launch, launch.leaves().len, body);
+        let plan = self.plan(launch, launch.leaves.len, body);
         let caller_waits = matches!(sink, Sink::Caller(_));
         // SAFETY: as in `launch_for`. The caller's result outlives the job, since a lane's wait cannot fail.
         let job = unsafe { ReduceJob::new(launch, body, self.0.simd(), reducer, sink, &plan) };

@@ -42,6 +42,39 @@ fn writes_beyond_a_subview_touch_nothing(space: &Subject) -> Outcome {
     Ok(())
 }
 
+fn literal_subscripts_are_checked_where_they_run(space: &Subject) -> Outcome {
+    for (width, used) in [(4, 4), (3, 3), (3, 4), (0, 0), (0, 1)] {
+        let mut planes = View::<u32, 2>::zeros(space, "planes", [width, 5000])?;
+        let each = kernel!(|i| for q in 0..=3 {
+            if q < used {
+                planes[[q, i]] = 7;
+            }
+        });
+        parallel_for("each", space.range(0..5000), each)?;
+        if used > width {
+            assert_error(space.fence(), Fault, &["each", &format!("index {width} "), "axis 0"]);
+            continue;
+        }
+        assert!(planes.to_vec()?.iter().all(|&value| value == 7));
+        let last = parallel_reduce("last", space.range(0..5000), Sum, kernel!(|i| planes[[3, i]]));
+        match width {
+            4 => assert_eq!(last?, 35_000),
+            _ => assert_error(
+                last.and(Ok(())).or_else(|error| space.fence().and(Err(error))),
+                Fault,
+                &["last", "index 3 "],
+            ),
+        }
+        let hidden = kernel!(|i| for q in 0..1 {
+            let q = q + 9;
+            planes[[q, i]] = 0;
+        });
+        parallel_for("hidden", space.range(0..5000), hidden)?;
+        assert_error(space.fence(), Fault, &["hidden", "index 9 "]);
+    }
+    Ok(())
+}
+
 fn arithmetic_faults_have_rusts_words(space: &Subject) -> Outcome {
     let (x, table) = (view_of(space, "x", &[i32::MIN, -1, 0, 40]), [1, 2, 3]);
     let line = line_of("forty / zero");
@@ -206,6 +239,7 @@ suite!(
     a_counting_loop_faults_exactly_where_it_overruns,
     a_bounds_fault_names_kernel_view_index_and_line,
     writes_beyond_a_subview_touch_nothing,
+    literal_subscripts_are_checked_where_they_run,
     arithmetic_faults_have_rusts_words,
     poison_follows_data_queued_while_held,
     poison_lasts_until_the_whole_view_is_replaced,

@@ -31,6 +31,23 @@ fn team_reductions_have_the_bits_of_whole_ones(space: &Subject) -> Outcome {
     Ok(())
 }
 
+fn a_nested_sum_of_any_length_is_the_defined_tree(space: &Subject) -> Outcome {
+    let values = noise(600);
+    let (x, mut sums) = (view_of(space, "x", &values), View::<[f64; 3], 2>::zeros(space, "sums", [20, 30])?);
+    let product = |len| tree_by(&Vec::from_iter(values[..len].iter().map(|x| 1.0 + x * 1e-5)), |a, b| a * b);
+    let expected = Vec::from_iter((1..=600).flat_map(|len| [tree(&values[..len]), product(len), -0.0]));
+    for (size, lanes) in SHAPES.into_iter().chain([(32, 16)]) {
+        let rows = team_kernel!(|team, t| team.for_each(0..30, |r| {
+            let len = 30 * t + r + 1;
+            let (sum, zero) = team.reduce(0..len, (Sum, Sum), |k| (x[k], -0.0));
+            sums[[t, r]] = [sum, team.reduce(0..len, Prod, |k| 1.0 + x[k] * 1e-5), zero];
+        }));
+        parallel_for("rows", space.teams(20).team_size(size).vector_length(lanes), rows)?;
+        assert!(bits(sums.to_vec()?.as_flattened()) == bits(&expected), "{size} threads, {lanes} lanes");
+    }
+    Ok(())
+}
+
 fn nested_and_two_dimensional_loops_reduce_as_a_grid(space: &Subject) -> Outcome {
     let extents @ [a, b, c, d] = [3, 5, 37, 21];
     let u = View::from_slice(space, "u", extents, &noise(a * b * c * d))?;
@@ -209,6 +226,7 @@ fn a_fault_in_one_lane_stops_its_team(space: &Subject) -> Outcome {
 
 suite!(
     team_reductions_have_the_bits_of_whole_ones,
+    a_nested_sum_of_any_length_is_the_defined_tree,
     nested_and_two_dimensional_loops_reduce_as_a_grid,
     every_reducer_works_in_a_team,
     team_scans_have_the_defined_bits,

@@ -76,7 +76,7 @@ impl Encoder {
     }
 
     /// Makes room for a value, and lets `fields` write into it, given where it starts.
-    #[inline]
+    #[inline(always)]
     pub fn record(&mut self, layout: Layout, fields: impl FnOnce(&mut Self, usize)) {
         let start = self.position.next_multiple_of(layout.align);
         self.len = self.len.max(start + layout.size);
@@ -108,12 +108,20 @@ impl Encoder {
         });
     }
 
+    /// Appends consecutive words.
+    #[inline]
+    pub fn words<const N: usize>(&mut self, words: [usize; N]) {
+        self.record(Layout::of::<[usize; N]>(), |out, start| {
+            out.bytes[start..start + size_of_val(&words)].copy_from_slice(bytemuck::cast_slice(&words));
+        });
+    }
+
     /// The address, the view's number for fault reports, then each axis's extent and stride.
     pub(crate) fn span<T, const N: usize>(&mut self, raw: &RawSpan<T, N>) {
-        [raw.data.expose_provenance(), self.views].encode(self);
+        self.words([raw.data.expose_provenance(), self.views]);
         self.views += 1;
         for axis in 0..N {
-            [raw.extents[axis], raw.strides[axis]].encode(self);
+            self.words([raw.extents[axis], raw.strides[axis]]);
         }
     }
 

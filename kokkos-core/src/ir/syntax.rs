@@ -69,6 +69,8 @@ pub struct Usage {
     pub escapes: bool,
     /// The subscripts of each place that indexes it.
     pub sites: &'static [&'static [Subscript]],
+    /// The extents that its literal subscripts need, on the first axes. A CPU's fast loop does not check those.
+    pub least_extents: &'static [usize],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -20,23 +20,23 @@ pub(crate) struct Footprint<'a> {
 }
 
 impl<'a> Footprint<'a> {
+    #[inline(always)]
+    pub(crate) fn empty() -> Self {
+        Self { accesses: SmallVec::new(), fast: SmallVec::new(), has_unit_strides: [true; 2], leader: None }
+    }
+
+    /// Fills an empty footprint in place, since it is too large to move.
+    ///
     /// # Safety
     /// The kernel's views are still borrowed.
-    pub(crate) unsafe fn of(body: &'a dyn AnyBody, ranges: &[Range<usize>]) -> Self {
-        let mut footprint = Self {
-            accesses: SmallVec::new(),
-            fast: ranges.into(),
-            has_unit_strides: [true; 2],
-            leader: None,
-        };
+    pub(crate) unsafe fn survey(&mut self, body: &'a dyn AnyBody, ranges: &[Range<usize>]) {
+        ranges.iter().for_each(|range| self.fast.push(range.clone()));
         let usages = body.syntax().captures;
         // SAFETY: the caller's promise.
-        unsafe { body.visit_views(&mut |view| footprint.add(&view, usages, ranges)) };
-        for (fast, range) in footprint.fast.iter_mut().zip(ranges).filter(|(fast, _)| fast.start >= fast.end)
-        {
+        unsafe { body.visit_views(&mut |view| self.add(&view, usages, ranges)) };
+        for (fast, range) in self.fast.iter_mut().zip(ranges).filter(|(fast, _)| fast.start >= fast.end) {
             *fast = range.start..range.start;
         }
-        footprint
     }
 
     fn add(&mut self, view: &ViewInfo<'a>, usages: &[Usage], ranges: &[Range<usize>]) {
@@ -51,6 +51,9 @@ impl<'a> Footprint<'a> {
                     *fast = fast.start.max(in_bounds.start)..fast.end.min(in_bounds.end);
                 }
             }
+        }
+        if usage.least_extents.iter().zip(view.extents).any(|(least, extent)| least > extent) {
+            self.fast[0].end = 0;
         }
         for (holds, first_is_inner) in self.has_unit_strides.iter_mut().zip([false, true]) {
             let axis = Proof::for_walk(ranges.len(), first_is_inner).unit_axis(view.strides.len());
@@ -68,7 +71,10 @@ impl<'a> Footprint<'a> {
             self.leader = strides.map(|(first, last)| (is_written, first < last)).or(self.leader);
         }
         let mode = if is_written { Mode::Update } else { Mode::Read };
-        self.accesses.push(Access { view: view.placement, region: reach(view, usage, ranges), mode });
+        self.accesses.push(Access::whole(view.placement, mode));
+        if let Some(access) = self.accesses.last_mut().filter(|_| !usage.escapes) {
+            narrow_to_reach(&mut access.region, view, usage, ranges);
+        }
     }
 
     /// Whether the written view, or else the first view, lies in memory with the first index fastest.
@@ -103,13 +109,8 @@ fn shifted(range: &Range<usize>, offset: i64) -> Range<usize> {
     shift(range.start)..shift(range.end)
 }
 
-/// The box of `view` that the indices in `ranges` can touch.
-fn reach(view: &ViewInfo<'_>, usage: &Usage, ranges: &[Range<usize>]) -> Region {
-    let whole = view.placement.region;
-    if usage.escapes {
-        return whole;
-    }
-    let mut region = whole;
+/// Keeps the box of `view` that the indices in `ranges` can touch.
+fn narrow_to_reach(region: &mut Region, view: &ViewInfo<'_>, usage: &Usage, ranges: &[Range<usize>]) {
     for axis in 0..view.extents.len() {
         let touched = usage.sites.iter().map(|site| match site.get(axis) {
             // An index that wraps around lands anywhere.
@@ -119,8 +120,10 @@ fn reach(view: &ViewInfo<'_>, usage: &Usage, ranges: &[Range<usize>]) -> Region 
             _ => 0..usize::MAX,
         });
         let hull = touched.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
-        view.placement.narrow(&mut region, axis, hull.unwrap_or(0..0));
+        view.placement.narrow(region, axis, hull.unwrap_or(0..0));
     }
     // A write that misses the view is about to fault, and readers must wait to learn that.
-    if region.is_empty() && usage.write != Write::Never { whole } else { region }
+    if region.is_empty() && usage.write != Write::Never {
+        *region = view.placement.region;
+    }
 }

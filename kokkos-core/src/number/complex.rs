@@ -14,6 +14,7 @@ unsafe impl<T: Real> Element for Complex<T> {
 impl<T: Real> Accumulate for Complex<T> {
     const IS_EXACT: bool = false;
     const EMPTY_SUM: Self = Self::new(T::ZERO, T::ZERO);
+    const NEUTRAL_TERM: Self = Self::new(T::NEUTRAL_TERM, T::NEUTRAL_TERM);
     const EMPTY_PRODUCT: Self = Self::new(T::ONE, T::ZERO);
 
     #[inline(always)]

@@ -58,6 +58,8 @@ mod sealed {
         /// Whether no operation rounds.
         const IS_EXACT: bool;
         const EMPTY_SUM: Self;
+        /// What changes no bit when it is added: for a float, not 0 but −0.
+        const NEUTRAL_TERM: Self;
         const EMPTY_PRODUCT: Self;
 
         fn reducing_add(self, other: Self) -> Self;
@@ -198,6 +200,7 @@ macro_rules! accumulate {
         impl Accumulate for $number {
             const IS_EXACT: bool = $is_exact;
             const EMPTY_SUM: Self = Self::ZERO;
+            const NEUTRAL_TERM: Self = -0.0 as Self;
             const EMPTY_PRODUCT: Self = Self::ONE;
 
             #[inline(always)]

@@ -31,6 +31,17 @@ impl Lineage {
         }
     }
 
+    /// As assigning a clone, but for the same pages it counts no references.
+    pub(super) fn copy_from(&mut self, other: &Self) {
+        let pairs = || self.suspects.iter().zip(&other.suspects);
+        if self.suspects.len() == other.suspects.len() && pairs().all(|(a, b)| Arc::ptr_eq(&a.0, &b.0)) {
+            self.suspects.iter_mut().zip(&other.suspects).for_each(|(own, other)| own.1 = other.1);
+            self.fault.clone_from(&other.fault);
+        } else {
+            *self = other.clone();
+        }
+    }
+
     /// Keeps the first fault, which is the likeliest cause of the later ones.
     pub(super) fn blame(&mut self, fault: &Fault) {
         self.fault.get_or_insert_with(|| fault.clone());

@@ -21,25 +21,38 @@ impl Region {
         Self { rank: extents.len(), bounds }
     }
 
+    #[inline]
     fn bounds(&self) -> impl Iterator<Item = &(usize, usize)> {
         self.bounds.iter().take(self.rank)
     }
 
+    /// Becomes `other`, a box in the same allocation, which it mostly is already.
+    #[inline]
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        if !(self.contains(other) && other.contains(self)) {
+            *self = *other;
+        }
+    }
+
     /// Keeps the part of `axis` that lies in `range`, counted from this box's start.
+    #[inline]
     pub(crate) fn narrow(&mut self, axis: usize, range: Range<usize>) {
         let (start, end) = self.bounds[axis];
         let clamp = |offset: usize| start.saturating_add(offset).min(end);
         self.bounds[axis] = (clamp(range.start), clamp(range.end));
     }
 
+    #[inline]
     pub(crate) fn is_empty(&self) -> bool {
         self.bounds().any(|(start, end)| start >= end)
     }
 
+    #[inline]
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
         self.bounds().zip(other.bounds()).all(|(a, b)| a.0.max(b.0) < a.1.min(b.1))
     }
 
+    #[inline]
     pub(crate) fn contains(&self, other: &Self) -> bool {
         self.bounds().zip(other.bounds()).all(|(a, b)| a.0 <= b.0 && b.1 <= a.1)
     }

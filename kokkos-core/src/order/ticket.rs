@@ -111,6 +111,15 @@ impl Ticket {
         (&*self.page.queue as &dyn Any).downcast_ref()
     }
 
+    /// As assigning a clone, but within a page it counts no references.
+    #[inline]
+    pub(super) fn copy_from(&mut self, other: &Self) {
+        if !Arc::ptr_eq(&self.page, &other.page) {
+            self.page = other.page.clone();
+        }
+        self.number = other.number;
+    }
+
     pub(super) fn bit(&self) -> u64 {
         1 << (self.number - self.page.first)
     }
@@ -148,7 +157,7 @@ impl Ticket {
     /// Adds it to `tickets`, which needs only the last one of each queue.
     pub(crate) fn add_to(&self, tickets: &mut Tickets) {
         match tickets.iter_mut().find(|known| known.shares_queue(self)) {
-            Some(known) if known.number < self.number => *known = self.clone(),
+            Some(known) if known.number < self.number => known.copy_from(self),
             Some(_) => {}
             None => tickets.push(self.clone()),
         }

@@ -14,6 +14,13 @@ struct Record {
     written: Option<Written>,
 }
 
+impl Record {
+    fn renew(&mut self, region: &Region, ticket: &Ticket) {
+        self.region.copy_from(region);
+        self.ticket.copy_from(ticket);
+    }
+}
+
 struct Written {
     /// The view that a fault poisons, of which the work may touch only a part.
     view: Region,
@@ -29,7 +36,9 @@ pub(crate) struct Tracker {
 impl Tracker {
     /// Collects what `access` must follow, and what its result derives from.
     pub(super) fn consult(&mut self, access: &Access<'_>, after: &mut Tickets, lineage: &mut Lineage) {
-        self.retire();
+        if self.records.iter().any(|record| record.ticket.is_finished()) {
+            self.retire();
+        }
         let inherits = access.mode != Mode::Replace;
         if inherits && let Some((_, fault)) = self.poisoned.iter().find(|(at, _)| at.overlaps(&access.region))
         {
@@ -48,33 +57,57 @@ impl Tracker {
 
     /// Notes a read by unfinished work.
     pub(super) fn note_read(&mut self, region: &Region, ticket: &Ticket) {
-        self.records.retain(|old| {
-            let superseded = old.written.is_none()
+        let superseded = |old: &Record| {
+            old.written.is_none()
                 && old.ticket.shares_queue(ticket)
                 && old.ticket.number() <= ticket.number()
-                && region.contains(&old.region);
-            !superseded
-        });
-        self.push(Record { region: *region, ticket: ticket.clone(), written: None });
+                && region.contains(&old.region)
+        };
+        match self.keep_one(superseded) {
+            Some(record) => record.renew(region, ticket),
+            None => self.push(Record { region: *region, ticket: ticket.clone(), written: None }),
+        }
+    }
+
+    /// Drops the `superseded` records but one, which is cheaper to renew than to drop and make again.
+    fn keep_one(&mut self, superseded: impl Fn(&Record) -> bool) -> Option<&mut Record> {
+        let kept = self.records.iter().position(&superseded)?;
+        if kept + 1 < self.records.len() {
+            self.records.extract_if(kept + 1.., |old| superseded(old)).for_each(drop);
+        }
+        Some(&mut self.records[kept])
     }
 
     /// Notes a write. Without a ticket it has finished, and its lineage is settled.
     pub(super) fn note_write(&mut self, access: &Access<'_>, ticket: Option<&Ticket>, lineage: &Lineage) {
-        let view = access.view.region;
+        let view = &access.view.region;
+        if access.mode == Mode::Replace {
+            self.cure(view);
+        }
         // The new write follows all of these, and has either inherited their poison or cured it. But if it
         // shares its region, another host thread may have added one since it looked.
-        self.records.retain(|old| {
+        let superseded = |old: &Record| {
             let within_view = old.written.as_ref().is_none_or(|written| view.contains(&written.view));
-            !(access.view.fit != Fit::Part && within_view && access.region.contains(&old.region))
-        });
-        if access.mode == Mode::Replace {
-            self.cure(&view);
-        }
-        if let Some(ticket) = ticket {
-            let written = Some(Written { view, lineage: lineage.clone() });
-            self.push(Record { region: access.region, ticket: ticket.clone(), written });
-        } else if let Some(fault) = &lineage.fault {
-            poison(&mut self.poisoned, view, fault.clone());
+            access.view.fit != Fit::Part && within_view && access.region.contains(&old.region)
+        };
+        let Some(ticket) = ticket else {
+            self.records.retain(|old| !superseded(old));
+            if let Some(fault) = &lineage.fault {
+                poison(&mut self.poisoned, *view, fault.clone());
+            }
+            return;
+        };
+        let written = || Some(Written { view: *view, lineage: lineage.clone() });
+        let Some(record) = self.keep_one(superseded) else {
+            return self.push(Record { region: access.region, ticket: ticket.clone(), written: written() });
+        };
+        record.renew(&access.region, ticket);
+        match &mut record.written {
+            Some(old) => {
+                old.view.copy_from(view);
+                old.lineage.copy_from(lineage);
+            }
+            None => record.written = written(),
         }
     }
 
@@ -115,8 +148,10 @@ impl Tracker {
     fn push(&mut self, record: Record) {
         self.records.push(record);
         if self.records.len() > MAX_RECORDS {
+            let oldest =
+                self.records.iter().map(|record| &record.ticket).min_by_key(|ticket| ticket.number());
             // A failed poll is reported by whoever next waits for that queue.
-            let _ = self.records[0].ticket.poll();
+            let _ = oldest.map(Ticket::poll);
             self.retire();
         }
         if self.records.len() > MAX_RECORDS {

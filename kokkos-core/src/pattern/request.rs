@@ -59,8 +59,6 @@ impl<'a> Request<'a> {
         let scratch = self.scratch.iter().fold(0usize, |sum, &bytes| sum.saturating_add(bytes));
         let why = if let Some(range) = ranges.iter().find(|range| range.start > range.end) {
             format!("has the reversed range {range:?}; put the lower bound first")
-        } else if ranges.len() > 1 && !self.is_empty() && Leaves::of(ranges).is_none() {
-            format!("has too many indices in {ranges:?}; check the bounds")
         } else if scratch > MAX_SCRATCH_BYTES {
             format!(
                 "asks for {scratch} bytes of scratch for each team, but the limit is {MAX_SCRATCH_BYTES}; use a view"
@@ -89,9 +87,12 @@ impl<'a> Request<'a> {
     pub(super) fn run(&self, enqueue: &mut dyn FnMut(&Launch<'_>) -> Result<Ticket>) -> Result<()> {
         let Self { label, queue, ranges, hints, body, scratch, .. } = *self;
         self.check()?;
+        let mut footprint = Footprint::empty();
         // SAFETY: this request borrows the kernel.
-        let mut footprint = unsafe { Footprint::of(body, ranges) };
-        footprint.accesses.extend(self.totals.iter().map(|(view, _)| Access::whole(view, Mode::Update)));
+        unsafe { footprint.survey(body, ranges) };
+        for (view, _) in self.totals {
+            footprint.accesses.push(Access::whole(view, Mode::Update));
+        }
         for (view, _) in self.prefixes {
             let mut access = Access::whole(view, Mode::Update);
             view.narrow(&mut access.region, 0, ranges[0].clone());
@@ -101,6 +102,9 @@ impl<'a> Request<'a> {
         if self.is_empty() {
             return Ok(());
         }
+        let too_many = || format!("kernel `{label}` has too many indices in {ranges:?}; check the bounds");
+        let leaves = Leaves::of(ranges);
+        let leaves = leaves.as_ref().ok_or_else(|| Error::invalid(too_many()))?;
         let is_host_only = body.syntax().is_host_only;
         let first_is_inner = self.follows_layout && footprint.prefers_first_inner();
         let (fast, has_unit_strides) =
@@ -110,6 +114,7 @@ impl<'a> Request<'a> {
             let ticket = enqueue(&Launch {
                 label,
                 ranges,
+                leaves,
                 fast,
                 first_is_inner,
                 has_unit_strides,

@@ -33,6 +33,11 @@ macro_rules! elementwise {
                 total
             }
 
+            #[inline(always)]
+            fn padding(&self) -> Option<[T; N]> {
+                Reducer::<T>::padding(self).map(|padding| [padding; N])
+            }
+
             fn mark_this_impl_with_kokkos_function() -> Reduction {
                 Reduction::Each(Box::new(<Self as Reducer<T>>::mark_this_impl_with_kokkos_function()))
             }

@@ -7,7 +7,7 @@ use crate::number::Accumulate;
 use std::ops;
 
 macro_rules! reducers {
-    ($($(#[$doc:meta])* $name:ident<$($generic:ident: [$($bound:tt)*])?> for $value:ty, $is_exact:expr, $identity:expr, $join:expr;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident<$($generic:ident: [$($bound:tt)*])?> for $value:ty, $is_exact:expr, $identity:expr, $join:expr $(, padded with $padding:expr)?;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         pub struct $name;
@@ -35,6 +35,13 @@ macro_rules! reducers {
                 total
             }
 
+            $(
+                #[inline(always)]
+                fn padding(&self) -> Option<$value> {
+                    Some($padding)
+                }
+            )?
+
             fn mark_this_impl_with_kokkos_function() -> Reduction {
                 Reduction::builtin::<$value>(stringify!($name), $identity)
             }
@@ -44,7 +51,7 @@ macro_rules! reducers {
 
 reducers! {
     /// Adds the values. Integers wrap around.
-    Sum<T: [Accumulate]> for T, T::IS_EXACT, T::EMPTY_SUM, T::reducing_add;
+    Sum<T: [Accumulate]> for T, T::IS_EXACT, T::EMPTY_SUM, T::reducing_add, padded with T::NEUTRAL_TERM;
     /// Multiplies the values. Integers wrap around.
     Prod<T: [Accumulate]> for T, T::IS_EXACT, T::EMPTY_PRODUCT, T::reducing_mul;
     /// Whether every value is `true`.

@@ -15,8 +15,8 @@ pub use destination::{ResultViews, Target};
 pub use extreme::{Loc, Max, MaxLoc, Min, MinLoc};
 pub use position::Position;
 pub use prefix::{Prefixes, Scan, sweep_down, sweep_up};
-pub(crate) use tree::block_of;
 pub use tree::{BLOCK, MAX_BUFFERED_SIZE, Subtrees};
+pub(crate) use tree::{PADDED, padded_tree};
 
 use crate::ir::{Data, Reduction};
 
@@ -62,6 +62,13 @@ pub trait Reducer<V, I: Position = usize>: Data {
 
     #[doc(hidden)]
     fn mark_this_impl_with_kokkos_function() -> Reduction;
+
+    /// What changes no bit when it is joined on the right, if that is known. It can pad a tree.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn padding(&self) -> Option<Self::Partial> {
+        None
+    }
 
     /// The tree over the [`BLOCK`] indices from `first`, whose values are `value(0)`, `value(1)`, ….
     #[doc(hidden)]

@@ -22,7 +22,7 @@ pub(super) fn block<V, I: Position, R: Reducer<V, I>>(
 
 /// Joins level by level, with lengths known at compile time, which vectorises.
 #[inline(always)]
-pub(crate) fn block_of<P: Copy>(join: impl Fn(P, P) -> P, leaf: impl Fn(usize) -> P) -> P {
+fn block_of<P: Copy>(join: impl Fn(P, P) -> P, leaf: impl Fn(usize) -> P) -> P {
     #[inline(always)]
     fn level<P: Copy, const N: usize>(join: &impl Fn(P, P) -> P, below: impl Fn(usize) -> P) -> [P; N] {
         let mut joined = [MaybeUninit::uninit(); N];
@@ -40,6 +40,25 @@ pub(crate) fn block_of<P: Copy>(join: impl Fn(P, P) -> P, leaf: impl Fn(usize) -
     let nodes: [_; BLOCK / 64] = level(&join, |k| nodes[k]);
     let nodes: [_; BLOCK / 128] = level(&join, |k| nodes[k]);
     join(nodes[0], nodes[1])
+}
+
+/// [`padded_tree`] takes a multiple of this many leaves.
+pub(crate) const PADDED: usize = 16;
+
+/// The tree over at most a [`BLOCK`] of leaves. Its few branches suit lengths that cannot be predicted.
+#[inline(always)]
+pub(crate) fn padded_tree<P: Copy>(leaves: &[P], padding: P, join: impl Fn(P, P) -> P) -> P {
+    let sixteen = |leaves: &[P; PADDED]| {
+        let four = |k: usize| join(join(leaves[k], leaves[k + 1]), join(leaves[k + 2], leaves[k + 3]));
+        join(join(four(0), four(4)), join(four(8), four(12)))
+    };
+    let (groups, _) = leaves.as_chunks();
+    if let [only] = groups {
+        return sixteen(only);
+    }
+    let mut trees = [padding; BLOCK / PADDED];
+    trees.iter_mut().zip(groups).for_each(|(tree, group)| *tree = sixteen(group));
+    sixteen(&trees)
 }
 
 /// Builds the tree from left to right, as a binary counter: two subtrees of one height join at once.
@@ -69,6 +88,14 @@ impl<P: Copy> Subtrees<P> {
         }
         self.waiting[height].write(tree);
         self.leaves += leaves;
+    }
+
+    /// Appends `len` leaves, after a multiple of four.
+    #[inline]
+    pub fn push_leaves(&mut self, len: usize, leaf: impl Fn(usize) -> P, join: impl Fn(P, P) -> P + Copy) {
+        let (pair, in_fours) = (|k: usize| join(leaf(k), leaf(k + 1)), len / 4 * 4);
+        (0..in_fours).step_by(4).for_each(|k| self.push(4, join(pair(k), pair(k + 2)), join));
+        (in_fours..len).for_each(|k| self.push(1, leaf(k), join));
     }
 
     /// The whole tree, unless it is empty.

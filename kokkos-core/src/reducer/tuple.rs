@@ -35,6 +35,11 @@ macro_rules! tuples {
             }
 
             #[inline(always)]
+            fn padding(&self) -> Option<Self::Partial> {
+                Some(($(self.$position.padding()?,)*))
+            }
+
+            #[inline(always)]
             fn block(&self, value: impl Fn(usize) -> ($($value,)*), first: I) -> Self::Partial {
                 ($(self.$position.block(|k| value(k).$position, first),)*)
             }

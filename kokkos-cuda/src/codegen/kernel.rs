@@ -124,6 +124,7 @@ impl<'a> Printer<'a> {
 
     fn staging(&mut self) -> String {
         let (mut members, mut loads, mut stores) = (String::new(), String::new(), String::new());
+        let mut prefetches = String::new();
         for staged in &self.profile.staged {
             let name = &self.names[staged.capture];
             let kind = if self.variant.is_aligned { "Pack" } else { "Array" };
@@ -133,6 +134,7 @@ impl<'a> Printer<'a> {
             members += &format!("    {pack} {name};\n");
             if write != Write::Blind {
                 loads += &format!("    staged.{name} = {memory};\n");
+                prefetches += &format!("    prefetch_line(bound.{name}.data + index);\n");
             }
             if write != Write::Never {
                 stores += &format!("    {memory} = staged.{name};\n");
@@ -141,7 +143,8 @@ impl<'a> Printer<'a> {
         let parameters = "const Bound& bound, u64 first, Staged& staged";
         format!(
             "  struct Staged {{\n{members}  }};\n\n  static __forceinline__ void load({parameters}) {{\n{loads}  }}\n\n  \
-             static __forceinline__ void store({parameters}) {{\n{stores}  }}\n"
+             static __forceinline__ void store({parameters}) {{\n{stores}  }}\n\n  \
+             static __forceinline__ void prefetch(const Bound& bound, u64 index) {{\n{prefetches}  }}\n"
         )
     }
 

@@ -7,6 +7,7 @@
 //   WIDTH, RUNS        a thread takes RUNS runs of WIDTH consecutive indices
 //   Staged             registers for one run of the views that are used at the kernel's own index
 //   load, store        move those in single wide accesses
+//   prefetch           asks the L2 cache for the lines of those at an index of the fast box
 //   fast, checked      the body without and with its hoisted checks
 
 struct Side {
@@ -51,6 +52,8 @@ struct Launch {
 template <class T, int N> struct alignas((sizeof(T) * N | 16) & -(sizeof(T) * N | 16)) Pack {
   T at[N];
 };
+
+inline void prefetch_line(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 
 // Runs the positions `first + run * step + k` that are indices, and calls `use(run, k, index, value)`.
 // On a range's fast path all loads are issued before the first body, with no branch between them.

@@ -86,6 +86,41 @@ __forceinline__ void team_for_each(Faults<Group>& faults, const Leaves<AXES>& bo
 // No loop gets through 2^MAX_HEIGHT passes.
 constexpr int MAX_HEIGHT = 40;
 
+// The tree over one row of LANES leaves, or four, of which each lane holds a column. Lane 0 has it.
+//
+// Loads of consecutive leaves by consecutive lanes coalesce. Lanes then trade rows in the first two levels, so
+// that each is left with one.
+template <class Group, class R, int LANES, int ROWS, class P, class Exists>
+__forceinline__ P tree_of_rows(Joining joining, const P (&rows)[ROWS], u32 count, Exists exists) {
+  u32 lane = threadIdx.x % LANES;
+  auto join_next = [&](const P& left, int distance, u32 offset, bool takes_part = true) {
+    P right = shuffle_down(left, distance, Group::mask());
+    return takes_part && lane % (2 * distance) < (distance < 4 ? 1 : count) && exists(offset) ? R::join(joining, left, right) : left;
+  };
+  P tree = rows[0];
+  u32 own = lane;
+  if (ROWS == 1 || count == 1) {
+#pragma unroll
+    for (int distance = 1; distance < LANES && distance < 4; distance *= 2) tree = join_next(tree, distance, lane + distance);
+  } else if constexpr (ROWS == 4) {
+    // The lower lane of each pair keeps the first row, and the upper one the second.
+    auto trade = [&](const P& first, const P& second, u32 bit, u32 right_offset) {
+      bool is_upper = lane & bit;
+      P got = shuffled(is_upper ? first : second, [&](u32 word) { return __shfl_xor_sync(Group::mask(), word, bit); });
+      P left = is_upper ? got : first, right = is_upper ? second : got;
+      return exists(right_offset) ? R::join(joining, left, right) : left;
+    };
+    P low = trade(rows[0], rows[1], 1, lane % 2 * LANES + (lane | 1));
+    P high = trade(rows[2], rows[3], 1, (2 + lane % 2) * LANES + (lane | 1));
+    own = lane % 4 * LANES + lane / 4 * 4;
+    tree = trade(low, high, 2, own + 2);
+  }
+#pragma unroll
+  for (int distance = 4; distance < LANES; distance *= 2) tree = join_next(tree, distance, own + distance);
+  if (ROWS == 4 && count == 4) tree = join_next(join_next(tree, 1, own + LANES, lane < 4), 2, own + 2 * LANES, lane < 4);
+  return tree;
+}
+
 // The tree over `count` positions of `box` from `first`, which is aligned. Thread 0 of the group has it.
 //
 // Each unit of threads takes an aligned chunk, in passes that it joins as a binary counter carries. A unit
@@ -102,27 +137,21 @@ __forceinline__ P group_tree(Joining joining, const Leaves<AXES>& box, u64 first
     box.locate(first + position, index);
     return R::lift(joining, value(index), index);
   };
-  u32 width = LANES > 1 && count >= 4 * Group::SIZE ? 4 : 1, lane = threadIdx.x % LANES;
+  constexpr int ROWS = LANES >= 4 ? 4 : 1;
+  u32 width = count >= 4 * Group::SIZE ? ROWS : 1, lane = threadIdx.x % LANES;
   u64 pass = LANES * width, chunk = UNITS == 1 ? count : rust::max(pass, rust::next_power_of_two((count - 1) / UNITS + 1));
   u64 start = Group::rank() / UNIT * chunk;
   u64 passes = start < count ? (rust::min(chunk, count - start) - 1 >> rust::ilog2(u32(pass))) + 1 : 0;
   P tree{}, waiting[MAX_HEIGHT];
 #pragma unroll 1
   for (u64 n = 0; n < passes; ++n) {
-    u64 own = start + n * pass + lane * width;
-    P pair{};
-#pragma unroll(LANES > 1 ? 4 : 1)
-    for (u32 k = 0; k < (LANES > 1 ? 4 : 1); ++k) {
-      if (k >= width || !exists(own + k)) continue;
-      P next = leaf(own + k), &half = k < 2 ? tree : pair;
-      half = k % 2 == 0 ? next : R::join(joining, half, next);
-    }
-    if (width == 4 && exists(own + 2)) tree = R::join(joining, tree, pair);
+    u64 base = start + n * pass;
+    P rows[ROWS] = {};
 #pragma unroll
-    for (int distance = 1; distance < LANES; distance *= 2) {
-      P right = shuffle_down(tree, distance, Group::mask());
-      if (lane % (2 * distance) == 0 && exists(own + distance * width)) tree = R::join(joining, tree, right);
+    for (u32 row = 0; row < ROWS; ++row) {
+      if (row < width && exists(base + row * LANES + lane)) rows[row] = leaf(base + row * LANES + lane);
     }
+    tree = tree_of_rows<Group, R, LANES>(joining, rows, width, [&](u32 offset) { return exists(base + offset); });
     if (lane != 0) continue;
     u64 begins = n;
     for (u64 heights = n + 1 == passes ? n : n & ~(n + 1); heights != 0; heights &= heights - 1, begins &= begins - 1) {

@@ -64,7 +64,7 @@ impl Reduce<'_> {
             targets(prefixes, argument);
         } else {
             let partials = turn.kit.partials.reserve(turn.stream, shape::partials(blocks) * size)?;
-            [shape.grid.words[0], partials.addr(), arrivals].encode(argument);
+            argument.words([shape.grid.words[0], partials.addr(), arrivals]);
         }
         self.mailbox.map_or(0, <*mut u64>::expose_provenance).encode(argument);
         targets(self.targets, argument);
@@ -76,8 +76,8 @@ impl Reduce<'_> {
 
 /// Appends the start of a `Launch`: its box, and the fast part of that.
 fn encode_box(launch: &Launch<'_>, argument: &mut Encoder) {
-    let leaves = launch.leaves();
-    leaves.axes.iter().for_each(|(range, bits)| [range.start, range.len(), *bits as usize].encode(argument));
+    let leaves = launch.leaves;
+    leaves.axes.iter().for_each(|(range, bits)| argument.words([range.start, range.len(), *bits as usize]));
     leaves.len.encode(argument);
     // Only a range stages views, which needs their strides to be 1.
     let has_fast = launch.has_unit_strides || launch.ranges.len() > 1;
@@ -117,9 +117,13 @@ impl Instance {
                 (reporting.words.0.addr(), reporting.records.word(slot(turn.number) * RECORD_WORDS));
             let (token, [scratch_start, private_start, shared_bytes]) =
                 (reporting.last_token as usize, shape.shared);
-            [claim, record.expose_provenance(), token, output.as_ref().map_or(0, Output::address)]
-                .encode(&mut argument);
-            [spill.addr(), scratch_start, private_start].encode(&mut argument);
+            argument.words([
+                claim,
+                record.expose_provenance(),
+                token,
+                output.as_ref().map_or(0, Output::address),
+            ]);
+            argument.words([spill.addr(), scratch_start, private_start]);
             shape.scratch_offsets.iter().for_each(|offset| offset.encode(&mut argument));
             match reduce {
                 Some(reduce) => {

@@ -10,7 +10,7 @@ pub(crate) use profile::{Pattern, Profile};
 use kokkos_core::backend::Launch;
 use kokkos_core::ir::syntax::Write;
 use kokkos_core::kernel::AnyBody;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 /// Of a block's 48 KiB of shared memory, the rest is for the library's own arrays.
 const SHARED_BYTES: usize = 40 << 10;
@@ -76,6 +76,7 @@ pub(crate) struct Shape {
 impl Shape {
     /// # Safety
     /// The body's views are borrowed.
+    #[inline]
     pub(crate) unsafe fn of(
         profile: &Profile,
         launch: &Launch<'_>,
@@ -83,12 +84,11 @@ impl Shape {
         processors: usize,
     ) -> Self {
         let mut variant = Variant { first_is_inner: launch.first_is_inner, ..Variant::plain() };
-        let ends = launch.scratch.iter().scan(0, |end, bytes| {
-            *end += bytes.next_multiple_of(SHARED_ALIGNMENT);
-            Some(*end)
-        });
-        let scratch_offsets: SmallVec<_> = [0].into_iter().chain(ends).collect();
-        let (scratch, leaves) = (scratch_offsets[launch.scratch.len()], launch.leaves().len);
+        let (mut scratch_offsets, mut scratch, leaves) = (smallvec![0], 0, launch.leaves.len);
+        for bytes in launch.scratch {
+            scratch += bytes.next_multiple_of(SHARED_ALIGNMENT);
+            scratch_offsets.push(scratch);
+        }
         let mut room = SHARED_BYTES.saturating_sub(profile.shared_partial_bytes(usize::MAX));
         let mut block_scratch = 0;
         if let Some(team) = profile.team {
@@ -129,7 +129,7 @@ impl Shape {
         // SAFETY: the caller's promise.
         unsafe { body.visit_views(&mut |view| _ = survey(view)) };
         (variant.width, variant.runs) = profile.per_thread(is_aligned, leaves);
-        variant.is_aligned = is_aligned;
+        variant.is_aligned = is_aligned || variant.width == 1;
 
         let mut most_blocks =
             if variant.privates == 0 { usize::MAX } else { PRIVATE_BLOCKS_PER_PROCESSOR * processors };

@@ -42,6 +42,8 @@ pub(crate) struct Profile {
     /// How many views receive a result.
     pub(crate) targets: usize,
     is_light: bool,
+    /// The indices of a run whose widest staged view moves in one access: a power of two.
+    full_width: usize,
 }
 
 fn is_own_index(site: &[Subscript]) -> bool {
@@ -79,23 +81,22 @@ impl Profile {
             if is_box { Type::Tuple(vec![partial.clone(), Type::Bool]) } else { partial.clone() }
         };
         let partial_size = reducing.map_or(0, |reducing| joined(&reducing.partial).layout().size);
+        let staged = Vec::from_iter(staged.filter(|_| !is_box && syntax.team.is_none()));
+        let is_light = syntax.cost.is_some_and(|cost| cost <= MAX_LIGHT_COST)
+            && partial_size <= MAX_LIGHT_PARTIAL_BYTES
+            && syntax.team.is_none();
+        let stored = (pattern == Pattern::Scan).then_some(partial_size.next_power_of_two());
+        let widest = staged.iter().map(|staged| staged.size).chain(stored).max();
         Self {
             pattern,
             team: syntax.team,
-            staged: staged.filter(|_| !is_box && syntax.team.is_none()).collect(),
+            staged,
             captures_spill: capture_bytes > MAX_INLINE_CAPTURE_BYTES,
             partial_size,
             targets: reducing.map_or(0, |reducing| reducing.targets),
-            is_light: syntax.cost.is_some_and(|cost| cost <= MAX_LIGHT_COST)
-                && partial_size <= MAX_LIGHT_PARTIAL_BYTES
-                && syntax.team.is_none(),
+            is_light,
+            full_width: widest.filter(|_| is_light).map_or(1, |size| (ACCESS_BYTES / size).clamp(1, 8)),
         }
-    }
-
-    fn full_width(&self) -> usize {
-        let stored = (self.pattern == Pattern::Scan).then_some(self.partial_size.next_power_of_two());
-        let widest = self.staged.iter().map(|staged| staged.size).chain(stored).max();
-        widest.filter(|_| self.is_light).map_or(1, |size| (ACCESS_BYTES / size).clamp(1, 8))
     }
 
     pub(super) fn only_stages(&self, capture: usize) -> bool {
@@ -105,15 +106,15 @@ impl Profile {
     /// Whether a capture whose first index is at `address` allows wide accesses.
     pub(super) fn is_aligned(&self, capture: usize, address: usize) -> bool {
         let staged = self.staged.iter().find(|staged| staged.capture == capture);
-        staged.is_none_or(|staged| address.is_multiple_of(staged.size * self.full_width()))
+        staged.is_none_or(|staged| address & (staged.size * self.full_width - 1) == 0)
     }
 
     /// The width of a thread's runs, and how many it takes.
     pub(super) fn per_thread(&self, is_aligned: bool, len: usize) -> (usize, usize) {
         // Long runs save shuffles, which is worth narrow accesses with gaps between them.
         let saves_shuffles =
-            self.pattern == Pattern::Scan || self.pattern == Pattern::Reduce && self.full_width() >= 4;
-        let width = if is_aligned || saves_shuffles { self.full_width() } else { 1 };
+            self.pattern == Pattern::Scan || self.pattern == Pattern::Reduce && self.full_width >= 4;
+        let width = if is_aligned || saves_shuffles { self.full_width } else { 1 };
         let runs = match (self.is_light, self.pattern) {
             (false, _) => 1,
             (true, Pattern::For) if width > 1 => 1,

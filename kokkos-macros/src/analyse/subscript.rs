@@ -14,11 +14,15 @@ pub(crate) enum Subscript {
 
 /// One subscript per axis of `index`. Index parameters cannot be shadowed, so their names suffice.
 pub(crate) fn subscripts(index: &Expr, indices: &[Ident]) -> Vec<Subscript> {
-    let classify = |expr: &Expr| subscript(expr, indices).unwrap_or(Subscript::Other);
+    by_axis(index).into_iter().map(|expr| subscript(expr, indices).unwrap_or(Subscript::Other)).collect()
+}
+
+/// The expression on each axis of `index`.
+pub(crate) fn by_axis(index: &Expr) -> Vec<&Expr> {
     match unwrapped(index) {
-        Expr::Array(array) => array.elems.iter().map(classify).collect(),
-        Expr::Tuple(tuple) => tuple.elems.iter().map(classify).collect(),
-        single => vec![classify(single)],
+        Expr::Array(array) => array.elems.iter().collect(),
+        Expr::Tuple(tuple) => tuple.elems.iter().collect(),
+        single => vec![single],
     }
 }
 

@@ -7,7 +7,7 @@ use crate::parse::{identifiers, plain_name, unwrapped};
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ExprForLoop, ExprIndex, Ident, Pat, PatIdent, RangeLimits, parse_quote};
+use syn::{Block, Expr, ExprForLoop, ExprIndex, Ident, Pat, PatIdent, RangeLimits, parse_quote};
 
 pub(super) struct Counter {
     variable: Ident,
@@ -15,32 +15,48 @@ pub(super) struct Counter {
     bounds: Vec<(Ident, usize)>,
 }
 
-/// Looks for what rules a loop out: another inside it, or a binding that hides its variable.
-struct Obstacles<'a>(&'a Ident, bool);
+/// What may rule a loop out: another inside it, or a binding that hides its variable.
+pub(super) struct Obstacles<'a> {
+    variable: &'a Ident,
+    nests: bool,
+    pub(super) shadows: bool,
+}
+
+impl<'a> Obstacles<'a> {
+    pub(super) fn to(variable: &'a Ident, body: &mut Block) -> Self {
+        let mut obstacles = Self { variable, nests: false, shadows: false };
+        obstacles.visit_block_mut(body);
+        obstacles
+    }
+}
+
+/// The name that `pattern` binds, if nothing can change its value.
+pub(super) fn plain_variable(pattern: &Pat) -> Option<&Ident> {
+    match pattern {
+        Pat::Ident(PatIdent { ident, by_ref: None, mutability: None, subpat: None, .. }) => Some(ident),
+        _ => None,
+    }
+}
 
 impl VisitMut for Obstacles<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        self.1 |= matches!(expr, Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_));
+        self.nests |= matches!(expr, Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_));
         visit_mut::visit_expr_mut(self, expr);
     }
 
     fn visit_pat_ident_mut(&mut self, binding: &mut PatIdent) {
-        self.1 |= binding.ident == *self.0;
+        self.shadows |= binding.ident == *self.variable;
         visit_mut::visit_pat_ident_mut(self, binding);
     }
 }
 
 impl Counter {
     pub(super) fn of(each: &mut ExprForLoop) -> Option<Self> {
-        let Pat::Ident(PatIdent { ident, by_ref: None, mutability: None, subpat: None, .. }) = &*each.pat
-        else {
-            return None;
-        };
+        let ident = plain_variable(&each.pat)?;
         let is_range = matches!(unwrapped(&each.expr), Expr::Range(range) if matches!(range.limits, RangeLimits::HalfOpen(_)));
-        let mut obstacles = Obstacles(ident, false);
-        obstacles.visit_block_mut(&mut each.body);
-        // A loop between literals is unrolled, and its checks hoisted with it.
-        (is_range && !obstacles.1 && !identifiers(each.expr.to_token_stream()).is_empty())
+        let Obstacles { nests, shadows, .. } = Obstacles::to(ident, &mut each.body);
+        // The launch checks a loop between literals.
+        (is_range && !nests && !shadows && !identifiers(each.expr.to_token_stream()).is_empty())
             .then(|| Self { variable: ident.clone(), bounds: Vec::new() })
     }
 

@@ -4,8 +4,9 @@ use super::call::associated_function;
 use super::counting::Counter;
 use super::expression::hoisted_axes;
 use super::kernel::hidden;
+use super::literals::Literals;
 use super::{binding, team};
-use crate::analyse::{Capture, CaptureTable, Owner};
+use crate::analyse::{Capture, CaptureTable, Owner, by_axis};
 use crate::macros::{Intrinsic, visit_arguments};
 use crate::parse::plain_name;
 use proc_macro2::{Span, TokenStream};
@@ -34,8 +35,8 @@ fn is_view(capture: &Capture) -> Ident {
     hidden(&format!("is_view_{}", capture.number))
 }
 
-/// Edits the analysed `body` of a closure macro, and returns the statements that must precede it.
-/// If it `counts`, loops do their checks [once](super::counting).
+/// Edits the analysed `body` of a closure macro, and returns the statements that must precede it, and
+/// the literal subscripts that the launch must check. If it `counts`, loops do their checks [once](super::counting).
 pub(super) fn prepare_kernel(
     body: &mut Expr,
     owner: Owner,
@@ -44,10 +45,12 @@ pub(super) fn prepare_kernel(
     indices: &[Ident],
     fast: &Ident,
     counts: bool,
-) -> TokenStream {
+) -> (TokenStream, Literals) {
     let is_host = owner == Owner::HostKernel;
-    Rewriter { runtime, captures, indices, fast, is_host, counts: counts && !is_host, counter: None }
-        .visit_expr_mut(body);
+    let (counts, literals) = (counts && !is_host, Literals::default());
+    let mut rewriter =
+        Rewriter { runtime, captures, indices, fast, is_host, counts, counter: None, literals };
+    rewriter.visit_expr_mut(body);
     binding::dereference_captures(body, captures, true);
     Restorer.visit_expr_mut(body);
     let own = indices.iter().enumerate().map(|(position, index)| (own_index(position), index));
@@ -59,7 +62,7 @@ pub(super) fn prepare_kernel(
         let (name, held) = (is_view(capture), capture.binding(capture.path.root.span()));
         quote!(let #name = #runtime::counting::Bounded::is_view(&#held);)
     });
-    quote!(#imports #(#own)* #(#kinds)*)
+    (quote!(#imports #(#own)* #(#kinds)*), rewriter.literals)
 }
 
 /// Edits the body of a marked function, and returns the attributes that the function needs.
@@ -67,8 +70,17 @@ pub(crate) fn prepare_function(block: &mut Block, runtime: &TokenStream) -> syn:
     let mut body: Expr = parse_quote!(#block);
     crate::macros::expand(&mut body)?;
     let (captures, fast) = (&CaptureTable::default(), &own_index(0));
-    Rewriter { runtime, captures, indices: &[], fast, is_host: false, counts: false, counter: None }
-        .visit_expr_mut(&mut body);
+    Rewriter {
+        runtime,
+        captures,
+        indices: &[],
+        fast,
+        is_host: false,
+        counts: false,
+        counter: None,
+        literals: Literals::default(),
+    }
+    .visit_expr_mut(&mut body);
     Restorer.visit_expr_mut(&mut body);
     if let Expr::Block(rewritten) = body {
         *block = rewritten.block;
@@ -91,6 +103,7 @@ struct Rewriter<'a> {
     is_host: bool,
     counts: bool,
     counter: Option<Counter>,
+    literals: Literals,
 }
 
 impl Rewriter<'_> {
@@ -103,10 +116,14 @@ impl Rewriter<'_> {
 
 impl VisitMut for Rewriter<'_> {
     fn visit_expr_index_mut(&mut self, site: &mut ExprIndex) {
-        let axes = hoisted_axes(site, self.captures, self.indices);
+        let viewed = plain_name(&site.expr).and_then(|name| self.captures.lookup(name));
+        let viewed = viewed.map(|(capture, _)| capture).filter(|capture| !capture.is_scratch);
+        let mut axes = hoisted_axes(site, self.captures, self.indices);
+        if let Some(capture) = viewed.filter(|_| !self.is_host && !self.indices.is_empty()) {
+            axes |= self.literals.axes(capture.number, &by_axis(&site.index));
+        }
         let counted = self.counter.as_mut().map_or(0, |counter| counter.axes(site, self.captures));
         visit_mut::visit_expr_index_mut(self, site);
-        let viewed = plain_name(&site.expr).and_then(|name| self.captures.lookup(name)).filter(|_| axes != 0);
         let in_loop = (counted != 0).then(Counter::fits).map(|fits| quote!(.and(#fits, #counted)));
         let (runtime, fast, index) = (self.runtime, self.fast, &mut site.index);
         match (self.is_host, axes) {
@@ -115,8 +132,7 @@ impl VisitMut for Rewriter<'_> {
             (false, 0) if counted == 0 => **index = parse_quote!(#runtime::Hoisted::checked(#index)),
             // The `match` keeps the user's code out of the `unsafe` block.
             (false, _) => {
-                let viewed =
-                    viewed.filter(|(capture, _)| !capture.is_scratch).map(|(capture, _)| is_view(capture));
+                let viewed = viewed.filter(|_| axes != 0).map(is_view);
                 let fast = viewed.map_or(quote!(false), |is_view| quote!(#fast & #is_view));
                 **index = parse_quote!(match #index {
                     // SAFETY: the launch sets `fast` only where its axes are in bounds, and so does a loop.
@@ -130,7 +146,9 @@ impl VisitMut for Rewriter<'_> {
         let counter = Counter::of(each).filter(|_| self.counts);
         self.visit_expr_mut(&mut each.expr);
         self.counter = counter;
+        let depth = self.literals.enter(each);
         self.visit_block_mut(&mut each.body);
+        self.literals.leave(depth);
         if let Some(counter) = self.counter.take() {
             counter.finish(each, self.runtime, self.fast);
         }

@@ -148,7 +148,7 @@ pub(crate) fn device_fn(input: ClosureInput) -> Result<TokenStream> {
     let parameter = quote!((#pattern_syntax, #arguments_number));
     let syntax = function_syntax(runtime, None, Some(&names), &[parameter], slots[1], &body_syntax);
 
-    let prologue = cpu::prepare_kernel(
+    let (prologue, _) = cpu::prepare_kernel(
         &mut body,
         Owner::DeviceFn,
         runtime,

@@ -46,7 +46,7 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput) -> Result<TokenStream> {
     };
     let mut plain = body.clone();
     prepare(&mut plain, false);
-    let prologue = prepare(&mut body, true);
+    let (prologue, literals) = prepare(&mut body, true);
 
     let [first, values, together] = ["first", "values", "together"].map(hidden);
     let lockstep = if let (Owner::Kernel, [index]) = (owner, &indices[..]) {
@@ -62,8 +62,9 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput) -> Result<TokenStream> {
         }))
     });
 
-    let (list, usages) =
-        (capture_list(runtime, owner, &analysis.captures), analysis.captures.iter().map(usage));
+    let list = capture_list(runtime, owner, &analysis.captures);
+    let usages =
+        analysis.captures.iter().map(|capture| usage(capture, &literals.least_extents(capture.number)));
     let (hygiene, quiet, lenient) = (hygiene_checks(runtime, &analysis.mentions), quiet(), cpu::lenient());
     let (index_names, annotations) = (indices.iter().map(Ident::to_string), annotations.iter().flatten());
     let cost = optional(analysis.cost.filter(|_| !is_host_only));
@@ -158,7 +159,7 @@ fn capture_expression(runtime: &TokenStream, owner: Owner, capture: &Capture) ->
     quote_spanned!(span=> (&&&&&#runtime::Candidate(&#root #(.#fields)*)).capture(#is_constant))
 }
 
-fn usage(capture: &Capture) -> TokenStream {
+fn usage(capture: &Capture, least: &[usize]) -> TokenStream {
     let (name, escapes) = (&capture.name, capture.escape.is_some());
     let write = format_ident!("{}", format!("{:?}", capture.write()));
     let sites = capture.sites.iter().map(|site| {
@@ -169,5 +170,5 @@ fn usage(capture: &Capture) -> TokenStream {
         });
         quote!(&[#(#subscripts),*])
     });
-    quote!(Usage { name: #name, write: Write::#write, escapes: #escapes, sites: &[#(#sites),*] })
+    quote!(Usage { name: #name, write: Write::#write, escapes: #escapes, sites: &[#(#sites),*], least_extents: &[#(#least),*] })
 }

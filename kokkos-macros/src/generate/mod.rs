@@ -8,6 +8,7 @@ mod cpu;
 mod expression;
 mod function;
 mod kernel;
+mod literals;
 mod lockstep;
 mod operator;
 mod pattern;

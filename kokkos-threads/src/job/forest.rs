@@ -122,9 +122,7 @@ impl<R, P: Copy> Forest<R, P> {
                         continue;
                     }
                     let leaf = |k: usize| self.reducer.lift(run.0[k].assume_init(), index(first + k));
-                    let (pair, four) = (|k: usize| join(leaf(k), leaf(k + 1)), len / 4 * 4);
-                    (0..four).step_by(4).for_each(|k| tree.push(4, join(pair(k), pair(k + 2)), join));
-                    (four..len).for_each(|k| tree.push(1, leaf(k), join));
+                    tree.push_leaves(len, leaf, join);
                 }
             } else {
                 for k in rest {

@@ -38,7 +38,7 @@ impl<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize> ReduceJo
         let forest = Forest::new(reducer, sink, plan.blocks, simd, interleaves);
         Self {
             evaluator: Evaluator::new(launch, body, simd),
-            leaves: launch.leaves(),
+            leaves: launch.leaves.clone(),
             forest,
             privates,
             index: PhantomData,

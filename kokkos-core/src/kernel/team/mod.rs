@@ -8,7 +8,7 @@ pub mod shadow;
 
 pub use scratch::{Scratch, ScratchType};
 
-use crate::reducer::{BLOCK, MAX_BUFFERED_SIZE, Prefixes, Subtrees, block_of};
+use crate::reducer::{BLOCK, MAX_BUFFERED_SIZE, PADDED, Prefixes, Subtrees, padded_tree};
 use crate::view::Integer;
 use crate::{Position, Reducer, Scan};
 use std::mem::MaybeUninit;
@@ -107,44 +107,45 @@ fn tree<V: Copy, I: Position, R: Reducer<V, I>>(
         (0..len).for_each(|k| trees.push(1, leaf(k), join));
         return trees.finish(join);
     }
-    let mut buffer = [const { MaybeUninit::uninit() }; BLOCK];
-    let mut done = 0;
-    while done < len {
-        // Too few for a block, so these subtrees stay in registers.
-        if (8..BLOCK).contains(&(len - done)) {
-            let mut eight = [reducer.identity(); 8];
-            for (k, slot) in eight.iter_mut().enumerate() {
-                *slot = leaf(done + k);
-            }
-            let [a, b, c, d, e, f, g, h] = eight;
-            trees.push(8, join(join(join(a, b), join(c, d)), join(join(e, f), join(g, h))), join);
-            done += 8;
-            continue;
-        }
-        let leaves = &mut buffer[..BLOCK.min(len - done)];
-        for (k, slot) in leaves.iter_mut().enumerate() {
+    let mut buffer = [const { MaybeUninit::uninit() }; BLOCK + PADDED];
+    for done in (0..len).step_by(BLOCK) {
+        let count = BLOCK.min(len - done);
+        for (k, slot) in buffer[..count].iter_mut().enumerate() {
             slot.write(leaf(done + k));
         }
-        done += leaves.len();
-        // SAFETY: the loop has written every slot, and `MaybeUninit` has the layout of its contents.
-        let leaves = unsafe { std::slice::from_raw_parts(leaves.as_ptr().cast(), leaves.len()) };
-        push_leaves::<V, I, R>(reducer, leaves, &mut trees);
+        // SAFETY: the loop has written that many slots.
+        let tree = unsafe { tree_of_buffer::<V, I, R>(reducer, &mut buffer, count) };
+        if len <= BLOCK {
+            return Some(tree);
+        }
+        // A short last block stands where a whole one would.
+        trees.push(1, tree, join);
     }
     trees.finish(join)
 }
 
-/// Appends at most a block. It is out of line, so kernels with one reducer share it and build sooner.
+/// The tree of the first `count` leaves, from one to a block. Kernels with one reducer share it, and build sooner.
+///
+/// # Safety
+/// Those leaves are initialised.
 #[inline(never)]
-fn push_leaves<V, I: Position, R: Reducer<V, I>>(
+unsafe fn tree_of_buffer<V, I: Position, R: Reducer<V, I>>(
     reducer: &R,
-    leaves: &[R::Partial],
-    trees: &mut Subtrees<R::Partial>,
-) {
+    buffer: &mut [MaybeUninit<R::Partial>; BLOCK + PADDED],
+    count: usize,
+) -> R::Partial {
     let join = |left, right| reducer.join(left, right);
-    if leaves.len() == BLOCK {
-        return trees.push(BLOCK, block_of(join, |k| leaves[k]), join);
-    }
-    leaves.iter().for_each(|&leaf| trees.push(1, leaf, join));
+    let Some(padding) = reducer.padding() else {
+        let mut trees = Subtrees::default();
+        // SAFETY: the caller's promise.
+        trees.push_leaves(count, |k| unsafe { buffer[k].assume_init() }, join);
+        return trees.finish(join).expect("there is a leaf");
+    };
+    buffer[count..count + PADDED].fill(MaybeUninit::new(padding));
+    // SAFETY: the caller's promise and the padding cover these, and `MaybeUninit` has the layout of its contents.
+    let leaves =
+        unsafe { std::slice::from_raw_parts(buffer.as_ptr().cast(), count.next_multiple_of(PADDED)) };
+    padded_tree(leaves, padding, join)
 }
 
 /// One index of `team.scan`. The macro gives it both closures in turn, so they can use the same view.
