@@ -55,7 +55,8 @@ impl Instance {
         let task = unsafe { std::mem::transmute::<Arc<Task<dyn Job + '_>>, SharedTask>(task) };
         Ok(match turn {
             Ok(ticket) => {
-                self.lane.run_with_caller(&task);
+                // SAFETY: only the whole instance lets its caller help.
+                unsafe { self.lane.run_with_caller(&task) };
                 ticket
             }
             Err(admission) => admission.enqueue(task),

@@ -24,6 +24,8 @@ pub(crate) struct Lane {
     cursors: Vec<CachePadded<AtomicU64>>,
     state: Mutex<State>,
     advanced: Condvar,
+    /// Workers may finish a task, and so pass the turn on, while its caller is still inviting others.
+    express_sender: CachePadded<Mutex<()>>,
 }
 
 const CURSOR_BITS: u32 = 10;
@@ -74,6 +76,7 @@ impl Lane {
             cursors,
             state: Mutex::default(),
             advanced: Condvar::new(),
+            express_sender: CachePadded::default(),
         };
         let lane = Arc::new(lane);
         lane.state.lock().issuer = Some(Issuer::new(lane.clone()));
@@ -158,16 +161,22 @@ impl Lane {
     }
 
     /// Runs `task`, which has the turn, with this thread in the place of one worker.
-    pub(crate) fn run_with_caller(&self, task: &SharedTask) {
+    ///
+    /// # Safety
+    /// This is the lane of the pool's whole instance.
+    pub(crate) unsafe fn run_with_caller(&self, task: &SharedTask) {
         let chosen = self.choose(task.plan.shares, None);
         let cpu = topology::current_cpu();
         let own = chosen.iter().position(|worker| worker.cpu.is_some() && worker.cpu == cpu).unwrap_or(0);
         // Counting the references first keeps that cache line here until the workers have the task.
         let mut copies: SmallVec<[SharedTask; 64]> = (1..chosen.len()).map(|_| task.clone()).collect();
         let others = || chosen.iter().enumerate().filter(|&(share, _)| share != own);
+        let sending = self.express_sender.lock();
         for ((share, worker), copy) in others().zip(copies.drain(..)) {
-            worker.invite(copy, share, false);
+            // SAFETY: the caller's promise, and the lock.
+            unsafe { worker.invite_express(copy, share) };
         }
+        drop(sending);
         wake(others().map(|(_, worker)| *worker));
         if task.work(own) {
             task.finish();

@@ -11,6 +11,7 @@ mod plan;
 mod pool;
 mod rows;
 mod simd;
+mod slot;
 mod space;
 mod spin;
 mod task;

@@ -4,6 +4,7 @@
 //! looks at its inbox again. Both fences are `SeqCst`, so one of the two sees the other.
 
 use crate::simd::Simd;
+use crate::slot::Slot;
 use crate::task::SharedTask;
 use crate::{spin, topology};
 use crossbeam::queue::{ArrayQueue, SegQueue};
@@ -24,6 +25,8 @@ type Invitation = (SharedTask, usize);
 
 pub(crate) struct Worker {
     pub(crate) cpu: Option<usize>,
+    /// For a caller that runs a task of the pool's whole instance.
+    express: CachePadded<Slot<Invitation>>,
     inbox: ArrayQueue<Invitation>,
     overflow: SegQueue<Invitation>,
     busy: CachePadded<AtomicBool>,
@@ -48,7 +51,24 @@ impl Worker {
         }
     }
 
-    fn take(&self) -> Option<Invitation> {
+    /// As [`invite`](Self::invite), but quicker.
+    ///
+    /// # Safety
+    /// No other thread is calling this.
+    pub(crate) unsafe fn invite_express(&self, task: SharedTask, share: usize) {
+        // SAFETY: the caller's promise.
+        if let Err((task, share)) = unsafe { self.express.put((task, share)) } {
+            self.invite(task, share, false);
+        }
+    }
+
+    /// # Safety
+    /// This is the worker's own thread, or that has ended.
+    unsafe fn take(&self) -> Option<Invitation> {
+        // SAFETY: the caller's promise.
+        if let Some(invitation) = unsafe { self.express.take() } {
+            return Some(invitation);
+        }
         // `is_empty` only loads; `pop` would also fence.
         if self.inbox.is_empty() && self.overflow.is_empty() {
             return None;
@@ -61,8 +81,10 @@ impl Worker {
             topology::pin_to(cpu);
         }
         let dismissed = || self.dismissed.load(Ordering::Relaxed);
+        // SAFETY: this is the worker's thread.
+        let take = || unsafe { self.take() };
         loop {
-            match spin::briefly(|| self.take().map(Some).or_else(|| dismissed().then_some(None))) {
+            match spin::briefly(|| take().map(Some).or_else(|| dismissed().then_some(None))) {
                 Some(Some((task, share))) => {
                     self.busy.store(true, Ordering::Relaxed);
                     let is_last = task.work(share);
@@ -81,7 +103,7 @@ impl Worker {
     fn sleep(&self, parker: &Parker) {
         self.asleep.store(true, Ordering::Relaxed);
         fence(Ordering::SeqCst);
-        if self.inbox.is_empty() && self.overflow.is_empty() {
+        if !self.express.is_full() && self.inbox.is_empty() && self.overflow.is_empty() {
             parker.park();
         }
         self.asleep.store(false, Ordering::Relaxed);
@@ -112,6 +134,7 @@ impl Pool {
                 let parker = Parker::new();
                 let worker = Arc::new(Worker {
                     cpu: cpus.as_ref().map(|cpus| cpus[index]),
+                    express: Slot::new().into(),
                     inbox: ArrayQueue::new(INBOX_CAPACITY),
                     overflow: SegQueue::new(),
                     busy: CachePadded::default(),
@@ -154,7 +177,8 @@ impl Drop for Pool {
         }
         // Stale invitations point at lanes, which point at these workers.
         for worker in &self.workers {
-            while worker.take().is_some() {}
+            // SAFETY: its thread has ended.
+            while unsafe { worker.take() }.is_some() {}
         }
     }
 }

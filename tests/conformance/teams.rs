@@ -45,6 +45,11 @@ fn a_nested_sum_of_any_length_is_the_defined_tree(space: &Subject) -> Outcome {
         parallel_for("rows", space.teams(20).team_size(size).vector_length(lanes), rows)?;
         assert!(bits(sums.to_vec()?.as_flattened()) == bits(&expected), "{size} threads, {lanes} lanes");
     }
+    let columns = view_of(space, "columns", &Vec::from_iter((0..70).map(|k| if k == 41 { 600 } else { k })));
+    for (len, mentions) in [(42, ["index 600 ", "`x`"]), (71, ["index 70 ", "`columns`"])] {
+        let gather = team_kernel!(|team, _| team.reduce(len - 29..len, Sum, |k| x[columns[k]]));
+        assert_error(parallel_reduce("gather", space.teams(3), Sum, gather), Fault, &mentions);
+    }
     Ok(())
 }
 

@@ -3,6 +3,7 @@
 use super::closure::Closure;
 use super::loops::Counter;
 use super::module::{Check, Module, Site};
+use super::sweep::Sweep;
 use kokkos_core::ir::syntax::{Label, Line, Name};
 use kokkos_core::ir::{Facts, Number, Type};
 use std::rc::Rc;
@@ -141,6 +142,10 @@ pub(super) struct Function<'a> {
     pub(super) group: Group,
     /// The innermost counting loop, unless another loop lies within it.
     pub(super) counter: Option<Counter>,
+    /// The innermost `team.reduce` over one axis.
+    pub(super) sweep: Option<Sweep>,
+    /// Whether this is a [draft](super::sweep), whose failures only set the flag.
+    pub(super) is_drafting: bool,
     /// Whether the next expression is a place that is about to be changed.
     pub(super) is_lending: bool,
     /// Elements that a group is changing, as each one's address and the threads' own copy.
@@ -177,6 +182,8 @@ impl<'a> Function<'a> {
             can_fail: false,
             group: Group::Solo,
             counter: None,
+            sweep: None,
+            is_drafting: false,
             is_lending: false,
             lent: Vec::new(),
         }
@@ -272,6 +279,9 @@ impl<'a> Function<'a> {
 
     /// Fails the kernel if `condition` holds, recording `values`.
     pub(super) fn fault_if(&mut self, condition: &str, line: Line, check: Check, values: &[&str]) {
+        if self.is_drafting {
+            return self.emit(format!("if ({condition}) {{ faults.failed = true; return {{}}; }}"));
+        }
         self.can_fail = true;
         let site = self.module.site(Site { file: self.file, line, check });
         let values: String = values.iter().map(|value| format!(", {value}")).collect();

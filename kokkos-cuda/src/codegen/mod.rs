@@ -22,6 +22,7 @@ mod option;
 mod pattern;
 mod place;
 mod reducer;
+mod sweep;
 mod team;
 mod text;
 

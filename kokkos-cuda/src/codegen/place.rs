@@ -2,6 +2,7 @@
 
 use super::function::{Flow, Function, Group, Hoisting, Stop, Value, unsupported};
 use super::module::{Check, member};
+use super::sweep::MAX_DRAFTED_BYTES;
 use kokkos_core::ir::syntax::{Expr, Line, Name, Operator};
 use kokkos_core::ir::{Number, Type};
 
@@ -88,6 +89,11 @@ impl Function<'_> {
         let hoisting = variable.and_then(|variable| variable.hoisting.clone());
         let is_shared_by_group =
             variable.is_some_and(|variable| variable.is_written) && self.group != Group::Solo;
+        if let Some(view) = variable.filter(|variable| variable.is_fixed).map(|view| view.value.clone())
+            && let Some(sweep) = &mut self.sweep
+        {
+            sweep.note(view, index);
+        }
         let is_lending = self.is_lending;
         let mut container = self.expr(base)?.dereferenced();
         if self.has_effects(index) && hoisting.is_none() {
@@ -145,7 +151,7 @@ impl Function<'_> {
         {
             return Ok(Value::place(register.clone(), element));
         }
-        let (span, mut terms) = (&view.code, Vec::new());
+        let (span, mut terms, mut misses) = (&view.code, Vec::new(), Vec::new());
         for (axis, mut at) in subscripts.into_iter().enumerate() {
             let is_signed = matches!(at.ty, Type::Number(Number::Signed(_)));
             let (extent, number) = (format!("{span}.axes[{axis}].extent"), format!("{span}.number"));
@@ -156,13 +162,19 @@ impl Function<'_> {
             }
             // A negative index becomes larger than any extent.
             let at = self.cast(at, &Type::USIZE).code;
-            if !is_proven {
+            if !is_proven && self.is_drafting && element.layout().size <= MAX_DRAFTED_BYTES {
+                misses.push(format!("({at} >= {extent})"));
+            } else if !is_proven {
                 let check = Check::ViewBounds { axis, is_signed };
                 self.fault_if(&format!("{at} >= {extent}"), line, check, &[&at, &extent, &number]);
             }
             terms.push(format!("{at} * {span}.axes[{axis}].stride"));
         }
         let offset = if terms.is_empty() { "0".into() } else { terms.join(" + ") };
+        if !misses.is_empty() {
+            let read = format!("read_or_flag(faults, {}, {span}.data, {offset})", misses.join(" | "));
+            return Ok(self.copy("read", &Value::new(read, element)));
+        }
         Ok(Value::place(format!("{span}.data[{offset}]"), element))
     }
 

@@ -2,6 +2,7 @@
 
 use super::function::{Flow, Function, Group, Value, Variable, unsupported};
 use super::module::Check;
+use super::sweep::Sweep;
 use kokkos_core::ir::syntax::{Expr, Line, Node, Slot, TeamAction};
 use kokkos_core::ir::{Callee, Number, Reducing, Reduction, Type};
 
@@ -109,7 +110,16 @@ impl Function<'_> {
         let (reducing, state) = (self.reducing(*slot)?, self.expr(reducer)?);
         let (state, name) = (self.lasting_copy(&state), self.module.reducer(&reducing, true)?);
         let arguments = format!("faults, Joining{{faults.to, &{}}}, {leaves}", state.code);
-        let body = self.lambda(body, inner, ranges.len(), None, &reducing.value)?;
+        let is_drafted = matches!(action, TeamAction::Reduce { .. }) && self.can_draft(body);
+        self.is_drafting = is_drafted;
+        let draft = is_drafted.then(|| self.lambda(body, inner, ranges.len(), None, &reducing.value));
+        self.is_drafting = false;
+        let outer = std::mem::replace(&mut self.sweep, Sweep::of(body));
+        let body = self.lambda(body, inner, ranges.len(), None, &reducing.value);
+        let (body, sweep) = (body?, std::mem::replace(&mut self.sweep, outer));
+        for view in sweep.into_iter().flat_map(|sweep| sweep.views) {
+            self.emit(format!("prefetch_range(faults, {view}, {});", sides[0]));
+        }
         let call = match action {
             TeamAction::Scan { kind, store, .. } => {
                 let kind = self.expr(kind)?;
@@ -119,7 +129,10 @@ impl Function<'_> {
                 );
                 format!("team_scan<{name}>({arguments}, {kind}.tag_ == 1, {body}, {store})")
             }
-            _ => format!("team_reduce<{inner:?}, {name}>({arguments}, {body})"),
+            _ => match draft.transpose()? {
+                Some(draft) => format!("team_reduce_drafted<{name}>({arguments}, {draft}, {body})"),
+                None => format!("team_reduce<{inner:?}, {name}>({arguments}, {body})"),
+            },
         };
         let total = self.copy("total", &Value::new(call, reducing.partial.clone()));
         self.emit("if (faults.failed) return {};");

@@ -4,12 +4,10 @@
 // theirs a level higher. So a block finds its prefix among fewer than 32 trees per level, always the same
 // ones, and waits for no chain longer than the levels. Blocks start in order, so earlier ones are running.
 
-// A block that waits for its prefix loads nothing, so it first fetches a later tile into the cache.
-constexpr int TILES_AHEAD = 264;
-
 struct Pattern {
   u64 is_inclusive;
   u64* trees;  // zeroed
+  u64 tiles_ahead;
   Target prefixes[TARGETS];
   Outlet<TARGETS> outlet;
   ReducerState reducer;
@@ -98,7 +96,8 @@ __forceinline__ void run_pattern(const Launch& launch, const Pattern& pattern, c
   for (int n = 0; n < RUNS * WIDTH; ++n) own[n / WIDTH][n % WIDTH] = identity;
   Kernel::bind(launch, captures, [&](const auto& bound) {
     evaluate<Kernel>(launch, bound, first, STEP, [&](int run, int k, Index<1> index, const auto& value) { own[run][k] = R::lift(joining, value, index); });
-    Index<1> later{{launch.box.sides[0].start + ((u64(blockIdx.x) + TILES_AHEAD) * THREADS + threadIdx.x) * RUNS * WIDTH}};
+    // A block that waits for its prefix loads nothing, so it first fetches a later tile into the cache.
+    Index<1> later{{launch.box.sides[0].start + ((u64(blockIdx.x) + pattern.tiles_ahead) * THREADS + threadIdx.x) * RUNS * WIDTH}};
     if (RUNS > 2 && launch.is_fast(later)) Kernel::prefetch(bound, later.at[0]);
   });
 #pragma unroll

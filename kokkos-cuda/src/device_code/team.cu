@@ -83,6 +83,13 @@ __forceinline__ void team_for_each(Faults<Group>& faults, const Leaves<AXES>& bo
   faults.failed = Group::any(inner.failed);
 }
 
+// Fetches the start of what a loop will read at its own index. Bounds checks keep its loads from overlapping.
+template <class Group, class T> __forceinline__ void prefetch_range(Faults<Group>&, const Span<T, 1>& view, Side range) {
+  constexpr u32 PER_LINE = sizeof(T) < 128 ? 128 / sizeof(T) : 1;
+  u64 at = range.start + rust::min(u64(Group::rank() * PER_LINE), range.len - 1);
+  if (range.len > 0 && at < view.axes[0].extent) prefetch_line(view.data + at * view.axes[0].stride);
+}
+
 // No loop gets through 2^MAX_HEIGHT passes.
 constexpr int MAX_HEIGHT = 40;
 
@@ -91,18 +98,14 @@ constexpr int MAX_HEIGHT = 40;
 // Loads of consecutive leaves by consecutive lanes coalesce. Lanes then trade rows in the first two levels, so
 // that each is left with one.
 template <class Group, class R, int LANES, int ROWS, class P, class Exists>
-__forceinline__ P tree_of_rows(Joining joining, const P (&rows)[ROWS], u32 count, Exists exists) {
-  u32 lane = threadIdx.x % LANES;
-  auto join_next = [&](const P& left, int distance, u32 offset, bool takes_part = true) {
+__forceinline__ P tree_of_rows(Joining joining, const P (&rows)[ROWS], Exists exists) {
+  u32 lane = threadIdx.x % LANES, own = lane;
+  auto join_next = [&](const P& left, int distance, bool takes_part, u32 right_offset) {
     P right = shuffle_down(left, distance, Group::mask());
-    return takes_part && lane % (2 * distance) < (distance < 4 ? 1 : count) && exists(offset) ? R::join(joining, left, right) : left;
+    return takes_part && exists(right_offset) ? R::join(joining, left, right) : left;
   };
   P tree = rows[0];
-  u32 own = lane;
-  if (ROWS == 1 || count == 1) {
-#pragma unroll
-    for (int distance = 1; distance < LANES && distance < 4; distance *= 2) tree = join_next(tree, distance, lane + distance);
-  } else if constexpr (ROWS == 4) {
+  if constexpr (ROWS == 4) {
     // The lower lane of each pair keeps the first row, and the upper one the second.
     auto trade = [&](const P& first, const P& second, u32 bit, u32 right_offset) {
       bool is_upper = lane & bit;
@@ -116,8 +119,9 @@ __forceinline__ P tree_of_rows(Joining joining, const P (&rows)[ROWS], u32 count
     tree = trade(low, high, 2, own + 2);
   }
 #pragma unroll
-  for (int distance = 4; distance < LANES; distance *= 2) tree = join_next(tree, distance, own + distance);
-  if (ROWS == 4 && count == 4) tree = join_next(join_next(tree, 1, own + LANES, lane < 4), 2, own + 2 * LANES, lane < 4);
+  for (int distance = ROWS; distance < LANES; distance *= 2) tree = join_next(tree, distance, lane % (2 * distance) < ROWS, own + distance);
+#pragma unroll
+  for (int distance = 1; distance < ROWS; distance *= 2) tree = join_next(tree, distance, lane < ROWS && lane % (2 * distance) == 0, own + distance * LANES);
   return tree;
 }
 
@@ -125,8 +129,9 @@ __forceinline__ P tree_of_rows(Joining joining, const P (&rows)[ROWS], u32 count
 //
 // Each unit of threads takes an aligned chunk, in passes that it joins as a binary counter carries. A unit
 // is an inner group, or if those are single threads, a warp of them. A subtree exists if its first leaf does.
-template <class Inner, class Group, class R, int AXES, class Value, class P = typename R::Partial>
-__forceinline__ P group_tree(Joining joining, const Leaves<AXES>& box, u64 first, u64 count, Value value) {
+// If IS_PURE, a lane with no leaf evaluates another's, so that there is no branch between loads.
+template <class Inner, class Group, class R, bool IS_PURE, int ROWS, int AXES, class Value, class P = typename R::Partial>
+__forceinline__ P tree_in_passes(Joining joining, const Leaves<AXES>& box, u64 first, u64 count, Value value) {
   constexpr int LANES = Inner::SIZE > 1 ? 1 : Group::LANES, UNIT = Inner::SIZE * LANES, UNITS = Group::SIZE / UNIT;
   auto exists = [&](u64 position) {
     Index<AXES> index;
@@ -137,26 +142,38 @@ __forceinline__ P group_tree(Joining joining, const Leaves<AXES>& box, u64 first
     box.locate(first + position, index);
     return R::lift(joining, value(index), index);
   };
-  constexpr int ROWS = LANES >= 4 ? 4 : 1;
-  u32 width = count >= 4 * Group::SIZE ? ROWS : 1, lane = threadIdx.x % LANES;
-  u64 pass = LANES * width, chunk = UNITS == 1 ? count : rust::max(pass, rust::next_power_of_two((count - 1) / UNITS + 1));
+  constexpr u64 PASS = LANES * ROWS;
+  u32 lane = threadIdx.x % LANES;
+  u64 chunk = UNITS == 1 ? count : rust::max(PASS, rust::next_power_of_two((count - 1) / UNITS + 1));
   u64 start = Group::rank() / UNIT * chunk;
-  u64 passes = start < count ? (rust::min(chunk, count - start) - 1 >> rust::ilog2(u32(pass))) + 1 : 0;
-  P tree{}, waiting[MAX_HEIGHT];
+  u64 passes = start < count ? (rust::min(chunk, count - start) - 1) / PASS + 1 : 0;
+  P tree{}, previous{}, first_pair{}, waiting[MAX_HEIGHT];
 #pragma unroll 1
   for (u64 n = 0; n < passes; ++n) {
-    u64 base = start + n * pass;
+    u64 base = start + n * PASS;
+    u32 left = rust::min(count - base, PASS);
+    auto is_there = [&](u32 offset) { return offset < left && (AXES == 1 || exists(base + offset)); };
     P rows[ROWS] = {};
 #pragma unroll
     for (u32 row = 0; row < ROWS; ++row) {
-      if (row < width && exists(base + row * LANES + lane)) rows[row] = leaf(base + row * LANES + lane);
+      u32 offset = row * LANES + lane;
+      if (IS_PURE && AXES == 1 && ROWS > 1) rows[row] = leaf(base + rust::min(offset, left - 1));
+      else if (is_there(offset)) rows[row] = leaf(base + offset);
     }
-    tree = tree_of_rows<Group, R, LANES>(joining, rows, width, [&](u32 offset) { return exists(base + offset); });
+    tree = tree_of_rows<Group, R, LANES>(joining, rows, is_there);
     if (lane != 0) continue;
+    // So few subtrees can wait in registers.
+    if (AXES == 1 && passes <= 4) {
+      if (n % 2 == 1) tree = R::join(joining, previous, tree);
+      if (n == 1) first_pair = tree;
+      if (n >= 2 && n + 1 == passes) tree = R::join(joining, first_pair, tree);
+      previous = tree;
+      continue;
+    }
     u64 begins = n;
     for (u64 heights = n + 1 == passes ? n : n & ~(n + 1); heights != 0; heights &= heights - 1, begins &= begins - 1) {
       const P& left = waiting[rust::trailing_zeros(heights)];
-      tree = exists(start + begins * pass) ? R::join(joining, left, tree) : left;
+      tree = exists(start + begins * PASS) ? R::join(joining, left, tree) : left;
     }
     if (n + 1 < passes) waiting[rust::trailing_ones(n)] = tree;
   }
@@ -181,15 +198,39 @@ __forceinline__ P group_tree(Joining joining, const Leaves<AXES>& box, u64 first
   return tree;
 }
 
+template <class Inner, class Group, class R, bool IS_PURE, int AXES, class Value>
+__forceinline__ auto group_tree(Joining joining, const Leaves<AXES>& box, u64 first, u64 count, Value value) {
+  if constexpr (Inner::SIZE == 1 && Group::LANES >= 4) {
+    if (count > 2 * Group::SIZE) return tree_in_passes<Inner, Group, R, IS_PURE, 4>(joining, box, first, count, value);
+  }
+  return tree_in_passes<Inner, Group, R, IS_PURE, 1>(joining, box, first, count, value);
+}
+
 template <class Inner, class R, class Group, int AXES, class Body>
 __forceinline__ auto team_reduce(Faults<Group>& faults, Joining joining, const Leaves<AXES>& box, Body body) {
   if (box.count == 0) return R::identity(joining);
   Faults<Inner> inner{faults.to};
   Group::sync();
-  auto tree = group_tree<Inner, Group, R>(joining, box, 0, box.count, [&](const Index<AXES>& index) {
+  auto tree = group_tree<Inner, Group, R, false>(joining, box, 0, box.count, [&](const Index<AXES>& index) {
     return inner.failed ? decltype(body(inner, index)){} : body(inner, index);
   });
   faults.failed = Group::any(inner.failed);
+  return Group::broadcast(tree, 0);
+}
+
+template <class T> __forceinline__ T read_or_flag(Faults<Solo>& faults, bool is_outside, const T* data, u64 offset) {
+  faults.failed |= is_outside;
+  return is_outside ? T{} : data[offset];
+}
+
+// `draft` is `body` with no fault reports. If it fails, `body` runs to give one.
+template <class R, class Group, int AXES, class Draft, class Body>
+__forceinline__ auto team_reduce_drafted(Faults<Group>& faults, Joining joining, const Leaves<AXES>& box, Draft draft, Body body) {
+  if (box.count == 0) return R::identity(joining);
+  Faults<Solo> inner{faults.to};
+  Group::sync();
+  auto tree = group_tree<Solo, Group, R, true>(joining, box, 0, box.count, [&](const Index<AXES>& index) { return draft(inner, index); });
+  if (Group::any(inner.failed)) team_for_each<Solo>(faults, box, body);
   return Group::broadcast(tree, 0);
 }
 

@@ -81,6 +81,8 @@ pub(crate) struct Device {
     pub(crate) name: String,
     pub(super) processors: usize,
     pub(super) resident_threads: usize,
+    /// The size of its L2 cache.
+    pub(super) cache_bytes: usize,
     pub(super) context: Context,
     pub(super) memory: DeviceMemory,
     pub(super) pinned: PinnedMemory,
@@ -147,6 +149,7 @@ impl Device {
             name,
             processors,
             resident_threads: processors * threads_each,
+            cache_bytes: attribute(Attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)? as usize,
             context,
             memory: DeviceMemory::new(context, ordinal)?,
             pinned: PinnedMemory::new(context),

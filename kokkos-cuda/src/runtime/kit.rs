@@ -13,7 +13,7 @@ use kokkos_core::backend::QUEUE_DEPTH;
 use std::ptr::NonNull;
 
 pub(super) struct Kit {
-    device: &'static Device,
+    pub(super) device: &'static Device,
     /// Idle while the kit serves a caller's stream.
     pub(super) stream: Stream,
     /// The event after each piece of work, by its slot.

@@ -60,7 +60,8 @@ impl Reduce<'_> {
             let trees = turn.kit.partials.reserve(turn.stream, bytes)?;
             // SAFETY: the block has this size, and is this stream's.
             unsafe { call!(cuMemsetD8Async(device_address(trees), 0, bytes, turn.stream.0))? };
-            [usize::from(kind == Scan::Inclusive), trees.addr()].encode(argument);
+            let ahead = profile.tiles_ahead(shape.variant, turn.kit.device.cache_bytes);
+            argument.words([usize::from(kind == Scan::Inclusive), trees.addr(), ahead]);
             targets(prefixes, argument);
         } else {
             let partials = turn.kit.partials.reserve(turn.stream, shape::partials(blocks) * size)?;

@@ -1,5 +1,6 @@
 //! What decides a kernel's shape and is the same for every launch.
 
+use super::Variant;
 use super::grid::MAX_THREADS;
 use kokkos_core::ir::syntax::{Subscript, TeamSyntax, Usage, Write};
 use kokkos_core::ir::{CaptureInfo, Description, Reducing, Type};
@@ -128,6 +129,13 @@ impl Profile {
             }
         };
         (width, runs)
+    }
+
+    /// How far ahead a scan prefetches. With the outputs, that fills a third of the cache; at twice that, tiles leave it before their turn.
+    pub(crate) fn tiles_ahead(&self, variant: Variant, cache_bytes: usize) -> usize {
+        let index_bytes = self.partial_size + self.staged.iter().map(|staged| staged.size).sum::<usize>();
+        let tile_bytes = MAX_THREADS * variant.width * variant.runs * index_bytes.max(1);
+        cache_bytes / 3 / tile_bytes
     }
 
     /// The shared memory of a reduction whose blocks have `tiles` tiles each.
