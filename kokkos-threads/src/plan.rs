@@ -28,7 +28,12 @@ impl Plan {
         }
         // Enough blocks to balance the load, but long enough to amortise claiming them.
         let share = len / shares;
-        let shortest = if cost.is_some() { BLOCK.min(share) } else { 1 };
+        let shortest = match cost {
+            // Taking a part of so short a share from its owner costs more than waiting for it.
+            Some(_) if worthwhile < 2 * shares => share,
+            Some(_) => BLOCK.min(share),
+            None => 1,
+        };
         let block_len = 1 << (share / 64).max((share / 8).min(1 << 14)).max(shortest).ilog2();
         Self { len, block_len, blocks: len.div_ceil(block_len), shares }
     }
