@@ -93,44 +93,13 @@ template <class Group, class T> __forceinline__ void prefetch_range(Faults<Group
 // No loop gets through 2^MAX_HEIGHT passes.
 constexpr int MAX_HEIGHT = 40;
 
-// The tree over one row of LANES leaves, or four, of which each lane holds a column. Lane 0 has it.
-//
-// Loads of consecutive leaves by consecutive lanes coalesce. Lanes then trade rows in the first two levels, so
-// that each is left with one.
-template <class Group, class R, int LANES, int ROWS, class P, class Exists>
-__forceinline__ P tree_of_rows(Joining joining, const P (&rows)[ROWS], Exists exists) {
-  u32 lane = threadIdx.x % LANES, own = lane;
-  auto join_next = [&](const P& left, int distance, bool takes_part, u32 right_offset) {
-    P right = shuffle_down(left, distance, Group::mask());
-    return takes_part && exists(right_offset) ? R::join(joining, left, right) : left;
-  };
-  P tree = rows[0];
-  if constexpr (ROWS == 4) {
-    // The lower lane of each pair keeps the first row, and the upper one the second.
-    auto trade = [&](const P& first, const P& second, u32 bit, u32 right_offset) {
-      bool is_upper = lane & bit;
-      P got = shuffled(is_upper ? first : second, [&](u32 word) { return __shfl_xor_sync(Group::mask(), word, bit); });
-      P left = is_upper ? got : first, right = is_upper ? second : got;
-      return exists(right_offset) ? R::join(joining, left, right) : left;
-    };
-    P low = trade(rows[0], rows[1], 1, lane % 2 * LANES + (lane | 1));
-    P high = trade(rows[2], rows[3], 1, (2 + lane % 2) * LANES + (lane | 1));
-    own = lane % 4 * LANES + lane / 4 * 4;
-    tree = trade(low, high, 2, own + 2);
-  }
-#pragma unroll
-  for (int distance = ROWS; distance < LANES; distance *= 2) tree = join_next(tree, distance, lane % (2 * distance) < ROWS, own + distance);
-#pragma unroll
-  for (int distance = 1; distance < ROWS; distance *= 2) tree = join_next(tree, distance, lane < ROWS && lane % (2 * distance) == 0, own + distance * LANES);
-  return tree;
-}
-
 // The tree over `count` positions of `box` from `first`, which is aligned. Thread 0 of the group has it.
 //
 // Each unit of threads takes an aligned chunk, in passes that it joins as a binary counter carries. A unit
 // is an inner group, or if those are single threads, a warp of them. A subtree exists if its first leaf does.
+// Each lane takes WIDTH consecutive leaves of a pass: interleaved lanes were slower, bound by the L2 cache.
 // If IS_PURE, a lane with no leaf evaluates another's, so that there is no branch between loads.
-template <class Inner, class Group, class R, bool IS_PURE, int ROWS, int AXES, class Value, class P = typename R::Partial>
+template <class Inner, class Group, class R, bool IS_PURE, int WIDTH, int AXES, class Value, class P = typename R::Partial>
 __forceinline__ P tree_in_passes(Joining joining, const Leaves<AXES>& box, u64 first, u64 count, Value value) {
   constexpr int LANES = Inner::SIZE > 1 ? 1 : Group::LANES, UNIT = Inner::SIZE * LANES, UNITS = Group::SIZE / UNIT;
   auto exists = [&](u64 position) {
@@ -142,7 +111,7 @@ __forceinline__ P tree_in_passes(Joining joining, const Leaves<AXES>& box, u64 f
     box.locate(first + position, index);
     return R::lift(joining, value(index), index);
   };
-  constexpr u64 PASS = LANES * ROWS;
+  constexpr u64 PASS = LANES * WIDTH;
   u32 lane = threadIdx.x % LANES;
   u64 chunk = UNITS == 1 ? count : rust::max(PASS, rust::next_power_of_two((count - 1) / UNITS + 1));
   u64 start = Group::rank() / UNIT * chunk;
@@ -153,14 +122,24 @@ __forceinline__ P tree_in_passes(Joining joining, const Leaves<AXES>& box, u64 f
     u64 base = start + n * PASS;
     u32 left = rust::min(count - base, PASS);
     auto is_there = [&](u32 offset) { return offset < left && (AXES == 1 || exists(base + offset)); };
-    P rows[ROWS] = {};
+    P own[WIDTH] = {};
 #pragma unroll
-    for (u32 row = 0; row < ROWS; ++row) {
-      u32 offset = row * LANES + lane;
-      if (IS_PURE && AXES == 1 && ROWS > 1) rows[row] = leaf(base + rust::min(offset, left - 1));
-      else if (is_there(offset)) rows[row] = leaf(base + offset);
+    for (u32 k = 0; k < WIDTH; ++k) {
+      u32 offset = lane * WIDTH + k;
+      if (IS_PURE && AXES == 1 && WIDTH > 1) own[k] = leaf(base + rust::min(offset, left - 1));
+      else if (is_there(offset)) own[k] = leaf(base + offset);
     }
-    tree = tree_of_rows<Group, R, LANES>(joining, rows, is_there);
+#pragma unroll
+    for (int half = 1; half < WIDTH; half *= 2)
+#pragma unroll
+      for (int k = 0; k < WIDTH; k += 2 * half)
+        if (is_there(lane * WIDTH + k + half)) own[k] = R::join(joining, own[k], own[k + half]);
+    tree = own[0];
+#pragma unroll
+    for (int distance = 1; distance < LANES; distance *= 2) {
+      P right = shuffle_down(tree, distance, Group::mask());
+      if (lane % (2 * distance) == 0 && is_there((lane + distance) * WIDTH)) tree = R::join(joining, tree, right);
+    }
     if (lane != 0) continue;
     // So few subtrees can wait in registers.
     if (AXES == 1 && passes <= 4) {
@@ -200,7 +179,7 @@ __forceinline__ P tree_in_passes(Joining joining, const Leaves<AXES>& box, u64 f
 
 template <class Inner, class Group, class R, bool IS_PURE, int AXES, class Value>
 __forceinline__ auto group_tree(Joining joining, const Leaves<AXES>& box, u64 first, u64 count, Value value) {
-  if constexpr (Inner::SIZE == 1 && Group::LANES >= 4) {
+  if constexpr (Inner::SIZE == 1 && Group::LANES > 1) {
     if (count > 2 * Group::SIZE) return tree_in_passes<Inner, Group, R, IS_PURE, 4>(joining, box, first, count, value);
   }
   return tree_in_passes<Inner, Group, R, IS_PURE, 1>(joining, box, first, count, value);
