@@ -14,7 +14,7 @@ pub use kokkos_core::{
     Chunks, ChunksMut, SliceArg, Span, SpanMut, SubView, SubViewMut, View, ViewIndex, ViewRef,
 };
 pub use kokkos_core::{Element, Error, ErrorKind, Real, Result, Scalar};
-pub use kokkos_core::{Event, ExecutionSpace, Parts, partition_space};
+pub use kokkos_core::{Event, ExecutionSpace, Parts, Transfer, partition_space};
 pub use kokkos_core::{HostView, Layout, SharedSpan};
 pub use kokkos_core::{Kernel, Position, Reducer, ResultViews, Scan, TeamKernel};
 pub use kokkos_core::{League, MdRangePolicy, Policy, RangePolicy, TeamPolicy};
@@ -53,9 +53,9 @@ pub mod prelude {
 pub mod __private {
     pub use kokkos_core::ir::syntax;
     pub use kokkos_core::kernel::*;
-    pub use kokkos_core::{Element, backend, ir};
+    pub use kokkos_core::{Element, backend, env, ir};
     #[cfg(feature = "cuda")]
-    pub use kokkos_cuda::{HostSource, OfflineCompiler};
+    pub use kokkos_cuda::{GpuReport, HostSource, OfflineCompiler, Survey};
     pub use kokkos_macros::{device_fn, host_kernel, kernel, team_kernel};
 }
 

@@ -3,10 +3,10 @@
 //! Every call that queues work takes the tickets that it must follow. A back end makes its queue wait
 //! for those that it recognises, and waits on the host for the others.
 
-pub use crate::copy::{Step, Walk};
+pub use crate::copy::{Buffer, Elements, Step, Walk};
 pub use crate::leaves::Leaves;
 pub use crate::memory::{HostMemory, Location, Memory};
-pub use crate::order::{Issuer, Progress, QUEUE_DEPTH, Ticket, Tickets, Timeline};
+pub use crate::order::{Errand, Errands, Issuer, Progress, QUEUE_DEPTH, Ticket, Tickets, Timeline};
 pub use crate::policy::{Hints, MAX_AXES};
 pub use crate::reducer::{BLOCK, MAX_BUFFERED_SIZE, Prefixes, Subtrees, Target, sweep_down, sweep_up};
 pub use crate::sort::RadixPass;
@@ -170,6 +170,12 @@ pub trait Queue {
 
     /// Makes later work follow `ticket`.
     fn follow(&self, ticket: &Ticket) -> Result<()>;
+
+    /// A ticket that finishes after all that is queued now, unless that is known to have finished.
+    fn last_work(&self) -> Result<Option<Ticket>>;
+
+    /// The transfers that run beside this queue.
+    fn errands(&self) -> &Errands;
 
     /// Queues the reading of a clock.
     fn stamp(&self) -> Result<(Ticket, Arc<dyn Stamp>)>;

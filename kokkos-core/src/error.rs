@@ -36,6 +36,10 @@ pub enum ErrorKind {
     Fault,
     /// The driver or the device's compiler reported a failure.
     Device,
+    /// The system could not open, read or write a file, or a message could not be delivered.
+    Io,
+    /// Stored or received data is damaged, incomplete, or not of the type asked for.
+    InvalidData,
 }
 
 impl Error {

@@ -21,8 +21,15 @@ impl Fault {
     /// The fault of the launch labelled `kernel`.
     pub fn new(kernel: &str, cause: Cause) -> Self {
         let place = cause.place.map(|(file, line)| format!(" at {file}:{line}")).unwrap_or_default();
-        let error = Error::new(ErrorKind::Fault, format!("kernel `{kernel}` failed{place}: {}", cause.what));
+        Self::of(Error::new(ErrorKind::Fault, format!("kernel `{kernel}` failed{place}: {}", cause.what)))
+    }
+
+    pub(crate) fn of(error: Error) -> Self {
         Self(Arc::new(Shared { error, collected: AtomicBool::new(false) }))
+    }
+
+    pub(crate) fn error(&self) -> &Error {
+        &self.0.error
     }
 
     /// Hands the fault to the program.

@@ -36,6 +36,7 @@ pub use kernel::{Body as KernelBody, DeviceFn};
 pub use kernel::{Kernel, TeamKernel};
 pub use num_complex::Complex;
 pub use number::{Element, Real, Scalar};
+pub use order::Transfer;
 pub use partition::{Parts, partition_space};
 pub use pattern::{parallel_for, parallel_reduce, parallel_reduce_into, parallel_scan, parallel_scan_into};
 pub use policy::{League, MdRangePolicy, Policy, RangePolicy, TeamPolicy};

@@ -22,12 +22,14 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + 'static {
         self.queue().concurrency()
     }
 
-    /// Waits for this instance's work, and for no other's.
+    /// Waits for this instance's work, transfers of files and messages included, and for no other's.
     ///
     /// Each fault on this instance is the error of one fence, oldest first.
     fn fence(&self) -> Result<()> {
         refuse_inside_kernel()?;
-        self.queue().fence()
+        let (own, errands) = (self.queue().fence(), self.queue().errands());
+        errands.drain()?;
+        own.and_then(|()| errands.report())
     }
 
     /// Marks the present end of this instance's queue.

@@ -6,10 +6,13 @@
 mod codegen;
 mod compile;
 mod offline;
+mod route;
 mod runtime;
 mod shape;
 mod space;
 
 #[doc(hidden)]
 pub use offline::{HostSource, OfflineCompiler};
+#[doc(hidden)]
+pub use runtime::{GpuReport, Survey};
 pub use space::Cuda;

@@ -7,7 +7,7 @@ use crate::pool::Pool;
 use crate::simd::Simd;
 use crate::task::{SharedTask, Task, run_alone};
 use kokkos_core::backend::{Address, HostMemory, Location, Memory, Progress, Queue, Stamp, Ticket, Tickets};
-use kokkos_core::backend::{RadixPass, Walk};
+use kokkos_core::backend::{Errands, RadixPass, Walk};
 use kokkos_core::{Layout, Result};
 use std::ops::Range;
 use std::sync::Arc;
@@ -17,11 +17,12 @@ pub(crate) struct Instance {
     pool: Arc<Pool>,
     /// Whether a call may run its own work. On a part it may not, or parts would not overlap.
     caller_helps: bool,
+    errands: Errands,
 }
 
 impl Instance {
     pub(crate) fn whole(pool: Arc<Pool>) -> Self {
-        Self { lane: Lane::new(pool.workers.clone()), pool, caller_helps: true }
+        Self { lane: Lane::new(pool.workers.clone()), pool, caller_helps: true, errands: Errands::default() }
     }
 
     pub(crate) fn part(&self, threads: Range<usize>) -> Self {
@@ -29,6 +30,7 @@ impl Instance {
             lane: Lane::new(self.lane.team[threads].to_vec()),
             pool: self.pool.clone(),
             caller_helps: false,
+            errands: Errands::default(),
         }
     }
 
@@ -175,6 +177,14 @@ impl Queue for Instance {
 
     fn follow(&self, ticket: &Ticket) -> Result<()> {
         self.read_clock(std::slice::from_ref(ticket)).map(drop)
+    }
+
+    fn last_work(&self) -> Result<Option<Ticket>> {
+        Ok(self.lane.last_work())
+    }
+
+    fn errands(&self) -> &Errands {
+        &self.errands
     }
 
     fn stamp(&self) -> Result<(Ticket, Arc<dyn Stamp>)> {

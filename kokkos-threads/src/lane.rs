@@ -106,6 +106,10 @@ impl Lane {
         self.wait_for(issued);
     }
 
+    pub(crate) fn last_work(&self) -> Option<Ticket> {
+        self.state.lock().issuer.as_ref()?.unfinished()
+    }
+
     /// Ends the cycle between the lane and its issuer.
     pub(crate) fn close(&self) {
         self.state.lock().issuer = None;

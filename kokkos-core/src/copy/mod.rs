@@ -1,8 +1,13 @@
 //! Copies and fills. When a queue declines one, it is done on the host.
 
+mod buffer;
+mod elements;
+mod representation;
 mod staged;
 mod walk;
 
+pub use buffer::Buffer;
+pub use elements::Elements;
 pub(crate) use staged::{Strided, copy_now};
 pub use walk::{Step, Walk};
 

@@ -2,12 +2,10 @@
 //!
 //! Only packed bytes cross between memories. Each side packs or unpacks within its own.
 
-use super::{Step, Walk};
-use crate::backend::{Address, HostMemory, Memory};
+use super::{Buffer, Step, Walk};
+use crate::backend::{Address, Memory};
 use crate::{Result, ViewRef};
 use smallvec::SmallVec;
-use std::alloc::Layout;
-use std::ptr::NonNull;
 
 /// The most that is packed at once.
 const STAGING_BYTES: usize = 16 << 20;
@@ -93,10 +91,10 @@ pub(crate) unsafe fn copy_now(to: &Strided<'_>, from: &Strided<'_>) -> Result<()
         let stop = match (is_packed(from), is_packed(to)) {
             (false, _) => from.memory,
             (_, false) => to.memory,
-            _ => &HostMemory,
+            _ => from.memory.staging()?,
         };
         let buffer = Buffer::new(stop, to.bytes())?;
-        let packed = Strided { data: buffer.block.as_ptr(), memory: stop, strides: &strides, ..*to };
+        let packed = Strided { data: buffer.data(), memory: stop, strides: &strides, ..*to };
         copy_now(&packed, from)?;
         copy_now(to, &packed)
     }
@@ -117,27 +115,4 @@ unsafe fn copy_in_parts(to: &Strided<'_>, from: &Strided<'_>, axis: usize) -> Re
         // SAFETY: the caller's promise covers each part.
         unsafe { copy_now(&to, &from) }
     })
-}
-
-struct Buffer {
-    memory: &'static dyn Memory,
-    block: NonNull<u8>,
-    layout: Layout,
-}
-
-impl Buffer {
-    fn new(memory: &'static dyn Memory, bytes: usize) -> Result<Self> {
-        let layout = Layout::from_size_align(bytes, 64).expect("a view is at least as large");
-        let block = memory
-            .allocate(layout)
-            .map_err(|error| error.context(format!("cannot stage a copy of {bytes} bytes")))?;
-        Ok(Self { memory, block, layout })
-    }
-}
-
-impl Drop for Buffer {
-    fn drop(&mut self) {
-        // SAFETY: the copies that used it were blocking.
-        unsafe { self.memory.free(self.block, self.layout) }
-    }
 }

@@ -9,6 +9,7 @@ pub use host::HostMemory;
 pub(crate) use reclaim::with_pending_frees;
 
 use crate::Result;
+use crate::backend::Queue;
 use crate::copy::Walk;
 use crate::order::Ticket;
 use std::alloc::Layout;
@@ -63,6 +64,21 @@ pub trait Memory: Sync {
     /// As for [`Memory::free`], once `last_user` has finished.
     unsafe fn free_after(&self, _block: NonNull<u8>, _last_user: &Ticket) -> bool {
         false
+    }
+
+    /// The host memory that it is copied to and from fastest.
+    fn staging(&self) -> Result<&'static dyn Memory> {
+        Ok(&HostMemory)
+    }
+
+    /// For a device's memory, a new queue that copies between it and its [`staging`](Self::staging).
+    fn open_queue(&self) -> Result<Option<Box<dyn Queue + Send + Sync>>> {
+        Ok(None)
+    }
+
+    /// Runs `foreign`, a call of another library, with this memory's device current.
+    fn with_device(&self, foreign: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        foreign()
     }
 
     /// Copies within this memory before it returns.

@@ -7,12 +7,14 @@
 //! No lock is held from one step to the next. None is needed: a call borrows its views until it
 //! returns, so calls that run at the same time cannot conflict.
 
+mod errand;
 mod lineage;
 mod region;
 mod submit;
 mod ticket;
 mod tracker;
 
+pub use errand::{Errand, Errands, Transfer};
 pub(crate) use region::{MAX_RANK, Region};
 pub(crate) use submit::{Access, Mode, await_for_marked_code, await_host_access, submit, submit_blocking};
 pub use ticket::{Issuer, Progress, QUEUE_DEPTH, Ticket, Tickets, Timeline};

@@ -72,7 +72,7 @@ pub(crate) fn await_for_marked_code(view: &Placement) {
 }
 
 #[inline(always)]
-fn consult(accesses: &[Access<'_>]) -> (Tickets, Lineage) {
+pub(super) fn consult(accesses: &[Access<'_>]) -> (Tickets, Lineage) {
     let (mut after, mut lineage) = (Tickets::new(), Lineage::default());
     for access in accesses {
         access.view.allocation().tracker.lock().consult(access, &mut after, &mut lineage);

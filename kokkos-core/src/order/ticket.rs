@@ -185,6 +185,11 @@ impl Issuer {
         self.last.number
     }
 
+    /// The last ticket, unless it is known to have finished.
+    pub fn unfinished(&self) -> Option<Ticket> {
+        (!self.last.is_finished()).then(|| self.last.clone())
+    }
+
     /// The work that must finish before the queue has room for more, if any.
     #[inline]
     pub fn obstacle(&self) -> Option<u64> {

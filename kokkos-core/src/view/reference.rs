@@ -28,7 +28,8 @@ impl<T, const N: usize> ViewRef<T, N> {
         unsafe { &mut *(fat as *mut Self) }
     }
 
-    pub(crate) fn placement(&self) -> &Placement {
+    #[doc(hidden)]
+    pub fn placement(&self) -> &Placement {
         &self.window.placement
     }
 

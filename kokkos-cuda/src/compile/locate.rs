@@ -11,7 +11,7 @@ const FILE_NAMES: [&str; 3] = ["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"
 #[cfg(windows)]
 const FILE_NAMES: [&str; 2] = ["nvrtc64_130_0.dll", "nvrtc64_120_0.dll"];
 
-pub(super) fn find(architecture: i32, newest_major: i32) -> Result<Nvrtc> {
+pub(crate) fn find(architecture: Option<i32>, newest_major: i32) -> Result<Nvrtc> {
     let chosen = env::path("KOKKOS_NVRTC");
     let candidates = match &chosen {
         Some(folder) if folder.is_dir() => {
@@ -50,13 +50,15 @@ pub(super) fn find(architecture: i32, newest_major: i32) -> Result<Nvrtc> {
     })
 }
 
-fn objection(major: i32, supported: &[i32], architecture: i32, newest_major: i32) -> Option<String> {
+fn objection(major: i32, supported: &[i32], architecture: Option<i32>, newest_major: i32) -> Option<String> {
     if major < OLDEST_MAJOR {
         Some(format!("is version {major}, older than {OLDEST_MAJOR}"))
     } else if major > newest_major {
         Some(format!("is version {major}, newer than the driver's {newest_major}"))
     } else {
-        (!supported.contains(&architecture)).then(|| format!("cannot compile for sm_{architecture}"))
+        architecture
+            .filter(|wanted| !supported.contains(wanted))
+            .map(|wanted| format!("cannot compile for sm_{wanted}"))
     }
 }
 
@@ -116,9 +118,9 @@ mod tests {
 
     #[test]
     fn a_library_must_suit_the_driver_and_the_gpu() {
-        assert_eq!(objection(12, &[80, 90], 90, 13), None);
-        assert!(objection(13, &[90], 90, 12).unwrap().contains("newer than the driver's 12"));
-        assert!(objection(11, &[90], 90, 12).unwrap().contains("older"));
-        assert!(objection(13, &[75, 90], 70, 13).unwrap().contains("sm_70"));
+        assert_eq!(objection(12, &[80, 90], Some(90), 13), None);
+        assert!(objection(13, &[90], Some(90), 12).unwrap().contains("newer than the driver's 12"));
+        assert!(objection(11, &[90], Some(90), 12).unwrap().contains("older"));
+        assert!(objection(13, &[75, 90], Some(70), 13).unwrap().contains("sm_70"));
     }
 }

@@ -4,6 +4,8 @@ mod disk_cache;
 mod locate;
 mod nvrtc;
 
+pub(crate) use locate::find as find_nvrtc;
+
 use disk_cache::DiskCache;
 use kokkos_core::ir::syntax::Math;
 use kokkos_core::{Error, ErrorKind, Result, env};
@@ -30,7 +32,7 @@ pub(crate) struct Compiler {
 impl Compiler {
     /// For a GPU of `architecture` (90 for sm_90), whose driver runs code up to CUDA `newest_major`.
     pub(crate) fn new(architecture: i32, newest_major: i32) -> Result<Self> {
-        let nvrtc = locate::find(architecture, newest_major)?;
+        let nvrtc = find_nvrtc(Some(architecture), newest_major)?;
         let mut options = OPTIONS.map(String::from).to_vec();
         options.push(format!("--gpu-architecture=sm_{architecture}"));
         Ok(Self { nvrtc, options, cache: DiskCache::open() })

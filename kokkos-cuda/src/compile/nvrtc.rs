@@ -3,7 +3,7 @@
 use kokkos_core::{Error, ErrorKind, Result};
 use libloading::Library;
 use std::ffi::{CString, c_char, c_int, c_void};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::ptr;
 
 type Program = *mut c_void;
@@ -11,8 +11,9 @@ type Strings = *const *const c_char;
 type GetSize = unsafe extern "C" fn(Program, *mut usize) -> c_int;
 type GetBytes = unsafe extern "C" fn(Program, *mut u8) -> c_int;
 
-pub(super) struct Nvrtc {
-    pub(super) version: (i32, i32),
+pub(crate) struct Nvrtc {
+    pub(crate) path: PathBuf,
+    pub(crate) version: (i32, i32),
     pub(super) architectures: Vec<i32>,
     create:
         unsafe extern "C" fn(*mut Program, *const c_char, *const c_char, c_int, Strings, Strings) -> c_int,
@@ -55,6 +56,7 @@ impl Nvrtc {
             let mut architectures = vec![0; count.max(1) as usize];
             get_architectures(architectures.as_mut_ptr());
             Self {
+                path: path.into(),
                 version,
                 architectures,
                 create: function!("nvrtcCreateProgram"),

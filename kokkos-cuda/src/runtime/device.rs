@@ -4,11 +4,11 @@ use super::driver::{self, Handle, Stream, call};
 use super::kernels::Kernels;
 use super::kit::Kit;
 use super::memory::{DeviceMemory, PinnedMemory};
+use super::survey::Card;
 use crate::compile::Compiler;
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 use kokkos_core::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
-use std::ffi::CStr;
 use std::marker::PhantomData;
 use std::ptr;
 
@@ -26,6 +26,10 @@ pub(super) struct Entered {
 }
 
 impl Context {
+    pub(super) fn handle(self) -> sys::CUcontext {
+        self.0.0
+    }
+
     #[inline]
     pub(super) fn enter(self) -> Result<Entered> {
         let mut current = ptr::null_mut();
@@ -87,10 +91,14 @@ pub(crate) struct Device {
     pub(super) memory: DeviceMemory,
     pub(super) pinned: PinnedMemory,
     pub(super) kernels: Kernels,
+    /// The GPUs whose memory it can access.
+    pub(super) peers: Vec<usize>,
+    /// The GPUs that have been let into its memory.
+    pub(super) granted: Mutex<Vec<usize>>,
     kits: Mutex<Kits>,
 }
 
-fn unavailable(message: String) -> Error {
+pub(super) fn unavailable(message: String) -> Error {
     Error::new(ErrorKind::Unavailable, message)
 }
 
@@ -109,27 +117,10 @@ impl Device {
     }
 
     fn open(ordinal: usize) -> Result<Self> {
-        let newest_major = driver::initialise()?;
-        let (mut count, mut handle, mut name, mut context) = (0, 0, [0u8; 256], ptr::null_mut());
-        // SAFETY: the driver is loaded, and each call gets room for what it writes.
-        unsafe {
-            call!(cuDeviceGetCount(&mut count))?;
-            if ordinal >= count as usize {
-                return Err(unavailable(format!(
-                    "there is no such device; {count} can be seen, so choose an ordinal below {count}"
-                )));
-            }
-            call!(cuDeviceGet(&mut handle, ordinal as i32))?;
-            call!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32, handle))?;
-        }
-        let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned();
-        let attribute = |attribute: Attribute| {
-            let mut value = 0;
-            // SAFETY: the handle is a device.
-            unsafe { call!(cuDeviceGetAttribute(&mut value, attribute, handle)) }.map(|()| value)
-        };
-        let architecture = 10 * attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
-            + attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        let (newest_major, _) = driver::initialise()?;
+        let (card, mut context) = (Card::get(ordinal)?, ptr::null_mut());
+        let (name, architecture) = (card.name()?, card.architecture()?);
+        let attribute = |attribute: Attribute| card.attribute(attribute);
         if architecture < OLDEST_ARCHITECTURE
             || attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? == 0
         {
@@ -142,7 +133,7 @@ impl Device {
         let threads_each = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)? as usize;
         let compiler = Compiler::new(architecture, newest_major)?;
         // SAFETY: the handle is a device.
-        unsafe { call!(cuDevicePrimaryCtxRetain(&mut context, handle))? };
+        unsafe { call!(cuDevicePrimaryCtxRetain(&mut context, card.0))? };
         let context = Context(Handle(context));
         Ok(Self {
             ordinal,
@@ -154,6 +145,8 @@ impl Device {
             memory: DeviceMemory::new(context, ordinal)?,
             pinned: PinnedMemory::new(context),
             kernels: Kernels::new(compiler),
+            peers: card.peers()?,
+            granted: Mutex::default(),
             kits: Mutex::default(),
         })
     }

@@ -92,10 +92,10 @@ pub(crate) fn gpu_is_present() -> bool {
     }
 }
 
-/// Loads the driver, and gives the major version of CUDA that it supports.
-pub(super) fn initialise() -> Result<i32> {
+/// Loads the driver, and gives the newest version of CUDA that it supports.
+pub(super) fn initialise() -> Result<(i32, i32)> {
     let problem = match state() {
-        State::Ready(version) => return Ok(version / 1000),
+        State::Ready(version) => return Ok((version / 1000, version % 1000 / 10)),
         State::Missing => {
             "the NVIDIA driver (libcuda) was not found; install it, or add its folder to LD_LIBRARY_PATH"
                 .into()

@@ -4,9 +4,14 @@ use super::Device;
 use super::driver::{Stream, call};
 use super::lane::{Lane, Turn};
 use super::memory::{Mapped, device_address};
+use super::peer::Relay;
 use super::stamp::TimedEvent;
+use crate::route::Route;
 use kokkos_core::Result;
-use kokkos_core::backend::{Address, Location, Memory, Progress, Queue, RadixPass, Stamp, Ticket, Walk};
+use kokkos_core::backend::{
+    Address, Errands, Location, Memory, Progress, Queue, RadixPass, Stamp, Ticket, Walk,
+};
+use parking_lot::Mutex;
 use std::alloc::Layout;
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -15,7 +20,9 @@ use std::sync::atomic::Ordering;
 pub(crate) struct Instance {
     pub(super) lane: Arc<Lane>,
     /// Keeps a caller's stream alive.
-    _stream_owner: Option<Box<dyn Send + Sync>>,
+    stream_owner: Option<Box<dyn Send + Sync>>,
+    pub(super) relay: Mutex<Option<Box<Relay>>>,
+    errands: Errands,
 }
 
 impl Instance {
@@ -24,7 +31,12 @@ impl Instance {
         borrowed: Option<(Stream, Box<dyn Send + Sync>)>,
     ) -> Result<Self> {
         let (stream, owner) = borrowed.unzip();
-        Ok(Self { lane: Lane::new(device, stream)?, _stream_owner: owner })
+        Ok(Self {
+            lane: Lane::new(device, stream)?,
+            stream_owner: owner,
+            relay: Mutex::default(),
+            errands: Errands::default(),
+        })
     }
 
     pub(crate) fn device(&self) -> &'static Device {
@@ -82,10 +94,21 @@ impl Queue for Instance {
         from: Address,
         walk: &Walk,
     ) -> Result<Option<Ticket>> {
-        // The driver would block for these too, and with the queue locked.
-        let stays_on_host = to.location.is_on_host() && from.location.is_on_host();
-        if stays_on_host || !self.reaches(to.location) || !self.reaches(from.location) {
-            return self.decline();
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.route(to.location, from.location, walk) {
+                Route::Host => return self.decline(),
+                Route::Staged(ends) => {
+                    return self.copy_staged(after, ends, [to.data, from.data], walk.run).map(Some);
+                }
+                Route::Peer(ends) => {
+                    let ends = self.open_peers(ends)?;
+                    if walk.axes.is_empty() {
+                        return self.copy_peer(after, ends, [to.data, from.data], walk.run).map(Some);
+                    }
+                }
+                Route::Local => {}
+            }
         }
         // SAFETY: the caller's promise.
         let copy = |turn: Turn<'_>| unsafe {
@@ -128,7 +151,16 @@ impl Queue for Instance {
     }
 
     fn follow(&self, ticket: &Ticket) -> Result<()> {
-        self.lane.enqueue(std::slice::from_ref(ticket), |_| Ok(None)).map(drop)
+        self.lane.mark(std::slice::from_ref(ticket)).map(drop)
+    }
+
+    fn last_work(&self) -> Result<Option<Ticket>> {
+        // A caller's stream may have work that no ticket stands for.
+        if self.stream_owner.is_some() { self.lane.mark(&[]).map(Some) } else { Ok(self.lane.last_work()) }
+    }
+
+    fn errands(&self) -> &Errands {
+        &self.errands
     }
 
     fn stamp(&self) -> Result<(Ticket, Arc<dyn Stamp>)> {

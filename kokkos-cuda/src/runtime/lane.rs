@@ -74,6 +74,15 @@ impl Lane {
         Ok(lane)
     }
 
+    pub(super) fn last_work(&self) -> Option<Ticket> {
+        self.open.lock().as_ref()?.issuer.unfinished()
+    }
+
+    /// Queues nothing but a ticket, which follows `after`.
+    pub(super) fn mark(&self, after: &[Ticket]) -> Result<Ticket> {
+        self.enqueue(after, |_| Ok(None))
+    }
+
     /// Calls `act` with the stream, unless the instance is gone and the stream perhaps with it.
     pub(super) fn while_open<T>(&self, act: impl FnOnce(Stream) -> T) -> Option<T> {
         self.open.lock().as_ref().map(|_| act(self.stream))

@@ -4,7 +4,7 @@ use super::device::Context;
 use super::driver::{Handle, Stream, call};
 use super::lane::Lane;
 use cudarc::driver::sys::{self, CUmemPool_attribute as PoolAttribute};
-use kokkos_core::backend::{HostMemory, Location, Memory, Ticket, Walk};
+use kokkos_core::backend::{HostMemory, Location, Memory, Queue, Ticket, Walk};
 use kokkos_core::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
 use std::alloc::Layout;
@@ -91,6 +91,15 @@ impl DeviceMemory {
         unsafe { call!(cuMemFreeAsync(device_address(block.as_ptr()), stream.0)) }
     }
 
+    /// Lets GPU `ordinal` read and write the pool's blocks, present and future. A context is current.
+    pub(super) fn grant(&self, ordinal: usize) -> Result<()> {
+        let access = sys::CUmemAccess_flags::CU_MEM_ACCESS_FLAGS_PROT_READWRITE as u32;
+        let grant = [sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE as u32, ordinal as u32, access];
+        const { assert!(size_of::<[u32; 3]>() == size_of::<sys::CUmemAccessDesc>()) };
+        // SAFETY: the words are a `CUmemAccessDesc`, whose fields cudarc spells differently for each version.
+        unsafe { call!(cuMemPoolSetAccess(self.pool.0, grant.as_ptr().cast(), 1)) }
+    }
+
     pub(super) fn trim(&self) {
         // SAFETY: the stream and the pool are alive. If the calls fail, the memory merely stays.
         unsafe {
@@ -120,6 +129,19 @@ impl Memory for DeviceMemory {
         let lane = last_user.queue::<Lane>().filter(|lane| lane.device.ordinal == self.ordinal);
         // SAFETY: the caller's promise, and `last_user` is already on that stream.
         lane.and_then(|lane| lane.while_open(|stream| unsafe { self.free_on(stream, block) })).is_some()
+    }
+
+    fn staging(&self) -> Result<&'static dyn Memory> {
+        Ok(&super::Device::get(self.ordinal)?.pinned)
+    }
+
+    fn open_queue(&self) -> Result<Option<Box<dyn Queue + Send + Sync>>> {
+        Ok(Some(Box::new(super::Instance::new(super::Device::get(self.ordinal)?, None)?)))
+    }
+
+    fn with_device(&self, foreign: &mut dyn FnMut() -> Result<()>) -> Result<()> {
+        let _entered = self.context.enter()?;
+        foreign()
     }
 
     unsafe fn rearrange(&self, to: *mut u8, from: *const u8, walk: &Walk) -> Result<()> {

@@ -15,10 +15,13 @@ mod launch;
 mod memory;
 mod output;
 mod pageable;
+mod peer;
 mod sort;
 mod stamp;
+mod survey;
 mod transfer;
 
 pub(crate) use device::Device;
 pub(crate) use instance::Instance;
 pub(crate) use launch::Reduce;
+pub use survey::{GpuReport, Survey};

@@ -1,0 +1,206 @@
+//! Work that host threads do beside an instance: file transfers, checkpoints and messages.
+//!
+//! An errand starts after its instance's earlier work, and is ordered by its views like a kernel. But it does
+//! not hold the queue, and errands finish in any order, so each is a queue of its own.
+
+use super::lineage::Lineage;
+use super::submit::{consult, submit};
+use super::{Access, Issuer, Mode, Progress, QUEUE_DEPTH, Ticket, Tickets, Timeline};
+use crate::backend::Queue;
+use crate::fault::{Fault, refuse_inside_kernel};
+use crate::view::Placement;
+use crate::{Error, ErrorKind, Result};
+use parking_lot::{Condvar, Mutex};
+use std::fmt;
+use std::sync::Arc;
+
+/// The queue of one errand.
+#[derive(Default)]
+struct Solo {
+    timeline: Timeline,
+    lock: Mutex<()>,
+    finished: Condvar,
+}
+
+impl Progress for Solo {
+    fn timeline(&self) -> &Timeline {
+        &self.timeline
+    }
+
+    fn poll(&self, number: u64) -> Result<bool> {
+        Ok(self.timeline.finished() >= number)
+    }
+
+    fn wait(&self, number: u64) -> Result<()> {
+        self.finished.wait_while(&mut self.lock.lock(), |()| self.timeline.finished() < number);
+        Ok(())
+    }
+}
+
+/// A transfer that has been queued: a read or write of a file, a checkpoint, or a message.
+///
+/// Later work on its views waits for it, and so does a fence on its instance. Dropping this cancels nothing.
+/// A failure poisons the views that it writes, and if nothing collects it, is the error of a fence.
+#[derive(Clone)]
+pub struct Transfer(Ticket);
+
+impl Transfer {
+    /// Whether it has finished, well or not.
+    pub fn is_complete(&self) -> bool {
+        self.0.is_finished()
+    }
+
+    /// Blocks until it has finished, and returns its outcome.
+    pub fn wait(&self) -> Result<()> {
+        self.await_end()?;
+        self.fault().map_or(Ok(()), |fault| Err(fault.collect()))
+    }
+
+    /// Blocks until it has finished, and leaves its outcome uncollected.
+    #[doc(hidden)]
+    pub fn await_end(&self) -> Result<()> {
+        refuse_inside_kernel()?;
+        self.0.wait()
+    }
+
+    fn fault(&self) -> Option<Fault> {
+        self.0.page.fault_among(self.0.bit())
+    }
+
+    fn has_news(&self) -> bool {
+        !self.is_complete() || self.fault().is_some_and(|fault| !fault.is_collected())
+    }
+}
+
+impl fmt::Debug for Transfer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Transfer").field("is_complete", &self.is_complete()).finish_non_exhaustive()
+    }
+}
+
+/// An instance's errands that are unfinished, or have failed unnoticed. Dropping it waits for them.
+#[derive(Default)]
+pub struct Errands(Mutex<Vec<Transfer>>);
+
+impl Errands {
+    fn unfinished(&self) -> Vec<Transfer> {
+        let mut transfers = self.0.lock();
+        transfers.retain(Transfer::has_news);
+        transfers.iter().filter(|transfer| !transfer.is_complete()).cloned().collect()
+    }
+
+    fn make_room(&self) -> Result<()> {
+        while self.0.lock().len() as u64 >= QUEUE_DEPTH {
+            match self.unfinished().first() {
+                Some(oldest) if self.0.lock().len() as u64 >= QUEUE_DEPTH => oldest.0.wait()?,
+                // Later failures still poison their views, and reach their handles.
+                _ => {
+                    let (mut transfers, kept) = (self.0.lock(), QUEUE_DEPTH as usize / 2);
+                    let kept = kept.min(transfers.len());
+                    transfers.extract_if(kept.., |transfer| transfer.is_complete()).for_each(drop);
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn drain(&self) -> Result<()> {
+        self.unfinished().iter().try_for_each(|transfer| transfer.0.wait())
+    }
+
+    /// Returns the oldest failure that the program has not seen.
+    pub(crate) fn report(&self) -> Result<()> {
+        let failed =
+            self.0.lock().iter().find(|transfer| transfer.is_complete() && transfer.has_news()).cloned();
+        failed.map_or(Ok(()), |transfer| transfer.wait())
+    }
+}
+
+impl Drop for Errands {
+    fn drop(&mut self) {
+        // An errand's own wait cannot fail.
+        let _ = self.drain();
+        for fault in self.0.get_mut().iter().filter_map(Transfer::fault).filter(|fault| !fault.is_collected())
+        {
+            eprintln!("kokkos: no fence or wait collected this failure: {}", fault.collect());
+        }
+    }
+}
+
+/// The right to touch some views, from when it [is ready](Self::is_ready) until it [finishes](Self::finish).
+pub struct Errand {
+    ticket: Ticket,
+    after: Tickets,
+    inputs: Lineage,
+}
+
+impl Errand {
+    /// Queues work that reads the views `reads` and overwrites `writes`.
+    ///
+    /// # Safety
+    /// The caller has borrowed `reads`, and has borrowed `writes` mutably.
+    pub unsafe fn begin(queue: &dyn Queue, reads: &[&Placement], writes: &[&Placement]) -> Result<Self> {
+        refuse_inside_kernel()?;
+        queue.errands().make_room()?;
+        let reads = reads.iter().map(|view| Access::whole(view, Mode::Read));
+        let accesses = reads.chain(writes.iter().map(|view| Access::whole(view, Mode::Replace)));
+        let accesses = Vec::from_iter(accesses.filter(|access| !access.region.is_empty()));
+        let (mut after, inputs) = consult(&accesses);
+        queue.last_work()?.inspect(|last| last.add_to(&mut after));
+        let errand = Self { ticket: Issuer::new(Arc::new(Solo::default())).issue(), after, inputs };
+        submit(&accesses, &mut |_| Ok(Some(errand.ticket.clone())))?;
+        queue.errands().0.lock().push(errand.handle());
+        Ok(errand)
+    }
+
+    /// What the user waits on.
+    pub fn handle(&self) -> Transfer {
+        Transfer(self.ticket.clone())
+    }
+
+    /// Makes it follow `earlier` too.
+    pub fn follow(&mut self, earlier: &Transfer) {
+        self.after.push(earlier.0.clone());
+    }
+
+    /// Whether [`start`](Self::start) would return at once.
+    pub fn is_ready(&mut self) -> bool {
+        // `start` reports a queue that cannot be polled.
+        while self.after.last().is_some_and(|ticket| ticket.poll().unwrap_or(false)) {
+            self.after.pop();
+        }
+        self.after.last().is_none_or(|ticket| ticket.poll().is_err())
+    }
+
+    /// Waits for the work that it follows. A fault upstream of what it reads is the error.
+    pub fn start(&mut self) -> Result<()> {
+        self.after.iter().try_for_each(Ticket::wait)?;
+        self.inputs.settle()?.map_or(Ok(()), |fault| Err(fault.error().clone()))
+    }
+
+    /// Gives the views back.
+    pub fn finish(mut self, outcome: Result<()>) {
+        self.end(outcome);
+    }
+
+    fn end(&mut self, outcome: Result<()>) {
+        // Later work follows only this errand, and counts on it to have followed the rest.
+        let outcome = outcome.and(self.after.iter().try_for_each(Ticket::wait));
+        if let Err(error) = outcome {
+            self.ticket.fail(Fault::of(error));
+        }
+        let solo = self.ticket.queue::<Solo>().expect("an errand has its own queue");
+        let _held = solo.lock.lock();
+        solo.timeline.advance(self.ticket.number());
+        solo.finished.notify_all();
+    }
+}
+
+impl Drop for Errand {
+    fn drop(&mut self) {
+        if !self.ticket.is_finished() {
+            self.end(Err(Error::new(ErrorKind::Fault, "a transfer was abandoned after a panic")));
+        }
+    }
+}

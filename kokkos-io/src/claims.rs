@@ -1,0 +1,55 @@
+//! Program order on the disk. Views order transfers that share elements; this orders those that share bytes
+//! of a file, or a checkpoint, within one process.
+
+use kokkos::__private::backend::Errand;
+use kokkos::{Result, Transfer};
+use parking_lot::Mutex;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub(crate) struct Claim {
+    /// Canonical. A folder stands for all that is in it.
+    pub(crate) path: Arc<Path>,
+    pub(crate) bytes: Range<u64>,
+    pub(crate) is_exclusive: bool,
+}
+
+static UNFINISHED: Mutex<Vec<(Claim, Transfer)>> = Mutex::new(Vec::new());
+
+impl Claim {
+    pub(crate) fn whole(path: Arc<Path>, is_exclusive: bool) -> Self {
+        Self { path, bytes: 0..u64::MAX, is_exclusive }
+    }
+
+    fn conflicts(&self, other: &Self) -> bool {
+        (self.is_exclusive || other.is_exclusive)
+            && self.bytes.start.max(other.bytes.start) < self.bytes.end.min(other.bytes.end)
+            && (self.path.starts_with(&other.path) || other.path.starts_with(&self.path))
+    }
+
+    /// The unfinished transfers that it conflicts with.
+    pub(crate) fn rivals(&self) -> Vec<Transfer> {
+        let unfinished = UNFINISHED.lock();
+        let rivals =
+            unfinished.iter().filter(|(claim, transfer)| !transfer.is_complete() && self.conflicts(claim));
+        rivals.map(|(_, transfer)| transfer.clone()).collect()
+    }
+
+    /// Their failures are left to their own handles and fences.
+    pub(crate) fn await_rivals(&self) -> Result<()> {
+        self.rivals().iter().try_for_each(Transfer::await_end)
+    }
+
+    /// Makes `errand` follow its rivals, and later ones follow it.
+    pub(crate) fn stake(self, errand: &mut Errand) {
+        let mut unfinished = UNFINISHED.lock();
+        unfinished.retain(|(_, transfer)| !transfer.is_complete());
+        unfinished
+            .iter()
+            .filter(|(claim, _)| self.conflicts(claim))
+            .for_each(|(_, rival)| errand.follow(rival));
+        unfinished.push((self, errand.handle()));
+    }
+}

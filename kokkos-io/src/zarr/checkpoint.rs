@@ -1,0 +1,199 @@
+//! What a save holds.
+
+use super::array::{Array, ArrayInfo};
+use super::crew::run_when_ready;
+use super::drain::{self, Piece, Target};
+use super::grid::Area;
+use super::metadata::{MARK, Node, parts};
+use super::publish::{self, Draft};
+use super::{ArrayOptions, Limits, Storable};
+use crate::claims::Claim;
+use crate::failure::invalid;
+use kokkos::__private::backend::{Elements, Errand, Placement};
+use kokkos::{ExecutionSpace, Result, Transfer, ViewRef};
+use serde_json::{Map, Value};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+/// Arrays and attributes that are saved together, as one Zarr v3 group: all of them, or none.
+///
+/// Nodes have names such as `fields/u`; the root's is `""`, and groups are made as needed. Nothing happens
+/// until [`save`](Self::save).
+#[must_use = "nothing is written until `save`"]
+pub struct Checkpoint<'a> {
+    path: PathBuf,
+    keeps: bool,
+    limits: Limits,
+    /// By the parts of their names, so that a group comes before its members.
+    changes: BTreeMap<Vec<String>, Change>,
+    views: Vec<&'a Placement>,
+}
+
+#[derive(Default)]
+struct Change {
+    new_array: Option<Node>,
+    attributes: Map<String, Value>,
+    pieces: Vec<Piece>,
+}
+
+impl<'a> Checkpoint<'a> {
+    /// A checkpoint that will replace the one in the folder `path`, if there is one. A folder with anything
+    /// else in it is never replaced.
+    pub fn new(path: impl AsRef<Path>) -> Self {
+        Self {
+            path: path.as_ref().into(),
+            keeps: false,
+            limits: Limits::default(),
+            changes: BTreeMap::new(),
+            views: Vec::new(),
+        }
+    }
+
+    /// As [`new`](Self::new), but it keeps what it does not change. Unchanged chunks are not written again.
+    pub fn update(path: impl AsRef<Path>) -> Self {
+        Self { keeps: true, ..Self::new(path) }
+    }
+
+    /// Sets what the save may use.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    fn change(&mut self, name: &str) -> Result<&mut Change> {
+        let parts = Vec::from_iter(parts(name)?.into_iter().map(String::from));
+        (0..parts.len()).for_each(|depth| _ = self.changes.entry(parts[..depth].into()).or_default());
+        Ok(self.changes.entry(parts).or_default())
+    }
+
+    /// Sets an attribute of the array or group `name`. JSON has no infinity or NaN: they become null.
+    pub fn attribute(mut self, name: &str, key: &str, value: impl Into<Value>) -> Result<Self> {
+        if key == MARK {
+            return Err(invalid(format!("the attribute `{MARK}` is the library's own; choose another key")));
+        }
+        self.change(name)?.attributes.insert(key.into(), value.into());
+        Ok(self)
+    }
+
+    /// Adds the array `name`, with the shape and elements of `view`.
+    pub fn array<T: Storable, const N: usize>(
+        self,
+        name: &str,
+        view: &'a ViewRef<T, N>,
+        options: &ArrayOptions,
+    ) -> Result<Self> {
+        self.zeros::<T>(name, &view.extents(), options)?.region(name, [0; N], view)
+    }
+
+    /// Adds an array of zeros, whose parts [`region`](Self::region) can set.
+    pub fn zeros<T: Storable>(mut self, name: &str, shape: &[usize], options: &ArrayOptions) -> Result<Self> {
+        let node = Node::array(T::DTYPE, size_of::<T>(), shape, options).and_then(|node| {
+            let change = self.change(name)?;
+            if parts(name)?.is_empty() {
+                return Err(invalid("the root is a group; give the array a name".into()));
+            } else if change.new_array.is_some() || !change.pieces.is_empty() {
+                return Err(invalid("the checkpoint has it already".into()));
+            }
+            ArrayInfo::of(&node).map(|_| change.new_array = Some(node)).map_err(invalid)
+        });
+        node.map(|()| self).map_err(|error| error.context(format!("cannot add array `{name}`")))
+    }
+
+    /// Puts `view` into the array `name`, with its first element at the index `first`. The array has been added,
+    /// or is one that an [`update`](Self::update) keeps. Where regions overlap, the later one counts.
+    pub fn region<T: Storable, const N: usize>(
+        mut self,
+        name: &str,
+        first: [usize; N],
+        view: &'a ViewRef<T, N>,
+    ) -> Result<Self> {
+        let area = Area { first: first.into(), extents: view.extents().into() };
+        let (piece, change) =
+            (Piece { dtype: T::DTYPE, area, elements: Elements::of(view) }, self.change(name)?);
+        if let Some(node) = &change.new_array {
+            check(name, &ArrayInfo::of(node).map_err(invalid)?, &piece)?;
+        }
+        change.pieces.push(piece);
+        self.views.push(view.placement());
+        Ok(self)
+    }
+
+    /// Queues the save on `instance`. When the result says that it is done, the checkpoint is on the disk. After
+    /// a failure, a crash or a poisoned view, the previous one is whole.
+    ///
+    /// Later work that writes the views waits only until they have been copied out, which takes no disk time if
+    /// they fit in the [memory budget](Limits::memory_bytes).
+    pub fn save<E: ExecutionSpace>(mut self, instance: &E) -> Result<Transfer> {
+        self.change("")?;
+        let Self { path, keeps, limits, changes, views } = self;
+        let (attempt, path) =
+            (format!("cannot save checkpoint {}", path.display()), publish::resolve(&path)?);
+        // SAFETY: the views are borrowed.
+        let (mut whole, mut reading) = unsafe {
+            (Errand::begin(instance.queue(), &[], &[])?, Errand::begin(instance.queue(), &views, &[])?)
+        };
+        let transfer = whole.handle();
+        Claim::whole(path.as_path().into(), true).stake(&mut whole);
+        run_when_ready(whole, move |whole| {
+            let started = whole.start().and(reading.start());
+            let mut reading = Some(reading);
+            let mut release = || reading.take().into_iter().for_each(|reading| reading.finish(Ok(())));
+            let outcome = started.and_then(|()| Draft::begin(&path, keeps)).and_then(|draft| {
+                let targets =
+                    changes.iter().filter_map(|(name, change)| change.apply(&draft.folder, name).transpose());
+                // SAFETY: `reading` has started and has the views, and `apply` checks the pieces.
+                unsafe { drain::write(&targets.collect::<Result<Vec<_>>>()?, limits, &mut release) }?;
+                draft.publish()
+            });
+            release();
+            outcome.map_err(|error| error.context(attempt))
+        });
+        Ok(transfer)
+    }
+}
+
+fn check(name: &str, array: &ArrayInfo, piece: &Piece) -> Result<()> {
+    let attempt = || format!("cannot put view `{}` into array `{name}`", piece.elements.label);
+    array.check(piece.dtype, &piece.area).map_err(|error| error.context(attempt()))
+}
+
+impl Change {
+    /// Writes the node's metadata into the draft at `root`, and gives the array if it has chunks to write.
+    fn apply(&self, root: &Path, parts: &[String]) -> Result<Option<Target<'_>>> {
+        let (name, is_new) = (parts.join("/"), self.new_array.is_some());
+        let folder = root.join(&name);
+        if let Some(parent) = folder.parent().filter(|_| !parts.is_empty())
+            && Node::read(parent)?.is_some_and(|parent| parent.is_array())
+        {
+            return Err(invalid(format!("`{name}` would lie within an array; choose another name")));
+        }
+        if is_new {
+            publish::remove(&folder)?;
+        }
+        let kept = Node::read(&folder)?;
+        let mut node = self.new_array.clone().or(kept).unwrap_or_else(Node::group);
+        if parts.is_empty() {
+            node.renew_id();
+        }
+        self.attributes.iter().for_each(|(key, value)| node.0["attributes"][key] = value.clone());
+        node.write(&folder)?;
+        if !is_new && self.pieces.is_empty() {
+            return Ok(None);
+        } else if !node.is_array() {
+            return Err(invalid(format!(
+                "there is no array `{name}` to put a region into; add it with `zeros`"
+            )));
+        }
+        let array = Array::open(&folder, &node)
+            .map_err(|error| error.context(format!("cannot use array `{name}`")))?;
+        self.pieces.iter().try_for_each(|piece| check(&name, &array.info, piece))?;
+        Ok(Some(Target { array, pieces: &self.pieces, is_new }))
+    }
+}
+
+impl fmt::Debug for Checkpoint<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let nodes = Vec::from_iter(self.changes.keys().map(|parts| parts.join("/")));
+        f.debug_struct("Checkpoint").field("path", &self.path).field("nodes", &nodes).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,143 @@
+//! How arrays are stored, and what saving and loading them may use.
+
+use crate::failure::invalid;
+use kokkos::__private::backend::HostMemory;
+use kokkos::Result;
+
+/// Large enough that a file's own cost is small, and small enough to keep many threads busy.
+const CHUNK_BYTES: usize = 4 << 20;
+/// A thread holds a chunk, and codecs make up to this many copies of it.
+pub(super) const COPIES: usize = 3;
+
+/// How one array is stored. By default: uncompressed, in chunks of at most 4 MiB, one to a file.
+#[derive(Clone, Debug, Default)]
+pub struct ArrayOptions {
+    chunks: Option<Vec<usize>>,
+    shards: Option<Vec<usize>>,
+    pub(super) zstd: Option<i32>,
+}
+
+impl ArrayOptions {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the extents of a chunk, the unit of compression and of checksums.
+    #[must_use]
+    pub fn chunks(self, extents: impl Into<Vec<usize>>) -> Self {
+        Self { chunks: Some(extents.into()), ..self }
+    }
+
+    /// Puts the chunks in a box of these extents, which are multiples of theirs, into one file.
+    #[must_use]
+    pub fn shards(self, extents: impl Into<Vec<usize>>) -> Self {
+        Self { shards: Some(extents.into()), ..self }
+    }
+
+    /// Compresses with zstd, at a level from −7 (fastest) to 22. Its own default is 3.
+    #[must_use]
+    pub fn zstd(self, level: i32) -> Self {
+        Self { zstd: Some(level), ..self }
+    }
+
+    /// The extents of a chunk and of a shard, for an array of `shape` and elements of `size` bytes.
+    pub(super) fn resolve(&self, shape: &[usize], size: usize) -> Result<(Vec<usize>, Option<&[usize]>)> {
+        let chunks = match (&self.chunks, &self.shards) {
+            (None, Some(_)) => {
+                return Err(invalid("shards need the extents of their chunks; call `chunks` too".into()));
+            }
+            (chunks, _) => chunks.clone().unwrap_or_else(|| default_chunks(shape, size)),
+        };
+        for (what, extents) in [("chunks", Some(&chunks)), ("shards", self.shards.as_ref())] {
+            if let Some(extents) =
+                extents.filter(|extents| extents.len() != shape.len() || extents.contains(&0))
+            {
+                return Err(invalid(format!(
+                    "{what} of {extents:?} do not suit the shape {shape:?}; give one positive extent for each axis"
+                )));
+            }
+        }
+        let divides =
+            |shards: &Vec<usize>| shards.iter().zip(&chunks).all(|(shard, chunk)| shard % chunk == 0);
+        if let Some(shards) = self.shards.as_ref().filter(|shards| !divides(shards)) {
+            return Err(invalid(format!("shards of {shards:?} are not multiples of chunks of {chunks:?}")));
+        }
+        if let Some(level) = self.zstd.filter(|level| !(-7..=22).contains(level)) {
+            return Err(invalid(format!("zstd has no level {level}; choose from -7 to 22")));
+        }
+        Ok((chunks, self.shards.as_deref().filter(|_| !shape.is_empty())))
+    }
+}
+
+/// Whole rows, as far as they fit, which are contiguous in a row-major view.
+fn default_chunks(shape: &[usize], size: usize) -> Vec<usize> {
+    let (mut chunks, mut room) = (vec![1; shape.len()], CHUNK_BYTES / size);
+    for (chunk, &extent) in chunks.iter_mut().zip(shape).rev().filter(|(_, extent)| **extent > 0) {
+        *chunk = extent.div_ceil(extent.div_ceil(room));
+        room = (room / extent).max(1);
+    }
+    chunks
+}
+
+/// What one save or load may use.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    concurrency: usize,
+    pub(super) memory_bytes: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            concurrency: std::thread::available_parallelism().map_or(1, |cpus| cpus.get()).clamp(8, 32),
+            memory_bytes: 1 << 30,
+        }
+    }
+}
+
+impl Limits {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets how many chunks are worked on at once. The default is one for each CPU, but from 8 to 32.
+    #[must_use]
+    pub fn concurrency(self, concurrency: usize) -> Self {
+        Self { concurrency, ..self }
+    }
+
+    /// Sets the most host memory that chunks may take. The default is 1 GiB, and it must hold four chunks or shards.
+    #[must_use]
+    pub fn memory_bytes(self, memory_bytes: usize) -> Self {
+        Self { memory_bytes, ..self }
+    }
+
+    /// How many threads may each work on `unit` bytes, when there are `count` such units.
+    pub(super) fn threads(&self, unit: usize, count: usize) -> Result<usize> {
+        let (need, budget) = (unit.max(1).saturating_mul(1 + COPIES), self.memory_bytes);
+        if self.concurrency == 0 {
+            return Err(invalid("a concurrency of 0 does nothing; ask for 1 or more".into()));
+        } else if need > budget {
+            return Err(invalid(format!(
+                "a chunk or shard of {unit} bytes needs {need} bytes of memory, but the budget is {budget}; raise \
+                 `Limits::memory_bytes`, or use smaller ones"
+            )));
+        }
+        HostMemory::check_fits(need)?;
+        Ok(self.concurrency.min(budget / need).min(count).max(1))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn default_chunks_are_even_parts_of_whole_rows() {
+        assert_eq!(default_chunks(&[1000, 1000], 8), [500, 1000]);
+        assert_eq!(default_chunks(&[9, 600_000], 8), [1, 300_000]);
+        assert_eq!(default_chunks(&[0, 7], 1), [1, 7]);
+    }
+}

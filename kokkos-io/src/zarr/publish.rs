@@ -1,0 +1,207 @@
+//! Replacing a folder so that a crash at any moment leaves the old one or the new one, whole.
+//!
+//! The new one is written and synced beside it, as `.NAME.partial`, and the two are exchanged in one step.
+//! Where the file system cannot do that, the old one first becomes `.NAME.previous`, and readers look there
+//! while `NAME` is missing. `.NAME.lock` keeps processes from saving at once.
+
+use super::metadata::{FILE_NAME, Node};
+use crate::failure::{cannot, invalid};
+use crate::file::sync_folder;
+use kokkos::Result;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind::NotFound, Write};
+use std::path::{Path, PathBuf};
+
+fn beside(path: &Path, suffix: &str) -> PathBuf {
+    let name = [".".as_ref(), path.file_name().unwrap_or_default(), suffix.as_ref()];
+    path.with_file_name(OsString::from_iter(name))
+}
+
+/// The absolute path, with links resolved as far as it exists.
+pub(super) fn resolve(path: &Path) -> Result<PathBuf> {
+    let absolute = std::path::absolute(path).map_err(cannot("find", path))?;
+    let resolved = absolute.ancestors().find_map(|base| {
+        let rest = absolute.strip_prefix(base).ok()?;
+        Some(base.canonicalize().ok()?.components().chain(rest.components()).collect())
+    });
+    Ok(resolved.unwrap_or(absolute))
+}
+
+/// Where the latest whole copy of `path`, or of the checkpoint around it, is.
+pub(super) fn latest(path: &Path) -> PathBuf {
+    let mut missing = path.ancestors().take_while(|folder| !folder.exists());
+    let moved = missing.find_map(|folder| {
+        let previous = Some(beside(folder, ".previous")).filter(|previous| previous.exists())?;
+        Some(previous.join(path.strip_prefix(folder).ok()?))
+    });
+    moved.unwrap_or_else(|| path.into())
+}
+
+fn unless_missing(outcome: io::Result<()>) -> io::Result<()> {
+    outcome.or_else(|error| if error.kind() == NotFound { Ok(()) } else { Err(error) })
+}
+
+pub(super) fn remove(folder: &Path) -> Result<()> {
+    unless_missing(fs::remove_dir_all(folder)).map_err(cannot("remove", folder))
+}
+
+pub(super) fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let listed = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    listed.map_err(cannot("list", folder))
+}
+
+/// Makes a new file. An old one is unlinked first, since the published checkpoint may share it.
+pub(super) fn write_durably(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || {
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        unless_missing(fs::remove_file(path))?;
+        let mut file = File::create_new(path)?;
+        file.write_all(bytes).and_then(|()| file.sync_all())
+    };
+    write().map_err(cannot("write", path))
+}
+
+fn sync_folders(folder: &Path) -> Result<()> {
+    entries(folder)?.iter().filter(|entry| entry.is_dir()).try_for_each(|inner| sync_folders(inner))?;
+    sync_folder(folder)
+}
+
+fn link_tree(from: &Path, to: &Path) -> Result<()> {
+    if from.is_dir() {
+        fs::create_dir_all(to).map_err(cannot("make", to))?;
+        return entries(from)?
+            .iter()
+            .try_for_each(|entry| link_tree(entry, &to.join(entry.file_name().unwrap_or_default())));
+    }
+    let copy = |_| fs::copy(from, to).and_then(|_| File::options().write(true).open(to)?.sync_all());
+    fs::hard_link(from, to).or_else(copy).map_err(cannot("copy", from))
+}
+
+/// Fails if replacing `folder` would lose anything but a checkpoint.
+fn check_replaceable(folder: &Path) -> Result<()> {
+    let mut entries = entries(folder)?;
+    let is_litter = |name: &str| name == ".DS_Store" || name.starts_with(".nfs");
+    entries.retain(|entry| !entry.file_name().and_then(|name| name.to_str()).is_some_and(is_litter));
+    let stranger = match Node::read(folder)? {
+        Some(node) if node.is_ours() && node.is_array() => return Ok(()),
+        Some(node) if node.is_ours() => {
+            entries.iter().filter(|entry| entry.is_dir()).try_for_each(|inner| check_replaceable(inner))?;
+            entries.iter().find(|entry| !entry.is_dir() && !entry.ends_with(FILE_NAME))
+        }
+        _ => entries.first(),
+    };
+    stranger.map_or(Ok(()), |entry| {
+        Err(invalid(format!(
+            "{} is no part of a checkpoint, and would be lost; move it, or save elsewhere",
+            entry.display()
+        )))
+    })
+}
+
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+fn exchange(a: &Path, b: &Path) -> io::Result<()> {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    Ok(renameat_with(CWD, a, CWD, b, RenameFlags::EXCHANGE)?)
+}
+
+#[cfg(not(any(target_os = "linux", target_os = "macos")))]
+fn exchange(_: &Path, _: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+/// The next checkpoint while it is written. Dropping it removes whichever one is not published.
+pub(super) struct Draft {
+    pub(super) folder: PathBuf,
+    path: PathBuf,
+    _lock: File,
+}
+
+impl Draft {
+    /// Starts the replacement of `path`, which is resolved: empty, or if it `keeps`, with all that is there.
+    pub(super) fn begin(path: &Path, keeps: bool) -> Result<Self> {
+        let parent = path.parent().filter(|_| path.file_name().is_some());
+        let parent = parent.ok_or_else(|| {
+            invalid("a checkpoint needs a folder of its own; add a name to the path".into())
+        })?;
+        let made = parent.ancestors().take_while(|folder| !folder.exists()).count();
+        fs::create_dir_all(parent).map_err(cannot("make", parent))?;
+        parent.ancestors().skip(1).take(made).try_for_each(sync_folder)?;
+
+        let (lock_path, previous) = (beside(path, ".lock"), beside(path, ".previous"));
+        let lock =
+            File::options().append(true).create(true).open(&lock_path).map_err(cannot("make", &lock_path))?;
+        // Some parallel file systems have no locks.
+        let locked = lock
+            .lock()
+            .or_else(|error| if error.kind() == io::ErrorKind::Unsupported { Ok(()) } else { Err(error) });
+        locked.map_err(cannot("lock", &lock_path))?;
+        if !path.exists() && previous.exists() {
+            fs::rename(&previous, path).map_err(cannot("restore", &previous))?;
+        }
+        if path.exists() {
+            check_replaceable(path)?;
+        }
+        if keeps && !path.join(FILE_NAME).exists() {
+            return Err(invalid("there is no checkpoint to update; make one with `Checkpoint::new`".into()));
+        }
+        let draft = Self { folder: beside(path, ".partial"), path: path.into(), _lock: lock };
+        [&previous, &draft.folder].into_iter().try_for_each(|leftover| remove(leftover))?;
+        match keeps {
+            true => link_tree(path, &draft.folder)?,
+            false => fs::create_dir(&draft.folder).map_err(cannot("make", &draft.folder))?,
+        }
+        Ok(draft)
+    }
+
+    /// Its files are already synced.
+    pub(super) fn publish(self) -> Result<()> {
+        self.publish_by(exchange)
+    }
+
+    fn publish_by(self, exchange: impl Fn(&Path, &Path) -> io::Result<()>) -> Result<()> {
+        let (path, previous) = (&self.path, beside(&self.path, ".previous"));
+        sync_folders(&self.folder)?;
+        if exchange(&self.folder, path).is_err() {
+            unless_missing(fs::rename(path, &previous)).map_err(cannot("move", path))?;
+            fs::rename(&self.folder, path).map_err(cannot("publish", path))?;
+        }
+        path.parent().map_or(Ok(()), sync_folder)?;
+        // Only a draft may be seen half removed.
+        let _ = fs::rename(previous, &self.folder);
+        Ok(())
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        // What stays is removed by the next save.
+        let _ = remove(&self.folder);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn without_an_exchange_the_previous_checkpoint_is_found_and_restored() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("state");
+        let save = |step: i32, keeps: bool| {
+            let (draft, mut root) = (Draft::begin(&path, keeps).unwrap(), Node::group());
+            root.0["attributes"]["step"] = step.into();
+            root.write(&draft.folder).unwrap();
+            draft.publish_by(|_, _| Err(io::ErrorKind::Unsupported.into())).unwrap();
+        };
+        let step = || Node::read(&latest(&path)).unwrap().unwrap().attributes()["step"].clone();
+        save(1, false);
+        save(2, false);
+        assert_eq!((step(), entries(folder.path()).unwrap().len()), (2.into(), 2));
+        // As after a crash between the two renames.
+        fs::rename(&path, beside(&path, ".previous")).unwrap();
+        assert_eq!(step(), 2);
+        save(3, true);
+        assert_eq!((step(), entries(folder.path()).unwrap().len()), (3.into(), 2));
+    }
+}

@@ -1,0 +1,248 @@
+//! Reading checkpoints, and the Zarr arrays of others.
+
+use super::array::{Array, ArrayInfo};
+use super::crew::{run_when_ready, together};
+use super::grid::Area;
+use super::metadata::{FILE_NAME, Node, parts};
+use super::publish::{entries, latest, resolve};
+use super::{Limits, Storable};
+use crate::claims::Claim;
+use crate::failure::{damaged, invalid};
+use kokkos::__private::backend::{Elements, Errand, HostMemory};
+use kokkos::{Error, ErrorKind, ExecutionSpace, Result, Transfer, View, ViewRef};
+use serde_json::{Map, Value};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// A Zarr v3 group or array in a folder, open for reading.
+///
+/// Nodes have names such as `fields/u`, and the root's is `""`. If a checkpoint is replaced while it is open,
+/// reads fail: they never mix two saves.
+#[derive(Clone, Debug)]
+pub struct Store {
+    path: Arc<Path>,
+    folder: PathBuf,
+    /// The folder of the checkpoint that it is or lies in, and the id of the save.
+    save: Option<(PathBuf, Value)>,
+    limits: Limits,
+}
+
+impl Store {
+    /// Opens the folder `path`, once this process's unfinished saves to it have ended.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_if_exists(&path)?.ok_or_else(|| {
+            Error::new(
+                ErrorKind::Io,
+                format!("cannot open {}: there is no such folder, or it is empty", path.as_ref().display()),
+            )
+        })
+    }
+
+    /// As [`open`](Self::open), but `None` if nothing has been saved there: what a program that resumes asks.
+    pub fn open_if_exists(path: impl AsRef<Path>) -> Result<Option<Self>> {
+        let (shown, path) = (path.as_ref().display(), Arc::<Path>::from(resolve(path.as_ref())?));
+        Claim::whole(path.clone(), false).await_rivals()?;
+        let folder = latest(&path);
+        let Some(root) = Node::read(&folder)? else {
+            let why = if !folder.exists() || entries(&folder).is_ok_and(|entries| entries.is_empty()) {
+                return Ok(None);
+            } else if [".zarray", ".zgroup"].iter().any(|name| folder.join(name).exists()) {
+                "it is Zarr v2; convert it to v3".into()
+            } else {
+                format!("it is no folder with a {FILE_NAME}, so no Zarr v3 array or group")
+            };
+            return Err(damaged(format!("cannot open {shown}: {why}")));
+        };
+        let nodes = folder.ancestors().map_while(|folder| Some((folder, Node::read(folder).ok()??)));
+        let mut saves = nodes.filter(|(_, node)| root.is_ours() && !node.id().is_null());
+        let save = saves.next().map(|(folder, node)| (folder.into(), node.id().clone()));
+        Ok(Some(Self { path, folder, save, limits: Limits::default() }))
+    }
+
+    /// Sets what each load may use. The loads of one store run in turn.
+    #[must_use]
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Passes on what was read, unless some of it may be from another save.
+    fn unless_replaced<T>(&self, outcome: Result<T>) -> Result<T> {
+        match &self.save {
+            Some((folder, id)) if Node::read(folder)?.is_none_or(|root| root.id() != id) => Err(damaged(
+                format!("checkpoint {} was replaced after it was opened; open it again", self.path.display()),
+            )),
+            _ => outcome,
+        }
+    }
+
+    fn node(&self, name: &str) -> Result<(PathBuf, Node)> {
+        let folder = parts(name)?.iter().fold(self.folder.clone(), |folder, part| folder.join(part));
+        match self.unless_replaced(Node::read(&folder))? {
+            Some(node) => Ok((folder, node)),
+            None => Err(self.no_such("node", name)),
+        }
+    }
+
+    fn no_such(&self, what: &str, name: &str) -> Error {
+        let arrays = Vec::from_iter(self.arrays().unwrap_or_default().into_iter().take(20));
+        invalid(format!("{} has no {what} `{name}`; its arrays include {arrays:?}", self.path.display()))
+    }
+
+    fn array(&self, name: &str) -> Result<Array> {
+        let (folder, node) = self.node(name)?;
+        if !node.is_array() {
+            return Err(self.no_such("array", name));
+        }
+        Array::open(&folder, &node)
+            .map_err(|error| error.context(format!("cannot use the array in {}", folder.display())))
+    }
+
+    /// The names of all its arrays, in order.
+    pub fn arrays(&self) -> Result<Vec<String>> {
+        let (mut arrays, mut unvisited) = (Vec::new(), vec![String::new()]);
+        while let Some(name) = unvisited.pop() {
+            let folder = self.folder.join(&name);
+            match Node::read(&folder)? {
+                Some(node) if node.is_array() => arrays.push(name),
+                Some(_) => unvisited.extend(entries(&folder)?.iter().filter_map(|entry| {
+                    Some(format!(
+                        "{name}{}{}",
+                        if name.is_empty() { "" } else { "/" },
+                        entry.file_name()?.to_str()?
+                    ))
+                })),
+                None => {}
+            }
+        }
+        arrays.sort();
+        self.unless_replaced(Ok(arrays))
+    }
+
+    /// The attributes of the array or group `name`.
+    pub fn attributes(&self, name: &str) -> Result<Map<String, Value>> {
+        self.node(name).map(|(_, node)| node.attributes())
+    }
+
+    /// The shape, type and chunks of the array `name`.
+    pub fn info(&self, name: &str) -> Result<ArrayInfo> {
+        self.array(name).map(|array| array.info)
+    }
+
+    /// Loads the array `name` into a new view in the memory of `instance`, and waits for it.
+    pub fn load<T: Storable, const N: usize>(
+        &self,
+        instance: &impl ExecutionSpace,
+        name: &str,
+    ) -> Result<View<T, N>> {
+        let (info, attempt) =
+            (self.info(name)?, format!("cannot load array `{name}` of {}", self.path.display()));
+        let extents = <[usize; N]>::try_from(&info.shape[..]).map_err(|_| {
+            Error::new(
+                ErrorKind::ShapeMismatch,
+                format!("it has the shape {:?}, but the view has rank {N}", info.shape),
+            )
+        });
+        let view = info
+            .check(T::DTYPE, &Area::whole(&info.shape))
+            .and(extents)
+            .and_then(|extents| View::zeros(instance, name, extents));
+        let mut view = view.map_err(|error| error.context(attempt))?;
+        self.read(instance, name, &mut view)?.wait().map(|()| view)
+    }
+
+    /// Queues on `instance` the reading of the array `name` into `view`, which has its shape.
+    pub fn read<E: ExecutionSpace, T: Storable, const N: usize>(
+        &self,
+        instance: &E,
+        name: &str,
+        view: &mut ViewRef<T, N>,
+    ) -> Result<Transfer> {
+        let shape = self.info(name)?.shape;
+        if shape != view.extents() {
+            let message = format!(
+                "cannot read array `{name}` of shape {shape:?} into {view:?}; use `read_region` for a part"
+            );
+            return Err(Error::new(ErrorKind::ShapeMismatch, message));
+        }
+        self.read_region(instance, name, [0; N], view)
+    }
+
+    /// Queues on `instance` the reading into `view` of the box of the array `name` that starts at the index `first`.
+    ///
+    /// A wrong type or shape is an error at once, and leaves the view as it was.
+    pub fn read_region<E: ExecutionSpace, T: Storable, const N: usize>(
+        &self,
+        instance: &E,
+        name: &str,
+        first: [usize; N],
+        view: &mut ViewRef<T, N>,
+    ) -> Result<Transfer> {
+        let attempt =
+            format!("cannot read array `{name}` of {} into view `{}`", self.path.display(), view.label());
+        let area = Area { first: first.into(), extents: view.extents().into() };
+        let load = Load::plan(self.array(name)?, T::DTYPE, area, Elements::of(view), self.limits);
+        let load = load.map_err(|error| error.context(&attempt))?;
+        // SAFETY: the view is borrowed mutably.
+        let mut errand = unsafe { Errand::begin(instance.queue(), &[], &[view.placement()])? };
+        let (transfer, store) = (errand.handle(), self.clone());
+        Claim::whole(self.path.clone(), true).stake(&mut errand);
+        run_when_ready(errand, move |errand| {
+            // SAFETY: the errand has the view, and has started.
+            let outcome = errand.start().and_then(|()| unsafe { load.run() });
+            store.unless_replaced(outcome).map_err(|error| error.context(attempt))
+        });
+        Ok(transfer)
+    }
+}
+
+/// The reading of `area` of an array into `elements`.
+struct Load {
+    array: Array,
+    area: Area,
+    elements: Elements,
+    threads: usize,
+    reads_parts: bool,
+}
+
+impl Load {
+    fn plan(array: Array, dtype: &str, area: Area, elements: Elements, limits: Limits) -> Result<Self> {
+        array.info.check(dtype, &area)?;
+        let in_part = array.working_bytes_in_part(&area);
+        let threads =
+            limits.threads(in_part.unwrap_or(array.working_bytes()), area.touched(array.grid()).len())?;
+        Ok(Self { array, area, elements, threads, reads_parts: in_part.is_some() })
+    }
+
+    /// # Safety
+    /// An errand has the right to write the elements.
+    unsafe fn run(&self) -> Result<()> {
+        let (touched, claimed) = (self.area.touched(self.array.grid()), AtomicUsize::new(0));
+        together(self.threads, || {
+            let mut positions = std::iter::repeat_with(|| claimed.fetch_add(1, Ordering::Relaxed))
+                .take_while(|&position| position < touched.len());
+            // SAFETY: the caller's promise, and each chunk is one thread's.
+            let outcome =
+                positions.try_for_each(|position| unsafe { self.scatter(&touched.index(position)) });
+            outcome.inspect_err(|_| claimed.store(touched.len(), Ordering::Relaxed))
+        })
+    }
+
+    /// # Safety
+    /// As for [`run`](Self::run), and no other thread has this chunk.
+    unsafe fn scatter(&self, index: &[usize]) -> Result<()> {
+        let chunk = Area::of_chunk(index, self.array.grid());
+        let common = chunk.common(&self.area);
+        let (mut bytes, held) = match self.reads_parts {
+            true => (self.array.read_part(index, &common)?, &common),
+            false => (self.array.read(index)?, &chunk),
+        };
+        self.elements
+            .validate(&bytes, 0)
+            .map_err(|error| error.context(format!("chunk {index:?} is damaged")))?;
+        let from = bytes[common.position_within(held) * self.array.element_size..].as_mut_ptr();
+        let part = self.elements.part(&common.first_within(&self.area), &common.extents);
+        // SAFETY: the caller's promise. The bytes are valid elements, and as many as `held` has.
+        unsafe { part.copy(true, (from, &HostMemory), &held.extents, None) }.map(drop)
+    }
+}
