@@ -1,8 +1,8 @@
 //! An array on the disk, chunk by chunk. With sharding, a chunk here is a whole shard.
 
+use super::durable::Unsynced;
 use super::grid::{Area, checked_product};
 use super::metadata::Node;
-use super::publish::write_durably;
 use crate::failure::{cannot, damaged, invalid};
 use kokkos::{Error, ErrorKind, Result};
 use serde_json::Value;
@@ -209,7 +209,7 @@ impl Array {
         self.fixed(index, decoded, part.len())
     }
 
-    pub(super) fn write(&self, index: &[usize], elements: &[u8]) -> Result<()> {
+    pub(super) fn write(&self, index: &[usize], elements: &[u8], unsynced: &mut Unsynced) -> Result<()> {
         let (path, array, bytes) = (self.path(index), &self.codecs, ArrayBytes::new_flen(elements));
         let encoded = guarded(|| {
             array.codecs().encode(
@@ -220,8 +220,8 @@ impl Array {
                 &serially(),
             )
         });
-        write_durably(
-            &path,
+        unsynced.write(
+            path.clone(),
             &encoded.map_err(|why| damaged(format!("cannot encode chunk {}: {why}", path.display())))?,
         )
     }

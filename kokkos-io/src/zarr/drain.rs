@@ -6,12 +6,16 @@
 use super::Limits;
 use super::array::Array;
 use super::crew::together;
+use super::durable::Unsynced;
 use super::grid::Area;
 use super::options::COPIES;
-use kokkos::__private::backend::{Elements, HostMemory};
+use kokkos::__private::backend::{Buffer, Elements, HostMemory};
 use kokkos::Result;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::collections::{BTreeSet, VecDeque};
+
+/// With more, the records of small chunks would outgrow the chunks.
+const MAX_SLOTS: usize = 1 << 16;
 
 /// A view, and where it goes in an array.
 pub(super) struct Piece {
@@ -53,34 +57,37 @@ impl<'a> Target<'a> {
 
 impl Chunk<'_> {
     /// # Safety
-    /// An errand has the right to read the pieces.
-    unsafe fn gather(&self) -> Result<Vec<u8>> {
+    /// An errand has the right to read the pieces, and `slot` is the caller's, with room for the chunk.
+    unsafe fn gather(&self, slot: *mut u8) -> Result<()> {
         let Target { array, pieces, is_new } = self.target;
         let chunk = Area::of_chunk(&self.index, array.grid());
-        let used = chunk.common(&Area::whole(&array.info.shape));
-        let is_covered = pieces.iter().any(|piece| piece.area.common(&chunk) == used);
-        let mut bytes =
-            if *is_new || is_covered { vec![0; array.chunk_bytes()] } else { array.read(&self.index)? };
-        for (piece, common) in pieces
-            .iter()
-            .map(|piece| (piece, piece.area.common(&chunk)))
-            .filter(|(_, common)| common.len() > 0)
-        {
-            let part = piece.elements.part(&common.first_within(&piece.area), &common.extents);
-            let to = bytes[common.position_within(&chunk) * array.element_size..].as_mut_ptr();
-            // SAFETY: the caller's promise, and the part lies within the chunk, whose type it has.
-            unsafe { part.copy(false, (to, &HostMemory), &chunk.extents, None) }?;
+        let covers = |area: &Area| pieces.iter().any(|piece| piece.area.common(&chunk) == *area);
+        // SAFETY: the caller's promise. What is read has the chunk's size, and each part lies within the chunk.
+        unsafe {
+            if !is_new && !covers(&chunk.common(&Area::whole(&array.info.shape))) {
+                slot.copy_from_nonoverlapping(array.read(&self.index)?.as_ptr(), array.chunk_bytes());
+            } else if !covers(&chunk) {
+                slot.write_bytes(0, array.chunk_bytes());
+            }
+            for piece in *pieces {
+                let Some(common) = Some(piece.area.common(&chunk)).filter(|common| common.len() > 0) else {
+                    continue;
+                };
+                let to = slot.add(common.position_within(&chunk) * array.element_size);
+                let part = piece.elements.part(&common.first_within(&piece.area), &common.extents);
+                part.copy(false, (to, &HostMemory), &chunk.extents, None)?;
+            }
         }
-        Ok(bytes)
+        Ok(())
     }
 }
 
 struct Progress<'a, Chunks: Iterator, Release> {
     ungathered: std::iter::Peekable<Chunks>,
     gathering: usize,
-    gathered: VecDeque<(Chunk<'a>, Vec<u8>)>,
-    /// What the budget has left for gathered chunks.
-    room: usize,
+    /// Each with its slot.
+    gathered: VecDeque<(Chunk<'a>, usize)>,
+    free_slots: Vec<usize>,
     release: Option<Release>,
     has_failed: bool,
 }
@@ -94,38 +101,48 @@ pub(super) unsafe fn write(
     limits: Limits,
     release: impl FnOnce() + Send,
 ) -> Result<()> {
-    let largest = targets.iter().map(|target| target.array.working_bytes()).max().unwrap_or(0);
+    let largest = targets.iter().map(|target| target.array.working_bytes()).max().unwrap_or(1);
     let chunks = || targets.iter().flat_map(Target::chunks);
-    let threads = limits.threads(largest, chunks().take(1 << 10).count())?;
-    let (ungathered, room) = (chunks().peekable(), limits.memory_bytes - threads * COPIES * largest);
+    let count = chunks().take(MAX_SLOTS).count();
+    let threads = limits.threads(largest, count)?;
+    let slots = count.min(limits.memory_bytes / largest - threads * COPIES);
+    // One block gets huge pages, which take far less time to fault in.
+    let arena = Buffer::new(&HostMemory, slots * largest)?;
+    let slot_at = |slot: usize| arena.data().wrapping_add(slot * largest);
+    let (ungathered, free_slots) = (chunks().peekable(), (0..slots).rev().collect());
     let progress = Progress {
         ungathered,
         gathering: 0,
         gathered: VecDeque::new(),
-        room,
+        free_slots,
         release: Some(release),
         has_failed: false,
     };
     let (progress, changed) = (Mutex::new(progress), Condvar::new());
-    // Small chunks cost more than their elements.
-    let cost = |chunk: &Chunk<'_>| chunk.target.array.chunk_bytes().max(largest.min(256));
     together(threads, || {
-        let mut state = progress.lock();
+        let (mut state, mut unsynced) = (progress.lock(), Unsynced::default());
         while !state.has_failed {
-            let (room, is_gathered) = (state.room, state.gathering == 0 && state.ungathered.peek().is_none());
+            let (free_slot, is_gathered) =
+                (state.free_slots.last().copied(), state.gathering == 0 && state.ungathered.peek().is_none());
             let outcome = if let Some(release) = state.release.take_if(|_| is_gathered) {
                 release();
                 Ok(())
-            } else if let Some(chunk) = state.ungathered.next_if(|chunk| cost(chunk) <= room) {
-                (state.room, state.gathering) = (room - cost(&chunk), state.gathering + 1);
-                // SAFETY: the caller's promise, and `release` waits for this.
-                let bytes = MutexGuard::unlocked(&mut state, || unsafe { chunk.gather() });
+            } else if let Some((slot, chunk)) =
+                free_slot.and_then(|slot| Some((slot, state.ungathered.next()?)))
+            {
+                state.free_slots.pop();
+                state.gathering += 1;
+                // SAFETY: the caller's promise, and `release` waits for this. The slot was free.
+                let gathered = MutexGuard::unlocked(&mut state, || unsafe { chunk.gather(slot_at(slot)) });
                 state.gathering -= 1;
-                bytes.map(|bytes| state.gathered.push_back((chunk, bytes)))
-            } else if let Some((chunk, bytes)) = state.gathered.pop_front() {
-                let written =
-                    MutexGuard::unlocked(&mut state, || chunk.target.array.write(&chunk.index, &{ bytes }));
-                state.room += cost(&chunk);
+                gathered.map(|()| state.gathered.push_back((chunk, slot)))
+            } else if let Some((Chunk { target: Target { array, .. }, index }, slot)) =
+                state.gathered.pop_front()
+            {
+                // SAFETY: `gather` has filled the slot, which is not free until this is written.
+                let bytes = unsafe { std::slice::from_raw_parts(slot_at(slot), array.chunk_bytes()) };
+                let written = MutexGuard::unlocked(&mut state, || array.write(&index, bytes, &mut unsynced));
+                state.free_slots.push(slot);
                 written
             } else if is_gathered {
                 break;
@@ -137,6 +154,7 @@ pub(super) unsafe fn write(
             changed.notify_all();
             outcome?;
         }
-        Ok(())
+        drop(state);
+        unsynced.sync()
     })
 }

@@ -1,6 +1,7 @@
 //! The `zarr.json` of a group or an array, and the mark that makes it a checkpoint's.
 
 use super::ArrayOptions;
+use super::durable::Unsynced;
 use crate::failure::{cannot, damaged, invalid};
 use kokkos::Result;
 use serde_json::{Map, Value, json};
@@ -134,6 +135,8 @@ impl Node {
     }
 
     pub(super) fn write(&self, folder: &Path) -> Result<()> {
-        super::publish::write_durably(&folder.join(FILE_NAME), format!("{:#}\n", self.0).as_bytes())
+        let mut unsynced = Unsynced::default();
+        unsynced.write(folder.join(FILE_NAME), format!("{:#}\n", self.0).as_bytes())?;
+        unsynced.sync()
     }
 }

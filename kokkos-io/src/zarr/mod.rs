@@ -4,6 +4,7 @@ mod array;
 mod checkpoint;
 mod crew;
 mod drain;
+mod durable;
 mod grid;
 mod metadata;
 mod options;

@@ -4,13 +4,15 @@
 //! Where the file system cannot do that, the old one first becomes `.NAME.previous`, and readers look there
 //! while `NAME` is missing. `.NAME.lock` keeps processes from saving at once.
 
+use super::crew::together;
 use super::metadata::{FILE_NAME, Node};
 use crate::failure::{cannot, invalid};
 use crate::file::sync_folder;
 use kokkos::Result;
+use parking_lot::Mutex;
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind::NotFound, Write};
+use std::io::{self, ErrorKind::NotFound};
 use std::path::{Path, PathBuf};
 
 fn beside(path: &Path, suffix: &str) -> PathBuf {
@@ -38,7 +40,7 @@ pub(super) fn latest(path: &Path) -> PathBuf {
     moved.unwrap_or_else(|| path.into())
 }
 
-fn unless_missing(outcome: io::Result<()>) -> io::Result<()> {
+pub(super) fn unless_missing(outcome: io::Result<()>) -> io::Result<()> {
     outcome.or_else(|error| if error.kind() == NotFound { Ok(()) } else { Err(error) })
 }
 
@@ -49,17 +51,6 @@ pub(super) fn remove(folder: &Path) -> Result<()> {
 pub(super) fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let listed = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
     listed.map_err(cannot("list", folder))
-}
-
-/// Makes a new file. An old one is unlinked first, since the published checkpoint may share it.
-pub(super) fn write_durably(path: &Path, bytes: &[u8]) -> Result<()> {
-    let write = || {
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        unless_missing(fs::remove_file(path))?;
-        let mut file = File::create_new(path)?;
-        file.write_all(bytes).and_then(|()| file.sync_all())
-    };
-    write().map_err(cannot("write", path))
 }
 
 fn sync_folders(folder: &Path) -> Result<()> {
@@ -175,7 +166,22 @@ impl Draft {
 
 impl Drop for Draft {
     fn drop(&mut self) {
-        // What stays is removed by the next save.
+        // Freeing the pages of large files takes long enough to share. What stays is removed by the next save.
+        let unvisited = Mutex::new(vec![self.folder.clone()]);
+        let unlink_some = |count: usize| {
+            for path in std::iter::from_fn(|| unvisited.lock().pop()).take(count) {
+                if fs::remove_file(&path).is_err()
+                    && path.symlink_metadata().is_ok_and(|found| found.is_dir())
+                {
+                    let inner = entries(&path)?;
+                    unvisited.lock().extend(inner);
+                }
+            }
+            Ok(())
+        };
+        let _ = unlink_some(8);
+        let threads = unvisited.lock().len().min(8);
+        let _ = together(threads, || unlink_some(usize::MAX));
         let _ = remove(&self.folder);
     }
 }
