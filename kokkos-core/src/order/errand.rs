@@ -13,6 +13,7 @@ use crate::{Error, ErrorKind, Result};
 use parking_lot::{Condvar, Mutex};
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// The queue of one errand.
 #[derive(Default)]
@@ -20,6 +21,7 @@ struct Solo {
     timeline: Timeline,
     lock: Mutex<()>,
     finished: Condvar,
+    is_awaited: AtomicBool,
 }
 
 impl Progress for Solo {
@@ -32,6 +34,7 @@ impl Progress for Solo {
     }
 
     fn wait(&self, number: u64) -> Result<()> {
+        self.is_awaited.store(true, Ordering::Relaxed);
         self.finished.wait_while(&mut self.lock.lock(), |()| self.timeline.finished() < number);
         Ok(())
     }
@@ -179,6 +182,15 @@ impl Errand {
         self.inputs.settle()?.map_or(Ok(()), |fault| Err(fault.error().clone()))
     }
 
+    /// Whether some thread has begun to wait for it.
+    pub fn is_awaited(&self) -> bool {
+        self.solo().is_awaited.load(Ordering::Relaxed)
+    }
+
+    fn solo(&self) -> &Solo {
+        self.ticket.queue().expect("an errand has its own queue")
+    }
+
     /// Gives the views back.
     pub fn finish(mut self, outcome: Result<()>) {
         self.end(outcome);
@@ -190,7 +202,7 @@ impl Errand {
         if let Err(error) = outcome {
             self.ticket.fail(Fault::of(error));
         }
-        let solo = self.ticket.queue::<Solo>().expect("an errand has its own queue");
+        let solo = self.solo();
         let _held = solo.lock.lock();
         solo.timeline.advance(self.ticket.number());
         solo.finished.notify_all();

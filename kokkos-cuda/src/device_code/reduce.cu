@@ -107,7 +107,7 @@ __forceinline__ void run_pattern(const Launch& launch, const Pattern& pattern, c
 #ifdef TEAM_SIZE
     // A tile is one position here.
     u64 first = blockIdx.x * pattern.tiles_per_block, count = rust::min(pattern.tiles_per_block, launch.box.count - first);
-    tree = group_tree<Team, Threads<THREADS>, R, false>(joining, launch.box, first, count, [&](const Index<RANK>& index) {
+    tree = group_tree<Team, Threads<THREADS>, R>(joining, launch.box, first, count, [&](const Index<RANK>& index) {
       return Kernel::checked(bound, launch.reporting, index);
     });
     if (Index<RANK> index; !launch.box.locate(first, index)) tree = {};

@@ -98,8 +98,7 @@ constexpr int MAX_HEIGHT = 40;
 // Each unit of threads takes an aligned chunk, in passes that it joins as a binary counter carries. A unit
 // is an inner group, or if those are single threads, a warp of them. A subtree exists if its first leaf does.
 // Each lane takes WIDTH consecutive leaves of a pass: interleaved lanes were slower, bound by the L2 cache.
-// If IS_PURE, a lane with no leaf evaluates another's, so that there is no branch between loads.
-template <class Inner, class Group, class R, bool IS_PURE, int WIDTH, int AXES, class Value, class P = typename R::Partial>
+template <class Inner, class Group, class R, int WIDTH, int AXES, class Value, class P = typename R::Partial>
 __forceinline__ P tree_in_passes(Joining joining, const Leaves<AXES>& box, u64 first, u64 count, Value value) {
   constexpr int LANES = Inner::SIZE > 1 ? 1 : Group::LANES, UNIT = Inner::SIZE * LANES, UNITS = Group::SIZE / UNIT;
   auto exists = [&](u64 position) {
@@ -126,8 +125,7 @@ __forceinline__ P tree_in_passes(Joining joining, const Leaves<AXES>& box, u64 f
 #pragma unroll
     for (u32 k = 0; k < WIDTH; ++k) {
       u32 offset = lane * WIDTH + k;
-      if (IS_PURE && AXES == 1 && WIDTH > 1) own[k] = leaf(base + rust::min(offset, left - 1));
-      else if (is_there(offset)) own[k] = leaf(base + offset);
+      if (is_there(offset)) own[k] = leaf(base + offset);
     }
 #pragma unroll
     for (int half = 1; half < WIDTH; half *= 2)
@@ -177,12 +175,12 @@ __forceinline__ P tree_in_passes(Joining joining, const Leaves<AXES>& box, u64 f
   return tree;
 }
 
-template <class Inner, class Group, class R, bool IS_PURE, int AXES, class Value>
+template <class Inner, class Group, class R, int AXES, class Value>
 __forceinline__ auto group_tree(Joining joining, const Leaves<AXES>& box, u64 first, u64 count, Value value) {
   if constexpr (Inner::SIZE == 1 && Group::LANES > 1) {
-    if (count > 2 * Group::SIZE) return tree_in_passes<Inner, Group, R, IS_PURE, 4>(joining, box, first, count, value);
+    if (count > 2 * Group::SIZE) return tree_in_passes<Inner, Group, R, 4>(joining, box, first, count, value);
   }
-  return tree_in_passes<Inner, Group, R, IS_PURE, 1>(joining, box, first, count, value);
+  return tree_in_passes<Inner, Group, R, 1>(joining, box, first, count, value);
 }
 
 template <class Inner, class R, class Group, int AXES, class Body>
@@ -190,7 +188,7 @@ __forceinline__ auto team_reduce(Faults<Group>& faults, Joining joining, const L
   if (box.count == 0) return R::identity(joining);
   Faults<Inner> inner{faults.to};
   Group::sync();
-  auto tree = group_tree<Inner, Group, R, false>(joining, box, 0, box.count, [&](const Index<AXES>& index) {
+  auto tree = group_tree<Inner, Group, R>(joining, box, 0, box.count, [&](const Index<AXES>& index) {
     return inner.failed ? decltype(body(inner, index)){} : body(inner, index);
   });
   faults.failed = Group::any(inner.failed);
@@ -208,7 +206,7 @@ __forceinline__ auto team_reduce_drafted(Faults<Group>& faults, Joining joining,
   if (box.count == 0) return R::identity(joining);
   Faults<Solo> inner{faults.to};
   Group::sync();
-  auto tree = group_tree<Solo, Group, R, true>(joining, box, 0, box.count, [&](const Index<AXES>& index) { return draft(inner, index); });
+  auto tree = group_tree<Solo, Group, R>(joining, box, 0, box.count, [&](const Index<AXES>& index) { return draft(inner, index); });
   if (Group::any(inner.failed)) team_for_each<Solo>(faults, box, body);
   return Group::broadcast(tree, 0);
 }

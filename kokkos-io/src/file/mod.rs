@@ -73,7 +73,15 @@ impl File {
                 .0
                 .map_err(|error| error.context(format!("cannot open {shown} in direct mode")))?;
         }
+        let existed = path.symlink_metadata().is_ok();
         let cached = how.open(path).map_err(cannot("open", path))?;
+        // A file that was made in vain would be in the way of the next attempt.
+        Self::around(cached, options, path, is_writable)
+            .inspect_err(|_| _ = existed || std::fs::remove_file(path).is_ok())
+    }
+
+    fn around(cached: std::fs::File, options: &FileOptions, path: &Path, is_writable: bool) -> Result<Self> {
+        let shown = path.display();
         if cached.metadata().is_ok_and(|metadata| metadata.is_dir()) {
             return Err(cannot("open", path)(std::io::ErrorKind::IsADirectory.into()));
         }

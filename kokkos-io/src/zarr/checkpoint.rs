@@ -137,15 +137,14 @@ impl<'a> Checkpoint<'a> {
         run_when_ready(whole, move |whole| {
             let started = whole.start().and(reading.start());
             let mut reading = Some(reading);
-            let mut release = || reading.take().into_iter().for_each(|reading| reading.finish(Ok(())));
             let outcome = started.and_then(|()| Draft::begin(&path, keeps)).and_then(|draft| {
                 let targets =
                     changes.iter().filter_map(|(name, change)| change.apply(&draft.folder, name).transpose());
                 // SAFETY: `reading` has started and has the views, and `apply` checks the pieces.
-                unsafe { drain::write(&targets.collect::<Result<Vec<_>>>()?, limits, &mut release) }?;
+                unsafe { drain::write(&targets.collect::<Result<Vec<_>>>()?, limits, &mut reading) }?;
                 draft.publish()
             });
-            release();
+            reading.into_iter().for_each(|reading| reading.finish(Ok(())));
             outcome.map_err(|error| error.context(attempt))
         });
         Ok(transfer)

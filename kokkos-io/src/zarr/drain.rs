@@ -1,7 +1,7 @@
 //! Gets the chunks of a save from views to the disk.
 //!
-//! Threads copy chunks out of the views for as long as the budget allows, and only then encode and write. So
-//! the views are free as early as they can be.
+//! A thread gathers a chunk out of the views, and writes it while it is in the cache. But once the program waits
+//! for the views, or if they are on a device, gathering goes first, for as long as the budget allows.
 
 use super::Limits;
 use super::array::Array;
@@ -9,7 +9,7 @@ use super::crew::together;
 use super::durable::Unsynced;
 use super::grid::Area;
 use super::options::COPIES;
-use kokkos::__private::backend::{Buffer, Elements, HostMemory};
+use kokkos::__private::backend::{Buffer, Elements, Errand, HostMemory};
 use kokkos::Result;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::collections::{BTreeSet, VecDeque};
@@ -82,24 +82,24 @@ impl Chunk<'_> {
     }
 }
 
-struct Progress<'a, Chunks: Iterator, Release> {
+struct Progress<'a, Chunks: Iterator> {
     ungathered: std::iter::Peekable<Chunks>,
     gathering: usize,
     /// Each with its slot.
     gathered: VecDeque<(Chunk<'a>, usize)>,
     free_slots: Vec<usize>,
-    release: Option<Release>,
+    reading: &'a mut Option<Errand>,
     has_failed: bool,
 }
 
-/// Writes the chunks of `targets`, and calls `release` as soon as the views are no longer needed.
+/// Writes the chunks of `targets`, and finishes `reading` as soon as the views are no longer needed.
 ///
 /// # Safety
-/// Until then, an errand has the right to read the pieces. Each lies within its array, and has its type.
+/// `reading` has started, with the right to read the pieces. Each lies within its array, and has its type.
 pub(super) unsafe fn write(
     targets: &[Target<'_>],
     limits: Limits,
-    release: impl FnOnce() + Send,
+    reading: &mut Option<Errand>,
 ) -> Result<()> {
     let largest = targets.iter().map(|target| target.array.working_bytes()).max().unwrap_or(1);
     let chunks = || targets.iter().flat_map(Target::chunks);
@@ -115,24 +115,28 @@ pub(super) unsafe fn write(
         gathering: 0,
         gathered: VecDeque::new(),
         free_slots,
-        release: Some(release),
+        reading,
         has_failed: false,
     };
     let (progress, changed) = (Mutex::new(progress), Condvar::new());
+    let mut pieces = targets.iter().flat_map(|target| target.pieces);
+    let has_device_views = pieces.any(|piece| !piece.elements.memory.location().is_on_host());
     together(threads, || {
         let (mut state, mut unsynced) = (progress.lock(), Unsynced::default());
         while !state.has_failed {
             let (free_slot, is_gathered) =
                 (state.free_slots.last().copied(), state.gathering == 0 && state.ungathered.peek().is_none());
-            let outcome = if let Some(release) = state.release.take_if(|_| is_gathered) {
-                release();
+            let is_urgent = has_device_views || state.reading.as_ref().is_some_and(Errand::is_awaited);
+            let free_slot = free_slot.filter(|_| is_urgent || state.gathered.is_empty());
+            let outcome = if let Some(reading) = state.reading.take_if(|_| is_gathered) {
+                reading.finish(Ok(()));
                 Ok(())
             } else if let Some((slot, chunk)) =
                 free_slot.and_then(|slot| Some((slot, state.ungathered.next()?)))
             {
                 state.free_slots.pop();
                 state.gathering += 1;
-                // SAFETY: the caller's promise, and `release` waits for this. The slot was free.
+                // SAFETY: the caller's promise, and `reading` waits for this. The slot was free.
                 let gathered = MutexGuard::unlocked(&mut state, || unsafe { chunk.gather(slot_at(slot)) });
                 state.gathering -= 1;
                 gathered.map(|()| state.gathered.push_back((chunk, slot)))

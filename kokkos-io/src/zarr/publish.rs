@@ -53,9 +53,23 @@ pub(super) fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     listed.map_err(cannot("list", folder))
 }
 
-fn sync_folders(folder: &Path) -> Result<()> {
-    entries(folder)?.iter().filter(|entry| entry.is_dir()).try_for_each(|inner| sync_folders(inner))?;
-    sync_folder(folder)
+/// The folders of a tree, and its other entries.
+fn survey(root: &Path) -> Result<[Vec<PathBuf>; 2]> {
+    let (mut folders, mut files, mut visited) = (vec![root.to_owned()], Vec::new(), 0);
+    while let Some(folder) = folders.get(visited) {
+        for entry in entries(folder)? {
+            let is_folder = entry.symlink_metadata().is_ok_and(|found| found.is_dir());
+            if is_folder { folders.push(entry) } else { files.push(entry) }
+        }
+        visited += 1;
+    }
+    Ok([folders, files])
+}
+
+/// Syncing a folder, or freeing the pages of a large file, takes long enough to share among threads.
+fn for_each(paths: Vec<PathBuf>, act: impl Fn(&Path) -> Result<()> + Sync) -> Result<()> {
+    let (threads, paths) = (paths.len().div_ceil(4).min(16), Mutex::new(paths));
+    together(threads, || std::iter::from_fn(|| paths.lock().pop()).try_for_each(|path| act(&path)))
 }
 
 fn link_tree(from: &Path, to: &Path) -> Result<()> {
@@ -152,7 +166,7 @@ impl Draft {
 
     fn publish_by(self, exchange: impl Fn(&Path, &Path) -> io::Result<()>) -> Result<()> {
         let (path, previous) = (&self.path, beside(&self.path, ".previous"));
-        sync_folders(&self.folder)?;
+        survey(&self.folder).and_then(|[folders, _]| for_each(folders, sync_folder))?;
         if exchange(&self.folder, path).is_err() {
             unless_missing(fs::rename(path, &previous)).map_err(cannot("move", path))?;
             fs::rename(&self.folder, path).map_err(cannot("publish", path))?;
@@ -166,22 +180,9 @@ impl Draft {
 
 impl Drop for Draft {
     fn drop(&mut self) {
-        // Freeing the pages of large files takes long enough to share. What stays is removed by the next save.
-        let unvisited = Mutex::new(vec![self.folder.clone()]);
-        let unlink_some = |count: usize| {
-            for path in std::iter::from_fn(|| unvisited.lock().pop()).take(count) {
-                if fs::remove_file(&path).is_err()
-                    && path.symlink_metadata().is_ok_and(|found| found.is_dir())
-                {
-                    let inner = entries(&path)?;
-                    unvisited.lock().extend(inner);
-                }
-            }
-            Ok(())
-        };
-        let _ = unlink_some(8);
-        let threads = unvisited.lock().len().min(8);
-        let _ = together(threads, || unlink_some(usize::MAX));
+        // What stays is removed by the next save.
+        let unlink = |file: &Path| fs::remove_file(file).map_err(cannot("remove", file));
+        let _ = survey(&self.folder).and_then(|[_, files]| for_each(files, unlink));
         let _ = remove(&self.folder);
     }
 }

@@ -31,7 +31,8 @@ fn auto_falls_back_when_cufile_cannot_register_the_file() -> Outcome {
     assert!(file.reason().contains("cannot register the file (error 5030"), "{}", file.reason());
     file.write(&space, &counting(&space, [5]), 0)?.wait()?;
     assert_error(FileOptions::new().mode(Mode::Direct).create(&path), Unavailable, &["direct mode", "5030"]);
-    assert_eq!(file.len()?, 20);
+    assert_error(FileOptions::new().mode(Mode::Direct).create(folder.join("new")), Unavailable, &["5030"]);
+    assert_eq!((file.len()?, folder.join("new").exists()), (20, false));
     Ok(())
 }
 
