@@ -9,6 +9,7 @@ mod random;
 mod space;
 
 pub use kokkos_core::{All, Any, BitAnd, BitOr, BitXor, Loc, Max, MaxLoc, Min, MinLoc, Prod, Sum};
+pub use kokkos_core::{BorrowedView, BorrowedViewMut, Loan, RawView, Region, region};
 pub use kokkos_core::{Capture, Complex, DeviceFn, KernelBody};
 pub use kokkos_core::{
     Chunks, ChunksMut, SliceArg, Span, SpanMut, SubView, SubViewMut, View, ViewIndex, ViewRef,
@@ -57,10 +58,13 @@ pub mod __private {
     #[cfg(feature = "cuda")]
     pub use kokkos_cuda::{GpuReport, HostSource, OfflineCompiler, Survey};
     pub use kokkos_macros::{device_fn, host_kernel, kernel, team_kernel};
+    pub use kokkos_threads::allowed_cpus;
 }
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/guide.md")]
 #[doc = include_str!("../docs/kernels.md")]
 #[doc = include_str!("../docs/patterns.md")]
+#[doc = include_str!("../docs/from-kokkos.md")]
+#[cfg_attr(feature = "ndarray", doc = include_str!("../docs/from-rayon.md"))]
 struct DocsCompile;

@@ -24,6 +24,13 @@ impl Space {
     /// A GPU that is present but unusable is reported on stderr, with the cure. `KOKKOS_BACKEND` (`threads`
     /// or `cuda`) and `KOKKOS_DEVICE_ID` override the choice; a GPU that they ask for in vain is an error.
     pub fn auto() -> Result<Self> {
+        Self::auto_among(0, (0, 1))
+    }
+
+    /// As [`auto`](Self::auto), for process `rank` of several on one machine, which take GPUs in turn. It is
+    /// number `share.0` of the `share.1` that are allowed the same CPUs.
+    #[doc(hidden)]
+    pub fn auto_among(rank: usize, share: (usize, usize)) -> Result<Self> {
         let parse =
             |name: &str| ["threads", "cuda"].into_iter().find(|known| name.eq_ignore_ascii_case(known));
         let backend = env::setting("KOKKOS_BACKEND", "`threads` or `cuda`", parse)?;
@@ -31,9 +38,9 @@ impl Space {
             env::setting("KOKKOS_DEVICE_ID", "the ordinal of a GPU, from 0", |text| text.parse().ok())?;
         match (backend, ordinal) {
             (Some("threads"), _) => {}
-            (Some(_), _) | (_, Some(_)) => return Self::gpu(ordinal.unwrap_or(0)),
+            (Some(_), _) | (_, Some(_)) => return Self::gpu(ordinal.unwrap_or_else(|| gpu_of(rank))),
             #[cfg(feature = "cuda")]
-            _ if Cuda::is_present() => match Self::gpu(0) {
+            _ if Cuda::is_present() => match Self::gpu(gpu_of(rank)) {
                 Err(error) if error.kind() != ErrorKind::Environment => {
                     eprintln!("kokkos: running on the CPU: {error}")
                 }
@@ -41,7 +48,7 @@ impl Space {
             },
             _ => {}
         }
-        Threads::new().map(Self::Threads)
+        Threads::share(share.0, share.1).map(Self::Threads)
     }
 
     fn gpu(ordinal: usize) -> Result<Self> {
@@ -55,6 +62,14 @@ impl Space {
             ),
         ))
     }
+}
+
+#[cfg_attr(not(feature = "cuda"), allow(unused))]
+fn gpu_of(rank: usize) -> usize {
+    #[cfg(feature = "cuda")]
+    return rank % kokkos_cuda::Survey::gpu_count().max(1);
+    #[cfg(not(feature = "cuda"))]
+    0
 }
 
 impl From<Threads> for Space {

@@ -54,7 +54,7 @@ impl Arguments {
         let mut add =
             |name, devices: &[usize], samples| rows.push(Row { name, devices: devices.into(), samples });
         let mut pageable = View::zeros(&cpu, "pageable", extents)?;
-        add("host_copy", &[], self.time(&cpu, &mut *View::zeros(&cpu, "host", extents)?, &pageable)?);
+        add("host_copy", &[], self.time(&cpu, &mut View::zeros(&cpu, "host", extents)?, &pageable)?);
         for (here, gpu) in &gpus {
             let (mut device, mut pinned) =
                 (View::zeros(gpu, "device", extents)?, View::pinned(gpu, "pinned", extents)?);
@@ -63,7 +63,7 @@ impl Arguments {
             add("upload_pinned", &[*here], self.time(gpu, &mut device, &pinned)?);
             add("download_pinned", &[*here], self.time(gpu, &mut pinned, &device)?);
             for (there, other) in &gpus {
-                let samples = self.time(gpu, &mut *View::zeros(other, "peer", extents)?, &device)?;
+                let samples = self.time(gpu, &mut View::zeros(other, "peer", extents)?, &device)?;
                 add(if here == there { "device_copy" } else { "peer_copy" }, &[*here, *there], samples);
             }
         }

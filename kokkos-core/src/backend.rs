@@ -10,9 +10,10 @@ pub use crate::order::{Errand, Errands, Issuer, Progress, QUEUE_DEPTH, Ticket, T
 pub use crate::policy::{Hints, MAX_AXES};
 pub use crate::reducer::{BLOCK, MAX_BUFFERED_SIZE, Prefixes, Subtrees, Target, sweep_down, sweep_up};
 pub use crate::sort::RadixPass;
-pub use crate::view::Placement;
+pub use crate::view::{Placement, submit_foreign};
 
 use crate::kernel::Body;
+use crate::observe::Track;
 use crate::{Position, Reducer, Result, Scan};
 use std::alloc::Layout;
 use std::any::Any;
@@ -117,6 +118,9 @@ pub struct Address {
 pub trait Queue {
     /// The back end's name.
     fn name(&self) -> &'static str;
+
+    /// Its name in traces.
+    fn track(&self) -> Track;
 
     /// How many indices can run at once.
     fn concurrency(&self) -> usize;

@@ -96,6 +96,10 @@ thread_local! {
     static PANIC_PLACE: Cell<Option<(String, u32)>> = const { Cell::new(None) };
 }
 
+pub(crate) fn is_inside_kernel() -> bool {
+    IN_KERNEL.get()
+}
+
 /// Fails inside a `host_kernel!`, where queueing or waiting could wait for that very kernel.
 #[inline]
 pub(crate) fn refuse_inside_kernel() -> Result<(), Error> {

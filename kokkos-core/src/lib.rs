@@ -27,6 +27,8 @@ pub mod fault;
 pub mod ir;
 #[doc(hidden)]
 pub mod kernel;
+#[doc(hidden)]
+pub mod observe;
 
 pub use copy::{copy_within, deep_copy, fill};
 pub use error::{Error, ErrorKind, Result};
@@ -36,6 +38,7 @@ pub use kernel::{Body as KernelBody, DeviceFn};
 pub use kernel::{Kernel, TeamKernel};
 pub use num_complex::Complex;
 pub use number::{Element, Real, Scalar};
+pub use observe::{Region, region};
 pub use order::Transfer;
 pub use partition::{Parts, partition_space};
 pub use pattern::{parallel_for, parallel_reduce, parallel_reduce_into, parallel_scan, parallel_scan_into};
@@ -45,5 +48,6 @@ pub use reducer::{Position, Reducer, ResultViews, Scan};
 pub use sort::{sort, sort_by_key};
 pub use space::ExecutionSpace;
 pub use view::create_mirror;
+pub use view::{BorrowedView, BorrowedViewMut, Loan, RawView};
 pub use view::{Chunks, ChunksMut, SliceArg, Span, SpanMut, SubView, SubViewMut, View, ViewIndex, ViewRef};
 pub use view::{HostView, Layout, SharedSpan};

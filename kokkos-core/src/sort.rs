@@ -2,6 +2,7 @@
 
 use crate::backend::Queue;
 use crate::ir::{Number, Type};
+use crate::observe::Work;
 use crate::order::{Access, Mode, submit};
 use crate::view::Placement;
 use crate::{Element, Error, ErrorKind, ExecutionSpace, Layout, Result, Scalar, View, ViewRef, deep_copy};
@@ -126,6 +127,9 @@ fn queue_pass(
         .iter()
         .flatten()
         .flat_map(|[(from, _), (to, _)]| [Access::whole(from, Mode::Read), Access::whole(to, Mode::Replace)]);
-    // SAFETY: the arrays are contiguous, distinct and in the queue's memory, and `submit` orders the pass.
-    submit(&Vec::from_iter(accesses), &mut |after| unsafe { queue.sort_by_digit(after, pass) }.map(Some))
+    let accesses = Vec::from_iter(accesses);
+    submit(queue, Work::OnView("sort", accesses[0].view.label()), &accesses, &mut |after| {
+        // SAFETY: the arrays are contiguous, distinct and in the queue's memory, and `submit` orders the pass.
+        unsafe { queue.sort_by_digit(after, pass) }.map(Some)
+    })
 }

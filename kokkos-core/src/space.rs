@@ -2,6 +2,7 @@
 
 use crate::backend::Backend;
 use crate::fault::refuse_inside_kernel;
+use crate::observe::{self, Category};
 use crate::policy::Domain;
 use crate::{Event, Layout, League, MdRangePolicy, RangePolicy, Result, TeamPolicy};
 use std::marker::PhantomData;
@@ -27,7 +28,9 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + 'static {
     /// Each fault on this instance is the error of one fence, oldest first.
     fn fence(&self) -> Result<()> {
         refuse_inside_kernel()?;
-        let (own, errands) = (self.queue().fence(), self.queue().errands());
+        let (queue, _lap) = (self.queue(), observe::on_host(Category::Wait, "fence"));
+        let own = observe::observers().map_or_else(|| queue.fence(), |observers| observers.fence(queue));
+        let errands = queue.errands();
         errands.drain()?;
         own.and_then(|()| errands.report())
     }

@@ -5,6 +5,7 @@
 
 mod codegen;
 mod compile;
+mod interop;
 mod offline;
 mod route;
 mod runtime;

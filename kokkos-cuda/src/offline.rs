@@ -46,7 +46,13 @@ impl OfflineCompiler {
         let profile = Profile::of(&description, captures.bytes().len(), pattern, reducing);
         // SAFETY: the caller's promise.
         let shape = unsafe { Shape::of(&profile, launch, body, H100_PROCESSORS) };
-        let program = codegen::generate(&description, reducing, &profile, shape.variant)?;
+        let program = codegen::generate(
+            &codegen::entry_name(launch.label),
+            &description,
+            reducing,
+            &profile,
+            shape.variant,
+        )?;
         self.0.compile(&program.source, description.syntax.math).map(drop)
     }
 }

@@ -14,7 +14,7 @@ use std::sync::Arc;
 ///
 /// The first launch of each kernel compiles it, or loads it from the cache on disk.
 #[derive(Clone)]
-pub struct Cuda(Arc<Instance>);
+pub struct Cuda(pub(crate) Arc<Instance>);
 
 impl Cuda {
     /// A new stream on the GPU with this ordinal.

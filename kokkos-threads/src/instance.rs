@@ -8,6 +8,7 @@ use crate::simd::Simd;
 use crate::task::{SharedTask, Task, run_alone};
 use kokkos_core::backend::{Address, HostMemory, Location, Memory, Progress, Queue, Stamp, Ticket, Tickets};
 use kokkos_core::backend::{Errands, RadixPass, Walk};
+use kokkos_core::observe::Track;
 use kokkos_core::{Layout, Result};
 use std::ops::Range;
 use std::sync::Arc;
@@ -100,6 +101,10 @@ impl Drop for Instance {
 impl Queue for Instance {
     fn name(&self) -> &'static str {
         "Threads"
+    }
+
+    fn track(&self) -> Track {
+        self.lane.track
     }
 
     fn concurrency(&self) -> usize {
@@ -228,7 +233,7 @@ mod tests {
 
     #[test]
     fn parts_and_their_caller_all_run_at_once() {
-        let whole = Instance::whole(Pool::new(4).unwrap());
+        let whole = Instance::whole(Pool::new(4, None).unwrap());
         let parts = [whole.part(0..3), whole.part(3..4)];
         let everyone = Arc::new(Barrier::new(5));
         let tickets = parts.each_ref().map(|part| {

@@ -9,6 +9,7 @@ use crate::{spin, topology};
 use crossbeam::utils::CachePadded;
 use kokkos_core::Result;
 use kokkos_core::backend::{Issuer, Progress, Ticket, Timeline};
+use kokkos_core::observe::Track;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use smallvec::SmallVec;
 use std::collections::VecDeque;
@@ -18,6 +19,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub(crate) struct Lane {
     timeline: CachePadded<Timeline>,
+    pub(crate) track: Track,
     pub(crate) team: Vec<Arc<Worker>>,
     /// For each share: the running task's number above [`CURSOR_BITS`], and its claimed blocks below.
     /// The number makes old values count as zero, and keeps latecomers to old tasks from claiming.
@@ -72,6 +74,7 @@ impl Lane {
         let cursors = team.iter().map(|_| CachePadded::default()).collect();
         let lane = Self {
             timeline: CachePadded::default(),
+            track: Track::new("Threads instance"),
             team,
             cursors,
             state: Mutex::default(),
@@ -194,10 +197,12 @@ fn start_when_ready(task: SharedTask) {
     for blocker in task.blockers.iter().filter(|blocker| !blocker.is_finished()) {
         let mut state = Lane::of(blocker).state.lock();
         if !blocker.is_finished() {
+            task.laps.start_waiting();
             state.dependants.push((blocker.number(), task.clone()));
             return;
         }
     }
+    task.laps.stop_waiting();
     let lane = task.lane();
     // A host thread goes on running, so its CPU is best left to it. A worker is about to be free.
     let avoid = lane.seat_of_this_thread().filter(|_| rayon_core::current_thread_index().is_none());

@@ -7,6 +7,7 @@
 mod instance;
 mod job;
 mod lane;
+mod laps;
 mod plan;
 mod pool;
 mod rows;
@@ -18,3 +19,5 @@ mod task;
 mod topology;
 
 pub use space::Threads;
+#[doc(hidden)]
+pub use topology::allowed_cpus;

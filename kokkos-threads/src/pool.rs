@@ -126,9 +126,9 @@ pub(crate) struct Pool {
 }
 
 impl Pool {
-    pub(crate) fn new(count: usize) -> Result<Arc<Self>> {
+    /// `cpus`, if any, has one for each worker to stay on.
+    pub(crate) fn new(count: usize, cpus: Option<Vec<usize>>) -> Result<Arc<Self>> {
         let simd = Simd::detect()?;
-        let cpus = topology::placement(count);
         let (workers, parkers): (Vec<_>, Vec<_>) = (0..count)
             .map(|index| {
                 let parker = Parker::new();

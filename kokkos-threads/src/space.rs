@@ -4,6 +4,7 @@ use crate::instance::Instance;
 use crate::job::{ForJob, ReduceJob, ScanJob};
 use crate::plan::{Plan, share_threads};
 use crate::pool::Pool;
+use crate::topology;
 use kokkos_core::backend::{Backend, Launch, Queue, Sink, Target, Ticket};
 use kokkos_core::kernel::Body;
 use kokkos_core::kernel::lockstep::LANES;
@@ -24,12 +25,18 @@ impl Threads {
     /// One thread for each CPU that the affinity mask and the cgroup quota allow, or as many as
     /// `KOKKOS_NUM_THREADS` says.
     pub fn new() -> Result<Self> {
+        Self::share(0, 1)
+    }
+
+    /// As [`new`](Self::new), for process `index` among `sharers` that are allowed the same CPUs.
+    #[doc(hidden)]
+    pub fn share(index: usize, sharers: usize) -> Result<Self> {
         let parse = |text: &str| text.parse().ok().filter(|count| (1..=MAX_THREADS).contains(count));
         let requested =
             env::setting("KOKKOS_NUM_THREADS", &format!("a number from 1 to {MAX_THREADS}"), parse)?;
-        let available =
-            || std::thread::available_parallelism().map_or(1, |count| count.get().min(MAX_THREADS));
-        Self::with_threads(requested.unwrap_or_else(available))
+        let available = || std::thread::available_parallelism().map_or(1, |count| count.get() / sharers);
+        let count = requested.unwrap_or_else(|| available().clamp(1, MAX_THREADS));
+        Self::on(count, topology::share_of_cpus(index, sharers).filter(|cpus| cpus.len() == count))
     }
 
     /// Exactly `count` threads.
@@ -38,8 +45,13 @@ impl Threads {
             let message = format!("cannot make a space of {count} threads; ask for 1 to {MAX_THREADS}");
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
+        Self::on(count, topology::placement(count))
+    }
+
+    fn on(count: usize, cpus: Option<Vec<usize>>) -> Result<Self> {
+        kokkos_core::observe::start()?;
         kokkos_core::fault::install_panic_hook();
-        Ok(Self(Arc::new(Instance::whole(Pool::new(count)?))))
+        Ok(Self(Arc::new(Instance::whole(Pool::new(count, cpus)?))))
     }
 
     fn plan<J: Body<N>, const N: usize>(&self, launch: &Launch<'_>, len: usize, body: &J) -> Plan {

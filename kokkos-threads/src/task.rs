@@ -5,6 +5,7 @@
 
 use crate::job::Job;
 use crate::lane::Lane;
+use crate::laps::Laps;
 use crate::plan::Plan;
 use crossbeam::utils::CachePadded;
 use kokkos_core::backend::{Ticket, Tickets};
@@ -20,6 +21,7 @@ pub(crate) struct Task<J: ?Sized> {
     /// Unfinished work on other lanes that it must follow.
     pub(crate) blockers: Tickets,
     pub(crate) plan: Plan,
+    pub(crate) laps: Laps,
     label: SmallVec<[u8; 48]>,
     failed: AtomicBool,
     remaining: CachePadded<AtomicUsize>,
@@ -30,7 +32,8 @@ impl<J> Task<J> {
     #[inline]
     pub(crate) fn new(label: &str, ticket: Ticket, blockers: Tickets, plan: Plan, job: J) -> Self {
         let (label, remaining) = (label.as_bytes().into(), AtomicUsize::new(plan.blocks).into());
-        Self { ticket, blockers, plan, label, failed: AtomicBool::new(false), remaining, job }
+        let laps = Laps::new(Lane::of(&ticket).track);
+        Self { ticket, blockers, plan, laps, label, failed: AtomicBool::new(false), remaining, job }
     }
 }
 
@@ -43,6 +46,7 @@ impl Task<dyn Job> {
     /// this thread ran the last one and must call [`finish`](Self::finish).
     pub(crate) fn work(&self, share: usize) -> bool {
         let (lane, plan) = (self.lane(), &self.plan);
+        self.laps.start_working();
         for share in (share..plan.shares).chain(0..share) {
             let mut ran = 0;
             while let Some(block) = lane.claim(self.ticket.number(), share, plan.share(share)) {
@@ -60,6 +64,7 @@ impl Task<dyn Job> {
     pub(crate) fn finish(&self) {
         // SAFETY: every block has run, or `guarded` skips this too.
         self.guarded(&mut || unsafe { self.job.conclude() });
+        self.laps.stop_working();
         self.lane().finish(&self.ticket);
     }
 
@@ -76,6 +81,9 @@ impl Task<dyn Job> {
 
 /// Runs a job of one block on this thread, which has the lane's turn. This allocates nothing.
 pub(crate) fn run_alone(label: &str, ticket: &Ticket, plan: &Plan, job: &dyn Job) {
+    let lane = Lane::of(ticket);
+    let laps = Laps::new(lane.track);
+    laps.start_working();
     // SAFETY: the turn has come, and the only block runs once, before the conclusion.
     let outcome = fault::catch(&mut || unsafe {
         job.run(0, plan.block(0));
@@ -84,7 +92,8 @@ pub(crate) fn run_alone(label: &str, ticket: &Ticket, plan: &Plan, job: &dyn Job
     if let Err(cause) = outcome {
         fail(ticket, label, cause);
     }
-    Lane::of(ticket).finish(ticket);
+    laps.stop_working();
+    lane.finish(ticket);
 }
 
 #[cold]

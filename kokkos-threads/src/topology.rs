@@ -5,8 +5,20 @@
 /// Only a pool that fills the allowed CPUs is pinned. Smaller pools, in this process or in others, would
 /// all pick the same ones.
 pub(crate) fn placement(workers: usize) -> Option<Vec<usize>> {
-    let allowed: Vec<usize> = core_affinity::get_core_ids()?.into_iter().map(|core| core.id).collect();
+    let allowed = allowed_cpus();
     (allowed.len() == workers).then(|| in_topological_order(allowed))
+}
+
+/// The allowed CPUs of process `index` among `sharers` that have the same ones, unless they are too few.
+pub(crate) fn share_of_cpus(index: usize, sharers: usize) -> Option<Vec<usize>> {
+    let allowed = in_topological_order(allowed_cpus());
+    let each = Some(allowed.len() / sharers).filter(|&each| each > 0)?;
+    allowed.chunks(each).nth(index).map(Vec::from)
+}
+
+/// The CPUs that this thread may run on.
+pub fn allowed_cpus() -> Vec<usize> {
+    core_affinity::get_core_ids().into_iter().flatten().map(|core| core.id).collect()
 }
 
 #[cfg(feature = "hwloc")]

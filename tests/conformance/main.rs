@@ -8,6 +8,7 @@ mod harness;
 mod algorithms;
 mod assertions;
 mod atomics;
+mod borrowed;
 mod captures;
 mod copies;
 mod data_types;

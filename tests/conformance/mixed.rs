@@ -119,7 +119,41 @@ fn work_runs_on_the_callers_stream(gpu: &Subject) -> Outcome {
     Ok(())
 }
 
+fn foreign_work_is_ordered_by_its_views_even_if_it_panics(gpu: &Subject) -> Outcome {
+    let (own, [before, after]) = (Cuda::new(0)?, partition_space(gpu, [1, 1])?);
+    let (mut x, mut y) = (View::<u64>::zeros(gpu, "x", [1000])?, View::<u64>::zeros(gpu, "y", [1000])?);
+    with_holds(|holder| {
+        let gate = holder.hold(&before);
+        fill(&before, &mut x, 5)?;
+        let copy = || {
+            own.with_stream("copy", [x.lend(), y.lend_mut()], |stream, [x, y]| {
+                let [to, from] = [y, x].map(|view| view.as_ptr::<u64>() as u64);
+                // SAFETY: both views have this many bytes.
+                unsafe {
+                    cudarc::driver::result::memcpy_dtod_async(to, from, 8 * x.extents()[0], stream.cast())
+                }
+                .unwrap();
+                std::panic::resume_unwind(Box::new(()))
+            })
+        };
+        assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(copy)).is_err());
+        step(&after, &mut y, 1)?;
+        holder.assert_stalled(&after);
+        fill(gpu, &mut x, 0)?;
+        drop(gate);
+        assert_eq!(y.to_vec()?, [16; 1000]);
+        Ok(())
+    })?;
+    assert_error(
+        own.with_stream("far", [create_mirror(&x)?.lend()], |_, _| unreachable!()),
+        WrongMemory,
+        &["far", "host memory"],
+    );
+    Ok(())
+}
+
 gpu_suite!(
+    foreign_work_is_ordered_by_its_views_even_if_it_panics,
     a_view_in_the_wrong_memory_is_an_error,
     back_ends_take_turns_in_program_order,
     poison_crosses_back_ends,

@@ -13,6 +13,7 @@ pub use walk::{Step, Walk};
 
 use crate::backend::{HostMemory, Queue, Ticket};
 use crate::ir::Encoder;
+use crate::observe::{Place, Work};
 use crate::order::{Access, MAX_RANK, Mode, submit};
 use crate::view::{Placement, Rank};
 use crate::{Element, Error, ErrorKind, ExecutionSpace, Layout, Result, SliceArg, View, ViewRef};
@@ -76,16 +77,23 @@ fn check_extents<T, const N: usize>(to: &ViewRef<T, N>, from: &ViewRef<T, N>) ->
 }
 
 /// `to` is this call's alone, and has the shape of `from`.
-fn copy(
+fn copy<'a>(
     queue: &dyn Queue,
-    [written, read]: [&Placement; 2],
+    [written, read]: [&'a Placement; 2],
     to: &Strided<'_>,
     from: &Strided<'_>,
 ) -> Result<()> {
     if to.is_empty() {
         return Ok(());
     }
-    submit(&[Access::whole(written, Mode::Replace), Access::whole(read, Mode::Read)], &mut |after| {
+    let place = |view: &'a Placement, side: &Strided<'_>| Place {
+        label: view.label(),
+        location: view.location(),
+        data: side.data,
+    };
+    let work = Work::Copy { to: place(written, to), from: place(read, from), bytes: to.bytes() };
+    let accesses = [Access::whole(written, Mode::Replace), Access::whole(read, Mode::Read)];
+    submit(queue, work, &accesses, &mut |after| {
         // SAFETY: the views are disjoint, and `submit` orders the copy.
         if let Some(ticket) = unsafe { queue.copy(after, to.address(), from.address(), &to.walk_from(from))? }
         {
@@ -104,13 +112,18 @@ fn repeat(queue: &dyn Queue, written: &Placement, to: &Strided<'_>, pattern: &[u
     }
     let from =
         &Strided { data: pattern.as_ptr().cast_mut(), memory: &HostMemory, strides: &[0; MAX_RANK], ..*to };
-    submit(&[Access::whole(written, Mode::Replace)], &mut |after| {
-        // SAFETY: the walk covers the view, and `submit` orders the fill.
-        if let Some(ticket) = unsafe { queue.fill(after, to.address(), pattern, &to.walk_from(from))? } {
-            return Ok(Some(ticket));
-        }
-        after.iter().try_for_each(Ticket::wait)?;
-        // SAFETY: as above, and the conflicting work has now finished. The pattern is only read.
-        unsafe { copy_now(to, from) }.map(|()| None)
-    })
+    submit(
+        queue,
+        Work::OnView("fill", written.label()),
+        &[Access::whole(written, Mode::Replace)],
+        &mut |after| {
+            // SAFETY: the walk covers the view, and `submit` orders the fill.
+            if let Some(ticket) = unsafe { queue.fill(after, to.address(), pattern, &to.walk_from(from))? } {
+                return Ok(Some(ticket));
+            }
+            after.iter().try_for_each(Ticket::wait)?;
+            // SAFETY: as above, and the conflicting work has now finished. The pattern is only read.
+            unsafe { copy_now(to, from) }.map(|()| None)
+        },
+    )
 }

@@ -40,7 +40,7 @@ impl<'a> Strided<'a> {
         self.extents.contains(&0)
     }
 
-    fn bytes(&self) -> usize {
+    pub(super) fn bytes(&self) -> usize {
         self.extents.iter().product::<usize>() * self.element_size
     }
 

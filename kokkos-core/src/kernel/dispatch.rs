@@ -6,7 +6,7 @@
 use super::Captures;
 use super::kinds::{Borrowed, Read, Value, Watched, Whole};
 use crate::ir::{Capture, Data};
-use crate::{Element, SubView, SubViewMut, View, ViewRef};
+use crate::{BorrowedView, BorrowedViewMut, Element, SubView, SubViewMut, View, ViewRef};
 
 /// A variable that a kernel names.
 pub struct Candidate<'a, T: ?Sized>(pub &'a T);
@@ -53,6 +53,8 @@ through_deref! {
     [T: Element, const N: usize] View<T, N> => ViewRef<T, N>;
     [T: Element, const N: usize] SubView<'_, T, N> => ViewRef<T, N>;
     [T: Element, const N: usize] SubViewMut<'_, T, N> => ViewRef<T, N>;
+    [T: Element, const N: usize] BorrowedView<'_, T, N> => ViewRef<T, N>;
+    [T: Element, const N: usize] BorrowedViewMut<'_, T, N> => ViewRef<T, N>;
     [V: ViewLike + ?Sized] &V => V;
     [V: ViewLike + ?Sized] &mut V => V;
     [V: ViewLike + ?Sized] Box<V> => V;

@@ -92,7 +92,7 @@ impl<'a> Footprint<'a> {
 }
 
 #[cold]
-fn unreachable_view(label: &str, queue: &dyn Queue, view: &Placement) -> Error {
+pub(crate) fn unreachable_view(label: &str, queue: &dyn Queue, view: &Placement) -> Error {
     let (space, home) = (queue.name(), queue.memory().location());
     let (view, location) = (view.label(), view.location());
     Error::new(

@@ -1,6 +1,7 @@
 //! A labelled block of memory and the work that uses it.
 
 use super::{Memory, reclaim};
+use crate::observe::{self, Place};
 use crate::order::Tracker;
 use parking_lot::Mutex;
 use std::alloc::Layout;
@@ -12,6 +13,7 @@ pub(crate) struct Allocation {
     pub(crate) label: Arc<str>,
     pub(crate) memory: &'static dyn Memory,
     pub(crate) tracker: Mutex<Tracker>,
+    pub(crate) is_borrowed: bool,
     block: Option<NonNull<u8>>,
     layout: Layout,
 }
@@ -32,7 +34,29 @@ impl Allocation {
         block: Option<NonNull<u8>>,
         layout: Layout,
     ) -> Arc<Self> {
-        Arc::new(Self { label: label.into(), memory, tracker: Mutex::default(), block, layout })
+        let this = Self {
+            label: label.into(),
+            memory,
+            tracker: Mutex::default(),
+            is_borrowed: false,
+            block,
+            layout,
+        };
+        this.announce(true);
+        Arc::new(this)
+    }
+
+    /// Stands for the caller's own memory.
+    pub(crate) fn borrowed(label: &str, memory: &'static dyn Memory) -> Arc<Self> {
+        let (label, layout) = (label.into(), Layout::new::<()>());
+        Arc::new(Self { label, memory, tracker: Mutex::default(), is_borrowed: true, block: None, layout })
+    }
+
+    fn announce(&self, is_new: bool) {
+        if let Some((observers, block)) = observe::observers().zip(self.block) {
+            let place = Place { label: &self.label, location: self.memory.location(), data: block.as_ptr() };
+            observers.memory_changed(is_new, place, self.bytes());
+        }
     }
 
     pub(super) fn bytes(&self) -> usize {
@@ -42,6 +66,7 @@ impl Allocation {
     /// Frees the block after its last work, without blocking. CPU kernels point at the label as well
     /// as the block, so both stay where they are until then.
     pub(crate) fn release(mut self: Arc<Self>) {
+        self.announce(false);
         let unfinished = self.tracker.lock().unfinished();
         if unfinished.is_empty() {
             return;

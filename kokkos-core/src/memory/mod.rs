@@ -17,7 +17,7 @@ use std::fmt;
 use std::ptr::NonNull;
 
 /// Where an allocation lives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Location {
     /// Ordinary host memory.
     Host,

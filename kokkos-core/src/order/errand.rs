@@ -4,10 +4,11 @@
 //! not hold the queue, and errands finish in any order, so each is a queue of its own.
 
 use super::lineage::Lineage;
-use super::submit::{consult, submit};
+use super::submit::{consult, run};
 use super::{Access, Issuer, Mode, Progress, QUEUE_DEPTH, Ticket, Tickets, Timeline};
 use crate::backend::Queue;
 use crate::fault::{Fault, refuse_inside_kernel};
+use crate::observe::Lap;
 use crate::view::Placement;
 use crate::{Error, ErrorKind, Result};
 use parking_lot::{Condvar, Mutex};
@@ -22,6 +23,12 @@ struct Solo {
     lock: Mutex<()>,
     finished: Condvar,
     is_awaited: AtomicBool,
+}
+
+impl Solo {
+    fn of(ticket: &Ticket) -> &Self {
+        ticket.queue().expect("an errand has its own queue")
+    }
 }
 
 impl Progress for Solo {
@@ -64,6 +71,18 @@ impl Transfer {
     pub fn await_end(&self) -> Result<()> {
         refuse_inside_kernel()?;
         self.0.wait()
+    }
+
+    /// Gives it back, after a [`wait`](Self::wait) if `is_blocking`.
+    #[doc(hidden)]
+    pub fn waited_if(self, is_blocking: bool) -> Result<Self> {
+        if is_blocking { self.wait().map(|()| self) } else { Ok(self) }
+    }
+
+    /// Whether some thread has begun to wait for it.
+    #[doc(hidden)]
+    pub fn is_awaited(&self) -> bool {
+        Solo::of(&self.0).is_awaited.load(Ordering::Relaxed)
     }
 
     fn fault(&self) -> Option<Fault> {
@@ -136,23 +155,34 @@ pub struct Errand {
     ticket: Ticket,
     after: Tickets,
     inputs: Lineage,
+    is_blocking: bool,
+    lap: Option<Lap>,
 }
 
 impl Errand {
     /// Queues work that reads the views `reads` and overwrites `writes`.
     ///
     /// # Safety
-    /// The caller has borrowed `reads`, and has borrowed `writes` mutably.
-    pub unsafe fn begin(queue: &dyn Queue, reads: &[&Placement], writes: &[&Placement]) -> Result<Self> {
+    /// The caller has borrowed `reads`, and has borrowed `writes` mutably. If the errand
+    /// [is blocking](Self::is_blocking), it finishes before those borrows end.
+    pub unsafe fn begin(
+        queue: &dyn Queue,
+        label: fmt::Arguments<'_>,
+        reads: &[&Placement],
+        writes: &[&Placement],
+    ) -> Result<Self> {
         refuse_inside_kernel()?;
         queue.errands().make_room()?;
+        let is_blocking = reads.iter().chain(writes).any(|view| view.is_borrowed());
+        let lap = Lap::of_transfer(queue.track(), label);
         let reads = reads.iter().map(|view| Access::whole(view, Mode::Read));
         let accesses = reads.chain(writes.iter().map(|view| Access::whole(view, Mode::Replace)));
         let accesses = Vec::from_iter(accesses.filter(|access| !access.region.is_empty()));
         let (mut after, inputs) = consult(&accesses);
         queue.last_work()?.inspect(|last| last.add_to(&mut after));
-        let errand = Self { ticket: Issuer::new(Arc::new(Solo::default())).issue(), after, inputs };
-        submit(&accesses, &mut |_| Ok(Some(errand.ticket.clone())))?;
+        let errand =
+            Self { ticket: Issuer::new(Arc::new(Solo::default())).issue(), after, inputs, is_blocking, lap };
+        run(&accesses, &mut |_| Ok(Some(errand.ticket.clone())))?;
         queue.errands().0.lock().push(errand.handle());
         Ok(errand)
     }
@@ -160,6 +190,11 @@ impl Errand {
     /// What the user waits on.
     pub fn handle(&self) -> Transfer {
         Transfer(self.ticket.clone())
+    }
+
+    /// Whether it touches the caller's own memory.
+    pub fn is_blocking(&self) -> bool {
+        self.is_blocking
     }
 
     /// Makes it follow `earlier` too.
@@ -179,16 +214,8 @@ impl Errand {
     /// Waits for the work that it follows. A fault upstream of what it reads is the error.
     pub fn start(&mut self) -> Result<()> {
         self.after.iter().try_for_each(Ticket::wait)?;
+        self.lap.iter().for_each(Lap::start);
         self.inputs.settle()?.map_or(Ok(()), |fault| Err(fault.error().clone()))
-    }
-
-    /// Whether some thread has begun to wait for it.
-    pub fn is_awaited(&self) -> bool {
-        self.solo().is_awaited.load(Ordering::Relaxed)
-    }
-
-    fn solo(&self) -> &Solo {
-        self.ticket.queue().expect("an errand has its own queue")
     }
 
     /// Gives the views back.
@@ -202,7 +229,8 @@ impl Errand {
         if let Err(error) = outcome {
             self.ticket.fail(Fault::of(error));
         }
-        let solo = self.solo();
+        self.lap.iter().for_each(Lap::stop);
+        let solo = Solo::of(&self.ticket);
         let _held = solo.lock.lock();
         solo.timeline.advance(self.ticket.number());
         solo.finished.notify_all();

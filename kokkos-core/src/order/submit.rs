@@ -3,7 +3,9 @@
 use super::lineage::Lineage;
 use super::{Region, Ticket, Tickets};
 use crate::Result;
+use crate::backend::Queue;
 use crate::fault::refuse_inside_kernel;
+use crate::observe::{self, Work};
 use crate::view::{Fit, Placement};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,18 +35,26 @@ impl<'a> Access<'a> {
 /// Orders the work that `enqueue` queues behind the tickets it is given. It returns no ticket if it
 /// waited for them and did the work itself.
 pub(crate) fn submit(
+    queue: &dyn Queue,
+    work: Work<'_>,
     accesses: &[Access<'_>],
     enqueue: &mut dyn FnMut(&[Ticket]) -> Result<Option<Ticket>>,
 ) -> Result<()> {
-    run(accesses, enqueue).map(drop)
+    // The caller will look at its own memory without asking, so this is the only chance to tell of a fault.
+    if accesses.iter().any(|access| access.mode != Mode::Read && access.view.is_borrowed()) {
+        return submit_blocking(queue, work, accesses, enqueue);
+    }
+    run_observed(queue, work, accesses, enqueue).map(drop)
 }
 
 /// As [`submit`], for work whose result the caller reads: a fault in it or upstream is the error.
 pub(crate) fn submit_blocking(
+    queue: &dyn Queue,
+    work: Work<'_>,
     accesses: &[Access<'_>],
     run_to_end: &mut dyn FnMut(&[Ticket]) -> Result<Option<Ticket>>,
 ) -> Result<()> {
-    run(accesses, run_to_end)?.settle()?.map_or(Ok(()), |fault| Err(fault.collect()))
+    run_observed(queue, work, accesses, run_to_end)?.settle()?.map_or(Ok(()), |fault| Err(fault.collect()))
 }
 
 /// Blocks until the host may touch `access`, and returns the fault that poisons it.
@@ -80,7 +90,27 @@ pub(super) fn consult(accesses: &[Access<'_>]) -> (Tickets, Lineage) {
     (after, lineage)
 }
 
-fn run(
+#[inline(always)]
+fn run_observed(
+    queue: &dyn Queue,
+    work: Work<'_>,
+    accesses: &[Access<'_>],
+    enqueue: &mut dyn FnMut(&[Ticket]) -> Result<Option<Ticket>>,
+) -> Result<Lineage> {
+    let is_borrowed = accesses.iter().any(|access| access.view.is_borrowed());
+    run(accesses, &mut |after| {
+        let mut enqueue = || {
+            let ticket = enqueue(after)?;
+            ticket.iter().filter(|_| is_borrowed).try_for_each(Ticket::wait).map(|()| ticket)
+        };
+        match observe::observers() {
+            Some(observers) => observers.around(queue, work, after, &mut enqueue),
+            None => enqueue(),
+        }
+    })
+}
+
+pub(super) fn run(
     accesses: &[Access<'_>],
     enqueue: &mut dyn FnMut(&[Ticket]) -> Result<Option<Ticket>>,
 ) -> Result<Lineage> {
@@ -140,7 +170,7 @@ mod tests {
     fn touch(issuer: &mut Issuer, view: &View<u8>, range: std::ops::Range<usize>, mode: Mode) -> Vec<u64> {
         let part = view.slice(range).unwrap();
         let mut followed = Vec::new();
-        submit(&[Access::whole(part.placement(), mode)], &mut |after| {
+        run(&[Access::whole(part.placement(), mode)], &mut |after| {
             followed = after.iter().map(Ticket::number).collect();
             Ok(Some(issuer.issue()))
         })

@@ -5,6 +5,7 @@
 
 use crate::Result;
 use crate::fault::Fault;
+use crate::observe::{self, Category};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 use std::any::Any;
@@ -141,7 +142,11 @@ impl Ticket {
 
     /// Blocks until it has finished.
     pub fn wait(&self) -> Result<()> {
-        if self.is_finished() { Ok(()) } else { self.page.queue.wait(self.number) }
+        if self.is_finished() {
+            return Ok(());
+        }
+        let _lap = observe::on_host(Category::Wait, "wait");
+        self.page.queue.wait(self.number)
     }
 
     /// Records that it failed. Call this at most once, before the timeline passes it.

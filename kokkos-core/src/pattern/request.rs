@@ -3,6 +3,7 @@
 use crate::backend::{Hints, Launch, Leaves, Queue, Target, Ticket};
 use crate::kernel::AnyBody;
 use crate::kernel::footprint::Footprint;
+use crate::observe::{Pattern, Work};
 use crate::order::{Access, Mode, submit, submit_blocking};
 use crate::policy::{Domain, MAX_SCRATCH_BYTES};
 use crate::view::Placement;
@@ -110,7 +111,12 @@ impl<'a> Request<'a> {
         let (fast, has_unit_strides) =
             (&footprint.fast[..], footprint.has_unit_strides[usize::from(first_is_inner)]);
         let order = if self.blocks || is_host_only { submit_blocking } else { submit };
-        order(&footprint.accesses, &mut |after| {
+        let pattern = match (self.prefixes, self.totals) {
+            ([_, ..], _) => Pattern::Scan,
+            (_, []) if !self.blocks => Pattern::For,
+            _ => Pattern::Reduce,
+        };
+        order(queue, Work::Kernel(pattern, label), &footprint.accesses, &mut |after| {
             let ticket = enqueue(&Launch {
                 label,
                 ranges,

@@ -1,7 +1,7 @@
 //! The views that receive a reduction's result.
 
 use crate::view::Placement;
-use crate::{Element, ExecutionSpace, Result, SubViewMut, View, ViewRef};
+use crate::{BorrowedViewMut, Element, ExecutionSpace, Result, SubViewMut, View, ViewRef};
 use smallvec::SmallVec;
 
 /// The elements of a view of rank 0 or 1.
@@ -60,4 +60,4 @@ macro_rules! views {
         }
     )*};
 }
-views!(View<T, N>, ViewRef<T, N>, SubViewMut<'_, T, N>);
+views!(View<T, N>, ViewRef<T, N>, SubViewMut<'_, T, N>, BorrowedViewMut<'_, T, N>);

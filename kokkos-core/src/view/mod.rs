@@ -3,16 +3,20 @@
 //! Invariants of every [`Window`]:
 //! 1. Each index within its extents names an initialised `T` in its allocation, once the work queued
 //!    before it has run.
-//! 2. No two indices name the same element.
+//! 2. No two indices name the same element, unless it can only be read.
 //! 3. Its region holds all of those elements, and the allocation outlives it.
 //! 4. While it can be borrowed mutably, no other window that can be used shares an element with it.
 
+#[cfg(feature = "ndarray")]
+mod arrays;
 mod atomic;
+mod borrowed;
 mod chunks;
 mod field;
 mod index;
 mod layout;
 mod owner;
+mod raw;
 mod read;
 mod reference;
 mod reshape;
@@ -22,11 +26,13 @@ mod span;
 mod window;
 
 pub(crate) use atomic::add_nonzero;
+pub use borrowed::{BorrowedView, BorrowedViewMut};
 pub use chunks::{Chunks, ChunksMut};
 pub(crate) use index::Integer;
 pub use index::{Hoisted, ViewIndex};
 pub use layout::Layout;
 pub use owner::{View, create_mirror};
+pub use raw::{Loan, RawView, submit_foreign};
 pub use read::HostView;
 pub use reference::{SubView, SubViewMut, ViewRef};
 pub use shared::SharedSpan;

@@ -1,10 +1,9 @@
 //! The view that owns its memory, and the ways to make one.
 
-use super::{Layout, Placement, RawSpan, ViewRef, Window};
+use super::{Layout, ViewRef, Window};
 use crate::backend::Queue;
 use crate::memory::{Allocation, HostMemory, Memory, with_pending_frees};
-use crate::order::MAX_RANK;
-use crate::{Element, Error, ErrorKind, ExecutionSpace, Result};
+use crate::{Element, Error, ExecutionSpace, Result};
 use std::alloc;
 use std::fmt;
 use std::mem::ManuallyDrop;
@@ -78,13 +77,7 @@ impl<T: Element, const N: usize> View<T, N> {
         extents: [usize; N],
         data: &[T],
     ) -> Result<Self> {
-        let (len, _) = measure::<T>(label, &extents)?;
-        if len != data.len() {
-            let given = data.len();
-            let message =
-                format!("view `{label}` {extents:?} needs {len} elements, but the slice has {given}");
-            return Err(Error::new(ErrorKind::ShapeMismatch, message));
-        }
+        super::borrowed::check_len::<T>(label, &extents, data.len())?;
         let memory = space.queue().memory();
         // SAFETY: the block is new, has the slice's size, and is overwritten or dropped.
         unsafe {
@@ -153,8 +146,6 @@ impl<T: Element, const N: usize> View<T, N> {
         extents: [usize; N],
         order: Layout,
     ) -> Result<Self> {
-        const { assert!(N <= MAX_RANK, "the rank of a view is at most 8") };
-        const { assert!(size_of::<T>() > 0, "a view cannot hold a type of size zero") };
         // An allocation may wait for work that holds memory.
         crate::fault::refuse_inside_kernel()?;
         let (_, layout) = measure::<T>(label, &extents)?;
@@ -165,13 +156,25 @@ impl<T: Element, const N: usize> View<T, N> {
                 "cannot allocate {bytes} bytes for view `{label}` {extents:?} in {location}"
             ))
         })?;
-        // SAFETY: the caller's promise about `allocate`.
+        // SAFETY: the caller's promise.
+        Ok(unsafe { Self::owning(label, memory, block, layout, extents, order) })
+    }
+
+    /// # Safety
+    /// `block` came from `memory` for `layout`, has room for `extents`, and is initialised before any other use.
+    pub(super) unsafe fn owning(
+        label: &str,
+        memory: &'static dyn Memory,
+        block: Option<NonNull<u8>>,
+        layout: alloc::Layout,
+        extents: [usize; N],
+        order: Layout,
+    ) -> Self {
+        // SAFETY: the caller's promise.
         let allocation = unsafe { Allocation::new(label, memory, block, layout) };
         let data = block.map_or(NonNull::dangling(), NonNull::cast).as_ptr();
-        let strides = order.strides(extents);
-        let raw = RawSpan { data, extents, strides, label: &allocation.label };
-        let window = Window { raw, placement: Placement::whole(&allocation, &extents), is_lent: false };
-        Ok(Self { window, layout: order, allocation: ManuallyDrop::new(allocation) })
+        let window = Window::whole(&allocation, data, extents, order.strides(extents));
+        Self { window, layout: order, allocation: ManuallyDrop::new(allocation) }
     }
 }
 

@@ -33,7 +33,7 @@ unsafe impl Send for Placement {}
 unsafe impl Sync for Placement {}
 
 impl Placement {
-    pub(super) fn whole(allocation: &Allocation, extents: &[usize]) -> Self {
+    fn whole(allocation: &Allocation, extents: &[usize]) -> Self {
         let axes = std::array::from_fn(|axis| axis as u8);
         Self { allocation: allocation.into(), region: Region::whole(extents), axes, fit: Fit::Exact }
     }
@@ -45,6 +45,16 @@ impl Placement {
         }
     }
 
+    /// The box of `ranges`, one for each axis of this view, which it does not outlive.
+    pub fn part(&self, ranges: &[Range<usize>]) -> Self {
+        let mut part = Self { fit: if self.fit == Fit::Exact { Fit::Exact } else { Fit::Part }, ..*self };
+        ranges
+            .iter()
+            .enumerate()
+            .for_each(|(axis, range)| self.narrow(&mut part.region, axis, range.clone()));
+        part
+    }
+
     pub(crate) fn allocation(&self) -> &Allocation {
         // SAFETY: the allocation outlives its windows (invariant 3).
         unsafe { self.allocation.as_ref() }
@@ -53,6 +63,11 @@ impl Placement {
     /// The view's label.
     pub fn label(&self) -> &Arc<str> {
         &self.allocation().label
+    }
+
+    /// Whether it is the caller's own memory, which no work may outlast its call on.
+    pub fn is_borrowed(&self) -> bool {
+        self.allocation().is_borrowed
     }
 
     pub(crate) fn location(&self) -> Location {
@@ -70,6 +85,19 @@ pub(crate) struct Window<T, const N: usize> {
 }
 
 impl<T: Copy, const N: usize> Window<T, N> {
+    /// All of `allocation`.
+    pub(super) fn whole(
+        allocation: &Allocation,
+        data: *mut T,
+        extents: [usize; N],
+        strides: [usize; N],
+    ) -> Self {
+        const { assert!(N <= MAX_RANK, "the rank of a view is at most 8") };
+        const { assert!(size_of::<T>() > 0, "a view cannot hold a type of size zero") };
+        let raw = RawSpan { data, extents, strides, label: &allocation.label };
+        Self { raw, placement: Placement::whole(allocation, &extents), is_lent: false }
+    }
+
     /// Keeps `range` of `axis`.
     pub(super) fn narrowed(mut self, axis: usize, range: Range<usize>) -> Self {
         assert!(range.start <= range.end && range.end <= self.raw.extents[axis]);

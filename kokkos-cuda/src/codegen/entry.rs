@@ -7,7 +7,11 @@ use crate::shape::{Pattern, Profile, Variant};
 use kokkos_core::ir::{Description, Reducing};
 use kokkos_core::{Error, ErrorKind, Result};
 
-pub(crate) const ENTRY_NAME: &str = "kokkos_kernel";
+/// The name that profilers show for a kernel with this label.
+pub(crate) fn entry_name(label: &str) -> String {
+    let words = label.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    Vec::from_iter(["kokkos"].into_iter().chain(words)).join("_").chars().take(200).collect()
+}
 
 macro_rules! device_code {
     ($($file:literal)*) => { concat!($(include_str!(concat!("../device_code/", $file)), "\n"),*) };
@@ -46,6 +50,7 @@ fn library(kernel: &Description) -> String {
 
 /// Prints `kernel` for the pattern of `profile`, which has a reducer unless it is `parallel_for`.
 pub(crate) fn generate(
+    entry: &str,
     kernel: &Description,
     reducing: Option<&Reducing>,
     profile: &Profile,
@@ -87,7 +92,7 @@ pub(crate) fn generate(
     let source = format!(
         "{library}constexpr int THREADS = {threads};\n{COLLECTIVES}{teams}{text}{pattern}\
          struct Arguments {{\n  Launch launch;\n  Pattern pattern;\n  Kernel::Values{pointer} values;\n}};\n\n\
-         extern \"C\" __global__ void __launch_bounds__(THREADS{resident}) {ENTRY_NAME}(const __grid_constant__ Arguments arguments{parameters}) {{\n  \
+         extern \"C\" __global__ void __launch_bounds__(THREADS{resident}) {entry}(const __grid_constant__ Arguments arguments{parameters}) {{\n  \
          run_pattern<Kernel>(arguments.launch, arguments.pattern, {{{pointee}arguments.values{read_only}}});\n}}\n"
     );
     Ok(Program { source, sites: printer.module.sites })

@@ -26,5 +26,5 @@ mod sweep;
 mod team;
 mod text;
 
-pub(crate) use entry::{ENTRY_NAME, UTILITIES, generate, generate_for_host, sort_source};
+pub(crate) use entry::{UTILITIES, entry_name, generate, generate_for_host, sort_source};
 pub(crate) use module::{Check, Site};

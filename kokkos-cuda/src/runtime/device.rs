@@ -4,6 +4,7 @@ use super::driver::{self, Handle, Stream, call};
 use super::kernels::Kernels;
 use super::kit::Kit;
 use super::memory::{DeviceMemory, PinnedMemory};
+use super::stopwatch::Clock;
 use super::survey::Card;
 use crate::compile::Compiler;
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
@@ -95,6 +96,7 @@ pub(crate) struct Device {
     pub(super) peers: Vec<usize>,
     /// The GPUs that have been let into its memory.
     pub(super) granted: Mutex<Vec<usize>>,
+    pub(super) clock: Clock,
     kits: Mutex<Kits>,
 }
 
@@ -105,6 +107,7 @@ pub(super) fn unavailable(message: String) -> Error {
 impl Device {
     pub(crate) fn get(ordinal: usize) -> Result<&'static Self> {
         static OPEN: Mutex<Vec<&Device>> = Mutex::new(Vec::new());
+        kokkos_core::observe::start()?;
         let mut open = OPEN.lock();
         if let Some(device) = open.iter().find(|device| device.ordinal == ordinal) {
             return Ok(device);
@@ -147,6 +150,7 @@ impl Device {
             kernels: Kernels::new(compiler),
             peers: card.peers()?,
             granted: Mutex::default(),
+            clock: Clock::default(),
             kits: Mutex::default(),
         })
     }

@@ -11,6 +11,7 @@ use kokkos_core::Result;
 use kokkos_core::backend::{
     Address, Errands, Location, Memory, Progress, Queue, RadixPass, Stamp, Ticket, Walk,
 };
+use kokkos_core::observe::Track;
 use parking_lot::Mutex;
 use std::alloc::Layout;
 use std::ptr::NonNull;
@@ -59,6 +60,10 @@ impl Drop for Instance {
 impl Queue for Instance {
     fn name(&self) -> &'static str {
         "Cuda"
+    }
+
+    fn track(&self) -> Track {
+        self.lane.track
     }
 
     fn concurrency(&self) -> usize {
@@ -164,12 +169,8 @@ impl Queue for Instance {
     }
 
     fn stamp(&self) -> Result<(Ticket, Arc<dyn Stamp>)> {
-        let stamp = TimedEvent::new(self.device())?;
-        let ticket = self.lane.enqueue(&[], |turn| {
-            // SAFETY: the event and the stream are alive, and their context is current.
-            unsafe { call!(cuEventRecord(stamp.event.0, turn.stream.0)) }.map(|()| None)
-        })?;
-        Ok((ticket, Arc::new(stamp)))
+        let stamp = TimedEvent::on(self.device(), self.lane.stream)?;
+        Ok((self.lane.mark(&[])?, Arc::new(stamp)))
     }
 
     fn fence(&self) -> Result<()> {

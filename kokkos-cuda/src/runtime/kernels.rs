@@ -3,7 +3,7 @@
 use super::device::Entered;
 use super::driver::{Handle, Stream, call};
 use super::launch::Reduce;
-use crate::codegen::{self, Check, ENTRY_NAME, Site, UTILITIES};
+use crate::codegen::{self, Check, Site, UTILITIES};
 use crate::compile::Compiler;
 use crate::shape::{Grid, Pattern, Profile, Variant};
 use cudarc::driver::sys;
@@ -11,6 +11,7 @@ use kokkos_core::Result;
 use kokkos_core::ir::syntax::Math;
 use kokkos_core::ir::{Description, Encoder, Reducing};
 use kokkos_core::kernel::AnyBody;
+use kokkos_core::observe::{self, Category};
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -124,16 +125,17 @@ impl Kernels {
         &self,
         entry: &Entry,
         variant: Variant,
+        label: &str,
         enter: impl FnOnce() -> Result<Entered>,
     ) -> Result<Loaded> {
         let mut variants = entry.variants.lock();
         if let Some(&(_, loaded)) = variants.iter().find(|(known, _)| *known == variant) {
             return Ok(loaded);
         }
+        let (name, _lap) = (codegen::entry_name(label), observe::on_host(Category::Compilation, label));
         let program =
-            codegen::generate(&entry.description, entry.reducing.as_ref(), &entry.profile, variant)?;
-        let [function] =
-            self.load(&program.source, entry.description.syntax.math, [ENTRY_NAME], &enter()?)?;
+            codegen::generate(&name, &entry.description, entry.reducing.as_ref(), &entry.profile, variant)?;
+        let [function] = self.load(&program.source, entry.description.syntax.math, [&name], &enter()?)?;
         let prints = program.sites.iter().any(|site| matches!(site.check, Check::Print { .. }));
         let loaded = Loaded { function, prints, sites: program.sites.leak() };
         variants.push((variant, loaded));

@@ -7,9 +7,11 @@ use super::device::{Device, Entered};
 use super::driver::{Event, SUCCESS, Stream, call, check};
 use super::fault::Explainer;
 use super::kit::Kit;
+use super::stopwatch::Stopwatch;
 use cudarc::driver::sys::{self, CUresult};
 use kokkos_core::Result;
 use kokkos_core::backend::{Issuer, Progress, Ticket, Timeline};
+use kokkos_core::observe::{Activity, Track};
 use parking_lot::Mutex;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -20,7 +22,9 @@ const POLL_PERIOD: u64 = 64;
 
 pub(super) struct Lane {
     pub(super) device: &'static Device,
-    stream: Stream,
+    /// Alive while the lane is open.
+    pub(super) stream: Stream,
+    pub(super) track: Track,
     timeline: Timeline,
     /// Present until the instance is dropped, by which time all its work has finished.
     open: Mutex<Option<Open>>,
@@ -30,6 +34,9 @@ struct Open {
     issuer: Issuer,
     kit: Kit,
     running_kernels: VecDeque<(Ticket, Explainer)>,
+    /// Each with the number of the work that it ends with.
+    stopwatches: VecDeque<(u64, Box<Stopwatch>)>,
+    last_timed: Option<Instant>,
 }
 
 /// A place in a stream, for one piece of work.
@@ -68,9 +75,20 @@ impl Lane {
     pub(super) fn new(device: &'static Device, stream: Option<Stream>) -> Result<Arc<Self>> {
         let kit = device.lend_kit(&device.context.enter()?)?;
         let stream = stream.unwrap_or(kit.stream);
-        let lane = Arc::new(Self { device, stream, timeline: Timeline::default(), open: Mutex::new(None) });
-        *lane.open.lock() =
-            Some(Open { issuer: Issuer::new(lane.clone()), kit, running_kernels: VecDeque::new() });
+        let lane = Arc::new(Self {
+            device,
+            stream,
+            track: Track::new("Cuda instance"),
+            timeline: Timeline::default(),
+            open: Mutex::new(None),
+        });
+        *lane.open.lock() = Some(Open {
+            issuer: Issuer::new(lane.clone()),
+            kit,
+            running_kernels: VecDeque::new(),
+            stopwatches: VecDeque::new(),
+            last_timed: None,
+        });
         Ok(lane)
     }
 
@@ -80,7 +98,12 @@ impl Lane {
 
     /// Queues nothing but a ticket, which follows `after`.
     pub(super) fn mark(&self, after: &[Ticket]) -> Result<Ticket> {
-        self.enqueue(after, |_| Ok(None))
+        self.enqueue_timed(after, || None, |_| Ok(None))
+    }
+
+    /// Times what this thread is queueing, from the present end of the stream.
+    pub(super) fn stopwatch(&self) -> Option<Box<Stopwatch>> {
+        Stopwatch::start(Activity::current(), self.device, self.stream)
     }
 
     /// Calls `act` with the stream, unless the instance is gone and the stream perhaps with it.
@@ -104,10 +127,21 @@ impl Lane {
         after: &[Ticket],
         work: impl FnOnce(Turn<'_>) -> Result<Option<Explainer>>,
     ) -> Result<Ticket> {
-        let entered = self.device.context.enter()?;
+        self.enqueue_timed(after, || self.stopwatch(), work)
+    }
+
+    /// As [`enqueue`](Self::enqueue), and stops what `stopwatch` gives after the work.
+    pub(super) fn enqueue_timed(
+        &self,
+        after: &[Ticket],
+        stopwatch: impl FnOnce() -> Option<Box<Stopwatch>>,
+        work: impl FnOnce(Turn<'_>) -> Result<Option<Explainer>>,
+    ) -> Result<Ticket> {
+        let (entered, mut waiting) = (self.device.context.enter()?, None);
         for ticket in after.iter().filter(|ticket| !ticket.is_finished()) {
-            self.follow(ticket, &entered)?;
+            self.follow(ticket, &mut waiting, &entered)?;
         }
+        let waiting = waiting.map(|waiting| waiting.stop(self.device, self.stream));
         let mut guard = self.open.lock();
         while let Some(oldest) = guard.as_ref().and_then(|open| open.issuer.obstacle()) {
             parking_lot::MutexGuard::unlocked(&mut guard, || self.wait(oldest))?;
@@ -118,7 +152,13 @@ impl Lane {
             self.catch_up(open, number - 1)?;
         }
         let event = open.kit.prepare_event(number, &entered)?;
+        let working = stopwatch();
         let explainer = work(Turn { stream: self.stream, number, kit: &mut open.kit, entered: &entered })?;
+        for stopwatch in
+            [waiting, working.map(|working| working.stop(self.device, self.stream))].into_iter().flatten()
+        {
+            open.stopwatches.push_back((number, stopwatch));
+        }
         // SAFETY: the event and the stream are alive, and their context is current.
         if let Err(error) = unsafe { call!(cuEventRecord(event.0, self.stream.0)) } {
             // SAFETY: as above. Nobody will know of the work, so it must not outlive this call.
@@ -130,13 +170,16 @@ impl Lane {
         Ok(ticket)
     }
 
-    fn follow(&self, ticket: &Ticket, _: &Entered) -> Result<()> {
+    fn follow(&self, ticket: &Ticket, waiting: &mut Option<Box<Stopwatch>>, _: &Entered) -> Result<()> {
         match ticket.queue::<Self>() {
             Some(lane) if std::ptr::eq(lane, self) => Ok(()),
-            // SAFETY: the stream is alive, and a kit's events are never destroyed.
-            Some(lane) => lane
-                .event(ticket.number())
-                .map_or(Ok(()), |event| unsafe { call!(cuStreamWaitEvent(self.stream.0, event.0, 0)) }),
+            Some(lane) => lane.event(ticket.number()).map_or(Ok(()), |event| {
+                *waiting = waiting
+                    .take()
+                    .or_else(|| Stopwatch::start(Activity::waiting(), self.device, self.stream));
+                // SAFETY: the stream is alive, and a kit's events are never destroyed.
+                unsafe { call!(cuStreamWaitEvent(self.stream.0, event.0, 0)) }
+            }),
             None => ticket.wait(),
         }
     }
@@ -169,6 +212,10 @@ impl Lane {
                 .drain(..finished)
                 .for_each(|(ticket, explainer)| explainer.collect(&ticket, records));
         }
+        let timed = open.stopwatches.partition_point(|(last, _)| *last <= number);
+        open.stopwatches
+            .drain(..timed)
+            .for_each(|(_, stopwatch)| stopwatch.report(self.track, &mut open.last_timed));
         self.timeline.advance(number.max(self.timeline.finished()));
     }
 

@@ -104,8 +104,10 @@ impl Instance {
         };
         let in_context =
             |error: kokkos_core::Error| error.context(format!("cannot launch kernel `{}`", launch.label));
-        let loaded =
-            device.kernels.variant(entry, shape.variant, || device.context.enter()).map_err(in_context)?;
+        let loaded = device
+            .kernels
+            .variant(entry, shape.variant, launch.label, || device.context.enter())
+            .map_err(in_context)?;
         let output = loaded.prints.then(|| Output::new(&device.pinned)).transpose()?;
 
         let queued = self.lane.enqueue(launch.after, |mut turn| {

@@ -3,6 +3,7 @@
 use super::device::Context;
 use super::driver::{Handle, Stream, call};
 use super::lane::Lane;
+use super::survey::Card;
 use cudarc::driver::sys::{self, CUmemPool_attribute as PoolAttribute};
 use kokkos_core::backend::{HostMemory, Location, Memory, Queue, Ticket, Walk};
 use kokkos_core::{Error, ErrorKind, Result};
@@ -91,13 +92,20 @@ impl DeviceMemory {
         unsafe { call!(cuMemFreeAsync(device_address(block.as_ptr()), stream.0)) }
     }
 
-    /// Lets GPU `ordinal` read and write the pool's blocks, present and future. A context is current.
+    /// Lets GPU `ordinal` read and write the blocks, present and future, of this pool and of the default one,
+    /// where other libraries' buffers are. A context is current.
     pub(super) fn grant(&self, ordinal: usize) -> Result<()> {
         let access = sys::CUmemAccess_flags::CU_MEM_ACCESS_FLAGS_PROT_READWRITE as u32;
         let grant = [sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE as u32, ordinal as u32, access];
+        let mut default = ptr::null_mut();
         const { assert!(size_of::<[u32; 3]>() == size_of::<sys::CUmemAccessDesc>()) };
         // SAFETY: the words are a `CUmemAccessDesc`, whose fields cudarc spells differently for each version.
-        unsafe { call!(cuMemPoolSetAccess(self.pool.0, grant.as_ptr().cast(), 1)) }
+        unsafe {
+            call!(cuDeviceGetDefaultMemPool(&mut default, Card::get(self.ordinal)?.0))?;
+            [self.pool.0, default]
+                .into_iter()
+                .try_for_each(|pool| call!(cuMemPoolSetAccess(pool, grant.as_ptr().cast(), 1)))
+        }
     }
 
     pub(super) fn trim(&self) {

@@ -7,6 +7,7 @@
 mod device;
 pub(crate) mod driver;
 mod fault;
+mod foreign;
 mod instance;
 mod kernels;
 mod kit;
@@ -18,6 +19,7 @@ mod pageable;
 mod peer;
 mod sort;
 mod stamp;
+mod stopwatch;
 mod survey;
 mod transfer;
 

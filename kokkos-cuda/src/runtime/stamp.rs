@@ -1,7 +1,7 @@
 //! Events that carry a time.
 
 use super::device::Device;
-use super::driver::{Event, check};
+use super::driver::{Event, Stream, call, check};
 use cudarc::driver::sys;
 use kokkos_core::backend::Stamp;
 use kokkos_core::{Error, ErrorKind, Result};
@@ -14,18 +14,17 @@ pub(super) struct TimedEvent {
 }
 
 impl TimedEvent {
-    pub(super) fn new(device: &'static Device) -> Result<Self> {
-        Ok(Self { device, event: device.context.enter()?.new_event(sys::CUevent_flags::CU_EVENT_DEFAULT)? })
+    /// The present end of `stream`, which is alive and of this device.
+    pub(super) fn on(device: &'static Device, stream: Stream) -> Result<Self> {
+        let entered = device.context.enter()?;
+        let this = Self { device, event: entered.new_event(sys::CUevent_flags::CU_EVENT_DEFAULT)? };
+        // SAFETY: the event and the stream are alive, and their context is current.
+        unsafe { call!(cuEventRecord(this.event.0, stream.0)) }.map(|()| this)
     }
-}
 
-impl Stamp for TimedEvent {
-    fn since(&self, earlier: &dyn Stamp) -> Result<Option<Duration>> {
+    /// The time from `earlier`, on the same device. Both have happened.
+    pub(super) fn after(&self, earlier: &Self) -> Result<Duration> {
         type ElapsedTime = unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> sys::CUresult;
-        let earlier = (earlier as &dyn Any).downcast_ref::<Self>();
-        let Some(earlier) = earlier.filter(|earlier| earlier.device.ordinal == self.device.ordinal) else {
-            return Ok(None);
-        };
         let _entered = self.device.context.enter()?;
         let mut milliseconds = 0.0;
         // SAFETY: the type is that of cuda.h, and both events are alive. cudarc binds only a later version
@@ -37,7 +36,17 @@ impl Stamp for TimedEvent {
             })?;
             check("cuEventElapsedTime", elapsed(&mut milliseconds, earlier.event.0, self.event.0))?;
         }
-        Ok(Some(Duration::from_secs_f64(f64::from(milliseconds.max(0.0)) / 1e3)))
+        Ok(Duration::from_secs_f64(f64::from(milliseconds.max(0.0)) / 1e3))
+    }
+}
+
+impl Stamp for TimedEvent {
+    fn since(&self, earlier: &dyn Stamp) -> Result<Option<Duration>> {
+        let earlier = (earlier as &dyn Any).downcast_ref::<Self>();
+        earlier
+            .filter(|earlier| earlier.device.ordinal == self.device.ordinal)
+            .map(|earlier| self.after(earlier))
+            .transpose()
     }
 }
 

@@ -149,7 +149,14 @@ impl File {
     ) -> Result<Transfer> {
         let request = Request::new(self.0.clone(), Elements::of(view), offset, true)?;
         // SAFETY: the view is borrowed mutably, and the request is for that view.
-        unsafe { request.queue(Errand::begin(instance.queue(), &[], &[view.placement()])?) }
+        unsafe {
+            request.queue(Errand::begin(
+                instance.queue(),
+                format_args!("read {}", view.label()),
+                &[],
+                &[view.placement()],
+            )?)
+        }
     }
 
     /// Queues on `instance` the writing of all of `view` from the byte at `offset` on. A poisoned view is not written.
@@ -161,7 +168,14 @@ impl File {
     ) -> Result<Transfer> {
         let request = Request::new(self.0.clone(), Elements::of(view), offset, false)?;
         // SAFETY: the view is borrowed, and the request is for that view.
-        unsafe { request.queue(Errand::begin(instance.queue(), &[view.placement()], &[])?) }
+        unsafe {
+            request.queue(Errand::begin(
+                instance.queue(),
+                format_args!("write {}", view.label()),
+                &[view.placement()],
+                &[],
+            )?)
+        }
     }
 
     /// Blocks until the writes queued so far are on the disk. If one has failed since the last sync, that is the error.

@@ -109,13 +109,13 @@ impl Request {
     /// # Safety
     /// `errand` has the request's view, for writing if the request reads the file.
     pub(super) unsafe fn queue(self, mut errand: Errand) -> Result<Transfer> {
-        let (transfer, bytes) = (errand.handle(), self.elements.bytes());
+        let (transfer, is_blocking, bytes) = (errand.handle(), errand.is_blocking(), self.elements.bytes());
         let claimed = self.offset..self.offset + bytes as u64;
         Claim { path: self.file.path.clone(), bytes: claimed, is_exclusive: !self.reads }.stake(&mut errand);
         let is_inline = bytes <= SMALL_BYTES && self.file.disk.uncached.is_none() && errand.is_ready();
         // SAFETY: the caller's promise.
         when_ready(errand, move |errand| unsafe { self.run(errand, is_inline) });
-        Ok(transfer)
+        transfer.waited_if(is_blocking)
     }
 
     /// # Safety

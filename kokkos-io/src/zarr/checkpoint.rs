@@ -128,11 +128,14 @@ impl<'a> Checkpoint<'a> {
         let Self { path, keeps, limits, changes, views } = self;
         let (attempt, path) =
             (format!("cannot save checkpoint {}", path.display()), publish::resolve(&path)?);
-        // SAFETY: the views are borrowed.
+        // SAFETY: the views are borrowed, and a blocking errand is waited for.
         let (mut whole, mut reading) = unsafe {
-            (Errand::begin(instance.queue(), &[], &[])?, Errand::begin(instance.queue(), &views, &[])?)
+            (
+                Errand::begin(instance.queue(), format_args!("save {}", path.display()), &[], &[])?,
+                Errand::begin(instance.queue(), format_args!("copy out for a save"), &views, &[])?,
+            )
         };
-        let transfer = whole.handle();
+        let (transfer, is_blocking) = (whole.handle(), reading.is_blocking());
         Claim::whole(path.as_path().into(), true).stake(&mut whole);
         run_when_ready(whole, move |whole| {
             let started = whole.start().and(reading.start());
@@ -147,7 +150,7 @@ impl<'a> Checkpoint<'a> {
             reading.into_iter().for_each(|reading| reading.finish(Ok(())));
             outcome.map_err(|error| error.context(attempt))
         });
-        Ok(transfer)
+        transfer.waited_if(is_blocking)
     }
 }
 

@@ -126,7 +126,8 @@ pub(super) unsafe fn write(
         while !state.has_failed {
             let (free_slot, is_gathered) =
                 (state.free_slots.last().copied(), state.gathering == 0 && state.ungathered.peek().is_none());
-            let is_urgent = has_device_views || state.reading.as_ref().is_some_and(Errand::is_awaited);
+            let is_urgent = has_device_views
+                || state.reading.as_ref().is_some_and(|reading| reading.handle().is_awaited());
             let free_slot = free_slot.filter(|_| is_urgent || state.gathered.is_empty());
             let outcome = if let Some(reading) = state.reading.take_if(|_| is_gathered) {
                 reading.finish(Ok(()));

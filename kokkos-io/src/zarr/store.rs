@@ -183,16 +183,18 @@ impl Store {
         let area = Area { first: first.into(), extents: view.extents().into() };
         let load = Load::plan(self.array(name)?, T::DTYPE, area, Elements::of(view), self.limits);
         let load = load.map_err(|error| error.context(&attempt))?;
-        // SAFETY: the view is borrowed mutably.
-        let mut errand = unsafe { Errand::begin(instance.queue(), &[], &[view.placement()])? };
-        let (transfer, store) = (errand.handle(), self.clone());
+        // SAFETY: the view is borrowed mutably, and a blocking errand is waited for.
+        let mut errand = unsafe {
+            Errand::begin(instance.queue(), format_args!("load {name}"), &[], &[view.placement()])?
+        };
+        let (transfer, is_blocking, store) = (errand.handle(), errand.is_blocking(), self.clone());
         Claim::whole(self.path.clone(), true).stake(&mut errand);
         run_when_ready(errand, move |errand| {
             // SAFETY: the errand has the view, and has started.
             let outcome = errand.start().and_then(|()| unsafe { load.run() });
             store.unless_replaced(outcome).map_err(|error| error.context(attempt))
         });
-        Ok(transfer)
+        transfer.waited_if(is_blocking)
     }
 }
 

@@ -1,34 +1,11 @@
 //! What needs a process of its own: environment variables, stderr, and the exit.
-//!
-//! Each test runs itself again as a child, which does the work.
 
+mod child;
+mod observers;
+
+use child::{assert_mentions, stderr_of};
 use kokkos::prelude::*;
-use std::process::Command;
 use std::sync::OnceLock;
-
-const CHILD: &str = "KOKKOS_TEST_CHILD";
-
-/// In the child, runs `program` and exits. In the parent, gives the child's stderr.
-fn stderr_of(variables: &[(&str, &str)], program: fn() -> kokkos::Result<()>) -> String {
-    if std::env::var_os(CHILD).is_some() {
-        program().unwrap_or_else(|error| eprintln!("{:?}: {error}", error.kind()));
-        std::process::exit(0);
-    }
-    let mut command = Command::new(std::env::current_exe().unwrap());
-    command.args([std::thread::current().name().unwrap(), "--exact", "--include-ignored", "--nocapture"]);
-    for name in ["KOKKOS_BACKEND", "KOKKOS_DEVICE_ID", "KOKKOS_NUM_THREADS", "KOKKOS_SIMD"] {
-        command.env_remove(name);
-    }
-    let output = command.env(CHILD, "1").envs(variables.iter().copied()).output().unwrap();
-    let stderr = String::from_utf8(output.stderr).unwrap();
-    assert!(output.status.success(), "{}: {stderr}", output.status);
-    stderr
-}
-
-#[track_caller]
-fn assert_mentions(text: &str, parts: &[&str]) {
-    assert!(parts.iter().all(|part| text.contains(part)), "{parts:?} are not all in: {text}");
-}
 
 const ON_THREADS: (&str, &str) = ("KOKKOS_BACKEND", "threads");
 
@@ -94,7 +71,7 @@ fn leave_faults() -> kokkos::Result<()> {
 
 fn check_uncollected_faults(backend: &str) {
     let stderr = stderr_of(&[("KOKKOS_BACKEND", backend)], leave_faults);
-    assert_mentions(&stderr, &["forgotten", "divide by zero", "processes.rs"]);
+    assert_mentions(&stderr, &["forgotten", "divide by zero", "main.rs"]);
     assert_eq!(stderr.lines().count(), 1, "{stderr}");
 }
 

@@ -1,0 +1,33 @@
+//! Parts of a program that the user names.
+
+use super::nvtx::Range;
+use super::tools::OpenRegion;
+use super::{Category, HostLap, observers, on_host, start};
+use std::fmt;
+
+/// A named part of a program, which ends when this is dropped. See [`region`].
+#[must_use = "the region ends when this is dropped"]
+pub struct Region {
+    _lap: Option<HostLap>,
+    _range: Option<Range<'static>>,
+    _tool: Option<OpenRegion<'static>>,
+}
+
+/// Starts a region for traces, profiles, Kokkos Tools and Nsight, as in `let _solving = region("solve");`.
+///
+/// It covers this thread's time. It does not wait, so work that it queued may run after it.
+pub fn region(name: &str) -> Region {
+    // The first space reports a wrong variable.
+    let observers = start().ok().and(observers());
+    Region {
+        _lap: on_host(Category::Region, name),
+        _range: observers.and_then(|observers| Some(observers.nvtx.as_ref()?.push(name))),
+        _tool: observers.and_then(|observers| observers.tool.as_ref()?.open_region(name)),
+    }
+}
+
+impl fmt::Debug for Region {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Region").finish_non_exhaustive()
+    }
+}

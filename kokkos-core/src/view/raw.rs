@@ -1,0 +1,79 @@
+//! Views as other libraries see them.
+
+use super::{Placement, ViewRef};
+use crate::Result;
+use crate::backend::{Queue, Ticket};
+use crate::copy::Strided;
+use crate::kernel::footprint::unreachable_view;
+use crate::observe::{Pattern, Work};
+use crate::order::{Access, Mode, submit};
+use std::fmt;
+
+/// A view that is offered to another library's work, from [`ViewRef::lend`] or [`ViewRef::lend_mut`].
+pub struct Loan<'a> {
+    placement: &'a Placement,
+    mode: Mode,
+    elements: Strided<'a>,
+}
+
+/// Where the elements of a [`Loan`] are.
+#[derive(Clone, Copy, Debug)]
+pub struct RawView<'a> {
+    data: *mut u8,
+    extents: &'a [usize],
+    strides: &'a [usize],
+}
+
+impl<'a> RawView<'a> {
+    /// The address of the first element. Only a view from `lend_mut` may be written.
+    pub fn as_ptr<T>(&self) -> *mut T {
+        self.data.cast()
+    }
+
+    /// The number of indices on each axis.
+    pub fn extents(&self) -> &'a [usize] {
+        self.extents
+    }
+
+    /// The step on each axis, in elements.
+    pub fn strides(&self) -> &'a [usize] {
+        self.strides
+    }
+}
+
+impl<T, const N: usize> ViewRef<T, N> {
+    /// Offers it to work that reads it, for `Cuda::with_stream`.
+    pub fn lend(&self) -> Loan<'_> {
+        Loan { placement: self.placement(), mode: Mode::Read, elements: Strided::of(self) }
+    }
+
+    /// Offers it to work that reads and writes it, for `Cuda::with_stream`.
+    pub fn lend_mut(&mut self) -> Loan<'_> {
+        Loan { mode: Mode::Update, ..self.lend() }
+    }
+}
+
+impl fmt::Debug for Loan<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Loan").field("label", self.placement.label()).field("mode", &self.mode).finish()
+    }
+}
+
+/// Orders the work on `loans` that `enqueue` puts on `queue`, behind the tickets that it is given.
+pub fn submit_foreign<'a, const K: usize>(
+    queue: &dyn Queue,
+    label: &str,
+    loans: [Loan<'a>; K],
+    mut enqueue: impl FnMut(&[Ticket], [RawView<'a>; K]) -> Result<Ticket>,
+) -> Result<()> {
+    if let Some(loan) = loans.iter().find(|loan| !queue.reaches(loan.placement.location())) {
+        return Err(unreachable_view(label, queue, loan.placement));
+    }
+    let accesses = loans.each_ref().map(|loan| Access::whole(loan.placement, loan.mode));
+    let views = loans.map(|Loan { elements: Strided { data, extents, strides, .. }, .. }| RawView {
+        data,
+        extents,
+        strides,
+    });
+    submit(queue, Work::Kernel(Pattern::For, label), &accesses, &mut |after| enqueue(after, views).map(Some))
+}

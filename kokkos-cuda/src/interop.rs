@@ -1,0 +1,82 @@
+//! Sharing streams and memory with other CUDA libraries.
+
+use crate::Cuda;
+use kokkos_core::backend::{Backend, submit_foreign};
+use kokkos_core::{BorrowedViewMut, Element, Loan, RawView, Result};
+use std::ffi::c_void;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
+impl Cuda {
+    /// Lets another library queue work on this instance's stream, in program order, and returns what `enqueue` does.
+    ///
+    /// `enqueue` gets the `CUstream` and the addresses of `views`, with the GPU's context current. What it
+    /// puts on that stream runs after earlier work on the views, and before later work. Nothing blocks.
+    ///
+    /// ```no_run
+    /// # use kokkos_core::View;
+    /// # let gpu = kokkos_cuda::Cuda::new(0)?;
+    /// # let (x, mut y) = (View::<f32>::zeros(&gpu, "x", [9])?, View::<f32>::zeros(&gpu, "y", [9])?);
+    /// # unsafe fn saxpy(stream: *mut std::ffi::c_void, n: usize, x: *const f32, y: *mut f32) {}
+    /// gpu.with_stream("saxpy", [x.lend(), y.lend_mut()], |stream, [x, y]| unsafe {
+    ///     saxpy(stream, x.extents()[0], x.as_ptr(), y.as_ptr())
+    /// })?;
+    /// # Ok::<(), kokkos_core::Error>(())
+    /// ```
+    pub fn with_stream<'a, R, const K: usize>(
+        &self,
+        label: &str,
+        views: [Loan<'a>; K],
+        enqueue: impl FnOnce(*mut c_void, [RawView<'a>; K]) -> R,
+    ) -> Result<R> {
+        let (mut enqueue, mut outcome) = (Some(enqueue), None);
+        let ordered = submit_foreign(self.queue(), label, views, |after, views| {
+            // What it queued before a panic must be ordered too.
+            self.0.lend_stream(after, |stream| {
+                outcome =
+                    enqueue.take().map(|enqueue| catch_unwind(AssertUnwindSafe(|| enqueue(stream, views))))
+            })
+        });
+        let outcome = outcome.map(|outcome| outcome.unwrap_or_else(|panic| resume_unwind(panic)));
+        ordered.map(|()| outcome.expect("work that is ordered has been queued"))
+    }
+
+    /// A row-major view over `len` elements that the caller has in this GPU's memory. Nothing is copied.
+    ///
+    /// # Safety
+    /// They are valid, and were allocated in the GPU's primary context. No other work uses them for `'a`. To
+    /// be copied to another GPU, they are from no memory pool but the device's default one.
+    pub unsafe fn view_over_raw<'a, T: Element, const N: usize>(
+        &self,
+        label: &str,
+        extents: [usize; N],
+        data: *mut T,
+        len: usize,
+    ) -> Result<BorrowedViewMut<'a, T, N>> {
+        // SAFETY: the caller's promise.
+        unsafe { BorrowedViewMut::in_memory(label, self.queue().memory(), extents, data, len) }
+    }
+
+    /// A row-major view over a buffer of cudarc's, once the work on that has finished. Nothing is copied.
+    #[cfg(feature = "cudarc-019")]
+    pub fn view_over<'a, T: Element, const N: usize>(
+        &self,
+        label: &str,
+        extents: [usize; N],
+        buffer: &'a mut cudarc::driver::CudaSlice<T>,
+    ) -> Result<BorrowedViewMut<'a, T, N>> {
+        use crate::runtime::driver::{SUCCESS, check};
+        use kokkos_core::{Error, ErrorKind};
+        if !self.0.runs_in(buffer.context().cu_ctx()) {
+            let message = format!(
+                "the buffer for view `{label}` is not in the primary context of {self:?}; allocate it there"
+            );
+            return Err(Error::new(ErrorKind::WrongMemory, message));
+        }
+        let (stream, len) = (buffer.stream().clone(), buffer.len());
+        // This makes the buffer's stream follow its uses on other streams.
+        let (address, _) = cudarc::driver::DevicePtrMut::device_ptr_mut(buffer, &stream);
+        check("cuStreamSynchronize", stream.synchronize().err().map_or(SUCCESS, |error| error.0))?;
+        // SAFETY: the buffer is borrowed mutably, and is idle.
+        unsafe { self.view_over_raw(label, extents, std::ptr::without_provenance_mut(address as usize), len) }
+    }
+}

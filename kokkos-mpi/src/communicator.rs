@@ -1,0 +1,110 @@
+//! The user's communicator, made ready for views.
+
+use crate::engine::{Engine, until};
+use crate::invalid;
+use crate::wire::is_cuda_aware;
+use kokkos::__private::env;
+use kokkos::{Error, ErrorKind, Result};
+use mpi::Threading;
+use mpi::environment::{is_finalized, is_initialized, threading_support};
+use parking_lot::Mutex;
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::{Arc, Weak};
+
+/// Ranks that exchange views. A clone is the same communicator.
+///
+/// It has its own thread, and its own duplicates of the communicator that it was made from, so its messages never
+/// meet the program's. Dropping the last handle, or finalising MPI, waits for its transfers.
+#[derive(Clone)]
+pub struct Communicator(pub(crate) Arc<Shared>);
+
+pub(crate) struct Shared {
+    pub(crate) engine: Arc<Engine>,
+    pub(crate) is_cuda_aware: bool,
+    rank: usize,
+    size: usize,
+    /// The last transfer to join each line.
+    lines: Mutex<HashMap<Line, Weak<()>>>,
+}
+
+/// Transfers that MPI must see in the order of their calls, though their views may be ready in another.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Line {
+    To(usize, u16),
+    From(usize, u16),
+    Halos,
+}
+
+/// A place in a line. Dropping it lets the next go on.
+pub(crate) struct Place {
+    ahead: Weak<()>,
+    _own: Arc<()>,
+}
+
+impl Place {
+    pub(crate) async fn reach_front(&self) {
+        // The condition cannot fail.
+        let _ = until(|| Ok(self.ahead.strong_count() == 0)).await;
+    }
+}
+
+impl Communicator {
+    /// Takes the ranks of `original`, all of which call this. MPI must be initialised with `Threading::Multiple`.
+    pub fn new(original: &impl mpi::traits::Communicator) -> Result<Self> {
+        if !is_initialized() || is_finalized() || threading_support() != Threading::Multiple {
+            let cure = "call `mpi::initialize_with_threading(Threading::Multiple)`, and keep its `Universe`";
+            return Err(Error::new(
+                ErrorKind::Unavailable,
+                format!("MPI is not running with support for many threads; {cure}"),
+            ));
+        } else if original.test_inter() {
+            return Err(invalid("this is an intercommunicator; merge it first".into()));
+        }
+        // SAFETY: MPI is running for many threads.
+        let (engine, says_it_is_aware) = unsafe { (Engine::start(original.as_raw())?, is_cuda_aware()) };
+        let (rank, size) = (original.rank() as usize, original.size() as usize);
+        let mut shared = Shared { engine, is_cuda_aware: false, rank, size, lines: Mutex::default() };
+        let stages = env::setting("KOKKOS_MPI_STAGE", "1 or 0", |text| {
+            ["0", "1"].iter().position(|&known| known == text)
+        })?;
+        shared.is_cuda_aware = says_it_is_aware && stages != Some(1);
+        Ok(Self(Arc::new(shared)))
+    }
+
+    /// This process's rank, from 0.
+    pub fn rank(&self) -> usize {
+        self.0.rank
+    }
+
+    /// The number of ranks.
+    pub fn size(&self) -> usize {
+        self.0.size
+    }
+
+    /// Whether contiguous views in a GPU's memory go to MPI as they are, and not through pinned memory.
+    pub fn is_cuda_aware(&self) -> bool {
+        self.0.is_cuda_aware
+    }
+
+    pub(crate) fn join(&self, line: Line) -> Place {
+        let (mut lines, own) = (self.0.lines.lock(), Arc::new(()));
+        lines.retain(|_, last| last.strong_count() > 0);
+        Place { ahead: lines.insert(line, Arc::downgrade(&own)).unwrap_or_default(), _own: own }
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        self.engine.stop();
+    }
+}
+
+impl fmt::Debug for Communicator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Communicator")
+            .field("rank", &self.rank())
+            .field("size", &self.size())
+            .finish_non_exhaustive()
+    }
+}

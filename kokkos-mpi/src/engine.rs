@@ -1,0 +1,203 @@
+//! The thread that makes a communicator's transfers progress.
+//!
+//! Each is a future that never blocks, so none delays another. MPI can only be polled, so nothing wakes them:
+//! the thread polls them all, at full speed while the program waits for one, and with pauses while it computes.
+
+use crate::wire::{Wire, call};
+use kokkos::__private::backend::{Location, Memory, Queue};
+use kokkos::{Error, ErrorKind, Result, Transfer};
+use mpi::ffi;
+use parking_lot::{Mutex, RwLock};
+use std::cell::RefCell;
+use std::ffi::{c_int, c_void};
+use std::pin::Pin;
+use std::rc::Rc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, OnceLock};
+use std::task::{Context, Poll, Waker};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+const PAUSE: Duration = Duration::from_micros(30);
+/// A longer wait is for another rank's work, and pauses add little to it.
+const PATIENCE: Duration = Duration::from_millis(20);
+
+pub(crate) type Task = Pin<Box<dyn Future<Output = ()>>>;
+type Order = (Transfer, Box<dyn FnOnce(Rc<Queues>) -> Task + Send>);
+
+/// Ends when `holds` does, or fails.
+pub(crate) fn until(mut holds: impl FnMut() -> Result<bool>) -> impl Future<Output = Result<()>> {
+    std::future::poll_fn(move |_| match holds() {
+        Ok(false) => Poll::Pending,
+        outcome => Poll::Ready(outcome.map(drop)),
+    })
+}
+
+/// Polls `tasks` together, each to its end, and gives the first error.
+pub(crate) async fn all(mut tasks: Vec<Pin<Box<dyn Future<Output = Result<()>> + '_>>>) -> Result<()> {
+    let (mut context, mut outcome) = (Context::from_waker(Waker::noop()), Ok(()));
+    let ended = until(|| {
+        tasks.retain_mut(|task| {
+            task.as_mut().poll(&mut context).map(|own| outcome = outcome.clone().and(own)).is_pending()
+        });
+        Ok(tasks.is_empty())
+    });
+    ended.await.and(outcome)
+}
+
+/// The thread's own queue on each device, for packing and unpacking.
+#[derive(Default)]
+pub(crate) struct Queues(RefCell<Vec<(Location, Rc<dyn Queue>)>>);
+
+impl Queues {
+    pub(crate) fn of(&self, memory: &dyn Memory) -> Result<Option<Rc<dyn Queue>>> {
+        let mut queues = self.0.borrow_mut();
+        let find = |queues: &[(Location, Rc<dyn Queue>)]| {
+            queues.iter().find(|(at, _)| *at == memory.location()).map(|(_, queue)| queue.clone())
+        };
+        if find(&queues).is_none() {
+            queues.extend(
+                memory.open_queue()?.map(|queue| (memory.location(), Rc::from(queue as Box<dyn Queue>))),
+            );
+        }
+        Ok(find(&queues))
+    }
+}
+
+/// One wire for each kind of traffic, so that none is matched with another.
+#[derive(Clone, Copy)]
+pub(crate) struct Wires {
+    pub(crate) messages: Wire,
+    pub(crate) halos: Wire,
+    pub(crate) collectives: Wire,
+}
+
+pub(crate) struct Running {
+    pub(crate) wires: Wires,
+    orders: Sender<Order>,
+    thread: JoinHandle<()>,
+}
+
+impl Running {
+    /// Has the thread run the task that `make` gives, which ends `transfer`. The wires outlive it.
+    pub(crate) fn spawn(&self, transfer: Transfer, make: impl FnOnce(Rc<Queues>) -> Task + Send + 'static) {
+        self.orders.send((transfer, Box::new(make))).expect("the thread runs until it is stopped");
+    }
+}
+
+/// It runs until it is stopped, or MPI is finalised.
+pub(crate) struct Engine(RwLock<Option<Running>>);
+
+static ENGINES: Mutex<Vec<Arc<Engine>>> = Mutex::new(Vec::new());
+
+fn serve(orders: &Receiver<Order>) {
+    let (queues, mut context) = (Rc::new(Queues::default()), Context::from_waker(Waker::noop()));
+    while let Ok(first) = orders.recv() {
+        let (mut tasks, mut next, mut last_change) =
+            (Vec::<(Transfer, Task)>::new(), Some(first), Instant::now());
+        while next.is_some() || !tasks.is_empty() {
+            tasks.extend(
+                next.into_iter()
+                    .chain(orders.try_iter())
+                    .map(|(transfer, make)| (transfer, make(queues.clone()))),
+            );
+            if tasks.extract_if(.., |(_, task)| task.as_mut().poll(&mut context).is_ready()).count() > 0 {
+                last_change = Instant::now();
+            }
+            let waited = last_change.elapsed();
+            if waited < PATIENCE && tasks.iter().any(|(transfer, _)| transfer.is_awaited()) {
+                std::thread::yield_now();
+            } else if !tasks.is_empty() {
+                std::thread::sleep((waited / 1000).clamp(PAUSE, Duration::from_millis(1)));
+            }
+            next = None;
+        }
+    }
+}
+
+/// MPI deletes the attributes of `MPI_COMM_SELF` first when it is finalised, while it still works.
+extern "C" fn before_finalising(_: ffi::MPI_Comm, _: c_int, _: *mut c_void, _: *mut c_void) -> c_int {
+    std::mem::take(&mut *ENGINES.lock()).iter().for_each(|engine| engine.stop());
+    ffi::MPI_SUCCESS as c_int
+}
+
+impl Engine {
+    /// # Safety
+    /// As for [`Wire::duplicate`].
+    pub(crate) unsafe fn start(original: ffi::MPI_Comm) -> Result<Arc<Self>> {
+        static HOOK: OnceLock<Result<()>> = OnceLock::new();
+        // SAFETY: the caller's promise. The attribute has no value, and `MPI_COMM_SELF` is always there.
+        let wires = unsafe {
+            let hook = || {
+                let (mut key, nothing) = (0, std::ptr::null_mut());
+                call!(MPI_Comm_create_keyval(
+                    Some(copy_nothing),
+                    Some(before_finalising),
+                    &mut key,
+                    nothing
+                ))?;
+                call!(MPI_Comm_set_attr(ffi::RSMPI_COMM_SELF, key, nothing))
+            };
+            HOOK.get_or_init(hook).clone()?;
+            Wires {
+                messages: Wire::duplicate(original)?,
+                halos: Wire::duplicate(original)?,
+                collectives: Wire::duplicate(original)?,
+            }
+        };
+        let (orders, inbox) = channel();
+        let thread = std::thread::Builder::new()
+            .name("kokkos-mpi".into())
+            .spawn(move || serve(&inbox))
+            .map_err(|error| {
+                Error::new(
+                    ErrorKind::Unavailable,
+                    format!("cannot start a thread for MPI: {error}; raise the limit on processes"),
+                )
+            })?;
+        let engine = Arc::new(Self(RwLock::new(Some(Running { wires, orders, thread }))));
+        let mut engines = ENGINES.lock();
+        engines.retain(|engine| engine.0.try_read().is_none_or(|running| running.is_some()));
+        engines.push(engine.clone());
+        Ok(engine)
+    }
+
+    /// Calls `act`, during which MPI and the wires stay usable.
+    pub(crate) fn while_running<T>(&self, act: impl FnOnce(&Running) -> Result<T>) -> Result<T> {
+        let gone = || {
+            Error::new(
+                ErrorKind::Unavailable,
+                "MPI has been finalised; keep its `Universe` until the last transfer",
+            )
+        };
+        act(self.0.read_recursive().as_ref().ok_or_else(gone)?)
+    }
+
+    /// Waits for the transfers, and frees the wires.
+    pub(crate) fn stop(&self) {
+        let mut running = self.0.write();
+        let Some(Running { wires, orders, thread }) = running.take() else { return };
+        drop(orders);
+        // A task that panicked has failed its transfer.
+        let _ = thread.join();
+        for Wire(mut wire) in [wires.messages, wires.halos, wires.collectives] {
+            // SAFETY: finalising waits for this lock, and nothing uses the wire any more.
+            unsafe { ffi::MPI_Comm_free(&mut wire) };
+        }
+    }
+}
+
+/// # Safety
+/// MPI calls it, with a flag to write.
+unsafe extern "C" fn copy_nothing(
+    _: ffi::MPI_Comm,
+    _: c_int,
+    _: *mut c_void,
+    _: *mut c_void,
+    _: *mut c_void,
+    copies: *mut c_int,
+) -> c_int {
+    // SAFETY: the caller's promise.
+    unsafe { copies.write(0) };
+    ffi::MPI_SUCCESS as c_int
+}

@@ -1,0 +1,219 @@
+//! The halo exchange.
+
+use crate::communicator::Line;
+use crate::decomposition::Link;
+use crate::engine::{Queues, all};
+use crate::parcel::Parcel;
+use crate::point_to_point::start;
+use crate::wire::Wire;
+use crate::{Communicator, Decomposition, invalid};
+use kokkos::__private::backend::{Elements, Errand};
+use kokkos::{Element, Error, ErrorKind, ExecutionSpace, Result, Transfer, ViewRef};
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// A box of cells, divided among the ranks of a communicator.
+///
+/// A rank keeps its part in a view of [`extents`](Self::extents): its own cells, and the halo of ghosts around them.
+pub struct Grid<const N: usize> {
+    communicator: Communicator,
+    settings: Decomposition<N>,
+    fingerprint: u64,
+    links: Arc<[Link<N>]>,
+}
+
+impl<const N: usize> Grid<N> {
+    /// Divides the cells. All ranks call it with the same settings, and it blocks. An error is one on all of them.
+    pub fn new(communicator: &Communicator, settings: Decomposition<N>) -> Result<Self> {
+        const { assert!(N <= 8, "the rank of a view is at most 8") };
+        let fingerprints = communicator.all_gather(settings.fingerprint())?;
+        if let Some(rank) = fingerprints.iter().position(|other| *other != fingerprints[0]) {
+            return Err(invalid(format!(
+                "ranks 0 and {rank} describe different grids; this one has {settings:?}"
+            )));
+        }
+        let settings = settings.arranged(communicator.size())?;
+        let (fingerprint, links) = (settings.fingerprint(), settings.links(communicator.rank()).into());
+        Ok(Self { communicator: communicator.clone(), settings, fingerprint, links })
+    }
+
+    /// How many ranks each axis has. They are numbered in row-major order.
+    pub fn ranks(&self) -> [usize; N] {
+        self.settings.ranks
+    }
+
+    /// This rank's cells, in the whole box.
+    pub fn owned(&self) -> [Range<usize>; N] {
+        self.settings.owned(self.communicator.rank())
+    }
+
+    /// The extents of this rank's views, ghosts included.
+    pub fn extents(&self) -> [usize; N] {
+        let inner = self.inner();
+        std::array::from_fn(|axis| inner[axis].end + self.settings.halo[axis])
+    }
+
+    /// This rank's cells, in its views.
+    pub fn inner(&self) -> [Range<usize>; N] {
+        let (owned, halo) = (self.owned(), self.settings.halo);
+        std::array::from_fn(|axis| halo[axis]..halo[axis] + owned[axis].len())
+    }
+
+    /// The cells of [`inner`](Self::inner) that are a halo or more from every ghost. A stencil over them overlaps an exchange.
+    pub fn interior(&self) -> [Range<usize>; N] {
+        let (inner, halo) = (self.inner(), self.settings.halo);
+        std::array::from_fn(|axis| 2 * halo[axis]..(inner[axis].end - halo[axis]).max(2 * halo[axis]))
+    }
+
+    /// The other cells of [`inner`](Self::inner), as disjoint boxes.
+    pub fn boundary(&self) -> Vec<[Range<usize>; N]> {
+        let (mut rest, interior, mut boxes) = (self.inner(), self.interior(), Vec::new());
+        for axis in 0..N {
+            let Range { start, end } = rest[axis];
+            for side in [start..interior[axis].start, interior[axis].end..end] {
+                rest[axis] = side;
+                boxes.push(rest.clone());
+            }
+            rest[axis] = interior[axis].clone();
+        }
+        boxes.retain(|ranges| !ranges.iter().any(Range::is_empty));
+        boxes
+    }
+
+    /// The slabs that hold what is sent, and those that hold what is received.
+    fn slabs(&self) -> [Vec<[Range<usize>; N]>; 2] {
+        let (inner, extents, mut ghosts) = (self.inner(), self.extents(), Vec::new());
+        for (axis, range) in inner.iter().enumerate() {
+            for side in [0..range.start, range.end..extents[axis]] {
+                let mut slab = extents.map(|extent| 0..extent);
+                slab[axis] = side.clone();
+                ghosts.extend(
+                    self.links.iter().any(|link| side.contains(&link.received[axis])).then_some(slab),
+                );
+            }
+        }
+        [if self.links.is_empty() { Vec::new() } else { self.boundary() }, ghosts]
+    }
+
+    /// Queues on `instance` the filling of the ghosts of `view` from the neighbours' cells.
+    ///
+    /// All ranks exchange their views in the same order. If one's view has other extents or another size of element, or
+    /// is poisoned, nothing is sent and the transfer fails on all. With a view over the caller's own memory, it blocks.
+    pub fn exchange<E: ExecutionSpace, T: Element>(
+        &self,
+        instance: &E,
+        view: &mut ViewRef<T, N>,
+    ) -> Result<Transfer> {
+        let (Self { communicator, links, fingerprint, .. }, label, extents) =
+            (self, view.label(), self.extents());
+        let elements = (view.extents() == extents).then(|| Elements::of(view)).ok_or_else(|| {
+            Error::new(
+                ErrorKind::ShapeMismatch,
+                format!(
+                    "it has extents {:?}, but this rank's part of the grid has {extents:?}",
+                    view.extents()
+                ),
+            )
+        });
+        let is_blocking = view.placement().is_borrowed() || elements.is_err();
+        let slabs = if elements.is_ok() { self.slabs() } else { Default::default() };
+        let [reads, writes] =
+            slabs.map(|slabs| Vec::from_iter(slabs.iter().map(|slab| view.placement().part(slab))));
+        let (attempt, kind) =
+            (format!("cannot exchange the halo of view `{label}`"), fingerprint ^ size_of::<T>() as u64);
+        let transfer = communicator.0.engine.while_running(|running| {
+            let (reads, writes) = (Vec::from_iter(&reads), Vec::from_iter(&writes));
+            // SAFETY: the view is borrowed mutably, and a blocking errand is waited for.
+            let mut errand =
+                unsafe { Errand::begin(instance.queue(), format_args!("halo of {label}"), &reads, &writes) }?;
+            let (transfer, place) = (errand.handle(), communicator.join(Line::Halos));
+            let (wire, rank, is_cuda_aware) =
+                (running.wires.halos, communicator.rank(), communicator.is_cuda_aware());
+            let exchange = Exchange { links: links.clone(), wire, rank, kind, is_cuda_aware };
+            running.spawn(transfer.clone(), move |queues| {
+                Box::pin(async move {
+                    let elements = start(&mut errand).await.and(elements);
+                    place.reach_front().await;
+                    // SAFETY: the engine keeps the wire and polls to the end, and the errand has started with the slabs.
+                    let outcome = unsafe { exchange.run(elements, &queues) }.await;
+                    drop(place);
+                    errand.finish(outcome.map_err(|error| error.context(attempt)));
+                })
+            });
+            Ok(transfer)
+        })?;
+        transfer.waited_if(is_blocking)
+    }
+}
+
+impl<const N: usize> fmt::Debug for Grid<N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Grid")
+            .field("settings", &self.settings)
+            .field("owned", &self.owned())
+            .finish_non_exhaustive()
+    }
+}
+
+struct Exchange<const N: usize> {
+    links: Arc<[Link<N>]>,
+    wire: Wire,
+    rank: usize,
+    /// The same on ranks with the same grid and size of element.
+    kind: u64,
+    is_cuda_aware: bool,
+}
+
+impl<const N: usize> Exchange<N> {
+    /// # Safety
+    /// As for `Wire::largest`, and an errand has the right to read and write the links' boxes of `elements`.
+    async unsafe fn run(&self, elements: Result<Elements>, queues: &Queues) -> Result<()> {
+        let Self { links, wire, rank, kind, is_cuda_aware } = self;
+        let boxes =
+            |elements: &Elements| {
+                Vec::from_iter(links.iter().map(|link| {
+                    [&link.sent, &link.received].map(|first| elements.part(first, &link.extents))
+                }))
+            };
+        let boxes = elements.as_ref().map_or(Vec::new(), boxes);
+        let mut parcels = Vec::from_iter(boxes.iter().map(|_| None));
+        // SAFETY: the caller's promise, and `all` polls each future to its end.
+        unsafe {
+            let packing = boxes.iter().zip(&mut parcels).map(|([sent, _], slot)| {
+                Box::pin(async move {
+                    Parcel::pack(sent, *is_cuda_aware, queues).await.map(|parcel| *slot = Some(parcel))
+                }) as _
+            });
+            let own = all(packing.collect()).await.and(elements.map(drop));
+            // Nothing is sent until all are ready, so that no message is left without its receiver.
+            let [failed, most, least] =
+                wire.largest([own.as_ref().map_or(*rank as u64 + 1, |()| 0), *kind, !kind]).await?;
+            own?;
+            if failed > 0 {
+                let message = format!("rank {} cannot take part; its own error says why", failed - 1);
+                return Err(Error::new(ErrorKind::InvalidData, message));
+            } else if most != !least {
+                return Err(invalid(
+                    "the ranks have different grids or element types; make the same calls on all".into(),
+                ));
+            }
+            let mut trades = Vec::new();
+            for ((link, [sent, received]), parcel) in links.iter().zip(&boxes).zip(parcels.iter().flatten()) {
+                trades.push(Box::pin(async move {
+                    wire.send(parcel.data, sent.bytes(), link.peer, link.tags[0])?.end().await
+                }) as _);
+                trades.push(Box::pin(async move {
+                    Parcel::receive(
+                        wire.arrival(link.peer, link.tags[1]).await?,
+                        received,
+                        *is_cuda_aware,
+                        queues,
+                    )
+                    .await
+                }) as _);
+            }
+            all(trades).await
+        }
+    }
+}

@@ -1,0 +1,21 @@
+#![doc = include_str!("../README.md")]
+
+mod collective;
+mod communicator;
+mod decomposition;
+mod engine;
+mod grid;
+mod parcel;
+mod point_to_point;
+mod wire;
+
+pub use communicator::Communicator;
+pub use decomposition::Decomposition;
+pub use grid::Grid;
+pub use kokkos::Transfer;
+/// The version of the `mpi` crate that this one takes communicators of.
+pub use mpi;
+
+fn invalid(message: String) -> kokkos::Error {
+    kokkos::Error::new(kokkos::ErrorKind::InvalidArgument, message)
+}

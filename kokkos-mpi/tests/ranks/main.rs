@@ -1,0 +1,7 @@
+//! Each test starts itself again under `mpirun`, on this machine alone.
+
+#[macro_use]
+mod harness;
+
+mod halos;
+mod messages;

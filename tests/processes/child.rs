@@ -1,0 +1,27 @@
+//! Each test runs itself again as a child, which does the work.
+
+use std::process::Command;
+
+const CHILD: &str = "KOKKOS_TEST_CHILD";
+
+/// In the child, runs `program` and exits. In the parent, gives the child's stderr.
+pub(crate) fn stderr_of(variables: &[(&str, &str)], program: fn() -> kokkos::Result<()>) -> String {
+    if std::env::var_os(CHILD).is_some() {
+        program().unwrap_or_else(|error| eprintln!("{:?}: {error}", error.kind()));
+        std::process::exit(0);
+    }
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    command.args([std::thread::current().name().unwrap(), "--exact", "--include-ignored", "--nocapture"]);
+    for name in ["KOKKOS_BACKEND", "KOKKOS_DEVICE_ID", "KOKKOS_NUM_THREADS", "KOKKOS_SIMD"] {
+        command.env_remove(name);
+    }
+    let output = command.env(CHILD, "1").envs(variables.iter().copied()).output().unwrap();
+    let stderr = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success(), "{}: {stderr}", output.status);
+    stderr
+}
+
+#[track_caller]
+pub(crate) fn assert_mentions(text: &str, parts: &[&str]) {
+    assert!(parts.iter().all(|part| text.contains(part)), "{parts:?} are not all in: {text}");
+}
