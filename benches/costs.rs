@@ -1,6 +1,6 @@
 //! What `Space::auto()` costs besides the time of its kernels. Linux only.
 //!
-//! `cargo bench --bench costs -- [LAUNCHES]`. Run it twice with one `KOKKOS_CACHE_DIR` to see the disk cache.
+//! `cargo bench --bench costs`. Run it twice with one `KOKKOS_CACHE_DIR` to see the disk cache.
 
 use kokkos::prelude::*;
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -43,9 +43,6 @@ fn own_statistic(file: &str, fields: std::ops::Range<usize>) -> Result<i64, Box<
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let launches = std::env::args().skip(1).find(|argument| argument != "--bench");
-    let launches =
-        launches.map_or(Ok(10_000_000), |text| text.parse()).map_err(|_| "give a number of launches")?;
     let (space, n) = (Space::auto()?, 1 << 18);
     let mut x = View::<f64>::zeros(&space, "x", [n])?;
     parallel_for("load the compiler", space.range(0..n), kernel!(|i| x[i] = 1.0))?;
@@ -56,12 +53,6 @@ fn main() -> Result<(), Box<dyn Error>> {
     add(n).and_then(|()| space.fence())?;
     println!("first launch on {}: {:.1?}", space.name(), start.elapsed());
     println!("allocations in parallel_for: {}", allocations_per_call(|| add(n))?);
-
-    let resident_pages = || own_statistic("statm", 1..2);
-    (0..10_000).try_for_each(|_| add(64))?;
-    let before = resident_pages()?;
-    (0..launches).try_for_each(|_| add(64))?;
-    println!("resident pages gained in {launches} launches: {}", resident_pages()? - before);
 
     let sum = || parallel_reduce("sum", space.range(0..n), Sum, kernel!(|i| x[i])).map(drop);
     println!("allocations in parallel_reduce: {}", allocations_per_call(sum)?);

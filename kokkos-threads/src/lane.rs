@@ -4,18 +4,18 @@
 //! and while it runs. No thread ever holds the locks of two lanes.
 
 use crate::pool::{Worker, wake};
+use crate::sync::{AtomicU64, Condvar, Mutex, MutexGuard};
 use crate::task::SharedTask;
 use crate::{spin, topology};
 use crossbeam::utils::CachePadded;
 use kokkos_core::Result;
 use kokkos_core::backend::{Issuer, Progress, Ticket, Timeline};
 use kokkos_core::observe::Track;
-use parking_lot::{Condvar, Mutex, MutexGuard};
 use smallvec::SmallVec;
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::Ordering;
 
 pub(crate) struct Lane {
     timeline: CachePadded<Timeline>,

@@ -5,6 +5,8 @@
 //! never waits for other work. Workers claim a task's blocks, so any one of them can finish it.
 
 mod instance;
+#[cfg(kokkos_loom)]
+mod interleavings;
 mod job;
 mod lane;
 mod laps;
@@ -15,6 +17,7 @@ mod simd;
 mod slot;
 mod space;
 mod spin;
+mod sync;
 mod task;
 mod topology;
 

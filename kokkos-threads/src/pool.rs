@@ -5,20 +5,19 @@
 
 use crate::simd::Simd;
 use crate::slot::Slot;
+use crate::sync::{ArrayQueue, AtomicBool, Parker, SegQueue, Unparker, fence};
 use crate::task::SharedTask;
 use crate::{spin, topology};
-use crossbeam::queue::{ArrayQueue, SegQueue};
-use crossbeam::sync::{Parker, Unparker};
 use crossbeam::utils::CachePadded;
-use kokkos_core::{Error, ErrorKind, Result};
-use parking_lot::Mutex;
+use kokkos_core::Result;
+#[cfg(kokkos_loom)]
+use loom::thread::JoinHandle;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering, fence};
+use std::sync::atomic::Ordering;
+#[cfg(not(kokkos_loom))]
 use std::thread::JoinHandle;
 
 const INBOX_CAPACITY: usize = 64;
-/// As much as a main thread has, since either may run a kernel.
-const STACK_BYTES: usize = 8 << 20;
 
 /// A task, and the share of it to start with.
 type Invitation = (SharedTask, usize);
@@ -142,27 +141,51 @@ impl Pool {
                     dismissed: AtomicBool::new(false),
                     unparker: parker.unparker().clone(),
                 });
-                (worker.clone(), (worker, Mutex::new(parker)))
+                (worker.clone(), (worker, parker))
             })
             .unzip();
 
-        let mut threads = Vec::new();
-        let spawn = |thread: rayon_core::ThreadBuilder| {
-            let builder = std::thread::Builder::new().name(format!("kokkos-{}", thread.index()));
-            builder.stack_size(STACK_BYTES).spawn(|| thread.run()).map(|handle| threads.push(handle))
-        };
-        let rayon = rayon_core::ThreadPoolBuilder::new().num_threads(count).spawn_handler(spawn).build();
-        let rayon = rayon.map_err(|error| {
-            let cure = "ask for fewer with KOKKOS_NUM_THREADS, or raise the limit on processes";
-            Error::new(ErrorKind::Unavailable, format!("cannot start {count} threads: {error}; {cure}"))
-        })?;
-        // rayon's own dispatch takes several times as long as these inboxes, so each thread has one job.
-        rayon.spawn_broadcast(move |context| {
-            let (worker, parker) = &parkers[context.index()];
-            worker.serve(&parker.lock());
-        });
-        Ok(Arc::new(Self { workers, simd, threads }))
+        Ok(Arc::new(Self { workers, simd, threads: start(parkers)? }))
     }
+}
+
+#[cfg(not(kokkos_loom))]
+fn start(workers: Vec<(Arc<Worker>, Parker)>) -> Result<Vec<JoinHandle<()>>> {
+    use kokkos_core::{Error, ErrorKind};
+    /// As much as a main thread has, since either may run a kernel.
+    const STACK_BYTES: usize = 8 << 20;
+    let (count, mut threads) = (workers.len(), Vec::new());
+    let spawn = |thread: rayon_core::ThreadBuilder| {
+        let builder = std::thread::Builder::new().name(format!("kokkos-{}", thread.index()));
+        builder.stack_size(STACK_BYTES).spawn(|| thread.run()).map(|handle| threads.push(handle))
+    };
+    let rayon = match rayon_core::ThreadPoolBuilder::new().num_threads(count).spawn_handler(spawn).build() {
+        Ok(rayon) => rayon,
+        Err(error) => {
+            // rayon has dismissed those that did start. A second attempt may need their stacks.
+            threads.into_iter().for_each(|thread| _ = thread.join());
+            let cure = "ask for fewer with KOKKOS_NUM_THREADS, or raise the limit on processes";
+            return Err(Error::new(
+                ErrorKind::Unavailable,
+                format!("cannot start {count} threads: {error}; {cure}"),
+            ));
+        }
+    };
+    // rayon's own dispatch takes several times as long as these inboxes, so each thread has one job.
+    let workers = Vec::from_iter(workers.into_iter().map(parking_lot::Mutex::new));
+    rayon.spawn_broadcast(move |context| {
+        let (worker, parker) = &*workers[context.index()].lock();
+        worker.serve(parker);
+    });
+    Ok(threads)
+}
+
+#[cfg(kokkos_loom)]
+fn start(workers: Vec<(Arc<Worker>, Parker)>) -> Result<Vec<JoinHandle<()>>> {
+    Ok(workers
+        .into_iter()
+        .map(|(worker, parker)| crate::interleavings::spawn(move || worker.serve(&parker)))
+        .collect())
 }
 
 impl Drop for Pool {

@@ -6,8 +6,8 @@
 //! Memory ordering: each side touches the value only after it has seen (acquire) the other flip `is_full`
 //! (release).
 
-use std::cell::UnsafeCell;
-use std::sync::atomic::{AtomicBool, Ordering};
+use crate::sync::{AtomicBool, UnsafeCell};
+use std::sync::atomic::Ordering;
 
 pub(crate) struct Slot<T> {
     is_full: AtomicBool,
@@ -35,7 +35,7 @@ impl<T> Slot<T> {
             return Err(value);
         }
         // SAFETY: the receiver has finished with it, and there is no other sender. What it replaces is `None`.
-        unsafe { self.value.get().write(Some(value)) };
+        self.value.with_mut(|slot| unsafe { slot.write(Some(value)) });
         self.is_full.store(true, Ordering::Release);
         Ok(())
     }
@@ -47,7 +47,7 @@ impl<T> Slot<T> {
             return None;
         }
         // SAFETY: the sender has finished with it, and there is no other receiver.
-        let value = unsafe { (*self.value.get()).take() };
+        let value = self.value.with_mut(|slot| unsafe { (*slot).take() });
         self.is_full.store(false, Ordering::Release);
         value
     }

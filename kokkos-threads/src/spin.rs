@@ -9,6 +9,9 @@ const PATIENCE: Duration = Duration::from_millis(2);
 
 /// Polls until there is a value, or gives up.
 pub(crate) fn briefly<T>(mut poll: impl FnMut() -> Option<T>) -> Option<T> {
+    if cfg!(kokkos_loom) {
+        return poll();
+    }
     for _ in 0..BUSY_POLLS {
         if let Some(value) = poll() {
             return Some(value);

@@ -7,12 +7,13 @@ use crate::job::Job;
 use crate::lane::Lane;
 use crate::laps::Laps;
 use crate::plan::Plan;
+use crate::sync::{AtomicBool, AtomicUsize};
 use crossbeam::utils::CachePadded;
 use kokkos_core::backend::{Ticket, Tickets};
 use kokkos_core::fault::{self, Cause, Fault};
 use smallvec::SmallVec;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::Ordering;
 
 pub(crate) type SharedTask = Arc<Task<dyn Job>>;
 

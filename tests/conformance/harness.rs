@@ -39,10 +39,11 @@ macro_rules! suite {
 pub(crate) struct Subject {
     pub(crate) space: Space,
     also_compiles: bool,
+    forgets_dependencies: bool,
 }
 
 pub(crate) fn on_threads(test: fn(&Subject) -> Outcome, also_compiles: bool) {
-    run(test, Subject { space: Threads::with_threads(4).unwrap().into(), also_compiles });
+    run(test, Subject { also_compiles, ..Subject::new(Threads::with_threads(4).unwrap().into()) });
 }
 
 #[cfg(feature = "cuda")]
@@ -50,7 +51,7 @@ pub(crate) fn on_cuda(test: fn(&Subject) -> Outcome) {
     // Loading a kernel waits for the whole GPU, so it must not meet another test's held stream.
     static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-    run(test, Subject { space: Cuda::new(0).unwrap().into(), also_compiles: false });
+    run(test, Subject::new(Cuda::new(0).unwrap().into()));
 }
 
 /// Runs `test`, and ends the process if it hangs.
@@ -91,8 +92,9 @@ impl Backend for Subject {
         body: &J,
     ) -> kokkos::Result<Ticket> {
         self.compile(launch, body, None, false);
-        // SAFETY: the caller's promise.
-        unsafe { self.space.launch_for(launch, body) }
+        let after = if self.forgets_dependencies { &[] } else { launch.after };
+        // SAFETY: the caller's promise. The one test that breaks it races only on integers that stay allocated.
+        unsafe { self.space.launch_for(&Launch { after, ..*launch }, body) }
     }
 
     unsafe fn launch_reduce<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize>(
@@ -122,6 +124,14 @@ impl Backend for Subject {
 }
 
 impl Subject {
+    pub(crate) fn new(space: Space) -> Self {
+        Self { space, also_compiles: false, forgets_dependencies: false }
+    }
+
+    /// A broken one, whose `parallel_for` waits for no other instance.
+    pub(crate) fn forgetting_dependencies(self) -> Self {
+        Self { forgets_dependencies: true, ..self }
+    }
     #[cfg_attr(not(feature = "cuda"), allow(unused))]
     fn compile(
         &self,

@@ -18,6 +18,7 @@ mod grids;
 mod host_kernels;
 mod instances;
 mod language;
+mod model;
 mod numbers;
 mod ordering;
 mod own_reducers;

@@ -6,11 +6,21 @@ const CHILD: &str = "KOKKOS_TEST_CHILD";
 
 /// In the child, runs `program` and exits. In the parent, gives the child's stderr.
 pub(crate) fn stderr_of(variables: &[(&str, &str)], program: fn() -> kokkos::Result<()>) -> String {
+    stderr_under("exec", variables, program)
+}
+
+/// As [`stderr_of`], with a shell's `prefix` before the child's command.
+pub(crate) fn stderr_under(
+    prefix: &str,
+    variables: &[(&str, &str)],
+    program: fn() -> kokkos::Result<()>,
+) -> String {
     if std::env::var_os(CHILD).is_some() {
         program().unwrap_or_else(|error| eprintln!("{:?}: {error}", error.kind()));
         std::process::exit(0);
     }
-    let mut command = Command::new(std::env::current_exe().unwrap());
+    let mut command = Command::new("sh");
+    command.args(["-c", &format!("{prefix} \"$@\""), "sh"]).arg(std::env::current_exe().unwrap());
     command.args([std::thread::current().name().unwrap(), "--exact", "--include-ignored", "--nocapture"]);
     for name in ["KOKKOS_BACKEND", "KOKKOS_DEVICE_ID", "KOKKOS_NUM_THREADS", "KOKKOS_SIMD"] {
         command.env_remove(name);

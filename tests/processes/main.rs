@@ -1,5 +1,6 @@
 //! What needs a process of its own: environment variables, stderr, and the exit.
 
+mod bad_days;
 mod child;
 mod observers;
 

@@ -35,7 +35,10 @@ pub trait Progress: Any + Send + Sync {
 /// How much of a queue's work is known to have finished, and which faults await a fence.
 #[derive(Debug, Default)]
 pub struct Timeline {
+    #[cfg(not(kokkos_loom))]
     finished: AtomicU64,
+    #[cfg(kokkos_loom)]
+    finished: loom::sync::atomic::AtomicU64,
     unreported: Mutex<VecDeque<Fault>>,
 }
 

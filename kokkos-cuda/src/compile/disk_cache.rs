@@ -5,6 +5,7 @@
 
 use kokkos_core::env;
 use std::fs;
+use std::io::{Read, Write};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use xxhash_rust::xxh3::xxh3_128;
@@ -20,6 +21,19 @@ pub(super) struct DiskCache {
 
 fn checksum(key: &str, cubin: &[u8]) -> [u8; 16] {
     xxh3_128(&[key.as_bytes(), cubin].concat()).to_le_bytes()
+}
+
+/// Whether only this user can have written the file. It is code that would run on the user's data.
+#[cfg(unix)]
+fn is_private(file: &fs::Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    // SAFETY: the call has no arguments and no preconditions.
+    file.uid() == unsafe { libc::geteuid() } && file.mode() & 0o022 == 0
+}
+
+#[cfg(not(unix))]
+fn is_private(_: &fs::Metadata) -> bool {
+    true
 }
 
 impl DiskCache {
@@ -50,7 +64,9 @@ impl DiskCache {
     }
 
     pub(super) fn load(&self, key: &str) -> Option<Vec<u8>> {
-        let contents = fs::read(self.path(key)).ok()?;
+        let (mut file, mut contents) = (fs::File::open(self.path(key)).ok()?, Vec::new());
+        file.metadata().ok().filter(|metadata| is_private(metadata) && metadata.len() <= self.max_bytes)?;
+        file.read_to_end(&mut contents).ok()?;
         let (stored, cubin) = contents.split_first_chunk()?;
         (*stored == checksum(key, cubin)).then(|| cubin.to_vec())
     }
@@ -61,7 +77,12 @@ impl DiskCache {
         let stores = STORES.fetch_add(1, Ordering::Relaxed);
         let draft = self.path(&format!("{key}-{}-{stores}", std::process::id()));
         let contents = [&checksum(key, cubin), cubin].concat();
-        if fs::write(&draft, contents).and_then(|()| fs::rename(&draft, self.path(key))).is_err() {
+        let mut options = fs::File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let written =
+            options.write(true).create_new(true).open(&draft).and_then(|mut file| file.write_all(&contents));
+        if written.and_then(|()| fs::rename(&draft, self.path(key))).is_err() {
             let _ = fs::remove_file(&draft);
         }
         if stores.is_multiple_of(64) {
@@ -106,6 +127,45 @@ mod tests {
             fs::write(cache.path("a"), &whole[..len]).unwrap();
             assert_eq!(cache.load("a"), None);
         }
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn a_file_that_others_could_have_written_is_a_miss() {
+        use std::os::unix::fs::PermissionsExt;
+        let folder = tempfile::tempdir().unwrap();
+        let cache = DiskCache::in_folder(folder.path().join("new"), MAX_BYTES).unwrap();
+        cache.store("a", b"machine code");
+        let mode = |path: &PathBuf| path.metadata().unwrap().permissions().mode() & 0o777;
+        assert_eq!([mode(&cache.folder), mode(&cache.path("a"))], [0o700, 0o600]);
+        fs::set_permissions(cache.path("a"), fs::Permissions::from_mode(0o666)).unwrap();
+        assert_eq!(cache.load("a"), None);
+    }
+
+    #[test]
+    fn a_folder_that_takes_no_file_gives_misses() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = DiskCache::in_folder(folder.path().into(), MAX_BYTES).unwrap();
+        fs::create_dir(cache.path("a")).unwrap();
+        cache.store("a", b"machine code");
+        assert_eq!((cache.load("a"), folder.path().read_dir().unwrap().count()), (None, 1));
+        drop(folder);
+        cache.store("b", b"machine code");
+        assert_eq!(cache.load("b"), None);
+    }
+
+    #[test]
+    fn writers_that_share_it_never_show_a_mixed_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = &DiskCache::in_folder(folder.path().into(), MAX_BYTES).unwrap();
+        let churn = move |byte: u8| {
+            for _ in 0..50 {
+                cache.store("a", &[byte; 20_000]);
+                let found = cache.load("a").unwrap();
+                assert!(found == [found[0]; 20_000]);
+            }
+        };
+        std::thread::scope(|scope| (0..4).for_each(|byte| _ = scope.spawn(move || churn(byte))));
     }
 
     #[test]

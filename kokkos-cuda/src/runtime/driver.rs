@@ -49,7 +49,10 @@ fn failure(function: &str, status: CUresult) -> Error {
         let cure = "drop other views, use smaller extents, or stop other programs on the GPU";
         return Error::new(ErrorKind::OutOfMemory, format!("memory is exhausted; {cure}"));
     }
-    Error::new(ErrorKind::Device, format!("the CUDA driver failed in {function}: {}", explain(status)))
+    // From an illegal address to a failed launch, the driver's documentation says that the context is lost.
+    let is_lost = matches!(status as u32, 700 | 702 | 710 | 714..=719);
+    let cure = if is_lost { "; this process cannot use the GPU any more, so restart it" } else { "" };
+    Error::new(ErrorKind::Device, format!("the CUDA driver failed in {function}: {}{cure}", explain(status)))
 }
 
 fn explain(status: CUresult) -> String {
