@@ -59,17 +59,16 @@ fn standard_name(call: &Macro) -> Option<String> {
     }
 }
 
-/// Whether a host kernel may look into this macro, whose arguments are expressions.
-fn is_known_macro(call: &Macro) -> bool {
-    standard_name(call)
-        .is_some_and(|name| ["vec", "format", "format_args", "write", "writeln", "dbg"].contains(&&*name))
-}
-
-/// Lets `visit` edit the arguments of a known macro.
+/// Lets `visit` edit the arguments of a macro of std's that takes expressions. It is then named in full,
+/// since one of the user's could do anything with them.
 pub(crate) fn visit_arguments(call: &mut Macro, visit: impl FnMut(&mut Expr)) {
     fn separated_by<P: Parse + ToTokens>(call: &Macro) -> Option<Punctuated<Expr, P>> {
-        call.parse_body_with(Punctuated::parse_terminated).ok().filter(|_| is_known_macro(call))
+        call.parse_body_with(Punctuated::parse_terminated).ok()
     }
+    let known = ["vec", "format", "format_args", "write", "writeln", "dbg"];
+    let Some(name) = standard_name(call).filter(|name| known.contains(&name.as_str())) else { return };
+    let (span, name) = (call.path.span(), Ident::new(&name, call.path.span()));
+    call.path = syn::parse_quote_spanned!(span=> ::std::#name);
     if let Some(mut arguments) = separated_by::<Token![,]>(call) {
         arguments.iter_mut().for_each(visit);
         call.tokens = arguments.into_token_stream();

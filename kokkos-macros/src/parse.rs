@@ -1,7 +1,7 @@
 //! The input of `kernel!` and its kin, and small questions about syntax.
 
 use proc_macro_crate::{FoundCrate, crate_name};
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, Error, Expr, Ident, Pat, Result, ReturnType, Token, Type};
@@ -37,6 +37,38 @@ impl Parse for ClosureInput {
             _ => Err(Error::new_spanned(written, expected)),
         }
     }
+}
+
+/// Gives each name one spelling, as the analysis compares them as text: `r#i` is `i`.
+pub(crate) fn one_spelling(tokens: TokenStream) -> TokenStream {
+    let respelled = |name: &Ident| match name.to_string().as_str() {
+        // It is a keyword only in some editions.
+        "gen" => Some(Ident::new_raw("gen", name.span())),
+        text => text
+            .strip_prefix("r#")
+            .filter(|&plain| plain != "gen" && syn::parse_str::<Ident>(plain).is_ok())
+            .map(|plain| Ident::new(plain, name.span())),
+    };
+    // A group that is made again loses the spans of its delimiters.
+    let changes = |group: &Group| identifiers(group.stream()).iter().any(|name| respelled(name).is_some());
+    let each = tokens.into_iter().map(|token| match token {
+        TokenTree::Ident(name) => respelled(&name).unwrap_or(name).into(),
+        TokenTree::Group(group) if changes(&group) => {
+            let mut changed = Group::new(group.delimiter(), one_spelling(group.stream()));
+            changed.set_span(group.span());
+            changed.into()
+        }
+        other => other,
+    });
+    each.collect()
+}
+
+pub(crate) fn has_attribute(tokens: TokenStream) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => has_attribute(group.stream()),
+        TokenTree::Punct(mark) => mark.as_char() == '#',
+        _ => false,
+    })
 }
 
 /// Such a name could stand in for a generated one.

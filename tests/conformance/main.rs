@@ -32,4 +32,5 @@ mod transcendentals;
 mod views;
 
 #[cfg(feature = "cuda")]
+mod lifetimes;
 mod mixed;

@@ -2,7 +2,6 @@
 
 use super::{Decoder, Encoder, Layout, Type};
 use crate::kernel::ViewInfo;
-use std::mem::ManuallyDrop;
 
 /// A type that a kernel can hold.
 #[diagnostic::on_unimplemented(
@@ -46,11 +45,11 @@ pub unsafe trait Capture: DeviceType + Sized {
     /// A copy that points at nothing of the caller's but the views' allocations.
     ///
     /// # Safety
-    /// The copy is never dropped and does not outlive `arena`. Its views are indexed only by a kernel
+    /// The copy is never dropped and does not outlive those. Its views are indexed only by a kernel
     /// that is ordered to read them.
     #[doc(hidden)]
     #[inline(always)]
-    unsafe fn detach(&self, _arena: &mut Arena) -> Self {
+    unsafe fn detach(&self) -> Self {
         // SAFETY: types that hold views override this, and data can be copied.
         unsafe { std::ptr::read(self) }
     }
@@ -65,55 +64,4 @@ pub unsafe trait Capture: DeviceType + Sized {
 pub trait Data: Capture + DeviceType<Owned = Self> + Copy + Send + Sync + 'static {
     /// Takes the next value.
     fn decode(input: &mut Decoder<'_>) -> Self;
-}
-
-/// Owns what a detached value refers to.
-#[derive(Default)]
-pub struct Arena(Vec<Owned>);
-
-/// A box, and what drops it.
-type Owned = (*mut (), unsafe fn(*mut ()));
-
-// SAFETY: it holds only captures, which are `Send` and `Sync`, and are not written after they are made.
-unsafe impl Send for Arena {}
-// SAFETY: as above.
-unsafe impl Sync for Arena {}
-
-impl Arena {
-    fn own<T>(&mut self, value: T) -> *const T {
-        /// # Safety
-        /// `block` is a `Box<T>` that is not used again.
-        unsafe fn release<T>(block: *mut ()) {
-            // SAFETY: the caller's promise.
-            drop(unsafe { Box::from_raw(block.cast::<T>()) });
-        }
-        let block = Box::into_raw(Box::new(value));
-        self.0.push((block.cast(), release::<T>));
-        block
-    }
-
-    /// Gives `value` an address for the life of the arena, and never drops it.
-    pub(crate) fn keep<T>(&mut self, value: T) -> *const T {
-        self.own(ManuallyDrop::new(value)).cast()
-    }
-
-    /// A copy of `value`, whose destructor runs when the arena's does.
-    ///
-    /// # Safety
-    /// The copy is never dropped, and does not outlive the arena.
-    pub(crate) unsafe fn share<T>(&mut self, value: T) -> T {
-        // SAFETY: the caller's promise.
-        if std::mem::needs_drop::<T>() { unsafe { self.own(value).read() } } else { value }
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-}
-
-impl Drop for Arena {
-    fn drop(&mut self) {
-        // SAFETY: `own` paired each block with its function.
-        self.0.drain(..).for_each(|(block, release)| unsafe { release(block) });
-    }
 }

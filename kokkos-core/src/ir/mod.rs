@@ -14,7 +14,7 @@ mod types;
 
 pub use crate::kernel::ViewInfo;
 pub use bytes::{Decoder, Encoder, Layout};
-pub use data::{Arena, Capture, Data, DeviceType};
+pub use data::{Capture, Data, DeviceType};
 pub use description::{
     Callee, CaptureInfo, Constant, Description, Fact, Facts, Function, Reducing, Reduction,
 };

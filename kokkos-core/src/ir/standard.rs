@@ -1,6 +1,6 @@
 //! Rust's own types, as kernels hold them.
 
-use super::{Arena, Capture, Data, Decoder, DeviceType, Encoder, Layout, Number, Type};
+use super::{Capture, Data, Decoder, DeviceType, Encoder, Layout, Number, Type};
 use crate::kernel::ViewInfo;
 
 impl<T: DeviceType + ?Sized> DeviceType for &T {
@@ -112,9 +112,9 @@ unsafe impl<T: Capture, const N: usize> Capture for [T; N] {
         self.iter().for_each(|element| element.visit_views(visit));
     }
 
-    unsafe fn detach(&self, arena: &mut Arena) -> Self {
+    unsafe fn detach(&self) -> Self {
         // SAFETY: the caller's promise.
-        std::array::from_fn(|k| unsafe { self[k].detach(arena) })
+        std::array::from_fn(|k| unsafe { self[k].detach() })
     }
 }
 
@@ -147,9 +147,9 @@ unsafe impl<T: Capture> Capture for Option<T> {
         self.iter().for_each(|value| value.visit_views(visit));
     }
 
-    unsafe fn detach(&self, arena: &mut Arena) -> Self {
+    unsafe fn detach(&self) -> Self {
         // SAFETY: the caller's promise.
-        self.as_ref().map(|value| unsafe { value.detach(arena) })
+        self.as_ref().map(|value| unsafe { value.detach() })
     }
 }
 
@@ -181,9 +181,9 @@ macro_rules! tuples {
                 $(self.$position.visit_views(visit);)*
             }
 
-            unsafe fn detach(&self, arena: &mut Arena) -> Self {
+            unsafe fn detach(&self) -> Self {
                 // SAFETY: the caller's promise.
-                unsafe { ($(self.$position.detach(arena),)*) }
+                unsafe { ($(self.$position.detach(),)*) }
             }
         }
 

@@ -3,7 +3,7 @@
 use super::capture::Inside;
 use super::probe::{Call, Slot, Target};
 use super::{Captured, Captures, Proof, ViewInfo};
-use crate::ir::{Arena, Capture, CaptureInfo, DeviceType, Encoder, Function, Layout, Type};
+use crate::ir::{Capture, CaptureInfo, DeviceType, Encoder, Function, Layout, Type};
 use crate::order::await_for_marked_code;
 use std::marker::PhantomData;
 
@@ -99,7 +99,7 @@ impl<C: Captured, F, G, A, T> DeviceType for DeviceClosure<'_, C, F, G, A, T> {
     }
 }
 
-// SAFETY: it is its captures, laid out as a tuple. `run` holds at most copies of some of them.
+// SAFETY: it is its captures, laid out as a tuple. `run` holds no data.
 unsafe impl<C: Captured, F: Copy + Send + Sync, G, A, T> Capture for DeviceClosure<'_, C, F, G, A, T> {
     const LAYOUT: Layout = Layout::of_fields(&[C::LAYOUT]);
 
@@ -112,10 +112,8 @@ unsafe impl<C: Captured, F: Copy + Send + Sync, G, A, T> Capture for DeviceClosu
         unsafe { self.captures.visit_views(0, &mut |view| visit(ViewInfo { capture: None, ..view })) }
     }
 
-    unsafe fn detach(&self, arena: &mut Arena) -> Self {
-        // SAFETY: the caller's promise.
-        let captures = unsafe { arena.share(self.captures.clone()) };
-        Self { captures, run: self.run, is_lent: true, types: PhantomData }
+    unsafe fn detach(&self) -> Self {
+        Self { captures: self.captures.clone(), run: self.run, is_lent: true, types: PhantomData }
     }
 }
 

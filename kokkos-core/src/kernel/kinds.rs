@@ -2,11 +2,10 @@
 
 use super::capture::{Bind, Inside};
 use super::{Captured, Held, Proof, ViewInfo};
-use crate::ir::{Arena, Capture, CaptureInfo, Constant, Data, DeviceType, Encoder, Layout};
+use crate::ir::{Capture, CaptureInfo, Constant, Data, DeviceType, Encoder, Layout};
 use crate::view::{Placement, RawSpan};
 use crate::{Element, Span, ViewRef};
 use std::mem::ManuallyDrop;
-use std::sync::Arc;
 
 /// A copy of plain data.
 #[derive(Clone, Copy)]
@@ -44,7 +43,6 @@ impl<T: Data> Captured for Value<T> {
 /// A copy of a value that may hold views. If `BY_REFERENCE`, the user's name was a reference to it.
 pub struct Whole<T, const BY_REFERENCE: bool> {
     value: ManuallyDrop<T>,
-    arena: Option<Arc<Arena>>,
 }
 
 // SAFETY: `Capture` promises that a detached value is data and views to read, and it is never dropped.
@@ -55,17 +53,15 @@ unsafe impl<T: Capture, const R: bool> Sync for Whole<T, R> {}
 impl<T: Capture, const R: bool> Whole<T, R> {
     #[inline]
     pub(super) fn new(original: &T) -> Self {
-        let mut arena = Arena::default();
-        // SAFETY: the copy is never dropped, keeps its arena, and is indexed only by the running kernel.
-        let value = ManuallyDrop::new(unsafe { original.detach(&mut arena) });
-        Self { value, arena: (!arena.is_empty()).then(|| Arc::new(arena)) }
+        // SAFETY: the copy is never dropped, and is used only by work that its allocations outlive.
+        Self { value: ManuallyDrop::new(unsafe { original.detach() }) }
     }
 }
 
 impl<T, const R: bool> Clone for Whole<T, R> {
     fn clone(&self) -> Self {
         // SAFETY: a detached value owns nothing.
-        Self { value: unsafe { std::ptr::read(&self.value) }, arena: self.arena.clone() }
+        Self { value: unsafe { std::ptr::read(&self.value) } }
     }
 }
 

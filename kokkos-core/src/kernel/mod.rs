@@ -8,6 +8,7 @@ mod capture;
 pub mod counting;
 mod device_fn;
 mod dispatch;
+mod folded;
 pub(crate) mod footprint;
 mod held;
 mod kinds;
@@ -25,6 +26,7 @@ pub use body::{AnyBody, Body, Closure, Signature};
 pub use capture::{Captured, Captures, Redirect, ViewInfo};
 pub use device_fn::{DeviceClosure, DeviceFn, DeviceSignature};
 pub use dispatch::{Candidate, for_device, for_host};
+pub use folded::Folded;
 pub use held::{Held, OwnSpan, unshadowed};
 pub use proof::Proof;
 

@@ -1,5 +1,6 @@
 //! A labelled block of memory and the work that uses it.
 
+use super::lent::LentCopies;
 use super::{Memory, reclaim};
 use crate::observe::{self, Place};
 use crate::order::Tracker;
@@ -13,6 +14,7 @@ pub(crate) struct Allocation {
     pub(crate) label: Arc<str>,
     pub(crate) memory: &'static dyn Memory,
     pub(crate) tracker: Mutex<Tracker>,
+    pub(crate) lent: LentCopies,
     pub(crate) is_borrowed: bool,
     block: Option<NonNull<u8>>,
     layout: Layout,
@@ -38,6 +40,7 @@ impl Allocation {
             label: label.into(),
             memory,
             tracker: Mutex::default(),
+            lent: LentCopies::default(),
             is_borrowed: false,
             block,
             layout,
@@ -49,7 +52,15 @@ impl Allocation {
     /// Stands for the caller's own memory.
     pub(crate) fn borrowed(label: &str, memory: &'static dyn Memory) -> Arc<Self> {
         let (label, layout) = (label.into(), Layout::new::<()>());
-        Arc::new(Self { label, memory, tracker: Mutex::default(), is_borrowed: true, block: None, layout })
+        Arc::new(Self {
+            label,
+            memory,
+            tracker: Mutex::default(),
+            lent: LentCopies::default(),
+            is_borrowed: true,
+            block: None,
+            layout,
+        })
     }
 
     fn announce(&self, is_new: bool) {

@@ -2,6 +2,7 @@
 
 mod allocation;
 mod host;
+mod lent;
 mod reclaim;
 
 pub(crate) use allocation::Allocation;

@@ -134,8 +134,8 @@ pub(super) fn run(
         }
     }
     if let Some(ticket) = &unfinished {
-        for access in accesses.iter().filter(|access| access.mode == Mode::Read && !access.region.is_empty())
-        {
+        // Even an empty read is noted: its fault would name the view, which must outlive it.
+        for access in accesses.iter().filter(|access| access.mode == Mode::Read) {
             access.view.allocation().tracker.lock().note_read(&access.region, ticket);
         }
     }

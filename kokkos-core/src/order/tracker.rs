@@ -88,7 +88,8 @@ impl Tracker {
         // shares its region, another host thread may have added one since it looked.
         let superseded = |old: &Record| {
             let within_view = old.written.as_ref().is_none_or(|written| view.contains(&written.view));
-            access.view.fit != Fit::Part && within_view && access.region.contains(&old.region)
+            let is_followed = access.region.overlaps(&old.region);
+            access.view.fit != Fit::Part && within_view && is_followed && access.region.contains(&old.region)
         };
         let Some(ticket) = ticket else {
             self.records.retain(|old| !superseded(old));

@@ -1,8 +1,8 @@
 //! Views as fields of a captured struct. Marked code indexes them as it does spans.
 
-use super::{Hoisted, Span, SpanMut, SubView, View, ViewIndex, ViewRef};
+use super::{Hoisted, Span, SpanMut, SubView, View, ViewIndex, ViewRef, Window};
 use crate::Element;
-use crate::ir::{Arena, Capture, DeviceType, Encoder, Layout, Type};
+use crate::ir::{Capture, DeviceType, Encoder, Layout, Type};
 use crate::kernel::{OwnSpan, ViewInfo};
 use crate::order::await_for_marked_code;
 use std::ops::Index;
@@ -36,7 +36,7 @@ macro_rules! handles {
 handles!(super::SharedSpan<'_, T, N>, Span<'_, T, N>, SpanMut<'_, T, N>, OwnSpan<'_, T, N>, View<T, N>, ViewRef<T, N>, SubView<'_, T, N>);
 
 macro_rules! fields {
-    ($($field:ty: |$this:ident, $arena:ident| $detach:expr;)*) => {$(
+    ($($field:ty: |$this:ident| $detach:expr;)*) => {$(
         // SAFETY: it is one view, which it shows and encodes.
         unsafe impl<T: Element, const N: usize> Capture for $field {
             const LAYOUT: Layout = Layout::of_span(N);
@@ -49,9 +49,9 @@ macro_rules! fields {
                 visit(ViewInfo::new(None, &self.window.raw, &self.window.placement));
             }
 
-            unsafe fn detach(&self, $arena: &mut Arena) -> Self {
+            unsafe fn detach(&self) -> Self {
                 let $this = self;
-                // SAFETY: the copy is never dropped, and what it refers to lives in the arena.
+                // SAFETY: the copy is never dropped, and what it refers to lives as long as the allocation.
                 unsafe { $detach }
             }
         }
@@ -66,9 +66,19 @@ macro_rules! lent {
     }};
 }
 
+/// An address for a lent copy of `window`. A kernel's code can keep a reference to it for as long as the
+/// original is borrowed, so the allocation owns it.
+fn keep<T: Element, const N: usize, V: Send + Sync + 'static>(
+    window: &Window<T, N>,
+    copy: impl FnOnce() -> V,
+) -> *const V {
+    let raw = &window.raw;
+    window.placement.allocation().lent.find_or_make(raw.data.addr(), &raw.extents, &raw.strides, copy)
+}
+
 fields! {
-    View<T, N>: |this, _arena| lent!(this);
-    SubView<'_, T, N>: |this, _arena| lent!(this);
-    &View<T, N>: |this, arena| &*arena.keep(lent!(*this));
-    &ViewRef<T, N>: |this, arena| ViewRef::of(&*arena.keep(super::Window { is_lent: true, ..this.window }));
+    View<T, N>: |this| lent!(this);
+    SubView<'_, T, N>: |this| lent!(this);
+    &View<T, N>: |this| &*keep(&this.window, || lent!(*this));
+    &ViewRef<T, N>: |this| ViewRef::of(&*keep(&this.window, || Window { is_lent: true, ..this.window }));
 }

@@ -84,6 +84,8 @@ pub(crate) struct Capture {
     /// A team's scratch array is no capture, but obeys the same rules.
     pub(crate) is_scratch: bool,
     pub(crate) number: usize,
+    /// Whether a use of it has the constant marker.
+    pub(crate) may_fold: bool,
 }
 
 impl Capture {
@@ -93,7 +95,7 @@ impl Capture {
         format_ident!("__kokkos_{kind}_{}", self.number, span = self.path.root.span().located_at(span))
     }
 
-    /// As `binding`, where the CPU is to read the original name, which may be a constant to fold.
+    /// As `binding`, where the name may be a constant for the CPU to fold.
     pub(super) fn constant_marker(&self, span: Span) -> Ident {
         format_ident!("__kokkos_constant_{}", self.number, span = self.path.root.span().located_at(span))
     }
@@ -149,6 +151,7 @@ impl CaptureTable {
             only_adds: true,
             is_scratch,
             number,
+            may_fold: false,
         });
         number
     }

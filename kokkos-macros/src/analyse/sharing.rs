@@ -11,6 +11,11 @@ const UPDATES: [&str; 9] = ["add", "sub", "min", "max", "and", "or", "xor", "exc
 
 const ORDERINGS: [&str; 3] = ["Relaxed", "Release", "SeqCst"];
 
+/// Whether `method` asks a view only for its shape.
+pub(crate) fn is_measure(method: &Ident) -> bool {
+    ["len", "is_empty", "extent", "extents"].iter().any(|name| method == name)
+}
+
 /// What a call does to its receiver, if that is a view.
 pub(super) fn role_of_receiver(call: &ExprMethodCall, is_result_unused: bool) -> Role {
     let (method, last) = (call.method.to_string(), call.args.last().and_then(crate::generate::called_name));
@@ -23,7 +28,7 @@ pub(super) fn role_of_receiver(call: &ExprMethodCall, is_result_unused: bool) ->
             Role::Lent
         }
         ("shared", _) if !call.args.is_empty() => Role::Lent,
-        ("len" | "is_empty" | "extent" | "extents", _) => Role::Measured,
+        _ if is_measure(&call.method) => Role::Measured,
         ("store" | "shared", _) => Role::Shared { only_adds: false },
         (_, Some(update)) if UPDATES.contains(&update) => {
             Role::Shared { only_adds: is_result_unused && matches!(update, "add" | "sub") }

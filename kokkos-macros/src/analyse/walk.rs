@@ -8,7 +8,7 @@ use super::sharing::role_of_receiver;
 use super::team::Teams;
 use super::{Analysis, CaptureTable, Owner, subscripts};
 use crate::macros::Intrinsic;
-use crate::parse::{is_capitalised, plain_name, unwrapped};
+use crate::parse::{has_attribute, is_capitalised, plain_name, unwrapped};
 use proc_macro2::Span;
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
@@ -187,7 +187,8 @@ impl Walker<'_> {
 
     fn whole_capture(&mut self, expr: &mut Expr, entry: usize, role: Role) {
         let (capture, span) = (self.captures.numbered(entry), root_span(expr));
-        let keeps_name = role == Role::Value && capture.path.looks_constant();
+        let may_fold = role == Role::Value && capture.path.looks_constant();
+        capture.may_fold |= may_fold;
         match role {
             Role::Measured => {}
             Role::Shared { only_adds } => {
@@ -196,7 +197,7 @@ impl Walker<'_> {
             }
             _ => _ = capture.escape.get_or_insert_with(|| expr.to_token_stream()),
         }
-        let name = if keeps_name { capture.constant_marker(span) } else { capture.binding(span) };
+        let name = if may_fold { capture.constant_marker(span) } else { capture.binding(span) };
         if role.writes() {
             let message = format!(
                 "a kernel cannot change `{0}` as a whole, since all indices would do so at once\n\
@@ -222,6 +223,13 @@ impl Walker<'_> {
             });
             let name = capture.binding(span);
             index.expr = parse_quote!(#name);
+            if has_attribute(index.index.to_token_stream()) {
+                self.fail(
+                    &index.index,
+                    "an attribute could change which axis a subscript is for; move it out of the brackets"
+                        .into(),
+                );
+            }
         } else {
             self.place(&mut index.expr, role.of_container());
         }

@@ -152,7 +152,7 @@ fn capture_impl(input: &DeriveInput, ir: &TokenStream, shapes: &[Shape<'_>], is_
                 .each(ir, "detach")
                 .iter()
                 .zip(&shape.bindings)
-                .map(|(detach, binding)| quote!(#detach(#binding, arena))),
+                .map(|(detach, binding)| quote!(#detach(#binding))),
         )
     });
     let tag = is_enum.then(|| quote!(<u32 as #ir::Capture>::LAYOUT));
@@ -171,7 +171,7 @@ fn capture_impl(input: &DeriveInput, ir: &TokenStream, shapes: &[Shape<'_>], is_
                 match self { #(#patterns => { #visits })* }
             }
 
-            unsafe fn detach(&self, arena: &mut #ir::Arena) -> Self {
+            unsafe fn detach(&self) -> Self {
                 // SAFETY: the caller's promise covers the fields.
                 unsafe { match self { #(#patterns => #detached,)* } }
             }

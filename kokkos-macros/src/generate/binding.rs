@@ -1,6 +1,6 @@
 //! How a body reaches its captures. Each arrives behind a pointer, so that a large one is not copied.
 
-use crate::analyse::{Capture, CaptureTable, Write};
+use crate::analyse::{Capture, CaptureTable, Write, is_measure};
 use crate::parse::plain_name;
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -17,10 +17,27 @@ pub(super) fn pattern(captures: &CaptureTable) -> TokenStream {
     })
 }
 
-/// Turns each capture's name into the place that it points at. With `keep_constants`, a name that may
-/// be a constant gets its own spelling back instead.
-pub(super) fn dereference_captures(body: &mut Expr, captures: &CaptureTable, keep_constants: bool) {
-    Dereferencer { captures, keep_constants }.visit_expr_mut(body);
+/// Turns each capture's name into the place that it points at. The copy that runs on the CPU also
+/// needs the [`constants`].
+pub(super) fn dereference_captures(body: &mut Expr, captures: &CaptureTable, is_for_cpu: bool) {
+    Dereferencer { captures, is_for_cpu }.visit_expr_mut(body);
+}
+
+fn folds(capture: &Capture) -> bool {
+    capture.may_fold && capture.write() == Write::Never
+}
+
+fn folded(capture: &Capture) -> Ident {
+    super::kernel::hidden(&format!("folded_{}", capture.number))
+}
+
+/// Statements for outside the CPU's closure, which must not capture the names itself.
+pub(super) fn constants(runtime: &TokenStream, captures: &CaptureTable) -> TokenStream {
+    let each = captures.iter().filter(|capture| folds(capture)).map(|capture| {
+        let (name, root) = (folded(capture), &capture.path.root);
+        quote!(let #name = #runtime::Folded::new(|| &#root);)
+    });
+    each.collect()
 }
 
 const HELD: &str = "__kokkos_held";
@@ -33,7 +50,7 @@ pub(super) fn as_held(name: &Ident) -> Expr {
 
 struct Dereferencer<'a> {
     captures: &'a CaptureTable,
-    keep_constants: bool,
+    is_for_cpu: bool,
 }
 
 impl Dereferencer<'_> {
@@ -54,12 +71,11 @@ impl VisitMut for Dereferencer<'_> {
                 let Some(name) = path.path.get_ident() else { return };
                 let Some((capture, is_constant)) = self.captures.lookup(name) else { return };
                 let span = name.span();
-                *expr = if is_constant && self.keep_constants {
-                    let mut original = capture.path.root.clone();
-                    original.set_span(span);
-                    parse_quote!(#original)
+                let name = capture.binding(span);
+                *expr = if is_constant && self.is_for_cpu && folds(capture) {
+                    let folded = folded(capture);
+                    parse_quote_spanned!(span=> *#folded.or(&#name))
                 } else {
-                    let name = capture.binding(span);
                     parse_quote_spanned!(span=> *#name)
                 };
             }
@@ -70,7 +86,11 @@ impl VisitMut for Dereferencer<'_> {
             Expr::Index(index) if self.is_capture(&index.expr) => self.visit_expr_mut(&mut index.index),
             Expr::MethodCall(call) if self.is_capture(&call.receiver) => {
                 let (receiver, span) = (&call.receiver, call.method.span());
-                call.receiver = parse_quote_spanned!(span=> (#receiver));
+                // Measuring orders nothing, so no trait of the user's may take the view by value instead.
+                call.receiver = match self.is_for_cpu && is_measure(&call.method) {
+                    true => parse_quote_spanned!(span=> (&#receiver)),
+                    false => parse_quote_spanned!(span=> (#receiver)),
+                };
                 visit_mut::visit_expr_method_call_mut(self, call);
             }
             _ => visit_mut::visit_expr_mut(self, expr),

@@ -161,10 +161,12 @@ pub(crate) fn device_fn(input: ClosureInput) -> Result<TokenStream> {
         capture_list(runtime, Owner::DeviceFn, &analysis.captures),
         hygiene_checks(runtime, &analysis.mentions),
     );
-    let (quiet, lenient) = (quiet(), cpu::lenient());
+    let (quiet, lenient, constants) =
+        (quiet(), cpu::lenient(), binding::constants(runtime, &analysis.captures));
     Ok(quote!({
         #hygiene
         let #captures = #list;
+        #constants
         let #signature = #captures.device_signature::<#types, _>();
         #lenient
         let #run = #signature.body(#[inline(always)] move |#bindings, (#(#patterns,)*)| #output {

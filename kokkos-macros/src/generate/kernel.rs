@@ -62,6 +62,7 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput) -> Result<TokenStream> {
         }))
     });
 
+    let constants = binding::constants(runtime, &analysis.captures);
     let list = capture_list(runtime, owner, &analysis.captures);
     let usages =
         analysis.captures.iter().map(|capture| usage(capture, &literals.least_extents(capture.number)));
@@ -80,6 +81,7 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput) -> Result<TokenStream> {
         #(let _: #annotations = 0usize;)*
         #(let (#scratch_types, #scratch_extents) = (#runtime::team::ScratchType::UNKNOWN, #extents);)*
         let #captures = #list;
+        #constants
         let #signature = #captures.signature();
         #lenient
         let #run = #signature.body(#[inline(always)] #moves |#bindings, #fast, [#(#indices),*]| #output {
