@@ -1,6 +1,7 @@
 //! An array on the disk, chunk by chunk. With sharding, a chunk here is a whole shard.
 
 use super::durable::Unsynced;
+use super::encoder::Encoder;
 use super::grid::{Area, checked_product};
 use super::metadata::Node;
 use crate::failure::{cannot, damaged, invalid};
@@ -35,6 +36,7 @@ pub(super) struct Array {
     pub(super) element_size: usize,
     folder: PathBuf,
     is_ours: bool,
+    zstd: Option<i32>,
     codecs: zarrs::array::Array<FilesystemStore>,
 }
 
@@ -107,7 +109,14 @@ impl Array {
                 zarrs::array::Array::new_with_metadata(store, "/", zarrs::array::ArrayMetadata::V3(metadata))
             })?;
             let element_size = codecs.data_type().fixed_size().unwrap_or(0);
-            Ok(Self { info, element_size, folder: folder.into(), is_ours: node.is_ours(), codecs })
+            Ok(Self {
+                info,
+                element_size,
+                folder: folder.into(),
+                is_ours: node.is_ours(),
+                zstd: node.zstd_level(),
+                codecs,
+            })
         });
         opened.map_err(damaged)
     }
@@ -209,20 +218,16 @@ impl Array {
         self.fixed(index, decoded, part.len())
     }
 
-    pub(super) fn write(&self, index: &[usize], elements: &[u8], unsynced: &mut Unsynced) -> Result<()> {
-        let (path, array, bytes) = (self.path(index), &self.codecs, ArrayBytes::new_flen(elements));
-        let encoded = guarded(|| {
-            array.codecs().encode(
-                bytes,
-                &self.codec_shape(),
-                array.data_type(),
-                array.fill_value(),
-                &serially(),
-            )
-        });
-        unsynced.write(
-            path.clone(),
-            &encoded.map_err(|why| damaged(format!("cannot encode chunk {}: {why}", path.display())))?,
-        )
+    /// Only for an array of our own.
+    pub(super) fn write(
+        &self,
+        index: &[usize],
+        elements: &[u8],
+        encoder: &mut Encoder,
+        unsynced: &mut Unsynced,
+    ) -> Result<()> {
+        let path = self.path(index);
+        let parts = encoder.encode(&self.info, self.zstd, elements).map_err(cannot("compress", &path))?;
+        unsynced.write(path, &parts)
     }
 }

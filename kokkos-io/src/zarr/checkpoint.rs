@@ -169,10 +169,14 @@ impl Change {
         {
             return Err(invalid(format!("`{name}` would lie within an array; choose another name")));
         }
-        if is_new {
+        let kept = Node::read(&folder)?;
+        if is_new && kept.as_ref().is_some_and(|kept| !kept.is_array()) {
+            return Err(invalid(format!(
+                "`{name}` is a group, whose members would be lost; choose another name"
+            )));
+        } else if is_new {
             publish::remove(&folder)?;
         }
-        let kept = Node::read(&folder)?;
         let mut node = self.new_array.clone().or(kept).unwrap_or_else(Node::group);
         if parts.is_empty() {
             node.renew_id();

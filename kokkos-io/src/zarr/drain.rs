@@ -7,6 +7,7 @@ use super::Limits;
 use super::array::Array;
 use super::crew::together;
 use super::durable::Unsynced;
+use super::encoder::Encoder;
 use super::grid::Area;
 use super::options::COPIES;
 use kokkos::__private::backend::{Buffer, Elements, Errand, HostMemory};
@@ -122,7 +123,8 @@ pub(super) unsafe fn write(
     let mut pieces = targets.iter().flat_map(|target| target.pieces);
     let has_device_views = pieces.any(|piece| !piece.elements.memory.location().is_on_host());
     together(threads, || {
-        let (mut state, mut unsynced) = (progress.lock(), Unsynced::default());
+        let (mut encoder, mut unsynced) = (Encoder::default(), Unsynced::default());
+        let mut state = progress.lock();
         while !state.has_failed {
             let (free_slot, is_gathered) =
                 (state.free_slots.last().copied(), state.gathering == 0 && state.ungathered.peek().is_none());
@@ -146,7 +148,9 @@ pub(super) unsafe fn write(
             {
                 // SAFETY: `gather` has filled the slot, which is not free until this is written.
                 let bytes = unsafe { std::slice::from_raw_parts(slot_at(slot), array.chunk_bytes()) };
-                let written = MutexGuard::unlocked(&mut state, || array.write(&index, bytes, &mut unsynced));
+                let written = MutexGuard::unlocked(&mut state, || {
+                    array.write(&index, bytes, &mut encoder, &mut unsynced)
+                });
                 state.free_slots.push(slot);
                 written
             } else if is_gathered {

@@ -17,12 +17,12 @@ pub(super) struct Unsynced(VecDeque<(File, PathBuf)>);
 
 impl Unsynced {
     /// Makes a new file. An old one is unlinked first, since the published checkpoint may share it.
-    pub(super) fn write(&mut self, path: PathBuf, bytes: &[u8]) -> Result<()> {
+    pub(super) fn write(&mut self, path: PathBuf, parts: &[&[u8]]) -> Result<()> {
         let write = || {
             path.parent().map_or(Ok(()), fs::create_dir_all)?;
             unless_missing(fs::remove_file(&path))?;
             let mut file = File::create_new(&path)?;
-            file.write_all(bytes).map(|()| file)
+            parts.iter().try_for_each(|part| file.write_all(part)).map(|()| file)
         };
         let file = write().map_err(cannot("write", &path))?;
         // SAFETY: the file is open. This only starts the writing, whose outcome the sync reports.

@@ -46,8 +46,9 @@ impl Node {
 
     pub(super) fn array(dtype: &str, size: usize, shape: &[usize], options: &ArrayOptions) -> Result<Self> {
         let (chunks, shards) = options.resolve(shape, size)?;
+        let endian = if cfg!(target_endian = "big") { "big" } else { "little" };
         let (bytes, checksum) =
-            (json!({"name": "bytes", "configuration": {"endian": "little"}}), json!({"name": "crc32c"}));
+            (json!({"name": "bytes", "configuration": {"endian": endian}}), json!({"name": "crc32c"}));
         let zstd = options
             .zstd
             .map(|level| json!({"name": "zstd", "configuration": {"level": level, "checksum": false}}));
@@ -109,6 +110,13 @@ impl Node {
         }
     }
 
+    pub(super) fn zstd_level(&self) -> Option<i32> {
+        let outer = &self.0["codecs"];
+        let codecs = outer[0]["configuration"].get("codecs").unwrap_or(outer).as_array()?;
+        let zstd = codecs.iter().find(|codec| codec["name"] == "zstd")?;
+        Some(zstd["configuration"]["level"].as_i64().unwrap_or(0) as i32)
+    }
+
     pub(super) fn is_array(&self) -> bool {
         self.0["node_type"] == "array"
     }
@@ -136,7 +144,7 @@ impl Node {
 
     pub(super) fn write(&self, folder: &Path) -> Result<()> {
         let mut unsynced = Unsynced::default();
-        unsynced.write(folder.join(FILE_NAME), format!("{:#}\n", self.0).as_bytes())?;
+        unsynced.write(folder.join(FILE_NAME), &[format!("{:#}\n", self.0).as_bytes()])?;
         unsynced.sync()
     }
 }

@@ -5,6 +5,7 @@ mod checkpoint;
 mod crew;
 mod drain;
 mod durable;
+mod encoder;
 mod grid;
 mod metadata;
 mod options;

@@ -88,8 +88,10 @@ fn check_replaceable(folder: &Path) -> Result<()> {
     let mut entries = entries(folder)?;
     let is_litter = |name: &str| name == ".DS_Store" || name.starts_with(".nfs");
     entries.retain(|entry| !entry.file_name().and_then(|name| name.to_str()).is_some_and(is_litter));
-    let stranger = match Node::read(folder)? {
-        Some(node) if node.is_ours() && node.is_array() => return Ok(()),
+    let is_own = |entry: &&PathBuf| entry.ends_with(FILE_NAME) || entry.ends_with("c");
+    let unknown = "cannot tell whether the folder holds only a checkpoint; remove it, or save elsewhere";
+    let stranger = match Node::read(folder).map_err(|error| error.context(unknown))? {
+        Some(node) if node.is_ours() && node.is_array() => entries.iter().find(|entry| !is_own(entry)),
         Some(node) if node.is_ours() => {
             entries.iter().filter(|entry| entry.is_dir()).try_for_each(|inner| check_replaceable(inner))?;
             entries.iter().find(|entry| !entry.is_dir() && !entry.ends_with(FILE_NAME))
@@ -129,6 +131,14 @@ impl Draft {
         let parent = parent.ok_or_else(|| {
             invalid("a checkpoint needs a folder of its own; add a name to the path".into())
         })?;
+        let is_checkpoint =
+            |folder: &&Path| Node::read(folder).is_ok_and(|node| node.is_some_and(|node| node.is_ours()));
+        if let Some(outer) = parent.ancestors().filter(is_checkpoint).last() {
+            let outer = outer.display();
+            return Err(invalid(format!(
+                "it lies within checkpoint {outer}; use `Checkpoint::update` on that, or save elsewhere"
+            )));
+        }
         let made = parent.ancestors().take_while(|folder| !folder.exists()).count();
         fs::create_dir_all(parent).map_err(cannot("make", parent))?;
         parent.ancestors().skip(1).take(made).try_for_each(sync_folder)?;

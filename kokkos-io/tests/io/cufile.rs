@@ -14,16 +14,54 @@ const REFUSING_LIBRARY: &str = "
     void cuFileRead(void) {}
     void cuFileWrite(void) {}";
 
+/// It moves at most 100,000 bytes a call, as cuFile may move fewer than it is asked to.
+const STAGING_LIBRARY: &str = r#"
+    #include <dlfcn.h>
+    #include <fcntl.h>
+    #include <stdio.h>
+    #include <unistd.h>
+    typedef struct { int error, cuda_error; } Status;
+    typedef struct { int kind; union { int fd; void* pointer; } handle; void* operations; } Description;
+    enum { MOST = 100000 };
+    static int copy(const char* name, void* to, void* from, size_t len) {
+        void* driver = dlopen("libcuda.so.1", RTLD_NOW);
+        int failed = ((int (*)(void*, void*, size_t))dlsym(driver, name))(to, from, len);
+        return failed || ((int (*)(void*))dlsym(driver, "cuStreamSynchronize"))(0);
+    }
+    Status cuFileDriverOpen(void) { return (Status){0, 0}; }
+    Status cuFileHandleRegister(long* handle, Description* file) {
+        char path[64];
+        sprintf(path, "/proc/self/fd/%d", file->handle.fd);
+        *handle = open(path, O_RDWR);
+        return (Status){file->kind == 1 && *handle >= 0 ? 0 : 5030, 0};
+    }
+    void cuFileHandleDeregister(long handle) { close(handle); }
+    ssize_t cuFileRead(long handle, char* data, size_t len, off_t at, off_t skip) {
+        char staged[MOST];
+        ssize_t moved = pread(handle, staged, len < MOST ? len : MOST, at);
+        return moved > 0 && copy("cuMemcpyHtoD_v2", data + skip, staged, moved) ? -5011 : moved;
+    }
+    ssize_t cuFileWrite(long handle, char* data, size_t len, off_t at, off_t skip) {
+        char staged[MOST];
+        len = len < MOST ? len : MOST;
+        return copy("cuMemcpyDtoH_v2", staged, data + skip, len) ? -5011 : pwrite(handle, staged, len, at);
+    }"#;
+
+/// Runs the present test in a child whose cuFile is built from `source`.
+fn again_with_library(source: &str) -> Outcome {
+    let folder = tempfile::tempdir()?;
+    std::fs::write(folder.path().join("mock.c"), source)?;
+    assert_succeeds(
+        Command::new("cc").args(["-shared", "-fPIC", "-o", "mock.so", "mock.c", "-ldl"]).current_dir(&folder),
+    );
+    assert_succeeds(child("", folder.path()).env("KOKKOS_CUFILE", folder.path().join("mock.so")));
+    Ok(())
+}
+
 #[test]
 fn auto_falls_back_when_cufile_cannot_register_the_file() -> Outcome {
     let Some(folder) = folder_of_child() else {
-        let folder = tempfile::tempdir()?;
-        std::fs::write(folder.path().join("mock.c"), REFUSING_LIBRARY)?;
-        assert_succeeds(
-            Command::new("cc").args(["-shared", "-fPIC", "-o", "mock.so", "mock.c"]).current_dir(&folder),
-        );
-        assert_succeeds(child("", folder.path()).env("KOKKOS_CUFILE", folder.path().join("mock.so")));
-        return Ok(());
+        return again_with_library(REFUSING_LIBRARY);
     };
     let (space, path) = (Space::from(Threads::with_threads(1)?), folder.join("data"));
     let file = File::create(&path)?;
@@ -47,10 +85,29 @@ fn a_wrong_library_is_an_error() -> Outcome {
 }
 
 #[test]
+#[ignore = "needs a CUDA GPU"]
+fn the_direct_route_round_trips_through_a_stand_in_on_cuda() -> Outcome {
+    let Some(folder) = folder_of_child() else { return again_with_library(STAGING_LIBRARY) };
+    round_trip(&File::create(folder.join("data"))?)
+}
+
+#[test]
 #[ignore = "needs a CUDA GPU and cuFile"]
-fn the_direct_route_round_trips_on_cuda() -> Outcome {
-    let (_turn, gpu, folder) = (gpu_turn(), Space::from(Cuda::new(0)?), tempfile::tempdir()?);
-    let file = FileOptions::new().mode(Mode::Direct).create(folder.path().join("data"))?;
+fn cufile_round_trips_or_says_why_it_refuses_the_file_on_cuda() -> Outcome {
+    let (_turn, folder) = (gpu_turn(), tempfile::tempdir()?);
+    let path = folder.path().join("data");
+    match FileOptions::new().mode(Mode::Direct).create(&path) {
+        Ok(file) => return round_trip(&file),
+        refused => {
+            assert_error(refused, Unavailable, &["cuFile cannot register the file (error", "gdscheck"])
+        }
+    }
+    assert!(!path.exists());
+    Ok(())
+}
+
+fn round_trip(file: &File) -> Outcome {
+    let gpu = Space::from(Cuda::new(0)?);
     assert_eq!(file.route(), Route::Direct);
     for (len, offset) in [(1 << 20, 0), (700_001, 4097), (10, 3)] {
         let (source, mut back) = (counting(&gpu, [len]), View::<u32>::zeros(&gpu, "back", [len])?);

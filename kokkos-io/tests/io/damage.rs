@@ -80,4 +80,29 @@ fn absurd_metadata_is_a_quick_error(space: &Space, folder: &Path) -> Outcome {
     Ok(())
 }
 
-suite!(a_missing_or_damaged_chunk_is_named, absurd_metadata_is_a_quick_error);
+fn a_save_never_removes_what_it_does_not_replace(space: &Space, folder: &Path) -> Outcome {
+    let (path, u, options) = (folder.join("state"), counting(space, [4]), ArrayOptions::new());
+    let save = |checkpoint: Checkpoint<'static>, name| {
+        checkpoint.zeros::<u32>(name, &[2], &options)?.save(space)?.wait()
+    };
+    Checkpoint::new(&path).array("g/u", &u, &options)?.save(space)?.wait()?;
+    assert_error(
+        save(Checkpoint::new(path.join("g")), "v"),
+        InvalidArgument,
+        &["within checkpoint", "update"],
+    );
+    assert_error(save(Checkpoint::update(&path), "g"), InvalidArgument, &["`g` is a group"]);
+    fs::write(path.join("g/u/notes.txt"), "mine")?;
+    assert_error(save(Checkpoint::new(&path), "v"), InvalidArgument, &["notes.txt", "would be lost"]);
+    assert_eq!(Store::open(&path)?.load::<u32, 1>(space, "g/u")?.to_vec()?, [0, 1, 2, 3]);
+    fs::write(path.join("g/u/zarr.json"), "{")?;
+    assert_error(save(Checkpoint::new(&path), "v"), InvalidData, &["u/zarr.json", "remove it"]);
+    assert_eq!(fs::read_to_string(path.join("g/u/notes.txt"))?, "mine");
+    Ok(())
+}
+
+suite!(
+    a_save_never_removes_what_it_does_not_replace,
+    a_missing_or_damaged_chunk_is_named,
+    absurd_metadata_is_a_quick_error
+);
