@@ -7,8 +7,8 @@ use kokkos_mpi::{Communicator, Decomposition, Grid};
 use std::ops::Range;
 use std::time::Instant;
 
-const STEPS: usize = 20;
-const ROUNDS: usize = 7;
+const STEPS: usize = 10;
+const ROUNDS: usize = 5;
 
 fn diffuse(
     space: &Space,
@@ -27,12 +27,15 @@ fn main() -> Result<()> {
     let side = std::env::args().skip(1).find_map(|text| text.parse().ok()).unwrap_or(128);
     let (universe, _) = mpi::initialize_with_threading(Threading::Multiple).expect("MPI starts only here");
     let world = Communicator::new(&universe.world())?;
-    let cells =
-        Grid::new(&world, Decomposition::new([side * world.size(); 3]))?.ranks().map(|ranks| ranks * side);
-    let (grid, space) = (
-        Grid::new(&world, Decomposition::new(cells).periodic([true; 3]).faces_only())?,
-        world.local_space()?,
-    );
+    // The last axis stays whole, so that no face is made of single elements.
+    let divide = |cells| {
+        Grid::new(
+            &world,
+            Decomposition::new(cells).ranks([0, 0, 1]).periodic([true, true, false]).faces_only(),
+        )
+    };
+    let cells = divide([side * world.size(); 3])?.ranks().map(|ranks| ranks * side);
+    let (grid, space) = (divide(cells)?, world.local_space()?);
     let [other] = partition_space(&space, [1])?;
     let (mut u, mut next) =
         (View::zeros(&space, "u", grid.extents())?, View::zeros(&space, "next", grid.extents())?);

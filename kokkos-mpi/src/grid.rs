@@ -60,10 +60,21 @@ impl<const N: usize> Grid<N> {
         std::array::from_fn(|axis| halo[axis]..halo[axis] + owned[axis].len())
     }
 
-    /// The cells of [`inner`](Self::inner) that are a halo or more from every ghost. A stencil over them overlaps an exchange.
+    /// The cells of [`inner`](Self::inner) that are a halo or more from every ghost that an exchange fills.
+    /// A stencil over them overlaps it.
     pub fn interior(&self) -> [Range<usize>; N] {
         let (inner, halo) = (self.inner(), self.settings.halo);
-        std::array::from_fn(|axis| 2 * halo[axis]..(inner[axis].end - halo[axis]).max(2 * halo[axis]))
+        std::array::from_fn(|axis| {
+            let Range { start, end } = inner[axis];
+            let margin = |ghosts: Range<usize>| if self.receives(axis, &ghosts) { halo[axis] } else { 0 };
+            let first = start + margin(0..start);
+            first..(end - margin(end..usize::MAX)).max(first)
+        })
+    }
+
+    /// Whether a neighbour fills any ghost at these `positions` of `axis`.
+    fn receives(&self, axis: usize, positions: &Range<usize>) -> bool {
+        self.links.iter().any(|link| positions.contains(&link.received[axis]))
     }
 
     /// The other cells of [`inner`](Self::inner), as disjoint boxes.
@@ -88,12 +99,10 @@ impl<const N: usize> Grid<N> {
             for side in [0..range.start, range.end..extents[axis]] {
                 let mut slab = extents.map(|extent| 0..extent);
                 slab[axis] = side.clone();
-                ghosts.extend(
-                    self.links.iter().any(|link| side.contains(&link.received[axis])).then_some(slab),
-                );
+                ghosts.extend(self.receives(axis, &side).then_some(slab));
             }
         }
-        [if self.links.is_empty() { Vec::new() } else { self.boundary() }, ghosts]
+        [self.boundary(), ghosts]
     }
 
     /// Queues on `instance` the filling of the ghosts of `view` from the neighbours' cells.

@@ -32,7 +32,7 @@ pub(crate) fn is_a_rank(backend: &str, sizes: &[usize]) -> bool {
         return true;
     }
     for size in sizes {
-        let (mut command, session) = (Command::new("mpirun"), tempfile::tempdir().unwrap());
+        let (mut command, scratch) = (Command::new("mpirun"), tempfile::tempdir().unwrap());
         command.args([
             "--allow-run-as-root",
             "--oversubscribe",
@@ -49,7 +49,7 @@ pub(crate) fn is_a_rank(backend: &str, sizes: &[usize]) -> bool {
         let output = command
             .env("IS_A_RANK", "1")
             .env("KOKKOS_BACKEND", backend)
-            .env("TMPDIR", session.path())
+            .env("TMPDIR", scratch.path())
             .output()
             .unwrap();
         let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
