@@ -4,6 +4,15 @@ use crate::{DeviceFn, Element, Error, ErrorKind, ExecutionSpace, Reducer, Result
 use crate::{ResultViews, kernel, parallel_for, parallel_scan, parallel_scan_into};
 
 /// Replaces each element of `values` with its prefix, as [`parallel_scan`] defines it, and waits for the total.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut x = View::from_slice(&space, "x", [3], &[2, 5, 3])?;
+/// assert_eq!(parallel_scan_in_place("records", &space, Max, Scan::Inclusive, &mut x)?, 5);
+/// assert_eq!(x.to_vec()?, [2, 5, 5]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub fn parallel_scan_in_place<E: ExecutionSpace, T: Element, R: Reducer<T, Partial = T>>(
     label: &str,
     instance: &E,
@@ -17,6 +26,16 @@ pub fn parallel_scan_in_place<E: ExecutionSpace, T: Element, R: Reducer<T, Parti
 }
 
 /// As [`parallel_scan_in_place`], but without waiting: the total goes into a view of rank 0.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut x = View::from_slice(&space, "x", [3], &[2, 5, 3])?;
+/// let mut total = View::<i32, 0>::zeros(&space, "total", [])?;
+/// parallel_scan_in_place_into("offsets", &space, Sum, Scan::Exclusive, &mut x, &mut total)?;
+/// assert_eq!((x.to_vec()?, total.get([])?), (vec![0, 2, 7], 10));
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub fn parallel_scan_in_place_into<E: ExecutionSpace, T: Element, R: Reducer<T, Partial = T>>(
     label: &str,
     instance: &E,
@@ -33,6 +52,16 @@ pub fn parallel_scan_in_place_into<E: ExecutionSpace, T: Element, R: Reducer<T, 
 /// Copies the elements of `from` that `keeps` accepts to the start of `to`, in order, and waits for their count.
 ///
 /// If `to` is too short for them, that is an error and nothing is written.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let x = View::from_slice(&space, "x", [4], &[1, -2, 3, -4])?;
+/// let mut kept = View::<i32>::zeros(&space, "kept", [4])?;
+/// let count = copy_if(&space, &mut kept, &x, device_fn!(|value: i32| value > 0))?;
+/// assert_eq!(kept.slice(..count)?.to_vec()?, [1, 3]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub fn copy_if<E: ExecutionSpace, T: Element>(
     instance: &E,
     to: &mut ViewRef<T>,

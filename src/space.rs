@@ -8,6 +8,14 @@ use kokkos_core::env;
 use kokkos_core::kernel::Body;
 
 /// An instance of any back end. Take `&Space` in functions, and one binary runs everywhere.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// for space in [Space::auto()?, Threads::with_threads(2)?.into()] {
+///     assert_eq!(parallel_reduce("sum", space.range(0..5), Sum, kernel!(|i| i))?, 10);
+/// }
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Space {
@@ -98,6 +106,7 @@ macro_rules! on_backend {
 
 impl ExecutionSpace for Space {}
 
+#[doc(hidden)]
 impl Backend for Space {
     fn queue(&self) -> &dyn Queue {
         on_backend!(self, inner => inner.queue())

@@ -9,6 +9,16 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// What went wrong, to which labelled thing, and what to do about it.
 ///
 /// `Debug` prints the same sentence as `Display`, so returning it from `main` reads well.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let x = View::<f64>::zeros(&space, "x", [3])?;
+/// let error = parallel_reduce("sum", space.range(0..4), Sum, kernel!(|i| x[i])).unwrap_err();
+/// assert_eq!(error.kind(), kokkos::ErrorKind::Fault);
+/// assert!(error.to_string().contains("`x`"));
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Error {
@@ -17,6 +27,14 @@ pub struct Error {
 }
 
 /// The class of an [`Error`], for programs that react to it.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let outcome = View::from_slice(&space, "x", [3], &[1, 2]);
+/// assert_eq!(outcome.unwrap_err().kind(), kokkos::ErrorKind::ShapeMismatch);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {

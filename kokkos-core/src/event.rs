@@ -7,6 +7,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 /// A point in an instance's queue, from [`record`](crate::ExecutionSpace::record).
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut x = View::<f64>::zeros(&space, "x", [1000])?;
+/// let start = space.record()?;
+/// fill(&space, &mut x, 1.0)?;
+/// let end = space.record()?;
+/// end.synchronize()?;
+/// assert!(end.is_complete()?);
+/// println!("the fill took {:?}", end.elapsed_since(&start)?);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Event {
     pub(crate) ticket: Ticket,

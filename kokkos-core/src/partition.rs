@@ -72,6 +72,15 @@ weights! {
 ///
 /// A launch on a part returns at once. Parts can be partitioned again, and `space` stays usable. On a
 /// CPU the weights divide the threads, and with more parts than threads, parts share them.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let [large, small] = partition_space(&space, [3, 1])?; // by weight
+/// let equal = partition_space(&space, 4)?; // by count
+/// assert!(large.concurrency() >= small.concurrency() && equal.len() == 4);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub fn partition_space<E: ExecutionSpace, P: Parts>(space: &E, parts: P) -> Result<P::Output<E>> {
     let count = parts.count();
     if !(1..=MAX_PARTS).contains(&count) {

@@ -66,14 +66,48 @@ pub trait Policy<const N: usize>: sealed::Sealed {
 }
 
 /// A range of indices, from [`range`](crate::ExecutionSpace::range).
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let uneven = kernel!(|i| {
+///     let mut steps = 0;
+///     for _ in 0..i {
+///         steps += 1;
+///     }
+///     steps
+/// });
+/// assert_eq!(parallel_reduce("uneven", space.range(2..5).dynamic(), Sum, uneven)?, 9);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct RangePolicy<E>(pub(crate) Domain<E, 1>);
 
 /// A box of indices, from [`md_range`](crate::ExecutionSpace::md_range).
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut a = View::<usize, 2>::zeros(&space, "a", [2, 3])?;
+/// parallel_for("table", space.md_range([0..2, 1..3]).tile([2, 2]), kernel!(|i, j| a[[i, j]] = 10 * i + j))?;
+/// assert_eq!(a.to_vec()?, [0, 1, 2, 0, 11, 12]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct MdRangePolicy<E, const N: usize>(pub(crate) Domain<E, N>);
 
 /// A league of teams, from [`teams`](crate::ExecutionSpace::teams).
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let a = View::from_slice(&space, "a", [2, 3], &[1, 2, 3, 4, 5, 6])?;
+/// let mut sums = View::<i32>::zeros(&space, "sums", [2])?;
+/// let rows = team_kernel!(|team, r| sums[r] = team.reduce(0..3, Sum, |c| a[[r, c]]));
+/// parallel_for("rows", space.teams(2).team_size(4), rows)?;
+/// assert_eq!(sums.to_vec()?, [6, 15]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct TeamPolicy<E, L = usize, const N: usize = 1>(
     pub(crate) Domain<E, N>,

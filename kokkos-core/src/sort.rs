@@ -39,11 +39,30 @@ impl RadixPass {
 /// Queues a sort of `keys`, from the smallest. Floats sort as by [`f64::total_cmp`].
 ///
 /// The view may be strided, and in any memory. The sort takes as much again of the instance's memory.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut x = View::from_slice(&space, "x", [3], &[2.5, -1.0, 0.0])?;
+/// sort(&space, &mut x)?;
+/// assert_eq!(x.to_vec()?, [-1.0, 0.0, 2.5]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub fn sort<E: ExecutionSpace, K: Scalar>(instance: &E, keys: &mut ViewRef<K>) -> Result<()> {
     sort_with(instance, keys, None::<&mut ViewRef<u8>>)
 }
 
 /// As [`sort`], and moves `values` along with their keys. Values with equal keys keep their order.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut cells = View::from_slice(&space, "cells", [3], &[7u32, 2, 7])?;
+/// let mut particles = View::from_slice(&space, "particles", [3], &[0, 1, 2])?;
+/// sort_by_key(&space, &mut cells, &mut particles)?;
+/// assert_eq!(particles.to_vec()?, [1, 0, 2]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub fn sort_by_key<E: ExecutionSpace, K: Scalar, V: Element>(
     instance: &E,
     keys: &mut ViewRef<K>,

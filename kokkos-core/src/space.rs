@@ -12,6 +12,20 @@ use std::ops::Range;
 ///
 /// A clone is the same instance. Dropping its last handle waits for its work; views are not handles.
 /// A call blocks while the instance has 512 unfinished pieces of work.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// fn count<E: ExecutionSpace>(space: &E) -> kokkos::Result<usize> {
+///     parallel_reduce("count", space.range(0..100), Sum, kernel!(|_| 1))
+/// }
+///
+/// assert_eq!(count(&space)?, count(&Threads::with_threads(1)?)?);
+/// let [first, second] = partition_space(&space, [1, 1])?;
+/// second.wait(&first.record()?)?; // later work on `second` follows the work so far on `first`
+/// second.fence()?;
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub trait ExecutionSpace: Backend + Clone + Send + Sync + 'static {
     /// The back end's name: `"Threads"` or `"Cuda"`.
     fn name(&self) -> &'static str {

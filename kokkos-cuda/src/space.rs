@@ -13,6 +13,15 @@ use std::sync::Arc;
 /// A stream on a CUDA GPU, in the device's primary context.
 ///
 /// The first launch of each kernel compiles it, or loads it from the cache on disk.
+///
+/// ```
+/// use kokkos_core::ExecutionSpace;
+///
+/// match kokkos_cuda::Cuda::new(0) {
+///     Ok(gpu) => println!("{} threads at once", gpu.concurrency()),
+///     Err(error) => println!("no GPU: {error}"),
+/// }
+/// ```
 #[derive(Clone)]
 pub struct Cuda(pub(crate) Arc<Instance>);
 
@@ -72,6 +81,7 @@ impl fmt::Debug for Cuda {
 
 impl ExecutionSpace for Cuda {}
 
+#[doc(hidden)]
 impl Backend for Cuda {
     fn queue(&self) -> &dyn Queue {
         &*self.0

@@ -16,6 +16,19 @@ use std::sync::{Arc, Weak};
 ///
 /// It has its own thread, and its own duplicates of the communicator that it was made from, so its messages never
 /// meet the program's. Dropping the last handle, or finalising MPI, waits for its transfers.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Multiple).unwrap();
+/// # let world = kokkos_mpi::Communicator::new(&universe.world())?;
+/// # let space = world.local_space()?;
+/// let (rank, size) = (world.rank(), world.size());
+/// let (own, mut left) = (View::from_slice(&space, "own", [1], &[rank])?, View::zeros(&space, "left", [1])?);
+/// world.receive(&space, &mut left, (rank + size - 1) % size, 0)?;
+/// world.send(&space, &own, (rank + 1) % size, 0)?;
+/// assert_eq!(world.all_gather(left.get(0)?)?[0], size - 1);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Communicator(pub(crate) Arc<Shared>);
 

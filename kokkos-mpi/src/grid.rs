@@ -16,6 +16,20 @@ use std::sync::Arc;
 /// A box of cells, divided among the ranks of a communicator.
 ///
 /// A rank keeps its part in a view of [`extents`](Self::extents): its own cells, and the halo of ghosts around them.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Multiple).unwrap();
+/// # let world = kokkos_mpi::Communicator::new(&universe.world())?;
+/// # let space = world.local_space()?;
+/// let settings = kokkos_mpi::Decomposition::new([100, 8]).ranks([0, 1]).halo([1, 2]).periodic([false, true]);
+/// let grid = kokkos_mpi::Grid::new(&world, settings)?;
+/// let mut u = View::<f64, 2>::zeros(&space, "u", grid.extents())?;
+/// parallel_for("start", space.md_range(grid.inner()), kernel!(|i, j| u[[i, j]] = j as f64))?;
+/// grid.exchange(&space, &mut u)?;
+/// assert_eq!(u.get([1, 0])?, 8.0); // from the far side
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub struct Grid<const N: usize> {
     communicator: Communicator,
     settings: Decomposition<N>,

@@ -18,6 +18,13 @@ const MAX_THREADS: usize = 4096;
 ///
 /// A launch on the whole space may run before it returns, with the caller's help. A launch on a part
 /// from [`partition_space`](kokkos_core::partition_space) returns at once.
+///
+/// ```
+/// use kokkos_core::ExecutionSpace;
+///
+/// assert_eq!(kokkos_threads::Threads::with_threads(3)?.concurrency(), 3);
+/// # Ok::<(), kokkos_core::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Threads(Arc<Instance>);
 
@@ -74,6 +81,7 @@ impl fmt::Debug for Threads {
 
 impl ExecutionSpace for Threads {}
 
+#[doc(hidden)]
 impl Backend for Threads {
     fn queue(&self) -> &dyn Queue {
         &*self.0

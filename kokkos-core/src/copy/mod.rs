@@ -22,6 +22,16 @@ use crate::{Element, Error, ErrorKind, ExecutionSpace, Layout, Result, SliceArg,
 ///
 /// On a GPU instance, a copy that involves ordinary host memory blocks; one between the GPU and a
 /// [`pinned`](crate::View::pinned) view does not.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let rows = View::from_slice(&space, "rows", [2, 2], &[1, 2, 3, 4])?;
+/// let mut column = View::<i32>::zeros(&space, "column", [2])?;
+/// deep_copy(&space, &mut column, &rows.slice((.., 1))?)?;
+/// assert_eq!(column.to_vec()?, [2, 4]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub fn deep_copy<E: ExecutionSpace, T: Element, const N: usize>(
     instance: &E,
     to: &mut ViewRef<T, N>,
@@ -34,6 +44,15 @@ pub fn deep_copy<E: ExecutionSpace, T: Element, const N: usize>(
 /// Queues a copy of the part `from` of `view` onto its part `to`. As with a slice, they may overlap.
 ///
 /// The parts are as for [`slice`](ViewRef::slice): `copy_within(&space, &mut u, (n - 2, ..), (0, ..))`.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut u = View::from_slice(&space, "u", [4], &[0, 1, 2, 0])?;
+/// copy_within(&space, &mut u, 2..3, 0..1)?;
+/// assert_eq!(u.to_vec()?, [2, 1, 2, 0]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub fn copy_within<E: ExecutionSpace, T: Element, const N: usize, const M: usize>(
     instance: &E,
     view: &mut ViewRef<T, N>,
@@ -59,6 +78,15 @@ pub fn copy_within<E: ExecutionSpace, T: Element, const N: usize, const M: usize
 }
 
 /// Queues the writing of `value` to every element of `view`, in any memory.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut x = View::<f32>::zeros(&space, "x", [3])?;
+/// fill(&space, &mut x.slice_mut(1..)?, 0.5)?;
+/// assert_eq!(x.to_vec()?, [0.0, 0.5, 0.5]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub fn fill<E: ExecutionSpace, T: Element, const N: usize>(
     instance: &E,
     view: &mut ViewRef<T, N>,

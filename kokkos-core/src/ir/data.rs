@@ -19,6 +19,25 @@ pub trait DeviceType {
 
 /// What a kernel can capture: data, and views to read. Use `#[derive(Capture)]` for your own types.
 ///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// #[derive(Clone, Copy, Capture)]
+/// struct Line {
+///     slope: f64,
+///     offset: f64,
+/// }
+///
+/// #[kokkos::function]
+/// fn height(line: Line, x: f64) -> f64 {
+///     line.slope * x + line.offset
+/// }
+///
+/// let line = Line { slope: 2.0, offset: 1.0 };
+/// assert_eq!(parallel_reduce("top", space.range(0..4), Max, kernel!(|i| height(line, i as f64)))?, 7.0);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
+///
 /// # Safety
 /// The value is only data and views, which its description, layout and methods give truthfully.
 #[diagnostic::on_unimplemented(

@@ -30,6 +30,17 @@ pub trait AnyBody: Send + Sync {
 }
 
 /// The body of a [`Kernel`](super::Kernel) with `R` indices. Only the macros implement it.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// fn mean(space: &Space, n: usize, value: Kernel<'_, impl KernelBody<1, Output = f64>>) -> kokkos::Result<f64> {
+///     Ok(parallel_reduce("mean", space.range(0..n), Sum, value)? / n as f64)
+/// }
+///
+/// assert_eq!(mean(&space, 5, kernel!(|i| i as f64))?, 2.0);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(message = "this policy needs a kernel with {R} index parameter(s)")]
 pub trait Body<const R: usize = 1>: AnyBody + Clone {
     /// The value of each index.

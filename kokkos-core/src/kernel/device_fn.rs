@@ -10,6 +10,17 @@ use std::marker::PhantomData;
 /// What `device_fn!` makes: a closure that kernels can capture and call, with a tuple of arguments.
 ///
 /// The host can call it too. That waits for the views that it captures, and panics if it cannot read them.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// fn total(space: &Space, term: impl DeviceFn<(usize,), Output = usize>) -> kokkos::Result<usize> {
+///     parallel_reduce("total", space.range(0..4), Sum, kernel!(|i| term.call((i,))))
+/// }
+///
+/// assert_eq!(total(&space, device_fn!(|i: usize| i * i))?, 14);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a function of `{Arguments}` that kernels can call",
     note = "make one with `device_fn!(|x: f64| …)`"

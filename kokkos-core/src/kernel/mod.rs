@@ -39,6 +39,16 @@ use std::marker::PhantomData;
 ///
 /// It borrows the views that it captures until it is launched. A function that launches its caller's
 /// kernel takes `Kernel<'_, impl KernelBody<Output = T>>`.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut x = View::<usize>::zeros(&space, "x", [3])?;
+/// let count = kernel!(|i| x[i] = i + 1); // borrows `x` until it is launched
+/// parallel_for("count", space.range(0..3), count)?;
+/// assert_eq!(x.to_vec()?, [1, 2, 3]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[must_use = "a kernel does nothing until it is passed to a pattern such as `parallel_for`"]
 pub struct Kernel<'a, J, K = ForRanges> {
     pub(crate) body: J,

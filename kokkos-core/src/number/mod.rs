@@ -14,6 +14,18 @@ use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, S
 /// What a view can hold: the numbers, `bool`, `Complex`, arrays of elements, and structs that
 /// `#[derive(Element)]`.
 ///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// fn constant<T: Element>(space: &Space, value: T) -> kokkos::Result<View<T>> {
+///     let mut view = View::zeros(space, "constant", [2])?;
+///     fill(space, &mut view, value).map(|()| view)
+/// }
+///
+/// assert_eq!(constant(&space, [1u8, 2])?.to_vec()?, [[1, 2]; 2]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
+///
 /// # Safety
 /// The type has no pointers, all-zero bytes are a valid value, and its description gives its layout.
 #[diagnostic::on_unimplemented(
@@ -83,6 +95,17 @@ mod sealed {
 pub(crate) use sealed::{Accumulate, Reducible};
 
 /// A primitive integer or float, for code that is generic over its numbers.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// fn squares<T: Scalar>(space: &Space, x: &ViewRef<T>) -> kokkos::Result<T> {
+///     parallel_reduce("squares", space.range(0..x.len()), Sum, kernel!(|i| x[i] * x[i]))
+/// }
+///
+/// assert_eq!(squares(&space, &View::from_slice(&space, "x", [2], &[3, 4])?)?, 25);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub trait Scalar:
     Element
     + Reducible

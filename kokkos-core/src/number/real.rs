@@ -5,6 +5,19 @@ use crate::kernel::methods::FloatMethods;
 use num_traits::{Float, NumAssign};
 
 /// `f32` or `f64`, for code that is generic over precision. Most methods come from [`num_traits::Float`].
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// fn roots<T: Real>(space: &Space, x: &mut ViewRef<T>) -> kokkos::Result<()> {
+///     parallel_for("roots", space.range(0..x.len()), kernel!(|i| x[i] = x[i].sqrt()))
+/// }
+///
+/// let mut x = View::from_slice(&space, "x", [2], &[9.0f32, 16.0])?;
+/// roots(&space, &mut x)?;
+/// assert_eq!(x.to_vec()?, [3.0, 4.0]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub trait Real: Scalar + Float + NumAssign + FloatMethods + Powi + Special {
     /// The distance from 1 to the next number.
     const EPSILON: Self;

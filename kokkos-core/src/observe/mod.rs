@@ -1,6 +1,6 @@
 //! Seeing what happens: a trace, a profile, Kokkos Tools and NVTX. Variables switch them on when the first space is made.
 //!
-//! Ordering calls [`Observers::around`] each piece of work, which is all that tools and NVTX need. For the trace and the
+//! Ordering calls `Observers::around` each piece of work, which is all that tools and NVTX need. For the trace and the
 //! profile, it leaves the work's [`Activity`] with this thread. A back end picks that up, and reports when it really ran.
 
 mod lap;

@@ -16,6 +16,15 @@ pub struct Region {
 /// Starts a region for traces, profiles, Kokkos Tools and Nsight, as in `let _solving = region("solve");`.
 ///
 /// It covers this thread's time. It does not wait, so work that it queued may run after it.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let setting_up = kokkos::region("set up");
+/// let x = View::<f64>::zeros(&space, "x", [1000])?;
+/// drop(setting_up);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub fn region(name: &str) -> Region {
     // The first space reports a wrong variable.
     let observers = start().ok().and(observers());

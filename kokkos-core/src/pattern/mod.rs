@@ -16,6 +16,16 @@ use smallvec::SmallVec;
 ///
 /// The launch is queued, and may or may not have run when this returns. A fault in it is reported by
 /// the next read of a view that it writes, and by a fence.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let x = View::from_slice(&space, "x", [3], &[1.0, 2.0, 3.0])?;
+/// let mut y = View::<f64>::zeros(&space, "y", [3])?;
+/// parallel_for("axpy", space.range(0..3), kernel!(|i| y[i] += 2.0 * x[i]))?;
+/// assert_eq!(y.to_vec()?, [2.0, 4.0, 6.0]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub fn parallel_for<P, J, const N: usize>(
     label: &str,
     policy: P,
@@ -38,6 +48,15 @@ where
 /// length. A grid is reduced along its last axis first, with one such tree per axis. So the bits do not
 /// depend on the back end or the number of threads. No indices give the reducer's identity. A fault in the
 /// kernel, or in the work that its inputs came from, is the error.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let x = View::from_slice(&space, "x", [3], &[2, -1, 4])?;
+/// let (sum, least) = parallel_reduce("both", space.range(0..3), (Sum, Min), kernel!(|i| (x[i], x[i])))?;
+/// assert_eq!((sum, least), (5, -1));
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub fn parallel_reduce<P, J, R, const N: usize>(
     label: &str,
     policy: P,
@@ -61,6 +80,17 @@ where
 
 /// As [`parallel_reduce`], but without waiting: the result goes into a view of rank 0, which the next
 /// kernel reads as `result[[]]`. A tuple of reducers takes a tuple of views.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut x = View::from_slice(&space, "x", [2], &[1.0, 3.0])?;
+/// let mut sum = View::<f64, 0>::zeros(&space, "sum", [])?;
+/// parallel_reduce_into("sum", space.range(0..2), Sum, kernel!(|i| x[i]), &mut sum)?;
+/// parallel_for("normalise", space.range(0..2), kernel!(|i| x[i] /= sum[[]]))?;
+/// assert_eq!(x.to_vec()?, [0.25, 0.75]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub fn parallel_reduce_into<P, J, R, const N: usize>(
     label: &str,
     policy: P,

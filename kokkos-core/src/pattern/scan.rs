@@ -11,6 +11,15 @@ use crate::{ExecutionSpace, Kernel, RangePolicy, Reducer, Result, ResultViews, S
 /// the lowest set bit of m, so its bits do not depend on the back end. For floats the total may differ from
 /// that of [`parallel_reduce`](super::parallel_reduce), and prefixes of positive values need not increase.
 /// A tuple of reducers takes a tuple of views.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut starts = View::<usize>::zeros(&space, "starts", [4])?;
+/// let total = parallel_scan("starts", space.range(0..4), Sum, kernel!(|i| i + 1), Scan::Exclusive, &mut starts)?;
+/// assert_eq!((starts.to_vec()?, total), (vec![0, 1, 3, 6], 10));
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub fn parallel_scan<E, J, R>(
     label: &str,
     policy: RangePolicy<E>,
@@ -35,6 +44,16 @@ where
 }
 
 /// As [`parallel_scan`], but without waiting: the total goes into a view of rank 0.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut ends = View::<usize>::zeros(&space, "ends", [4])?;
+/// let mut total = View::<usize, 0>::zeros(&space, "total", [])?;
+/// parallel_scan_into("ends", space.range(0..4), Sum, kernel!(|i| i + 1), Scan::Inclusive, &mut ends, &mut total)?;
+/// assert_eq!((ends.to_vec()?, total.get([])?), (vec![1, 3, 6, 10], 10));
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub fn parallel_scan_into<E, J, R>(
     label: &str,
     policy: RangePolicy<E>,

@@ -7,22 +7,61 @@ use crate::{Element, Scalar};
 use std::mem::offset_of;
 
 /// The smallest value. A NaN beats every number, and −0 is below +0. No values give the type's largest.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// assert_eq!(parallel_reduce("least", space.range(2..5), Min, kernel!(|i| i * i))?, 4);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Min;
 
 /// The largest value. A NaN beats every number, and +0 is above −0. No values give the type's smallest.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// assert_eq!(parallel_reduce("most", space.range(2..5), Max, kernel!(|i| i * i))?, 16);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Max;
 
 /// The value that [`Min`] picks and its lowest index, or `None` for an empty range.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let x = View::from_slice(&space, "x", [3], &[5, 2, 2])?;
+/// assert_eq!(parallel_reduce("least", space.range(0..3), MinLoc, kernel!(|i| x[i]))?, Some((2, 1)));
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct MinLoc;
 
 /// The value that [`Max`] picks and its lowest index, or `None` for an empty range.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let highest = parallel_reduce("highest", space.md_range([0..2, 0..3]), MaxLoc, kernel!(|i, j| i + j))?;
+/// assert_eq!(highest, Some((3, [1, 2])));
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct MaxLoc;
 
 /// What [`MinLoc`] and [`MaxLoc`] store in a view.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut least = View::<Loc<usize>, 0>::zeros(&space, "least", [])?;
+/// parallel_reduce_into("least", space.range(0..5), MinLoc, kernel!(|i| i.abs_diff(3) + 1), &mut least)?;
+/// assert_eq!((least.get([])?.value, least.get([])?.index), (1, 3));
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
 pub struct Loc<T, I = usize> {

@@ -30,6 +30,35 @@ crate::ir::unit_structs!(All Any BitAnd BitOr BitXor Max MaxLoc Min MinLoc Prod 
 /// For your own, derive `Capture` on a `Copy` type and mark the `impl` with `#[kokkos::function]`. `join`
 /// should be associative, but need not commute: `left` always comes from lower indices. To reduce over
 /// grids too, implement `Reducer<V, I>` for every `I: Position`.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// #[derive(Clone, Copy, Capture)]
+/// struct Mean;
+///
+/// #[kokkos::function]
+/// impl Reducer<f64> for Mean {
+///     type Partial = (f64, usize);
+///     type Output = f64;
+///
+///     fn identity(&self) -> (f64, usize) {
+///         (0.0, 0)
+///     }
+///     fn lift(&self, value: f64, _index: usize) -> (f64, usize) {
+///         (value, 1)
+///     }
+///     fn join(&self, left: (f64, usize), right: (f64, usize)) -> (f64, usize) {
+///         (left.0 + right.0, left.1 + right.1)
+///     }
+///     fn finish(&self, total: (f64, usize)) -> f64 {
+///         total.0 / total.1 as f64
+///     }
+/// }
+///
+/// assert_eq!(parallel_reduce("mean", space.range(0..5), Mean, kernel!(|i| i as f64))?, 2.0);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot reduce values of type `{V}`",
     note = "the kernel's last expression is its value; a tuple of reducers needs a tuple of values"

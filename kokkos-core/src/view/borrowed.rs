@@ -13,6 +13,14 @@ use std::sync::Arc;
 
 /// A view that reads the caller's own memory, from [`View::over`]. Every call that touches it has finished
 /// when it returns.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// let data = vec![1, 2, 3, 4];
+/// let x = View::over("x", [2, 2], &data)?;
+/// assert_eq!(parallel_reduce("trace", Threads::new()?.range(0..2), Sum, kernel!(|i| x[[i, i]]))?, 5);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub struct BorrowedView<'a, T, const N: usize = 1> {
     window: Window<T, N>,
     _allocation: Arc<Allocation>,
@@ -21,6 +29,16 @@ pub struct BorrowedView<'a, T, const N: usize = 1> {
 
 /// A view that reads and writes the caller's own memory, from [`View::over_mut`]. Every call that touches it
 /// has finished when it returns, and one that writes it returns its fault.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// let mut data = vec![1, 2, 3];
+/// let mut x = View::over_mut("x", [3], &mut data)?;
+/// parallel_for("double", Threads::new()?.range(0..3), kernel!(|i| x[i] *= 2))?;
+/// drop(x);
+/// assert_eq!(data, [2, 4, 6]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub struct BorrowedViewMut<'a, T, const N: usize = 1>(BorrowedView<'a, T, N>, PhantomData<&'a mut T>);
 
 /// Fails unless `extents` are those of `given` elements.

@@ -10,6 +10,12 @@ struct Cutter<T, const N: usize> {
     len: usize,
 }
 
+impl<T, const N: usize> std::fmt::Debug for Cutter<T, N> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} at a time of {:?}", self.len, self.rest.raw.extents)
+    }
+}
+
 impl<T: Element, const N: usize> Cutter<T, N> {
     #[track_caller]
     fn new(view: &ViewRef<T, N>, len: usize) -> Self {
@@ -32,9 +38,30 @@ impl<T: Element, const N: usize> Cutter<T, N> {
 }
 
 /// The iterator of [`ViewRef::chunks`].
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let x = View::<f64>::zeros(&space, "x", [5])?;
+/// assert_eq!(Vec::from_iter(x.chunks(2).map(|chunk| chunk.len())), [2, 2, 1]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
+#[derive(Debug)]
 pub struct Chunks<'a, T, const N: usize = 1>(Cutter<T, N>, PhantomData<&'a T>);
 
 /// The iterator of [`ViewRef::chunks_mut`].
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut x = View::<usize>::zeros(&space, "x", [4])?;
+/// for (number, (mut chunk, part)) in x.chunks_mut(2).zip(&partition_space(&space, 2)?).enumerate() {
+///     fill(part, &mut chunk, number)?;
+/// }
+/// assert_eq!(x.to_vec()?, [0, 0, 1, 1]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
+#[derive(Debug)]
 pub struct ChunksMut<'a, T, const N: usize = 1>(Cutter<T, N>, PhantomData<&'a mut T>);
 
 macro_rules! chunk_iterator {

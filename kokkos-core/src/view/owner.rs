@@ -18,6 +18,15 @@ const ALIGNMENT: usize = 64;
 ///
 /// Most of its methods are those of [`ViewRef`]. Dropping it does not block: the memory is freed after
 /// the last work that uses it.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut a = View::from_slice(&space, "a", [2, 2], &[1, 2, 3, 4])?;
+/// a.resize(&space, [1, 3])?;
+/// assert_eq!((a.label(), a.extents(), a.to_vec()?), ("a", [1, 3], vec![1, 2, 0]));
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub struct View<T, const N: usize = 1> {
     pub(super) window: Window<T, N>,
     layout: Layout,
@@ -196,6 +205,17 @@ pub(super) fn measure<T>(label: &str, extents: &[usize]) -> Result<(usize, alloc
 }
 
 /// Zeros in host memory, with the label and shape of `view`, and its order in memory.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut x = View::<f64>::zeros(&space, "x", [3])?;
+/// let mut mirror = create_mirror(&x)?;
+/// mirror.host_mut()?[1] = 5.0;
+/// deep_copy(&space, &mut x, &mirror)?;
+/// assert_eq!(x.get(1)?, 5.0);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub fn create_mirror<T: Element, const N: usize>(view: &ViewRef<T, N>) -> Result<View<T, N>> {
     let strides = view.window.raw.strides;
     let layout = if strides.first() < strides.last() { Layout::Left } else { Layout::Right };

@@ -99,6 +99,15 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
 }
 
 /// A view's elements on the host, from [`ViewRef::to_host`]. Index it as a [`Span`].
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let a = View::from_slice(&space, "a", [2, 2], &[1, 2, 3, 4])?;
+/// let on_host = a.to_host()?;
+/// assert_eq!(on_host[[1, 0]] + on_host.span()[[0, 1]], 5);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct HostView<'a, T, const N: usize = 1> {
     span: Span<'a, T, N>,

@@ -8,6 +8,20 @@ use std::ops::{Deref, DerefMut};
 
 /// What [`View`](super::View)s and subviews deref to, as `Vec<T>` does to `[T]`. Take this in
 /// functions: `&ViewRef<T>` reads and `&mut ViewRef<T>` writes.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// fn double(space: &Space, x: &mut ViewRef<i32>) -> kokkos::Result<()> {
+///     parallel_for("double", space.range(0..x.len()), kernel!(|i| x[i] *= 2))
+/// }
+///
+/// let mut x = View::from_slice(&space, "x", [3], &[1, 1, 1])?;
+/// double(&space, &mut x)?;
+/// double(&space, &mut x.slice_mut(2..)?)?;
+/// assert_eq!(x.to_vec()?, [2, 2, 4]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[repr(C)]
 pub struct ViewRef<T, const N: usize = 1> {
     pub(crate) window: Window<T, N>,
@@ -83,6 +97,15 @@ impl<T, const N: usize> fmt::Debug for ViewRef<T, N> {
 }
 
 /// A part of a view, borrowed for reading.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let a = View::from_slice(&space, "a", [2, 3], &[1, 2, 3, 4, 5, 6])?;
+/// assert_eq!(a.slice((1, ..2))?.to_vec()?, [4, 5]);
+/// assert_eq!(a.reshape([3, 2])?.get([1, 0])?, 3);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct SubView<'a, T, const N: usize = 1> {
     pub(super) window: Window<T, N>,
@@ -90,6 +113,16 @@ pub struct SubView<'a, T, const N: usize = 1> {
 }
 
 /// A part of a view, borrowed for writing.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut x = View::from_slice(&space, "x", [4], &[1, 2, 0, 0])?;
+/// let (front, mut back) = x.split_at_mut(0, 2)?;
+/// deep_copy(&space, &mut back, &front)?;
+/// assert_eq!(x.to_vec()?, [1, 2, 1, 2]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 pub struct SubViewMut<'a, T, const N: usize = 1> {
     window: Window<T, N>,
     borrow: PhantomData<&'a mut T>,

@@ -13,6 +13,20 @@ use std::ops::{BitAnd, BitOr, BitXor};
 ///
 /// Every operation is a relaxed atomic on each primitive field of the element separately, and those that
 /// update it return the old value. Integers wrap around. An index out of bounds is a fault.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// #[kokkos::function]
+/// fn count(bins: SharedSpan<u32>, value: usize) {
+///     bins.atomic_add(value % bins.len(), 1);
+/// }
+///
+/// let mut bins = View::<u32>::zeros(&space, "bins", [3])?;
+/// parallel_for("count", space.range(0..10), kernel!(|i| count(bins.shared(), i)))?;
+/// assert_eq!(bins.to_vec()?, [4, 3, 3]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct SharedSpan<'a, T, const N: usize = 1> {
     raw: RawSpan<T, N>,

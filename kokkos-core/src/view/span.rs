@@ -71,6 +71,19 @@ impl<T, const N: usize> RawSpan<T, N> {
 ///
 /// Index it with an integer of any type, or an array or tuple of them. An index out of bounds is a
 /// fault in a kernel and a panic on the host.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// #[kokkos::function]
+/// fn step(u: Span<f64>, i: usize) -> f64 {
+///     u[i + 1] - u[i]
+/// }
+///
+/// let u = View::from_slice(&space, "u", [3], &[0.0, 1.0, 4.0])?;
+/// assert_eq!(parallel_reduce("steepest", space.range(0..2), Max, kernel!(|i| step(u, i)))?, 3.0);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Span<'a, T, const N: usize = 1> {
     raw: RawSpan<T, N>,
@@ -86,6 +99,17 @@ impl<T, const N: usize> Clone for Span<'_, T, N> {
 impl<T, const N: usize> Copy for Span<'_, T, N> {}
 
 /// Read and write access to a view's elements, as [`host_mut`](super::ViewRef::host_mut) lends it.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut x = View::<u8>::pinned(&space, "x", [3])?;
+/// let mut span = x.host_mut()?;
+/// span[0] = 1;
+/// span.as_mut_slice().expect("it is contiguous").reverse();
+/// assert_eq!(x.host()?.as_slice(), Some(&[0, 0, 1][..]));
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct SpanMut<'a, T, const N: usize = 1> {
     raw: RawSpan<T, N>,

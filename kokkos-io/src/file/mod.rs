@@ -36,6 +36,19 @@ pub enum Route {
 ///
 /// It holds their elements in row-major order, each as it lies in memory, with zeros for padding. A clone is
 /// the same file, which closes after its last handle and transfer.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("data");
+/// let file = kokkos_io::File::create(&path)?;
+/// file.write(&space, &View::from_slice(&space, "x", [3], &[1u16, 2, 3])?, 0)?.wait()?;
+/// let mut last = View::<u16>::zeros(&space, "last", [1])?;
+/// file.read(&space, &mut last, 4)?;
+/// assert_eq!((file.len()?, last.get(0)?), (6, 3));
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct File(Arc<Open>);
 

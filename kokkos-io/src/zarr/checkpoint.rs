@@ -20,6 +20,20 @@ use std::path::{Path, PathBuf};
 ///
 /// Nodes have names such as `fields/u`; the root's is `""`, and groups are made as needed. Nothing happens
 /// until [`save`](Self::save).
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("data");
+/// use kokkos_io::{ArrayOptions, Checkpoint, Store};
+///
+/// let part = View::from_slice(&space, "part", [2], &[5, 6])?;
+/// Checkpoint::new(&path).zeros::<i32>("u", &[4], &ArrayOptions::new())?.save(&space)?;
+/// Checkpoint::update(&path).region("u", [1], &part)?.save(&space)?.wait()?;
+/// assert_eq!(Store::open(&path)?.load::<i32, 1>(&space, "u")?.to_vec()?, [0, 5, 6, 0]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[must_use = "nothing is written until `save`"]
 pub struct Checkpoint<'a> {
     path: PathBuf,

@@ -10,6 +10,17 @@ const CHUNK_BYTES: usize = 4 << 20;
 pub(super) const COPIES: usize = 3;
 
 /// How one array is stored. By default: uncompressed, in chunks of at most 4 MiB, one to a file.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("data");
+/// let options = kokkos_io::ArrayOptions::new().chunks([10, 10]).shards([20, 50]).zstd(3);
+/// kokkos_io::Checkpoint::new(&path).zeros::<f32>("u", &[100, 100], &options)?.save(&space)?.wait()?;
+/// assert_eq!(kokkos_io::Store::open(&path)?.info("u")?.shards, Some(vec![20, 50]));
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct ArrayOptions {
     chunks: Option<Vec<usize>>,
@@ -81,6 +92,16 @@ fn default_chunks(shape: &[usize], size: usize) -> Vec<usize> {
 }
 
 /// What one save or load may use.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("data");
+/// let limits = kokkos_io::Limits::new().concurrency(2).memory_bytes(64 << 20);
+/// kokkos_io::Checkpoint::new(&path).limits(limits).attribute("", "step", 7)?.save(&space)?.wait()?;
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
     concurrency: usize,

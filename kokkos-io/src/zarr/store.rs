@@ -19,6 +19,21 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 ///
 /// Nodes have names such as `fields/u`, and the root's is `""`. If a checkpoint is replaced while it is open,
 /// reads fail: they never mix two saves.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("data");
+/// use kokkos_io::{ArrayOptions, Checkpoint, Store};
+///
+/// assert!(Store::open_if_exists(&path)?.is_none());
+/// Checkpoint::new(&path).zeros::<f64>("fields/u", &[2, 3], &ArrayOptions::new())?.save(&space)?.wait()?;
+/// let store = Store::open(&path)?;
+/// assert_eq!(store.arrays()?, ["fields/u"]);
+/// assert_eq!(store.load::<f64, 2>(&space, "fields/u")?.extents(), [2, 3]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Store {
     path: Arc<Path>,
