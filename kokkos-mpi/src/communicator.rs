@@ -15,7 +15,8 @@ use std::sync::{Arc, Weak};
 /// Ranks that exchange views. A clone is the same communicator.
 ///
 /// It has its own thread, and its own duplicates of the communicator that it was made from, so its messages never
-/// meet the program's. Dropping the last handle, or finalising MPI, waits for its transfers.
+/// meet the program's. Dropping the last handle waits for its transfers. Do that, or wait for them, before MPI is
+/// finalised. That waits too, but the standard does not allow for it, and MPICH has turned its locks off by then.
 ///
 /// ```
 /// # use kokkos::prelude::*;

@@ -4,7 +4,8 @@ use super::nvrtc::Nvrtc;
 use kokkos_core::{Error, ErrorKind, Result, env};
 use std::path::{Path, PathBuf};
 
-const OLDEST_MAJOR: i32 = 12;
+/// 12.0 aborts the process at a pointer that may or may not be to a kernel's parameter.
+const OLDEST: (i32, i32) = (12, 1);
 
 #[cfg(not(windows))]
 const FILE_NAMES: [&str; 3] = ["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"];
@@ -24,7 +25,7 @@ pub(crate) fn find(architecture: Option<i32>, newest_major: i32) -> Result<Nvrtc
     for path in candidates {
         let is_loader_name = path.components().count() == 1;
         match Nvrtc::load(&path) {
-            Ok(nvrtc) => match objection(nvrtc.version.0, &nvrtc.architectures, architecture, newest_major) {
+            Ok(nvrtc) => match objection(nvrtc.version, &nvrtc.architectures, architecture, newest_major) {
                 None => return Ok(nvrtc),
                 Some(why) => rejected += &format!("; {} {why}", path.display()),
             },
@@ -32,7 +33,9 @@ pub(crate) fn find(architecture: Option<i32>, newest_major: i32) -> Result<Nvrtc
             Err(why) => rejected += &format!("; {why}"),
         }
     }
-    let package = if newest_major == 12 { "nvidia-cuda-nvrtc-cu12" } else { "nvidia-cuda-nvrtc" };
+    // NVRTC 13 starts at sm_75.
+    let needs_12 = newest_major == 12 || architecture.is_some_and(|architecture| architecture < 75);
+    let package = if needs_12 { "nvidia-cuda-nvrtc-cu12" } else { "nvidia-cuda-nvrtc" };
     Err(match chosen {
         Some(path) => Error::new(
             ErrorKind::Environment,
@@ -50,9 +53,14 @@ pub(crate) fn find(architecture: Option<i32>, newest_major: i32) -> Result<Nvrtc
     })
 }
 
-fn objection(major: i32, supported: &[i32], architecture: Option<i32>, newest_major: i32) -> Option<String> {
-    if major < OLDEST_MAJOR {
-        Some(format!("is version {major}, older than {OLDEST_MAJOR}"))
+fn objection(
+    (major, minor): (i32, i32),
+    supported: &[i32],
+    architecture: Option<i32>,
+    newest_major: i32,
+) -> Option<String> {
+    if (major, minor) < OLDEST {
+        Some(format!("is version {major}.{minor}, older than {}.{}", OLDEST.0, OLDEST.1))
     } else if major > newest_major {
         Some(format!("is version {major}, newer than the driver's {newest_major}"))
     } else {
@@ -118,9 +126,9 @@ mod tests {
 
     #[test]
     fn a_library_must_suit_the_driver_and_the_gpu() {
-        assert_eq!(objection(12, &[80, 90], Some(90), 13), None);
-        assert!(objection(13, &[90], Some(90), 12).unwrap().contains("newer than the driver's 12"));
-        assert!(objection(11, &[90], Some(90), 12).unwrap().contains("older"));
-        assert!(objection(13, &[75, 90], Some(70), 13).unwrap().contains("sm_70"));
+        assert_eq!(objection((12, 1), &[80, 90], Some(90), 13), None);
+        assert!(objection((13, 0), &[90], Some(90), 12).unwrap().contains("newer than the driver's 12"));
+        assert!(objection((12, 0), &[90], Some(90), 12).unwrap().contains("12.0, older than 12.1"));
+        assert!(objection((13, 0), &[75, 90], Some(70), 13).unwrap().contains("sm_70"));
     }
 }
