@@ -57,7 +57,8 @@ impl Queues {
         };
         if find(&queues).is_none() {
             queues.extend(
-                memory.open_queue()?.map(|queue| (memory.location(), Rc::from(queue as Box<dyn Queue>))),
+                // Packing must not wait behind the kernel that it is to overlap.
+                memory.open_queue(true)?.map(|queue| (memory.location(), Rc::from(queue as Box<dyn Queue>))),
             );
         }
         Ok(find(&queues))

@@ -73,7 +73,8 @@ pub trait Memory: Sync {
     }
 
     /// For a device's memory, a new queue that copies between it and its [`staging`](Self::staging).
-    fn open_queue(&self) -> Result<Option<Box<dyn Queue + Send + Sync>>> {
+    /// If it `is_urgent`, its work goes before the waiting blocks of other queues' kernels.
+    fn open_queue(&self, _is_urgent: bool) -> Result<Option<Box<dyn Queue + Send + Sync>>> {
         Ok(None)
     }
 

@@ -67,6 +67,13 @@ impl Entered {
         Ok(Handle(stream))
     }
 
+    pub(super) fn new_urgent_stream(&self) -> Result<Stream> {
+        let (mut stream, flags) = (ptr::null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
+        // SAFETY: a context is current. The driver clamps the priority to its highest.
+        unsafe { call!(cuStreamCreateWithPriority(&mut stream, flags, -1000))? };
+        Ok(Handle(stream))
+    }
+
     pub(super) fn new_event(&self, flags: sys::CUevent_flags) -> Result<driver::Event> {
         let mut event = ptr::null_mut();
         // SAFETY: a context is current.

@@ -40,6 +40,22 @@ impl Instance {
         })
     }
 
+    /// An instance on a stream of the highest priority.
+    pub(super) fn urgent(device: &'static Device) -> Result<Self> {
+        struct Owner(&'static Device, Stream);
+
+        impl Drop for Owner {
+            fn drop(&mut self) {
+                if let Ok(_entered) = self.0.context.enter() {
+                    // SAFETY: a context is current, and the instance has closed its lane.
+                    unsafe { cudarc::driver::sys::cuStreamDestroy_v2(self.1.0) };
+                }
+            }
+        }
+        let stream = device.context.enter()?.new_urgent_stream()?;
+        Self::new(device, Some((stream, Box::new(Owner(device, stream)))))
+    }
+
     pub(crate) fn device(&self) -> &'static Device {
         self.lane.device
     }

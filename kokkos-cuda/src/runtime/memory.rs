@@ -143,8 +143,11 @@ impl Memory for DeviceMemory {
         Ok(&super::Device::get(self.ordinal)?.pinned)
     }
 
-    fn open_queue(&self) -> Result<Option<Box<dyn Queue + Send + Sync>>> {
-        Ok(Some(Box::new(super::Instance::new(super::Device::get(self.ordinal)?, None)?)))
+    fn open_queue(&self, is_urgent: bool) -> Result<Option<Box<dyn Queue + Send + Sync>>> {
+        let device = super::Device::get(self.ordinal)?;
+        let instance =
+            if is_urgent { super::Instance::urgent(device) } else { super::Instance::new(device, None) };
+        Ok(Some(Box::new(instance?)))
     }
 
     fn with_device(&self, foreign: &mut dyn FnMut() -> Result<()>) -> Result<()> {

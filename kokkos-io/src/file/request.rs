@@ -191,7 +191,7 @@ impl Request {
                         |_| Stage::new(memory.staging()?, self.task_len * self.elements.element_size());
                     let mut stages = (0..1 + usize::from(overlaps)).map(stage).collect::<Result<Vec<_>>>()?;
                     // It is dropped before the stages, and waits for its copies then.
-                    let queue = if overlaps { memory.open_queue()? } else { None };
+                    let queue = if overlaps { memory.open_queue(false)? } else { None };
                     let queue = queue.as_deref().map(|queue| queue as &dyn Queue);
                     if self.reads {
                         self.read_staged(&mut stages, queue)
