@@ -24,7 +24,7 @@ use std::sync::{Arc, Weak};
 /// # let world = kokkos_mpi::Communicator::new(&universe.world())?;
 /// # let space = world.local_space()?;
 /// let (rank, size) = (world.rank(), world.size());
-/// let (own, mut left) = (View::from_slice(&space, "own", [1], &[rank])?, View::zeros(&space, "left", [1])?);
+/// let (own, mut left) = (View::from_slice(&space, "own", [1], &[rank])?, View::<usize>::zeros(&space, "left", [1])?);
 /// world.receive(&space, &mut left, (rank + size - 1) % size, 0)?;
 /// world.send(&space, &own, (rank + 1) % size, 0)?;
 /// assert_eq!(world.all_gather(left.get(0)?)?[0], size - 1);
