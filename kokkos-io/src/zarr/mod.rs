@@ -7,6 +7,7 @@ mod drain;
 mod durable;
 mod encoder;
 mod grid;
+mod held;
 mod metadata;
 mod options;
 mod publish;

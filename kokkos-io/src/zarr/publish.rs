@@ -5,6 +5,7 @@
 //! while `NAME` is missing. `.NAME.lock` keeps processes from saving at once.
 
 use super::crew::together;
+use super::held::Held;
 use super::metadata::{FILE_NAME, Node};
 use crate::failure::{cannot, invalid};
 use crate::file::sync_folder;
@@ -192,8 +193,11 @@ impl Drop for Draft {
     fn drop(&mut self) {
         // What stays is removed by the next save.
         let unlink = |file: &Path| fs::remove_file(file).map_err(cannot("remove", file));
-        let _ = survey(&self.folder).and_then(|[_, files]| for_each(files, unlink));
+        let files = survey(&self.folder).map(|[_, files]| files).unwrap_or_default();
+        let held = Held::open(&self.folder, &files);
+        let _ = for_each(files, unlink);
         let _ = remove(&self.folder);
+        held.into_iter().for_each(Held::close_later);
     }
 }
 

@@ -176,6 +176,24 @@ fn mistakes_are_errors_and_keep_the_previous_checkpoint(space: &Space, folder: &
     Ok(space.fence()?)
 }
 
+#[test]
+#[cfg(target_os = "linux")]
+fn a_replaced_checkpoint_gives_back_its_names_at_once_and_its_handles_soon() -> Outcome {
+    let (space, folder) = (Threads::with_threads(2)?, tempfile::tempdir()?);
+    let (view, path) = (View::<u8>::zeros(&space, "u", [300])?, folder.path().join("state"));
+    for _ in 0..3 {
+        Checkpoint::new(&path).array("u", &view, &ArrayOptions::new().chunks([1]))?.save(&space)?.wait()?;
+        assert_eq!(fs::read_dir(folder.path())?.count(), 2, "the checkpoint and its lock");
+    }
+    let is_closed = || {
+        let mut open = fs::read_dir("/proc/self/fd").unwrap().flat_map(|entry| fs::read_link(entry?.path()));
+        !open.any(|file| file.starts_with(folder.path()))
+    };
+    let pause = |_: &u32| std::thread::sleep(std::time::Duration::from_millis(10));
+    assert!((0..6000).inspect(pause).any(|_| is_closed()));
+    Ok(())
+}
+
 suite!(
     every_bit_round_trips,
     regions_are_saved_updated_and_read,
