@@ -1,7 +1,7 @@
 //! Random work from several host threads, with no fences, against a serial model.
 //!
-//! A lock on each view stands for the user's borrows, and its model changes under the same lock. `MODEL_OPERATIONS`
-//! and `MODEL_SEED` make the run longer, or another.
+//! A lock on each view stands for the user's borrows, and its model changes under the same lock. `MODEL_OPERATIONS`,
+//! `MODEL_SEED` and `MODEL_THREADS` change the run.
 
 use crate::harness::*;
 use fastrand::Rng;
@@ -11,7 +11,6 @@ use std::sync::RwLock;
 
 const ROWS: usize = 12;
 const COLUMNS: usize = 40;
-const HOST_THREADS: u64 = 3;
 
 type Area = (Range<usize>, Range<usize>);
 type Verdict<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -237,17 +236,18 @@ fn run(back_ends: Vec<Subject>, frees: bool) -> Verdict {
     let setting =
         |name: &str, default: u64| std::env::var(name).map_or(default, |text| text.parse().unwrap());
     let (seed, operations) = (setting("MODEL_SEED", 1), setting("MODEL_OPERATIONS", 15_000));
+    let host_threads = setting("MODEL_THREADS", 3);
     let world = &World::new(back_ends, frees, &mut Rng::with_seed(seed))?;
     std::thread::scope(|scope| {
         let play = move |thread: u64| {
             let mut random = Rng::with_seed(seed << 8 | thread);
             let mut done = 0;
-            while done * HOST_THREADS < operations {
+            while done * host_threads < operations {
                 done += u64::from(world.step(&mut random)?);
             }
             Verdict::Ok(())
         };
-        let threads = Vec::from_iter((0..HOST_THREADS).map(|thread| scope.spawn(move || play(thread))));
+        let threads = Vec::from_iter((0..host_threads).map(|thread| scope.spawn(move || play(thread))));
         threads.into_iter().try_for_each(|thread| thread.join().unwrap())
     })?;
     let slots = world.slots.iter().map(|slot| slot.read().unwrap());
