@@ -1,6 +1,6 @@
 //! What a handle owns: a lane, and the pool that serves it.
 
-use crate::job::{Clock, CopyJob, Digits, FillJob, Job};
+use crate::job::{Clock, CopyJob, Digits, FillJob, Job, Workspace};
 use crate::lane::Lane;
 use crate::plan::Plan;
 use crate::pool::Pool;
@@ -19,11 +19,18 @@ pub(crate) struct Instance {
     /// Whether a call may run its own work. On a part it may not, or parts would not overlap.
     caller_helps: bool,
     errands: Errands,
+    pub(crate) workspace: Workspace,
 }
 
 impl Instance {
     pub(crate) fn whole(pool: Arc<Pool>) -> Self {
-        Self { lane: Lane::new(pool.workers.clone()), pool, caller_helps: true, errands: Errands::default() }
+        Self {
+            lane: Lane::new(pool.workers.clone()),
+            pool,
+            caller_helps: true,
+            errands: Errands::default(),
+            workspace: Workspace::default(),
+        }
     }
 
     pub(crate) fn part(&self, threads: Range<usize>) -> Self {
@@ -32,6 +39,7 @@ impl Instance {
             pool: self.pool.clone(),
             caller_helps: false,
             errands: Errands::default(),
+            workspace: Workspace::default(),
         }
     }
 

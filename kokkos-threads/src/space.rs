@@ -113,7 +113,8 @@ impl Backend for Threads {
         let plan = self.plan(launch, launch.leaves.len, body);
         let caller_waits = matches!(sink, Sink::Caller(_));
         // SAFETY: as in `launch_for`. The caller's result outlives the job, since a lane's wait cannot fail.
-        let job = unsafe { ReduceJob::new(launch, body, self.0.simd(), reducer, sink, &plan) };
+        let job =
+            unsafe { ReduceJob::new(launch, body, self.0.simd(), reducer, sink, &plan, &self.0.workspace) };
         waited_if(caller_waits, self.0.submit(launch.label, launch.after, plan, job)?)
     }
 

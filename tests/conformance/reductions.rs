@@ -171,6 +171,20 @@ fn results_go_into_views_while_held(space: &Subject) -> Outcome {
     })
 }
 
+fn reductions_of_many_sizes_queue_while_held(space: &Subject) -> Outcome {
+    with_holds(|holder| {
+        let [held] = partition_space(space, [1])?;
+        let (lens, mut sums) = ([70_000, 3, 3_000_000, 200_000], View::<usize>::zeros(space, "sums", [4])?);
+        let hold = holder.hold(&held);
+        for (k, len) in lens.into_iter().enumerate() {
+            parallel_reduce_into("sum", held.range(0..len), Sum, kernel!(|i| i), &mut sums.slice_mut((k,))?)?;
+        }
+        drop(hold);
+        assert_eq!(sums.to_vec()?, lens.map(|len| len * (len - 1) / 2));
+        Ok(())
+    })
+}
+
 fn a_reduction_may_write_views(space: &Subject) -> Outcome {
     let n = 100_001;
     let (mut x, mut sums) = (view_of(space, "x", &vec![1u64; n]), View::<u64>::zeros(space, "sums", [3])?);
@@ -194,5 +208,6 @@ suite!(
     infinities_zeros_and_nans_are_kept,
     an_empty_range_gives_the_identity,
     results_go_into_views_while_held,
+    reductions_of_many_sizes_queue_while_held,
     a_reduction_may_write_views,
 );

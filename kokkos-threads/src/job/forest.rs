@@ -2,10 +2,11 @@
 
 use super::interleave::WAYS;
 use super::outlet::Outlet;
+use super::workspace::{Lease, Workspace};
 use crate::simd::Simd;
 use kokkos_core::backend::{BLOCK, Leaves, MAX_BUFFERED_SIZE, Sink, Subtrees};
 use kokkos_core::{Position, Reducer};
-use smallvec::SmallVec;
+
 use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -17,10 +18,16 @@ const PIECE: usize = 64;
 pub(super) struct Forest<R, P> {
     reducer: R,
     /// The tree of each block, written by the thread that runs it. A block of padding has none.
-    trees: SmallVec<[UnsafeCell<Option<P>>; 1]>,
+    trees: Trees<P>,
+    blocks: usize,
     outlet: Outlet<P>,
     simd: Simd,
     interleaves: bool,
+}
+
+enum Trees<P> {
+    One(UnsafeCell<Option<P>>),
+    Many(Lease),
 }
 
 // SAFETY: each tree has one writer, and one thread reads them after all have run.
@@ -39,13 +46,26 @@ fn ahead<const N: usize>(index: [usize; N], steps: usize) -> [usize; N] {
 
 impl<R, P: Copy> Forest<R, P> {
     #[inline(never)]
-    pub(super) fn new(reducer: R, sink: Sink<'_, P>, blocks: usize, simd: Simd, interleaves: bool) -> Self {
-        Self {
-            reducer,
-            trees: (0..blocks).map(|_| UnsafeCell::new(None)).collect(),
-            outlet: Outlet::new(sink),
-            simd,
-            interleaves,
+    pub(super) fn new(
+        reducer: R,
+        sink: Sink<'_, P>,
+        (blocks, workspace): (usize, &Workspace),
+        simd: Simd,
+        interleaves: bool,
+    ) -> Self {
+        let trees = match blocks {
+            1 => Trees::One(UnsafeCell::new(None)),
+            _ => Trees::Many(workspace.lease(blocks * size_of::<Option<P>>())),
+        };
+        Self { reducer, trees, blocks, outlet: Outlet::new(sink), simd, interleaves }
+    }
+
+    /// Where the tree of `block` goes. It may be unaligned.
+    fn place(&self, block: usize) -> *mut Option<P> {
+        assert!(block < self.blocks);
+        match &self.trees {
+            Trees::One(tree) => tree.get(),
+            Trees::Many(lease) => lease.start::<Option<P>>().wrapping_add(block),
         }
     }
 
@@ -63,7 +83,7 @@ impl<R, P: Copy> Forest<R, P> {
     }
 
     /// # Safety
-    /// Only this call has `block`, and `evaluate` initialises what it is given.
+    /// The job has the turn on the workspace's lane, only this call has `block`, and `evaluate` initialises what it is given.
     #[inline(never)]
     pub(super) unsafe fn grow<V: Copy, I: Position, const N: usize>(
         &self,
@@ -85,7 +105,7 @@ impl<R, P: Copy> Forest<R, P> {
                 })
             });
         // SAFETY: the caller's promise.
-        unsafe { *self.trees[block].get() = self.join_all(rows) };
+        unsafe { self.place(block).write_unaligned(self.join_all(rows)) };
     }
 
     /// # Safety
@@ -199,7 +219,7 @@ impl<R, P: Copy> Forest<R, P> {
     }
 
     /// # Safety
-    /// Every block has grown its tree, and the sink is still this job's.
+    /// Every block has grown its tree, and the turn and the sink are still this job's.
     #[inline(never)]
     pub(super) unsafe fn deliver<V, I: Position>(&self)
     where
@@ -207,7 +227,7 @@ impl<R, P: Copy> Forest<R, P> {
     {
         // SAFETY: the caller's promise.
         unsafe {
-            let total = self.join_all(self.trees.iter().map(|block| *block.get()));
+            let total = self.join_all((0..self.blocks).map(|block| self.place(block).read_unaligned()));
             self.outlet.deliver::<V, I, R>(total.expect("a launch has an index"));
         }
     }
@@ -223,8 +243,13 @@ mod tests {
         let reduce = |len: usize, interleaves: bool| {
             let reducer = (Sum, MinLoc);
             let mut result = Reducer::<(f32, usize)>::identity(&reducer);
-            let forest =
-                Forest::new(reducer, Sink::Caller(&mut result), 1, Simd::detect().unwrap(), interleaves);
+            let forest = Forest::new(
+                reducer,
+                Sink::Caller(&mut result),
+                (1, &Workspace::default()),
+                Simd::detect().unwrap(),
+                interleaves,
+            );
             let evaluate = |[first]: [usize; 1], values: &mut [MaybeUninit<(f32, usize)>]| {
                 for (index, value) in (first..).zip(values) {
                     value.write((1.0 / (index % 997 + 1) as f32, index.abs_diff(len / 2)));

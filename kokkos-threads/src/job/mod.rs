@@ -12,6 +12,7 @@ mod reduce;
 mod scan;
 mod streaming;
 mod transfer;
+mod workspace;
 
 pub(crate) use clock::Clock;
 pub(crate) use for_each::ForJob;
@@ -19,6 +20,7 @@ pub(crate) use radix::Digits;
 pub(crate) use reduce::ReduceJob;
 pub(crate) use scan::ScanJob;
 pub(crate) use transfer::{CopyJob, FillJob};
+pub(crate) use workspace::Workspace;
 
 use std::ops::Range;
 

@@ -3,7 +3,7 @@
 use super::evaluate::Evaluator;
 use super::forest::Forest;
 use super::private::Privates;
-use super::{Job, interleave};
+use super::{Job, Workspace, interleave};
 use crate::plan::Plan;
 use crate::simd::Simd;
 use kokkos_core::backend::{Launch, Leaves, Sink};
@@ -22,7 +22,8 @@ pub(crate) struct ReduceJob<J: Body<N>, I: Position, R: Reducer<J::Output, I>, c
 
 impl<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize> ReduceJob<J, I, R, N> {
     /// # Safety
-    /// As for `Backend::launch_reduce`. The job runs by `plan` within that promise, and `sink` outlives it.
+    /// As for `Backend::launch_reduce`. The job runs by `plan` within that promise, on the lane of `workspace`,
+    /// and `sink` outlives it.
     #[inline]
     pub(crate) unsafe fn new(
         launch: &Launch<'_>,
@@ -31,11 +32,12 @@ impl<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize> ReduceJo
         reducer: R,
         sink: Sink<'_, R::Partial>,
         plan: &Plan,
+        workspace: &Workspace,
     ) -> Self {
         // SAFETY: the caller promises that the views are borrowed.
         let (interleaves, privates) =
             unsafe { (interleave::pays(launch, body), Privates::plan(launch, body)) };
-        let forest = Forest::new(reducer, sink, plan.blocks, simd, interleaves);
+        let forest = Forest::new(reducer, sink, (plan.blocks, workspace), simd, interleaves);
         Self {
             evaluator: Evaluator::new(launch, body, simd),
             leaves: launch.leaves.clone(),
