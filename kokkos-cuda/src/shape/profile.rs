@@ -15,6 +15,8 @@ const MAX_LIGHT_PARTIAL_BYTES: usize = 48;
 const MAX_INLINE_CAPTURE_BYTES: usize = 3 << 10;
 /// From this length, a reduction has blocks to spare and takes longer tiles.
 const LARGE_LEN: usize = 1 << 22;
+/// A GPU has a resident thread for each of so many indices.
+const SHORT_LEN: usize = 1 << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Pattern {
@@ -119,6 +121,8 @@ impl Profile {
         let runs = match (self.is_light, self.pattern) {
             (false, _) => 1,
             (true, Pattern::For) if width > 1 => 1,
+            // A thread whose runs pass the end takes them in turn, which a short launch would wait for.
+            (true, Pattern::For) if !is_aligned && len <= SHORT_LEN => 1,
             (true, Pattern::For) => 4,
             (true, _) if len < LARGE_LEN => 2,
             (true, _) => {
