@@ -10,17 +10,19 @@ use cudarc::driver::sys::{self, CUevent_flags, CUmemorytype, CUpointer_attribute
 use kokkos_core::Result;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-/// A piece stays in a core's cache between its two copies.
-const PIECE_BYTES: usize = 1 << 20;
+/// Each piece costs the bus as much time as 1.5 MiB do, so a copy that has enough of them takes large ones.
+const MIN_PIECE_BYTES: usize = 1 << 20;
+const MAX_PIECE_BYTES: usize = 4 << 20;
 /// Starting a thread costs about as much as copying a piece.
 const PIECES_PER_THREAD: usize = 4;
-const MAX_THREADS: usize = 14;
+const MAX_THREADS: usize = 8;
 
 /// One copy, of which threads claim pieces.
 struct Transfer {
     to: usize,
     from: usize,
     bytes: usize,
+    piece_bytes: usize,
     uploads: bool,
     claimed: AtomicUsize,
 }
@@ -48,7 +50,9 @@ impl Device {
         from: *const u8,
         bytes: usize,
     ) -> Result<bool> {
-        let wanted = (bytes / PIECE_BYTES / PIECES_PER_THREAD).min(MAX_THREADS);
+        let even_share = (bytes / MAX_THREADS / PIECES_PER_THREAD).next_multiple_of(MIN_PIECE_BYTES);
+        let piece_bytes = even_share.clamp(MIN_PIECE_BYTES, MAX_PIECE_BYTES);
+        let wanted = (bytes / piece_bytes / PIECES_PER_THREAD).min(MAX_THREADS);
         let threads = if wanted < 2 {
             1
         } else {
@@ -58,13 +62,13 @@ impl Device {
             return Ok(false);
         }
         let Ok(buffers) = (0..threads)
-            .map(|_| Mapped::new(&self.pinned, PIECE_BYTES / size_of::<u64>(), 0))
+            .map(|_| Mapped::new(&self.pinned, piece_bytes / size_of::<u64>(), 0))
             .collect::<Result<Vec<_>>>()
         else {
             return Ok(false);
         };
         let (to, from, uploads) = (to.expose_provenance(), from.expose_provenance(), is_pageable(from));
-        let transfer = Transfer { to, from, bytes, uploads, claimed: AtomicUsize::new(0) };
+        let transfer = Transfer { to, from, bytes, piece_bytes, uploads, claimed: AtomicUsize::new(0) };
         // SAFETY: the caller's promise, and each thread has its own buffer.
         let work = |buffer: &Mapped| unsafe { transfer.work(self, stream, buffer.word(0).cast()) };
         std::thread::scope(|scope| {
@@ -97,11 +101,12 @@ impl Transfer {
                 call!(cuEventRecord(event.0, stream.0))?;
                 call!(cuEventSynchronize(event.0))
             };
-            let starts = std::iter::repeat_with(|| self.claimed.fetch_add(PIECE_BYTES, Ordering::Relaxed));
+            let starts =
+                std::iter::repeat_with(|| self.claimed.fetch_add(self.piece_bytes, Ordering::Relaxed));
             let outcome = starts.take_while(|&start| start < self.bytes).try_for_each(|start| {
                 let [to, from] = [self.to, self.from]
                     .map(|side| std::ptr::with_exposed_provenance_mut::<u8>(side + start));
-                let len = PIECE_BYTES.min(self.bytes - start);
+                let len = self.piece_bytes.min(self.bytes - start);
                 if self.uploads {
                     buffer.copy_from_nonoverlapping(from, len);
                     over_the_bus(to, buffer, len)
