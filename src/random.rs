@@ -68,6 +68,14 @@ impl Random {
     }
 
     /// 64 random bits.
+    ///
+    /// ```
+    /// use kokkos::Random;
+    ///
+    /// let [a, b, c, _] = Random::block([0; 4], [0; 2]);
+    /// let mut random = Random::new(0, 0);
+    /// assert_eq!((random.next_u64(), random.next_u32()), (u64::from(a) | u64::from(b) << 32, c));
+    /// ```
     pub fn next_u64(&mut self) -> u64 {
         self.next_u32() as u64 | (self.next_u32() as u64) << 32
     }
@@ -95,6 +103,12 @@ impl Random {
 
     /// A draw from the standard normal distribution. It uses `ln` and `cos`, so its last bits differ between
     /// a CPU and a GPU.
+    ///
+    /// ```
+    /// let mut random = kokkos::Random::new(42, 0);
+    /// let (die, height) = (1 + random.below(6), 170.0 + 8.0 * random.normal::<f64>());
+    /// assert!(die <= 6 && height > 100.0);
+    /// ```
     pub fn normal<T: Real>(&mut self) -> T {
         let radius = (T::lit(-2.0) * (T::ONE - self.uniform::<T>()).ln()).sqrt();
         radius * (T::lit(2.0) * T::PI * self.uniform::<T>()).cos()

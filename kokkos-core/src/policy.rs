@@ -181,6 +181,16 @@ impl<E, L, const N: usize> TeamPolicy<E, L, N> {
     }
 
     /// Suggests how many of them share each nested loop. It becomes a power of two up to 32.
+    ///
+    /// ```
+    /// # use kokkos::prelude::*;
+    /// # let space = Space::auto()?;
+    /// let policy = space.teams(3).team_size(64).vector_length(8);
+    /// assert!(policy.max_scratch_bytes() >= 1024);
+    /// let count = team_kernel!(|team, t| team.reduce(0..10, Sum, |r| team.reduce(0..20, Sum, |c| t + r + c)));
+    /// assert_eq!(parallel_reduce("count", policy, Sum, count)?, 9000);
+    /// # Ok::<(), kokkos::Error>(())
+    /// ```
     #[must_use]
     pub fn vector_length(mut self, lanes: usize) -> Self {
         self.0.hints.vector_length = lanes;

@@ -78,6 +78,14 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + 'static {
     }
 
     /// The layout that is faster here when kernels run over a view's first axis: `Left` on a GPU.
+    ///
+    /// ```
+    /// # use kokkos::prelude::*;
+    /// # let space = Space::auto()?;
+    /// let x = View::<f32, 2>::zeros_with(&space, "x", [1000, 3], space.preferred_layout())?;
+    /// assert_eq!(x.layout(), if space.name() == "Cuda" { Layout::Left } else { Layout::Right });
+    /// # Ok::<(), kokkos::Error>(())
+    /// ```
     fn preferred_layout(&self) -> Layout {
         self.queue().preferred_layout()
     }

@@ -57,6 +57,15 @@ impl Cuda {
     }
 
     /// A row-major view over a buffer of cudarc's, once the work on that has finished. Nothing is copied.
+    ///
+    /// ```no_run
+    /// let stream = cudarc::driver::CudaContext::new(0)?.new_stream()?;
+    /// let gpu = kokkos_cuda::Cuda::from_stream(stream.clone())?;
+    /// let mut buffer = stream.alloc_zeros::<f32>(6)?;
+    /// kokkos_core::fill(&gpu, &mut *gpu.view_over("x", [2, 3], &mut buffer)?, 1.0)?;
+    /// assert_eq!(stream.clone_dtoh(&buffer)?, [1.0; 6]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[cfg(feature = "cudarc-019")]
     pub fn view_over<'a, T: Element, const N: usize>(
         &self,

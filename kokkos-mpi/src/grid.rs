@@ -76,6 +76,24 @@ impl<const N: usize> Grid<N> {
 
     /// The cells of [`inner`](Self::inner) that are a halo or more from every ghost that an exchange fills.
     /// A stencil over them overlaps it.
+    ///
+    /// ```
+    /// # use kokkos::prelude::*;
+    /// # let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Multiple).unwrap();
+    /// # let world = kokkos_mpi::Communicator::new(&universe.world())?;
+    /// # let space = world.local_space()?;
+    /// let grid = kokkos_mpi::Grid::new(&world, kokkos_mpi::Decomposition::new([99]).periodic([true]).faces_only())?;
+    /// let zeros = |label| View::<f64>::zeros(&space, label, grid.extents());
+    /// let (mut u, mut next, [other]) = (zeros("u")?, zeros("next")?, partition_space(&space, [1])?);
+    /// grid.exchange(&space, &mut u)?;
+    /// let mut step = |on: &Space, [cells]: [std::ops::Range<usize>; 1]| {
+    ///     parallel_for("step", on.range(cells), kernel!(|i| next[i] = 1.0 + u[i - 1] + u[i + 1]))
+    /// };
+    /// step(&other, grid.interior())?; // while the ghosts travel
+    /// grid.boundary().into_iter().try_for_each(|cells| step(&space, cells))?;
+    /// assert_eq!(next.to_vec()?.iter().sum::<f64>(), grid.owned()[0].len() as f64);
+    /// # Ok::<(), kokkos::Error>(())
+    /// ```
     pub fn interior(&self) -> [Range<usize>; N] {
         let (inner, halo) = (self.inner(), self.settings.halo);
         std::array::from_fn(|axis| {

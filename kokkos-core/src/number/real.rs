@@ -48,6 +48,13 @@ pub trait Real: Scalar + Float + NumAssign + FloatMethods + Powi + Special {
     }
 
     /// The gamma function.
+    ///
+    /// ```
+    /// use kokkos::Real;
+    ///
+    /// assert!((Real::gamma(5.0f64) - 24.0).abs() < 1e-12);
+    /// assert!((Real::erf(0.5f64) + Real::erfc(0.5) - 1.0).abs() < 1e-15);
+    /// ```
     fn gamma(self) -> Self {
         self.kokkos_gamma()
     }

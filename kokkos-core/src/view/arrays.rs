@@ -40,6 +40,15 @@ where
     Dim<[usize; N]>: Dimension,
 {
     /// A view that reads `array`, whose strides are not negative. Nothing is copied.
+    ///
+    /// ```
+    /// # use kokkos::prelude::*;
+    /// # let space = Threads::new()?;
+    /// let array = ndarray::array![[1, 2], [3, 4]];
+    /// let column = View::over_array("column", array.column(1))?;
+    /// assert_eq!(parallel_reduce("sum", space.range(0..2), Sum, kernel!(|i| column[i]))?, 6);
+    /// # Ok::<(), kokkos::Error>(())
+    /// ```
     pub fn over_array<'a>(
         label: &str,
         array: ArrayView<'a, T, Dim<[usize; N]>>,
@@ -71,6 +80,15 @@ where
     }
 
     /// As [`host_mut`](Self::host_mut), as an array of ndarray's.
+    ///
+    /// ```
+    /// # use kokkos::prelude::*;
+    /// # let space = Threads::new()?;
+    /// let mut x = View::<i32, 2>::zeros(&space, "x", [2, 3])?;
+    /// x.as_array_mut()?.row_mut(0).fill(2);
+    /// assert_eq!(x.as_array()?.sum(), 6);
+    /// # Ok::<(), kokkos::Error>(())
+    /// ```
     pub fn as_array_mut(&mut self) -> Result<ArrayViewMut<'_, T, Dim<[usize; N]>>> {
         self.host_mut()?;
         // SAFETY: `host_mut` has waited, and the borrow goes on.

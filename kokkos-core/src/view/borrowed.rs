@@ -124,6 +124,14 @@ impl<T: Element, const N: usize> View<T, N> {
 
     /// A view in host memory that takes over `data`, which is in row-major order. Nothing is copied.
     /// The vector is left empty, or after an error as it was.
+    ///
+    /// ```
+    /// # use kokkos::prelude::*;
+    /// let mut data = vec![1, 2, 3, 4, 5, 6];
+    /// let x = View::adopt("x", [2, 3], &mut data)?;
+    /// assert_eq!((x.get([1, 0])?, x.extent(1), x.is_empty(), data.len()), (4, 3, false, 0));
+    /// # Ok::<(), kokkos::Error>(())
+    /// ```
     pub fn adopt(label: &str, extents: [usize; N], data: &mut Vec<T>) -> Result<Self> {
         check_len::<T>(label, &extents, data.len())?;
         let mut data = ManuallyDrop::new(std::mem::take(data));

@@ -85,6 +85,17 @@ impl<T, const N: usize> ViewRef<T, N> {
 
     /// Lifts the poison that a fault left, or that work already queued will leave, on this view.
     /// The contents stay valid but unspecified.
+    ///
+    /// ```
+    /// # use kokkos::prelude::*;
+    /// # let space = Space::auto()?;
+    /// let mut x = View::<u32>::zeros(&space, "x", [4])?;
+    /// parallel_for("overrun", space.range(0..5), kernel!(|i| x[i] = 1))?;
+    /// assert!(space.fence().is_err() && x.to_vec().is_err());
+    /// x.clear_fault();
+    /// assert_eq!(x.to_vec()?.len(), 4);
+    /// # Ok::<(), kokkos::Error>(())
+    /// ```
     pub fn clear_fault(&mut self) {
         self.placement().allocation().tracker.lock().cure(&self.placement().region);
     }

@@ -12,6 +12,15 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
     }
 
     /// As [`reshape`](Self::reshape), for writing.
+    ///
+    /// ```
+    /// # use kokkos::prelude::*;
+    /// # let space = Space::auto()?;
+    /// let mut x = View::<u8>::zeros(&space, "x", [6])?;
+    /// fill(&space, &mut x.reshape_mut([2, 3])?.slice_mut((.., 0))?, 1)?;
+    /// assert_eq!(x.to_vec()?, [1, 0, 0, 1, 0, 0]);
+    /// # Ok::<(), kokkos::Error>(())
+    /// ```
     pub fn reshape_mut<const M: usize>(&mut self, extents: [usize; M]) -> Result<SubViewMut<'_, T, M>> {
         // SAFETY: the window has this view's elements, and this view stays borrowed exclusively.
         self.reshaped(extents).map(|window| unsafe { SubViewMut::new(window) })
@@ -59,6 +68,16 @@ macro_rules! tiles {
             }
 
             /// As [`tiles`](Self::tiles), for writing. It lets each team own a tile.
+            ///
+            /// ```
+            /// # use kokkos::prelude::*;
+            /// # let space = Space::auto()?;
+            /// let mut x = View::<usize>::zeros(&space, "x", [4])?;
+            /// let mut tiles = x.tiles_mut([2])?;
+            /// parallel_for("number", space.teams(2), team_kernel!(|team, t| team.for_each(0..2, |k| tiles[[t, k]] = t)))?;
+            /// assert_eq!(x.tiles([2])?.slice((1, ..))?.to_vec()?, [1, 1]);
+            /// # Ok::<(), kokkos::Error>(())
+            /// ```
             pub fn tiles_mut(&mut self, tile: [usize; $rank]) -> Result<SubViewMut<'_, T, $twice>> {
                 // SAFETY: the window has each of this view's elements once, and this view stays borrowed exclusively.
                 self.tiled(tile).map(|window| unsafe { SubViewMut::new(window) })

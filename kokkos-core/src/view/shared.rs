@@ -27,6 +27,24 @@ use std::ops::{BitAnd, BitOr, BitXor};
 /// assert_eq!(bins.to_vec()?, [4, 3, 3]);
 /// # Ok::<(), kokkos::Error>(())
 /// ```
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut x = View::from_slice(&space, "x", [8], &[9u32; 8])?;
+/// parallel_for("update", space.range(0..4), kernel!(|i| {
+///     x.atomic_sub(0, 2);
+///     x.atomic_min(1, 3 + i as u32);
+///     x.atomic_max(2, 7 + i as u32);
+///     x.atomic_and(3, 12);
+///     x.atomic_or(4, 1 << i);
+///     x.atomic_xor(5, 1 << i);
+///     x.atomic_exchange(6, 5);
+///     x.atomic_compare_exchange(7, 9, 0);
+/// }))?;
+/// assert_eq!(x.to_vec()?, [1, 3, 10, 8, 15, 6, 5, 0]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct SharedSpan<'a, T, const N: usize = 1> {
     raw: RawSpan<T, N>,

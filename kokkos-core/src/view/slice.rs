@@ -164,6 +164,16 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
 
     /// Borrows several parts for writing, after checking that they share no element:
     /// `let [left, right] = a.slices_mut([(.., 0), (.., 1)])?`.
+    ///
+    /// ```
+    /// # use kokkos::prelude::*;
+    /// # let space = Space::auto()?;
+    /// let mut x = View::from_slice(&space, "x", [4], &[1, 2, 3, 4])?;
+    /// let [head, mut tail] = x.slices_mut([0..2, 2..4])?;
+    /// deep_copy(&space, &mut tail, &head)?;
+    /// assert_eq!(x.to_vec()?, [1, 2, 1, 2]);
+    /// # Ok::<(), kokkos::Error>(())
+    /// ```
     pub fn slices_mut<S, const M: usize, const K: usize>(
         &mut self,
         parts: [S; K],

@@ -91,6 +91,16 @@ impl FileOptions {
     }
 
     /// Makes a file for reading and writing, and fails if it exists.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let path = folder.path().join("field");
+    /// let options = kokkos_io::FileOptions::new().o_direct(false);
+    /// let file = options.create_new(&path)?;
+    /// println!("{:?}, because {}", file.route(), file.reason());
+    /// assert!(options.create_new(&path).is_err() && options.edit(&path).is_ok());
+    /// # Ok::<(), kokkos::Error>(())
+    /// ```
     pub fn create_new(&self, path: impl AsRef<Path>) -> Result<File> {
         File::with(self, path.as_ref(), OpenOptions::new().read(true).write(true).create_new(true), true)
     }

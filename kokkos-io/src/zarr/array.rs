@@ -18,6 +18,19 @@ use zarrs::array::{ArrayBytes, ArraySubset, ArrayToBytesCodecTraits, CodecOption
 use zarrs::filesystem::FilesystemStore;
 
 /// What a stored array is.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("field");
+/// use kokkos_io::{ArrayOptions, Checkpoint, Store};
+///
+/// Checkpoint::new(&path).zeros::<f32>("u", &[60], &ArrayOptions::new().chunks([20]))?.save(&space)?.wait()?;
+/// let info = Store::open(&path)?.info("u")?;
+/// assert_eq!((info.shape, info.chunks, &*info.dtype), (vec![60], vec![20], "float32"));
+/// # Ok::<(), kokkos::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ArrayInfo {
