@@ -1,15 +1,16 @@
-//! Launching a user's kernel. The argument is laid out as `Arguments` in the generated code.
+//! Launching a user's kernel.
 
 use super::Instance;
+use super::argument::{self, Resources, WORD};
 use super::driver::call;
 use super::fault::{Explainer, RECORD_WORDS};
 use super::kit::slot;
-use super::lane::{Turn, wait_until};
+use super::lane::wait_until;
 use super::memory::{Mapped, device_address};
 use super::output::Output;
 use crate::shape::{self, Pattern, Profile, Shape};
 use kokkos_core::backend::{Launch, Target, Ticket};
-use kokkos_core::ir::{Capture, Encoder, Layout, Reducing};
+use kokkos_core::ir::{Encoder, Reducing};
 use kokkos_core::kernel::AnyBody;
 use kokkos_core::{Result, Scan};
 use smallvec::SmallVec;
@@ -17,7 +18,6 @@ use std::any::TypeId;
 use std::sync::atomic::Ordering;
 
 const POLLS_PER_CHECK: usize = 2048;
-const WORD: usize = size_of::<u64>();
 
 /// What a reduction or a scan adds to a launch.
 pub(crate) struct Reduce<'a> {
@@ -37,53 +37,15 @@ impl Reduce<'_> {
         if self.prefixes.is_some() { Pattern::Scan } else { Pattern::Reduce }
     }
 
-    /// Appends the `Pattern` of `reduce.cu` or `scan.cu`.
-    fn encode(
-        &self,
-        turn: &mut Turn<'_>,
-        profile: &Profile,
-        shape: &Shape,
-        arrivals: usize,
-        argument: &mut Encoder,
-    ) -> Result<()> {
-        let (blocks, size) = (shape.grid.blocks[0], profile.partial_size);
-        let targets = |targets: &[Target], argument: &mut Encoder| {
-            for position in 0..profile.targets {
-                targets
-                    .get(position)
-                    .map_or([0; 2], |target| [target.data.expose_provenance(), target.stride])
-                    .encode(argument);
-            }
-        };
-        if let Some((kind, prefixes)) = self.prefixes {
-            let bytes = shape::published_trees(blocks) * size.div_ceil(4) * WORD;
-            let trees = turn.kit.partials.reserve(turn.stream, bytes)?;
-            // SAFETY: the block has this size, and is this stream's.
-            unsafe { call!(cuMemsetD8Async(device_address(trees), 0, bytes, turn.stream.0))? };
-            let ahead = profile.tiles_ahead(shape.variant, turn.kit.device.cache_bytes);
-            argument.words([usize::from(kind == Scan::Inclusive), trees.addr(), ahead]);
-            targets(prefixes, argument);
+    /// The bytes in which its blocks leave their partial results for each other.
+    pub(crate) fn partials_bytes(&self, profile: &Profile, shape: &Shape) -> usize {
+        let blocks = shape.grid.blocks[0];
+        if self.prefixes.is_some() {
+            shape::published_trees(blocks) * profile.partial_size.div_ceil(4) * WORD
         } else {
-            let partials = turn.kit.partials.reserve(turn.stream, shape::partials(blocks) * size)?;
-            argument.words([shape.grid.words[0], partials.addr(), arrivals]);
+            shape::partials(blocks) * profile.partial_size
         }
-        self.mailbox.map_or(0, <*mut u64>::expose_provenance).encode(argument);
-        targets(self.targets, argument);
-        (self.state)(argument);
-        argument.skip(Layout { size: 0, align: WORD });
-        Ok(())
     }
-}
-
-/// Appends the start of a `Launch`: its box, and the fast part of that.
-fn encode_box(launch: &Launch<'_>, argument: &mut Encoder) {
-    let leaves = launch.leaves;
-    leaves.axes.iter().for_each(|(range, bits)| argument.words([range.start, range.len(), *bits as usize]));
-    leaves.len.encode(argument);
-    // Only a range stages views, which needs their strides to be 1.
-    let has_fast = launch.has_unit_strides || launch.ranges.len() > 1;
-    launch.fast.iter().for_each(|fast| fast.start.encode(argument));
-    launch.fast.iter().for_each(|fast| if has_fast { fast.len() } else { 0 }.encode(argument));
 }
 
 impl Instance {
@@ -111,38 +73,36 @@ impl Instance {
         let output = loaded.prints.then(|| Output::new(&device.pinned)).transpose()?;
 
         let queued = self.lane.enqueue(launch.after, |mut turn| {
-            let mut argument = Encoder::default();
-            encode_box(launch, &mut argument);
             let spill = turn.kit.team_scratch.reserve(turn.stream, shape.spill_bytes)?;
             let reporting = turn.kit.reporting(turn.stream, turn.entered)?;
             reporting.last_token += 1;
-            let (claim, record) =
-                (reporting.words.0.addr(), reporting.records.word(slot(turn.number) * RECORD_WORDS));
-            let (token, [scratch_start, private_start, shared_bytes]) =
-                (reporting.last_token as usize, shape.shared);
-            argument.words([
-                claim,
-                record.expose_provenance(),
-                token,
-                output.as_ref().map_or(0, Output::address),
-            ]);
-            argument.words([spill.addr(), scratch_start, private_start]);
-            shape.scratch_offsets.iter().for_each(|offset| offset.encode(&mut argument));
-            match reduce {
-                Some(reduce) => {
-                    reduce.encode(&mut turn, &entry.profile, &shape, claim + WORD, &mut argument)?
+            let mut resources = Resources {
+                counters: reporting.words.0.addr(),
+                record: reporting.records.word(slot(turn.number) * RECORD_WORDS).expose_provenance(),
+                token: reporting.last_token as usize,
+                output: output.as_ref().map_or(0, Output::address),
+                scratch: spill.addr(),
+                partials: 0,
+                captures: None,
+                cache_bytes: device.cache_bytes,
+            };
+            if let Some(reduce) = reduce {
+                let bytes = reduce.partials_bytes(&entry.profile, &shape);
+                let partials = turn.kit.partials.reserve(turn.stream, bytes)?;
+                if reduce.prefixes.is_some() {
+                    // SAFETY: the block has this size, and is this stream's.
+                    unsafe { call!(cuMemsetD8Async(device_address(partials), 0, bytes, turn.stream.0))? };
                 }
-                None => shape.grid.words.iter().for_each(|word| word.encode(&mut argument)),
+                resources.partials = partials.addr();
             }
             if entry.profile.captures_spill {
                 let mut captures = Encoder::default();
                 body.encode(&mut captures);
-                self.spill(&mut turn, captures.bytes())?.addr().encode(&mut argument);
-            } else {
-                body.encode(&mut argument);
+                resources.captures = Some(self.spill(&mut turn, captures.bytes())?.addr());
             }
-            // Room for the padding that C++ adds, and for the byte that it gives to no captures at all.
-            0u64.encode(&mut argument);
+            let [_, _, shared_bytes] = shape.shared;
+            let mut argument = Encoder::default();
+            argument::encode(launch, body, reduce, &entry.profile, &shape, &resources, &mut argument);
             // SAFETY: the argument is laid out as the program declares it, and the caller vouches for the views.
             unsafe {
                 loaded.function.launch_grid(

@@ -4,9 +4,10 @@
 //! [`Instance`] queues work on a stream, and records an event after each piece; its `Lane` turns those
 //! events into the progress that tickets ask about.
 
+pub(crate) mod argument;
 mod device;
 pub(crate) mod driver;
-mod fault;
+pub(crate) mod fault;
 mod foreign;
 mod instance;
 mod kernels;
