@@ -5,6 +5,7 @@
 
 mod codegen;
 mod compile;
+mod host_launch;
 mod interop;
 mod offline;
 mod route;
@@ -12,6 +13,8 @@ mod runtime;
 mod shape;
 mod space;
 
+#[doc(hidden)]
+pub use host_launch::HostLaunch;
 #[doc(hidden)]
 pub use offline::{HostSource, OfflineCompiler};
 #[doc(hidden)]

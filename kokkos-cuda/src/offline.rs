@@ -9,7 +9,7 @@ use kokkos_core::ir::{Encoder, Reducing};
 use kokkos_core::kernel::AnyBody;
 use kokkos_core::{Kernel, Result};
 
-const H100_PROCESSORS: usize = 132;
+pub(crate) const H100_PROCESSORS: usize = 132;
 
 /// Takes kernels as far as machine code for an H100.
 pub struct OfflineCompiler(Compiler);

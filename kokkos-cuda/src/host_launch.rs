@@ -1,0 +1,167 @@
+//! What the driver would be given for a launch, for tests that build the program with a host compiler.
+//!
+//! The variant, the program, the argument and the wording of a fault all come from the code that serves a
+//! real GPU. A test needs to know nothing about them, only how CUDA runs a grid.
+
+use crate::codegen::{self, Check, Site};
+use crate::offline::H100_PROCESSORS;
+use crate::runtime::Reduce;
+use crate::runtime::argument::{self, Resources};
+use crate::runtime::fault::{RECORD_WORDS, explain};
+use crate::shape::{ARRIVAL_COUNTERS, Pattern, Profile, Shape};
+use kokkos_core::backend::Launch;
+use kokkos_core::fault::Cause;
+use kokkos_core::ir::{Capture, Data, Decoder, Encoder, Reducing};
+use kokkos_core::kernel::AnyBody;
+use kokkos_core::{Position, Reducer, Result};
+use std::any::TypeId;
+use std::ptr::slice_from_raw_parts_mut;
+use std::sync::Arc;
+
+/// One launch on an H100. Its kernel must not print, and its captures must fit in the argument.
+pub struct HostLaunch {
+    /// The whole program, as NVRTC would get it.
+    pub source: String,
+    /// The name of its entry point.
+    pub entry: String,
+    /// The bytes of each of the entry point's parameters.
+    pub parameters: Vec<Vec<u8>>,
+    /// The grid's extents.
+    pub blocks: [u32; 3],
+    /// A block's extents.
+    pub threads: [u32; 2],
+    /// The size of a block's dynamic shared memory.
+    pub shared_bytes: usize,
+    /// Every piece of memory that the launch may touch. The parameters hold addresses in them.
+    pub memory: Vec<*mut [u8]>,
+    /// How many consecutive elements a thread moves in one access.
+    pub access_width: usize,
+    sites: Vec<Site>,
+    labels: Vec<Arc<str>>,
+    record: Vec<u64>,
+    mailbox: Vec<u64>,
+    /// Memory that only the program reads.
+    _workspace: [Vec<u64>; 2],
+}
+
+impl HostLaunch {
+    /// Prepares a `parallel_for`.
+    ///
+    /// # Safety
+    /// The body's views are borrowed.
+    pub unsafe fn of_loop(launch: &Launch<'_>, body: &dyn AnyBody) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        unsafe { Self::new(launch, body, None, Vec::new()) }
+    }
+
+    /// Prepares a `parallel_reduce`.
+    ///
+    /// # Safety
+    /// The body's views are borrowed, and its values have type `V`.
+    pub unsafe fn of_reduction<V: Data, I: Position, R: Reducer<V, I>>(
+        launch: &Launch<'_>,
+        body: &dyn AnyBody,
+        reducer: R,
+    ) -> Result<Self> {
+        let partial_size = R::Partial::LAYOUT.size;
+        let mut mailbox = vec![0; partial_size.div_ceil(4)];
+        let reduce = Reduce {
+            reducer: TypeId::of::<(R, I)>(),
+            describe: Reducing::of::<V, I, R>,
+            partial_size,
+            state: &|out| reducer.encode(out),
+            prefixes: None,
+            targets: &[],
+            mailbox: Some(mailbox.as_mut_ptr()),
+        };
+        // SAFETY: the caller's promise.
+        unsafe { Self::new(launch, body, Some(&reduce), mailbox) }
+    }
+
+    /// # Safety
+    /// The body's views are borrowed.
+    unsafe fn new(
+        launch: &Launch<'_>,
+        body: &dyn AnyBody,
+        reduce: Option<&Reduce<'_>>,
+        mut mailbox: Vec<u64>,
+    ) -> Result<Self> {
+        let description = body.describe();
+        let reducing = reduce.map(|reduce| (reduce.describe)());
+        let pattern = if reduce.is_some() { Pattern::Reduce } else { Pattern::For };
+        let mut captures = Encoder::default();
+        body.encode(&mut captures);
+        let profile = Profile::of(&description, captures.bytes().len(), pattern, reducing.as_ref());
+        // SAFETY: the caller's promise.
+        let shape = unsafe { Shape::of(&profile, launch, body, H100_PROCESSORS) };
+        let entry = codegen::entry_name(launch.label);
+        let program = codegen::generate(&entry, &description, reducing.as_ref(), &profile, shape.variant)?;
+        let prints = program.sites.iter().any(|site| matches!(site.check, Check::Print { .. }));
+        assert!(!prints && !profile.captures_spill && shape.spill_bytes == 0, "this launch needs a real GPU");
+
+        let partials_bytes = reduce.map_or(0, |reduce| reduce.partials_bytes(&profile, &shape));
+        let mut partials = vec![0; partials_bytes.div_ceil(size_of::<u64>())];
+        let mut counters = vec![0; 1 + ARRIVAL_COUNTERS.div_ceil(2)];
+        let mut record = vec![0; RECORD_WORDS];
+        let mut memory = Vec::new();
+        let mut lend = |words: &mut Vec<u64>| {
+            if words.is_empty() {
+                return 0;
+            }
+            memory.push(slice_from_raw_parts_mut(words.as_mut_ptr().cast(), words.len() * size_of::<u64>()));
+            words.as_ptr().addr()
+        };
+        lend(&mut mailbox);
+        let resources = Resources {
+            counters: lend(&mut counters),
+            record: lend(&mut record),
+            token: 1,
+            output: 0,
+            scratch: 0,
+            partials: lend(&mut partials),
+            captures: None,
+            cache_bytes: 0,
+        };
+        let mut argument = Encoder::default();
+        argument::encode(launch, body, reduce, &profile, &shape, &resources, &mut argument);
+        let mut parameters = vec![argument.bytes().to_vec()];
+        parameters.extend(shape.read_only.iter().map(|address| address.to_ne_bytes().to_vec()));
+
+        let mut labels = Vec::new();
+        // SAFETY: the caller's promise.
+        unsafe {
+            body.visit_views(&mut |view| {
+                labels.push(view.placement.label().clone());
+                memory.push(slice_from_raw_parts_mut(view.data, view.reach() * view.element_size));
+            });
+        }
+        let [_, _, shared_bytes] = shape.shared;
+        Ok(Self {
+            source: program.source,
+            entry,
+            parameters,
+            blocks: shape.grid.blocks,
+            threads: shape.grid.threads,
+            shared_bytes,
+            memory,
+            access_width: if shape.variant.is_aligned { shape.variant.width } else { 1 },
+            sites: program.sites,
+            labels,
+            record,
+            mailbox,
+            _workspace: [counters, partials],
+        })
+    }
+
+    /// Once the program has run on [`memory`](Self::memory), the fault that it recorded.
+    pub fn fault(&self) -> Option<Cause> {
+        let site = self.record[0].checked_sub(1)?;
+        Some(explain(&self.sites[site as usize], &self.labels, &|index| self.record[1 + index]))
+    }
+
+    /// Once a reduction has run on [`memory`](Self::memory), its result. See `Published` in `reducers.cu`.
+    pub fn result<P: Data>(&self) -> P {
+        let halves: Vec<u32> = self.mailbox.iter().map(|&word| word as u32).collect();
+        P::decode(&mut Decoder::new(bytemuck::cast_slice(&halves)))
+    }
+}
