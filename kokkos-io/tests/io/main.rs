@@ -9,3 +9,4 @@ mod cufile;
 mod damage;
 mod files;
 mod foreign;
+mod released;
