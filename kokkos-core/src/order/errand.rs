@@ -8,13 +8,18 @@ use super::submit::{consult, run};
 use super::{Access, Issuer, Mode, Progress, QUEUE_DEPTH, Ticket, Tickets, Timeline};
 use crate::backend::Queue;
 use crate::fault::{Fault, refuse_inside_kernel};
-use crate::observe::Lap;
+use crate::observe::{self, Category, Lap};
 use crate::view::Placement;
 use crate::{Error, ErrorKind, Result};
 use parking_lot::{Condvar, Mutex};
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+/// Failures that a full instance keeps for `fence`. Later ones still poison their views, and reach their
+/// handles.
+const KEPT_FAILURES: usize = 256;
 
 /// The queue of one errand.
 #[derive(Default)]
@@ -28,6 +33,13 @@ struct Solo {
 impl Solo {
     fn of(ticket: &Ticket) -> &Self {
         ticket.queue().expect("an errand has its own queue")
+    }
+
+    /// Waits for the errand, but for no more than a millisecond.
+    fn wait_briefly(&self, number: u64) {
+        self.is_awaited.store(true, Ordering::Relaxed);
+        let is_unfinished = |(): &mut ()| self.timeline.finished() < number;
+        self.finished.wait_while_for(&mut self.lock.lock(), is_unfinished, Duration::from_millis(1));
     }
 }
 
@@ -111,20 +123,34 @@ impl Errands {
         transfers.iter().filter(|transfer| !transfer.is_complete()).cloned().collect()
     }
 
-    fn make_room(&self) -> Result<()> {
-        while self.0.lock().len() as u64 >= QUEUE_DEPTH {
-            match self.unfinished().first() {
-                Some(oldest) if self.0.lock().len() as u64 >= QUEUE_DEPTH => oldest.0.wait()?,
-                // Later failures still poison their views, and reach their handles.
-                _ => {
-                    let (mut transfers, kept) = (self.0.lock(), QUEUE_DEPTH as usize / 2);
-                    let kept = kept.min(transfers.len());
-                    transfers.extract_if(kept.., |transfer| transfer.is_complete()).for_each(drop);
-                    break;
-                }
-            }
+    /// Blocks while the instance has too many unfinished transfers. Failed ones take no room.
+    fn make_room(&self) {
+        while let Some(oldest) = self.oldest_if_full() {
+            let _lap = observe::on_host(Category::Wait, "wait");
+            // Any of them may finish first, and the oldest may be a message that needs a later call.
+            Solo::of(&oldest.0).wait_briefly(oldest.0.number());
         }
-        Ok(())
+    }
+
+    /// Forgets what no fence needs, and gives the oldest unfinished transfer if there is still no room.
+    fn oldest_if_full(&self) -> Option<Transfer> {
+        let mut transfers = self.0.lock();
+        if (transfers.len() as u64) < QUEUE_DEPTH {
+            return None;
+        }
+        let mut failures = 0;
+        transfers.retain(|transfer| {
+            if !transfer.is_complete() {
+                return true;
+            }
+            let is_kept = failures < KEPT_FAILURES && transfer.has_news();
+            failures += usize::from(is_kept);
+            is_kept
+        });
+        if ((transfers.len() - failures) as u64) < QUEUE_DEPTH {
+            return None;
+        }
+        transfers.iter().find(|transfer| !transfer.is_complete()).cloned()
     }
 
     pub(crate) fn drain(&self) -> Result<()> {
@@ -172,7 +198,24 @@ impl Errand {
         writes: &[&Placement],
     ) -> Result<Self> {
         refuse_inside_kernel()?;
-        queue.errands().make_room()?;
+        queue.errands().make_room();
+        // SAFETY: the caller's promise.
+        let errand = unsafe { Self::begin_part(queue, label, reads, writes) }?;
+        queue.errands().0.lock().push(errand.handle());
+        Ok(errand)
+    }
+
+    /// As [`begin`](Self::begin), for a part of an errand that has just begun. The whole counts as one
+    /// transfer, so this never waits for room, which the whole might be taking.
+    ///
+    /// # Safety
+    /// As for `begin`, and the part finishes before the whole does.
+    pub unsafe fn begin_part(
+        queue: &dyn Queue,
+        label: fmt::Arguments<'_>,
+        reads: &[&Placement],
+        writes: &[&Placement],
+    ) -> Result<Self> {
         let is_blocking = reads.iter().chain(writes).any(|view| view.is_borrowed());
         let lap = Lap::of_transfer(queue.track(), label);
         let reads = reads.iter().map(|view| Access::whole(view, Mode::Read));
@@ -183,7 +226,6 @@ impl Errand {
         let errand =
             Self { ticket: Issuer::new(Arc::new(Solo::default())).issue(), after, inputs, is_blocking, lap };
         run(&accesses, &mut |_| Ok(Some(errand.ticket.clone())))?;
-        queue.errands().0.lock().push(errand.handle());
         Ok(errand)
     }
 

@@ -142,11 +142,11 @@ impl<'a> Checkpoint<'a> {
         let Self { path, keeps, limits, changes, views } = self;
         let (attempt, path) =
             (format!("cannot save checkpoint {}", path.display()), publish::resolve(&path)?);
-        // SAFETY: the views are borrowed, and a blocking errand is waited for.
+        // SAFETY: the views are borrowed, a blocking errand is waited for, and `reading` finishes first.
         let (mut whole, mut reading) = unsafe {
             (
                 Errand::begin(instance.queue(), format_args!("save {}", path.display()), &[], &[])?,
-                Errand::begin(instance.queue(), format_args!("copy out for a save"), &views, &[])?,
+                Errand::begin_part(instance.queue(), format_args!("copy out for a save"), &views, &[])?,
             )
         };
         let (transfer, is_blocking) = (whole.handle(), reading.is_blocking());

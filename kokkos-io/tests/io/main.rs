@@ -10,3 +10,4 @@ mod damage;
 mod files;
 mod foreign;
 mod released;
+mod waiting;
