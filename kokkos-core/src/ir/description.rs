@@ -152,7 +152,7 @@ impl Reducing {
             value: V::describe(),
             index: I::describe(),
             partial,
-            targets: R::TARGETS,
+            targets: R::TARGETS.0,
         }
     }
 }

@@ -123,7 +123,7 @@ fn listed<'a, V, I: Position, R: Reducer<V, I>, W: ResultViews<R::Partial, N>, c
 ) -> (Destinations<'a>, SmallVec<[Target; 4]>) {
     const {
         assert!(
-            R::TARGETS == W::COUNT,
+            R::TARGETS.0 == W::COUNT,
             "one reducer's result goes into one view, so make its `Partial` an `Element`"
         )
     };

@@ -1,6 +1,6 @@
 //! Arrays, combined element by element.
 
-use super::{Max, Min, Position, Prod, Reducer, Sum};
+use super::{Max, Min, Position, Prod, Reducer, Sum, Trusted};
 use crate::Scalar;
 use crate::ir::Reduction;
 use crate::number::Accumulate;
@@ -8,7 +8,7 @@ use crate::number::Accumulate;
 macro_rules! elementwise {
     ($($reducer:ident: $bound:ident;)*) => {$(
         impl<T: $bound, I: Position, const N: usize> Reducer<[T; N], I> for $reducer {
-            const IS_EXACT: bool = <Self as Reducer<T>>::IS_EXACT;
+            const IS_EXACT: Trusted<bool> = <Self as Reducer<T>>::IS_EXACT;
             type Partial = [T; N];
             type Output = [T; N];
 
@@ -34,8 +34,8 @@ macro_rules! elementwise {
             }
 
             #[inline(always)]
-            fn padding(&self) -> Option<[T; N]> {
-                Reducer::<T>::padding(self).map(|padding| [padding; N])
+            fn padding(&self) -> Trusted<Option<[T; N]>> {
+                Trusted(Reducer::<T>::padding(self).0.map(|padding| [padding; N]))
             }
 
             fn mark_this_impl_with_kokkos_function() -> Reduction {

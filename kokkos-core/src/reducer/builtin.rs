@@ -1,6 +1,6 @@
 //! Reducers that apply one operator.
 
-use super::{Position, Reducer};
+use super::{Position, Reducer, Trusted};
 use crate::Scalar;
 use crate::ir::Reduction;
 use crate::number::Accumulate;
@@ -13,7 +13,7 @@ macro_rules! reducers {
         pub struct $name;
 
         impl<I: Position, $($generic: $($bound)*)?> Reducer<$value, I> for $name {
-            const IS_EXACT: bool = $is_exact;
+            const IS_EXACT: Trusted<bool> = Trusted($is_exact);
             type Partial = $value;
             type Output = $value;
 
@@ -37,8 +37,8 @@ macro_rules! reducers {
 
             $(
                 #[inline(always)]
-                fn padding(&self) -> Option<$value> {
-                    Some($padding)
+                fn padding(&self) -> Trusted<Option<$value>> {
+                    Trusted(Some($padding))
                 }
             )?
 

@@ -23,7 +23,8 @@ unsafe impl Sync for Target {}
 pub(crate) type Destinations<'a> = SmallVec<[(&'a Placement, Target); 4]>;
 
 mod sealed {
-    pub trait Sealed {}
+    /// Without the parameter, another crate could let one of our views receive a type of its own.
+    pub trait Sealed<P> {}
 }
 pub(super) use sealed::Sealed;
 
@@ -32,7 +33,7 @@ pub(super) use sealed::Sealed;
     message = "`{Self}` cannot receive a result of type `{P}`",
     note = "pass `&mut` a view of rank {N} for each reducer; `MinLoc` and `MaxLoc` store a `Loc`"
 )]
-pub trait ResultViews<P, const N: usize = 0>: Sealed {
+pub trait ResultViews<P, const N: usize = 0>: Sealed<P> {
     #[doc(hidden)]
     const COUNT: usize = 1;
 
@@ -45,7 +46,7 @@ pub trait ResultViews<P, const N: usize = 0>: Sealed {
 
 macro_rules! views {
     ($($view:ty),*) => {$(
-        impl<T, const N: usize> Sealed for &mut $view {}
+        impl<T, const N: usize> Sealed<T> for &mut $view {}
 
         impl<T: Element, const N: usize> ResultViews<T, N> for &mut $view {
             fn list<'a>(&'a self, out: &mut Destinations<'a>) {

@@ -1,6 +1,6 @@
 //! Reducers that pick one of the values.
 
-use super::{BLOCK, Position, Reducer};
+use super::{BLOCK, Position, Reducer, Trusted};
 use crate::ir::Reduction;
 use crate::number::{Primitive, zeroed};
 use crate::{Element, Scalar};
@@ -102,7 +102,7 @@ fn winner<T: Scalar, const MAX: bool>(value: impl Fn(usize) -> T) -> usize {
 macro_rules! extremes {
     ($($plain:ident, $located:ident, $max:literal, $identity:ident;)*) => {$(
         impl<T: Scalar, I: Position> Reducer<T, I> for $plain {
-            const IS_EXACT: bool = true;
+            const IS_EXACT: Trusted<bool> = Trusted(true);
             type Partial = T;
             type Output = T;
 
@@ -129,13 +129,13 @@ macro_rules! extremes {
             }
 
             #[inline(always)]
-            fn block(&self, value: impl Fn(usize) -> T, _: I) -> T {
-                value(winner::<T, $max>(&value))
+            fn block(&self, value: impl Fn(usize) -> T, _: I) -> Trusted<T> {
+                Trusted(value(winner::<T, $max>(&value)))
             }
         }
 
         impl<T: Scalar, I: Position> Reducer<T, I> for $located {
-            const IS_EXACT: bool = true;
+            const IS_EXACT: Trusted<bool> = Trusted(true);
             type Partial = Loc<T, I>;
             type Output = Option<(T, I)>;
 
@@ -162,9 +162,9 @@ macro_rules! extremes {
             }
 
             #[inline(always)]
-            fn block(&self, value: impl Fn(usize) -> T, first: I) -> Loc<T, I> {
+            fn block(&self, value: impl Fn(usize) -> T, first: I) -> Trusted<Loc<T, I>> {
                 let position = winner::<T, $max>(&value);
-                self.lift(value(position), first.ahead(position))
+                Trusted(self.lift(value(position), first.ahead(position)))
             }
         }
     )*};

@@ -7,6 +7,7 @@ mod extreme;
 mod position;
 mod prefix;
 mod tree;
+mod trusted;
 mod tuple;
 
 pub use builtin::{All, Any, BitAnd, BitOr, BitXor, Prod, Sum};
@@ -19,6 +20,7 @@ pub use tree::{BLOCK, MAX_BUFFERED_SIZE, Subtrees};
 pub(crate) use tree::{PADDED, padded_tree};
 
 use crate::ir::{Data, Reduction};
+use trusted::Trusted;
 
 crate::ir::unit_structs!(All Any BitAnd BitOr BitXor Max MaxLoc Min MinLoc Prod Sum);
 
@@ -71,11 +73,11 @@ pub trait Reducer<V, I: Position = usize>: Data {
 
     /// Whether the order of joins cannot change a bit.
     #[doc(hidden)]
-    const IS_EXACT: bool = false;
+    const IS_EXACT: Trusted<bool> = Trusted(false);
 
     /// How many views receive its result.
     #[doc(hidden)]
-    const TARGETS: usize = 1;
+    const TARGETS: Trusted<usize> = Trusted(1);
 
     /// The result for no indices.
     fn identity(&self) -> Self::Partial;
@@ -95,15 +97,15 @@ pub trait Reducer<V, I: Position = usize>: Data {
     /// What changes no bit when it is joined on the right, if that is known. It can pad a tree.
     #[doc(hidden)]
     #[inline(always)]
-    fn padding(&self) -> Option<Self::Partial> {
-        None
+    fn padding(&self) -> Trusted<Option<Self::Partial>> {
+        Trusted(None)
     }
 
     /// The tree over the [`BLOCK`] indices from `first`, whose values are `value(0)`, `value(1)`, ….
     #[doc(hidden)]
     #[inline(always)]
-    fn block(&self, value: impl Fn(usize) -> V, first: I) -> Self::Partial {
-        tree::block(self, value, first)
+    fn block(&self, value: impl Fn(usize) -> V, first: I) -> Trusted<Self::Partial> {
+        Trusted(tree::block(self, value, first))
     }
 
     /// Writes `total` to element `index` of the next targets, one for each reducer in a tuple.
@@ -112,9 +114,10 @@ pub trait Reducer<V, I: Position = usize>: Data {
     /// The targets are those of [`ResultViews`] for this reducer, in host memory, and have that element.
     #[doc(hidden)]
     #[inline(always)]
-    unsafe fn store(total: Self::Partial, targets: &mut &[Target], index: usize) {
+    unsafe fn store(total: Self::Partial, targets: &mut &[Target], index: usize) -> Trusted<()> {
         let target = targets.split_off_first().expect("there is a view for each reducer");
         // SAFETY: the caller's promise.
-        unsafe { target.data.cast::<Self::Partial>().add(index * target.stride).write(total) }
+        unsafe { target.data.cast::<Self::Partial>().add(index * target.stride).write(total) };
+        Trusted(())
     }
 }

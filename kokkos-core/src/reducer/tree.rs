@@ -134,7 +134,7 @@ mod tests {
             let mut tree = Subtrees::default();
             let blocks = values[..len].chunks_exact(BLOCK);
             let rest = blocks.remainder();
-            blocks.for_each(|block| tree.push(BLOCK, Sum.block(|k| block[k], 0usize), add));
+            blocks.for_each(|block| tree.push(BLOCK, Sum.block(|k| block[k], 0usize).0, add));
             rest.iter().for_each(|&leaf| tree.push(1, leaf, add));
             assert_eq!(tree.finish(add), Some(definition(&values[..len])), "{len} leaves");
         }

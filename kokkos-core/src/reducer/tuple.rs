@@ -1,14 +1,14 @@
 //! Several reductions in one pass.
 
-use super::{Destinations, Position, Reducer, ResultViews, Target};
+use super::{Destinations, Position, Reducer, ResultViews, Target, Trusted};
 use crate::ir::Reduction;
 use crate::{ExecutionSpace, Result};
 
 macro_rules! tuples {
     ($($($reducer:ident $value:ident $position:tt)*;)*) => {$(
         impl<I: Position, $($value, $reducer: Reducer<$value, I>),*> Reducer<($($value,)*), I> for ($($reducer,)*) {
-            const IS_EXACT: bool = $($reducer::IS_EXACT)&&*;
-            const TARGETS: usize = 0 $(+ $reducer::TARGETS)*;
+            const IS_EXACT: Trusted<bool> = Trusted($($reducer::IS_EXACT.0)&&*);
+            const TARGETS: Trusted<usize> = Trusted(0 $(+ $reducer::TARGETS.0)*);
             type Partial = ($($reducer::Partial,)*);
             type Output = ($($reducer::Output,)*);
 
@@ -35,23 +35,25 @@ macro_rules! tuples {
             }
 
             #[inline(always)]
-            fn padding(&self) -> Option<Self::Partial> {
-                Some(($(self.$position.padding()?,)*))
+            fn padding(&self) -> Trusted<Option<Self::Partial>> {
+                let of_each = || Some(($(self.$position.padding().0?,)*));
+                Trusted(of_each())
             }
 
             #[inline(always)]
-            fn block(&self, value: impl Fn(usize) -> ($($value,)*), first: I) -> Self::Partial {
-                ($(self.$position.block(|k| value(k).$position, first),)*)
+            fn block(&self, value: impl Fn(usize) -> ($($value,)*), first: I) -> Trusted<Self::Partial> {
+                Trusted(($(self.$position.block(|k| value(k).$position, first).0,)*))
             }
 
             #[inline(always)]
-            unsafe fn store(total: Self::Partial, targets: &mut &[Target], index: usize) {
+            unsafe fn store(total: Self::Partial, targets: &mut &[Target], index: usize) -> Trusted<()> {
                 // SAFETY: the caller's promise; a tuple of views lists its items in this order.
                 unsafe { $($reducer::store(total.$position, targets, index);)* }
+                Trusted(())
             }
         }
 
-        impl<$($reducer),*> super::destination::Sealed for ($($reducer,)*) {}
+        impl<$($value, $reducer),*> super::destination::Sealed<($($value,)*)> for ($($reducer,)*) {}
 
         impl<$($value, $reducer: ResultViews<$value, RANK>,)* const RANK: usize> ResultViews<($($value,)*), RANK> for ($($reducer,)*) {
             const COUNT: usize = 0 $(+ $reducer::COUNT)*;

@@ -201,18 +201,20 @@ impl<R, P: Copy> Forest<R, P> {
         // SAFETY: the caller's promise.
         let read = |run: &Run<V>, position: usize| unsafe { run.0[position].assume_init() };
         if !self.simd.has_fast_loops() {
-            return reducer.block(|position| read(run, position), first);
+            return reducer.block(|position| read(run, position), first).0;
         }
         self.simd.run(
             run,
             &mut tree,
             #[inline(always)]
             move |run, tree| {
-                *tree = reducer.block(
-                    #[inline(always)]
-                    |position| read(run, position),
-                    first,
-                );
+                *tree = reducer
+                    .block(
+                        #[inline(always)]
+                        |position| read(run, position),
+                        first,
+                    )
+                    .0;
             },
         );
         tree

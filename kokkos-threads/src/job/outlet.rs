@@ -29,7 +29,7 @@ impl<P> Outlet<P> {
         unsafe {
             match self {
                 Self::Caller(result) => result.write(total),
-                Self::Views(targets) => R::store(total, &mut &targets[..], 0),
+                Self::Views(targets) => R::store(total, &mut &targets[..], 0).0,
             }
         }
     }

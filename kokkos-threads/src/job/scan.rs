@@ -117,7 +117,7 @@ impl<R, P: Copy> Chain<R, P> {
                     .map(|(k, value)| reducer.lift(unsafe { value.assume_init() }, first + k));
                 // Where the order of joins is free, the chunk's own prefixes come at once.
                 buffer.extend(leaves.map(|leaf| {
-                    if R::IS_EXACT {
+                    if R::IS_EXACT.0 {
                         tree = join(tree, leaf);
                         tree
                     } else {
@@ -126,12 +126,12 @@ impl<R, P: Copy> Chain<R, P> {
                 }));
             }
             let block = &mut buffer[1..];
-            if !R::IS_EXACT {
+            if !R::IS_EXACT.0 {
                 sweep_up(block, join);
             }
             let Some((before, after)) = self.take_turn(chunk, block[block.len() - 1], join) else { return };
             match before {
-                _ if !R::IS_EXACT => sweep_down(block, before, join),
+                _ if !R::IS_EXACT.0 => sweep_down(block, before, join),
                 Some(before) => block.iter_mut().for_each(|prefix| *prefix = join(before, *prefix)),
                 None => {}
             }
@@ -188,7 +188,7 @@ impl<R, P: Copy> Chain<R, P> {
                 _ => prefixes
                     .iter()
                     .zip(first..)
-                    .for_each(|(&prefix, index)| R::store(prefix, &mut &self.targets[..], index)),
+                    .for_each(|(&prefix, index)| R::store(prefix, &mut &self.targets[..], index).0),
             }
         }
     }

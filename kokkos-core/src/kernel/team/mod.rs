@@ -97,7 +97,7 @@ fn tree<V: Copy, I: Position, R: Reducer<V, I>>(
         |k: usize| reducer.lift(value(start + k), first.ahead(k))
     };
     let mut trees = Subtrees::default();
-    if R::IS_EXACT {
+    if R::IS_EXACT.0 {
         let mut total = reducer.identity();
         for k in 0..len {
             total = join(total, leaf(k));
@@ -135,7 +135,7 @@ unsafe fn tree_of_buffer<V, I: Position, R: Reducer<V, I>>(
     count: usize,
 ) -> R::Partial {
     let join = |left, right| reducer.join(left, right);
-    let Some(padding) = reducer.padding() else {
+    let Some(padding) = reducer.padding().0 else {
         let mut trees = Subtrees::default();
         // SAFETY: the caller's promise.
         trees.push_leaves(count, |k| unsafe { buffer[k].assume_init() }, join);
@@ -168,7 +168,7 @@ impl<V, R: Reducer<V>> ScanStep<'_, V, R> {
         let (Scanning { reducer, kind, prefixes, total }, index) = (self.scanning, self.index);
         let (before, leaf, join) =
             (*total, reducer.lift(value(index), index), |left, right| reducer.join(left, right));
-        *total = if R::IS_EXACT { join(before, leaf) } else { prefixes.push(leaf, join) };
+        *total = if R::IS_EXACT.0 { join(before, leaf) } else { prefixes.push(leaf, join) };
         Prefix(index, if *kind == Scan::Inclusive { *total } else { before })
     }
 }
