@@ -107,7 +107,8 @@ macro_rules! on_backend {
 impl ExecutionSpace for Space {}
 
 #[doc(hidden)]
-impl Backend for Space {
+// SAFETY: each call goes to one of the back ends.
+unsafe impl Backend for Space {
     fn queue(&self) -> &dyn Queue {
         on_backend!(self, inner => inner.queue())
     }

@@ -23,7 +23,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 /// The generic half of an execution space.
-pub trait Backend: Sized {
+///
+/// # Safety
+/// Views and ordering take the back end at its word. Its memory is as large as was asked, a ticket finishes only
+/// when its work has, and that work follows the tickets that it was given.
+pub unsafe trait Backend: Sized {
     /// The instance's queue.
     fn queue(&self) -> &dyn Queue;
 

@@ -82,7 +82,8 @@ impl fmt::Debug for Cuda {
 impl ExecutionSpace for Cuda {}
 
 #[doc(hidden)]
-impl Backend for Cuda {
+// SAFETY: a stream runs its work in order, behind the events of its tickets, and a ticket finishes with its event.
+unsafe impl Backend for Cuda {
     fn queue(&self) -> &dyn Queue {
         &*self.0
     }

@@ -82,7 +82,8 @@ impl fmt::Debug for Threads {
 impl ExecutionSpace for Threads {}
 
 #[doc(hidden)]
-impl Backend for Threads {
+// SAFETY: an instance runs its work in order, behind its tickets, and finishes a ticket when every block has run.
+unsafe impl Backend for Threads {
     fn queue(&self) -> &dyn Queue {
         &*self.0
     }

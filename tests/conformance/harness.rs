@@ -77,7 +77,8 @@ fn compiler() -> &'static kokkos::__private::OfflineCompiler {
 
 impl ExecutionSpace for Subject {}
 
-impl Backend for Subject {
+// SAFETY: each call goes to a real back end. `launch_for` explains the one exception.
+unsafe impl Backend for Subject {
     fn queue(&self) -> &dyn Queue {
         self.space.queue()
     }

@@ -4,12 +4,15 @@ use super::{Decoder, Encoder, Layout, Type};
 use crate::kernel::ViewInfo;
 
 /// A type that a kernel can hold.
+///
+/// # Safety
+/// Device code reads and writes values of the type as its description says, so that description is true.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot hold a `{Self}`",
     note = "kernels work with integers up to 64 bits, floats, `bool`, `Complex`, tuples, arrays, `Option`, \
             and your own types with `#[derive(Element)]` or `#[derive(Capture)]`"
 )]
-pub trait DeviceType {
+pub unsafe trait DeviceType {
     /// `Self` without its outer references.
     type Owned: ?Sized;
 

@@ -3,7 +3,8 @@
 use super::{Capture, Data, Decoder, DeviceType, Encoder, Layout, Number, Type};
 use crate::kernel::ViewInfo;
 
-impl<T: DeviceType + ?Sized> DeviceType for &T {
+// SAFETY: it is described as a reference to its target.
+unsafe impl<T: DeviceType + ?Sized> DeviceType for &T {
     type Owned = T::Owned;
 
     fn describe() -> Type {
@@ -11,7 +12,8 @@ impl<T: DeviceType + ?Sized> DeviceType for &T {
     }
 }
 
-impl<T: DeviceType + ?Sized> DeviceType for &mut T {
+// SAFETY: as above.
+unsafe impl<T: DeviceType + ?Sized> DeviceType for &mut T {
     type Owned = T::Owned;
 
     fn describe() -> Type {
@@ -22,7 +24,8 @@ impl<T: DeviceType + ?Sized> DeviceType for &mut T {
 /// Implements the traits for a type that holds no views.
 macro_rules! plain {
     ([$($generics:tt)*] $plain:ty, $description:expr, $layout:expr, |$this:ident, $out:ident| $encode:expr, |$input:ident| $decode:expr) => {
-        impl<$($generics)*> $crate::ir::DeviceType for $plain {
+        // SAFETY: each use of this macro gives the description of its own type.
+        unsafe impl<$($generics)*> $crate::ir::DeviceType for $plain {
             type Owned = Self;
 
             fn describe() -> $crate::ir::Type {
@@ -91,7 +94,8 @@ plain!(
     |this, out| [this.re, this.im].encode(out), |input| Self::new(T::decode(input), T::decode(input))
 );
 
-impl<T: DeviceType, const N: usize> DeviceType for [T; N] {
+// SAFETY: it is described as its elements.
+unsafe impl<T: DeviceType, const N: usize> DeviceType for [T; N] {
     type Owned = Self;
 
     fn describe() -> Type {
@@ -124,7 +128,8 @@ impl<T: Data, const N: usize> Data for [T; N] {
     }
 }
 
-impl<T: DeviceType> DeviceType for Option<T> {
+// SAFETY: it is described as an enum with its two variants.
+unsafe impl<T: DeviceType> DeviceType for Option<T> {
     type Owned = Self;
 
     fn describe() -> Type {
@@ -161,7 +166,8 @@ impl<T: Data> Data for Option<T> {
 
 macro_rules! tuples {
     ($($($item:ident $position:tt)*;)*) => {$(
-        impl<$($item: DeviceType),*> DeviceType for ($($item,)*) {
+        // SAFETY: it is described as its items, in order.
+        unsafe impl<$($item: DeviceType),*> DeviceType for ($($item,)*) {
             type Owned = Self;
 
             fn describe() -> Type {

@@ -5,7 +5,13 @@ use super::probe::{Call, Slot, Target};
 use super::{Captured, Captures, Proof, ViewInfo};
 use crate::ir::{Capture, CaptureInfo, DeviceType, Encoder, Function, Layout, Type};
 use crate::order::await_for_marked_code;
+use sealed::Sealed;
 use std::marker::PhantomData;
+
+mod sealed {
+    /// A device runs what `call_in_kernel` describes in place of `call`, and only the macro makes the two agree.
+    pub trait Sealed<Arguments> {}
+}
 
 /// What `device_fn!` makes: a closure that kernels can capture and call, with a tuple of arguments.
 ///
@@ -25,7 +31,7 @@ use std::marker::PhantomData;
     message = "`{Self}` is not a function of `{Arguments}` that kernels can call",
     note = "make one with `device_fn!(|x: f64| …)`"
 )]
-pub trait DeviceFn<Arguments>: Capture {
+pub trait DeviceFn<Arguments>: Capture + Sealed<Arguments> {
     /// Its result.
     type Output: DeviceType;
 
@@ -101,7 +107,8 @@ impl<C: Clone, F: Clone, G, A, T> Clone for DeviceClosure<'_, C, F, G, A, T> {
 
 impl<C: Copy, F: Copy, G, A, T> Copy for DeviceClosure<'_, C, F, G, A, T> {}
 
-impl<C: Captured, F, G, A, T> DeviceType for DeviceClosure<'_, C, F, G, A, T> {
+// SAFETY: it is its captures, laid out as a tuple.
+unsafe impl<C: Captured, F, G, A, T> DeviceType for DeviceClosure<'_, C, F, G, A, T> {
     type Owned = Self;
 
     fn describe() -> Type {
@@ -127,6 +134,8 @@ unsafe impl<C: Captured, F: Copy + Send + Sync, G, A, T> Capture for DeviceClosu
         Self { captures: self.captures.clone(), run: self.run, is_lent: true, types: PhantomData }
     }
 }
+
+impl<C, F, G, A, T> Sealed<A> for DeviceClosure<'_, C, F, G, A, T> {}
 
 impl<C: Captured, F, G, A, T: DeviceType> DeviceFn<A> for DeviceClosure<'_, C, F, G, A, T>
 where

@@ -24,7 +24,8 @@ impl<T: Element, I: ViewIndex<N>, const N: usize> Index<Hoisted<I>> for ViewRef<
 
 macro_rules! handles {
     ($($handle:ty),*) => {$(
-        impl<T: DeviceType, const N: usize> DeviceType for $handle {
+        // SAFETY: on a device, every handle of a view is a span.
+        unsafe impl<T: DeviceType, const N: usize> DeviceType for $handle {
             type Owned = Self;
 
             fn describe() -> Type {

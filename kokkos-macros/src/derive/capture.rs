@@ -114,7 +114,8 @@ fn description(
         quote!(#ir::Type::structure(#name, #fields))
     };
     let header = impl_header(input, &quote!(#ir::DeviceType), &quote!(#ir::Capture), &[]);
-    quote!(#header {
+    // SAFETY: it lists the same fields as the `Capture` below.
+    quote!(unsafe #header {
         type Owned = Self;
 
         fn describe() -> #ir::Type { #ty }

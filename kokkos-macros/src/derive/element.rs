@@ -43,7 +43,8 @@ pub(crate) fn element(input: &DeriveInput) -> Result<TokenStream> {
         [quote!(#ir::DeviceType), quote!(#ir::Capture), quote!(#ir::Data), element.clone()]
             .map(|path| impl_header(input, &path, &element, &[]));
     Ok(quote!(#quiet const _: () = {
-        #describes {
+        // SAFETY: it lists every field, at rustc's offset.
+        unsafe #describes {
             type Owned = Self;
 
             fn describe() -> #ir::Type {
