@@ -9,10 +9,12 @@
 #include <string>
 #include <vector>
 
+#include "timing.hpp"
+
 using Kokkos::DefaultExecutionSpace, Kokkos::HostSpace, Kokkos::LayoutLeft, Kokkos::LayoutRight,
     Kokkos::MDRangePolicy, Kokkos::MinLoc, Kokkos::RangePolicy, Kokkos::Rank, Kokkos::ScopeGuard,
-    Kokkos::SpaceAccessibility, Kokkos::Timer, Kokkos::View, Kokkos::atomic_add, Kokkos::deep_copy,
-    Kokkos::fence, Kokkos::parallel_for, Kokkos::parallel_reduce, Kokkos::parallel_scan, Kokkos::subview,
+    Kokkos::SpaceAccessibility, Kokkos::View, Kokkos::atomic_add, Kokkos::deep_copy,
+    Kokkos::parallel_for, Kokkos::parallel_reduce, Kokkos::parallel_scan, Kokkos::subview,
     Kokkos::view_alloc;
 using Space = DefaultExecutionSpace;
 using Range = RangePolicy<Space>;
@@ -21,19 +23,6 @@ constexpr bool on_host = SpaceAccessibility<Space, HostSpace>::accessible;
 
 // 1 with --odd: the k-th vector of a workload then starts k elements into its allocation.
 int skew = 0;
-
-// Median over `samples` of the mean of `batch` calls followed by one fence.
-template <class F> void report(const char* name, int samples, int batch, F work) {
-  std::vector<double> times;
-  for (int s = -2; s < samples; ++s) {
-    Timer timer;
-    for (int b = 0; b < batch; ++b) work();
-    fence();
-    if (s >= 0) times.push_back(timer.seconds() * 1e6 / batch);
-  }
-  std::sort(times.begin(), times.end());
-  std::printf("%-18s %12.2f\n", name, times[times.size() / 2]);
-}
 
 KOKKOS_INLINE_FUNCTION uint32_t mix(uint32_t x) {
   x = (x ^ (x >> 16)) * 0x7feb352du;

@@ -1,6 +1,7 @@
 //! The main kernels of three kinds of application.
 
-use crate::harness::{median, mix, noise};
+use crate::harness::{mix, noise};
+use crate::timing::median;
 use kokkos::Result;
 use kokkos::prelude::*;
 use std::array::from_fn;

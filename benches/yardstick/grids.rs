@@ -1,6 +1,7 @@
 //! Workloads on boxes.
 
-use crate::harness::{median, mix};
+use crate::harness::mix;
+use crate::timing::median;
 use kokkos::Result;
 use kokkos::prelude::*;
 

@@ -1,11 +1,9 @@
-//! Timing, and the data that the workloads share.
+//! The choice of workloads to run, and the data that they share.
 
+use crate::timing::print_time;
 use kokkos::Result;
 use kokkos::prelude::*;
 use std::cell::RefCell;
-use std::time::Instant;
-
-const WARM_UP_SAMPLES: usize = 2;
 
 pub(crate) struct Bench {
     pub(crate) space: Space,
@@ -23,7 +21,7 @@ impl Bench {
     pub(crate) fn run(&self, name: &'static str, workload: impl FnOnce(&Space) -> Result<f64>) -> Result<()> {
         self.known.borrow_mut().push(name);
         if self.wanted.is_empty() || self.wanted.iter().any(|prefix| name.starts_with(prefix)) {
-            println!("{name:<18} {:>12.2}", workload(&self.space)?);
+            print_time(name, workload(&self.space)?);
         }
         Ok(())
     }
@@ -33,25 +31,6 @@ impl Bench {
         let unknown = self.wanted.iter().find(|prefix| !known.iter().any(|name| name.starts_with(*prefix)));
         unknown.map_or(Ok(()), |name| Err(format!("there is no workload `{name}`; choose from {known:?}")))
     }
-}
-
-/// The median, over `samples`, of the mean microseconds of `batch` calls followed by one fence.
-pub(crate) fn median(
-    space: &Space,
-    samples: usize,
-    batch: usize,
-    mut work: impl FnMut() -> Result<()>,
-) -> Result<f64> {
-    let mut times = Vec::new();
-    for _ in 0..WARM_UP_SAMPLES + samples {
-        let start = Instant::now();
-        (0..batch).try_for_each(|_| work())?;
-        space.fence()?;
-        times.push(start.elapsed().as_secs_f64() * 1e6 / batch as f64);
-    }
-    let times = &mut times[WARM_UP_SAMPLES..];
-    times.sort_by(f64::total_cmp);
-    Ok(times[samples / 2])
 }
 
 #[kokkos::function]

@@ -1,6 +1,7 @@
 //! Scanning, counting and sorting.
 
-use crate::harness::{for_each_chunk, median, mix};
+use crate::harness::{for_each_chunk, mix};
+use crate::timing::median;
 use kokkos::Result;
 use kokkos::prelude::*;
 

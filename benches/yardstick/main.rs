@@ -1,4 +1,4 @@
-//! The workloads by which this library is compared with C++ Kokkos, as ordinary user code.
+//! The workloads that this library was tuned on, as ordinary user code. `../peers/kokkos.cpp` is the peer.
 //!
 //! `cargo bench --bench yardstick -- [shift] [--odd] [name…]` checks each result, then prints
 //! `name median_microseconds`. Every large size is divided by 2^shift: use 0 on a GPU and 3 on a CPU,
@@ -13,6 +13,8 @@ mod nbody;
 mod overlap;
 mod sparse;
 mod streams;
+#[path = "../common/timing.rs"]
+mod timing;
 
 use harness::Bench;
 use kokkos::prelude::*;

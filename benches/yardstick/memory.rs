@@ -1,6 +1,7 @@
 //! Allocation, and copies from and to ordinary host memory.
 
-use crate::harness::{median, noise};
+use crate::harness::noise;
+use crate::timing::median;
 use kokkos::Result;
 use kokkos::prelude::*;
 

@@ -1,6 +1,7 @@
 //! All pairs of bodies, in single precision.
 
-use crate::harness::{median, noise};
+use crate::harness::noise;
+use crate::timing::median;
 use kokkos::Result;
 use kokkos::prelude::*;
 

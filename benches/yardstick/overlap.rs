@@ -1,6 +1,7 @@
 //! Four independent kernels of one index each.
 
-use crate::harness::{median, noise};
+use crate::harness::noise;
+use crate::timing::median;
 use kokkos::Result;
 use kokkos::prelude::*;
 

@@ -1,6 +1,7 @@
 //! Twenty iterations of conjugate gradients on the 7-point Laplacian in CSR form, one row per index.
 
-use crate::harness::{median, noise};
+use crate::harness::noise;
+use crate::timing::median;
 use kokkos::Result;
 use kokkos::prelude::*;
 

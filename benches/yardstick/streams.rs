@@ -1,6 +1,7 @@
 //! Workloads that stream through vectors. The k-th vector starts `k * skew` elements into its allocation.
 
-use crate::harness::{for_each_chunk, median, noise};
+use crate::harness::{for_each_chunk, noise};
+use crate::timing::median;
 use kokkos::Result;
 use kokkos::prelude::*;
 

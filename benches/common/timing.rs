@@ -1,0 +1,32 @@
+//! How the yardstick, the everyday kernels and the applications are timed. It matches `peers/timing.hpp`.
+
+use kokkos::Result;
+use kokkos::prelude::*;
+use std::time::Instant;
+
+/// These samples are thrown away, since the first launch of a kernel on a GPU compiles it.
+const WARM_UP_SAMPLES: usize = 2;
+
+/// The median, over `samples`, of the mean microseconds of `batch` calls followed by one fence.
+pub(crate) fn median(
+    space: &Space,
+    samples: usize,
+    batch: usize,
+    mut work: impl FnMut() -> Result<()>,
+) -> Result<f64> {
+    let mut times = Vec::new();
+    for _ in 0..WARM_UP_SAMPLES + samples {
+        let start = Instant::now();
+        (0..batch).try_for_each(|_| work())?;
+        space.fence()?;
+        times.push(start.elapsed().as_secs_f64() * 1e6 / batch as f64);
+    }
+    let times = &mut times[WARM_UP_SAMPLES..];
+    times.sort_by(f64::total_cmp);
+    Ok(times[samples / 2])
+}
+
+/// Prints a row's time in the form that `compare.py` reads.
+pub(crate) fn print_time(name: &str, microseconds: f64) {
+    println!("{name:<18} {microseconds:>12.2}");
+}
