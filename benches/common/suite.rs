@@ -1,0 +1,33 @@
+//! What the everyday kernels and the applications share: their one option, and their checksums.
+
+use kokkos::prelude::*;
+
+/// Which set of problem sizes to run.
+#[derive(Clone, Copy)]
+pub(crate) enum Scale {
+    Gpu,
+    Cpu,
+    /// Large enough to run every kernel, and too small for the times to mean anything.
+    Tiny,
+}
+
+impl Scale {
+    /// The scale that suits `space`, unless the command line has `--tiny`.
+    pub(crate) fn from_arguments(space: &Space) -> Result<Self, String> {
+        let mut scale = if space.name() == "Threads" { Self::Cpu } else { Self::Gpu };
+        for argument in std::env::args().skip(1) {
+            match argument.as_str() {
+                "--tiny" => scale = Self::Tiny,
+                // Cargo passes this to every benchmark.
+                "--bench" => {}
+                _ => return Err(format!("unknown argument `{argument}`; the only option is `--tiny`")),
+            }
+        }
+        Ok(scale)
+    }
+}
+
+/// Prints a number that sums up a row's result, which `compare.py` compares with the peer's.
+pub(crate) fn print_checksum(name: &str, checksum: f64) {
+    println!("# {name} {checksum:.5e}");
+}
