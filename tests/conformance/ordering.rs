@@ -59,11 +59,10 @@ fn the_boundary_runs_while_the_interior_is_held(space: &Subject) -> Outcome {
         affine(&free, &mut x, 0..10, 0)?;
         difference(&x, 0..9)?;
         free.fence()?;
-        assert_eq!(x.get(9)?, 3);
         difference(&x, 9..10)?;
         holder.assert_stalled(&free);
         drop(hold);
-        assert_eq!(slope.slice(8..11)?.to_vec()?, [0, 5, 9]);
+        assert_eq!((x.get(9)?, slope.slice(8..11)?.to_vec()?), (3, vec![0, 5, 9]));
         Ok(())
     })
 }

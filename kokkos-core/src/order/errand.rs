@@ -98,7 +98,7 @@ impl Transfer {
     }
 
     fn fault(&self) -> Option<Fault> {
-        self.0.page.fault_among(self.0.bit())
+        self.0.page.first_failure(self.0.bit()).map(|failure| failure.fault)
     }
 
     fn has_news(&self) -> bool {
@@ -250,7 +250,11 @@ impl Errand {
         while self.after.last().is_some_and(|ticket| ticket.poll().unwrap_or(false)) {
             self.after.pop();
         }
-        self.after.last().is_none_or(|ticket| ticket.poll().is_err())
+        match self.after.last() {
+            Some(ticket) => ticket.poll().is_err(),
+            // Work that it need not follow may still poison what it reads.
+            None => self.inputs.can_settle_now(),
+        }
     }
 
     /// Waits for the work that it follows. A fault upstream of what it reads is the error.

@@ -47,14 +47,29 @@ impl Region {
         self.bounds().any(|(start, end)| start >= end)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
         self.bounds().zip(other.bounds()).all(|(a, b)| a.0.max(b.0) < a.1.min(b.1))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn contains(&self, other: &Self) -> bool {
         self.bounds().zip(other.bounds()).all(|(a, b)| a.0 <= b.0 && b.1 <= a.1)
+    }
+
+    pub(super) fn rank(&self) -> usize {
+        self.rank
+    }
+
+    pub(super) fn middle(&self, axis: usize) -> usize {
+        let (start, end) = self.bounds[axis];
+        start.midpoint(end)
+    }
+
+    /// By how much its sides would grow, in all, if it were to [`include`](Self::include) `other`.
+    pub(super) fn growth_to_include(&self, other: &Self) -> usize {
+        let pairs = self.bounds().zip(other.bounds());
+        pairs.map(|(a, b)| a.0.saturating_sub(b.0) + b.1.saturating_sub(a.1)).sum()
     }
 
     /// Grows to the smallest box that also holds `other`.

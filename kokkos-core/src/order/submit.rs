@@ -8,6 +8,11 @@ use crate::fault::refuse_inside_kernel;
 use crate::observe::{self, Work};
 use crate::view::{Fit, Placement};
 
+/// A GPU's queue notices that its work has finished only when it is asked. So this often a launch asks the
+/// other queues in its lineage, or it would carry the last work of every idle one along for ever. The
+/// period is prime, so that each launch of a loop gets its turn.
+const POLL_PERIOD: u64 = 61;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {
     Read,
@@ -65,6 +70,18 @@ pub(crate) fn await_host_access(access: &Access<'_>) -> Result<()> {
     lineage.settle()?.map_or(Ok(()), |fault| Err(fault.collect()))
 }
 
+/// Blocks until it is known whether the views that `accesses` read are poisoned.
+///
+/// A `host_kernel!` asks that when it indexes the views of a struct, and by then it may not wait.
+pub(crate) fn await_poison(accesses: &[Access<'_>]) -> Result<()> {
+    refuse_inside_kernel()?;
+    for access in accesses.iter().filter(|access| access.mode == Mode::Read) {
+        let (_, mut lineage) = consult(std::slice::from_ref(access));
+        lineage.settle()?;
+    }
+    Ok(())
+}
+
 /// As [`await_host_access`], for a read by marked code that no launch has lent the view to. That is
 /// indexing, so it panics. A `host_kernel!` may do it, if there is nothing to wait for.
 #[cold]
@@ -73,8 +90,14 @@ pub(crate) fn await_for_marked_code(view: &Placement) {
     let (label, location) = (view.label(), view.location());
     assert!(location.is_on_host(), "the host cannot index view `{label}`, which is in {location}");
     let (after, mut lineage) = consult(&[Access::whole(view, Mode::Read)]);
-    let wait = |ticket: &Ticket| refuse_inside_kernel().and_then(|()| ticket.wait());
-    match after.iter().try_for_each(wait).and_then(|()| lineage.settle()) {
+    let mut wait = || {
+        if !after.is_empty() || !lineage.can_settle_now() {
+            refuse_inside_kernel()?;
+        }
+        after.iter().try_for_each(Ticket::wait)?;
+        lineage.settle()
+    };
+    match wait() {
         Ok(None) => {}
         Ok(Some(fault)) => panic!("{}", fault.collect()),
         Err(error) => panic!("cannot index view `{label}`: {error}"),
@@ -119,13 +142,13 @@ pub(super) fn run(
     let ticket = enqueue(&after)?;
     if let Some(ticket) = &ticket {
         lineage.add(ticket);
+        if ticket.number().is_multiple_of(POLL_PERIOD) {
+            lineage.poll_other_queues(ticket);
+        }
     }
     let unfinished = ticket.filter(|ticket| !ticket.is_finished());
-    if unfinished.is_some() {
-        lineage.prune();
-    } else {
-        lineage.settle()?;
-    }
+    // Even if this work has finished, work in its lineage that it did not have to follow may not have.
+    lineage.prune();
     // Writes go first: they drop the records that they cover, which must not be this work's reads.
     for access in accesses.iter().filter(|access| access.mode != Mode::Read) {
         let leaves_no_trace = unfinished.is_none() && lineage.is_clean() && access.mode == Mode::Update;

@@ -19,6 +19,10 @@ pub const QUEUE_DEPTH: u64 = 512;
 /// Faults that an instance keeps for `fence`. Later ones still poison their views.
 const KEPT_FAULTS: usize = 256;
 
+/// How many tickets all queues together have issued. Relaxed updates are enough: they all fall into one
+/// order, and that agrees with any order which the program's own synchronisation gives to its calls.
+static CALLS: AtomicU64 = AtomicU64::new(0);
+
 /// The tickets that one piece of work must follow.
 pub type Tickets = SmallVec<[Ticket; 4]>;
 
@@ -68,13 +72,21 @@ impl Timeline {
     }
 }
 
+/// A fault, and the place in program order of the work that had it.
+#[derive(Clone)]
+pub(super) struct Failure {
+    pub(super) call: u64,
+    pub(super) fault: Fault,
+}
+
 /// Sixty-four consecutive tickets of one queue, so that a set of them is a bit mask, and their faults
 /// are freed with the last view that could ask for them.
 pub(super) struct Page {
     pub(super) queue: Arc<dyn Progress>,
     pub(super) first: u64,
     faulted: AtomicU64,
-    faults: Mutex<Vec<(u64, Fault)>>,
+    /// Each with its ticket's bit, in the order of the tickets.
+    failures: Mutex<Vec<(u64, Failure)>>,
 }
 
 impl Page {
@@ -86,12 +98,16 @@ impl Page {
         }
     }
 
-    /// The earliest fault among the finished tickets in `mask`.
-    pub(super) fn fault_among(&self, mask: u64) -> Option<Fault> {
+    /// The earliest failure among the finished tickets in `mask`.
+    pub(super) fn first_failure(&self, mask: u64) -> Option<Failure> {
         if self.faulted.load(Ordering::Relaxed) & mask == 0 {
             return None;
         }
-        self.faults.lock().iter().find(|(bit, _)| bit & mask != 0).map(|(_, fault)| fault.clone())
+        self.failures.lock().iter().find(|(bit, _)| bit & mask != 0).map(|(_, failure)| failure.clone())
+    }
+
+    pub(super) fn shares_queue(&self, other: &Self) -> bool {
+        std::ptr::addr_eq(Arc::as_ptr(&self.queue), Arc::as_ptr(&other.queue))
     }
 }
 
@@ -100,6 +116,7 @@ impl Page {
 pub struct Ticket {
     pub(super) page: Arc<Page>,
     number: u64,
+    call: u64,
 }
 
 impl Ticket {
@@ -107,6 +124,11 @@ impl Ticket {
     #[inline]
     pub fn number(&self) -> u64 {
         self.number
+    }
+
+    /// Its place in program order, among the work of all queues.
+    pub(super) fn call(&self) -> u64 {
+        self.call
     }
 
     /// Its queue, if that is of the back end's type `Q`.
@@ -122,6 +144,7 @@ impl Ticket {
             self.page = other.page.clone();
         }
         self.number = other.number;
+        self.call = other.call;
     }
 
     pub(super) fn bit(&self) -> u64 {
@@ -129,7 +152,7 @@ impl Ticket {
     }
 
     pub(crate) fn shares_queue(&self, other: &Self) -> bool {
-        std::ptr::addr_eq(Arc::as_ptr(&self.page.queue), Arc::as_ptr(&other.page.queue))
+        self.page.shares_queue(&other.page)
     }
 
     /// Whether it is known to have finished. This never asks the hardware.
@@ -154,7 +177,7 @@ impl Ticket {
 
     /// Records that it failed. Call this at most once, before the timeline passes it.
     pub fn fail(&self, fault: Fault) {
-        self.page.faults.lock().push((self.bit(), fault.clone()));
+        self.page.failures.lock().push((self.bit(), Failure { call: self.call, fault: fault.clone() }));
         self.page.faulted.fetch_or(self.bit(), Ordering::Relaxed);
         let mut unreported = self.page.queue.timeline().unreported.lock();
         if unreported.len() < KEPT_FAULTS {
@@ -180,11 +203,11 @@ pub struct Issuer {
 impl Issuer {
     /// An issuer for a queue that has had no work.
     pub fn new(queue: Arc<dyn Progress>) -> Self {
-        Self { last: Ticket { page: Self::page(queue, 0), number: 0 } }
+        Self { last: Ticket { page: Self::page(queue, 0), number: 0, call: 0 } }
     }
 
     fn page(queue: Arc<dyn Progress>, first: u64) -> Arc<Page> {
-        Arc::new(Page { queue, first, faulted: AtomicU64::new(0), faults: Mutex::default() })
+        Arc::new(Page { queue, first, faulted: AtomicU64::new(0), failures: Mutex::default() })
     }
 
     /// The number of the last ticket.
@@ -208,6 +231,7 @@ impl Issuer {
     /// The next ticket.
     pub fn issue(&mut self) -> Ticket {
         self.last.number += 1;
+        self.last.call = CALLS.fetch_add(1, Ordering::Relaxed);
         if self.last.number.is_multiple_of(64) {
             self.last.page = Self::page(self.last.page.queue.clone(), self.last.number);
         }

@@ -1,8 +1,11 @@
 //! The unfinished work on one allocation, and its poisoned parts.
+//!
+//! The two are kept apart. The records decide only when work may run, so they can be rough: two that merge
+//! make later work wait for more than it must, and change no outcome. [`Poison`] is exact.
 
 use super::lineage::Lineage;
+use super::poison::Poison;
 use super::{Access, Mode, Region, Ticket, Tickets};
-use crate::fault::Fault;
 use crate::view::Fit;
 
 /// Beyond this many records, neighbours on one queue merge. That can only add dependencies.
@@ -11,149 +14,113 @@ const MAX_RECORDS: usize = 48;
 struct Record {
     region: Region,
     ticket: Ticket,
-    written: Option<Written>,
-}
-
-impl Record {
-    fn renew(&mut self, region: &Region, ticket: &Ticket) {
-        self.region.copy_from(region);
-        self.ticket.copy_from(ticket);
-    }
-}
-
-struct Written {
-    /// The view that a fault poisons, of which the work may touch only a part.
-    view: Region,
-    lineage: Lineage,
+    is_write: bool,
 }
 
 #[derive(Default)]
 pub(crate) struct Tracker {
     records: Vec<Record>,
-    poisoned: Vec<(Region, Fault)>,
+    poison: Poison,
 }
 
 impl Tracker {
     /// Collects what `access` must follow, and what its result derives from.
     pub(super) fn consult(&mut self, access: &Access<'_>, after: &mut Tickets, lineage: &mut Lineage) {
         if self.records.iter().any(|record| record.ticket.is_finished()) {
-            self.retire();
-        }
-        let inherits = access.mode != Mode::Replace;
-        if inherits && let Some((_, fault)) = self.poisoned.iter().find(|(at, _)| at.overlaps(&access.region))
-        {
-            lineage.blame(fault);
+            self.drop_finished();
         }
         for record in &self.records {
-            let conflicts = record.written.is_some() || access.mode != Mode::Read;
+            let conflicts = record.is_write || access.mode != Mode::Read;
             if conflicts && record.region.overlaps(&access.region) {
                 record.ticket.add_to(after);
-                if inherits && let Some(written) = &record.written {
-                    lineage.absorb(&written.lineage);
-                }
             }
+        }
+        if access.mode != Mode::Replace {
+            self.poison.inherit(&access.region, lineage);
         }
     }
 
     /// Notes a read by unfinished work.
     pub(super) fn note_read(&mut self, region: &Region, ticket: &Ticket) {
         let superseded = |old: &Record| {
-            old.written.is_none()
+            !old.is_write
                 && old.ticket.shares_queue(ticket)
                 && old.ticket.number() <= ticket.number()
                 && region.contains(&old.region)
         };
-        match self.keep_one(superseded) {
-            Some(record) => record.renew(region, ticket),
-            None => self.push(Record { region: *region, ticket: ticket.clone(), written: None }),
-        }
+        self.replace(superseded, region, ticket, false);
     }
 
-    /// Drops the `superseded` records but one, which is cheaper to renew than to drop and make again.
-    fn keep_one(&mut self, superseded: impl Fn(&Record) -> bool) -> Option<&mut Record> {
-        let kept = self.records.iter().position(&superseded)?;
-        if kept + 1 < self.records.len() {
-            self.records.extract_if(kept + 1.., |old| superseded(old)).for_each(drop);
-        }
-        Some(&mut self.records[kept])
-    }
-
-    /// Notes a write. Without a ticket it has finished, and its lineage is settled.
+    /// Notes a write. Without a ticket it has finished, though its lineage may not have.
     pub(super) fn note_write(&mut self, access: &Access<'_>, ticket: Option<&Ticket>, lineage: &Lineage) {
-        let view = &access.view.region;
-        if access.mode == Mode::Replace {
-            self.cure(view);
-        }
-        // The new write follows all of these, and has either inherited their poison or cured it. But if it
-        // shares its region, another host thread may have added one since it looked.
+        self.poison.note_write(access, lineage);
+        // The new write follows all of these, so later work need follow only it. But if it shares its
+        // region, another host thread may have added a record since it looked.
         let superseded = |old: &Record| {
-            let within_view = old.written.as_ref().is_none_or(|written| view.contains(&written.view));
-            let is_followed = access.region.overlaps(&old.region);
-            access.view.fit != Fit::Part && within_view && is_followed && access.region.contains(&old.region)
+            let is_followed = access.view.fit != Fit::Part && access.region.overlaps(&old.region);
+            is_followed && access.region.contains(&old.region)
         };
-        let Some(ticket) = ticket else {
-            self.records.retain(|old| !superseded(old));
-            if let Some(fault) = &lineage.fault {
-                poison(&mut self.poisoned, *view, fault.clone());
-            }
-            return;
-        };
-        let written = || Some(Written { view: *view, lineage: lineage.clone() });
-        let Some(record) = self.keep_one(superseded) else {
-            return self.push(Record { region: access.region, ticket: ticket.clone(), written: written() });
-        };
-        record.renew(&access.region, ticket);
-        match &mut record.written {
-            Some(old) => {
-                old.view.copy_from(view);
-                old.lineage.copy_from(lineage);
-            }
-            None => record.written = written(),
+        match ticket {
+            Some(ticket) => self.replace(superseded, &access.region, ticket, true),
+            None => self.records.retain(|old| !superseded(old)),
         }
+    }
+
+    /// Puts a new record in the place of the `superseded` ones.
+    #[inline]
+    fn replace(
+        &mut self,
+        superseded: impl Fn(&Record) -> bool,
+        region: &Region,
+        ticket: &Ticket,
+        is_write: bool,
+    ) {
+        let Some(first) = self.records.iter().position(&superseded) else {
+            return self.push(Record { region: *region, ticket: ticket.clone(), is_write });
+        };
+        if first + 1 < self.records.len() {
+            self.records.extract_if(first + 1.., |old| superseded(old)).for_each(drop);
+        }
+        // It is cheaper to renew a record than to drop it and make another.
+        let record = &mut self.records[first];
+        record.region.copy_from(region);
+        record.ticket.copy_from(ticket);
+        record.is_write = is_write;
     }
 
     /// Forgets the faults, known or still to come, of the views within `region`.
     pub(crate) fn cure(&mut self, region: &Region) {
-        self.poisoned.retain(|(view, _)| !region.contains(view));
-        for written in self.records.iter_mut().filter_map(|record| record.written.as_mut()) {
-            if region.contains(&written.view) {
-                written.lineage = Lineage::default();
-            }
-        }
+        self.poison.cure(region);
     }
 
     /// All work that is not known to have finished.
     pub(crate) fn unfinished(&self) -> Tickets {
+        self.unfinished_since(0)
+    }
+
+    /// Tickets that finish no sooner than all work on the allocation whose place in program order is `call`
+    /// or later. That holds because a record only ever gives way to one of later work, which follows it.
+    pub(crate) fn unfinished_since(&self, call: u64) -> Tickets {
         let mut tickets = Tickets::new();
-        for record in self.records.iter().filter(|record| !record.ticket.is_finished()) {
-            record.ticket.add_to(&mut tickets);
+        for Record { ticket, .. } in &self.records {
+            if ticket.call() >= call && !ticket.is_finished() {
+                ticket.add_to(&mut tickets);
+            }
         }
         tickets
     }
 
-    fn retire(&mut self) {
-        self.records.retain_mut(|record| {
-            if !record.ticket.is_finished() {
-                return true;
-            }
-            let Some(written) = &mut record.written else { return false };
-            // On a lost device the record stays, so that a read reports the loss.
-            let Ok(verdict) = written.lineage.settle() else { return true };
-            if let Some(fault) = verdict {
-                poison(&mut self.poisoned, written.view, fault);
-            }
-            false
-        });
+    fn drop_finished(&mut self) {
+        self.records.retain(|record| !record.ticket.is_finished());
     }
 
     fn push(&mut self, record: Record) {
         self.records.push(record);
         if self.records.len() > MAX_RECORDS {
-            let oldest =
-                self.records.iter().map(|record| &record.ticket).min_by_key(|ticket| ticket.number());
+            let oldest = self.records.iter().map(|record| &record.ticket).min_by_key(|ticket| ticket.call());
             // A failed poll is reported by whoever next waits for that queue.
             let _ = oldest.map(Ticket::poll);
-            self.retire();
+            self.drop_finished();
         }
         if self.records.len() > MAX_RECORDS {
             self.merge_oldest_pair();
@@ -161,39 +128,35 @@ impl Tracker {
     }
 
     fn merge_oldest_pair(&mut self) {
-        let alike = |a: &Record, b: &Record| {
-            a.written.is_some() == b.written.is_some() && a.ticket.shares_queue(&b.ticket)
-        };
-        let pair = (1..self.records.len()).find_map(|second| {
-            (0..second).find(|&first| alike(&self.records[first], &self.records[second])).zip(Some(second))
-        });
-        let Some((first, second)) = pair else { return };
+        let Some((first, second)) = self.oldest_pair() else { return };
         let merged = self.records.remove(second);
         let kept = &mut self.records[first];
         kept.region.include(&merged.region);
         if kept.ticket.number() < merged.ticket.number() {
             kept.ticket = merged.ticket;
         }
-        if let (Some(kept), Some(merged)) = (&mut kept.written, &merged.written) {
-            kept.view.include(&merged.view);
-            kept.lineage.absorb(&merged.lineage);
-            kept.lineage.prune();
+    }
+
+    /// The positions of the first two records that are of one queue, and both reads or both writes.
+    fn oldest_pair(&self) -> Option<(usize, usize)> {
+        for (second, later) in self.records.iter().enumerate() {
+            // Each errand is the only work of its queue. Hundreds may be waiting, and comparing each with
+            // all the others would find nothing.
+            if later.ticket.number() == 1 {
+                continue;
+            }
+            let is_alike = |earlier: &Record| {
+                earlier.is_write == later.is_write && earlier.ticket.shares_queue(&later.ticket)
+            };
+            if let Some(first) = self.records[..second].iter().position(is_alike) {
+                return Some((first, second));
+            }
         }
+        None
     }
 
     #[cfg(test)]
     pub(super) fn len(&self) -> usize {
         self.records.len()
-    }
-}
-
-fn poison(poisoned: &mut Vec<(Region, Fault)>, view: Region, fault: Fault) {
-    if poisoned.iter().any(|(known, _)| known.contains(&view)) {
-        return;
-    }
-    if poisoned.len() < MAX_RECORDS {
-        poisoned.push((view, fault));
-    } else {
-        poisoned[MAX_RECORDS - 1].0.include(&view);
     }
 }

@@ -4,7 +4,7 @@ use crate::backend::{Hints, Launch, Leaves, Queue, Target, Ticket};
 use crate::kernel::AnyBody;
 use crate::kernel::footprint::Footprint;
 use crate::observe::{Pattern, Work};
-use crate::order::{Access, Mode, submit, submit_blocking};
+use crate::order::{Access, Mode, await_poison, submit, submit_blocking};
 use crate::policy::{Domain, MAX_SCRATCH_BYTES};
 use crate::view::Placement;
 use crate::{Error, ErrorKind, ExecutionSpace, Kernel, Result};
@@ -107,6 +107,9 @@ impl<'a> Request<'a> {
         let leaves = Leaves::of(ranges);
         let leaves = leaves.as_ref().ok_or_else(|| Error::invalid(too_many()))?;
         let is_host_only = body.syntax().is_host_only;
+        if is_host_only {
+            await_poison(&footprint.accesses)?;
+        }
         let first_is_inner = self.follows_layout && footprint.prefers_first_inner();
         let (fast, has_unit_strides) =
             (&footprint.fast[..], footprint.has_unit_strides[usize::from(first_is_inner)]);

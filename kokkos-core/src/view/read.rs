@@ -1,4 +1,5 @@
-//! Blocking reads on the host. Each waits for exactly the work that it conflicts with.
+//! Blocking reads on the host. Each waits for the work that it conflicts with, and for the work whose
+//! fault it would have to return.
 
 use super::{Layout, Span, SpanMut, View, ViewIndex, ViewRef};
 use crate::copy::{Strided, copy_now};

@@ -84,7 +84,7 @@ impl<T, const N: usize> ViewRef<T, N> {
     }
 
     /// Lifts the poison that a fault left, or that work already queued will leave, on this view.
-    /// The contents stay valid but unspecified.
+    /// The poison of a larger view that it is part of stays. The contents stay valid but unspecified.
     ///
     /// ```
     /// # use kokkos::prelude::*;

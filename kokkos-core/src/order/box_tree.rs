@@ -1,0 +1,235 @@
+//! Values that are found by their boxes.
+//!
+//! This is an R-tree. Each node knows the smallest box around all that is below it, so a search skips
+//! most of the tree. Nearly every view has only a few entries, and then the tree is one plain vector.
+
+use super::Region;
+
+/// A node with more entries than this splits in two.
+const NODE_CAPACITY: usize = 8;
+
+pub(super) struct BoxTree<T> {
+    root: Node<T>,
+    len: usize,
+}
+
+enum Node<T> {
+    Leaf(Vec<(Region, T)>),
+    /// Each child comes with its hull, and none is empty.
+    Branch(Vec<(Region, Node<T>)>),
+}
+
+impl<T> Default for BoxTree<T> {
+    fn default() -> Self {
+        Self { root: Node::Leaf(Vec::new()), len: 0 }
+    }
+}
+
+impl<T> BoxTree<T> {
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    pub(super) fn insert(&mut self, region: Region, value: T) {
+        self.len += 1;
+        if let Some(sibling) = self.root.insert(region, value) {
+            let old_root = std::mem::replace(&mut self.root, Node::Leaf(Vec::new()));
+            self.root = Node::Branch(vec![(old_root.hull(), old_root), (sibling.hull(), sibling)]);
+        }
+    }
+
+    /// Shows `keep` each entry whose box is `wanted`, and removes those for which it returns `false`.
+    /// If a box is wanted, so must be every box that contains it.
+    #[inline]
+    pub(super) fn retain_where(
+        &mut self,
+        wanted: impl Fn(&Region) -> bool,
+        mut keep: impl FnMut(&Region, &mut T) -> bool,
+    ) {
+        if self.len == 0 {
+            return;
+        }
+        self.len -= self.root.retain_where(&wanted, &mut keep);
+        while let Node::Branch(children) = &mut self.root
+            && children.len() < 2
+        {
+            self.root = children.pop().map_or(Node::Leaf(Vec::new()), |(_, only_child)| only_child);
+        }
+    }
+}
+
+impl<T> Node<T> {
+    /// Returns the new sibling, if this node had to split.
+    fn insert(&mut self, region: Region, value: T) -> Option<Self> {
+        match self {
+            Self::Leaf(entries) => {
+                entries.push((region, value));
+                split_if_full(entries).map(Self::Leaf)
+            }
+            Self::Branch(children) => {
+                let nearest = children.iter_mut().min_by_key(|(hull, _)| hull.growth_to_include(&region));
+                let (hull, child) = nearest.expect("a branch has children");
+                let Some(sibling) = child.insert(region, value) else {
+                    hull.include(&region);
+                    return None;
+                };
+                *hull = child.hull();
+                children.push((sibling.hull(), sibling));
+                split_if_full(children).map(Self::Branch)
+            }
+        }
+    }
+
+    /// Returns how many entries it removed.
+    #[inline]
+    fn retain_where(
+        &mut self,
+        wanted: &impl Fn(&Region) -> bool,
+        keep: &mut impl FnMut(&Region, &mut T) -> bool,
+    ) -> usize {
+        let entries = match self {
+            Self::Leaf(entries) => entries,
+            Self::Branch(children) => return Self::retain_below(children, wanted, keep),
+        };
+        let len_before = entries.len();
+        let mut position = 0;
+        while let Some((region, value)) = entries.get_mut(position) {
+            if wanted(region) && !keep(region, value) {
+                entries.swap_remove(position);
+            } else {
+                position += 1;
+            }
+        }
+        len_before - entries.len()
+    }
+
+    #[inline(never)]
+    fn retain_below(
+        children: &mut Vec<(Region, Self)>,
+        wanted: &impl Fn(&Region) -> bool,
+        keep: &mut impl FnMut(&Region, &mut T) -> bool,
+    ) -> usize {
+        let mut removed = 0;
+        for (hull, child) in children.iter_mut().filter(|(hull, _)| wanted(hull)) {
+            let removed_from_child = child.retain_where(wanted, keep);
+            if removed_from_child > 0 && !child.is_empty() {
+                *hull = child.hull();
+            }
+            removed += removed_from_child;
+        }
+        if removed > 0 {
+            children.retain(|(_, child)| !child.is_empty());
+        }
+        removed
+    }
+
+    fn is_empty(&self) -> bool {
+        match self {
+            Self::Leaf(entries) => entries.is_empty(),
+            Self::Branch(children) => children.is_empty(),
+        }
+    }
+
+    fn hull(&self) -> Region {
+        match self {
+            Self::Leaf(entries) => hull_of(entries),
+            Self::Branch(children) => hull_of(children),
+        }
+    }
+}
+
+/// The smallest box around `entries`, of which there is at least one.
+fn hull_of<E>(entries: &[(Region, E)]) -> Region {
+    let mut hull = entries[0].0;
+    for (region, _) in &entries[1..] {
+        hull.include(region);
+    }
+    hull
+}
+
+/// Takes away half of too many `entries`, cutting across the axis on which they lie farthest apart.
+fn split_if_full<E>(entries: &mut Vec<(Region, E)>) -> Option<Vec<(Region, E)>> {
+    if entries.len() <= NODE_CAPACITY {
+        return None;
+    }
+    let spread = |&axis: &usize| {
+        let middles = entries.iter().map(|(region, _)| region.middle(axis));
+        middles.clone().max().unwrap_or(0) - middles.min().unwrap_or(0)
+    };
+    let axis = (0..entries[0].0.rank()).max_by_key(spread).unwrap_or(0);
+    entries.sort_by_key(|(region, _)| region.middle(axis));
+    let upper_half = entries.split_off(entries.len() / 2);
+    entries.shrink_to_fit();
+    Some(upper_half)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::cell::Cell;
+    use std::ops::Range;
+
+    fn area(rows: Range<usize>, columns: Range<usize>) -> Region {
+        let mut region = Region::whole(&[1 << 20, 1 << 20]);
+        region.narrow(0, rows);
+        region.narrow(1, columns);
+        region
+    }
+
+    #[test]
+    fn it_finds_and_removes_what_a_list_would() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut tree = BoxTree::default();
+        let mut list = Vec::new();
+        for number in 0..4000 {
+            let [top, left] = [(); 2].map(|()| random.usize(..300));
+            let side = if number % 700 == 699 { 300 } else { random.usize(1..20) };
+            let region = area(top..top + side, left..left + side);
+            let mut expected = Vec::from_iter(list.iter().filter(|(old, _)| region.overlaps(old)).copied());
+            list.retain(|(old, _)| !region.contains(old));
+
+            let mut found = Vec::new();
+            tree.retain_where(
+                |old| region.overlaps(old),
+                |old, value| {
+                    found.push((*old, *value));
+                    !region.contains(old)
+                },
+            );
+            found.sort_by_key(|&(_, value)| value);
+            expected.sort_by_key(|&(_, value)| value);
+            assert_eq!(found, expected);
+            assert_eq!(tree.len(), list.len());
+            tree.insert(region, number);
+            list.push((region, number));
+        }
+        tree.retain_where(|_| true, |_, _| false);
+        assert!(matches!(&tree.root, Node::Leaf(entries) if entries.is_empty()));
+    }
+
+    #[test]
+    fn a_search_looks_at_few_of_many_boxes() {
+        const COUNT: usize = 10_000;
+        let rows = |k: usize| area(k..k + 1, 0..1 << 20);
+        let columns = |k: usize| area(0..1 << 20, k..k + 1);
+        let tiles = |k: usize| area(k / 100..k / 100 + 1, k % 100..k % 100 + 1);
+        for shape in [rows as fn(usize) -> Region, columns, tiles] {
+            // A step that shares no factor with the count visits every box, in a scattered order.
+            for step in [1, 3571] {
+                let mut tree = BoxTree::default();
+                for k in 0..COUNT {
+                    tree.insert(shape(k * step % COUNT), ());
+                }
+                let looks = Cell::new(0);
+                for region in (0..COUNT).map(shape) {
+                    let overlaps = |other: &Region| {
+                        looks.set(looks.get() + 1);
+                        region.overlaps(other)
+                    };
+                    tree.retain_where(overlaps, |_, ()| true);
+                }
+                assert!(looks.get() < 100 * COUNT, "{} boxes for each search", looks.get() / COUNT);
+            }
+        }
+    }
+}
