@@ -22,5 +22,6 @@ pub(crate) use region::{MAX_RANK, Region};
 pub(crate) use submit::{
     Access, Mode, await_for_marked_code, await_host_access, await_poison, submit, submit_blocking,
 };
+pub(crate) use ticket::next_call;
 pub use ticket::{Issuer, Progress, QUEUE_DEPTH, Ticket, Tickets, Timeline};
 pub(crate) use tracker::Tracker;

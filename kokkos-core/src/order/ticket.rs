@@ -23,6 +23,11 @@ const KEPT_FAULTS: usize = 256;
 /// order, and that agrees with any order which the program's own synchronisation gives to its calls.
 static CALLS: AtomicU64 = AtomicU64::new(0);
 
+/// A place in program order that is not after that of any work queued from now on.
+pub(crate) fn next_call() -> u64 {
+    CALLS.load(Ordering::Relaxed)
+}
+
 /// The tickets that one piece of work must follow.
 pub type Tickets = SmallVec<[Ticket; 4]>;
 

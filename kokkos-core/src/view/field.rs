@@ -52,7 +52,8 @@ macro_rules! fields {
 
             unsafe fn detach(&self) -> Self {
                 let $this = self;
-                // SAFETY: the copy is never dropped, and what it refers to lives as long as the allocation.
+                // SAFETY: the copy is never dropped, and what it refers to outlasts both the borrow of the
+                // original and the work that is queued during it.
                 unsafe { $detach }
             }
         }
@@ -67,19 +68,15 @@ macro_rules! lent {
     }};
 }
 
-/// An address for a lent copy of `window`. A kernel's code can keep a reference to it for as long as the
-/// original is borrowed, so the allocation owns it.
-fn keep<T: Element, const N: usize, V: Send + Sync + 'static>(
-    window: &Window<T, N>,
-    copy: impl FnOnce() -> V,
-) -> *const V {
-    let raw = &window.raw;
-    window.placement.allocation().lent.find_or_make(raw.data.addr(), &raw.extents, &raw.strides, copy)
+/// An address for a lent copy of `window`. `memory/lent.rs` says how long that lasts, and why.
+fn keep<T: Element, const N: usize>(window: &Window<T, N>) -> *const Window<T, N> {
+    let allocation = window.placement.allocation();
+    allocation.lent.of_window(window, Window { is_lent: true, ..*window }, &allocation.tracker)
 }
 
 fields! {
     View<T, N>: |this| lent!(this);
     SubView<'_, T, N>: |this| lent!(this);
-    &View<T, N>: |this| &*keep(&this.window, || lent!(*this));
-    &ViewRef<T, N>: |this| ViewRef::of(&*keep(&this.window, || Window { is_lent: true, ..this.window }));
+    &View<T, N>: |this| &*this.placement().allocation().lent.of_owner(|| lent!(*this));
+    &ViewRef<T, N>: |this| ViewRef::of(&*keep(&this.window));
 }

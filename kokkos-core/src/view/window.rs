@@ -8,7 +8,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 /// A view's allocation and its box there, whatever its type and rank.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Placement {
     allocation: NonNull<Allocation>,
     pub(crate) region: Region,
@@ -82,6 +82,17 @@ pub(crate) struct Window<T, const N: usize> {
     pub(crate) placement: Placement,
     /// Whether this is a launch's own copy, which only its kernel sees, and only while it may read.
     pub(crate) is_lent: bool,
+}
+
+/// Equal windows show the same elements in the same way, and are ordered alike.
+impl<T, const N: usize> PartialEq for Window<T, N> {
+    fn eq(&self, other: &Self) -> bool {
+        self.raw.data == other.raw.data
+            && self.raw.extents == other.raw.extents
+            && self.raw.strides == other.raw.strides
+            && self.placement == other.placement
+            && self.is_lent == other.is_lent
+    }
 }
 
 impl<T: Copy, const N: usize> Window<T, N> {
