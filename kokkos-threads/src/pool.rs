@@ -46,7 +46,20 @@ impl Worker {
         if let Err(invitation) = self.inbox.push((task, share))
             && essential
         {
+            self.drop_stale_overflow();
             self.overflow.push(invitation);
+        }
+    }
+
+    /// Other workers often finish a task without this one. Looking at two old invitations for each new
+    /// one keeps those from piling up. If it misses one meanwhile, the caller's [`wake`] makes up for that.
+    fn drop_stale_overflow(&self) {
+        for _ in 0..2 {
+            if let Some((task, share)) = self.overflow.pop()
+                && !task.ticket.is_finished()
+            {
+                self.overflow.push((task, share));
+            }
         }
     }
 

@@ -12,14 +12,18 @@ use std::time::Duration;
 
 /// An allocation first waits while dropped views hold more than this.
 const MAX_PENDING_BYTES: usize = 1 << 30;
+/// From this size, filling a view takes longer than asking a queue about it.
+const LARGE_BYTES: usize = 1 << 20;
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
 struct Pending {
     dropped: Vec<(Arc<Allocation>, Tickets)>,
+    /// The size of all of `dropped`.
+    bytes: usize,
     is_polled: bool,
 }
 
-static PENDING: Mutex<Pending> = Mutex::new(Pending { dropped: Vec::new(), is_polled: false });
+static PENDING: Mutex<Pending> = Mutex::new(Pending { dropped: Vec::new(), bytes: 0, is_polled: false });
 
 impl Pending {
     /// Frees what it can, and returns the bytes still held.
@@ -29,12 +33,21 @@ impl Pending {
             unfinished.retain(|ticket| !ticket.poll().unwrap_or(true));
             !unfinished.is_empty()
         });
-        self.dropped.iter().map(|(allocation, _)| allocation.bytes()).sum()
+        self.bytes = self.dropped.iter().map(|(allocation, _)| allocation.bytes()).sum();
+        self.bytes
+    }
+
+    /// Whether an allocation should sweep first. A sweep asks a queue about every view, so for a long
+    /// list of small ones it would cost more than the allocation, and the thread will see to them soon.
+    fn is_worth_a_sweep(&self) -> bool {
+        let are_large = self.bytes >= self.dropped.len() * LARGE_BYTES;
+        are_large || self.bytes > MAX_PENDING_BYTES || !self.is_polled
     }
 }
 
 pub(super) fn defer(allocation: Arc<Allocation>, unfinished: Tickets) {
     let mut pending = PENDING.lock();
+    pending.bytes += allocation.bytes();
     pending.dropped.push((allocation, unfinished));
     if !pending.is_polled {
         // Without the thread, the next allocation sweeps.
@@ -62,7 +75,9 @@ fn wait_until_at_most(bytes: usize) {
 
 /// Calls `allocate`, and if memory is exhausted, again once the dropped views have been freed.
 pub(crate) fn with_pending_frees<T>(allocate: impl Fn() -> Result<T>) -> Result<T> {
-    wait_until_at_most(MAX_PENDING_BYTES);
+    if PENDING.lock().is_worth_a_sweep() {
+        wait_until_at_most(MAX_PENDING_BYTES);
+    }
     match allocate() {
         Err(error) if error.kind() == ErrorKind::OutOfMemory => {
             wait_until_at_most(0);

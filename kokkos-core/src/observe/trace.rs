@@ -10,6 +10,10 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+/// Every instance and host thread has a track, however short its life. Forgetting that one has been named
+/// only names it again.
+const MAX_NAMED_TRACKS: usize = 1024;
+
 pub(super) struct Trace {
     path: PathBuf,
     /// Until it is closed, or fails.
@@ -74,6 +78,9 @@ impl Trace {
             [start, end].map(|time| time.saturating_duration_since(self.origin).as_nanos() as f64 / 1e3);
         // One write for each event keeps a cut from falling within one.
         let (place, mut text) = (format!("\"pid\":{},\"tid\":{number}", self.process), String::new());
+        if self.named_tracks.len() >= MAX_NAMED_TRACKS {
+            self.named_tracks.clear();
+        }
         if self.named_tracks.insert(number) {
             text += &format!(
                 ",\n{{\"ph\":\"M\",\"name\":\"thread_name\",{place},\"args\":{{\"name\":\"{kind}\"}}}}"
