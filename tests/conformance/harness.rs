@@ -94,7 +94,7 @@ unsafe impl Backend for Subject {
     ) -> kokkos::Result<Ticket> {
         self.compile(launch, body, None, false);
         let after = if self.forgets_dependencies { &[] } else { launch.after };
-        // SAFETY: the caller's promise. The one test that breaks it races only on integers that stay allocated.
+        // SAFETY: the caller's promise. The one test that breaks it holds the work that it fails to follow.
         unsafe { self.space.launch_for(&Launch { after, ..*launch }, body) }
     }
 
@@ -142,6 +142,8 @@ impl Subject {
         scans: bool,
     ) {
         if self.also_compiles {
+            // The label is in the source, but a GPU compiles a kernel once however its launches are numbered.
+            let launch = &Launch { label: launch.label.trim_end_matches(char::is_numeric), ..*launch };
             #[cfg(feature = "cuda")]
             // SAFETY: only a launch calls this, while it borrows the views.
             unsafe { compiler().compile(launch, body, reducing.map(|describe| describe()).as_ref(), scans) }

@@ -22,6 +22,7 @@ mod model;
 mod numbers;
 mod ordering;
 mod own_reducers;
+mod poison;
 mod ranges;
 mod reductions;
 mod scans;
@@ -30,6 +31,7 @@ mod slices;
 mod teams;
 mod transcendentals;
 mod views;
+mod windows;
 
 #[cfg(feature = "cuda")]
 mod lifetimes;
