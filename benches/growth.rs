@@ -3,6 +3,9 @@
 //!
 //! `cargo bench --bench growth -- [DIVISOR]`, where the divisor shortens the runs.
 
+#[path = "../tests/processes/workloads.rs"]
+mod workloads;
+
 use kokkos::Result;
 use kokkos::prelude::*;
 use std::time::{Duration, Instant};
@@ -20,9 +23,46 @@ fn assert_flat(name: &str, space: &Space, count: usize, mut work: impl FnMut() -
     let mut usage_after =
         |count: usize| (0..count).try_for_each(|_| work()).and_then(|()| space.fence()).map(|()| usage());
     let (before, after) = (usage_after((count / 10).clamp(3, 10_000))?, usage_after(count)?);
+    assert_no_growth(&format!("{count} {name}"), before, after);
+    Ok(())
+}
+
+fn assert_no_growth(title: &str, before: [i64; 3], after: [i64; 3]) {
     let [kibibytes, threads, files] = std::array::from_fn(|k| after[k] - before[k]);
-    println!("{count} {name}: {kibibytes:+} KiB, {threads:+} threads, {files:+} files");
+    println!("{title}: {kibibytes:+} KiB, {threads:+} threads, {files:+} files");
     assert!(kibibytes < 10_000 && threads <= 0 && files <= 0, "that is not flat");
+}
+
+/// As [`assert_flat`], and prints how the time of a round changes, which shows work that turns quadratic.
+fn measure(name: &str, instance: &Space, count: usize, round: workloads::Round<'_>) -> Result<()> {
+    let mut stage = |number: usize| -> Result<(Duration, [i64; 3])> {
+        let start = Instant::now();
+        (number * count / 10..(number + 1) * count / 10).try_for_each(&mut *round)?;
+        instance.record()?.synchronize()?;
+        Ok((start.elapsed(), usage()))
+    };
+    let (first_time, before) = stage(0)?;
+    (1..9).try_for_each(|number| stage(number).map(drop))?;
+    let (last_time, after) = stage(9)?;
+    let slowdown = last_time.as_secs_f64() / first_time.as_secs_f64();
+    assert_no_growth(
+        &format!("{count} {name}, the last tenth in {slowdown:.1} times the first's time"),
+        before,
+        after,
+    );
+    Ok(())
+}
+
+/// Prints the time that a fault takes to set and to read back, when `count` chunks of a view each have one.
+fn time_small_faults(instance: &Space, count: usize) -> Result<()> {
+    let mut x = View::<u64>::zeros(instance, "faulty", [count])?;
+    let start = Instant::now();
+    for mut chunk in x.chunks_mut(1) {
+        parallel_for("overrun", instance.range(0..2), kernel!(|i| chunk[i] = 1))?;
+    }
+    assert!((0..count).all(|k| x.get(k).is_err()));
+    println!("a fault among {count}: {:.2?}", start.elapsed() / count as u32);
+    while instance.fence().is_err_and(|error| error.kind() == kokkos::ErrorKind::Fault) {}
     Ok(())
 }
 
@@ -61,6 +101,11 @@ fn main() -> Result<()> {
     assert_flat("views of 1 GiB", &parts[1], 100 / divisor.min(20), || {
         increment(&parts[1], &mut View::zeros(&parts[1], "large", [1 << 27])?)
     })?;
+    let rounds = 1_000_000 / divisor;
+    workloads::for_each(&space, rounds, |name, instance, round| measure(name, instance, rounds, round))?;
+    for count in [1000, 100_000] {
+        time_small_faults(&parts[0], count)?;
+    }
     for count in [100, 10_000] {
         let mut views = (0..count).map(|_| View::zeros(&space, "small", [64])).collect::<Result<Vec<_>>>()?;
         time_launches("views", &parts, &mut views)?;

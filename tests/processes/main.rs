@@ -2,7 +2,9 @@
 
 mod bad_days;
 mod child;
+mod growth;
 mod observers;
+mod workloads;
 
 use child::{assert_mentions, stderr_of};
 use kokkos::prelude::*;
