@@ -86,23 +86,27 @@ fn a_view_dropped_while_held_outlives_its_readers(space: &Subject) -> Outcome {
     })
 }
 
-fn dropping_the_last_handle_completes_the_work(space: &Subject) -> Outcome {
-    let [part] = partition_space(space, [1])?;
-    let mut x = View::<u64>::zeros(&part, "x", [1])?;
-    for _ in 0..20 {
-        parallel_for(
-            "churn",
-            part.range(0..1),
-            kernel!(|i| for _ in 0..20_000 {
-                x[i] += 1
-            }),
-        )?;
-    }
-    let end = part.record()?;
-    drop(part);
-    assert!(end.is_complete()?);
-    assert_eq!(x.get(0)?, 400_000);
-    Ok(())
+fn dropping_the_last_handle_completes_the_held_work(space: &Subject) -> Outcome {
+    with_holds(|holder| {
+        let [held, part] = partition_space(space, [1, 1])?;
+        let mut x = View::<usize>::zeros(space, "x", [1])?;
+        let hold = holder.hold(&held);
+        part.wait(&held.record()?)?;
+        number(&part, &mut x, 7)?;
+        let end = part.record()?;
+        let was_complete = std::thread::scope(|scope| {
+            let dropper = scope.spawn(|| {
+                drop(part);
+                end.is_complete()
+            });
+            holder.assert_stalled(&held);
+            drop(hold);
+            dropper.join().unwrap()
+        });
+        assert!(was_complete?);
+        assert_eq!(x.get(0)?, 7);
+        Ok(())
+    })
 }
 
 fn host_threads_share_an_instance(space: &Subject) -> Outcome {
@@ -176,7 +180,7 @@ suite!(
     senseless_partitions_are_errors,
     large_captures_overlap_while_held,
     a_view_dropped_while_held_outlives_its_readers,
-    dropping_the_last_handle_completes_the_work,
+    dropping_the_last_handle_completes_the_held_work,
     host_threads_share_an_instance,
     an_event_orders_an_instance_behind_a_held_one,
     a_full_queue_blocks_the_caller_while_held,

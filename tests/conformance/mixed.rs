@@ -95,25 +95,26 @@ fn a_full_device_refuses_and_recovers(gpu: &Subject) -> Outcome {
     Ok(())
 }
 
-fn work_runs_on_the_callers_stream(gpu: &Subject) -> Outcome {
+fn held_work_is_on_the_callers_stream(gpu: &Subject) -> Outcome {
     let stream = cudarc::driver::CudaContext::new(0).unwrap().new_stream().unwrap();
     let mut x = View::<u64>::pinned(gpu, "x", [1])?;
     for raw in [stream.cu_stream(), std::ptr::null_mut()] {
         // SAFETY: both streams outlive the instance.
         let borrowed = unsafe { Cuda::from_raw_stream(raw.cast())? };
-        parallel_for(
-            "slow",
-            borrowed.range(0..1),
-            kernel!(|i| for _ in 0..3_000_000 {
-                x[i] = x[i] * 3 % 1009 + 1
-            }),
-        )?;
+        step(&borrowed, &mut x, 1)?;
+        borrowed.fence()?;
+        let hold = kokkos::__private::backend::Backend::queue(&borrowed).hold()?;
+        step(&borrowed, &mut x, 1)?;
         let end = borrowed.record()?;
+        // SAFETY: as above.
+        let status = unsafe { cudarc::driver::sys::cuStreamQuery(raw) };
+        drop(hold);
+        assert_eq!(status, cudarc::driver::sys::CUresult::CUDA_ERROR_NOT_READY);
         // SAFETY: as above.
         unsafe { cudarc::driver::result::stream::synchronize(raw) }.unwrap();
         assert!(end.is_complete()?);
     }
-    assert_eq!(x.get(0)?, (0..6_000_000).fold(0, |value, _| value * 3 % 1009 + 1));
+    assert_eq!(x.get(0)?, 40);
     #[cfg(feature = "cudarc-019")]
     assert_eq!(parallel_reduce("safe", Cuda::from_stream(stream)?.range(0..10), Sum, kernel!(|i| i))?, 45);
     Ok(())
@@ -159,5 +160,5 @@ gpu_suite!(
     poison_crosses_back_ends,
     a_missing_device_is_an_error,
     a_full_device_refuses_and_recovers,
-    work_runs_on_the_callers_stream,
+    held_work_is_on_the_callers_stream,
 );

@@ -63,7 +63,13 @@ fn panic_with_work_queued() -> kokkos::Result<()> {
     let work = || -> kokkos::Result<()> {
         let (parts, mut doomed) =
             (partition_space(&space, 2)?, View::<u64>::zeros(&space, "doomed", [1 << 16])?);
-        for part in parts.iter().cycle().take(100) {
+        // It is dropped before the parts, so the work is sure to be queued when the panic begins.
+        let mut _hold = None;
+        for (count, part) in parts.iter().cycle().take(100).enumerate() {
+            // A GPU cannot load the kernel while it is held.
+            if count == 1 {
+                _hold = Some(kokkos::__private::backend::Backend::queue(part).hold()?);
+            }
             parallel_for(
                 "both",
                 part.range(0..1 << 16),

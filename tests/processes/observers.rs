@@ -63,7 +63,12 @@ fn check_trace_and_profile(backend: &str) {
         "{events:?}"
     );
     let is_the_wait = |event: &&Value| event["cat"] == "wait" && event["tid"] == second.0;
-    assert!(events.iter().filter(is_the_wait).any(|wait| wait["dur"].as_f64().unwrap() > 0.9 * held));
+    // A busy GPU may come to the wait late, so there only its end is certain.
+    let shortest = if backend == "cuda" { 0.0 } else { 0.9 * held };
+    assert!(events.iter().filter(is_the_wait).any(|wait| {
+        let duration = wait["dur"].as_f64().unwrap();
+        duration >= shortest && wait["ts"].as_f64().unwrap() + duration > free.2 + 0.9 * held
+    }));
     assert!(events.iter().any(|event| event["tid"] == free.0
         && event["args"]["name"].as_str().is_some_and(|name| name.ends_with("instance"))));
 

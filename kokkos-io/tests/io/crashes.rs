@@ -42,7 +42,12 @@ fn two_hundred_kills_lose_nothing() -> Outcome {
     let (folder, mut random) = (tempfile::tempdir()?, fastrand::Rng::with_seed(7));
     let (path, mut interrupted) = (folder.path().join("state"), 0);
     save(&space, &path, 0, 900)?;
-    for _ in 0..200 {
+    // Whether a kill meets a save is chance, so on a busy machine this takes more of them.
+    for kills in 0.. {
+        if kills >= 200 && interrupted >= 50 {
+            break;
+        }
+        assert!(kills < 5000, "only {interrupted} of {kills} kills met a save");
         let mut saver = child("", folder.path()).stdout(Stdio::piped()).spawn()?;
         let lines = BufReader::new(saver.stdout.take().unwrap()).lines().map_while(Result::ok);
         let mut steps = lines.filter_map(|line| line.strip_prefix("saving ")?.parse::<u64>().ok());
@@ -56,7 +61,6 @@ fn two_hundred_kills_lose_nothing() -> Outcome {
         interrupted += usize::from(folder.path().join(".state.partial").exists());
         assert!((begun - 1..=begun).contains(&saved_step(&space, &path)?));
     }
-    assert!(interrupted >= 50, "only {interrupted} kills met a save");
     Ok(())
 }
 
