@@ -182,6 +182,52 @@ fn a_host_kernel_can_index_a_field_whose_poison_is_undecided() -> Outcome {
     })
 }
 
+#[test]
+fn a_host_kernel_can_index_a_field_among_merged_records() -> Outcome {
+    let space = Subject::new(Threads::with_threads(2)?.into());
+    let [held, free] = partition_space(&space, [1, 1])?;
+    let mut x = view_of(&space, "x", &[2; 101]);
+    let [mut left, middle, mut right] = x.slices_mut([0..50, 50..51, 51..101])?;
+    let tail = Tail { x: &middle };
+    let meeting = std::sync::Barrier::new(2);
+    let read = host_kernel!(|i| {
+        meeting.wait();
+        meeting.wait();
+        tail.at(i)
+    });
+    let _hold = held.queue().hold()?;
+    let sum = std::thread::scope(|scope| {
+        let reader = scope.spawn(|| parallel_reduce("read", free.range(0..1), Sum, read));
+        meeting.wait();
+        // These merge into a box that takes in the middle.
+        for (mut left, mut right) in left.chunks_mut(1).zip(right.chunks_mut(1)) {
+            fill(&held, &mut left, 0).unwrap();
+            fill(&held, &mut right, 0).unwrap();
+        }
+        meeting.wait();
+        reader.join().unwrap()
+    });
+    assert_eq!(sum?, 2);
+    Ok(())
+}
+
+#[test]
+fn clearing_a_fault_does_not_let_a_host_kernel_read_before_a_held_write() -> Outcome {
+    let space = Subject::new(Threads::with_threads(2)?.into());
+    let [held, free] = partition_space(&space, [1, 1])?;
+    let mut x = view_of(&space, "x", &[2]);
+    let hold = held.queue().hold()?;
+    fill(&held, &mut x, 3)?;
+    x.clear_fault();
+    let tails = vec![Tail { x: &x }];
+    let read = || parallel_reduce("read", free.range(0..1), Sum, host_kernel!(|i| tails[0].at(i)));
+    assert_error(read(), Fault, &["cannot index view `x`"]);
+    drop(hold);
+    held.fence()?;
+    assert_eq!(read()?, 3);
+    Ok(())
+}
+
 suite!(
     work_that_overtakes_a_held_fault_is_poisoned_by_it,
     a_read_waits_for_a_held_kernel_that_could_poison_it,

@@ -38,6 +38,8 @@ const FEWEST_TO_SWEEP: usize = 32;
 pub(super) struct Poison {
     marks: BoxTree<Lineage>,
     len_after_sweep: usize,
+    /// The work whose marks `clear_fault` has removed. Only whether it has finished matters.
+    cleared: Lineage,
 }
 
 impl Poison {
@@ -88,7 +90,23 @@ impl Poison {
 
     /// Forgets the faults, known or still to come, of the views within `region`.
     pub(super) fn cure(&mut self, region: &Region) {
-        self.marks.retain_where(|marked| marked.overlaps(region), |marked, _| !region.contains(marked));
+        self.marks.retain_where(
+            |marked| marked.overlaps(region),
+            |marked, mark| {
+                let is_cured = region.contains(marked);
+                if is_cured {
+                    self.cleared.absorb(mark);
+                }
+                !is_cured
+            },
+        );
+        self.cleared.prune();
+    }
+
+    /// Whether settling what an element inherits is sure to wait for every write to it. Each write leaves a
+    /// mark, and a mark gives way only to one that includes it or follows it, except in [`cure`](Self::cure).
+    pub(super) fn has_every_write(&self) -> bool {
+        self.cleared.can_settle_now()
     }
 
     fn add(&mut self, view: &Region, lineage: &Lineage) {

@@ -89,7 +89,11 @@ pub(crate) fn await_poison(accesses: &[Access<'_>]) -> Result<()> {
 pub(crate) fn await_for_marked_code(view: &Placement) {
     let (label, location) = (view.label(), view.location());
     assert!(location.is_on_host(), "the host cannot index view `{label}`, which is in {location}");
-    let (after, mut lineage) = consult(&[Access::whole(view, Mode::Read)]);
+    let (mut after, mut lineage) = consult(&[Access::whole(view, Mode::Read)]);
+    // Merged records may ask for a wait that is not needed, which in a kernel would be a fault.
+    if !after.is_empty() && view.allocation().tracker.lock().lineage_has_every_write() {
+        after.clear();
+    }
     let mut wait = || {
         if !after.is_empty() || !lineage.can_settle_now() {
             refuse_inside_kernel()?;

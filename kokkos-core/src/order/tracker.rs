@@ -93,6 +93,11 @@ impl Tracker {
         self.poison.cure(region);
     }
 
+    /// Whether the lineage of a read has all the writes that it must follow.
+    pub(super) fn lineage_has_every_write(&self) -> bool {
+        self.poison.has_every_write()
+    }
+
     /// All work that is not known to have finished.
     pub(crate) fn unfinished(&self) -> Tickets {
         self.unfinished_since(0)
