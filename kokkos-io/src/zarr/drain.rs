@@ -10,10 +10,11 @@ use super::durable::Unsynced;
 use super::encoder::Encoder;
 use super::grid::Area;
 use super::options::COPIES;
+use super::schedule::{Schedule, Scheduled};
 use kokkos::__private::backend::{Buffer, Elements, Errand, HostMemory};
 use kokkos::Result;
 use parking_lot::{Condvar, Mutex, MutexGuard};
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 
 /// With more, the records of small chunks would outgrow the chunks.
 const MAX_SLOTS: usize = 1 << 16;
@@ -36,23 +37,19 @@ pub(super) struct Target<'a> {
 struct Chunk<'a> {
     target: &'a Target<'a>,
     index: Vec<usize>,
+    /// The positions, among the target's pieces, of those that touch it.
+    pieces: Vec<usize>,
 }
 
 impl<'a> Target<'a> {
-    fn chunks(&'a self) -> Box<dyn Iterator<Item = Chunk<'a>> + Send + 'a> {
-        let indices = |area: &Area| {
-            let touched = area.touched(self.array.grid());
-            (0..touched.len()).map(move |position| touched.index(position))
-        };
-        let chunk = move |index| Chunk { target: self, index };
-        if self.is_new {
-            return Box::new(indices(&Area::whole(&self.array.info.shape)).map(chunk));
-        }
-        Box::new(
-            BTreeSet::from_iter(self.pieces.iter().flat_map(|piece| indices(&piece.area)))
-                .into_iter()
-                .map(chunk),
-        )
+    fn chunks(&'a self) -> impl Iterator<Item = Chunk<'a>> + Send {
+        let regions = self.pieces.iter().map(|piece| &piece.area);
+        let required = self.is_new.then(|| Area::whole(&self.array.info.shape));
+        Schedule::new(self.array.grid(), regions, required).map(move |Scheduled { index, regions }| Chunk {
+            target: self,
+            index,
+            pieces: regions,
+        })
     }
 }
 
@@ -62,7 +59,8 @@ impl Chunk<'_> {
     unsafe fn gather(&self, slot: *mut u8) -> Result<()> {
         let Target { array, pieces, is_new } = self.target;
         let chunk = Area::of_chunk(&self.index, array.grid());
-        let covers = |area: &Area| pieces.iter().any(|piece| piece.area.common(&chunk) == *area);
+        let touching = || self.pieces.iter().map(|&position| &pieces[position]);
+        let covers = |area: &Area| touching().any(|piece| piece.area.common(&chunk) == *area);
         // SAFETY: the caller's promise. What is read has the chunk's size, and each part lies within the chunk.
         unsafe {
             if !is_new && !covers(&chunk.common(&Area::whole(&array.info.shape))) {
@@ -70,10 +68,8 @@ impl Chunk<'_> {
             } else if !covers(&chunk) {
                 slot.write_bytes(0, array.chunk_bytes());
             }
-            for piece in *pieces {
-                let Some(common) = Some(piece.area.common(&chunk)).filter(|common| common.len() > 0) else {
-                    continue;
-                };
+            for piece in touching() {
+                let common = piece.area.common(&chunk);
                 let to = slot.add(common.position_within(&chunk) * array.element_size);
                 let part = piece.elements.part(&common.first_within(&piece.area), &common.extents);
                 part.copy(false, (to, &HostMemory), &chunk.extents, None)?;
@@ -143,7 +139,7 @@ pub(super) unsafe fn write(
                 let gathered = MutexGuard::unlocked(&mut state, || unsafe { chunk.gather(slot_at(slot)) });
                 state.gathering -= 1;
                 gathered.map(|()| state.gathered.push_back((chunk, slot)))
-            } else if let Some((Chunk { target: Target { array, .. }, index }, slot)) =
+            } else if let Some((Chunk { target: Target { array, .. }, index, .. }, slot)) =
                 state.gathered.pop_front()
             {
                 // SAFETY: `gather` has filled the slot, which is not free until this is written.

@@ -11,6 +11,7 @@ mod held;
 mod metadata;
 mod options;
 mod publish;
+mod schedule;
 mod storable;
 mod store;
 

@@ -9,5 +9,6 @@ mod cufile;
 mod damage;
 mod files;
 mod foreign;
+mod growth;
 mod released;
 mod waiting;
