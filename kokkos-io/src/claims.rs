@@ -1,17 +1,16 @@
 //! Program order on the disk. Views order transfers that share elements; this orders those that share bytes
 //! of a file, or a checkpoint, within one process.
 
+use crate::place::Place;
 use kokkos::__private::backend::Errand;
 use kokkos::{Result, Transfer};
 use parking_lot::Mutex;
 use std::ops::Range;
-use std::path::Path;
 use std::sync::Arc;
 
 #[derive(Clone)]
 pub(crate) struct Claim {
-    /// Canonical. A folder stands for all that is in it.
-    pub(crate) path: Arc<Path>,
+    pub(crate) place: Arc<Place>,
     pub(crate) bytes: Range<u64>,
     pub(crate) is_exclusive: bool,
 }
@@ -19,14 +18,14 @@ pub(crate) struct Claim {
 static UNFINISHED: Mutex<Vec<(Claim, Transfer)>> = Mutex::new(Vec::new());
 
 impl Claim {
-    pub(crate) fn whole(path: Arc<Path>, is_exclusive: bool) -> Self {
-        Self { path, bytes: 0..u64::MAX, is_exclusive }
+    pub(crate) fn whole(place: Arc<Place>, is_exclusive: bool) -> Self {
+        Self { place, bytes: 0..u64::MAX, is_exclusive }
     }
 
     fn conflicts(&self, other: &Self) -> bool {
         (self.is_exclusive || other.is_exclusive)
             && self.bytes.start.max(other.bytes.start) < self.bytes.end.min(other.bytes.end)
-            && (self.path.starts_with(&other.path) || other.path.starts_with(&self.path))
+            && self.place.overlaps(&other.place)
     }
 
     /// The unfinished transfers that it conflicts with.

@@ -3,6 +3,7 @@
 mod claims;
 mod failure;
 mod file;
+mod place;
 mod watcher;
 mod zarr;
 

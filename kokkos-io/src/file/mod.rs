@@ -11,6 +11,7 @@ pub use options::{FileOptions, Mode};
 
 use crate::claims::Claim;
 use crate::failure::{cannot, invalid};
+use crate::place::Place;
 use cufile::Registered;
 use disk::Disk;
 use kokkos::__private::backend::{Elements, Errand};
@@ -53,7 +54,7 @@ pub enum Route {
 pub struct File(Arc<Open>);
 
 struct Open {
-    path: Arc<Path>,
+    place: Arc<Place>,
     disk: Disk,
     is_writable: bool,
     options: FileOptions,
@@ -109,9 +110,9 @@ impl File {
                 outcome => outcome.map_err(|error| error.to_string()),
             },
         };
-        let path = path.canonicalize().unwrap_or_else(|_| path.into()).into();
+        let place = Arc::new(Place::of_file(&disk.cached, path));
         Ok(Self(Arc::new(Open {
-            path,
+            place,
             disk,
             is_writable,
             options: options.clone(),
@@ -121,11 +122,11 @@ impl File {
     }
 
     fn truncate(&self) -> Result<()> {
-        Claim::whole(self.0.path.clone(), true).await_rivals()?;
+        Claim::whole(self.0.place.clone(), true).await_rivals()?;
         if self.len()? == 0 {
             Ok(())
         } else {
-            self.0.disk.cached.set_len(0).map_err(cannot("empty", &self.0.path))
+            self.0.disk.cached.set_len(0).map_err(cannot("empty", &self.0.place.path))
         }
     }
 
@@ -146,8 +147,13 @@ impl File {
     /// Its size in bytes, once the writes queued so far have finished.
     #[allow(clippy::len_without_is_empty)]
     pub fn len(&self) -> Result<u64> {
-        Claim::whole(self.0.path.clone(), false).await_rivals()?;
-        self.0.disk.cached.metadata().map(|metadata| metadata.len()).map_err(cannot("measure", &self.0.path))
+        Claim::whole(self.0.place.clone(), false).await_rivals()?;
+        self.0
+            .disk
+            .cached
+            .metadata()
+            .map(|metadata| metadata.len())
+            .map_err(cannot("measure", &self.0.place.path))
     }
 
     /// Queues on `instance` the reading of all of `view` from the byte at `offset` on.
@@ -193,13 +199,13 @@ impl File {
 
     /// Blocks until the writes queued so far are on the disk. If one has failed since the last sync, that is the error.
     pub fn sync(&self) -> Result<()> {
-        let Open { path, disk, failed_write, .. } = &*self.0;
-        Claim::whole(path.clone(), false).await_rivals()?;
+        let Open { place, disk, failed_write, .. } = &*self.0;
+        Claim::whole(place.clone(), false).await_rivals()?;
         if let Some(error) = failed_write.lock().take() {
             return Err(error);
         }
-        disk.cached.sync_all().map_err(cannot("sync", path))?;
-        path.parent().map_or(Ok(()), sync_folder)
+        disk.cached.sync_all().map_err(cannot("sync", &place.path))?;
+        place.path.parent().map_or(Ok(()), sync_folder)
     }
 }
 
@@ -218,7 +224,7 @@ pub(crate) fn sync_folder(folder: &Path) -> Result<()> {
 impl fmt::Debug for File {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("File")
-            .field("path", &self.0.path)
+            .field("path", &self.0.place.path)
             .field("route", &self.route())
             .finish_non_exhaustive()
     }

@@ -87,7 +87,7 @@ impl Request {
         }
         if self.reads
             && self.elements.count() > 0
-            && Claim::whole(self.file.path.clone(), false).rivals().is_empty()
+            && Claim::whole(self.file.place.clone(), false).rivals().is_empty()
         {
             let metadata = self.file.disk.cached.metadata().map_err(system)?;
             if metadata.is_file() && metadata.len() < end {
@@ -99,7 +99,7 @@ impl Request {
 
     fn explain(&self, error: Error) -> Error {
         let (label, bytes, offset, path) =
-            (&self.elements.label, self.elements.bytes(), self.offset, self.file.path.display());
+            (&self.elements.label, self.elements.bytes(), self.offset, self.file.place.path.display());
         let (verb, side) = if self.reads { ("read", "from") } else { ("write", "to") };
         error.context(format!(
             "cannot {verb} the {bytes} bytes of view `{label}` {side} {path} at offset {offset}"
@@ -111,7 +111,8 @@ impl Request {
     pub(super) unsafe fn queue(self, mut errand: Errand) -> Result<Transfer> {
         let (transfer, is_blocking, bytes) = (errand.handle(), errand.is_blocking(), self.elements.bytes());
         let claimed = self.offset..self.offset + bytes as u64;
-        Claim { path: self.file.path.clone(), bytes: claimed, is_exclusive: !self.reads }.stake(&mut errand);
+        Claim { place: self.file.place.clone(), bytes: claimed, is_exclusive: !self.reads }
+            .stake(&mut errand);
         let is_inline = bytes <= SMALL_BYTES && self.file.disk.uncached.is_none() && errand.is_ready();
         // SAFETY: the caller's promise.
         when_ready(errand, move |errand| unsafe { self.run(errand, is_inline) });

@@ -9,6 +9,7 @@ use super::publish::{self, Draft};
 use super::{ArrayOptions, Limits, Storable};
 use crate::claims::Claim;
 use crate::failure::invalid;
+use crate::place::Place;
 use kokkos::__private::backend::{Elements, Errand, Placement};
 use kokkos::{ExecutionSpace, Result, Transfer, ViewRef};
 use serde_json::{Map, Value};
@@ -140,8 +141,9 @@ impl<'a> Checkpoint<'a> {
     pub fn save<E: ExecutionSpace>(mut self, instance: &E) -> Result<Transfer> {
         self.change("")?;
         let Self { path, keeps, limits, changes, views } = self;
-        let (attempt, path) =
-            (format!("cannot save checkpoint {}", path.display()), publish::resolve(&path)?);
+        let attempt = format!("cannot save checkpoint {}", path.display());
+        let place = Place::of_folder(&path).map_err(|error| error.context(&attempt))?;
+        let path = place.path.clone();
         // SAFETY: the views are borrowed, a blocking errand is waited for, and `reading` finishes first.
         let (mut whole, mut reading) = unsafe {
             (
@@ -150,7 +152,7 @@ impl<'a> Checkpoint<'a> {
             )
         };
         let (transfer, is_blocking) = (whole.handle(), reading.is_blocking());
-        Claim::whole(path.as_path().into(), true).stake(&mut whole);
+        Claim::whole(place.into(), true).stake(&mut whole);
         run_when_ready(whole, move |whole| {
             let started = whole.start().and(reading.start());
             let mut reading = Some(reading);

@@ -21,16 +21,6 @@ fn beside(path: &Path, suffix: &str) -> PathBuf {
     path.with_file_name(OsString::from_iter(name))
 }
 
-/// The absolute path, with links resolved as far as it exists.
-pub(super) fn resolve(path: &Path) -> Result<PathBuf> {
-    let absolute = std::path::absolute(path).map_err(cannot("find", path))?;
-    let resolved = absolute.ancestors().find_map(|base| {
-        let rest = absolute.strip_prefix(base).ok()?;
-        Some(base.canonicalize().ok()?.components().chain(rest.components()).collect())
-    });
-    Ok(resolved.unwrap_or(absolute))
-}
-
 /// Where the latest whole copy of `path`, or of the checkpoint around it, is.
 pub(super) fn latest(path: &Path) -> PathBuf {
     let mut missing = path.ancestors().take_while(|folder| !folder.exists());

@@ -4,10 +4,11 @@ use super::array::{Array, ArrayInfo};
 use super::crew::{run_when_ready, together};
 use super::grid::Area;
 use super::metadata::{FILE_NAME, Node, parts};
-use super::publish::{entries, latest, resolve};
+use super::publish::{entries, latest};
 use super::{Limits, Storable};
 use crate::claims::Claim;
 use crate::failure::{damaged, invalid};
+use crate::place::Place;
 use kokkos::__private::backend::{Elements, Errand, HostMemory};
 use kokkos::{Error, ErrorKind, ExecutionSpace, Result, Transfer, View, ViewRef};
 use serde_json::{Map, Value};
@@ -36,7 +37,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Store {
-    path: Arc<Path>,
+    place: Arc<Place>,
     folder: PathBuf,
     /// The folder of the checkpoint that it is or lies in, and the id of the save.
     save: Option<(PathBuf, Value)>,
@@ -56,9 +57,10 @@ impl Store {
 
     /// As [`open`](Self::open), but `None` if nothing has been saved there: what a program that resumes asks.
     pub fn open_if_exists(path: impl AsRef<Path>) -> Result<Option<Self>> {
-        let (shown, path) = (path.as_ref().display(), Arc::<Path>::from(resolve(path.as_ref())?));
-        Claim::whole(path.clone(), false).await_rivals()?;
-        let folder = latest(&path);
+        let shown = path.as_ref().display();
+        let place = Arc::new(Place::of_folder(path.as_ref())?);
+        Claim::whole(place.clone(), false).await_rivals()?;
+        let folder = latest(&place.path);
         let Some(root) = Node::read(&folder)? else {
             let why = if !folder.exists() || entries(&folder).is_ok_and(|entries| entries.is_empty()) {
                 return Ok(None);
@@ -72,7 +74,7 @@ impl Store {
         let nodes = folder.ancestors().map_while(|folder| Some((folder, Node::read(folder).ok()??)));
         let mut saves = nodes.filter(|(_, node)| root.is_ours() && !node.id().is_null());
         let save = saves.next().map(|(folder, node)| (folder.into(), node.id().clone()));
-        Ok(Some(Self { path, folder, save, limits: Limits::default() }))
+        Ok(Some(Self { place, folder, save, limits: Limits::default() }))
     }
 
     /// Sets what each load may use. The loads of one store run in turn.
@@ -84,9 +86,12 @@ impl Store {
     /// Passes on what was read, unless some of it may be from another save.
     fn unless_replaced<T>(&self, outcome: Result<T>) -> Result<T> {
         match &self.save {
-            Some((folder, id)) if Node::read(folder)?.is_none_or(|root| root.id() != id) => Err(damaged(
-                format!("checkpoint {} was replaced after it was opened; open it again", self.path.display()),
-            )),
+            Some((folder, id)) if Node::read(folder)?.is_none_or(|root| root.id() != id) => {
+                Err(damaged(format!(
+                    "checkpoint {} was replaced after it was opened; open it again",
+                    self.place.path.display()
+                )))
+            }
             _ => outcome,
         }
     }
@@ -101,7 +106,10 @@ impl Store {
 
     fn no_such(&self, what: &str, name: &str) -> Error {
         let arrays = Vec::from_iter(self.arrays().unwrap_or_default().into_iter().take(20));
-        invalid(format!("{} has no {what} `{name}`; its arrays include {arrays:?}", self.path.display()))
+        invalid(format!(
+            "{} has no {what} `{name}`; its arrays include {arrays:?}",
+            self.place.path.display()
+        ))
     }
 
     fn array(&self, name: &str) -> Result<Array> {
@@ -151,7 +159,7 @@ impl Store {
         name: &str,
     ) -> Result<View<T, N>> {
         let (info, attempt) =
-            (self.info(name)?, format!("cannot load array `{name}` of {}", self.path.display()));
+            (self.info(name)?, format!("cannot load array `{name}` of {}", self.place.path.display()));
         let extents = <[usize; N]>::try_from(&info.shape[..]).map_err(|_| {
             Error::new(
                 ErrorKind::ShapeMismatch,
@@ -193,8 +201,11 @@ impl Store {
         first: [usize; N],
         view: &mut ViewRef<T, N>,
     ) -> Result<Transfer> {
-        let attempt =
-            format!("cannot read array `{name}` of {} into view `{}`", self.path.display(), view.label());
+        let attempt = format!(
+            "cannot read array `{name}` of {} into view `{}`",
+            self.place.path.display(),
+            view.label()
+        );
         let area = Area { first: first.into(), extents: view.extents().into() };
         let load = Load::plan(self.array(name)?, T::DTYPE, area, Elements::of(view), self.limits);
         let load = load.map_err(|error| error.context(&attempt))?;
@@ -203,7 +214,7 @@ impl Store {
             Errand::begin(instance.queue(), format_args!("load {name}"), &[], &[view.placement()])?
         };
         let (transfer, is_blocking, store) = (errand.handle(), errand.is_blocking(), self.clone());
-        Claim::whole(self.path.clone(), true).stake(&mut errand);
+        Claim::whole(self.place.clone(), true).stake(&mut errand);
         run_when_ready(errand, move |errand| {
             // SAFETY: the errand has the view, and has started.
             let outcome = errand.start().and_then(|()| unsafe { load.run() });

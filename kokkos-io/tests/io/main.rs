@@ -10,5 +10,7 @@ mod damage;
 mod files;
 mod foreign;
 mod growth;
+#[cfg(unix)]
+mod paths;
 mod released;
 mod waiting;
