@@ -10,7 +10,7 @@ pub use cufile::cufile_status;
 pub use options::{FileOptions, Mode};
 
 use crate::claims::Claim;
-use crate::failure::{cannot, invalid};
+use crate::failure::{cannot, invalid, is_unsupported};
 use crate::place::Place;
 use cufile::Registered;
 use disk::Disk;
@@ -211,10 +211,10 @@ impl File {
 
 /// Makes the names in `folder` durable.
 pub(crate) fn sync_folder(folder: &Path) -> Result<()> {
-    use std::io::ErrorKind::{InvalidInput, Unsupported};
+    use std::io::ErrorKind::InvalidInput;
     // Windows, and some file systems, have no such step.
     match if cfg!(unix) { std::fs::File::open(folder).and_then(|folder| folder.sync_all()) } else { Ok(()) } {
-        Err(error) if !matches!(error.kind(), InvalidInput | Unsupported) => {
+        Err(error) if error.kind() != InvalidInput && !is_unsupported(&error) => {
             Err(cannot("sync", folder)(error))
         }
         _ => Ok(()),

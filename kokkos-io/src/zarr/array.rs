@@ -97,6 +97,11 @@ impl ArrayInfo {
         })
     }
 
+    /// The extents of what one file holds.
+    pub(super) fn grid(&self) -> &[usize] {
+        self.shards.as_ref().unwrap_or(&self.chunks)
+    }
+
     /// Fails unless a view of `dtype` can stand for `area` of the array.
     pub(super) fn check(&self, dtype: &str, area: &Area) -> Result<()> {
         let (Self { shape, dtype: own, .. }, Area { first, extents }) = (self, area);
@@ -136,7 +141,7 @@ impl Array {
 
     /// The extents of what one file holds.
     pub(super) fn grid(&self) -> &[usize] {
-        self.info.shards.as_ref().unwrap_or(&self.info.chunks)
+        self.info.grid()
     }
 
     pub(super) fn chunk_bytes(&self) -> usize {
@@ -241,6 +246,6 @@ impl Array {
     ) -> Result<()> {
         let path = self.path(index);
         let parts = encoder.encode(&self.info, self.zstd, elements).map_err(cannot("compress", &path))?;
-        unsynced.write(path, &parts)
+        unsynced.write(&self.folder, path, &parts)
     }
 }

@@ -1,19 +1,21 @@
 //! What a save holds.
 
-use super::array::{Array, ArrayInfo};
+use super::array::ArrayInfo;
+use super::attribute;
+use super::change::{self, Change, Changes, check_piece};
 use super::crew::run_when_ready;
-use super::drain::{self, Piece, Target};
+use super::drain::{self, Piece};
 use super::grid::Area;
-use super::metadata::{MARK, Node, parts};
-use super::publish::{self, Draft};
+use super::metadata::{MARK, Node};
+use super::names::{Names, parts};
+use super::publish::Draft;
 use super::{ArrayOptions, Limits, Storable};
 use crate::claims::Claim;
 use crate::failure::invalid;
 use crate::place::Place;
 use kokkos::__private::backend::{Elements, Errand, Placement};
 use kokkos::{ExecutionSpace, Result, Transfer, ViewRef};
-use serde_json::{Map, Value};
-use std::collections::BTreeMap;
+use serde_json::Value;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -40,27 +42,22 @@ pub struct Checkpoint<'a> {
     path: PathBuf,
     keeps: bool,
     limits: Limits,
-    /// By the parts of their names, so that a group comes before its members.
-    changes: BTreeMap<Vec<String>, Change>,
+    changes: Changes,
+    /// The names given so far, unless this is an update. Those are checked when it is known what they meet.
+    names: Names,
     views: Vec<&'a Placement>,
 }
 
-#[derive(Default)]
-struct Change {
-    new_array: Option<Node>,
-    attributes: Map<String, Value>,
-    pieces: Vec<Piece>,
-}
-
 impl<'a> Checkpoint<'a> {
-    /// A checkpoint that will replace the one in the folder `path`, if there is one. A folder with anything
-    /// else in it is never replaced.
+    /// A checkpoint that will replace the one in the folder `path`, if there is one. It keeps the folder's mode
+    /// and group. A folder that has anything else in it, or is write-protected, is never replaced.
     pub fn new(path: impl AsRef<Path>) -> Self {
         Self {
             path: path.as_ref().into(),
             keeps: false,
             limits: Limits::default(),
-            changes: BTreeMap::new(),
+            changes: Changes::new(),
+            names: Names::default(),
             views: Vec::new(),
         }
     }
@@ -77,16 +74,26 @@ impl<'a> Checkpoint<'a> {
 
     fn change(&mut self, name: &str) -> Result<&mut Change> {
         let parts = Vec::from_iter(parts(name)?.into_iter().map(String::from));
-        (0..parts.len()).for_each(|depth| _ = self.changes.entry(parts[..depth].into()).or_default());
+        for depth in 0..=parts.len() {
+            if !self.keeps {
+                self.names.add(&parts[..depth])?;
+            }
+            self.changes.entry(parts[..depth].into()).or_default();
+        }
         Ok(self.changes.entry(parts).or_default())
     }
 
-    /// Sets an attribute of the array or group `name`. JSON has no infinity or NaN: they become null.
+    /// Sets an attribute of the array or group `name`.
+    ///
+    /// What could not be read back is an error: NaN, infinity, and more than 125 levels of nesting. But `json!`
+    /// and `Value::from` turn NaN and infinity into null before this call can see them.
     pub fn attribute(mut self, name: &str, key: &str, value: impl Into<Value>) -> Result<Self> {
+        let value = attribute::convert(value)
+            .map_err(|why| invalid(format!("cannot set attribute `{key}` of `{name}`: {why}")))?;
         if key == MARK {
             return Err(invalid(format!("the attribute `{MARK}` is the library's own; choose another key")));
         }
-        self.change(name)?.attributes.insert(key.into(), value.into());
+        self.change(name)?.attributes.insert(key.into(), value);
         Ok(self)
     }
 
@@ -126,7 +133,7 @@ impl<'a> Checkpoint<'a> {
         let (piece, change) =
             (Piece { dtype: T::DTYPE, area, elements: Elements::of(view) }, self.change(name)?);
         if let Some(node) = &change.new_array {
-            check(name, &ArrayInfo::of(node).map_err(invalid)?, &piece)?;
+            check_piece(name, &ArrayInfo::of(node).map_err(invalid)?, &piece)?;
         }
         change.pieces.push(piece);
         self.views.push(view.placement());
@@ -140,7 +147,7 @@ impl<'a> Checkpoint<'a> {
     /// they fit in the [memory budget](Limits::memory_bytes).
     pub fn save<E: ExecutionSpace>(mut self, instance: &E) -> Result<Transfer> {
         self.change("")?;
-        let Self { path, keeps, limits, changes, views } = self;
+        let Self { path, keeps, limits, changes, views, .. } = self;
         let attempt = format!("cannot save checkpoint {}", path.display());
         let place = Place::of_folder(&path).map_err(|error| error.context(&attempt))?;
         let path = place.path.clone();
@@ -157,59 +164,16 @@ impl<'a> Checkpoint<'a> {
             let started = whole.start().and(reading.start());
             let mut reading = Some(reading);
             let outcome = started.and_then(|()| Draft::begin(&path, keeps)).and_then(|draft| {
-                let targets =
-                    changes.iter().filter_map(|(name, change)| change.apply(&draft.folder, name).transpose());
-                // SAFETY: `reading` has started and has the views, and `apply` checks the pieces.
-                unsafe { drain::write(&targets.collect::<Result<Vec<_>>>()?, limits, &mut reading) }?;
-                draft.publish()
+                draft.publish(|draft| {
+                    let targets = change::apply(&changes, draft)?;
+                    // SAFETY: `reading` has started and has the views, and `apply` checks the pieces.
+                    unsafe { drain::write(&targets, limits, &mut reading) }
+                })
             });
             reading.into_iter().for_each(|reading| reading.finish(Ok(())));
             outcome.map_err(|error| error.context(attempt))
         });
         transfer.waited_if(is_blocking)
-    }
-}
-
-fn check(name: &str, array: &ArrayInfo, piece: &Piece) -> Result<()> {
-    let attempt = || format!("cannot put view `{}` into array `{name}`", piece.elements.label);
-    array.check(piece.dtype, &piece.area).map_err(|error| error.context(attempt()))
-}
-
-impl Change {
-    /// Writes the node's metadata into the draft at `root`, and gives the array if it has chunks to write.
-    fn apply(&self, root: &Path, parts: &[String]) -> Result<Option<Target<'_>>> {
-        let (name, is_new) = (parts.join("/"), self.new_array.is_some());
-        let folder = root.join(&name);
-        if let Some(parent) = folder.parent().filter(|_| !parts.is_empty())
-            && Node::read(parent)?.is_some_and(|parent| parent.is_array())
-        {
-            return Err(invalid(format!("`{name}` would lie within an array; choose another name")));
-        }
-        let kept = Node::read(&folder)?;
-        if is_new && kept.as_ref().is_some_and(|kept| !kept.is_array()) {
-            return Err(invalid(format!(
-                "`{name}` is a group, whose members would be lost; choose another name"
-            )));
-        } else if is_new {
-            publish::remove(&folder)?;
-        }
-        let mut node = self.new_array.clone().or(kept).unwrap_or_else(Node::group);
-        if parts.is_empty() {
-            node.renew_id();
-        }
-        self.attributes.iter().for_each(|(key, value)| node.0["attributes"][key] = value.clone());
-        node.write(&folder)?;
-        if !is_new && self.pieces.is_empty() {
-            return Ok(None);
-        } else if !node.is_array() {
-            return Err(invalid(format!(
-                "there is no array `{name}` to put a region into; add it with `zeros`"
-            )));
-        }
-        let array = Array::open(&folder, &node)
-            .map_err(|error| error.context(format!("cannot use array `{name}`")))?;
-        self.pieces.iter().try_for_each(|piece| check(&name, &array.info, piece))?;
-        Ok(Some(Target { array, pieces: &self.pieces, is_new }))
     }
 }
 

@@ -1,25 +1,45 @@
 //! Files that are on the disk before a checkpoint is published.
 
-use super::publish::unless_missing;
+use super::tree::unless_missing;
 use crate::failure::cannot;
 use kokkos::Result;
 use std::collections::VecDeque;
 use std::fs::{self, File};
-use std::io::Write;
-use std::path::PathBuf;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
 
 /// A thread goes on encoding while the disk writes this many of its files.
 const MAX_UNSYNCED: usize = 4;
+
+/// Makes `folder` and those around it, but never `base`. If that is gone, the draft has been taken away, and a
+/// new one would lack the files written so far.
+fn make_folders(base: &Path, folder: &Path) -> io::Result<()> {
+    let make = || match fs::create_dir(folder) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+        outcome => outcome,
+    };
+    if folder == base {
+        return Ok(());
+    }
+    match (make(), folder.parent()) {
+        (Err(error), Some(outer)) if error.kind() == ErrorKind::NotFound => {
+            make_folders(base, outer)?;
+            make()
+        }
+        (outcome, _) => outcome,
+    }
+}
 
 /// Files that have been written. Each stays open until it is synced, so that no error is missed.
 #[derive(Default)]
 pub(super) struct Unsynced(VecDeque<(File, PathBuf)>);
 
 impl Unsynced {
-    /// Makes a new file. An old one is unlinked first, since the published checkpoint may share it.
-    pub(super) fn write(&mut self, path: PathBuf, parts: &[&[u8]]) -> Result<()> {
+    /// Makes a new file within the folder `base`. An old one is unlinked first, since the published checkpoint
+    /// may share it.
+    pub(super) fn write(&mut self, base: &Path, path: PathBuf, parts: &[&[u8]]) -> Result<()> {
         let write = || {
-            path.parent().map_or(Ok(()), fs::create_dir_all)?;
+            path.parent().map_or(Ok(()), |folder| make_folders(base, folder))?;
             unless_missing(fs::remove_file(&path))?;
             let mut file = File::create_new(&path)?;
             parts.iter().try_for_each(|part| file.write_all(part)).map(|()| file)

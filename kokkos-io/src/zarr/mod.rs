@@ -1,6 +1,9 @@
 //! Zarr v3 arrays and groups. zarrs does the codecs; the files are written here, so that they are durable.
 
+mod access;
 mod array;
+mod attribute;
+mod change;
 mod checkpoint;
 mod crew;
 mod drain;
@@ -8,12 +11,19 @@ mod durable;
 mod encoder;
 mod grid;
 mod held;
+mod inventory;
 mod metadata;
+mod names;
 mod options;
 mod publish;
+mod rewrite;
+mod saver;
 mod schedule;
+mod seal;
 mod storable;
 mod store;
+mod tree;
+mod turn;
 
 pub use array::ArrayInfo;
 pub use checkpoint::Checkpoint;

@@ -1,100 +1,108 @@
 //! Replacing a folder so that a crash at any moment leaves the old one or the new one, whole.
 //!
-//! The new one is written and synced beside it, as `.NAME.partial`, and the two are exchanged in one step.
+//! The new one is written and synced as a draft within `.NAME.partial`, and the two are exchanged in one step.
 //! Where the file system cannot do that, the old one first becomes `.NAME.previous`, and readers look there
-//! while `NAME` is missing. `.NAME.lock` keeps processes from saving at once.
+//! while `NAME` is missing. `turn.rs` keeps processes from saving at once, and `inventory.rs` decides what may
+//! be replaced.
 
-use super::crew::together;
+use super::access;
 use super::held::Held;
+use super::inventory::{Inventory, Purpose};
 use super::metadata::{FILE_NAME, Node};
+use super::rewrite::unconsolidate_outer_groups;
+use super::tree::{Tree, beside, for_each, is_litter, is_vacant, sweep, unless_missing};
+use super::turn::Turn;
 use crate::failure::{cannot, invalid};
 use crate::file::sync_folder;
-use kokkos::Result;
-use parking_lot::Mutex;
-use std::ffi::OsString;
+use kokkos::{Error, ErrorKind, Result};
 use std::fs::{self, File};
-use std::io::{self, ErrorKind::NotFound};
+use std::io::{self, ErrorKind::AlreadyExists, ErrorKind::NotFound};
 use std::path::{Path, PathBuf};
 
-fn beside(path: &Path, suffix: &str) -> PathBuf {
-    let name = [".".as_ref(), path.file_name().unwrap_or_default(), suffix.as_ref()];
-    path.with_file_name(OsString::from_iter(name))
+fn previous(path: &Path) -> PathBuf {
+    beside(path, ".previous")
 }
 
 /// Where the latest whole copy of `path`, or of the checkpoint around it, is.
 pub(super) fn latest(path: &Path) -> PathBuf {
-    let mut missing = path.ancestors().take_while(|folder| !folder.exists());
-    let moved = missing.find_map(|folder| {
-        let previous = Some(beside(folder, ".previous")).filter(|previous| previous.exists())?;
-        Some(previous.join(path.strip_prefix(folder).ok()?))
-    });
-    moved.unwrap_or_else(|| path.into())
-}
-
-pub(super) fn unless_missing(outcome: io::Result<()>) -> io::Result<()> {
-    outcome.or_else(|error| if error.kind() == NotFound { Ok(()) } else { Err(error) })
-}
-
-pub(super) fn remove(folder: &Path) -> Result<()> {
-    unless_missing(fs::remove_dir_all(folder)).map_err(cannot("remove", folder))
-}
-
-pub(super) fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
-    let listed = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    listed.map_err(cannot("list", folder))
-}
-
-/// The folders of a tree, and its other entries.
-fn survey(root: &Path) -> Result<[Vec<PathBuf>; 2]> {
-    let (mut folders, mut files, mut visited) = (vec![root.to_owned()], Vec::new(), 0);
-    while let Some(folder) = folders.get(visited) {
-        for entry in entries(folder)? {
-            let is_folder = entry.symlink_metadata().is_ok_and(|found| found.is_dir());
-            if is_folder { folders.push(entry) } else { files.push(entry) }
+    // An empty folder counts as missing: after a crash, a job's script may well have made it again.
+    for folder in path.ancestors().take_while(|folder| is_vacant(folder)) {
+        let previous = previous(folder);
+        if previous.join(FILE_NAME).exists()
+            && let Ok(rest) = path.strip_prefix(folder)
+        {
+            return previous.components().chain(rest.components()).collect();
         }
-        visited += 1;
     }
-    Ok([folders, files])
+    path.into()
 }
 
-/// Syncing a folder, or freeing the pages of a large file, takes long enough to share among threads.
-fn for_each(paths: Vec<PathBuf>, act: impl Fn(&Path) -> Result<()> + Sync) -> Result<()> {
-    let (threads, paths) = (paths.len().div_ceil(4).min(16), Mutex::new(paths));
-    together(threads, || std::iter::from_fn(|| paths.lock().pop()).try_for_each(|path| act(&path)))
-}
-
-fn link_tree(from: &Path, to: &Path) -> Result<()> {
-    if from.is_dir() {
-        fs::create_dir_all(to).map_err(cannot("make", to))?;
-        return entries(from)?
-            .iter()
-            .try_for_each(|entry| link_tree(entry, &to.join(entry.file_name().unwrap_or_default())));
+/// Fails if `path` is no place for a checkpoint, whatever it holds.
+fn check_place(path: &Path) -> Result<()> {
+    if path.file_name().is_none() {
+        return Err(invalid("a checkpoint needs a folder of its own; add a name to the path".into()));
     }
-    let copy = |_| fs::copy(from, to).and_then(|_| File::options().write(true).open(to)?.sync_all());
-    fs::hard_link(from, to).or_else(copy).map_err(cannot("copy", from))
-}
-
-/// Fails if replacing `folder` would lose anything but a checkpoint.
-fn check_replaceable(folder: &Path) -> Result<()> {
-    let mut entries = entries(folder)?;
-    let is_litter = |name: &str| name == ".DS_Store" || name.starts_with(".nfs");
-    entries.retain(|entry| !entry.file_name().and_then(|name| name.to_str()).is_some_and(is_litter));
-    let is_own = |entry: &&PathBuf| entry.ends_with(FILE_NAME) || entry.ends_with("c");
-    let unknown = "cannot tell whether the folder holds only a checkpoint; remove it, or save elsewhere";
-    let stranger = match Node::read(folder).map_err(|error| error.context(unknown))? {
-        Some(node) if node.is_ours() && node.is_array() => entries.iter().find(|entry| !is_own(entry)),
-        Some(node) if node.is_ours() => {
-            entries.iter().filter(|entry| entry.is_dir()).try_for_each(|inner| check_replaceable(inner))?;
-            entries.iter().find(|entry| !entry.is_dir() && !entry.ends_with(FILE_NAME))
-        }
-        _ => entries.first(),
+    let current = std::env::current_dir().and_then(|current| current.canonicalize());
+    if current.is_ok_and(|current| current.starts_with(path)) {
+        return Err(invalid(
+            "a save replaces its folder, and this one is or holds the current directory; add a name to the \
+             path, or change the directory"
+                .into(),
+        ));
+    }
+    let is_checkpoint = |folder: &&Path| {
+        Node::read(&latest(folder)).is_ok_and(|node| node.is_some_and(|node| node.is_ours()))
     };
-    stranger.map_or(Ok(()), |entry| {
-        Err(invalid(format!(
-            "{} is no part of a checkpoint, and would be lost; move it, or save elsewhere",
-            entry.display()
-        )))
-    })
+    if let Some(outer) = path.ancestors().skip(1).filter(is_checkpoint).last() {
+        let outer = outer.display();
+        return Err(invalid(format!(
+            "it lies within checkpoint {outer}; use `Checkpoint::update` on that, or save elsewhere"
+        )));
+    }
+    Ok(())
+}
+
+fn make_parents(path: &Path) -> Result<()> {
+    let Some(parent) = path.parent() else { return Ok(()) };
+    let missing = parent.ancestors().take_while(|folder| !folder.exists()).count();
+    fs::create_dir_all(parent).map_err(cannot("make", parent))?;
+    parent.ancestors().skip(1).take(missing).try_for_each(sync_folder)
+}
+
+/// Finishes or undoes the work of a saver that was killed while `.NAME.previous` existed.
+fn recover(path: &Path, turn: &Turn) -> Result<()> {
+    let previous = previous(path);
+    if previous.symlink_metadata().is_err() {
+        return Ok(());
+    }
+    // Its name alone does not make it ours.
+    Inventory::take(&previous, Purpose::Update)?;
+    if is_vacant(path) {
+        let restored = unless_missing(fs::remove_dir(path)).and_then(|()| fs::rename(&previous, path));
+        return restored.map_err(cannot("restore", &previous));
+    }
+    if !Inventory::take(path, Purpose::Update)?.has_checkpoint() {
+        return Err(invalid(format!(
+            "a crash left the last checkpoint in {}; remove the folder that has its name",
+            previous.display()
+        )));
+    }
+    // Readers trust `.NAME.previous`, so it must never be seen half removed.
+    let superseded = turn.folder().join("superseded");
+    fs::rename(&previous, &superseded).map_err(cannot("remove", &previous))?;
+    sweep(&superseded);
+    Ok(())
+}
+
+/// Makes `to` the same file as `from`, or a copy where the file system has no hard links.
+fn link_or_copy(from: &Path, to: &Path) -> io::Result<()> {
+    if fs::hard_link(from, to).is_ok() {
+        return Ok(());
+    }
+    // NFS can make a link and still report an error. Copying onto that would empty the original.
+    unless_missing(fs::remove_file(to))?;
+    fs::copy(from, to)?;
+    File::options().write(true).open(to)?.sync_all()
 }
 
 #[cfg(any(target_os = "linux", target_os = "macos"))]
@@ -111,108 +119,135 @@ fn exchange(_: &Path, _: &Path) -> io::Result<()> {
 /// The next checkpoint while it is written. Dropping it removes whichever one is not published.
 pub(super) struct Draft {
     pub(super) folder: PathBuf,
+    /// The folder that it will replace.
     path: PathBuf,
-    _lock: File,
+    /// What an update started from.
+    kept: Option<Inventory>,
+    turn: Turn,
 }
 
 impl Draft {
     /// Starts the replacement of `path`, which is resolved: empty, or if it `keeps`, with all that is there.
     pub(super) fn begin(path: &Path, keeps: bool) -> Result<Self> {
-        let parent = path.parent().filter(|_| path.file_name().is_some());
-        let parent = parent.ok_or_else(|| {
-            invalid("a checkpoint needs a folder of its own; add a name to the path".into())
-        })?;
-        let is_checkpoint =
-            |folder: &&Path| Node::read(folder).is_ok_and(|node| node.is_some_and(|node| node.is_ours()));
-        if let Some(outer) = parent.ancestors().filter(is_checkpoint).last() {
-            let outer = outer.display();
-            return Err(invalid(format!(
-                "it lies within checkpoint {outer}; use `Checkpoint::update` on that, or save elsewhere"
-            )));
-        }
-        let made = parent.ancestors().take_while(|folder| !folder.exists()).count();
-        fs::create_dir_all(parent).map_err(cannot("make", parent))?;
-        parent.ancestors().skip(1).take(made).try_for_each(sync_folder)?;
-
-        let (lock_path, previous) = (beside(path, ".lock"), beside(path, ".previous"));
-        let lock =
-            File::options().append(true).create(true).open(&lock_path).map_err(cannot("make", &lock_path))?;
-        // Some parallel file systems have no locks.
-        let locked = lock
-            .lock()
-            .or_else(|error| if error.kind() == io::ErrorKind::Unsupported { Ok(()) } else { Err(error) });
-        locked.map_err(cannot("lock", &lock_path))?;
-        if !path.exists() && previous.exists() {
-            fs::rename(&previous, path).map_err(cannot("restore", &previous))?;
-        }
-        if path.exists() {
-            check_replaceable(path)?;
-        }
-        if keeps && !path.join(FILE_NAME).exists() {
+        check_place(path)?;
+        make_parents(path)?;
+        let turn = Turn::take(path)?;
+        recover(path, &turn)?;
+        let found = Inventory::take(path, if keeps { Purpose::Update } else { Purpose::Preview })?;
+        if keeps && !found.has_checkpoint() {
             return Err(invalid("there is no checkpoint to update; make one with `Checkpoint::new`".into()));
         }
-        let draft = Self { folder: beside(path, ".partial"), path: path.into(), _lock: lock };
-        [&previous, &draft.folder].into_iter().try_for_each(|leftover| remove(leftover))?;
-        match keeps {
-            true => link_tree(path, &draft.folder)?,
-            false => fs::create_dir(&draft.folder).map_err(cannot("make", &draft.folder))?,
-        }
-        Ok(draft)
+        Ok(Self { folder: turn.draft(), path: path.into(), kept: keeps.then_some(found), turn })
     }
 
-    /// Its files are already synced.
-    pub(super) fn publish(self) -> Result<()> {
-        self.publish_by(exchange)
+    /// Has `write` make its changes to the draft, and sync its files, and then publishes it.
+    pub(super) fn publish(self, write: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
+        let outcome = self.prepare().and_then(|()| write(&self)).and_then(|()| self.replace_old());
+        outcome.map_err(|error| self.turn.explain(error))
     }
 
-    fn publish_by(self, exchange: impl Fn(&Path, &Path) -> io::Result<()>) -> Result<()> {
-        let (path, previous) = (&self.path, beside(&self.path, ".previous"));
-        survey(&self.folder).and_then(|[folders, _]| for_each(folders, sync_folder))?;
-        if exchange(&self.folder, path).is_err() {
-            unless_missing(fs::rename(path, &previous)).map_err(cannot("move", path))?;
-            fs::rename(&self.folder, path).map_err(cannot("publish", path))?;
+    /// The names of the arrays and groups that an update started from.
+    pub(super) fn kept_nodes(&self) -> &[String] {
+        self.kept.as_ref().map_or(&[], |kept| &kept.nodes)
+    }
+
+    /// Makes a folder of the draft, within one that exists. It gets its access before anything is in it, so
+    /// that private data is never exposed, and its files inherit what they should.
+    pub(super) fn make_folder(&self, relative: &Path) -> Result<()> {
+        let folder = self.folder.join(relative);
+        match fs::create_dir(&folder) {
+            Err(error) if error.kind() == AlreadyExists => Ok(()),
+            Err(error) => Err(cannot("make", &folder)(error)),
+            Ok(()) => self.inherit_access(relative),
         }
-        path.parent().map_or(Ok(()), sync_folder)?;
-        // Only a draft may be seen half removed.
-        let _ = fs::rename(previous, &self.folder);
+    }
+
+    fn inherit_access(&self, relative: &Path) -> Result<()> {
+        access::inherit(&self.path.join(relative), &self.folder.join(relative))
+    }
+
+    fn prepare(&self) -> Result<()> {
+        self.inherit_access(Path::new(""))?;
+        let Some(kept) = &self.kept else { return Ok(()) };
+        for folder in &kept.tree.folders[1..] {
+            self.make_folder(folder)?;
+        }
+        for_each(&kept.tree.files, |file| {
+            let from = self.path.join(file);
+            link_or_copy(&from, &self.folder.join(file)).map_err(cannot("copy", &from))
+        })
+    }
+
+    fn replace_old(&self) -> Result<()> {
+        let new = Tree::of(&self.folder)?;
+        for_each(&new.files, |file| self.inherit_access(file))?;
+        for_each(&new.folders, |folder| {
+            self.inherit_access(folder)?;
+            sync_folder(&self.folder.join(folder))
+        })?;
+
+        // A save takes time, in which the program or its user may have put something into the old folder.
+        check_place(&self.path)?;
+        let purpose = if self.kept.is_some() { Purpose::Update } else { Purpose::Replace };
+        let old = Inventory::take(&self.path, purpose)?;
+        if self.kept.as_ref().is_some_and(|kept| kept.id != old.id) {
+            let message = "another program replaced it during the update; update it again";
+            return Err(Error::new(ErrorKind::Io, message));
+        }
+        unconsolidate_outer_groups(&self.path, &self.turn.folder())?;
+        self.swap()?;
+        self.remove_old(&old.tree.files);
         Ok(())
     }
-}
 
-impl Drop for Draft {
-    fn drop(&mut self) {
-        // What stays is removed by the next save.
-        let unlink = |file: &Path| fs::remove_file(file).map_err(cannot("remove", file));
-        let files = survey(&self.folder).map(|[_, files]| files).unwrap_or_default();
-        let held = Held::open(&self.folder, &files);
-        let _ = for_each(files, unlink);
-        let _ = remove(&self.folder);
-        held.into_iter().for_each(Held::close_later);
-    }
-}
+    /// Puts the draft in the place of the old checkpoint, durably, and that in the place of the draft. After
+    /// an error, the old one is back.
+    fn swap(&self) -> Result<()> {
+        let Self { folder: draft, path, .. } = self;
+        let sync = || path.parent().map_or(Ok(()), sync_folder);
+        if exchange(draft, path).is_ok() {
+            return sync().inspect_err(|_| _ = exchange(draft, path));
+        }
+        // A saver that has lost its turn must leave the folder alone.
+        draft.metadata().map_err(cannot("publish", draft))?;
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn without_an_exchange_the_previous_checkpoint_is_found_and_restored() {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("state");
-        let save = |step: i32, keeps: bool| {
-            let (draft, mut root) = (Draft::begin(&path, keeps).unwrap(), Node::group());
-            root.0["attributes"]["step"] = step.into();
-            root.write(&draft.folder).unwrap();
-            draft.publish_by(|_, _| Err(io::ErrorKind::Unsupported.into())).unwrap();
+        let previous = previous(path);
+        let has_old = match fs::rename(path, &previous) {
+            Ok(()) => true,
+            Err(error) if error.kind() == NotFound => false,
+            Err(error) => return Err(cannot("move", path)(error)),
         };
-        let step = || Node::read(&latest(&path)).unwrap().unwrap().attributes()["step"].clone();
-        save(1, false);
-        save(2, false);
-        assert_eq!((step(), entries(folder.path()).unwrap().len()), (2.into(), 2));
-        // As after a crash between the two renames.
-        fs::rename(&path, beside(&path, ".previous")).unwrap();
-        assert_eq!(step(), 2);
-        save(3, true);
-        assert_eq!((step(), entries(folder.path()).unwrap().len()), (3.into(), 2));
+        let mut outcome = fs::rename(draft, path).map_err(cannot("publish", path));
+        if outcome.is_ok() {
+            outcome = sync().inspect_err(|_| _ = fs::rename(path, draft));
+        }
+        if has_old {
+            // If this fails, readers still find the right one, and the next save clears up.
+            let _ = fs::rename(&previous, if outcome.is_ok() { draft } else { path });
+        }
+        outcome
+    }
+
+    /// Removes the `files` of the old checkpoint, which is now where the draft was. The save has succeeded,
+    /// so what cannot be removed is left to the next one.
+    fn remove_old(&self, files: &[PathBuf]) {
+        let files = Vec::from_iter(files.iter().map(|file| self.folder.join(file)));
+        let held = Held::open(&self.folder, &files);
+        let removed = for_each(&files, |file| fs::remove_file(file).map_err(cannot("remove", file)));
+        held.into_iter().for_each(Held::close_later);
+        if removed.is_ok() {
+            self.return_latecomers();
+        }
+    }
+
+    /// Moves the files that came into the old folder after its inventory back to where they were put.
+    fn return_latecomers(&self) {
+        for file in Tree::of(&self.folder).unwrap_or_default().files {
+            let home = self.path.join(&file);
+            if !file.file_name().is_some_and(is_litter) && home.symlink_metadata().is_err() {
+                let made = home.parent().map_or(Ok(()), fs::create_dir_all);
+                let _ = made.and_then(|()| fs::rename(self.folder.join(&file), &home));
+            }
+        }
     }
 }

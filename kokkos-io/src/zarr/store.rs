@@ -3,11 +3,14 @@
 use super::array::{Array, ArrayInfo};
 use super::crew::{run_when_ready, together};
 use super::grid::Area;
-use super::metadata::{FILE_NAME, Node, parts};
-use super::publish::{entries, latest};
+use super::metadata::{FILE_NAME, Node, read_text};
+use super::names::parts;
+use super::publish::latest;
+use super::seal::Seal;
+use super::tree::{entries, is_vacant};
 use super::{Limits, Storable};
 use crate::claims::Claim;
-use crate::failure::{damaged, invalid};
+use crate::failure::{cannot, damaged, invalid};
 use crate::place::Place;
 use kokkos::__private::backend::{Elements, Errand, HostMemory};
 use kokkos::{Error, ErrorKind, ExecutionSpace, Result, Transfer, View, ViewRef};
@@ -39,8 +42,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 pub struct Store {
     place: Arc<Place>,
     folder: PathBuf,
-    /// The folder of the checkpoint that it is or lies in, and the id of the save.
-    save: Option<(PathBuf, Value)>,
+    /// That of the checkpoint that it is or lies in.
+    seal: Option<Seal>,
     limits: Limits,
 }
 
@@ -60,9 +63,9 @@ impl Store {
         let shown = path.as_ref().display();
         let place = Arc::new(Place::of_folder(path.as_ref())?);
         Claim::whole(place.clone(), false).await_rivals()?;
-        let folder = latest(&place.path);
-        let Some(root) = Node::read(&folder)? else {
-            let why = if !folder.exists() || entries(&folder).is_ok_and(|entries| entries.is_empty()) {
+        let (folder, text) = find_root(&place.path)?;
+        let Some(text) = text else {
+            let why = if is_vacant(&folder) {
                 return Ok(None);
             } else if [".zarray", ".zgroup"].iter().any(|name| folder.join(name).exists()) {
                 "it is Zarr v2; convert it to v3".into()
@@ -71,10 +74,8 @@ impl Store {
             };
             return Err(damaged(format!("cannot open {shown}: {why}")));
         };
-        let nodes = folder.ancestors().map_while(|folder| Some((folder, Node::read(folder).ok()??)));
-        let mut saves = nodes.filter(|(_, node)| root.is_ours() && !node.id().is_null());
-        let save = saves.next().map(|(folder, node)| (folder.into(), node.id().clone()));
-        Ok(Some(Self { place, folder, save, limits: Limits::default() }))
+        let seal = Seal::around(&folder, &Node::parse(&text, &folder)?, &text);
+        Ok(Some(Self { place, folder, seal, limits: Limits::default() }))
     }
 
     /// Sets what each load may use. The loads of one store run in turn.
@@ -85,13 +86,11 @@ impl Store {
 
     /// Passes on what was read, unless some of it may be from another save.
     fn unless_replaced<T>(&self, outcome: Result<T>) -> Result<T> {
-        match &self.save {
-            Some((folder, id)) if Node::read(folder)?.is_none_or(|root| root.id() != id) => {
-                Err(damaged(format!(
-                    "checkpoint {} was replaced after it was opened; open it again",
-                    self.place.path.display()
-                )))
-            }
+        match &self.seal {
+            Some(seal) if !seal.is_intact()? => Err(damaged(format!(
+                "checkpoint {} was replaced after it was opened; open it again",
+                self.place.path.display()
+            ))),
             _ => outcome,
         }
     }
@@ -105,7 +104,7 @@ impl Store {
     }
 
     fn no_such(&self, what: &str, name: &str) -> Error {
-        let arrays = Vec::from_iter(self.arrays().unwrap_or_default().into_iter().take(20));
+        let arrays = self.some_arrays(20).unwrap_or_default();
         invalid(format!(
             "{} has no {what} `{name}`; its arrays include {arrays:?}",
             self.place.path.display()
@@ -123,23 +122,29 @@ impl Store {
 
     /// The names of all its arrays, in order.
     pub fn arrays(&self) -> Result<Vec<String>> {
-        let (mut arrays, mut unvisited) = (Vec::new(), vec![String::new()]);
-        while let Some(name) = unvisited.pop() {
+        self.unless_replaced(self.some_arrays(usize::MAX))
+    }
+
+    /// The names of up to `most` of its arrays, in order.
+    fn some_arrays(&self, most: usize) -> Result<Vec<String>> {
+        let mut arrays = Vec::new();
+        let mut unvisited = vec![String::new()];
+        while arrays.len() < most
+            && let Some(name) = unvisited.pop()
+        {
             let folder = self.folder.join(&name);
-            match Node::read(&folder)? {
-                Some(node) if node.is_array() => arrays.push(name),
-                Some(_) => unvisited.extend(entries(&folder)?.iter().filter_map(|entry| {
-                    Some(format!(
-                        "{name}{}{}",
-                        if name.is_empty() { "" } else { "/" },
-                        entry.file_name()?.to_str()?
-                    ))
-                })),
-                None => {}
+            let Some(node) = Node::read(&folder)? else { continue };
+            if node.is_array() {
+                arrays.push(name);
+                continue;
+            }
+            let prefix = if name.is_empty() { name } else { name + "/" };
+            for entry in entries(&folder).map_err(cannot("list", &folder))? {
+                unvisited.extend(entry.file_name().to_str().map(|member| format!("{prefix}{member}")));
             }
         }
         arrays.sort();
-        self.unless_replaced(Ok(arrays))
+        Ok(arrays)
     }
 
     /// The attributes of the array or group `name`.
@@ -222,6 +227,19 @@ impl Store {
         });
         transfer.waited_if(is_blocking)
     }
+}
+
+/// The folder that has the latest copy of `path`, and the text of its metadata if it has any.
+fn find_root(path: &Path) -> Result<(PathBuf, Option<Vec<u8>>)> {
+    // Where folders cannot be exchanged, another process's save moves the checkpoint twice, and a reader that
+    // follows it may be too late each time. A program must not conclude from that that it has no checkpoint.
+    for _ in 0..4 {
+        let folder = latest(path);
+        if let Some(text) = read_text(&folder)? {
+            return Ok((folder, Some(text)));
+        }
+    }
+    Ok((path.into(), None))
 }
 
 /// The reading of `area` of an array into `elements`.

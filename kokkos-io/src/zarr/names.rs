@@ -1,0 +1,98 @@
+//! Names of arrays and groups. Each is a folder, and must be one of its own on every system.
+
+use super::metadata::FILE_NAME;
+use crate::failure::invalid;
+use kokkos::Result;
+use std::collections::{HashMap, HashSet};
+use unicode_normalization::UnicodeNormalization;
+
+/// The parts of a node's name, which has none for the root.
+pub(super) fn parts(name: &str) -> Result<Vec<&str>> {
+    let trimmed = name.strip_prefix('/').unwrap_or(name);
+    let parts = Vec::from_iter(trimmed.split('/').filter(|_| !trimmed.is_empty()));
+    let is_bad = |part: &&&str| {
+        part.chars().all(|c| c == '.')
+            || part.starts_with("__")
+            || **part == FILE_NAME
+            || part.contains(['\\', '\0'])
+    };
+    match parts.iter().find(is_bad) {
+        Some(part) => Err(invalid(format!(
+            "`{name}` cannot name a Zarr node, because of its part {part:?}; use a name like `fields/u`"
+        ))),
+        None => Ok(parts),
+    }
+}
+
+/// What is left of a name when macOS and Windows have ignored what they do: case, how an accent is encoded,
+/// and dots and spaces at the end of a part.
+pub(super) fn fold(name: &str) -> String {
+    let parts = Vec::from_iter(name.split('/').map(|part| part.trim_end_matches(['.', ' '])));
+    // Neither case is enough by itself: `σ` and `ς` share only a capital, and `ẞ` and `ß` only a small letter.
+    parts.join("/").nfd().flat_map(char::to_lowercase).flat_map(char::to_uppercase).nfd().collect()
+}
+
+/// Whether Windows takes `part` for a device, or cannot make a folder of that name.
+fn is_reserved_on_windows(part: &str) -> bool {
+    let stem = part.split('.').next().unwrap_or_default().trim_end().to_ascii_uppercase();
+    let port = stem.strip_prefix("COM").or(stem.strip_prefix("LPT")).unwrap_or_default();
+    ["CON", "PRN", "AUX", "NUL"].contains(&stem.as_str())
+        || matches!(port.as_bytes(), [b'0'..=b'9'])
+        || part.ends_with(['.', ' '])
+        || part.contains(|c: char| c < ' ' || "<>:\"|?*".contains(c))
+}
+
+/// The names in one checkpoint.
+#[derive(Default)]
+pub(super) struct Names {
+    exact: HashSet<String>,
+    by_fold: HashMap<String, String>,
+}
+
+impl Names {
+    /// Names that are on the disk already. They are not checked, so that any checkpoint can be updated.
+    pub(super) fn existing(names: &[String]) -> Self {
+        Self {
+            exact: names.iter().cloned().collect(),
+            by_fold: names.iter().map(|name| (fold(name), name.clone())).collect(),
+        }
+    }
+
+    /// Adds the node with these `parts`, unless some system would confuse it with another.
+    pub(super) fn add(&mut self, parts: &[String]) -> Result<()> {
+        let name = parts.join("/");
+        let Some(last) = parts.last().filter(|_| !self.exact.contains(&name)) else { return Ok(()) };
+        if cfg!(windows) && is_reserved_on_windows(last) {
+            return Err(invalid(format!("Windows allows no folder named `{last}`; choose another name")));
+        }
+        let folded = fold(&name);
+        let mut twin = self.by_fold.get(&folded).map(String::as_str);
+        if fold(last) == fold(FILE_NAME) {
+            twin = Some(FILE_NAME);
+        }
+        if let Some(twin) = twin {
+            return Err(invalid(format!(
+                "`{name}` and `{twin}` would be one name on macOS or Windows, which ignore case, the encoding \
+                 of accents, or a final dot or space; choose another name"
+            )));
+        }
+        self.by_fold.insert(folded, name.clone());
+        self.exact.insert(name);
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_reserves_devices_and_some_characters() {
+        for part in ["aux", "NUL", "con.txt", "com1", "Lpt9.a.b", "t=12:00", "u?", "u.", "u ", "a\tb"] {
+            assert!(is_reserved_on_windows(part), "{part}");
+        }
+        for part in ["auxiliary", "com", "com10", "u.aux", ".hidden", "t=0.5", "θ"] {
+            assert!(!is_reserved_on_windows(part), "{part}");
+        }
+    }
+}

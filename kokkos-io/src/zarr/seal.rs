@@ -1,0 +1,64 @@
+//! Noticing that a checkpoint was replaced while it was open.
+
+use super::metadata::{FILE_NAME, Node, read_text};
+use kokkos::Result;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+/// The id of one save, and where it was found.
+#[derive(Clone, Debug)]
+pub(super) struct Seal {
+    /// The root of the checkpoint.
+    folder: PathBuf,
+    /// As JSON.
+    id: String,
+    /// Where the root's metadata has the id.
+    offset: u64,
+}
+
+impl Seal {
+    /// The seal of the checkpoint whose root, in `folder`, is `node` and was read from `text`.
+    fn of_root(folder: &Path, node: &Node, text: &[u8]) -> Option<Self> {
+        if node.id().is_null() {
+            return None;
+        }
+        let id = node.id().to_string();
+        let offset = text.windows(id.len()).position(|window| window == id.as_bytes()).unwrap_or(0);
+        Some(Self { folder: folder.into(), id, offset: offset as u64 })
+    }
+
+    /// The seal of the checkpoint that the node in `folder` is or lies in, if it is one of ours.
+    pub(super) fn around(folder: &Path, node: &Node, text: &[u8]) -> Option<Self> {
+        if !node.is_ours() {
+            return None;
+        }
+        let mut seal = Self::of_root(folder, node, text);
+        let mut outer = folder;
+        while seal.is_none() {
+            outer = outer.parent()?;
+            let text = read_text(outer).ok()??;
+            seal = Self::of_root(outer, &Node::parse(&text, outer).ok()?, &text);
+        }
+        seal
+    }
+
+    /// Whether the folder still holds the same save.
+    pub(super) fn is_intact(&self) -> Result<bool> {
+        // This is asked at every read, and the root's metadata may be as large as that of all the arrays
+        // together. So it is parsed only if the id is not where it was.
+        if self.read_at_offset().is_ok_and(|found| found == self.id.as_bytes()) {
+            return Ok(true);
+        }
+        let id = Node::read(&self.folder)?.map(|root| root.id().to_string());
+        Ok(id.as_ref() == Some(&self.id))
+    }
+
+    fn read_at_offset(&self) -> io::Result<Vec<u8>> {
+        let mut file = File::open(self.folder.join(FILE_NAME))?;
+        let mut found = vec![0; self.id.len()];
+        file.seek(SeekFrom::Start(self.offset))?;
+        file.read_exact(&mut found)?;
+        Ok(found)
+    }
+}
