@@ -25,6 +25,17 @@ if task == "read":
     for name, values in expected.items():
         for found in np.asarray(root[name][...]), np.asarray(ts.open(tensorstore(name)).result().read().result()):
             assert (found.dtype, found.shape, found.tobytes()) == (values.dtype, values.shape, values.tobytes()), name
+elif task == "consolidate":
+    for node in zarr.open_group(folder, mode="a")["ours/fields"].array_values():
+        node.attrs["seed"] = 2**100 + 1
+    for group in "/ours/fields", "/ours", "":
+        zarr.consolidate_metadata(folder + group)
+elif task == "reread":
+    for group, prefix in ("/ours/fields", ""), ("/ours", "fields/"), ("", "ours/fields/"):
+        root = zarr.open_group(folder + group, mode="r")
+        assert root[prefix + "u0"].shape == (9,), group
+        assert root[prefix + "u3"].attrs["step"] == 2, group
+        assert root[prefix + "u3"].attrs["seed"] == 2**100 + 1, group
 else:
     root = zarr.open_group(folder, mode="w", attributes={"writer": "python"})
     for name, settings in {

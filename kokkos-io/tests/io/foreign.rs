@@ -54,3 +54,23 @@ fn we_read_what_python_writes() -> Outcome {
     }
     Ok(())
 }
+
+#[test]
+#[ignore = "needs Python with zarr and tensorstore"]
+fn python_sees_an_update_after_it_has_consolidated() -> Outcome {
+    let space = Threads::with_threads(1)?;
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("ours");
+    let mut checkpoint = Checkpoint::new(&path);
+    for (number, options) in codecs().iter().enumerate() {
+        checkpoint = checkpoint.zeros::<u8>(&format!("fields/u{number}"), &[13, 21], options)?;
+    }
+    checkpoint.save(&space)?.wait()?;
+    python("consolidate", folder.path());
+
+    let resized = Checkpoint::update(&path).zeros::<u8>("fields/u0", &[9], &ArrayOptions::new())?;
+    resized.attribute("fields/u3", "step", 2)?.save(&space)?.wait()?;
+    python("reread", folder.path());
+    // The metadata that Python rewrote is still that of a checkpoint.
+    Ok(Checkpoint::new(&path).save(&space)?.wait()?)
+}

@@ -70,3 +70,22 @@ fn regions_take_linear_work() -> Outcome {
         Ok(())
     })
 }
+
+#[test]
+fn arrays_take_linear_work_however_large_the_root_is() -> Outcome {
+    assert_linear(40, |space, path, arrays| {
+        let names = Vec::from_iter((0..arrays).map(|number| format!("u{number}")));
+        let mut checkpoint = Checkpoint::new(path);
+        for name in &names {
+            // The root grows with the number of arrays, as it does when Python consolidates it.
+            checkpoint = checkpoint.attribute("", name, vec!["note"; 20])?;
+            checkpoint = checkpoint.zeros::<u8>(name, &[1], &ArrayOptions::new())?;
+        }
+        checkpoint.save(space)?.wait()?;
+        let store = Store::open(path)?;
+        for name in &names {
+            assert_eq!(store.load::<u8, 1>(space, name)?.to_vec()?, [0]);
+        }
+        Ok(())
+    })
+}

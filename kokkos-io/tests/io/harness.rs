@@ -64,6 +64,14 @@ pub(crate) fn counting<const N: usize>(space: &Space, extents: [usize; N]) -> Vi
         .unwrap()
 }
 
+/// The names of the entries of `folder`, in order.
+pub(crate) fn names_in(folder: &Path) -> Vec<String> {
+    let entries = std::fs::read_dir(folder).unwrap();
+    let mut names = Vec::from_iter(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
+    names.sort();
+    names
+}
+
 /// In a child, the folder that its parent gave it.
 pub(crate) fn folder_of_child() -> Option<std::path::PathBuf> {
     std::env::var_os("CHILD_FOLDER").map(Into::into)

@@ -1,16 +1,22 @@
-//! Files and checkpoints on every back end. Ignored tests need a GPU, or Python with zarr and tensorstore.
+//! Files and checkpoints on every back end. Ignored tests need a GPU, Python with zarr and tensorstore, or
+//! root's privileges.
 
 #[macro_use]
 mod harness;
 
 mod checkpoints;
+#[cfg(target_os = "linux")]
+mod cluster;
 mod crashes;
 mod cufile;
 mod damage;
 mod files;
 mod foreign;
 mod growth;
+mod metadata;
 #[cfg(unix)]
 mod paths;
 mod released;
+#[cfg(unix)]
+mod replacing;
 mod waiting;
