@@ -61,7 +61,9 @@ impl<'a> Marked<'a> {
         let parameters = signature.inputs.iter().enumerate().map(|(position, input)| {
             let pattern = match input {
                 FnArg::Receiver(receiver) => {
-                    let (ident, mutability) = (receiver.self_token.into(), None);
+                    let ident = receiver.self_token.into();
+                    // In `&mut self` it is the target that is mutable, and not the variable.
+                    let mutability = receiver.mutability.filter(|_| receiver.reference.is_none());
                     syn::Pat::Ident(syn::PatIdent {
                         attrs: Vec::new(),
                         by_ref: None,
