@@ -13,7 +13,7 @@ mod write_rule;
 
 pub(crate) use capture::{Capture, CaptureTable, Write};
 pub(crate) use cost::is_numeric_method;
-pub(crate) use sharing::is_measure;
+pub(crate) use sharing::{is_measure, is_shared_access};
 pub(crate) use subscript::{Subscript, by_axis, subscripts};
 pub(crate) use team::{Scratch, TEAM};
 

@@ -16,6 +16,13 @@ pub(crate) fn is_measure(method: &Ident) -> bool {
     ["len", "is_empty", "extent", "extents"].iter().any(|name| method == name)
 }
 
+/// Whether `method` is one of a shared view's own.
+pub(crate) fn is_shared_access(method: &Ident) -> bool {
+    let method = method.to_string();
+    let is_update = method.strip_prefix("atomic_").is_some_and(|update| UPDATES.contains(&update));
+    is_update || ["load", "store", "shared"].contains(&method.as_str())
+}
+
 /// What a call does to its receiver, if that is a view.
 pub(super) fn role_of_receiver(call: &ExprMethodCall, is_result_unused: bool) -> Role {
     let (method, last) = (call.method.to_string(), call.args.last().and_then(crate::generate::called_name));

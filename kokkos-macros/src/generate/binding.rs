@@ -1,6 +1,6 @@
 //! How a body reaches its captures. Each arrives behind a pointer, so that a large one is not copied.
 
-use crate::analyse::{Capture, CaptureTable, Write, is_measure};
+use crate::analyse::{Capture, CaptureTable, Write, is_measure, is_shared_access};
 use crate::parse::plain_name;
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -57,6 +57,12 @@ impl Dereferencer<'_> {
     fn is_capture(&self, expr: &Expr) -> bool {
         plain_name(expr).is_some_and(|name| self.captures.lookup(name).is_some())
     }
+
+    /// Whether `expr` is a view that takes stores or atomics.
+    fn is_shared(&self, expr: &Expr) -> bool {
+        let capture = plain_name(expr).and_then(|name| self.captures.lookup(name));
+        capture.is_some_and(|(capture, _)| matches!(capture.write(), Write::Shared | Write::Adds))
+    }
 }
 
 // New tokens take the user's span, so that a panic reports the user's line and not the macro's.
@@ -86,8 +92,11 @@ impl VisitMut for Dereferencer<'_> {
             Expr::Index(index) if self.is_capture(&index.expr) => self.visit_expr_mut(&mut index.index),
             Expr::MethodCall(call) if self.is_capture(&call.receiver) => {
                 let (receiver, span) = (&call.receiver, call.method.span());
-                // Measuring orders nothing, so no trait of the user's may take the view by value instead.
-                call.receiver = match self.is_for_cpu && is_measure(&call.method) {
+                // The analysis knows these methods by name, so a view's own must be the ones that run. They
+                // take a reference, and a trait of the user's that took the view by value would come first.
+                let is_views_own =
+                    is_measure(&call.method) || self.is_shared(receiver) && is_shared_access(&call.method);
+                call.receiver = match self.is_for_cpu && is_views_own {
                     true => parse_quote_spanned!(span=> (&#receiver)),
                     false => parse_quote_spanned!(span=> (#receiver)),
                 };
