@@ -37,6 +37,8 @@ fn is_view(capture: &Capture) -> Ident {
 
 /// Edits the analysed `body` of a closure macro, and returns the statements that must precede it, and
 /// the literal subscripts that the launch must check. If it `counts`, loops do their checks [once](super::counting).
+///
+/// The body still needs [`restore_macros`].
 pub(super) fn prepare_kernel(
     body: &mut Expr,
     owner: Owner,
@@ -52,7 +54,6 @@ pub(super) fn prepare_kernel(
         Rewriter { runtime, captures, indices, fast, is_host, counts, counter: None, literals };
     rewriter.visit_expr_mut(body);
     binding::dereference_captures(body, captures, true);
-    Restorer.visit_expr_mut(body);
     let own = indices.iter().enumerate().map(|(position, index)| (own_index(position), index));
     let own = own.filter(|_| is_host).map(|(own, index)| quote!(let #own = #index;));
     let imports = imports(runtime);
@@ -81,7 +82,7 @@ pub(crate) fn prepare_function(block: &mut Block, runtime: &TokenStream) -> syn:
         literals: Literals::default(),
     }
     .visit_expr_mut(&mut body);
-    Restorer.visit_expr_mut(&mut body);
+    restore_macros(&mut body);
     if let Expr::Block(rewritten) = body {
         *block = rewritten.block;
     }
@@ -189,7 +190,11 @@ impl VisitMut for OwnIndices<'_> {
     }
 }
 
-/// Turns intrinsics back into std's macros.
+/// Turns intrinsics back into std's macros. This comes last, since it hides their arguments from any analysis.
+pub(super) fn restore_macros(body: &mut Expr) {
+    Restorer.visit_expr_mut(body);
+}
+
 struct Restorer;
 
 impl VisitMut for Restorer {

@@ -157,6 +157,7 @@ pub(crate) fn device_fn(input: ClosureInput) -> Result<TokenStream> {
         &hidden("fast"),
         false,
     );
+    cpu::restore_macros(&mut body);
     let (list, hygiene) = (
         capture_list(runtime, Owner::DeviceFn, &analysis.captures),
         hygiene_checks(runtime, &analysis.mentions),

@@ -47,6 +47,7 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput) -> Result<TokenStream> {
     let mut plain = body.clone();
     prepare(&mut plain, false);
     let (prologue, literals) = prepare(&mut body, true);
+    cpu::restore_macros(&mut body);
 
     let [first, values, together] = ["first", "values", "together"].map(hidden);
     let lockstep = if let (Owner::Kernel, [index]) = (owner, &indices[..]) {
@@ -54,7 +55,8 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput) -> Result<TokenStream> {
     } else {
         None
     };
-    let lockstep = lockstep.map_or(quote!(()), |form| {
+    let lockstep = lockstep.map_or(quote!(()), |mut form| {
+        cpu::restore_macros(&mut form);
         quote!(#signature.together(#[inline(always)] move |#bindings, #first, #values| {
             #prologue
             let #fast = true;

@@ -10,7 +10,7 @@ use crate::parse::{identifiers, unwrapped};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ExprForLoop, Ident, PatIdent, Stmt};
+use syn::{BinOp, Expr, ExprForLoop, Ident, Macro, PatIdent, Stmt, parse_quote};
 
 /// What a piece of a body contains.
 #[derive(Default)]
@@ -19,8 +19,8 @@ struct Contents {
     returns: bool,
     jumps: bool,
     may_borrow: bool,
-    /// Whether it is more than arithmetic on names and extents.
-    computes: bool,
+    /// Whether it has a macro, whose arguments could hide any of those.
+    is_opaque: bool,
 }
 
 impl Contents {
@@ -38,10 +38,7 @@ impl VisitMut for Contents {
             Expr::Break(_) | Expr::Continue(_) => self.jumps = true,
             Expr::Reference(_) => self.may_borrow = true,
             Expr::MethodCall(call) if call.method == "len" || call.method == "extent" => {}
-            Expr::MethodCall(call) => {
-                (self.computes, self.may_borrow) = (true, self.may_borrow || !is_numeric_method(&call.method))
-            }
-            Expr::Call(_) | Expr::Index(_) | Expr::Macro(_) => self.computes = true,
+            Expr::MethodCall(call) => self.may_borrow |= !is_numeric_method(&call.method),
             _ => {}
         }
         visit_mut::visit_expr_mut(self, expr);
@@ -51,6 +48,31 @@ impl VisitMut for Contents {
         self.may_borrow |= binding.by_ref.is_some();
         self.bindings.push(binding.clone());
         visit_mut::visit_pat_ident_mut(self, binding);
+    }
+
+    fn visit_macro_mut(&mut self, _: &mut Macro) {
+        self.is_opaque = true;
+    }
+}
+
+/// Whether `bound` is only arithmetic on names and extents, so that it may run once, ahead of the `let`s.
+fn is_plain_arithmetic(bound: &Expr) -> bool {
+    let is_literal = |expr: &Expr| matches!(unwrapped(expr), Expr::Lit(_));
+    match unwrapped(bound) {
+        Expr::Lit(_) | Expr::Path(_) => true,
+        Expr::Binary(binary) => {
+            // A division by zero must not be reported in place of a fault that comes before the loop.
+            let may_fault = matches!(binary.op, BinOp::Div(_) | BinOp::Rem(_)) && !is_literal(&binary.right);
+            !may_fault && is_plain_arithmetic(&binary.left) && is_plain_arithmetic(&binary.right)
+        }
+        Expr::Cast(cast) => is_plain_arithmetic(&cast.expr),
+        Expr::Field(field) => is_plain_arithmetic(&field.base),
+        Expr::Reference(borrow) => is_plain_arithmetic(&borrow.expr),
+        Expr::Unary(unary) => is_plain_arithmetic(&unary.expr),
+        Expr::MethodCall(call) if call.method == "len" || call.method == "extent" => {
+            is_plain_arithmetic(&call.receiver) && call.args.iter().all(is_literal)
+        }
+        _ => false,
     }
 }
 
@@ -67,13 +89,14 @@ fn movable(statement: &Stmt) -> Option<Vec<PatIdent>> {
     (!pattern.may_borrow && !value.may_borrow).then_some(pattern.bindings)
 }
 
-/// The body of the closure `|captures, first, values|`, if the CPU's `body` has the shape.
+/// The body of the closure `|captures, first, values|`, if the CPU's `body` has the shape. Its
+/// assertions and prints are still calls, so that the jumps in their arguments can be seen.
 pub(super) fn form(
     runtime: &TokenStream,
     body: &Expr,
     index: &Ident,
     [first, values]: [&Ident; 2],
-) -> Option<TokenStream> {
+) -> Option<Expr> {
     let Expr::Block(syn::ExprBlock { block, label: None, .. }) = unwrapped(body) else { return None };
     let position = block.stmts.iter().position(|statement| !matches!(statement, Stmt::Local(_)))?;
     let (before, after) = (&block.stmts[..position], &block.stmts[position + 1..]);
@@ -84,15 +107,15 @@ pub(super) fn form(
     };
     let mut variables = before.iter().map(movable).collect::<Option<Vec<_>>>()?.concat();
 
-    let (names, bounds) =
-        (identifiers(range.to_token_stream()), Contents::of(&[Stmt::Expr((**range).clone(), None)]));
+    let Expr::Range(bounds) = unwrapped(range) else { return None };
+    let names = identifiers(range.to_token_stream());
     let varies = |name: &Ident| name == index || variables.iter().any(|variable| variable.ident == *name);
     // A loop between literals is better unrolled.
-    let is_uniform = matches!(unwrapped(range), Expr::Range(_))
-        && !bounds.computes
+    let is_uniform = bounds.start.iter().chain(&bounds.end).all(|bound| is_plain_arithmetic(bound))
         && !names.is_empty()
         && !names.iter().any(varies);
-    if !is_uniform || Contents::of(&block.stmts).returns || Contents::of(&pass.stmts).jumps {
+    let whole = Contents::of(&block.stmts);
+    if !is_uniform || whole.is_opaque || whole.returns || Contents::of(&pass.stmts).jumps {
         return None;
     }
     let mut used = identifiers(quote!(#pass #(#after)*));
@@ -111,7 +134,7 @@ pub(super) fn form(
         // SAFETY: the first loop has set every lane, and each copy ends with its pass.
         #(let #mutabilities #names = unsafe { #arrays.take(#lane) };)*
     };
-    Some(quote! {
+    Some(parse_quote!({
         let #passes = #range;
         #(let mut #arrays = #runtime::lockstep::Lanes::EMPTY;)*
         if !(#runtime::lockstep::is_long(&#passes) #(&& #arrays.is_small())*) {
@@ -134,5 +157,5 @@ pub(super) fn form(
             #values.put(#lane, { #(#after)* });
         }
         true
-    })
+    }))
 }
