@@ -57,7 +57,7 @@ pub mod __private {
     pub use kokkos_core::{Element, backend, env, ir};
     #[cfg(feature = "cuda")]
     pub use kokkos_cuda::{GpuReport, HostLaunch, HostSource, OfflineCompiler, Survey};
-    pub use kokkos_macros::{device_fn, host_kernel, kernel, team_kernel};
+    pub use kokkos_macros::{device_fn, host_kernel, kernel, resume, team_kernel};
     pub use kokkos_threads::allowed_cpus;
 }
 

@@ -4,65 +4,67 @@
 //! that the CPU runs, as syntax for a device, and as a probe that learns that syntax's types.
 
 mod analyse;
+mod attributes;
 mod derive;
+mod entry;
 mod generate;
+mod grouping;
+mod hygiene;
 mod item;
 mod macros;
 mod parse;
 
-use analyse::Owner;
 use proc_macro::TokenStream;
-
-fn finish(expansion: syn::Result<proc_macro2::TokenStream>) -> TokenStream {
-    expansion.unwrap_or_else(syn::Error::into_compile_error).into()
-}
-
-fn closure(input: TokenStream) -> syn::Result<parse::ClosureInput> {
-    syn::parse2(parse::one_spelling(input.into()))
-}
 
 /// Takes the path of the `kokkos` crate, a comma, and a closure.
 #[doc(hidden)]
 #[proc_macro]
 pub fn kernel(input: TokenStream) -> TokenStream {
-    finish(closure(input).and_then(|input| generate::kernel(Owner::Kernel, input)))
+    entry::closure("kernel", input.into()).into()
 }
 
 /// As [`kernel!`].
 #[doc(hidden)]
 #[proc_macro]
 pub fn team_kernel(input: TokenStream) -> TokenStream {
-    finish(closure(input).and_then(|input| generate::kernel(Owner::TeamKernel, input)))
+    entry::closure("team_kernel", input.into()).into()
 }
 
 /// As [`kernel!`].
 #[doc(hidden)]
 #[proc_macro]
 pub fn host_kernel(input: TokenStream) -> TokenStream {
-    finish(closure(input).and_then(|input| generate::kernel(Owner::HostKernel, input)))
+    entry::closure("host_kernel", input.into()).into()
 }
 
 /// As [`kernel!`].
 #[doc(hidden)]
 #[proc_macro]
 pub fn device_fn(input: TokenStream) -> TokenStream {
-    finish(closure(input).and_then(generate::device_fn))
+    entry::closure("device_fn", input.into()).into()
 }
 
 #[allow(missing_docs)] // The `kokkos` crate documents it, where its examples can run.
 #[proc_macro_attribute]
 pub fn function(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    item::mark(arguments.into(), parse::one_spelling(item.into())).into()
+    entry::function(arguments.into(), item.into()).into()
 }
 
-#[allow(missing_docs)] // As above.
+/// Goes on with one of the macros above, once rustc has said which of its names are one variable.
+#[doc(hidden)]
+#[proc_macro]
+pub fn resume(input: TokenStream) -> TokenStream {
+    entry::resume(input.into()).into()
+}
+
+#[allow(missing_docs)] // As for `function`.
 #[proc_macro_derive(Element)]
 pub fn derive_element(input: TokenStream) -> TokenStream {
-    finish(syn::parse(input).and_then(|input| derive::element(&input)))
+    entry::derive(input.into(), derive::element).into()
 }
 
 #[allow(missing_docs)] // As above.
 #[proc_macro_derive(Capture)]
 pub fn derive_capture(input: TokenStream) -> TokenStream {
-    finish(syn::parse(input).and_then(|input| derive::capture(&input)))
+    entry::derive(input.into(), derive::capture).into()
 }

@@ -3,6 +3,8 @@
 //! Each becomes ordinary syntax, so that the analysis sees its arguments. What needs text becomes a call
 //! of an [`Intrinsic`], whose first argument is a format string with only positional arguments.
 
+use crate::attributes::replace_expr;
+use crate::grouping::Parenthesise;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::{Parse, ParseStream};
@@ -91,7 +93,10 @@ impl Expander {
     fn replacement(&mut self, call: &Macro) -> Option<Expr> {
         let expansion =
             expansion(&standard_name(call)?, call).and_then(|tokens| tokens.map(syn::parse2).transpose());
-        expansion.map_err(|error| self.0 = Err(error)).ok()?
+        let mut replacement = expansion.map_err(|error| self.0 = Err(error)).ok()??;
+        // Its arguments are expressions only now.
+        Parenthesise.visit_expr_mut(&mut replacement);
+        Some(replacement)
     }
 }
 
@@ -100,7 +105,7 @@ impl VisitMut for Expander {
         if let Expr::Macro(call) = expr
             && let Some(replacement) = self.replacement(&call.mac)
         {
-            *expr = replacement;
+            replace_expr(expr, replacement);
         }
         visit_mut::visit_expr_mut(self, expr);
     }

@@ -1,9 +1,11 @@
 //! The input of `kernel!` and its kin, and small questions about syntax.
 
+use crate::grouping::Parenthesise;
 use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::{Parse, ParseStream};
+use syn::visit_mut::VisitMut;
 use syn::{Attribute, Error, Expr, Ident, Pat, Result, ReturnType, Token, Type};
 
 pub(crate) struct ClosureInput {
@@ -24,7 +26,8 @@ impl Parse for ClosureInput {
         if input.is_empty() {
             return Err(Error::new(Span::call_site(), expected));
         }
-        let written: Expr = input.parse()?;
+        let mut written: Expr = input.parse()?;
+        Parenthesise.visit_expr_mut(&mut written);
         input.parse::<Option<Token![,]>>()?;
         match unwrapped(&written).clone() {
             Expr::Closure(closure) if closure.asyncness.is_none() => Ok(Self {
@@ -42,12 +45,8 @@ impl Parse for ClosureInput {
 /// Gives each name one spelling, as the analysis compares them as text: `r#i` is `i`.
 pub(crate) fn one_spelling(tokens: TokenStream) -> TokenStream {
     let respelled = |name: &Ident| match name.to_string().as_str() {
-        // It is a keyword only in some editions.
-        "gen" => Some(Ident::new_raw("gen", name.span())),
-        text => text
-            .strip_prefix("r#")
-            .filter(|&plain| plain != "gen" && syn::parse_str::<Ident>(plain).is_ok())
-            .map(|plain| Ident::new(plain, name.span())),
+        "gen" => Some(spelt("gen", name.span())),
+        text => text.strip_prefix("r#").map(|plain| spelt(plain, name.span())),
     };
     // A group that is made again loses the spans of its delimiters.
     let changes = |group: &Group| identifiers(group.stream()).iter().any(|name| respelled(name).is_some());
@@ -61,6 +60,12 @@ pub(crate) fn one_spelling(tokens: TokenStream) -> TokenStream {
         other => other,
     });
     each.collect()
+}
+
+/// The name `text`, with `r#` only if it is a keyword. `gen` is one in some editions.
+pub(crate) fn spelt(text: &str, span: Span) -> Ident {
+    let is_keyword = text == "gen" || syn::parse_str::<Ident>(text).is_err();
+    if is_keyword { Ident::new_raw(text, span) } else { Ident::new(text, span) }
 }
 
 pub(crate) fn has_attribute(tokens: TokenStream) -> bool {

@@ -27,7 +27,7 @@ pub use capture::{Captured, Captures, Redirect, ViewInfo};
 pub use device_fn::{DeviceClosure, DeviceFn, DeviceSignature};
 pub use dispatch::{Candidate, for_device, for_host};
 pub use folded::Folded;
-pub use held::{Held, OwnSpan, unshadowed};
+pub use held::{Held, OwnSpan, StandIn, unshadowed};
 pub use proof::Proof;
 
 use crate::ir::Facts;

@@ -86,6 +86,8 @@ pub(crate) struct Capture {
     pub(crate) number: usize,
     /// Whether a use of it has the constant marker.
     pub(crate) may_fold: bool,
+    /// Whether the body checks that no macro hides it.
+    pub(crate) needs_stand_in: bool,
 }
 
 impl Capture {
@@ -98,6 +100,11 @@ impl Capture {
     /// As `binding`, where the name may be a constant for the CPU to fold.
     pub(super) fn constant_marker(&self, span: Span) -> Ident {
         format_ident!("__kokkos_constant_{}", self.number, span = self.path.root.span().located_at(span))
+    }
+
+    /// The name of what carries its variable's type into that check.
+    pub(crate) fn stand_in(&self) -> Ident {
+        format_ident!("__kokkos_stand_in_{}", self.number, span = Span::mixed_site())
     }
 
     pub(crate) fn write(&self) -> Write {
@@ -152,6 +159,7 @@ impl CaptureTable {
             is_scratch,
             number,
             may_fold: false,
+            needs_stand_in: false,
         });
         number
     }
@@ -165,7 +173,7 @@ impl CaptureTable {
         number
     }
 
-    /// After a `return`, no write is certain to be reached.
+    /// Notes that no write is certain to be reached.
     pub(super) fn make_all_conditional(&mut self) {
         self.0
             .iter_mut()

@@ -3,10 +3,11 @@
 use super::Owner;
 use super::role::Role;
 use super::walk::Walker;
+use crate::hygiene::untagged;
 use crate::macros::visit_arguments;
-use crate::parse::{is_capitalised, plain_name, unwrapped};
+use crate::parse::{identifiers, is_capitalised, plain_name, unwrapped};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, FieldValue, Item, Label, Local, Macro, Pat, PatIdent, Stmt, Type};
+use syn::{Block, Expr, FieldValue, Item, Label, Local, Macro, Pat, PatIdent, Stmt, Type, UseTree};
 
 impl VisitMut for Walker<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
@@ -15,14 +16,14 @@ impl VisitMut for Walker<'_> {
 
     fn visit_block_mut(&mut self, block: &mut Block) {
         let depth = self.scopes.depth();
-        self.items.extend(block.stmts.iter().filter_map(|statement| match statement {
-            Stmt::Item(Item::Fn(function)) => Some(function.sig.ident.clone()),
-            Stmt::Item(
-                Item::Const(syn::ItemConst { ident, .. }) | Item::Static(syn::ItemStatic { ident, .. }),
-            ) => Some(ident.clone()),
-            _ => None,
-        }));
-        visit_mut::visit_block_mut(self, block);
+        let own_names = self.own_names.len();
+        for statement in &block.stmts {
+            if let Stmt::Item(item) = statement {
+                declared_names(item, &mut self.own_names);
+            }
+        }
+        self.statements(&mut block.stmts);
+        self.own_names.truncate(own_names);
         self.scopes.leave_to(depth);
     }
 
@@ -60,9 +61,14 @@ impl VisitMut for Walker<'_> {
     }
 
     fn visit_pat_mut(&mut self, pattern: &mut Pat) {
-        // Bounds and constants are not expressions of the body.
-        if !matches!(pattern, Pat::Range(_) | Pat::Path(_) | Pat::Const(_) | Pat::Macro(_)) {
-            visit_mut::visit_pat_mut(self, pattern);
+        match pattern {
+            // It may bind any name that it is given.
+            Pat::Macro(call) => {
+                self.own_names.extend(identifiers(call.mac.tokens.clone()).iter().map(ToString::to_string))
+            }
+            // Bounds and constants are not expressions of the body.
+            Pat::Range(_) | Pat::Path(_) | Pat::Const(_) => {}
+            _ => visit_mut::visit_pat_mut(self, pattern),
         }
     }
 
@@ -82,11 +88,14 @@ impl VisitMut for Walker<'_> {
         }
         if !(self.is_refutable && is_capitalised(name)) {
             self.scopes.bind(name);
+        } else if self.owner == Owner::HostKernel {
+            // It is a constant by convention, but rustc binds it if there is none of that name.
+            self.own_names.push(untagged(&name.to_string()));
         }
         visit_mut::visit_pat_ident_mut(self, binding);
     }
 
-    // Labels are hygienic too, and a device tells them apart by name alone.
+    // A device tells labels apart by name alone.
     fn visit_label_mut(&mut self, label: &mut Label) {
         if self.labels.contains(&label.name.ident) && self.owner != Owner::HostKernel {
             self.fail(&label.name, "this label is already in use; choose another name".into());
@@ -94,9 +103,8 @@ impl VisitMut for Walker<'_> {
         self.labels.push(label.name.ident.clone());
     }
 
-    // Another macro could bind names or return, so nothing is known about its arguments or what follows.
+    // Any macro but std's is left as it is, so its arguments name the outer variables themselves.
     fn visit_macro_mut(&mut self, call: &mut Macro) {
-        self.returns = true;
         visit_arguments(call, |argument| {
             let value = if let Expr::Assign(named) = argument { &mut *named.right } else { argument };
             self.branch(|this| this.visit_expr_mut(value));
@@ -110,4 +118,25 @@ impl VisitMut for Walker<'_> {
     fn visit_attribute_mut(&mut self, _: &mut syn::Attribute) {}
 
     fn visit_item_mut(&mut self, _: &mut Item) {}
+}
+
+/// Appends the names of the values that `item` declares or imports.
+fn declared_names(item: &Item, names: &mut Vec<String>) {
+    match item {
+        Item::Const(constant) => names.push(constant.ident.to_string()),
+        Item::Fn(function) => names.push(function.sig.ident.to_string()),
+        Item::Static(variable) => names.push(variable.ident.to_string()),
+        Item::Use(import) => imported_names(&import.tree, names),
+        _ => {}
+    }
+}
+
+fn imported_names(tree: &UseTree, names: &mut Vec<String>) {
+    match tree {
+        UseTree::Name(last) => names.push(last.ident.to_string()),
+        UseTree::Rename(last) => names.push(last.rename.to_string()),
+        UseTree::Path(path) => imported_names(&path.tree, names),
+        UseTree::Group(group) => group.items.iter().for_each(|tree| imported_names(tree, names)),
+        UseTree::Glob(_) => {}
+    }
 }

@@ -1,8 +1,10 @@
 //! Finds a kernel's captures, checks the write rule, and estimates the cost of an index.
 
 mod capture;
+mod certainty;
 mod cost;
 mod declarations;
+mod rebinding;
 mod role;
 mod scope;
 mod sharing;
@@ -17,6 +19,9 @@ pub(crate) use sharing::{is_measure, is_shared_access};
 pub(crate) use subscript::{Subscript, by_axis, subscripts};
 pub(crate) use team::{Scratch, TEAM};
 
+use crate::attributes::refuse_active;
+use crate::hygiene::Twins;
+use syn::visit_mut::VisitMut;
 use syn::{Error, Expr, Ident, Pat, Result};
 
 pub(crate) struct Analysis {
@@ -38,6 +43,20 @@ pub(crate) enum Owner {
     HostKernel,
     DeviceFn,
     Function,
+}
+
+/// Brings a body into the form that every analysis takes: the standard macros are ordinary syntax, variables that
+/// hygiene tells apart have different spellings, and unless it is a host kernel's, no attribute removes code.
+pub(crate) fn normalise(owner: Owner, twins: &Twins, parameters: &mut [Pat], body: &mut Expr) -> Result<()> {
+    crate::macros::expand(body)?;
+    twins.tag_all(parameters, body);
+    if owner == Owner::HostKernel {
+        return Ok(());
+    }
+    refuse_active(|finder| {
+        parameters.iter_mut().for_each(|parameter| finder.visit_pat_mut(parameter));
+        finder.visit_expr_mut(body);
+    })
 }
 
 /// Analyses a kernel, and replaces each capture in its body with a generated name.

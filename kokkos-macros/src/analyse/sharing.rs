@@ -2,6 +2,7 @@
 
 use super::role::Role;
 use super::{Capture, CaptureTable};
+use crate::attributes::replace_expr;
 use crate::parse::plain_name;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
@@ -66,7 +67,8 @@ impl VisitMut for AtomicReads {
         {
             let (view, index) = (&site.expr, &site.index);
             // Behind `&`, the copy cannot be changed in the belief that it is the element.
-            *expr = parse_quote_spanned!(site.span()=> (*&#view.load(#index)));
+            let load = parse_quote_spanned!(site.span()=> (*&#view.load(#index)));
+            replace_expr(expr, load);
         }
     }
 

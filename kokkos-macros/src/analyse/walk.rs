@@ -1,12 +1,15 @@
 //! One pass over a kernel's body that tells locals from captures.
 
 use super::capture::{FieldPath, Site};
+use super::certainty::runs_as_written;
 use super::cost::call_cost;
 use super::role::Role;
 use super::scope::Scopes;
 use super::sharing::role_of_receiver;
 use super::team::Teams;
 use super::{Analysis, CaptureTable, Owner, subscripts};
+use crate::attributes::replace_expr;
+use crate::hygiene::untagged;
 use crate::macros::Intrinsic;
 use crate::parse::{has_attribute, is_capitalised, plain_name, unwrapped};
 use proc_macro2::Span;
@@ -25,8 +28,9 @@ pub(super) fn walk(
     walker.teams.name = team;
     indices.iter().for_each(|index| walker.scopes.bind(index));
     parameters.iter_mut().for_each(|parameter| walker.visit_pat_mut(parameter));
+    let is_certain = runs_as_written(body);
     walker.visit_expr_mut(body);
-    if walker.returns {
+    if !is_certain {
         walker.captures.make_all_conditional();
     }
     let Walker { error, captures, scopes, cost, teams: Teams { scratches, nests, .. }, .. } = walker;
@@ -47,9 +51,8 @@ pub(super) struct Walker<'a> {
     /// Whether the present pattern can fail, which makes its capitalised names constants.
     pub(super) is_refutable: bool,
     pub(super) labels: Vec<Ident>,
-    /// The functions and constants that a host kernel declares.
-    pub(super) items: Vec<Ident>,
-    pub(super) returns: bool,
+    /// The names in scope that a host kernel leaves for rustc to resolve, as they hide any outer variable.
+    pub(super) own_names: Vec<String>,
     pub(super) cost: Option<u32>,
     pub(super) error: Option<Error>,
 }
@@ -87,7 +90,7 @@ impl Walker<'_> {
     fn captured_path(&mut self, expr: &Expr) -> Option<FieldPath> {
         let path =
             FieldPath::of(expr).filter(|path| !self.scopes.is_local(&path.root) && path.root != "None")?;
-        if self.owner == Owner::Function || self.items.contains(&path.root) {
+        if self.owner == Owner::Function || self.own_names.contains(&untagged(&path.root.to_string())) {
             return None;
         }
         // `self` and constants cannot be bound, which the hygiene check needs.
@@ -206,7 +209,7 @@ impl Walker<'_> {
             );
             self.fail(&*expr, message);
         }
-        *expr = parse_quote!(#name);
+        replace_expr(expr, parse_quote!(#name));
     }
 
     fn element(&mut self, index: &mut ExprIndex, role: Role) {
@@ -239,8 +242,10 @@ impl Walker<'_> {
     /// Visits something that may be skipped or repeated, in a scope of its own.
     pub(super) fn branch(&mut self, visit: impl FnOnce(&mut Self)) {
         let (depth, labels) = (self.scopes.depth(), self.labels.len());
+        let own_names = self.own_names.len();
         self.branches += 1;
         visit(self);
+        self.own_names.truncate(own_names);
         self.branches -= 1;
         self.labels.truncate(labels);
         self.scopes.leave_to(depth);
@@ -350,10 +355,7 @@ impl Walker<'_> {
                 self.fail(closure.or1_token, message.into());
             }
             Expr::Const(_) => {}
-            _ => {
-                self.returns |= matches!(expr, Expr::Return(_) | Expr::Try(_));
-                visit_mut::visit_expr_mut(self, expr);
-            }
+            _ => visit_mut::visit_expr_mut(self, expr),
         }
     }
 }

@@ -40,6 +40,16 @@ pub(super) fn constants(runtime: &TokenStream, captures: &CaptureTable) -> Token
     each.collect()
 }
 
+/// Statements that note the types of the variables which a host kernel's own macros could hide.
+pub(super) fn stand_ins(runtime: &TokenStream, captures: &CaptureTable) -> TokenStream {
+    let each = captures.iter().filter(|capture| capture.needs_stand_in).map(|capture| {
+        let name = capture.stand_in();
+        let root = &capture.path.root;
+        quote!(let #name = #runtime::StandIn::of(&#root);)
+    });
+    each.collect()
+}
+
 const HELD: &str = "__kokkos_held";
 
 /// Stands for the capture `name` as it arrives, and not for the place that it points at.

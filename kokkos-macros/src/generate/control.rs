@@ -1,6 +1,6 @@
 //! Blocks, statements, branches and loops.
 
-use super::translate::{Translator, check_attributes, line, optional, unsupported};
+use super::translate::{Translator, line, optional, unsupported};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::spanned::Spanned;
@@ -52,7 +52,6 @@ impl Translator<'_> {
         line: &TokenStream,
         probes: &mut Vec<Stmt>,
     ) -> Result<Vec<TokenStream>> {
-        check_attributes(&local.attrs)?;
         let is_refutable = local.init.as_ref().is_some_and(|init| init.diverge.is_some());
         let (pattern, names) = self.pattern(&mut local.pat, is_refutable)?;
         let Some(init) = &mut local.init else {
@@ -147,7 +146,6 @@ impl Translator<'_> {
     }
 
     fn arm(&mut self, arm: &mut Arm) -> Result<TokenStream> {
-        check_attributes(&arm.attrs)?;
         let (pattern, _) = self.pattern(&mut arm.pat, true)?;
         let guard = self.optional_expr(arm.guard.as_mut().map(|(_, guard)| &mut **guard))?;
         let body = self.expr(&mut arm.body)?;

@@ -23,6 +23,7 @@ pub(super) fn lenient() -> TokenStream {
         #[allow(unused_parens, unused_braces, clippy::borrow_deref_ref, clippy::explicit_auto_deref)]
         #[allow(clippy::needless_range_loop, clippy::manual_memcpy, clippy::manual_range_contains)]
         #[allow(clippy::manual_swap, clippy::deref_addrof, clippy::needless_borrow, clippy::explicit_counter_loop)]
+        #[allow(non_shorthand_field_patterns, clippy::redundant_field_names)]
     }
 }
 

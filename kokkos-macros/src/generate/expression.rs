@@ -1,12 +1,12 @@
 //! Expressions other than calls and control flow.
 
-use super::translate::{Translator, check_attributes, line, optional, unsupported};
+use super::translate::{Translator, line, optional, unsupported};
 use crate::analyse::{CaptureTable, Subscript, subscripts};
 use crate::parse::{plain_name, unwrapped};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
-use syn::{Attribute, Expr, ExprIndex, Ident, Lit, Result, UnOp};
+use syn::{Expr, ExprIndex, Ident, Lit, Result, UnOp};
 
 /// The mask of the axes of `site` whose checks the launch can do once.
 pub(super) fn hoisted_axes(site: &ExprIndex, captures: &CaptureTable, indices: &[Ident]) -> u8 {
@@ -30,7 +30,6 @@ impl Translator<'_> {
     /// `cast` is the slot of an enclosing `as`. rustc gives its type to a literal directly beneath it,
     /// which a slot around that literal would prevent.
     pub(super) fn expr_cast_to(&mut self, expr: &mut Expr, cast: Option<usize>) -> Result<TokenStream> {
-        check_attributes(attributes(expr))?;
         let span = expr.span();
         Ok(match expr {
             Expr::Paren(inner) => self.expr_cast_to(&mut inner.expr, cast)?,
@@ -58,7 +57,6 @@ impl Translator<'_> {
                     literal.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
                 let mut fields = Vec::new();
                 for field in &mut literal.fields {
-                    check_attributes(&field.attrs)?;
                     field.colon_token.get_or_insert_default();
                     fields.push((field.member.to_token_stream().to_string(), self.expr(&mut field.expr)?));
                 }
@@ -189,17 +187,4 @@ impl Translator<'_> {
             ),
         }
     }
-}
-
-fn attributes(expr: &Expr) -> &[Attribute] {
-    macro_rules! of {
-        ($($variant:ident)*) => {
-            match expr {
-                $(Expr::$variant(inner) => &inner.attrs,)*
-                _ => &[],
-            }
-        };
-    }
-    of!(Array Assign Binary Block Break Call Cast Closure Continue Field ForLoop Group If Index Let Lit Loop Macro
-        Match MethodCall Paren Path Range Reference Repeat Return Struct Try Tuple Unary While)
 }

@@ -4,6 +4,7 @@ use super::kernel::{capture_list, hidden};
 use super::translate::{Translator, hygiene_checks, line, optional, quiet, unreachable};
 use super::{binding, cpu};
 use crate::analyse::{self, Owner};
+use crate::hygiene::Twins;
 use crate::parse::ClosureInput;
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -19,6 +20,7 @@ pub(crate) struct Parameter {
 /// A closure of no size that returns the description of a function.
 pub(crate) fn describer(
     runtime: &TokenStream,
+    twins: &Twins,
     signature: &syn::Signature,
     parameters: Vec<Parameter>,
     output: &Type,
@@ -26,7 +28,7 @@ pub(crate) fn describer(
 ) -> Result<TokenStream> {
     let (mut patterns, slots): (Vec<Pat>, Vec<TokenStream>) =
         parameters.into_iter().map(|p| (p.pattern, p.slot)).unzip();
-    crate::macros::expand(&mut body)?;
+    analyse::normalise(Owner::Function, twins, &mut patterns, &mut body)?;
     let analysis = analyse::function(Owner::Function, &mut patterns, &mut body)?;
     let mut translator = Translator::new(runtime, &analysis.captures, &[]);
     let (mut syntaxes, mut lets) = (Vec::new(), Vec::new());
@@ -106,7 +108,7 @@ fn function_syntax(
 }
 
 /// A `device_fn!` is a function of two parameters: its captures, and the tuple of its arguments.
-pub(crate) fn device_fn(input: ClosureInput) -> Result<TokenStream> {
+pub(crate) fn device_fn(input: ClosureInput, twins: &Twins) -> Result<TokenStream> {
     let ClosureInput { runtime, attributes, mut parameters, output, mut body } = input;
     let runtime = &runtime;
     if let Some(attribute) = attributes.first() {
@@ -115,7 +117,7 @@ pub(crate) fn device_fn(input: ClosureInput) -> Result<TokenStream> {
             "put this attribute on the kernel that calls the function",
         ));
     }
-    crate::macros::expand(&mut body)?;
+    analyse::normalise(Owner::DeviceFn, twins, &mut parameters, &mut body)?;
     let analysis = analyse::function(Owner::DeviceFn, &mut parameters, &mut body)?;
     let (patterns, types): (Vec<Pat>, Vec<TokenStream>) = parameters
         .into_iter()

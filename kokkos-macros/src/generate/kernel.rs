@@ -3,6 +3,7 @@
 use super::translate::{Translator, hygiene_checks, optional, quiet, unreachable};
 use super::{binding, cpu, lockstep, team};
 use crate::analyse::{self, Capture, CaptureTable, Owner, Subscript, Write};
+use crate::hygiene::Twins;
 use crate::parse::{ClosureInput, index_parameter};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
@@ -12,11 +13,17 @@ pub(super) fn hidden(name: &str) -> Ident {
     Ident::new(&format!("__kokkos_{name}"), Span::mixed_site())
 }
 
-pub(crate) fn kernel(owner: Owner, input: ClosureInput) -> Result<TokenStream> {
-    let ClosureInput { runtime, attributes, parameters, output, mut body } = input;
+pub(crate) fn kernel(owner: Owner, input: ClosureInput, twins: &Twins) -> Result<TokenStream> {
+    let ClosureInput { runtime, attributes, mut parameters, output, mut body } = input;
     let runtime = &runtime;
+    analyse::normalise(owner, twins, &mut parameters, &mut body)?;
     let (mut indices, annotations): (Vec<Ident>, Vec<_>) =
         parameters.iter().enumerate().map(index_parameter).collect::<Result<_>>()?;
+    for (position, index) in indices.iter().enumerate() {
+        if indices[..position].contains(index) {
+            return Err(Error::new_spanned(index, format!("two indices are named `{index}`; rename one")));
+        }
+    }
     let team = (owner == Owner::TeamKernel && !indices.is_empty()).then(|| indices.remove(0));
     if indices.is_empty() && owner == Owner::TeamKernel {
         return Err(Error::new(Span::call_site(), "a team kernel takes its team and its index: `|team, r|`"));
@@ -24,7 +31,6 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput) -> Result<TokenStream> {
         return Err(Error::new(Span::call_site(), "a kernel takes its index: `|i|`, or `|_|` to ignore it"));
     }
     let (math, is_host_only) = (math(&attributes)?, owner == Owner::HostKernel);
-    crate::macros::expand(&mut body)?;
     let analysis = analyse::kernel(owner, team.clone(), &indices, &mut body)?;
     let [captures, signature, run, facts, syntax, fast, scratch] =
         ["captures", "signature", "run", "facts", "syntax", "fast", "scratch"].map(hidden);
@@ -65,6 +71,7 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput) -> Result<TokenStream> {
     });
 
     let constants = binding::constants(runtime, &analysis.captures);
+    let stand_ins = binding::stand_ins(runtime, &analysis.captures);
     let list = capture_list(runtime, owner, &analysis.captures);
     let usages =
         analysis.captures.iter().map(|capture| usage(capture, &literals.least_extents(capture.number)));
@@ -82,6 +89,7 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput) -> Result<TokenStream> {
         #hygiene
         #(let _: #annotations = 0usize;)*
         #(let (#scratch_types, #scratch_extents) = (#runtime::team::ScratchType::UNKNOWN, #extents);)*
+        #stand_ins
         let #captures = #list;
         #constants
         let #signature = #captures.signature();

@@ -1,6 +1,7 @@
 //! Patterns.
 
-use super::translate::{Translator, check_attributes, optional, unsupported};
+use super::translate::{Translator, optional, unsupported};
+use crate::hygiene::untagged;
 use crate::parse::{is_capitalised, unwrapped};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
@@ -14,7 +15,7 @@ struct Context {
 }
 
 fn last_name(path: &Path) -> String {
-    path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default()
+    path.segments.last().map(|last| untagged(&last.ident.to_string())).unwrap_or_default()
 }
 
 impl Translator<'_> {
@@ -63,7 +64,6 @@ impl Translator<'_> {
             Pat::Struct(variant) => {
                 let name = last_name(&variant.path);
                 let field = |field: &mut syn::FieldPat| {
-                    check_attributes(&field.attrs)?;
                     let (name, inner) = (
                         field.member.to_token_stream().to_string(),
                         self.subpattern(&mut field.pat, context)?,

@@ -7,7 +7,7 @@ use crate::analyse::CaptureTable;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Attribute, Error, Expr, Ident, Result, parse_quote};
+use syn::{Error, Expr, Ident, Result, parse_quote};
 
 pub(super) struct Translator<'a> {
     pub(super) runtime: &'a TokenStream,
@@ -134,17 +134,4 @@ pub(super) fn optional(value: Option<impl ToTokens>) -> TokenStream {
 
 pub(super) fn unsupported<T>(at: impl ToTokens, what: &str, instead: &str) -> Result<T> {
     Err(Error::new_spanned(at, format!("a kernel cannot contain {what}; {instead}")))
-}
-
-/// Only lint levels are harmless: `cfg` could make the two translations differ.
-pub(super) fn check_attributes(attributes: &[Attribute]) -> Result<()> {
-    let is_lint = |attribute: &&Attribute| {
-        ["allow", "warn", "deny", "doc"].iter().any(|name| attribute.path().is_ident(name))
-    };
-    match attributes.iter().find(|attribute| !is_lint(attribute)) {
-        Some(attribute) => {
-            unsupported(attribute, "this attribute", "choose between whole kernels outside it")
-        }
-        None => Ok(()),
-    }
 }

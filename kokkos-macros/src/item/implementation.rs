@@ -1,5 +1,6 @@
 //! Marked impl blocks: inherent ones, operators, reducers, and the user's own traits.
 
+use super::Marking;
 use super::shadow::{Marked, device_bounds};
 use super::traits::same_function_check;
 use crate::generate::{operator_code, quiet};
@@ -30,15 +31,15 @@ fn methods(items: &mut [ImplItem]) -> impl Iterator<Item = &mut ImplItemFn> {
 fn read<'a>(
     runtime: &'a TokenStream,
     method: &mut ImplItemFn,
-    errors: &mut Vec<Error>,
+    marking: &mut Marking<'_>,
 ) -> Result<Marked<'a>> {
-    Marked::new(runtime, &mut method.attrs, &method.sig, Some(&mut method.block), errors)
+    Marked::new(runtime, &mut method.attrs, &method.sig, Some(&mut method.block), marking)
 }
 
 pub(super) fn mark(
     runtime: &TokenStream,
     mut block: ItemImpl,
-    errors: &mut Vec<Error>,
+    marking: &mut Marking<'_>,
 ) -> Result<TokenStream> {
     if let Some(call) = block.items.iter().find(|item| matches!(item, ImplItem::Macro(_))) {
         return Err(Error::new_spanned(
@@ -49,7 +50,7 @@ pub(super) fn mark(
     let Some((_, path, _)) = block.trait_.clone() else {
         let bounds = device_bounds(runtime, &block.generics);
         let each = methods(&mut block.items)
-            .map(|method| Ok(read(runtime, method, errors)?.companions(&method.vis, &bounds)));
+            .map(|method| Ok(read(runtime, method, marking)?.companions(&method.vis, &bounds)));
         let companions = each.collect::<Result<TokenStream>>()?;
         block.items.push(ImplItem::Verbatim(companions));
         return Ok(block.into_token_stream());
@@ -62,12 +63,12 @@ pub(super) fn mark(
         ));
     }
     if let Some(code) = operator_code(&name) {
-        return operator(runtime, block, &path, code, errors);
+        return operator(runtime, block, &path, code, marking);
     }
     let added = if name == "Reducer" {
-        reducer(runtime, &mut block, errors)?
+        reducer(runtime, &mut block, marking)?
     } else {
-        own_trait(runtime, &mut block, path, errors)?
+        own_trait(runtime, &mut block, path, marking)?
     };
     block.items.push(ImplItem::Verbatim(added));
     Ok(block.into_token_stream())
@@ -78,7 +79,7 @@ fn operator(
     mut block: ItemImpl,
     path: &Path,
     code: u8,
-    errors: &mut Vec<Error>,
+    marking: &mut Marking<'_>,
 ) -> Result<TokenStream> {
     let last = path.segments.last().expect("a path has a segment");
     let right = match &last.arguments {
@@ -95,7 +96,7 @@ fn operator(
             "a marked operator has exactly one method; `!=` follows from `eq`",
         ));
     };
-    let callee = read(runtime, method, errors)?.callee(|tokens| replace_output(tokens, output.as_ref()));
+    let callee = read(runtime, method, marking)?.callee(|tokens| replace_output(tokens, output.as_ref()));
     let mut generics = block.generics.clone();
     let bounds = device_bounds(runtime, &generics)
         .into_iter()
@@ -134,9 +135,9 @@ fn replace_output(tokens: TokenStream, output: Option<&TokenStream>) -> TokenStr
     replaced
 }
 
-fn reducer(runtime: &TokenStream, block: &mut ItemImpl, errors: &mut Vec<Error>) -> Result<TokenStream> {
+fn reducer(runtime: &TokenStream, block: &mut ItemImpl, marking: &mut Marking<'_>) -> Result<TokenStream> {
     let mut callee = |name: &str| match methods(&mut block.items).find(|method| method.sig.ident == name) {
-        Some(method) => Ok(read(runtime, method, errors)?.callee(|tokens| tokens)),
+        Some(method) => Ok(read(runtime, method, marking)?.callee(|tokens| tokens)),
         // rustc reports the missing method.
         None => Ok::<_, Error>(quote!(::core::unreachable!())),
     };
@@ -154,11 +155,11 @@ fn own_trait(
     runtime: &TokenStream,
     block: &mut ItemImpl,
     path: Path,
-    errors: &mut Vec<Error>,
+    marking: &mut Marking<'_>,
 ) -> Result<TokenStream> {
     let (mut added, bounds) = (TokenStream::new(), [quote!(Self: Sized + #runtime::ir::DeviceType)]);
     for method in methods(&mut block.items) {
-        let marked = read(runtime, method, errors)?;
+        let marked = read(runtime, method, marking)?;
         added.extend(marked.implemented_shadow(
             &bounds,
             &same_function_check(runtime, &method.sig, &path.to_token_stream()),

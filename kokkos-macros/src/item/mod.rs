@@ -7,43 +7,63 @@ mod implementation;
 mod shadow;
 mod traits;
 
+use crate::grouping::Parenthesise;
+use crate::hygiene::{Twins, compile_error};
 use crate::parse::{identifiers, refuse_reserved_names, runtime_path};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use shadow::Marked;
+use syn::visit_mut::VisitMut;
 use syn::{Error, Item, ItemFn, Result};
 
+/// What the functions of one marked item share.
+struct Marking<'a> {
+    twins: &'a Twins,
+    /// The errors that leave the rest of the item usable.
+    errors: Vec<Error>,
+}
+
 /// After an error the item is still emitted, so that its uses raise no more.
-pub(crate) fn mark(arguments: TokenStream, item: TokenStream) -> TokenStream {
+pub(crate) fn mark(item: TokenStream, twins: &Twins) -> TokenStream {
+    let mut marking = Marking { twins, errors: Vec::new() };
+    let mut output = mark_item(item.clone(), &mut marking).unwrap_or_else(|error| {
+        marking.errors.push(error);
+        item
+    });
+    output.extend(marking.errors.into_iter().map(compile_error));
+    output
+}
+
+fn mark_item(tokens: TokenStream, marking: &mut Marking<'_>) -> Result<TokenStream> {
+    refuse_reserved_names(tokens.clone())?;
     let runtime = runtime_path();
-    let mut errors = Vec::new();
-    if !arguments.is_empty() {
-        errors.push(Error::new_spanned(arguments, "`#[kokkos::function]` takes no arguments"));
-    }
-    let expansion = refuse_reserved_names(item.clone()).and_then(|()| match syn::parse2(item.clone())? {
-        Item::Fn(function) => mark_function(&runtime, function, &mut errors),
-        Item::Impl(block) => implementation::mark(&runtime, block, &mut errors),
-        Item::Trait(declaration) => traits::mark(&runtime, declaration, &mut errors),
+    let mut item = syn::parse2(tokens)?;
+    Parenthesise.visit_item_mut(&mut item);
+    match item {
+        Item::Fn(function) => mark_function(&runtime, function, marking),
+        Item::Impl(block) => implementation::mark(&runtime, block, marking),
+        Item::Trait(declaration) => traits::mark(&runtime, declaration, marking),
         other => {
             Err(Error::new_spanned(other, "`#[kokkos::function]` goes on a function, an `impl` or a trait"))
         }
-    });
-    let expansion = expansion.unwrap_or_else(|error| {
-        errors.push(error);
-        item
-    });
-    expansion.into_iter().chain(errors.into_iter().flat_map(Error::into_compile_error)).collect()
+    }
+}
+
+/// Whether `item` is a function that can only stand inside an `impl`.
+pub(crate) fn is_method(item: TokenStream) -> bool {
+    let Ok(function) = syn::parse2::<ItemFn>(item.clone()) else { return false };
+    function.sig.receiver().is_some() || identifiers(item).iter().any(|name| name == "Self")
 }
 
 fn mark_function(
     runtime: &TokenStream,
     mut function: ItemFn,
-    errors: &mut Vec<Error>,
+    marking: &mut Marking<'_>,
 ) -> Result<TokenStream> {
-    let is_method = function.sig.receiver().is_some()
-        || identifiers(function.to_token_stream()).iter().any(|name| name == "Self");
+    let is_method = is_method(function.to_token_stream());
     let (name, visibility) = (function.sig.ident.clone(), function.vis.clone());
-    let marked = Marked::new(runtime, &mut function.attrs, &function.sig, Some(&mut function.block), errors)?;
+    let marked =
+        Marked::new(runtime, &mut function.attrs, &function.sig, Some(&mut function.block), marking)?;
     if is_method {
         let companions = marked.companions(&visibility, &[]);
         return Ok(quote!(#function #companions));

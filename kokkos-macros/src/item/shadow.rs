@@ -1,5 +1,6 @@
 //! The shadow of one function.
 
+use super::Marking;
 use crate::generate::{Parameter, RENAMED, describer, prepare_function, quiet};
 use crate::parse::identifiers;
 use proc_macro2::{Span, TokenStream};
@@ -34,13 +35,13 @@ pub(super) fn device_bounds(runtime: &TokenStream, generics: &Generics) -> Vec<T
 }
 
 impl<'a> Marked<'a> {
-    /// Reads a function, and edits its attributes and body for the CPU. An unsupported body goes to `errors`.
+    /// Reads a function, and edits its attributes and body for the CPU. An unsupported body is noted in `marking`.
     pub(super) fn new(
         runtime: &'a TokenStream,
         attributes: &mut Vec<Attribute>,
         signature: &Signature,
         block: Option<&mut Block>,
-        errors: &mut Vec<Error>,
+        marking: &mut Marking<'_>,
     ) -> Result<Self> {
         if signature.asyncness.is_some() || signature.unsafety.is_some() || signature.variadic.is_some() {
             return Err(Error::new_spanned(
@@ -76,8 +77,14 @@ impl<'a> Marked<'a> {
             };
             Parameter { pattern, slot: parameter_slot(position).into_token_stream() }
         });
-        let described =
-            describer(runtime, signature, parameters.collect(), &marked.output(), parse_quote!(#block));
+        let described = describer(
+            runtime,
+            marking.twins,
+            signature,
+            parameters.collect(),
+            &marked.output(),
+            parse_quote!(#block),
+        );
         // A `const fn` can use neither our `Index` nor our methods.
         if described.is_ok() && signature.constness.is_none() {
             attributes.extend(Attribute::parse_outer.parse2(prepare_function(block, runtime)?)?);
@@ -86,7 +93,7 @@ impl<'a> Marked<'a> {
             attributes.push(parse_quote!(#[inline]));
         }
         marked.describer = Some(described.unwrap_or_else(|error| {
-            errors.push(error);
+            marking.errors.push(error);
             quote!(|| ::core::unreachable!())
         }));
         Ok(marked)

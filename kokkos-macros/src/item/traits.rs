@@ -5,13 +5,14 @@
 //! So would an inherent method of the same name, so that item checks that there is none. The trait hands
 //! the impl its method names through a macro of its own name.
 
+use super::Marking;
 use super::shadow::{Marked, device_bounds};
 use crate::generate::quiet;
 use crate::parse::identifiers;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use syn::{Error, GenericParam, ItemTrait, Result, Signature, TraitItem, Visibility};
+use syn::{GenericParam, ItemTrait, Result, Signature, TraitItem, Visibility};
 
 /// Whether a path to the method needs type arguments.
 fn is_generic(signature: &Signature) -> bool {
@@ -40,14 +41,14 @@ pub(super) fn same_function_check(
 pub(super) fn mark(
     runtime: &TokenStream,
     mut declaration: ItemTrait,
-    errors: &mut Vec<Error>,
+    marking: &mut Marking<'_>,
 ) -> Result<TokenStream> {
     let mut bounds = device_bounds(runtime, &declaration.generics);
     bounds.push(quote!(Self: Sized + #runtime::ir::DeviceType));
     let (mut added, mut checks) = (TokenStream::new(), TokenStream::new());
     for item in &mut declaration.items {
         let TraitItem::Fn(method) = item else { continue };
-        let marked = Marked::new(runtime, &mut method.attrs, &method.sig, method.default.as_mut(), errors)?;
+        let marked = Marked::new(runtime, &mut method.attrs, &method.sig, method.default.as_mut(), marking)?;
         added.extend(marked.companions(&Visibility::Inherited, &bounds));
         if !is_generic(&method.sig) && marked.conditions().is_empty() {
             let name = &method.sig.ident;
