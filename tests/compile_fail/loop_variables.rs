@@ -1,27 +1,11 @@
 use kokkos::prelude::*;
 
-macro_rules! sum_at {
-    ($view:ident, $at:expr) => {
-        kernel!(|_| {
-            let mut sum = 0.0;
-            for q in 0..3 {
-                sum += $view[$at];
-            }
-            sum
-        })
-    };
-}
-
 macro_rules! rebind {
     ($name:ident) => { let $name = 1usize << 40; };
 }
 
 macro_rules! pattern {
     ($name:ident) => { $name };
-}
-
-fn hygiene(x: &View<f64>, q: usize) {
-    let _ = sum_at!(x, q);
 }
 
 fn statement_macro(x: &View<f64>, y: &mut View<f64>) {

@@ -27,9 +27,11 @@ mod ranges;
 mod reductions;
 mod scans;
 mod scratch;
+mod shortcuts;
 mod slices;
 mod teams;
 mod transcendentals;
+mod user_macros;
 mod views;
 mod windows;
 
