@@ -1,6 +1,6 @@
 //! Operators and casts.
 
-use super::function::{Flow, Function, Value, unsupported};
+use super::function::{Flow, Function, Value};
 use super::literal::integer;
 use super::module::Check;
 use kokkos_core::ir::syntax::{Expr, Line, Operator};
@@ -96,9 +96,6 @@ impl Function<'_> {
             return Ok(Value::new(compare(op, left, right), Type::Bool));
         }
         if let Some(ty) = [&left.ty, &right.ty].into_iter().find(|ty| matches!(ty, Type::Complex(_))) {
-            if op == Rem {
-                return unsupported("`%` on a complex number");
-            }
             return Ok(Value::new(format!("({} {} {})", left.code, symbol(op), right.code), ty.clone()));
         }
         let operands = format!("{}, {}", left.bare(), right.bare());

@@ -68,3 +68,11 @@ template <class T> inline Complex<T> operator/(T x, Complex<T> z) {
   Complex<T> quotient = x * z / rust::complex::norm_sqr(z);
   return {quotient.re_, T(0) - quotient.im_};
 }
+
+template <class T> inline Complex<T> operator%(Complex<T> z, T x) { return {rust::real::rem(z.re_, x), rust::real::rem(z.im_, x)}; }
+// What is left after taking away a whole multiple of `w`: the quotient, with each part rounded towards zero.
+template <class T> inline Complex<T> operator%(Complex<T> z, Complex<T> w) {
+  Complex<T> quotient = z / w;
+  return z - w * (quotient - quotient % T(1));
+}
+template <class T> inline Complex<T> operator%(T x, Complex<T> w) { return Complex<T>{x, 0} % w; }
