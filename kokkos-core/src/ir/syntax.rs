@@ -109,7 +109,10 @@ pub enum Expr {
     Constant(usize),
     Name(Name),
     Tuple(Nodes),
+    /// It has at least one element.
     Array(Nodes),
+    /// `[]`, whose type no element shows. As the subscript of a view of rank 0, it is the empty tuple instead.
+    EmptyArray(Slot),
     Repeat { element: Node, ty: Slot },
     /// A struct, or the variant `name` of an enum.
     Construct { name: Name, fields: &'static [(Name, Expr)], rest: Option<Node>, ty: Slot },

@@ -117,8 +117,7 @@ impl Function<'_> {
                 (0..rank).map(|axis| format!("{}.axes[{axis}].extent", arguments[0].code)).collect()
             }
             Type::Array(_, len) => vec![format!("{len}ull")],
-            // An empty array literal.
-            _ => vec!["0ull".into()],
+            _ => return unsupported(format!("the method `{name}`")),
         };
         let len = if extents.is_empty() { "1ull".into() } else { format!("({})", extents.join(" * ")) };
         let code = match name {

@@ -17,7 +17,7 @@ impl Function<'_> {
             Expr::Bool(_) | Expr::Int { .. } | Expr::Float { .. } | Expr::Constant(_) | Expr::Name(_) => {
                 false
             }
-            Expr::Continue(_) | Expr::Closure { .. } => false,
+            Expr::Continue(_) | Expr::Closure { .. } | Expr::EmptyArray(_) => false,
             Expr::Tuple(items) | Expr::Array(items) => all_of(items),
             Expr::Print { arguments, .. } | Expr::Panic { arguments, .. } => all_of(arguments),
             Expr::Call { arguments, callee, .. } => is_users(callee) || all_of(arguments),

@@ -47,6 +47,7 @@ impl Function<'_> {
                 let items = self.operands(items)?;
                 Ok(self.aggregate(Type::Array(Box::new(items[0].ty.clone()), items.len()), &items))
             }
+            Expr::EmptyArray(ty) => Ok(self.aggregate(self.facts.slots[ty].ty.clone(), &[])),
             Expr::Repeat { element, ty } => self.repeat(element, &self.facts.slots[ty].ty),
             Expr::Field(base, name) => self.expr(base)?.field(name),
             Expr::Index { base, index, hoisted, line } => self.index(base, index, hoisted, line),

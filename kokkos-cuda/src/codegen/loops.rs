@@ -123,7 +123,10 @@ impl Function<'_> {
             Sequence::Range { start, end, inclusive: false } => {
                 return self.count(label, pattern, [start, end], body);
             }
-            Sequence::Array(array) => self.elements(array)?,
+            Sequence::Array(array) => match self.elements(array)? {
+                Some(head_and_item) => head_and_item,
+                None => return Ok(Value::unit()),
+            },
             _ => {
                 let Progression { ty, is_any, first, step, last } = self.progression(over)?;
                 let (n, name) = (self.module.fresh("n"), self.module.type_name(&ty));
@@ -141,20 +144,16 @@ impl Function<'_> {
         })
     }
 
-    /// The head of a loop over an array or a reference to one, and its item.
-    fn elements(&mut self, array: &Expr) -> Flow<(String, Value)> {
+    /// The head of a loop over an array or a reference to one, and its item. An empty array needs no loop.
+    fn elements(&mut self, array: &Expr) -> Flow<Option<(String, Value)>> {
         let array = self.expr(array)?;
         let array = self.copy("array", &array);
         let (by_reference, array, k) =
             (matches!(array.ty, Type::Ref(_)), array.dereferenced(), self.module.fresh("k"));
-        let Type::Array(element, len @ 1..) = array.ty else {
-            return unsupported("a loop over an empty array");
-        };
+        let Type::Array(element, len @ 1..) = array.ty else { return Ok(None) };
         let item = Value::place(format!("{}.at[{k}]", array.code), *element);
-        Ok((
-            format!("for (u64 {k} = 0; {k} < {len}; ++{k})"),
-            if by_reference { self.borrow(item) } else { item },
-        ))
+        let item = if by_reference { self.borrow(item) } else { item };
+        Ok(Some((format!("for (u64 {k} = 0; {k} < {len}; ++{k})"), item)))
     }
 
     /// Counting the steps keeps a range that ends at its type's maximum from overflowing.

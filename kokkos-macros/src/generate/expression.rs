@@ -67,7 +67,11 @@ impl Translator<'_> {
                 let items = self.exprs(&mut tuple.elems)?;
                 quote!(Expr::Tuple(#items))
             }
-            Expr::Array(array) if array.elems.is_empty() => quote!(Expr::Tuple(&[])),
+            Expr::Array(array) if array.elems.is_empty() => {
+                let slot = self.new_slot(span);
+                Self::observe(expr, slot);
+                quote!(Expr::EmptyArray(#slot))
+            }
             Expr::Array(array) => {
                 let items = self.exprs(&mut array.elems)?;
                 quote!(Expr::Array(#items))
@@ -83,7 +87,11 @@ impl Translator<'_> {
             }
             Expr::Index(site) => {
                 let (hoisted, line) = (hoisted_axes(site, self.captures, self.indices), line(site.span()));
-                let (base, index) = (self.expr(&mut site.expr)?, self.expr(&mut site.index)?);
+                let base = self.expr(&mut site.expr)?;
+                let index = match &*site.index {
+                    Expr::Array(array) if array.elems.is_empty() => quote!(Expr::Tuple(&[])),
+                    _ => self.expr(&mut site.index)?,
+                };
                 let (runtime, at) = (self.runtime, &site.index);
                 site.index = syn::parse_quote!(#runtime::Hoisted::checked(#at));
                 quote!(Expr::Index { base: &#base, index: &#index, hoisted: #hoisted, line: #line })
