@@ -66,6 +66,8 @@ pub enum Callee {
     Format(fn(&[u8]) -> String),
     /// A team's reduction or scan.
     Reducer(fn() -> Reducing),
+    /// `==` on an enum with no fields: the pairs of tags for which it holds.
+    Equality(fn() -> Vec<[usize; 2]>),
     /// Something that would not mean on a device what it means on the CPU, and why.
     Refused(&'static str),
 }

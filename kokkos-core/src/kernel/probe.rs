@@ -109,13 +109,15 @@ impl<T: Primitive> Primitive for Option<T> {}
 impl<T: Primitive, const N: usize> Primitive for [T; N] {}
 impl<T: crate::Real> Primitive for crate::Complex<T> {}
 
-/// `==` on an enum with no fields. Devices compare tags, which is right if the enum's own `==` agrees.
-pub fn compare_tags<T: PartialEq>(variants: &[T]) -> Callee {
-    let agrees = |a: usize| (0..variants.len()).all(|b| (variants[a] == variants[b]) == (a == b));
-    match (0..variants.len()).all(agrees) {
-        true => Callee::Builtin,
-        false => Callee::Refused("`==` on an enum whose `PartialEq` is not derived; use `matches!`"),
+/// The tags of each two of `variants` that are equal. An enum with no fields has so few values that this says
+/// all that its `PartialEq` does, whether or not that is derived.
+pub fn equal_pairs<T: PartialEq>(variants: &[T]) -> Vec<[usize; 2]> {
+    let mut pairs = Vec::new();
+    for left in 0..variants.len() {
+        let equals = (0..variants.len()).filter(|&right| variants[left] == variants[right]);
+        pairs.extend(equals.map(|right| [left, right]));
     }
+    pairs
 }
 
 impl<R, L> Call<R, L> {

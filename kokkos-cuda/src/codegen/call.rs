@@ -84,6 +84,7 @@ impl Function<'_> {
     ) -> Flow<Option<Value>> {
         let signature = match self.facts.slots[slot].callee {
             Some(Callee::Function(id, describe)) => self.module.function(id, describe)?,
+            Some(Callee::Equality(pairs)) => return self.variants_are_equal(arguments, &pairs()).map(Some),
             Some(Callee::Refused(what)) => return unsupported(what),
             _ => return Ok(None),
         };

@@ -129,6 +129,25 @@ impl Function<'_> {
         Ok(self.narrowed(format!("{} {} {}", left.code, symbol(op), right.code), left.ty))
     }
 
+    /// `==` on two values of an enum with no fields, which holds for these `pairs` of tags.
+    pub(super) fn variants_are_equal<'e>(
+        &mut self,
+        operands: impl IntoIterator<Item = &'e Expr>,
+        pairs: &[[usize; 2]],
+    ) -> Flow<Value> {
+        let operands = self.operands(operands)?;
+        let left = self.repeatable(operands[0].clone().dereferenced());
+        let right = self.repeatable(operands[1].clone().dereferenced()).code;
+        let variants = if let Type::Record(record) = &left.ty { record.variants.len() } else { 0 };
+        let left = left.code;
+        let is_derived = pairs.iter().copied().eq((0..variants).map(|tag| [tag, tag]));
+        if is_derived {
+            return Ok(Value::new(format!("({left}.tag_ == {right}.tag_)"), Type::Bool));
+        }
+        let cases = pairs.iter().map(|[a, b]| format!(" || ({left}.tag_ == {a} && {right}.tag_ == {b})"));
+        Ok(Value::new(format!("(false{})", String::from_iter(cases)), Type::Bool))
+    }
+
     pub(super) fn short_circuit(&mut self, op: Operator, left: &Expr, right: &Expr) -> Flow<Value> {
         let left = self.expr(left)?;
         let result = self.copy("holds", &left);

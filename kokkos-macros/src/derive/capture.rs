@@ -81,7 +81,7 @@ pub(crate) fn capture(input: &DeriveInput) -> Result<TokenStream> {
             &[quote!(for<'any> Self: PartialEq)],
         );
         quote!(#header {
-            fn callee() -> #ir::Callee { #runtime::probe::compare_tags(&[#(#variants),*]) }
+            fn callee() -> #ir::Callee { #ir::Callee::Equality(|| #runtime::probe::equal_pairs(&[#(#variants),*])) }
         })
     });
     Ok(quote!(#quiet const _: () = { #description #capture #data #equality };))
