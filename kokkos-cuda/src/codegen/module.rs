@@ -65,10 +65,13 @@ fn plain(name: &str) -> String {
 pub(super) fn member(record: &Record, position: usize) -> String {
     let variant = record.variants.iter().find(|variant| variant.fields.contains(&position));
     let name = plain(record.fields[position].name);
+    // Two names that `plain` has changed may be equal, and a name that starts with `_` may be a macro's.
+    let is_ordinary =
+        name == record.fields[position].name && name.starts_with(|c: char| c.is_ascii_alphabetic());
     match variant {
         Some(variant) => format!("{}_{name}_{position}", plain(variant.name)),
-        None if name.starts_with(|c: char| c.is_ascii_digit()) => format!("_{name}"),
-        None => format!("{name}_"),
+        None if is_ordinary => format!("{name}_"),
+        None => format!("field_{name}_{position}"),
     }
 }
 
