@@ -4,6 +4,7 @@ use super::function::{Flow, Function, Value, unsupported};
 use super::module::Check;
 use super::operator::{ADD_OVERFLOW, DIVIDE_BY_ZERO, DIVIDE_OVERFLOW, NEGATE_OVERFLOW};
 use super::operator::{REMAINDER_OF_ZERO, REMAINDER_OVERFLOW};
+use super::place::OWN_DEREF;
 use kokkos_core::ir::syntax::{Line, Nodes};
 use kokkos_core::ir::{Number, Type};
 
@@ -34,6 +35,14 @@ fn panics(method: &str, is_float: bool) -> &'static [Panic] {
     }
 }
 
+/// The only record with built-in methods is `Option`, so any other `receiver` reaches them through its `Deref`.
+pub(super) fn refuse_deref(receiver: &Value) -> Flow<()> {
+    match &receiver.ty {
+        Type::Record(record) if record.name != "Option" => unsupported(OWN_DEREF),
+        _ => Ok(()),
+    }
+}
+
 pub(super) fn list(values: &[Value]) -> String {
     values.iter().map(Value::bare).collect::<Vec<_>>().join(", ")
 }
@@ -53,6 +62,7 @@ impl Function<'_> {
         }
         if let Some(receiver) = arguments.first_mut() {
             *receiver = receiver.clone().dereferenced();
+            refuse_deref(receiver)?;
         }
         match (name, arguments.first().map(|receiver| &receiver.ty), result) {
             ("from" | "lit" | "as_f64", ..) => Ok(self.cast(arguments.remove(0), result)),

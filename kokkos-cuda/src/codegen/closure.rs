@@ -1,5 +1,6 @@
 //! Local closures, which are printed in place at each call, and the functions that take them.
 
+use super::builtin::refuse_deref;
 use super::function::{Flow, Function, Value, Variable, unsupported};
 use kokkos_core::ir::Type;
 use kokkos_core::ir::syntax::{Expr, Label, Name, Node, Nodes, Pattern};
@@ -80,6 +81,9 @@ impl Function<'_> {
         let (function, receiver) = arguments.split_last().expect("both take a function");
         let receiver = receiver.first().map(|receiver| self.expr(receiver)).transpose()?;
         let receiver = receiver.map(|receiver| self.copy("mapped", &receiver.dereferenced()));
+        if let Some(receiver) = &receiver {
+            refuse_deref(receiver)?;
+        }
         let function = self.closure(function)?;
         let len = match (result, &receiver) {
             (Type::Array(_, len), _) => *len,

@@ -2,7 +2,7 @@
 
 use super::function::{Flow, Function, Value, unsupported};
 use super::literal;
-use super::place::Variant;
+use super::place::{OWN_DEREF, Variant};
 use kokkos_core::ir::syntax::{Expr, Name, Node, Operator};
 use kokkos_core::ir::{Number, Type};
 
@@ -135,6 +135,10 @@ impl Function<'_> {
             let mut value = self.expr(expr)?;
             if let Some(ty) = expected.get(position) {
                 value = self.coerced(value, ty);
+                // No other coercion takes a record to another type.
+                if value.ty != *ty && matches!(value.clone().dereferenced().ty, Type::Record(_)) {
+                    return unsupported(OWN_DEREF);
+                }
             }
             Ok(if position < last_effect { self.copy("t", &value) } else { value })
         };

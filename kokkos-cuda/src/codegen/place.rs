@@ -6,6 +6,9 @@ use super::sweep::MAX_DRAFTED_BYTES;
 use kokkos_core::ir::syntax::{Expr, Line, Name, Operator};
 use kokkos_core::ir::{Number, Type};
 
+/// rustc calls it unseen, and it cannot be marked.
+pub(super) const OWN_DEREF: &str = "a use of a type's own `Deref`; name the field instead";
+
 /// One way to see a value as named fields.
 pub(super) struct Variant {
     /// For an enum, its tag and the number that selects these fields.
@@ -18,7 +21,7 @@ impl Value {
         match self.ty {
             Type::Ref(target) => Ok(Self::place(format!("(*{})", self.code), *target)),
             Type::Span(..) => Ok(self),
-            _ => unsupported("`*` on a type with its own `Deref`"),
+            _ => unsupported(OWN_DEREF),
         }
     }
 
@@ -127,7 +130,7 @@ impl Function<'_> {
                 }
                 Ok(Value { code: format!("{}.at[{at}]", container.code), ty: *element, ..container })
             }
-            _ => unsupported("indexing something that is neither a view nor an array"),
+            _ => unsupported(OWN_DEREF),
         }
     }
 
