@@ -68,8 +68,8 @@ pub enum Callee {
     Reducer(fn() -> Reducing),
     /// `==` on an enum with no fields: the pairs of tags for which it holds.
     Equality(fn() -> Vec<[usize; 2]>),
-    /// Something that would not mean on a device what it means on the CPU, and why.
-    Refused(&'static str),
+    /// A function of this path, which is not marked, but hides one that is.
+    Unmarked(&'static str),
 }
 
 /// A function, for one choice of its generic parameters.

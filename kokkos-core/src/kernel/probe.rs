@@ -6,6 +6,7 @@
 //! afterwards they are read as values.
 
 use crate::ir::{Callee, Constant, Data, Decoder, DeviceType, Fact, Facts, Function};
+use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 
 /// Records the type `T` of an expression, and if it is a call or an operator, its target `L`.
@@ -26,6 +27,11 @@ pub struct Call<R, L = Builtin>(PhantomData<(R, L)>);
 pub trait Target {
     /// The callee, if there is one.
     fn callee() -> Option<Callee>;
+
+    /// The type of the free function whose shadow this is.
+    fn original() -> Option<TypeId> {
+        None
+    }
 }
 
 impl Target for () {
@@ -56,6 +62,35 @@ pub struct Described<F>(PhantomData<F>);
 impl<F: Fn() -> Function + Copy> Target for Described<F> {
     fn callee() -> Option<Callee> {
         Some(Callee::Function(typeid::of::<F>(), || conjure::<F>()()))
+    }
+}
+
+/// The target `L`, as the shadow of the free function `G`.
+pub struct ShadowOf<G, L>(PhantomData<(G, L)>);
+
+impl<G, L: Target> Target for ShadowOf<G, L> {
+    fn callee() -> Option<Callee> {
+        L::callee()
+    }
+
+    fn original() -> Option<TypeId> {
+        Some(typeid::of::<G>())
+    }
+}
+
+/// The target `L`, of a call that the CPU makes to the function `G`.
+///
+/// A shadow is found among types and the function among values. So a function that is not marked can hide a marked
+/// one of its name, as when that came from a glob import, and still leave its shadow in sight.
+pub struct InPlaceOf<G, L>(PhantomData<(G, L)>);
+
+impl<G, L: Target> Target for InPlaceOf<G, L> {
+    fn callee() -> Option<Callee> {
+        if L::original() == Some(typeid::of::<G>()) {
+            L::callee()
+        } else {
+            Some(Callee::Unmarked(type_name::<G>()))
+        }
     }
 }
 
@@ -123,6 +158,16 @@ pub fn equal_pairs<T: PartialEq>(variants: &[T]) -> Vec<[usize; 2]> {
 impl<R, L> Call<R, L> {
     /// The only value.
     pub const SHADOW: Self = Self(PhantomData);
+
+    /// Notes the function whose shadow returns this.
+    pub fn shadow_of<G>(self, _function: G) -> Call<R, ShadowOf<G, L>> {
+        Call::SHADOW
+    }
+
+    /// Notes the function that the CPU calls here.
+    pub fn in_place_of<G>(self, _function: G) -> Call<R, InPlaceOf<G, L>> {
+        Call::SHADOW
+    }
 }
 
 impl<R, F: Fn() -> Function + Copy> Call<R, Described<F>> {

@@ -85,7 +85,11 @@ impl Function<'_> {
         let signature = match self.facts.slots[slot].callee {
             Some(Callee::Function(id, describe)) => self.module.function(id, describe)?,
             Some(Callee::Equality(pairs)) => return self.variants_are_equal(arguments, &pairs()).map(Some),
-            Some(Callee::Refused(what)) => return unsupported(what),
+            Some(Callee::Unmarked(path)) => {
+                return unsupported(format!(
+                    "a call of `{path}`, which hides a marked function; mark it too, or rename it"
+                ));
+            }
             _ => return Ok(None),
         };
         let lent = self.lent.len();

@@ -38,6 +38,17 @@ pub(super) fn associated_function(callee: &mut Expr) -> Option<&mut Ident> {
         .filter(|name| has_owner && !is_capitalised(name))
 }
 
+/// The module of std that has the function `path`, if kernels may call it.
+fn standard_module(path: &ExprPath) -> Option<&'static str> {
+    let mut names: Vec<String> = path.path.segments.iter().map(|segment| segment.ident.to_string()).collect();
+    // The other standard functions have names that users give to their own.
+    if names == ["from_fn"] {
+        names.insert(0, "array".into());
+    }
+    let found = STANDARD_FUNCTIONS.iter().find(|function| names.ends_with(&function.map(String::from)));
+    found.map(|[module, _]| *module)
+}
+
 /// Renames a method to its shadow, and returns the name that it had.
 fn to_shadow(method: &mut Ident) -> Ident {
     let shadow = format_ident!("{}_in_kernel", method, span = method.span());
@@ -82,8 +93,8 @@ impl Translator<'_> {
                 if is_capitalised(&name) {
                     return self.constructor(expr, &path, &name);
                 }
-                if path.qself.is_none() && path.path.segments.len() == 1 && name != "from_fn" {
-                    return self.bare_call(expr, path, &name);
+                if associated_function(&mut call.func).is_none() && standard_module(&path).is_none() {
+                    return self.free_call(expr, path, &name);
                 }
                 self.redirect(call, path);
                 (name, self.exprs(&mut call.args)?)
@@ -95,9 +106,9 @@ impl Translator<'_> {
         Ok(quote!(Expr::Call { name: #name, arguments: #arguments, callee: #slot, line: #line }))
     }
 
-    /// A call by a bare name. The probe gives the arguments to the function itself, so that a wrong one is
+    /// A call of a marked free function. The probe gives the arguments to the function itself, so that a wrong one is
     /// the same error as in the real body, which rustc prints once.
-    fn bare_call(&mut self, expr: &mut Expr, path: ExprPath, name: &Ident) -> Result<TokenStream> {
+    fn free_call(&mut self, expr: &mut Expr, path: ExprPath, name: &Ident) -> Result<TokenStream> {
         let Expr::Call(call) = expr else { unreachable!("the caller matched a call") };
         let (arguments, span) = (self.exprs(&mut call.args)?, name.span());
         let (runtime, slot, function) =
@@ -111,7 +122,7 @@ impl Translator<'_> {
         *expr = parse_quote_spanned!(span=> ({
             let #function = #path;
             #(let #unknown = #runtime::probe::never();)*
-            let _ = [#function(#(#unknown),*), #slot_name.calls(#shadow)];
+            let _ = [#function(#(#unknown),*), #slot_name.calls(#shadow.in_place_of(#function))];
             #call
         }));
         let (line, name) = (line(span), name.to_string());
@@ -124,21 +135,14 @@ impl Translator<'_> {
             to_shadow(name);
             return;
         }
-        let mut names: Vec<String> =
-            path.path.segments.iter().map(|segment| segment.ident.to_string()).collect();
-        // The other standard functions have names that users give to their own.
-        if names == ["from_fn"] {
-            names.insert(0, "array".into());
-        }
-        let is_standard =
-            STANDARD_FUNCTIONS.iter().any(|function| names.ends_with(&function.map(String::from)));
+        let standard = standard_module(&path);
         let last = path.path.segments.last_mut().expect("a path has a segment");
         let (name, generics) =
             (last.ident.clone(), std::mem::replace(&mut last.arguments, PathArguments::None));
         let (runtime, span) = (self.runtime, name.span());
-        *call.func = if is_standard {
+        *call.func = if let Some(module) = standard {
             // The user's own `mem` or `array` is not std's.
-            let module = format_ident!("{}", names[names.len() - 2]);
+            let module = format_ident!("{module}");
             let own = if name == "from_fn" { quote!(::<(), 0, fn(usize)>) } else { quote!(::<()>) };
             parse_quote_spanned!(span=> ({
                 #runtime::probe::must_be_the_same_function_so_rename_one(#path #own, ::core::#module::#name #own);

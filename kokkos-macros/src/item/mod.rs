@@ -68,8 +68,7 @@ fn mark_function(
         let companions = marked.companions(&visibility, &[]);
         return Ok(quote!(#function #companions));
     }
-    let (shadow, conditions) =
-        (marked.shadow(&visibility, &syn::parse_quote!(in_kernel), &[]), marked.conditions());
+    let (shadow, conditions) = (marked.free_shadow(&visibility), marked.conditions());
     Ok(quote! {
         #function
         #conditions

@@ -9,8 +9,8 @@ use syn::parse::Parser;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Attribute, Block, Error, FnArg, Generics, Ident, Result, ReturnType, Signature, Type, Visibility,
-    parse_quote,
+    Attribute, Block, Error, FnArg, GenericParam, Generics, Ident, Result, ReturnType, Signature, Type,
+    Visibility, parse_quote,
 };
 
 pub(super) struct Marked<'a> {
@@ -130,32 +130,37 @@ impl<'a> Marked<'a> {
         (signature, names)
     }
 
-    /// The shadow, called `name`, with further `bounds`.
-    pub(super) fn shadow(
-        &self,
-        visibility: &Visibility,
-        name: &Ident,
-        bounds: &[TokenStream],
-    ) -> TokenStream {
-        self.shadow_with(visibility, name, bounds, &TokenStream::new())
+    /// The shadow of a free function, which also says what function that is.
+    pub(super) fn free_shadow(&self, visibility: &Visibility) -> TokenStream {
+        let name = &self.signature.ident;
+        // Lifetimes cannot always be given, and the call infers them and each `impl Trait`.
+        let generics = self.signature.generics.params.iter().filter_map(|parameter| match parameter {
+            GenericParam::Type(ty) => Some(&ty.ident),
+            GenericParam::Const(constant) => Some(&constant.ident),
+            GenericParam::Lifetime(_) => None,
+        });
+        let (_, arguments) = self.renamed(name);
+        let finish = quote! {
+            let __kokkos_original = #name::<#(#generics),*>;
+            let _ = || __kokkos_original(#(#arguments),*);
+            __kokkos_call.shadow_of(__kokkos_original)
+        };
+        self.shadow(visibility, &parse_quote!(in_kernel), &[], &finish)
     }
 
     /// The shadow in a trait's impl, which also states `check`. The trait has the method's other name.
     pub(super) fn implemented_shadow(&self, bounds: &[TokenStream], check: &TokenStream) -> TokenStream {
-        self.shadow_with(
-            &Visibility::Inherited,
-            &format_ident!("{}_in_kernel", self.signature.ident),
-            bounds,
-            check,
-        )
+        let name = format_ident!("{}_in_kernel", self.signature.ident);
+        self.shadow(&Visibility::Inherited, &name, bounds, &quote!(#check __kokkos_call))
     }
 
-    fn shadow_with(
+    /// The shadow, called `name`, with further `bounds`. The statements of `finish` return `__kokkos_call`.
+    fn shadow(
         &self,
         visibility: &Visibility,
         name: &Ident,
         bounds: &[TokenStream],
-        check: &TokenStream,
+        finish: &TokenStream,
     ) -> TokenStream {
         let (runtime, output) = (self.runtime, self.output());
         let (mut signature, arguments) = self.renamed(name);
@@ -168,9 +173,9 @@ impl<'a> Marked<'a> {
         let slots = (0..arguments.len()).map(parameter_slot);
         let body = self.describer.as_ref().map_or(quote!(;), |describer| {
             quote!({
-                #check
                 #(let #slots = #runtime::probe::Slot::of(&#arguments);)*
-                #runtime::probe::Call::to(#describer)
+                let __kokkos_call = #runtime::probe::Call::to(#describer);
+                #finish
             })
         });
         let (conditions, quiet) = (self.conditions(), quiet());
@@ -180,7 +185,8 @@ impl<'a> Marked<'a> {
     /// What a method gains: its shadow, and the name by which marked code calls it if that is another.
     pub(super) fn companions(&self, visibility: &Visibility, bounds: &[TokenStream]) -> TokenStream {
         let name = &self.signature.ident;
-        let mut items = self.shadow(visibility, &format_ident!("{}_in_kernel", name), bounds);
+        let mut items =
+            self.shadow(visibility, &format_ident!("{}_in_kernel", name), bounds, &quote!(__kokkos_call));
         if RENAMED.iter().any(|renamed| name == renamed) {
             let ((signature, arguments), conditions) =
                 (self.renamed(&format_ident!("kokkos_{name}")), self.conditions());
