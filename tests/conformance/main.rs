@@ -11,6 +11,7 @@ mod atomics;
 mod borrowed;
 mod captures;
 mod copies;
+mod corners;
 mod data_types;
 mod faults;
 mod functions;

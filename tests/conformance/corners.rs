@@ -1,0 +1,198 @@
+//! Rare corners of the language, each of which a device must take as the CPU does.
+#![allow(clippy::op_ref, clippy::bool_comparison, clippy::unit_cmp, clippy::never_loop)]
+
+use crate::harness::{Outcome, Subject, assert_error};
+use kokkos::ErrorKind;
+use kokkos::prelude::*;
+
+suite!(
+    complex_remainders,
+    arrays_of_no_elements,
+    an_enums_own_equality,
+    operators_on_unusual_operands,
+    fields_whose_names_cpp_could_confuse,
+);
+
+fn complex_remainders(space: &Subject) -> Outcome {
+    let parts = [7.5f64, -3.25, 0.0, -0.0, 1e300, f64::INFINITY];
+    let pairs = parts.iter().flat_map(|&re| parts.map(|im| Complex::new(re, im)));
+    let numbers: Vec<Complex<f64>> = pairs.collect();
+    let modulus = Complex::new(2.0, -1.5);
+    assert_agrees!(space, &numbers, |z| {
+        let mut by_complex = z;
+        by_complex %= modulus;
+        let mut by_real = z;
+        by_real %= 2.0;
+        [z % modulus, modulus % z, z % 2.0, 9.0 % z, &z % &modulus, by_complex, by_real]
+    });
+    Ok(())
+}
+
+#[kokkos::function]
+fn total<const N: usize>(items: [i32; N]) -> i32 {
+    let mut copy = items;
+    for item in &mut copy {
+        *item *= 2;
+    }
+    let mut total = 100;
+    for item in copy.map(|item| item + 1) {
+        total += item;
+    }
+    total + items.len() as i32
+}
+
+fn arrays_of_no_elements(space: &Subject) -> Outcome {
+    const NOTHING: [i32; 0] = [];
+    let captured = [0i32; 0];
+    assert_agrees!(space, [1, 2], |x| {
+        let mut written: [i32; 0] = [];
+        written = if x > 1 { written } else { [] };
+        let [] = written;
+        let mut passes = 0;
+        'outer: for _ in 0..2 {
+            for _ in &written {
+                break 'outer;
+            }
+            passes += 1;
+        }
+        let is_equal = written == captured && written <= [];
+        [total([]), total(written), total(captured), total(NOTHING), total([x]), passes, is_equal as i32]
+    });
+    let pair = parallel_reduce("pair", space.range(0..9), (Sum, Sum), kernel!(|i| ([0.5; 0], i)))?;
+    assert_eq!(pair, ([], 36));
+    let first = kernel!(|i| {
+        let written: [i32; 0] = [];
+        written[i]
+    });
+    assert_error(parallel_reduce("first", space.range(0..1), Sum, first), ErrorKind::Fault, &["len is 0"]);
+    Ok(())
+}
+
+#[derive(Clone, Copy, Capture)]
+enum Wall {
+    Open,
+    Fixed,
+    Clamped,
+    Unknown,
+}
+
+impl PartialEq for Wall {
+    fn eq(&self, other: &Self) -> bool {
+        use Wall::{Clamped, Fixed, Open};
+        matches!((self, other), (Open, Open) | (Fixed | Clamped, Fixed | Clamped))
+    }
+}
+
+fn an_enums_own_equality(space: &Subject) -> Outcome {
+    let walls = [Wall::Open, Wall::Fixed, Wall::Clamped, Wall::Unknown];
+    assert_agrees!(space, Vec::from_iter(0..16usize), |k| {
+        let left = walls[k / 4];
+        [left == walls[k % 4], left != walls[k % 4], left == Wall::Fixed]
+    });
+    Ok(())
+}
+
+fn operators_on_unusual_operands(space: &Subject) -> Outcome {
+    assert_agrees!(space, [0u8, 1, 200], |x| {
+        let big = x > 0;
+        let mut flag = big;
+        flag ^= true;
+        flag |= &big;
+        let z = Complex::new(f32::from(x), f32::from(big));
+        let mut none: Option<()> = None;
+        let mut some = Some(());
+        std::mem::swap(&mut none, &mut some);
+        [
+            big < true,
+            (big & flag) | !&big,
+            () == (),
+            none > some,
+            Some(&x) == Some(&1),
+            (x, ()) < (1, ()),
+            [[x; 2]; 2] >= [[1, 1], [1, 2]],
+            -&z == z.conj(),
+            &z * &2.0 == &2.0 * z,
+            Some(z) != None,
+            &x << &1i64 == 2,
+            matches!(&(x, big), (1..=9, true)),
+            x as i8 == 1,
+            big as bool,
+            i64::from(big) == 1,
+            big.then_some(&x).map(|x| *x).unwrap_or(7) == 7,
+        ]
+    });
+    Ok(())
+}
+
+#[derive(Clone, Copy, Debug, Element)]
+#[allow(non_snake_case)]
+struct Angles {
+    θ: f32,
+    u3b8: f32,
+    r#type: f32,
+    _1: f32,
+    __device_: f32,
+    __LINE_: f32,
+}
+
+fn fields_whose_names_cpp_could_confuse(space: &Subject) -> Outcome {
+    assert_agrees!(space, [1.0f32], |x| {
+        let angles = Angles { θ: x, u3b8: 2.0, r#type: 3.0, _1: 4.0, __device_: 5.0, __LINE_: 6.0 };
+        Angles { θ: angles.u3b8, u3b8: angles.θ, ..angles }
+    });
+    Ok(())
+}
+
+#[derive(Clone, Copy, Capture)]
+struct Triple([usize; 3]);
+
+impl std::ops::Deref for Triple {
+    type Target = [usize; 3];
+
+    fn deref(&self) -> &[usize; 3] {
+        &self.0
+    }
+}
+
+#[kokkos::function]
+fn last(items: &[usize; 3]) -> usize {
+    items[2]
+}
+
+mod hiding {
+    #[allow(unused_imports)]
+    pub(super) use super::*;
+
+    pub(super) fn last(_: &[usize; 3]) -> usize {
+        0
+    }
+}
+
+/// A device cannot see the code that the CPU runs for these, so it must not run other code in its place.
+#[test]
+#[cfg(feature = "cuda")]
+fn unmarked_code_that_rustc_finds_is_refused_by_name() {
+    use kokkos::__private::HostSource;
+    let triple = Triple([7, 8, 9]);
+    let through_deref = [
+        HostSource::of(&kernel!(|i| triple[i])),
+        HostSource::of(&kernel!(|i| (*triple)[i])),
+        HostSource::of(&kernel!(|_| triple.len())),
+        HostSource::of(&kernel!(|_| triple.map(|item| item + 1))),
+        HostSource::of(&kernel!(|_| last(&triple))),
+    ];
+    for source in through_deref {
+        assert_error(source, ErrorKind::InvalidArgument, &["`Deref`"]);
+    }
+
+    let by_path = HostSource::of(&kernel!(|_| hiding::last(&triple.0)));
+    assert_error(by_path, ErrorKind::InvalidArgument, &["corners::hiding::last", "hides a marked"]);
+    assert!(HostSource::of(&kernel!(|_| last(&triple.0))).is_ok());
+    {
+        fn last(_: &[usize; 3]) -> usize {
+            0
+        }
+        let by_name = HostSource::of(&kernel!(|_| last(&triple.0)));
+        assert_error(by_name, ErrorKind::InvalidArgument, &["last`", "hides a marked"]);
+    }
+}
