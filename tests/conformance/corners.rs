@@ -154,6 +154,12 @@ impl std::ops::Deref for Triple {
     }
 }
 
+impl From<Triple> for usize {
+    fn from(triple: Triple) -> Self {
+        triple.0[0]
+    }
+}
+
 #[kokkos::function]
 fn last(items: &[usize; 3]) -> usize {
     items[2]
@@ -184,6 +190,9 @@ fn unmarked_code_that_rustc_finds_is_refused_by_name() {
     for source in through_deref {
         assert_error(source, ErrorKind::InvalidArgument, &["`Deref`"]);
     }
+
+    let converted = HostSource::of(&kernel!(|_| usize::from(triple)));
+    assert_error(converted, ErrorKind::InvalidArgument, &["`From`"]);
 
     let by_path = HostSource::of(&kernel!(|_| hiding::last(&triple.0)));
     assert_error(by_path, ErrorKind::InvalidArgument, &["corners::hiding::last", "hides a marked"]);

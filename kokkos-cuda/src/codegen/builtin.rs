@@ -60,6 +60,9 @@ impl Function<'_> {
             self.emit(format!("{0} = {1}, {1} = {kept};", first.code, second.code));
             return Ok(Value::unit());
         }
+        if name == "from" && matches!(arguments[0].clone().dereferenced().ty, Type::Record(_)) {
+            return unsupported("a type's own `From`; write a method in a marked `impl`");
+        }
         if let Some(receiver) = arguments.first_mut() {
             *receiver = receiver.clone().dereferenced();
             refuse_deref(receiver)?;
