@@ -9,6 +9,7 @@ suite!(
     complex_remainders,
     arrays_of_no_elements,
     an_enums_own_equality,
+    a_reducer_whose_method_is_configured,
     operators_on_unusual_operands,
     fields_whose_names_cpp_could_confuse,
 );
@@ -89,6 +90,42 @@ fn an_enums_own_equality(space: &Subject) -> Outcome {
         let left = walls[k / 4];
         [left == walls[k % 4], left != walls[k % 4], left == Wall::Fixed]
     });
+    Ok(())
+}
+
+#[derive(Clone, Copy, Capture)]
+struct Configured;
+
+#[kokkos::function]
+impl Reducer<usize> for Configured {
+    type Partial = usize;
+    type Output = usize;
+
+    fn identity(&self) -> usize {
+        0
+    }
+
+    #[cfg(any())]
+    fn lift(&self, _: usize, _: usize) -> usize {
+        1
+    }
+
+    #[cfg(not(any()))]
+    fn lift(&self, value: usize, _: usize) -> usize {
+        value
+    }
+
+    fn join(&self, left: usize, right: usize) -> usize {
+        left + right
+    }
+
+    fn finish(&self, total: usize) -> usize {
+        total
+    }
+}
+
+fn a_reducer_whose_method_is_configured(space: &Subject) -> Outcome {
+    assert_eq!(parallel_reduce("sum", space.range(0..10), Configured, kernel!(|i| i))?, 45);
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use super::Marking;
 use super::shadow::{Marked, device_bounds};
 use super::traits::same_function_check;
 use crate::generate::{operator_code, quiet};
-use proc_macro2::{Group, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{Error, ImplItem, ImplItemFn, ItemImpl, Path, PathArguments, Result, parse_quote};
 
@@ -136,17 +136,27 @@ fn replace_output(tokens: TokenStream, output: Option<&TokenStream>) -> TokenStr
 }
 
 fn reducer(runtime: &TokenStream, block: &mut ItemImpl, marking: &mut Marking<'_>) -> Result<TokenStream> {
-    let mut callee = |name: &str| match methods(&mut block.items).find(|method| method.sig.ident == name) {
-        Some(method) => Ok(read(runtime, method, marking)?.callee(|tokens| tokens)),
-        // rustc reports the missing method.
-        None => Ok::<_, Error>(quote!(::core::unreachable!())),
-    };
-    let ([identity, lift, join, finish], quiet) =
-        ([callee("identity")?, callee("lift")?, callee("join")?, callee("finish")?], quiet());
+    let mut fields = Vec::new();
+    for name in ["identity", "lift", "join", "finish"] {
+        let field = Ident::new(name, Span::call_site());
+        let earlier = fields.len();
+        // `#[cfg]` may choose between several, and then it chooses between their descriptions too.
+        for method in methods(&mut block.items).filter(|method| method.sig.ident == name) {
+            let marked = read(runtime, method, marking)?;
+            let conditions = marked.conditions();
+            let callee = marked.callee(|tokens| tokens);
+            fields.push(quote!(#conditions #field: #callee));
+        }
+        if fields.len() == earlier {
+            // rustc reports the missing method.
+            fields.push(quote!(#field: ::core::unreachable!()));
+        }
+    }
+    let quiet = quiet();
     Ok(quote! {
         #quiet
         fn mark_this_impl_with_kokkos_function() -> #runtime::ir::Reduction {
-            #runtime::ir::Reduction::Custom { identity: #identity, lift: #lift, join: #join, finish: #finish }
+            #runtime::ir::Reduction::Custom { #(#fields),* }
         }
     })
 }
