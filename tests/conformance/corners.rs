@@ -9,6 +9,7 @@ suite!(
     complex_remainders,
     arrays_of_no_elements,
     an_enums_own_equality,
+    values_are_copied_and_never_cloned,
     a_reducer_whose_method_is_configured,
     operators_on_unusual_operands,
     fields_whose_names_cpp_could_confuse,
@@ -126,6 +127,30 @@ impl Reducer<usize> for Configured {
 
 fn a_reducer_whose_method_is_configured(space: &Subject) -> Outcome {
     assert_eq!(parallel_reduce("sum", space.range(0..10), Configured, kernel!(|i| i))?, 45);
+    Ok(())
+}
+
+#[derive(Copy, Element)]
+struct Counted(u32);
+
+#[allow(clippy::non_canonical_clone_impl)]
+impl Clone for Counted {
+    fn clone(&self) -> Self {
+        Self(self.0 + 1)
+    }
+}
+
+fn values_are_copied_and_never_cloned(space: &Subject) -> Outcome {
+    let zero = Counted(0);
+    let mut filled = View::from_slice(space, "filled", [2], &[zero; 2])?;
+    assert_eq!(filled.to_vec()?[0].0, 0);
+    fill(space, &mut filled, zero)?;
+    let total = team_kernel!(|team, _| {
+        let whole = zero;
+        let scratch = team.scratch([4], whole);
+        whole.0 + filled[0].0 + team.reduce(0..4, Sum, |c| scratch[c].0)
+    });
+    assert_eq!(parallel_reduce("total", space.teams(3), Sum, total)?, 0);
     Ok(())
 }
 

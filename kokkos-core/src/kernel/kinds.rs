@@ -8,10 +8,17 @@ use crate::{Element, Span, ViewRef};
 use std::mem::ManuallyDrop;
 
 /// A copy of plain data.
-#[derive(Clone, Copy)]
-pub struct Value<T> {
+#[derive(Copy)]
+pub struct Value<T: Copy> {
     pub(super) value: T,
     pub(super) is_constant: bool,
+}
+
+// A derived one would run the user's `Clone`, which a device, like a closure, does not.
+impl<T: Copy> Clone for Value<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
 }
 
 impl<'k, T: Data> Bind<'k> for Value<T> {

@@ -39,7 +39,8 @@ impl<T> ScratchType<T> {
         const { assert!(size_of::<T>() > 0, "scratch cannot hold a type of size zero") };
         let (len, mut elements) = (self.bytes(&extents) / size_of::<T>(), Vec::new());
         assert!(elements.try_reserve_exact(len).is_ok(), "there is no memory for scratch of {extents:?}");
-        elements.resize(len, init);
+        // `resize` would run the user's `Clone`.
+        elements.resize_with(len, || init);
         let raw = RawSpan {
             data: elements.as_mut_ptr(),
             extents,
