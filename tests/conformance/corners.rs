@@ -1,5 +1,6 @@
 //! Rare corners of the language, each of which a device must take as the CPU does.
-#![allow(clippy::op_ref, clippy::bool_comparison, clippy::unit_cmp, clippy::never_loop)]
+// The tests write on purpose what clippy would simplify.
+#![allow(clippy::correctness, clippy::style, clippy::complexity)]
 
 use crate::harness::{Outcome, Subject, assert_error};
 use kokkos::ErrorKind;
@@ -189,8 +190,8 @@ fn operators_on_unusual_operands(space: &Subject) -> Outcome {
 #[derive(Clone, Copy, Debug, Element)]
 #[allow(non_snake_case)]
 struct Angles {
-    θ: f32,
-    u3b8: f32,
+    é: f32,
+    ue9: f32,
     r#type: f32,
     _1: f32,
     __device_: f32,
@@ -199,8 +200,8 @@ struct Angles {
 
 fn fields_whose_names_cpp_could_confuse(space: &Subject) -> Outcome {
     assert_agrees!(space, [1.0f32], |x| {
-        let angles = Angles { θ: x, u3b8: 2.0, r#type: 3.0, _1: 4.0, __device_: 5.0, __LINE_: 6.0 };
-        Angles { θ: angles.u3b8, u3b8: angles.θ, ..angles }
+        let angles = Angles { é: x, ue9: 2.0, r#type: 3.0, _1: 4.0, __device_: 5.0, __LINE_: 6.0 };
+        Angles { é: angles.ue9, ue9: angles.é, ..angles }
     });
     Ok(())
 }
