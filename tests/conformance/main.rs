@@ -24,6 +24,7 @@ mod numbers;
 mod ordering;
 mod own_reducers;
 mod poison;
+mod private_copies;
 mod ranges;
 mod reductions;
 mod scans;

@@ -98,8 +98,10 @@ pub struct Redirect {
     pub first: usize,
     /// Whether only one thread uses this memory, so that atomics can be plain.
     pub is_private: bool,
+    /// Turns a number of zeroed elements into a private copy to which nothing has been added.
+    pub start_copy: unsafe fn(*mut u8, usize),
     /// Adds a number of elements of a private copy, its second argument, to the view.
-    pub add_nonzero: unsafe fn(*mut u8, *const u8, usize),
+    pub merge_copy: unsafe fn(*mut u8, *const u8, usize),
 }
 
 /// Captures, and the borrow that they need until the launch.

@@ -4,7 +4,7 @@ use super::capture::{Bind, Inside};
 use super::kinds::Read;
 use super::{Captured, Captures, Held, OwnSpan, Proof, Redirect, ViewInfo};
 use crate::ir::{CaptureInfo, Encoder, Layout};
-use crate::view::add_nonzero;
+use crate::view::{merge_private_copy, start_private_copy};
 use crate::{Element, SharedSpan, ViewRef};
 use std::marker::PhantomData;
 
@@ -53,7 +53,13 @@ macro_rules! kinds {
 
             fn redirect(&mut self, number: usize, visit: &mut dyn FnMut(usize, &mut Redirect)) {
                 let Self { view, first, is_private } = *self;
-                let mut to = Redirect { data: view.raw.data.cast(), first, is_private, add_nonzero: add_nonzero::<T> };
+                let mut to = Redirect {
+                    data: view.raw.data.cast(),
+                    first,
+                    is_private,
+                    start_copy: start_private_copy::<T>,
+                    merge_copy: merge_private_copy::<T>,
+                };
                 visit(number, &mut to);
                 (self.view.raw.data, self.first, self.is_private) = (to.data.cast(), to.first, to.is_private);
             }

@@ -102,7 +102,7 @@ unsafe fn update_where<T: Element>(
     operation: Operation,
     operand: T,
     is_private: bool,
-    filter: impl Fn(u64) -> bool,
+    filter: impl Fn(u64, Primitive) -> bool,
 ) -> T {
     let mut old = crate::number::zeroed::<T>();
     let (result, operand) = (&raw mut old, &raw const operand);
@@ -110,7 +110,7 @@ unsafe fn update_where<T: Element>(
         macro_rules! as_word {
             ($word:ty) => {{
                 let operand = operand.byte_add(offset).cast::<$word>().read();
-                if filter(operand.into()) {
+                if filter(operand.into(), kind) {
                     let old =
                         <$word>::update(at.byte_add(offset).cast(), kind, operation, operand, is_private);
                     result.byte_add(offset).cast::<$word>().write(old);
@@ -135,24 +135,47 @@ unsafe fn update_where<T: Element>(
 #[inline(always)]
 pub(super) unsafe fn update<T: Element>(at: *mut T, operation: Operation, operand: T, is_private: bool) -> T {
     // SAFETY: the caller's promise.
-    unsafe { update_where(at, operation, operand, is_private, |_| true) }
+    unsafe { update_where(at, operation, operand, is_private, |_, _| true) }
 }
 
-/// Adds a private copy to its view. Zeros are passed over, so the gaps of a strided view stay untouched.
+/// The bits of what changes no bit when it is added to a field. For a float that is −0, since −0 + 0 is +0.
+#[inline(always)]
+fn neutral_bits(kind: Primitive) -> u64 {
+    match kind {
+        Some(Number::Float(bytes)) => 1 << (8 * bytes - 1),
+        _ => 0,
+    }
+}
+
+/// Prepares a private copy, so that every field holds its neutral term.
 ///
 /// # Safety
-/// `from` has `len` elements. Where one is not zero, `to` has an element that nothing else uses.
-pub(crate) unsafe fn add_nonzero<T: Element>(to: *mut u8, from: *const u8, len: usize) {
+/// `copy` has `len` zeroed elements, which nothing else uses.
+pub(crate) unsafe fn start_private_copy<T: Element>(copy: *mut u8, len: usize) {
+    for k in 0..len {
+        // SAFETY: the caller's promise, and `Element` promises a field of this kind at this offset.
+        T::for_each_primitive(k * size_of::<T>(), &mut |offset, kind| unsafe {
+            match kind {
+                Some(Number::Float(4)) => copy.add(offset).cast::<f32>().write(-0.0),
+                Some(Number::Float(_)) => copy.add(offset).cast::<f64>().write(-0.0),
+                _ => {}
+            }
+        });
+    }
+}
+
+/// Adds a private copy to its view. Neutral terms are passed over, so the gaps of a strided view stay untouched.
+///
+/// # Safety
+/// `copy` has `len` elements. Where one is not neutral, `view` has an element that nothing else uses.
+pub(crate) unsafe fn merge_private_copy<T: Element>(view: *mut u8, copy: *const u8, len: usize) {
     for k in 0..len {
         // SAFETY: the caller's promise.
         unsafe {
-            update_where(
-                to.cast::<T>().add(k),
-                Operation::Add,
-                from.cast::<T>().add(k).read(),
-                true,
-                |bits| bits != 0,
-            )
-        };
+            let sum = copy.cast::<T>().add(k).read();
+            update_where(view.cast::<T>().add(k), Operation::Add, sum, true, |bits, kind| {
+                bits != neutral_bits(kind)
+            });
+        }
     }
 }

@@ -25,7 +25,7 @@ mod slice;
 mod span;
 mod window;
 
-pub(crate) use atomic::add_nonzero;
+pub(crate) use atomic::{merge_private_copy, start_private_copy};
 pub use borrowed::{BorrowedView, BorrowedViewMut};
 pub use chunks::{Chunks, ChunksMut};
 pub(crate) use index::Integer;

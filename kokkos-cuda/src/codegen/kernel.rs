@@ -92,11 +92,10 @@ impl<'a> Printer<'a> {
                 setup += &format!("    bound.{name}.data = ({element}*)captures.{name};\n");
             }
             if has(self.variant.privates) {
-                setup += &format!("    make_private(bound.{name}, used);\n");
-                merges += &format!(
-                    "    merge_private({}, bound.{name}, captures.values.{name}.data);\n",
-                    super::atomic::fields(element)
-                );
+                let fields = super::atomic::fields(element);
+                setup += &format!("    make_private({fields}, bound.{name}, used);\n");
+                merges +=
+                    &format!("    merge_private({fields}, bound.{name}, captures.values.{name}.data);\n");
             }
         }
         if self.profile.team.is_some() {

@@ -82,18 +82,29 @@ template <class T, int N> inline u32 reach(const Span<T, N>& view) {
 
 inline u32 thread_in_block() { return threadIdx.y * blockDim.x + threadIdx.x; }
 
-// Points `view` at zeros in shared memory, from `used` on. A barrier follows.
-template <class T, int N> __forceinline__ void make_private(Span<T, N>& view, u32& used) {
-  u32 words = (reach(view) * sizeof(T) + 15) / 16 * 4;
-  for (u32 k = thread_in_block(); k < words; k += blockDim.x * blockDim.y) ((u32*)(shared + used))[k] = 0;
-  view.data = (T*)(shared + used);
-  used += 4 * words;
+// What a field of a private copy starts as. Adding it changes no bit, so for a float it is -0: -0 + 0 is +0.
+template <class T> inline T neutral_term(const T*) {
+  if constexpr (IS_FLOAT<T>) return T(-0.0);
+  else return T(0);
 }
 
-// Zeros are passed over, so the gaps of a strided view stay untouched. It follows a barrier.
+// Points `view` at neutral terms in shared memory, from `used` on. A barrier follows.
+template <class T, int N, class Layout> __forceinline__ void make_private(Layout, Span<T, N>& view, u32& used) {
+  view.data = (T*)(shared + used);
+  used += (reach(view) * sizeof(T) + 15) / 16 * 16;
+  for (u32 k = thread_in_block(); k < reach(view); k += blockDim.x * blockDim.y)
+    Layout::each(0, [&](auto field) {
+      auto* sum = field.of(view.data + k);
+      *sum = neutral_term(sum);
+    });
+}
+
+// Neutral terms are passed over, so the gaps of a strided view stay untouched. It follows a barrier.
 template <class T, int N, class Layout> __forceinline__ void merge_private(Layout, const Span<T, N>& copy, T* view) {
   for (u32 k = thread_in_block(); k < reach(copy); k += blockDim.x * blockDim.y)
     Layout::each(0, [&](auto field) {
-      if (auto sum = *field.of(copy.data + k); sum != 0) update_field<Atomic::Add>(field.of(view + k), sum);
+      auto sum = *field.of(copy.data + k);
+      using Bits = rust::Unsigned<decltype(sum)>;
+      if (bit_cast<Bits>(sum) != bit_cast<Bits>(neutral_term(&sum))) update_field<Atomic::Add>(field.of(view + k), sum);
     });
 }

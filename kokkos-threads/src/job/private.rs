@@ -58,14 +58,21 @@ impl Privates {
         (!copies.is_empty()).then(|| Box::new(Self { copies, lines, idle: Mutex::default() }))
     }
 
-    /// Gives `work` what points a body at copies that no other thread has meanwhile.
+    /// Gives `work` what points a body at copies that no other thread has meanwhile. It must use that
+    /// once, before the body runs.
     pub(super) fn lend(&self, work: &mut WithRedirect<'_>) {
         let idle = self.idle.lock().pop();
+        let is_new = idle.is_none();
         let mut buffer = idle.unwrap_or_else(|| vec![Lines([0; 128]); self.lines]);
         let start = buffer.as_mut_ptr();
         work(&mut |capture, view| {
             if let Some(copy) = self.copies.iter().find(|copy| copy.capture == capture) {
-                (view.data, view.is_private) = (start.wrapping_add(copy.line).cast(), true);
+                view.data = start.wrapping_add(copy.line).cast();
+                view.is_private = true;
+                if is_new {
+                    // SAFETY: `plan` made room for the copy there, and the buffer is zeroed and this thread's.
+                    unsafe { (view.start_copy)(view.data, copy.len) };
+                }
             }
         });
         self.idle.lock().push(buffer);
@@ -79,9 +86,9 @@ impl Privates {
         let buffers = std::mem::take(&mut *self.idle.lock());
         with_views(&mut |capture, view| {
             for copy in self.copies.iter().filter(|copy| copy.capture == capture) {
-                // SAFETY: the caller's promise. A copy is zero but where the kernel added to an element.
+                // SAFETY: the caller's promise. A copy is neutral but where the kernel added to an element.
                 buffers.iter().for_each(|buffer| unsafe {
-                    (view.add_nonzero)(view.data, buffer.as_ptr().add(copy.line).cast(), copy.len)
+                    (view.merge_copy)(view.data, buffer.as_ptr().add(copy.line).cast(), copy.len)
                 });
             }
         });

@@ -182,7 +182,8 @@ mod tests {
                             data: std::ptr::null_mut(),
                             first: 0,
                             is_private: false,
-                            add_nonzero: |_, _, _| {},
+                            start_copy: |_, _| {},
+                            merge_copy: |_, _, _| {},
                         };
                         redirect(7, &mut to);
                         runs += piece.len();
