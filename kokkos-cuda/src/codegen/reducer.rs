@@ -32,13 +32,14 @@ impl Module {
             }
         }
         let (state, index) = (self.type_name(&reducing.state), self.type_name(&reducing.index));
-        self.part(
+        let reducer = self.part(
             &reducing.reducer,
             &format!("(*({state}*)joining.reducer)"),
             &index,
             &reducing.value,
             &reducing.partial,
-        )
+        )?;
+        Ok(format!("Suited<{reducer}>::Reducer"))
     }
 
     /// `state` is the place of this part's own value.

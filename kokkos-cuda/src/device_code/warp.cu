@@ -5,11 +5,15 @@ constexpr int WARPS = THREADS / 32;
 extern __shared__ __align__(16) u8 shared[];
 
 template <class P, class Shuffle> __forceinline__ P shuffled(const P& value, Shuffle shuffle) {
-  u32 words[(sizeof(P) + 3) / 4] = {};
-  memcpy(words, &value, sizeof(P));
-#pragma unroll
+  constexpr int WORDS = (sizeof(P) + 3) / 4;
+  u32 words[WORDS];
+  words[WORDS - 1] = 0;
+  copy_bytes<P>(words, &value);
+#pragma unroll(UNROLLED_WORDS<P>)
   for (u32& word : words) word = shuffle(word);
-  return bit_cast<P>(words);
+  P result;
+  copy_bytes<P>(&result, words);
+  return result;
 }
 
 template <class P> __forceinline__ P shuffle(const P& value, int lane, u32 mask = ~0u, int width = 32) {
