@@ -54,7 +54,7 @@ pub mod prelude {
 pub mod __private {
     pub use kokkos_core::ir::syntax;
     pub use kokkos_core::kernel::*;
-    pub use kokkos_core::{Element, backend, env, ir};
+    pub use kokkos_core::{Element, backend, env, float_mode, fork, ir};
     #[cfg(feature = "cuda")]
     pub use kokkos_cuda::{GpuReport, HostLaunch, HostSource, OfflineCompiler, Survey};
     pub use kokkos_macros::{device_fn, host_kernel, kernel, resume, team_kernel};

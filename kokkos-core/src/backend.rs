@@ -90,6 +90,8 @@ pub struct Launch<'a> {
     pub hints: &'a Hints,
     /// The bytes of each scratch array.
     pub scratch: &'a [usize],
+    /// The size of the values that running it on a CPU moves about: captures, elements and results.
+    pub value_bytes: usize,
     /// The work that it must follow.
     pub after: &'a [Ticket],
 }

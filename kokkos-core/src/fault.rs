@@ -1,6 +1,7 @@
 //! Failures inside kernels, worded alike for every back end.
 
 use crate::{Error, ErrorKind};
+use std::any::Any;
 use std::cell::Cell;
 use std::fmt;
 use std::panic::{self, AssertUnwindSafe, Location};
@@ -91,13 +92,26 @@ impl fmt::Display for BadRange {
     }
 }
 
-thread_local! {
-    static IN_KERNEL: Cell<bool> = const { Cell::new(false) };
-    static PANIC_PLACE: Cell<Option<(String, u32)>> = const { Cell::new(None) };
+/// What the hook saw of a panic in a kernel.
+struct Sighting {
+    message: String,
+    place: Option<(String, u32)>,
 }
 
-pub(crate) fn is_inside_kernel() -> bool {
+thread_local! {
+    static IN_KERNEL: Cell<bool> = const { Cell::new(false) };
+    /// It has a destructor, so it may be gone when another thread-local's destructor launches a kernel.
+    static LAST_PANIC: Cell<Option<Sighting>> = const { Cell::new(None) };
+}
+
+/// Whether this thread is running a kernel.
+pub fn is_inside_kernel() -> bool {
     IN_KERNEL.get()
+}
+
+/// Declares that all that this thread will run is a part of some kernel.
+pub fn dedicate_thread_to_kernels() {
+    IN_KERNEL.set(true);
 }
 
 /// Fails inside a `host_kernel!`, where queueing or waiting could wait for that very kernel.
@@ -132,6 +146,7 @@ pub(crate) fn out_of_bounds(view: &str, axis: usize, index: i128, extent: usize)
 /// Other panics reach the previous hook.
 pub fn install_panic_hook() {
     static INSTALL: Once = Once::new();
+    // std forbids changing the hook during a panic. Until a later space does it, faults have no line.
     if std::thread::panicking() {
         return;
     }
@@ -139,7 +154,9 @@ pub fn install_panic_hook() {
         let previous = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
             if panics_become_faults() {
-                PANIC_PLACE.set(info.location().map(|at| (at.file().into(), at.line())));
+                let message = message_of(info.payload()).into();
+                let place = info.location().map(|at| (at.file().into(), at.line()));
+                let _ = LAST_PANIC.try_with(|last| last.set(Some(Sighting { message, place })));
             } else {
                 previous(info);
             }
@@ -148,16 +165,34 @@ pub fn install_panic_hook() {
 }
 
 /// Runs kernel code on this thread, and turns its panic into a [`Cause`].
-pub fn catch(kernel_code: &mut dyn FnMut()) -> Result<(), Cause> {
+#[inline]
+pub fn catch<T>(kernel_code: impl FnOnce() -> T) -> Result<T, Cause> {
     let outer = IN_KERNEL.replace(true);
-    let outcome = panic::catch_unwind(AssertUnwindSafe(kernel_code));
+    // The payload's destructor is kernel code too.
+    let outcome = panic::catch_unwind(AssertUnwindSafe(kernel_code)).map_err(cause_of);
     IN_KERNEL.set(outer);
-    outcome.map_err(|payload| match payload.downcast::<Cause>() {
-        Ok(cause) => *cause,
-        Err(payload) => {
-            let text = payload.downcast_ref::<String>().map(String::as_str);
-            let what = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("it panicked");
-            Cause { what: what.into(), place: PANIC_PLACE.take() }
-        }
-    })
+    outcome
+}
+
+fn message_of(payload: &(dyn Any + Send)) -> &str {
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("it panicked")
+}
+
+#[cold]
+#[inline(never)]
+fn cause_of(payload: Box<dyn Any + Send>) -> Cause {
+    let payload = match payload.downcast::<Cause>() {
+        Ok(cause) => return *cause,
+        Err(payload) => payload,
+    };
+    let what = message_of(&*payload).to_owned();
+    // `resume_unwind` passes the hook by, so what that saw last may be a panic that a kernel caught itself.
+    let sighting = LAST_PANIC.try_with(Cell::take).ok().flatten();
+    let place = sighting.filter(|sighting| sighting.message == what).and_then(|sighting| sighting.place);
+    // The payload's destructor may panic, and so might that of the second payload, which is therefore leaked.
+    if let Err(second) = panic::catch_unwind(AssertUnwindSafe(|| drop(payload))) {
+        std::mem::forget(second);
+    }
+    Cause { what, place }
 }

@@ -24,11 +24,17 @@ pub mod env;
 #[doc(hidden)]
 pub mod fault;
 #[doc(hidden)]
+pub mod float_mode;
+#[doc(hidden)]
+pub mod fork;
+#[doc(hidden)]
 pub mod ir;
 #[doc(hidden)]
 pub mod kernel;
 #[doc(hidden)]
 pub mod observe;
+#[doc(hidden)]
+pub mod stack;
 
 pub use copy::{copy_within, deep_copy, fill};
 pub use error::{Error, ErrorKind, Result};

@@ -2,16 +2,19 @@
 
 use crate::job::{Clock, CopyJob, Digits, FillJob, Job, Workspace};
 use crate::lane::Lane;
+use crate::needs::{Code, Needs};
 use crate::plan::Plan;
 use crate::pool::Pool;
 use crate::simd::Simd;
 use crate::task::{SharedTask, Task, run_alone};
 use kokkos_core::backend::{Address, HostMemory, Location, Memory, Progress, Queue, Stamp, Ticket, Tickets};
 use kokkos_core::backend::{Errands, RadixPass, Walk};
+use kokkos_core::fork::Process;
 use kokkos_core::observe::Track;
-use kokkos_core::{Layout, Result};
+use kokkos_core::{Layout, Result, fault};
+use std::mem::{self, ManuallyDrop};
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) struct Instance {
     lane: Arc<Lane>,
@@ -20,27 +23,47 @@ pub(crate) struct Instance {
     caller_helps: bool,
     errands: Errands,
     pub(crate) workspace: Workspace,
+    /// The one that has the pool's threads.
+    process: Process,
+    /// What does this instance's work in a child after `fork`, on new threads.
+    successor: OnceLock<Box<Self>>,
 }
 
 impl Instance {
-    pub(crate) fn whole(pool: Arc<Pool>) -> Self {
+    fn new(lane: Arc<Lane>, pool: Arc<Pool>, caller_helps: bool, process: Process) -> Self {
         Self {
-            lane: Lane::new(pool.workers.clone()),
+            lane,
             pool,
-            caller_helps: true,
+            caller_helps,
             errands: Errands::default(),
             workspace: Workspace::default(),
+            process,
+            successor: OnceLock::new(),
         }
     }
 
+    pub(crate) fn whole(pool: Arc<Pool>) -> Self {
+        Self::new(Lane::new(pool.workers.clone()), pool, true, Process::current())
+    }
+
     pub(crate) fn part(&self, threads: Range<usize>) -> Self {
-        Self {
-            lane: Lane::new(self.lane.team[threads].to_vec()),
-            pool: self.pool.clone(),
-            caller_helps: false,
-            errands: Errands::default(),
-            workspace: Workspace::default(),
+        Self::new(Lane::new(self.lane.team[threads].to_vec()), self.pool.clone(), false, self.process)
+    }
+
+    /// This instance, or its successor if it has been inherited.
+    #[inline]
+    fn in_this_process(&self) -> Result<&Self> {
+        if self.process.is_current() { Ok(self) } else { self.start_successor() }
+    }
+
+    #[cold]
+    fn start_successor(&self) -> Result<&Self> {
+        if let Some(successor) = self.successor.get() {
+            return successor.in_this_process();
         }
+        let mut successor = Self::whole(Pool::new(self.concurrency(), None)?);
+        successor.caller_helps = self.caller_helps;
+        Ok(self.successor.get_or_init(|| Box::new(successor)))
     }
 
     pub(crate) fn simd(&self) -> Simd {
@@ -49,10 +72,11 @@ impl Instance {
 
     /// Queues `job` behind `after`, or runs it now. On an error it has not been queued.
     pub(crate) fn submit(&self, label: &str, after: &[Ticket], plan: Plan, job: impl Job) -> Result<Ticket> {
-        let blockers = self.blockers(after)?;
-        let admission = self.lane.admit();
-        let turn =
-            if self.caller_helps && blockers.is_empty() { admission.take_turn() } else { Err(admission) };
+        let instance = self.in_this_process()?;
+        let blockers = instance.blockers(after)?;
+        let caller_helps = instance.caller_helps && blockers.is_empty() && this_thread_suits(job.needs());
+        let admission = instance.lane.admit();
+        let turn = if caller_helps { admission.take_turn() } else { Err(admission) };
         let ticket = match &turn {
             Ok(ticket) if plan.blocks == 1 => {
                 run_alone(label, ticket, &plan, &job);
@@ -67,21 +91,22 @@ impl Instance {
         Ok(match turn {
             Ok(ticket) => {
                 // SAFETY: only the whole instance lets its caller help.
-                unsafe { self.lane.run_with_caller(&task) };
+                unsafe { instance.lane.run_with_caller(&task) };
                 ticket
             }
             Err(admission) => admission.enqueue(task),
         })
     }
 
-    /// Keeps the unfinished work of other lanes, and waits here for that of other back ends.
+    /// Keeps the unfinished work of other lanes, and waits here for that of other back ends. Work that a parent
+    /// process left unfinished is an error.
     fn blockers(&self, after: &[Ticket]) -> Result<Tickets> {
         let mut blockers = Tickets::new();
         for ticket in after.iter().filter(|ticket| !ticket.is_finished()) {
             match ticket.queue::<Lane>() {
                 Some(lane) if std::ptr::eq(lane, &*self.lane) => {}
-                Some(_) => blockers.push(ticket.clone()),
-                None => ticket.wait()?,
+                Some(lane) if lane.process.is_current() => blockers.push(ticket.clone()),
+                _ => ticket.wait()?,
             }
         }
         Ok(blockers)
@@ -98,8 +123,28 @@ impl Instance {
     }
 }
 
+/// Whether the thread that launches a job may run it too.
+#[inline]
+fn this_thread_suits(needs: Needs) -> bool {
+    // A panicking thread may be in its panic hook, where a fault would abort the process.
+    needs.code != Code::HostFromRayon && !std::thread::panicking()
+}
+
 impl Drop for Instance {
     fn drop(&mut self) {
+        if !self.process.is_current() {
+            // The work, its faults and the threads are the parent's. The pool must never try to join those.
+            mem::forget(self.pool.clone());
+            return;
+        }
+        if fault::is_inside_kernel() {
+            // The work may need this very thread, so another one waits for it. If none starts, the rest leaks.
+            let mut rest = Self::new(self.lane.clone(), self.pool.clone(), self.caller_helps, self.process);
+            rest.errands = mem::take(&mut self.errands);
+            let rest = ManuallyDrop::new(rest);
+            let _ = std::thread::Builder::new().spawn(move || drop(ManuallyDrop::into_inner(rest)));
+            return;
+        }
         self.lane.drain();
         self.lane.close();
         self.lane.timeline().print_uncollected();
@@ -193,7 +238,7 @@ impl Queue for Instance {
     }
 
     fn last_work(&self) -> Result<Option<Ticket>> {
-        Ok(self.lane.last_work())
+        Ok(self.in_this_process()?.lane.last_work())
     }
 
     fn errands(&self) -> &Errands {
@@ -205,8 +250,9 @@ impl Queue for Instance {
     }
 
     fn fence(&self) -> Result<()> {
-        self.lane.drain();
-        self.lane.timeline().report()
+        let lane = &self.in_this_process()?.lane;
+        lane.drain();
+        lane.timeline().report()
     }
 
     fn hold(&self) -> Result<Box<dyn Send>> {

@@ -6,10 +6,11 @@
 use crate::pool::{Worker, wake};
 use crate::sync::{AtomicU64, Condvar, Mutex, MutexGuard};
 use crate::task::SharedTask;
-use crate::{spin, topology};
+use crate::{runner, spin, topology};
 use crossbeam::utils::CachePadded;
 use kokkos_core::Result;
 use kokkos_core::backend::{Issuer, Progress, Ticket, Timeline};
+use kokkos_core::fork::Process;
 use kokkos_core::observe::Track;
 use smallvec::SmallVec;
 use std::collections::VecDeque;
@@ -20,6 +21,8 @@ use std::sync::atomic::Ordering;
 pub(crate) struct Lane {
     timeline: CachePadded<Timeline>,
     pub(crate) track: Track,
+    /// Where its work runs.
+    pub(crate) process: Process,
     pub(crate) team: Vec<Arc<Worker>>,
     /// For each share: the running task's number above [`CURSOR_BITS`], and its claimed blocks below.
     /// The number makes old values count as zero, and keeps latecomers to old tasks from claiming.
@@ -75,6 +78,7 @@ impl Lane {
         let lane = Self {
             timeline: CachePadded::default(),
             track: Track::new("Threads instance"),
+            process: Process::current(),
             team,
             cursors,
             state: Mutex::default(),
@@ -205,7 +209,7 @@ fn start_when_ready(task: SharedTask) {
     task.laps.stop_waiting();
     let lane = task.lane();
     // A host thread goes on running, so its CPU is best left to it. A worker is about to be free.
-    let avoid = lane.seat_of_this_thread().filter(|_| rayon_core::current_thread_index().is_none());
+    let avoid = lane.seat_of_this_thread().filter(|_| !runner::is_worker());
     let chosen = lane.choose(task.plan.shares, avoid);
     for (share, worker) in chosen.iter().enumerate() {
         worker.invite(task.clone(), share, share == 0);
@@ -219,11 +223,17 @@ impl Progress for Lane {
     }
 
     fn poll(&self, number: u64) -> Result<bool> {
-        Ok(self.timeline.finished() >= number)
+        if self.timeline.finished() >= number {
+            return Ok(true);
+        }
+        self.process.check_can_finish_work()?;
+        Ok(false)
     }
 
     fn wait(&self, number: u64) -> Result<()> {
-        self.wait_for(number);
+        if !self.poll(number)? {
+            self.wait_for(number);
+        }
         Ok(())
     }
 }

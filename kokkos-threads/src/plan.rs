@@ -48,6 +48,11 @@ impl Plan {
         self.with_blocks_of(self.len.div_ceil(2 * self.shares))
     }
 
+    /// The same shares in at most four blocks each, for a reduction whose blocks each keep a large result.
+    pub(crate) fn in_few_subtrees(self) -> Self {
+        self.with_blocks_of(self.len.div_ceil(4 * self.shares).next_power_of_two())
+    }
+
     /// The same shares in blocks of at least `len` indices, a power of two, if each share has that many.
     pub(crate) fn at_least(self, len: usize) -> Self {
         if self.block_len < len && self.len / self.shares >= len { self.with_blocks_of(len) } else { self }

@@ -3,11 +3,12 @@
 //! Memory ordering: a sender pushes, fences, then reads `asleep`; a worker sets `asleep`, fences, then
 //! looks at its inbox again. Both fences are `SeqCst`, so one of the two sees the other.
 
+use crate::runner::Runner;
 use crate::simd::Simd;
 use crate::slot::Slot;
+use crate::spin;
 use crate::sync::{ArrayQueue, AtomicBool, Parker, SegQueue, Unparker, fence};
 use crate::task::SharedTask;
-use crate::{spin, topology};
 use crossbeam::utils::CachePadded;
 use kokkos_core::Result;
 #[cfg(kokkos_loom)]
@@ -89,9 +90,7 @@ impl Worker {
     }
 
     fn serve(&self, parker: &Parker) {
-        if let Some(cpu) = self.cpu {
-            topology::pin_to(cpu);
-        }
+        let mut runner = Runner::new(self.cpu);
         let dismissed = || self.dismissed.load(Ordering::Relaxed);
         // SAFETY: this is the worker's thread.
         let take = || unsafe { self.take() };
@@ -99,7 +98,7 @@ impl Worker {
             match spin::briefly(|| take().map(Some).or_else(|| dismissed().then_some(None))) {
                 Some(Some((task, share))) => {
                     self.busy.store(true, Ordering::Relaxed);
-                    let is_last = task.work(share);
+                    let is_last = runner.work(&task, share);
                     // Before the task's end is announced, or its successor would pass this worker over.
                     self.busy.store(false, Ordering::Relaxed);
                     if is_last {
@@ -158,47 +157,57 @@ impl Pool {
             })
             .unzip();
 
-        Ok(Arc::new(Self { workers, simd, threads: start(parkers)? }))
+        // If only some threads start, dropping the pool ends them. A second attempt may need their stacks.
+        let mut pool = Self { workers, simd, threads: Vec::new() };
+        start(parkers, &mut pool.threads)?;
+        Ok(Arc::new(pool))
     }
 }
 
+/// Has rayon start a thread for each worker, and adds it to `threads`.
+///
+/// rayon's own dispatch takes several times as long as these inboxes, so a thread serves its inbox instead.
+/// It enters rayon's loop only when it is dismissed. From inside that loop, whatever a `host_kernel!` handed to
+/// rayon would go to this pool, where no thread is ever free to take it.
 #[cfg(not(kokkos_loom))]
-fn start(workers: Vec<(Arc<Worker>, Parker)>) -> Result<Vec<JoinHandle<()>>> {
+fn start(workers: Vec<(Arc<Worker>, Parker)>, threads: &mut Vec<JoinHandle<()>>) -> Result<()> {
+    use crate::runner::STACK_BYTES;
     use kokkos_core::{Error, ErrorKind};
-    /// As much as a main thread has, since either may run a kernel.
-    const STACK_BYTES: usize = 8 << 20;
-    let (count, mut threads) = (workers.len(), Vec::new());
-    let spawn = |thread: rayon_core::ThreadBuilder| {
+
+    let count = workers.len();
+    let mut workers = workers.into_iter();
+    let (starting, all_started) = std::sync::mpsc::channel::<()>();
+    let spawn = move |thread: rayon_core::ThreadBuilder| {
+        let (worker, parker) = workers.next().expect("rayon starts one thread for each worker");
+        let starting = starting.clone();
         let builder = std::thread::Builder::new().name(format!("kokkos-{}", thread.index()));
-        builder.stack_size(STACK_BYTES).spawn(|| thread.run()).map(|handle| threads.push(handle))
+        let handle = builder.stack_size(STACK_BYTES).spawn(move || {
+            drop(starting);
+            worker.serve(&parker);
+            thread.run();
+        })?;
+        threads.push(handle);
+        Ok(())
     };
-    let rayon = match rayon_core::ThreadPoolBuilder::new().num_threads(count).spawn_handler(spawn).build() {
-        Ok(rayon) => rayon,
-        Err(error) => {
-            // rayon has dismissed those that did start. A second attempt may need their stacks.
-            threads.into_iter().for_each(|thread| _ = thread.join());
-            let cure = "ask for fewer with KOKKOS_NUM_THREADS, or raise the limit on processes";
-            return Err(Error::new(
-                ErrorKind::Unavailable,
-                format!("cannot start {count} threads: {error}; {cure}"),
-            ));
-        }
-    };
-    // rayon's own dispatch takes several times as long as these inboxes, so each thread has one job.
-    let workers = Vec::from_iter(workers.into_iter().map(parking_lot::Mutex::new));
-    rayon.spawn_broadcast(move |context| {
-        let (worker, parker) = &*workers[context.index()].lock();
-        worker.serve(parker);
-    });
-    Ok(threads)
+    if let Err(error) = rayon_core::ThreadPoolBuilder::new().num_threads(count).spawn_handler(spawn).build() {
+        let cure = "ask for fewer with KOKKOS_NUM_THREADS, or raise the limit on processes";
+        return Err(Error::new(
+            ErrorKind::Unavailable,
+            format!("cannot start {count} threads: {error}; {cure}"),
+        ));
+    }
+    // A thread that is starting holds a lock of std's. If the caller forked meanwhile, its child could never
+    // start one. Nothing is sent, so this returns when every sender has been dropped.
+    let _ = all_started.recv();
+    Ok(())
 }
 
 #[cfg(kokkos_loom)]
-fn start(workers: Vec<(Arc<Worker>, Parker)>) -> Result<Vec<JoinHandle<()>>> {
-    Ok(workers
-        .into_iter()
-        .map(|(worker, parker)| crate::interleavings::spawn(move || worker.serve(&parker)))
-        .collect())
+fn start(workers: Vec<(Arc<Worker>, Parker)>, threads: &mut Vec<JoinHandle<()>>) -> Result<()> {
+    for (worker, parker) in workers {
+        threads.push(crate::interleavings::spawn(move || worker.serve(&parker)));
+    }
+    Ok(())
 }
 
 impl Drop for Pool {

@@ -13,6 +13,8 @@ use std::fmt;
 use std::sync::Arc;
 
 const MAX_THREADS: usize = 4096;
+/// A thread may have hundreds of blocks, each with a partial result. Larger ones would take too much memory.
+const MAX_FINE_PARTIAL_BYTES: usize = 16 << 10;
 
 /// CPU threads.
 ///
@@ -111,7 +113,10 @@ unsafe impl Backend for Threads {
         reducer: R,
         sink: Sink<'_, R::Partial>,
     ) -> Result<Ticket> {
-        let plan = self.plan(launch, launch.leaves.len, body);
+        let mut plan = self.plan(launch, launch.leaves.len, body);
+        if size_of::<R::Partial>() > MAX_FINE_PARTIAL_BYTES {
+            plan = plan.in_few_subtrees();
+        }
         let caller_waits = matches!(sink, Sink::Caller(_));
         // SAFETY: as in `launch_for`. The caller's result outlives the job, since a lane's wait cannot fail.
         let job =

@@ -6,11 +6,12 @@
 use crate::job::Job;
 use crate::lane::Lane;
 use crate::laps::Laps;
+use crate::needs::Needs;
 use crate::plan::Plan;
 use crate::sync::{AtomicBool, AtomicUsize};
 use crossbeam::utils::CachePadded;
 use kokkos_core::backend::{Ticket, Tickets};
-use kokkos_core::fault::{self, Cause, Fault};
+use kokkos_core::fault::{Cause, Fault};
 use smallvec::SmallVec;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -22,6 +23,7 @@ pub(crate) struct Task<J: ?Sized> {
     /// Unfinished work on other lanes that it must follow.
     pub(crate) blockers: Tickets,
     pub(crate) plan: Plan,
+    pub(crate) needs: Needs,
     pub(crate) laps: Laps,
     label: SmallVec<[u8; 48]>,
     failed: AtomicBool,
@@ -29,12 +31,13 @@ pub(crate) struct Task<J: ?Sized> {
     job: J,
 }
 
-impl<J> Task<J> {
+impl<J: Job> Task<J> {
     #[inline]
     pub(crate) fn new(label: &str, ticket: Ticket, blockers: Tickets, plan: Plan, job: J) -> Self {
         let (label, remaining) = (label.as_bytes().into(), AtomicUsize::new(plan.blocks).into());
         let laps = Laps::new(Lane::of(&ticket).track);
-        Self { ticket, blockers, plan, laps, label, failed: AtomicBool::new(false), remaining, job }
+        let needs = job.needs();
+        Self { ticket, blockers, plan, needs, laps, label, failed: AtomicBool::new(false), remaining, job }
     }
 }
 
@@ -46,7 +49,12 @@ impl Task<dyn Job> {
     /// Runs the blocks of `share`, then whatever other threads have not claimed. If it returns `true`,
     /// this thread ran the last one and must call [`finish`](Self::finish).
     pub(crate) fn work(&self, share: usize) -> bool {
-        let (lane, plan) = (self.lane(), &self.plan);
+        self.needs.with_stack(|| self.run_blocks(share))
+    }
+
+    fn run_blocks(&self, share: usize) -> bool {
+        let lane = self.lane();
+        let plan = &self.plan;
         self.laps.start_working();
         for share in (share..plan.shares).chain(0..share) {
             let mut ran = 0;
@@ -64,7 +72,7 @@ impl Task<dyn Job> {
 
     pub(crate) fn finish(&self) {
         // SAFETY: every block has run, or `guarded` skips this too.
-        self.guarded(&mut || unsafe { self.job.conclude() });
+        self.needs.with_stack(|| self.guarded(&mut || unsafe { self.job.conclude() }));
         self.laps.stop_working();
         self.lane().finish(&self.ticket);
     }
@@ -72,7 +80,7 @@ impl Task<dyn Job> {
     /// Runs `code` unless the task has already failed, and records the first failure.
     fn guarded(&self, code: &mut dyn FnMut()) {
         if !self.failed.load(Ordering::Relaxed)
-            && let Err(cause) = fault::catch(code)
+            && let Err(cause) = self.needs.catch(code)
             && !self.failed.swap(true, Ordering::Relaxed)
         {
             fail(&self.ticket, &String::from_utf8_lossy(&self.label), cause);
@@ -85,11 +93,13 @@ pub(crate) fn run_alone(label: &str, ticket: &Ticket, plan: &Plan, job: &dyn Job
     let lane = Lane::of(ticket);
     let laps = Laps::new(lane.track);
     laps.start_working();
+    let needs = job.needs();
     // SAFETY: the turn has come, and the only block runs once, before the conclusion.
-    let outcome = fault::catch(&mut || unsafe {
+    let mut whole_job = || unsafe {
         job.run(0, plan.block(0));
         job.conclude();
-    });
+    };
+    let outcome = needs.with_stack(|| needs.catch(&mut whole_job));
     if let Err(cause) = outcome {
         fail(ticket, label, cause);
     }

@@ -36,10 +36,55 @@ fn in_topological_order(cpus: Vec<usize>) -> Vec<usize> {
     cpus
 }
 
-pub(crate) fn pin_to(cpu: usize) {
-    // An unpinned worker is only slower.
-    core_affinity::set_for_current(core_affinity::CoreId { id: cpu });
+/// Keeps this thread on one CPU, or lets it run wherever it could at first. Only a change costs a system call.
+pub(crate) struct Pinning {
+    cpu: Option<usize>,
+    allowed: Vec<usize>,
+    is_pinned: bool,
 }
+
+impl Pinning {
+    /// With no `cpu`, it does nothing.
+    pub(crate) fn new(cpu: Option<usize>) -> Self {
+        let allowed = if cpu.is_some() { allowed_cpus() } else { Vec::new() };
+        Self { cpu, allowed, is_pinned: false }
+    }
+
+    #[inline]
+    pub(crate) fn pin(&mut self) {
+        if !self.is_pinned
+            && let Some(id) = self.cpu
+        {
+            // If this fails, the worker is only slower.
+            core_affinity::set_for_current(core_affinity::CoreId { id });
+            self.is_pinned = true;
+        }
+    }
+
+    pub(crate) fn release(&mut self) {
+        if self.is_pinned {
+            allow(&self.allowed);
+            self.is_pinned = false;
+        }
+    }
+}
+
+/// Lets this thread run on any of `cpus`, which came from [`allowed_cpus`].
+#[cfg(target_os = "linux")]
+fn allow(cpus: &[usize]) {
+    // SAFETY: a set of all zeros is empty, the CPUs came from such a set, and the call gets its true size.
+    unsafe {
+        let mut set: libc::cpu_set_t = std::mem::zeroed();
+        for &cpu in cpus {
+            libc::CPU_SET(cpu, &mut set);
+        }
+        libc::sched_setaffinity(0, size_of_val(&set), &set);
+    }
+}
+
+/// On macOS and Windows, nothing inherits a thread's pinning or counts CPUs by it.
+#[cfg(not(target_os = "linux"))]
+fn allow(_: &[usize]) {}
 
 /// The CPU that this thread is on at the moment.
 #[cfg(target_os = "linux")]

@@ -1,6 +1,6 @@
 //! What a kernel keeps of the variables that it names.
 
-use super::{Proof, Signature};
+use super::Proof;
 use crate::ir::{CaptureInfo, Encoder, Layout};
 use crate::view::{Placement, RawSpan};
 use std::marker::PhantomData;
@@ -125,12 +125,6 @@ impl<'a, C> Captures<'a, C> {
     #[inline(always)]
     pub fn with<D>(self, next: Captures<'a, D>) -> Captures<'a, (C, D)> {
         Captures::new((self.list, next.list))
-    }
-
-    /// The signature of a body over these captures.
-    #[inline(always)]
-    pub fn signature<T, const R: usize>(&self) -> Signature<C, T, R> {
-        Signature(PhantomData)
     }
 }
 

@@ -15,6 +15,8 @@ pub(crate) struct Footprint<'a> {
     pub(crate) fast: SmallVec<[Range<usize>; MAX_AXES]>,
     /// As in a launch whose last index is the inner one, and as in one whose first is.
     pub(crate) has_unit_strides: [bool; 2],
+    /// The size of the largest element of any view.
+    pub(crate) element_bytes: usize,
     /// Whether the view that sets the order of the walk is written, and whether it prefers the first index.
     leader: Option<(bool, bool)>,
 }
@@ -22,7 +24,13 @@ pub(crate) struct Footprint<'a> {
 impl<'a> Footprint<'a> {
     #[inline(always)]
     pub(crate) fn empty() -> Self {
-        Self { accesses: SmallVec::new(), fast: SmallVec::new(), has_unit_strides: [true; 2], leader: None }
+        Self {
+            accesses: SmallVec::new(),
+            fast: SmallVec::new(),
+            has_unit_strides: [true; 2],
+            element_bytes: 0,
+            leader: None,
+        }
     }
 
     /// Fills an empty footprint in place, since it is too large to move.
@@ -40,6 +48,7 @@ impl<'a> Footprint<'a> {
     }
 
     fn add(&mut self, view: &ViewInfo<'a>, usages: &[Usage], ranges: &[Range<usize>]) {
+        self.element_bytes = self.element_bytes.max(view.element_size);
         let Some(usage) = view.capture.map(|capture| &usages[capture]) else {
             return self.accesses.push(Access::whole(view.placement, Mode::Read));
         };

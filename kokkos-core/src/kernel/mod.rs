@@ -11,6 +11,7 @@ mod dispatch;
 mod folded;
 pub(crate) mod footprint;
 mod held;
+mod kept;
 mod kinds;
 pub mod lockstep;
 pub mod methods;
@@ -28,10 +29,12 @@ pub use device_fn::{DeviceClosure, DeviceFn, DeviceSignature};
 pub use dispatch::{Candidate, for_device, for_host};
 pub use folded::Folded;
 pub use held::{Held, OwnSpan, StandIn, unshadowed};
+pub use kept::Gathering;
 pub use proof::Proof;
 
 use crate::ir::Facts;
 use crate::ir::syntax::KernelSyntax;
+use kept::Kept;
 use smallvec::SmallVec;
 use std::marker::PhantomData;
 
@@ -51,7 +54,7 @@ use std::marker::PhantomData;
 /// ```
 #[must_use = "a kernel does nothing until it is passed to a pattern such as `parallel_for`"]
 pub struct Kernel<'a, J, K = ForRanges> {
-    pub(crate) body: J,
+    pub(crate) body: Kept<J>,
     /// The bytes of each scratch array.
     pub(crate) scratch: SmallVec<[usize; 2]>,
     borrow: PhantomData<(&'a (), K)>,
@@ -67,14 +70,14 @@ impl<'a, C, F, G, T, K, const R: usize> Kernel<'a, Closure<C, F, G, T, R>, K> {
     #[doc(hidden)]
     #[inline]
     pub unsafe fn new(
-        captures: Captures<'a, C>,
+        captures: Gathering<'a, C, impl FnOnce() -> Captures<'a, C>>,
         syntax: &'static KernelSyntax,
         run: (F, G),
         facts: fn(Signature<C, T, R>) -> Facts,
         scratch: &[usize],
     ) -> Self {
         Self {
-            body: Closure::new(captures.list, syntax, run, facts),
+            body: Kept::new(|| Closure::new((captures.gather)().list, syntax, run, facts)),
             scratch: SmallVec::from_slice(scratch),
             borrow: PhantomData,
         }

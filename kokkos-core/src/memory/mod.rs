@@ -50,6 +50,11 @@ pub trait Memory: Sync {
     /// Where it is.
     fn location(&self) -> Location;
 
+    /// Fails in a child after `fork`, if its blocks stayed with the parent.
+    fn check_inheritable(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// An uninitialised block that any queue may use at once. `layout` is not empty.
     fn allocate(&self, layout: Layout) -> Result<NonNull<u8>>;
 

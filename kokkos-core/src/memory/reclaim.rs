@@ -4,6 +4,7 @@
 //! long kernel does not hold back the memory of others.
 
 use super::Allocation;
+use crate::fork::PerProcess;
 use crate::order::Tickets;
 use crate::{ErrorKind, Result};
 use parking_lot::Mutex;
@@ -16,6 +17,7 @@ const MAX_PENDING_BYTES: usize = 1 << 30;
 const LARGE_BYTES: usize = 1 << 20;
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
+#[derive(Default)]
 struct Pending {
     dropped: Vec<(Arc<Allocation>, Tickets)>,
     /// The size of all of `dropped`.
@@ -23,7 +25,7 @@ struct Pending {
     is_polled: bool,
 }
 
-static PENDING: Mutex<Pending> = Mutex::new(Pending { dropped: Vec::new(), bytes: 0, is_polled: false });
+static PENDING: PerProcess<Mutex<Pending>> = PerProcess::new();
 
 impl Pending {
     /// Frees what it can, and returns the bytes still held.

@@ -14,6 +14,7 @@ pub use lap::{Activity, Category, HostLap, Lap, Track, on_host};
 pub use region::{Region, region};
 
 use crate::backend::{Location, Queue, Ticket};
+use crate::fork::Process;
 use crate::{Result, env};
 use nvtx::Nvtx;
 use parking_lot::Mutex;
@@ -74,6 +75,8 @@ pub(crate) struct Observers {
     profile: Option<Mutex<Profile>>,
     tool: Option<Tool>,
     nvtx: Option<Nvtx>,
+    /// A child after `fork` is not observed. It would write into its parent's trace, and end its parent's tool.
+    process: Process,
 }
 
 static OBSERVERS: OnceLock<Observers> = OnceLock::new();
@@ -81,7 +84,7 @@ static OBSERVERS: OnceLock<Observers> = OnceLock::new();
 /// With none, this load is all that a launch pays.
 #[inline]
 pub(crate) fn observers() -> Option<&'static Observers> {
-    OBSERVERS.get()
+    OBSERVERS.get().filter(|observers| observers.process.is_current())
 }
 
 /// Reads the variables, once. Every new space calls this.
@@ -97,7 +100,7 @@ pub fn start() -> Result<()> {
         let trace = env::path("KOKKOS_TRACE").map(|path| Trace::create(&path).map(Mutex::new)).transpose()?;
         let nvtx = Nvtx::attach();
         if trace.is_some() || profile.is_some() || tool.is_some() || nvtx.is_some() {
-            OBSERVERS.get_or_init(|| Observers { trace, profile, tool, nvtx });
+            OBSERVERS.get_or_init(|| Observers { trace, profile, tool, nvtx, process: Process::current() });
             // After the tool's own start, so that this runs before its destructors.
             atexit(finish);
         }

@@ -8,6 +8,7 @@ use super::submit::{consult, run};
 use super::{Access, Issuer, Mode, Progress, QUEUE_DEPTH, Ticket, Tickets, Timeline};
 use crate::backend::Queue;
 use crate::fault::{Fault, refuse_inside_kernel};
+use crate::fork::Process;
 use crate::observe::{self, Category, Lap};
 use crate::view::Placement;
 use crate::{Error, ErrorKind, Result};
@@ -28,6 +29,8 @@ struct Solo {
     lock: Mutex<()>,
     finished: Condvar,
     is_awaited: AtomicBool,
+    /// Where it runs.
+    process: Process,
 }
 
 impl Solo {
@@ -49,10 +52,17 @@ impl Progress for Solo {
     }
 
     fn poll(&self, number: u64) -> Result<bool> {
-        Ok(self.timeline.finished() >= number)
+        if self.timeline.finished() >= number {
+            return Ok(true);
+        }
+        self.process.check_can_finish_work()?;
+        Ok(false)
     }
 
     fn wait(&self, number: u64) -> Result<()> {
+        if self.poll(number)? {
+            return Ok(());
+        }
         self.is_awaited.store(true, Ordering::Relaxed);
         self.finished.wait_while(&mut self.lock.lock(), |()| self.timeline.finished() < number);
         Ok(())
@@ -101,7 +111,15 @@ impl Transfer {
         self.0.page.first_failure(self.0.bit()).map(|failure| failure.fault)
     }
 
+    /// After a `fork`, only the parent's fences wait for it and report it.
+    fn is_inherited(&self) -> bool {
+        !Solo::of(&self.0).process.is_current()
+    }
+
     fn has_news(&self) -> bool {
+        if self.is_inherited() {
+            return false;
+        }
         !self.is_complete() || self.fault().is_some_and(|fault| !fault.is_collected())
     }
 }
@@ -141,7 +159,7 @@ impl Errands {
         let mut failures = 0;
         transfers.retain(|transfer| {
             if !transfer.is_complete() {
-                return true;
+                return !transfer.is_inherited();
             }
             let is_kept = failures < KEPT_FAILURES && transfer.has_news();
             failures += usize::from(is_kept);

@@ -65,6 +65,7 @@ pub(crate) fn submit_blocking(
 /// Blocks until the host may touch `access`, and returns the fault that poisons it.
 pub(crate) fn await_host_access(access: &Access<'_>) -> Result<()> {
     refuse_inside_kernel()?;
+    check_inheritable(std::slice::from_ref(access))?;
     let (after, mut lineage) = consult(std::slice::from_ref(access));
     after.iter().try_for_each(Ticket::wait)?;
     lineage.settle()?.map_or(Ok(()), |fault| Err(fault.collect()))
@@ -108,6 +109,17 @@ pub(crate) fn await_for_marked_code(view: &Placement) {
     }
 }
 
+/// Fails in a child after `fork` if it may not have the memory of one of the views.
+#[inline]
+fn check_inheritable(accesses: &[Access<'_>]) -> Result<()> {
+    if crate::fork::is_child() {
+        for access in accesses {
+            access.view.allocation().memory.check_inheritable()?;
+        }
+    }
+    Ok(())
+}
+
 #[inline(always)]
 pub(super) fn consult(accesses: &[Access<'_>]) -> (Tickets, Lineage) {
     let (mut after, mut lineage) = (Tickets::new(), Lineage::default());
@@ -142,6 +154,7 @@ pub(super) fn run(
     enqueue: &mut dyn FnMut(&[Ticket]) -> Result<Option<Ticket>>,
 ) -> Result<Lineage> {
     refuse_inside_kernel()?;
+    check_inheritable(accesses)?;
     let (after, mut lineage) = consult(accesses);
     let ticket = enqueue(&after)?;
     if let Some(ticket) = &ticket {

@@ -6,11 +6,15 @@ mod scan;
 pub use scan::{parallel_scan, parallel_scan_into};
 
 use crate::backend::{Backend, Sink, Target};
+use crate::fault::{self, Fault};
+use crate::float_mode::IeeeMode;
 use crate::kernel::Body;
 use crate::reducer::Destinations;
+use crate::stack::with_room_for;
 use crate::{Kernel, Policy, Position, Reducer, Result, ResultViews};
 use request::Request;
 use smallvec::SmallVec;
+use std::hint::black_box;
 
 /// Runs `kernel` once for each index of `policy`.
 ///
@@ -35,11 +39,13 @@ where
     P: Policy<N>,
     J: Body<N, Output = ()>,
 {
-    let domain = policy.domain();
-    let mut request = Request::new(label, domain, &kernel);
-    request.follows_layout = kernel.body.syntax().team.is_none();
-    // SAFETY: `kernel` borrows its views until this returns, and `run` orders the launch.
-    request.run(&mut |launch| unsafe { domain.space.launch_for(launch, &kernel.body) })
+    with_room_for::<J, _>(|| {
+        let domain = policy.domain();
+        let mut request = Request::new(label, domain, &kernel);
+        request.follows_layout = kernel.body.syntax().team.is_none();
+        // SAFETY: `kernel` borrows its views until this returns, and `run` orders the launch.
+        request.run(&mut |launch| unsafe { domain.space.launch_for(launch, &*kernel.body) })
+    })
 }
 
 /// Combines the values that `kernel` gives for the indices of `policy`, and waits for the result.
@@ -68,14 +74,18 @@ where
     J: Body<N>,
     R: Reducer<J::Output, P::Index>,
 {
-    let (domain, mut result) = (policy.domain(), reducer.identity());
-    let mut request = Request::new(label, domain, &kernel);
-    request.blocks = true;
-    // SAFETY: `kernel` borrows its views until this returns, and `run` orders the launch.
-    request.run(&mut |launch| unsafe {
-        domain.space.launch_reduce(launch, &kernel.body, reducer, Sink::Caller(&mut result))
-    })?;
-    Ok(reducer.finish(result))
+    with_room_for::<(J, Reduced<J::Output, P::Index, R>), _>(|| {
+        let domain = policy.domain();
+        let mut result = call_reducer(label, || reducer.identity())?;
+        let mut request = Request::new(label, domain, &kernel);
+        request.reduced_bytes = size_of::<Reduced<J::Output, P::Index, R>>();
+        request.blocks = true;
+        // SAFETY: `kernel` borrows its views until this returns, and `run` orders the launch.
+        request.run(&mut |launch| unsafe {
+            domain.space.launch_reduce(launch, &*kernel.body, reducer, Sink::Caller(&mut result))
+        })?;
+        call_reducer(label, || reducer.finish(result))
+    })
 }
 
 /// As [`parallel_reduce`], but without waiting: the result goes into a view of rank 0, which the next
@@ -103,18 +113,38 @@ where
     J: Body<N>,
     R: Reducer<J::Output, P::Index>,
 {
-    let domain = policy.domain();
-    let is_empty = {
-        let (totals, targets) = listed(&reducer, &result);
-        let mut request = Request::new(label, domain, &kernel);
-        request.totals = &totals;
-        // SAFETY: `kernel` and `result` borrow their views until this returns, and `run` orders the launch.
-        request.run(&mut |launch| unsafe {
-            domain.space.launch_reduce(launch, &kernel.body, reducer, Sink::Views(&targets))
-        })?;
-        request.is_empty()
-    };
-    if is_empty { result.fill(&domain.space, reducer.identity()) } else { Ok(()) }
+    with_room_for::<(J, Reduced<J::Output, P::Index, R>), _>(|| {
+        let domain = policy.domain();
+        let is_empty = {
+            let (totals, targets) = listed(&reducer, &result);
+            let mut request = Request::new(label, domain, &kernel);
+            request.reduced_bytes = size_of::<Reduced<J::Output, P::Index, R>>();
+            request.totals = &totals;
+            // SAFETY: `kernel` and `result` borrow their views until this returns, and `run` orders the launch.
+            request.run(&mut |launch| unsafe {
+                domain.space.launch_reduce(launch, &*kernel.body, reducer, Sink::Views(&targets))
+            })?;
+            request.is_empty()
+        };
+        if is_empty {
+            result.fill(&domain.space, call_reducer(label, || reducer.identity())?)
+        } else {
+            Ok(())
+        }
+    })
+}
+
+/// What a reduction or a scan moves about: a value, the reducer and a partial result.
+type Reduced<V, I, R> = (V, R, <R as Reducer<V, I>>::Partial);
+
+/// Calls a reducer's method on the host as it would run in the kernel: in IEEE arithmetic, and with a panic
+/// as the launch's fault.
+#[inline]
+fn call_reducer<T>(label: &str, method: impl FnOnce() -> T) -> Result<T> {
+    let _ieee = IeeeMode::enter();
+    // The optimiser knows nothing of modes, and would be free to move the arithmetic out of this one.
+    let outcome = fault::catch(|| black_box(black_box(method)()));
+    outcome.map_err(|cause| Fault::new(label, cause).collect())
 }
 
 fn listed<'a, V, I: Position, R: Reducer<V, I>, W: ResultViews<R::Partial, N>, const N: usize>(

@@ -1,6 +1,7 @@
 //! The part of a launch that needs no generic code.
 
 use crate::backend::{Hints, Launch, Leaves, Queue, Target, Ticket};
+use crate::float_mode::IeeeMode;
 use crate::kernel::AnyBody;
 use crate::kernel::footprint::Footprint;
 use crate::observe::{Pattern, Work};
@@ -21,6 +22,8 @@ pub(super) struct Request<'a> {
     pub(super) totals: &'a [(&'a Placement, Target)],
     /// The views that get a scan's prefixes.
     pub(super) prefixes: &'a [(&'a Placement, Target)],
+    /// The size of the reducer, a value and a partial result.
+    pub(super) reduced_bytes: usize,
     /// Whether the caller waits for the result.
     pub(super) blocks: bool,
     /// Whether the order of the walk is free, as it is not in a reduction.
@@ -36,7 +39,7 @@ impl<'a> Request<'a> {
         kernel: &'a Kernel<'_, impl AnyBody, K>,
     ) -> Self {
         let Domain { space, ranges, hints } = domain;
-        let (body, scratch) = (&kernel.body, &kernel.scratch);
+        let (body, scratch) = (&*kernel.body, &kernel.scratch);
         Self {
             label,
             queue: space.queue(),
@@ -46,6 +49,7 @@ impl<'a> Request<'a> {
             scratch,
             totals: &[],
             prefixes: &[],
+            reduced_bytes: 0,
             blocks: false,
             follows_layout: false,
         }
@@ -88,6 +92,8 @@ impl<'a> Request<'a> {
     pub(super) fn run(&self, enqueue: &mut dyn FnMut(&Launch<'_>) -> Result<Ticket>) -> Result<()> {
         let Self { label, queue, ranges, hints, body, scratch, .. } = *self;
         self.check()?;
+        // This thread may run the kernel, or print its constants for a device and compile it.
+        let _ieee = IeeeMode::enter();
         let mut footprint = Footprint::empty();
         // SAFETY: this request borrows the kernel.
         unsafe { footprint.survey(body, ranges) };
@@ -129,6 +135,7 @@ impl<'a> Request<'a> {
                 has_unit_strides,
                 hints,
                 scratch,
+                value_bytes: size_of_val(body) + footprint.element_bytes + self.reduced_bytes,
                 after,
             })?;
             if is_host_only {

@@ -1,8 +1,9 @@
 //! Scans.
 
-use super::{Request, listed};
+use super::{Reduced, Request, call_reducer, listed};
 use crate::backend::Sink;
 use crate::kernel::Body;
+use crate::stack::with_room_for;
 use crate::{ExecutionSpace, Kernel, RangePolicy, Reducer, Result, ResultViews, Scan};
 
 /// Writes to `prefixes[i]` the combination of the kernel's values up to each index `i`, and waits for the total.
@@ -33,14 +34,25 @@ where
     J: Body<1>,
     R: Reducer<J::Output>,
 {
-    let ((prefixes, targets), mut total) = (listed(&reducer, &prefixes), reducer.identity());
-    let mut request = Request::new(label, &policy.0, &kernel);
-    (request.prefixes, request.blocks) = (&prefixes, true);
-    // SAFETY: the views stay borrowed until this returns, and `run` checks and orders the launch.
-    request.run(&mut |launch| unsafe {
-        policy.0.space.launch_scan(launch, &kernel.body, reducer, (kind, &targets), Sink::Caller(&mut total))
-    })?;
-    Ok(reducer.finish(total))
+    with_room_for::<(J, Reduced<J::Output, usize, R>), _>(|| {
+        let (prefixes, targets) = listed(&reducer, &prefixes);
+        let mut total = call_reducer(label, || reducer.identity())?;
+        let mut request = Request::new(label, &policy.0, &kernel);
+        request.reduced_bytes = size_of::<Reduced<J::Output, usize, R>>();
+        request.prefixes = &prefixes;
+        request.blocks = true;
+        // SAFETY: the views stay borrowed until this returns, and `run` checks and orders the launch.
+        request.run(&mut |launch| unsafe {
+            policy.0.space.launch_scan(
+                launch,
+                &*kernel.body,
+                reducer,
+                (kind, &targets),
+                Sink::Caller(&mut total),
+            )
+        })?;
+        call_reducer(label, || reducer.finish(total))
+    })
 }
 
 /// As [`parallel_scan`], but without waiting: the total goes into a view of rank 0.
@@ -68,22 +80,27 @@ where
     J: Body<1>,
     R: Reducer<J::Output>,
 {
-    let is_empty = {
-        let ((prefixes, targets), (totals, total_targets)) =
-            (listed(&reducer, &prefixes), listed(&reducer, &total));
-        let mut request = Request::new(label, &policy.0, &kernel);
-        (request.prefixes, request.totals) = (&prefixes, &totals);
-        // SAFETY: the views stay borrowed until this returns, and `run` checks and orders the launch.
-        request.run(&mut |launch| unsafe {
-            policy.0.space.launch_scan(
-                launch,
-                &kernel.body,
-                reducer,
-                (kind, &targets),
-                Sink::Views(&total_targets),
-            )
-        })?;
-        request.is_empty()
-    };
-    if is_empty { total.fill(&policy.0.space, reducer.identity()) } else { Ok(()) }
+    with_room_for::<(J, Reduced<J::Output, usize, R>), _>(|| {
+        let space = &policy.0.space;
+        let is_empty = {
+            let (prefixes, targets) = listed(&reducer, &prefixes);
+            let (totals, total_targets) = listed(&reducer, &total);
+            let mut request = Request::new(label, &policy.0, &kernel);
+            request.reduced_bytes = size_of::<Reduced<J::Output, usize, R>>();
+            request.prefixes = &prefixes;
+            request.totals = &totals;
+            // SAFETY: the views stay borrowed until this returns, and `run` checks and orders the launch.
+            request.run(&mut |launch| unsafe {
+                space.launch_scan(
+                    launch,
+                    &*kernel.body,
+                    reducer,
+                    (kind, &targets),
+                    Sink::Views(&total_targets),
+                )
+            })?;
+            request.is_empty()
+        };
+        if is_empty { total.fill(space, call_reducer(label, || reducer.identity())?) } else { Ok(()) }
+    })
 }

@@ -3,8 +3,9 @@
 //! The prefix of m values is P(m) = P(m − l) ⊕ tree(m − l..m), where l is the lowest set bit of m, and the
 //! tree alone when l = m. So an aligned block needs only the prefixes at its two ends.
 
+use super::tree::HEIGHTS;
 use crate::ir::{Type, standard::plain};
-use std::mem::MaybeUninit;
+use crate::stack::Slots;
 
 /// Whether the prefix that a scan gives for an index includes that index's own value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,20 +22,21 @@ plain!(
 );
 
 /// The prefixes of a sequence of values, or of equal blocks, that arrive one at a time.
-pub struct Prefixes<P> {
+/// They are on the heap unless they fit into `BYTES`.
+pub struct Prefixes<P, const BYTES: usize> {
     /// For each set bit of `count`: the tree of that height, and the prefix at its end.
-    waiting: [MaybeUninit<(P, P)>; usize::BITS as usize],
+    waiting: Slots<(P, P), HEIGHTS, BYTES>,
     count: usize,
 }
 
-impl<P: Copy> Default for Prefixes<P> {
+impl<P: Copy, const BYTES: usize> Default for Prefixes<P, BYTES> {
     #[inline]
     fn default() -> Self {
-        Self { waiting: [const { MaybeUninit::uninit() }; usize::BITS as usize], count: 0 }
+        Self { waiting: Slots::uninit(), count: 0 }
     }
 }
 
-impl<P: Copy> Prefixes<P> {
+impl<P: Copy, const BYTES: usize> Prefixes<P, BYTES> {
     /// The prefix of the first `count` values, where `count` is `self.count` without some low bits.
     #[inline]
     fn at(&self, count: usize) -> Option<P> {

@@ -4,12 +4,15 @@
 //! a power of two is a subtree, and a back end may cut the range into such blocks as it likes.
 
 use super::{Position, Reducer};
+use crate::stack::Slots;
 use std::mem::MaybeUninit;
 
 /// The number of leaves that [`Reducer::block`] joins.
 pub const BLOCK: usize = 256;
 /// Larger values are joined one at a time, not a block at a time, to spare the stack.
 pub const MAX_BUFFERED_SIZE: usize = 64;
+/// The most heights that a tree can have.
+pub(super) const HEIGHTS: usize = usize::BITS as usize;
 
 #[inline(always)]
 pub(super) fn block<V, I: Position, R: Reducer<V, I>>(
@@ -64,14 +67,14 @@ pub(crate) fn padded_tree<P: Copy>(leaves: &[P], padding: P, join: impl Fn(P, P)
 /// Builds the tree from left to right, as a binary counter: two subtrees of one height join at once.
 pub struct Subtrees<P> {
     /// The entry at each height is initialised if that bit of `leaves` is set.
-    waiting: [MaybeUninit<P>; usize::BITS as usize],
+    waiting: Slots<P, HEIGHTS, { HEIGHTS * 128 }>,
     leaves: usize,
 }
 
 impl<P: Copy> Default for Subtrees<P> {
     #[inline]
     fn default() -> Self {
-        Self { waiting: [const { MaybeUninit::uninit() }; usize::BITS as usize], leaves: 0 }
+        Self { waiting: Slots::uninit(), leaves: 0 }
     }
 }
 

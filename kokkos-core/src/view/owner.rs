@@ -3,6 +3,7 @@
 use super::{Layout, ViewRef, Window};
 use crate::backend::Queue;
 use crate::memory::{Allocation, HostMemory, Memory, with_pending_frees};
+use crate::stack::with_room_for;
 use crate::{Element, Error, ExecutionSpace, Result};
 use std::alloc;
 use std::fmt;
@@ -48,7 +49,7 @@ impl<T: Element, const N: usize> View<T, N> {
     ) -> Result<Self> {
         // SAFETY: the view is filled or dropped.
         let mut view = unsafe { Self::uninit_on(space.queue(), label, extents, layout)? };
-        crate::fill(space, &mut view, crate::number::zeroed::<T>())?;
+        fill_with_zeros(space, &mut view)?;
         Ok(view)
     }
 
@@ -61,7 +62,7 @@ impl<T: Element, const N: usize> View<T, N> {
         // SAFETY: the view is filled or dropped.
         let mut resized =
             unsafe { Self::uninit_in(self.allocation.memory, self.label(), extents, self.layout)? };
-        crate::fill(instance, &mut resized, crate::number::zeroed::<T>())?;
+        fill_with_zeros(instance, &mut resized)?;
         let common = |window: Window<T, N>| {
             (0..N).fold(window, |window, axis| window.narrowed(axis, 0..extents[axis].min(self.extent(axis))))
         };
@@ -185,6 +186,13 @@ impl<T: Element, const N: usize> View<T, N> {
         let window = Window::whole(&allocation, data, extents, order.strides(extents));
         Self { window, layout: order, allocation: ManuallyDrop::new(allocation) }
     }
+}
+
+fn fill_with_zeros<T: Element, const N: usize>(
+    space: &impl ExecutionSpace,
+    view: &mut View<T, N>,
+) -> Result<()> {
+    with_room_for::<T, _>(|| crate::fill(space, view, crate::number::zeroed::<T>()))
 }
 
 /// The number of elements and their layout. Zero extents excuse no overflow, so strides cannot overflow.

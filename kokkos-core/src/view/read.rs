@@ -6,6 +6,7 @@ use crate::copy::{Strided, copy_now};
 use crate::fault::OutOfBounds;
 use crate::memory::HostMemory;
 use crate::order::{Access, Mode, await_host_access};
+use crate::stack::with_room_for;
 use crate::{Element, Error, ErrorKind, Result};
 use std::ops::Index;
 
@@ -28,6 +29,10 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
 
     /// One element, from any memory.
     pub fn get(&self, index: impl ViewIndex<N>) -> Result<T> {
+        with_room_for::<T, _>(|| self.read_element(index))
+    }
+
+    fn read_element(&self, index: impl ViewIndex<N>) -> Result<T> {
         let mut element = self.window;
         for (axis, extent) in self.extents().into_iter().enumerate() {
             let index = index.on_axis(axis);

@@ -90,7 +90,7 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput, twins: &Twins) -> Result
         #(let _: #annotations = 0usize;)*
         #(let (#scratch_types, #scratch_extents) = (#runtime::team::ScratchType::UNKNOWN, #extents);)*
         #stand_ins
-        let #captures = #list;
+        let #captures = #runtime::Gathering::new(|| #list);
         #constants
         let #signature = #captures.signature();
         #lenient

@@ -1,6 +1,7 @@
 //! The loops over a kernel's body. They are the only code that is compiled anew for every kernel.
 
 use super::private::Privates;
+use crate::needs::Needs;
 use crate::simd::Simd;
 use kokkos_core::backend::Launch;
 use kokkos_core::kernel::lockstep::{LANES, Lanes};
@@ -12,6 +13,7 @@ use std::ops::Range;
 #[derive(Clone)]
 pub(super) struct Evaluator<J, const N: usize> {
     pub(super) body: J,
+    pub(super) needs: Needs,
     simd: Simd,
     fast: [Range<usize>; N],
 }
@@ -21,7 +23,7 @@ impl<J: Body<N>, const N: usize> Evaluator<J, N> {
     pub(super) fn new(launch: &Launch<'_>, body: &J, simd: Simd) -> Self {
         let has_fast = launch.has_unit_strides && simd.has_fast_loops();
         let fast = std::array::from_fn(|axis| if has_fast { launch.fast[axis].clone() } else { 0..0 });
-        Self { body: body.clone(), simd, fast }
+        Self { body: body.clone(), needs: Needs::of(launch, body.syntax()), simd, fast }
     }
 
     /// Calls `work` with an evaluator that adds into private copies, if there are any.

@@ -4,6 +4,7 @@ use super::Job;
 use super::evaluate::Evaluator;
 use super::private::Privates;
 use super::streaming::Streams;
+use crate::needs::Needs;
 use crate::rows::Rows;
 use crate::simd::Simd;
 use kokkos_core::backend::Launch;
@@ -47,6 +48,10 @@ impl<J: Body<N, Output = ()>, const N: usize> ForJob<J, N> {
 }
 
 impl<J: Body<N, Output = ()>, const N: usize> Job for ForJob<J, N> {
+    fn needs(&self) -> Needs {
+        self.evaluator.needs
+    }
+
     unsafe fn run(&self, _: usize, positions: Range<usize>) {
         // SAFETY: the caller's promise, and the walks run each index once.
         self.evaluator.with_privates(self.privates.as_deref(), &mut |evaluator| unsafe {

@@ -22,10 +22,16 @@ pub(crate) use scan::ScanJob;
 pub(crate) use transfer::{CopyJob, FillJob};
 pub(crate) use workspace::Workspace;
 
+use crate::needs::Needs;
 use std::ops::Range;
 
 /// Work in independent blocks. A panic in it is a fault.
 pub(crate) trait Job: Send + Sync {
+    /// What it needs of the threads that run it.
+    fn needs(&self) -> Needs {
+        Needs::default()
+    }
+
     /// Runs block number `block`, whose indices, counted from 0, are `indices`.
     ///
     /// # Safety

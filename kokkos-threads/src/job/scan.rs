@@ -8,6 +8,7 @@ use super::evaluate::Evaluator;
 use super::forest::Evaluate;
 use super::outlet::Outlet;
 use super::{Job, streaming};
+use crate::needs::Needs;
 use crate::simd::{FenceOnExit, Simd};
 use crossbeam::utils::{Backoff, CachePadded};
 use kokkos_core::backend::{BLOCK, Launch, Prefixes, Sink, Target, sweep_down, sweep_up};
@@ -40,7 +41,8 @@ struct Chain<R, P> {
     simd: Simd,
     next: CachePadded<AtomicUsize>,
     turn: CachePadded<AtomicUsize>,
-    prefixes: Mutex<Prefixes<P>>,
+    /// Few of their bytes are inline, since a launch moves the job.
+    prefixes: Mutex<Prefixes<P, 1024>>,
 }
 
 impl<J: Body<1>, R: Reducer<J::Output>> ScanJob<J, R> {
@@ -68,20 +70,29 @@ impl<J: Body<1>, R: Reducer<J::Output>> ScanJob<J, R> {
 }
 
 impl<J: Body<1>, R: Reducer<J::Output>> Job for ScanJob<J, R> {
+    fn needs(&self) -> Needs {
+        self.evaluator.needs
+    }
+
     unsafe fn run(&self, _: usize, _: Range<usize>) {
         // SAFETY: the caller's promise, and `work` evaluates each index once.
-        unsafe { self.chain.work(&|first, values| self.evaluator.run::<false>(first, values)) }
+        unsafe {
+            self.chain.work(&|first, values| {
+                self.evaluator.run::<false>(first, values);
+                // The joins come next.
+                self.evaluator.needs.restore_arithmetic();
+            });
+        }
     }
 }
 
-/// Releases the threads that wait for a chunk which has failed.
-struct AbandonOnPanic<'a>(&'a AtomicUsize);
+/// Releases the threads that wait for a chunk which has failed, unless it is forgotten. It cannot ask whether
+/// its thread is panicking, since that may have been so before the scan began.
+struct AbandonOnDrop<'a>(&'a AtomicUsize);
 
-impl Drop for AbandonOnPanic<'_> {
+impl Drop for AbandonOnDrop<'_> {
     fn drop(&mut self) {
-        if std::thread::panicking() {
-            self.0.store(ABANDONED, Ordering::Relaxed);
-        }
+        self.0.store(ABANDONED, Ordering::Relaxed);
     }
 }
 
@@ -93,7 +104,8 @@ impl<R, P: Copy> Chain<R, P> {
     where
         R: Reducer<V, Partial = P>,
     {
-        let _guards = (AbandonOnPanic(&self.turn), FenceOnExit);
+        let abandon = AbandonOnDrop(&self.turn);
+        let _even_after_a_fault = FenceOnExit;
         let (reducer, chunks) = (self.reducer, self.range.len().div_ceil(self.chunk_len));
         let join = |left, right| reducer.join(left, right);
         // The prefix before a chunk comes first, so that the exclusive prefixes are a slice too.
@@ -147,6 +159,7 @@ impl<R, P: Copy> Chain<R, P> {
                 }
             }
         }
+        std::mem::forget(abandon);
     }
 
     /// The prefixes at both ends of `chunk`, if it is whole, or `None` after a fault.

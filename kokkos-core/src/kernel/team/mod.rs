@@ -9,6 +9,7 @@ pub mod shadow;
 pub use scratch::{Scratch, ScratchType};
 
 use crate::reducer::{BLOCK, MAX_BUFFERED_SIZE, PADDED, Prefixes, Subtrees, padded_tree};
+use crate::stack::with_room_for;
 use crate::view::Integer;
 use crate::{Position, Reducer, Scan};
 use std::mem::MaybeUninit;
@@ -56,7 +57,10 @@ pub fn reduce<Frozen, V: Copy, R: Reducer<V>>(
     reducer: R,
     value: impl FnMut(usize) -> V,
 ) -> R::Output {
-    reducer.finish(tree(&reducer, range.start, range, value).unwrap_or_else(|| reducer.identity()))
+    with_room_for::<(V, R, R::Partial), _>(
+        #[inline(always)]
+        || reducer.finish(tree(&reducer, range.start, range, value).unwrap_or_else(|| reducer.identity())),
+    )
 }
 
 /// `team.reduce` over two axes.
@@ -66,12 +70,25 @@ pub fn reduce_2<Frozen, V: Copy, R: Reducer<V, [usize; 2]>>(
     rows: Range<usize>,
     columns: Range<usize>,
     reducer: R,
+    value: impl FnMut(usize, usize) -> V,
+) -> R::Output {
+    with_room_for::<(V, R, R::Partial), _>(
+        #[inline(always)]
+        || reduce_rows(rows, columns, &reducer, value),
+    )
+}
+
+#[inline(always)]
+fn reduce_rows<V: Copy, R: Reducer<V, [usize; 2]>>(
+    rows: Range<usize>,
+    columns: Range<usize>,
+    reducer: &R,
     mut value: impl FnMut(usize, usize) -> V,
 ) -> R::Output {
     let (mut trees, join) = (Subtrees::default(), |left, right| reducer.join(left, right));
     for row in if columns.is_empty() { 0..0 } else { rows } {
         if let Some(tree) = tree(
-            &reducer,
+            reducer,
             [row, columns.start],
             columns.clone(),
             #[inline(always)]
@@ -157,7 +174,7 @@ pub struct ScanStep<'a, V, R: Reducer<V>> {
 struct Scanning<V, R: Reducer<V>> {
     reducer: R,
     kind: Scan,
-    prefixes: Prefixes<R::Partial>,
+    prefixes: Prefixes<R::Partial, { 8 << 10 }>,
     total: R::Partial,
 }
 
@@ -193,9 +210,15 @@ pub fn scan<Frozen, V, R: Reducer<V>>(
     kind: Scan,
     mut step: impl FnMut(ScanStep<'_, V, R>),
 ) -> R::Output {
-    let mut scanning = Scanning { reducer, kind, prefixes: Prefixes::default(), total: reducer.identity() };
-    for index in range {
-        step(ScanStep { scanning: &mut scanning, index });
-    }
-    reducer.finish(scanning.total)
+    with_room_for::<(V, R, R::Partial), _>(
+        #[inline(always)]
+        || {
+            let mut scanning =
+                Scanning { reducer, kind, prefixes: Prefixes::default(), total: reducer.identity() };
+            for index in range {
+                step(ScanStep { scanning: &mut scanning, index });
+            }
+            reducer.finish(scanning.total)
+        },
+    )
 }

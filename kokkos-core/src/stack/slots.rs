@@ -1,0 +1,81 @@
+//! Room for values, whose size on the stack does not depend on their type.
+
+use std::alloc::{self, Layout};
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+use std::ops::{Deref, DerefMut};
+use std::ptr::NonNull;
+
+/// An array `[MaybeUninit<T>; LEN]` that lies within this value if it fits into `BYTES`, and else on the heap.
+pub(crate) struct Slots<T, const LEN: usize, const BYTES: usize> {
+    inline: Inline<BYTES>,
+    heap: Option<Block>,
+    values: PhantomData<T>,
+}
+
+/// It is an array of `MaybeUninit` and not the reverse, which the compiler would fill with zeros.
+#[repr(C, align(16))]
+struct Inline<const BYTES: usize>([MaybeUninit<u8>; BYTES]);
+
+/// It does not name `T`, so that the borrows in a `T` may end before the slots are dropped.
+struct Block {
+    start: NonNull<u8>,
+    layout: Layout,
+}
+
+// SAFETY: it only owns memory. What is in there is the concern of `Slots::values`.
+unsafe impl Send for Block {}
+// SAFETY: as above.
+unsafe impl Sync for Block {}
+
+impl Block {
+    fn new(layout: Layout) -> Self {
+        let layout = Layout::from_size_align(layout.size().max(1), layout.align()).expect("one byte fits");
+        // SAFETY: the layout is not empty.
+        let start = NonNull::new(unsafe { alloc::alloc(layout) });
+        Self { start: start.unwrap_or_else(|| alloc::handle_alloc_error(layout)), layout }
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        // SAFETY: `new` allocated it with this layout.
+        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) }
+    }
+}
+
+impl<T, const LEN: usize, const BYTES: usize> Slots<T, LEN, BYTES> {
+    const IS_INLINE: bool = size_of::<[T; LEN]>() <= BYTES && align_of::<T>() <= align_of::<Inline<BYTES>>();
+
+    #[inline(always)]
+    pub(crate) fn uninit() -> Self {
+        let heap = if Self::IS_INLINE { None } else { Some(Block::new(Layout::new::<[T; LEN]>())) };
+        Self { inline: Inline([const { MaybeUninit::uninit() }; BYTES]), heap, values: PhantomData }
+    }
+}
+
+impl<T, const LEN: usize, const BYTES: usize> Deref for Slots<T, LEN, BYTES> {
+    type Target = [MaybeUninit<T>; LEN];
+
+    #[inline(always)]
+    fn deref(&self) -> &Self::Target {
+        let start = match &self.heap {
+            Some(block) if !Self::IS_INLINE => block.start.as_ptr().cast_const(),
+            _ => self.inline.0.as_ptr().cast(),
+        };
+        // SAFETY: `uninit` chose a place with the array's size and alignment, and any bytes are valid in it.
+        unsafe { &*start.cast() }
+    }
+}
+
+impl<T, const LEN: usize, const BYTES: usize> DerefMut for Slots<T, LEN, BYTES> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        let start = match &self.heap {
+            Some(block) if !Self::IS_INLINE => block.start.as_ptr(),
+            _ => self.inline.0.as_mut_ptr().cast(),
+        };
+        // SAFETY: as in `deref`.
+        unsafe { &mut *start.cast() }
+    }
+}

@@ -1,0 +1,61 @@
+//! What a job needs of the threads that run it.
+
+use kokkos_core::backend::Launch;
+use kokkos_core::fault::{self, Cause};
+use kokkos_core::ir::syntax::KernelSyntax;
+use kokkos_core::{float_mode, stack};
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Needs {
+    pub(crate) code: Code,
+    /// The size of the values that it moves about on the stack.
+    value_bytes: usize,
+}
+
+/// What a job may call.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Code {
+    /// Only the library and marked functions, which cannot tell one thread from another.
+    #[default]
+    Closed,
+    /// A `host_kernel!`, which may start threads, call rayon or change the floating-point mode.
+    Host,
+    /// A `host_kernel!` that one of rayon's threads launched. See [`Runner`](crate::runner::Runner).
+    HostFromRayon,
+}
+
+impl Needs {
+    /// For a kernel that this thread is launching.
+    #[inline]
+    pub(crate) fn of(launch: &Launch<'_>, syntax: &KernelSyntax) -> Self {
+        let code = if !syntax.is_host_only {
+            Code::Closed
+        } else if rayon_core::current_thread_index().is_some() {
+            Code::HostFromRayon
+        } else {
+            Code::Host
+        };
+        Self { code, value_bytes: launch.value_bytes }
+    }
+
+    /// Calls `work`, which runs parts of the job, with enough stack.
+    #[inline]
+    pub(crate) fn with_stack<T>(self, work: impl FnOnce() -> T) -> T {
+        stack::with_room(self.value_bytes, work)
+    }
+
+    /// Runs a part of the job, and turns its panic into a cause.
+    pub(crate) fn catch(self, part: &mut dyn FnMut()) -> Result<(), Cause> {
+        let outcome = fault::catch(part);
+        self.restore_arithmetic();
+        outcome
+    }
+
+    /// Undoes any change that the kernel's body has made to the floating-point mode.
+    #[inline]
+    pub(crate) fn restore_arithmetic(self) {
+        if self.code != Code::Closed {
+            float_mode::reset();
+        }
+    }
+}
