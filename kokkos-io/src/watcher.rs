@@ -4,6 +4,7 @@
 //! taken by errands that are not ready.
 
 use kokkos::__private::backend::Errand;
+use kokkos::__private::fork::PerProcess;
 use parking_lot::Mutex;
 use std::time::Duration;
 
@@ -12,12 +13,13 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(1);
 
 type Start = Box<dyn FnOnce(Errand) + Send>;
 
+#[derive(Default)]
 struct Waiting {
     errands: Vec<(Errand, Start)>,
     is_watched: bool,
 }
 
-static WAITING: Mutex<Waiting> = Mutex::new(Waiting { errands: Vec::new(), is_watched: false });
+static WAITING: PerProcess<Mutex<Waiting>> = PerProcess::new();
 
 /// Calls `start`, which should hand the work to other threads, once `errand` is ready.
 pub(crate) fn when_ready(mut errand: Errand, start: impl FnOnce(Errand) + Send + 'static) {

@@ -5,6 +5,8 @@
 
 use crate::wire::{Wire, call};
 use kokkos::__private::backend::{Location, Memory, Queue};
+use kokkos::__private::float_mode;
+use kokkos::__private::fork::Process;
 use kokkos::{Error, ErrorKind, Result, Transfer};
 use mpi::ffi;
 use parking_lot::{Mutex, RwLock};
@@ -87,11 +89,17 @@ impl Running {
 }
 
 /// It runs until it is stopped, or MPI is finalised.
-pub(crate) struct Engine(RwLock<Option<Running>>);
+pub(crate) struct Engine {
+    running: RwLock<Option<Running>>,
+    /// The one that has the thread.
+    process: Process,
+}
 
 static ENGINES: Mutex<Vec<Arc<Engine>>> = Mutex::new(Vec::new());
 
 fn serve(orders: &Receiver<Order>) {
+    // Reductions are joined here, and a thread inherits the mode of the one that started it.
+    float_mode::reset();
     let (queues, mut context) = (Rc::new(Queues::default()), Context::from_waker(Waker::noop()));
     while let Ok(first) = orders.recv() {
         let (mut tasks, mut next, mut last_change) =
@@ -156,27 +164,38 @@ impl Engine {
                     format!("cannot start a thread for MPI: {error}; raise the limit on processes"),
                 )
             })?;
-        let engine = Arc::new(Self(RwLock::new(Some(Running { wires, orders, thread }))));
+        let engine = Arc::new(Self {
+            running: RwLock::new(Some(Running { wires, orders, thread })),
+            process: Process::current(),
+        });
         let mut engines = ENGINES.lock();
-        engines.retain(|engine| engine.0.try_read().is_none_or(|running| running.is_some()));
+        engines.retain(|engine| engine.running.try_read().is_none_or(|running| running.is_some()));
         engines.push(engine.clone());
         Ok(engine)
     }
 
     /// Calls `act`, during which MPI and the wires stay usable.
     pub(crate) fn while_running<T>(&self, act: impl FnOnce(&Running) -> Result<T>) -> Result<T> {
+        if !self.process.is_current() {
+            let message =
+                "a child after `fork` cannot use its parent's communicator; communicate in the parent";
+            return Err(Error::new(ErrorKind::Unavailable, message));
+        }
         let gone = || {
             Error::new(
                 ErrorKind::Unavailable,
                 "MPI has been finalised; keep its `Universe` until the last transfer",
             )
         };
-        act(self.0.read_recursive().as_ref().ok_or_else(gone)?)
+        act(self.running.read_recursive().as_ref().ok_or_else(gone)?)
     }
 
     /// Waits for the transfers, and frees the wires.
     pub(crate) fn stop(&self) {
-        let mut running = self.0.write();
+        if !self.process.is_current() {
+            return;
+        }
+        let mut running = self.running.write();
         let Some(Running { wires, orders, thread }) = running.take() else { return };
         drop(orders);
         // A task that panicked has failed its transfer.

@@ -33,6 +33,7 @@ impl Context {
 
     #[inline]
     pub(super) fn enter(self) -> Result<Entered> {
+        driver::check_process()?;
         let mut current = ptr::null_mut();
         // SAFETY: the context is never released.
         unsafe {
@@ -115,6 +116,7 @@ impl Device {
     pub(crate) fn get(ordinal: usize) -> Result<&'static Self> {
         static OPEN: Mutex<Vec<&Device>> = Mutex::new(Vec::new());
         kokkos_core::observe::start()?;
+        driver::check_process().map_err(|error| error.context(format!("cannot use GPU {ordinal}")))?;
         let mut open = OPEN.lock();
         if let Some(device) = open.iter().find(|device| device.ordinal == ordinal) {
             return Ok(device);

@@ -4,6 +4,7 @@
 //! functions that a CUDA 12.0 driver has are used.
 
 use cudarc::driver::sys::{self, CUresult};
+use kokkos_core::fork::Process;
 use kokkos_core::{Error, ErrorKind, Result};
 use std::ffi::CStr;
 use std::sync::OnceLock;
@@ -70,6 +71,20 @@ enum State {
     Ready(i32),
 }
 
+/// Where the driver was started.
+static OWNER: OnceLock<Process> = OnceLock::new();
+
+/// Fails in a child after `fork`. The driver's state and threads stay with the parent, and cannot be made anew.
+#[inline]
+pub(super) fn check_process() -> Result<()> {
+    if OWNER.get().is_none_or(|owner| owner.is_current()) {
+        return Ok(());
+    }
+    let message = "CUDA was started before a `fork`, so this child cannot use it; fork before the first use of a \
+                   GPU, or start the child with `std::process::Command`";
+    Err(Error::new(ErrorKind::Unavailable, message))
+}
+
 fn state() -> State {
     static STATE: OnceLock<State> = OnceLock::new();
     // SAFETY: the library is NVIDIA's, and every version of it has these two functions.
@@ -77,6 +92,7 @@ fn state() -> State {
         if !sys::is_culib_present() {
             return State::Missing;
         }
+        OWNER.get_or_init(Process::current);
         let mut version = 0;
         match (sys::cuInit(0), sys::cuDriverGetVersion(&mut version)) {
             (CUresult::CUDA_ERROR_STUB_LIBRARY, _) => State::Missing,
@@ -97,6 +113,7 @@ pub(crate) fn gpu_is_present() -> bool {
 
 /// Loads the driver, and gives the newest version of CUDA that it supports.
 pub(super) fn initialise() -> Result<(i32, i32)> {
+    check_process()?;
     let problem = match state() {
         State::Ready(version) => return Ok((version / 1000, version % 1000 / 10)),
         State::Missing => {

@@ -1,7 +1,7 @@
 //! What a handle owns.
 
 use super::Device;
-use super::driver::{Stream, call};
+use super::driver::{Stream, call, check_process};
 use super::lane::{Lane, Turn};
 use super::memory::{Mapped, device_address};
 use super::peer::Relay;
@@ -68,6 +68,12 @@ impl Instance {
 
 impl Drop for Instance {
     fn drop(&mut self) {
+        if check_process().is_err() {
+            // The stream, its work and its faults are the parent's.
+            std::mem::forget(self.stream_owner.take());
+            std::mem::forget(self.relay.get_mut().take());
+            return;
+        }
         self.lane.close();
         self.lane.timeline().print_uncollected();
     }
@@ -103,6 +109,7 @@ impl Queue for Instance {
     }
 
     fn allocate(&self, layout: Layout) -> Result<NonNull<u8>> {
+        check_process()?;
         // The lock is not held for the allocation, which may wait for the device.
         let stream = self.lane.while_open(|stream| stream).expect("this instance is alive");
         self.device().memory.allocate_on(stream, layout.size())
@@ -177,7 +184,7 @@ impl Queue for Instance {
 
     fn last_work(&self) -> Result<Option<Ticket>> {
         // A caller's stream may have work that no ticket stands for.
-        if self.stream_owner.is_some() { self.lane.mark(&[]).map(Some) } else { Ok(self.lane.last_work()) }
+        if self.stream_owner.is_some() { self.lane.mark(&[]).map(Some) } else { self.lane.last_work() }
     }
 
     fn errands(&self) -> &Errands {

@@ -4,7 +4,7 @@
 //! thread holds the locks of two lanes.
 
 use super::device::{Device, Entered};
-use super::driver::{Event, SUCCESS, Stream, call, check};
+use super::driver::{Event, SUCCESS, Stream, call, check, check_process};
 use super::fault::Explainer;
 use super::kit::Kit;
 use super::stopwatch::Stopwatch;
@@ -92,8 +92,9 @@ impl Lane {
         Ok(lane)
     }
 
-    pub(super) fn last_work(&self) -> Option<Ticket> {
-        self.open.lock().as_ref()?.issuer.unfinished()
+    pub(super) fn last_work(&self) -> Result<Option<Ticket>> {
+        check_process()?;
+        Ok(self.open.lock().as_ref().and_then(|open| open.issuer.unfinished()))
     }
 
     /// Queues nothing but a ticket, which follows `after`.
@@ -108,6 +109,7 @@ impl Lane {
 
     /// Calls `act` with the stream, unless the instance is gone and the stream perhaps with it.
     pub(super) fn while_open<T>(&self, act: impl FnOnce(Stream) -> T) -> Option<T> {
+        check_process().ok()?;
         self.open.lock().as_ref().map(|_| act(self.stream))
     }
 
@@ -221,8 +223,8 @@ impl Lane {
 
     /// Waits for everything on the stream, the work of its owner included.
     pub(super) fn drain(&self) -> Result<()> {
-        let issued = self.open.lock().as_ref().map_or(0, |open| open.issuer.issued());
         let _entered = self.device.context.enter()?;
+        let issued = self.open.lock().as_ref().map_or(0, |open| open.issuer.issued());
         // SAFETY: only a live instance calls this, so the stream is alive.
         unsafe { call!(cuStreamSynchronize(self.stream.0))? };
         self.observe_finished(issued);
@@ -252,6 +254,7 @@ impl Progress for Lane {
     }
 
     fn poll(&self, number: u64) -> Result<bool> {
+        check_process()?;
         let Some(event) = self.event(number) else { return Ok(true) };
         let _entered = self.device.context.enter()?;
         let has_finished = has_happened(event)?;

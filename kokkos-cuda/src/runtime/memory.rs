@@ -1,7 +1,7 @@
 //! Device memory from a stream-ordered pool, and pinned host memory.
 
 use super::device::Context;
-use super::driver::{Handle, Stream, call};
+use super::driver::{Handle, Stream, call, check_process};
 use super::lane::Lane;
 use super::survey::Card;
 use cudarc::driver::sys::{self, CUmemPool_attribute as PoolAttribute};
@@ -122,6 +122,10 @@ impl Memory for DeviceMemory {
         Location::Device(self.ordinal)
     }
 
+    fn check_inheritable(&self) -> Result<()> {
+        check_process()
+    }
+
     fn allocate(&self, layout: Layout) -> Result<NonNull<u8>> {
         let block = self.allocate_on(self.service, layout.size())?;
         // SAFETY: the stream is alive.
@@ -218,7 +222,12 @@ impl Memory for PinnedMemory {
         Location::Pinned
     }
 
+    fn check_inheritable(&self) -> Result<()> {
+        check_process()
+    }
+
     fn allocate(&self, layout: Layout) -> Result<NonNull<u8>> {
+        check_process()?;
         let bytes = size_class(layout.size());
         let mut spare = self.spare.lock();
         let mut block: *mut std::ffi::c_void = spare
@@ -244,7 +253,9 @@ impl Memory for PinnedMemory {
     }
 
     unsafe fn free(&self, block: NonNull<u8>, layout: Layout) {
-        self.spare.lock().push((Handle(block.as_ptr()), size_class(layout.size())));
+        if check_process().is_ok() {
+            self.spare.lock().push((Handle(block.as_ptr()), size_class(layout.size())));
+        }
     }
 }
 

@@ -52,6 +52,9 @@ impl Stamp for TimedEvent {
 
 impl Drop for TimedEvent {
     fn drop(&mut self) {
+        if super::driver::check_process().is_err() {
+            return;
+        }
         // SAFETY: the event is this value's own, and the driver keeps it until it has happened.
         unsafe { sys::cuEventDestroy_v2(self.event.0) };
     }

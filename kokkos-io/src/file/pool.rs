@@ -1,11 +1,12 @@
 //! The threads that move tasks. Files that ask for the same number share them.
 
+use kokkos::__private::fork::PerProcess;
 use kokkos::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 pub(super) fn with_threads(count: usize) -> Result<&'static ThreadPool> {
-    static POOLS: Mutex<Vec<&ThreadPool>> = Mutex::new(Vec::new());
+    static POOLS: PerProcess<Mutex<Vec<&ThreadPool>>> = PerProcess::new();
     let mut pools = POOLS.lock();
     if let Some(pool) = pools.iter().find(|pool| pool.current_num_threads() == count) {
         return Ok(pool);

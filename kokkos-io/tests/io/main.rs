@@ -12,6 +12,7 @@ mod cufile;
 mod damage;
 mod files;
 mod foreign;
+mod forks;
 mod growth;
 mod metadata;
 #[cfg(unix)]
