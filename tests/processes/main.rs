@@ -2,8 +2,10 @@
 
 mod bad_days;
 mod child;
+mod forks;
 mod growth;
 mod observers;
+mod thread_state;
 mod workloads;
 
 use child::{assert_mentions, stderr_of};
