@@ -76,6 +76,9 @@ macro_rules! team_kernel {
 /// It treats views as `kernel!` does, but may borrow anything `Sync` and call anything. So the launch
 /// blocks until it is done, and returns its fault. Inside it, launches and blocking calls are errors.
 ///
+/// It may start threads and call rayon. But a thread that it waits for must not launch work or wait for it either.
+/// That cannot be detected, and deadlocks if the call needs this kernel's instance, threads or views.
+///
 /// ```
 /// use kokkos::prelude::*;
 /// # fn main() -> kokkos::Result<()> {
