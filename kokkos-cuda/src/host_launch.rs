@@ -131,7 +131,7 @@ impl HostLaunch {
         // SAFETY: the caller's promise.
         unsafe {
             body.visit_views(&mut |view| {
-                labels.push(view.placement.label().clone());
+                labels.push(view.label().clone());
                 memory.push(slice_from_raw_parts_mut(view.data, view.reach() * view.element_size));
             });
         }

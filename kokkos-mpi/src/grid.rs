@@ -157,7 +157,7 @@ impl<const N: usize> Grid<N> {
                 ),
             )
         });
-        let is_blocking = view.placement().is_borrowed() || elements.is_err();
+        let is_blocking = view.is_borrowed() || elements.is_err();
         let slabs = if elements.is_ok() { self.slabs() } else { Default::default() };
         let [reads, writes] =
             slabs.map(|slabs| Vec::from_iter(slabs.iter().map(|slab| view.placement().part(slab))));

@@ -20,7 +20,7 @@ impl Communicator {
             format!("there are only {} ranks", self.size())
         } else if tag > MAX_TAG {
             format!("tags end at {MAX_TAG}")
-        } else if view.placement().is_borrowed() {
+        } else if view.is_borrowed() {
             "it is over the caller's own memory, which a transfer could outlive; use a `View`, from `View::adopt` if need be".into()
         } else {
             return Ok(());

@@ -4,6 +4,7 @@ use super::Proof;
 use crate::ir::{CaptureInfo, Encoder, Layout};
 use crate::view::{Placement, RawSpan};
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 /// The defaulted parameter lets implementations assume `Self: 'k`, which `for<'k>` could not state.
 pub trait Bind<'k, Outlives = &'k Self> {
@@ -47,7 +48,7 @@ pub struct ViewInfo<'a> {
     /// The position of its capture in the kernel's syntax, unless it is only a part of one.
     pub capture: Option<usize>,
     /// Its allocation.
-    pub placement: &'a Placement,
+    pub(crate) placement: &'a Placement,
     /// Its first element.
     pub data: *mut u8,
     /// The size of an element.
@@ -76,6 +77,11 @@ impl<'a> ViewInfo<'a> {
             extents,
             strides,
         }
+    }
+
+    /// Its label.
+    pub fn label(&self) -> &'a Arc<str> {
+        self.placement.label()
     }
 
     /// The number of elements from its first to its last, with any gaps.

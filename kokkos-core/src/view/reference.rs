@@ -47,6 +47,12 @@ impl<T, const N: usize> ViewRef<T, N> {
         &self.window.placement
     }
 
+    /// Whether it is the caller's own memory, which no work may outlast its call on.
+    #[doc(hidden)]
+    pub fn is_borrowed(&self) -> bool {
+        self.window.placement.is_borrowed()
+    }
+
     /// The name that it was given, which errors quote. A subview has its owner's.
     pub fn label(&self) -> &str {
         self.placement().label()

@@ -8,6 +8,8 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 /// A view's allocation and its box there, whatever its type and rank.
+///
+/// A copy can outlive the allocation, so outside this crate only unsafe functions look into that.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Placement {
     allocation: NonNull<Allocation>,
@@ -61,12 +63,12 @@ impl Placement {
     }
 
     /// The view's label.
-    pub fn label(&self) -> &Arc<str> {
+    pub(crate) fn label(&self) -> &Arc<str> {
         &self.allocation().label
     }
 
     /// Whether it is the caller's own memory, which no work may outlast its call on.
-    pub fn is_borrowed(&self) -> bool {
+    pub(crate) fn is_borrowed(&self) -> bool {
         self.allocation().is_borrowed
     }
 

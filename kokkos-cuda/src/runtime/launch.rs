@@ -61,7 +61,7 @@ impl Instance {
         let entry = device.kernels.entry(body, reduce);
         // SAFETY: the caller promises that the views are borrowed.
         let shape = unsafe {
-            body.visit_views(&mut |view| views.push(view.placement.label().clone()));
+            body.visit_views(&mut |view| views.push(view.label().clone()));
             Shape::of(&entry.profile, launch, body, device.processors)
         };
         let in_context =
