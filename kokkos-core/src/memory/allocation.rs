@@ -70,8 +70,9 @@ impl Allocation {
         }
     }
 
+    /// Its size in whole units of its alignment, which is then the same in every kind of memory.
     pub(super) fn bytes(&self) -> usize {
-        self.layout.size()
+        self.layout.pad_to_align().size()
     }
 
     /// Frees the block after its last work, without blocking. CPU kernels point at the label as well

@@ -2,7 +2,7 @@
 
 use super::{Layout, ViewRef, Window};
 use crate::backend::Queue;
-use crate::memory::{Allocation, HostMemory, Memory, with_pending_frees};
+use crate::memory::{Allocation, HostMemory, Location, Memory, with_pending_frees};
 use crate::stack::with_room_for;
 use crate::{Element, Error, ExecutionSpace, Result};
 use std::alloc;
@@ -158,7 +158,12 @@ impl<T: Element, const N: usize> View<T, N> {
     ) -> Result<Self> {
         // An allocation may wait for work that holds memory.
         crate::fault::refuse_inside_kernel()?;
-        let (_, layout) = measure::<T>(label, &extents)?;
+        let (_, mut layout) = measure::<T>(label, &extents)?;
+        // Padding lets a device update the last byte with an atomic on a whole word. Ordinary host memory
+        // gets none, since it would hide a short overrun from AddressSanitizer.
+        if memory.location() != Location::Host {
+            layout = layout.pad_to_align();
+        }
         let block = (layout.size() > 0).then(|| with_pending_frees(|| allocate(layout))).transpose();
         let block = block.map_err(|error| {
             let (bytes, location) = (layout.size(), memory.location());
@@ -197,9 +202,7 @@ fn fill_with_zeros<T: Element, const N: usize>(
 
 /// The number of elements and their layout. Zero extents excuse no overflow, so strides cannot overflow.
 pub(super) fn measure<T>(label: &str, extents: &[usize]) -> Result<(usize, alloc::Layout)> {
-    // The padding lets a device update the last byte with an atomic on a whole word.
-    let layout =
-        |len: usize| Some(alloc::Layout::array::<T>(len).ok()?.align_to(ALIGNMENT).ok()?.pad_to_align());
+    let layout = |len: usize| alloc::Layout::array::<T>(len).ok()?.align_to(ALIGNMENT).ok();
     let fits = |len: &usize| isize::try_from(*len).is_ok() && layout(*len).is_some();
     let upper_bound = extents.iter().try_fold(1usize, |len, &extent| len.checked_mul(extent.max(1)));
     let len = upper_bound.filter(fits).map(|len| if extents.contains(&0) { 0 } else { len });
