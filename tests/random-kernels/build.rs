@@ -1,6 +1,6 @@
 //! Writes the kernels. `RANDOM_KERNELS` is the range of their seeds, such as `0..100`.
 
-#[path = "generator/mod.rs"]
+#[path = "generator/numbers/mod.rs"]
 mod generator;
 
 use std::{env, fs, path::Path};
@@ -16,6 +16,6 @@ fn main() {
     let list: String = (start..end).map(|seed| format!("case_{seed}::CASE, ")).collect();
     let source = (start..end).map(case).collect::<String>()
         + &format!("pub(crate) static CASES: &[Case] = &[{list}];");
-    fs::write(Path::new(&env::var_os("OUT_DIR").expect("cargo sets it")).join("cases.rs"), source)
+    fs::write(Path::new(&env::var_os("OUT_DIR").expect("cargo sets it")).join("numbers.rs"), source)
         .expect("it is writable");
 }

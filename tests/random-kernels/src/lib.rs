@@ -1,107 +1,11 @@
-//! Runs random kernels as rustc compiles them and as the generated code does, and compares the bits.
-#![cfg(test)]
+//! Seeded random kernels, which `build.rs` writes.
+//!
+//! `numbers` tests arithmetic and control flow.
 
-mod on_gpu;
-mod on_host;
+mod executable;
+#[cfg(test)]
+mod numbers;
+mod panics;
 
-use kokkos::__private::HostSource;
-use kokkos::prelude::*;
-use std::panic;
-
-type Words = [u64; 6];
-
-/// Where a kernel goes.
-enum Target<'a> {
-    Gpu(&'a Cuda),
-    Source(&'a mut Vec<HostSource>),
-}
-
-struct Case {
-    seed: u64,
-    reference: fn(Words) -> Words,
-    launch: fn(Target<'_>, &mut View<Words>, &View<Words>) -> kokkos::Result<()>,
-}
-
-#[kokkos::function]
-fn exchange<T: Copy>(value: T, place: &mut T) -> T {
-    let old = *place;
-    *place = value;
-    old
-}
-
-macro_rules! case {
-    ($name:ident, $seed:literal, |$input:ident| $body:block) => {
-        mod $name {
-            use super::*;
-
-            pub(super) const CASE: Case = Case {
-                seed: $seed,
-                reference: |$input| $body,
-                launch: |target, results, inputs| {
-                    let kernel = kernel!(|i| results[i] = {
-                        let $input = inputs[i];
-                        $body
-                    });
-                    match target {
-                        Target::Gpu(gpu) => parallel_for("random", gpu.range(0..inputs.len()), kernel),
-                        Target::Source(sources) => HostSource::of(&kernel).map(|source| sources.push(source)),
-                    }
-                },
-            };
-        }
-    };
-}
-
-#[allow(warnings, arithmetic_overflow, unconditional_panic, clippy::all)]
-mod cases {
-    use super::*;
-    include!(concat!(env!("OUT_DIR"), "/cases.rs"));
-}
-
-/// Small numbers, the edges of every width, floats, and noise.
-fn inputs() -> Vec<Words> {
-    let mut random = fastrand::Rng::with_seed(0);
-    let floats = [0.5, -1.5, 255.9, -129.0, 3e9, 1e19, 1e-310, 1e-40, f64::INFINITY, f64::NAN];
-    let mut word = || match random.u8(..8) {
-        0..=2 => random.u64(..9),
-        3 => random.i64(-9..0).cast_unsigned(),
-        4 => (1u64 << [7, 8, 15, 16, 31, 32, 63][random.usize(..7)]) - random.u64(..2),
-        5 => floats[random.usize(..floats.len())].to_bits(),
-        6 => (random.f64() * 200.0 - 100.0).to_bits(),
-        _ => random.u64(..),
-    };
-    (0..128).map(|_| std::array::from_fn(|_| word())).collect()
-}
-
-impl Case {
-    /// What rustc's code gives for each input, or its panic's message.
-    fn expected(&self, inputs: &[Words]) -> Vec<Result<Words, String>> {
-        static QUIET: std::sync::Once = std::sync::Once::new();
-        thread_local!(static IS_EXPECTED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) });
-        QUIET.call_once(|| {
-            let report = panic::take_hook();
-            panic::set_hook(Box::new(move |info| {
-                if !IS_EXPECTED.get() {
-                    report(info)
-                }
-            }));
-        });
-        let message = |payload: Box<dyn std::any::Any + Send>| match payload.downcast::<String>() {
-            Ok(text) => *text,
-            Err(payload) => payload.downcast::<&str>().unwrap().to_string(),
-        };
-        IS_EXPECTED.set(true);
-        let outcomes = inputs
-            .iter()
-            .map(|&input| panic::catch_unwind(|| (self.reference)(input)).map_err(message))
-            .collect();
-        IS_EXPECTED.set(false);
-        outcomes
-    }
-}
-
-/// Guards against kernels that only ever fail, which would prove little.
-fn summarise(kernels: usize, values: usize, faults: usize) {
-    println!("{kernels} kernels agree on {values} results and {faults} faults");
-    assert!(values > faults, "most runs should have a result");
-}
+pub use executable::{Executable, INTRINSICS};
+pub use panics::{Panic, catch, install_panic_hook};

@@ -1,7 +1,7 @@
 //! The kernels on a GPU. `RANDOM_KERNELS_SHARE=3/16` runs one share of them, so that processes can split the work.
 
-use crate::cases::CASES;
-use crate::{Case, Target, Words, inputs, summarise};
+use super::cases::CASES;
+use super::{Case, Target, Words, inputs, summarise};
 use kokkos::prelude::*;
 
 fn run(gpu: &Cuda, case: &Case, inputs: &[Words]) -> kokkos::Result<Vec<Words>> {

@@ -23,7 +23,7 @@ impl Generator {
                     self.pick(&["break", "continue"])
                 ),
                 None => format!(
-                    "{} = crate::exchange({}, &mut {});",
+                    "{} = crate::numbers::exchange({}, &mut {});",
                     self.scalar(ty),
                     self.expression(ty, inner),
                     self.scalar(ty)
