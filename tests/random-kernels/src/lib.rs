@@ -1,6 +1,7 @@
 //! Seeded random kernels, which `build.rs` writes.
 //!
-//! `numbers` tests arithmetic and control flow.
+//! `numbers` tests arithmetic and control flow, and the test target in `views/` tests subscripts and launches.
+//! This library holds what both need.
 
 mod executable;
 #[cfg(test)]

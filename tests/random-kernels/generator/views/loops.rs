@@ -1,0 +1,126 @@
+//! Loops. Each ends after a few passes, apart from the long one of a lockstep kernel.
+
+use super::plan::{Role, View};
+use super::{Generator, Position, block};
+
+/// Ranges whose checks the launch does once. With no suffix, the variable's type depends on its uses.
+const LITERAL_RANGES: [&str; 5] = ["0..3", "0..4", "1..=3", "0..=1", "2usize..5"];
+/// Ranges whose checks the loop does once, before it starts.
+const COUNTING_RANGES: [&str; 5] = ["0..count", "0..count", "shift..count + 2", "0..i % 4", "(1..count + 1)"];
+const OTHER_RANGES: [&str; 5] =
+    ["0..=count", "(0..count).rev()", "(0..count + 2).step_by(2)", "(0..3).rev()", "[2usize, 0, 3]"];
+/// The last is not the same for every index, so it rules lockstep out.
+const LOCKSTEP_RANGES: [&str; 5] =
+    ["0..passes", "0..passes", "shift..passes + 3", "0..=passes", "0..passes + i % 2"];
+
+impl Generator {
+    /// A loop. `depth` limits the loops and branches inside it.
+    pub(super) fn repetition(&mut self, depth: u32) -> String {
+        let label = self.fresh("'pass");
+        let name = self.fresh("step");
+        let mut variable = Position { name: name.clone(), is_signed: false };
+        let mut opening = Vec::new();
+        let head = match self.random.u8(..20) {
+            0..=4 => format!("{label}: for {name} in {}", self.pick(&LITERAL_RANGES)),
+            5..=8 => format!("{label}: for {name} in {}", self.pick(&COUNTING_RANGES)),
+            9..=11 => {
+                variable.is_signed = true;
+                format!("{label}: for {name} in low..count as i32")
+            }
+            12 | 13 => format!("{label}: for {name} in {}", self.range_from_a_view()),
+            14 => format!("{label}: for {name} in {}", self.pick(&OTHER_RANGES)),
+            15 => {
+                opening.push(format!("{name} += 1;"));
+                format!("{label}: for mut {name} in {}", self.pick(&["0..count", "0usize..3"]))
+            }
+            16 => {
+                // An inner loop may take the name of an outer one's variable.
+                if let Some(outer) = self.scope.positions.last() {
+                    variable.name = outer.name.clone();
+                }
+                format!("{label}: for {} in 0..count + 3", variable.name)
+            }
+            17 | 18 => {
+                opening.push(format!("{name} += 1;"));
+                format!("let mut {name} = 0usize;\n{label}: while {name} < count")
+            }
+            _ => {
+                opening.push(format!("{name} += 1; if {name} > count {{ break; }}"));
+                format!("let mut {name} = 0usize;\n{label}: loop")
+            }
+        };
+        let Some([first, second]) = self.twins().filter(|_| self.one_in(2)) else {
+            return self.loop_with(&head, label, variable, opening, depth);
+        };
+        // The view behind a name changes inside the loop, so a check before the loop would not hold.
+        opening.push(format!("{first} = {second};"));
+        block(&[
+            format!("let mut {first} = {first};"),
+            self.loop_with(&head, label, variable, opening, depth),
+        ])
+    }
+
+    /// A loop whose body starts with the statements of `opening`.
+    fn loop_with(
+        &mut self,
+        head: &str,
+        label: String,
+        variable: Position,
+        opening: Vec<String>,
+        depth: u32,
+    ) -> String {
+        self.scoped(|this| {
+            this.scope.positions.retain(|position| position.name != variable.name);
+            this.scope.positions.push(variable);
+            this.scope.loops.push(label);
+            let mut statements = opening;
+            match this.random.u8(..8) {
+                0 | 1 => statements.extend(this.shadowing()),
+                2 | 3 => statements.extend(this.exit()),
+                4 => statements.push(this.statement(depth)),
+                _ => {}
+            }
+            statements.push(this.accumulation());
+            if this.one_in(2) {
+                statements.push(this.statement(depth));
+            }
+            format!("{head} {}", block(&statements))
+        })
+    }
+
+    /// A range over a short axis, or one that starts at a gathered position, as a sparse matrix's row does.
+    fn range_from_a_view(&mut self) -> String {
+        if let Some(map) = self.find_view(|view| view.role == Role::Positions) {
+            let start = self.element(map);
+            return format!("{start} as usize..{start} as usize + 2");
+        }
+        let Some(view) = self.find_view(|view| view.is_read_only() && view.axes.contains(&None)) else {
+            return "0..count".into();
+        };
+        let View { name, axes, .. } = &self.views[view];
+        let axis = axes.iter().position(Option::is_none).expect("it has a short axis");
+        format!("0..{name}.extent({axis})")
+    }
+
+    /// The further `let`s and the long loop of a kernel that may run in lockstep.
+    pub(super) fn lockstep(&mut self) -> Vec<String> {
+        let mut statements = Vec::new();
+        match self.random.u8(..6) {
+            0 | 1 => statements.push(self.new_total()),
+            2 => statements.push(self.new_position()),
+            // The bounds then look the same for every index, and are not.
+            3 => statements.push("let passes = passes + i % 2;".into()),
+            _ => {}
+        }
+        let label = self.fresh("'pass");
+        let variable = Position { name: self.fresh("step"), is_signed: false };
+        let head = format!("{label}: for {} in {}", variable.name, self.pick(&LOCKSTEP_RANGES));
+        let exit = self.scoped(|this| {
+            this.scope.positions.push(variable.clone());
+            this.scope.loops.push(label.clone());
+            this.exit()
+        });
+        statements.push(self.loop_with(&head, label, variable, Vec::from_iter(exit), 1));
+        statements
+    }
+}

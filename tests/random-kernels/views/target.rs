@@ -1,0 +1,161 @@
+//! Where the kernels run. This file and the emulator are all that know the library's insides.
+
+use crate::emulator::Emulator;
+use crate::tally::{Feature, Tally};
+use kokkos::__private::backend::{self, Backend, Launch, Queue, Sink, Ticket};
+use kokkos::__private::{Body, HostLaunch};
+use kokkos::prelude::*;
+use kokkos::{Position, Result};
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+/// What becomes of the box in which a launch skips its checks.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum FastBox {
+    AsPlanned,
+    /// Every index takes the checked form.
+    Empty,
+    /// A deliberate fault: it starts one index too soon.
+    StartsEarly,
+    /// A deliberate fault: it ends one index too late.
+    EndsLate,
+    /// A deliberate fault: where the launch has none, it is the whole launch.
+    NeverEmpty,
+}
+
+impl FastBox {
+    fn of(self, launch: &Launch<'_>) -> Vec<Range<usize>> {
+        let change = |(fast, all): (&Range<usize>, &Range<usize>)| match self {
+            Self::Empty => all.start..all.start,
+            Self::StartsEarly if !fast.is_empty() => fast.start.saturating_sub(1).max(all.start)..fast.end,
+            Self::EndsLate if !fast.is_empty() => fast.start..all.end.min(fast.end + 1),
+            Self::NeverEmpty if fast.is_empty() => all.clone(),
+            _ => fast.clone(),
+        };
+        launch.fast.iter().zip(launch.ranges).map(change).collect()
+    }
+}
+
+/// An execution space that counts what its launches exercise.
+#[derive(Clone)]
+pub(crate) struct Target {
+    pub(crate) name: String,
+    /// It holds the views, and runs the kernels unless there is an emulator.
+    space: Space,
+    emulator: Option<Arc<Mutex<Emulator>>>,
+    fast_box: FastBox,
+    pub(crate) tally: Tally,
+}
+
+impl Target {
+    pub(crate) fn threads(threads: usize, tally: &Tally) -> Self {
+        random_kernels::install_panic_hook();
+        let space = Threads::with_threads(threads).unwrap().into();
+        Self::on(format!("Threads({threads})"), space, tally)
+    }
+
+    pub(crate) fn gpu(tally: &Tally) -> Self {
+        Self::on("the GPU".into(), Cuda::new(0).unwrap().into(), tally)
+    }
+
+    pub(crate) fn emulated(emulator: Arc<Mutex<Emulator>>, tally: &Tally) -> Self {
+        Self { name: "the emulated GPU".into(), emulator: Some(emulator), ..Self::threads(1, tally) }
+    }
+
+    fn on(name: String, space: Space, tally: &Tally) -> Self {
+        Self { name, space, emulator: None, fast_box: FastBox::AsPlanned, tally: tally.clone() }
+    }
+
+    /// Only an emulator may be given a box that is too large, since it runs kernels in another process.
+    pub(crate) fn with_fast_box(&self, fast_box: FastBox, tally: &Tally) -> Self {
+        assert!(self.emulator.is_some() || matches!(fast_box, FastBox::Empty));
+        let name = format!("{} with the fast box {fast_box:?}", self.name);
+        Self { name, fast_box, tally: tally.clone(), ..self.clone() }
+    }
+
+    fn count_features(&self, launch: &Launch<'_>, has_lockstep: bool) {
+        let is_fast = launch.has_unit_strides && launch.fast.iter().all(|fast| !fast.is_empty());
+        self.tally.add(Feature::FastBox, is_fast);
+        self.tally.add(Feature::CheckedRim, is_fast && launch.fast != launch.ranges);
+        self.tally.add(Feature::FirstIndexInner, is_fast && launch.first_is_inner);
+        self.tally.add(Feature::Lockstep, is_fast && has_lockstep);
+        self.tally.add(Feature::Strided, !launch.has_unit_strides);
+    }
+
+    /// Runs `prepared` at once, after the work that `launch` must follow.
+    fn emulate(
+        &self,
+        emulator: &Mutex<Emulator>,
+        launch: &Launch<'_>,
+        prepared: &HostLaunch,
+    ) -> Result<Ticket> {
+        launch.after.iter().try_for_each(Ticket::wait)?;
+        self.tally.add(Feature::WideAccesses, prepared.access_width > 1);
+        // SAFETY: the launch borrows its views, and earlier work on them has finished.
+        unsafe { emulator.lock().unwrap().run(prepared)? };
+        // Any finished work can stand for the launch.
+        self.queue().stamp().map(|(ticket, _)| ticket)
+    }
+}
+
+impl ExecutionSpace for Target {}
+
+// SAFETY: each launch goes to a sound back end, or to the emulator, which touches only its own copies of the memory.
+unsafe impl Backend for Target {
+    fn queue(&self) -> &dyn Queue {
+        self.space.queue()
+    }
+
+    fn split(&self, _: &[usize]) -> Result<Vec<Self>> {
+        unreachable!("no case partitions its space")
+    }
+
+    unsafe fn launch_for<J: Body<N, Output = ()>, const N: usize>(
+        &self,
+        launch: &Launch<'_>,
+        body: &J,
+    ) -> Result<Ticket> {
+        let launch = &Launch { fast: &self.fast_box.of(launch), ..*launch };
+        self.count_features(launch, J::HAS_LOCKSTEP);
+        let Some(emulator) = &self.emulator else {
+            // SAFETY: the caller's promise. With no emulator, the fast box can only have shrunk.
+            return unsafe { self.space.launch_for(launch, body) };
+        };
+        // SAFETY: the caller's promise.
+        let prepared = unsafe { HostLaunch::of_loop(launch, body)? };
+        self.emulate(emulator, launch, &prepared)
+    }
+
+    unsafe fn launch_reduce<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize>(
+        &self,
+        launch: &Launch<'_>,
+        body: &J,
+        reducer: R,
+        sink: Sink<'_, R::Partial>,
+    ) -> Result<Ticket> {
+        let launch = &Launch { fast: &self.fast_box.of(launch), ..*launch };
+        self.count_features(launch, J::HAS_LOCKSTEP);
+        self.tally.add(Feature::Reduction, true);
+        let Some(emulator) = &self.emulator else {
+            // SAFETY: the caller's promise. With no emulator, the fast box can only have shrunk.
+            return unsafe { self.space.launch_reduce(launch, body, reducer, sink) };
+        };
+        let Sink::Caller(result) = sink else { unreachable!("no case reduces into a view") };
+        // SAFETY: the caller's promise.
+        let prepared = unsafe { HostLaunch::of_reduction::<J::Output, I, R>(launch, body, reducer)? };
+        let ticket = self.emulate(emulator, launch, &prepared)?;
+        *result = prepared.result();
+        Ok(ticket)
+    }
+
+    unsafe fn launch_scan<J: Body<1>, R: Reducer<J::Output>>(
+        &self,
+        _: &Launch<'_>,
+        _: &J,
+        _: R,
+        _: (Scan, &[backend::Target]),
+        _: Sink<'_, R::Partial>,
+    ) -> Result<Ticket> {
+        unreachable!("no case scans")
+    }
+}
