@@ -6,6 +6,7 @@
 
 #define __device__
 #define __forceinline__ inline
+#define __noinline__
 
 using Wide = unsigned long long;
 
