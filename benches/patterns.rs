@@ -12,19 +12,37 @@ fn patterns(criterion: &mut Criterion) {
     let square = |label| View::<f64, 2>::zeros(space, label, [SIDE; 2]).unwrap();
     let (mut x, mut y, u, mut v) = (vector("x"), vector("y"), square("u"), square("v"));
     let mut bins = View::<u32>::zeros(space, "bins", [100]).unwrap();
-    parallel_for("draw", space.range(0..LEN), kernel!(|i| x[i] = Random::new(1, i as u64).uniform()))
-        .unwrap();
+    parallel_for(
+        "draw",
+        space.range(0..LEN),
+        kernel!(|i| x[i] = Random::new(1, i as u64).uniform()),
+    )
+    .unwrap();
 
     let mut group = criterion.benchmark_group(space.name());
     group.throughput(Throughput::Elements(LEN as u64));
     let mut bench = |name: &str, work: &mut dyn FnMut() -> kokkos::Result<()>| {
-        group.bench_function(name, |bencher| bencher.iter(|| work().and_then(|()| space.fence()).unwrap()));
+        group.bench_function(name, |bencher| {
+            bencher.iter(|| work().and_then(|()| space.fence()).unwrap())
+        });
     };
     let all = || space.range(0..LEN);
-    bench("for", &mut || parallel_for("scale", all(), kernel!(|i| y[i] = 2.0 * x[i])));
-    bench("reduce", &mut || parallel_reduce("sum", all(), Sum, kernel!(|i| x[i])).map(drop));
+    bench("for", &mut || {
+        parallel_for("scale", all(), kernel!(|i| y[i] = 2.0 * x[i]))
+    });
+    bench("reduce", &mut || {
+        parallel_reduce("sum", all(), Sum, kernel!(|i| x[i])).map(drop)
+    });
     bench("scan", &mut || {
-        parallel_scan("scan", all(), Sum, kernel!(|i| x[i]), Scan::Inclusive, &mut y).map(drop)
+        parallel_scan(
+            "scan",
+            all(),
+            Sum,
+            kernel!(|i| x[i]),
+            Scan::Inclusive,
+            &mut y,
+        )
+        .map(drop)
     });
     bench("grid", &mut || {
         let slope = kernel!(|i, j| v[[i, j]] = u[[i - 1, j]] - u[[i, j - 1]]);
@@ -40,7 +58,9 @@ fn patterns(criterion: &mut Criterion) {
         });
         parallel_for("count", all(), count)
     });
-    bench("sort", &mut || deep_copy(space, &mut y, &x).and_then(|()| sort(space, &mut y)));
+    bench("sort", &mut || {
+        deep_copy(space, &mut y, &x).and_then(|()| sort(space, &mut y))
+    });
 }
 
 criterion_group!(benches, patterns);

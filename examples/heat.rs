@@ -23,7 +23,11 @@ fn main() -> kokkos::Result<()> {
     let interior = || space.md_range([1..N - 1, 1..N - 1, 1..N - 1]);
     let mut u = View::<f64, 3>::zeros(&space, "u", [N; 3])?;
     let mut next = View::<f64, 3>::zeros(&space, "next", [N; 3])?;
-    parallel_for("start", interior(), kernel!(|i, j, k| u[[i, j, k]] = exact([i, j, k], 0.0)))?;
+    parallel_for(
+        "start",
+        interior(),
+        kernel!(|i, j, k| u[[i, j, k]] = exact([i, j, k], 0.0)),
+    )?;
 
     for _ in 0..STEPS {
         let step = kernel!(|i, j, k| {
@@ -33,7 +37,8 @@ fn main() -> kokkos::Result<()> {
                 + u[[i, j + 1, k]]
                 + u[[i, j, k - 1]]
                 + u[[i, j, k + 1]];
-            next[[i, j, k]] = u[[i, j, k]] + TIME_STEP / (SPACING * SPACING) * (around - 6.0 * u[[i, j, k]]);
+            next[[i, j, k]] =
+                u[[i, j, k]] + TIME_STEP / (SPACING * SPACING) * (around - 6.0 * u[[i, j, k]]);
         });
         parallel_for("step", interior(), step)?;
         std::mem::swap(&mut u, &mut next);
@@ -51,6 +56,9 @@ fn main() -> kokkos::Result<()> {
         "on {}: the centre is at {centre:.6} and should be at {expected:.6}; no point is off by more than {error:.1e}",
         space.name()
     );
-    assert!(error < 2e-4, "the scheme should be accurate to the square of the spacing");
+    assert!(
+        error < 2e-4,
+        "the scheme should be accurate to the square of the spacing"
+    );
     Ok(())
 }

@@ -16,18 +16,42 @@ const VISCOSITY: f64 = (RELAXATION_TIME - 0.5) / 3.0;
 const FORCE: f64 = 1e-5;
 
 /// Each direction as `[y, x]`. Direction `8 - q` is opposite to `q`.
-const DIRECTIONS: [[isize; 2]; 9] =
-    [[-1, -1], [-1, 0], [-1, 1], [0, -1], [0, 0], [0, 1], [1, -1], [1, 0], [1, 1]];
-const WEIGHTS: [f64; 9] =
-    [1. / 36., 1. / 9., 1. / 36., 1. / 9., 4. / 9., 1. / 9., 1. / 36., 1. / 9., 1. / 36.];
+const DIRECTIONS: [[isize; 2]; 9] = [
+    [-1, -1],
+    [-1, 0],
+    [-1, 1],
+    [0, -1],
+    [0, 0],
+    [0, 1],
+    [1, -1],
+    [1, 0],
+    [1, 1],
+];
+const WEIGHTS: [f64; 9] = [
+    1. / 36.,
+    1. / 9.,
+    1. / 36.,
+    1. / 9.,
+    4. / 9.,
+    1. / 9.,
+    1. / 36.,
+    1. / 9.,
+    1. / 36.,
+];
 
 /// The populations that stream into a cell. Those that would come from a wall bounce back.
 #[kokkos::function]
 fn arriving(f: &Span<'_, f64, 3>, y: usize, x: usize) -> [f64; 9] {
     std::array::from_fn(|q| {
-        let [from_y, from_x] =
-            [y.wrapping_add_signed(-DIRECTIONS[q][0]), (x + LENGTH).wrapping_add_signed(-DIRECTIONS[q][1])];
-        if from_y < HEIGHT { f[[q, from_y, from_x % LENGTH]] } else { f[[8 - q, y, x]] }
+        let [from_y, from_x] = [
+            y.wrapping_add_signed(-DIRECTIONS[q][0]),
+            (x + LENGTH).wrapping_add_signed(-DIRECTIONS[q][1]),
+        ];
+        if from_y < HEIGHT {
+            f[[q, from_y, from_x % LENGTH]]
+        } else {
+            f[[8 - q, y, x]]
+        }
     })
 }
 
@@ -59,17 +83,24 @@ fn simulate(space: &Space) -> kokkos::Result<View<f64, 2>> {
             for q in 0..9 {
                 let [cy, cx] = DIRECTIONS[q].map(|step| step as f64);
                 let along = cy * v + cx * u;
-                let equilibrium = density * (1.0 + 3.0 * along + 4.5 * along * along - 1.5 * (u * u + v * v));
-                let push = (1.0 - 0.5 / RELAXATION_TIME) * (3.0 * (cx - u) + 9.0 * along * cx) * FORCE;
-                next[[q, y, x]] =
-                    cell[q] + (WEIGHTS[q] * equilibrium - cell[q]) / RELAXATION_TIME + WEIGHTS[q] * push;
+                let equilibrium =
+                    density * (1.0 + 3.0 * along + 4.5 * along * along - 1.5 * (u * u + v * v));
+                let push =
+                    (1.0 - 0.5 / RELAXATION_TIME) * (3.0 * (cx - u) + 9.0 * along * cx) * FORCE;
+                next[[q, y, x]] = cell[q]
+                    + (WEIGHTS[q] * equilibrium - cell[q]) / RELAXATION_TIME
+                    + WEIGHTS[q] * push;
             }
         });
         parallel_for("stream and collide", cells(), step)?;
         std::mem::swap(&mut f, &mut next);
     }
     let mut speed = View::zeros(space, "speed", [HEIGHT, LENGTH])?;
-    parallel_for("speed", cells(), kernel!(|y, x| speed[[y, x]] = moments(arriving(&f, y, x)).1[1]))?;
+    parallel_for(
+        "speed",
+        cells(),
+        kernel!(|y, x| speed[[y, x]] = moments(arriving(&f, y, x)).1[1]),
+    )?;
     Ok(speed)
 }
 
@@ -79,7 +110,12 @@ fn draw(path: &Path, speed: &ViewRef<f64, 2>, peak: f64) -> Result<(), Box<dyn E
     let (speed, [width, height]) = (speed.to_host()?, [LENGTH * ZOOM, HEIGHT * ZOOM]);
     let colour = |pixel: usize| {
         let share = speed[[pixel / width / ZOOM, pixel % width / ZOOM]] / peak;
-        [255.0 * share * share, 30.0 + 200.0 * share, 110.0 - 70.0 * share].map(|channel| channel as u8)
+        [
+            255.0 * share * share,
+            30.0 + 200.0 * share,
+            110.0 - 70.0 * share,
+        ]
+        .map(|channel| channel as u8)
     };
     let mut picture = png::Encoder::new(std::fs::File::create(path)?, width as u32, height as u32);
     picture.set_color(png::ColorType::Rgb);
@@ -89,9 +125,10 @@ fn draw(path: &Path, speed: &ViewRef<f64, 2>, peak: f64) -> Result<(), Box<dyn E
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let path = std::env::args_os()
-        .nth(1)
-        .map_or_else(|| std::env::temp_dir().join("lattice_boltzmann.png"), PathBuf::from);
+    let path = std::env::args_os().nth(1).map_or_else(
+        || std::env::temp_dir().join("lattice_boltzmann.png"),
+        PathBuf::from,
+    );
     let space = Space::auto()?;
     let speed = simulate(&space)?;
 
@@ -105,7 +142,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         space.name()
     );
     assert!(error < 1e-3, "the flow has not settled into the parabola");
-    draw(&path, &speed, peak).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+    draw(&path, &speed, peak)
+        .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
     println!("drew the flow in {}", path.display());
     Ok(())
 }

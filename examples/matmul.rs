@@ -14,7 +14,11 @@ fn multiply(
     a: &ViewRef<f64, 2>,
     b: &ViewRef<f64, 2>,
 ) -> kokkos::Result<()> {
-    let (a, b, mut c) = (a.tiles([TILE, TILE])?, b.tiles([TILE, TILE])?, c.tiles_mut([TILE, TILE])?);
+    let (a, b, mut c) = (
+        a.tiles([TILE, TILE])?,
+        b.tiles([TILE, TILE])?,
+        c.tiles_mut([TILE, TILE])?,
+    );
     let league = space.teams([c.extent(0), c.extent(1)]);
     let product = team_kernel!(|team, bi, bj| {
         let mut left = team.scratch([TILE, TILE], 0.0);
@@ -39,8 +43,10 @@ fn multiply(
 
 fn main() -> kokkos::Result<()> {
     let space = Space::auto()?;
-    let (matrix, all) =
-        (|label| View::<f64, 2>::zeros(&space, label, [N, N]), || space.md_range([0..N, 0..N]));
+    let (matrix, all) = (
+        |label| View::<f64, 2>::zeros(&space, label, [N, N]),
+        || space.md_range([0..N, 0..N]),
+    );
     let (mut a, mut b, mut c) = (matrix("a")?, matrix("b")?, matrix("c")?);
     parallel_for(
         "factors",
@@ -57,11 +63,18 @@ fn main() -> kokkos::Result<()> {
     let seconds = start.elapsed().as_secs_f64();
 
     // The sum of (i + k)(k - j) over k has a closed form, and no term rounds.
-    let (n, sum, sum_of_squares) =
-        (N as f64, (N * (N - 1) / 2) as f64, ((N - 1) * N * (2 * N - 1) / 6) as f64);
-    let is_right =
-        kernel!(|i, j| c[[i, j]] == sum_of_squares + (i as f64 - j as f64) * sum - n * (i * j) as f64);
-    assert!(parallel_reduce("check", all(), All, is_right)?, "the product is wrong");
+    let (n, sum, sum_of_squares) = (
+        N as f64,
+        (N * (N - 1) / 2) as f64,
+        ((N - 1) * N * (2 * N - 1) / 6) as f64,
+    );
+    let is_right = kernel!(
+        |i, j| c[[i, j]] == sum_of_squares + (i as f64 - j as f64) * sum - n * (i * j) as f64
+    );
+    assert!(
+        parallel_reduce("check", all(), All, is_right)?,
+        "the product is wrong"
+    );
     println!(
         "on {}: an exact {N} × {N} product in {:.2} ms, {:.0} GFLOP/s",
         space.name(),

@@ -39,7 +39,10 @@ fn interaction(offset: Vector) -> (Vector, f64) {
     }
     let (sixth, at_cutoff) = (squared.powi(-3), CUTOFF.powi(-6));
     let push = 24.0 * sixth * (2.0 * sixth - 1.0) / squared;
-    (nearest.map(|x| -push * x), 4.0 * (sixth * (sixth - 1.0) - at_cutoff * (at_cutoff - 1.0)))
+    (
+        nearest.map(|x| -push * x),
+        4.0 * (sixth * (sixth - 1.0) - at_cutoff * (at_cutoff - 1.0)),
+    )
 }
 
 struct Fluid {
@@ -59,20 +62,36 @@ struct Fluid {
 impl Fluid {
     fn new(space: Space) -> Result<Self> {
         let vectors = |label| View::<Vector>::zeros(&space, label, [ATOMS]);
-        let (mut position, mut velocity, force) =
-            (vectors("position")?, vectors("velocity")?, vectors("force")?);
+        let (mut position, mut velocity, force) = (
+            vectors("position")?,
+            vectors("velocity")?,
+            vectors("force")?,
+        );
         let place = kernel!(|i| {
             let mut random = Random::new(2024, i as u64);
-            position[i] =
-                [i / (SIDE * SIDE), i / SIDE % SIDE, i % SIDE].map(|step| (step as f64 + 0.5) * SPACING);
+            position[i] = [i / (SIDE * SIDE), i / SIDE % SIDE, i % SIDE]
+                .map(|step| (step as f64 + 0.5) * SPACING);
             velocity[i] = from_fn(|_| random.normal());
         });
         parallel_for("place", space.range(0..ATOMS), place)?;
-        let (sorted, cells) =
-            (View::zeros(&space, "sorted", [ATOMS])?, View::zeros(&space, "cells", [ATOMS])?);
-        let (potential, starts) =
-            (View::zeros(&space, "potential", [ATOMS])?, View::zeros(&space, "starts", [CELLS.pow(3) + 1])?);
-        let mut fluid = Self { space, position, velocity, force, potential, sorted, cells, starts };
+        let (sorted, cells) = (
+            View::zeros(&space, "sorted", [ATOMS])?,
+            View::zeros(&space, "cells", [ATOMS])?,
+        );
+        let (potential, starts) = (
+            View::zeros(&space, "potential", [ATOMS])?,
+            View::zeros(&space, "starts", [CELLS.pow(3) + 1])?,
+        );
+        let mut fluid = Self {
+            space,
+            position,
+            velocity,
+            force,
+            potential,
+            sorted,
+            cells,
+            starts,
+        };
         fluid.find_forces()?;
         Ok(fluid)
     }
@@ -85,23 +104,35 @@ impl Fluid {
         });
         parallel_for("count", self.space.range(0..ATOMS), count)?;
         sort_by_key(&self.space, &mut self.cells, &mut self.sorted)?;
-        parallel_scan_in_place("starts", &self.space, Sum, Scan::Exclusive, &mut self.starts).map(drop)
+        parallel_scan_in_place(
+            "starts",
+            &self.space,
+            Sum,
+            Scan::Exclusive,
+            &mut self.starts,
+        )
+        .map(drop)
     }
 
     fn find_forces(&mut self) -> Result<()> {
         self.build_cell_lists()?;
         let gather = kernel!(|i| {
-            let (here, [a, b, c]) =
-                (self.position[i], cell_of(self.position[i]).map(|cell| cell + CELLS - 1));
+            let (here, [a, b, c]) = (
+                self.position[i],
+                cell_of(self.position[i]).map(|cell| cell + CELLS - 1),
+            );
             let (mut force, mut potential) = ([0.0; 3], 0.0);
             for neighbour in 0..27 {
                 let cell = number_of([a + neighbour / 9, b + neighbour / 3 % 3, c + neighbour % 3]);
                 for slot in self.starts[cell]..self.starts[cell + 1] {
                     let j = self.sorted[slot];
                     if j != i {
-                        let (push, energy) = interaction(from_fn(|axis| self.position[j][axis] - here[axis]));
-                        (force, potential) =
-                            (from_fn(|axis| force[axis] + push[axis]), potential + energy / 2.0);
+                        let (push, energy) =
+                            interaction(from_fn(|axis| self.position[j][axis] - here[axis]));
+                        (force, potential) = (
+                            from_fn(|axis| force[axis] + push[axis]),
+                            potential + energy / 2.0,
+                        );
                     }
                 }
             }
@@ -131,20 +162,32 @@ impl Fluid {
             let [u, v, w] = self.velocity[i];
             [(u * u + v * v + w * w) / 2.0, self.potential[i]]
         });
-        Ok(parallel_reduce("energies", self.space.range(0..ATOMS), Sum, own)?.map(|sum| sum / ATOMS as f64))
+        Ok(
+            parallel_reduce("energies", self.space.range(0..ATOMS), Sum, own)?
+                .map(|sum| sum / ATOMS as f64),
+        )
     }
 }
 
 fn main() -> Result<()> {
     let mut fluid = Fluid::new(Space::auto()?)?;
     let start: f64 = fluid.energies()?.iter().sum();
-    println!("{ATOMS} atoms on {}\nstep   kinetic  potential      total", fluid.space.name());
+    println!(
+        "{ATOMS} atoms on {}\nstep   kinetic  potential      total",
+        fluid.space.name()
+    );
     for step in 1..=STEPS {
         fluid.step()?;
         if step % 100 == 0 {
             let [kinetic, potential] = fluid.energies()?;
-            println!("{step:4} {kinetic:9.5} {potential:10.5} {:10.5}", kinetic + potential);
-            assert!((kinetic + potential - start).abs() < 1e-3, "the total has drifted from {start}");
+            println!(
+                "{step:4} {kinetic:9.5} {potential:10.5} {:10.5}",
+                kinetic + potential
+            );
+            assert!(
+                (kinetic + potential - start).abs() < 1e-3,
+                "the total has drifted from {start}"
+            );
         }
     }
     Ok(())

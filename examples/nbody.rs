@@ -20,14 +20,20 @@ struct Vec3<T: Real> {
 
 #[kokkos::function]
 impl<T: Real> Vec3<T> {
-    const ZERO: Self = Self { x: T::ZERO, y: T::ZERO, z: T::ZERO };
+    const ZERO: Self = Self {
+        x: T::ZERO,
+        y: T::ZERO,
+        z: T::ZERO,
+    };
 
     fn norm_squared(self) -> T {
         self.x * self.x + self.y * self.y + self.z * self.z
     }
 
     fn inverse_distance(self, other: Self) -> T {
-        ((self - other).norm_squared() + T::lit(SOFTENING)).sqrt().recip()
+        ((self - other).norm_squared() + T::lit(SOFTENING))
+            .sqrt()
+            .recip()
     }
 }
 
@@ -36,7 +42,11 @@ impl<T: Real> Add for Vec3<T> {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self { x: self.x + other.x, y: self.y + other.y, z: self.z + other.z }
+        Self {
+            x: self.x + other.x,
+            y: self.y + other.y,
+            z: self.z + other.z,
+        }
     }
 }
 
@@ -45,7 +55,11 @@ impl<T: Real> Sub for Vec3<T> {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {
-        Self { x: self.x - other.x, y: self.y - other.y, z: self.z - other.z }
+        Self {
+            x: self.x - other.x,
+            y: self.y - other.y,
+            z: self.z - other.z,
+        }
     }
 }
 
@@ -54,7 +68,11 @@ impl<T: Real> Mul<T> for Vec3<T> {
     type Output = Self;
 
     fn mul(self, factor: T) -> Self {
-        Self { x: self.x * factor, y: self.y * factor, z: self.z * factor }
+        Self {
+            x: self.x * factor,
+            y: self.y * factor,
+            z: self.z * factor,
+        }
     }
 }
 
@@ -75,10 +93,19 @@ impl<T: Real> Cluster<T> {
             let [x, y, z] = [0.819_172_513, 0.671_043_607, 0.549_700_478]
                 .map(|step: f64| T::lit((i as f64 * step).fract() * 2.0 - 1.0));
             position[i] = Vec3 { x, y, z };
-            velocity[i] = Vec3 { x: -y, y: x, z: T::ZERO } * T::lit(0.4);
+            velocity[i] = Vec3 {
+                x: -y,
+                y: x,
+                z: T::ZERO,
+            } * T::lit(0.4);
         });
         parallel_for("scatter", space.range(0..BODIES), scatter)?;
-        Ok(Self { space, position, velocity, mass: T::lit(1.0 / BODIES as f64) })
+        Ok(Self {
+            space,
+            position,
+            velocity,
+            mass: T::lit(1.0 / BODIES as f64),
+        })
     }
 
     fn drift(&mut self, time: T) -> kokkos::Result<()> {
@@ -93,7 +120,8 @@ impl<T: Real> Cluster<T> {
         let kick = kernel!(|i| {
             let (here, mut pull) = (self.position[i], Vec3::<T>::ZERO);
             for j in 0..BODIES {
-                pull = pull + (self.position[j] - here) * here.inverse_distance(self.position[j]).powi(3);
+                pull = pull
+                    + (self.position[j] - here) * here.inverse_distance(self.position[j]).powi(3);
             }
             self.velocity[i] = self.velocity[i] + pull * (self.mass * time);
         });
@@ -135,7 +163,10 @@ fn check<T: Real>() -> kokkos::Result<()> {
         space.name()
     );
     assert!(drift < 1e-4, "energy is not conserved");
-    assert!(outcome == simulate(Threads::with_threads(1)?.into())?, "one CPU thread gives other bits");
+    assert!(
+        outcome == simulate(Threads::with_threads(1)?.into())?,
+        "one CPU thread gives other bits"
+    );
     Ok(())
 }
 

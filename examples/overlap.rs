@@ -14,12 +14,21 @@ fn main() -> Result<()> {
     println!("space: {} ({} at once)", space.name(), space.concurrency());
 
     let mut values = View::<f64>::zeros(&space, "values", [PARTS])?;
-    compare("independent kernels", &space, &parts, |instances| independent_kernels(instances, &mut values))?;
-    assert!(values.to_vec()?.iter().all(|value| (value - 500.0).abs() < 1e-9));
+    compare("independent kernels", &space, &parts, |instances| {
+        independent_kernels(instances, &mut values)
+    })?;
+    assert!(
+        values
+            .to_vec()?
+            .iter()
+            .all(|value| (value - 500.0).abs() < 1e-9)
+    );
 
     let len = 1 << 25;
-    let (mut host, mut device) =
-        (View::pinned(&space, "host", [len])?, View::zeros(&space, "device", [len])?);
+    let (mut host, mut device) = (
+        View::pinned(&space, "host", [len])?,
+        View::zeros(&space, "device", [len])?,
+    );
     let mut expected = 0.0;
     compare("upload, compute, download", &space, &parts, |instances| {
         expected = 0.5 * expected + 1.0;
@@ -49,7 +58,11 @@ fn pipeline(instances: &[Space], host: &mut View<f32>, device: &mut View<f32>) -
     let chunk = host.len() / 16;
     for (mut near, mut far) in host.chunks_mut(chunk).zip(device.chunks_mut(chunk)) {
         deep_copy(upload, &mut far, &near)?;
-        parallel_for("scale", compute.range(0..far.len()), kernel!(|i| far[i] = 0.5 * far[i] + 1.0))?;
+        parallel_for(
+            "scale",
+            compute.range(0..far.len()),
+            kernel!(|i| far[i] = 0.5 * far[i] + 1.0),
+        )?;
         deep_copy(download, &mut near, &far)?;
     }
     Ok(())
@@ -72,7 +85,10 @@ fn compare(
         }
         Result::Ok(best.as_secs_f64() * 1e3)
     };
-    let (one, several) = (milliseconds(std::slice::from_ref(space))?, milliseconds(parts)?);
+    let (one, several) = (
+        milliseconds(std::slice::from_ref(space))?,
+        milliseconds(parts)?,
+    );
     println!(
         "{name}: {one:.2} ms on one instance, {several:.2} ms on {}: {:.2}x",
         parts.len(),

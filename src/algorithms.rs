@@ -1,6 +1,8 @@
 //! Algorithms that are kernels like any other.
 
-use crate::{DeviceFn, Element, Error, ErrorKind, ExecutionSpace, Reducer, Result, Scan, Sum, View, ViewRef};
+use crate::{
+    DeviceFn, Element, Error, ErrorKind, ExecutionSpace, Reducer, Result, Scan, Sum, View, ViewRef,
+};
 use crate::{ResultViews, kernel, parallel_for, parallel_scan, parallel_scan_into};
 
 /// Replaces each element of `values` with its prefix, as [`parallel_scan`] defines it, and waits for the total.
@@ -22,7 +24,14 @@ pub fn parallel_scan_in_place<E: ExecutionSpace, T: Element, R: Reducer<T, Parti
 ) -> Result<R::Output> {
     // SAFETY: only this scan uses the alias, and each index reads the element that gets its prefix.
     let old = unsafe { values.alias() };
-    parallel_scan(label, instance.range(0..old.len()), reducer, kernel!(|i| old[i]), kind, values)
+    parallel_scan(
+        label,
+        instance.range(0..old.len()),
+        reducer,
+        kernel!(|i| old[i]),
+        kind,
+        values,
+    )
 }
 
 /// As [`parallel_scan_in_place`], but without waiting: the total goes into a view of rank 0.
@@ -46,7 +55,15 @@ pub fn parallel_scan_in_place_into<E: ExecutionSpace, T: Element, R: Reducer<T, 
 ) -> Result<()> {
     // SAFETY: as in `parallel_scan_in_place`.
     let old = unsafe { values.alias() };
-    parallel_scan_into(label, instance.range(0..old.len()), reducer, kernel!(|i| old[i]), kind, values, total)
+    parallel_scan_into(
+        label,
+        instance.range(0..old.len()),
+        reducer,
+        kernel!(|i| old[i]),
+        kind,
+        values,
+        total,
+    )
 }
 
 /// Copies the elements of `from` that `keeps` accepts to the start of `to`, in order, and waits for their count.
@@ -68,12 +85,22 @@ pub fn copy_if<E: ExecutionSpace, T: Element>(
     from: &ViewRef<T>,
     keeps: impl DeviceFn<(T,), Output = bool>,
 ) -> Result<usize> {
-    let (all, mut slots) =
-        (|| instance.range(0..from.len()), View::<usize>::zeros(instance, "copy_if", [from.len() + 1])?);
+    let (all, mut slots) = (
+        || instance.range(0..from.len()),
+        View::<usize>::zeros(instance, "copy_if", [from.len() + 1])?,
+    );
     let kept = kernel!(|i| keeps.call((from[i],)) as usize);
-    let count = parallel_scan("copy_if", all(), Sum, kept, Scan::Inclusive, &mut slots.slice_mut(1..)?)?;
+    let count = parallel_scan(
+        "copy_if",
+        all(),
+        Sum,
+        kept,
+        Scan::Inclusive,
+        &mut slots.slice_mut(1..)?,
+    )?;
     if count > to.len() {
-        let message = format!("`copy_if` keeps {count} elements of {from:?}, which do not fit into {to:?}");
+        let message =
+            format!("`copy_if` keeps {count} elements of {from:?}, which do not fit into {to:?}");
         return Err(Error::new(ErrorKind::ShapeMismatch, message));
     }
     let scatter = kernel!(|i| if slots[i] != slots[i + 1] {

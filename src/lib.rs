@@ -20,7 +20,9 @@ pub use kokkos_core::{HostView, Layout, SharedSpan};
 pub use kokkos_core::{Kernel, Position, Reducer, ResultViews, Scan, TeamKernel};
 pub use kokkos_core::{League, MdRangePolicy, Policy, RangePolicy, TeamPolicy};
 pub use kokkos_core::{copy_within, parallel_scan, parallel_scan_into, sort, sort_by_key};
-pub use kokkos_core::{create_mirror, deep_copy, fill, parallel_for, parallel_reduce, parallel_reduce_into};
+pub use kokkos_core::{
+    create_mirror, deep_copy, fill, parallel_for, parallel_reduce, parallel_reduce_into,
+};
 #[cfg(feature = "cuda")]
 pub use kokkos_cuda::Cuda;
 pub use kokkos_threads::Threads;
@@ -41,12 +43,20 @@ pub mod prelude {
     #[cfg(feature = "cuda")]
     pub use crate::Cuda;
     pub use crate::{All, Any, BitAnd, BitOr, BitXor, Loc, Max, MaxLoc, Min, MinLoc, Prod, Sum};
-    pub use crate::{Capture, Complex, DeviceFn, Kernel, KernelBody, Reducer, device_fn, host_kernel};
+    pub use crate::{
+        Capture, Complex, DeviceFn, Kernel, KernelBody, Reducer, device_fn, host_kernel,
+    };
     pub use crate::{Element, Real, Scalar, Span, SpanMut, View, ViewRef};
     pub use crate::{ExecutionSpace, RangePolicy, Space, Threads, kernel, partition_space};
-    pub use crate::{Layout, Random, Scan, SharedSpan, copy_if, copy_within, sort, sort_by_key, team_kernel};
-    pub use crate::{create_mirror, deep_copy, fill, parallel_for, parallel_reduce, parallel_reduce_into};
-    pub use crate::{parallel_scan, parallel_scan_in_place, parallel_scan_in_place_into, parallel_scan_into};
+    pub use crate::{
+        Layout, Random, Scan, SharedSpan, copy_if, copy_within, sort, sort_by_key, team_kernel,
+    };
+    pub use crate::{
+        create_mirror, deep_copy, fill, parallel_for, parallel_reduce, parallel_reduce_into,
+    };
+    pub use crate::{
+        parallel_scan, parallel_scan_in_place, parallel_scan_in_place_into, parallel_scan_into,
+    };
 }
 
 /// What the macros expand to, and what back ends implement. It may change in any release.

@@ -36,21 +36,32 @@ pub struct Random {
 impl Random {
     /// The start of one stream of `seed`.
     pub fn new(seed: u64, stream: u64) -> Self {
-        Self { seed, stream, drawn: 0, words: [0; 4] }
+        Self {
+            seed,
+            stream,
+            drawn: 0,
+            words: [0; 4],
+        }
     }
 
     /// The generator's block function. Block `n` of a stream has the counter `[n, stream]` and the key
     /// `seed`, each with its low word first.
     pub fn block(mut counter: [u32; 4], mut key: [u32; 2]) -> [u32; 4] {
         for _ in 0..10 {
-            let (first, second) = (MULTIPLIERS[0] * counter[0] as u64, MULTIPLIERS[1] * counter[2] as u64);
+            let (first, second) = (
+                MULTIPLIERS[0] * counter[0] as u64,
+                MULTIPLIERS[1] * counter[2] as u64,
+            );
             counter = [
                 (second >> 32) as u32 ^ counter[1] ^ key[0],
                 second as u32,
                 (first >> 32) as u32 ^ counter[3] ^ key[1],
                 first as u32,
             ];
-            key = [key[0].wrapping_add(KEY_STEPS[0]), key[1].wrapping_add(KEY_STEPS[1])];
+            key = [
+                key[0].wrapping_add(KEY_STEPS[0]),
+                key[1].wrapping_add(KEY_STEPS[1]),
+            ];
         }
         counter
     }
@@ -58,8 +69,8 @@ impl Random {
     /// 32 random bits.
     pub fn next_u32(&mut self) -> u32 {
         if self.drawn.is_multiple_of(4) {
-            let [[a, b], [c, d], key] =
-                [self.drawn / 4, self.stream, self.seed].map(|wide| [wide as u32, (wide >> 32) as u32]);
+            let [[a, b], [c, d], key] = [self.drawn / 4, self.stream, self.seed]
+                .map(|wide| [wide as u32, (wide >> 32) as u32]);
             self.words = Self::block([a, b, c, d], key);
         }
         let [word, second, third, fourth] = self.words;

@@ -39,14 +39,20 @@ impl Space {
     /// number `share.0` of the `share.1` that are allowed the same CPUs.
     #[doc(hidden)]
     pub fn auto_among(rank: usize, share: (usize, usize)) -> Result<Self> {
-        let parse =
-            |name: &str| ["threads", "cuda"].into_iter().find(|known| name.eq_ignore_ascii_case(known));
+        let parse = |name: &str| {
+            ["threads", "cuda"]
+                .into_iter()
+                .find(|known| name.eq_ignore_ascii_case(known))
+        };
         let backend = env::setting("KOKKOS_BACKEND", "`threads` or `cuda`", parse)?;
-        let ordinal =
-            env::setting("KOKKOS_DEVICE_ID", "the ordinal of a GPU, from 0", |text| text.parse().ok())?;
+        let ordinal = env::setting("KOKKOS_DEVICE_ID", "the ordinal of a GPU, from 0", |text| {
+            text.parse().ok()
+        })?;
         match (backend, ordinal) {
             (Some("threads"), _) => {}
-            (Some(_), _) | (_, Some(_)) => return Self::gpu(ordinal.unwrap_or_else(|| gpu_of(rank))),
+            (Some(_), _) | (_, Some(_)) => {
+                return Self::gpu(ordinal.unwrap_or_else(|| gpu_of(rank)));
+            }
             #[cfg(feature = "cuda")]
             _ if Cuda::is_present() => match Self::gpu(gpu_of(rank)) {
                 Err(error) if error.kind() != ErrorKind::Environment => {
@@ -146,6 +152,8 @@ unsafe impl Backend for Space {
         sink: Sink<'_, R::Partial>,
     ) -> Result<Ticket> {
         // SAFETY: the caller's promise.
-        unsafe { on_backend!(self, inner => inner.launch_scan(launch, body, reducer, prefixes, sink)) }
+        unsafe {
+            on_backend!(self, inner => inner.launch_scan(launch, body, reducer, prefixes, sink))
+        }
     }
 }

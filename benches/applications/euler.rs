@@ -93,14 +93,17 @@ impl<T: Real> Solver<T> {
         parallel_for(
             "fluxes",
             faces,
-            kernel!(|j, i| (self.fx[[j, i]], self.fy[[j, i]]) = fluxes(&self.q, j, i, self.gamma, dtdx)),
+            kernel!(
+                |j, i| (self.fx[[j, i]], self.fy[[j, i]]) = fluxes(&self.q, j, i, self.gamma, dtdx)
+            ),
         )?;
         parallel_for(
             "update",
             self.interior(),
             kernel!(|j, i| {
                 self.u2[[j, i]] = self.u[[j, i]]
-                    + ((self.fx[[j, i]] - self.fx[[j, i + 1]]) + (self.fy[[j, i]] - self.fy[[j + 1, i]]))
+                    + ((self.fx[[j, i]] - self.fx[[j, i + 1]])
+                        + (self.fy[[j, i]] - self.fy[[j + 1, i]]))
                         * dtdx;
             }),
         )?;
@@ -110,7 +113,12 @@ impl<T: Real> Solver<T> {
 
     /// The sum of each conserved variable over the interior.
     fn totals(&self) -> Result<[f64; 4]> {
-        parallel_reduce("totals", self.interior(), Sum, kernel!(|j, i| self.u[[j, i]].0.map(|x| x.as_f64())))
+        parallel_reduce(
+            "totals",
+            self.interior(),
+            Sum,
+            kernel!(|j, i| self.u[[j, i]].0.map(|x| x.as_f64())),
+        )
     }
 }
 

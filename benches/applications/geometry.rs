@@ -14,7 +14,11 @@ pub(crate) struct V3 {
 impl Sub for V3 {
     type Output = V3;
     fn sub(self, o: V3) -> V3 {
-        V3 { x: self.x - o.x, y: self.y - o.y, z: self.z - o.z }
+        V3 {
+            x: self.x - o.x,
+            y: self.y - o.y,
+            z: self.z - o.z,
+        }
     }
 }
 
@@ -22,7 +26,11 @@ impl Sub for V3 {
 impl Mul<V3> for f64 {
     type Output = V3;
     fn mul(self, o: V3) -> V3 {
-        V3 { x: self * o.x, y: self * o.y, z: self * o.z }
+        V3 {
+            x: self * o.x,
+            y: self * o.y,
+            z: self * o.z,
+        }
     }
 }
 
@@ -37,7 +45,11 @@ impl AddAssign for V3 {
 
 #[kokkos::function]
 impl V3 {
-    pub(crate) const ZERO: V3 = V3 { x: 0.0, y: 0.0, z: 0.0 };
+    pub(crate) const ZERO: V3 = V3 {
+        x: 0.0,
+        y: 0.0,
+        z: 0.0,
+    };
 
     /// The square of the length.
     pub(crate) fn norm2(self) -> f64 {
@@ -65,7 +77,11 @@ impl Domain {
                 d
             }
         };
-        V3 { x: near(d.x), y: near(d.y), z: near(d.z) }
+        V3 {
+            x: near(d.x),
+            y: near(d.y),
+            z: near(d.z),
+        }
     }
 
     /// Brings back a position that has just left the box.
@@ -79,7 +95,11 @@ impl Domain {
                 x
             }
         };
-        V3 { x: inside(p.x), y: inside(p.y), z: inside(p.z) }
+        V3 {
+            x: inside(p.x),
+            y: inside(p.y),
+            z: inside(p.z),
+        }
     }
 
     /// The bin that holds a position.
@@ -94,6 +114,10 @@ impl Domain {
 
     /// A bin and its two neighbours along one axis.
     pub(crate) fn around(self, a: usize) -> [usize; 3] {
-        [if a == 0 { self.bins - 1 } else { a - 1 }, a, if a + 1 == self.bins { 0 } else { a + 1 }]
+        [
+            if a == 0 { self.bins - 1 } else { a - 1 },
+            a,
+            if a + 1 == self.bins { 0 } else { a + 1 },
+        ]
     }
 }

@@ -44,7 +44,12 @@ impl<T: Real> State<T> {
     pub(crate) fn primitive(self, gamma: T) -> Self {
         let [rho, mx, my, e] = self.0;
         let (u, v) = (mx / rho, my / rho);
-        State([rho, u, v, ((gamma - T::ONE) * (e - T::lit(0.5) * rho * (u * u + v * v))).max(T::lit(SMALL))])
+        State([
+            rho,
+            u,
+            v,
+            ((gamma - T::ONE) * (e - T::lit(0.5) * rho * (u * u + v * v))).max(T::lit(SMALL)),
+        ])
     }
 
     /// The same state with x and y exchanged, so that one Riemann solver serves both axes.
@@ -71,8 +76,16 @@ impl<T: Real> State<T> {
 #[kokkos::function]
 fn half_slope<T: Real>(l: State<T>, c: State<T>, r: State<T>) -> State<T> {
     State(from_fn(|k| {
-        let (a, b, m) = (c.0[k] - l.0[k], r.0[k] - c.0[k], T::lit(0.25) * (r.0[k] - l.0[k]));
-        if a * b <= T::ZERO { T::ZERO } else { a.abs().min(b.abs()).min(m.abs()).copysign(m) }
+        let (a, b, m) = (
+            c.0[k] - l.0[k],
+            r.0[k] - c.0[k],
+            T::lit(0.25) * (r.0[k] - l.0[k]),
+        );
+        if a * b <= T::ZERO {
+            T::ZERO
+        } else {
+            a.abs().min(b.abs()).min(m.abs()).copysign(m)
+        }
     }))
 }
 
@@ -103,7 +116,10 @@ fn trace<T: Real>(
 fn hllc<T: Real>(l: State<T>, r: State<T>, gamma: T) -> State<T> {
     let ([rl, ul, vl, pl], [rr, ur, vr, pr]) = (l.floored().0, r.floored().0);
     let (half, inv) = (T::lit(0.5), T::ONE / (gamma - T::ONE));
-    let (el, er) = (pl * inv + half * rl * (ul * ul + vl * vl), pr * inv + half * rr * (ur * ur + vr * vr));
+    let (el, er) = (
+        pl * inv + half * rl * (ul * ul + vl * vl),
+        pr * inv + half * rr * (ur * ur + vr * vr),
+    );
     let c = (gamma * pl / rl).sqrt().max((gamma * pr / rr).sqrt());
     let (sl, sr) = (ul.min(ur) - c, ul.max(ur) + c);
     let (ml, mr) = (rl * (ul - sl), rr * (sr - ur));
@@ -112,20 +128,49 @@ fn hllc<T: Real>(l: State<T>, r: State<T>, gamma: T) -> State<T> {
     let (ro, uo, po, eo) = if sl > T::ZERO {
         (rl, ul, pl, el)
     } else if us > T::ZERO {
-        (rl * (sl - ul) / (sl - us), us, ps, ((sl - ul) * el - pl * ul + ps * us) / (sl - us))
+        (
+            rl * (sl - ul) / (sl - us),
+            us,
+            ps,
+            ((sl - ul) * el - pl * ul + ps * us) / (sl - us),
+        )
     } else if sr > T::ZERO {
-        (rr * (sr - ur) / (sr - us), us, ps, ((sr - ur) * er - pr * ur + ps * us) / (sr - us))
+        (
+            rr * (sr - ur) / (sr - us),
+            us,
+            ps,
+            ((sr - ur) * er - pr * ur + ps * us) / (sr - us),
+        )
     } else {
         (rr, ur, pr, er)
     };
     let m = ro * uo;
-    State([m, m * uo + po, m * if m > T::ZERO { vl } else { vr }, (eo + po) * uo])
+    State([
+        m,
+        m * uo + po,
+        m * if m > T::ZERO { vl } else { vr },
+        (eo + po) * uo,
+    ])
 }
 
 /// The `trace` of the cell in row `j` and column `i`.
 #[kokkos::function]
-fn trace_at<T: Real>(q: &Span<State<T>, 2>, j: usize, i: usize, gamma: T, dtdx: T) -> [State<T>; 3] {
-    trace(q[[j, i]], q[[j, i - 1]], q[[j, i + 1]], q[[j - 1, i]], q[[j + 1, i]], gamma, dtdx)
+fn trace_at<T: Real>(
+    q: &Span<State<T>, 2>,
+    j: usize,
+    i: usize,
+    gamma: T,
+    dtdx: T,
+) -> [State<T>; 3] {
+    trace(
+        q[[j, i]],
+        q[[j, i - 1]],
+        q[[j, i + 1]],
+        q[[j - 1, i]],
+        q[[j + 1, i]],
+        gamma,
+        dtdx,
+    )
 }
 
 /// The west and south fluxes, from the traces of a cell and of its west and south neighbours.
@@ -136,7 +181,10 @@ fn riemann<T: Real>(
     [s, _, sy]: [State<T>; 3],
     gamma: T,
 ) -> (State<T>, State<T>) {
-    (hllc(w + wx, c - cx, gamma), hllc((s + sy).turned(), (c - cy).turned(), gamma).turned())
+    (
+        hllc(w + wx, c - cx, gamma),
+        hllc((s + sy).turned(), (c - cy).turned(), gamma).turned(),
+    )
 }
 
 /// The fluxes through a cell's west and south faces.
@@ -159,6 +207,10 @@ pub(crate) fn fluxes<T: Real>(
 /// Liska and Wendroff's implosion.
 #[kokkos::function]
 pub(crate) fn implode<T: Real>(j: usize, i: usize, n: usize, gamma: T) -> State<T> {
-    let (rho, p) = if i + j < n / 2 + 2 * NG { (0.125, 0.14) } else { (1.0, 1.0) };
+    let (rho, p) = if i + j < n / 2 + 2 * NG {
+        (0.125, 0.14)
+    } else {
+        (1.0, 1.0)
+    };
     State([T::lit(rho), T::ZERO, T::ZERO, T::lit(p) / (gamma - T::ONE)])
 }

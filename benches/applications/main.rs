@@ -35,10 +35,28 @@ struct Sizes {
 impl Sizes {
     fn at(scale: Scale) -> Self {
         match scale {
-            Scale::Gpu => Self { euler: 2000, euler_small: 128, md: 40, multigrid: 256, multigrid_small: 32 },
-            Scale::Cpu => Self { euler: 1000, euler_small: 128, md: 24, multigrid: 128, multigrid_small: 32 },
+            Scale::Gpu => Self {
+                euler: 2000,
+                euler_small: 128,
+                md: 40,
+                multigrid: 256,
+                multigrid_small: 32,
+            },
+            Scale::Cpu => Self {
+                euler: 1000,
+                euler_small: 128,
+                md: 24,
+                multigrid: 128,
+                multigrid_small: 32,
+            },
             // A melt of fewer than six cells would have under three bins an edge, and count pairs twice.
-            Scale::Tiny => Self { euler: 50, euler_small: 16, md: 6, multigrid: 16, multigrid_small: 4 },
+            Scale::Tiny => Self {
+                euler: 50,
+                euler_small: 16,
+                md: 6,
+                multigrid: 16,
+                multigrid_small: 4,
+            },
         }
     }
 }

@@ -101,7 +101,8 @@ impl Md {
             self.all(),
             kernel!(|i| {
                 self.x[i] = self.dom.wrap(self.x[i]);
-                (self.key[i], self.order[i]) = (self.dom.number(self.dom.bin(self.x[i])) as u32, i as u32);
+                (self.key[i], self.order[i]) =
+                    (self.dom.number(self.dom.bin(self.x[i])) as u32, i as u32);
                 self.start.atomic_add(self.key[i], 1);
             }),
         )?;
@@ -135,8 +136,14 @@ impl Md {
                             for c in dom.around(c) {
                                 let bin = dom.number([a, b, c]);
                                 for j in self.start[bin]..self.start[bin + 1] {
-                                    let wanted = if half { j as usize > i } else { j as usize != i };
-                                    if wanted && dom.image(here - self.x[j]).norm2() <= REACH * REACH {
+                                    let wanted = if half {
+                                        j as usize > i
+                                    } else {
+                                        j as usize != i
+                                    };
+                                    if wanted
+                                        && dom.image(here - self.x[j]).norm2() <= REACH * REACH
+                                    {
                                         if found < room {
                                             self.list[[i, found as usize]] = j
                                         }
@@ -153,7 +160,12 @@ impl Md {
             if most <= room {
                 return Ok(());
             }
-            self.list = View::zeros_with(&self.space, "list", [self.n, most as usize * 6 / 5], self.layout)?;
+            self.list = View::zeros_with(
+                &self.space,
+                "list",
+                [self.n, most as usize * 6 / 5],
+                self.layout,
+            )?;
         }
     }
 
@@ -212,7 +224,11 @@ impl Md {
             self.neighbours()?;
         }
         self.forces()?;
-        parallel_for("kick", self.all(), kernel!(|i| self.v[i] += 0.5 * DT / MASS * self.f[i]))
+        parallel_for(
+            "kick",
+            self.all(),
+            kernel!(|i| self.v[i] += 0.5 * DT / MASS * self.f[i]),
+        )
     }
 
     /// Kinetic and shifted potential energy per atom, and the momentum along x.
@@ -234,7 +250,11 @@ impl Md {
                         e += 4.0 * i6 * (i6 - 1.0) - shift
                     }
                 }
-                [0.5 * MASS * self.v[i].norm2(), share * e, MASS * self.v[i].x]
+                [
+                    0.5 * MASS * self.v[i].norm2(),
+                    share * e,
+                    MASS * self.v[i].x,
+                ]
             }),
         )?;
         Ok(sums.map(|sum| sum / self.n as f64))

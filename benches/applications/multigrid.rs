@@ -87,8 +87,8 @@ impl Level {
             "residual",
             self.interior(),
             kernel!(|i, j, k| {
-                self.r[[i, j, k]] =
-                    self.f[[i, j, k]] - (6.0 * self.u[[i, j, k]] - neighbours(&self.u, i, j, k)) * scale;
+                self.r[[i, j, k]] = self.f[[i, j, k]]
+                    - (6.0 * self.u[[i, j, k]] - neighbours(&self.u, i, j, k)) * scale;
             }),
         )
     }
@@ -104,7 +104,10 @@ fn restrict(fine: &Level, coarse: &mut Level) -> Result<()> {
             for a in 0..3 {
                 for b in 0..3 {
                     for c in 0..3 {
-                        sum += W[a] * W[b] * W[c] * fine.r[[2 * i + a - 1, 2 * j + b - 1, 2 * k + c - 1]];
+                        sum += W[a]
+                            * W[b]
+                            * W[c]
+                            * fine.r[[2 * i + a - 1, 2 * j + b - 1, 2 * k + c - 1]];
                     }
                 }
             }
@@ -138,7 +141,10 @@ fn prolong(fine: &mut Level, coarse: &Level) -> Result<()> {
                 for b in 0..2 {
                     for c in 0..2 {
                         let at = [2 * i + a, 2 * j + b, 2 * k + c];
-                        fine.u.store(at, fine.u[at] + interpolate(&coarse.u, [i, j, k], [a, b, c]));
+                        fine.u.store(
+                            at,
+                            fine.u[at] + interpolate(&coarse.u, [i, j, k], [a, b, c]),
+                        );
                     }
                 }
             }
@@ -148,7 +154,9 @@ fn prolong(fine: &mut Level, coarse: &Level) -> Result<()> {
 
 /// One V-cycle from a guess of zero. `levels` goes from fine to coarse.
 fn cycle(levels: &mut [Level]) -> Result<()> {
-    let (fine, rest) = levels.split_first_mut().expect("there is at least one level");
+    let (fine, rest) = levels
+        .split_first_mut()
+        .expect("there is at least one level");
     fill(&fine.space, &mut fine.u, 0.0)?;
     for colour in [0, 1, 0, 1] {
         fine.smooth(colour)?;

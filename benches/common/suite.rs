@@ -14,13 +14,21 @@ pub(crate) enum Scale {
 impl Scale {
     /// The scale that suits `space`, unless the command line has `--tiny`.
     pub(crate) fn from_arguments(space: &Space) -> Result<Self, String> {
-        let mut scale = if space.name() == "Threads" { Self::Cpu } else { Self::Gpu };
+        let mut scale = if space.name() == "Threads" {
+            Self::Cpu
+        } else {
+            Self::Gpu
+        };
         for argument in std::env::args().skip(1) {
             match argument.as_str() {
                 "--tiny" => scale = Self::Tiny,
                 // Cargo passes this to every benchmark.
                 "--bench" => {}
-                _ => return Err(format!("unknown argument `{argument}`; the only option is `--tiny`")),
+                _ => {
+                    return Err(format!(
+                        "unknown argument `{argument}`; the only option is `--tiny`"
+                    ));
+                }
             }
         }
         Ok(scale)

@@ -38,7 +38,11 @@ fn wave_radius_4(
             }
             old[[k, j, i]] = 2.0 * u[[k, j, i]] - old[[k, j, i]] + speed[[k, j, i]] * sum;
         });
-        parallel_for("wave_radius_4", space.md_range([4..c - 4, 4..c - 4, 4..c - 4]), body)
+        parallel_for(
+            "wave_radius_4",
+            space.md_range([4..c - 4, 4..c - 4, 4..c - 4]),
+            body,
+        )
     })?;
     check("wave_radius_4", old)
 }
@@ -51,7 +55,12 @@ fn gradient_norm(space: &Space, c: usize) -> Result<()> {
         let body = kernel!(|k, j, i| (e[[k, j, i]] - e[[k - 1, j, i]]).abs()
             + (e[[k, j, i]] - e[[k, j - 1, i]]).abs()
             + (e[[k, j, i]] - e[[k, j, i - 1]]).abs());
-        sum = parallel_reduce("gradient_norm", space.md_range([1..c, 1..c, 1..c]), Sum, body)?;
+        sum = parallel_reduce(
+            "gradient_norm",
+            space.md_range([1..c, 1..c, 1..c]),
+            Sum,
+            body,
+        )?;
         Ok(())
     })?;
     print_checksum("gradient_norm", sum);

@@ -25,7 +25,11 @@ pub(crate) fn filled<T: Real, const N: usize>(
     let mut view = View::<T, N>::zeros(space, "v", extents)?;
     let n = view.len();
     let mut flat = view.reshape_mut([n])?;
-    parallel_for("noise", space.range(0..n), kernel!(|i| flat[i] = T::lit(noise(i + seed))))?;
+    parallel_for(
+        "noise",
+        space.range(0..n),
+        kernel!(|i| flat[i] = T::lit(noise(i + seed))),
+    )?;
     Ok(view)
 }
 
@@ -36,7 +40,10 @@ pub(crate) fn time(space: &Space, name: &str, work: impl FnMut() -> Result<()>) 
 }
 
 /// Prints the sum of a view's elements as a row's checksum.
-pub(crate) fn check<T: Real + Into<f64>, const N: usize>(name: &str, view: &ViewRef<T, N>) -> Result<()> {
+pub(crate) fn check<T: Real + Into<f64>, const N: usize>(
+    name: &str,
+    view: &ViewRef<T, N>,
+) -> Result<()> {
     let sum = view.to_vec()?.into_iter().map(Into::into).sum();
     print_checksum(name, sum);
     Ok(())

@@ -46,9 +46,13 @@ impl Sizes {
                 matrix_side: 500,
                 small_side: 256,
             },
-            Scale::Tiny => {
-                Self { vector_len: 40_000, plane_side: 200, cube_side: 30, matrix_side: 50, small_side: 32 }
-            }
+            Scale::Tiny => Self {
+                vector_len: 40_000,
+                plane_side: 200,
+                cube_side: 30,
+                matrix_side: 50,
+                small_side: 32,
+            },
         }
     }
 }

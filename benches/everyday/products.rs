@@ -13,7 +13,12 @@ pub(crate) fn run(space: &Space, p: usize, elements: usize) -> Result<()> {
 }
 
 /// The textbook product, with one index for each element of the result.
-fn plain_matmul(space: &Space, a: &View<f64, 2>, b: &View<f64, 2>, out: &mut View<f64, 2>) -> Result<()> {
+fn plain_matmul(
+    space: &Space,
+    a: &View<f64, 2>,
+    b: &View<f64, 2>,
+    out: &mut View<f64, 2>,
+) -> Result<()> {
     let p = a.extent(0);
     time(space, "plain_matmul", || {
         let body = kernel!(|j, i| {
@@ -53,7 +58,11 @@ fn spectral_element(space: &Space, elements: usize) -> Result<()> {
                 }
             });
         });
-        parallel_for("spectral_element", space.teams(elements).team_size(64), body)
+        parallel_for(
+            "spectral_element",
+            space.teams(elements).team_size(64),
+            body,
+        )
     })?;
     check("spectral_element", &du)
 }

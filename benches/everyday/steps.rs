@@ -13,9 +13,8 @@ pub(crate) fn run(space: &Space, w: usize) -> Result<()> {
             parallel_for("rows", space.range(0..w), rows)?;
             let columns = kernel!(|j| (u[[j, 0]], u[[j, w - 1]]) = (u[[j, 1]], u[[j, w - 2]]));
             parallel_for("columns", space.range(0..w), columns)?;
-            let step = kernel!(
-                |j, i| v[[j, i]] = 0.25 * (u[[j - 1, i]] + u[[j + 1, i]] + u[[j, i - 1]] + u[[j, i + 1]])
-            );
+            let step = kernel!(|j, i| v[[j, i]] =
+                0.25 * (u[[j - 1, i]] + u[[j + 1, i]] + u[[j, i - 1]] + u[[j, i + 1]]));
             parallel_for("step", space.md_range([1..w - 1, 1..w - 1]), step)?;
             std::mem::swap(&mut u, &mut v);
         }

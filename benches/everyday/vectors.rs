@@ -18,8 +18,16 @@ pub(crate) fn run(space: &Space, n: usize) -> Result<()> {
 }
 
 /// Prices options, which is mostly `ln`, `exp` and `erf`.
-#[allow(clippy::approx_constant, reason = "the peer rounds this constant in the same way")]
-fn black_scholes(space: &Space, spot: &View<f64>, years: &View<f64>, price: &mut View<f64>) -> Result<()> {
+#[allow(
+    clippy::approx_constant,
+    reason = "the peer rounds this constant in the same way"
+)]
+fn black_scholes(
+    space: &Space,
+    spot: &View<f64>,
+    years: &View<f64>,
+    price: &mut View<f64>,
+) -> Result<()> {
     let n = spot.len();
     time(space, "black_scholes", || {
         let body = kernel!(|i| {

@@ -6,8 +6,17 @@ use kokkos::Result;
 use kokkos::prelude::*;
 use std::array::from_fn;
 
-const WEIGHTS: [f64; 9] =
-    [1. / 36., 1. / 9., 1. / 36., 1. / 9., 4. / 9., 1. / 9., 1. / 36., 1. / 9., 1. / 36.];
+const WEIGHTS: [f64; 9] = [
+    1. / 36.,
+    1. / 9.,
+    1. / 36.,
+    1. / 9.,
+    4. / 9.,
+    1. / 9.,
+    1. / 36.,
+    1. / 9.,
+    1. / 36.,
+];
 const RELAXATION_RATE: f64 = 1.1;
 
 /// Relaxes a D2Q9 cell towards its equilibrium. Direction `q` is `[q / 3 - 1, q % 3 - 1]`.
@@ -19,7 +28,8 @@ fn collide(cell: [f64; 9]) -> [f64; 9] {
     let u = (cell[2] + cell[5] + cell[8] - (cell[0] + cell[3] + cell[6])) / density;
     from_fn(|q| {
         let along = ((q / 3) as f64 - 1.0) * v + ((q % 3) as f64 - 1.0) * u;
-        let equilibrium = density * (1.0 + 3.0 * along + 4.5 * along * along - 1.5 * (u * u + v * v));
+        let equilibrium =
+            density * (1.0 + 3.0 * along + 4.5 * along * along - 1.5 * (u * u + v * v));
         cell[q] + RELAXATION_RATE * (WEIGHTS[q] * equilibrium - cell[q])
     })
 }
@@ -62,7 +72,9 @@ const LISTED: i32 = 6;
 #[kokkos::function]
 fn position_of(side: usize, atom: usize) -> [f64; 3] {
     let site = [atom / (side * side), atom / side % side, atom % side];
-    from_fn(|axis| site[axis] as f64 * SPACING + (mix((3 * atom + axis) as u32) % 1000) as f64 * 2e-4)
+    from_fn(|axis| {
+        site[axis] as f64 * SPACING + (mix((3 * atom + axis) as u32) % 1000) as f64 * 2e-4
+    })
 }
 
 /// The force on an atom from another that is `offset` away.
@@ -90,7 +102,8 @@ pub(crate) fn lennard_jones(space: &Space, side: usize) -> Result<f64> {
         let own = [i / (side * side), i / side % side, i % side].map(|at| at as i32);
         for near in 0..125 {
             let [a, b, c] = [near / 25 - 2, near / 5 % 5 - 2, near % 5 - 2];
-            let ([x, y, z], squared) = ([own[0] + a, own[1] + b, own[2] + c], a * a + b * b + c * c);
+            let ([x, y, z], squared) =
+                ([own[0] + a, own[1] + b, own[2] + c], a * a + b * b + c * c);
             if squared > 0 && squared <= LISTED && x.min(y).min(z) >= 0 && x.max(y).max(z) < edge {
                 lists[[i, counts[i] as usize]] = ((x * edge + y) * edge + z) as u32;
                 counts[i] += 1;
@@ -112,7 +125,10 @@ pub(crate) fn lennard_jones(space: &Space, side: usize) -> Result<f64> {
     })?;
     for atom in [0, n / 2 + side / 2, n - 1] {
         let (here, mut serial) = (position_of(side, atom), [0.0; 3]);
-        for &other in &lists.slice((atom, ..counts.get(atom)? as usize))?.to_vec()? {
+        for &other in &lists
+            .slice((atom, ..counts.get(atom)? as usize))?
+            .to_vec()?
+        {
             let there = position_of(side, other as usize);
             let pair = pair_force(from_fn(|axis| there[axis] - here[axis]));
             serial = from_fn(|axis| serial[axis] + pair[axis]);
@@ -134,20 +150,31 @@ pub(crate) fn sparse_product(space: &Space, n: usize) -> Result<f64> {
     }
     let row = View::from_slice(space, "row", [n + 1], &starts)?;
     let col = View::from_slice(space, "col", [columns.len()], &columns)?;
-    let (val, x) = (noise::<f64>(space, columns.len(), 1)?, noise::<f64>(space, n, 2)?);
+    let (val, x) = (
+        noise::<f64>(space, columns.len(), 1)?,
+        noise::<f64>(space, n, 2)?,
+    );
     let mut y = View::<f64>::zeros(space, "y", [n])?;
     let time = median(space, 9, 1, || {
         let product = team_kernel!(|team, t| {
             team.for_each(t * ROWS_PER_TEAM..n.min((t + 1) * ROWS_PER_TEAM), |r| {
-                y.store(r, team.reduce(row[r]..row[r + 1], Sum, |k| val[k] * x[col[k]]));
+                y.store(
+                    r,
+                    team.reduce(row[r]..row[r + 1], Sum, |k| val[k] * x[col[k]]),
+                );
             });
         });
         parallel_for("product", space.teams(n.div_ceil(ROWS_PER_TEAM)), product)
     })?;
     let (val, x) = (val.to_vec()?, x.to_vec()?);
     for (ends, found) in starts.windows(2).zip(y.to_vec()?) {
-        let serial: f64 = (ends[0] as usize..ends[1] as usize).map(|k| val[k] * x[columns[k] as usize]).sum();
-        assert!((found - serial).abs() < 1e-12 * serial, "{found} is not {serial}");
+        let serial: f64 = (ends[0] as usize..ends[1] as usize)
+            .map(|k| val[k] * x[columns[k] as usize])
+            .sum();
+        assert!(
+            (found - serial).abs() < 1e-12 * serial,
+            "{found} is not {serial}"
+        );
     }
     Ok(time)
 }

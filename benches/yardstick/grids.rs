@@ -29,7 +29,11 @@ pub(crate) fn stencil(space: &Space, n: usize) -> Result<f64> {
                         + u[[i, j, k - 1]]
                         + u[[i, j, k + 1]]);
         });
-        parallel_for("stencil", space.md_range([1..n - 1, 1..n - 1, 1..n - 1]), step)
+        parallel_for(
+            "stencil",
+            space.md_range([1..n - 1, 1..n - 1, 1..n - 1]),
+            step,
+        )
     })?;
     let u = |i, j, k| initial(n, i, j, k);
     for i in [1, n / 2, n - 2] {
@@ -53,7 +57,11 @@ pub(crate) fn relayout(space: &Space, n: usize) -> Result<f64> {
         View::<f64, 2>::zeros_with(space, "left", [n, n], Layout::Left)?,
         View::zeros(space, "right", [n, n])?,
     );
-    parallel_for("number", space.md_range([0..n, 0..n]), kernel!(|i, j| right[[i, j]] = (i * n + j) as f64))?;
+    parallel_for(
+        "number",
+        space.md_range([0..n, 0..n]),
+        kernel!(|i, j| right[[i, j]] = (i * n + j) as f64),
+    )?;
     let time = median(space, 9, 1, || deep_copy(space, &mut left, &right))?;
     assert!(parallel_reduce(
         "check",

@@ -7,7 +7,11 @@ use kokkos::prelude::*;
 
 fn words(space: &Space, n: usize) -> Result<View<u32>> {
     let mut words = View::zeros(space, "words", [n])?;
-    parallel_for("words", space.range(0..n), kernel!(|i| words[i] = mix(i as u32)))?;
+    parallel_for(
+        "words",
+        space.range(0..n),
+        kernel!(|i| words[i] = mix(i as u32)),
+    )?;
     Ok(words)
 }
 
@@ -40,7 +44,11 @@ pub(crate) fn scan(space: &Space, n: usize, skew: usize) -> Result<f64> {
 }
 
 pub(crate) fn histogram(space: &Space, n: usize, skew: usize) -> Result<f64> {
-    let (words, mut bins, mut runs) = (words(space, n + skew)?, View::<u32>::zeros(space, "bins", [256])?, 0);
+    let (words, mut bins, mut runs) = (
+        words(space, n + skew)?,
+        View::<u32>::zeros(space, "bins", [256])?,
+        0,
+    );
     let words = words.slice(skew..)?;
     let time = median(space, 5, 1, || {
         runs += 1;
@@ -56,10 +64,14 @@ pub(crate) fn histogram(space: &Space, n: usize, skew: usize) -> Result<f64> {
 }
 
 pub(crate) fn copy_and_sort(space: &Space, n: usize, skew: usize) -> Result<f64> {
-    let (words, mut keys) = (words(space, n + skew)?, View::zeros(space, "keys", [n + 2 * skew])?);
+    let (words, mut keys) = (
+        words(space, n + skew)?,
+        View::zeros(space, "keys", [n + 2 * skew])?,
+    );
     let (words, mut keys) = (words.slice(skew..)?, keys.slice_mut(2 * skew..)?);
-    let time =
-        median(space, 3, 1, || deep_copy(space, &mut keys, &words).and_then(|()| sort(space, &mut keys)))?;
+    let time = median(space, 3, 1, || {
+        deep_copy(space, &mut keys, &words).and_then(|()| sort(space, &mut keys))
+    })?;
     let mut serial = words.to_vec()?;
     serial.sort_unstable();
     assert!(keys.to_vec()? == serial);

@@ -15,7 +15,9 @@ pub(crate) fn side_by_side(space: &Space) -> Result<f64> {
 }
 
 fn chains(space: &Space, instances: [&Space; 4], to_fence: &[Space]) -> Result<f64> {
-    let mut values = (0..4).map(|seed| noise::<f64>(space, 1, seed)).collect::<Result<Vec<_>>>()?;
+    let mut values = (0..4)
+        .map(|seed| noise::<f64>(space, 1, seed))
+        .collect::<Result<Vec<_>>>()?;
     let time = median(space, 9, 1, || {
         for (instance, value) in instances.iter().zip(&mut values) {
             let chain = kernel!(|i| {
@@ -30,7 +32,10 @@ fn chains(space: &Space, instances: [&Space; 4], to_fence: &[Space]) -> Result<f
         to_fence.iter().try_for_each(Space::fence)
     })?;
     for value in &values {
-        assert!((value.get(0)? - 500.0).abs() < 1e-9, "a chain has not reached its fixed point");
+        assert!(
+            (value.get(0)? - 500.0).abs() < 1e-9,
+            "a chain has not reached its fixed point"
+        );
     }
     Ok(time)
 }

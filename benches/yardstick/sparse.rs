@@ -9,7 +9,8 @@ use kokkos::prelude::*;
 fn laplacian(side: i32) -> (Vec<i32>, Vec<i32>) {
     let (mut starts, mut columns) = (vec![0], Vec::new());
     for row in 0..side.pow(3) {
-        let exists = |step: &i32| (0..side).contains(&(row / step.abs().max(1) % side + step.signum()));
+        let exists =
+            |step: &i32| (0..side).contains(&(row / step.abs().max(1) % side + step.signum()));
         columns.extend(
             [-side * side, -side, -1, 0, 1, side, side * side]
                 .into_iter()
@@ -27,8 +28,11 @@ pub(crate) fn conjugate_gradients(space: &Space, side: usize, batch: usize) -> R
         View::from_slice(space, "row", [n + 1], &starts)?,
         View::from_slice(space, "col", [columns.len()], &columns)?,
     );
-    let (vector, all, b) =
-        (|label| View::<f64>::zeros(space, label, [n]), || space.range(0..n), noise::<f64>(space, n, 1)?);
+    let (vector, all, b) = (
+        |label| View::<f64>::zeros(space, label, [n]),
+        || space.range(0..n),
+        noise::<f64>(space, n, 1)?,
+    );
     let (mut x, mut r, mut p, mut q) = (vector("x")?, vector("r")?, vector("p")?, vector("q")?);
     let mut val = View::<f64>::zeros(space, "val", [columns.len()])?;
     let assemble = kernel!(|i| for k in row[i]..row[i + 1] {
@@ -66,7 +70,10 @@ pub(crate) fn conjugate_gradients(space: &Space, side: usize, batch: usize) -> R
     let (x, b) = (x.to_vec()?, b.to_vec()?);
     let product = |i: usize| {
         7.0 * x[i]
-            - columns[starts[i] as usize..starts[i + 1] as usize].iter().map(|&j| x[j as usize]).sum::<f64>()
+            - columns[starts[i] as usize..starts[i + 1] as usize]
+                .iter()
+                .map(|&j| x[j as usize])
+                .sum::<f64>()
     };
     let residual: f64 = (0..n).map(|i| (b[i] - product(i)).powi(2)).sum();
     assert!(

@@ -14,7 +14,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Instant;
 
-const USAGE: &str = "usage: cg [FILE.mtx], a symmetric positive definite matrix in Matrix Market form";
+const USAGE: &str =
+    "usage: cg [FILE.mtx], a symmetric positive definite matrix in Matrix Market form";
 const POISSON_SIDE: u32 = 64;
 
 fn main() -> ExitCode {
@@ -26,21 +27,28 @@ fn main() -> ExitCode {
 
 fn run() -> Result<(), Box<dyn Error>> {
     let (name, matrix) = match &Vec::from_iter(std::env::args_os().skip(1).map(PathBuf::from))[..] {
-        [] => (format!("3-D Poisson, {POISSON_SIDE} points a side"), Matrix::poisson(POISSON_SIDE)),
+        [] => (
+            format!("3-D Poisson, {POISSON_SIDE} points a side"),
+            Matrix::poisson(POISSON_SIDE),
+        ),
         [flag] if flag.as_os_str() == "--help" || flag.as_os_str() == "-h" => {
             println!("{USAGE}");
             return Ok(());
         }
         [path] => {
-            let matrix =
-                matrix_market::read_file(path).map_err(|problem| format!("{}: {problem}", path.display()))?;
+            let matrix = matrix_market::read_file(path)
+                .map_err(|problem| format!("{}: {problem}", path.display()))?;
             (path.display().to_string(), matrix)
         }
         _ => return Err(USAGE.into()),
     };
     let space = Space::auto()?;
     println!("space: {} ({} at once)", space.name(), space.concurrency());
-    println!("matrix: {name} ({} rows, {} non-zeros)", matrix.rows(), matrix.values.len());
+    println!(
+        "matrix: {name} ({} rows, {} non-zeros)",
+        matrix.rows(),
+        matrix.values.len()
+    );
 
     let start = Instant::now();
     let solution = solver::solve(&space, &matrix)?;

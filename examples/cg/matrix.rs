@@ -14,7 +14,11 @@ impl Matrix {
     /// Entries may come in any order. Those at one position add up.
     pub(crate) fn from_entries(rows: usize, mut entries: Vec<Entry>) -> Self {
         entries.sort_by_key(|&(row, column, _)| (row, column));
-        let mut matrix = Self { starts: vec![0; rows + 1], columns: Vec::new(), values: Vec::new() };
+        let mut matrix = Self {
+            starts: vec![0; rows + 1],
+            columns: Vec::new(),
+            values: Vec::new(),
+        };
         for same in entries.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
             matrix.starts[same[0].0 as usize + 1] += 1;
             matrix.columns.push(same[0].1);
@@ -31,7 +35,10 @@ impl Matrix {
         let mut entries = Vec::new();
         for row in 0..side.pow(3) {
             entries.push((row, row, 6.0));
-            for stride in [1, side, side * side].into_iter().filter(|stride| row / stride % side > 0) {
+            for stride in [1, side, side * side]
+                .into_iter()
+                .filter(|stride| row / stride % side > 0)
+            {
                 entries.extend([(row, row - stride, -1.0), (row - stride, row, -1.0)]);
             }
         }
@@ -67,10 +74,12 @@ impl Matrix {
                 let (column, value) = (self.columns[k] as usize, self.values[k]);
                 let mirrored = self.at(column, row);
                 // Assembly and printing leave rounding errors.
-                if (value - mirrored).abs() > 1e-12 * diagonal[row].sqrt() * diagonal[column].sqrt() {
+                if (value - mirrored).abs() > 1e-12 * diagonal[row].sqrt() * diagonal[column].sqrt()
+                {
                     let (row, column) = (row + 1, column + 1);
-                    let pair =
-                        format!("entry ({row}, {column}) is {value}, but ({column}, {row}) is {mirrored}");
+                    let pair = format!(
+                        "entry ({row}, {column}) is {value}, but ({column}, {row}) is {mirrored}"
+                    );
                     return Err(format!("the matrix is not symmetric: {pair}"));
                 }
             }

@@ -44,7 +44,10 @@ fn upload<T: Element>(space: &Space, label: &str, data: &[T]) -> kokkos::Result<
 
 pub(crate) fn solve(space: &Space, matrix: &Matrix) -> Result<Solution, Box<dyn Error>> {
     let n = matrix.rows();
-    let (all, vector) = (|| space.range(0..n), |label| View::<f64>::zeros(space, label, [n]));
+    let (all, vector) = (
+        || space.range(0..n),
+        |label| View::<f64>::zeros(space, label, [n]),
+    );
     let operator = Operator {
         starts: upload(space, "starts", &matrix.starts)?,
         columns: upload(space, "columns", &matrix.columns)?,
@@ -62,7 +65,10 @@ pub(crate) fn solve(space: &Space, matrix: &Matrix) -> Result<Solution, Box<dyn 
     });
     let (bb, mut rz) = parallel_reduce("start", all(), (Sum, Sum), start)?;
     if !bb.is_normal() {
-        return Err(format!("|A·1|² is {bb:e}: the matrix is singular, or its entries need scaling").into());
+        return Err(format!(
+            "|A·1|² is {bb:e}: the matrix is singular, or its entries need scaling"
+        )
+        .into());
     }
 
     let limit = 100 * n;
@@ -70,9 +76,10 @@ pub(crate) fn solve(space: &Space, matrix: &Matrix) -> Result<Solution, Box<dyn 
         let curvature = operator.apply(space, &p, &mut q)?;
         if !(curvature > 0.0 && curvature.is_finite()) {
             let found = format!("p·Ap is {curvature:e} in iteration {iterations}");
-            return Err(
-                format!("{found}: the matrix is not positive definite, or its entries need scaling").into()
-            );
+            return Err(format!(
+                "{found}: the matrix is not positive definite, or its entries need scaling"
+            )
+            .into());
         }
         let alpha = rz / curvature;
         let step = kernel!(|i| {
@@ -83,11 +90,20 @@ pub(crate) fn solve(space: &Space, matrix: &Matrix) -> Result<Solution, Box<dyn 
         let (rr, next_rz) = parallel_reduce("step", all(), (Sum, Sum), step)?;
         let residual = (rr / bb).sqrt();
         if residual <= TOLERANCE {
-            let largest_error = parallel_reduce("error", all(), Max, kernel!(|i| (x[i] - 1.0).abs()))?;
-            return Ok(Solution { iterations, residual, largest_error });
+            let largest_error =
+                parallel_reduce("error", all(), Max, kernel!(|i| (x[i] - 1.0).abs()))?;
+            return Ok(Solution {
+                iterations,
+                residual,
+                largest_error,
+            });
         }
         let beta = next_rz / rz;
-        parallel_for("direction", all(), kernel!(|i| p[i] = r[i] / diagonal[i] + beta * p[i]))?;
+        parallel_for(
+            "direction",
+            all(),
+            kernel!(|i| p[i] = r[i] / diagonal[i] + beta * p[i]),
+        )?;
         rz = next_rz;
     }
     Err(format!("no convergence in {limit} iterations: the matrix is too ill-conditioned").into())
@@ -105,7 +121,10 @@ mod tests {
     fn poisson_converges_to_the_same_bits_on_any_number_of_threads() {
         let matrix = Matrix::poisson(17);
         let solution = solve(&threads(1), &matrix).unwrap();
-        assert!(solution.residual <= TOLERANCE && solution.largest_error < 1e-9, "{solution:?}");
+        assert!(
+            solution.residual <= TOLERANCE && solution.largest_error < 1e-9,
+            "{solution:?}"
+        );
         assert_eq!(solve(&threads(7), &matrix).unwrap(), solution);
     }
 
@@ -114,13 +133,24 @@ mod tests {
     #[ignore = "needs a CUDA GPU"]
     fn poisson_converges_to_the_same_bits_on_cuda() {
         let (gpu, matrix) = (Cuda::new(0).unwrap().into(), Matrix::poisson(17));
-        assert_eq!(solve(&gpu, &matrix).unwrap(), solve(&threads(1), &matrix).unwrap());
+        assert_eq!(
+            solve(&gpu, &matrix).unwrap(),
+            solve(&threads(1), &matrix).unwrap()
+        );
     }
 
     #[test]
     fn indefinite_and_singular_matrices_are_named_as_such() {
-        for (coupling, second, words) in [(-5.0, 2.0, "not positive definite"), (-1.0, 1.0, "singular")] {
-            let entries = vec![(0, 0, 1.0), (0, 1, coupling), (1, 0, coupling), (1, 1, second)];
+        for (coupling, second, words) in [
+            (-5.0, 2.0, "not positive definite"),
+            (-1.0, 1.0, "singular"),
+        ] {
+            let entries = vec![
+                (0, 0, 1.0),
+                (0, 1, coupling),
+                (1, 0, coupling),
+                (1, 1, second),
+            ];
             let error = solve(&threads(1), &Matrix::from_entries(2, entries)).unwrap_err();
             assert!(error.to_string().contains(words), "{error}");
         }

@@ -8,16 +8,22 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 fn read(path: impl Into<PathBuf>) -> Option<String> {
-    std::fs::read_to_string(path.into()).ok().map(|text| text.trim().into())
+    std::fs::read_to_string(path.into())
+        .ok()
+        .map(|text| text.trim().into())
 }
 
 /// The entries of `folder` that are `prefix` and a number.
 fn numbered(folder: &str, prefix: &str) -> Vec<PathBuf> {
-    let is_numbered =
-        |name: &str| name.strip_prefix(prefix).is_some_and(|number| number.parse::<u32>().is_ok());
+    let is_numbered = |name: &str| {
+        name.strip_prefix(prefix)
+            .is_some_and(|number| number.parse::<u32>().is_ok())
+    };
     let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
     let mut paths = Vec::from_iter(
-        entries.filter(|entry| is_numbered(&entry.file_name().to_string_lossy())).map(|entry| entry.path()),
+        entries
+            .filter(|entry| is_numbered(&entry.file_name().to_string_lossy()))
+            .map(|entry| entry.path()),
     );
     paths.sort();
     paths
@@ -32,7 +38,11 @@ fn cpu() -> (Value, String) {
     };
     let cpus = numbered("/sys/devices/system/cpu", "cpu");
     let distinct = |file: &str| {
-        BTreeSet::from_iter(cpus.iter().filter_map(|cpu| read(cpu.join("topology").join(file)))).len()
+        BTreeSet::from_iter(
+            cpus.iter()
+                .filter_map(|cpu| read(cpu.join("topology").join(file))),
+        )
+        .len()
     };
     let cache = |folder: PathBuf| {
         let is_data = read(folder.join("type"))? != "Instruction";
@@ -41,8 +51,11 @@ fn cpu() -> (Value, String) {
             size::parse(&read(folder.join("size"))?).ok()?,
         ))
     };
-    let caches =
-        Vec::from_iter(numbered("/sys/devices/system/cpu/cpu0/cache", "index").into_iter().filter_map(cache));
+    let caches = Vec::from_iter(
+        numbered("/sys/devices/system/cpu/cpu0/cache", "index")
+            .into_iter()
+            .filter_map(cache),
+    );
     let (model, memory) = (
         field("/proc/cpuinfo", "model name"),
         field("/proc/meminfo", "MemTotal").and_then(|text| size::parse(&text).ok()),
@@ -52,23 +65,36 @@ fn cpu() -> (Value, String) {
         distinct("thread_siblings_list"),
         numbered("/sys/devices/system/node", "node").len(),
     );
-    let (threads, usable) = (cpus.len(), std::thread::available_parallelism().map_or(1, |count| count.get()));
-    let mut text = format!("{}, {usable} usable threads", model.as_deref().unwrap_or(std::env::consts::ARCH));
+    let (threads, usable) = (
+        cpus.len(),
+        std::thread::available_parallelism().map_or(1, |count| count.get()),
+    );
+    let mut text = format!(
+        "{}, {usable} usable threads",
+        model.as_deref().unwrap_or(std::env::consts::ARCH)
+    );
     if cores > 0 {
         text += &format!(
             "\n{:9}packages: {packages}, NUMA nodes: {nodes}, cores: {cores}, threads: {threads}",
             ""
         );
-        let sizes = caches.iter().map(|(level, bytes)| format!("L{level}: {}", size::show(*bytes)));
+        let sizes = caches
+            .iter()
+            .map(|(level, bytes)| format!("L{level}: {}", size::show(*bytes)));
         text += &format!(
             "\n{:9}{}",
             "",
-            Vec::from_iter(sizes.chain(memory.map(|bytes| format!("memory: {}", size::show(bytes)))))
-                .join(", ")
+            Vec::from_iter(
+                sizes.chain(memory.map(|bytes| format!("memory: {}", size::show(bytes))))
+            )
+            .join(", ")
         );
     }
-    let caches =
-        Value::from_iter(caches.iter().map(|(level, bytes)| json!({"level": level, "bytes": bytes})));
+    let caches = Value::from_iter(
+        caches
+            .iter()
+            .map(|(level, bytes)| json!({"level": level, "bytes": bytes})),
+    );
     let json = json!({
         "model": model, "packages": packages, "numa_nodes": nodes, "cores": cores, "threads": threads,
         "usable_threads": usable, "caches": caches, "memory_bytes": memory,
@@ -77,11 +103,25 @@ fn cpu() -> (Value, String) {
 }
 
 fn gpu(
-    GpuReport { name, architecture, processors, memory_bytes, peers, usable }: GpuReport,
+    GpuReport {
+        name,
+        architecture,
+        processors,
+        memory_bytes,
+        peers,
+        usable,
+    }: GpuReport,
 ) -> (Value, String) {
     let problem = usable.err().map(|error| error.to_string());
-    let access = if peers.is_empty() { "no peer access".into() } else { format!("peer access to {peers:?}") };
-    let unusable = problem.as_ref().map(|problem| format!("\n{:9}{problem}", "")).unwrap_or_default();
+    let access = if peers.is_empty() {
+        "no peer access".into()
+    } else {
+        format!("peer access to {peers:?}")
+    };
+    let unusable = problem
+        .as_ref()
+        .map(|problem| format!("\n{:9}{problem}", ""))
+        .unwrap_or_default();
     let text = format!(
         "{name}, sm_{architecture}, {processors} multiprocessors, {}, {access}{unusable}",
         size::show(memory_bytes)
@@ -94,10 +134,11 @@ fn gpu(
 }
 
 pub(crate) fn run() -> Report {
-    let (survey, (cufile, gpudirect), mut lines) = (Survey::take(), kokkos_io::cufile_status(), Vec::new());
+    let (survey, (cufile, gpudirect), mut lines) =
+        (Survey::take(), kokkos_io::cufile_status(), Vec::new());
     let mut row = |title: &str, found: Result<(Value, String)>| {
-        let (json, text) =
-            found.unwrap_or_else(|error| (json!({"problem": error.to_string()}), error.to_string()));
+        let (json, text) = found
+            .unwrap_or_else(|error| (json!({"problem": error.to_string()}), error.to_string()));
         lines.push(format!("{title:<9}{text}"));
         json
     };
@@ -110,20 +151,36 @@ pub(crate) fn run() -> Report {
             .zip(0..count)
             .map(|(found, ordinal)| row(&format!("GPU {ordinal}"), found.map(gpu))),
     );
-    let driver = survey
-        .driver
-        .map(dotted)
-        .map(|version| (json!({"cuda_version": version}), format!("supports CUDA {version}")));
-    let nvrtc = survey.nvrtc.map(|(version, path)| (dotted(version), path.display().to_string()));
-    let nvrtc = nvrtc
-        .map(|(version, path)| (json!({"version": version, "path": path}), format!("{version}, {path}")));
-    let cufile = cufile.map(|path| path.display().to_string()).map(|path| match gpudirect {
-        Ok(()) => (json!({"path": path, "problem": null}), path),
-        Err(why) => (json!({"path": path, "problem": why.to_string()}), format!("{path}, but {why}")),
+    let driver = survey.driver.map(dotted).map(|version| {
+        (
+            json!({"cuda_version": version}),
+            format!("supports CUDA {version}"),
+        )
     });
+    let nvrtc = survey
+        .nvrtc
+        .map(|(version, path)| (dotted(version), path.display().to_string()));
+    let nvrtc = nvrtc.map(|(version, path)| {
+        (
+            json!({"version": version, "path": path}),
+            format!("{version}, {path}"),
+        )
+    });
+    let cufile = cufile
+        .map(|path| path.display().to_string())
+        .map(|path| match gpudirect {
+            Ok(()) => (json!({"path": path, "problem": null}), path),
+            Err(why) => (
+                json!({"path": path, "problem": why.to_string()}),
+                format!("{path}, but {why}"),
+            ),
+        });
     let auto = Space::auto().map(|space| {
         let (name, concurrency) = (space.name(), space.concurrency());
-        (json!({"space": name, "concurrency": concurrency}), format!("{name}, concurrency {concurrency}"))
+        (
+            json!({"space": name, "concurrency": concurrency}),
+            format!("{name}, concurrency {concurrency}"),
+        )
     });
     let json = json!({
         "cpu": cpu, "gpus": gpus, "driver": row("Driver", driver), "nvrtc": row("NVRTC", nvrtc),

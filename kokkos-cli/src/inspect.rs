@@ -93,7 +93,11 @@ impl Subject {
     ) -> Outcome<Summary> {
         let view = self.store.load::<T, N>(&self.space, &self.name)?;
         let [min, max, sum] = summarise(&self.space, &*view.reshape([view.len()])?)?;
-        Ok(if view.is_empty() { [Value::Null, Value::Null, sum] } else { [min, max, sum] })
+        Ok(if view.is_empty() {
+            [Value::Null, Value::Null, sum]
+        } else {
+            [min, max, sum]
+        })
     }
 
     fn summary<T: Storable>(
@@ -112,7 +116,13 @@ impl Subject {
     }
 }
 
-pub(crate) fn run(Arguments { path, array, memory }: &Arguments) -> Outcome<Report> {
+pub(crate) fn run(
+    Arguments {
+        path,
+        array,
+        memory,
+    }: &Arguments,
+) -> Outcome<Report> {
     let store = Store::open(path)?.limits(Limits::new().memory_bytes(*memory));
     let name = match (array, &store.arrays()?[..]) {
         (Some(name), _) | (None, [name]) => name.clone(),
@@ -125,7 +135,12 @@ pub(crate) fn run(Arguments { path, array, memory }: &Arguments) -> Outcome<Repo
         }
     };
     let info = store.info(&name)?;
-    let subject = Subject { space: Space::auto()?, store, name, rank: info.shape.len() };
+    let subject = Subject {
+        space: Space::auto()?,
+        store,
+        name,
+        rank: info.shape.len(),
+    };
     let [min, max, sum] = match &*info.dtype {
         "bool" => subject.summary(of_integers!(bool as i64)),
         "int8" => subject.summary(of_integers!(i8 as i64)),
@@ -154,7 +169,13 @@ pub(crate) fn run(Arguments { path, array, memory }: &Arguments) -> Outcome<Repo
     ];
     let line = |(key, value): &(&str, Value)| match value {
         Value::Null => format!("{key}: none"),
-        _ => format!("{key}: {}", value.to_string().replace('"', "").replace(',', ", ")),
+        _ => format!(
+            "{key}: {}",
+            value.to_string().replace('"', "").replace(',', ", ")
+        ),
     };
-    Ok(Report { lines: facts.iter().map(line).collect(), json: facts.into_iter().collect() })
+    Ok(Report {
+        lines: facts.iter().map(line).collect(),
+        json: facts.into_iter().collect(),
+    })
 }

@@ -97,10 +97,16 @@ struct Bench {
 impl Bench {
     fn write(&mut self, file: &File, offset: usize) -> Result<Duration> {
         let (Self { space, buffer }, first) = (self, offset / WORD);
-        parallel_for("pattern", space.range(0..buffer.len()), kernel!(|i| buffer[i] = pattern(first + i)))?;
+        parallel_for(
+            "pattern",
+            space.range(0..buffer.len()),
+            kernel!(|i| buffer[i] = pattern(first + i)),
+        )?;
         space.fence()?;
         let start = Instant::now();
-        file.write(space, buffer, offset as u64)?.wait().map(|()| start.elapsed())
+        file.write(space, buffer, offset as u64)?
+            .wait()
+            .map(|()| start.elapsed())
     }
 
     /// Times `read`, which is to fill the buffer from `offset`, and verifies that it has.
@@ -115,8 +121,11 @@ impl Bench {
         space.fence()?;
         let start = Instant::now();
         let time = read(space, buffer).map(|()| start.elapsed())?;
-        let check =
-            kernel!(|i| if buffer[i] == pattern(first + i) { (0usize, usize::MAX) } else { (1, first + i) });
+        let check = kernel!(|i| if buffer[i] == pattern(first + i) {
+            (0usize, usize::MAX)
+        } else {
+            (1, first + i)
+        });
         match parallel_reduce("verify", space.range(0..buffer.len()), (Sum, Min), check)? {
             (0, _) => Ok(time),
             (wrong, position) => Err(format!(
@@ -141,8 +150,9 @@ impl Arguments {
             )
             .into());
         }
-        let total =
-            block.checked_mul(self.segments as usize).filter(|total| total / transfer <= MAX_TRANSFERS);
+        let total = block
+            .checked_mul(self.segments as usize)
+            .filter(|total| total / transfer <= MAX_TRANSFERS);
         let total = total.ok_or(format!(
             "that makes more than {MAX_TRANSFERS} transfers; use larger ones, or a smaller file"
         ))?;
@@ -173,10 +183,10 @@ impl Arguments {
             Mode::Direct => kokkos_io::Mode::Direct,
             Mode::Compat => kokkos_io::Mode::Compat,
         };
-        let options = self
-            .threads
-            .into_iter()
-            .fold(FileOptions::new().mode(mode).o_direct(self.o_direct), FileOptions::threads);
+        let options = self.threads.into_iter().fold(
+            FileOptions::new().mode(mode).o_direct(self.o_direct),
+            FileOptions::threads,
+        );
         Ok(match (self.read_only, exists) {
             (true, _) => options.open(&self.file)?,
             (false, true) if self.overwrite => options.create(&self.file)?,
@@ -192,21 +202,34 @@ impl Arguments {
     }
 
     fn measure(&self, mut bench: Bench, file: &File, offsets: &[usize]) -> Outcome<Report> {
-        let (transfer, mut times) = (self.transfer_bytes(), [("write", Vec::new()), ("read", Vec::new())]);
+        let (transfer, mut times) = (
+            self.transfer_bytes(),
+            [("write", Vec::new()), ("read", Vec::new())],
+        );
         for _ in 0..self.repeats {
             if !self.read_only {
-                let writing: Duration =
-                    offsets.iter().map(|&offset| bench.write(file, offset)).sum::<Result<_>>()?;
+                let writing: Duration = offsets
+                    .iter()
+                    .map(|&offset| bench.write(file, offset))
+                    .sum::<Result<_>>()?;
                 let start = Instant::now();
                 self.fsync.then(|| file.sync()).transpose()?;
                 times[0].1.push(writing + start.elapsed());
             }
             let read = |&offset: &usize| {
-                bench.read(offset, |space, buffer| file.read(space, buffer, offset as u64)?.wait())
+                bench.read(offset, |space, buffer| {
+                    file.read(space, buffer, offset as u64)?.wait()
+                })
             };
-            times[1].1.push(offsets.iter().map(read).sum::<Outcome<_>>()?);
+            times[1]
+                .1
+                .push(offsets.iter().map(read).sum::<Outcome<_>>()?);
         }
-        let (bytes, route, reason) = (transfer * offsets.len(), format!("{:?}", file.route()), file.reason());
+        let (bytes, route, reason) = (
+            transfer * offsets.len(),
+            format!("{:?}", file.route()),
+            file.reason(),
+        );
         let (memory, order) = (name_of(&self.memory), name_of(&self.order));
         let mut lines = vec![
             format!(
@@ -228,7 +251,10 @@ impl Arguments {
         });
         for (name, times) in times.into_iter().filter(|(_, times)| !times.is_empty()) {
             let samples = Samples::new(
-                times.iter().map(|time| bytes as f64 / f64::from(1 << 20) / time.as_secs_f64()).collect(),
+                times
+                    .iter()
+                    .map(|time| bytes as f64 / f64::from(1 << 20) / time.as_secs_f64())
+                    .collect(),
             );
             let [min, median, max, deviation] = samples.summary();
             let rate = median * f64::from(1 << 20) / transfer as f64;
@@ -243,7 +269,10 @@ impl Arguments {
 }
 
 fn name_of(choice: &impl ValueEnum) -> String {
-    choice.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+    choice
+        .to_possible_value()
+        .map(|value| value.get_name().into())
+        .unwrap_or_default()
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Outcome<Report> {
@@ -264,13 +293,19 @@ mod tests {
     fn a_read_that_moves_nothing_fails_verification() -> Outcome<()> {
         let (space, folder) = (Space::from(Threads::with_threads(1)?), tempfile::tempdir()?);
         let (mut bench, file) = (
-            Bench { buffer: View::zeros(&space, "buffer", [4])?, space },
+            Bench {
+                buffer: View::zeros(&space, "buffer", [4])?,
+                space,
+            },
             File::create(folder.path().join("data"))?,
         );
         bench.write(&file, 32)?;
         bench.read(32, |space, buffer| file.read(space, buffer, 32)?.wait())?;
         let error = bench.read(32, |_, _| Ok(())).unwrap_err().to_string();
-        assert!(error.contains("4 words") && error.contains("byte 32"), "{error}");
+        assert!(
+            error.contains("4 words") && error.contains("byte 32"),
+            "{error}"
+        );
         Ok(())
     }
 }

@@ -53,7 +53,11 @@ fn main() -> ExitCode {
     };
     let text = match &report {
         Ok(report) if json => format!("{:#}\n", report.json),
-        Ok(report) => report.lines.iter().map(|line| format!("{}\n", line.trim_end())).collect(),
+        Ok(report) => report
+            .lines
+            .iter()
+            .map(|line| format!("{}\n", line.trim_end()))
+            .collect(),
         Err(error) if json => format!("{:#}\n", json!({"error": error.to_string()})),
         Err(_) => String::new(),
     };

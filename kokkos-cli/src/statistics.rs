@@ -18,9 +18,17 @@ impl Samples {
     pub(crate) fn summary(&self) -> [f64; 4] {
         let (values, count) = (&self.0, self.0.len());
         let mean = values.iter().sum::<f64>() / count as f64;
-        let variance =
-            values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1).max(1) as f64;
-        [values[0], values[(count - 1) / 2].midpoint(values[count / 2]), values[count - 1], variance.sqrt()]
+        let variance = values
+            .iter()
+            .map(|value| (value - mean).powi(2))
+            .sum::<f64>()
+            / (count - 1).max(1) as f64;
+        [
+            values[0],
+            values[(count - 1) / 2].midpoint(values[count / 2]),
+            values[count - 1],
+            variance.sqrt(),
+        ]
     }
 
     pub(crate) fn to_json(&self) -> Value {
@@ -34,16 +42,24 @@ impl Samples {
         let bins = if max > min { BINS } else { 1 };
         let bound = |bin: usize| min + (max - min) * bin as f64 / bins as f64;
         let below = |bin: usize| {
-            if bin == bins { self.0.len() } else { self.0.partition_point(|&value| value < bound(bin)) }
+            if bin == bins {
+                self.0.len()
+            } else {
+                self.0.partition_point(|&value| value < bound(bin))
+            }
         };
-        (0..bins).map(|bin| (bound(bin), bound(bin + 1), below(bin + 1) - below(bin))).collect()
+        (0..bins)
+            .map(|bin| (bound(bin), bound(bin + 1), below(bin + 1) - below(bin)))
+            .collect()
     }
 
     pub(crate) fn bars(&self) -> Vec<String> {
         let bar = |count: usize| "#".repeat((count * BAR_WIDTH).div_ceil(self.0.len()));
         self.histogram()
             .into_iter()
-            .map(|(low, high, count)| format!("  {low:>9.2} to {high:>9.2} {count:>6} {}", bar(count)))
+            .map(|(low, high, count)| {
+                format!("  {low:>9.2} to {high:>9.2} {count:>6} {}", bar(count))
+            })
             .collect()
     }
 }

@@ -43,8 +43,15 @@ fn assert_fails(folder: &Path, arguments: &str, mention: &str) {
 fn info_gives_a_fact_or_a_cure_for_each_part() {
     let info = report("threads", Path::new("."), "info");
     assert_eq!(info["auto"]["space"], "Threads");
-    assert_eq!(info["cpu"]["usable_threads"], std::thread::available_parallelism().unwrap().get());
-    for (part, fact) in [("driver", "cuda_version"), ("nvrtc", "version"), ("cufile", "path")] {
+    assert_eq!(
+        info["cpu"]["usable_threads"],
+        std::thread::available_parallelism().unwrap().get()
+    );
+    for (part, fact) in [
+        ("driver", "cuda_version"),
+        ("nvrtc", "version"),
+        ("cufile", "path"),
+    ] {
         assert!(
             info[part][fact].is_string() || info[part]["problem"].as_str().unwrap().contains("; "),
             "{info}"
@@ -60,11 +67,24 @@ fn info_gives_a_fact_or_a_cure_for_each_part() {
 
 #[test]
 fn bandwidth_counts_every_sample() {
-    let host = &report("threads", Path::new("."), "bandwidth --size 1m --repeats 7 --histogram")["copies"][0];
-    let [min, median, max] = ["min", "median", "max"].map(|key| host["gb_per_second"][key].as_f64().unwrap());
-    assert!(host["name"] == "host_copy" && 0.0 < min && min <= median && median <= max, "{host}");
+    let host = &report(
+        "threads",
+        Path::new("."),
+        "bandwidth --size 1m --repeats 7 --histogram",
+    )["copies"][0];
+    let [min, median, max] =
+        ["min", "median", "max"].map(|key| host["gb_per_second"][key].as_f64().unwrap());
+    assert!(
+        host["name"] == "host_copy" && 0.0 < min && min <= median && median <= max,
+        "{host}"
+    );
     assert_eq!(
-        host["histogram"].as_array().unwrap().iter().map(|bin| bin["count"].as_u64().unwrap()).sum::<u64>(),
+        host["histogram"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|bin| bin["count"].as_u64().unwrap())
+            .sum::<u64>(),
         7
     );
     assert_fails(Path::new("."), "bandwidth --size 4q", "16MiB");
@@ -73,14 +93,20 @@ fn bandwidth_counts_every_sample() {
 
 fn io_verifies(memory: &str) {
     let folder = tempfile::tempdir().unwrap();
-    let (folder, sizes) = (folder.path(), format!("--memory {memory} -t 96k -b 384KiB -s 3"));
+    let (folder, sizes) = (
+        folder.path(),
+        format!("--memory {memory} -t 96k -b 384KiB -s 3"),
+    );
     let json = report(
         "threads",
         folder,
         &format!("io data {sizes} --order random --o-direct --fsync --keep --repeats 2"),
     );
     assert_eq!(
-        (&json["bytes"], fs::metadata(folder.join("data")).unwrap().len()),
+        (
+            &json["bytes"],
+            fs::metadata(folder.join("data")).unwrap().len()
+        ),
         (&json!(1_179_648), 1_179_648)
     );
     assert!(json["write"]["mib_per_second"]["min"].as_f64().unwrap() > 0.0);
@@ -88,7 +114,11 @@ fn io_verifies(memory: &str) {
     let mut bytes = fs::read(folder.join("data")).unwrap();
     bytes[500_003] ^= 1;
     fs::write(folder.join("data"), bytes).unwrap();
-    assert_fails(folder, &format!("io data {sizes} --read-only"), "the first at byte 500000");
+    assert_fails(
+        folder,
+        &format!("io data {sizes} --read-only"),
+        "the first at byte 500000",
+    );
 }
 
 #[test]
@@ -107,13 +137,25 @@ fn io_overwrites_only_when_told_to() {
     assert_eq!(fs::read(&mine).unwrap(), b"precious");
     report("threads", folder, "io mine -b 4k --overwrite");
     report("threads", folder, "io scratch -b 4k");
-    assert_eq!((fs::metadata(&mine).unwrap().len(), folder.join("scratch").exists()), (4096, false));
+    assert_eq!(
+        (
+            fs::metadata(&mine).unwrap().len(),
+            folder.join("scratch").exists()
+        ),
+        (4096, false)
+    );
 }
 
 fn inspects(backend: &str) -> kokkos::Result<()> {
-    let (space, folder, plain) =
-        (Threads::with_threads(1)?, tempfile::tempdir().unwrap(), ArrayOptions::new());
-    let (folder, floats) = (folder.path(), View::from_slice(&space, "", [2, 2], &[1.5f32, -4.0, 0.25, 8.0])?);
+    let (space, folder, plain) = (
+        Threads::with_threads(1)?,
+        tempfile::tempdir().unwrap(),
+        ArrayOptions::new(),
+    );
+    let (folder, floats) = (
+        folder.path(),
+        View::from_slice(&space, "", [2, 2], &[1.5f32, -4.0, 0.25, 8.0])?,
+    );
     let (large, negative) = (
         View::from_slice(&space, "", [2], &[u64::MAX, 3])?,
         View::from_slice(&space, "", [3], &[-128i8, -128, 5])?,
@@ -129,17 +171,48 @@ fn inspects(backend: &str) -> kokkos::Result<()> {
         .array("negative", &negative, &plain)?
         .array("nan", &nan, &plain)?
         .array("z", &z, &plain)?;
-    checkpoint.zeros::<bool>("empty", &[0, 2], &plain)?.save(&space)?.wait()?;
+    checkpoint
+        .zeros::<bool>("empty", &[0, 2], &plain)?
+        .save(&space)?
+        .wait()?;
     for (path, shape, dtype, [min, max, sum]) in [
-        ("c/g", json!([2, 2]), "float32", [-4.0, 8.0, 5.75].map(Value::from)),
-        ("c/large", json!([2]), "uint64", [json!(3), json!(u64::MAX), json!("18446744073709551618")]),
-        ("c negative", json!([3]), "int8", [-128, 5, -251].map(Value::from)),
+        (
+            "c/g",
+            json!([2, 2]),
+            "float32",
+            [-4.0, 8.0, 5.75].map(Value::from),
+        ),
+        (
+            "c/large",
+            json!([2]),
+            "uint64",
+            [json!(3), json!(u64::MAX), json!("18446744073709551618")],
+        ),
+        (
+            "c negative",
+            json!([3]),
+            "int8",
+            [-128, 5, -251].map(Value::from),
+        ),
         ("c/nan/", json!([]), "float64", ["NaN"; 3].map(Value::from)),
-        ("c/z", json!([2]), "complex128", [json!(null), json!(null), json!([2.0, -4.0])]),
-        ("c/empty", json!([0, 2]), "bool", [json!(null), json!(null), json!(0)]),
+        (
+            "c/z",
+            json!([2]),
+            "complex128",
+            [json!(null), json!(null), json!([2.0, -4.0])],
+        ),
+        (
+            "c/empty",
+            json!([0, 2]),
+            "bool",
+            [json!(null), json!(null), json!(0)],
+        ),
     ] {
         let expected = json!({"shape": shape, "dtype": dtype, "min": min, "max": max, "sum": sum});
-        assert_eq!(report(backend, folder, &format!("inspect {path}")), expected);
+        assert_eq!(
+            report(backend, folder, &format!("inspect {path}")),
+            expected
+        );
     }
     let text = run(backend, folder, "inspect c/g/floats").stdout;
     assert_eq!(
@@ -171,7 +244,8 @@ fn every_verb_works_on_cuda() {
     );
     let bandwidth = report("cuda", Path::new("."), "bandwidth --size 1m --device 0");
     assert!(
-        bandwidth["copies"].as_array().unwrap().len() == 6 && bandwidth["peer_matrix"][0][0].is_f64(),
+        bandwidth["copies"].as_array().unwrap().len() == 6
+            && bandwidth["peer_matrix"][0][0].is_f64(),
         "{bandwidth}"
     );
 }

@@ -8,7 +8,9 @@ pub use crate::leaves::Leaves;
 pub use crate::memory::{HostMemory, Location, Memory};
 pub use crate::order::{Errand, Errands, Issuer, Progress, QUEUE_DEPTH, Ticket, Tickets, Timeline};
 pub use crate::policy::{Hints, MAX_AXES};
-pub use crate::reducer::{BLOCK, MAX_BUFFERED_SIZE, Prefixes, Subtrees, Target, sweep_down, sweep_up};
+pub use crate::reducer::{
+    BLOCK, MAX_BUFFERED_SIZE, Prefixes, Subtrees, Target, sweep_down, sweep_up,
+};
 pub use crate::sort::RadixPass;
 pub use crate::view::{Placement, submit_foreign};
 

@@ -4,7 +4,11 @@ use crate::{Error, ErrorKind, Result};
 use std::path::PathBuf;
 
 /// Reads `name` through `parse`. A value that it refuses is an error that asks for `expected`.
-pub fn setting<T>(name: &str, expected: &str, parse: impl FnOnce(&str) -> Option<T>) -> Result<Option<T>> {
+pub fn setting<T>(
+    name: &str,
+    expected: &str,
+    parse: impl FnOnce(&str) -> Option<T>,
+) -> Result<Option<T>> {
     let Some(raw) = std::env::var_os(name).filter(|raw| !raw.is_empty()) else {
         return Ok(None);
     };
@@ -19,5 +23,7 @@ pub fn setting<T>(name: &str, expected: &str, parse: impl FnOnce(&str) -> Option
 
 /// Reads `name` as a path.
 pub fn path(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name).filter(|raw| !raw.is_empty()).map(PathBuf::from)
+    std::env::var_os(name)
+        .filter(|raw| !raw.is_empty())
+        .map(PathBuf::from)
 }

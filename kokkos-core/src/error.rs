@@ -64,7 +64,10 @@ impl Error {
     #[doc(hidden)]
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<Arc<str>>) -> Self {
-        Self { kind, message: message.into() }
+        Self {
+            kind,
+            message: message.into(),
+        }
     }
 
     #[cold]

@@ -43,13 +43,17 @@ impl Event {
         earlier.synchronize()?;
         self.synchronize()?;
         self.stamp.since(&*earlier.stamp)?.ok_or_else(|| {
-            Error::invalid("these events have different clocks; record both on the CPU or on one GPU".into())
+            Error::invalid(
+                "these events have different clocks; record both on the CPU or on one GPU".into(),
+            )
         })
     }
 }
 
 impl fmt::Debug for Event {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Event").field("position", &self.ticket.number()).finish_non_exhaustive()
+        f.debug_struct("Event")
+            .field("position", &self.ticket.number())
+            .finish_non_exhaustive()
     }
 }

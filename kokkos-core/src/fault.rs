@@ -21,12 +21,21 @@ struct Shared {
 impl Fault {
     /// The fault of the launch labelled `kernel`.
     pub fn new(kernel: &str, cause: Cause) -> Self {
-        let place = cause.place.map(|(file, line)| format!(" at {file}:{line}")).unwrap_or_default();
-        Self::of(Error::new(ErrorKind::Fault, format!("kernel `{kernel}` failed{place}: {}", cause.what)))
+        let place = cause
+            .place
+            .map(|(file, line)| format!(" at {file}:{line}"))
+            .unwrap_or_default();
+        Self::of(Error::new(
+            ErrorKind::Fault,
+            format!("kernel `{kernel}` failed{place}: {}", cause.what),
+        ))
     }
 
     pub(crate) fn of(error: Error) -> Self {
-        Self(Arc::new(Shared { error, collected: AtomicBool::new(false) }))
+        Self(Arc::new(Shared {
+            error,
+            collected: AtomicBool::new(false),
+        }))
     }
 
     pub(crate) fn error(&self) -> &Error {
@@ -68,8 +77,16 @@ pub struct OutOfBounds<'a> {
 
 impl fmt::Display for OutOfBounds<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { view, axis, index, extent } = self;
-        write!(f, "index {index} is out of bounds for view `{view}`, whose axis {axis} has extent {extent}")
+        let Self {
+            view,
+            axis,
+            index,
+            extent,
+        } = self;
+        write!(
+            f,
+            "index {index} is out of bounds for view `{view}`, whose axis {axis} has extent {extent}"
+        )
     }
 }
 
@@ -120,8 +137,7 @@ pub(crate) fn refuse_inside_kernel() -> Result<(), Error> {
     if !IN_KERNEL.get() {
         return Ok(());
     }
-    let message =
-        "a kernel cannot launch work, wait for it, or read a view on the host; do that before or after it";
+    let message = "a kernel cannot launch work, wait for it, or read a view on the host; do that before or after it";
     Err(Error::invalid(message.into()))
 }
 
@@ -134,10 +150,19 @@ fn panics_become_faults() -> bool {
 #[inline(never)]
 #[track_caller]
 pub(crate) fn out_of_bounds(view: &str, axis: usize, index: i128, extent: usize) -> ! {
-    let what = OutOfBounds { view, axis, index, extent }.to_string();
+    let what = OutOfBounds {
+        view,
+        axis,
+        index,
+        extent,
+    }
+    .to_string();
     if panics_become_faults() {
         let caller = Location::caller();
-        panic::resume_unwind(Box::new(Cause { what, place: Some((caller.file().into(), caller.line())) }));
+        panic::resume_unwind(Box::new(Cause {
+            what,
+            place: Some((caller.file().into(), caller.line())),
+        }));
     }
     panic!("{what}");
 }
@@ -176,7 +201,8 @@ pub fn catch<T>(kernel_code: impl FnOnce() -> T) -> Result<T, Cause> {
 
 fn message_of(payload: &(dyn Any + Send)) -> &str {
     let text = payload.downcast_ref::<String>().map(String::as_str);
-    text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("it panicked")
+    text.or(payload.downcast_ref::<&str>().copied())
+        .unwrap_or("it panicked")
 }
 
 #[cold]
@@ -189,7 +215,9 @@ fn cause_of(payload: Box<dyn Any + Send>) -> Cause {
     let what = message_of(&*payload).to_owned();
     // `resume_unwind` passes the hook by, so what that saw last may be a panic that a kernel caught itself.
     let sighting = LAST_PANIC.try_with(Cell::take).ok().flatten();
-    let place = sighting.filter(|sighting| sighting.message == what).and_then(|sighting| sighting.place);
+    let place = sighting
+        .filter(|sighting| sighting.message == what)
+        .and_then(|sighting| sighting.place);
     // The payload's destructor may panic, and so might that of the second payload, which is therefore leaked.
     if let Err(second) = panic::catch_unwind(AssertUnwindSafe(|| drop(payload))) {
         std::mem::forget(second);

@@ -17,7 +17,10 @@ impl IeeeMode {
     /// Switches to IEEE arithmetic. On a thread that is already there, this only reads a register or two.
     #[inline]
     pub fn enter() -> Self {
-        Self { displaced: switch_to_ieee(), stays_on_this_thread: PhantomData }
+        Self {
+            displaced: switch_to_ieee(),
+            stays_on_this_thread: PhantomData,
+        }
     }
 }
 
@@ -67,7 +70,10 @@ mod arch {
     impl Settings {
         #[inline]
         pub(super) fn as_ieee(self) -> Self {
-            Self { sse: (self.sse & SSE_FLAGS) | SSE_DEFAULT, x87: self.x87 & !X87_ROUNDING }
+            Self {
+                sse: (self.sse & SSE_FLAGS) | SSE_DEFAULT,
+                x87: self.x87 & !X87_ROUNDING,
+            }
         }
     }
 

@@ -97,8 +97,16 @@ impl<T: Default> Deref for PerProcess<T> {
 
     fn deref(&self) -> &T {
         let generation = self.0.get_or_init(|| {
-            Box::new(Generation { process: Process::current(), value: T::default(), next: Self::new() })
+            Box::new(Generation {
+                process: Process::current(),
+                value: T::default(),
+                next: Self::new(),
+            })
         });
-        if generation.process.is_current() { &generation.value } else { &generation.next }
+        if generation.process.is_current() {
+            &generation.value
+        } else {
+            &generation.next
+        }
     }
 }

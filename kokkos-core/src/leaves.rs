@@ -26,7 +26,10 @@ impl Leaves {
             last = last.checked_mul(padded)? + (range.len() - 1);
             axes.push((range.clone(), padded.ilog2()));
         }
-        Some(Self { axes, len: last.checked_add(1)? })
+        Some(Self {
+            axes,
+            len: last.checked_add(1)?,
+        })
     }
 
     /// The index at `position`, unless that is padding.
@@ -34,7 +37,10 @@ impl Leaves {
         let mut index = [0; N];
         for (at, (range, bits)) in index.iter_mut().zip(&self.axes).rev() {
             let offset = position & usize::MAX.unbounded_shr(usize::BITS - bits);
-            *at = range.start.checked_add(offset).filter(|at| *at < range.end)?;
+            *at = range
+                .start
+                .checked_add(offset)
+                .filter(|at| *at < range.end)?;
             position = position.unbounded_shr(*bits);
         }
         Some(index)
@@ -48,7 +54,10 @@ mod tests {
     #[test]
     fn positions_are_padded_and_overflow_is_noticed() {
         let leaves = Leaves::of(&[5..7, 0..1, 1..4]).unwrap();
-        assert_eq!((leaves.len, leaves.index(3), leaves.index(6)), (7, None::<[_; 3]>, Some([6, 0, 3])));
+        assert_eq!(
+            (leaves.len, leaves.index(3), leaves.index(6)),
+            (7, None::<[_; 3]>, Some([6, 0, 3]))
+        );
         assert!(Leaves::of(&[0..1 << 32, 0..(1 << 32) + 1]).is_none());
     }
 }

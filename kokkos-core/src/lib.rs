@@ -47,7 +47,9 @@ pub use number::{Element, Real, Scalar};
 pub use observe::{Region, region};
 pub use order::Transfer;
 pub use partition::{Parts, partition_space};
-pub use pattern::{parallel_for, parallel_reduce, parallel_reduce_into, parallel_scan, parallel_scan_into};
+pub use pattern::{
+    parallel_for, parallel_reduce, parallel_reduce_into, parallel_scan, parallel_scan_into,
+};
 pub use policy::{League, MdRangePolicy, Policy, RangePolicy, TeamPolicy};
 pub use reducer::{All, Any, BitAnd, BitOr, BitXor, Loc, Max, MaxLoc, Min, MinLoc, Prod, Sum};
 pub use reducer::{Position, Reducer, ResultViews, Scan};
@@ -55,5 +57,7 @@ pub use sort::{sort, sort_by_key};
 pub use space::ExecutionSpace;
 pub use view::create_mirror;
 pub use view::{BorrowedView, BorrowedViewMut, Loan, RawView};
-pub use view::{Chunks, ChunksMut, SliceArg, Span, SpanMut, SubView, SubViewMut, View, ViewIndex, ViewRef};
+pub use view::{
+    Chunks, ChunksMut, SliceArg, Span, SpanMut, SubView, SubViewMut, View, ViewIndex, ViewRef,
+};
 pub use view::{HostView, Layout, SharedSpan};

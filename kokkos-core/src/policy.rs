@@ -48,7 +48,11 @@ impl<E, const N: usize> Domain<E, N> {
     #[inline]
     pub(crate) fn new(space: E, ranges: [Range<usize>; N]) -> Self {
         const { assert!(N >= 1 && N <= MAX_AXES, "a grid has 1 to 6 axes") };
-        Self { space, ranges, hints: Hints::default() }
+        Self {
+            space,
+            ranges,
+            hints: Hints::default(),
+        }
     }
 }
 

@@ -5,7 +5,9 @@ use crate::ir::{Number, Type};
 use crate::observe::Work;
 use crate::order::{Access, Mode, submit};
 use crate::view::Placement;
-use crate::{Element, Error, ErrorKind, ExecutionSpace, Layout, Result, Scalar, View, ViewRef, deep_copy};
+use crate::{
+    Element, Error, ErrorKind, ExecutionSpace, Layout, Result, Scalar, View, ViewRef, deep_copy,
+};
 
 /// One stable pass, by one byte, from some contiguous arrays to others.
 #[derive(Clone, Copy, Debug)]
@@ -69,8 +71,9 @@ pub fn sort_by_key<E: ExecutionSpace, K: Scalar, V: Element>(
     values: &mut ViewRef<V>,
 ) -> Result<()> {
     if keys.len() != values.len() {
-        let message =
-            format!("cannot sort {values:?} by {keys:?}: their lengths differ; give one key for each value");
+        let message = format!(
+            "cannot sort {values:?} by {keys:?}: their lengths differ; give one key for each value"
+        );
         return Err(Error::new(ErrorKind::ShapeMismatch, message));
     }
     sort_with(instance, keys, Some(values))
@@ -88,12 +91,19 @@ impl<'a, T: Element> Sides<'a, T> {
     fn new(instance: &impl ExecutionSpace, view: &'a mut ViewRef<T>) -> Result<Self> {
         let queue = instance.queue();
         // SAFETY: a copy or a pass on this instance writes each whole before anything reads it.
-        let array = || unsafe { View::uninit_on(queue, view.label(), view.extents(), Layout::Right) };
-        let is_usable =
-            view.window.raw.is_contiguous() && view.placement().location() == queue.memory().location();
+        let array =
+            || unsafe { View::uninit_on(queue, view.label(), view.extents(), Layout::Right) };
+        let is_usable = view.window.raw.is_contiguous()
+            && view.placement().location() == queue.memory().location();
         let (mut packed, spare) = ((!is_usable).then(array).transpose()?, array()?);
-        packed.iter_mut().try_for_each(|packed| deep_copy(instance, packed, view))?;
-        Ok(Self { view, packed, spare })
+        packed
+            .iter_mut()
+            .try_for_each(|packed| deep_copy(instance, packed, view))?;
+        Ok(Self {
+            view,
+            packed,
+            spare,
+        })
     }
 
     /// What pass `number` reads and writes.
@@ -104,7 +114,11 @@ impl<'a, T: Element> Sides<'a, T> {
     }
 
     fn finish(self, instance: &impl ExecutionSpace, passes: usize) -> Result<()> {
-        let result = if passes % 2 == 1 { Some(&self.spare) } else { self.packed.as_ref() };
+        let result = if passes % 2 == 1 {
+            Some(&self.spare)
+        } else {
+            self.packed.as_ref()
+        };
         result.map_or(Ok(()), |result| deep_copy(instance, self.view, result))
     }
 }
@@ -114,14 +128,23 @@ fn sort_with<K: Scalar, V: Element>(
     keys: &mut ViewRef<K>,
     values: Option<&mut ViewRef<V>>,
 ) -> Result<()> {
-    let (len, Type::Number(key)) = (keys.len(), K::describe()) else { unreachable!("a scalar is a number") };
+    let (len, Type::Number(key)) = (keys.len(), K::describe()) else {
+        unreachable!("a scalar is a number")
+    };
     if len < 2 {
         return Ok(());
     }
-    let (keys, values) =
-        (Sides::new(instance, keys)?, values.map(|values| Sides::new(instance, values)).transpose()?);
+    let (keys, values) = (
+        Sides::new(instance, keys)?,
+        values
+            .map(|values| Sides::new(instance, values))
+            .transpose()?,
+    );
     for number in 0..key.bytes() {
-        let (keys, values) = (keys.of_pass(number), values.as_ref().map(|values| values.of_pass(number)));
+        let (keys, values) = (
+            keys.of_pass(number),
+            values.as_ref().map(|values| values.of_pass(number)),
+        );
         let addresses = |sides: [(&Placement, *mut u8); 2]| sides.map(|(_, address)| address);
         let pass = RadixPass {
             len,
@@ -142,13 +165,20 @@ fn queue_pass(
     pass: &RadixPass,
     arrays: [Option<[(&Placement, *mut u8); 2]>; 2],
 ) -> Result<()> {
-    let accesses = arrays
-        .iter()
-        .flatten()
-        .flat_map(|[(from, _), (to, _)]| [Access::whole(from, Mode::Read), Access::whole(to, Mode::Replace)]);
+    let accesses = arrays.iter().flatten().flat_map(|[(from, _), (to, _)]| {
+        [
+            Access::whole(from, Mode::Read),
+            Access::whole(to, Mode::Replace),
+        ]
+    });
     let accesses = Vec::from_iter(accesses);
-    submit(queue, Work::OnView("sort", accesses[0].view.label()), &accesses, &mut |after| {
-        // SAFETY: the arrays are contiguous, distinct and in the queue's memory, and `submit` orders the pass.
-        unsafe { queue.sort_by_digit(after, pass) }.map(Some)
-    })
+    submit(
+        queue,
+        Work::OnView("sort", accesses[0].view.label()),
+        &accesses,
+        &mut |after| {
+            // SAFETY: the arrays are contiguous, distinct and in the queue's memory, and `submit` orders the pass.
+            unsafe { queue.sort_by_digit(after, pass) }.map(Some)
+        },
+    )
 }

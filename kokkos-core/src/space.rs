@@ -43,7 +43,8 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + 'static {
     fn fence(&self) -> Result<()> {
         refuse_inside_kernel()?;
         let (queue, _lap) = (self.queue(), observe::on_host(Category::Wait, "fence"));
-        let own = observe::observers().map_or_else(|| queue.fence(), |observers| observers.fence(queue));
+        let own =
+            observe::observers().map_or_else(|| queue.fence(), |observers| observers.fence(queue));
         let errands = queue.errands();
         errands.drain()?;
         own.and_then(|()| errands.report())
@@ -52,7 +53,9 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + 'static {
     /// Marks the present end of this instance's queue.
     fn record(&self) -> Result<Event> {
         refuse_inside_kernel()?;
-        self.queue().stamp().map(|(ticket, stamp)| Event { ticket, stamp })
+        self.queue()
+            .stamp()
+            .map(|(ticket, stamp)| Event { ticket, stamp })
     }
 
     /// Makes this instance's later work follow `event`. Work that shares a view needs no event.
@@ -74,7 +77,10 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + 'static {
 
     /// The policy that runs a `team_kernel!` once for each team: `teams(n)`, or `teams([m, n])`.
     fn teams<L: League<N>, const N: usize>(&self, league: L) -> TeamPolicy<Self, L, N> {
-        TeamPolicy(Domain::new(self.clone(), league.extents().map(|extent| 0..extent)), PhantomData)
+        TeamPolicy(
+            Domain::new(self.clone(), league.extents().map(|extent| 0..extent)),
+            PhantomData,
+        )
     }
 
     /// The layout that is faster here when kernels run over a view's first axis: `Left` on a GPU.

@@ -88,16 +88,37 @@ impl HostLaunch {
     ) -> Result<Self> {
         let description = body.describe();
         let reducing = reduce.map(|reduce| (reduce.describe)());
-        let pattern = if reduce.is_some() { Pattern::Reduce } else { Pattern::For };
+        let pattern = if reduce.is_some() {
+            Pattern::Reduce
+        } else {
+            Pattern::For
+        };
         let mut captures = Encoder::default();
         body.encode(&mut captures);
-        let profile = Profile::of(&description, captures.bytes().len(), pattern, reducing.as_ref());
+        let profile = Profile::of(
+            &description,
+            captures.bytes().len(),
+            pattern,
+            reducing.as_ref(),
+        );
         // SAFETY: the caller's promise.
         let shape = unsafe { Shape::of(&profile, launch, body, H100_PROCESSORS) };
         let entry = codegen::entry_name(launch.label);
-        let program = codegen::generate(&entry, &description, reducing.as_ref(), &profile, shape.variant)?;
-        let prints = program.sites.iter().any(|site| matches!(site.check, Check::Print { .. }));
-        assert!(!prints && !profile.captures_spill && shape.spill_bytes == 0, "this launch needs a real GPU");
+        let program = codegen::generate(
+            &entry,
+            &description,
+            reducing.as_ref(),
+            &profile,
+            shape.variant,
+        )?;
+        let prints = program
+            .sites
+            .iter()
+            .any(|site| matches!(site.check, Check::Print { .. }));
+        assert!(
+            !prints && !profile.captures_spill && shape.spill_bytes == 0,
+            "this launch needs a real GPU"
+        );
 
         let partials_bytes = reduce.map_or(0, |reduce| reduce.partials_bytes(&profile, &shape));
         let mut partials = vec![0; partials_bytes.div_ceil(size_of::<u64>())];
@@ -108,7 +129,10 @@ impl HostLaunch {
             if words.is_empty() {
                 return 0;
             }
-            memory.push(slice_from_raw_parts_mut(words.as_mut_ptr().cast(), words.len() * size_of::<u64>()));
+            memory.push(slice_from_raw_parts_mut(
+                words.as_mut_ptr().cast(),
+                words.len() * size_of::<u64>(),
+            ));
             words.as_ptr().addr()
         };
         lend(&mut mailbox);
@@ -123,16 +147,32 @@ impl HostLaunch {
             cache_bytes: 0,
         };
         let mut argument = Encoder::default();
-        argument::encode(launch, body, reduce, &profile, &shape, &resources, &mut argument);
+        argument::encode(
+            launch,
+            body,
+            reduce,
+            &profile,
+            &shape,
+            &resources,
+            &mut argument,
+        );
         let mut parameters = vec![argument.bytes().to_vec()];
-        parameters.extend(shape.read_only.iter().map(|address| address.to_ne_bytes().to_vec()));
+        parameters.extend(
+            shape
+                .read_only
+                .iter()
+                .map(|address| address.to_ne_bytes().to_vec()),
+        );
 
         let mut labels = Vec::new();
         // SAFETY: the caller's promise.
         unsafe {
             body.visit_views(&mut |view| {
                 labels.push(view.label().clone());
-                memory.push(slice_from_raw_parts_mut(view.data, view.reach() * view.element_size));
+                memory.push(slice_from_raw_parts_mut(
+                    view.data,
+                    view.reach() * view.element_size,
+                ));
             });
         }
         let [_, _, shared_bytes] = shape.shared;
@@ -144,7 +184,11 @@ impl HostLaunch {
             threads: shape.grid.threads,
             shared_bytes,
             memory,
-            access_width: if shape.variant.is_aligned { shape.variant.width } else { 1 },
+            access_width: if shape.variant.is_aligned {
+                shape.variant.width
+            } else {
+                1
+            },
             sites: program.sites,
             labels,
             record,
@@ -156,7 +200,11 @@ impl HostLaunch {
     /// Once the program has run on [`memory`](Self::memory), the fault that it recorded.
     pub fn fault(&self) -> Option<Cause> {
         let site = self.record[0].checked_sub(1)?;
-        Some(explain(&self.sites[site as usize], &self.labels, &|index| self.record[1 + index]))
+        Some(explain(
+            &self.sites[site as usize],
+            &self.labels,
+            &|index| self.record[1 + index],
+        ))
     }
 
     /// Once a reduction has run on [`memory`](Self::memory), its result. See `Published` in `reducers.cu`.

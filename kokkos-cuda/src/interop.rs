@@ -32,8 +32,9 @@ impl Cuda {
         let ordered = submit_foreign(self.queue(), label, views, |after, views| {
             // What it queued before a panic must be ordered too.
             self.0.lend_stream(after, |stream| {
-                outcome =
-                    enqueue.take().map(|enqueue| catch_unwind(AssertUnwindSafe(|| enqueue(stream, views))))
+                outcome = enqueue
+                    .take()
+                    .map(|enqueue| catch_unwind(AssertUnwindSafe(|| enqueue(stream, views))))
             })
         });
         let outcome = outcome.map(|outcome| outcome.unwrap_or_else(|panic| resume_unwind(panic)));
@@ -84,8 +85,18 @@ impl Cuda {
         let (stream, len) = (buffer.stream().clone(), buffer.len());
         // This makes the buffer's stream follow its uses on other streams.
         let (address, _) = cudarc::driver::DevicePtrMut::device_ptr_mut(buffer, &stream);
-        check("cuStreamSynchronize", stream.synchronize().err().map_or(SUCCESS, |error| error.0))?;
+        check(
+            "cuStreamSynchronize",
+            stream.synchronize().err().map_or(SUCCESS, |error| error.0),
+        )?;
         // SAFETY: the buffer is borrowed mutably, and is idle.
-        unsafe { self.view_over_raw(label, extents, std::ptr::without_provenance_mut(address as usize), len) }
+        unsafe {
+            self.view_over_raw(
+                label,
+                extents,
+                std::ptr::without_provenance_mut(address as usize),
+                len,
+            )
+        }
     }
 }

@@ -42,7 +42,13 @@ impl OfflineCompiler {
         }
         let (description, mut captures) = (body.describe(), Encoder::default());
         body.encode(&mut captures);
-        let pattern = reducing.map_or(Pattern::For, |_| if scans { Pattern::Scan } else { Pattern::Reduce });
+        let pattern = reducing.map_or(Pattern::For, |_| {
+            if scans {
+                Pattern::Scan
+            } else {
+                Pattern::Reduce
+            }
+        });
         let profile = Profile::of(&description, captures.bytes().len(), pattern, reducing);
         // SAFETY: the caller's promise.
         let shape = unsafe { Shape::of(&profile, launch, body, H100_PROCESSORS) };
@@ -53,7 +59,9 @@ impl OfflineCompiler {
             &profile,
             shape.variant,
         )?;
-        self.0.compile(&program.source, description.syntax.math).map(drop)
+        self.0
+            .compile(&program.source, description.syntax.math)
+            .map(drop)
     }
 }
 

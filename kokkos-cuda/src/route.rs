@@ -23,9 +23,14 @@ pub(crate) fn choose(
     is_peer: impl Fn(usize) -> bool,
 ) -> Route {
     match ends {
-        [Location::Device(to), Location::Device(from)] if to == here && from == here => Route::Local,
+        [Location::Device(to), Location::Device(from)] if to == here && from == here => {
+            Route::Local
+        }
         [Location::Device(to), Location::Device(from)] => {
-            if [to, from].into_iter().all(|end| end == here || is_peer(end)) {
+            if [to, from]
+                .into_iter()
+                .all(|end| end == here || is_peer(end))
+            {
                 Route::Peer([to, from])
             } else if is_contiguous {
                 Route::Staged([to, from])
@@ -49,14 +54,20 @@ mod tests {
 
     #[test]
     fn peers_copy_directly_and_others_through_pinned_memory() {
-        let from_0 = |ends, is_contiguous| choose(0, ends, is_contiguous, |other| other == 1 || other == 2);
+        let from_0 =
+            |ends, is_contiguous| choose(0, ends, is_contiguous, |other| other == 1 || other == 2);
         for is_contiguous in [true, false] {
             assert_eq!(from_0([Device(0), Device(0)], is_contiguous), Route::Local);
             assert_eq!(from_0([Pinned, Device(0)], is_contiguous), Route::Local);
             for ends in [[0, 1], [1, 0], [1, 2], [1, 1]] {
                 assert_eq!(from_0(ends.map(Device), is_contiguous), Route::Peer(ends));
             }
-            for ends in [[Host, Device(0)], [Pinned, Pinned], [Device(3), Pinned], [Host, Host]] {
+            for ends in [
+                [Host, Device(0)],
+                [Pinned, Pinned],
+                [Device(3), Pinned],
+                [Host, Host],
+            ] {
                 assert_eq!(from_0(ends, is_contiguous), Route::Host);
             }
         }

@@ -51,7 +51,11 @@ impl Cuda {
     pub fn from_stream(stream: Arc<cudarc::driver::CudaStream>) -> Result<Self> {
         driver::check(
             "bind the stream's context",
-            stream.context().bind_to_thread().err().map_or(driver::SUCCESS, |error| error.0),
+            stream
+                .context()
+                .bind_to_thread()
+                .err()
+                .map_or(driver::SUCCESS, |error| error.0),
         )?;
         // SAFETY: the instance keeps the stream alive.
         unsafe { Self::borrowing(stream.cu_stream().cast(), Box::new(stream)) }
@@ -62,7 +66,10 @@ impl Cuda {
     unsafe fn borrowing(stream: *mut c_void, owner: Box<dyn Send + Sync>) -> Result<Self> {
         // SAFETY: the caller's promise.
         let (device, stream) = unsafe { Device::of_stream(stream.cast())? };
-        Ok(Self(Arc::new(Instance::new(device, Some((stream, owner)))?)))
+        Ok(Self(Arc::new(Instance::new(
+            device,
+            Some((stream, owner)),
+        )?)))
     }
 
     /// Whether the machine shows this process a GPU, usable or not.
@@ -75,7 +82,10 @@ impl Cuda {
 impl fmt::Debug for Cuda {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let device = self.0.device();
-        f.debug_struct("Cuda").field("ordinal", &device.ordinal).field("device", &device.name).finish()
+        f.debug_struct("Cuda")
+            .field("ordinal", &device.ordinal)
+            .field("device", &device.name)
+            .finish()
     }
 }
 
@@ -150,7 +160,10 @@ impl Cuda {
         // SAFETY: the caller's promise.
         unsafe {
             match sink {
-                Sink::Views(targets) => self.0.launch(launch, body, Some(&Reduce { targets, ..reduce })),
+                Sink::Views(targets) => {
+                    self.0
+                        .launch(launch, body, Some(&Reduce { targets, ..reduce }))
+                }
                 Sink::Caller(result) => self.0.reduce_to_host(launch, body, reduce, &mut |bytes| {
                     *result = Data::decode(&mut Decoder::new(bytes));
                 }),

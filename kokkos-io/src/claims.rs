@@ -19,7 +19,11 @@ static UNFINISHED: Mutex<Vec<(Claim, Transfer)>> = Mutex::new(Vec::new());
 
 impl Claim {
     pub(crate) fn whole(place: Arc<Place>, is_exclusive: bool) -> Self {
-        Self { place, bytes: 0..u64::MAX, is_exclusive }
+        Self {
+            place,
+            bytes: 0..u64::MAX,
+            is_exclusive,
+        }
     }
 
     fn conflicts(&self, other: &Self) -> bool {
@@ -31,8 +35,9 @@ impl Claim {
     /// The unfinished transfers that it conflicts with.
     pub(crate) fn rivals(&self) -> Vec<Transfer> {
         let unfinished = UNFINISHED.lock();
-        let rivals =
-            unfinished.iter().filter(|(claim, transfer)| !transfer.is_complete() && self.conflicts(claim));
+        let rivals = unfinished
+            .iter()
+            .filter(|(claim, transfer)| !transfer.is_complete() && self.conflicts(claim));
         rivals.map(|(_, transfer)| transfer.clone()).collect()
     }
 

@@ -14,7 +14,9 @@ pub(crate) fn damaged(message: String) -> Error {
 
 pub(crate) fn system(error: io::Error) -> Error {
     let cure = match error.kind() {
-        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => "; free some space, or use another disk",
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+            "; free some space, or use another disk"
+        }
         _ => "",
     };
     Error::new(ErrorKind::Io, format!("{error}{cure}"))

@@ -14,7 +14,8 @@ const MAX_LINKS: usize = 40;
 /// something that does not exist yet is followed too.
 pub(crate) fn resolve(path: &Path) -> Result<PathBuf> {
     let mut links = 0;
-    let resolved = std::path::absolute(path).and_then(|absolute| follow_links(&absolute, &mut links));
+    let resolved =
+        std::path::absolute(path).and_then(|absolute| follow_links(&absolute, &mut links));
     resolved.map_err(cannot("find", path))
 }
 
@@ -70,7 +71,10 @@ impl Anchor {
     fn new(handle: &Handle, rest: &Path) -> Self {
         let mut hasher = DefaultHasher::new();
         handle.hash(&mut hasher);
-        Self { identity: hasher.finish(), rest: rest.into() }
+        Self {
+            identity: hasher.finish(),
+            rest: rest.into(),
+        }
     }
 }
 
@@ -106,7 +110,10 @@ impl Place {
     /// Whether the two are one, or one lies within the other.
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
         let is_shared = |own: &Anchor| {
-            let mut alike = other.anchors.iter().filter(|anchor| anchor.identity == own.identity);
+            let mut alike = other
+                .anchors
+                .iter()
+                .filter(|anchor| anchor.identity == own.identity);
             alike.any(|anchor| one_contains_the_other(&anchor.rest, &own.rest))
         };
         self.anchors.iter().any(is_shared) || one_contains_the_other(&self.path, &other.path)

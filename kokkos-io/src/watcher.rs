@@ -30,7 +30,11 @@ pub(crate) fn when_ready(mut errand: Errand, start: impl FnOnce(Errand) + Send +
     waiting.errands.push((errand, Box::new(start)));
     if !std::mem::replace(&mut waiting.is_watched, true) {
         drop(waiting);
-        if std::thread::Builder::new().name("kokkos-io".into()).spawn(watch).is_err() {
+        if std::thread::Builder::new()
+            .name("kokkos-io".into())
+            .spawn(watch)
+            .is_err()
+        {
             watch();
         }
     }
@@ -40,11 +44,19 @@ fn watch() {
     let mut pause = SHORTEST_PAUSE;
     loop {
         let mut waiting = WAITING.lock();
-        let ready = Vec::from_iter(waiting.errands.extract_if(.., |(errand, _)| errand.is_ready()));
+        let ready = Vec::from_iter(
+            waiting
+                .errands
+                .extract_if(.., |(errand, _)| errand.is_ready()),
+        );
         let is_last_round = waiting.errands.is_empty();
         waiting.is_watched = !is_last_round;
         drop(waiting);
-        pause = if ready.is_empty() { (pause + pause / 8).min(LONGEST_PAUSE) } else { SHORTEST_PAUSE };
+        pause = if ready.is_empty() {
+            (pause + pause / 8).min(LONGEST_PAUSE)
+        } else {
+            SHORTEST_PAUSE
+        };
         ready.into_iter().for_each(|(errand, start)| start(errand));
         if is_last_round {
             return;

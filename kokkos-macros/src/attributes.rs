@@ -5,7 +5,9 @@ use syn::{Attribute, Error, Expr, ExprParen, ExprRepeat, Item, Result, Type};
 
 /// Whether `attribute` only speaks to a linter, a formatter or a reader.
 pub(crate) fn is_inert(attribute: &Attribute) -> bool {
-    let inert = ["allow", "clippy", "deny", "doc", "expect", "forbid", "rustfmt", "warn"];
+    let inert = [
+        "allow", "clippy", "deny", "doc", "expect", "forbid", "rustfmt", "warn",
+    ];
     let first = &attribute.path().segments[0].ident;
     inert.iter().any(|name| first == name)
 }
@@ -16,7 +18,8 @@ pub(crate) fn refuse_active(visit: impl FnOnce(&mut FirstActive)) -> Result<()> 
     visit(&mut first);
     match first.0 {
         Some(attribute) => {
-            let message = "a kernel cannot contain this attribute; choose between whole kernels outside it";
+            let message =
+                "a kernel cannot contain this attribute; choose between whole kernels outside it";
             Err(Error::new_spanned(attribute, message))
         }
         None => Ok(()),
@@ -35,7 +38,10 @@ impl VisitMut for FirstActive {
 
     // Only rustc reads types and the lengths of arrays.
     fn visit_expr_repeat_mut(&mut self, repeat: &mut ExprRepeat) {
-        repeat.attrs.iter_mut().for_each(|attribute| self.visit_attribute_mut(attribute));
+        repeat
+            .attrs
+            .iter_mut()
+            .for_each(|attribute| self.visit_attribute_mut(attribute));
         visit_mut::visit_expr_mut(self, &mut repeat.expr);
     }
 
@@ -61,7 +67,10 @@ pub(crate) fn replace_expr(expr: &mut Expr, replacement: Expr) {
     if attrs.is_empty() {
         *expr = replacement;
     } else {
-        *expr =
-            Expr::Paren(ExprParen { attrs, paren_token: Default::default(), expr: Box::new(replacement) });
+        *expr = Expr::Paren(ExprParen {
+            attrs,
+            paren_token: Default::default(),
+            expr: Box::new(replacement),
+        });
     }
 }

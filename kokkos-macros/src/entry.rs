@@ -36,8 +36,10 @@ pub(crate) fn function(arguments: TokenStream, input: TokenStream) -> TokenStrea
         twins.question(&quote!(#runtime::resume), quote!(function { #input }))
     };
     if !arguments.is_empty() {
-        output
-            .extend(compile_error(Error::new_spanned(arguments, "`#[kokkos::function]` takes no arguments")));
+        output.extend(compile_error(Error::new_spanned(
+            arguments,
+            "`#[kokkos::function]` takes no arguments",
+        )));
     }
     output
 }
@@ -74,7 +76,10 @@ fn expand(kind: &str, input: TokenStream, twins: &Twins) -> TokenStream {
 }
 
 /// Expands a derive.
-pub(crate) fn derive(input: TokenStream, expand: fn(&DeriveInput) -> Result<TokenStream>) -> TokenStream {
+pub(crate) fn derive(
+    input: TokenStream,
+    expand: fn(&DeriveInput) -> Result<TokenStream>,
+) -> TokenStream {
     let expansion = syn::parse2(input).and_then(|mut input: DeriveInput| {
         Parenthesise.visit_derive_input_mut(&mut input);
         expand(&input)

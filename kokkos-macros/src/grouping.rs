@@ -69,7 +69,9 @@ fn is_indivisible(expr: &Expr) -> bool {
 fn parenthesise_operands(arguments: TokenStream) -> TokenStream {
     let mut tokens: Vec<TokenTree> = arguments.into_iter().collect();
     for position in 0..tokens.len() {
-        let TokenTree::Group(group) = &tokens[position] else { continue };
+        let TokenTree::Group(group) = &tokens[position] else {
+            continue;
+        };
         let mut delimiter = group.delimiter();
         if delimiter == Delimiter::None && is_compound_operand(&tokens, position) {
             delimiter = Delimiter::Parenthesis;
@@ -89,17 +91,24 @@ fn is_compound_operand(tokens: &[TokenTree], position: usize) -> bool {
     };
     let before = tokens[..position].last();
     let after = &tokens[position + 1..];
-    let stands_alone = before.into_iter().chain(after.first()).all(|token| is_mark(token, &[',', ';']));
+    let stands_alone = before
+        .into_iter()
+        .chain(after.first())
+        .all(|token| is_mark(token, &[',', ';']));
     if stands_alone {
         return false;
     }
-    let TokenTree::Group(group) = &tokens[position] else { return false };
+    let TokenTree::Group(group) = &tokens[position] else {
+        return false;
+    };
     match syn::parse2(group.stream()) {
         // A negative number may be the bound of a pattern. Only a method after it could bind more tightly.
         Ok(Expr::Unary(unary)) if matches!(*unary.expr, Expr::Lit(_)) => {
             matches!(after, [dot, TokenTree::Ident(_), ..] if is_mark(dot, &['.']))
         }
-        Ok(Expr::Binary(_) | Expr::Cast(_) | Expr::Range(_) | Expr::Reference(_) | Expr::Unary(_)) => true,
+        Ok(
+            Expr::Binary(_) | Expr::Cast(_) | Expr::Range(_) | Expr::Reference(_) | Expr::Unary(_),
+        ) => true,
         _ => false,
     }
 }

@@ -87,8 +87,14 @@ impl Twins {
             }
         }
         for ((spelling, span), key) in words.iter().zip(keys) {
-            if twins.spellings.contains(spelling) && twins.contexts.iter().all(|known| known.key != key) {
-                twins.contexts.push(Context { key, span: *span, family: 0 });
+            if twins.spellings.contains(spelling)
+                && twins.contexts.iter().all(|known| known.key != key)
+            {
+                twins.contexts.push(Context {
+                    key,
+                    span: *span,
+                    family: 0,
+                });
             }
         }
         twins
@@ -103,7 +109,11 @@ impl Twins {
         let name = |number: usize, context: &Context| {
             format_ident!("__kokkos_context_{number}", span = context.span)
         };
-        let declared = self.contexts.iter().enumerate().map(|(number, context)| name(number, context));
+        let declared = self
+            .contexts
+            .iter()
+            .enumerate()
+            .map(|(number, context)| name(number, context));
         // Row `k` writes the names of all the contexts in context `k`.
         let rows = self.contexts.iter().map(|context| {
             let asked = (0..self.contexts.len()).map(|number| name(number, context));
@@ -126,7 +136,9 @@ impl Twins {
         };
         for (number, (context, row)) in self.contexts.iter_mut().zip(rows).enumerate() {
             let mut answers = contents(row).into_iter().map(contents);
-            context.family = answers.position(|answer| answer.to_string() == "same").unwrap_or(number);
+            context.family = answers
+                .position(|answer| answer.to_string() == "same")
+                .unwrap_or(number);
         }
         self
     }
@@ -138,7 +150,11 @@ impl Twins {
             return;
         }
         let key = context_key(name.span());
-        let family = self.contexts.iter().find(|known| known.key == key).map_or(0, |known| known.family);
+        let family = self
+            .contexts
+            .iter()
+            .find(|known| known.key == key)
+            .map_or(0, |known| known.family);
         if family != 0 {
             *name = format_ident!("{}{TAG}{family}", name, span = name.span());
         }
@@ -149,7 +165,10 @@ impl Twins {
         if self.is_empty() {
             return;
         }
-        let mut tagger = Tagger { twins: self, bound: BTreeSet::new() };
+        let mut tagger = Tagger {
+            twins: self,
+            bound: BTreeSet::new(),
+        };
         for parameter in parameters {
             tagger.visit_pat_mut(parameter);
         }
@@ -158,7 +177,11 @@ impl Twins {
 
     /// Gives each name in `output` its real spelling. Strings keep their tags, since a device's syntax needs them.
     pub(crate) fn restore(&self, output: TokenStream) -> TokenStream {
-        if self.is_empty() { output } else { restored(output, false) }
+        if self.is_empty() {
+            output
+        } else {
+            restored(output, false)
+        }
     }
 }
 
@@ -166,7 +189,8 @@ impl Twins {
 pub(crate) fn untagged(text: &str) -> String {
     let mut pieces = text.split(TAG);
     let first = pieces.next().unwrap_or_default();
-    let later = pieces.map(|piece| piece.trim_start_matches(|letter: char| letter.is_ascii_digit()));
+    let later =
+        pieces.map(|piece| piece.trim_start_matches(|letter: char| letter.is_ascii_digit()));
     std::iter::once(first).chain(later).collect()
 }
 
@@ -178,7 +202,8 @@ pub(crate) fn compile_error(error: syn::Error) -> TokenStream {
 fn restored(tokens: TokenStream, also_in_strings: bool) -> TokenStream {
     let restore = |token: TokenTree| match token {
         TokenTree::Group(group) => {
-            let mut rebuilt = Group::new(group.delimiter(), restored(group.stream(), also_in_strings));
+            let mut rebuilt =
+                Group::new(group.delimiter(), restored(group.stream(), also_in_strings));
             rebuilt.set_span(group.span());
             rebuilt.into()
         }
@@ -186,14 +211,16 @@ fn restored(tokens: TokenStream, also_in_strings: bool) -> TokenStream {
             // Tagging has dropped the `r#` of a keyword.
             crate::parse::spelt(&untagged(&name.to_string()), name.span()).into()
         }
-        TokenTree::Literal(literal) if also_in_strings => match syn::parse2::<LitStr>(quote!(#literal)) {
-            Ok(text) => {
-                let mut rebuilt = Literal::string(&untagged(&text.value()));
-                rebuilt.set_span(literal.span());
-                rebuilt.into()
+        TokenTree::Literal(literal) if also_in_strings => {
+            match syn::parse2::<LitStr>(quote!(#literal)) {
+                Ok(text) => {
+                    let mut rebuilt = Literal::string(&untagged(&text.value()));
+                    rebuilt.set_span(literal.span());
+                    rebuilt.into()
+                }
+                Err(_) => literal.into(),
             }
-            Err(_) => literal.into(),
-        },
+        }
         other => other,
     };
     tokens.into_iter().map(restore).collect()
@@ -217,7 +244,9 @@ impl VisitMut for Tagger<'_> {
                 if crate::parse::plain_name(&call.func)
                     .is_some_and(|name| !self.bound.contains(&name.to_string())) =>
             {
-                call.args.iter_mut().for_each(|argument| self.visit_expr_mut(argument));
+                call.args
+                    .iter_mut()
+                    .for_each(|argument| self.visit_expr_mut(argument));
             }
             _ => visit_mut::visit_expr_mut(self, expr),
         }

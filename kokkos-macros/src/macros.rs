@@ -42,7 +42,10 @@ impl Intrinsic {
 
     /// The standard macro that does this on the CPU.
     pub(crate) fn macro_name(self) -> &'static str {
-        INTRINSICS.iter().find(|(intrinsic, _)| *intrinsic == self).map_or("", |&(_, name)| name)
+        INTRINSICS
+            .iter()
+            .find(|(intrinsic, _)| *intrinsic == self)
+            .map_or("", |&(_, name)| name)
     }
 
     fn call(self, span: Span, arguments: TokenStream) -> TokenStream {
@@ -53,7 +56,12 @@ impl Intrinsic {
 
 /// The macro's name, if its path could be std's.
 fn standard_name(call: &Macro) -> Option<String> {
-    let names: Vec<String> = call.path.segments.iter().map(|segment| segment.ident.to_string()).collect();
+    let names: Vec<String> = call
+        .path
+        .segments
+        .iter()
+        .map(|segment| segment.ident.to_string())
+        .collect();
     match &names[..] {
         [name] => Some(name.clone()),
         [root, name] if root == "std" || root == "core" => Some(name.clone()),
@@ -68,7 +76,9 @@ pub(crate) fn visit_arguments(call: &mut Macro, visit: impl FnMut(&mut Expr)) {
         call.parse_body_with(Punctuated::parse_terminated).ok()
     }
     let known = ["vec", "format", "format_args", "write", "writeln", "dbg"];
-    let Some(name) = standard_name(call).filter(|name| known.contains(&name.as_str())) else { return };
+    let Some(name) = standard_name(call).filter(|name| known.contains(&name.as_str())) else {
+        return;
+    };
     let (span, name) = (call.path.span(), Ident::new(&name, call.path.span()));
     call.path = syn::parse_quote_spanned!(span=> ::std::#name);
     if let Some(mut arguments) = separated_by::<Token![,]>(call) {
@@ -91,8 +101,8 @@ struct Expander(Result<()>);
 
 impl Expander {
     fn replacement(&mut self, call: &Macro) -> Option<Expr> {
-        let expansion =
-            expansion(&standard_name(call)?, call).and_then(|tokens| tokens.map(syn::parse2).transpose());
+        let expansion = expansion(&standard_name(call)?, call)
+            .and_then(|tokens| tokens.map(syn::parse2).transpose());
         let mut replacement = expansion.map_err(|error| self.0 = Err(error)).ok()??;
         // Its arguments are expressions only now.
         Parenthesise.visit_expr_mut(&mut replacement);
@@ -125,10 +135,15 @@ impl VisitMut for Expander {
 
 fn expansion(name: &str, call: &Macro) -> Result<Option<TokenStream>> {
     let span = call.path.span();
-    let (assert, plain) =
-        name.strip_prefix("debug_").map_or((Intrinsic::Assert, name), |rest| (Intrinsic::DebugAssert, rest));
-    let operands = |count: usize| call.parse_body_with(|input: ParseStream<'_>| parse_operands(input, count));
-    let panic = |prefix: &str| Ok(Intrinsic::Panic.call(span, operands(0)?.1.after(prefix, ": ", span)));
+    let (assert, plain) = name
+        .strip_prefix("debug_")
+        .map_or((Intrinsic::Assert, name), |rest| {
+            (Intrinsic::DebugAssert, rest)
+        });
+    let operands =
+        |count: usize| call.parse_body_with(|input: ParseStream<'_>| parse_operands(input, count));
+    let panic =
+        |prefix: &str| Ok(Intrinsic::Panic.call(span, operands(0)?.1.after(prefix, ": ", span)));
     let expansion = match (name, plain) {
         ("panic", _) if !call.tokens.is_empty() => panic(""),
         ("panic", _) => panic("explicit panic"),
@@ -138,13 +153,20 @@ fn expansion(name: &str, call: &Macro) -> Result<Option<TokenStream>> {
         ("print" | "println" | "eprint" | "eprintln", _) => {
             let mut message = operands(0)?.1;
             message.template += if name.ends_with("ln") { "\n" } else { "" };
-            let print = if name.starts_with('e') { Intrinsic::PrintToStderr } else { Intrinsic::Print };
+            let print = if name.starts_with('e') {
+                Intrinsic::PrintToStderr
+            } else {
+                Intrinsic::Print
+            };
             Ok(print.call(span, message.after("", "", span)))
         }
         (_, "assert") => {
             let (operands, message) = operands(1)?;
             let condition = &operands[0];
-            let source = condition.span().source_text().filter(|text| text.contains(' '));
+            let source = condition
+                .span()
+                .source_text()
+                .filter(|text| text.contains(' '));
             let source = source.unwrap_or_else(|| tidy(&condition.to_token_stream().to_string()));
             let default = if message.template.is_empty() {
                 format!("assertion failed: {source}")
@@ -156,16 +178,34 @@ fn expansion(name: &str, call: &Macro) -> Result<Option<TokenStream>> {
         }
         (_, "assert_eq" | "assert_ne") => {
             let (operands, mut message) = operands(2)?;
-            let [left, right] = ["left", "right"].map(|side| Ident::new(&format!("__kokkos_{side}"), span));
+            let [left, right] =
+                ["left", "right"].map(|side| Ident::new(&format!("__kokkos_{side}"), span));
             let (symbol, count) = (
-                if plain == "assert_eq" { quote_spanned!(span=> ==) } else { quote_spanned!(span=> !=) },
+                if plain == "assert_eq" {
+                    quote_spanned!(span=> ==)
+                } else {
+                    quote_spanned!(span=> !=)
+                },
                 message.arguments.len(),
             );
-            let colon = if message.template.is_empty() { "" } else { ": " };
+            let colon = if message.template.is_empty() {
+                ""
+            } else {
+                ": "
+            };
             message.template += &format!("\n  left: {{{count}:?}}\n right: {{{}:?}}", count + 1);
-            message.arguments.extend([&left, &right].map(|side| syn::parse_quote!(#side)));
-            let message = message.after(&format!("assertion `left {symbol} right` failed"), colon, span);
-            let check = Intrinsic::Assert.call(span, quote_spanned!(span=> *#left #symbol *#right, #message));
+            message
+                .arguments
+                .extend([&left, &right].map(|side| syn::parse_quote!(#side)));
+            let message = message.after(
+                &format!("assertion `left {symbol} right` failed"),
+                colon,
+                span,
+            );
+            let check = Intrinsic::Assert.call(
+                span,
+                quote_spanned!(span=> *#left #symbol *#right, #message),
+            );
             let compare = quote!(match (#(&(#operands)),*) { (#left, #right) => #check });
             // The operands of a debug assertion run only in a debug build.
             Ok(if assert == Intrinsic::Assert {
@@ -177,8 +217,11 @@ fn expansion(name: &str, call: &Macro) -> Result<Option<TokenStream>> {
         ("matches", _) => call.parse_body_with(|input: ParseStream<'_>| {
             let (value, _): (Expr, Token![,]) = (input.parse()?, input.parse()?);
             let pattern = Pat::parse_multi_with_leading_vert(input)?;
-            let guard =
-                input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<Expr>()).transpose()?.into_iter();
+            let guard = input
+                .parse::<Option<Token![if]>>()?
+                .map(|_| input.parse::<Expr>())
+                .transpose()?
+                .into_iter();
             input.parse::<Option<Token![,]>>()?;
             Ok(quote!((match #value { #pattern #(if #guard)* => true, _ => false })))
         }),
@@ -191,7 +234,9 @@ fn expansion(name: &str, call: &Macro) -> Result<Option<TokenStream>> {
 fn tidy(source: &str) -> String {
     [(" . ", "."), (" (", "("), (" [", "["), (" :: ", "::")]
         .iter()
-        .fold(source.into(), |text: String, (from, to)| text.replace(from, to))
+        .fold(source.into(), |text: String, (from, to)| {
+            text.replace(from, to)
+        })
 }
 
 /// `count` expressions, then perhaps a message.
@@ -203,7 +248,10 @@ fn parse_operands(input: ParseStream<'_>, count: usize) -> Result<(Vec<Expr>, Me
         }
         Ok(operand)
     };
-    Ok(((0..count).map(operand).collect::<Result<_>>()?, input.parse()?))
+    Ok((
+        (0..count).map(operand).collect::<Result<_>>()?,
+        input.parse()?,
+    ))
 }
 
 #[derive(Default)]
@@ -215,9 +263,15 @@ struct Message {
 impl Message {
     /// The format string, after `prefix`, and its arguments.
     fn after(&self, prefix: &str, separator: &str, span: Span) -> TokenStream {
-        let separator = if prefix.is_empty() || self.template.is_empty() { "" } else { separator };
-        let template =
-            LitStr::new(&format!("{prefix}{separator}{}", self.template), Span::call_site().located_at(span));
+        let separator = if prefix.is_empty() || self.template.is_empty() {
+            ""
+        } else {
+            separator
+        };
+        let template = LitStr::new(
+            &format!("{prefix}{separator}{}", self.template),
+            Span::call_site().located_at(span),
+        );
         let arguments = &self.arguments;
         quote!(#template #(, #arguments)*)
     }
@@ -228,8 +282,9 @@ impl Parse for Message {
         if input.is_empty() {
             return Ok(Self::default());
         }
-        let literal: LitStr =
-            input.parse().map_err(|error| Error::new(error.span(), "expected a format string"))?;
+        let literal: LitStr = input
+            .parse()
+            .map_err(|error| Error::new(error.span(), "expected a format string"))?;
         input.parse::<Option<Token![,]>>()?;
         let (mut names, mut arguments) = (Vec::new(), Vec::new());
         for argument in Punctuated::<Expr, Token![,]>::parse_terminated(input)? {
@@ -241,14 +296,20 @@ impl Parse for Message {
             arguments.push(value);
         }
         let template = number_names(&literal.value(), &mut |name| {
-            names.iter().position(|known| known == name).unwrap_or_else(|| {
-                let variable = Ident::new(name, literal.span());
-                names.push(name.into());
-                arguments.push(syn::parse_quote!(#variable));
-                names.len() - 1
-            })
+            names
+                .iter()
+                .position(|known| known == name)
+                .unwrap_or_else(|| {
+                    let variable = Ident::new(name, literal.span());
+                    names.push(name.into());
+                    arguments.push(syn::parse_quote!(#variable));
+                    names.len() - 1
+                })
         });
-        Ok(Self { template, arguments })
+        Ok(Self {
+            template,
+            arguments,
+        })
     }
 }
 
@@ -266,15 +327,29 @@ fn number_names(template: &str, position: &mut dyn FnMut(&str) -> usize) -> Stri
         }
         let placeholder;
         (placeholder, rest) = after.split_at(after.find('}').unwrap_or(after.len()));
-        let (argument, style) = placeholder.split_at(placeholder.find(':').unwrap_or(placeholder.len()));
-        numbered += &if is_name(argument) { position(argument).to_string() } else { argument.into() };
+        let (argument, style) =
+            placeholder.split_at(placeholder.find(':').unwrap_or(placeholder.len()));
+        numbered += &if is_name(argument) {
+            position(argument).to_string()
+        } else {
+            argument.into()
+        };
         for piece in style.split_inclusive('$') {
-            let word = piece
-                .strip_suffix('$')
-                .and_then(|piece| piece.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next());
-            match word.map(|word| word.trim_start_matches('0')).filter(|word| is_name(word)) {
+            let word = piece.strip_suffix('$').and_then(|piece| {
+                piece
+                    .rsplit(|c: char| !c.is_alphanumeric() && c != '_')
+                    .next()
+            });
+            match word
+                .map(|word| word.trim_start_matches('0'))
+                .filter(|word| is_name(word))
+            {
                 Some(name) => {
-                    numbered += &format!("{}{}$", &piece[..piece.len() - name.len() - 1], position(name))
+                    numbered += &format!(
+                        "{}{}$",
+                        &piece[..piece.len() - name.len() - 1],
+                        position(name)
+                    )
                 }
                 None => numbered += piece,
             }
@@ -288,7 +363,9 @@ mod tests {
     #[test]
     fn names_in_a_format_string_become_positions() {
         let numbered =
-            super::number_names("{{x}} {} {x} {1:?} {long:>0w$.x$e} {:5$} {", &mut |name| name.len());
+            super::number_names("{{x}} {} {x} {1:?} {long:>0w$.x$e} {:5$} {", &mut |name| {
+                name.len()
+            });
         assert_eq!(numbered, "{{x}} {} {1} {1:?} {4:>01$.1$e} {:5$} {");
     }
 }

@@ -46,10 +46,16 @@ impl Parse for ClosureInput {
 pub(crate) fn one_spelling(tokens: TokenStream) -> TokenStream {
     let respelled = |name: &Ident| match name.to_string().as_str() {
         "gen" => Some(spelt("gen", name.span())),
-        text => text.strip_prefix("r#").map(|plain| spelt(plain, name.span())),
+        text => text
+            .strip_prefix("r#")
+            .map(|plain| spelt(plain, name.span())),
     };
     // A group that is made again loses the spans of its delimiters.
-    let changes = |group: &Group| identifiers(group.stream()).iter().any(|name| respelled(name).is_some());
+    let changes = |group: &Group| {
+        identifiers(group.stream())
+            .iter()
+            .any(|name| respelled(name).is_some())
+    };
     let each = tokens.into_iter().map(|token| match token {
         TokenTree::Ident(name) => respelled(&name).unwrap_or(name).into(),
         TokenTree::Group(group) if changes(&group) => {
@@ -65,7 +71,11 @@ pub(crate) fn one_spelling(tokens: TokenStream) -> TokenStream {
 /// The name `text`, with `r#` only if it is a keyword. `gen` is one in some editions.
 pub(crate) fn spelt(text: &str, span: Span) -> Ident {
     let is_keyword = text == "gen" || syn::parse_str::<Ident>(text).is_err();
-    if is_keyword { Ident::new_raw(text, span) } else { Ident::new(text, span) }
+    if is_keyword {
+        Ident::new_raw(text, span)
+    } else {
+        Ident::new(text, span)
+    }
 }
 
 pub(crate) fn has_attribute(tokens: TokenStream) -> bool {
@@ -80,32 +90,56 @@ pub(crate) fn has_attribute(tokens: TokenStream) -> bool {
 pub(crate) fn refuse_reserved_names(tokens: TokenStream) -> Result<()> {
     tokens.into_iter().try_for_each(|token| match token {
         TokenTree::Group(group) => refuse_reserved_names(group.stream()),
-        TokenTree::Ident(name) if name.to_string().trim_start_matches("r#").starts_with("__kokkos") => {
-            Err(Error::new(name.span(), "names that start with `__kokkos` are reserved"))
+        TokenTree::Ident(name)
+            if name
+                .to_string()
+                .trim_start_matches("r#")
+                .starts_with("__kokkos") =>
+        {
+            Err(Error::new(
+                name.span(),
+                "names that start with `__kokkos` are reserved",
+            ))
         }
         _ => Ok(()),
     })
 }
 
 /// The name of a kernel's index parameter, and its type if it has one.
-pub(crate) fn index_parameter((position, pattern): (usize, &Pat)) -> Result<(Ident, Option<&Type>)> {
+pub(crate) fn index_parameter(
+    (position, pattern): (usize, &Pat),
+) -> Result<(Ident, Option<&Type>)> {
     let name = match pattern {
-        Pat::Type(typed) => return Ok((index_parameter((position, &typed.pat))?.0, Some(&typed.ty))),
+        Pat::Type(typed) => {
+            return Ok((index_parameter((position, &typed.pat))?.0, Some(&typed.ty)));
+        }
         Pat::Wild(_) => Ident::new(&format!("__kokkos_index_{position}"), Span::mixed_site()),
         Pat::Ident(binding) if binding.mutability.is_some() => {
             let name = &binding.ident;
-            let message = format!("a kernel's index cannot be `mut`; copy it with `let mut k = {name};`");
+            let message =
+                format!("a kernel's index cannot be `mut`; copy it with `let mut k = {name};`");
             return Err(Error::new_spanned(pattern, message));
         }
-        Pat::Ident(binding) if binding.by_ref.is_none() && binding.subpat.is_none() => binding.ident.clone(),
-        _ => return Err(Error::new_spanned(pattern, "a kernel's index is a plain name: `|i|`")),
+        Pat::Ident(binding) if binding.by_ref.is_none() && binding.subpat.is_none() => {
+            binding.ident.clone()
+        }
+        _ => {
+            return Err(Error::new_spanned(
+                pattern,
+                "a kernel's index is a plain name: `|i|`",
+            ));
+        }
     };
     Ok((name, None))
 }
 
 /// The plumbing's module, for attributes and derives, which have no `$crate`.
 pub(crate) fn runtime_path() -> TokenStream {
-    let name = if let Ok(FoundCrate::Name(name)) = crate_name("kokkos") { name } else { "kokkos".into() };
+    let name = if let Ok(FoundCrate::Name(name)) = crate_name("kokkos") {
+        name
+    } else {
+        "kokkos".into()
+    };
     let name = Ident::new(&name, Span::call_site());
     quote!(::#name::__private)
 }
@@ -129,7 +163,9 @@ pub(crate) fn plain_name(expr: &Expr) -> Option<&Ident> {
 
 /// Whether Rust's conventions make this a constant, a variant or a type.
 pub(crate) fn is_capitalised(name: &Ident) -> bool {
-    name.to_string().trim_start_matches('_').starts_with(char::is_uppercase)
+    name.to_string()
+        .trim_start_matches('_')
+        .starts_with(char::is_uppercase)
 }
 
 /// Every identifier in `tokens`, in order.

@@ -18,41 +18,61 @@ fn diffuse(
 ) -> Result<()> {
     let average = kernel!(|i, j, k| {
         let across = u[[i - 1, j, k]] + u[[i + 1, j, k]] + u[[i, j - 1, k]] + u[[i, j + 1, k]];
-        next[[i, j, k]] = 0.25 * u[[i, j, k]] + 0.125 * (across + u[[i, j, k - 1]] + u[[i, j, k + 1]]);
+        next[[i, j, k]] =
+            0.25 * u[[i, j, k]] + 0.125 * (across + u[[i, j, k - 1]] + u[[i, j, k + 1]]);
     });
     parallel_for("diffuse", space.md_range(cells), average)
 }
 
 fn main() -> Result<()> {
-    let side = std::env::args().skip(1).find_map(|text| text.parse().ok()).unwrap_or(128);
-    let (universe, _) = mpi::initialize_with_threading(Threading::Multiple).expect("MPI starts only here");
+    let side = std::env::args()
+        .skip(1)
+        .find_map(|text| text.parse().ok())
+        .unwrap_or(128);
+    let (universe, _) =
+        mpi::initialize_with_threading(Threading::Multiple).expect("MPI starts only here");
     let world = Communicator::new(&universe.world())?;
     // The last axis stays whole, so that no face is made of single elements.
     let divide = |cells| {
         Grid::new(
             &world,
-            Decomposition::new(cells).ranks([0, 0, 1]).periodic([true, true, false]).faces_only(),
+            Decomposition::new(cells)
+                .ranks([0, 0, 1])
+                .periodic([true, true, false])
+                .faces_only(),
         )
     };
-    let cells = divide([side * world.size(); 3])?.ranks().map(|ranks| ranks * side);
+    let cells = divide([side * world.size(); 3])?
+        .ranks()
+        .map(|ranks| ranks * side);
     let (grid, space) = (divide(cells)?, world.local_space()?);
     let [other] = partition_space(&space, [1])?;
-    let (mut u, mut next) =
-        (View::zeros(&space, "u", grid.extents())?, View::zeros(&space, "next", grid.extents())?);
-    [&mut u, &mut next].into_iter().try_for_each(|view| fill(&space, view, 1.0))?;
+    let (mut u, mut next) = (
+        View::zeros(&space, "u", grid.extents())?,
+        View::zeros(&space, "next", grid.extents())?,
+    );
+    [&mut u, &mut next]
+        .into_iter()
+        .try_for_each(|view| fill(&space, view, 1.0))?;
 
     let mut rows = ["compute", "exchange", "in_turn", "overlapped"].map(|name| (name, Vec::new()));
     for round in 0..ROUNDS * rows.len() {
         let (name, times) = &mut rows[round % 4];
         let start = world.all_reduce(All, true).map(|_| Instant::now())?;
         for _ in 0..STEPS {
-            let exchange = (*name != "compute").then(|| grid.exchange(&space, &mut u)).transpose()?;
+            let exchange = (*name != "compute")
+                .then(|| grid.exchange(&space, &mut u))
+                .transpose()?;
             if *name == "overlapped" {
                 diffuse(&other, grid.interior(), &mut next, &u)?;
-                grid.boundary().into_iter().try_for_each(|cells| diffuse(&space, cells, &mut next, &u))?;
+                grid.boundary()
+                    .into_iter()
+                    .try_for_each(|cells| diffuse(&space, cells, &mut next, &u))?;
             } else {
                 exchange.iter().try_for_each(|exchange| exchange.wait())?;
-                (*name != "exchange").then(|| diffuse(&space, grid.inner(), &mut next, &u)).transpose()?;
+                (*name != "exchange")
+                    .then(|| diffuse(&space, grid.inner(), &mut next, &u))
+                    .transpose()?;
             }
             std::mem::swap(&mut u, &mut next);
         }

@@ -34,8 +34,16 @@ unsafe fn gather(wire: Wire, own: &[u8]) -> Result<Vec<u8>> {
         })?;
         call!(MPI_Comm_size(wire.0, &mut ranks))?;
         let mut all = vec![0u8; own.len() * ranks as usize];
-        call!(MPI_Allgather(own.as_ptr().cast(), count, byte, all.as_mut_ptr().cast(), count, byte, wire.0))
-            .map(|()| all)
+        call!(MPI_Allgather(
+            own.as_ptr().cast(),
+            count,
+            byte,
+            all.as_mut_ptr().cast(),
+            count,
+            byte,
+            wire.0
+        ))
+        .map(|()| all)
     }
 }
 
@@ -52,7 +60,12 @@ impl Communicator {
             elements.zero_padding(own.as_mut_ptr(), 1);
             let mut all = gather(running.wires.collectives, &own)?;
             elements.validate(&all, 0)?;
-            elements.copy_packed(true, 0..elements.count(), (all.as_mut_ptr(), &HostMemory), None)
+            elements.copy_packed(
+                true,
+                0..elements.count(),
+                (all.as_mut_ptr(), &HostMemory),
+                None,
+            )
         })?;
         Ok(values)
     }
@@ -74,7 +87,9 @@ impl Communicator {
     /// They take its GPUs in turn. Without one, those that may run on the same CPUs divide them.
     pub fn local_space(&self) -> Result<Space> {
         let mut mask = [0u8; MASK_BYTES];
-        allowed_cpus().into_iter().for_each(|cpu| mask[cpu / 8 % MASK_BYTES] |= 1 << (cpu % 8));
+        allowed_cpus()
+            .into_iter()
+            .for_each(|cpu| mask[cpu / 8 % MASK_BYTES] |= 1 << (cpu % 8));
         // SAFETY: the engine keeps the wire, and the one for this machine is freed after its last use.
         let (local_rank, masks) = self.0.engine.while_running(|running| unsafe {
             let (mut machine, mut rank) = (ffi::RSMPI_COMM_NULL, 0);
@@ -85,7 +100,8 @@ impl Communicator {
                 ffi::RSMPI_INFO_NULL,
                 &mut machine
             ))?;
-            let masks = call!(MPI_Comm_rank(machine, &mut rank)).and_then(|()| gather(Wire(machine), &mask));
+            let masks = call!(MPI_Comm_rank(machine, &mut rank))
+                .and_then(|()| gather(Wire(machine), &mask));
             call!(MPI_Comm_free(&mut machine))?;
             Ok((rank as usize, masks?))
         })?;
@@ -95,6 +111,9 @@ impl Communicator {
                 .map(|other| other == mask || other.iter().zip(mask).any(|(a, b)| a & b != 0)),
         );
         let count = |ranks: &[bool]| ranks.iter().filter(|&&overlaps| overlaps).count();
-        Space::auto_among(local_rank, (count(&overlaps[..local_rank]), count(&overlaps)))
+        Space::auto_among(
+            local_rank,
+            (count(&overlaps[..local_rank]), count(&overlaps)),
+        )
     }
 }

@@ -73,12 +73,21 @@ impl Communicator {
                 format!("MPI is not running with support for many threads; {cure}"),
             ));
         } else if original.test_inter() {
-            return Err(invalid("this is an intercommunicator; merge it first".into()));
+            return Err(invalid(
+                "this is an intercommunicator; merge it first".into(),
+            ));
         }
         // SAFETY: MPI is running for many threads.
-        let (engine, says_it_is_aware) = unsafe { (Engine::start(original.as_raw())?, is_cuda_aware()) };
+        let (engine, says_it_is_aware) =
+            unsafe { (Engine::start(original.as_raw())?, is_cuda_aware()) };
         let (rank, size) = (original.rank() as usize, original.size() as usize);
-        let mut shared = Shared { engine, is_cuda_aware: false, rank, size, lines: Mutex::default() };
+        let mut shared = Shared {
+            engine,
+            is_cuda_aware: false,
+            rank,
+            size,
+            lines: Mutex::default(),
+        };
         let stages = env::setting("KOKKOS_MPI_STAGE", "1 or 0", |text| {
             ["0", "1"].iter().position(|&known| known == text)
         })?;
@@ -104,7 +113,10 @@ impl Communicator {
     pub(crate) fn join(&self, line: Line) -> Place {
         let (mut lines, own) = (self.0.lines.lock(), Arc::new(()));
         lines.retain(|_, last| last.strong_count() > 0);
-        Place { ahead: lines.insert(line, Arc::downgrade(&own)).unwrap_or_default(), _own: own }
+        Place {
+            ahead: lines.insert(line, Arc::downgrade(&own)).unwrap_or_default(),
+            _own: own,
+        }
     }
 }
 

@@ -29,7 +29,13 @@ pub(crate) struct Link<const N: usize> {
 impl<const N: usize> Decomposition<N> {
     /// A box of this many cells in all, with one layer of ghosts, and no periodic axis.
     pub fn new(cells: [usize; N]) -> Self {
-        Self { cells, halo: [1; N], periodic: [false; N], ranks: [0; N], has_corners: true }
+        Self {
+            cells,
+            halo: [1; N],
+            periodic: [false; N],
+            ranks: [0; N],
+            has_corners: true,
+        }
     }
 
     /// Sets how many ghost cells a view has at each end of each axis.
@@ -49,14 +55,17 @@ impl<const N: usize> Decomposition<N> {
 
     /// Leaves out the ghosts at edges and corners, which a stencil along the axes does not read.
     pub fn faces_only(self) -> Self {
-        Self { has_corners: false, ..self }
+        Self {
+            has_corners: false,
+            ..self
+        }
     }
 
     /// A number that tells different settings apart.
     pub(crate) fn fingerprint(&self) -> u64 {
-        format!("{self:?}")
-            .bytes()
-            .fold(0, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+        format!("{self:?}").bytes().fold(0, |hash, byte| {
+            (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+        })
     }
 
     fn thin_axis(&self, ranks: &[usize; N]) -> Option<usize> {
@@ -72,10 +81,12 @@ impl<const N: usize> Decomposition<N> {
             .rev()
             .filter(|&count| size.is_multiple_of(count) && [0, count].contains(&self.ranks[axis]));
         let with = |count: usize| {
-            self.arrangements(size / count, axis + 1).into_iter().map(move |mut ranks| {
-                ranks[axis] = count;
-                ranks
-            })
+            self.arrangements(size / count, axis + 1)
+                .into_iter()
+                .map(move |mut ranks| {
+                    ranks[axis] = count;
+                    ranks
+                })
         };
         counts.flat_map(with).collect()
     }
@@ -85,11 +96,16 @@ impl<const N: usize> Decomposition<N> {
         // The share of cells that are cut from a neighbour. Ties go to the first axes, whose faces are contiguous.
         let cut = |ranks: &[usize; N]| {
             (0..N)
-                .map(|axis| (ranks[axis] - 1) as f64 * self.halo[axis] as f64 / self.cells[axis] as f64)
+                .map(|axis| {
+                    (ranks[axis] - 1) as f64 * self.halo[axis] as f64 / self.cells[axis] as f64
+                })
                 .sum::<f64>()
         };
         let order = |a: &[usize; N], b: &[usize; N]| {
-            self.thin_axis(a).is_some().cmp(&self.thin_axis(b).is_some()).then(cut(a).total_cmp(&cut(b)))
+            self.thin_axis(a)
+                .is_some()
+                .cmp(&self.thin_axis(b).is_some())
+                .then(cut(a).total_cmp(&cut(b)))
         };
         let ranks = self.arrangements(size, 0).into_iter().min_by(order).ok_or_else(|| {
             invalid(format!("{size} ranks cannot be arranged as {:?}; make the product {size}, or put 0 to let an axis be chosen", self.ranks))
@@ -102,14 +118,19 @@ impl<const N: usize> Decomposition<N> {
                 cells / count
             )));
         } else if self.cells.iter().any(|&cells| cells > usize::MAX / 3) {
-            return Err(invalid(format!("{:?} cells are too many; check the extents", self.cells)));
+            return Err(invalid(format!(
+                "{:?} cells are too many; check the extents",
+                self.cells
+            )));
         }
         Ok(Self { ranks, ..self })
     }
 
     /// Ranks are in row-major order.
     pub(crate) fn position(&self, rank: usize) -> [usize; N] {
-        std::array::from_fn(|axis| rank / self.ranks[axis + 1..].iter().product::<usize>() % self.ranks[axis])
+        std::array::from_fn(|axis| {
+            rank / self.ranks[axis + 1..].iter().product::<usize>() % self.ranks[axis]
+        })
     }
 
     /// The first ranks of an axis have one cell more, if it does not divide evenly.
@@ -117,14 +138,16 @@ impl<const N: usize> Decomposition<N> {
         let position = self.position(rank);
         std::array::from_fn(|axis| {
             let start = |at: usize| {
-                at * (self.cells[axis] / self.ranks[axis]) + at.min(self.cells[axis] % self.ranks[axis])
+                at * (self.cells[axis] / self.ranks[axis])
+                    + at.min(self.cells[axis] % self.ranks[axis])
             };
             start(position[axis])..start(position[axis] + 1)
         })
     }
 
     pub(crate) fn links(&self, rank: usize) -> Vec<Link<N>> {
-        let (position, owned, directions) = (self.position(rank), self.owned(rank), 3u16.pow(N as u32));
+        let (position, owned, directions) =
+            (self.position(rank), self.owned(rank), 3u16.pow(N as u32));
         let link = |direction: u16| {
             let mut link = Link {
                 peer: 0,
@@ -151,7 +174,8 @@ impl<const N: usize> Decomposition<N> {
                     _ => (link.sent[axis], link.received[axis]) = (len, halo + len),
                 }
             }
-            ((steps == 1 || steps > 1 && self.has_corners) && !link.extents.contains(&0)).then_some(link)
+            ((steps == 1 || steps > 1 && self.has_corners) && !link.extents.contains(&0))
+                .then_some(link)
         };
         (0..directions).filter_map(link).collect()
     }
@@ -167,7 +191,10 @@ mod tests {
         assert_eq!(ranks(Decomposition::new([100, 100]), 16), [4, 4]);
         assert_eq!(ranks(Decomposition::new([100, 100]), 2), [2, 1]);
         assert_eq!(ranks(Decomposition::new([10, 1000]), 6), [1, 6]);
-        assert_eq!(ranks(Decomposition::new([10, 1000]).ranks([3, 0]), 6), [3, 2]);
+        assert_eq!(
+            ranks(Decomposition::new([10, 1000]).ranks([3, 0]), 6),
+            [3, 2]
+        );
         assert_eq!(ranks(Decomposition::new([100, 3]).halo([1, 0]), 4), [2, 2]);
     }
 
@@ -181,14 +208,19 @@ mod tests {
                 .arranged(6)
                 .unwrap();
             assert_eq!(
-                (0..6).map(|rank| grid.owned(rank).iter().map(Range::len).product::<usize>()).sum::<usize>(),
+                (0..6)
+                    .map(|rank| grid.owned(rank).iter().map(Range::len).product::<usize>())
+                    .sum::<usize>(),
                 7 * 9 * 4
             );
             for (rank, link) in
                 (0..6).flat_map(|rank| grid.links(rank).into_iter().map(move |link| (rank, link)))
             {
-                let back =
-                    grid.links(link.peer).into_iter().find(|back| back.tags[0] == link.tags[1]).unwrap();
+                let back = grid
+                    .links(link.peer)
+                    .into_iter()
+                    .find(|back| back.tags[0] == link.tags[1])
+                    .unwrap();
                 assert_eq!((back.peer, back.extents), (rank, link.extents));
             }
         }

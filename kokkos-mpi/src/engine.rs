@@ -36,11 +36,16 @@ pub(crate) fn until(mut holds: impl FnMut() -> Result<bool>) -> impl Future<Outp
 }
 
 /// Polls `tasks` together, each to its end, and gives the first error.
-pub(crate) async fn all(mut tasks: Vec<Pin<Box<dyn Future<Output = Result<()>> + '_>>>) -> Result<()> {
+pub(crate) async fn all(
+    mut tasks: Vec<Pin<Box<dyn Future<Output = Result<()>> + '_>>>,
+) -> Result<()> {
     let (mut context, mut outcome) = (Context::from_waker(Waker::noop()), Ok(()));
     let ended = until(|| {
         tasks.retain_mut(|task| {
-            task.as_mut().poll(&mut context).map(|own| outcome = outcome.clone().and(own)).is_pending()
+            task.as_mut()
+                .poll(&mut context)
+                .map(|own| outcome = outcome.clone().and(own))
+                .is_pending()
         });
         Ok(tasks.is_empty())
     });
@@ -55,12 +60,17 @@ impl Queues {
     pub(crate) fn of(&self, memory: &dyn Memory) -> Result<Option<Rc<dyn Queue>>> {
         let mut queues = self.0.borrow_mut();
         let find = |queues: &[(Location, Rc<dyn Queue>)]| {
-            queues.iter().find(|(at, _)| *at == memory.location()).map(|(_, queue)| queue.clone())
+            queues
+                .iter()
+                .find(|(at, _)| *at == memory.location())
+                .map(|(_, queue)| queue.clone())
         };
         if find(&queues).is_none() {
             queues.extend(
                 // Packing must not wait behind the kernel that it is to overlap.
-                memory.open_queue(true)?.map(|queue| (memory.location(), Rc::from(queue as Box<dyn Queue>))),
+                memory
+                    .open_queue(true)?
+                    .map(|queue| (memory.location(), Rc::from(queue as Box<dyn Queue>))),
             );
         }
         Ok(find(&queues))
@@ -83,8 +93,14 @@ pub(crate) struct Running {
 
 impl Running {
     /// Has the thread run the task that `make` gives, which ends `transfer`. The wires outlive it.
-    pub(crate) fn spawn(&self, transfer: Transfer, make: impl FnOnce(Rc<Queues>) -> Task + Send + 'static) {
-        self.orders.send((transfer, Box::new(make))).expect("the thread runs until it is stopped");
+    pub(crate) fn spawn(
+        &self,
+        transfer: Transfer,
+        make: impl FnOnce(Rc<Queues>) -> Task + Send + 'static,
+    ) {
+        self.orders
+            .send((transfer, Box::new(make)))
+            .expect("the thread runs until it is stopped");
     }
 }
 
@@ -100,7 +116,10 @@ static ENGINES: Mutex<Vec<Arc<Engine>>> = Mutex::new(Vec::new());
 fn serve(orders: &Receiver<Order>) {
     // Reductions are joined here, and a thread inherits the mode of the one that started it.
     float_mode::reset();
-    let (queues, mut context) = (Rc::new(Queues::default()), Context::from_waker(Waker::noop()));
+    let (queues, mut context) = (
+        Rc::new(Queues::default()),
+        Context::from_waker(Waker::noop()),
+    );
     while let Ok(first) = orders.recv() {
         let (mut tasks, mut next, mut last_change) =
             (Vec::<(Transfer, Task)>::new(), Some(first), Instant::now());
@@ -110,7 +129,11 @@ fn serve(orders: &Receiver<Order>) {
                     .chain(orders.try_iter())
                     .map(|(transfer, make)| (transfer, make(queues.clone()))),
             );
-            if tasks.extract_if(.., |(_, task)| task.as_mut().poll(&mut context).is_ready()).count() > 0 {
+            if tasks
+                .extract_if(.., |(_, task)| task.as_mut().poll(&mut context).is_ready())
+                .count()
+                > 0
+            {
                 last_change = Instant::now();
             }
             let waited = last_change.elapsed();
@@ -125,8 +148,15 @@ fn serve(orders: &Receiver<Order>) {
 }
 
 /// MPI deletes the attributes of `MPI_COMM_SELF` first when it is finalised, while it still works.
-extern "C" fn before_finalising(_: ffi::MPI_Comm, _: c_int, _: *mut c_void, _: *mut c_void) -> c_int {
-    std::mem::take(&mut *ENGINES.lock()).iter().for_each(|engine| engine.stop());
+extern "C" fn before_finalising(
+    _: ffi::MPI_Comm,
+    _: c_int,
+    _: *mut c_void,
+    _: *mut c_void,
+) -> c_int {
+    std::mem::take(&mut *ENGINES.lock())
+        .iter()
+        .for_each(|engine| engine.stop());
     ffi::MPI_SUCCESS as c_int
 }
 
@@ -165,11 +195,20 @@ impl Engine {
                 )
             })?;
         let engine = Arc::new(Self {
-            running: RwLock::new(Some(Running { wires, orders, thread })),
+            running: RwLock::new(Some(Running {
+                wires,
+                orders,
+                thread,
+            })),
             process: Process::current(),
         });
         let mut engines = ENGINES.lock();
-        engines.retain(|engine| engine.running.try_read().is_none_or(|running| running.is_some()));
+        engines.retain(|engine| {
+            engine
+                .running
+                .try_read()
+                .is_none_or(|running| running.is_some())
+        });
         engines.push(engine.clone());
         Ok(engine)
     }
@@ -177,8 +216,7 @@ impl Engine {
     /// Calls `act`, during which MPI and the wires stay usable.
     pub(crate) fn while_running<T>(&self, act: impl FnOnce(&Running) -> Result<T>) -> Result<T> {
         if !self.process.is_current() {
-            let message =
-                "a child after `fork` cannot use its parent's communicator; communicate in the parent";
+            let message = "a child after `fork` cannot use its parent's communicator; communicate in the parent";
             return Err(Error::new(ErrorKind::Unavailable, message));
         }
         let gone = || {
@@ -196,7 +234,14 @@ impl Engine {
             return;
         }
         let mut running = self.running.write();
-        let Some(Running { wires, orders, thread }) = running.take() else { return };
+        let Some(Running {
+            wires,
+            orders,
+            thread,
+        }) = running.take()
+        else {
+            return;
+        };
         drop(orders);
         // A task that panicked has failed its transfer.
         let _ = thread.join();

@@ -42,14 +42,25 @@ impl<const N: usize> Grid<N> {
     pub fn new(communicator: &Communicator, settings: Decomposition<N>) -> Result<Self> {
         const { assert!(N <= 8, "the rank of a view is at most 8") };
         let fingerprints = communicator.all_gather(settings.fingerprint())?;
-        if let Some(rank) = fingerprints.iter().position(|other| *other != fingerprints[0]) {
+        if let Some(rank) = fingerprints
+            .iter()
+            .position(|other| *other != fingerprints[0])
+        {
             return Err(invalid(format!(
                 "ranks 0 and {rank} describe different grids; this one has {settings:?}"
             )));
         }
         let settings = settings.arranged(communicator.size())?;
-        let (fingerprint, links) = (settings.fingerprint(), settings.links(communicator.rank()).into());
-        Ok(Self { communicator: communicator.clone(), settings, fingerprint, links })
+        let (fingerprint, links) = (
+            settings.fingerprint(),
+            settings.links(communicator.rank()).into(),
+        );
+        Ok(Self {
+            communicator: communicator.clone(),
+            settings,
+            fingerprint,
+            links,
+        })
     }
 
     /// How many ranks each axis has. They are numbered in row-major order.
@@ -98,7 +109,13 @@ impl<const N: usize> Grid<N> {
         let (inner, halo) = (self.inner(), self.settings.halo);
         std::array::from_fn(|axis| {
             let Range { start, end } = inner[axis];
-            let margin = |ghosts: Range<usize>| if self.receives(axis, &ghosts) { halo[axis] } else { 0 };
+            let margin = |ghosts: Range<usize>| {
+                if self.receives(axis, &ghosts) {
+                    halo[axis]
+                } else {
+                    0
+                }
+            };
             let first = start + margin(0..start);
             first..(end - margin(end..usize::MAX)).max(first)
         })
@@ -106,7 +123,9 @@ impl<const N: usize> Grid<N> {
 
     /// Whether a neighbour fills any ghost at these `positions` of `axis`.
     fn receives(&self, axis: usize, positions: &Range<usize>) -> bool {
-        self.links.iter().any(|link| positions.contains(&link.received[axis]))
+        self.links
+            .iter()
+            .any(|link| positions.contains(&link.received[axis]))
     }
 
     /// The other cells of [`inner`](Self::inner), as disjoint boxes.
@@ -146,32 +165,63 @@ impl<const N: usize> Grid<N> {
         instance: &E,
         view: &mut ViewRef<T, N>,
     ) -> Result<Transfer> {
-        let (Self { communicator, links, fingerprint, .. }, label, extents) =
-            (self, view.label(), self.extents());
-        let elements = (view.extents() == extents).then(|| Elements::of(view)).ok_or_else(|| {
-            Error::new(
-                ErrorKind::ShapeMismatch,
-                format!(
-                    "it has extents {:?}, but this rank's part of the grid has {extents:?}",
-                    view.extents()
-                ),
-            )
-        });
+        let (
+            Self {
+                communicator,
+                links,
+                fingerprint,
+                ..
+            },
+            label,
+            extents,
+        ) = (self, view.label(), self.extents());
+        let elements = (view.extents() == extents)
+            .then(|| Elements::of(view))
+            .ok_or_else(|| {
+                Error::new(
+                    ErrorKind::ShapeMismatch,
+                    format!(
+                        "it has extents {:?}, but this rank's part of the grid has {extents:?}",
+                        view.extents()
+                    ),
+                )
+            });
         let is_blocking = view.is_borrowed() || elements.is_err();
-        let slabs = if elements.is_ok() { self.slabs() } else { Default::default() };
+        let slabs = if elements.is_ok() {
+            self.slabs()
+        } else {
+            Default::default()
+        };
         let [reads, writes] =
             slabs.map(|slabs| Vec::from_iter(slabs.iter().map(|slab| view.placement().part(slab))));
-        let (attempt, kind) =
-            (format!("cannot exchange the halo of view `{label}`"), fingerprint ^ size_of::<T>() as u64);
+        let (attempt, kind) = (
+            format!("cannot exchange the halo of view `{label}`"),
+            fingerprint ^ size_of::<T>() as u64,
+        );
         let transfer = communicator.0.engine.while_running(|running| {
             let (reads, writes) = (Vec::from_iter(&reads), Vec::from_iter(&writes));
             // SAFETY: the view is borrowed mutably, and a blocking errand is waited for.
-            let mut errand =
-                unsafe { Errand::begin(instance.queue(), format_args!("halo of {label}"), &reads, &writes) }?;
+            let mut errand = unsafe {
+                Errand::begin(
+                    instance.queue(),
+                    format_args!("halo of {label}"),
+                    &reads,
+                    &writes,
+                )
+            }?;
             let (transfer, place) = (errand.handle(), communicator.join(Line::Halos));
-            let (wire, rank, is_cuda_aware) =
-                (running.wires.halos, communicator.rank(), communicator.is_cuda_aware());
-            let exchange = Exchange { links: links.clone(), wire, rank, kind, is_cuda_aware };
+            let (wire, rank, is_cuda_aware) = (
+                running.wires.halos,
+                communicator.rank(),
+                communicator.is_cuda_aware(),
+            );
+            let exchange = Exchange {
+                links: links.clone(),
+                wire,
+                rank,
+                kind,
+                is_cuda_aware,
+            };
             running.spawn(transfer.clone(), move |queues| {
                 Box::pin(async move {
                     let elements = start(&mut errand).await.and(elements);
@@ -210,39 +260,55 @@ impl<const N: usize> Exchange<N> {
     /// # Safety
     /// As for `Wire::largest`, and an errand has the right to read and write the links' boxes of `elements`.
     async unsafe fn run(&self, elements: Result<Elements>, queues: &Queues) -> Result<()> {
-        let Self { links, wire, rank, kind, is_cuda_aware } = self;
-        let boxes =
-            |elements: &Elements| {
-                Vec::from_iter(links.iter().map(|link| {
-                    [&link.sent, &link.received].map(|first| elements.part(first, &link.extents))
-                }))
-            };
+        let Self {
+            links,
+            wire,
+            rank,
+            kind,
+            is_cuda_aware,
+        } = self;
+        let boxes = |elements: &Elements| {
+            Vec::from_iter(links.iter().map(|link| {
+                [&link.sent, &link.received].map(|first| elements.part(first, &link.extents))
+            }))
+        };
         let boxes = elements.as_ref().map_or(Vec::new(), boxes);
         let mut parcels = Vec::from_iter(boxes.iter().map(|_| None));
         // SAFETY: the caller's promise, and `all` polls each future to its end.
         unsafe {
             let packing = boxes.iter().zip(&mut parcels).map(|([sent, _], slot)| {
                 Box::pin(async move {
-                    Parcel::pack(sent, *is_cuda_aware, queues).await.map(|parcel| *slot = Some(parcel))
+                    Parcel::pack(sent, *is_cuda_aware, queues)
+                        .await
+                        .map(|parcel| *slot = Some(parcel))
                 }) as _
             });
             let own = all(packing.collect()).await.and(elements.map(drop));
             // Nothing is sent until all are ready, so that no message is left without its receiver.
-            let [failed, most, least] =
-                wire.largest([own.as_ref().map_or(*rank as u64 + 1, |()| 0), *kind, !kind]).await?;
+            let [failed, most, least] = wire
+                .largest([own.as_ref().map_or(*rank as u64 + 1, |()| 0), *kind, !kind])
+                .await?;
             own?;
             if failed > 0 {
-                let message = format!("rank {} cannot take part; its own error says why", failed - 1);
+                let message = format!(
+                    "rank {} cannot take part; its own error says why",
+                    failed - 1
+                );
                 return Err(Error::new(ErrorKind::InvalidData, message));
             } else if most != !least {
                 return Err(invalid(
-                    "the ranks have different grids or element types; make the same calls on all".into(),
+                    "the ranks have different grids or element types; make the same calls on all"
+                        .into(),
                 ));
             }
             let mut trades = Vec::new();
-            for ((link, [sent, received]), parcel) in links.iter().zip(&boxes).zip(parcels.iter().flatten()) {
+            for ((link, [sent, received]), parcel) in
+                links.iter().zip(&boxes).zip(parcels.iter().flatten())
+            {
                 trades.push(Box::pin(async move {
-                    wire.send(parcel.data, sent.bytes(), link.peer, link.tags[0])?.end().await
+                    wire.send(parcel.data, sent.bytes(), link.peer, link.tags[0])?
+                        .end()
+                        .await
                 }) as _);
                 trades.push(Box::pin(async move {
                     Parcel::receive(

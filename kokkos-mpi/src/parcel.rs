@@ -24,7 +24,11 @@ impl<'a> Parcel<'a> {
             });
         }
         let buffer = Buffer::new(elements.memory.staging()?, elements.bytes())?;
-        Ok(Self { elements, data: buffer.data(), buffer: Some(buffer) })
+        Ok(Self {
+            elements,
+            data: buffer.data(),
+            buffer: Some(buffer),
+        })
     }
 
     /// # Safety
@@ -72,7 +76,11 @@ impl<'a> Parcel<'a> {
         queues: &Queues,
     ) -> Result<()> {
         let (sent, expected) = (arrival.bytes, elements.bytes());
-        let why = if sent == 0 { "; the sender's view was empty, or it failed" } else { "" };
+        let why = if sent == 0 {
+            "; the sender's view was empty, or it failed"
+        } else {
+            ""
+        };
         let mismatch = || {
             Error::new(
                 ErrorKind::ShapeMismatch,
@@ -81,14 +89,17 @@ impl<'a> Parcel<'a> {
         };
         // SAFETY: the caller's promise. Each buffer has the message's size, and is validated before it is unpacked.
         unsafe {
-            let parcel =
-                match if sent == expected { Self::new(elements, is_cuda_aware) } else { Err(mismatch()) } {
-                    Ok(parcel) => parcel,
-                    Err(error) => {
-                        let bin = Buffer::new(&HostMemory, sent)?;
-                        return arrival.receive(bin.data())?.end().await.and(Err(error));
-                    }
-                };
+            let parcel = match if sent == expected {
+                Self::new(elements, is_cuda_aware)
+            } else {
+                Err(mismatch())
+            } {
+                Ok(parcel) => parcel,
+                Err(error) => {
+                    let bin = Buffer::new(&HostMemory, sent)?;
+                    return arrival.receive(bin.data())?.end().await.and(Err(error));
+                }
+            };
             arrival.receive(parcel.data)?.end().await?;
             if parcel.buffer.is_some() {
                 elements.validate(std::slice::from_raw_parts(parcel.data, sent), 0)?;

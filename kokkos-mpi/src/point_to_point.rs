@@ -11,7 +11,9 @@ use kokkos::{Element, ExecutionSpace, Result, Transfer, ViewRef};
 const MAX_TAG: u16 = 32_767;
 
 pub(crate) async fn start(errand: &mut Errand) -> Result<()> {
-    until(|| Ok(errand.is_ready())).await.and_then(|()| errand.start())
+    until(|| Ok(errand.is_ready()))
+        .await
+        .and_then(|()| errand.start())
 }
 
 impl Communicator {
@@ -39,16 +41,26 @@ impl Communicator {
         to: usize,
         tag: u16,
     ) -> Result<Transfer> {
-        let (label, elements, is_cuda_aware) = (view.label(), Elements::of(view), self.is_cuda_aware());
+        let (label, elements, is_cuda_aware) =
+            (view.label(), Elements::of(view), self.is_cuda_aware());
         let attempt = format!("cannot send view `{label}` to rank {to} with tag {tag}");
-        self.check(view, to, tag).map_err(|error| error.context(&attempt))?;
+        self.check(view, to, tag)
+            .map_err(|error| error.context(&attempt))?;
         self.0.engine.while_running(|running| {
             // SAFETY: the view is borrowed, and is not the caller's own memory.
             let mut errand = unsafe {
-                Errand::begin(instance.queue(), format_args!("send {label}"), &[view.placement()], &[])
+                Errand::begin(
+                    instance.queue(),
+                    format_args!("send {label}"),
+                    &[view.placement()],
+                    &[],
+                )
             }?;
-            let (transfer, place, wire) =
-                (errand.handle(), self.join(Line::To(to, tag)), running.wires.messages);
+            let (transfer, place, wire) = (
+                errand.handle(),
+                self.join(Line::To(to, tag)),
+                running.wires.messages,
+            );
             running.spawn(transfer.clone(), move |queues| {
                 // SAFETY: the engine keeps the wire, and polls to the end. The errand starts first and finishes last.
                 let send = async move |errand: &mut Errand| unsafe {
@@ -59,7 +71,9 @@ impl Communicator {
                     place.reach_front().await;
                     let (data, bytes) = parcel
                         .as_ref()
-                        .map_or((std::ptr::dangling_mut(), 0), |parcel| (parcel.data, elements.bytes()));
+                        .map_or((std::ptr::dangling_mut(), 0), |parcel| {
+                            (parcel.data, elements.bytes())
+                        });
                     let request = wire.send(data, bytes, to, tag)?;
                     drop(place);
                     request.end().await.and(parcel.map(drop))
@@ -83,16 +97,26 @@ impl Communicator {
         from: usize,
         tag: u16,
     ) -> Result<Transfer> {
-        let (label, elements, is_cuda_aware) = (view.label(), Elements::of(view), self.is_cuda_aware());
+        let (label, elements, is_cuda_aware) =
+            (view.label(), Elements::of(view), self.is_cuda_aware());
         let attempt = format!("cannot receive view `{label}` from rank {from} with tag {tag}");
-        self.check(view, from, tag).map_err(|error| error.context(&attempt))?;
+        self.check(view, from, tag)
+            .map_err(|error| error.context(&attempt))?;
         self.0.engine.while_running(|running| {
             // SAFETY: the view is borrowed mutably, and is not the caller's own memory.
             let mut errand = unsafe {
-                Errand::begin(instance.queue(), format_args!("receive {label}"), &[], &[view.placement()])
+                Errand::begin(
+                    instance.queue(),
+                    format_args!("receive {label}"),
+                    &[],
+                    &[view.placement()],
+                )
             }?;
-            let (transfer, place, wire) =
-                (errand.handle(), self.join(Line::From(from, tag)), running.wires.messages);
+            let (transfer, place, wire) = (
+                errand.handle(),
+                self.join(Line::From(from, tag)),
+                running.wires.messages,
+            );
             running.spawn(transfer.clone(), move |queues| {
                 // SAFETY: as in `send`.
                 let receive = async move |errand: &mut Errand| unsafe {

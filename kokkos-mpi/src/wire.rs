@@ -25,7 +25,10 @@ pub(crate) fn check(function: &str, status: c_int) -> Result<()> {
     unsafe { ffi::MPI_Error_string(status, text.as_mut_ptr().cast(), &mut len) };
     Err(Error::new(
         ErrorKind::Io,
-        format!("{function} failed: {}", String::from_utf8_lossy(&text[..len as usize])),
+        format!(
+            "{function} failed: {}",
+            String::from_utf8_lossy(&text[..len as usize])
+        ),
     ))
 }
 
@@ -59,13 +62,17 @@ unsafe fn described(
 ) -> Result<Request> {
     // SAFETY: the caller's promise. Handles are pointers or integers, and a type may be freed once it is in use.
     unsafe {
-        let (byte, mut request, mut block, mut whole) = (ffi::RSMPI_UINT8_T, zeroed(), zeroed(), zeroed());
+        let (byte, mut request, mut block, mut whole) =
+            (ffi::RSMPI_UINT8_T, zeroed(), zeroed(), zeroed());
         if let Ok(count) = bytes.try_into() {
             return post(count, byte, &mut request).map(|()| Request(request));
         }
         let (blocks, rest) = (bytes / BLOCK_BYTES, bytes % BLOCK_BYTES);
         call!(MPI_Type_contiguous(BLOCK_BYTES as c_int, byte, &mut block))?;
-        let (counts, offsets) = ([blocks as c_int, rest as c_int], [0, (bytes - rest) as ffi::MPI_Aint]);
+        let (counts, offsets) = (
+            [blocks as c_int, rest as c_int],
+            [0, (bytes - rest) as ffi::MPI_Aint],
+        );
         call!(MPI_Type_create_struct(
             2,
             counts.as_ptr(),
@@ -94,11 +101,25 @@ impl Wire {
 
     /// # Safety
     /// As for [`Wire`], and the bytes stay as they are until the request has ended.
-    pub(crate) unsafe fn send(self, data: *const u8, bytes: usize, to: usize, tag: u16) -> Result<Request> {
+    pub(crate) unsafe fn send(
+        self,
+        data: *const u8,
+        bytes: usize,
+        to: usize,
+        tag: u16,
+    ) -> Result<Request> {
         // SAFETY: the caller's promise.
         unsafe {
             described(bytes, |count, kind, request| {
-                call!(MPI_Isend(data.cast(), count, kind, to as c_int, tag.into(), self.0, request))
+                call!(MPI_Isend(
+                    data.cast(),
+                    count,
+                    kind,
+                    to as c_int,
+                    tag.into(),
+                    self.0,
+                    request
+                ))
             })
         }
     }
@@ -112,12 +133,22 @@ impl Wire {
         unsafe {
             let (mut found, mut message, mut status, mut bytes) = (0, zeroed(), zeroed(), 0);
             until(|| {
-                call!(MPI_Improbe(from as c_int, tag.into(), self.0, &mut found, &mut message, &mut status))
-                    .map(|()| found != 0)
+                call!(MPI_Improbe(
+                    from as c_int,
+                    tag.into(),
+                    self.0,
+                    &mut found,
+                    &mut message,
+                    &mut status
+                ))
+                .map(|()| found != 0)
             })
             .await?;
             call!(MPI_Get_elements_x(&status, ffi::RSMPI_UINT8_T, &mut bytes))?;
-            Ok(Arrival { message, bytes: bytes as usize })
+            Ok(Arrival {
+                message,
+                bytes: bytes as usize,
+            })
         }
     }
 
@@ -152,7 +183,13 @@ impl Arrival {
         // SAFETY: the caller's promise.
         unsafe {
             described(self.bytes, |count, kind, request| {
-                call!(MPI_Imrecv(data.cast(), count, kind, &mut self.message, request))
+                call!(MPI_Imrecv(
+                    data.cast(),
+                    count,
+                    kind,
+                    &mut self.message,
+                    request
+                ))
             })
         }
     }
@@ -165,8 +202,14 @@ impl Request {
         let mut has_ended = 0;
         until(|| {
             // SAFETY: the caller's promise.
-            unsafe { call!(MPI_Test(&mut self.0, &mut has_ended, ffi::RSMPI_STATUS_IGNORE)) }
-                .map(|()| has_ended != 0)
+            unsafe {
+                call!(MPI_Test(
+                    &mut self.0,
+                    &mut has_ended,
+                    ffi::RSMPI_STATUS_IGNORE
+                ))
+            }
+            .map(|()| has_ended != 0)
         })
         .await
     }

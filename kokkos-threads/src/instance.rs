@@ -7,7 +7,9 @@ use crate::plan::Plan;
 use crate::pool::Pool;
 use crate::simd::Simd;
 use crate::task::{SharedTask, Task, run_alone};
-use kokkos_core::backend::{Address, HostMemory, Location, Memory, Progress, Queue, Stamp, Ticket, Tickets};
+use kokkos_core::backend::{
+    Address, HostMemory, Location, Memory, Progress, Queue, Stamp, Ticket, Tickets,
+};
 use kokkos_core::backend::{Errands, RadixPass, Walk};
 use kokkos_core::fork::Process;
 use kokkos_core::observe::Track;
@@ -43,17 +45,31 @@ impl Instance {
     }
 
     pub(crate) fn whole(pool: Arc<Pool>) -> Self {
-        Self::new(Lane::new(pool.workers.clone()), pool, true, Process::current())
+        Self::new(
+            Lane::new(pool.workers.clone()),
+            pool,
+            true,
+            Process::current(),
+        )
     }
 
     pub(crate) fn part(&self, threads: Range<usize>) -> Self {
-        Self::new(Lane::new(self.lane.team[threads].to_vec()), self.pool.clone(), false, self.process)
+        Self::new(
+            Lane::new(self.lane.team[threads].to_vec()),
+            self.pool.clone(),
+            false,
+            self.process,
+        )
     }
 
     /// This instance, or its successor if it has been inherited.
     #[inline]
     fn in_this_process(&self) -> Result<&Self> {
-        if self.process.is_current() { Ok(self) } else { self.start_successor() }
+        if self.process.is_current() {
+            Ok(self)
+        } else {
+            self.start_successor()
+        }
     }
 
     #[cold]
@@ -71,12 +87,23 @@ impl Instance {
     }
 
     /// Queues `job` behind `after`, or runs it now. On an error it has not been queued.
-    pub(crate) fn submit(&self, label: &str, after: &[Ticket], plan: Plan, job: impl Job) -> Result<Ticket> {
+    pub(crate) fn submit(
+        &self,
+        label: &str,
+        after: &[Ticket],
+        plan: Plan,
+        job: impl Job,
+    ) -> Result<Ticket> {
         let instance = self.in_this_process()?;
         let blockers = instance.blockers(after)?;
-        let caller_helps = instance.caller_helps && blockers.is_empty() && this_thread_suits(job.needs());
+        let caller_helps =
+            instance.caller_helps && blockers.is_empty() && this_thread_suits(job.needs());
         let admission = instance.lane.admit();
-        let turn = if caller_helps { admission.take_turn() } else { Err(admission) };
+        let turn = if caller_helps {
+            admission.take_turn()
+        } else {
+            Err(admission)
+        };
         let ticket = match &turn {
             Ok(ticket) if plan.blocks == 1 => {
                 run_alone(label, ticket, &plan, &job);
@@ -114,12 +141,19 @@ impl Instance {
 
     /// Plans the writing of `count` elements of `size` bytes.
     fn plan_transfer(&self, (count, size): (usize, usize)) -> Plan {
-        Plan::new(count, Some(u32::try_from(size.div_ceil(4)).unwrap_or(u32::MAX)), self.concurrency())
+        Plan::new(
+            count,
+            Some(u32::try_from(size.div_ceil(4)).unwrap_or(u32::MAX)),
+            self.concurrency(),
+        )
     }
 
     fn read_clock(&self, after: &[Ticket]) -> Result<(Ticket, Arc<Clock>)> {
         let clock = Arc::new(Clock::default());
-        Ok((self.submit("event", after, Plan::new(1, None, 1), clock.clone())?, clock))
+        Ok((
+            self.submit("event", after, Plan::new(1, None, 1), clock.clone())?,
+            clock,
+        ))
     }
 }
 
@@ -139,7 +173,12 @@ impl Drop for Instance {
         }
         if fault::is_inside_kernel() {
             // The work may need this very thread, so another one waits for it. If none starts, the rest leaks.
-            let mut rest = Self::new(self.lane.clone(), self.pool.clone(), self.caller_helps, self.process);
+            let mut rest = Self::new(
+                self.lane.clone(),
+                self.pool.clone(),
+                self.caller_helps,
+                self.process,
+            );
             rest.errands = mem::take(&mut self.errands);
             let rest = ManuallyDrop::new(rest);
             let _ = std::thread::Builder::new().spawn(move || drop(ManuallyDrop::into_inner(rest)));
@@ -192,7 +231,8 @@ impl Queue for Instance {
         }
         // SAFETY: the caller's promise, and the plan covers the walk.
         let job = unsafe { CopyJob::new(to.data, from.data, walk) };
-        self.submit("deep_copy", after, self.plan_transfer(walk.pieces()), job).map(Some)
+        self.submit("deep_copy", after, self.plan_transfer(walk.pieces()), job)
+            .map(Some)
     }
 
     unsafe fn fill(
@@ -246,7 +286,8 @@ impl Queue for Instance {
     }
 
     fn stamp(&self) -> Result<(Ticket, Arc<dyn Stamp>)> {
-        self.read_clock(&[]).map(|(ticket, clock)| (ticket, clock as _))
+        self.read_clock(&[])
+            .map(|(ticket, clock)| (ticket, clock as _))
     }
 
     fn fence(&self) -> Result<()> {
@@ -292,7 +333,8 @@ mod tests {
         let everyone = Arc::new(Barrier::new(5));
         let tickets = parts.each_ref().map(|part| {
             let plan = Plan::new(part.concurrency(), None, part.concurrency());
-            part.submit("meet", &[], plan, Meet(everyone.clone())).unwrap()
+            part.submit("meet", &[], plan, Meet(everyone.clone()))
+                .unwrap()
         });
         assert!(!tickets.iter().any(Ticket::is_finished));
         everyone.wait();

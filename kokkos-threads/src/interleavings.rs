@@ -30,14 +30,19 @@ impl Counters {
 
     fn values(&self) -> Vec<u32> {
         // SAFETY: loom checks the access.
-        self.0.iter().map(|cell| cell.with(|value| unsafe { *value })).collect()
+        self.0
+            .iter()
+            .map(|cell| cell.with(|value| unsafe { *value }))
+            .collect()
     }
 }
 
 impl Job for Counters {
     unsafe fn run(&self, _: usize, indices: Range<usize>) {
         // SAFETY: loom checks the access.
-        self.0[indices].iter().for_each(|cell| cell.with_mut(|value| unsafe { *value += 1 }));
+        self.0[indices]
+            .iter()
+            .for_each(|cell| cell.with_mut(|value| unsafe { *value += 1 }));
     }
 
     unsafe fn conclude(&self) {
@@ -49,13 +54,18 @@ fn explore(workers: usize, preemptions: usize, scenario: fn(Arc<Instance>)) {
     let mut model = loom::model::Builder::new();
     (model.preemption_bound, model.max_branches) = (Some(preemptions), 10_000);
     model.check(move || {
-        spawn(move || scenario(Arc::new(Instance::whole(Pool::new(workers, None).unwrap())))).join().unwrap()
+        spawn(move || scenario(Arc::new(Instance::whole(Pool::new(workers, None).unwrap()))))
+            .join()
+            .unwrap()
     });
 }
 
 /// loom's own stacks are too small.
 pub(crate) fn spawn(code: impl FnOnce() + Send + 'static) -> loom::thread::JoinHandle<()> {
-    loom::thread::Builder::new().stack_size(1 << 14).spawn(code).unwrap()
+    loom::thread::Builder::new()
+        .stack_size(1 << 14)
+        .spawn(code)
+        .unwrap()
 }
 
 #[test]
@@ -90,7 +100,10 @@ fn a_task_follows_one_of_another_lane() {
 #[test]
 fn lanes_that_share_a_full_inbox_both_finish() {
     explore(1, 3, |whole| {
-        let (parts, counters) = ([whole.part(0..1), whole.part(0..1)], [Counters::new(1), Counters::new(1)]);
+        let (parts, counters) = (
+            [whole.part(0..1), whole.part(0..1)],
+            [Counters::new(1), Counters::new(1)],
+        );
         let tickets = [0, 1].map(|k| counters[k].queue(&parts[k], &[]));
         tickets.iter().for_each(|ticket| ticket.wait().unwrap());
         assert_eq!(counters.each_ref().map(Counters::values), [[1], [1]]);

@@ -99,9 +99,15 @@ impl Lane {
     pub(crate) fn admit(&self) -> Admission<'_> {
         let mut state = self.state.lock();
         loop {
-            let issuer = state.issuer.as_mut().expect("only a live instance queues work");
+            let issuer = state
+                .issuer
+                .as_mut()
+                .expect("only a live instance queues work");
             if issuer.obstacle().is_none() {
-                return Admission { ticket: issuer.issue(), state };
+                return Admission {
+                    ticket: issuer.issue(),
+                    state,
+                };
             }
             self.advanced.wait(&mut state);
         }
@@ -125,16 +131,20 @@ impl Lane {
     pub(crate) fn wait_for(&self, number: u64) {
         let finished = || self.timeline.finished() >= number;
         if spin::briefly(|| finished().then_some(())).is_none() {
-            self.advanced.wait_while(&mut self.state.lock(), |_| !finished());
+            self.advanced
+                .wait_while(&mut self.state.lock(), |_| !finished());
         }
     }
 
     /// Claims the next of `blocks`, which are one share of task `number`.
     pub(crate) fn claim(&self, number: u64, share: usize, blocks: Range<usize>) -> Option<usize> {
         let base = number << CURSOR_BITS;
-        let next =
-            |cursor: u64| (cursor.max(base) - base < blocks.len() as u64).then(|| cursor.max(base) + 1);
-        let cursor = self.cursors[share].fetch_update(Ordering::Relaxed, Ordering::Relaxed, next).ok()?;
+        let next = |cursor: u64| {
+            (cursor.max(base) - base < blocks.len() as u64).then(|| cursor.max(base) + 1)
+        };
+        let cursor = self.cursors[share]
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, next)
+            .ok()?;
         Some(blocks.start + (cursor.max(base) - base) as usize)
     }
 
@@ -145,7 +155,9 @@ impl Lane {
             let mut state = self.state.lock();
             ready.extend(state.queued.pop_front());
             state.turn_is_taken = !ready.is_empty();
-            let released = state.dependants.extract_if(.., |(awaited, _)| *awaited <= ticket.number());
+            let released = state
+                .dependants
+                .extract_if(.., |(awaited, _)| *awaited <= ticket.number());
             ready.extend(released.map(|(_, task)| task));
             self.timeline.advance(ticket.number());
         }
@@ -178,9 +190,13 @@ impl Lane {
     pub(crate) unsafe fn run_with_caller(&self, task: &SharedTask) {
         let chosen = self.choose(task.plan.shares, None);
         let cpu = topology::current_cpu();
-        let own = chosen.iter().position(|worker| worker.cpu.is_some() && worker.cpu == cpu).unwrap_or(0);
+        let own = chosen
+            .iter()
+            .position(|worker| worker.cpu.is_some() && worker.cpu == cpu)
+            .unwrap_or(0);
         // Counting the references first keeps that cache line here until the workers have the task.
-        let mut copies: SmallVec<[SharedTask; 64]> = (1..chosen.len()).map(|_| task.clone()).collect();
+        let mut copies: SmallVec<[SharedTask; 64]> =
+            (1..chosen.len()).map(|_| task.clone()).collect();
         let others = || chosen.iter().enumerate().filter(|&(share, _)| share != own);
         let sending = self.express_sender.lock();
         for ((share, worker), copy) in others().zip(copies.drain(..)) {
@@ -198,7 +214,11 @@ impl Lane {
 
 /// Hands `task`, which has its lane's turn, to the workers, or to the lane that it still waits for.
 fn start_when_ready(task: SharedTask) {
-    for blocker in task.blockers.iter().filter(|blocker| !blocker.is_finished()) {
+    for blocker in task
+        .blockers
+        .iter()
+        .filter(|blocker| !blocker.is_finished())
+    {
         let mut state = Lane::of(blocker).state.lock();
         if !blocker.is_finished() {
             task.laps.start_waiting();

@@ -10,7 +10,10 @@ impl Laps {
     #[inline]
     pub(crate) fn new(track: Track) -> Self {
         let lap = |activity| Lap::new(activity, track);
-        Self(Activity::waiting().map(|waiting| Box::new((lap(waiting), Activity::current().map(lap)))))
+        Self(
+            Activity::waiting()
+                .map(|waiting| Box::new((lap(waiting), Activity::current().map(lap)))),
+        )
     }
 
     pub(crate) fn start_waiting(&self) {

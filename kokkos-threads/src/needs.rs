@@ -35,7 +35,10 @@ impl Needs {
         } else {
             Code::Host
         };
-        Self { code, value_bytes: launch.value_bytes }
+        Self {
+            code,
+            value_bytes: launch.value_bytes,
+        }
     }
 
     /// Calls `work`, which runs parts of the job, with enough stack.

@@ -19,12 +19,24 @@ pub(crate) struct Plan {
 impl Plan {
     /// Plans `len` indices of `cost` operations each, or of unknown cost.
     pub(crate) fn new(len: usize, cost: Option<u32>, threads: usize) -> Self {
-        let worthwhile = cost.map_or(len, |cost| len.saturating_mul(cost.max(1) as usize) / WORK_PER_THREAD);
+        let worthwhile = cost.map_or(len, |cost| {
+            len.saturating_mul(cost.max(1) as usize) / WORK_PER_THREAD
+        });
         // Kernels over the same range then mostly have the same shares, and find their data in their own caches.
-        let shares =
-            if worthwhile >= threads.div_ceil(4).max(2) { threads } else { worthwhile }.min(threads).min(len);
+        let shares = if worthwhile >= threads.div_ceil(4).max(2) {
+            threads
+        } else {
+            worthwhile
+        }
+        .min(threads)
+        .min(len);
         if shares <= 1 {
-            return Self { len, block_len: len, blocks: 1, shares: 1 };
+            return Self {
+                len,
+                block_len: len,
+                blocks: 1,
+                shares: 1,
+            };
         }
         // Enough blocks to balance the load, but long enough to amortise claiming them.
         let share = len / shares;
@@ -34,8 +46,17 @@ impl Plan {
             Some(_) => BLOCK.min(share),
             None => 1,
         };
-        let block_len = 1 << (share / 64).max((share / 8).min(1 << 14)).max(shortest).ilog2();
-        Self { len, block_len, blocks: len.div_ceil(block_len), shares }
+        let block_len = 1
+            << (share / 64)
+                .max((share / 8).min(1 << 14))
+                .max(shortest)
+                .ilog2();
+        Self {
+            len,
+            block_len,
+            blocks: len.div_ceil(block_len),
+            shares,
+        }
     }
 
     /// The same shares in as many blocks as a lane can count, for indices of uneven cost.
@@ -55,11 +76,23 @@ impl Plan {
 
     /// The same shares in blocks of at least `len` indices, a power of two, if each share has that many.
     pub(crate) fn at_least(self, len: usize) -> Self {
-        if self.block_len < len && self.len / self.shares >= len { self.with_blocks_of(len) } else { self }
+        if self.block_len < len && self.len / self.shares >= len {
+            self.with_blocks_of(len)
+        } else {
+            self
+        }
     }
 
     fn with_blocks_of(self, block_len: usize) -> Self {
-        if self.shares == 1 { self } else { Self { block_len, blocks: self.len.div_ceil(block_len), ..self } }
+        if self.shares == 1 {
+            self
+        } else {
+            Self {
+                block_len,
+                blocks: self.len.div_ceil(block_len),
+                ..self
+            }
+        }
     }
 
     /// The blocks of one share.
@@ -77,14 +110,22 @@ impl Plan {
 /// Divides `threads` by weight, at least one each. With too few, parts take turns at them.
 pub(crate) fn share_threads(threads: usize, weights: &[usize]) -> Vec<Range<usize>> {
     if weights.len() >= threads {
-        return (0..weights.len()).map(|part| part % threads..part % threads + 1).collect();
+        return (0..weights.len())
+            .map(|part| part % threads..part % threads + 1)
+            .collect();
     }
     // Each further thread goes to the part with the most weight for each thread that it would have.
     let mut counts = vec![1usize; weights.len()];
     for _ in weights.len()..threads {
-        let claim = |part: usize, other: usize| weights[part] as u128 * (2 * counts[other] + 1) as u128;
-        let neediest = (1..weights.len())
-            .fold(0, |best, part| if claim(part, best) > claim(best, part) { part } else { best });
+        let claim =
+            |part: usize, other: usize| weights[part] as u128 * (2 * counts[other] + 1) as u128;
+        let neediest = (1..weights.len()).fold(0, |best, part| {
+            if claim(part, best) > claim(best, part) {
+                part
+            } else {
+                best
+            }
+        });
         counts[neediest] += 1;
     }
     let place = |start: &mut usize, count: usize| {
@@ -100,13 +141,27 @@ mod tests {
 
     #[test]
     fn blocks_cover_every_length_exactly_once() {
-        let lens = [1, 2, 3, 255, 257, 4097, 1_000_003, (1 << 32) + 5, usize::MAX];
-        for (len, threads) in
-            lens.into_iter().flat_map(|len| [1, 2, 3, 16, 4096].map(|threads| (len, threads)))
+        let lens = [
+            1,
+            2,
+            3,
+            255,
+            257,
+            4097,
+            1_000_003,
+            (1 << 32) + 5,
+            usize::MAX,
+        ];
+        for (len, threads) in lens
+            .into_iter()
+            .flat_map(|len| [1, 2, 3, 16, 4096].map(|threads| (len, threads)))
         {
             for cost in [None, Some(0), Some(12), Some(u32::MAX)] {
                 let plan = Plan::new(len, cost, threads);
-                assert!(plan.shares <= threads && (plan.blocks == 1 || plan.block_len.is_power_of_two()));
+                assert!(
+                    plan.shares <= threads
+                        && (plan.blocks == 1 || plan.block_len.is_power_of_two())
+                );
                 let mut next = 0;
                 for share in (0..plan.shares).map(|share| plan.share(share)) {
                     assert!((1..=256).contains(&share.len()), "{plan:?}");
@@ -130,7 +185,10 @@ mod tests {
     fn threads_follow_weights() {
         assert_eq!(share_threads(16, &[3, 1]), [0..12, 12..16]);
         assert_eq!(share_threads(16, &[1; 4]), [0..4, 4..8, 8..12, 12..16]);
-        assert_eq!(share_threads(4, &[usize::MAX, 1, usize::MAX]), [0..2, 2..3, 3..4]);
+        assert_eq!(
+            share_threads(4, &[usize::MAX, 1, usize::MAX]),
+            [0..2, 2..3, 3..4]
+        );
         assert_eq!(share_threads(2, &[1, 9, 1]), [0..1, 1..2, 0..1]);
     }
 }

@@ -158,7 +158,11 @@ impl Pool {
             .unzip();
 
         // If only some threads start, dropping the pool ends them. A second attempt may need their stacks.
-        let mut pool = Self { workers, simd, threads: Vec::new() };
+        let mut pool = Self {
+            workers,
+            simd,
+            threads: Vec::new(),
+        };
         start(parkers, &mut pool.threads)?;
         Ok(Arc::new(pool))
     }
@@ -178,7 +182,9 @@ fn start(workers: Vec<(Arc<Worker>, Parker)>, threads: &mut Vec<JoinHandle<()>>)
     let mut workers = workers.into_iter();
     let (starting, all_started) = std::sync::mpsc::channel::<()>();
     let spawn = move |thread: rayon_core::ThreadBuilder| {
-        let (worker, parker) = workers.next().expect("rayon starts one thread for each worker");
+        let (worker, parker) = workers
+            .next()
+            .expect("rayon starts one thread for each worker");
         let starting = starting.clone();
         let builder = std::thread::Builder::new().name(format!("kokkos-{}", thread.index()));
         let handle = builder.stack_size(STACK_BYTES).spawn(move || {
@@ -189,7 +195,11 @@ fn start(workers: Vec<(Arc<Worker>, Parker)>, threads: &mut Vec<JoinHandle<()>>)
         threads.push(handle);
         Ok(())
     };
-    if let Err(error) = rayon_core::ThreadPoolBuilder::new().num_threads(count).spawn_handler(spawn).build() {
+    if let Err(error) = rayon_core::ThreadPoolBuilder::new()
+        .num_threads(count)
+        .spawn_handler(spawn)
+        .build()
+    {
         let cure = "ask for fewer with KOKKOS_NUM_THREADS, or raise the limit on processes";
         return Err(Error::new(
             ErrorKind::Unavailable,

@@ -20,7 +20,13 @@ pub(crate) struct Rows<const N: usize> {
 
 impl<const N: usize> Rows<N> {
     pub(crate) fn of(launch: &Launch<'_>) -> Self {
-        let axis = |level: usize| if launch.first_is_inner { level } else { N - 1 - level };
+        let axis = |level: usize| {
+            if launch.first_is_inner {
+                level
+            } else {
+                N - 1 - level
+            }
+        };
         let hint = if N > 2 { launch.hints.tile[axis(1)] } else { 0 };
         Self::new(
             std::array::from_fn(|level| launch.ranges[axis(level)].clone()),
@@ -38,7 +44,11 @@ impl<const N: usize> Rows<N> {
         } else {
             (BAND_INDICES / ranges[0].len()).clamp(4.min(rows), rows)
         };
-        Self { ranges, first_is_inner, band }
+        Self {
+            ranges,
+            first_is_inner,
+            band,
+        }
     }
 
     /// Gives `run` the first index and the length of each piece of a row within `positions`.

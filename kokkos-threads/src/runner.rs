@@ -51,7 +51,10 @@ impl Runner {
         float_mode::reset();
         let mut pinning = Pinning::new(cpu);
         pinning.pin();
-        Self { pinning, own_pool: None }
+        Self {
+            pinning,
+            own_pool: None,
+        }
     }
 
     /// As [`Task::work`](crate::task::Task::work), on a thread that suits the task.

@@ -36,7 +36,12 @@ impl Simd {
     /// Calls `code`, which must be `#[inline(always)]`, compiled for this instruction set. `input` and
     /// `output` are parameters so that the optimiser knows that nothing else writes them.
     #[inline(always)]
-    pub(crate) fn run<I: ?Sized, O: ?Sized>(self, input: &I, output: &mut O, code: impl FnOnce(&I, &mut O)) {
+    pub(crate) fn run<I: ?Sized, O: ?Sized>(
+        self,
+        input: &I,
+        output: &mut O,
+        code: impl FnOnce(&I, &mut O),
+    ) {
         self.run_up_to::<false, I, O>(input, output, code);
     }
 
@@ -68,7 +73,8 @@ impl Simd {
             }
             arch::stream(self, to.add(head), from.add(head), lines);
             if tail < bytes {
-                to.add(tail).copy_from_nonoverlapping(from.add(tail), bytes - tail);
+                to.add(tail)
+                    .copy_from_nonoverlapping(from.add(tail), bytes - tail);
             }
         }
     }

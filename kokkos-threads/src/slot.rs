@@ -19,7 +19,10 @@ unsafe impl<T: Send> Sync for Slot<T> {}
 
 impl<T> Slot<T> {
     pub(crate) fn new() -> Self {
-        Self { is_full: AtomicBool::new(false), value: UnsafeCell::new(None) }
+        Self {
+            is_full: AtomicBool::new(false),
+            value: UnsafeCell::new(None),
+        }
     }
 
     pub(crate) fn is_full(&self) -> bool {
@@ -35,7 +38,8 @@ impl<T> Slot<T> {
             return Err(value);
         }
         // SAFETY: the receiver has finished with it, and there is no other sender. What it replaces is `None`.
-        self.value.with_mut(|slot| unsafe { slot.write(Some(value)) });
+        self.value
+            .with_mut(|slot| unsafe { slot.write(Some(value)) });
         self.is_full.store(true, Ordering::Release);
         Ok(())
     }

@@ -40,18 +40,30 @@ impl Threads {
     /// As [`new`](Self::new), for process `index` among `sharers` that are allowed the same CPUs.
     #[doc(hidden)]
     pub fn share(index: usize, sharers: usize) -> Result<Self> {
-        let parse = |text: &str| text.parse().ok().filter(|count| (1..=MAX_THREADS).contains(count));
-        let requested =
-            env::setting("KOKKOS_NUM_THREADS", &format!("a number from 1 to {MAX_THREADS}"), parse)?;
-        let available = || std::thread::available_parallelism().map_or(1, |count| count.get() / sharers);
+        let parse = |text: &str| {
+            text.parse()
+                .ok()
+                .filter(|count| (1..=MAX_THREADS).contains(count))
+        };
+        let requested = env::setting(
+            "KOKKOS_NUM_THREADS",
+            &format!("a number from 1 to {MAX_THREADS}"),
+            parse,
+        )?;
+        let available =
+            || std::thread::available_parallelism().map_or(1, |count| count.get() / sharers);
         let count = requested.unwrap_or_else(|| available().clamp(1, MAX_THREADS));
-        Self::on(count, topology::share_of_cpus(index, sharers).filter(|cpus| cpus.len() == count))
+        Self::on(
+            count,
+            topology::share_of_cpus(index, sharers).filter(|cpus| cpus.len() == count),
+        )
     }
 
     /// Exactly `count` threads.
     pub fn with_threads(count: usize) -> Result<Self> {
         if !(1..=MAX_THREADS).contains(&count) {
-            let message = format!("cannot make a space of {count} threads; ask for 1 to {MAX_THREADS}");
+            let message =
+                format!("cannot make a space of {count} threads; ask for 1 to {MAX_THREADS}");
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
         Self::on(count, topology::placement(count))
@@ -77,7 +89,9 @@ impl Threads {
 
 impl fmt::Debug for Threads {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Threads").field("concurrency", &self.0.concurrency()).finish()
+        f.debug_struct("Threads")
+            .field("concurrency", &self.0.concurrency())
+            .finish()
     }
 }
 
@@ -92,7 +106,10 @@ unsafe impl Backend for Threads {
 
     fn split(&self, weights: &[usize]) -> Result<Vec<Self>> {
         let shares = share_threads(self.0.concurrency(), weights);
-        Ok(shares.into_iter().map(|threads| Self(Arc::new(self.0.part(threads)))).collect())
+        Ok(shares
+            .into_iter()
+            .map(|threads| Self(Arc::new(self.0.part(threads))))
+            .collect())
     }
 
     unsafe fn launch_for<J: Body<N, Output = ()>, const N: usize>(
@@ -119,9 +136,21 @@ unsafe impl Backend for Threads {
         }
         let caller_waits = matches!(sink, Sink::Caller(_));
         // SAFETY: as in `launch_for`. The caller's result outlives the job, since a lane's wait cannot fail.
-        let job =
-            unsafe { ReduceJob::new(launch, body, self.0.simd(), reducer, sink, &plan, &self.0.workspace) };
-        waited_if(caller_waits, self.0.submit(launch.label, launch.after, plan, job)?)
+        let job = unsafe {
+            ReduceJob::new(
+                launch,
+                body,
+                self.0.simd(),
+                reducer,
+                sink,
+                &plan,
+                &self.0.workspace,
+            )
+        };
+        waited_if(
+            caller_waits,
+            self.0.submit(launch.label, launch.after, plan, job)?,
+        )
     }
 
     unsafe fn launch_scan<J: Body<1>, R: Reducer<J::Output>>(
@@ -135,11 +164,26 @@ unsafe impl Backend for Threads {
         let threads = self.plan(launch, launch.count(), body).shares;
         let caller_waits = matches!(sink, Sink::Caller(_));
         // SAFETY: as in `launch_reduce`.
-        let job = unsafe { ScanJob::new(launch, body, self.0.simd(), reducer, prefixes, sink, threads) };
+        let job = unsafe {
+            ScanJob::new(
+                launch,
+                body,
+                self.0.simd(),
+                reducer,
+                prefixes,
+                sink,
+                threads,
+            )
+        };
         // One block for each thread, which then takes chunks until none is left.
         waited_if(
             caller_waits,
-            self.0.submit(launch.label, launch.after, Plan::new(threads, None, threads), job)?,
+            self.0.submit(
+                launch.label,
+                launch.after,
+                Plan::new(threads, None, threads),
+                job,
+            )?,
         )
     }
 }

@@ -34,10 +34,23 @@ pub(crate) struct Task<J: ?Sized> {
 impl<J: Job> Task<J> {
     #[inline]
     pub(crate) fn new(label: &str, ticket: Ticket, blockers: Tickets, plan: Plan, job: J) -> Self {
-        let (label, remaining) = (label.as_bytes().into(), AtomicUsize::new(plan.blocks).into());
+        let (label, remaining) = (
+            label.as_bytes().into(),
+            AtomicUsize::new(plan.blocks).into(),
+        );
         let laps = Laps::new(Lane::of(&ticket).track);
         let needs = job.needs();
-        Self { ticket, blockers, plan, needs, laps, label, failed: AtomicBool::new(false), remaining, job }
+        Self {
+            ticket,
+            blockers,
+            plan,
+            needs,
+            laps,
+            label,
+            failed: AtomicBool::new(false),
+            remaining,
+            job,
+        }
     }
 }
 
@@ -72,7 +85,8 @@ impl Task<dyn Job> {
 
     pub(crate) fn finish(&self) {
         // SAFETY: every block has run, or `guarded` skips this too.
-        self.needs.with_stack(|| self.guarded(&mut || unsafe { self.job.conclude() }));
+        self.needs
+            .with_stack(|| self.guarded(&mut || unsafe { self.job.conclude() }));
         self.laps.stop_working();
         self.lane().finish(&self.ticket);
     }

@@ -18,7 +18,11 @@ pub(crate) fn share_of_cpus(index: usize, sharers: usize) -> Option<Vec<usize>> 
 
 /// The CPUs that this thread may run on.
 pub fn allowed_cpus() -> Vec<usize> {
-    core_affinity::get_core_ids().into_iter().flatten().map(|core| core.id).collect()
+    core_affinity::get_core_ids()
+        .into_iter()
+        .flatten()
+        .map(|core| core.id)
+        .collect()
 }
 
 #[cfg(feature = "hwloc")]
@@ -46,8 +50,16 @@ pub(crate) struct Pinning {
 impl Pinning {
     /// With no `cpu`, it does nothing.
     pub(crate) fn new(cpu: Option<usize>) -> Self {
-        let allowed = if cpu.is_some() { allowed_cpus() } else { Vec::new() };
-        Self { cpu, allowed, is_pinned: false }
+        let allowed = if cpu.is_some() {
+            allowed_cpus()
+        } else {
+            Vec::new()
+        };
+        Self {
+            cpu,
+            allowed,
+            is_pinned: false,
+        }
     }
 
     #[inline]
@@ -104,7 +116,11 @@ mod tests {
 
     #[test]
     fn only_a_full_pool_is_pinned_and_to_every_allowed_cpu() {
-        let allowed: Vec<usize> = core_affinity::get_core_ids().unwrap().iter().map(|core| core.id).collect();
+        let allowed: Vec<usize> = core_affinity::get_core_ids()
+            .unwrap()
+            .iter()
+            .map(|core| core.id)
+            .collect();
         let mut placed = placement(allowed.len()).unwrap();
         placed.sort_unstable();
         assert_eq!(placed, allowed);

@@ -27,10 +27,22 @@ fn assertions_fail_with_their_message(space: &Subject) -> Outcome {
         });
         parallel_reduce("check", space.range(0..2), Sum, check)
     };
-    assert_error(evaluate(0), Fault, &["`check`", "assertion failed: x[i] > 0.0"]);
-    assert_error(evaluate(1), Fault, &["`left == right` failed: at -1.5\n  left: 1\n right: 0"]);
+    assert_error(
+        evaluate(0),
+        Fault,
+        &["`check`", "assertion failed: x[i] > 0.0"],
+    );
+    assert_error(
+        evaluate(1),
+        Fault,
+        &["`left == right` failed: at -1.5\n  left: 1\n right: 0"],
+    );
     assert_error(evaluate(2), Fault, &["(1, Some(true)) is    2"]);
-    assert_error(evaluate(3), Fault, &["assertions.rs:9:", "-1.50 has no root"]);
+    assert_error(
+        evaluate(3),
+        Fault,
+        &["assertions.rs:9:", "-1.50 has no root"],
+    );
     assert_error(evaluate(4), Fault, &["`Option::unwrap()` on a `None`"]);
     assert_eq!(evaluate(5).is_err(), cfg!(debug_assertions));
     assert_eq!(evaluate(6)?, 2.0);

@@ -39,7 +39,11 @@ fn integer_atomics_are_as_serial(space: &Subject) -> Outcome {
 fn float_atomics_are_as_serial(space: &Subject) -> Outcome {
     fn check<T: Real>(space: &Subject) -> Outcome {
         let tiny = T::min_positive_value() * T::EPSILON;
-        let mut cells = view_of(space, "cells", &[0.0, 0.0, 9.0, -9.0, 0.0, 0.0, 0.0].map(T::lit));
+        let mut cells = view_of(
+            space,
+            "cells",
+            &[0.0, 0.0, 9.0, -9.0, 0.0, 0.0, 0.0].map(T::lit),
+        );
         let update = kernel!(|i| {
             let value = T::lit(i as f64 - 600.0);
             cells.atomic_add(0, value);
@@ -51,8 +55,16 @@ fn float_atomics_are_as_serial(space: &Subject) -> Outcome {
             cells.atomic_add(6, tiny);
         });
         parallel_for("update", space.range(0..1000), update)?;
-        let expected =
-            [-100_500.0, -1000.0, -600.0, 399.0, f64::NAN, -0.0, tiny.as_f64() * 1000.0].map(T::lit);
+        let expected = [
+            -100_500.0,
+            -1000.0,
+            -600.0,
+            399.0,
+            f64::NAN,
+            -0.0,
+            tiny.as_f64() * 1000.0,
+        ]
+        .map(T::lit);
         assert_same(&expected, &cells.to_vec()?, &expected);
         Ok(())
     }
@@ -66,8 +78,10 @@ fn take_ticket(counter: SharedSpan<'_, u32, 0>) -> u32 {
 }
 
 fn old_values_hand_out_slots(space: &Subject) -> Outcome {
-    let (mut counter, mut slots) =
-        (View::<u32, 0>::zeros(space, "counter", [])?, View::<usize>::zeros(space, "slots", [LEN])?);
+    let (mut counter, mut slots) = (
+        View::<u32, 0>::zeros(space, "counter", [])?,
+        View::<usize>::zeros(space, "slots", [LEN])?,
+    );
     let mut baton = View::<usize>::zeros(space, "baton", [1])?;
     let claim = kernel!(|i| {
         slots.store(take_ticket(counter.shared()), i);
@@ -78,7 +92,11 @@ fn old_values_hand_out_slots(space: &Subject) -> Outcome {
     assert!(slots.to_vec()?.into_iter().eq(0..LEN));
     assert_eq!(passed + baton.get(0)?, LEN * (LEN + 1) / 2);
     parallel_for("beyond", space.range(0..1), kernel!(|_| slots.store(-1, 0)))?;
-    assert_error(slots.to_vec(), kokkos::ErrorKind::Fault, &["index -1", "`slots`"]);
+    assert_error(
+        slots.to_vec(),
+        kokkos::ErrorKind::Fault,
+        &["index -1", "`slots`"],
+    );
     Ok(())
 }
 
@@ -91,11 +109,22 @@ struct Tally {
 }
 
 fn elements_are_updated_field_by_field(space: &Subject) -> Outcome {
-    let one = Tally { hits: 1, charge: Complex::new(0.5, -1.0), parity: true, moments: [2, -3] };
-    let expected =
-        Tally { hits: 1001, charge: Complex::new(500.5, -1001.0), parity: true, moments: [2002, -3003] };
-    let (mut private, mut common) =
-        (View::<Tally>::zeros(space, "private", [2])?, View::<Tally>::zeros(space, "common", [3])?);
+    let one = Tally {
+        hits: 1,
+        charge: Complex::new(0.5, -1.0),
+        parity: true,
+        moments: [2, -3],
+    };
+    let expected = Tally {
+        hits: 1001,
+        charge: Complex::new(500.5, -1001.0),
+        parity: true,
+        moments: [2002, -3003],
+    };
+    let (mut private, mut common) = (
+        View::<Tally>::zeros(space, "private", [2])?,
+        View::<Tally>::zeros(space, "common", [3])?,
+    );
     let tally = kernel!(|i| {
         private.atomic_add(i % 2, one);
         if common.atomic_add(i % 2, one).hits == 0 {
@@ -103,7 +132,10 @@ fn elements_are_updated_field_by_field(space: &Subject) -> Outcome {
         }
     });
     parallel_for("tally", space.range(0..2002), tally)?;
-    assert_eq!((private.to_vec()?, common.to_vec()?), (vec![expected; 2], vec![expected, expected, one]));
+    assert_eq!(
+        (private.to_vec()?, common.to_vec()?),
+        (vec![expected; 2], vec![expected, expected, one])
+    );
     Ok(())
 }
 
@@ -112,8 +144,10 @@ fn histograms_of_any_size_and_stride(space: &Subject) -> Outcome {
     for bins in [1, 256, 3000, 100_000] {
         let mut table = View::<u32, 2>::zeros(space, "table", [bins, 2])?;
         fill(space, &mut table, 5)?;
-        let (mut counts, mut spare) =
-            (table.slice_mut((.., 1))?, View::<u8>::zeros(space, "spare", [300_000])?);
+        let (mut counts, mut spare) = (
+            table.slice_mut((.., 1))?,
+            View::<u8>::zeros(space, "spare", [300_000])?,
+        );
         parallel_for(
             "range",
             space.range(0..300_000),
@@ -158,7 +192,10 @@ fn histograms_of_any_size_and_stride(space: &Subject) -> Outcome {
             )?,
         ];
         let expected = (0..bins).flat_map(|bin| [5, 5 + 5 * (300_000 - bin).div_ceil(bins) as u32]);
-        assert!(in_reduction == in_scan && table.to_vec()?.into_iter().eq(expected), "{bins} bins");
+        assert!(
+            in_reduction == in_scan && table.to_vec()?.into_iter().eq(expected),
+            "{bins} bins"
+        );
     }
     Ok(())
 }

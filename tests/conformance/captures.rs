@@ -17,13 +17,24 @@ struct Solver {
 impl Solver {
     fn step(&mut self, space: &Subject) -> Outcome {
         let all = space.range(0..self.u.len());
-        parallel_for(&self.name, all, kernel!(|i| self.u[i] += self.mesh.x[i] * self.mesh.spacing.0))
+        parallel_for(
+            &self.name,
+            all,
+            kernel!(|i| self.u[i] += self.mesh.x[i] * self.mesh.spacing.0),
+        )
     }
 }
 
 fn fields_are_captured_one_by_one(space: &Subject) -> Outcome {
-    let mesh = Mesh { x: view_of(space, "x", &[2.0, 4.0]), spacing: (0.5, 0) };
-    let mut solver = Solver { mesh, u: view_of(space, "u", &[1.0, 1.0]), name: "step".into() };
+    let mesh = Mesh {
+        x: view_of(space, "x", &[2.0, 4.0]),
+        spacing: (0.5, 0),
+    };
+    let mut solver = Solver {
+        mesh,
+        u: view_of(space, "u", &[1.0, 1.0]),
+        name: "step".into(),
+    };
     solver.step(space)?;
     assert_eq!(solver.u.to_vec()?, [2.0, 3.0]);
     Ok(())
@@ -38,7 +49,10 @@ fn values_are_copied_when_the_kernel_is_made(space: &Subject) -> Outcome {
         0
     });
     (scale, weights[0]) = (0, 0);
-    assert_eq!(parallel_reduce("weigh", space.range(0..3), Sum, weigh)?, 222 + 111 + 21);
+    assert_eq!(
+        parallel_reduce("weigh", space.range(0..3), Sum, weigh)?,
+        222 + 111 + 21
+    );
     assert_eq!((scale, weights[0]), (0, 0));
     Ok(())
 }
@@ -53,7 +67,10 @@ fn capitalised_names_may_be_constants_or_variables(space: &Subject) -> Outcome {
     for N in [1i64, 2] {
         let total = kernel!(|i| {
             let T = [N; COUNT];
-            (A[i] * T[i] + OFFSET + TABLE[COUNT - 1 - i].0 as i64, TABLE[i].1.min(f32::MAX))
+            (
+                A[i] * T[i] + OFFSET + TABLE[COUNT - 1 - i].0 as i64,
+                TABLE[i].1.min(f32::MAX),
+            )
         });
         assert_eq!(
             parallel_reduce("total", space.range(0..COUNT), (Sum, Max), total)?,
@@ -79,7 +96,12 @@ fn untyped_literals_take_the_type_that_rust_infers(space: &Subject) -> Outcome {
 }
 
 fn one_generic_kernel_serves_every_type(space: &Subject) -> Outcome {
-    fn axpy<T: Scalar>(space: &impl ExecutionSpace, a: T, x: &ViewRef<T>, y: &mut ViewRef<T>) -> Outcome {
+    fn axpy<T: Scalar>(
+        space: &impl ExecutionSpace,
+        a: T,
+        x: &ViewRef<T>,
+        y: &mut ViewRef<T>,
+    ) -> Outcome {
         parallel_for(
             "axpy",
             space.range(0..x.len()),
@@ -87,10 +109,18 @@ fn one_generic_kernel_serves_every_type(space: &Subject) -> Outcome {
         )
     }
     fn norm<T: Real>(space: &Subject, x: std::sync::Arc<View<T>>) -> kokkos::Result<T> {
-        parallel_reduce("norm", space.range(0..x.len()), Sum, kernel!(|i| -> T { x[i].abs().powi(2) }))
-            .map(T::sqrt)
+        parallel_reduce(
+            "norm",
+            space.range(0..x.len()),
+            Sum,
+            kernel!(|i| -> T { x[i].abs().powi(2) }),
+        )
+        .map(T::sqrt)
     }
-    let (mut real, mut whole) = (view_of(space, "real", &[0.5f32, 1.5]), view_of(space, "whole", &[1u8]));
+    let (mut real, mut whole) = (
+        view_of(space, "real", &[0.5f32, 1.5]),
+        view_of(space, "whole", &[1u8]),
+    );
     axpy(space, 2.0, &view_of(space, "x", &[1.0, -3.0]), &mut real)?;
     axpy(space, 2, &view_of(space, "x", &[4]), &mut whole)?;
     assert_eq!((norm(space, real.into())?, whole.get(0)?), (5.0, 9));
@@ -116,7 +146,14 @@ fn a_span_behind_deref_keeps_its_checks() -> Outcome {
     let span = Box::leak(Box::new(view_of(&space, "short", &[1.0; 3]))).host()?;
     SHORT.get_or_init(|| span);
     let disguise = Disguise(0);
-    let sum = |len| parallel_reduce("overrun", space.range(0..len), Sum, kernel!(|i| disguise[i]));
+    let sum = |len| {
+        parallel_reduce(
+            "overrun",
+            space.range(0..len),
+            Sum,
+            kernel!(|i| disguise[i]),
+        )
+    };
     assert_eq!(sum(3)?, 3.0);
     assert_error(sum(4), kokkos::ErrorKind::Fault, &["`short`", "extent 3"]);
     Ok(())

@@ -8,24 +8,38 @@ use std::fmt::Debug;
 /// Zeros in the space's memory, in pinned memory and in ordinary host memory.
 fn in_each_memory<T: Element>(space: &Subject, len: usize) -> kokkos::Result<[View<T>; 3]> {
     let own = View::zeros(space, "own", [len])?;
-    Ok([create_mirror(&own)?, View::pinned(space, "pinned", [len])?, own])
+    Ok([
+        create_mirror(&own)?,
+        View::pinned(space, "pinned", [len])?,
+        own,
+    ])
 }
 
 fn every_pair_of_memories_copies_in_order(space: &Subject) -> Outcome {
     let len = 300_001;
-    let (mut sources, mut targets) = (in_each_memory::<u32>(space, len)?, in_each_memory::<u32>(space, len)?);
+    let (mut sources, mut targets) = (
+        in_each_memory::<u32>(space, len)?,
+        in_each_memory::<u32>(space, len)?,
+    );
     let [first, second] = partition_space(space, [1, 1])?;
     let mut origin = View::<u32>::zeros(space, "origin", [len])?;
     let mut round = 0;
     for source in &mut sources {
         for target in &mut targets {
             round += 1;
-            parallel_for("number", first.range(0..len), kernel!(|i| origin[i] = round * i as u32))?;
+            parallel_for(
+                "number",
+                first.range(0..len),
+                kernel!(|i| origin[i] = round * i as u32),
+            )?;
             deep_copy(&first, source, &origin)?;
             deep_copy(&second, target, source)?;
             fill(&first, source, 0)?;
             assert!(
-                target.to_vec()?.into_iter().eq((0..len as u32).map(|i| round * i)),
+                target
+                    .to_vec()?
+                    .into_iter()
+                    .eq((0..len as u32).map(|i| round * i)),
                 "{source:?} to {target:?}"
             );
         }
@@ -54,7 +68,11 @@ fn mismatched_shapes_write_nothing(space: &Subject) -> Outcome {
     for extents in [[2, 2], [3, 2], [2, 4], [0, 3]] {
         let mut to = View::<u8, 2>::zeros(space, "other", extents)?;
         let shape = format!("{extents:?}");
-        assert_error(deep_copy(space, &mut to, &from), ShapeMismatch, &["wide", "[2, 3]", "other", &shape]);
+        assert_error(
+            deep_copy(space, &mut to, &from),
+            ShapeMismatch,
+            &["wide", "[2, 3]", "other", &shape],
+        );
         assert!(to.to_vec()?.iter().all(|&value| value == 0));
     }
     Ok(())
@@ -80,7 +98,14 @@ fn fills_of_any_element_stay_in_their_slice(space: &Subject) -> Outcome {
     check(space, [1u8, 2, 3])?;
     check(space, [1u8, 2, 3, 4])?;
     check(space, [1.0f32, 2.0, 3.0])?;
-    check(space, Loc { value: 7u8, index: 9, found: true })?;
+    check(
+        space,
+        Loc {
+            value: 7u8,
+            index: 9,
+            found: true,
+        },
+    )?;
     check(space, std::array::from_fn::<u32, 100, _>(|k| k as u32))
 }
 

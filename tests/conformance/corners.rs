@@ -18,7 +18,9 @@ suite!(
 
 fn complex_remainders(space: &Subject) -> Outcome {
     let parts = [7.5f64, -3.25, 0.0, -0.0, 1e300, f64::INFINITY];
-    let pairs = parts.iter().flat_map(|&re| parts.map(|im| Complex::new(re, im)));
+    let pairs = parts
+        .iter()
+        .flat_map(|&re| parts.map(|im| Complex::new(re, im)));
     let numbers: Vec<Complex<f64>> = pairs.collect();
     let modulus = Complex::new(2.0, -1.5);
     assert_agrees!(space, &numbers, |z| {
@@ -26,7 +28,15 @@ fn complex_remainders(space: &Subject) -> Outcome {
         by_complex %= modulus;
         let mut by_real = z;
         by_real %= 2.0;
-        [z % modulus, modulus % z, z % 2.0, 9.0 % z, &z % &modulus, by_complex, by_real]
+        [
+            z % modulus,
+            modulus % z,
+            z % 2.0,
+            9.0 % z,
+            &z % &modulus,
+            by_complex,
+            by_real,
+        ]
     });
     Ok(())
 }
@@ -59,15 +69,32 @@ fn arrays_of_no_elements(space: &Subject) -> Outcome {
             passes += 1;
         }
         let is_equal = written == captured && written <= [];
-        [total([]), total(written), total(captured), total(NOTHING), total([x]), passes, is_equal as i32]
+        [
+            total([]),
+            total(written),
+            total(captured),
+            total(NOTHING),
+            total([x]),
+            passes,
+            is_equal as i32,
+        ]
     });
-    let pair = parallel_reduce("pair", space.range(0..9), (Sum, Sum), kernel!(|i| ([0.5; 0], i)))?;
+    let pair = parallel_reduce(
+        "pair",
+        space.range(0..9),
+        (Sum, Sum),
+        kernel!(|i| ([0.5; 0], i)),
+    )?;
     assert_eq!(pair, ([], 36));
     let first = kernel!(|i| {
         let written: [i32; 0] = [];
         written[i]
     });
-    assert_error(parallel_reduce("first", space.range(0..1), Sum, first), ErrorKind::Fault, &["len is 0"]);
+    assert_error(
+        parallel_reduce("first", space.range(0..1), Sum, first),
+        ErrorKind::Fault,
+        &["len is 0"],
+    );
     Ok(())
 }
 
@@ -82,7 +109,10 @@ enum Wall {
 impl PartialEq for Wall {
     fn eq(&self, other: &Self) -> bool {
         use Wall::{Clamped, Fixed, Open};
-        matches!((self, other), (Open, Open) | (Fixed | Clamped, Fixed | Clamped))
+        matches!(
+            (self, other),
+            (Open, Open) | (Fixed | Clamped, Fixed | Clamped)
+        )
     }
 }
 
@@ -90,7 +120,11 @@ fn an_enums_own_equality(space: &Subject) -> Outcome {
     let walls = [Wall::Open, Wall::Fixed, Wall::Clamped, Wall::Unknown];
     assert_agrees!(space, Vec::from_iter(0..16usize), |k| {
         let left = walls[k / 4];
-        [left == walls[k % 4], left != walls[k % 4], left == Wall::Fixed]
+        [
+            left == walls[k % 4],
+            left != walls[k % 4],
+            left == Wall::Fixed,
+        ]
     });
     Ok(())
 }
@@ -127,7 +161,10 @@ impl Reducer<usize> for Configured {
 }
 
 fn a_reducer_whose_method_is_configured(space: &Subject) -> Outcome {
-    assert_eq!(parallel_reduce("sum", space.range(0..10), Configured, kernel!(|i| i))?, 45);
+    assert_eq!(
+        parallel_reduce("sum", space.range(0..10), Configured, kernel!(|i| i))?,
+        45
+    );
     Ok(())
 }
 
@@ -200,8 +237,19 @@ struct Angles {
 
 fn fields_whose_names_cpp_could_confuse(space: &Subject) -> Outcome {
     assert_agrees!(space, [1.0f32], |x| {
-        let angles = Angles { é: x, ue9: 2.0, r#type: 3.0, _1: 4.0, __device_: 5.0, __LINE_: 6.0 };
-        Angles { é: angles.ue9, ue9: angles.é, ..angles }
+        let angles = Angles {
+            é: x,
+            ue9: 2.0,
+            r#type: 3.0,
+            _1: 4.0,
+            __device_: 5.0,
+            __LINE_: 6.0,
+        };
+        Angles {
+            é: angles.ue9,
+            ue9: angles.é,
+            ..angles
+        }
     });
     Ok(())
 }
@@ -258,13 +306,21 @@ fn unmarked_code_that_rustc_finds_is_refused_by_name() {
     assert_error(converted, ErrorKind::InvalidArgument, &["`From`"]);
 
     let by_path = HostSource::of(&kernel!(|_| hiding::last(&triple.0)));
-    assert_error(by_path, ErrorKind::InvalidArgument, &["corners::hiding::last", "hides a marked"]);
+    assert_error(
+        by_path,
+        ErrorKind::InvalidArgument,
+        &["corners::hiding::last", "hides a marked"],
+    );
     assert!(HostSource::of(&kernel!(|_| last(&triple.0))).is_ok());
     {
         fn last(_: &[usize; 3]) -> usize {
             0
         }
         let by_name = HostSource::of(&kernel!(|_| last(&triple.0)));
-        assert_error(by_name, ErrorKind::InvalidArgument, &["last`", "hides a marked"]);
+        assert_error(
+            by_name,
+            ErrorKind::InvalidArgument,
+            &["last`", "hides a marked"],
+        );
     }
 }

@@ -5,13 +5,20 @@ use kokkos::ErrorKind::Fault;
 use kokkos::prelude::*;
 
 fn line_of(code: &str) -> usize {
-    1 + include_str!("faults.rs").lines().position(|line| line.trim() == code).unwrap()
+    1 + include_str!("faults.rs")
+        .lines()
+        .position(|line| line.trim() == code)
+        .unwrap()
 }
 
 /// Queues a kernel that writes `out` and fails at its last index.
 fn overrun(instance: &Subject, label: &str, out: &mut ViewRef<i32>) -> Outcome {
     let short = View::<i32>::zeros(instance, "short", [out.len()])?;
-    parallel_for(label, instance.range(0..out.len()), kernel!(|i| out[i] = short[i + 1]))
+    parallel_for(
+        label,
+        instance.range(0..out.len()),
+        kernel!(|i| out[i] = short[i + 1]),
+    )
 }
 
 fn a_bounds_fault_names_kernel_view_index_and_line(space: &Subject) -> Outcome {
@@ -52,15 +59,25 @@ fn literal_subscripts_are_checked_where_they_run(space: &Subject) -> Outcome {
         });
         parallel_for("each", space.range(0..5000), each)?;
         if used > width {
-            assert_error(space.fence(), Fault, &["each", &format!("index {width} "), "axis 0"]);
+            assert_error(
+                space.fence(),
+                Fault,
+                &["each", &format!("index {width} "), "axis 0"],
+            );
             continue;
         }
         assert!(planes.to_vec()?.iter().all(|&value| value == 7));
-        let last = parallel_reduce("last", space.range(0..5000), Sum, kernel!(|i| planes[[3, i]]));
+        let last = parallel_reduce(
+            "last",
+            space.range(0..5000),
+            Sum,
+            kernel!(|i| planes[[3, i]]),
+        );
         match width {
             4 => assert_eq!(last?, 35_000),
             _ => assert_error(
-                last.and(Ok(())).or_else(|error| space.fence().and(Err(error))),
+                last.and(Ok(()))
+                    .or_else(|error| space.fence().and(Err(error))),
                 Fault,
                 &["last", "index 3 "],
             ),
@@ -108,15 +125,21 @@ fn arithmetic_faults_have_rusts_words(space: &Subject) -> Outcome {
     assert_error(
         evaluate(0),
         Fault,
-        &["arithmetic", "attempt to divide by zero", &format!("faults.rs:{line}:")],
+        &[
+            "arithmetic",
+            "attempt to divide by zero",
+            &format!("faults.rs:{line}:"),
+        ],
     );
     assert_error(evaluate(1), Fault, &["remainder with a divisor of zero"]);
     assert_error(evaluate(2), Fault, &["attempt to divide with overflow"]);
     assert_error(evaluate(3), Fault, &["the len is 3 but the index is 40"]);
     assert_error(evaluate(4), Fault, &["min > max"]);
-    for (case, words, wrapped) in
-        [(5, "add with", i32::MAX), (6, "shift left with", 256), (7, "negate with", i32::MIN)]
-    {
+    for (case, words, wrapped) in [
+        (5, "add with", i32::MAX),
+        (6, "shift left with", 256),
+        (7, "negate with", i32::MIN),
+    ] {
         if cfg!(debug_assertions) {
             assert_error(evaluate(case), Fault, &[words, "overflow"]);
         } else {
@@ -131,15 +154,27 @@ fn poison_follows_data_queued_while_held(space: &Subject) -> Outcome {
         let [held, other] = partition_space(space, [1, 1])?;
         let [mut bad, mut copied, mut computed, mut unrelated] =
             [(); 4].map(|()| view_of(space, "v", &[1; 100]));
-        let (mut total, mut pinned) =
-            (View::<i32, 0>::zeros(space, "total", [])?, View::pinned(space, "pinned", [100])?);
+        let (mut total, mut pinned) = (
+            View::<i32, 0>::zeros(space, "total", [])?,
+            View::pinned(space, "pinned", [100])?,
+        );
         let hold = holder.hold(&held);
         overrun(&held, "origin", &mut bad)?;
         fill(&held, &mut unrelated, 4)?;
         deep_copy(&other, &mut copied, &bad)?;
         fill(&other, &mut bad, 5)?;
-        parallel_reduce_into("total", held.range(0..100), Max, kernel!(|i| copied[i]), &mut total)?;
-        parallel_for("use", other.range(0..100), kernel!(|i| computed[i] = total[[]] ^ unrelated[i]))?;
+        parallel_reduce_into(
+            "total",
+            held.range(0..100),
+            Max,
+            kernel!(|i| copied[i]),
+            &mut total,
+        )?;
+        parallel_for(
+            "use",
+            other.range(0..100),
+            kernel!(|i| computed[i] = total[[]] ^ unrelated[i]),
+        )?;
         deep_copy(&held, &mut pinned, &computed)?;
         drop(hold);
         assert_error(pinned.host(), Fault, &["origin"]);
@@ -150,13 +185,19 @@ fn poison_follows_data_queued_while_held(space: &Subject) -> Outcome {
             Fault,
             &["origin"],
         );
-        assert_eq!((bad.to_vec()?, unrelated.to_vec()?), (vec![5; 100], vec![4; 100]));
+        assert_eq!(
+            (bad.to_vec()?, unrelated.to_vec()?),
+            (vec![5; 100], vec![4; 100])
+        );
         other.fence()
     })
 }
 
 fn poison_lasts_until_the_whole_view_is_replaced(space: &Subject) -> Outcome {
-    let (mut x, clean) = (view_of(space, "x", &[0; 100]), view_of(space, "clean", &[8; 100]));
+    let (mut x, clean) = (
+        view_of(space, "x", &[0; 100]),
+        view_of(space, "clean", &[8; 100]),
+    );
     overrun(space, "first", &mut x)?;
     fill(space, &mut x.slice_mut(..99)?, 1)?;
     for _ in 0..1200 {
@@ -181,7 +222,10 @@ fn poison_lasts_until_the_whole_view_is_replaced(space: &Subject) -> Outcome {
 fn a_fault_in_one_chunk_spares_the_others(space: &Subject) -> Outcome {
     let mut x = view_of(space, "x", &[3; 30]);
     overrun(space, "middle", &mut x.slice_mut(10..20)?)?;
-    assert_eq!(Vec::from_iter(x.chunks(10).map(|chunk| chunk.to_vec().is_ok())), [true, false, true]);
+    assert_eq!(
+        Vec::from_iter(x.chunks(10).map(|chunk| chunk.to_vec().is_ok())),
+        [true, false, true]
+    );
     assert_error(x.to_vec(), Fault, &["middle"]);
     Ok(())
 }
@@ -195,14 +239,22 @@ fn each_fault_fails_one_fence_of_its_instance(space: &Subject) -> Outcome {
     assert_error(part.fence(), Fault, &["first"]);
     assert_error(part.fence(), Fault, &["second"]);
     part.fence()?;
-    assert_eq!(parallel_reduce("after", part.range(0..10), Sum, kernel!(|i| i))?, 45);
+    assert_eq!(
+        parallel_reduce("after", part.range(0..10), Sum, kernel!(|i| i))?,
+        45
+    );
     Ok(())
 }
 
 fn a_reduction_survives_a_fault_at_every_index(space: &Subject) -> Outcome {
     let x = view_of(space, "x", &[1.0]);
     for stride in [1, 0, 1, 0] {
-        let sum = parallel_reduce("stray", space.range(0..3_000_000), Sum, kernel!(|i| x[i * stride]));
+        let sum = parallel_reduce(
+            "stray",
+            space.range(0..3_000_000),
+            Sum,
+            kernel!(|i| x[i * stride]),
+        );
         match stride {
             0 => assert_eq!(sum?, 3e6),
             _ => assert_error(sum, Fault, &["stray", "extent 1"]),
@@ -213,7 +265,10 @@ fn a_reduction_survives_a_fault_at_every_index(space: &Subject) -> Outcome {
 
 /// A GPU runs such a loop without checks if its bounds allow.
 fn a_counting_loop_faults_exactly_where_it_overruns(space: &Subject) -> Outcome {
-    let (long, short) = (view_of(space, "long", &[1; 9]), view_of(space, "short", &[10; 5]));
+    let (long, short) = (
+        view_of(space, "long", &[1; 9]),
+        view_of(space, "short", &[10; 5]),
+    );
     let sum = |start: i8, end: i8, stop: i8| {
         let add = kernel!(|_| {
             let (mut sum, mut view) = (0, &long);
@@ -228,7 +283,10 @@ fn a_counting_loop_faults_exactly_where_it_overruns(space: &Subject) -> Outcome 
         });
         parallel_reduce("add", space.range(0..1), Sum, add)
     };
-    assert_eq!([sum(0, 5, 99)?, sum(1, 100, 3)?, sum(8, -3, 99)?], [46, 13, 0]);
+    assert_eq!(
+        [sum(0, 5, 99)?, sum(1, 100, 3)?, sum(8, -3, 99)?],
+        [46, 13, 0]
+    );
     assert_error(sum(0, 6, 99), Fault, &["index 5", "`short`"]);
     assert_error(sum(-1, 2, 99), Fault, &["index -1", "`long`"]);
     assert_error(sum(9, 10, 99), Fault, &["index 9", "`long`"]);

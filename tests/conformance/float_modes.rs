@@ -7,7 +7,11 @@ use std::arch::asm;
 use std::hint::black_box;
 
 /// Flushes subnormal numbers to zero, and rounds towards zero.
-const HASTY: u32 = if cfg!(target_arch = "x86_64") { 0xffc0 } else { 0x01c0_0000 };
+const HASTY: u32 = if cfg!(target_arch = "x86_64") {
+    0xffc0
+} else {
+    0x01c0_0000
+};
 /// 2⁻¹⁴⁰, which is subnormal.
 const TINY: f32 = f32::from_bits(1 << 9);
 const THIRD_ROUNDED_UP: u32 = 0x3eaa_aaab;
@@ -74,11 +78,15 @@ impl Reducer<f32> for SumOver {
 fn computes_in_ieee(space: &impl ExecutionSpace) -> Outcome {
     let one = black_box(1.0f32);
     for n in [1, 1 << 18] {
-        let is_exact = kernel!(
-            |_| (TINY * one).to_bits() == TINY.to_bits() && (one / 3.0).to_bits() == THIRD_ROUNDED_UP
-        );
+        let is_exact = kernel!(|_| (TINY * one).to_bits() == TINY.to_bits()
+            && (one / 3.0).to_bits() == THIRD_ROUNDED_UP);
         assert!(parallel_reduce("bodies", space.range(0..n), All, is_exact)?);
-        let mean = parallel_reduce("joins", space.range(0..n), SumOver(n as f32), kernel!(|_| TINY))?;
+        let mean = parallel_reduce(
+            "joins",
+            space.range(0..n),
+            SumOver(n as f32),
+            kernel!(|_| TINY),
+        )?;
         assert_eq!(mean.to_bits(), TINY.to_bits());
     }
     Ok(())

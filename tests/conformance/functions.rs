@@ -41,21 +41,40 @@ fn functions_take_generics_references_and_spans(space: &Subject) -> Outcome {
         let (mut a, mut b, mut pair) = (n, 7, [n as f32, 2.5]);
         let [first, second] = &mut pair;
         let swaps = order(&mut a, &mut b) as u8 + 2 * order::<f32>(first, second) as u8;
-        [horner(&pair, 0.3), horner::<3>(&[1.0, 2.0, 3.0], a as f32), double((b, swaps)) as f32]
+        [
+            horner(&pair, 0.3),
+            horner::<3>(&[1.0, 2.0, 3.0], a as f32),
+            double((b, swaps)) as f32,
+        ]
     });
     let matrix = View::from_slice(space, "matrix", [2, 2], &[1, 2, 3, 4])?;
     let mut x = view_of(space, "x", &[9, 0]);
-    parallel_for("order", space.range(0..2), kernel!(|i| _ = order(&mut x[i], &mut trace(&matrix))))?;
+    parallel_for(
+        "order",
+        space.range(0..2),
+        kernel!(|i| _ = order(&mut x[i], &mut trace(&matrix))),
+    )?;
     assert_eq!(x.to_vec()?, [5, 0]);
     Ok(())
 }
 
 fn operators_of_another_crate(space: &Subject) -> Outcome {
-    let inputs = Vec::from_iter(noise(60).chunks(3).map(|three| Vector([three[0], three[1], three[2]])));
+    let inputs = Vec::from_iter(
+        noise(60)
+            .chunks(3)
+            .map(|three| Vector([three[0], three[1], three[2]])),
+    );
     assert_agrees!(space, inputs, |v| {
         let mut sum = -v * 0.3 + Vector([1.0; 3]);
         sum += v * v.dot(&sum);
-        [sum, Vector([(sum == v) as u8 as f64, (v != -v) as u8 as f64, Vector::dot(&v, &v)])]
+        [
+            sum,
+            Vector([
+                (sum == v) as u8 as f64,
+                (v != -v) as u8 as f64,
+                Vector::dot(&v, &v),
+            ]),
+        ]
     });
     Ok(())
 }
@@ -83,7 +102,10 @@ fn traits_reach_defaults_and_overrides(space: &Subject) -> Outcome {
             kernel!(|i| work(&potential, i as u32) + potential.energy(1.0)),
         )
     }
-    assert_eq!((total_work(space, Spring(2.0))?, total_work(space, Slope)?), (-8.0 + 4.0, 600.0 + 4.0));
+    assert_eq!(
+        (total_work(space, Spring(2.0))?, total_work(space, Slope)?),
+        (-8.0 + 4.0, 600.0 + 4.0)
+    );
     Ok(())
 }
 
@@ -91,9 +113,21 @@ fn libraries_take_functions_and_kernels(space: &Subject) -> Outcome {
     let (table, gain) = (view_of(space, "table", &[1.0, 3.0]), 4.0);
     let lookup = device_fn!(|x: f64| table[(2.0 * x) as usize]);
     let composed = device_fn!(|x: f64| gain * lookup.call((x,)) + x);
-    assert_eq!((physics::integrate(space, &lookup)?, physics::integrate(space, &composed)?), (2.0, 8.5));
-    assert_eq!(physics::total(space, 2, kernel!(|i| table[i] * gain))?, 16.0);
-    assert_eq!(device_fn!(|a: u8, b: u8| f64::from(a + b) * gain).call((1, 2)), 12.0);
+    assert_eq!(
+        (
+            physics::integrate(space, &lookup)?,
+            physics::integrate(space, &composed)?
+        ),
+        (2.0, 8.5)
+    );
+    assert_eq!(
+        physics::total(space, 2, kernel!(|i| table[i] * gain))?,
+        16.0
+    );
+    assert_eq!(
+        device_fn!(|a: u8, b: u8| f64::from(a + b) * gain).call((1, 2)),
+        12.0
+    );
     Ok(())
 }
 

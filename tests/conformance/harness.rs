@@ -43,14 +43,22 @@ pub(crate) struct Subject {
 }
 
 pub(crate) fn on_threads(test: fn(&Subject) -> Outcome, also_compiles: bool) {
-    run(test, Subject { also_compiles, ..Subject::new(Threads::with_threads(4).unwrap().into()) });
+    run(
+        test,
+        Subject {
+            also_compiles,
+            ..Subject::new(Threads::with_threads(4).unwrap().into())
+        },
+    );
 }
 
 #[cfg(feature = "cuda")]
 pub(crate) fn on_cuda(test: fn(&Subject) -> Outcome) {
     // Loading a kernel waits for the whole GPU, so it must not meet another test's held stream.
     static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    let _turn = ONE_AT_A_TIME
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner);
     run(test, Subject::new(Cuda::new(0).unwrap().into()));
 }
 
@@ -61,7 +69,8 @@ fn run(test: fn(&Subject) -> Outcome, subject: Subject) {
     let seconds = std::env::var("KOKKOS_TEST_PATIENCE").map_or(600, |text| text.parse().unwrap());
     std::thread::spawn(move || {
         if finished.recv_timeout(Duration::from_secs(seconds)) == Err(RecvTimeoutError::Timeout) {
-            std::io::Write::write_all(&mut std::io::stderr(), format!("{name} hangs\n").as_bytes()).unwrap();
+            std::io::Write::write_all(&mut std::io::stderr(), format!("{name} hangs\n").as_bytes())
+                .unwrap();
             std::process::abort();
         }
     });
@@ -71,7 +80,8 @@ fn run(test: fn(&Subject) -> Outcome, subject: Subject) {
 
 #[cfg(feature = "cuda")]
 fn compiler() -> &'static kokkos::__private::OfflineCompiler {
-    static COMPILER: std::sync::OnceLock<kokkos::__private::OfflineCompiler> = std::sync::OnceLock::new();
+    static COMPILER: std::sync::OnceLock<kokkos::__private::OfflineCompiler> =
+        std::sync::OnceLock::new();
     COMPILER.get_or_init(|| kokkos::__private::OfflineCompiler::new().unwrap())
 }
 
@@ -84,7 +94,12 @@ unsafe impl Backend for Subject {
     }
 
     fn split(&self, weights: &[usize]) -> kokkos::Result<Vec<Self>> {
-        Ok(self.space.split(weights)?.into_iter().map(|space| Self { space, ..*self }).collect())
+        Ok(self
+            .space
+            .split(weights)?
+            .into_iter()
+            .map(|space| Self { space, ..*self })
+            .collect())
     }
 
     unsafe fn launch_for<J: Body<N, Output = ()>, const N: usize>(
@@ -93,7 +108,11 @@ unsafe impl Backend for Subject {
         body: &J,
     ) -> kokkos::Result<Ticket> {
         self.compile(launch, body, None, false);
-        let after = if self.forgets_dependencies { &[] } else { launch.after };
+        let after = if self.forgets_dependencies {
+            &[]
+        } else {
+            launch.after
+        };
         // SAFETY: the caller's promise. The one test that breaks it holds the work that it fails to follow.
         unsafe { self.space.launch_for(&Launch { after, ..*launch }, body) }
     }
@@ -118,20 +137,35 @@ unsafe impl Backend for Subject {
         prefixes: (Scan, &[Target]),
         sink: Sink<'_, R::Partial>,
     ) -> kokkos::Result<Ticket> {
-        self.compile(launch, body, Some(Reducing::of::<J::Output, usize, R>), true);
+        self.compile(
+            launch,
+            body,
+            Some(Reducing::of::<J::Output, usize, R>),
+            true,
+        );
         // SAFETY: the caller's promise.
-        unsafe { self.space.launch_scan(launch, body, reducer, prefixes, sink) }
+        unsafe {
+            self.space
+                .launch_scan(launch, body, reducer, prefixes, sink)
+        }
     }
 }
 
 impl Subject {
     pub(crate) fn new(space: Space) -> Self {
-        Self { space, also_compiles: false, forgets_dependencies: false }
+        Self {
+            space,
+            also_compiles: false,
+            forgets_dependencies: false,
+        }
     }
 
     /// A broken one, whose `parallel_for` waits for no other instance.
     pub(crate) fn forgetting_dependencies(self) -> Self {
-        Self { forgets_dependencies: true, ..self }
+        Self {
+            forgets_dependencies: true,
+            ..self
+        }
     }
     #[cfg_attr(not(feature = "cuda"), allow(unused))]
     fn compile(
@@ -143,11 +177,21 @@ impl Subject {
     ) {
         if self.also_compiles {
             // The label is in the source, but a GPU compiles a kernel once however its launches are numbered.
-            let launch = &Launch { label: launch.label.trim_end_matches(char::is_numeric), ..*launch };
+            let launch = &Launch {
+                label: launch.label.trim_end_matches(char::is_numeric),
+                ..*launch
+            };
             #[cfg(feature = "cuda")]
             // SAFETY: only a launch calls this, while it borrows the views.
-            unsafe { compiler().compile(launch, body, reducing.map(|describe| describe()).as_ref(), scans) }
-                .unwrap();
+            unsafe {
+                compiler().compile(
+                    launch,
+                    body,
+                    reducing.map(|describe| describe()).as_ref(),
+                    scans,
+                )
+            }
+            .unwrap();
         }
     }
 }
@@ -177,15 +221,22 @@ impl Holder {
 /// Runs `scenario` twice. The first time nothing is held, since loading a kernel waits for the whole GPU.
 pub(crate) fn with_holds(mut scenario: impl FnMut(&Holder) -> Outcome) -> Outcome {
     scenario(&Holder { is_rehearsal: true })?;
-    scenario(&Holder { is_rehearsal: false })
+    scenario(&Holder {
+        is_rehearsal: false,
+    })
 }
 
 #[track_caller]
 pub(crate) fn assert_error<T>(outcome: kokkos::Result<T>, kind: ErrorKind, mentions: &[&str]) {
-    let Err(error) = outcome else { panic!("expected an error that mentions {mentions:?}") };
+    let Err(error) = outcome else {
+        panic!("expected an error that mentions {mentions:?}")
+    };
     assert_eq!(error.kind(), kind, "{error}");
     for mention in mentions {
-        assert!(error.to_string().contains(mention), "`{mention}` is missing from: {error}");
+        assert!(
+            error.to_string().contains(mention),
+            "`{mention}` is missing from: {error}"
+        );
     }
 }
 
@@ -230,7 +281,11 @@ pub(crate) fn assert_same<I: std::fmt::Debug, T: std::fmt::Debug>(
 ) {
     assert_eq!(results.len(), expected.len());
     for ((input, result), expected) in inputs.iter().zip(results).zip(expected) {
-        assert_eq!(format!("{result:?}"), format!("{expected:?}"), "for {input:?}");
+        assert_eq!(
+            format!("{result:?}"),
+            format!("{expected:?}"),
+            "for {input:?}"
+        );
     }
 }
 
@@ -255,7 +310,11 @@ pub(crate) fn prefixes(values: &[f64]) -> Vec<f64> {
     for count in 1..=values.len() {
         let earlier = count & (count - 1);
         let last = tree(&values[earlier..count]);
-        prefixes.push(if earlier == 0 { last } else { prefixes[earlier] + last });
+        prefixes.push(if earlier == 0 {
+            last
+        } else {
+            prefixes[earlier] + last
+        });
     }
     prefixes
 }

@@ -5,7 +5,11 @@ use kokkos::ErrorKind::InvalidArgument;
 use kokkos::prelude::*;
 
 fn number(space: &Subject, x: &mut ViewRef<usize>, base: usize) -> Outcome {
-    parallel_for("number", space.range(0..x.len()), kernel!(|i| x[i] = base + i))
+    parallel_for(
+        "number",
+        space.range(0..x.len()),
+        kernel!(|i| x[i] = base + i),
+    )
 }
 
 fn more_parts_than_threads_all_work(space: &Subject) -> Outcome {
@@ -23,7 +27,10 @@ fn parts_split_again_and_parents_stay_usable(space: &Subject) -> Outcome {
     let [large, small] = partition_space(space, [3, 1])?;
     let inner = partition_space(&large, &[1, 2][..])?;
     if space.name() == "Threads" {
-        assert_eq!([&large, &small, &inner[0], &inner[1]].map(|part| part.concurrency()), [3, 1, 1, 2]);
+        assert_eq!(
+            [&large, &small, &inner[0], &inner[1]].map(|part| part.concurrency()),
+            [3, 1, 1, 2]
+        );
     }
     let mut x = View::<u32>::zeros(space, "x", [100_000])?;
     for instance in [&inner[0], space, &small, &large, &inner[1]] {
@@ -36,27 +43,48 @@ fn parts_split_again_and_parents_stay_usable(space: &Subject) -> Outcome {
 fn senseless_partitions_are_errors(space: &Subject) -> Outcome {
     assert_error(partition_space(space, 0), InvalidArgument, &["0 parts"]);
     assert_error(partition_space(space, []), InvalidArgument, &["0 parts"]);
-    assert_error(partition_space(space, [2, 0]), InvalidArgument, &["part 1 has weight 0"]);
-    assert_error(partition_space(space, usize::MAX), InvalidArgument, &[&usize::MAX.to_string()]);
+    assert_error(
+        partition_space(space, [2, 0]),
+        InvalidArgument,
+        &["part 1 has weight 0"],
+    );
+    assert_error(
+        partition_space(space, usize::MAX),
+        InvalidArgument,
+        &[&usize::MAX.to_string()],
+    );
     Ok(())
 }
 
 fn large_captures_overlap_while_held(space: &Subject) -> Outcome {
     fn scenario<const N: usize>(space: &Subject, holder: &Holder) -> Outcome {
         let [held, free] = partition_space(space, [1, 1])?;
-        let (mut a, mut b) = (View::<u64>::zeros(space, "a", [N])?, View::<u64>::zeros(space, "b", [N])?);
+        let (mut a, mut b) = (
+            View::<u64>::zeros(space, "a", [N])?,
+            View::<u64>::zeros(space, "b", [N])?,
+        );
         let add = |instance: &Subject, to: &mut View<u64>, factor: u64| {
             let table: [u64; N] = std::array::from_fn(|k| factor * k as u64);
-            parallel_for("add", instance.range(0..N), kernel!(|i| to[i] += table[N - 1 - i]))
+            parallel_for(
+                "add",
+                instance.range(0..N),
+                kernel!(|i| to[i] += table[N - 1 - i]),
+            )
         };
         let hold = holder.hold(&held);
         add(&held, &mut a, 1)?;
         add(&held, &mut a, 10)?;
         add(&free, &mut b, 100)?;
-        assert_eq!(b.to_vec()?, Vec::from_iter((0..N as u64).rev().map(|k| 100 * k)));
+        assert_eq!(
+            b.to_vec()?,
+            Vec::from_iter((0..N as u64).rev().map(|k| 100 * k))
+        );
         holder.assert_stalled(&held);
         drop(hold);
-        assert_eq!(a.to_vec()?, Vec::from_iter((0..N as u64).rev().map(|k| 11 * k)));
+        assert_eq!(
+            a.to_vec()?,
+            Vec::from_iter((0..N as u64).rev().map(|k| 11 * k))
+        );
         Ok(())
     }
     with_holds(|holder| scenario::<256>(space, holder))?;
@@ -69,7 +97,10 @@ fn a_view_dropped_while_held_outlives_its_readers(space: &Subject) -> Outcome {
         let [first, second, free] = partition_space(space, [1, 1, 1])?;
         for readers in [&[&first][..], &[&first, &second]] {
             let source = view_of(space, "source", &vec![7u32; n]);
-            let mut copies: Vec<_> = readers.iter().map(|_| view_of(space, "copy", &vec![0u32; n])).collect();
+            let mut copies: Vec<_> = readers
+                .iter()
+                .map(|_| view_of(space, "copy", &vec![0u32; n]))
+                .collect();
             let holds: Vec<_> = readers.iter().map(|reader| holder.hold(*reader)).collect();
             for (reader, copy) in readers.iter().zip(&mut copies) {
                 parallel_for("read", reader.range(0..n), kernel!(|i| copy[i] = source[i]))?;
@@ -80,7 +111,11 @@ fn a_view_dropped_while_held_outlives_its_readers(space: &Subject) -> Outcome {
                 assert_eq!(View::<u32>::zeros(&free, "squatter", [n])?.get(n - 1)?, 0);
             }
             drop(holds);
-            assert!(copies.iter().all(|copy| copy.to_vec().unwrap() == vec![7; n]));
+            assert!(
+                copies
+                    .iter()
+                    .all(|copy| copy.to_vec().unwrap() == vec![7; n])
+            );
         }
         Ok(())
     })
@@ -118,8 +153,12 @@ fn host_threads_share_an_instance(space: &Subject) -> Outcome {
             scope.spawn(move || {
                 for round in 0..50 {
                     let n = 1 + 777 * round;
-                    let sum =
-                        parallel_reduce("own", instance.range(0..n), Sum, kernel!(|i| thread * shared[i]));
+                    let sum = parallel_reduce(
+                        "own",
+                        instance.range(0..n),
+                        Sum,
+                        kernel!(|i| thread * shared[i]),
+                    );
                     assert_eq!(sum.unwrap(), thread * n as u64);
                 }
             });
@@ -159,7 +198,10 @@ fn a_full_queue_blocks_the_caller_while_held(space: &Subject) -> Outcome {
     };
     count(&AtomicUsize::new(0), 1);
     part.fence()?;
-    let (hold, launched) = (kokkos::__private::backend::Backend::queue(&part).hold()?, AtomicUsize::new(0));
+    let (hold, launched) = (
+        kokkos::__private::backend::Backend::queue(&part).hold()?,
+        AtomicUsize::new(0),
+    );
     std::thread::scope(|scope| {
         scope.spawn(|| count(&launched, 1500));
         while launched.load(SeqCst) < 256 {

@@ -1,5 +1,9 @@
 //! Statements and control flow mean what rustc makes of them.
-#![allow(clippy::needless_range_loop, clippy::needless_late_init, unused_assignments)]
+#![allow(
+    clippy::needless_range_loop,
+    clippy::needless_late_init,
+    unused_assignments
+)]
 
 use crate::harness::*;
 use kokkos::prelude::*;
@@ -61,14 +65,27 @@ fn patterns_shadowing_and_references(space: &Subject) -> Outcome {
         for k in 0..6 {
             grid[k % 2][k / 2] = late + k as i64;
         }
-        let chosen = if n % 2 == 0 { &mut grid[0] } else { &mut grid[1] };
+        let chosen = if n % 2 == 0 {
+            &mut grid[0]
+        } else {
+            &mut grid[1]
+        };
         chosen[1] *= 3;
         let [first, second, _] = chosen;
         *first -= *second;
         let &fallback = if n < 0 { &7 } else { &grid[0][0] };
-        let ordered =
-            ((a, b) < (b, 3)) as i64 + 2 * (grid[0] != grid[1]) as i64 + 4 * ([a, 1] >= [a, n]) as i64;
-        [a, b, grid[0][0], grid[1][0], fallback, ordered, grid.len() as i64]
+        let ordered = ((a, b) < (b, 3)) as i64
+            + 2 * (grid[0] != grid[1]) as i64
+            + 4 * ([a, 1] >= [a, n]) as i64;
+        [
+            a,
+            b,
+            grid[0][0],
+            grid[1][0],
+            fallback,
+            ordered,
+            grid.len() as i64,
+        ]
     });
     Ok(())
 }
@@ -109,7 +126,15 @@ fn operands_run_from_left_to_right(space: &Subject) -> Outcome {
             a = 0;
             a
         });
-        [sum, cells[0][0], cells[0][1], cells[1][1], skipped as i32, pair.0, pair.1]
+        [
+            sum,
+            cells[0][0],
+            cells[0][1],
+            cells[1][1],
+            skipped as i32,
+            pair.0,
+            pair.1,
+        ]
     });
     Ok(())
 }
@@ -138,7 +163,10 @@ fn return_ends_one_index(space: &Subject) -> Outcome {
         }
         0
     });
-    assert_eq!(parallel_reduce("factors", space.range(0..10), Sum, first_factor)?, 2 + 2 + 2 + 3);
+    assert_eq!(
+        parallel_reduce("factors", space.range(0..10), Sum, first_factor)?,
+        2 + 2 + 2 + 3
+    );
     Ok(())
 }
 
@@ -166,14 +194,23 @@ fn a_loop_that_all_indices_share(space: &Subject) -> Outcome {
         let serial = |here: f64| {
             let [sum, most, count] = values[..passes]
                 .iter()
-                .fold([0.0, 1.0, 0.0], |[a, b, c]: [f64; 3], x| [a + (here - x), b.max(here - x), c + 0.1]);
+                .fold([0.0, 1.0, 0.0], |[a, b, c]: [f64; 3], x| {
+                    [a + (here - x), b.max(here - x), c + 0.1]
+                });
             [sum + here, most, count]
         };
         assert!(
-            out.to_vec()?.into_iter().eq(values.iter().map(|value| serial(value.abs()))),
+            out.to_vec()?
+                .into_iter()
+                .eq(values.iter().map(|value| serial(value.abs()))),
             "{passes} passes"
         );
-        assert_eq!(total, (0..300).map(|i| (0..passes).fold(i, |last, j| last ^ (i + j))).sum::<usize>());
+        assert_eq!(
+            total,
+            (0..300)
+                .map(|i| (0..passes).fold(i, |last, j| last ^ (i + j)))
+                .sum::<usize>()
+        );
     }
     let overrun = kernel!(|i| {
         let mut sum = 0.0;

@@ -25,13 +25,22 @@ fn one_hot<const BINS: usize>(bin: usize, weight: f64) -> [f64; BINS] {
 
 /// The value of bin 1 for each index, where the indices take turns at three bins.
 fn second_bin(weights: &[f64]) -> Vec<f64> {
-    weights.iter().enumerate().map(|(i, &weight)| if i % 3 == 1 { weight } else { 0.0 }).collect()
+    weights
+        .iter()
+        .enumerate()
+        .map(|(i, &weight)| if i % 3 == 1 { weight } else { 0.0 })
+        .collect()
 }
 
 fn reduces<const BINS: usize>(space: &impl ExecutionSpace, len: usize) -> Outcome {
     let weights = noise(len);
     let x = view_of(space, "x", &weights);
-    let total = parallel_reduce("bins", space.range(0..len), Sum, kernel!(|i| one_hot::<BINS>(i % 3, x[i])))?;
+    let total = parallel_reduce(
+        "bins",
+        space.range(0..len),
+        Sum,
+        kernel!(|i| one_hot::<BINS>(i % 3, x[i])),
+    )?;
     assert_eq!(total[1], tree(&second_bin(&weights)));
     assert!(total[3..].iter().all(|&bin| bin == 0.0));
     Ok(())
@@ -41,9 +50,18 @@ fn reduces_a_grid_into_a_view<const BINS: usize>(space: &impl ExecutionSpace) ->
     let mut total = View::<[f64; BINS], 0>::zeros(space, "total", [])?;
     for rows in [7, 0] {
         let last_bins = kernel!(|r, c| one_hot::<BINS>(BINS - 1 - c, r as f64));
-        parallel_reduce_into("grid", space.md_range([0..rows, 0..5]), Sum, last_bins, &mut total)?;
+        parallel_reduce_into(
+            "grid",
+            space.md_range([0..rows, 0..5]),
+            Sum,
+            last_bins,
+            &mut total,
+        )?;
         let expected = (0..rows).sum::<usize>() as f64;
-        assert_eq!(total.to_vec()?[0][BINS - 6..], [0.0, expected, expected, expected, expected, expected]);
+        assert_eq!(
+            total.to_vec()?[0][BINS - 6..],
+            [0.0, expected, expected, expected, expected, expected]
+        );
     }
     Ok(())
 }
@@ -53,7 +71,14 @@ fn scans<const BINS: usize>(space: &impl ExecutionSpace) -> Outcome {
     let x = view_of(space, "x", &weights);
     let mut out = View::<[f64; BINS]>::zeros(space, "out", [37])?;
     let values = kernel!(|i| one_hot::<BINS>(i % 3, x[i]));
-    let total = parallel_scan("bins", space.range(0..37), Sum, values, Scan::Exclusive, &mut out)?;
+    let total = parallel_scan(
+        "bins",
+        space.range(0..37),
+        Sum,
+        values,
+        Scan::Exclusive,
+        &mut out,
+    )?;
     let mut found = Vec::from_iter(out.to_vec()?.iter().map(|prefix| prefix[1]));
     found.push(total[1]);
     assert_eq!(found, prefixes(&second_bin(&weights)));
@@ -67,12 +92,21 @@ fn reduces_and_scans_in_teams<const BINS: usize>(space: &Threads) -> Outcome {
     let loops = team_kernel!(|team, r| {
         let row = team.reduce(0..21, Sum, |c| one_hot::<BINS>(c % 3, x[c]));
         let grid = team.reduce([0..1, 0..21], Sum, |_r, c| one_hot::<BINS>(c % 3, x[c]));
-        let last = team.scan(0..21, Sum, |c| one_hot::<BINS>(c % 3, x[c]), Scan::Inclusive, |_c, _prefix| {});
+        let last = team.scan(
+            0..21,
+            Sum,
+            |c| one_hot::<BINS>(c % 3, x[c]),
+            Scan::Inclusive,
+            |_c, _prefix| {},
+        );
         out[r] = [row[1], grid[1], last[1]];
     });
     parallel_for("teams", space.teams(3), loops)?;
     let values = second_bin(&weights);
-    assert_eq!(out.to_vec()?, [[tree(&values), tree(&values), prefixes(&values)[21]]; 3]);
+    assert_eq!(
+        out.to_vec()?,
+        [[tree(&values), tree(&values), prefixes(&values)[21]]; 3]
+    );
     Ok(())
 }
 
@@ -111,9 +145,21 @@ fn large_elements_fit_any_thread() -> Outcome {
             let mut keys = view_of(space, "keys", &[2u8, 0, 1]);
             let mut x = View::<[u64; LEN]>::zeros(space, "x", [3])?;
             let mut y = View::<[u64; LEN]>::zeros(space, "y", [3])?;
-            parallel_for("number", space.range(0..3), kernel!(|i| x[i][LEN - 1] = i as u64 + 1))?;
-            parallel_for("swap", space.range(0..3), kernel!(|i| (x[i], y[i]) = (y[i], x[i])))?;
-            parallel_for("reverse", space.range(0..3), kernel!(|i| x.store(2 - i, y[i])))?;
+            parallel_for(
+                "number",
+                space.range(0..3),
+                kernel!(|i| x[i][LEN - 1] = i as u64 + 1),
+            )?;
+            parallel_for(
+                "swap",
+                space.range(0..3),
+                kernel!(|i| (x[i], y[i]) = (y[i], x[i])),
+            )?;
+            parallel_for(
+                "reverse",
+                space.range(0..3),
+                kernel!(|i| x.store(2 - i, y[i])),
+            )?;
             sort_by_key(space, &mut keys, &mut x)?;
             deep_copy(space, &mut y, &x)?;
             y.resize(space, [4])?;
@@ -150,7 +196,10 @@ fn large_tables_and_captures_fit_any_thread(space: &Subject) -> Outcome {
         own[0] = 0;
         parallel_for("look up", space.range(0..4), look_up)?;
         assert_eq!(x.to_vec()?, [2, 2, 2, 35]);
-        assert_eq!(parallel_reduce("own", space.range(0..3), Sum, kernel!(|i| own[i]))?, 4);
+        assert_eq!(
+            parallel_reduce("own", space.range(0..3), Sum, kernel!(|i| own[i]))?,
+            4
+        );
         Ok(())
     })
 }
@@ -168,7 +217,14 @@ fn results_up_to_the_limit_of_a_gpu(space: &Subject) -> Outcome {
         bins[i % 99] = 1;
         bins
     });
-    let total = parallel_scan("bytes", space.range(0..700), Sum, bytes, Scan::Inclusive, &mut counts)?;
+    let total = parallel_scan(
+        "bytes",
+        space.range(0..700),
+        Sum,
+        bytes,
+        Scan::Inclusive,
+        &mut counts,
+    )?;
     let expected = |len: usize| std::array::from_fn(|bin| (len + 98 - bin).div_euclid(99) as u8);
     assert_eq!(total, expected(700));
     assert!(counts.to_vec()?.into_iter().eq((1..=700).map(expected)));

@@ -24,7 +24,10 @@ fn litter() -> Vec<Vec<u8>> {
 fn a_fault_names_a_dropped_view_of_which_it_could_touch_nothing() -> Outcome {
     let space = Space::from(Threads::with_threads(2)?);
     let [part, other] = partition_space(&space, [1, 1])?;
-    let (mut y, x) = (View::<f64>::zeros(&space, "y", [4])?, view_of(&space, "the name of x", &[1.0; 4]));
+    let (mut y, x) = (
+        View::<f64>::zeros(&space, "y", [4])?,
+        view_of(&space, "the name of x", &[1.0; 4]),
+    );
     let mut empty = View::<f64>::zeros(&space, "the empty one", [0])?;
     let held = part.queue().hold()?;
     parallel_for("write", part.range(0..4), kernel!(|i| empty[i] = 1.0))?;
@@ -44,12 +47,19 @@ fn a_fault_names_a_dropped_view_of_which_it_could_touch_nothing() -> Outcome {
 fn a_capitalised_variable_may_end_before_its_kernel_runs() -> Outcome {
     let space = Space::from(Threads::with_threads(1)?);
     let [part] = partition_space(&space, [1])?;
-    let (mut y, x) = (View::<f64>::zeros(&space, "y", [3])?, view_of(&space, "x", &[1.0, 2.0, 3.0]));
+    let (mut y, x) = (
+        View::<f64>::zeros(&space, "y", [3])?,
+        view_of(&space, "x", &[1.0, 2.0, 3.0]),
+    );
     let held = part.queue().hold()?;
     {
         let (slice, scale) = (Box::new(x.slice(..)?), Box::new(2.0));
         let (A, S) = (Mesh { x: &slice }, &*scale);
-        parallel_for("apply", part.range(0..3), kernel!(|i| y[i] = S * coordinates(A)[i]))?;
+        parallel_for(
+            "apply",
+            part.range(0..3),
+            kernel!(|i| y[i] = S * coordinates(A)[i]),
+        )?;
     }
     let _litter = litter();
     drop(held);
@@ -77,7 +87,11 @@ fn a_raw_name_is_the_plain_one<E: ExecutionSpace>(space: &E) -> Outcome {
         }
         r#gen
     });
-    assert_error(parallel_reduce("beyond", space.range(0..100), Sum, sum), Fault, &["`x`", "1000"]);
+    assert_error(
+        parallel_reduce("beyond", space.range(0..100), Sum, sum),
+        Fault,
+        &["`x`", "1000"],
+    );
     Ok(())
 }
 
@@ -99,8 +113,15 @@ fn a_host_kernel_gets_the_standard_macros_and_the_length_of_a_view() -> Outcome 
         }
     }
     let space = Threads::with_threads(1)?;
-    let (mut y, x) = (view_of(&space, "y", &[5usize, 50, 500]), view_of(&space, "x", &[1000usize; 10]));
-    parallel_for("digits", space.range(0..3), host_kernel!(|i| y[i] = format!("{}", y[i]).len() + x.len()))?;
+    let (mut y, x) = (
+        view_of(&space, "y", &[5usize, 50, 500]),
+        view_of(&space, "x", &[1000usize; 10]),
+    );
+    parallel_for(
+        "digits",
+        space.range(0..3),
+        host_kernel!(|i| y[i] = format!("{}", y[i]).len() + x.len()),
+    )?;
     assert_eq!(y.to_vec()?, [11, 12, 13]);
     Ok(())
 }

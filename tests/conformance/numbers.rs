@@ -5,15 +5,45 @@ use crate::harness::*;
 use kokkos::prelude::*;
 
 fn pairs<T: Copy>(values: &[T]) -> Vec<[T; 2]> {
-    values.iter().flat_map(|&a| values.iter().map(move |&b| [a, b])).collect()
+    values
+        .iter()
+        .flat_map(|&a| values.iter().map(move |&b| [a, b]))
+        .collect()
 }
 
 macro_rules! edges {
     ($t:ty) => {{
-        let small =
-            [0, 1, 2, 3, 7, 8, 15, 16, 31, 33, 64, 65, 100, -1, -2, -7, -100, 0x1234_5678_9abc_def1i64];
-        let limits = [<$t>::MIN, <$t>::MIN + 1, <$t>::MAX / 2, <$t>::MAX / 2 + 1, <$t>::MAX - 1, <$t>::MAX];
-        pairs(&Vec::from_iter(small.map(|value| value as $t).into_iter().chain(limits)))
+        let small = [
+            0,
+            1,
+            2,
+            3,
+            7,
+            8,
+            15,
+            16,
+            31,
+            33,
+            64,
+            65,
+            100,
+            -1,
+            -2,
+            -7,
+            -100,
+            0x1234_5678_9abc_def1i64,
+        ];
+        let limits = [
+            <$t>::MIN,
+            <$t>::MIN + 1,
+            <$t>::MAX / 2,
+            <$t>::MAX / 2 + 1,
+            <$t>::MAX - 1,
+            <$t>::MAX,
+        ];
+        pairs(&Vec::from_iter(
+            small.map(|value| value as $t).into_iter().chain(limits),
+        ))
     }};
 }
 
@@ -44,7 +74,14 @@ fn signed_integers(space: &Subject) -> Outcome {
     assert_agrees!(space, edges!(i16), |pair| {
         let [a, b] = pair;
         let signs = a.is_negative() as i16 + 2 * b.is_positive() as i16;
-        [a.wrapping_abs(), (a / 2).abs(), -(b / 2), a.signum(), (a.unsigned_abs() / 3).cast_signed(), signs]
+        [
+            a.wrapping_abs(),
+            (a / 2).abs(),
+            -(b / 2),
+            a.signum(),
+            (a.unsigned_abs() / 3).cast_signed(),
+            signs,
+        ]
     });
     Ok(())
 }
@@ -97,14 +134,28 @@ fn exact_float_operations(space: &Subject) -> Outcome {
 
 fn powi_squares_and_multiplies(space: &Subject) -> Outcome {
     let data = noise(500);
-    let (x, mut y) = (view_of(space, "x", &data), View::<[f64; 4]>::zeros(space, "y", [500])?);
+    let (x, mut y) = (
+        view_of(space, "x", &data),
+        View::<[f64; 4]>::zeros(space, "y", [500])?,
+    );
     parallel_for(
         "powi",
         space.range(0..500),
-        kernel!(|i| y[i] = [x[i].powi(0), x[i].powi(5), x[i].powi(-6), f64::powi(x[i], 3)]),
+        kernel!(|i| y[i] = [
+            x[i].powi(0),
+            x[i].powi(5),
+            x[i].powi(-6),
+            f64::powi(x[i], 3)
+        ]),
     )?;
-    let by_hand =
-        |v: &f64| [1.0, v * ((v * v) * (v * v)), 1.0 / ((v * v) * ((v * v) * (v * v))), v * (v * v)];
+    let by_hand = |v: &f64| {
+        [
+            1.0,
+            v * ((v * v) * (v * v)),
+            1.0 / ((v * v) * ((v * v) * (v * v))),
+            v * (v * v),
+        ]
+    };
     assert_eq!(y.to_vec()?, Vec::from_iter(data.iter().map(by_hand)));
     Ok(())
 }
@@ -113,8 +164,14 @@ fn powi_squares_and_multiplies(space: &Subject) -> Outcome {
 fn short_negations_wrap_and_truth_becomes_a_float(space: &Subject) -> Outcome {
     assert_agrees!(space, edges!(i16), |pair| {
         let [a, b] = pair;
-        [a.wrapping_neg(), a.wrapping_abs(), a.wrapping_mul(-1), a.wrapping_div(-1), -(a as i32) as i16]
-            .map(|c| [c as i64, (c > b) as i64])
+        [
+            a.wrapping_neg(),
+            a.wrapping_abs(),
+            a.wrapping_mul(-1),
+            a.wrapping_div(-1),
+            -(a as i32) as i16,
+        ]
+        .map(|c| [c as i64, (c > b) as i64])
     });
     assert_agrees!(space, [[0.0, 1.0], [1e300, -1.0], [3.0, 2.0]], |pair| {
         let (mut flag, mut x) = (pair[1] > 0.0, pair[0] as f32);

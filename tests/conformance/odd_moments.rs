@@ -23,10 +23,22 @@ fn every_pattern_and_a_fault(space: &Subject) -> Outcome {
     for _ in 0..10 {
         fill(space, &mut x, 0)?;
         assert_eq!(
-            parallel_scan("count", space.range(0..n), Sum, kernel!(|_| 1), Scan::Inclusive, &mut x)?,
+            parallel_scan(
+                "count",
+                space.range(0..n),
+                Sum,
+                kernel!(|_| 1),
+                Scan::Inclusive,
+                &mut x
+            )?,
             n
         );
-        assert!(parallel_reduce("check", space.range(0..n), All, kernel!(|i| x[i] == i + 1))?);
+        assert!(parallel_reduce(
+            "check",
+            space.range(0..n),
+            All,
+            kernel!(|i| x[i] == i + 1)
+        )?);
     }
     parallel_for("reverse", space.range(0..n), kernel!(|i| x[i] = n - i))?;
     sort(space, &mut x.slice_mut(..1000)?)?;
@@ -39,13 +51,18 @@ fn every_pattern_and_a_fault(space: &Subject) -> Outcome {
 
 /// A panic that left a destructor would abort all the tests.
 fn succeeds(space: &Subject) -> bool {
-    catch_unwind(AssertUnwindSafe(|| every_pattern_and_a_fault(space).unwrap())).is_ok()
+    catch_unwind(AssertUnwindSafe(|| {
+        every_pattern_and_a_fault(space).unwrap()
+    }))
+    .is_ok()
 }
 
 fn calls_work_while_the_thread_unwinds(space: &Subject) -> Outcome {
     let mut has_succeeded = false;
     let unwound = catch_unwind(AssertUnwindSafe(|| {
-        let _guard = OnDrop(Box::new(|| has_succeeded = std::thread::panicking() && succeeds(space)));
+        let _guard = OnDrop(Box::new(|| {
+            has_succeeded = std::thread::panicking() && succeeds(space)
+        }));
         resume_unwind(Box::new("something unrelated"));
     }));
     assert!(unwound.is_err() && has_succeeded);
@@ -63,7 +80,9 @@ fn calls_work_while_the_thread_exits(space: &Subject) -> Outcome {
         let guard = || {
             let space = space.clone();
             let sender = sender.clone();
-            Some(OnDrop(Box::new(move || sender.send(succeeds(&space)).unwrap())))
+            Some(OnDrop(Box::new(move || {
+                sender.send(succeeds(&space)).unwrap()
+            })))
         };
         // In whichever order thread-locals are destroyed, one of these outlives the library's.
         EARLIER.set(guard());
@@ -122,7 +141,10 @@ fn a_panic_in_any_method_of_a_reducer_is_a_fault(space: &Subject) -> Outcome {
         );
         assert_error(scan, Fault, &["`scan`", method]);
     }
-    assert_eq!(parallel_reduce("sum", space.range(0..n), Failing(4), kernel!(|_| 1))?, n as u32);
+    assert_eq!(
+        parallel_reduce("sum", space.range(0..n), Failing(4), kernel!(|_| 1))?,
+        n as u32
+    );
     Ok(())
 }
 
@@ -145,13 +167,19 @@ impl Drop for Explosive {
 fn any_payload_is_a_fault() -> Outcome {
     let whole = Threads::with_threads(2)?;
     let [part] = partition_space(&whole, [1])?;
-    let failures: [fn(); 3] =
-        [|| panic_any(7), || panic_any(Explosive), || resume_unwind(Box::new(Explosive))];
+    let failures: [fn(); 3] = [
+        || panic_any(7),
+        || panic_any(Explosive),
+        || resume_unwind(Box::new(Explosive)),
+    ];
     for space in [whole, part] {
         for fail in failures {
             let outcome = parallel_for("odd", space.range(0..9), host_kernel!(|_| fail()));
             assert_error(outcome, Fault, &["`odd`", "it panicked"]);
-            assert_eq!(parallel_reduce("after", space.range(0..5), Sum, host_kernel!(|i| i))?, 10);
+            assert_eq!(
+                parallel_reduce("after", space.range(0..5), Sum, host_kernel!(|i| i))?,
+                10
+            );
         }
     }
     Ok(())
@@ -177,7 +205,11 @@ fn a_host_kernel_may_drop_an_instance_whose_work_needs_its_thread() -> Outcome {
     let gate = kokkos::__private::backend::Backend::queue(&dropped).hold()?;
     parallel_for("later", dropped.range(0..1), kernel!(|i| x[i] = 7))?;
     let doomed = Mutex::new(Some((gate, dropped)));
-    parallel_for("drop", running.range(0..1), host_kernel!(|_| drop(doomed.lock().unwrap().take())))?;
+    parallel_for(
+        "drop",
+        running.range(0..1),
+        host_kernel!(|_| drop(doomed.lock().unwrap().take())),
+    )?;
     assert_eq!(x.get(0)?, 7);
     Ok(())
 }

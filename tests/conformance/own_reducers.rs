@@ -37,15 +37,35 @@ fn an_own_reducer_joins_in_order(space: &Subject) -> Outcome {
         let serial = (0..len as u64).fold(1, |x, i| (x * (i + 2) + i) % modulus);
         let both = kernel!(|i| (i as u32 + 2, 1usize));
         assert_eq!(
-            parallel_reduce("compose", space.range(0..len), (Compose { modulus }, Sum), both)?,
+            parallel_reduce(
+                "compose",
+                space.range(0..len),
+                (Compose { modulus }, Sum),
+                both
+            )?,
             (serial, len)
         );
     }
     let mut result = View::<[u64; 2], 0>::zeros(space, "result", [])?;
-    parallel_reduce_into("into", space.range(1..3), Compose { modulus }, kernel!(|_| 3u32), &mut result)?;
+    parallel_reduce_into(
+        "into",
+        space.range(1..3),
+        Compose { modulus },
+        kernel!(|_| 3u32),
+        &mut result,
+    )?;
     assert_eq!(result.get([])?, [9, 5]);
-    let broken = parallel_reduce("broken", space.range(0..9), Compose { modulus: 0 }, kernel!(|_| 1u32));
-    assert_error(broken, kokkos::ErrorKind::Fault, &["broken", "divisor of zero", "own_reducers.rs"]);
+    let broken = parallel_reduce(
+        "broken",
+        space.range(0..9),
+        Compose { modulus: 0 },
+        kernel!(|_| 1u32),
+    );
+    assert_error(
+        broken,
+        kokkos::ErrorKind::Fault,
+        &["broken", "divisor of zero", "own_reducers.rs"],
+    );
     Ok(())
 }
 
@@ -55,7 +75,12 @@ fn arrays_reduce_element_by_element(space: &Subject) -> Outcome {
     let moments = parallel_reduce("moments", all(), Sum, kernel!(|i| [x[i], x[i] * x[i]]))?;
     assert_eq!(
         moments,
-        <[f64; 2]>::from(parallel_reduce("apart", all(), (Sum, Sum), kernel!(|i| (x[i], x[i] * x[i])))?)
+        <[f64; 2]>::from(parallel_reduce(
+            "apart",
+            all(),
+            (Sum, Sum),
+            kernel!(|i| (x[i], x[i] * x[i]))
+        )?)
     );
     let counts = parallel_reduce(
         "counts",
@@ -64,8 +89,14 @@ fn arrays_reduce_element_by_element(space: &Subject) -> Outcome {
         kernel!(|i| -> [u32; 100] { std::array::from_fn(|k| (i % 100 == k) as u32) }),
     )?;
     assert_eq!((counts[0], &counts[1..]), (701, &[700; 99][..]));
-    assert_eq!(parallel_reduce("max", all(), Max, kernel!(|i| [i as i32, -(i as i32)]))?, [70_000, 0]);
+    assert_eq!(
+        parallel_reduce("max", all(), Max, kernel!(|i| [i as i32, -(i as i32)]))?,
+        [70_000, 0]
+    );
     Ok(())
 }
 
-suite!(an_own_reducer_joins_in_order, arrays_reduce_element_by_element);
+suite!(
+    an_own_reducer_joins_in_order,
+    arrays_reduce_element_by_element
+);

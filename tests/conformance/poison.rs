@@ -7,7 +7,13 @@ use kokkos::prelude::*;
 use std::ops::Range;
 
 /// Queues a kernel that writes 1 to the `range` of `x`, unless it `fails`.
-fn set(instance: &Subject, label: &str, x: &mut ViewRef<u32>, range: Range<usize>, fails: bool) -> Outcome {
+fn set(
+    instance: &Subject,
+    label: &str,
+    x: &mut ViewRef<u32>,
+    range: Range<usize>,
+    fails: bool,
+) -> Outcome {
     let set = kernel!(|i| {
         assert!(!fails);
         x[i] = 1;
@@ -15,7 +21,12 @@ fn set(instance: &Subject, label: &str, x: &mut ViewRef<u32>, range: Range<usize
     parallel_for(label, instance.range(range), set)
 }
 
-fn copy(instance: &Subject, to: &mut ViewRef<u32>, from: &ViewRef<u32>, range: Range<usize>) -> Outcome {
+fn copy(
+    instance: &Subject,
+    to: &mut ViewRef<u32>,
+    from: &ViewRef<u32>,
+    range: Range<usize>,
+) -> Outcome {
     parallel_for("copy", instance.range(range), kernel!(|i| to[i] = from[i]))
 }
 
@@ -171,7 +182,8 @@ fn a_host_kernel_can_index_a_field_whose_poison_is_undecided() -> Outcome {
         set(&held, "late", &mut x, 0..10, false)?;
         let tail = Tail { x: &x.slice(50..)? };
         let sum = std::thread::scope(|scope| {
-            let sum = || parallel_reduce("sum", free.range(0..50), Sum, host_kernel!(|i| tail.at(i)));
+            let sum =
+                || parallel_reduce("sum", free.range(0..50), Sum, host_kernel!(|i| tail.at(i)));
             let reader = scope.spawn(sum);
             holder.assert_stalled(&held);
             drop(hold);
@@ -220,7 +232,14 @@ fn clearing_a_fault_does_not_let_a_host_kernel_read_before_a_held_write() -> Out
     fill(&held, &mut x, 3)?;
     x.clear_fault();
     let tails = vec![Tail { x: &x }];
-    let read = || parallel_reduce("read", free.range(0..1), Sum, host_kernel!(|i| tails[0].at(i)));
+    let read = || {
+        parallel_reduce(
+            "read",
+            free.range(0..1),
+            Sum,
+            host_kernel!(|i| tails[0].at(i)),
+        )
+    };
     assert_error(read(), Fault, &["cannot index view `x`"]);
     drop(hold);
     held.fence()?;

@@ -19,10 +19,17 @@ const SPECIAL: [f64; 9] = [
 ];
 
 fn one_term_is_one_addition<T: Real>(space: &Subject) -> Outcome {
-    let pairs =
-        Vec::from_iter(SPECIAL.iter().flat_map(|&old| SPECIAL.map(|term| [T::lit(old), T::lit(term)])));
+    let pairs = Vec::from_iter(
+        SPECIAL
+            .iter()
+            .flat_map(|&old| SPECIAL.map(|term| [T::lit(old), T::lit(term)])),
+    );
     let count = pairs.len();
-    let terms = view_of(space, "terms", &Vec::from_iter(pairs.iter().map(|pair| pair[1])));
+    let terms = view_of(
+        space,
+        "terms",
+        &Vec::from_iter(pairs.iter().map(|pair| pair[1])),
+    );
     for len in LENGTHS {
         let old = Vec::from_iter((0..len).map(|k| pairs[k % count][0]));
         let mut y = view_of(space, "y", &old);
@@ -32,13 +39,21 @@ fn one_term_is_one_addition<T: Real>(space: &Subject) -> Outcome {
         });
         parallel_for("update", space.range(0..len), update)?;
         let found = y.to_vec()?;
-        assert_same(&pairs, &found[..count], &Vec::from_iter(pairs.iter().map(|&[old, term]| old + term)));
+        assert_same(
+            &pairs,
+            &found[..count],
+            &Vec::from_iter(pairs.iter().map(|&[old, term]| old + term)),
+        );
         assert_same(
             &pairs,
             &found[count..2 * count],
             &Vec::from_iter(pairs.iter().map(|&[old, term]| old - term)),
         );
-        assert_same(&old[2 * count..256], &found[2 * count..256], &old[2 * count..256]);
+        assert_same(
+            &old[2 * count..256],
+            &found[2 * count..256],
+            &old[2 * count..256],
+        );
     }
     Ok(())
 }
@@ -57,8 +72,18 @@ struct Mixed {
 }
 
 fn every_field_starts_neutral_and_gaps_stay_untouched(space: &Subject) -> Outcome {
-    let old = Mixed { count: 100, weight: -0.0, parity: true, parts: [-0.0, -0.0] };
-    let term = Mixed { count: 1, weight: 0.0, parity: true, parts: [-0.0, 0.0] };
+    let old = Mixed {
+        count: 100,
+        weight: -0.0,
+        parity: true,
+        parts: [-0.0, -0.0],
+    };
+    let term = Mixed {
+        count: 1,
+        weight: 0.0,
+        parity: true,
+        parts: [-0.0, 0.0],
+    };
     for len in LENGTHS {
         let mut y = View::<Mixed, 2>::zeros(space, "y", [len, 2])?;
         fill(space, &mut y, old)?;
@@ -67,8 +92,17 @@ fn every_field_starts_neutral_and_gaps_stay_untouched(space: &Subject) -> Outcom
             column.atomic_add(1, term);
         });
         parallel_for("add", space.range(0..100_001), add)?;
-        let sum = Mixed { count: 100_101_i32 as i8, weight: 0.0, parity: false, parts: [-0.0, 0.0] };
-        assert_same(&[0, 1, 2, 3, 4], &y.to_vec()?[..5], &[old, old, sum, old, old]);
+        let sum = Mixed {
+            count: 100_101_i32 as i8,
+            weight: 0.0,
+            parity: false,
+            parts: [-0.0, 0.0],
+        };
+        assert_same(
+            &[0, 1, 2, 3, 4],
+            &y.to_vec()?[..5],
+            &[old, old, sum, old, old],
+        );
     }
     Ok(())
 }
@@ -81,7 +115,10 @@ fn terms_that_cancel_leave_a_positive_zero(space: &Subject) -> Outcome {
             y.atomic_sub(0, i as f64);
             i
         });
-        assert_eq!(parallel_reduce("cancel", space.range(1..1000), Max, cancel)?, 999);
+        assert_eq!(
+            parallel_reduce("cancel", space.range(1..1000), Max, cancel)?,
+            999
+        );
         assert_eq!(bits(&y.to_vec()?[..2]), bits(&[0.0, -0.0]));
     }
     Ok(())

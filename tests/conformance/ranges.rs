@@ -8,8 +8,10 @@ fn exactly_the_range_runs_once(space: &Subject) -> Outcome {
     for len in [1, 2, 7, 255, 256, 1025, 70_001] {
         for (start, skew) in [(0, 0), (1, 0), (3, 1), (16, 0), (0, 5)] {
             let total = skew + start + len + 9;
-            let (mut bytes, mut wide) =
-                (View::<u8>::zeros(space, "bytes", [total])?, View::<f32>::zeros(space, "wide", [total])?);
+            let (mut bytes, mut wide) = (
+                View::<u8>::zeros(space, "bytes", [total])?,
+                View::<f32>::zeros(space, "wide", [total])?,
+            );
             let (mut a, mut b) = (bytes.slice_mut(skew..)?, wide.slice_mut(skew..)?);
             parallel_for(
                 "once",
@@ -21,14 +23,17 @@ fn exactly_the_range_runs_once(space: &Subject) -> Outcome {
             )?;
             let inside = |k: usize| (skew + start..skew + start + len).contains(&k);
             assert!(
-                bytes.to_vec()?.into_iter().eq((0..total).map(|k| u8::from(inside(k)))),
+                bytes
+                    .to_vec()?
+                    .into_iter()
+                    .eq((0..total).map(|k| u8::from(inside(k)))),
                 "{start} {len} {skew}"
             );
-            assert!(wide.to_vec()?.into_iter().eq((0..total).map(|k| if inside(k) {
-                (k - skew) as f32
-            } else {
-                0.0
-            })));
+            assert!(
+                wide.to_vec()?
+                    .into_iter()
+                    .eq((0..total).map(|k| if inside(k) { (k - skew) as f32 } else { 0.0 }))
+            );
         }
     }
     Ok(())
@@ -57,7 +62,10 @@ fn empty_ranges_do_nothing_and_reversed_ones_fail(space: &Subject) -> Outcome {
 fn guarded_neighbours_are_legal_at_the_edges(space: &Subject) -> Outcome {
     for n in [1, 2, 5, 50_003] {
         let data = noise(n);
-        let (x, mut y) = (view_of(space, "x", &data), View::<f64>::zeros(space, "y", [n])?);
+        let (x, mut y) = (
+            view_of(space, "x", &data),
+            View::<f64>::zeros(space, "y", [n])?,
+        );
         parallel_for(
             "edges",
             space.range(0..n),
@@ -67,7 +75,11 @@ fn guarded_neighbours_are_legal_at_the_edges(space: &Subject) -> Outcome {
             }),
         )?;
         let at = |k: usize| data.get(k).copied().unwrap_or(0.0);
-        assert!(y.to_vec()?.into_iter().eq((0..n).map(|i| at(i.wrapping_sub(1)) - at(i) + at(i + 2))));
+        assert!(
+            y.to_vec()?
+                .into_iter()
+                .eq((0..n).map(|i| at(i.wrapping_sub(1)) - at(i) + at(i + 2)))
+        );
     }
     Ok(())
 }
@@ -86,7 +98,8 @@ fn indices_reach_the_top_of_usize(space: &Subject) -> Outcome {
 /// Large outputs take streaming stores on a CPU. Elements that a kernel skips must keep their values.
 fn large_outputs_are_whole(space: &Subject) -> Outcome {
     let n = (1 << 22) + 1003;
-    let [mut plain, mut skipped, mut early] = [(); 3].map(|()| view_of(space, "out", &vec![u64::MAX; n + 2]));
+    let [mut plain, mut skipped, mut early] =
+        [(); 3].map(|()| view_of(space, "out", &vec![u64::MAX; n + 2]));
     let mut triples = View::<[u32; 3]>::zeros(space, "triples", [n + 2])?;
     parallel_for(
         "write",
@@ -110,18 +123,24 @@ fn large_outputs_are_whole(space: &Subject) -> Outcome {
         }),
     )?;
     let inside = |i: usize| (1..=n).contains(&i);
-    assert!(plain.to_vec()?.into_iter().eq((0..n + 2).map(|i| if inside(i) { i as u64 } else { u64::MAX })));
-    assert!(triples.to_vec()?.into_iter().eq((0..n + 2).map(|i| if inside(i) {
-        [i as u32, 1, 2]
-    } else {
-        [0; 3]
-    })));
+    assert!(
+        plain
+            .to_vec()?
+            .into_iter()
+            .eq((0..n + 2).map(|i| if inside(i) { i as u64 } else { u64::MAX }))
+    );
+    assert!(
+        triples
+            .to_vec()?
+            .into_iter()
+            .eq((0..n + 2).map(|i| if inside(i) { [i as u32, 1, 2] } else { [0; 3] }))
+    );
     for view in [skipped, early] {
-        assert!(view.to_vec()?.into_iter().eq((0..n + 2).map(|i| if inside(i) && i % 3 == 0 {
-            0
-        } else {
-            u64::MAX
-        })));
+        assert!(
+            view.to_vec()?
+                .into_iter()
+                .eq((0..n + 2).map(|i| if inside(i) && i % 3 == 0 { 0 } else { u64::MAX }))
+        );
     }
     Ok(())
 }
@@ -142,10 +161,17 @@ mod huge {
     fn more_than_2_to_the_32_indices_each_run_once(space: &Subject) -> Outcome {
         let n = (1usize << 32) + 12_345;
         let mut visits = View::<u8>::zeros(space, "visits", [n])?;
-        parallel_for("visit", space.range(0..n), kernel!(|i| visits[i] += 1 + (i >> 32) as u8))?;
+        parallel_for(
+            "visit",
+            space.range(0..n),
+            kernel!(|i| visits[i] += 1 + (i >> 32) as u8),
+        )?;
         let tally = kernel!(|i| (visits[i] == 1 + (i >> 32) as u8, i as u64));
         let expected_sum = (n as u128 * (n as u128 - 1) / 2) as u64;
-        assert_eq!(parallel_reduce("tally", space.range(0..n), (All, Sum), tally)?, (true, expected_sum));
+        assert_eq!(
+            parallel_reduce("tally", space.range(0..n), (All, Sum), tally)?,
+            (true, expected_sum)
+        );
         assert_eq!((visits.get(12_344)?, visits.get(n - 1)?), (1, 2));
         Ok(())
     }
@@ -161,10 +187,18 @@ mod huge {
             }
         }
         let n = (1 << 29) + 5 * 2048 - 77;
-        let sum = parallel_reduce("many", space.range(0..n), Sum, kernel!(|i| 1.0 / (i % 1009 + 1) as f32))?;
+        let sum = parallel_reduce(
+            "many",
+            space.range(0..n),
+            Sum,
+            kernel!(|i| 1.0 / (i % 1009 + 1) as f32),
+        )?;
         assert_eq!(sum, tree(0, n));
         Ok(())
     }
 
-    suite!(more_than_2_to_the_32_indices_each_run_once, a_float_sum_of_many_tiles_follows_the_tree);
+    suite!(
+        more_than_2_to_the_32_indices_each_run_once,
+        a_float_sum_of_many_tiles_follows_the_tree
+    );
 }

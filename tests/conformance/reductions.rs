@@ -3,8 +3,9 @@
 use crate::harness::*;
 use kokkos::prelude::*;
 
-const LENGTHS: [usize; 14] =
-    [1, 2, 3, 33, 255, 256, 257, 1023, 1025, 4097, 65_536, 262_145, 1_100_003, 8_500_001];
+const LENGTHS: [usize; 14] = [
+    1, 2, 3, 33, 255, 256, 257, 1023, 1025, 4097, 65_536, 262_145, 1_100_003, 8_500_001,
+];
 
 fn float_sums_have_the_bits_of_the_tree(space: &Subject) -> Outcome {
     fn check<T: Real>(space: &Subject) -> Outcome {
@@ -14,7 +15,12 @@ fn float_sums_have_the_bits_of_the_tree(space: &Subject) -> Outcome {
         for (len, start) in LENGTHS.into_iter().flat_map(|len| [(len, 0), (len, 3)]) {
             let expected = tree_by(&data[start..start + len], |a, b| a + b);
             for instance in [space, &single] {
-                let sum = parallel_reduce("sum", instance.range(start..start + len), Sum, kernel!(|i| x[i]))?;
+                let sum = parallel_reduce(
+                    "sum",
+                    instance.range(start..start + len),
+                    Sum,
+                    kernel!(|i| x[i]),
+                )?;
                 assert_eq!(sum, expected, "{len} from {start}");
             }
             // A loop gives the kernel another launch shape.
@@ -25,7 +31,10 @@ fn float_sums_have_the_bits_of_the_tree(space: &Subject) -> Outcome {
                 }
                 value
             });
-            assert_eq!(parallel_reduce("heavy", space.range(start..start + len), Sum, heavy)?, expected);
+            assert_eq!(
+                parallel_reduce("heavy", space.range(start..start + len), Sum, heavy)?,
+                expected
+            );
         }
         Ok(())
     }
@@ -36,9 +45,16 @@ fn float_sums_have_the_bits_of_the_tree(space: &Subject) -> Outcome {
 fn products_follow_the_tree_and_negative_zero_survives(space: &Subject) -> Outcome {
     let data: Vec<f64> = noise(5001).iter().map(|value| 1.0 + value * 1e-5).collect();
     let x = view_of(space, "x", &data);
-    let (product, zero) =
-        parallel_reduce("both", space.range(0..5001), (Prod, Sum), kernel!(|i| (x[i], -0.0f64)))?;
-    assert_eq!((product, zero.to_bits()), (tree_by(&data, |a, b| a * b), (-0.0f64).to_bits()));
+    let (product, zero) = parallel_reduce(
+        "both",
+        space.range(0..5001),
+        (Prod, Sum),
+        kernel!(|i| (x[i], -0.0f64)),
+    )?;
+    assert_eq!(
+        (product, zero.to_bits()),
+        (tree_by(&data, |a, b| a * b), (-0.0f64).to_bits())
+    );
     Ok(())
 }
 
@@ -61,9 +77,15 @@ fn integer_reducers_match_serial_code(space: &Subject) -> Outcome {
                 data.iter().map(|&v| v as u8).max().unwrap(),
             ),
             (fold(|a, b| a & b), fold(|a, b| a | b), fold(|a, b| a ^ b)),
-            (data.iter().all(|&v| v > -32_000), data.iter().any(|&v| v > 32_000)),
+            (
+                data.iter().all(|&v| v > -32_000),
+                data.iter().any(|&v| v > 32_000),
+            ),
         );
-        assert_eq!(parallel_reduce("all", space.range(0..n), reducers, values)?, expected);
+        assert_eq!(
+            parallel_reduce("all", space.range(0..n), reducers, values)?,
+            expected
+        );
     }
     Ok(())
 }
@@ -74,19 +96,33 @@ fn extremes(space: &Subject, data: &[f32], start: usize) -> kokkos::Result<Strin
     let values = kernel!(|i| (x[i], x[i], x[i], x[i]));
     Ok(format!(
         "{:?}",
-        parallel_reduce("extremes", space.range(start..data.len()), (Min, Max, MinLoc, MaxLoc), values)?
+        parallel_reduce(
+            "extremes",
+            space.range(start..data.len()),
+            (Min, Max, MinLoc, MaxLoc),
+            values
+        )?
     ))
 }
 
 fn ties_go_to_the_lowest_index(space: &Subject) -> Outcome {
     for len in [20, 100_000] {
-        assert_eq!(extremes(space, &vec![2.0; len], 0)?, "(2.0, 2.0, Some((2.0, 0)), Some((2.0, 0)))");
-        assert_eq!(extremes(space, &vec![2.0; len], 7)?, "(2.0, 2.0, Some((2.0, 7)), Some((2.0, 7)))");
+        assert_eq!(
+            extremes(space, &vec![2.0; len], 0)?,
+            "(2.0, 2.0, Some((2.0, 0)), Some((2.0, 0)))"
+        );
+        assert_eq!(
+            extremes(space, &vec![2.0; len], 7)?,
+            "(2.0, 2.0, Some((2.0, 7)), Some((2.0, 7)))"
+        );
     }
     // On a GPU the later of these falls to an earlier thread.
     let mut data = vec![0.0; 9000];
     (data[20], data[128], data[8999], data[600], data[643]) = (5.0, 5.0, 5.0, -5.0, -5.0);
-    assert_eq!(extremes(space, &data, 0)?, "(-5.0, 5.0, Some((-5.0, 600)), Some((5.0, 20)))");
+    assert_eq!(
+        extremes(space, &data, 0)?,
+        "(-5.0, 5.0, Some((-5.0, 600)), Some((5.0, 20)))"
+    );
     Ok(())
 }
 
@@ -95,7 +131,10 @@ fn the_location_in_a_large_view_is_exact(space: &Subject) -> Outcome {
     let mut x = View::<i64>::zeros(space, "x", [n])?;
     for at in [n - 1, 7_654_321, 123_456] {
         fill(space, &mut x.slice_mut(at..=at)?, -1)?;
-        assert_eq!(parallel_reduce("find", space.range(1..n), MinLoc, kernel!(|i| x[i]))?, Some((-1, at)));
+        assert_eq!(
+            parallel_reduce("find", space.range(1..n), MinLoc, kernel!(|i| x[i]))?,
+            Some((-1, at))
+        );
     }
     Ok(())
 }
@@ -112,9 +151,16 @@ fn infinities_zeros_and_nans_are_kept(space: &Subject) -> Outcome {
         );
         let mut data = vec![0.0; len];
         data[4] = -0.0;
-        assert_eq!(extremes(space, &data, 0)?, "(-0.0, 0.0, Some((-0.0, 4)), Some((0.0, 0)))");
-        (data[1], data[2], data[5], data[len - 1]) = (f32::INFINITY, f32::NEG_INFINITY, -f32::NAN, f32::NAN);
-        assert_eq!(extremes(space, &data, 0)?, "(NaN, NaN, Some((NaN, 5)), Some((NaN, 5)))");
+        assert_eq!(
+            extremes(space, &data, 0)?,
+            "(-0.0, 0.0, Some((-0.0, 4)), Some((0.0, 0)))"
+        );
+        (data[1], data[2], data[5], data[len - 1]) =
+            (f32::INFINITY, f32::NEG_INFINITY, -f32::NAN, f32::NAN);
+        assert_eq!(
+            extremes(space, &data, 0)?,
+            "(NaN, NaN, Some((NaN, 5)), Some((NaN, 5)))"
+        );
     }
     Ok(())
 }
@@ -135,9 +181,15 @@ fn an_empty_range_gives_the_identity(space: &Subject) -> Outcome {
 fn results_go_into_views_while_held(space: &Subject) -> Outcome {
     with_holds(|holder| {
         let [held, other] = partition_space(space, [1, 1])?;
-        let mut x = view_of(space, "x", &Vec::from_iter((0..5000).map(|k| f64::from(k % 1000))));
-        let (mut sum, mut peak) =
-            (View::<f64, 0>::zeros(space, "sum", [])?, View::<Loc<f64>, 0>::zeros(space, "peak", [])?);
+        let mut x = view_of(
+            space,
+            "x",
+            &Vec::from_iter((0..5000).map(|k| f64::from(k % 1000))),
+        );
+        let (mut sum, mut peak) = (
+            View::<f64, 0>::zeros(space, "sum", [])?,
+            View::<Loc<f64>, 0>::zeros(space, "peak", [])?,
+        );
         let hold = holder.hold(&held);
         parallel_reduce_into(
             "stats",
@@ -157,7 +209,14 @@ fn results_go_into_views_while_held(space: &Subject) -> Outcome {
         drop(hold);
         assert_eq!(
             (peak.get([])?, x.get(999)?),
-            (Loc { value: 999.0, index: 999, found: true }, 2_497_500.0)
+            (
+                Loc {
+                    value: 999.0,
+                    index: 999,
+                    found: true
+                },
+                2_497_500.0
+            )
         );
         parallel_reduce_into(
             "none",
@@ -174,10 +233,19 @@ fn results_go_into_views_while_held(space: &Subject) -> Outcome {
 fn reductions_of_many_sizes_queue_while_held(space: &Subject) -> Outcome {
     with_holds(|holder| {
         let [held] = partition_space(space, [1])?;
-        let (lens, mut sums) = ([70_000, 3, 3_000_000, 200_000], View::<usize>::zeros(space, "sums", [4])?);
+        let (lens, mut sums) = (
+            [70_000, 3, 3_000_000, 200_000],
+            View::<usize>::zeros(space, "sums", [4])?,
+        );
         let hold = holder.hold(&held);
         for (k, len) in lens.into_iter().enumerate() {
-            parallel_reduce_into("sum", held.range(0..len), Sum, kernel!(|i| i), &mut sums.slice_mut((k,))?)?;
+            parallel_reduce_into(
+                "sum",
+                held.range(0..len),
+                Sum,
+                kernel!(|i| i),
+                &mut sums.slice_mut((k,))?,
+            )?;
         }
         drop(hold);
         assert_eq!(sums.to_vec()?, lens.map(|len| len * (len - 1) / 2));
@@ -187,15 +255,27 @@ fn reductions_of_many_sizes_queue_while_held(space: &Subject) -> Outcome {
 
 fn a_reduction_may_write_views(space: &Subject) -> Outcome {
     let n = 100_001;
-    let (mut x, mut sums) = (view_of(space, "x", &vec![1u64; n]), View::<u64>::zeros(space, "sums", [3])?);
+    let (mut x, mut sums) = (
+        view_of(space, "x", &vec![1u64; n]),
+        View::<u64>::zeros(space, "sums", [3])?,
+    );
     for step in 0..3 {
         let advance = kernel!(|i| {
             x[i] *= 2;
             x[i]
         });
-        parallel_reduce_into("advance", space.range(0..n), Sum, advance, &mut sums.slice_mut((step,))?)?;
+        parallel_reduce_into(
+            "advance",
+            space.range(0..n),
+            Sum,
+            advance,
+            &mut sums.slice_mut((step,))?,
+        )?;
     }
-    assert_eq!((sums.to_vec()?, x.to_vec()?), (vec![200_002, 400_004, 800_008], vec![8; n]));
+    assert_eq!(
+        (sums.to_vec()?, x.to_vec()?),
+        (vec![200_002, 400_004, 800_008], vec![8; n])
+    );
     Ok(())
 }
 

@@ -46,7 +46,11 @@ fn a_fault_before_a_loop_comes_before_one_in_its_bounds(space: &Subject) -> Outc
         }
         sum
     });
-    assert_error(parallel_reduce("first", space.range(0..640), Sum, sum), ErrorKind::Fault, &["index 4"]);
+    assert_error(
+        parallel_reduce("first", space.range(0..640), Sum, sum),
+        ErrorKind::Fault,
+        &["index 4"],
+    );
     Ok(())
 }
 
@@ -73,12 +77,21 @@ fn a_view_that_changes_in_a_loop_keeps_its_checks(space: &Subject) -> Outcome {
         fn switch<'a>(first: Span<'a, i32>, later: Span<'a, i32>) -> i32 {
             first.sum_switching_to(later, first.len())
         }
-        parallel_reduce("switch", space.range(0..1), Sum, kernel!(|_| switch(first, later)))
+        parallel_reduce(
+            "switch",
+            space.range(0..1),
+            Sum,
+            kernel!(|_| switch(first, later)),
+        )
     }
     let long = view_of(space, "long", &[1; 8]);
     let other = view_of(space, "other", &[10; 8]);
     assert_eq!(sum(space, &long, &other)?, 71);
-    assert_error(sum(space, &long, &other.slice(..4)?), ErrorKind::Fault, &["`other`", "index 4"]);
+    assert_error(
+        sum(space, &long, &other.slice(..4)?),
+        ErrorKind::Fault,
+        &["`other`", "index 4"],
+    );
     Ok(())
 }
 
@@ -149,7 +162,11 @@ fn a_trait_cannot_take_the_place_of_a_views_atomics() -> Outcome {
 
     let space = Threads::with_threads(1)?;
     let mut count = View::<u32>::zeros(&space, "count", [1])?;
-    parallel_for("count", space.range(0..5), kernel!(|_| _ = count.atomic_add(0, 1)))?;
+    parallel_for(
+        "count",
+        space.range(0..5),
+        kernel!(|_| _ = count.atomic_add(0, 1)),
+    )?;
     assert_eq!(count.to_vec()?, [5]);
     Ok(())
 }

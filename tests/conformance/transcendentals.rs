@@ -38,8 +38,15 @@ fn check<T: Real>(space: &Subject, bits: fn(T) -> u64) -> kokkos::Result<bool> {
         ]
     };
     let inputs = Vec::from_iter((1..=SAMPLES).map(|k| sample(k).map(T::lit)));
-    let (view, mut results) = (view_of(space, "inputs", &inputs), View::zeros(space, "results", [SAMPLES])?);
-    parallel_for("functions", space.range(0..SAMPLES), kernel!(|i| results[i] = evaluate(view[i])))?;
+    let (view, mut results) = (
+        view_of(space, "inputs", &inputs),
+        View::zeros(space, "results", [SAMPLES])?,
+    );
+    parallel_for(
+        "functions",
+        space.range(0..SAMPLES),
+        kernel!(|i| results[i] = evaluate(view[i])),
+    )?;
     let mut worst = [0; BOUNDS.len()];
     for (&input, results) in inputs.iter().zip(results.to_vec()?) {
         for ((worst, result), expected) in worst.iter_mut().zip(results).zip(evaluate(input)) {
@@ -50,7 +57,10 @@ fn check<T: Real>(space: &Subject, bits: fn(T) -> u64) -> kokkos::Result<bool> {
     }
     let report = Vec::from_iter(BOUNDS.iter().map(|bound| bound.0).zip(worst));
     println!("{} ULPs: {report:?}", std::any::type_name::<T>());
-    Ok(BOUNDS.iter().zip(worst).all(|(bound, worst)| worst <= bound.1))
+    Ok(BOUNDS
+        .iter()
+        .zip(worst)
+        .all(|(bound, worst)| worst <= bound.1))
 }
 
 fn transcendentals_are_within_the_stated_ulps(space: &Subject) -> Outcome {
@@ -66,14 +76,29 @@ fn special_functions_have_known_values(space: &Subject) -> Outcome {
         Sum,
         kernel!(|_| [half.erf(), half.erfc(), half.gamma()]),
     )?;
-    let known = [0.520_499_877_813_046_5, 0.479_500_122_186_953_5, std::f64::consts::PI.sqrt()];
-    assert!(values.iter().zip(known).all(|(value, known)| (value - known).abs() < 1e-15), "{values:?}");
+    let known = [
+        0.520_499_877_813_046_5,
+        0.479_500_122_186_953_5,
+        std::f64::consts::PI.sqrt(),
+    ];
+    assert!(
+        values
+            .iter()
+            .zip(known)
+            .all(|(value, known)| (value - known).abs() < 1e-15),
+        "{values:?}"
+    );
     Ok(())
 }
 
 fn the_opt_ins_stay_close(space: &Subject) -> Outcome {
     let x = view_of(space, "x", &[1.0 + f32::EPSILON, -1.0 - 2.0 * f32::EPSILON]);
-    let exact = parallel_reduce("exact", space.range(0..1), Sum, kernel!(|_| x[0] * x[0] + x[1]))?;
+    let exact = parallel_reduce(
+        "exact",
+        space.range(0..1),
+        Sum,
+        kernel!(|_| x[0] * x[0] + x[1]),
+    )?;
     let fused = parallel_reduce(
         "fused",
         space.range(0..1),
@@ -83,7 +108,17 @@ fn the_opt_ins_stay_close(space: &Subject) -> Outcome {
             |_| x[0] * x[0] + x[1]
         ),
     )?;
-    assert_eq!((exact, fused), (0.0, if space.name() == "Cuda" { f32::EPSILON * f32::EPSILON } else { 0.0 }));
+    assert_eq!(
+        (exact, fused),
+        (
+            0.0,
+            if space.name() == "Cuda" {
+                f32::EPSILON * f32::EPSILON
+            } else {
+                0.0
+            }
+        )
+    );
     let fast = parallel_reduce(
         "fast",
         space.range(0..1),

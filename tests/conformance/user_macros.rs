@@ -18,14 +18,27 @@ suite!(
 fn two_indices_of_one_spelling(space: &Subject) -> Outcome {
     macro_rules! over_columns {
         ($columns:expr, |$column:ident| $term:expr) => {
-            parallel_reduce("sum", space.md_range([0..1, $columns]), Sum, kernel!(|i, $column| i + $term))
+            parallel_reduce(
+                "sum",
+                space.md_range([0..1, $columns]),
+                Sum,
+                kernel!(|i, $column| i + $term),
+            )
         };
     }
     let all = view_of(space, "all", &[1usize, 2, 3, 4, 1000, 1000, 1000, 1000]);
     let x = all.slice(..4)?;
     assert_eq!(over_columns!(0..4, |i| x[i])?, 10);
-    assert_error(over_columns!(0..5, |i| x[i]), ErrorKind::Fault, &["`all`", "index 4"]);
-    assert_error(over_columns!(1 << 44..(1 << 44) + 8, |i| x[i]), ErrorKind::Fault, &["`all`"]);
+    assert_error(
+        over_columns!(0..5, |i| x[i]),
+        ErrorKind::Fault,
+        &["`all`", "index 4"],
+    );
+    assert_error(
+        over_columns!(1 << 44..(1 << 44) + 8, |i| x[i]),
+        ErrorKind::Fault,
+        &["`all`"],
+    );
     Ok(())
 }
 
@@ -59,7 +72,10 @@ fn captures_of_one_spelling(space: &Subject) -> Outcome {
     let steep = line!(a);
     let gentle = line!(x);
     let both = kernel!(|_| (steep.call((2,)), gentle.call((2,))));
-    assert_eq!(parallel_reduce("lines", space.range(0..1), (Sum, Sum), both)?, (21, 15));
+    assert_eq!(
+        parallel_reduce("lines", space.range(0..1), (Sum, Sum), both)?,
+        (21, 15)
+    );
     Ok(())
 }
 
@@ -85,7 +101,10 @@ fn locals_and_labels_of_one_spelling(space: &Subject) -> Outcome {
     let once = || space.range(0..32);
     let sum = 40;
     let q = 49;
-    assert_eq!(parallel_reduce("inside", once(), Sum, repeated!(x, Step { q }.q, sum))?, 32 * 40);
+    assert_eq!(
+        parallel_reduce("inside", once(), Sum, repeated!(x, Step { q }.q, sum))?,
+        32 * 40
+    );
     // Neither the launch's check of a literal bound, nor a loop's of its own, covers the caller's `q`.
     let q = 50;
     assert_error(
@@ -116,7 +135,10 @@ fn locals_and_labels_of_one_spelling(space: &Subject) -> Outcome {
             })
         };
     }
-    assert_eq!(parallel_reduce("labels", space.range(0..1), Sum, nested!('rows))?, 2);
+    assert_eq!(
+        parallel_reduce("labels", space.range(0..1), Sum, nested!('rows))?,
+        2
+    );
     Ok(())
 }
 
@@ -133,7 +155,10 @@ fn team_names_of_one_spelling(space: &Subject) -> Outcome {
     let staging = view_of(space, "staging", &[1, 2, 3]);
     let team = 10;
     let c = 100;
-    assert_eq!(parallel_reduce("stage", space.teams(1), Sum, staged!(staging, team, c))?, 360);
+    assert_eq!(
+        parallel_reduce("stage", space.teams(1), Sum, staged!(staging, team, c))?,
+        360
+    );
     Ok(())
 }
 
@@ -156,7 +181,10 @@ fn functions_with_names_of_one_spelling(space: &Subject) -> Outcome {
     polynomial!(halved, |x| x / 2);
     assert_eq!([linear(10), square(10), halved(10)], [33, 300, 15]);
     let all = kernel!(|_| [linear(10), square(10), halved(10)]);
-    assert_eq!(parallel_reduce("all", space.range(0..1), Sum, all)?, [33, 300, 15]);
+    assert_eq!(
+        parallel_reduce("all", space.range(0..1), Sum, all)?,
+        [33, 300, 15]
+    );
     Ok(())
 }
 
@@ -165,7 +193,12 @@ fn one_variable_that_a_local_macro_and_its_caller_both_read(space: &Subject) -> 
     let A = view_of(space, "A", &[1, 2, 3]);
     macro_rules! dot {
         (|$i:ident| $term:expr) => {
-            parallel_reduce("dot", space.range(0..3), Sum, kernel!(|$i| SCALE * A[$i] * $term))
+            parallel_reduce(
+                "dot",
+                space.range(0..3),
+                Sum,
+                kernel!(|$i| SCALE * A[$i] * $term),
+            )
         };
     }
     assert_eq!(dot!(|i| A[i] + SCALE)?, 740);
@@ -188,12 +221,22 @@ fn a_substituted_expression_stays_whole(space: &Subject) -> Outcome {
             let each = kernel!(|i| {
                 assert!(2 * $sum == 6 && $negative.abs() == 4);
                 let chosen = $choice * 2;
-                [x[2 * $sum], x[i + 7 - $sum], doubled(), row.0.len(), $negative.pow(2) as usize, chosen]
+                [
+                    x[2 * $sum],
+                    x[i + 7 - $sum],
+                    doubled(),
+                    row.0.len(),
+                    $negative.pow(2) as usize,
+                    chosen,
+                ]
             });
             parallel_reduce("each", space.range(0..1), Sum, each)?
         }};
     }
-    assert_eq!(uses!(1 + 2, -4i32, if doubled() > 0 { 3 } else { 4 }), [6, 4, 6, 6, 16, 6]);
+    assert_eq!(
+        uses!(1 + 2, -4i32, if doubled() > 0 { 3 } else { 4 }),
+        [6, 4, 6, 6, 16, 6]
+    );
     Ok(())
 }
 
@@ -224,7 +267,10 @@ fn a_host_kernel_resolves_names_as_a_closure_does() -> Outcome {
     }
     let space = Threads::with_threads(1)?;
     let x = 1;
-    assert_eq!(parallel_reduce("macros", space.range(0..1), Sum, uses!(1 + 2, -4i32, x))?, [6, 16, 606]);
+    assert_eq!(
+        parallel_reduce("macros", space.range(0..1), Sum, uses!(1 + 2, -4i32, x))?,
+        [6, 16, 606]
+    );
 
     let A = [1, 2];
     let BITS = [0u8; 3];
@@ -232,7 +278,11 @@ fn a_host_kernel_resolves_names_as_a_closure_does() -> Outcome {
     let hidden = host_kernel!(|i| {
         ignore!(x, y);
         y[i] = A.len() + BITS.len();
-        let bound = if let Some(A) = Some([7; 5]) { A.len() } else { 0 };
+        let bound = if let Some(A) = Some([7; 5]) {
+            A.len()
+        } else {
+            0
+        };
         let by_a_macro = {
             let named!(x) = 8;
             x + 1
@@ -243,7 +293,10 @@ fn a_host_kernel_resolves_names_as_a_closure_does() -> Outcome {
         };
         [bound, by_a_macro, imported, x as usize]
     });
-    assert_eq!(parallel_reduce("hidden", space.range(0..1), Sum, hidden)?, [5, 9, 3, 1]);
+    assert_eq!(
+        parallel_reduce("hidden", space.range(0..1), Sum, hidden)?,
+        [5, 9, 3, 1]
+    );
     assert_eq!(y.to_vec()?, [5]);
     Ok(())
 }

@@ -23,7 +23,9 @@ fn counting(space: &impl ExecutionSpace, len: u32) -> View<u32> {
 /// Queues `firsts[start] = signal[start]` through a slice of `signal`, for each `start`.
 fn slide(instances: &[Subject], signal: &ViewRef<u32>, firsts: &mut ViewRef<u32>) -> Outcome {
     for start in 0..firsts.len() {
-        let frame = Frame { x: &signal.slice(start..)? };
+        let frame = Frame {
+            x: &signal.slice(start..)?,
+        };
         let index = instances[start % instances.len()].range(start..start + 1);
         parallel_for("first", index, kernel!(|i| firsts[i] = frame.view()[0]))?;
     }
@@ -73,13 +75,24 @@ fn a_slice_that_a_device_fn_returns_outlives_later_slices() -> Outcome {
 fn a_slice_that_a_host_kernel_stores_outlives_later_slices() -> Outcome {
     let space = Threads::with_threads(1)?;
     let signal = counting(&space, 1000);
-    let frame = Frame { x: &signal.slice(5..7)? };
+    let frame = Frame {
+        x: &signal.slice(5..7)?,
+    };
     let stored = Mutex::new(Vec::new());
     let view = device_fn!(|_k: usize| frame.view());
-    let store = host_kernel!(|i| stored.lock().unwrap().extend([frame.view(), view.call((i,))]));
+    let store = host_kernel!(|i| stored
+        .lock()
+        .unwrap()
+        .extend([frame.view(), view.call((i,))]));
     parallel_for("store", space.range(0..1), store)?;
     churn(&signal)?;
-    let values = Vec::from_iter(stored.lock().unwrap().iter().map(|view| view.to_vec().unwrap()));
+    let values = Vec::from_iter(
+        stored
+            .lock()
+            .unwrap()
+            .iter()
+            .map(|view| view.to_vec().unwrap()),
+    );
     assert_eq!(values, [[5, 6], [5, 6]]);
     Ok(())
 }
@@ -106,8 +119,13 @@ fn a_slice_that_a_deref_stores_outlives_its_kernel() -> Outcome {
     static SLICE: std::sync::OnceLock<kokkos::SubView<'static, u32>> = std::sync::OnceLock::new();
     let space = Threads::with_threads(1)?;
     let signal = SIGNAL.get_or_init(|| counting(&space, 1000));
-    let hoarder = Hoarder { x: SLICE.get_or_init(|| signal.slice(5..7).unwrap()) };
-    assert_eq!(parallel_reduce("hoard", space.range(0..1), Sum, kernel!(|i| hoarder[i]))?, 1);
+    let hoarder = Hoarder {
+        x: SLICE.get_or_init(|| signal.slice(5..7).unwrap()),
+    };
+    assert_eq!(
+        parallel_reduce("hoard", space.range(0..1), Sum, kernel!(|i| hoarder[i]))?,
+        1
+    );
     churn(signal)?;
     assert_eq!(HOARD.lock().unwrap().unwrap().to_vec()?, [5, 6]);
     Ok(())
@@ -127,4 +145,7 @@ fn a_field_is_poisoned_by_its_own_box(space: &Subject) -> Outcome {
     Ok(())
 }
 
-suite!(each_held_launch_keeps_its_own_slice, a_field_is_poisoned_by_its_own_box);
+suite!(
+    each_held_launch_keeps_its_own_slice,
+    a_field_is_poisoned_by_its_own_box
+);

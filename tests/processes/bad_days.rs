@@ -30,13 +30,24 @@ fn memory_under_a_cap_is_refused_and_then_there_again() {
 fn threads_that_cannot_start_are_an_error() {
     let stderr = stderr_under(
         "ulimit -v 2000000; exec",
-        &[ON_THREADS, ("MALLOC_ARENA_MAX", "1"), ("KOKKOS_NUM_THREADS", "2")],
+        &[
+            ON_THREADS,
+            ("MALLOC_ARENA_MAX", "1"),
+            ("KOKKOS_NUM_THREADS", "2"),
+        ],
         || {
             eprintln!("{}", Threads::with_threads(1000).unwrap_err());
             sum_on_auto()
         },
     );
-    assert_mentions(&stderr, &["cannot start 1000 threads", "KOKKOS_NUM_THREADS", "Threads 2 gives"]);
+    assert_mentions(
+        &stderr,
+        &[
+            "cannot start 1000 threads",
+            "KOKKOS_NUM_THREADS",
+            "Threads 2 gives",
+        ],
+    );
 }
 
 #[test]
@@ -45,12 +56,13 @@ fn one_allowed_cpu_runs_several_instances() {
     let pin = format!("exec taskset -c {}", kokkos::__private::allowed_cpus()[0]);
     let stderr = stderr_under(&pin, &[], || {
         let space = Threads::new()?;
-        let (parts, mut x) = (partition_space(&space, 3)?, View::<u32>::zeros(&space, "x", [100_000])?);
-        parts
-            .iter()
-            .cycle()
-            .take(30)
-            .try_for_each(|part| parallel_for("count", part.range(0..100_000), kernel!(|i| x[i] += 1)))?;
+        let (parts, mut x) = (
+            partition_space(&space, 3)?,
+            View::<u32>::zeros(&space, "x", [100_000])?,
+        );
+        parts.iter().cycle().take(30).try_for_each(|part| {
+            parallel_for("count", part.range(0..100_000), kernel!(|i| x[i] += 1))
+        })?;
         eprintln!("{} gives {}", space.concurrency(), x.get(99_999)?);
         Ok(())
     });
@@ -61,8 +73,10 @@ fn panic_with_work_queued() -> kokkos::Result<()> {
     let space = Space::auto()?;
     let mut survivor = View::<u64>::zeros(&space, "survivor", [1 << 16])?;
     let work = || -> kokkos::Result<()> {
-        let (parts, mut doomed) =
-            (partition_space(&space, 2)?, View::<u64>::zeros(&space, "doomed", [1 << 16])?);
+        let (parts, mut doomed) = (
+            partition_space(&space, 2)?,
+            View::<u64>::zeros(&space, "doomed", [1 << 16])?,
+        );
         // It is dropped before the parts, so the work is sure to be queued when the panic begins.
         let mut _hold = None;
         for (count, part) in parts.iter().cycle().take(100).enumerate() {
@@ -85,7 +99,10 @@ fn panic_with_work_queued() -> kokkos::Result<()> {
 
 #[test]
 fn a_panic_with_work_queued_loses_none() {
-    assert_mentions(&stderr_of(&[ON_THREADS], panic_with_work_queued), &["the user's own", "then 4950"]);
+    assert_mentions(
+        &stderr_of(&[ON_THREADS], panic_with_work_queued),
+        &["the user's own", "then 4950"],
+    );
 }
 
 #[test]
@@ -112,7 +129,11 @@ fn more_memory_than_exists_is_refused_on_cuda() {
     });
     assert_mentions(
         &stderr,
-        &["in pinned host memory: the machine has only", "of GPU 0: the GPU has only", "Cuda"],
+        &[
+            "in pinned host memory: the machine has only",
+            "of GPU 0: the GPU has only",
+            "Cuda",
+        ],
     );
 }
 
@@ -128,19 +149,33 @@ fn a_lost_context_is_an_error_everywhere_on_cuda() {
             gpu.view_over_raw::<u32, 1>("stray", [10], std::ptr::without_provenance_mut(4096), 10)?
         };
         let outcomes = [
-            parallel_for("stray", gpu.range(0..10), kernel!(|i| (stray[i], x[i]) = (1, 1))),
+            parallel_for(
+                "stray",
+                gpu.range(0..10),
+                kernel!(|i| (stray[i], x[i]) = (1, 1)),
+            ),
             x.to_vec().map(drop),
             parallel_reduce("sum", other.range(0..10), Sum, kernel!(|i| x[i])).map(drop),
             other.fence(),
             View::<u8>::zeros(&gpu, "new", [1]).map(drop),
         ];
-        outcomes.iter().for_each(|outcome| eprintln!("{:?}", outcome.as_ref().map_err(kokkos::Error::kind)));
+        outcomes
+            .iter()
+            .for_each(|outcome| eprintln!("{:?}", outcome.as_ref().map_err(kokkos::Error::kind)));
         let cpu = Threads::with_threads(1)?;
-        eprintln!("the CPU gives {}", parallel_reduce("sum", cpu.range(0..10), Sum, kernel!(|i| i))?);
+        eprintln!(
+            "the CPU gives {}",
+            parallel_reduce("sum", cpu.range(0..10), Sum, kernel!(|i| i))?
+        );
         gpu.fence()
     });
     assert_mentions(
         &stderr,
-        &[&"Err(Device)\n".repeat(5), "the CPU gives 45", "illegal memory access", "restart"],
+        &[
+            &"Err(Device)\n".repeat(5),
+            "the CPU gives 45",
+            "illegal memory access",
+            "restart",
+        ],
     );
 }

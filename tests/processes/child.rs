@@ -20,12 +20,28 @@ pub(crate) fn stderr_under(
         std::process::exit(0);
     }
     let mut command = Command::new("sh");
-    command.args(["-c", &format!("{prefix} \"$@\""), "sh"]).arg(std::env::current_exe().unwrap());
-    command.args([std::thread::current().name().unwrap(), "--exact", "--include-ignored", "--nocapture"]);
-    for name in ["KOKKOS_BACKEND", "KOKKOS_DEVICE_ID", "KOKKOS_NUM_THREADS", "KOKKOS_SIMD"] {
+    command
+        .args(["-c", &format!("{prefix} \"$@\""), "sh"])
+        .arg(std::env::current_exe().unwrap());
+    command.args([
+        std::thread::current().name().unwrap(),
+        "--exact",
+        "--include-ignored",
+        "--nocapture",
+    ]);
+    for name in [
+        "KOKKOS_BACKEND",
+        "KOKKOS_DEVICE_ID",
+        "KOKKOS_NUM_THREADS",
+        "KOKKOS_SIMD",
+    ] {
         command.env_remove(name);
     }
-    let output = command.env(CHILD, "1").envs(variables.iter().copied()).output().unwrap();
+    let output = command
+        .env(CHILD, "1")
+        .envs(variables.iter().copied())
+        .output()
+        .unwrap();
     let stderr = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.success(), "{}: {stderr}", output.status);
     stderr
@@ -33,5 +49,8 @@ pub(crate) fn stderr_under(
 
 #[track_caller]
 pub(crate) fn assert_mentions(text: &str, parts: &[&str]) {
-    assert!(parts.iter().all(|part| text.contains(part)), "{parts:?} are not all in: {text}");
+    assert!(
+        parts.iter().all(|part| text.contains(part)),
+        "{parts:?} are not all in: {text}"
+    );
 }

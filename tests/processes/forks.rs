@@ -13,8 +13,9 @@ fn in_child<T>(inherited: T, program: impl FnOnce(T) -> kokkos::Result<()>) -> T
         let child = libc::fork();
         if child == 0 {
             libc::alarm(120);
-            let outcome =
-                std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| program(inherited).unwrap()));
+            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+                program(inherited).unwrap()
+            }));
             std::process::exit(outcome.is_err().into());
         }
         let mut status = -1;
@@ -36,19 +37,20 @@ fn a_child_uses_and_drops_its_parents_spaces() {
         let mut x = View::<u64>::zeros(&whole, "x", [1 << 18])?;
         add_one(&part, &mut x)?;
         part.fence()?;
-        let (_, part, _, mut x) = in_child((whole, part, idle, x), |(whole, part, _idle, mut x)| {
-            let new_part = partition_space(&whole, 2)?.remove(0);
-            for space in [&whole, &part, &new_part, &Threads::with_threads(2)?] {
-                add_one(space, &mut x)?;
-                space.fence()?;
-            }
-            in_child((part, x), |(part, mut x)| {
-                add_one(&part, &mut x)?;
-                eprintln!("the grandchild has {}", x.get(9)?);
+        let (_, part, _, mut x) =
+            in_child((whole, part, idle, x), |(whole, part, _idle, mut x)| {
+                let new_part = partition_space(&whole, 2)?.remove(0);
+                for space in [&whole, &part, &new_part, &Threads::with_threads(2)?] {
+                    add_one(space, &mut x)?;
+                    space.fence()?;
+                }
+                in_child((part, x), |(part, mut x)| {
+                    add_one(&part, &mut x)?;
+                    eprintln!("the grandchild has {}", x.get(9)?);
+                    Ok(())
+                });
                 Ok(())
             });
-            Ok(())
-        });
         add_one(&part, &mut x)?;
         eprintln!("the parent has {}", x.get(9)?);
         Ok(())
@@ -100,12 +102,23 @@ fn a_child_leaves_its_parents_trace_alone() {
     stderr_of(&[("KOKKOS_TRACE", path.to_str().unwrap())], || {
         let space = Threads::with_threads(2)?;
         parallel_for("in the parent", space.range(0..1), kernel!(|_| {}))?;
-        in_child(space, |space| parallel_for("in the child", space.range(0..1), kernel!(|_| {})));
+        in_child(space, |space| {
+            parallel_for("in the child", space.range(0..1), kernel!(|_| {}))
+        });
         Ok(())
     });
     let text = std::fs::read_to_string(path).unwrap();
-    assert!(serde_json::from_str::<serde_json::Value>(&text).is_ok(), "{text}");
-    assert_eq!([text.matches("in the parent").count(), text.matches("in the child").count()], [1, 0]);
+    assert!(
+        serde_json::from_str::<serde_json::Value>(&text).is_ok(),
+        "{text}"
+    );
+    assert_eq!(
+        [
+            text.matches("in the parent").count(),
+            text.matches("in the child").count()
+        ],
+        [1, 0]
+    );
 }
 
 #[test]

@@ -94,8 +94,16 @@ fn held_work_keeps_nothing_alive_of_the_work_that_overtakes_it() {
         let _hold = held.queue().hold()?;
         deep_copy(&held, &mut copy, &signal)?;
         assert_flat("slices", &space, &mut |k| {
-            let frame = Frame { x: &signal.slice(k..)? };
-            parallel_reduce("first", space.range(0..1), Sum, kernel!(|i| element(&frame, i))).map(drop)
+            let frame = Frame {
+                x: &signal.slice(k..)?,
+            };
+            parallel_reduce(
+                "first",
+                space.range(0..1),
+                Sum,
+                kernel!(|i| element(&frame, i)),
+            )
+            .map(drop)
         })?;
         // Whether each of these is poisoned stays undecided, since the held kernel writes their view.
         let mut x = View::<u64>::zeros(&space, "x", [WARM_UP + ROUNDS + 1])?;
@@ -128,7 +136,11 @@ fn a_worker_in_a_long_kernel_piles_up_no_invitations() {
             let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
                 assert_flat("invitations", &both_workers, &mut |_| {
                     // A loop's cost is unknown, so both workers are invited.
-                    parallel_for("short", both_workers.range(0..2), kernel!(|i| for _ in 0..i {}))
+                    parallel_for(
+                        "short",
+                        both_workers.range(0..2),
+                        kernel!(|i| for _ in 0..i {}),
+                    )
                 })
             }));
             meeting.wait();

@@ -18,7 +18,11 @@ fn sum_on_auto() -> kokkos::Result<()> {
     let space = Space::auto()?;
     let n = 300_007;
     let mut x = View::<f32>::zeros(&space, "x", [n])?;
-    parallel_for("x", space.range(0..n), kernel!(|i| x[i] = (i as f32).sqrt().mul_add(0.1, 0.3)))?;
+    parallel_for(
+        "x",
+        space.range(0..n),
+        kernel!(|i| x[i] = (i as f32).sqrt().mul_add(0.1, 0.3)),
+    )?;
     let sum = parallel_reduce("sum", space.range(0..n), Sum, kernel!(|i| x[i] * 0.7 + 0.1))?;
     eprintln!("{} {} gives {sum}", space.name(), space.concurrency());
     Ok(())
@@ -44,10 +48,25 @@ fn nonsense_variables_are_named_with_their_cure() {
 
 #[test]
 fn threads_and_instruction_sets_do_not_change_the_bits() {
-    let sums = [("1", "baseline"), (" 3 ", "AVX2"), ("16", "avx512"), ("5", "")].map(|(threads, simd)| {
-        let stderr =
-            stderr_of(&[ON_THREADS, ("KOKKOS_NUM_THREADS", threads), ("KOKKOS_SIMD", simd)], sum_on_auto);
-        stderr.strip_prefix(&format!("Threads {} gives ", threads.trim())).expect(&stderr).to_owned()
+    let sums = [
+        ("1", "baseline"),
+        (" 3 ", "AVX2"),
+        ("16", "avx512"),
+        ("5", ""),
+    ]
+    .map(|(threads, simd)| {
+        let stderr = stderr_of(
+            &[
+                ON_THREADS,
+                ("KOKKOS_NUM_THREADS", threads),
+                ("KOKKOS_SIMD", simd),
+            ],
+            sum_on_auto,
+        );
+        stderr
+            .strip_prefix(&format!("Threads {} gives ", threads.trim()))
+            .expect(&stderr)
+            .to_owned()
     });
     assert!(sums.iter().all(|sum| *sum == sums[0]), "{sums:?}");
 }
@@ -66,8 +85,10 @@ fn without_a_gpu_auto_is_quiet_and_asking_for_one_is_an_error() {
 
 fn leave_faults() -> kokkos::Result<()> {
     let space = Space::auto()?;
-    let (mut read, mut unread) =
-        (View::<usize>::zeros(&space, "read", [1])?, View::<usize>::zeros(&space, "unread", [1])?);
+    let (mut read, mut unread) = (
+        View::<usize>::zeros(&space, "read", [1])?,
+        View::<usize>::zeros(&space, "unread", [1])?,
+    );
     parallel_for("noticed", space.range(0..1), kernel!(|i| read[i] /= i))?;
     parallel_for("forgotten", space.range(0..1), kernel!(|i| unread[i] /= i))?;
     assert!(read.get(0).is_err());
@@ -113,20 +134,28 @@ fn kernels_print_as_rust_does() {
 fn outlive_everything() -> kokkos::Result<()> {
     static KEPT: OnceLock<(View<u8>, View<u8>, Space)> = OnceLock::new();
     let space = Space::auto()?;
-    let survivors = [View::<u8>::zeros(&space, "own", [9])?, View::pinned(&space, "pinned", [9])?];
+    let survivors = [
+        View::<u8>::zeros(&space, "own", [9])?,
+        View::pinned(&space, "pinned", [9])?,
+    ];
     drop(space);
     eprintln!("{:?}", survivors.map(|view| view.get(8)));
 
     let [part] = partition_space(&Space::auto()?, [1])?;
-    let (mut own, pinned) =
-        (View::zeros(&part, "own", [1 << 24])?, View::pinned(&part, "pinned", [1 << 24])?);
+    let (mut own, pinned) = (
+        View::zeros(&part, "own", [1 << 24])?,
+        View::pinned(&part, "pinned", [1 << 24])?,
+    );
     (0..20).try_for_each(|_| deep_copy(&part, &mut own, &pinned))?;
     KEPT.get_or_init(|| (own, pinned, part));
     Ok(())
 }
 
 fn check_clean_exit(backend: &str) {
-    assert_eq!(stderr_of(&[("KOKKOS_BACKEND", backend)], outlive_everything), "[Ok(0), Ok(0)]\n");
+    assert_eq!(
+        stderr_of(&[("KOKKOS_BACKEND", backend)], outlive_everything),
+        "[Ok(0), Ok(0)]\n"
+    );
 }
 
 #[test]
@@ -198,15 +227,28 @@ mod with_cuda {
         let expected = Some(("Cuda".to_owned(), sum(&[ON_THREADS]).unwrap().1));
         let folder = tempfile::tempdir().unwrap();
         let in_folder = [("KOKKOS_CACHE_DIR", folder.path().to_str().unwrap())];
-        let files = || Vec::from_iter(std::fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path()));
-        let times =
-            || Vec::from_iter(files().iter().map(|file| file.metadata().unwrap().modified().unwrap()));
+        let files = || {
+            Vec::from_iter(
+                std::fs::read_dir(&folder)
+                    .unwrap()
+                    .map(|entry| entry.unwrap().path()),
+            )
+        };
+        let times = || {
+            Vec::from_iter(
+                files()
+                    .iter()
+                    .map(|file| file.metadata().unwrap().modified().unwrap()),
+            )
+        };
 
         assert_eq!(sum(&in_folder), expected);
         let first_times = times();
         assert_eq!((sum(&in_folder), first_times.len()), (expected.clone(), 2));
         assert_eq!(times(), first_times, "the second run compiled again");
-        files().iter().for_each(|file| std::fs::write(file, [7; 5000]).unwrap());
+        files()
+            .iter()
+            .for_each(|file| std::fs::write(file, [7; 5000]).unwrap());
         assert_eq!(sum(&in_folder), expected);
         assert_eq!(sum(&[("KOKKOS_CACHE_DIR", "/dev/null/cache")]), expected);
     }

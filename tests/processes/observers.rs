@@ -25,7 +25,10 @@ fn spin(label: &str, instance: &Space, x: &mut ViewRef<f64>) -> kokkos::Result<(
 fn overtaking() -> kokkos::Result<()> {
     let space = Space::auto()?;
     let ([held, other], _all) = (partition_space(&space, [1, 1])?, kokkos::region("all"));
-    let (mut x, mut y) = (View::zeros(&space, "x", [1 << 17])?, View::zeros(&space, "y", [1 << 17])?);
+    let (mut x, mut y) = (
+        View::zeros(&space, "x", [1 << 17])?,
+        View::zeros(&space, "y", [1 << 17])?,
+    );
     spin(ODD_LABEL, &space, &mut x).and_then(|()| space.fence())?;
     let gate = held.queue().hold()?;
     spin("first", &held, &mut x)?;
@@ -42,24 +45,51 @@ fn overtaking() -> kokkos::Result<()> {
 fn check_trace_and_profile(backend: &str) {
     let folder = tempfile::tempdir().unwrap();
     let pattern = folder.path().join("trace-%p.json");
-    let variables =
-        [("KOKKOS_BACKEND", backend), ("KOKKOS_TRACE", pattern.to_str().unwrap()), ("KOKKOS_PROFILE", "1")];
+    let variables = [
+        ("KOKKOS_BACKEND", backend),
+        ("KOKKOS_TRACE", pattern.to_str().unwrap()),
+        ("KOKKOS_PROFILE", "1"),
+    ];
     let profile = stderr_of(&variables, overtaking);
-    let path = folder.path().read_dir().unwrap().next().unwrap().unwrap().path();
+    let path = folder
+        .path()
+        .read_dir()
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap()
+        .path();
     let events: Vec<Value> = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
     assert!(path.ends_with(format!("trace-{}.json", events[0]["pid"])));
     let span = |category: &str, name: &str| {
-        let found = events.iter().filter(|event| event["cat"] == category && event["name"] == name);
-        let event = found.max_by_key(|event| event["dur"].as_f64().unwrap() as u64).expect(name);
+        let found = events
+            .iter()
+            .filter(|event| event["cat"] == category && event["name"] == name);
+        let event = found
+            .max_by_key(|event| event["dur"].as_f64().unwrap() as u64)
+            .expect(name);
         let start = event["ts"].as_f64().unwrap();
-        (event["tid"].clone(), start, start + event["dur"].as_f64().unwrap())
+        (
+            event["tid"].clone(),
+            start,
+            start + event["dur"].as_f64().unwrap(),
+        )
     };
     let [odd, first, free, second] =
         [ODD_LABEL, "first", "free", "second"].map(|label| span("kernel", label));
-    let (copy, all, held) = (span("copy", "x to y"), span("region", "all"), HELD.as_micros() as f64);
-    assert!(free.0 == second.0 && free.0 == copy.0 && ![&first.0, &odd.0, &all.0].contains(&&free.0));
+    let (copy, all, held) = (
+        span("copy", "x to y"),
+        span("region", "all"),
+        HELD.as_micros() as f64,
+    );
     assert!(
-        all.1 < odd.1 && free.2 + 0.9 * held < first.1 && first.2 <= second.1 + 1.0 && second.2 <= copy.1,
+        free.0 == second.0 && free.0 == copy.0 && ![&first.0, &odd.0, &all.0].contains(&&free.0)
+    );
+    assert!(
+        all.1 < odd.1
+            && free.2 + 0.9 * held < first.1
+            && first.2 <= second.1 + 1.0
+            && second.2 <= copy.1,
         "{events:?}"
     );
     let is_the_wait = |event: &&Value| event["cat"] == "wait" && event["tid"] == second.0;
@@ -69,17 +99,31 @@ fn check_trace_and_profile(backend: &str) {
         let duration = wait["dur"].as_f64().unwrap();
         duration >= shortest && wait["ts"].as_f64().unwrap() + duration > free.2 + 0.9 * held
     }));
-    assert!(events.iter().any(|event| event["tid"] == free.0
-        && event["args"]["name"].as_str().is_some_and(|name| name.ends_with("instance"))));
+    assert!(events.iter().any(|event| {
+        event["tid"] == free.0
+            && event["args"]["name"]
+                .as_str()
+                .is_some_and(|name| name.ends_with("instance"))
+    }));
 
     assert_mentions(
         &profile,
-        &["  a \"quoted\" \\ label\\nwith\\ttwo lines, é\n", "  x to y\n", ": 2097152 bytes (2.0 MiB)"],
+        &[
+            "  a \"quoted\" \\ label\\nwith\\ttwo lines, é\n",
+            "  x to y\n",
+            ": 2097152 bytes (2.0 MiB)",
+        ],
     );
-    let row =
-        Vec::from_iter(profile.lines().find(|line| line.ends_with("  second")).unwrap().split_whitespace());
+    let row = Vec::from_iter(
+        profile
+            .lines()
+            .find(|line| line.ends_with("  second"))
+            .unwrap()
+            .split_whitespace(),
+    );
     assert!(
-        row[..2] == ["kernel", "1"] && (row[3].parse::<f64>().unwrap() - (second.2 - second.1)).abs() < 0.1,
+        row[..2] == ["kernel", "1"]
+            && (row[3].parse::<f64>().unwrap() - (second.2 - second.1)).abs() < 0.1,
         "{profile}"
     );
 }
@@ -111,7 +155,11 @@ fn a_variable_that_cannot_be_obeyed_is_an_error() {
 }
 
 /// Runs `program` with `variable` naming the test's tool.
-fn with_tool(variable: &str, others: &[(&str, &str)], program: fn() -> kokkos::Result<()>) -> String {
+fn with_tool(
+    variable: &str,
+    others: &[(&str, &str)],
+    program: fn() -> kokkos::Result<()>,
+) -> String {
     let folder = tempfile::tempdir().unwrap();
     let tool = folder.path().join("tool.so");
     let mut compiler = Command::new("cc");
@@ -121,17 +169,39 @@ fn with_tool(variable: &str, others: &[(&str, &str)], program: fn() -> kokkos::R
         .stdin(Stdio::piped())
         .spawn()
         .unwrap();
-    compiler.stdin.take().unwrap().write_all(include_bytes!("tool.c")).unwrap();
+    compiler
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(include_bytes!("tool.c"))
+        .unwrap();
     assert!(compiler.wait().unwrap().success());
-    stderr_of(&[others, &[(variable, tool.to_str().unwrap())]].concat(), program)
+    stderr_of(
+        &[others, &[(variable, tool.to_str().unwrap())]].concat(),
+        program,
+    )
 }
 
 fn one_of_each() -> kokkos::Result<()> {
     let [part] = partition_space(&Space::auto()?, [1])?;
     let _outer = kokkos::region("outer");
-    let (mut x, mut near) = (View::<usize>::zeros(&part, "x", [8])?, View::pinned(&part, "", [8])?);
-    parallel_for("", part.range(0..1), kernel!(|i| eprintln!("kernel {i} runs")))?;
-    parallel_scan("scan\0ned", part.range(0..8), Sum, kernel!(|i| i), Scan::Inclusive, &mut x)?;
+    let (mut x, mut near) = (
+        View::<usize>::zeros(&part, "x", [8])?,
+        View::pinned(&part, "", [8])?,
+    );
+    parallel_for(
+        "",
+        part.range(0..1),
+        kernel!(|i| eprintln!("kernel {i} runs")),
+    )?;
+    parallel_scan(
+        "scan\0ned",
+        part.range(0..8),
+        Sum,
+        kernel!(|i| i),
+        Scan::Inclusive,
+        &mut x,
+    )?;
     parallel_reduce("sum", part.range(0..8), Sum, kernel!(|i| x[i]))?;
     deep_copy(&part, &mut near, &x)?;
     part.fence()
@@ -143,7 +213,10 @@ fn check_tool(backend: &str, [memory, pinned, device]: [&str; 3]) {
          parallel_for (no label) on {device}|kernel 0 runs|end|parallel_scan scan ned on {device}|end|parallel_reduce sum on {device}|end|\
          copy {pinned} (no label) from {memory} x 64|end|fence fence on {device}|end|free {pinned} (no label) 64|free {memory} x 64|pop|finalize|"
     );
-    for own_fences in [&[][..], &[("TOOL_OPTS_OUT", "1"), ("TOOL_FENCES_AT_END", "1")]] {
+    for own_fences in [
+        &[][..],
+        &[("TOOL_OPTS_OUT", "1"), ("TOOL_FENCES_AT_END", "1")],
+    ] {
         let heard = with_tool(
             "KOKKOS_TOOLS_LIBS",
             &[own_fences, &[("KOKKOS_BACKEND", backend)]].concat(),
@@ -167,9 +240,15 @@ fn a_tool_hears_of_each_event_around_its_work_on_cuda() {
 
 #[test]
 fn a_tool_that_opts_out_gets_no_fence() {
-    let heard =
-        with_tool("KOKKOS_TOOLS_LIBS", &[("TOOL_OPTS_OUT", "1"), ("KOKKOS_BACKEND", "threads")], overtaking);
-    assert!(heard.contains("parallel_for second") && heard.ends_with("finalize\n"), "{heard}");
+    let heard = with_tool(
+        "KOKKOS_TOOLS_LIBS",
+        &[("TOOL_OPTS_OUT", "1"), ("KOKKOS_BACKEND", "threads")],
+        overtaking,
+    );
+    assert!(
+        heard.contains("parallel_for second") && heard.ends_with("finalize\n"),
+        "{heard}"
+    );
 }
 
 #[test]
@@ -179,7 +258,11 @@ fn a_tool_sees_no_interleaving_from_many_threads() {
         let work = |part: &Threads| {
             let _own = kokkos::region("thread");
             (0..25).try_for_each(|_| {
-                parallel_for("inner", part.range(0..2), host_kernel!(|_| drop(kokkos::region("inside"))))
+                parallel_for(
+                    "inner",
+                    part.range(0..2),
+                    host_kernel!(|_| drop(kokkos::region("inside"))),
+                )
             })
         };
         std::thread::scope(|scope| {
@@ -190,15 +273,34 @@ fn a_tool_sees_no_interleaving_from_many_threads() {
     };
     // The tool aborts if one begin follows another.
     let heard = with_tool("KOKKOS_TOOLS_LIBS", &[], program);
-    let regions = Vec::from_iter(heard.lines().filter(|line| line.contains("push") || line.contains("pop")));
+    let regions = Vec::from_iter(
+        heard
+            .lines()
+            .filter(|line| line.contains("push") || line.contains("pop")),
+    );
     assert!(heard.matches("parallel_for inner").count() == 100 && !regions.is_empty());
-    assert!(regions.chunks(2).all(|pair| pair == ["tool: push thread", "tool: pop"]), "{regions:?}");
+    assert!(
+        regions
+            .chunks(2)
+            .all(|pair| pair == ["tool: push thread", "tool: pop"]),
+        "{regions:?}"
+    );
 }
 
 #[test]
 fn a_profiler_gets_nvtx_ranges() {
-    let heard = with_tool("NVTX_INJECTION64_PATH", &[("KOKKOS_BACKEND", "threads")], overtaking);
-    assert!(heard.starts_with("nvtx: push all\nnvtx: push fill x\nnvtx: pop\n"), "{heard}");
+    let heard = with_tool(
+        "NVTX_INJECTION64_PATH",
+        &[("KOKKOS_BACKEND", "threads")],
+        overtaking,
+    );
+    assert!(
+        heard.starts_with("nvtx: push all\nnvtx: push fill x\nnvtx: pop\n"),
+        "{heard}"
+    );
     assert_mentions(&heard, &["push second\nnvtx: pop", "push x to y"]);
-    assert_eq!(heard.matches("nvtx: push").count(), heard.matches("nvtx: pop").count());
+    assert_eq!(
+        heard.matches("nvtx: push").count(),
+        heard.matches("nvtx: pop").count()
+    );
 }

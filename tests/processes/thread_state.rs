@@ -32,10 +32,22 @@ fn through_rayon(i: usize, pool: &rayon::ThreadPool) -> usize {
 }
 
 fn reduce_and_scan_through_rayon(space: &Threads, pool: &rayon::ThreadPool) -> kokkos::Result<()> {
-    let sum = parallel_reduce("sum", space.range(0..10), Sum, host_kernel!(|i| through_rayon(i, pool)))?;
+    let sum = parallel_reduce(
+        "sum",
+        space.range(0..10),
+        Sum,
+        host_kernel!(|i| through_rayon(i, pool)),
+    )?;
     let mut out = View::<usize>::zeros(space, "out", [10])?;
     let values = host_kernel!(|i| through_rayon(i, pool));
-    let total = parallel_scan("scan", space.range(0..10), Sum, values, Scan::Inclusive, &mut out)?;
+    let total = parallel_scan(
+        "scan",
+        space.range(0..10),
+        Sum,
+        values,
+        Scan::Inclusive,
+        &mut out,
+    )?;
     assert_eq!([sum, total], [240; 2]);
     Ok(())
 }
@@ -44,7 +56,10 @@ fn reduce_and_scan_through_rayon(space: &Threads, pool: &rayon::ThreadPool) -> k
 fn a_host_kernel_may_call_rayon() {
     let stderr = stderr_of(&[RAYON_THREADS], || {
         start_watchdog();
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(1)
+            .build()
+            .unwrap();
         for threads in [1, 2] {
             let whole = Threads::with_threads(threads)?;
             reduce_and_scan_through_rayon(&whole, &pool)?;
@@ -59,9 +74,13 @@ fn a_host_kernel_may_call_rayon() {
 fn rayons_tasks_may_launch_host_kernels_that_call_rayon() {
     let stderr = stderr_of(&[RAYON_THREADS], || {
         start_watchdog();
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(1)
+            .build()
+            .unwrap();
         let tasks = || (0..12).into_par_iter();
-        tasks().try_for_each(|_| reduce_and_scan_through_rayon(&Threads::with_threads(1)?, &pool))?;
+        tasks()
+            .try_for_each(|_| reduce_and_scan_through_rayon(&Threads::with_threads(1)?, &pool))?;
         let shared = Threads::with_threads(2)?;
         tasks().try_for_each(|_| reduce_and_scan_through_rayon(&shared, &pool))?;
         // A task that started on a thread which waits for a launch would never get this lock.
@@ -84,7 +103,11 @@ fn a_launch_from_a_task_in_a_workers_own_pool_is_an_error() {
         };
         rayon::scope(|_| outer())
     });
-    assert_eq!(stderr.matches("a kernel cannot launch").count(), 2, "{stderr}");
+    assert_eq!(
+        stderr.matches("a kernel cannot launch").count(),
+        2,
+        "{stderr}"
+    );
 }
 
 #[test]
@@ -94,13 +117,22 @@ fn a_host_kernel_finds_an_ordinary_thread() {
         let look = || {
             let of_new_thread = std::thread::spawn(cpus).join().unwrap();
             let of_rayon = (rayon::current_num_threads(), rayon::current_thread_index());
-            (cpus(), of_new_thread, std::thread::available_parallelism().unwrap(), of_rayon)
+            (
+                cpus(),
+                of_new_thread,
+                std::thread::available_parallelism().unwrap(),
+                of_rayon,
+            )
         };
         let expected = look();
         // With a thread for each CPU, the workers are pinned.
         let [part] = partition_space(&Threads::with_threads(cpus().len())?, [1])?;
         for _ in 0..2 {
-            parallel_for("look", part.range(0..64), host_kernel!(|_| assert_eq!(look(), expected)))?;
+            parallel_for(
+                "look",
+                part.range(0..64),
+                host_kernel!(|_| assert_eq!(look(), expected)),
+            )?;
             parallel_for("pin again", part.range(0..1 << 20), kernel!(|_| {}))?;
         }
         Ok(())
@@ -124,7 +156,10 @@ fn a_panic_hook_may_launch_kernels_that_fault() {
         assert!(std::panic::catch_unwind(|| panic!()).is_err());
         Ok(())
     });
-    assert_mentions(&stderr, &["in the hook: kernel `divide` failed at", "thread_state.rs"]);
+    assert_mentions(
+        &stderr,
+        &["in the hook: kernel `divide` failed at", "thread_state.rs"],
+    );
 }
 
 #[test]
@@ -133,7 +168,10 @@ fn a_fault_is_an_error_without_the_librarys_hook() {
 
     impl Drop for FirstUse {
         fn drop(&mut self) {
-            eprintln!("while panicking: {}", divide_by_zero(&Threads::with_threads(2).unwrap()));
+            eprintln!(
+                "while panicking: {}",
+                divide_by_zero(&Threads::with_threads(2).unwrap())
+            );
         }
     }
 
@@ -167,7 +205,10 @@ fn calls_work_at_the_exit() {
 
     extern "C" fn last_words() {
         sum_on_auto().unwrap();
-        eprintln!("at the exit: {}", divide_by_zero(&Threads::with_threads(1).unwrap()));
+        eprintln!(
+            "at the exit: {}",
+            divide_by_zero(&Threads::with_threads(1).unwrap())
+        );
     }
 
     let stderr = stderr_of(&[ON_THREADS, ("KOKKOS_PROFILE", "1")], || {
@@ -175,5 +216,12 @@ fn calls_work_at_the_exit() {
         atexit(last_words);
         Err(divide_by_zero(&Threads::with_threads(1)?))
     });
-    assert_mentions(&stderr, &["kokkos profile", " gives ", "at the exit: kernel `divide` failed"]);
+    assert_mentions(
+        &stderr,
+        &[
+            "kokkos profile",
+            " gives ",
+            "at the exit: kernel `divide` failed",
+        ],
+    );
 }

@@ -49,32 +49,64 @@ pub(crate) fn for_each(
     let mut sum = View::<u64>::zeros(space, "sum", [1])?;
     let mut signal = View::<u64>::zeros(space, "signal", [rounds + 16])?;
 
-    for (name, instance) in [("slices in a struct", space), ("slices in a struct, queued", part)] {
+    for (name, instance) in [
+        ("slices in a struct", space),
+        ("slices in a struct, queued", part),
+    ] {
         measure(name, instance, &mut |k| {
-            let frame = Frame { x: &signal.slice(k..k + 16)? };
-            parallel_for("window", instance.range(0..1), kernel!(|i| sum[i] += frame.at(i)))
+            let frame = Frame {
+                x: &signal.slice(k..k + 16)?,
+            };
+            parallel_for(
+                "window",
+                instance.range(0..1),
+                kernel!(|i| sum[i] += frame.at(i)),
+            )
         })?;
     }
     measure("slices on the heap, in a `device_fn!`", part, &mut |k| {
         let slice = Box::new(signal.slice(k..k + 1 + k % 16)?);
         let frame = Frame { x: &slice };
         let at = device_fn!(|i: usize| frame.at(i));
-        parallel_for("window", part.range(0..1), kernel!(|i| sum[i] += at.call((i,))))
+        parallel_for(
+            "window",
+            part.range(0..1),
+            kernel!(|i| sum[i] += at.call((i,))),
+        )
     })?;
-    measure("written slices", part, &mut |k| add(part, "slice", &mut signal.slice_mut(k..k + 2)?, false))?;
+    measure("written slices", part, &mut |k| {
+        add(part, "slice", &mut signal.slice_mut(k..k + 2)?, false)
+    })?;
     measure("labels and sizes", part, &mut |k| {
         let label = format!("step {k}");
-        add(part, &label, &mut View::zeros(part, &label, [1 + k % 1009])?, false)
+        add(
+            part,
+            &label,
+            &mut View::zeros(part, &label, [1 + k % 1009])?,
+            false,
+        )
     })?;
     measure("events", part, &mut |_| part.wait(&space.record()?))?;
     measure("partitions", space, &mut |k| {
         let [short_lived] = partition_space(space, [1])?;
-        add(&short_lived, "once", &mut signal.slice_mut(k..k + 1)?, false)
+        add(
+            &short_lived,
+            "once",
+            &mut signal.slice_mut(k..k + 1)?,
+            false,
+        )
     })?;
     measure("host threads", part, &mut |_| {
-        std::thread::scope(|scope| scope.spawn(|| add(part, "once", &mut sum, false)).join().unwrap())
+        std::thread::scope(|scope| {
+            scope
+                .spawn(|| add(part, "once", &mut sum, false))
+                .join()
+                .unwrap()
+        })
     })?;
-    measure("uncollected faults", part, &mut |_| add(part, "fails", &mut sum, true))?;
+    measure("uncollected faults", part, &mut |_| {
+        add(part, "fails", &mut sum, true)
+    })?;
     measure("small faults that are cured", part, &mut |k| {
         add(part, "fails", &mut signal.slice_mut(k + 1..k + 2)?, true)?;
         fill(part, &mut signal.slice_mut(k..k + 1)?, 0)

@@ -12,7 +12,9 @@ use std::{env, fs};
 fn main() {
     println!("cargo::rerun-if-env-changed=RANDOM_KERNELS");
     let seeds = env::var("RANDOM_KERNELS").unwrap_or("0..100".into());
-    let bounds = seeds.split_once("..").and_then(|(start, end)| start.parse().ok().zip(end.parse().ok()));
+    let bounds = seeds
+        .split_once("..")
+        .and_then(|(start, end)| start.parse().ok().zip(end.parse().ok()));
     let (start, end) = bounds.expect("RANDOM_KERNELS is a range of seeds, such as 0..100");
     let folder = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
     write_number_kernels(&folder, start..end);
@@ -23,7 +25,10 @@ fn write_number_kernels(folder: &Path, seeds: Range<u64>) {
     let checks_overflow = env::var_os("CARGO_CFG_DEBUG_ASSERTIONS").is_some();
     let mut source = String::new();
     for seed in seeds.clone() {
-        source += &format!("case!(case_{seed}, {seed}, |input| {});\n", numbers::body(seed, checks_overflow));
+        source += &format!(
+            "case!(case_{seed}, {seed}, |input| {});\n",
+            numbers::body(seed, checks_overflow)
+        );
     }
     source += &list(seeds);
     fs::write(folder.join("numbers.rs"), source).expect("it is writable");

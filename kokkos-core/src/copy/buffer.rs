@@ -22,8 +22,13 @@ impl Buffer {
     pub fn new(memory: &'static dyn Memory, bytes: usize) -> Result<Self> {
         let layout = Layout::from_size_align(bytes.max(1), 64)
             .map_err(|_| Error::new(ErrorKind::OutOfMemory, "that exceeds the address space"));
-        let allocated =
-            layout.and_then(|layout| Ok(Self { memory, block: memory.allocate(layout)?, layout }));
+        let allocated = layout.and_then(|layout| {
+            Ok(Self {
+                memory,
+                block: memory.allocate(layout)?,
+                layout,
+            })
+        });
         allocated.map_err(|error| error.context(format!("cannot stage a copy of {bytes} bytes")))
     }
 

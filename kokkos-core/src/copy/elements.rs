@@ -31,18 +31,29 @@ unsafe impl Send for Elements {}
 unsafe impl Sync for Elements {}
 
 fn row_major(extents: &[usize]) -> Axes {
-    (0..extents.len()).map(|axis| extents[axis + 1..].iter().product()).collect()
+    (0..extents.len())
+        .map(|axis| extents[axis + 1..].iter().product())
+        .collect()
 }
 
 /// The first index and the extents of each box that `positions` of a row-major array fall into, in order.
 fn boxes(extents: &[usize], mut positions: Range<usize>) -> impl Iterator<Item = (Axes, Axes)> {
     let strides = row_major(extents);
     std::iter::from_fn(move || {
-        let (start, len) = (positions.start, Some(positions.len()).filter(|&len| len > 0)?);
-        let first: Axes =
-            strides.iter().zip(extents).map(|(stride, extent)| start / stride % extent).collect();
+        let (start, len) = (
+            positions.start,
+            Some(positions.len()).filter(|&len| len > 0)?,
+        );
+        let first: Axes = strides
+            .iter()
+            .zip(extents)
+            .map(|(stride, extent)| start / stride % extent)
+            .collect();
         let mut part = Axes::from(extents);
-        if let Some(axis) = strides.iter().position(|&stride| start % stride == 0 && stride <= len) {
+        if let Some(axis) = strides
+            .iter()
+            .position(|&stride| start % stride == 0 && stride <= len)
+        {
             part[..axis].fill(1);
             part[axis] = (len / strides[axis]).min(extents[axis] - first[axis]);
         }
@@ -54,7 +65,13 @@ fn boxes(extents: &[usize], mut positions: Range<usize>) -> impl Iterator<Item =
 impl Elements {
     /// All of `view`.
     pub fn of<T: Element, const N: usize>(view: &ViewRef<T, N>) -> Self {
-        let Strided { data, memory, element_size, extents, strides } = Strided::of(view);
+        let Strided {
+            data,
+            memory,
+            element_size,
+            extents,
+            strides,
+        } = Strided::of(view);
         let (label, representation) = (view.placement().label().clone(), Representation::of::<T>());
         Self {
             label,
@@ -73,7 +90,11 @@ impl Elements {
             first[axis] <= self.extents[axis] && extents[axis] <= self.extents[axis] - first[axis]
         };
         assert!(extents.len() == self.extents.len() && (0..extents.len()).all(fits));
-        let offset: usize = first.iter().zip(&self.strides).map(|(at, stride)| at * stride).sum();
+        let offset: usize = first
+            .iter()
+            .zip(&self.strides)
+            .map(|(at, stride)| at * stride)
+            .sum();
         Self {
             data: self.data.wrapping_add(offset * self.element_size),
             extents: extents.into(),
@@ -103,18 +124,26 @@ impl Elements {
 
     /// Their address, if they are packed already and any bytes are valid for them.
     pub fn as_plain_block(&self) -> Option<*mut u8> {
-        let mut axes = self.extents.iter().zip(&self.strides).zip(row_major(&self.extents));
+        let mut axes = self
+            .extents
+            .iter()
+            .zip(&self.strides)
+            .zip(row_major(&self.extents));
         let is_packed = axes.all(|((&extent, &stride), packed)| extent <= 1 || stride == packed);
         (is_packed && self.representation.is_plain()).then_some(self.data)
     }
 
     /// Fails unless `bytes`, the elements from position `first` on, are valid values.
     pub fn validate(&self, bytes: &[u8], first: usize) -> Result<()> {
-        self.representation.first_invalid(bytes, self.element_size).map_or(Ok(()), |position| {
-            let message =
-                format!("element {} has a `bool` that is neither 0 nor 1; check its type", first + position);
-            Err(Error::new(ErrorKind::InvalidData, message))
-        })
+        self.representation
+            .first_invalid(bytes, self.element_size)
+            .map_or(Ok(()), |position| {
+                let message = format!(
+                    "element {} has a `bool` that is neither 0 nor 1; check its type",
+                    first + position
+                );
+                Err(Error::new(ErrorKind::InvalidData, message))
+            })
     }
 
     /// Makes every byte of `count` packed elements initialised.
@@ -123,7 +152,10 @@ impl Elements {
     /// They are at `data`, in host memory that is the caller's to write.
     pub unsafe fn zero_padding(&self, data: *mut u8, count: usize) {
         // SAFETY: the caller's promise.
-        unsafe { self.representation.zero_padding(data, count, self.element_size) }
+        unsafe {
+            self.representation
+                .zero_padding(data, count, self.element_size)
+        }
     }
 
     /// Copies them to a row-major array of `shape` in `memory`, in which the first goes to `data`. Or, if
@@ -140,14 +172,29 @@ impl Elements {
         queue: Option<&dyn Queue>,
     ) -> Result<Option<Ticket>> {
         let (element_size, extents) = (self.element_size, &self.extents[..]);
-        let own =
-            Strided { data: self.data, memory: self.memory, element_size, extents, strides: &self.strides };
-        let array = Strided { data, memory, strides: &row_major(shape), ..own };
-        let (to, from) = if loads { (&own, &array) } else { (&array, &own) };
+        let own = Strided {
+            data: self.data,
+            memory: self.memory,
+            element_size,
+            extents,
+            strides: &self.strides,
+        };
+        let array = Strided {
+            data,
+            memory,
+            strides: &row_major(shape),
+            ..own
+        };
+        let (to, from) = if loads {
+            (&own, &array)
+        } else {
+            (&array, &own)
+        };
         // SAFETY: the caller's promise.
         unsafe {
             if let Some(queue) = queue.filter(|_| !to.is_empty())
-                && let Some(ticket) = queue.copy(&[], to.address(), from.address(), &to.walk_from(from))?
+                && let Some(ticket) =
+                    queue.copy(&[], to.address(), from.address(), &to.walk_from(from))?
             {
                 return Ok(Some(ticket));
             }

@@ -38,7 +38,12 @@ pub fn deep_copy<E: ExecutionSpace, T: Element, const N: usize>(
     from: &ViewRef<T, N>,
 ) -> Result<()> {
     check_extents(to, from)?;
-    copy(instance.queue(), [to.placement(), from.placement()], &Strided::of(to), &Strided::of(from))
+    copy(
+        instance.queue(),
+        [to.placement(), from.placement()],
+        &Strided::of(to),
+        &Strided::of(from),
+    )
 }
 
 /// Queues a copy of the part `from` of `view` onto its part `to`. As with a slice, they may overlap.
@@ -64,14 +69,24 @@ pub fn copy_within<E: ExecutionSpace, T: Element, const N: usize, const M: usize
     let (from, to) = (view.slice(from)?, view.slice(to)?);
     check_extents(&to, &from)?;
     let onto = |from: &ViewRef<T, M>| {
-        copy(instance.queue(), [to.placement(), from.placement()], &Strided::of(&to), &Strided::of(from))
+        copy(
+            instance.queue(),
+            [to.placement(), from.placement()],
+            &Strided::of(&to),
+            &Strided::of(from),
+        )
     };
     if !overlaps {
         return onto(&from);
     }
     // SAFETY: the copy initialises it, or it is dropped.
     let mut spare = unsafe {
-        View::uninit_in(view.placement().allocation().memory, view.label(), from.extents(), Layout::Right)?
+        View::uninit_in(
+            view.placement().allocation().memory,
+            view.label(),
+            from.extents(),
+            Layout::Right,
+        )?
     };
     deep_copy(instance, &mut spare, &from)?;
     onto(&spare)
@@ -92,15 +107,21 @@ pub fn fill<E: ExecutionSpace, T: Element, const N: usize>(
     view: &mut ViewRef<T, N>,
     value: T,
 ) -> Result<()> {
-    repeat(instance.queue(), view.placement(), &Strided::of(view), Encoder::of(&value).bytes())
+    repeat(
+        instance.queue(),
+        view.placement(),
+        &Strided::of(view),
+        Encoder::of(&value).bytes(),
+    )
 }
 
 fn check_extents<T, const N: usize>(to: &ViewRef<T, N>, from: &ViewRef<T, N>) -> Result<()> {
     if to.extents() == from.extents() {
         return Ok(());
     }
-    let message =
-        format!("cannot copy {from:?} into {to:?}: the extents differ; slice one to match the other");
+    let message = format!(
+        "cannot copy {from:?} into {to:?}: the extents differ; slice one to match the other"
+    );
     Err(Error::new(ErrorKind::ShapeMismatch, message))
 }
 
@@ -119,11 +140,19 @@ fn copy<'a>(
         location: view.location(),
         data: side.data,
     };
-    let work = Work::Copy { to: place(written, to), from: place(read, from), bytes: to.bytes() };
-    let accesses = [Access::whole(written, Mode::Replace), Access::whole(read, Mode::Read)];
+    let work = Work::Copy {
+        to: place(written, to),
+        from: place(read, from),
+        bytes: to.bytes(),
+    };
+    let accesses = [
+        Access::whole(written, Mode::Replace),
+        Access::whole(read, Mode::Read),
+    ];
     submit(queue, work, &accesses, &mut |after| {
         // SAFETY: the views are disjoint, and `submit` orders the copy.
-        if let Some(ticket) = unsafe { queue.copy(after, to.address(), from.address(), &to.walk_from(from))? }
+        if let Some(ticket) =
+            unsafe { queue.copy(after, to.address(), from.address(), &to.walk_from(from))? }
         {
             return Ok(Some(ticket));
         }
@@ -138,15 +167,21 @@ fn repeat(queue: &dyn Queue, written: &Placement, to: &Strided<'_>, pattern: &[u
     if to.is_empty() {
         return Ok(());
     }
-    let from =
-        &Strided { data: pattern.as_ptr().cast_mut(), memory: &HostMemory, strides: &[0; MAX_RANK], ..*to };
+    let from = &Strided {
+        data: pattern.as_ptr().cast_mut(),
+        memory: &HostMemory,
+        strides: &[0; MAX_RANK],
+        ..*to
+    };
     submit(
         queue,
         Work::OnView("fill", written.label()),
         &[Access::whole(written, Mode::Replace)],
         &mut |after| {
             // SAFETY: the walk covers the view, and `submit` orders the fill.
-            if let Some(ticket) = unsafe { queue.fill(after, to.address(), pattern, &to.walk_from(from))? } {
+            if let Some(ticket) =
+                unsafe { queue.fill(after, to.address(), pattern, &to.walk_from(from))? }
+            {
                 return Ok(Some(ticket));
             }
             after.iter().try_for_each(Ticket::wait)?;

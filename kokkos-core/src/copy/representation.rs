@@ -19,8 +19,11 @@ impl Representation {
         });
         if used < size_of::<T>() {
             let mut is_padding = vec![true; size_of::<T>()];
-            T::for_each_primitive(0, &mut |offset, kind| is_padding[offset..offset + size(kind)].fill(false));
-            this.padding.extend((0..size_of::<T>()).filter(|&offset| is_padding[offset]));
+            T::for_each_primitive(0, &mut |offset, kind| {
+                is_padding[offset..offset + size(kind)].fill(false)
+            });
+            this.padding
+                .extend((0..size_of::<T>()).filter(|&offset| is_padding[offset]));
         }
         this
     }
@@ -32,7 +35,11 @@ impl Representation {
     /// The position of the first element of `bytes` with a `bool` that is neither 0 nor 1.
     pub(super) fn first_invalid(&self, bytes: &[u8], size: usize) -> Option<usize> {
         let is_invalid = |element: &[u8]| self.bools.iter().any(|&offset| element[offset] > 1);
-        if self.bools.is_empty() { None } else { bytes.chunks_exact(size).position(is_invalid) }
+        if self.bools.is_empty() {
+            None
+        } else {
+            bytes.chunks_exact(size).position(is_invalid)
+        }
     }
 
     /// # Safety
@@ -40,7 +47,9 @@ impl Representation {
     pub(super) unsafe fn zero_padding(&self, data: *mut u8, count: usize, size: usize) {
         for element in 0..if self.padding.is_empty() { 0 } else { count } {
             // SAFETY: the caller's promise.
-            self.padding.iter().for_each(|offset| unsafe { data.add(element * size + offset).write(0) });
+            self.padding
+                .iter()
+                .for_each(|offset| unsafe { data.add(element * size + offset).write(0) });
         }
     }
 }

@@ -33,7 +33,10 @@ impl<'a> Strided<'a> {
     }
 
     pub(super) fn address(&self) -> Address {
-        Address { data: self.data, location: self.memory.location() }
+        Address {
+            data: self.data,
+            location: self.memory.location(),
+        }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -63,7 +66,11 @@ pub(crate) unsafe fn copy_now(to: &Strided<'_>, from: &Strided<'_>) -> Result<()
         return Ok(());
     }
     let walk = to.walk_from(from);
-    let (near, far) = if from.memory.location().is_on_host() { (from, to) } else { (to, from) };
+    let (near, far) = if from.memory.location().is_on_host() {
+        (from, to)
+    } else {
+        (to, from)
+    };
     let has_host_side = near.memory.location().is_on_host();
     // SAFETY: the caller's promise. Each part of a copy is a copy, and each buffer has room for its part.
     unsafe {
@@ -86,15 +93,27 @@ pub(crate) unsafe fn copy_now(to: &Strided<'_>, from: &Strided<'_>) -> Result<()
             strides[axis] = stride;
             stride * to.extents[axis]
         });
-        let is_packed =
-            |side: &Strided<'_>| Strided { strides: &strides, ..*side }.walk_from(side).axes.is_empty();
+        let is_packed = |side: &Strided<'_>| {
+            Strided {
+                strides: &strides,
+                ..*side
+            }
+            .walk_from(side)
+            .axes
+            .is_empty()
+        };
         let stop = match (is_packed(from), is_packed(to)) {
             (false, _) => from.memory,
             (_, false) => to.memory,
             _ => from.memory.staging()?,
         };
         let buffer = Buffer::new(stop, to.bytes())?;
-        let packed = Strided { data: buffer.data(), memory: stop, strides: &strides, ..*to };
+        let packed = Strided {
+            data: buffer.data(),
+            memory: stop,
+            strides: &strides,
+            ..*to
+        };
         copy_now(&packed, from)?;
         copy_now(to, &packed)
     }
@@ -108,7 +127,9 @@ unsafe fn copy_in_parts(to: &Strided<'_>, from: &Strided<'_>, axis: usize) -> Re
     (0..extent).step_by(len).try_for_each(|start| {
         extents[axis] = len.min(extent - start);
         let [to, from] = [to, from].map(|side| Strided {
-            data: side.data.wrapping_add(start * side.strides[axis] * side.element_size),
+            data: side
+                .data
+                .wrapping_add(start * side.strides[axis] * side.element_size),
             extents: &extents,
             ..*side
         });

@@ -34,11 +34,16 @@ impl Walk {
     pub fn new(size: usize, steps: impl Iterator<Item = Step>) -> Self {
         let mut steps: SmallVec<[Step; 8]> = steps.filter(|step| step.extent > 1).collect();
         steps.sort_unstable_by_key(|step| step.to);
-        let mut walk = Self { run: size, axes: SmallVec::new() };
+        let mut walk = Self {
+            run: size,
+            axes: SmallVec::new(),
+        };
         for step in steps {
             match walk.axes.last_mut() {
                 None if (step.to, step.from) == (walk.run, walk.run) => walk.run *= step.extent,
-                Some(last) if (step.to, step.from) == (last.to * last.extent, last.from * last.extent) => {
+                Some(last)
+                    if (step.to, step.from) == (last.to * last.extent, last.from * last.extent) =>
+                {
                     last.extent *= step.extent
                 }
                 _ => walk.axes.push(step),
@@ -67,11 +72,25 @@ impl Walk {
 
     /// The two fastest axes, and how many runs of each a piece has.
     fn piece(&self) -> [(Step, usize); 2] {
-        let axis =
-            |number: usize| self.axes.get(number).copied().unwrap_or(Step { extent: 1, to: 0, from: 0 });
+        let axis = |number: usize| {
+            self.axes.get(number).copied().unwrap_or(Step {
+                extent: 1,
+                to: 0,
+                from: 0,
+            })
+        };
         let (first, second) = (axis(0), axis(1));
-        let along = if self.transposes() { TILE } else { ROW_BYTES.div_ceil(self.run) }.min(first.extent);
-        let across = if self.transposes() { TILE } else { ROW_BYTES.div_ceil(self.run * along) };
+        let along = if self.transposes() {
+            TILE
+        } else {
+            ROW_BYTES.div_ceil(self.run)
+        }
+        .min(first.extent);
+        let across = if self.transposes() {
+            TILE
+        } else {
+            ROW_BYTES.div_ceil(self.run * along)
+        };
         [(first, along), (second, across.min(second.extent))]
     }
 
@@ -82,7 +101,10 @@ impl Walk {
         }
         let [(first, along), (second, across)] = self.piece();
         let planes = self.runs() / first.extent / second.extent;
-        (first.extent.div_ceil(along) * second.extent.div_ceil(across) * planes, self.run * along * across)
+        (
+            first.extent.div_ceil(along) * second.extent.div_ceil(across) * planes,
+            self.run * along * across,
+        )
     }
 
     /// Copies some of the [`pieces`](Self::pieces) within host memory.
@@ -93,7 +115,8 @@ impl Walk {
         if self.axes.is_empty() {
             // SAFETY: the caller's promise.
             return unsafe {
-                to.add(pieces.start).copy_from_nonoverlapping(from.add(pieces.start), pieces.len())
+                to.add(pieces.start)
+                    .copy_from_nonoverlapping(from.add(pieces.start), pieces.len())
             };
         }
         let [(first, along), (second, across)] = self.piece();
@@ -102,12 +125,21 @@ impl Walk {
             let mut enter = |step: Step, len: usize| {
                 let count = step.extent.div_ceil(len);
                 let start = rest % count * len;
-                (to, from, rest) =
-                    (to.wrapping_add(start * step.to), from.wrapping_add(start * step.from), rest / count);
-                Step { extent: len.min(step.extent - start), ..step }
+                (to, from, rest) = (
+                    to.wrapping_add(start * step.to),
+                    from.wrapping_add(start * step.from),
+                    rest / count,
+                );
+                Step {
+                    extent: len.min(step.extent - start),
+                    ..step
+                }
             };
             let tile = [enter(first, along), enter(second, across)];
-            self.axes.iter().skip(2).for_each(|&step| _ = enter(step, 1));
+            self.axes
+                .iter()
+                .skip(2)
+                .for_each(|&step| _ = enter(step, 1));
             let copy = match self.run {
                 1 => copy_tile::<1>,
                 2 => copy_tile::<2>,
@@ -136,7 +168,9 @@ unsafe fn copy_tile<const KNOWN: usize>(
         for column in 0..first.extent {
             // SAFETY: the caller's promise.
             unsafe {
-                let to = to.add(row * second.to + column * first.to).cast::<MaybeUninit<u8>>();
+                let to = to
+                    .add(row * second.to + column * first.to)
+                    .cast::<MaybeUninit<u8>>();
                 to.copy_from_nonoverlapping(
                     from.add(row * second.from + column * first.from).cast(),
                     if KNOWN > 0 { KNOWN } else { run },
@@ -151,14 +185,35 @@ mod tests {
     use super::*;
 
     fn walk(steps: &[[usize; 3]]) -> Walk {
-        Walk::new(8, steps.iter().map(|&[extent, to, from]| Step { extent, to, from }))
+        Walk::new(
+            8,
+            steps
+                .iter()
+                .map(|&[extent, to, from]| Step { extent, to, from }),
+        )
     }
 
     #[test]
     fn axes_merge_where_both_sides_allow() {
-        assert_eq!(walk(&[[3, 8, 8], [1, 999, 5], [5, 24, 24]]), Walk { run: 120, axes: SmallVec::new() });
+        assert_eq!(
+            walk(&[[3, 8, 8], [1, 999, 5], [5, 24, 24]]),
+            Walk {
+                run: 120,
+                axes: SmallVec::new()
+            }
+        );
         let face = walk(&[[4, 80, 800], [10, 8, 80]]);
-        assert_eq!((face.run, &face.axes[..]), (8, &[Step { extent: 40, to: 8, from: 80 }][..]));
+        assert_eq!(
+            (face.run, &face.axes[..]),
+            (
+                8,
+                &[Step {
+                    extent: 40,
+                    to: 8,
+                    from: 80
+                }][..]
+            )
+        );
         assert!(face.fills_a_block() && !face.transposes());
         assert!(walk(&[[2, 8, 48], [3, 16, 16], [2, 48, 8]]).transposes());
     }

@@ -21,7 +21,14 @@ impl Layout {
 
     /// As on the host.
     pub const fn of<T>() -> Self {
-        Self { size: size_of::<T>(), align: if align_of::<T>() < 8 { align_of::<T>() } else { 8 } }
+        Self {
+            size: size_of::<T>(),
+            align: if align_of::<T>() < 8 {
+                align_of::<T>()
+            } else {
+                8
+            },
+        }
     }
 
     /// A C struct.
@@ -29,15 +36,33 @@ impl Layout {
         let (mut end, mut align, mut k) = (0usize, 1, 0);
         while k < fields.len() {
             end = end.next_multiple_of(fields[k].align) + fields[k].size;
-            align = if fields[k].align > align { fields[k].align } else { align };
+            align = if fields[k].align > align {
+                fields[k].align
+            } else {
+                align
+            };
             k += 1;
         }
-        if end == 0 { Self::BYTE } else { Self { size: end.next_multiple_of(align), align } }
+        if end == 0 {
+            Self::BYTE
+        } else {
+            Self {
+                size: end.next_multiple_of(align),
+                align,
+            }
+        }
     }
 
     /// An array.
     pub const fn repeated(self, len: usize) -> Self {
-        if len == 0 { Self::BYTE } else { Self { size: self.size * len, align: self.align } }
+        if len == 0 {
+            Self::BYTE
+        } else {
+            Self {
+                size: self.size * len,
+                align: self.align,
+            }
+        }
     }
 
     pub(crate) const fn of_span(rank: usize) -> Self {
@@ -58,7 +83,12 @@ pub struct Encoder {
 impl Default for Encoder {
     #[inline]
     fn default() -> Self {
-        Self { bytes: SmallVec::from_const([0; 512]), len: 0, position: 0, views: 0 }
+        Self {
+            bytes: SmallVec::from_const([0; 512]),
+            len: 0,
+            position: 0,
+            views: 0,
+        }
     }
 }
 
@@ -112,7 +142,8 @@ impl Encoder {
     #[inline]
     pub fn words<const N: usize>(&mut self, words: [usize; N]) {
         self.record(Layout::of::<[usize; N]>(), |out, start| {
-            out.bytes[start..start + size_of_val(&words)].copy_from_slice(bytemuck::cast_slice(&words));
+            out.bytes[start..start + size_of_val(&words)]
+                .copy_from_slice(bytemuck::cast_slice(&words));
         });
     }
 

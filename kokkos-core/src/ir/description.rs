@@ -95,7 +95,10 @@ pub struct Constant {
 impl Constant {
     /// Describes `value`.
     pub fn of<T: Data>(value: &T) -> Self {
-        Self { ty: T::describe(), bytes: Encoder::of(value).bytes().to_vec() }
+        Self {
+            ty: T::describe(),
+            bytes: Encoder::of(value).bytes().to_vec(),
+        }
     }
 }
 

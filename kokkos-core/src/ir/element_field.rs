@@ -20,7 +20,12 @@ pub struct Operations<T, V> {
 /// The only bound on a field's type, so that a wrong one is one error.
 #[inline(always)]
 pub fn of<T: Element, V: FnMut(usize, Primitive)>() -> Operations<T, V> {
-    const { assert!(size_of::<T>() > 0, "an `Element` cannot have a field of size zero") };
+    const {
+        assert!(
+            size_of::<T>() > 0,
+            "an `Element` cannot have a field of size zero"
+        )
+    };
     Operations {
         for_each_primitive: T::for_each_primitive,
         describe: T::describe,

@@ -88,7 +88,13 @@ numbers! {
 }
 
 plain!([] bool, Type::Bool, Layout::BYTE, |this, out| out.number(u8::from(*this)), |input| input.number::<u8>() != 0);
-plain!([](), Type::UNIT, Layout::BYTE, |_this, out| out.skip(Layout::BYTE), |input| input.skip(Layout::BYTE));
+plain!(
+    [](),
+    Type::UNIT,
+    Layout::BYTE,
+    |_this, out| out.skip(Layout::BYTE),
+    |input| input.skip(Layout::BYTE)
+);
 plain!(
     [T: crate::Real] crate::Complex<T>, Type::Complex(Number::Float(size_of::<T>())), T::LAYOUT.repeated(2),
     |this, out| [this.re, this.im].encode(out), |input| Self::new(T::decode(input), T::decode(input))
@@ -109,7 +115,9 @@ unsafe impl<T: Capture, const N: usize> Capture for [T; N] {
 
     #[inline]
     fn encode(&self, out: &mut Encoder) {
-        out.record(Self::LAYOUT, |out, _| self.iter().for_each(|element| element.encode(out)));
+        out.record(Self::LAYOUT, |out, _| {
+            self.iter().for_each(|element| element.encode(out))
+        });
     }
 
     fn visit_views<'a>(&'a self, visit: &mut dyn FnMut(ViewInfo<'a>)) {
@@ -124,7 +132,9 @@ unsafe impl<T: Capture, const N: usize> Capture for [T; N] {
 
 impl<T: Data, const N: usize> Data for [T; N] {
     fn decode(input: &mut Decoder<'_>) -> Self {
-        input.record(Self::LAYOUT, |input, _| std::array::from_fn(|_| T::decode(input)))
+        input.record(Self::LAYOUT, |input, _| {
+            std::array::from_fn(|_| T::decode(input))
+        })
     }
 }
 
@@ -133,7 +143,13 @@ unsafe impl<T: DeviceType> DeviceType for Option<T> {
     type Owned = Self;
 
     fn describe() -> Type {
-        Type::enumeration("Option", vec![("None", 0, Vec::new()), ("Some", 1, vec![("0", T::describe())])])
+        Type::enumeration(
+            "Option",
+            vec![
+                ("None", 0, Vec::new()),
+                ("Some", 1, vec![("0", T::describe())]),
+            ],
+        )
     }
 }
 
@@ -160,7 +176,9 @@ unsafe impl<T: Capture> Capture for Option<T> {
 
 impl<T: Data> Data for Option<T> {
     fn decode(input: &mut Decoder<'_>) -> Self {
-        input.record(Self::LAYOUT, |input, _| (u32::decode(input) != 0).then(|| T::decode(input)))
+        input.record(Self::LAYOUT, |input, _| {
+            (u32::decode(input) != 0).then(|| T::decode(input))
+        })
     }
 }
 

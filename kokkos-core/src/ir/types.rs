@@ -102,7 +102,11 @@ impl Type {
         let variants = declared.into_iter().map(|(name, discriminant, own)| {
             let start = fields.len();
             fields.extend(own);
-            Variant { name, discriminant, fields: start..fields.len() }
+            Variant {
+                name,
+                discriminant,
+                fields: start..fields.len(),
+            }
         });
         let variants = variants.collect();
         Self::in_order(name, fields, variants)
@@ -111,11 +115,21 @@ impl Type {
     /// A struct laid out as rustc lays out `T`.
     pub fn element<T>(name: &'static str, mut fields: Vec<Field>) -> Self {
         fields.sort_by_key(|field| field.offset);
-        Self::Record(Arc::new(Record { name, fields, variants: Vec::new(), layout: Layout::of::<T>() }))
+        Self::Record(Arc::new(Record {
+            name,
+            fields,
+            variants: Vec::new(),
+            layout: Layout::of::<T>(),
+        }))
     }
 
     fn in_order(name: &'static str, declared: Declared, variants: Vec<Variant>) -> Self {
-        let layout = Layout::of_fields(&declared.iter().map(|(_, ty)| ty.layout()).collect::<Vec<_>>());
+        let layout = Layout::of_fields(
+            &declared
+                .iter()
+                .map(|(_, ty)| ty.layout())
+                .collect::<Vec<_>>(),
+        );
         let mut end = 0usize;
         let place = |(name, ty): (&'static str, Self)| {
             let offset = end.next_multiple_of(ty.layout().align);
@@ -132,16 +146,25 @@ impl Type {
 
     /// The type of a shared reference to it.
     pub fn borrowed(self) -> Self {
-        if matches!(self, Self::Span(..)) { self } else { Self::Ref(Box::new(self)) }
+        if matches!(self, Self::Span(..)) {
+            self
+        } else {
+            Self::Ref(Box::new(self))
+        }
     }
 
     /// Its size and alignment on a device.
     pub fn layout(&self) -> Layout {
         match self {
             Self::Bool => Layout::BYTE,
-            Self::Number(number) => Layout { size: number.bytes(), align: number.bytes() },
+            Self::Number(number) => Layout {
+                size: number.bytes(),
+                align: number.bytes(),
+            },
             Self::Complex(part) => Self::Number(*part).layout().repeated(2),
-            Self::Tuple(items) => Layout::of_fields(&items.iter().map(Self::layout).collect::<Vec<_>>()),
+            Self::Tuple(items) => {
+                Layout::of_fields(&items.iter().map(Self::layout).collect::<Vec<_>>())
+            }
             Self::Record(record) => record.layout,
             Self::Array(element, len) => element.layout().repeated(*len),
             Self::Ref(_) => Layout::of::<usize>(),

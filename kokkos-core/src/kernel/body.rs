@@ -63,7 +63,12 @@ pub trait Body<const R: usize = 1>: AnyBody + Clone {
     /// # Safety
     /// As for [`run`](Self::run) with a `proof`, for each of them.
     #[doc(hidden)]
-    unsafe fn run_together(&self, proof: Proof, first: usize, values: &mut Lanes<Self::Output>) -> bool;
+    unsafe fn run_together(
+        &self,
+        proof: Proof,
+        first: usize,
+        values: &mut Lanes<Self::Output>,
+    ) -> bool;
 
     /// Lets `visit` point each written view, given with its capture's number, at other memory.
     #[doc(hidden)]
@@ -87,7 +92,12 @@ impl<C, F, G, T, const R: usize> Closure<C, F, G, T, R> {
         run: (F, G),
         facts: fn(Signature<C, T, R>) -> Facts,
     ) -> Self {
-        Self { captures, syntax, run, facts }
+        Self {
+            captures,
+            syntax,
+            run,
+            facts,
+        }
     }
 }
 
@@ -132,7 +142,11 @@ where
     #[inline(always)]
     unsafe fn run(&self, proof: Proof, index: [usize; R]) -> T {
         // SAFETY: the caller's promise, and the write rule keeps other indices off this one's elements.
-        (self.run.0)(unsafe { self.captures.bind(proof) }, proof != Proof::None, index)
+        (self.run.0)(
+            unsafe { self.captures.bind(proof) },
+            proof != Proof::None,
+            index,
+        )
     }
 
     const HAS_LOCKSTEP: bool = G::EXISTS;
@@ -140,7 +154,9 @@ where
     #[inline(always)]
     unsafe fn run_together(&self, proof: Proof, first: usize, values: &mut Lanes<T>) -> bool {
         // SAFETY: as in `run`.
-        self.run.1.run(unsafe { self.captures.bind(proof) }, first, values)
+        self.run
+            .1
+            .run(unsafe { self.captures.bind(proof) }, first, values)
     }
 
     fn redirect(&mut self, visit: &mut dyn FnMut(usize, &mut Redirect)) {

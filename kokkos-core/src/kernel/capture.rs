@@ -67,7 +67,12 @@ impl<'a> ViewInfo<'a> {
         raw: &'a RawSpan<T, N>,
         placement: &'a Placement,
     ) -> Self {
-        let RawSpan { data, extents, strides, .. } = raw;
+        let RawSpan {
+            data,
+            extents,
+            strides,
+            ..
+        } = raw;
         Self {
             capture,
             placement,
@@ -124,7 +129,10 @@ impl Captures<'static, ()> {
 impl<'a, C> Captures<'a, C> {
     #[inline(always)]
     pub(super) const fn new(list: C) -> Self {
-        Self { list, borrow: PhantomData }
+        Self {
+            list,
+            borrow: PhantomData,
+        }
     }
 
     /// Appends a capture.

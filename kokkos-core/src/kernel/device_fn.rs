@@ -95,13 +95,22 @@ impl<C: Captured, A, T> DeviceSignature<C, A, T> {
         run: F,
         _describe: G,
     ) -> DeviceClosure<'a, C, F, G, A, T> {
-        DeviceClosure { captures: captures.list, run, is_lent: false, types: PhantomData }
+        DeviceClosure {
+            captures: captures.list,
+            run,
+            is_lent: false,
+            types: PhantomData,
+        }
     }
 }
 
 impl<C: Clone, F: Clone, G, A, T> Clone for DeviceClosure<'_, C, F, G, A, T> {
     fn clone(&self) -> Self {
-        Self { captures: self.captures.clone(), run: self.run.clone(), ..*self }
+        Self {
+            captures: self.captures.clone(),
+            run: self.run.clone(),
+            ..*self
+        }
     }
 }
 
@@ -113,12 +122,19 @@ unsafe impl<C: Captured, F, G, A, T> DeviceType for DeviceClosure<'_, C, F, G, A
 
     fn describe() -> Type {
         let captures = DeviceSignature::<C, A, T>(PhantomData).captures();
-        Type::Tuple(captures.iter().map(|capture| capture.ty().clone()).collect())
+        Type::Tuple(
+            captures
+                .iter()
+                .map(|capture| capture.ty().clone())
+                .collect(),
+        )
     }
 }
 
 // SAFETY: it is its captures, laid out as a tuple. `run` holds no data.
-unsafe impl<C: Captured, F: Copy + Send + Sync, G, A, T> Capture for DeviceClosure<'_, C, F, G, A, T> {
+unsafe impl<C: Captured, F: Copy + Send + Sync, G, A, T> Capture
+    for DeviceClosure<'_, C, F, G, A, T>
+{
     const LAYOUT: Layout = Layout::of_fields(&[C::LAYOUT]);
 
     fn encode(&self, out: &mut Encoder) {
@@ -127,11 +143,23 @@ unsafe impl<C: Captured, F: Copy + Send + Sync, G, A, T> Capture for DeviceClosu
 
     fn visit_views<'v>(&'v self, visit: &mut dyn FnMut(ViewInfo<'v>)) {
         // SAFETY: this value borrows its views, and a detached copy is visited only while it lives.
-        unsafe { self.captures.visit_views(0, &mut |view| visit(ViewInfo { capture: None, ..view })) }
+        unsafe {
+            self.captures.visit_views(0, &mut |view| {
+                visit(ViewInfo {
+                    capture: None,
+                    ..view
+                })
+            })
+        }
     }
 
     unsafe fn detach(&self) -> Self {
-        Self { captures: self.captures.clone(), run: self.run, is_lent: true, types: PhantomData }
+        Self {
+            captures: self.captures.clone(),
+            run: self.run,
+            is_lent: true,
+            types: PhantomData,
+        }
     }
 }
 

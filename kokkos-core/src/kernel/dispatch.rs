@@ -18,7 +18,9 @@ pub mod for_device {
 
 /// The choices of `host_kernel!`.
 pub mod for_host {
-    pub use super::{AsData as _, AsView as _, AsWatched as _, AsWatchedReference as _, OrElseBorrow as _};
+    pub use super::{
+        AsData as _, AsView as _, AsWatched as _, AsWatchedReference as _, OrElseBorrow as _,
+    };
 }
 
 /// A view behind any number of references.

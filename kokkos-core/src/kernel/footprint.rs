@@ -38,11 +38,18 @@ impl<'a> Footprint<'a> {
     /// # Safety
     /// The kernel's views are still borrowed.
     pub(crate) unsafe fn survey(&mut self, body: &'a dyn AnyBody, ranges: &[Range<usize>]) {
-        ranges.iter().for_each(|range| self.fast.push(range.clone()));
+        ranges
+            .iter()
+            .for_each(|range| self.fast.push(range.clone()));
         let usages = body.syntax().captures;
         // SAFETY: the caller's promise.
         unsafe { body.visit_views(&mut |view| self.add(&view, usages, ranges)) };
-        for (fast, range) in self.fast.iter_mut().zip(ranges).filter(|(fast, _)| fast.start >= fast.end) {
+        for (fast, range) in self
+            .fast
+            .iter_mut()
+            .zip(ranges)
+            .filter(|(fast, _)| fast.start >= fast.end)
+        {
             *fast = range.start..range.start;
         }
     }
@@ -50,18 +57,27 @@ impl<'a> Footprint<'a> {
     fn add(&mut self, view: &ViewInfo<'a>, usages: &[Usage], ranges: &[Range<usize>]) {
         self.element_bytes = self.element_bytes.max(view.element_size);
         let Some(usage) = view.capture.map(|capture| &usages[capture]) else {
-            return self.accesses.push(Access::whole(view.placement, Mode::Read));
+            return self
+                .accesses
+                .push(Access::whole(view.placement, Mode::Read));
         };
         for site in usage.sites {
             for (subscript, &extent) in site.iter().zip(view.extents) {
                 if let Subscript::Near { index, offset } = *subscript {
-                    let (fast, in_bounds) =
-                        (&mut self.fast[index], shifted(&(0..extent), -i64::from(offset)));
+                    let (fast, in_bounds) = (
+                        &mut self.fast[index],
+                        shifted(&(0..extent), -i64::from(offset)),
+                    );
                     *fast = fast.start.max(in_bounds.start)..fast.end.min(in_bounds.end);
                 }
             }
         }
-        if usage.least_extents.iter().zip(view.extents).any(|(least, extent)| least > extent) {
+        if usage
+            .least_extents
+            .iter()
+            .zip(view.extents)
+            .any(|(least, extent)| least > extent)
+        {
             self.fast[0].end = 0;
         }
         for (holds, first_is_inner) in self.has_unit_strides.iter_mut().zip([false, true]) {
@@ -70,14 +86,19 @@ impl<'a> Footprint<'a> {
         }
         let is_written = usage.write != Write::Never;
         if ranges.len() > 1
-            && self.leader.is_none_or(|(leader_is_written, _)| is_written && !leader_is_written)
+            && self
+                .leader
+                .is_none_or(|(leader_is_written, _)| is_written && !leader_is_written)
         {
             let stride_of = |wanted: usize| {
                 let follows = |subscript: &Subscript| matches!(*subscript, Subscript::Near { index, .. } if index == wanted);
-                view.strides.get(usage.sites.first()?.iter().position(follows)?)
+                view.strides
+                    .get(usage.sites.first()?.iter().position(follows)?)
             };
             let strides = stride_of(0).zip(stride_of(ranges.len() - 1));
-            self.leader = strides.map(|(first, last)| (is_written, first < last)).or(self.leader);
+            self.leader = strides
+                .map(|(first, last)| (is_written, first < last))
+                .or(self.leader);
         }
         let mode = if is_written { Mode::Update } else { Mode::Read };
         self.accesses.push(Access::whole(view.placement, mode));
@@ -93,7 +114,11 @@ impl<'a> Footprint<'a> {
 
     /// Fails if `queue` cannot reach one of the views.
     pub(crate) fn check_reachable(&self, label: &str, queue: &dyn Queue) -> Result<()> {
-        match self.accesses.iter().find(|access| !queue.reaches(access.view.location())) {
+        match self
+            .accesses
+            .iter()
+            .find(|access| !queue.reaches(access.view.location()))
+        {
             Some(access) => Err(unreachable_view(label, queue, access.view)),
             None => Ok(()),
         }
@@ -119,11 +144,18 @@ fn shifted(range: &Range<usize>, offset: i64) -> Range<usize> {
 }
 
 /// Keeps the box of `view` that the indices in `ranges` can touch.
-fn narrow_to_reach(region: &mut Region, view: &ViewInfo<'_>, usage: &Usage, ranges: &[Range<usize>]) {
+fn narrow_to_reach(
+    region: &mut Region,
+    view: &ViewInfo<'_>,
+    usage: &Usage,
+    ranges: &[Range<usize>],
+) {
     for axis in 0..view.extents.len() {
         let touched = usage.sites.iter().map(|site| match site.get(axis) {
             // An index that wraps around lands anywhere.
-            Some(&Subscript::Near { index, offset }) if ranges[index].end <= isize::MAX as usize => {
+            Some(&Subscript::Near { index, offset })
+                if ranges[index].end <= isize::MAX as usize =>
+            {
                 shifted(&ranges[index], offset.into())
             }
             _ => 0..usize::MAX,

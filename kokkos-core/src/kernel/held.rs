@@ -38,7 +38,11 @@ impl<T, const N: usize> OwnSpan<'_, T, N> {
     #[track_caller]
     fn element(&self, index: impl ViewIndex<N>) -> *mut T {
         // SAFETY: the launch keeps the view alive, and the offset is in bounds and not below `first`.
-        unsafe { self.raw.data.add(self.raw.offset(index).wrapping_sub(self.first)) }
+        unsafe {
+            self.raw
+                .data
+                .add(self.raw.offset(index).wrapping_sub(self.first))
+        }
     }
 }
 
@@ -66,7 +70,10 @@ impl<T, I: ViewIndex<N>, const N: usize> IndexMut<I> for OwnSpan<'_, T, N> {
 #[inline(always)]
 #[track_caller]
 pub fn unshadowed(index: usize, named: usize) -> usize {
-    assert!(index == named, "the kernel's index is shadowed here; choose another name");
+    assert!(
+        index == named,
+        "the kernel's index is shadowed here; choose another name"
+    );
     index
 }
 

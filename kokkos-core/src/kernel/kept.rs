@@ -21,7 +21,10 @@ impl<'a, C, G: FnOnce() -> Captures<'a, C>> Gathering<'a, C, G> {
     /// Nothing is copied yet.
     #[inline(always)]
     pub fn new(gather: G) -> Self {
-        Self { gather, gives: PhantomData }
+        Self {
+            gather,
+            gives: PhantomData,
+        }
     }
 
     /// The signature of a body over these captures.

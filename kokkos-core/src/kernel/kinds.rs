@@ -61,14 +61,18 @@ impl<T: Capture, const R: bool> Whole<T, R> {
     #[inline]
     pub(super) fn new(original: &T) -> Self {
         // SAFETY: the copy is never dropped, and is used only by work that its allocations outlive.
-        Self { value: ManuallyDrop::new(unsafe { original.detach() }) }
+        Self {
+            value: ManuallyDrop::new(unsafe { original.detach() }),
+        }
     }
 }
 
 impl<T, const R: bool> Clone for Whole<T, R> {
     fn clone(&self) -> Self {
         // SAFETY: a detached value owns nothing.
-        Self { value: unsafe { std::ptr::read(&self.value) } }
+        Self {
+            value: unsafe { std::ptr::read(&self.value) },
+        }
     }
 }
 
@@ -163,7 +167,10 @@ unsafe impl<T: Element, const N: usize> Sync for Read<T, N> {}
 impl<T: Element, const N: usize> Read<T, N> {
     #[inline]
     pub(super) fn new(view: &ViewRef<T, N>) -> Self {
-        Self { raw: view.window.raw, placement: view.placement() }
+        Self {
+            raw: view.window.raw,
+            placement: view.placement(),
+        }
     }
 
     #[inline(always)]
@@ -191,7 +198,9 @@ impl<T: Element, const N: usize> Captured for Read<T, N> {
 
     unsafe fn visit_views<'a>(&'a self, capture: usize, visit: &mut dyn FnMut(ViewInfo<'a>)) {
         // SAFETY: the caller promises that the view, which holds the placement, is still borrowed.
-        visit(ViewInfo::new(Some(capture), &self.raw, unsafe { &*self.placement }));
+        visit(ViewInfo::new(Some(capture), &self.raw, unsafe {
+            &*self.placement
+        }));
     }
 
     fn encode(&self, out: &mut Encoder) {

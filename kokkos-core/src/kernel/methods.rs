@@ -11,7 +11,8 @@ pub mod shadows {
     pub use super::{BoolMethods as _, ComplexMethods as _, MapMethods as _, OptionMethods as _};
     pub use super::{FloatMethods as _, FromMethods as _, IntegerMethods as _, ScalarMethods as _};
     pub use super::{
-        SequenceMethods as _, SharedMethods as _, SignedMethods as _, SpanMethods as _, UnsignedMethods as _,
+        SequenceMethods as _, SharedMethods as _, SignedMethods as _, SpanMethods as _,
+        UnsignedMethods as _,
     };
 }
 

@@ -99,7 +99,9 @@ pub struct Formatted<A, F>(PhantomData<(A, F)>);
 
 impl<A: Data, F: Fn(A) -> String + Copy> Target for Formatted<A, F> {
     fn callee() -> Option<Callee> {
-        Some(Callee::Format(|bytes| conjure::<F>()(A::decode(&mut Decoder::new(bytes)))))
+        Some(Callee::Format(|bytes| {
+            conjure::<F>()(A::decode(&mut Decoder::new(bytes)))
+        }))
     }
 }
 
@@ -247,8 +249,16 @@ impl<const OPERATOR: u8, A, B> Slot<(), Operation<OPERATOR, A, B>> {
 }
 
 fn fact<T: DeviceType, L: Target>() -> Fact {
-    const { assert!(!std::mem::needs_drop::<T>(), "a kernel cannot make a value with a destructor") };
-    Fact { ty: T::describe(), callee: L::callee() }
+    const {
+        assert!(
+            !std::mem::needs_drop::<T>(),
+            "a kernel cannot make a value with a destructor"
+        )
+    };
+    Fact {
+        ty: T::describe(),
+        callee: L::callee(),
+    }
 }
 
 /// The shadow of formatting `arguments`.
@@ -308,7 +318,10 @@ pub fn constant<T: Data>(value: &T) -> &dyn AnyConstant {
 pub fn facts(slots: &[fn() -> Fact], constants: &[&dyn AnyConstant]) -> Facts {
     Facts {
         slots: slots.iter().map(|fact| fact()).collect(),
-        constants: constants.iter().map(|constant| constant.constant()).collect(),
+        constants: constants
+            .iter()
+            .map(|constant| constant.constant())
+            .collect(),
     }
 }
 
@@ -316,7 +329,10 @@ pub fn facts(slots: &[fn() -> Fact], constants: &[&dyn AnyConstant]) -> Facts {
 #[inline(always)]
 #[track_caller]
 pub fn is_constant<F: Fn()>(_: F) -> bool {
-    assert!(size_of::<F>() <= size_of::<usize>(), "two variables in this kernel share a name; rename one");
+    assert!(
+        size_of::<F>() <= size_of::<usize>(),
+        "two variables in this kernel share a name; rename one"
+    );
     size_of::<F>() == 0
 }
 

@@ -21,13 +21,21 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
     #[doc(hidden)]
     #[inline]
     pub fn only_a_view_can_be_written_by_a_kernel(&mut self) -> Captures<'_, Written<T, N, false>> {
-        Captures::new(Written { view: Read::new(self), first: 0, is_private: false })
+        Captures::new(Written {
+            view: Read::new(self),
+            first: 0,
+            is_private: false,
+        })
     }
 
     #[doc(hidden)]
     #[inline]
     pub fn only_a_view_takes_stores_and_atomics(&mut self) -> Captures<'_, Written<T, N, true>> {
-        Captures::new(Written { view: Read::new(self), first: 0, is_private: false })
+        Captures::new(Written {
+            view: Read::new(self),
+            first: 0,
+            is_private: false,
+        })
     }
 }
 

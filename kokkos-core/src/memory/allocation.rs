@@ -65,7 +65,11 @@ impl Allocation {
 
     fn announce(&self, is_new: bool) {
         if let Some((observers, block)) = observe::observers().zip(self.block) {
-            let place = Place { label: &self.label, location: self.memory.location(), data: block.as_ptr() };
+            let place = Place {
+                label: &self.label,
+                location: self.memory.location(),
+                data: block.as_ptr(),
+            };
             observers.memory_changed(is_new, place, self.bytes());
         }
     }

@@ -37,7 +37,10 @@ impl Memory for HostMemory {
         Self::check_fits(layout.size())?;
         // SAFETY: the layout is not empty.
         let block = NonNull::new(unsafe { std::alloc::alloc(layout) }).ok_or_else(|| {
-            Error::new(ErrorKind::OutOfMemory, "memory is exhausted; drop other views or use smaller extents")
+            Error::new(
+                ErrorKind::OutOfMemory,
+                "memory is exhausted; drop other views or use smaller extents",
+            )
         })?;
         if layout.size() >= LARGE {
             system::prefer_huge_pages(block, layout.size());
@@ -70,7 +73,13 @@ mod system {
         let skipped = block.align_offset(HUGE_PAGE);
         let length = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
         // SAFETY: the range lies within the block, and the advice leaves its contents alone.
-        unsafe { libc::madvise(block.as_ptr().wrapping_add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
+        unsafe {
+            libc::madvise(
+                block.as_ptr().wrapping_add(skipped).cast(),
+                length,
+                libc::MADV_HUGEPAGE,
+            )
+        };
     }
 }
 

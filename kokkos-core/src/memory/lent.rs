@@ -45,8 +45,12 @@ struct Current {
 impl LentCopies {
     /// A copy of the allocation's owner, which lasts as long as `self`. Its destructor never runs.
     pub(crate) fn of_owner<V: Send + Sync + 'static>(&self, make: impl FnOnce() -> V) -> *const V {
-        let copy = self.owner.get_or_init(|| Arc::new(ManuallyDrop::new(make())));
-        let copy = copy.downcast_ref::<ManuallyDrop<V>>().expect("an allocation has one owner");
+        let copy = self
+            .owner
+            .get_or_init(|| Arc::new(ManuallyDrop::new(make())));
+        let copy = copy
+            .downcast_ref::<ManuallyDrop<V>>()
+            .expect("an allocation has one owner");
         &**copy
     }
 
@@ -61,7 +65,10 @@ impl LentCopies {
         let start = std::ptr::from_ref(original).addr();
         let end = start + size_of::<V>();
         let mut windows = self.windows.lock();
-        if let Some(known) = windows.current.get(&start).and_then(|known| known.copy.downcast_ref::<V>())
+        if let Some(known) = windows
+            .current
+            .get(&start)
+            .and_then(|known| known.copy.downcast_ref::<V>())
             && *known == copy
         {
             return known;
@@ -69,7 +76,14 @@ impl LentCopies {
         windows.retire_within(start, end, tracker);
         let copy = windows.store(copy);
         let address = Arc::as_ptr(&copy).cast();
-        windows.current.insert(start, Current { copy, end, first_call: next_call() });
+        windows.current.insert(
+            start,
+            Current {
+                copy,
+                end,
+                first_call: next_call(),
+            },
+        );
         address
     }
 }
@@ -91,7 +105,9 @@ impl Windows {
         // Looking at two for each one that is made keeps the list short.
         let mut unused = None;
         for _ in 0..2 {
-            let Some((copy, users)) = self.retired.pop_front() else { break };
+            let Some((copy, users)) = self.retired.pop_front() else {
+                break;
+            };
             if users.iter().all(Ticket::is_finished) {
                 unused = Some(copy);
             } else {

@@ -35,7 +35,11 @@ impl Pending {
             unfinished.retain(|ticket| !ticket.poll().unwrap_or(true));
             !unfinished.is_empty()
         });
-        self.bytes = self.dropped.iter().map(|(allocation, _)| allocation.bytes()).sum();
+        self.bytes = self
+            .dropped
+            .iter()
+            .map(|(allocation, _)| allocation.bytes())
+            .sum();
         self.bytes
     }
 
@@ -53,7 +57,10 @@ pub(super) fn defer(allocation: Arc<Allocation>, unfinished: Tickets) {
     pending.dropped.push((allocation, unfinished));
     if !pending.is_polled {
         // Without the thread, the next allocation sweeps.
-        pending.is_polled = std::thread::Builder::new().name("kokkos-reclaim".into()).spawn(poll).is_ok();
+        pending.is_polled = std::thread::Builder::new()
+            .name("kokkos-reclaim".into())
+            .spawn(poll)
+            .is_ok();
     }
 }
 

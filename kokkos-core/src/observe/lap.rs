@@ -43,7 +43,10 @@ impl Track {
     /// One that nothing else has.
     pub fn new(kind: &'static str) -> Self {
         static LAST: AtomicU32 = AtomicU32::new(0);
-        Self { number: LAST.fetch_add(1, Ordering::Relaxed).wrapping_add(1), kind }
+        Self {
+            number: LAST.fetch_add(1, Ordering::Relaxed).wrapping_add(1),
+            kind,
+        }
     }
 }
 
@@ -65,7 +68,10 @@ fn takes_times() -> bool {
 
 impl Activity {
     pub(super) fn new(category: Category, label: &str) -> Self {
-        Self { category, label: label.into() }
+        Self {
+            category,
+            label: label.into(),
+        }
     }
 
     /// What this thread is queueing, if times are being taken.
@@ -88,7 +94,12 @@ impl Activity {
         &self,
         enqueue: &mut dyn FnMut() -> Result<Option<Ticket>>,
     ) -> Result<Option<Ticket>> {
-        let swap = |activity| CURRENT.try_with(|current| current.replace(activity)).ok().flatten();
+        let swap = |activity| {
+            CURRENT
+                .try_with(|current| current.replace(activity))
+                .ok()
+                .flatten()
+        };
         let (outer, start, outcome) = (swap(Some(self.clone())), Instant::now(), enqueue());
         swap(outer);
         if let (Ok(None), Ok(track)) = (&outcome, HOST_TRACK.try_with(|track| *track)) {
@@ -100,11 +111,15 @@ impl Activity {
     /// Tells when it ran.
     pub fn report(&self, track: Track, start: Instant, end: Instant) {
         let Some(observers) = observers() else { return };
-        observers.trace.iter().for_each(|trace| trace.lock().add(self, track, start, end));
         observers
-            .profile
+            .trace
             .iter()
-            .for_each(|profile| profile.lock().add(self, end.saturating_duration_since(start)));
+            .for_each(|trace| trace.lock().add(self, track, start, end));
+        observers.profile.iter().for_each(|profile| {
+            profile
+                .lock()
+                .add(self, end.saturating_duration_since(start))
+        });
     }
 }
 
@@ -119,11 +134,16 @@ pub struct Lap {
 impl Lap {
     /// One that has not started.
     pub fn new(activity: Activity, track: Track) -> Self {
-        Self { activity, track, start: OnceLock::new() }
+        Self {
+            activity,
+            track,
+            start: OnceLock::new(),
+        }
     }
 
     pub(crate) fn of_transfer(track: Track, label: fmt::Arguments<'_>) -> Option<Self> {
-        takes_times().then(|| Self::new(Activity::new(Category::Transfer, &label.to_string()), track))
+        takes_times()
+            .then(|| Self::new(Activity::new(Category::Transfer, &label.to_string()), track))
     }
 
     /// Only the first call counts.
@@ -154,5 +174,9 @@ impl Drop for HostLap {
 #[inline]
 pub fn on_host(category: Category, label: &str) -> Option<HostLap> {
     let track = takes_times().then(|| HOST_TRACK.try_with(|track| *track).ok())??;
-    Some(HostLap(Lap { activity: Activity::new(category, label), track, start: Instant::now().into() }))
+    Some(HostLap(Lap {
+        activity: Activity::new(category, label),
+        track,
+        start: Instant::now().into(),
+    }))
 }

@@ -65,8 +65,12 @@ impl Work<'_> {
 
 /// Tools and NVTX need a label that is not empty, and ends at its end.
 fn c_label(label: &str) -> CString {
-    CString::new(if label.is_empty() { "(no label)".into() } else { label.replace('\0', " ") })
-        .expect("the NULs are gone")
+    CString::new(if label.is_empty() {
+        "(no label)".into()
+    } else {
+        label.replace('\0', " ")
+    })
+    .expect("the NULs are gone")
 }
 
 /// At least one is there.
@@ -84,7 +88,9 @@ static OBSERVERS: OnceLock<Observers> = OnceLock::new();
 /// With none, this load is all that a launch pays.
 #[inline]
 pub(crate) fn observers() -> Option<&'static Observers> {
-    OBSERVERS.get().filter(|observers| observers.process.is_current())
+    OBSERVERS
+        .get()
+        .filter(|observers| observers.process.is_current())
 }
 
 /// Reads the variables, once. Every new space calls this.
@@ -95,12 +101,23 @@ pub fn start() -> Result<()> {
     static OUTCOME: OnceLock<Result<()>> = OnceLock::new();
     let begin = || {
         let parse = |text: &str| ["0", "1"].iter().position(|&known| known == text);
-        let profile = (env::setting("KOKKOS_PROFILE", "1 or 0", parse)? == Some(1)).then(Mutex::default);
-        let tool = env::path("KOKKOS_TOOLS_LIBS").map(|paths| Tool::load(&paths)).transpose()?;
-        let trace = env::path("KOKKOS_TRACE").map(|path| Trace::create(&path).map(Mutex::new)).transpose()?;
+        let profile =
+            (env::setting("KOKKOS_PROFILE", "1 or 0", parse)? == Some(1)).then(Mutex::default);
+        let tool = env::path("KOKKOS_TOOLS_LIBS")
+            .map(|paths| Tool::load(&paths))
+            .transpose()?;
+        let trace = env::path("KOKKOS_TRACE")
+            .map(|path| Trace::create(&path).map(Mutex::new))
+            .transpose()?;
         let nvtx = Nvtx::attach();
         if trace.is_some() || profile.is_some() || tool.is_some() || nvtx.is_some() {
-            OBSERVERS.get_or_init(|| Observers { trace, profile, tool, nvtx, process: Process::current() });
+            OBSERVERS.get_or_init(|| Observers {
+                trace,
+                profile,
+                tool,
+                nvtx,
+                process: Process::current(),
+            });
             // After the tool's own start, so that this runs before its destructors.
             atexit(finish);
         }
@@ -110,7 +127,15 @@ pub fn start() -> Result<()> {
 }
 
 extern "C" fn finish() {
-    let Some(Observers { trace, profile, tool, .. }) = observers() else { return };
+    let Some(Observers {
+        trace,
+        profile,
+        tool,
+        ..
+    }) = observers()
+    else {
+        return;
+    };
     trace.iter().for_each(|trace| trace.lock().close());
     profile.iter().for_each(|profile| profile.lock().print());
     tool.iter().for_each(Tool::finalise);
@@ -132,7 +157,13 @@ impl Observers {
     ) -> Result<Option<Ticket>> {
         let activity = work.activity();
         let _range = self.nvtx.as_ref().map(|nvtx| nvtx.push(&activity.label));
-        let mut timed = || if self.takes_times() { activity.during(enqueue) } else { enqueue() };
+        let mut timed = || {
+            if self.takes_times() {
+                activity.during(enqueue)
+            } else {
+                enqueue()
+            }
+        };
         match &self.tool {
             Some(tool) => tool.around(queue, work, &activity.label, after, &mut timed),
             None => timed(),
@@ -142,13 +173,19 @@ impl Observers {
     #[cold]
     pub(crate) fn fence(&self, queue: &dyn Queue) -> Result<()> {
         let _range = self.nvtx.as_ref().map(|nvtx| nvtx.push("fence"));
-        self.tool.as_ref().map_or_else(|| queue.fence(), |tool| tool.fence(queue))
+        self.tool
+            .as_ref()
+            .map_or_else(|| queue.fence(), |tool| tool.fence(queue))
     }
 
     /// Notes that a view has been made, or dropped.
     #[cold]
     pub(crate) fn memory_changed(&self, is_new: bool, place: Place<'_>, bytes: usize) {
-        self.profile.iter().for_each(|profile| profile.lock().memory_changed(is_new, place.location, bytes));
-        self.tool.iter().for_each(|tool| tool.memory_changed(is_new, place, bytes));
+        self.profile
+            .iter()
+            .for_each(|profile| profile.lock().memory_changed(is_new, place.location, bytes));
+        self.tool
+            .iter()
+            .for_each(|tool| tool.memory_changed(is_new, place, bytes));
     }
 }

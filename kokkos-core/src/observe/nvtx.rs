@@ -39,25 +39,46 @@ struct VersionInfo {
 
 /// # Safety
 /// Each pointer is null, or can be written.
-unsafe extern "system" fn get_table(module: c_uint, table: *mut *const c_void, size: *mut c_uint) -> c_int {
+unsafe extern "system" fn get_table(
+    module: c_uint,
+    table: *mut *const c_void,
+    size: *mut c_uint,
+) -> c_int {
     let module = module as usize;
-    let Some(&len) = MODULE_SIZES.get(module).filter(|&&len| len > 0) else { return 0 };
+    let Some(&len) = MODULE_SIZES.get(module).filter(|&&len| len > 0) else {
+        return 0;
+    };
     for number in 1..len {
-        TABLES[module][number].store(ptr::from_ref(&FUNCTIONS[module][number]).cast_mut(), Ordering::Relaxed);
+        TABLES[module][number].store(
+            ptr::from_ref(&FUNCTIONS[module][number]).cast_mut(),
+            Ordering::Relaxed,
+        );
     }
     // SAFETY: the caller's promise.
     unsafe {
-        table.as_mut().into_iter().for_each(|table| *table = TABLES[module].as_ptr().cast());
-        size.as_mut().into_iter().for_each(|size| *size = len as c_uint);
+        table
+            .as_mut()
+            .into_iter()
+            .for_each(|table| *table = TABLES[module].as_ptr().cast());
+        size.as_mut()
+            .into_iter()
+            .for_each(|size| *size = len as c_uint);
     }
     1
 }
 
 extern "system" fn get_export_table(id: u32) -> *const c_void {
     extern "system" fn ignore(_: u32) {}
-    static CALLBACKS: Callbacks = Callbacks { size: size_of::<Callbacks>(), get_table };
-    static VERSION: VersionInfo =
-        VersionInfo { size: size_of::<VersionInfo>(), version: 3, reserved: 0, set_profiler_version: ignore };
+    static CALLBACKS: Callbacks = Callbacks {
+        size: size_of::<Callbacks>(),
+        get_table,
+    };
+    static VERSION: VersionInfo = VersionInfo {
+        size: size_of::<VersionInfo>(),
+        version: 3,
+        reserved: 0,
+        set_profiler_version: ignore,
+    };
     match id {
         1 => (&raw const CALLBACKS).cast(),
         3 => (&raw const VERSION).cast(),
@@ -79,14 +100,17 @@ pub(super) struct Range<'a>(&'a Nvtx, PhantomData<*const ()>);
 impl Nvtx {
     /// `None` unless a profiler is watching. As in NVTX itself, one that cannot be loaded is no error.
     pub(super) fn attach() -> Option<Self> {
-        type Initialise = unsafe extern "system" fn(extern "system" fn(u32) -> *const c_void) -> c_int;
+        type Initialise =
+            unsafe extern "system" fn(extern "system" fn(u32) -> *const c_void) -> c_int;
         // SAFETY: the variable names an NVTX injection library, which stays loaded and has these types.
         unsafe {
-            let library = Box::leak(Box::new(Library::new(&env::path("NVTX_INJECTION64_PATH")?).ok()?));
+            let library = Box::leak(Box::new(
+                Library::new(&env::path("NVTX_INJECTION64_PATH")?).ok()?,
+            ));
             let is_attached =
                 library.get::<Initialise>("InitializeInjectionNvtx2").ok()?(get_export_table) != 0;
-            let [push, pop] =
-                [RANGE_PUSH, RANGE_POP].map(|number| FUNCTIONS[CORE][number].load(Ordering::Relaxed));
+            let [push, pop] = [RANGE_PUSH, RANGE_POP]
+                .map(|number| FUNCTIONS[CORE][number].load(Ordering::Relaxed));
             let (push, pop) = (
                 std::mem::transmute::<*mut c_void, Option<Push>>(push)?,
                 std::mem::transmute::<*mut c_void, Option<Pop>>(pop)?,

@@ -36,29 +36,50 @@ impl Profile {
             key.1 = "(further labels)".into();
         }
         let times = self.times.entry(key).or_default();
-        *times =
-            Times { calls: times.calls + 1, total: times.total + time, longest: times.longest.max(time) };
+        *times = Times {
+            calls: times.calls + 1,
+            total: times.total + time,
+            longest: times.longest.max(time),
+        };
     }
 
     pub(super) fn memory_changed(&mut self, is_new: bool, location: Location, bytes: usize) {
         let Bytes { live, peak } = self.memory.entry(location).or_default();
         // A view may be older than the first space.
-        *live = if is_new { *live + bytes } else { live.saturating_sub(bytes) };
+        *live = if is_new {
+            *live + bytes
+        } else {
+            live.saturating_sub(bytes)
+        };
         *peak = *live.max(peak);
     }
 
     pub(super) fn print(&self) {
         let mut rows = Vec::from_iter(&self.times);
-        rows.sort_by_key(|((category, label), times)| (*category, std::cmp::Reverse(times.total), label));
+        rows.sort_by_key(|((category, label), times)| {
+            (*category, std::cmp::Reverse(times.total), label)
+        });
         let mut text = format!(
             "kokkos profile\n{:<12} {:>9} {:>12} {:>12} {:>12}  label\n",
             "kind", "calls", "total ms", "mean us", "longest us"
         );
-        for ((category, label), Times { calls, total, longest }) in rows {
+        for (
+            (category, label),
+            Times {
+                calls,
+                total,
+                longest,
+            },
+        ) in rows
+        {
             let (total, longest) = (total.as_secs_f64() * 1e3, longest.as_secs_f64() * 1e6);
-            let label = String::from_iter(
-                label.chars().map(|c| if c.is_control() { c.escape_debug().to_string() } else { c.into() }),
-            );
+            let label = String::from_iter(label.chars().map(|c| {
+                if c.is_control() {
+                    c.escape_debug().to_string()
+                } else {
+                    c.into()
+                }
+            }));
             text += &format!(
                 "{category:<12} {calls:>9} {total:>12.3} {:>12.1} {longest:>12.1}  {label}\n",
                 total * 1e3 / *calls as f64

@@ -33,7 +33,8 @@ type Begin = Option<unsafe extern "C" fn(Label, u32, *mut u64)>;
 type End = Option<unsafe extern "C" fn(u64)>;
 type Plain = Option<unsafe extern "C" fn()>;
 type OnMemory = Option<unsafe extern "C" fn(SpaceName, Label, *const u8, u64)>;
-type BeginCopy = Option<unsafe extern "C" fn(SpaceName, Label, *const u8, SpaceName, Label, *const u8, u64)>;
+type BeginCopy =
+    Option<unsafe extern "C" fn(SpaceName, Label, *const u8, SpaceName, Label, *const u8, u64)>;
 
 pub(super) struct Tool {
     /// By [`Pattern`].
@@ -63,36 +64,54 @@ fn space_name(location: Location) -> SpaceName {
         Location::Pinned => "CudaHostPinned",
         Location::Device(_) => "Cuda",
     };
-    SpaceName(std::array::from_fn(|k| name.as_bytes().get(k).copied().unwrap_or(0)))
+    SpaceName(std::array::from_fn(|k| {
+        name.as_bytes().get(k).copied().unwrap_or(0)
+    }))
 }
 
 /// Eight bits for the back end, seven for the device and 17 for the instance.
 fn device_id(queue: &dyn Queue) -> u32 {
-    let (back_end, device) =
-        if let Location::Device(ordinal) = queue.memory().location() { (2, ordinal as u32) } else { (6, 0) };
+    let (back_end, device) = if let Location::Device(ordinal) = queue.memory().location() {
+        (2, ordinal as u32)
+    } else {
+        (6, 0)
+    };
     back_end << 24 | (device % (1 << 7)) << 17 | (queue.track().number % (1 << 17))
 }
 
 extern "C" fn fence_everything(_: u32) {
     let state = observers().and_then(|observers| observers.tool.as_ref()?.enter());
     // A lost device is reported to the program, at its next call.
-    state.iter().flat_map(|state| state.unfinished.take()).for_each(|ticket| _ = ticket.wait());
+    state
+        .iter()
+        .flat_map(|state| state.unfinished.take())
+        .for_each(|ticket| _ = ticket.wait());
 }
 
 impl Tool {
     /// As in C++ Kokkos, only the first of `paths` is loaded. A tool that forwards to others loads them itself.
     pub(super) fn load(paths: &Path) -> Result<Self> {
-        let path = paths.to_str().and_then(|paths| paths.split(';').next()).map_or(paths, Path::new);
+        let path = paths
+            .to_str()
+            .and_then(|paths| paths.split(';').next())
+            .map_or(paths, Path::new);
         let refuse = |why: String| {
             Error::new(
                 ErrorKind::Environment,
-                format!("KOKKOS_TOOLS_LIBS is {paths:?}: {why}; set it to a tool's library, or unset it"),
+                format!(
+                    "KOKKOS_TOOLS_LIBS is {paths:?}: {why}; set it to a tool's library, or unset it"
+                ),
             )
         };
         // SAFETY: the user named the file as a tool, so its functions have these types. It is never unloaded.
         unsafe {
-            let library = Library::new(path)
-                .map_err(|error| refuse(std::error::Error::source(&error).unwrap_or(&error).to_string()))?;
+            let library = Library::new(path).map_err(|error| {
+                refuse(
+                    std::error::Error::source(&error)
+                        .unwrap_or(&error)
+                        .to_string(),
+                )
+            })?;
             let (library, mut found) = (Box::leak(Box::new(library)), 0);
             macro_rules! function {
                 ($name:expr) => {
@@ -103,13 +122,20 @@ impl Tool {
                         .inspect(|_| found += 1)
                 };
             }
-            let mut pair =
-                |name: &str| (function!(format!("begin_{name}")), function!(format!("end_{name}")));
+            let mut pair = |name: &str| {
+                (
+                    function!(format!("begin_{name}")),
+                    function!(format!("end_{name}")),
+                )
+            };
             let mut tool = Self {
                 kernels: ["parallel_for", "parallel_reduce", "parallel_scan"].map(&mut pair),
                 fences: pair("fence"),
                 copies: (function!("begin_deep_copy"), function!("end_deep_copy")),
-                regions: (function!("push_profile_region"), function!("pop_profile_region")),
+                regions: (
+                    function!("push_profile_region"),
+                    function!("pop_profile_region"),
+                ),
                 allocate: function!("allocate_data"),
                 deallocate: function!("deallocate_data"),
                 finalise: function!("finalize_library"),
@@ -126,9 +152,18 @@ impl Tool {
                 return Err(refuse("it has no `kokkosp_` function".into()));
             }
             let mut settings = std::array::from_fn(|k| u8::from(k == 0));
-            initialise.inspect(|initialise| initialise(0, INTERFACE_VERSION, 0, std::ptr::null_mut()));
+            initialise
+                .inspect(|initialise| initialise(0, INTERFACE_VERSION, 0, std::ptr::null_mut()));
             request.inspect(|request| request(1, &mut settings));
-            provide.inspect(|provide| provide(1, Actions { fence: fence_everything, reserved: [0; 31] }));
+            provide.inspect(|provide| {
+                provide(
+                    1,
+                    Actions {
+                        fence: fence_everything,
+                        reserved: [0; 31],
+                    },
+                )
+            });
             tool.wants_fences = settings[0] != 0;
             Ok(tool)
         }
@@ -136,7 +171,9 @@ impl Tool {
 
     /// The right to call the tool. Inside a kernel there is none: the launch has the lock.
     fn enter(&self) -> Option<ReentrantMutexGuard<'_, State>> {
-        (!is_inside_kernel()).then(|| self.state.lock()).filter(|state| !state.has_ended.get())
+        (!is_inside_kernel())
+            .then(|| self.state.lock())
+            .filter(|state| !state.has_ended.get())
     }
 
     /// # Safety
@@ -165,15 +202,21 @@ impl Tool {
         enqueue: &mut dyn FnMut() -> Result<Option<Ticket>>,
     ) -> Result<Option<Ticket>> {
         if self.wants_fences {
-            after.iter().chain(&queue.last_work()?).try_for_each(Ticket::wait)?;
+            after
+                .iter()
+                .chain(&queue.last_work()?)
+                .try_for_each(Ticket::wait)?;
         }
-        let Some(state) = self.enter() else { return enqueue() };
+        let Some(state) = self.enter() else {
+            return enqueue();
+        };
         let mut run = || {
             let ticket = enqueue()?;
             if self.wants_fences {
                 // The work is queued, so ordering must get its ticket whatever happens.
                 ticket.iter().for_each(|ticket| _ = ticket.wait());
-            } else if let (Some(ticket), mut unfinished) = (&ticket, state.unfinished.borrow_mut()) {
+            } else if let (Some(ticket), mut unfinished) = (&ticket, state.unfinished.borrow_mut())
+            {
                 unfinished.retain(|earlier| !earlier.is_finished());
                 ticket.add_to(&mut unfinished);
             }
@@ -182,8 +225,12 @@ impl Tool {
         // SAFETY: this thread has entered, and the labels outlive the calls.
         unsafe {
             match work {
-                Work::Kernel(pattern, _) => Self::between(self.kernels[pattern as usize], label, queue, run),
-                Work::OnView(..) => Self::between(self.kernels[Pattern::For as usize], label, queue, run),
+                Work::Kernel(pattern, _) => {
+                    Self::between(self.kernels[pattern as usize], label, queue, run)
+                }
+                Work::OnView(..) => {
+                    Self::between(self.kernels[Pattern::For as usize], label, queue, run)
+                }
                 Work::Copy { to, from, bytes } => {
                     let (labels, spaces) = (
                         [to, from].map(|side| c_label(side.label)),
@@ -209,17 +256,27 @@ impl Tool {
     }
 
     pub(super) fn fence(&self, queue: &dyn Queue) -> Result<()> {
-        let Some(_state) = self.enter() else { return queue.fence() };
+        let Some(_state) = self.enter() else {
+            return queue.fence();
+        };
         // SAFETY: this thread has entered.
         unsafe { Self::between(self.fences, "fence", queue, || queue.fence()) }
     }
 
     pub(super) fn memory_changed(&self, is_new: bool, place: Place<'_>, bytes: usize) {
-        if let Some((_state, notify)) = self.enter().zip(if is_new { self.allocate } else { self.deallocate })
-        {
+        if let Some((_state, notify)) = self.enter().zip(if is_new {
+            self.allocate
+        } else {
+            self.deallocate
+        }) {
             // SAFETY: this thread has entered.
             unsafe {
-                notify(space_name(place.location), c_label(place.label).as_ptr(), place.data, bytes as u64)
+                notify(
+                    space_name(place.location),
+                    c_label(place.label).as_ptr(),
+                    place.data,
+                    bytes as u64,
+                )
             }
         }
     }
@@ -227,17 +284,21 @@ impl Tool {
     /// `None` while another thread has a region open, since the two would not nest.
     pub(super) fn open_region(&self, name: &str) -> Option<OpenRegion<'_>> {
         let (state, thread) = (self.enter()?, std::thread::current().id());
-        let (_, depth) =
-            Some(state.regions.get().unwrap_or((thread, 0))).filter(|(owner, _)| *owner == thread)?;
+        let (_, depth) = Some(state.regions.get().unwrap_or((thread, 0)))
+            .filter(|(owner, _)| *owner == thread)?;
         state.regions.set(Some((thread, depth + 1)));
         // SAFETY: this thread has entered.
-        self.regions.0.inspect(|push| unsafe { push(c_label(name).as_ptr()) });
+        self.regions
+            .0
+            .inspect(|push| unsafe { push(c_label(name).as_ptr()) });
         Some(OpenRegion(self, PhantomData))
     }
 
     pub(super) fn finalise(&self) {
         // A thread that is still in a kernel must not keep the process from ending.
-        let Some(state) = self.state.try_lock_for(Duration::from_secs(5)) else { return };
+        let Some(state) = self.state.try_lock_for(Duration::from_secs(5)) else {
+            return;
+        };
         let open = state.regions.take().map_or(0, |(_, depth)| depth);
         // SAFETY: this thread has the lock, and nothing calls the tool afterwards.
         std::iter::repeat_n(self.regions.1, open)
@@ -254,9 +315,12 @@ pub(super) struct OpenRegion<'a>(&'a Tool, PhantomData<*const ()>);
 impl Drop for OpenRegion<'_> {
     fn drop(&mut self) {
         let Some(state) = self.0.enter() else { return };
-        state
-            .regions
-            .set(state.regions.get().and_then(|(thread, depth)| (depth > 1).then_some((thread, depth - 1))));
+        state.regions.set(
+            state
+                .regions
+                .get()
+                .and_then(|(thread, depth)| (depth > 1).then_some((thread, depth - 1))),
+        );
         // SAFETY: this thread has entered, and has pushed a region.
         self.0.regions.1.inspect(|pop| unsafe { pop() });
     }

@@ -35,8 +35,9 @@ fn quoted(text: &str) -> String {
 impl Trace {
     pub(super) fn create(path: &Path) -> Result<Self> {
         let process = std::process::id();
-        let path =
-            path.to_str().map_or(path.into(), |text| PathBuf::from(text.replace("%p", &process.to_string())));
+        let path = path.to_str().map_or(path.into(), |text| {
+            PathBuf::from(text.replace("%p", &process.to_string()))
+        });
         let first = format!(
             "[{{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":{process},\"args\":{{\"name\":\"kokkos\"}}}}"
         );
@@ -62,7 +63,10 @@ impl Trace {
 
     fn write(&mut self, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) {
         if let Some(Err(error)) = self.file.as_mut().map(write) {
-            eprintln!("kokkos: the trace in {} ends early: {error}", self.path.display());
+            eprintln!(
+                "kokkos: the trace in {} ends early: {error}",
+                self.path.display()
+            );
             self.file = None;
         }
     }
@@ -74,10 +78,13 @@ impl Trace {
         start: Instant,
         end: Instant,
     ) {
-        let [start, end] =
-            [start, end].map(|time| time.saturating_duration_since(self.origin).as_nanos() as f64 / 1e3);
+        let [start, end] = [start, end]
+            .map(|time| time.saturating_duration_since(self.origin).as_nanos() as f64 / 1e3);
         // One write for each event keeps a cut from falling within one.
-        let (place, mut text) = (format!("\"pid\":{},\"tid\":{number}", self.process), String::new());
+        let (place, mut text) = (
+            format!("\"pid\":{},\"tid\":{number}", self.process),
+            String::new(),
+        );
         if self.named_tracks.len() >= MAX_NAMED_TRACKS {
             self.named_tracks.clear();
         }
@@ -91,8 +98,10 @@ impl Trace {
             // These overlap their instance's work and each other, which only asynchronous events may.
             self.transfers += 1;
             for (phase, time) in [('b', start), ('e', end)] {
-                text +=
-                    &format!(",\n{{\"ph\":\"{phase}\",{common},\"id\":{},\"ts\":{time:.3}}}", self.transfers);
+                text += &format!(
+                    ",\n{{\"ph\":\"{phase}\",{common},\"id\":{},\"ts\":{time:.3}}}",
+                    self.transfers
+                );
             }
         } else {
             text += &format!(

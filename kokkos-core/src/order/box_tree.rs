@@ -21,7 +21,10 @@ enum Node<T> {
 
 impl<T> Default for BoxTree<T> {
     fn default() -> Self {
-        Self { root: Node::Leaf(Vec::new()), len: 0 }
+        Self {
+            root: Node::Leaf(Vec::new()),
+            len: 0,
+        }
     }
 }
 
@@ -53,7 +56,9 @@ impl<T> BoxTree<T> {
         while let Node::Branch(children) = &mut self.root
             && children.len() < 2
         {
-            self.root = children.pop().map_or(Node::Leaf(Vec::new()), |(_, only_child)| only_child);
+            self.root = children
+                .pop()
+                .map_or(Node::Leaf(Vec::new()), |(_, only_child)| only_child);
         }
     }
 }
@@ -67,7 +72,9 @@ impl<T> Node<T> {
                 split_if_full(entries).map(Self::Leaf)
             }
             Self::Branch(children) => {
-                let nearest = children.iter_mut().min_by_key(|(hull, _)| hull.growth_to_include(&region));
+                let nearest = children
+                    .iter_mut()
+                    .min_by_key(|(hull, _)| hull.growth_to_include(&region));
                 let (hull, child) = nearest.expect("a branch has children");
                 let Some(sibling) = child.insert(region, value) else {
                     hull.include(&region);
@@ -183,9 +190,14 @@ mod tests {
         let mut list = Vec::new();
         for number in 0..4000 {
             let [top, left] = [(); 2].map(|()| random.usize(..300));
-            let side = if number % 700 == 699 { 300 } else { random.usize(1..20) };
+            let side = if number % 700 == 699 {
+                300
+            } else {
+                random.usize(1..20)
+            };
             let region = area(top..top + side, left..left + side);
-            let mut expected = Vec::from_iter(list.iter().filter(|(old, _)| region.overlaps(old)).copied());
+            let mut expected =
+                Vec::from_iter(list.iter().filter(|(old, _)| region.overlaps(old)).copied());
             list.retain(|(old, _)| !region.contains(old));
 
             let mut found = Vec::new();
@@ -228,7 +240,11 @@ mod tests {
                     };
                     tree.retain_where(overlaps, |_, ()| true);
                 }
-                assert!(looks.get() < 100 * COUNT, "{} boxes for each search", looks.get() / COUNT);
+                assert!(
+                    looks.get() < 100 * COUNT,
+                    "{} boxes for each search",
+                    looks.get() / COUNT
+                );
             }
         }
     }

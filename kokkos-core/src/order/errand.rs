@@ -42,7 +42,11 @@ impl Solo {
     fn wait_briefly(&self, number: u64) {
         self.is_awaited.store(true, Ordering::Relaxed);
         let is_unfinished = |(): &mut ()| self.timeline.finished() < number;
-        self.finished.wait_while_for(&mut self.lock.lock(), is_unfinished, Duration::from_millis(1));
+        self.finished.wait_while_for(
+            &mut self.lock.lock(),
+            is_unfinished,
+            Duration::from_millis(1),
+        );
     }
 }
 
@@ -64,7 +68,9 @@ impl Progress for Solo {
             return Ok(());
         }
         self.is_awaited.store(true, Ordering::Relaxed);
-        self.finished.wait_while(&mut self.lock.lock(), |()| self.timeline.finished() < number);
+        self.finished.wait_while(&mut self.lock.lock(), |()| {
+            self.timeline.finished() < number
+        });
         Ok(())
     }
 }
@@ -98,7 +104,11 @@ impl Transfer {
     /// Gives it back, after a [`wait`](Self::wait) if `is_blocking`.
     #[doc(hidden)]
     pub fn waited_if(self, is_blocking: bool) -> Result<Self> {
-        if is_blocking { self.wait().map(|()| self) } else { Ok(self) }
+        if is_blocking {
+            self.wait().map(|()| self)
+        } else {
+            Ok(self)
+        }
     }
 
     /// Whether some thread has begun to wait for it.
@@ -108,7 +118,10 @@ impl Transfer {
     }
 
     fn fault(&self) -> Option<Fault> {
-        self.0.page.first_failure(self.0.bit()).map(|failure| failure.fault)
+        self.0
+            .page
+            .first_failure(self.0.bit())
+            .map(|failure| failure.fault)
     }
 
     /// After a `fork`, only the parent's fences wait for it and report it.
@@ -126,7 +139,9 @@ impl Transfer {
 
 impl fmt::Debug for Transfer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Transfer").field("is_complete", &self.is_complete()).finish_non_exhaustive()
+        f.debug_struct("Transfer")
+            .field("is_complete", &self.is_complete())
+            .finish_non_exhaustive()
     }
 }
 
@@ -138,7 +153,11 @@ impl Errands {
     fn unfinished(&self) -> Vec<Transfer> {
         let mut transfers = self.0.lock();
         transfers.retain(Transfer::has_news);
-        transfers.iter().filter(|transfer| !transfer.is_complete()).cloned().collect()
+        transfers
+            .iter()
+            .filter(|transfer| !transfer.is_complete())
+            .cloned()
+            .collect()
     }
 
     /// Blocks while the instance has too many unfinished transfers. Failed ones take no room.
@@ -168,17 +187,26 @@ impl Errands {
         if ((transfers.len() - failures) as u64) < QUEUE_DEPTH {
             return None;
         }
-        transfers.iter().find(|transfer| !transfer.is_complete()).cloned()
+        transfers
+            .iter()
+            .find(|transfer| !transfer.is_complete())
+            .cloned()
     }
 
     pub(crate) fn drain(&self) -> Result<()> {
-        self.unfinished().iter().try_for_each(|transfer| transfer.0.wait())
+        self.unfinished()
+            .iter()
+            .try_for_each(|transfer| transfer.0.wait())
     }
 
     /// Returns the oldest failure that the program has not seen.
     pub(crate) fn report(&self) -> Result<()> {
-        let failed =
-            self.0.lock().iter().find(|transfer| transfer.is_complete() && transfer.has_news()).cloned();
+        let failed = self
+            .0
+            .lock()
+            .iter()
+            .find(|transfer| transfer.is_complete() && transfer.has_news())
+            .cloned();
         failed.map_or(Ok(()), |transfer| transfer.wait())
     }
 }
@@ -187,9 +215,17 @@ impl Drop for Errands {
     fn drop(&mut self) {
         // An errand's own wait cannot fail.
         let _ = self.drain();
-        for fault in self.0.get_mut().iter().filter_map(Transfer::fault).filter(|fault| !fault.is_collected())
+        for fault in self
+            .0
+            .get_mut()
+            .iter()
+            .filter_map(Transfer::fault)
+            .filter(|fault| !fault.is_collected())
         {
-            eprintln!("kokkos: no fence or wait collected this failure: {}", fault.collect());
+            eprintln!(
+                "kokkos: no fence or wait collected this failure: {}",
+                fault.collect()
+            );
         }
     }
 }
@@ -241,8 +277,13 @@ impl Errand {
         let accesses = Vec::from_iter(accesses.filter(|access| !access.region.is_empty()));
         let (mut after, inputs) = consult(&accesses);
         queue.last_work()?.inspect(|last| last.add_to(&mut after));
-        let errand =
-            Self { ticket: Issuer::new(Arc::new(Solo::default())).issue(), after, inputs, is_blocking, lap };
+        let errand = Self {
+            ticket: Issuer::new(Arc::new(Solo::default())).issue(),
+            after,
+            inputs,
+            is_blocking,
+            lap,
+        };
         run(&accesses, &mut |_| Ok(Some(errand.ticket.clone())))?;
         Ok(errand)
     }
@@ -265,7 +306,11 @@ impl Errand {
     /// Whether [`start`](Self::start) would return at once.
     pub fn is_ready(&mut self) -> bool {
         // `start` reports a queue that cannot be polled.
-        while self.after.last().is_some_and(|ticket| ticket.poll().unwrap_or(false)) {
+        while self
+            .after
+            .last()
+            .is_some_and(|ticket| ticket.poll().unwrap_or(false))
+        {
             self.after.pop();
         }
         match self.after.last() {
@@ -279,7 +324,9 @@ impl Errand {
     pub fn start(&mut self) -> Result<()> {
         self.after.iter().try_for_each(Ticket::wait)?;
         self.lap.iter().for_each(Lap::start);
-        self.inputs.settle()?.map_or(Ok(()), |fault| Err(fault.error().clone()))
+        self.inputs
+            .settle()?
+            .map_or(Ok(()), |fault| Err(fault.error().clone()))
     }
 
     /// Gives the views back.
@@ -304,7 +351,10 @@ impl Errand {
 impl Drop for Errand {
     fn drop(&mut self) {
         if !self.ticket.is_finished() {
-            self.end(Err(Error::new(ErrorKind::Fault, "a transfer was abandoned after a panic")));
+            self.end(Err(Error::new(
+                ErrorKind::Fault,
+                "a transfer was abandoned after a panic",
+            )));
         }
     }
 }

@@ -53,17 +53,24 @@ impl Lineage {
         }
         let rest = &other.suspects[shared..];
         if shared == self.suspects.len() {
-            rest.iter().for_each(|suspect| self.suspects.push(suspect.clone()));
+            rest.iter()
+                .for_each(|suspect| self.suspects.push(suspect.clone()));
         } else {
-            rest.iter().for_each(|(page, mask)| self.add_mask(page, *mask));
+            rest.iter()
+                .for_each(|(page, mask)| self.add_mask(page, *mask));
         }
     }
 
     /// As assigning a clone, but for the same pages it counts no references.
     pub(super) fn copy_from(&mut self, other: &Self) {
         let pairs = || self.suspects.iter().zip(&other.suspects);
-        if self.suspects.len() == other.suspects.len() && pairs().all(|(a, b)| Arc::ptr_eq(&a.0, &b.0)) {
-            self.suspects.iter_mut().zip(&other.suspects).for_each(|(own, other)| own.1 = other.1);
+        if self.suspects.len() == other.suspects.len()
+            && pairs().all(|(a, b)| Arc::ptr_eq(&a.0, &b.0))
+        {
+            self.suspects
+                .iter_mut()
+                .zip(&other.suspects)
+                .for_each(|(own, other)| own.1 = other.1);
             self.failure.clone_from(&other.failure);
         } else {
             *self = other.clone();
@@ -71,7 +78,11 @@ impl Lineage {
     }
 
     fn add_mask(&mut self, page: &Arc<Page>, mask: u64) {
-        match self.suspects.iter_mut().rfind(|(known, _)| Arc::ptr_eq(known, page)) {
+        match self
+            .suspects
+            .iter_mut()
+            .rfind(|(known, _)| Arc::ptr_eq(known, page))
+        {
             Some((_, known)) => *known |= mask,
             None => self.suspects.push((page.clone(), mask)),
         }
@@ -80,7 +91,11 @@ impl Lineage {
     /// Drops the suspects known to have finished, keeping the first failure among them.
     #[inline]
     pub(super) fn prune(&mut self) {
-        if self.suspects.iter().any(|(page, mask)| page.finished() & mask != 0) {
+        if self
+            .suspects
+            .iter()
+            .any(|(page, mask)| page.finished() & mask != 0)
+        {
             self.drop_finished();
         }
     }
@@ -108,7 +123,9 @@ impl Lineage {
 
     /// Whether [`settle`](Self::settle) would return at once, if only with the error of a lost device.
     pub(super) fn can_settle_now(&self) -> bool {
-        self.suspects.iter().all(|(page, mask)| page.queue.poll(last_number(page, *mask)).unwrap_or(true))
+        self.suspects
+            .iter()
+            .all(|(page, mask)| page.queue.poll(last_number(page, *mask)).unwrap_or(true))
     }
 
     /// Waits for every suspect, and gives the fault of the first call that failed.
@@ -126,10 +143,15 @@ impl Lineage {
 
     /// Whether absorbing `other` would change nothing.
     pub(super) fn includes(&self, other: &Self) -> bool {
-        let has_failure =
-            |failure: &Failure| self.failure.as_ref().is_some_and(|own| own.call <= failure.call);
+        let has_failure = |failure: &Failure| {
+            self.failure
+                .as_ref()
+                .is_some_and(|own| own.call <= failure.call)
+        };
         let has_suspects = |(page, mask): &(Arc<Page>, u64)| {
-            self.suspects.iter().any(|(own_page, own)| Arc::ptr_eq(own_page, page) && own & mask == *mask)
+            self.suspects
+                .iter()
+                .any(|(own_page, own)| Arc::ptr_eq(own_page, page) && own & mask == *mask)
         };
         other.failure.iter().all(has_failure) && other.suspects.iter().all(has_suspects)
     }

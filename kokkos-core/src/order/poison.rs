@@ -133,7 +133,10 @@ impl Poison {
         );
         for (region, lineage) in remaining {
             if self.is_covered(&region, &lineage) {
-                self.marks.retain_where(|marked| marked.contains(&region), |marked, _| *marked != region);
+                self.marks.retain_where(
+                    |marked| marked.contains(&region),
+                    |marked, _| *marked != region,
+                );
             }
         }
     }

@@ -18,7 +18,10 @@ impl Region {
         for (bound, &extent) in bounds.iter_mut().zip(extents) {
             bound.1 = extent;
         }
-        Self { rank: extents.len(), bounds }
+        Self {
+            rank: extents.len(),
+            bounds,
+        }
     }
 
     #[inline]
@@ -49,12 +52,16 @@ impl Region {
 
     #[inline(always)]
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
-        self.bounds().zip(other.bounds()).all(|(a, b)| a.0.max(b.0) < a.1.min(b.1))
+        self.bounds()
+            .zip(other.bounds())
+            .all(|(a, b)| a.0.max(b.0) < a.1.min(b.1))
     }
 
     #[inline(always)]
     pub(crate) fn contains(&self, other: &Self) -> bool {
-        self.bounds().zip(other.bounds()).all(|(a, b)| a.0 <= b.0 && b.1 <= a.1)
+        self.bounds()
+            .zip(other.bounds())
+            .all(|(a, b)| a.0 <= b.0 && b.1 <= a.1)
     }
 
     pub(super) fn rank(&self) -> usize {
@@ -69,7 +76,9 @@ impl Region {
     /// By how much its sides would grow, in all, if it were to [`include`](Self::include) `other`.
     pub(super) fn growth_to_include(&self, other: &Self) -> usize {
         let pairs = self.bounds().zip(other.bounds());
-        pairs.map(|(a, b)| a.0.saturating_sub(b.0) + b.1.saturating_sub(a.1)).sum()
+        pairs
+            .map(|(a, b)| a.0.saturating_sub(b.0) + b.1.saturating_sub(a.1))
+            .sum()
     }
 
     /// Grows to the smallest box that also holds `other`.

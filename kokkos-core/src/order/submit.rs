@@ -32,8 +32,16 @@ pub(crate) struct Access<'a> {
 
 impl<'a> Access<'a> {
     pub(crate) fn whole(view: &'a Placement, mode: Mode) -> Self {
-        let mode = if mode == Mode::Replace && view.fit == Fit::Part { Mode::Update } else { mode };
-        Self { view, region: view.region, mode }
+        let mode = if mode == Mode::Replace && view.fit == Fit::Part {
+            Mode::Update
+        } else {
+            mode
+        };
+        Self {
+            view,
+            region: view.region,
+            mode,
+        }
     }
 }
 
@@ -46,7 +54,10 @@ pub(crate) fn submit(
     enqueue: &mut dyn FnMut(&[Ticket]) -> Result<Option<Ticket>>,
 ) -> Result<()> {
     // The caller will look at its own memory without asking, so this is the only chance to tell of a fault.
-    if accesses.iter().any(|access| access.mode != Mode::Read && access.view.is_borrowed()) {
+    if accesses
+        .iter()
+        .any(|access| access.mode != Mode::Read && access.view.is_borrowed())
+    {
         return submit_blocking(queue, work, accesses, enqueue);
     }
     run_observed(queue, work, accesses, enqueue).map(drop)
@@ -59,7 +70,9 @@ pub(crate) fn submit_blocking(
     accesses: &[Access<'_>],
     run_to_end: &mut dyn FnMut(&[Ticket]) -> Result<Option<Ticket>>,
 ) -> Result<()> {
-    run_observed(queue, work, accesses, run_to_end)?.settle()?.map_or(Ok(()), |fault| Err(fault.collect()))
+    run_observed(queue, work, accesses, run_to_end)?
+        .settle()?
+        .map_or(Ok(()), |fault| Err(fault.collect()))
 }
 
 /// Blocks until the host may touch `access`, and returns the fault that poisons it.
@@ -68,7 +81,9 @@ pub(crate) fn await_host_access(access: &Access<'_>) -> Result<()> {
     check_inheritable(std::slice::from_ref(access))?;
     let (after, mut lineage) = consult(std::slice::from_ref(access));
     after.iter().try_for_each(Ticket::wait)?;
-    lineage.settle()?.map_or(Ok(()), |fault| Err(fault.collect()))
+    lineage
+        .settle()?
+        .map_or(Ok(()), |fault| Err(fault.collect()))
 }
 
 /// Blocks until it is known whether the views that `accesses` read are poisoned.
@@ -89,7 +104,10 @@ pub(crate) fn await_poison(accesses: &[Access<'_>]) -> Result<()> {
 #[track_caller]
 pub(crate) fn await_for_marked_code(view: &Placement) {
     let (label, location) = (view.label(), view.location());
-    assert!(location.is_on_host(), "the host cannot index view `{label}`, which is in {location}");
+    assert!(
+        location.is_on_host(),
+        "the host cannot index view `{label}`, which is in {location}"
+    );
     let (mut after, mut lineage) = consult(&[Access::whole(view, Mode::Read)]);
     // Merged records may ask for a wait that is not needed, which in a kernel would be a fault.
     if !after.is_empty() && view.allocation().tracker.lock().lineage_has_every_write() {
@@ -124,7 +142,12 @@ fn check_inheritable(accesses: &[Access<'_>]) -> Result<()> {
 pub(super) fn consult(accesses: &[Access<'_>]) -> (Tickets, Lineage) {
     let (mut after, mut lineage) = (Tickets::new(), Lineage::default());
     for access in accesses {
-        access.view.allocation().tracker.lock().consult(access, &mut after, &mut lineage);
+        access
+            .view
+            .allocation()
+            .tracker
+            .lock()
+            .consult(access, &mut after, &mut lineage);
     }
     (after, lineage)
 }
@@ -140,7 +163,11 @@ fn run_observed(
     run(accesses, &mut |after| {
         let mut enqueue = || {
             let ticket = enqueue(after)?;
-            ticket.iter().filter(|_| is_borrowed).try_for_each(Ticket::wait).map(|()| ticket)
+            ticket
+                .iter()
+                .filter(|_| is_borrowed)
+                .try_for_each(Ticket::wait)
+                .map(|()| ticket)
         };
         match observe::observers() {
             Some(observers) => observers.around(queue, work, after, &mut enqueue),
@@ -168,15 +195,25 @@ pub(super) fn run(
     lineage.prune();
     // Writes go first: they drop the records that they cover, which must not be this work's reads.
     for access in accesses.iter().filter(|access| access.mode != Mode::Read) {
-        let leaves_no_trace = unfinished.is_none() && lineage.is_clean() && access.mode == Mode::Update;
+        let leaves_no_trace =
+            unfinished.is_none() && lineage.is_clean() && access.mode == Mode::Update;
         if !leaves_no_trace {
-            access.view.allocation().tracker.lock().note_write(access, unfinished.as_ref(), &lineage);
+            access.view.allocation().tracker.lock().note_write(
+                access,
+                unfinished.as_ref(),
+                &lineage,
+            );
         }
     }
     if let Some(ticket) = &unfinished {
         // Even an empty read is noted: its fault would name the view, which must outlive it.
         for access in accesses.iter().filter(|access| access.mode == Mode::Read) {
-            access.view.allocation().tracker.lock().note_read(&access.region, ticket);
+            access
+                .view
+                .allocation()
+                .tracker
+                .lock()
+                .note_read(&access.region, ticket);
         }
     }
     Ok(lineage)
@@ -207,7 +244,12 @@ mod tests {
     }
 
     /// Queues work on `range` of `view`, and returns the numbers of the tickets that it follows.
-    fn touch(issuer: &mut Issuer, view: &View<u8>, range: std::ops::Range<usize>, mode: Mode) -> Vec<u64> {
+    fn touch(
+        issuer: &mut Issuer,
+        view: &View<u8>,
+        range: std::ops::Range<usize>,
+        mode: Mode,
+    ) -> Vec<u64> {
         let part = view.slice(range).unwrap();
         let mut followed = Vec::new();
         run(&[Access::whole(part.placement(), mode)], &mut |after| {

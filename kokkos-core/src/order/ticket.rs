@@ -66,13 +66,24 @@ impl Timeline {
 
     /// Returns the oldest fault that no fence has reported.
     pub fn report(&self) -> Result<()> {
-        self.unreported.lock().pop_front().map_or(Ok(()), |fault| Err(fault.collect()))
+        self.unreported
+            .lock()
+            .pop_front()
+            .map_or(Ok(()), |fault| Err(fault.collect()))
     }
 
     /// Prints the faults that the program never saw.
     pub fn print_uncollected(&self) {
-        for fault in self.unreported.lock().drain(..).filter(|fault| !fault.is_collected()) {
-            eprintln!("kokkos: no fence or read collected this fault: {}", fault.collect());
+        for fault in self
+            .unreported
+            .lock()
+            .drain(..)
+            .filter(|fault| !fault.is_collected())
+        {
+            eprintln!(
+                "kokkos: no fence or read collected this fault: {}",
+                fault.collect()
+            );
         }
     }
 }
@@ -108,7 +119,11 @@ impl Page {
         if self.faulted.load(Ordering::Relaxed) & mask == 0 {
             return None;
         }
-        self.failures.lock().iter().find(|(bit, _)| bit & mask != 0).map(|(_, failure)| failure.clone())
+        self.failures
+            .lock()
+            .iter()
+            .find(|(bit, _)| bit & mask != 0)
+            .map(|(_, failure)| failure.clone())
     }
 
     pub(super) fn shares_queue(&self, other: &Self) -> bool {
@@ -182,7 +197,13 @@ impl Ticket {
 
     /// Records that it failed. Call this at most once, before the timeline passes it.
     pub fn fail(&self, fault: Fault) {
-        self.page.failures.lock().push((self.bit(), Failure { call: self.call, fault: fault.clone() }));
+        self.page.failures.lock().push((
+            self.bit(),
+            Failure {
+                call: self.call,
+                fault: fault.clone(),
+            },
+        ));
         self.page.faulted.fetch_or(self.bit(), Ordering::Relaxed);
         let mut unreported = self.page.queue.timeline().unreported.lock();
         if unreported.len() < KEPT_FAULTS {
@@ -208,11 +229,22 @@ pub struct Issuer {
 impl Issuer {
     /// An issuer for a queue that has had no work.
     pub fn new(queue: Arc<dyn Progress>) -> Self {
-        Self { last: Ticket { page: Self::page(queue, 0), number: 0, call: 0 } }
+        Self {
+            last: Ticket {
+                page: Self::page(queue, 0),
+                number: 0,
+                call: 0,
+            },
+        }
     }
 
     fn page(queue: Arc<dyn Progress>, first: u64) -> Arc<Page> {
-        Arc::new(Page { queue, first, faulted: AtomicU64::new(0), failures: Mutex::default() })
+        Arc::new(Page {
+            queue,
+            first,
+            faulted: AtomicU64::new(0),
+            failures: Mutex::default(),
+        })
     }
 
     /// The number of the last ticket.

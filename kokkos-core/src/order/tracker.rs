@@ -25,8 +25,17 @@ pub(crate) struct Tracker {
 
 impl Tracker {
     /// Collects what `access` must follow, and what its result derives from.
-    pub(super) fn consult(&mut self, access: &Access<'_>, after: &mut Tickets, lineage: &mut Lineage) {
-        if self.records.iter().any(|record| record.ticket.is_finished()) {
+    pub(super) fn consult(
+        &mut self,
+        access: &Access<'_>,
+        after: &mut Tickets,
+        lineage: &mut Lineage,
+    ) {
+        if self
+            .records
+            .iter()
+            .any(|record| record.ticket.is_finished())
+        {
             self.drop_finished();
         }
         for record in &self.records {
@@ -52,7 +61,12 @@ impl Tracker {
     }
 
     /// Notes a write. Without a ticket it has finished, though its lineage may not have.
-    pub(super) fn note_write(&mut self, access: &Access<'_>, ticket: Option<&Ticket>, lineage: &Lineage) {
+    pub(super) fn note_write(
+        &mut self,
+        access: &Access<'_>,
+        ticket: Option<&Ticket>,
+        lineage: &Lineage,
+    ) {
         self.poison.note_write(access, lineage);
         // The new write follows all of these, so later work need follow only it. But if it shares its
         // region, another host thread may have added a record since it looked.
@@ -76,10 +90,16 @@ impl Tracker {
         is_write: bool,
     ) {
         let Some(first) = self.records.iter().position(&superseded) else {
-            return self.push(Record { region: *region, ticket: ticket.clone(), is_write });
+            return self.push(Record {
+                region: *region,
+                ticket: ticket.clone(),
+                is_write,
+            });
         };
         if first + 1 < self.records.len() {
-            self.records.extract_if(first + 1.., |old| superseded(old)).for_each(drop);
+            self.records
+                .extract_if(first + 1.., |old| superseded(old))
+                .for_each(drop);
         }
         // It is cheaper to renew a record than to drop it and make another.
         let record = &mut self.records[first];
@@ -122,7 +142,11 @@ impl Tracker {
     fn push(&mut self, record: Record) {
         self.records.push(record);
         if self.records.len() > MAX_RECORDS {
-            let oldest = self.records.iter().map(|record| &record.ticket).min_by_key(|ticket| ticket.call());
+            let oldest = self
+                .records
+                .iter()
+                .map(|record| &record.ticket)
+                .min_by_key(|ticket| ticket.call());
             // A failed poll is reported by whoever next waits for that queue.
             let _ = oldest.map(Ticket::poll);
             self.drop_finished();
@@ -133,7 +157,9 @@ impl Tracker {
     }
 
     fn merge_oldest_pair(&mut self) {
-        let Some((first, second)) = self.oldest_pair() else { return };
+        let Some((first, second)) = self.oldest_pair() else {
+            return;
+        };
         let merged = self.records.remove(second);
         let kept = &mut self.records[first];
         kept.region.include(&merged.region);

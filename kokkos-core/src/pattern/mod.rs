@@ -82,7 +82,9 @@ where
         request.blocks = true;
         // SAFETY: `kernel` borrows its views until this returns, and `run` orders the launch.
         request.run(&mut |launch| unsafe {
-            domain.space.launch_reduce(launch, &*kernel.body, reducer, Sink::Caller(&mut result))
+            domain
+                .space
+                .launch_reduce(launch, &*kernel.body, reducer, Sink::Caller(&mut result))
         })?;
         call_reducer(label, || reducer.finish(result))
     })
@@ -122,7 +124,9 @@ where
             request.totals = &totals;
             // SAFETY: `kernel` and `result` borrow their views until this returns, and `run` orders the launch.
             request.run(&mut |launch| unsafe {
-                domain.space.launch_reduce(launch, &*kernel.body, reducer, Sink::Views(&targets))
+                domain
+                    .space
+                    .launch_reduce(launch, &*kernel.body, reducer, Sink::Views(&targets))
             })?;
             request.is_empty()
         };

@@ -38,7 +38,11 @@ impl<'a> Request<'a> {
         domain: &'a Domain<impl ExecutionSpace, N>,
         kernel: &'a Kernel<'_, impl AnyBody, K>,
     ) -> Self {
-        let Domain { space, ranges, hints } = domain;
+        let Domain {
+            space,
+            ranges,
+            hints,
+        } = domain;
         let (body, scratch) = (&*kernel.body, &kernel.scratch);
         Self {
             label,
@@ -60,8 +64,16 @@ impl<'a> Request<'a> {
     }
 
     fn check(&self) -> Result<()> {
-        let Self { label, queue, ranges, .. } = *self;
-        let scratch = self.scratch.iter().fold(0usize, |sum, &bytes| sum.saturating_add(bytes));
+        let Self {
+            label,
+            queue,
+            ranges,
+            ..
+        } = *self;
+        let scratch = self
+            .scratch
+            .iter()
+            .fold(0usize, |sum, &bytes| sum.saturating_add(bytes));
         let why = if let Some(range) = ranges.iter().find(|range| range.start > range.end) {
             format!("has the reversed range {range:?}; put the lower bound first")
         } else if scratch > MAX_SCRATCH_BYTES {
@@ -73,8 +85,10 @@ impl<'a> Request<'a> {
                 "is a `host_kernel!`, which cannot run on {}; launch it on `Threads`, or use `kernel!`",
                 queue.name()
             )
-        } else if let Some((view, Target { len, .. })) =
-            self.prefixes.iter().find(|(_, target)| target.len < ranges[0].end && !self.is_empty())
+        } else if let Some((view, Target { len, .. })) = self
+            .prefixes
+            .iter()
+            .find(|(_, target)| target.len < ranges[0].end && !self.is_empty())
         {
             let message = format!(
                 "scan `{label}` over {:?} does not fit into view `{}` of length {len}; each index writes its own element",
@@ -90,7 +104,15 @@ impl<'a> Request<'a> {
 
     /// Checks the launch and, unless it has no index, has `enqueue` queue it in program order.
     pub(super) fn run(&self, enqueue: &mut dyn FnMut(&Launch<'_>) -> Result<Ticket>) -> Result<()> {
-        let Self { label, queue, ranges, hints, body, scratch, .. } = *self;
+        let Self {
+            label,
+            queue,
+            ranges,
+            hints,
+            body,
+            scratch,
+            ..
+        } = *self;
         self.check()?;
         // This thread may run the kernel, or print its constants for a device and compile it.
         let _ieee = IeeeMode::enter();
@@ -109,7 +131,8 @@ impl<'a> Request<'a> {
         if self.is_empty() {
             return Ok(());
         }
-        let too_many = || format!("kernel `{label}` has too many indices in {ranges:?}; check the bounds");
+        let too_many =
+            || format!("kernel `{label}` has too many indices in {ranges:?}; check the bounds");
         let leaves = Leaves::of(ranges);
         let leaves = leaves.as_ref().ok_or_else(|| Error::invalid(too_many()))?;
         let is_host_only = body.syntax().is_host_only;
@@ -117,32 +140,43 @@ impl<'a> Request<'a> {
             await_poison(&footprint.accesses)?;
         }
         let first_is_inner = self.follows_layout && footprint.prefers_first_inner();
-        let (fast, has_unit_strides) =
-            (&footprint.fast[..], footprint.has_unit_strides[usize::from(first_is_inner)]);
-        let order = if self.blocks || is_host_only { submit_blocking } else { submit };
+        let (fast, has_unit_strides) = (
+            &footprint.fast[..],
+            footprint.has_unit_strides[usize::from(first_is_inner)],
+        );
+        let order = if self.blocks || is_host_only {
+            submit_blocking
+        } else {
+            submit
+        };
         let pattern = match (self.prefixes, self.totals) {
             ([_, ..], _) => Pattern::Scan,
             (_, []) if !self.blocks => Pattern::For,
             _ => Pattern::Reduce,
         };
-        order(queue, Work::Kernel(pattern, label), &footprint.accesses, &mut |after| {
-            let ticket = enqueue(&Launch {
-                label,
-                ranges,
-                leaves,
-                fast,
-                first_is_inner,
-                has_unit_strides,
-                hints,
-                scratch,
-                value_bytes: size_of_val(body) + footprint.element_bytes + self.reduced_bytes,
-                after,
-            })?;
-            if is_host_only {
-                // It borrows from the caller. A CPU queue's wait cannot fail.
-                ticket.wait()?;
-            }
-            Ok(Some(ticket))
-        })
+        order(
+            queue,
+            Work::Kernel(pattern, label),
+            &footprint.accesses,
+            &mut |after| {
+                let ticket = enqueue(&Launch {
+                    label,
+                    ranges,
+                    leaves,
+                    fast,
+                    first_is_inner,
+                    has_unit_strides,
+                    hints,
+                    scratch,
+                    value_bytes: size_of_val(body) + footprint.element_bytes + self.reduced_bytes,
+                    after,
+                })?;
+                if is_host_only {
+                    // It borrows from the caller. A CPU queue's wait cannot fail.
+                    ticket.wait()?;
+                }
+                Ok(Some(ticket))
+            },
+        )
     }
 }

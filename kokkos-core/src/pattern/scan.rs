@@ -101,6 +101,10 @@ where
             })?;
             request.is_empty()
         };
-        if is_empty { total.fill(space, call_reducer(label, || reducer.identity())?) } else { Ok(()) }
+        if is_empty {
+            total.fill(space, call_reducer(label, || reducer.identity())?)
+        } else {
+            Ok(())
+        }
     })
 }

@@ -94,7 +94,11 @@ fn winner<T: Scalar, const MAX: bool>(value: impl Fn(usize) -> T) -> usize {
     }
     let mut first = u32::MAX;
     for position in 0..BLOCK as u32 {
-        first = first.min(if key(position) == best { position } else { u32::MAX });
+        first = first.min(if key(position) == best {
+            position
+        } else {
+            u32::MAX
+        });
     }
     first as usize
 }

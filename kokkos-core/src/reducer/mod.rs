@@ -115,9 +115,17 @@ pub trait Reducer<V, I: Position = usize>: Data {
     #[doc(hidden)]
     #[inline(always)]
     unsafe fn store(total: Self::Partial, targets: &mut &[Target], index: usize) -> Trusted<()> {
-        let target = targets.split_off_first().expect("there is a view for each reducer");
+        let target = targets
+            .split_off_first()
+            .expect("there is a view for each reducer");
         // SAFETY: the caller's promise.
-        unsafe { target.data.cast::<Self::Partial>().add(index * target.stride).write(total) };
+        unsafe {
+            target
+                .data
+                .cast::<Self::Partial>()
+                .add(index * target.stride)
+                .write(total)
+        };
         Trusted(())
     }
 }

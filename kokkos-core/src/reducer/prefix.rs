@@ -32,7 +32,10 @@ pub struct Prefixes<P, const BYTES: usize> {
 impl<P: Copy, const BYTES: usize> Default for Prefixes<P, BYTES> {
     #[inline]
     fn default() -> Self {
-        Self { waiting: Slots::uninit(), count: 0 }
+        Self {
+            waiting: Slots::uninit(),
+            count: 0,
+        }
     }
 }
 
@@ -41,7 +44,11 @@ impl<P: Copy, const BYTES: usize> Prefixes<P, BYTES> {
     #[inline]
     fn at(&self, count: usize) -> Option<P> {
         // SAFETY: the lowest set bit of `count` is set in `self.count`.
-        (count != 0).then(|| unsafe { self.waiting[count.trailing_zeros() as usize].assume_init().1 })
+        (count != 0).then(|| unsafe {
+            self.waiting[count.trailing_zeros() as usize]
+                .assume_init()
+                .1
+        })
     }
 
     /// The prefix of everything so far.
@@ -58,7 +65,9 @@ impl<P: Copy, const BYTES: usize> Prefixes<P, BYTES> {
             // SAFETY: this height's bit is set.
             tree = join(unsafe { lower.assume_init().0 }, tree);
         }
-        let prefix = self.at(self.count & (self.count + 1)).map_or(tree, |before| join(before, tree));
+        let prefix = self
+            .at(self.count & (self.count + 1))
+            .map_or(tree, |before| join(before, tree));
         self.waiting[height].write((tree, prefix));
         self.count += 1;
         prefix
@@ -83,7 +92,12 @@ pub fn sweep_down<P: Copy>(block: &mut [P], before: Option<P>, join: impl Fn(P, 
         if let Some(before) = before {
             block[half - 1] = join(before, block[half - 1]);
         }
-        let later = block.get_mut(2 * half - 1..).unwrap_or_default().chunks_mut(2 * half);
-        later.filter(|span| span.len() > half).for_each(|span| span[half] = join(span[0], span[half]));
+        let later = block
+            .get_mut(2 * half - 1..)
+            .unwrap_or_default()
+            .chunks_mut(2 * half);
+        later
+            .filter(|span| span.len() > half)
+            .for_each(|span| span[half] = join(span[0], span[half]));
     }
 }

@@ -20,14 +20,20 @@ pub(super) fn block<V, I: Position, R: Reducer<V, I>>(
     value: impl Fn(usize) -> V,
     first: I,
 ) -> R::Partial {
-    block_of(|left, right| reducer.join(left, right), |k| reducer.lift(value(k), first.ahead(k)))
+    block_of(
+        |left, right| reducer.join(left, right),
+        |k| reducer.lift(value(k), first.ahead(k)),
+    )
 }
 
 /// Joins level by level, with lengths known at compile time, which vectorises.
 #[inline(always)]
 fn block_of<P: Copy>(join: impl Fn(P, P) -> P, leaf: impl Fn(usize) -> P) -> P {
     #[inline(always)]
-    fn level<P: Copy, const N: usize>(join: &impl Fn(P, P) -> P, below: impl Fn(usize) -> P) -> [P; N] {
+    fn level<P: Copy, const N: usize>(
+        join: &impl Fn(P, P) -> P,
+        below: impl Fn(usize) -> P,
+    ) -> [P; N] {
         let mut joined = [MaybeUninit::uninit(); N];
         for (k, slot) in joined.iter_mut().enumerate() {
             slot.write(join(below(2 * k), below(2 * k + 1)));
@@ -52,7 +58,12 @@ pub(crate) const PADDED: usize = 16;
 #[inline(always)]
 pub(crate) fn padded_tree<P: Copy>(leaves: &[P], padding: P, join: impl Fn(P, P) -> P) -> P {
     let sixteen = |leaves: &[P; PADDED]| {
-        let four = |k: usize| join(join(leaves[k], leaves[k + 1]), join(leaves[k + 2], leaves[k + 3]));
+        let four = |k: usize| {
+            join(
+                join(leaves[k], leaves[k + 1]),
+                join(leaves[k + 2], leaves[k + 3]),
+            )
+        };
         join(join(four(0), four(4)), join(four(8), four(12)))
     };
     let (groups, _) = leaves.as_chunks();
@@ -60,7 +71,10 @@ pub(crate) fn padded_tree<P: Copy>(leaves: &[P], padding: P, join: impl Fn(P, P)
         return sixteen(only);
     }
     let mut trees = [padding; BLOCK / PADDED];
-    trees.iter_mut().zip(groups).for_each(|(tree, group)| *tree = sixteen(group));
+    trees
+        .iter_mut()
+        .zip(groups)
+        .for_each(|(tree, group)| *tree = sixteen(group));
     sixteen(&trees)
 }
 
@@ -74,7 +88,10 @@ pub struct Subtrees<P> {
 impl<P: Copy> Default for Subtrees<P> {
     #[inline]
     fn default() -> Self {
-        Self { waiting: Slots::uninit(), leaves: 0 }
+        Self {
+            waiting: Slots::uninit(),
+            leaves: 0,
+        }
     }
 }
 
@@ -95,9 +112,16 @@ impl<P: Copy> Subtrees<P> {
 
     /// Appends `len` leaves, after a multiple of four.
     #[inline]
-    pub fn push_leaves(&mut self, len: usize, leaf: impl Fn(usize) -> P, join: impl Fn(P, P) -> P + Copy) {
+    pub fn push_leaves(
+        &mut self,
+        len: usize,
+        leaf: impl Fn(usize) -> P,
+        join: impl Fn(P, P) -> P + Copy,
+    ) {
         let (pair, in_fours) = (|k: usize| join(leaf(k), leaf(k + 1)), len / 4 * 4);
-        (0..in_fours).step_by(4).for_each(|k| self.push(4, join(pair(k), pair(k + 2)), join));
+        (0..in_fours)
+            .step_by(4)
+            .for_each(|k| self.push(4, join(pair(k), pair(k + 2)), join));
         (in_fours..len).for_each(|k| self.push(1, leaf(k), join));
     }
 
@@ -139,7 +163,11 @@ mod tests {
             let rest = blocks.remainder();
             blocks.for_each(|block| tree.push(BLOCK, Sum.block(|k| block[k], 0usize).0, add));
             rest.iter().for_each(|&leaf| tree.push(1, leaf, add));
-            assert_eq!(tree.finish(add), Some(definition(&values[..len])), "{len} leaves");
+            assert_eq!(
+                tree.finish(add),
+                Some(definition(&values[..len])),
+                "{len} leaves"
+            );
         }
     }
 }

@@ -18,7 +18,11 @@ const COPIES: usize = 128;
 /// It is the same thread either way.
 #[inline(always)]
 pub fn with_room<T>(value_bytes: usize, work: impl FnOnce() -> T) -> T {
-    if value_bytes <= SMALL_BYTES { work() } else { with_much_room(value_bytes, work) }
+    if value_bytes <= SMALL_BYTES {
+        work()
+    } else {
+        with_much_room(value_bytes, work)
+    }
 }
 
 /// As [`with_room`] for the size of `Values`. For small types, it compiles to nothing but the call.
@@ -40,7 +44,9 @@ fn with_much_room<T>(value_bytes: usize, work: impl FnOnce() -> T) -> T {
     let mut work = Some(work);
     // The result is boxed, since it may be too large to have copies on this stack.
     let mut result = None;
-    switch::on_new_stack(needed, &mut || result = work.take().map(|work| Box::new(work())));
+    switch::on_new_stack(needed, &mut || {
+        result = work.take().map(|work| Box::new(work()))
+    });
     *result.expect("the work has run")
 }
 

@@ -30,10 +30,14 @@ unsafe impl Sync for Block {}
 
 impl Block {
     fn new(layout: Layout) -> Self {
-        let layout = Layout::from_size_align(layout.size().max(1), layout.align()).expect("one byte fits");
+        let layout =
+            Layout::from_size_align(layout.size().max(1), layout.align()).expect("one byte fits");
         // SAFETY: the layout is not empty.
         let start = NonNull::new(unsafe { alloc::alloc(layout) });
-        Self { start: start.unwrap_or_else(|| alloc::handle_alloc_error(layout)), layout }
+        Self {
+            start: start.unwrap_or_else(|| alloc::handle_alloc_error(layout)),
+            layout,
+        }
     }
 }
 
@@ -45,12 +49,21 @@ impl Drop for Block {
 }
 
 impl<T, const LEN: usize, const BYTES: usize> Slots<T, LEN, BYTES> {
-    const IS_INLINE: bool = size_of::<[T; LEN]>() <= BYTES && align_of::<T>() <= align_of::<Inline<BYTES>>();
+    const IS_INLINE: bool =
+        size_of::<[T; LEN]>() <= BYTES && align_of::<T>() <= align_of::<Inline<BYTES>>();
 
     #[inline(always)]
     pub(crate) fn uninit() -> Self {
-        let heap = if Self::IS_INLINE { None } else { Some(Block::new(Layout::new::<[T; LEN]>())) };
-        Self { inline: Inline([const { MaybeUninit::uninit() }; BYTES]), heap, values: PhantomData }
+        let heap = if Self::IS_INLINE {
+            None
+        } else {
+            Some(Block::new(Layout::new::<[T; LEN]>()))
+        };
+        Self {
+            inline: Inline([const { MaybeUninit::uninit() }; BYTES]),
+            heap,
+            values: PhantomData,
+        }
     }
 }
 

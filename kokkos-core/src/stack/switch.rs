@@ -23,7 +23,11 @@ pub(super) fn room_left() -> usize {
     BOUNDS.set(Some(bounds));
     let here = (&raw const bounds).addr();
     // Another library may have moved the thread to a stack of its own.
-    if (bounds.bottom..bounds.top).contains(&here) { here - bounds.bottom } else { ASSUMED_ROOM }
+    if (bounds.bottom..bounds.top).contains(&here) {
+        here - bounds.bottom
+    } else {
+        ASSUMED_ROOM
+    }
 }
 
 #[cfg(target_os = "linux")]
@@ -38,7 +42,10 @@ fn bounds_of_thread() -> Bounds {
             libc::pthread_attr_destroy(attributes.as_mut_ptr());
         }
     }
-    Bounds { bottom: bottom.addr(), top: bottom.addr() + bytes }
+    Bounds {
+        bottom: bottom.addr(),
+        top: bottom.addr() + bytes,
+    }
 }
 
 #[cfg(not(target_os = "linux"))]
@@ -47,7 +54,10 @@ fn bounds_of_thread() -> Bounds {
 }
 
 /// Calls `work` on a stack that has room for `bytes`. Only the pages that it touches cost memory.
-#[cfg(any(all(unix, target_arch = "aarch64"), all(any(unix, windows), target_arch = "x86_64")))]
+#[cfg(any(
+    all(unix, target_arch = "aarch64"),
+    all(any(unix, windows), target_arch = "x86_64")
+))]
 pub(super) fn on_new_stack(bytes: usize, work: &mut dyn FnMut()) {
     use corosensei::stack::{DefaultStack, Stack};
 
@@ -65,13 +75,21 @@ pub(super) fn on_new_stack(bytes: usize, work: &mut dyn FnMut()) {
 
     // `bytes` is a generous estimate, so if the system refuses that much, less may well do.
     let mut sizes = (0..4).map(|halvings| (bytes >> halvings).saturating_add(USER_BYTES));
-    let Some(stack) = sizes.find_map(|size| DefaultStack::new(size).ok()) else { return work() };
-    let _outer = Outer(BOUNDS.replace(Some(Bounds { bottom: stack.limit().get(), top: stack.base().get() })));
+    let Some(stack) = sizes.find_map(|size| DefaultStack::new(size).ok()) else {
+        return work();
+    };
+    let _outer = Outer(BOUNDS.replace(Some(Bounds {
+        bottom: stack.limit().get(),
+        top: stack.base().get(),
+    })));
     corosensei::on_stack(stack, work);
 }
 
 /// Other platforms stay on the stack that they have.
-#[cfg(not(any(all(unix, target_arch = "aarch64"), all(any(unix, windows), target_arch = "x86_64"))))]
+#[cfg(not(any(
+    all(unix, target_arch = "aarch64"),
+    all(any(unix, windows), target_arch = "x86_64")
+)))]
 pub(super) fn on_new_stack(_: usize, work: &mut dyn FnMut()) {
     work();
 }

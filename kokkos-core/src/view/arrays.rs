@@ -29,10 +29,17 @@ unsafe fn borrow<'a, T: Element, const N: usize>(
 fn shape_of<T, D: Dimension, const N: usize>(raw: &RawSpan<T, N>) -> StrideShape<D> {
     let dim = |values: [usize; N]| {
         let mut dim = D::zeros(N);
-        dim.as_array_view_mut().iter_mut().zip(values).for_each(|(slot, value)| *slot = value);
+        dim.as_array_view_mut()
+            .iter_mut()
+            .zip(values)
+            .for_each(|(slot, value)| *slot = value);
         dim
     };
-    if raw.len() == 0 { dim(raw.extents).into() } else { dim(raw.extents).strides(dim(raw.strides)) }
+    if raw.len() == 0 {
+        dim(raw.extents).into()
+    } else {
+        dim(raw.extents).strides(dim(raw.strides))
+    }
 }
 
 impl<T: Element, const N: usize> View<T, N>
@@ -54,7 +61,14 @@ where
         array: ArrayView<'a, T, Dim<[usize; N]>>,
     ) -> Result<BorrowedView<'a, T, N>> {
         // SAFETY: the array is borrowed.
-        unsafe { borrow(label, array.as_ptr().cast_mut(), array.shape(), array.strides()) }
+        unsafe {
+            borrow(
+                label,
+                array.as_ptr().cast_mut(),
+                array.shape(),
+                array.strides(),
+            )
+        }
     }
 
     /// A view that reads and writes `array`, whose strides are not negative. Nothing is copied.
@@ -64,7 +78,10 @@ where
     ) -> Result<BorrowedViewMut<'a, T, N>> {
         let data = array.as_mut_ptr();
         // SAFETY: the array is borrowed mutably, so ndarray has seen to it that no element has two indices.
-        unsafe { borrow(label, data, array.shape(), array.strides()).map(|view| BorrowedViewMut::new(view)) }
+        unsafe {
+            borrow(label, data, array.shape(), array.strides())
+                .map(|view| BorrowedViewMut::new(view))
+        }
     }
 }
 
@@ -92,6 +109,8 @@ where
     pub fn as_array_mut(&mut self) -> Result<ArrayViewMut<'_, T, Dim<[usize; N]>>> {
         self.host_mut()?;
         // SAFETY: `host_mut` has waited, and the borrow goes on.
-        Ok(unsafe { ArrayViewMut::from_shape_ptr(shape_of(&self.window.raw), self.window.raw.data) })
+        Ok(unsafe {
+            ArrayViewMut::from_shape_ptr(shape_of(&self.window.raw), self.window.raw.data)
+        })
     }
 }

@@ -111,8 +111,13 @@ unsafe fn update_where<T: Element>(
             ($word:ty) => {{
                 let operand = operand.byte_add(offset).cast::<$word>().read();
                 if filter(operand.into(), kind) {
-                    let old =
-                        <$word>::update(at.byte_add(offset).cast(), kind, operation, operand, is_private);
+                    let old = <$word>::update(
+                        at.byte_add(offset).cast(),
+                        kind,
+                        operation,
+                        operand,
+                        is_private,
+                    );
                     result.byte_add(offset).cast::<$word>().write(old);
                 }
             }};
@@ -133,7 +138,12 @@ unsafe fn update_where<T: Element>(
 /// # Safety
 /// As for [`update_where`].
 #[inline(always)]
-pub(super) unsafe fn update<T: Element>(at: *mut T, operation: Operation, operand: T, is_private: bool) -> T {
+pub(super) unsafe fn update<T: Element>(
+    at: *mut T,
+    operation: Operation,
+    operand: T,
+    is_private: bool,
+) -> T {
     // SAFETY: the caller's promise.
     unsafe { update_where(at, operation, operand, is_private, |_, _| true) }
 }
@@ -173,9 +183,13 @@ pub(crate) unsafe fn merge_private_copy<T: Element>(view: *mut u8, copy: *const 
         // SAFETY: the caller's promise.
         unsafe {
             let sum = copy.cast::<T>().add(k).read();
-            update_where(view.cast::<T>().add(k), Operation::Add, sum, true, |bits, kind| {
-                bits != neutral_bits(kind)
-            });
+            update_where(
+                view.cast::<T>().add(k),
+                Operation::Add,
+                sum,
+                true,
+                |bits, kind| bits != neutral_bits(kind),
+            );
         }
     }
 }

@@ -39,13 +39,21 @@ pub struct BorrowedView<'a, T, const N: usize = 1> {
 /// assert_eq!(data, [2, 4, 6]);
 /// # Ok::<(), kokkos::Error>(())
 /// ```
-pub struct BorrowedViewMut<'a, T, const N: usize = 1>(BorrowedView<'a, T, N>, PhantomData<&'a mut T>);
+pub struct BorrowedViewMut<'a, T, const N: usize = 1>(
+    BorrowedView<'a, T, N>,
+    PhantomData<&'a mut T>,
+);
 
 /// Fails unless `extents` are those of `given` elements.
 pub(super) fn check_len<T>(label: &str, extents: &[usize], given: usize) -> Result<()> {
     let (len, _) = measure::<T>(label, extents)?;
-    let message = || format!("view `{label}` {extents:?} needs {len} elements, but the slice has {given}");
-    if len == given { Ok(()) } else { Err(Error::new(ErrorKind::ShapeMismatch, message())) }
+    let message =
+        || format!("view `{label}` {extents:?} needs {len} elements, but the slice has {given}");
+    if len == given {
+        Ok(())
+    } else {
+        Err(Error::new(ErrorKind::ShapeMismatch, message()))
+    }
 }
 
 impl<T: Element, const N: usize> BorrowedView<'_, T, N> {
@@ -98,7 +106,11 @@ impl<'a, T: Element, const N: usize> BorrowedViewMut<'a, T, N> {
 
 impl<T: Element, const N: usize> View<T, N> {
     /// A view that reads `data`, which is in row-major order. Nothing is copied.
-    pub fn over<'a>(label: &str, extents: [usize; N], data: &'a [T]) -> Result<BorrowedView<'a, T, N>> {
+    pub fn over<'a>(
+        label: &str,
+        extents: [usize; N],
+        data: &'a [T],
+    ) -> Result<BorrowedView<'a, T, N>> {
         check_len::<T>(label, &extents, data.len())?;
         // SAFETY: the slice has the elements, and is borrowed.
         unsafe {
@@ -119,7 +131,9 @@ impl<T: Element, const N: usize> View<T, N> {
         data: &'a mut [T],
     ) -> Result<BorrowedViewMut<'a, T, N>> {
         // SAFETY: the slice is borrowed mutably.
-        unsafe { BorrowedViewMut::in_memory(label, &HostMemory, extents, data.as_mut_ptr(), data.len()) }
+        unsafe {
+            BorrowedViewMut::in_memory(label, &HostMemory, extents, data.as_mut_ptr(), data.len())
+        }
     }
 
     /// A view in host memory that takes over `data`, which is in row-major order. Nothing is copied.
@@ -135,7 +149,8 @@ impl<T: Element, const N: usize> View<T, N> {
     pub fn adopt(label: &str, extents: [usize; N], data: &mut Vec<T>) -> Result<Self> {
         check_len::<T>(label, &extents, data.len())?;
         let mut data = ManuallyDrop::new(std::mem::take(data));
-        let layout = std::alloc::Layout::array::<T>(data.capacity()).expect("the vector has this layout");
+        let layout =
+            std::alloc::Layout::array::<T>(data.capacity()).expect("the vector has this layout");
         let block = NonNull::new(data.as_mut_ptr().cast()).filter(|_| layout.size() > 0);
         // SAFETY: host memory is the global allocator's, and the elements are initialised.
         Ok(unsafe { Self::owning(label, &HostMemory, block, layout, extents, Layout::Right) })

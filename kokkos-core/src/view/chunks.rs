@@ -20,8 +20,15 @@ impl<T: Element, const N: usize> Cutter<T, N> {
     #[track_caller]
     fn new(view: &ViewRef<T, N>, len: usize) -> Self {
         const { assert!(N > 0, "a view of rank 0 has no axis to cut into chunks") };
-        assert!(len > 0, "cannot cut view `{}` into chunks of length 0", view.label());
-        Self { rest: view.window, len }
+        assert!(
+            len > 0,
+            "cannot cut view `{}` into chunks of length 0",
+            view.label()
+        );
+        Self {
+            rest: view.window,
+            len,
+        }
     }
 
     fn remaining(&self) -> usize {

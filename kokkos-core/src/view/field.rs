@@ -18,7 +18,13 @@ impl<T: Element, I: ViewIndex<N>, const N: usize> Index<Hoisted<I>> for ViewRef<
         }
         // SAFETY: the view is on the host and nothing writes it: a launch lent it, or the wait is over and
         // it is borrowed. The offset is in bounds.
-        unsafe { &*self.window.raw.data.add(self.window.raw.offset(index.unproven())) }
+        unsafe {
+            &*self
+                .window
+                .raw
+                .data
+                .add(self.window.raw.offset(index.unproven()))
+        }
     }
 }
 
@@ -71,7 +77,14 @@ macro_rules! lent {
 /// An address for a lent copy of `window`. `memory/lent.rs` says how long that lasts, and why.
 fn keep<T: Element, const N: usize>(window: &Window<T, N>) -> *const Window<T, N> {
     let allocation = window.placement.allocation();
-    allocation.lent.of_window(window, Window { is_lent: true, ..*window }, &allocation.tracker)
+    allocation.lent.of_window(
+        window,
+        Window {
+            is_lent: true,
+            ..*window
+        },
+        &allocation.tracker,
+    )
 }
 
 fields! {

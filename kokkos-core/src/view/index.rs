@@ -110,7 +110,10 @@ impl<I> Hoisted<I> {
     /// If `fast`, `index` is in bounds on those axes of the view that it is used with.
     #[inline(always)]
     pub unsafe fn new(fast: bool, axes: u8, index: I) -> Self {
-        Self { index, proven: if fast { axes } else { 0 } }
+        Self {
+            index,
+            proven: if fast { axes } else { 0 },
+        }
     }
 
     /// Also skips the checks in the mask `axes`, if `fits`.
@@ -119,7 +122,10 @@ impl<I> Hoisted<I> {
     /// As for [`new`](Self::new).
     #[inline(always)]
     pub unsafe fn and(self, fits: bool, axes: u8) -> Self {
-        Self { proven: self.proven | if fits { axes } else { 0 }, ..self }
+        Self {
+            proven: self.proven | if fits { axes } else { 0 },
+            ..self
+        }
     }
 
     /// The index itself, for what the launch has not checked.

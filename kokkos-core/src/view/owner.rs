@@ -64,7 +64,9 @@ impl<T: Element, const N: usize> View<T, N> {
             unsafe { Self::uninit_in(self.allocation.memory, self.label(), extents, self.layout)? };
         fill_with_zeros(instance, &mut resized)?;
         let common = |window: Window<T, N>| {
-            (0..N).fold(window, |window, axis| window.narrowed(axis, 0..extents[axis].min(self.extent(axis))))
+            (0..N).fold(window, |window, axis| {
+                window.narrowed(axis, 0..extents[axis].min(self.extent(axis)))
+            })
         };
         crate::deep_copy(
             instance,
@@ -92,7 +94,11 @@ impl<T: Element, const N: usize> View<T, N> {
         // SAFETY: the block is new, has the slice's size, and is overwritten or dropped.
         unsafe {
             let view = Self::uninit_in(memory, label, extents, Layout::Right)?;
-            memory.transfer(view.window.raw.data.cast(), data.as_ptr().cast(), size_of_val(data))?;
+            memory.transfer(
+                view.window.raw.data.cast(),
+                data.as_ptr().cast(),
+                size_of_val(data),
+            )?;
             Ok(view)
         }
     }
@@ -132,7 +138,15 @@ impl<T: Element, const N: usize> View<T, N> {
         layout: Layout,
     ) -> Result<Self> {
         // SAFETY: the queue allocates from its memory, and the caller's promise.
-        unsafe { Self::uninit(queue.memory(), &|block| queue.allocate(block), label, extents, layout) }
+        unsafe {
+            Self::uninit(
+                queue.memory(),
+                &|block| queue.allocate(block),
+                label,
+                extents,
+                layout,
+            )
+        }
     }
 
     /// # Safety
@@ -144,7 +158,15 @@ impl<T: Element, const N: usize> View<T, N> {
         layout: Layout,
     ) -> Result<Self> {
         // SAFETY: the caller's promise.
-        unsafe { Self::uninit(memory, &|block| memory.allocate(block), label, extents, layout) }
+        unsafe {
+            Self::uninit(
+                memory,
+                &|block| memory.allocate(block),
+                label,
+                extents,
+                layout,
+            )
+        }
     }
 
     /// # Safety
@@ -164,7 +186,9 @@ impl<T: Element, const N: usize> View<T, N> {
         if memory.location() != Location::Host {
             layout = layout.pad_to_align();
         }
-        let block = (layout.size() > 0).then(|| with_pending_frees(|| allocate(layout))).transpose();
+        let block = (layout.size() > 0)
+            .then(|| with_pending_frees(|| allocate(layout)))
+            .transpose();
         let block = block.map_err(|error| {
             let (bytes, location) = (layout.size(), memory.location());
             error.context(format!(
@@ -189,7 +213,11 @@ impl<T: Element, const N: usize> View<T, N> {
         let allocation = unsafe { Allocation::new(label, memory, block, layout) };
         let data = block.map_or(NonNull::dangling(), NonNull::cast).as_ptr();
         let window = Window::whole(&allocation, data, extents, order.strides(extents));
-        Self { window, layout: order, allocation: ManuallyDrop::new(allocation) }
+        Self {
+            window,
+            layout: order,
+            allocation: ManuallyDrop::new(allocation),
+        }
     }
 }
 
@@ -202,10 +230,19 @@ fn fill_with_zeros<T: Element, const N: usize>(
 
 /// The number of elements and their layout. Zero extents excuse no overflow, so strides cannot overflow.
 pub(super) fn measure<T>(label: &str, extents: &[usize]) -> Result<(usize, alloc::Layout)> {
-    let layout = |len: usize| alloc::Layout::array::<T>(len).ok()?.align_to(ALIGNMENT).ok();
+    let layout = |len: usize| {
+        alloc::Layout::array::<T>(len)
+            .ok()?
+            .align_to(ALIGNMENT)
+            .ok()
+    };
     let fits = |len: &usize| isize::try_from(*len).is_ok() && layout(*len).is_some();
-    let upper_bound = extents.iter().try_fold(1usize, |len, &extent| len.checked_mul(extent.max(1)));
-    let len = upper_bound.filter(fits).map(|len| if extents.contains(&0) { 0 } else { len });
+    let upper_bound = extents
+        .iter()
+        .try_fold(1usize, |len, &extent| len.checked_mul(extent.max(1)));
+    let len = upper_bound
+        .filter(fits)
+        .map(|len| if extents.contains(&0) { 0 } else { len });
     len.and_then(|len| Some((len, layout(len)?))).ok_or_else(|| {
         let size = size_of::<T>();
         Error::invalid(format!(
@@ -229,7 +266,11 @@ pub(super) fn measure<T>(label: &str, extents: &[usize]) -> Result<(usize, alloc
 /// ```
 pub fn create_mirror<T: Element, const N: usize>(view: &ViewRef<T, N>) -> Result<View<T, N>> {
     let strides = view.window.raw.strides;
-    let layout = if strides.first() < strides.last() { Layout::Left } else { Layout::Right };
+    let layout = if strides.first() < strides.last() {
+        Layout::Left
+    } else {
+        Layout::Right
+    };
     View::zeros_on_host(&HostMemory, view.label(), view.extents(), layout)
 }
 

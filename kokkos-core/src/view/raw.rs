@@ -44,18 +44,28 @@ impl<'a> RawView<'a> {
 impl<T, const N: usize> ViewRef<T, N> {
     /// Offers it to work that reads it, for `Cuda::with_stream`.
     pub fn lend(&self) -> Loan<'_> {
-        Loan { placement: self.placement(), mode: Mode::Read, elements: Strided::of(self) }
+        Loan {
+            placement: self.placement(),
+            mode: Mode::Read,
+            elements: Strided::of(self),
+        }
     }
 
     /// Offers it to work that reads and writes it, for `Cuda::with_stream`.
     pub fn lend_mut(&mut self) -> Loan<'_> {
-        Loan { mode: Mode::Update, ..self.lend() }
+        Loan {
+            mode: Mode::Update,
+            ..self.lend()
+        }
     }
 }
 
 impl fmt::Debug for Loan<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Loan").field("label", self.placement.label()).field("mode", &self.mode).finish()
+        f.debug_struct("Loan")
+            .field("label", self.placement.label())
+            .field("mode", &self.mode)
+            .finish()
     }
 }
 
@@ -66,14 +76,35 @@ pub fn submit_foreign<'a, const K: usize>(
     loans: [Loan<'a>; K],
     mut enqueue: impl FnMut(&[Ticket], [RawView<'a>; K]) -> Result<Ticket>,
 ) -> Result<()> {
-    if let Some(loan) = loans.iter().find(|loan| !queue.reaches(loan.placement.location())) {
+    if let Some(loan) = loans
+        .iter()
+        .find(|loan| !queue.reaches(loan.placement.location()))
+    {
         return Err(unreachable_view(label, queue, loan.placement));
     }
-    let accesses = loans.each_ref().map(|loan| Access::whole(loan.placement, loan.mode));
-    let views = loans.map(|Loan { elements: Strided { data, extents, strides, .. }, .. }| RawView {
-        data,
-        extents,
-        strides,
-    });
-    submit(queue, Work::Kernel(Pattern::For, label), &accesses, &mut |after| enqueue(after, views).map(Some))
+    let accesses = loans
+        .each_ref()
+        .map(|loan| Access::whole(loan.placement, loan.mode));
+    let views = loans.map(
+        |Loan {
+             elements:
+                 Strided {
+                     data,
+                     extents,
+                     strides,
+                     ..
+                 },
+             ..
+         }| RawView {
+            data,
+            extents,
+            strides,
+        },
+    );
+    submit(
+        queue,
+        Work::Kernel(Pattern::For, label),
+        &accesses,
+        &mut |after| enqueue(after, views).map(Some),
+    )
 }

@@ -15,9 +15,13 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let mut values = Vec::<T>::new();
         let attempt = || format!("cannot read {self:?} into a vector");
-        HostMemory::check_fits(self.len() * size_of::<T>()).map_err(|error| error.context(attempt()))?;
+        HostMemory::check_fits(self.len() * size_of::<T>())
+            .map_err(|error| error.context(attempt()))?;
         values.try_reserve_exact(self.len()).map_err(|error| {
-            Error::new(ErrorKind::OutOfMemory, format!("{}: {error}; read it in chunks", attempt()))
+            Error::new(
+                ErrorKind::OutOfMemory,
+                format!("{}: {error}; read it in chunks", attempt()),
+            )
         })?;
         // SAFETY: the vector has room for every element, and `read_into` initialises them.
         unsafe {
@@ -38,7 +42,13 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
             let index = index.on_axis(axis);
             let Some(at) = usize::try_from(index).ok().filter(|&at| at < extent) else {
                 return Err(Error::invalid(
-                    OutOfBounds { view: self.label(), axis, index, extent }.to_string(),
+                    OutOfBounds {
+                        view: self.label(),
+                        axis,
+                        index,
+                        extent,
+                    }
+                    .to_string(),
                 ));
             };
             element = element.narrowed(axis, at..at + 1);
@@ -59,13 +69,19 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
     /// The elements of a view in any memory. They are copied only if the host cannot reach them.
     pub fn to_host(&self) -> Result<HostView<'_, T, N>> {
         if self.placement().location().is_on_host() {
-            return Ok(HostView { span: self.host()?, _copy: None });
+            return Ok(HostView {
+                span: self.host()?,
+                _copy: None,
+            });
         }
         // SAFETY: the copy is row-major, and is initialised or dropped. Its block does not move with it.
         unsafe {
             let copy = View::uninit_in(&HostMemory, self.label(), self.extents(), Layout::Right)?;
             self.read_into(copy.window.raw.data)?;
-            Ok(HostView { span: Span::new(copy.window.raw), _copy: Some(copy) })
+            Ok(HostView {
+                span: Span::new(copy.window.raw),
+                _copy: Some(copy),
+            })
         }
     }
 

@@ -66,7 +66,11 @@ impl<T, const N: usize> ViewRef<T, N> {
     /// The number of indices on `axis`. Panics beyond the rank.
     #[track_caller]
     pub fn extent(&self, axis: usize) -> usize {
-        assert!(axis < N, "view `{}` has rank {N}, so it has no axis {axis}", self.label());
+        assert!(
+            axis < N,
+            "view `{}` has rank {N}, so it has no axis {axis}",
+            self.label()
+        );
         self.extents()[axis]
     }
 
@@ -86,7 +90,10 @@ impl<T, const N: usize> ViewRef<T, N> {
     /// It does not outlive the view, and only a launch uses it, whose indices read what they will write.
     #[doc(hidden)]
     pub unsafe fn alias<'a>(&self) -> SubView<'a, T, N> {
-        SubView { window: Window { ..self.window }, borrow: PhantomData }
+        SubView {
+            window: Window { ..self.window },
+            borrow: PhantomData,
+        }
     }
 
     /// Lifts the poison that a fault left, or that work already queued will leave, on this view.
@@ -103,13 +110,23 @@ impl<T, const N: usize> ViewRef<T, N> {
     /// # Ok::<(), kokkos::Error>(())
     /// ```
     pub fn clear_fault(&mut self) {
-        self.placement().allocation().tracker.lock().cure(&self.placement().region);
+        self.placement()
+            .allocation()
+            .tracker
+            .lock()
+            .cure(&self.placement().region);
     }
 }
 
 impl<T, const N: usize> fmt::Debug for ViewRef<T, N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "view `{}` {:?} in {}", self.label(), self.extents(), self.placement().location())
+        write!(
+            f,
+            "view `{}` {:?} in {}",
+            self.label(),
+            self.extents(),
+            self.placement().location()
+        )
     }
 }
 
@@ -151,7 +168,10 @@ macro_rules! subview_basics {
             /// # Safety
             /// The window is part of a view that is borrowed as this type says, for its lifetime.
             pub(super) unsafe fn new(window: Window<T, N>) -> Self {
-                Self { window, borrow: PhantomData }
+                Self {
+                    window,
+                    borrow: PhantomData,
+                }
             }
         }
 

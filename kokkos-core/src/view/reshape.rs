@@ -8,7 +8,8 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
     /// Borrows the elements, in row-major order, with other extents. They must lie in that order in memory.
     pub fn reshape<const M: usize>(&self, extents: [usize; M]) -> Result<SubView<'_, T, M>> {
         // SAFETY: the window has this view's elements, and this view stays borrowed.
-        self.reshaped(extents).map(|window| unsafe { SubView::new(window) })
+        self.reshaped(extents)
+            .map(|window| unsafe { SubView::new(window) })
     }
 
     /// As [`reshape`](Self::reshape), for writing.
@@ -21,9 +22,13 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
     /// assert_eq!(x.to_vec()?, [1, 0, 0, 1, 0, 0]);
     /// # Ok::<(), kokkos::Error>(())
     /// ```
-    pub fn reshape_mut<const M: usize>(&mut self, extents: [usize; M]) -> Result<SubViewMut<'_, T, M>> {
+    pub fn reshape_mut<const M: usize>(
+        &mut self,
+        extents: [usize; M],
+    ) -> Result<SubViewMut<'_, T, M>> {
         // SAFETY: the window has this view's elements, and this view stays borrowed exclusively.
-        self.reshaped(extents).map(|window| unsafe { SubViewMut::new(window) })
+        self.reshaped(extents)
+            .map(|window| unsafe { SubViewMut::new(window) })
     }
 
     fn reshaped<const M: usize>(&self, extents: [usize; M]) -> Result<Window<T, M>> {
@@ -33,9 +38,16 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
             _ if !self.window.raw.is_contiguous() => {
                 "it is not contiguous and row-major; `deep_copy` it into a view that is".into()
             }
-            _ => return Ok(self.window.reshaped(extents, Layout::Right.strides(extents))),
+            _ => {
+                return Ok(self
+                    .window
+                    .reshaped(extents, Layout::Right.strides(extents)));
+            }
         };
-        Err(Error::new(ErrorKind::ShapeMismatch, format!("cannot reshape {self:?} to {extents:?}: {why}")))
+        Err(Error::new(
+            ErrorKind::ShapeMismatch,
+            format!("cannot reshape {self:?} to {extents:?}: {why}"),
+        ))
     }
 
     /// `M` is twice `N`.
@@ -49,11 +61,17 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
         }
         let axes: [(usize, usize); M] = std::array::from_fn(|axis| match axis.checked_sub(N) {
             // Only an empty view has a tile that is larger than itself.
-            None => (extents[axis] / tile[axis], strides[axis] * tile[axis].min(extents[axis])),
+            None => (
+                extents[axis] / tile[axis],
+                strides[axis] * tile[axis].min(extents[axis]),
+            ),
             Some(axis) => (tile[axis], strides[axis]),
         });
         measure::<T>(self.label(), &axes.map(|(extent, _)| extent))?;
-        Ok(self.window.reshaped(axes.map(|(extent, _)| extent), axes.map(|(_, stride)| stride)))
+        Ok(self.window.reshaped(
+            axes.map(|(extent, _)| extent),
+            axes.map(|(_, stride)| stride),
+        ))
     }
 }
 

@@ -70,7 +70,11 @@ impl<T, const N: usize> SharedSpan<'_, T, N> {
     /// `is_private`, only this thread does.
     #[inline(always)]
     pub(crate) unsafe fn new(raw: RawSpan<T, N>, is_private: bool) -> Self {
-        Self { raw, is_private, borrow: PhantomData }
+        Self {
+            raw,
+            is_private,
+            borrow: PhantomData,
+        }
     }
 
     super::span::shape_methods!();
@@ -82,7 +86,12 @@ impl<T: Element, const N: usize> SharedSpan<'_, T, N> {
     fn update(&self, index: impl ViewIndex<N>, operation: Operation, value: T) -> T {
         // SAFETY: the promise made to `new`, and the offset is in bounds.
         unsafe {
-            atomic::update(self.raw.data.add(self.raw.offset(index)), operation, value, self.is_private)
+            atomic::update(
+                self.raw.data.add(self.raw.offset(index)),
+                operation,
+                value,
+                self.is_private,
+            )
         }
     }
 

@@ -2,7 +2,9 @@
 
 use super::{SubView, SubViewMut, ViewRef, Window};
 use crate::{Element, Error, Result};
-use std::ops::{Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+use std::ops::{
+    Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive,
+};
 
 mod sealed {
     use std::ops::Bound;
@@ -127,7 +129,11 @@ impl Cut {
             Self::At(index) => return Err(format!("index {index} is out of bounds")),
             Self::Between(start, end) => (start, end),
         };
-        let start = if let Bound::Included(start) = start { start } else { 0 };
+        let start = if let Bound::Included(start) = start {
+            start
+        } else {
+            0
+        };
         let end = match end {
             Bound::Included(last) => last.saturating_add(1),
             Bound::Excluded(end) => end,
@@ -150,7 +156,8 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
         S: SliceArg<N, Out = Rank<M>>,
     {
         // SAFETY: the window is part of this view, which stays borrowed.
-        self.cut(part.cuts()).map(|window| unsafe { SubView::new(window) })
+        self.cut(part.cuts())
+            .map(|window| unsafe { SubView::new(window) })
     }
 
     /// As [`slice`](Self::slice), for writing.
@@ -159,7 +166,8 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
         S: SliceArg<N, Out = Rank<M>>,
     {
         // SAFETY: the window is part of this view, which stays borrowed exclusively.
-        self.cut(part.cuts()).map(|window| unsafe { SubViewMut::new(window) })
+        self.cut(part.cuts())
+            .map(|window| unsafe { SubViewMut::new(window) })
     }
 
     /// Borrows several parts for writing, after checking that they share no element:
@@ -181,16 +189,24 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
     where
         S: SliceArg<N, Out = Rank<M>>,
     {
-        let boxes = parts.iter().map(|part| self.ranges(part.cuts())).collect::<Result<Vec<_>>>()?;
+        let boxes = parts
+            .iter()
+            .map(|part| self.ranges(part.cuts()))
+            .collect::<Result<Vec<_>>>()?;
         for (position, later) in boxes.iter().enumerate() {
-            if let Some(earlier) = boxes[..position].iter().find(|earlier| overlap(earlier, later)) {
+            if let Some(earlier) = boxes[..position]
+                .iter()
+                .find(|earlier| overlap(earlier, later))
+            {
                 return Err(Error::invalid(format!(
                     "cannot slice {self:?} for writing: the parts {earlier:?} and {later:?} overlap; make them disjoint"
                 )));
             }
         }
         // SAFETY: the windows are disjoint parts of this view, which stays borrowed exclusively.
-        Ok(std::array::from_fn(|k| unsafe { SubViewMut::new(self.part(parts[k].cuts(), &boxes[k])) }))
+        Ok(std::array::from_fn(|k| unsafe {
+            SubViewMut::new(self.part(parts[k].cuts(), &boxes[k]))
+        }))
     }
 
     /// Borrows the indices below `mid` on `axis`, and the rest, for writing.
@@ -211,8 +227,15 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
     }
 
     /// Whether two parts share an element.
-    pub(crate) fn parts_overlap(&self, first: &impl SliceArg<N>, second: &impl SliceArg<N>) -> Result<bool> {
-        Ok(overlap(&self.ranges(first.cuts())?, &self.ranges(second.cuts())?))
+    pub(crate) fn parts_overlap(
+        &self,
+        first: &impl SliceArg<N>,
+        second: &impl SliceArg<N>,
+    ) -> Result<bool> {
+        Ok(overlap(
+            &self.ranges(first.cuts())?,
+            &self.ranges(second.cuts())?,
+        ))
     }
 
     fn cut<const M: usize>(&self, cuts: [Cut; N]) -> Result<Window<T, M>> {
@@ -223,19 +246,27 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
         let mut ranges = [const { 0..0 }; N];
         for (axis, cut) in cuts.into_iter().enumerate() {
             let range = cut.within(self.extents()[axis]);
-            ranges[axis] = range
-                .map_err(|why| Error::invalid(format!("cannot slice {self:?}: on axis {axis}, {why}")))?;
+            ranges[axis] = range.map_err(|why| {
+                Error::invalid(format!("cannot slice {self:?}: on axis {axis}, {why}"))
+            })?;
         }
         Ok(ranges)
     }
 
     fn part<const M: usize>(&self, cuts: [Cut; N], ranges: &[Range<usize>; N]) -> Window<T, M> {
-        let window = (0..N).fold(self.window, |window, axis| window.narrowed(axis, ranges[axis].clone()));
+        let window = (0..N).fold(self.window, |window, axis| {
+            window.narrowed(axis, ranges[axis].clone())
+        });
         let mut kept = (0..N).filter(|&axis| matches!(cuts[axis], Cut::Between(..)));
-        window.with_axes(std::array::from_fn(|_| kept.next().expect("the type counts the ranges")))
+        window.with_axes(std::array::from_fn(|_| {
+            kept.next().expect("the type counts the ranges")
+        }))
     }
 }
 
 fn overlap<const N: usize>(first: &[Range<usize>; N], second: &[Range<usize>; N]) -> bool {
-    first.iter().zip(second).all(|(a, b)| a.start.max(b.start) < a.end.min(b.end))
+    first
+        .iter()
+        .zip(second)
+        .all(|(a, b)| a.start.max(b.start) < a.end.min(b.end))
 }

@@ -154,7 +154,10 @@ macro_rules! span_basics {
             /// For `'a`, the elements and the label are in host memory and borrowed as this type says.
             #[inline(always)]
             pub(crate) unsafe fn new(raw: RawSpan<T, N>) -> Self {
-                Self { raw, borrow: PhantomData }
+                Self {
+                    raw,
+                    borrow: PhantomData,
+                }
             }
 
             shape_methods!();
@@ -179,7 +182,9 @@ impl<'a, T, const N: usize> Span<'a, T, N> {
     /// The elements in row-major order, if that is how they lie in memory.
     pub fn as_slice(&self) -> Option<&'a [T]> {
         // SAFETY: the span borrows exactly these elements.
-        self.raw.is_contiguous().then(|| unsafe { std::slice::from_raw_parts(self.raw.data, self.len()) })
+        self.raw
+            .is_contiguous()
+            .then(|| unsafe { std::slice::from_raw_parts(self.raw.data, self.len()) })
     }
 }
 
@@ -193,7 +198,9 @@ impl<T, const N: usize> SpanMut<'_, T, N> {
     /// The elements in row-major order, if that is how they lie in memory.
     pub fn as_mut_slice(&mut self) -> Option<&mut [T]> {
         // SAFETY: the span borrows exactly these elements, exclusively.
-        self.raw.is_contiguous().then(|| unsafe { std::slice::from_raw_parts_mut(self.raw.data, self.len()) })
+        self.raw
+            .is_contiguous()
+            .then(|| unsafe { std::slice::from_raw_parts_mut(self.raw.data, self.len()) })
     }
 }
 

@@ -37,7 +37,12 @@ unsafe impl Sync for Placement {}
 impl Placement {
     fn whole(allocation: &Allocation, extents: &[usize]) -> Self {
         let axes = std::array::from_fn(|axis| axis as u8);
-        Self { allocation: allocation.into(), region: Region::whole(extents), axes, fit: Fit::Exact }
+        Self {
+            allocation: allocation.into(),
+            region: Region::whole(extents),
+            axes,
+            fit: Fit::Exact,
+        }
     }
 
     /// Narrows `region`, a part of this view's, to `range` of this view's `axis`, if a box can say that.
@@ -49,7 +54,14 @@ impl Placement {
 
     /// The box of `ranges`, one for each axis of this view, which it does not outlive.
     pub fn part(&self, ranges: &[Range<usize>]) -> Self {
-        let mut part = Self { fit: if self.fit == Fit::Exact { Fit::Exact } else { Fit::Part }, ..*self };
+        let mut part = Self {
+            fit: if self.fit == Fit::Exact {
+                Fit::Exact
+            } else {
+                Fit::Part
+            },
+            ..*self
+        };
         ranges
             .iter()
             .enumerate()
@@ -107,15 +119,27 @@ impl<T: Copy, const N: usize> Window<T, N> {
     ) -> Self {
         const { assert!(N <= MAX_RANK, "the rank of a view is at most 8") };
         const { assert!(size_of::<T>() > 0, "a view cannot hold a type of size zero") };
-        let raw = RawSpan { data, extents, strides, label: &allocation.label };
-        Self { raw, placement: Placement::whole(allocation, &extents), is_lent: false }
+        let raw = RawSpan {
+            data,
+            extents,
+            strides,
+            label: &allocation.label,
+        };
+        Self {
+            raw,
+            placement: Placement::whole(allocation, &extents),
+            is_lent: false,
+        }
     }
 
     /// Keeps `range` of `axis`.
     pub(super) fn narrowed(mut self, axis: usize, range: Range<usize>) -> Self {
         assert!(range.start <= range.end && range.end <= self.raw.extents[axis]);
         // An empty window may start past the allocation; it is never read.
-        self.raw.data = self.raw.data.wrapping_add(range.start * self.raw.strides[axis]);
+        self.raw.data = self
+            .raw
+            .data
+            .wrapping_add(range.start * self.raw.strides[axis]);
         if self.placement.fit == Fit::Reshaped && range.len() < self.raw.extents[axis] {
             self.placement.fit = Fit::Part;
         }
@@ -125,21 +149,58 @@ impl<T: Copy, const N: usize> Window<T, N> {
     }
 
     /// The same elements on other axes.
-    pub(super) fn reshaped<const M: usize>(self, extents: [usize; M], strides: [usize; M]) -> Window<T, M> {
+    pub(super) fn reshaped<const M: usize>(
+        self,
+        extents: [usize; M],
+        strides: [usize; M],
+    ) -> Window<T, M> {
         const { assert!(M <= MAX_RANK, "the rank of a view is at most 8") };
-        let fit = if self.placement.fit == Fit::Part { Fit::Part } else { Fit::Reshaped };
-        let raw = RawSpan { data: self.raw.data, extents, strides, label: self.raw.label };
-        Window { raw, placement: Placement { fit, ..self.placement }, is_lent: self.is_lent }
+        let fit = if self.placement.fit == Fit::Part {
+            Fit::Part
+        } else {
+            Fit::Reshaped
+        };
+        let raw = RawSpan {
+            data: self.raw.data,
+            extents,
+            strides,
+            label: self.raw.label,
+        };
+        Window {
+            raw,
+            placement: Placement {
+                fit,
+                ..self.placement
+            },
+            is_lent: self.is_lent,
+        }
     }
 
     /// Keeps the axes in `kept`. The others have extent 1.
     pub(super) fn with_axes<const M: usize>(self, kept: [usize; M]) -> Window<T, M> {
-        let RawSpan { data, extents, strides, label } = self.raw;
-        let (extents, strides) = (kept.map(|axis| extents[axis]), kept.map(|axis| strides[axis]));
+        let RawSpan {
+            data,
+            extents,
+            strides,
+            label,
+        } = self.raw;
+        let (extents, strides) = (
+            kept.map(|axis| extents[axis]),
+            kept.map(|axis| strides[axis]),
+        );
         let mut placement = self.placement;
         for (new, old) in kept.into_iter().enumerate() {
             placement.axes[new] = self.placement.axes[old];
         }
-        Window { raw: RawSpan { data, extents, strides, label }, placement, is_lent: self.is_lent }
+        Window {
+            raw: RawSpan {
+                data,
+                extents,
+                strides,
+                label,
+            },
+            placement,
+            is_lent: self.is_lent,
+        }
     }
 }

@@ -13,10 +13,17 @@ pub(super) fn fields(element: &Type) -> String {
             Type::Number(number) => format!("Field<{offset}, {}>", number_name(*number)),
             Type::Complex(part) => layout(&Type::Array(Type::Number(*part).into(), 2), offset),
             Type::Array(item, len) => {
-                format!("Items<{offset}, {len}, {}, {}>", item.layout().size, layout(item, 0))
+                format!(
+                    "Items<{offset}, {len}, {}, {}>",
+                    item.layout().size,
+                    layout(item, 0)
+                )
             }
             Type::Record(record) => {
-                let each = record.fields.iter().map(|field| layout(&field.ty, offset + field.offset));
+                let each = record
+                    .fields
+                    .iter()
+                    .map(|field| layout(&field.ty, offset + field.offset));
                 format!("Fields<{}>", Vec::from_iter(each).join(", "))
             }
             _ => format!("Field<{offset}, bool>"),
@@ -27,13 +34,20 @@ pub(super) fn fields(element: &Type) -> String {
 
 impl Function<'_> {
     /// `arguments` are the view, the index and the operands.
-    pub(super) fn atomic(&mut self, operation: &str, mut arguments: Vec<Value>, line: Line) -> Flow<Value> {
+    pub(super) fn atomic(
+        &mut self,
+        operation: &str,
+        mut arguments: Vec<Value>,
+        line: Line,
+    ) -> Flow<Value> {
         let (view, index) = (arguments.remove(0), arguments.remove(0));
         let Type::Span(element, _) = view.ty.clone() else {
             return unsupported(format!("`{operation}` on this type"));
         };
         let subscripts = self.subscripts(index);
-        let at = self.view_element(&view, (*element).clone(), subscripts, None, 0, line)?.code;
+        let at = self
+            .view_element(&view, (*element).clone(), subscripts, None, 0, line)?
+            .code;
         let operands = if arguments.is_empty() {
             format!("{}{{}}", self.module.type_name(&element))
         } else {
@@ -47,7 +61,14 @@ impl Function<'_> {
                 fields(&element)
             ),
         };
-        let (unit, ty) = if operation == "store" { (", Unit{}", Type::UNIT) } else { ("", *element) };
-        Ok(self.copy("old", &Value::new(format!("faults.once([&] {{ return {call}{unit}; }})"), ty)))
+        let (unit, ty) = if operation == "store" {
+            (", Unit{}", Type::UNIT)
+        } else {
+            ("", *element)
+        };
+        Ok(self.copy(
+            "old",
+            &Value::new(format!("faults.once([&] {{ return {call}{unit}; }})"), ty),
+        ))
     }
 }

@@ -14,11 +14,17 @@ pub(super) fn binds(condition: &Expr) -> bool {
 type Then<'t, 'f> = &'t mut dyn FnMut(&mut Function<'f>) -> Flow<()>;
 
 impl<'f> Function<'f> {
-    pub(super) fn choose(&mut self, condition: &Expr, then: &Expr, otherwise: Option<Node>) -> Flow<Value> {
+    pub(super) fn choose(
+        &mut self,
+        condition: &Expr,
+        then: &Expr,
+        otherwise: Option<Node>,
+    ) -> Flow<Value> {
         if binds(condition) {
             return self.first_of(|this, position| {
                 this.when(condition, &mut |this| this.conclude(position, then))?;
-                let value = otherwise.map_or(Ok(Value::unit()), |otherwise| this.expr(otherwise))?;
+                let value =
+                    otherwise.map_or(Ok(Value::unit()), |otherwise| this.expr(otherwise))?;
                 this.arrive_at(position, &value);
                 Ok(())
             });
@@ -26,7 +32,9 @@ impl<'f> Function<'f> {
         let condition = self.expr(condition)?;
         let mut join = self.open_join();
         let mut branch = |this: &mut Self, head: &str, body: &Expr| {
-            this.braced(head, |this| this.expr(body).map(|value| this.arrive(&mut join, &value)))
+            this.braced(head, |this| {
+                this.expr(body).map(|value| this.arrive(&mut join, &value))
+            })
         };
         branch(self, &format!("if ({})", condition.bare()), then)?;
         match otherwise {
@@ -44,11 +52,13 @@ impl<'f> Function<'f> {
             }
             Expr::Let(pattern, value) => {
                 let value = self.expr(value)?;
-                self.case(pattern, value).and_then(|case| self.in_case(case, then))
+                self.case(pattern, value)
+                    .and_then(|case| self.in_case(case, then))
             }
             _ => {
                 let holds = self.expr(condition)?;
-                self.braced(&format!("if ({})", holds.bare()), then).map(drop)
+                self.braced(&format!("if ({})", holds.bare()), then)
+                    .map(drop)
             }
         }
     }
@@ -64,7 +74,10 @@ impl<'f> Function<'f> {
     /// Prints alternatives, the first of which to apply jumps to the end. They get that target's position.
     fn first_of(&mut self, alternatives: impl FnOnce(&mut Self, usize) -> Flow<()>) -> Flow<Value> {
         let position = self.targets.len();
-        self.breakable(None, false, |this| this.braced("", |this| alternatives(this, position)).map(drop))
+        self.breakable(None, false, |this| {
+            this.braced("", |this| alternatives(this, position))
+                .map(drop)
+        })
     }
 
     fn conclude(&mut self, position: usize, body: &Expr) -> Flow<()> {
@@ -78,7 +91,10 @@ impl<'f> Function<'f> {
         let mut value = self.expr(scrutinee)?;
         if !value.is_place {
             value = self.copy("matched", &value);
-        } else if arms.iter().any(|arm| arm.guard.is_some_and(|guard| self.has_effects(guard))) {
+        } else if arms
+            .iter()
+            .any(|arm| arm.guard.is_some_and(|guard| self.has_effects(guard)))
+        {
             // A guard may change what the place's subscripts read.
             let address = self.address_of(value);
             value = self.copy("matched", &address).pointee()?;
@@ -89,9 +105,9 @@ impl<'f> Function<'f> {
                 let conclude = &mut |this: &mut Self| this.conclude(position, arm.body);
                 match arm.guard {
                     // Rust tries a guard again for each way in which the pattern matches.
-                    Some(guard) => cases
-                        .into_iter()
-                        .try_for_each(|case| this.in_case(case, &mut |this| this.when(guard, conclude)))?,
+                    Some(guard) => cases.into_iter().try_for_each(|case| {
+                        this.in_case(case, &mut |this| this.when(guard, conclude))
+                    })?,
                     None => this.in_case(Case::merged(cases), conclude)?,
                 }
             }

@@ -18,7 +18,11 @@ pub(super) struct Signature {
 }
 
 impl Module {
-    pub(super) fn function(&mut self, id: TypeId, describe: fn() -> ir::Function) -> Flow<Signature> {
+    pub(super) fn function(
+        &mut self,
+        id: TypeId,
+        describe: fn() -> ir::Function,
+    ) -> Flow<Signature> {
         match self.functions.iter().find(|(known, _)| *known == id) {
             Some((_, Some(signature))) => return Ok(signature.clone()),
             Some((_, None)) => {
@@ -36,22 +40,56 @@ impl Module {
         Ok(self.functions[position].1.insert(signature).clone())
     }
 
-    fn print_function(&mut self, ir::Function { syntax, captures, facts }: &ir::Function) -> Flow<Signature> {
-        let (name, output) = (self.fresh(syntax.name), facts.slots[syntax.output].ty.clone());
-        let mut body = Function::new(self, facts, output.clone(), syntax.file, syntax.checks_overflow);
+    fn print_function(
+        &mut self,
+        ir::Function {
+            syntax,
+            captures,
+            facts,
+        }: &ir::Function,
+    ) -> Flow<Signature> {
+        let (name, output) = (
+            self.fresh(syntax.name),
+            facts.slots[syntax.output].ty.clone(),
+        );
+        let mut body = Function::new(
+            self,
+            facts,
+            output.clone(),
+            syntax.file,
+            syntax.checks_overflow,
+        );
         let mut parameters = Vec::new();
         if let Some(names) = syntax.captures {
-            let ty = Type::Tuple(captures.iter().map(|capture| capture.ty().clone()).collect());
+            let ty = Type::Tuple(
+                captures
+                    .iter()
+                    .map(|capture| capture.ty().clone())
+                    .collect(),
+            );
             parameters.push(Value::new(body.module.fresh("captures"), ty.borrowed()));
-            let members = parameters[0].clone().dereferenced().items().unwrap_or_default();
+            let members = parameters[0]
+                .clone()
+                .dereferenced()
+                .items()
+                .unwrap_or_default();
             for ((name, capture), member) in names.iter().zip(captures).zip(members) {
-                let value =
-                    if matches!(capture, CaptureInfo::Referent(_)) { body.borrow(member) } else { member };
-                body.variables.push(Variable { is_fixed: true, ..Variable::new(name, value) });
+                let value = if matches!(capture, CaptureInfo::Referent(_)) {
+                    body.borrow(member)
+                } else {
+                    member
+                };
+                body.variables.push(Variable {
+                    is_fixed: true,
+                    ..Variable::new(name, value)
+                });
             }
         }
         for (pattern, slot) in syntax.parameters {
-            parameters.push(Value::new(body.module.fresh("argument"), facts.slots[*slot].ty.clone()));
+            parameters.push(Value::new(
+                body.module.fresh("argument"),
+                facts.slots[*slot].ty.clone(),
+            ));
             body.destructure(pattern, parameters[parameters.len() - 1].clone())?;
         }
         reached(body.return_value(Some(syntax.body)))?;
@@ -84,7 +122,9 @@ impl Function<'_> {
     ) -> Flow<Option<Value>> {
         let signature = match self.facts.slots[slot].callee {
             Some(Callee::Function(id, describe)) => self.module.function(id, describe)?,
-            Some(Callee::Equality(pairs)) => return self.variants_are_equal(arguments, &pairs()).map(Some),
+            Some(Callee::Equality(pairs)) => {
+                return self.variants_are_equal(arguments, &pairs()).map(Some);
+            }
             Some(Callee::Unmarked(path)) => {
                 return unsupported(format!(
                     "a call of `{path}`, which hides a marked function; mark it too, or rename it"
@@ -93,7 +133,8 @@ impl Function<'_> {
             _ => return Ok(None),
         };
         let lent = self.lent.len();
-        self.is_lending = signature.mutates_receiver && matches!(signature.parameters[0], Type::Ref(_));
+        self.is_lending =
+            signature.mutates_receiver && matches!(signature.parameters[0], Type::Ref(_));
         let arguments = self.operands_as(arguments, &signature.parameters)?;
         let can_keep = |ty: &Type| matches!(ty, Type::Ref(target) if holds_reference(target));
         if self.lent.len() > lent && signature.parameters.iter().any(can_keep) {
@@ -104,8 +145,10 @@ impl Function<'_> {
 
     pub(super) fn call(&mut self, signature: Signature, arguments: &[Value]) -> Value {
         let comma = if arguments.is_empty() { "" } else { ", " };
-        let call =
-            Value::new(format!("{}(faults{comma}{})", signature.name, list(arguments)), signature.output);
+        let call = Value::new(
+            format!("{}(faults{comma}{})", signature.name, list(arguments)),
+            signature.output,
+        );
         let result = self.copy("returned", &call);
         if signature.can_fail {
             self.can_fail = true;

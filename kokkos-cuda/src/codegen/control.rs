@@ -13,16 +13,24 @@ impl Function<'_> {
     ) -> Flow<Value> {
         // Names are unique, so a plain block needs no braces, and its tail can stay an expression.
         let contents = |this: &mut Self| {
-            statements.iter().try_for_each(|statement| this.statement(statement))?;
+            statements
+                .iter()
+                .try_for_each(|statement| this.statement(statement))?;
             let value = tail.map_or(Ok(Value::unit()), |tail| this.expr(tail))?;
-            Ok(Value { is_place: false, ..value })
+            Ok(Value {
+                is_place: false,
+                ..value
+            })
         };
         if label.is_none() {
             return self.scoped(contents);
         }
         self.breakable(label, false, |this| {
             let position = this.targets.len();
-            this.braced("", |this| contents(this).map(|value| this.arrive_at(position - 1, &value))).map(drop)
+            this.braced("", |this| {
+                contents(this).map(|value| this.arrive_at(position - 1, &value))
+            })
+            .map(drop)
         })
     }
 
@@ -33,12 +41,20 @@ impl Function<'_> {
                 value: ref closure @ Expr::Closure { .. },
                 ..
             } => self.bind_closure(name, closure),
-            Statement::Let { ref pattern, ref value, otherwise, line } => {
+            Statement::Let {
+                ref pattern,
+                ref value,
+                otherwise,
+                line,
+            } => {
                 self.note(line);
-                let (is_scratch, value) = (matches!(value, Expr::Scratch { .. }), self.expr(value)?);
+                let (is_scratch, value) =
+                    (matches!(value, Expr::Scratch { .. }), self.expr(value)?);
                 let case = self.case(pattern, value)?;
                 if let Some(otherwise) = otherwise {
-                    self.braced(&format!("if (!({}))", case.test()), |this| this.expr(otherwise))?;
+                    self.braced(&format!("if (!({}))", case.test()), |this| {
+                        this.expr(otherwise)
+                    })?;
                 }
                 self.bind_all(case);
                 self.note_if_fixed(pattern);
@@ -69,7 +85,13 @@ impl Function<'_> {
         inside: impl FnOnce(&mut Self) -> Flow<()>,
     ) -> Flow<Value> {
         let result = self.open_join();
-        self.targets.push(Target { label, is_loop, result, exit: None, next: None });
+        self.targets.push(Target {
+            label,
+            is_loop,
+            result,
+            exit: None,
+            next: None,
+        });
         let flow = inside(self);
         let target = self.targets.pop().expect("it was pushed above");
         flow?;
@@ -88,7 +110,11 @@ impl Function<'_> {
     /// The position of what `label` names, and whether it is the innermost loop.
     fn target(&self, label: Label) -> Flow<(usize, bool)> {
         let innermost = self.targets.iter().rposition(|target| target.is_loop);
-        match label.map_or(innermost, |_| self.targets.iter().rposition(|target| target.label == label)) {
+        match label.map_or(innermost, |_| {
+            self.targets
+                .iter()
+                .rposition(|target| target.label == label)
+        }) {
             Some(position) => Ok((position, Some(position) == innermost)),
             None => unsupported("a jump with no target"),
         }
@@ -107,7 +133,9 @@ impl Function<'_> {
     }
 
     pub(super) fn jump_out_of(&mut self, position: usize) {
-        let exit = self.targets[position].exit.get_or_insert_with(|| self.module.fresh("exit"));
+        let exit = self.targets[position]
+            .exit
+            .get_or_insert_with(|| self.module.fresh("exit"));
         let jump = format!("goto {exit};");
         self.emit(jump);
     }
@@ -117,7 +145,9 @@ impl Function<'_> {
         if is_innermost {
             self.emit("continue;");
         } else {
-            let next = self.targets[position].next.get_or_insert_with(|| self.module.fresh("next"));
+            let next = self.targets[position]
+                .next
+                .get_or_insert_with(|| self.module.fresh("next"));
             let jump = format!("goto {next};");
             self.emit(jump);
         }
@@ -125,7 +155,11 @@ impl Function<'_> {
     }
 
     pub(super) fn return_value(&mut self, value: Option<Node>) -> Flow<Value> {
-        if self.targets.first().is_some_and(|target| target.label == CLOSURE) {
+        if self
+            .targets
+            .first()
+            .is_some_and(|target| target.label == CLOSURE)
+        {
             return self.leave(CLOSURE, value);
         }
         let value = value.map_or(Ok(Value::unit()), |value| self.expr(value))?;

@@ -9,8 +9,14 @@ use kokkos_core::{Error, ErrorKind, Result};
 
 /// The name that profilers show for a kernel with this label.
 pub(crate) fn entry_name(label: &str) -> String {
-    let words = label.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
-    Vec::from_iter(["kokkos"].into_iter().chain(words)).join("_").chars().take(200).collect()
+    let words = label
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty());
+    Vec::from_iter(["kokkos"].into_iter().chain(words))
+        .join("_")
+        .chars()
+        .take(200)
+        .collect()
 }
 
 macro_rules! device_code {
@@ -18,7 +24,8 @@ macro_rules! device_code {
 }
 pub(crate) const UTILITIES: &str = device_code!("types.cu" "utilities.cu");
 /// What a host compiler can take too.
-const LIBRARY: &str = device_code!("types.cu" "integers.cu" "floats.cu" "complex.cu" "faults.cu" "launch.cu");
+const LIBRARY: &str =
+    device_code!("types.cu" "integers.cu" "floats.cu" "complex.cu" "faults.cu" "launch.cu");
 const COLLECTIVES: &str = device_code!("reducers.cu" "warp.cu" "atomics.cu");
 
 /// The kernels that sort keys of this many bytes.
@@ -38,13 +45,19 @@ pub(crate) struct Program {
 }
 
 fn refusal(stop: Stop) -> Error {
-    let why = if let Stop::Refused(why) = stop { why } else { "it never returns".into() };
+    let why = if let Stop::Refused(why) = stop {
+        why
+    } else {
+        "it never returns".into()
+    };
     Error::new(ErrorKind::InvalidArgument, why)
 }
 
 fn library(kernel: &Description) -> String {
-    let (rank, scratches) =
-        (kernel.syntax.indices.len(), kernel.syntax.team.map_or(0, |team| team.scratches));
+    let (rank, scratches) = (
+        kernel.syntax.indices.len(),
+        kernel.syntax.team.map_or(0, |team| team.scratches),
+    );
     format!("constexpr int RANK = {rank}, SCRATCHES = {scratches};\n{LIBRARY}")
 }
 
@@ -56,16 +69,28 @@ pub(crate) fn generate(
     profile: &Profile,
     variant: Variant,
 ) -> Result<Program> {
-    let (mut printer, is_box) = (Printer::new(kernel, profile, variant), kernel.syntax.indices.len() > 1);
+    let (mut printer, is_box) = (
+        Printer::new(kernel, profile, variant),
+        kernel.syntax.indices.len() > 1,
+    );
     let is_small = profile.team.is_some() || profile.pattern == Pattern::Scan;
     let reducer = reducing
         .map(|reducing| printer.module.launch_reducer(reducing, is_small))
         .transpose()
         .map_err(refusal)?;
-    let reducer =
-        reducer.map_or("void".into(), |reducer| if is_box { format!("Padded<{reducer}>") } else { reducer });
+    let reducer = reducer.map_or("void".into(), |reducer| {
+        if is_box {
+            format!("Padded<{reducer}>")
+        } else {
+            reducer
+        }
+    });
     let text = printer.kernel(&reducer).map_err(refusal)?;
-    let Variant { team_size, vector_length, .. } = variant;
+    let Variant {
+        team_size,
+        vector_length,
+        ..
+    } = variant;
     let teams = profile.team.map(|_| {
         format!(
             "#define TEAM_SIZE {team_size}\n#define VECTOR_LENGTH {vector_length}\n{}",
@@ -81,9 +106,14 @@ pub(crate) fn generate(
     };
     let (library, teams) = (library(kernel), teams.unwrap_or_default());
     let threads = variant.block_threads();
-    let resident =
-        variant.resident_blocks(profile.pattern).map_or(String::new(), |blocks| format!(", {blocks}"));
-    let (pointer, pointee) = if profile.captures_spill { (" const*", "*") } else { ("", "") };
+    let resident = variant
+        .resident_blocks(profile.pattern)
+        .map_or(String::new(), |blocks| format!(", {blocks}"));
+    let (pointer, pointee) = if profile.captures_spill {
+        (" const*", "*")
+    } else {
+        ("", "")
+    };
     let each = printer
         .entry_parameters
         .iter()
@@ -95,11 +125,19 @@ pub(crate) fn generate(
          extern \"C\" __global__ void __launch_bounds__(THREADS{resident}) {entry}(const __grid_constant__ Arguments arguments{parameters}) {{\n  \
          run_pattern<Kernel>(arguments.launch, arguments.pattern, {{{pointee}arguments.values{read_only}}});\n}}\n"
     );
-    Ok(Program { source, sites: printer.module.sites })
+    Ok(Program {
+        source,
+        sites: printer.module.sites,
+    })
 }
 
 /// The library that all kernels over ranges share, and the `Kernel` of `kernel` alone, for a host compiler.
 pub(crate) fn generate_for_host(kernel: &Description) -> Result<[String; 2]> {
     let profile = Profile::of(kernel, 0, Pattern::For, None);
-    Ok([library(kernel), Printer::new(kernel, &profile, Variant::plain()).kernel("void").map_err(refusal)?])
+    Ok([
+        library(kernel),
+        Printer::new(kernel, &profile, Variant::plain())
+            .kernel("void")
+            .map_err(refusal)?,
+    ])
 }

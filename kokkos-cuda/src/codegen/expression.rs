@@ -9,8 +9,8 @@ use kokkos_core::ir::{Number, Type};
 impl Function<'_> {
     pub(super) fn expr(&mut self, expr: &Expr) -> Flow<Value> {
         let is_part_of_place = matches!(expr, Expr::Field(..) | Expr::Index { .. });
-        self.is_lending =
-            self.is_lending && is_part_of_place || matches!(expr, Expr::Borrow { mutable: true, .. });
+        self.is_lending = self.is_lending && is_part_of_place
+            || matches!(expr, Expr::Borrow { mutable: true, .. });
         match expr {
             Expr::Assign(..)
             | Expr::Compound(..)
@@ -31,86 +31,160 @@ impl Function<'_> {
                     Type::Number(number @ (Number::Signed(_) | Number::Unsigned(_))) => number,
                     _ => Number::Signed(4),
                 };
-                Ok(Value::new(literal::integer(value, number), Type::Number(number)))
+                Ok(Value::new(
+                    literal::integer(value, number),
+                    Type::Number(number),
+                ))
             }
             Expr::Float { digits, ty } => literal::parsed_float(
                 digits,
-                if *slot_type(ty) == Type::Number(Number::Float(4)) { 4 } else { 8 },
+                if *slot_type(ty) == Type::Number(Number::Float(4)) {
+                    4
+                } else {
+                    8
+                },
             ),
-            Expr::Constant(number) => Ok(self.module.constant("constant", &self.facts.constants[number])),
+            Expr::Constant(number) => Ok(self
+                .module
+                .constant("constant", &self.facts.constants[number])),
             Expr::Name(name) => Ok(self.variable(name)?.value.clone()),
             Expr::Tuple(items) => {
                 let items = self.operands(items)?;
-                Ok(self.aggregate(Type::Tuple(items.iter().map(|item| item.ty.clone()).collect()), &items))
+                Ok(self.aggregate(
+                    Type::Tuple(items.iter().map(|item| item.ty.clone()).collect()),
+                    &items,
+                ))
             }
             Expr::Array(items) => {
                 let items = self.operands(items)?;
-                Ok(self.aggregate(Type::Array(Box::new(items[0].ty.clone()), items.len()), &items))
+                Ok(self.aggregate(
+                    Type::Array(Box::new(items[0].ty.clone()), items.len()),
+                    &items,
+                ))
             }
             Expr::EmptyArray(ty) => Ok(self.aggregate(self.facts.slots[ty].ty.clone(), &[])),
             Expr::Repeat { element, ty } => self.repeat(element, &self.facts.slots[ty].ty),
             Expr::Field(base, name) => self.expr(base)?.field(name),
-            Expr::Index { base, index, hoisted, line } => self.index(base, index, hoisted, line),
-            Expr::Construct { name, fields, rest, ty } => {
-                self.construct(name, fields, rest, &self.facts.slots[ty].ty)
-            }
-            Expr::Borrow { place, mutable: true } => self.expr(place).map(|place| self.address_of(place)),
-            Expr::Borrow { place, mutable: false } => self.expr(place).map(|place| self.borrow(place)),
+            Expr::Index {
+                base,
+                index,
+                hoisted,
+                line,
+            } => self.index(base, index, hoisted, line),
+            Expr::Construct {
+                name,
+                fields,
+                rest,
+                ty,
+            } => self.construct(name, fields, rest, &self.facts.slots[ty].ty),
+            Expr::Borrow {
+                place,
+                mutable: true,
+            } => self.expr(place).map(|place| self.address_of(place)),
+            Expr::Borrow {
+                place,
+                mutable: false,
+            } => self.expr(place).map(|place| self.borrow(place)),
             Expr::Deref(pointer) => self.expr(pointer)?.pointee(),
-            Expr::Not(operand, slot) => {
-                self.user_call(slot, [operand])?.map_or_else(|| self.not(operand), Ok)
-            }
-            Expr::Negate(operand, slot, line) => {
-                self.user_call(slot, [operand])?.map_or_else(|| self.negate(operand, line), Ok)
-            }
+            Expr::Not(operand, slot) => self
+                .user_call(slot, [operand])?
+                .map_or_else(|| self.not(operand), Ok),
+            Expr::Negate(operand, slot, line) => self
+                .user_call(slot, [operand])?
+                .map_or_else(|| self.negate(operand, line), Ok),
             Expr::Logical(op, left, right) => self.short_circuit(op, left, right),
-            Expr::Binary(op, left, right, slot, line) => match self.user_call(slot, [left, right])? {
-                Some(equal) if op == Operator::Ne => Ok(Value::new(format!("(!{})", equal.code), Type::Bool)),
-                Some(result) => Ok(result),
-                None => {
-                    let operands = self.operands([left, right])?;
-                    self.binary(op, operands[0].clone(), operands[1].clone(), line)
+            Expr::Binary(op, left, right, slot, line) => {
+                match self.user_call(slot, [left, right])? {
+                    Some(equal) if op == Operator::Ne => {
+                        Ok(Value::new(format!("(!{})", equal.code), Type::Bool))
+                    }
+                    Some(result) => Ok(result),
+                    None => {
+                        let operands = self.operands([left, right])?;
+                        self.binary(op, operands[0].clone(), operands[1].clone(), line)
+                    }
                 }
-            },
+            }
             Expr::Assign(target, value) => self.assign(target, value),
             Expr::Compound(op, target, value, slot, line) => self
                 .user_call(slot, [target, value])?
                 .map_or_else(|| self.compound(op, target, value, line), Ok),
-            Expr::Cast(operand, ty) => {
-                self.expr(operand).map(|value| self.cast(value, &self.facts.slots[ty].ty))
-            }
-            Expr::Call { name, arguments, callee, line } => self
-                .user_call(callee, arguments)?
-                .map_or_else(|| self.builtin(name, arguments, &self.facts.slots[callee].ty, line), Ok),
+            Expr::Cast(operand, ty) => self
+                .expr(operand)
+                .map(|value| self.cast(value, &self.facts.slots[ty].ty)),
+            Expr::Call {
+                name,
+                arguments,
+                callee,
+                line,
+            } => self.user_call(callee, arguments)?.map_or_else(
+                || self.builtin(name, arguments, &self.facts.slots[callee].ty, line),
+                Ok,
+            ),
             Expr::Closure { .. } => {
                 unsupported("a closure here; give it to `map` on an array or an `Option`")
             }
             Expr::Invoke(name, arguments) => {
-                let (closure, arguments) = (self.closure(&Expr::Name(name))?, self.operands(arguments)?);
+                let (closure, arguments) =
+                    (self.closure(&Expr::Name(name))?, self.operands(arguments)?);
                 self.invoke(&closure, arguments)
             }
-            Expr::Print { arguments, format, to_stderr } => self.print(arguments, format, to_stderr),
-            Expr::Panic { arguments, format, template, line } => {
-                self.panic(arguments, format, template, line)
-            }
-            Expr::Block { label, statements, tail } => self.block(label, statements, tail),
-            Expr::If { condition, then, otherwise } => self.choose(condition, then, otherwise),
+            Expr::Print {
+                arguments,
+                format,
+                to_stderr,
+            } => self.print(arguments, format, to_stderr),
+            Expr::Panic {
+                arguments,
+                format,
+                template,
+                line,
+            } => self.panic(arguments, format, template, line),
+            Expr::Block {
+                label,
+                statements,
+                tail,
+            } => self.block(label, statements, tail),
+            Expr::If {
+                condition,
+                then,
+                otherwise,
+            } => self.choose(condition, then, otherwise),
             Expr::Let(..) => unsupported("`let` outside a condition"),
             Expr::Match(scrutinee, arms) => self.match_arms(scrutinee, arms),
             Expr::Loop { label, body } => self.repeat_while(label, None, body),
-            Expr::While { label, condition, body } => self.repeat_while(label, Some(condition), body),
-            Expr::For { label, pattern, over, body } => self.for_each(label, pattern, over, body),
+            Expr::While {
+                label,
+                condition,
+                body,
+            } => self.repeat_while(label, Some(condition), body),
+            Expr::For {
+                label,
+                pattern,
+                over,
+                body,
+            } => self.for_each(label, pattern, over, body),
             Expr::Break(label, value) => self.leave(label, value),
             Expr::Continue(label) => self.skip(label),
             Expr::Return(value) => self.return_value(value),
-            Expr::Scratch { number, extents, init, ty, line } => {
-                self.scratch(number, [extents, init], &self.facts.slots[ty].ty, line)
-            }
-            Expr::TeamLoop { ranges, body, nests, action, line } => {
-                self.team_loop(ranges, body, nests, action, line)
-            }
+            Expr::Scratch {
+                number,
+                extents,
+                init,
+                ty,
+                line,
+            } => self.scratch(number, [extents, init], &self.facts.slots[ty].ty, line),
+            Expr::TeamLoop {
+                ranges,
+                body,
+                nests,
+                action,
+                line,
+            } => self.team_loop(ranges, body, nests, action, line),
             Expr::Try(option) => {
-                let (is_some, value) = self.expr(option).and_then(|option| self.open_option(option))?;
+                let (is_some, value) = self
+                    .expr(option)
+                    .and_then(|option| self.open_option(option))?;
                 // `None` is all zeros.
                 self.emit(format!("if (!{is_some}) return {{}};"));
                 Ok(value)
@@ -118,7 +192,10 @@ impl Function<'_> {
         }
     }
 
-    pub(super) fn operands<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) -> Flow<Vec<Value>> {
+    pub(super) fn operands<'e>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'e Expr>,
+    ) -> Flow<Vec<Value>> {
         self.operands_as(exprs, &[])
     }
 
@@ -130,7 +207,10 @@ impl Function<'_> {
         expected: &[Type],
     ) -> Flow<Vec<Value>> {
         let exprs: Vec<&Expr> = exprs.into_iter().collect();
-        let last_effect = exprs.iter().rposition(|expr| self.has_effects(expr)).unwrap_or(0);
+        let last_effect = exprs
+            .iter()
+            .rposition(|expr| self.has_effects(expr))
+            .unwrap_or(0);
         let evaluate = |(position, expr): (usize, &Expr)| {
             let mut value = self.expr(expr)?;
             if let Some(ty) = expected.get(position) {
@@ -140,7 +220,11 @@ impl Function<'_> {
                     return unsupported(OWN_DEREF);
                 }
             }
-            Ok(if position < last_effect { self.copy("t", &value) } else { value })
+            Ok(if position < last_effect {
+                self.copy("t", &value)
+            } else {
+                value
+            })
         };
         exprs.into_iter().enumerate().map(evaluate).collect()
     }
@@ -154,7 +238,12 @@ impl Function<'_> {
     ) -> Flow<Value> {
         let mut values = self.operands(fields.iter().map(|(_, value)| value).chain(rest))?;
         let rest = rest.and_then(|_| values.pop());
-        self.record(ty, name, fields.iter().map(|(name, _)| *name).zip(values).collect(), rest)
+        self.record(
+            ty,
+            name,
+            fields.iter().map(|(name, _)| *name).zip(values).collect(),
+            rest,
+        )
     }
 
     /// A struct, or the variant `name` of an enum, whose other fields are those of `rest` or else zero.
@@ -185,7 +274,14 @@ impl Function<'_> {
         let items = super::builtin::list(items);
         let name = self.module.type_name(&ty);
         let is_array = matches!(ty, Type::Array(_, 1..));
-        Value::new(if is_array { format!("{name}{{{{{items}}}}}") } else { format!("{name}{{{items}}}") }, ty)
+        Value::new(
+            if is_array {
+                format!("{name}{{{{{items}}}}}")
+            } else {
+                format!("{name}{{{items}}}")
+            },
+            ty,
+        )
     }
 
     fn repeat(&mut self, element: &Expr, ty: &Type) -> Flow<Value> {
@@ -194,7 +290,10 @@ impl Function<'_> {
         let (name, array) = (self.module.type_name(ty), self.module.fresh("array"));
         self.emit(format!("{name} {array};"));
         if let Type::Array(_, len @ 1..) = ty {
-            self.emit(format!("for (u64 k = 0; k < {len}; ++k) {array}.at[k] = {};", element.code));
+            self.emit(format!(
+                "for (u64 k = 0; k < {len}; ++k) {array}.at[k] = {};",
+                element.code
+            ));
         }
         Ok(Value::new(array, ty.clone()))
     }

@@ -20,7 +20,10 @@ pub(super) type Flow<T> = Result<T, Stop>;
 
 /// For what only the types reveal, so that the macro could not refuse it.
 pub(super) fn unsupported<T>(what: impl Into<String>) -> Flow<T> {
-    Err(Stop::Refused(format!("a GPU kernel cannot contain {}", what.into())))
+    Err(Stop::Refused(format!(
+        "a GPU kernel cannot contain {}",
+        what.into()
+    )))
 }
 
 /// Turns divergence into `None`, at a point that other paths reach too.
@@ -42,11 +45,19 @@ pub(super) struct Value {
 
 impl Value {
     pub(super) fn new(code: String, ty: Type) -> Self {
-        Self { code, ty, is_place: false }
+        Self {
+            code,
+            ty,
+            is_place: false,
+        }
     }
 
     pub(super) fn place(code: String, ty: Type) -> Self {
-        Self { code, ty, is_place: true }
+        Self {
+            code,
+            ty,
+            is_place: true,
+        }
     }
 
     pub(super) fn unit() -> Self {
@@ -62,18 +73,34 @@ impl Value {
     }
 
     pub(super) fn number(&self) -> Option<Number> {
-        if let Type::Number(number) = self.ty { Some(number) } else { None }
+        if let Type::Number(number) = self.ty {
+            Some(number)
+        } else {
+            None
+        }
     }
 
     /// The code, for a position where it needs no parentheses.
     pub(super) fn bare(&self) -> &str {
-        let Some(inner) = self.code.strip_prefix('(').and_then(|code| code.strip_suffix(')')) else {
+        let Some(inner) = self
+            .code
+            .strip_prefix('(')
+            .and_then(|code| code.strip_suffix(')'))
+        else {
             return &self.code;
         };
         let step = |depth: usize, c: char| {
-            if c == ')' { depth.checked_sub(1) } else { Some(depth + usize::from(c == '(')) }
+            if c == ')' {
+                depth.checked_sub(1)
+            } else {
+                Some(depth + usize::from(c == '('))
+            }
         };
-        if inner.chars().try_fold(0, step).is_some() { inner } else { &self.code }
+        if inner.chars().try_fold(0, step).is_some() {
+            inner
+        } else {
+            &self.code
+        }
     }
 }
 
@@ -93,7 +120,14 @@ pub(super) struct Variable {
 
 impl Variable {
     pub(super) fn new(name: Name, value: Value) -> Self {
-        Self { name, value, hoisting: None, closure: None, is_written: false, is_fixed: false }
+        Self {
+            name,
+            value,
+            hoisting: None,
+            closure: None,
+            is_written: false,
+            is_fixed: false,
+        }
     }
 }
 
@@ -199,7 +233,8 @@ impl<'a> Function<'a> {
     }
 
     pub(super) fn emit(&mut self, line: impl AsRef<str>) {
-        self.lines.push(format!("{}{}", "  ".repeat(self.depth), line.as_ref()));
+        self.lines
+            .push(format!("{}{}", "  ".repeat(self.depth), line.as_ref()));
     }
 
     /// Notes the Rust line of what follows.
@@ -232,7 +267,10 @@ impl<'a> Function<'a> {
     }
 
     pub(super) fn variable(&self, name: Name) -> Flow<&Variable> {
-        let found = self.variables.iter().rfind(|variable| variable.name == name);
+        let found = self
+            .variables
+            .iter()
+            .rfind(|variable| variable.name == name);
         found.map_or_else(|| unsupported(format!("the name `{name}`")), Ok)
     }
 
@@ -245,18 +283,34 @@ impl<'a> Function<'a> {
 
     /// `value` in a form that is cheap to repeat, until the next side effect.
     pub(super) fn repeatable(&mut self, value: Value) -> Value {
-        let is_word = value.code.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        if is_word { value } else { self.copy("t", &value) }
+        let is_word = value
+            .code
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || c == '_');
+        if is_word {
+            value
+        } else {
+            self.copy("t", &value)
+        }
     }
 
     pub(super) fn bind(&mut self, name: Name, value: Value) {
-        self.variables.push(Variable::new(name, Value { is_place: true, ..value }));
+        self.variables.push(Variable::new(
+            name,
+            Value {
+                is_place: true,
+                ..value
+            },
+        ));
     }
 
     /// A shared reference to `value`.
     pub(super) fn borrow(&mut self, value: Value) -> Value {
         if matches!(value.ty, Type::Span(..)) {
-            Value { is_place: false, ..value }
+            Value {
+                is_place: false,
+                ..value
+            }
         } else {
             self.address_of(value)
         }
@@ -264,7 +318,10 @@ impl<'a> Function<'a> {
 
     /// A copy of `value` that can be borrowed for as long as in Rust.
     pub(super) fn lasting_copy(&mut self, value: &Value) -> Value {
-        let (ty, name) = (self.module.type_name(&value.ty), self.module.fresh("temporary"));
+        let (ty, name) = (
+            self.module.type_name(&value.ty),
+            self.module.fresh("temporary"),
+        );
         self.borrowed.push(format!("    {ty} {name};"));
         self.emit(format!("{name} = {};", value.bare()));
         Value::place(name, value.ty.clone())
@@ -272,7 +329,11 @@ impl<'a> Function<'a> {
 
     pub(super) fn address_of(&mut self, value: Value) -> Value {
         let ty = self.module.type_name(&value.ty);
-        let place = if value.is_place { value.code } else { self.lasting_copy(&value).code };
+        let place = if value.is_place {
+            value.code
+        } else {
+            self.lasting_copy(&value).code
+        };
         // The cast drops the `const` of captures and tables, which Rust has kept from being written.
         Value::new(format!("(({ty}*)&{place})"), Type::Ref(Box::new(value.ty)))
     }
@@ -280,12 +341,20 @@ impl<'a> Function<'a> {
     /// Fails the kernel if `condition` holds, recording `values`.
     pub(super) fn fault_if(&mut self, condition: &str, line: Line, check: Check, values: &[&str]) {
         if self.is_drafting {
-            return self.emit(format!("if ({condition}) {{ faults.failed = true; return {{}}; }}"));
+            return self.emit(format!(
+                "if ({condition}) {{ faults.failed = true; return {{}}; }}"
+            ));
         }
         self.can_fail = true;
-        let site = self.module.site(Site { file: self.file, line, check });
+        let site = self.module.site(Site {
+            file: self.file,
+            line,
+            check,
+        });
         let values: String = values.iter().map(|value| format!(", {value}")).collect();
-        self.emit(format!("if ({condition}) {{ faults.raise({site}{values}); return {{}}; }}"));
+        self.emit(format!(
+            "if ({condition}) {{ faults.raise({site}{values}); return {{}}; }}"
+        ));
     }
 
     /// Leaves room for a line that is known only later.
@@ -304,7 +373,12 @@ impl<'a> Function<'a> {
     }
 
     pub(super) fn open_join(&mut self) -> Join {
-        Join { line: self.reserve_line(), depth: self.depth, value: None, is_reached: false }
+        Join {
+            line: self.reserve_line(),
+            depth: self.depth,
+            value: None,
+            is_reached: false,
+        }
     }
 
     pub(super) fn arrive(&mut self, join: &mut Join, value: &Value) {
@@ -313,7 +387,10 @@ impl<'a> Function<'a> {
             return;
         }
         let result = join.value.get_or_insert_with(|| {
-            let (ty, name) = (self.module.type_name(&value.ty), self.module.fresh("result"));
+            let (ty, name) = (
+                self.module.type_name(&value.ty),
+                self.module.fresh("result"),
+            );
             self.lines[join.line] = format!("{}{ty} {name};", "  ".repeat(join.depth));
             Value::new(name, value.ty.clone())
         });
@@ -324,19 +401,31 @@ impl<'a> Function<'a> {
     /// Applies the auto-ref or the deref coercion that Rust applies where `expected` is known.
     pub(super) fn coerced(&mut self, mut value: Value, expected: &Type) -> Value {
         fn depth(ty: &Type) -> usize {
-            if let Type::Ref(target) = ty { 1 + depth(target) } else { 0 }
+            if let Type::Ref(target) = ty {
+                1 + depth(target)
+            } else {
+                0
+            }
         }
         while let Type::Ref(target) = &value.ty
             && depth(&value.ty) > depth(expected)
         {
             value = Value::place(format!("(*{})", value.code), (**target).clone());
         }
-        if depth(&value.ty) < depth(expected) { self.address_of(value) } else { value }
+        if depth(&value.ty) < depth(expected) {
+            self.address_of(value)
+        } else {
+            value
+        }
     }
 }
 
 impl Join {
     pub(super) fn close(self) -> Flow<Value> {
-        if self.is_reached { Ok(self.value.unwrap_or_else(Value::unit)) } else { Err(Stop::Diverged) }
+        if self.is_reached {
+            Ok(self.value.unwrap_or_else(Value::unit))
+        } else {
+            Err(Stop::Diverged)
+        }
     }
 }

@@ -41,9 +41,18 @@ impl Counter {
 
 impl Function<'_> {
     /// `for` over `start..end`.
-    fn count(&mut self, label: Label, pattern: &Pattern, bounds: [Node; 2], body: &Expr) -> Flow<Value> {
+    fn count(
+        &mut self,
+        label: Label,
+        pattern: &Pattern,
+        bounds: [Node; 2],
+        body: &Expr,
+    ) -> Flow<Value> {
         let bounds = self.operands(bounds)?;
-        let (next, end) = (self.copy("next", &bounds[0]), self.copy("end", &bounds[1]).code);
+        let (next, end) = (
+            self.copy("next", &bounds[0]),
+            self.copy("end", &bounds[1]).code,
+        );
         let head = format!("for (; {0} < {end}; ++{0})", next.code);
         let views = self
             .variables
@@ -53,28 +62,52 @@ impl Function<'_> {
         let print = |this: &mut Self, extents: Vec<String>| {
             let pass = |this: &mut Self| {
                 this.destructure(pattern, next.clone())?;
-                let variable = this
-                    .variables
-                    .last()
-                    .filter(|_| matches!(pattern, Pattern::Bind { is_mutable: false, .. }));
-                let (variable, is_proven) =
-                    (variable.map(|variable| variable.value.code.clone()), !extents.is_empty());
-                this.counter =
-                    variable.map(|variable| Counter { variable, fixed: fixed.clone(), extents, is_proven });
+                let variable = this.variables.last().filter(|_| {
+                    matches!(
+                        pattern,
+                        Pattern::Bind {
+                            is_mutable: false,
+                            ..
+                        }
+                    )
+                });
+                let (variable, is_proven) = (
+                    variable.map(|variable| variable.value.code.clone()),
+                    !extents.is_empty(),
+                );
+                this.counter = variable.map(|variable| Counter {
+                    variable,
+                    fixed: fixed.clone(),
+                    extents,
+                    is_proven,
+                });
                 this.expr(body).map(drop)
             };
             this.braced(&head, |this| this.iteration(pass))?;
-            Ok(this.counter.take().map(|counter| counter.extents).unwrap_or_default())
+            Ok(this
+                .counter
+                .take()
+                .map(|counter| counter.extents)
+                .unwrap_or_default())
         };
         self.breakable(label, true, |this| {
             this.arrive_at(this.targets.len() - 1, &Value::unit());
             let (choice, extents) = (this.reserve_line(), print(this, Vec::new())?);
             if !extents.is_empty() {
-                let beyond: String =
-                    extents.iter().map(|extent| format!(" || u64({end}) > {extent}")).collect();
+                let beyond: String = extents
+                    .iter()
+                    .map(|extent| format!(" || u64({end}) > {extent}"))
+                    .collect();
                 // The checked copy is best small, but an array stays in registers only if every loop over it unrolls.
-                let pragma = if this.has_indexed_an_array(choice) { "" } else { " _Pragma(\"unroll 1\")" };
-                this.fill_line(choice, &format!("if (rust::is_negative({}){beyond}){pragma}", next.code));
+                let pragma = if this.has_indexed_an_array(choice) {
+                    ""
+                } else {
+                    " _Pragma(\"unroll 1\")"
+                };
+                this.fill_line(
+                    choice,
+                    &format!("if (rust::is_negative({}){beyond}){pragma}", next.code),
+                );
                 this.emit("else");
                 print(this, extents)?;
             }
@@ -84,24 +117,41 @@ impl Function<'_> {
 
     /// One pass of the innermost loop. The braces let `goto` jump past its variables.
     fn iteration(&mut self, pass: impl FnOnce(&mut Self) -> Flow<()>) -> Flow<()> {
-        if self.targets.last().is_some_and(|target| target.label.is_none()) {
+        if self
+            .targets
+            .last()
+            .is_some_and(|target| target.label.is_none())
+        {
             return pass(self);
         }
         self.braced("", pass)?;
-        if let Some(next) = self.targets.last_mut().and_then(|target| target.next.take()) {
+        if let Some(next) = self
+            .targets
+            .last_mut()
+            .and_then(|target| target.next.take())
+        {
             self.emit(format!("{next}:;"));
         }
         Ok(())
     }
 
     /// `while`, or with no condition, `loop`.
-    pub(super) fn repeat_while(&mut self, label: Label, condition: Option<Node>, body: &Expr) -> Flow<Value> {
+    pub(super) fn repeat_while(
+        &mut self,
+        label: Label,
+        condition: Option<Node>,
+        body: &Expr,
+    ) -> Flow<Value> {
         let pass = |this: &mut Self| {
             this.emit("MAY_RUN_FOREVER;");
-            let Some(condition) = condition else { return this.expr(body).map(drop) };
+            let Some(condition) = condition else {
+                return this.expr(body).map(drop);
+            };
             this.arrive_at(this.targets.len() - 1, &Value::unit());
             if binds(condition) {
-                this.when(condition, &mut |this| this.expr(body).map(|_| this.emit("continue;")))?;
+                this.when(condition, &mut |this| {
+                    this.expr(body).map(|_| this.emit("continue;"))
+                })?;
                 this.emit("break;");
                 return Ok(());
             }
@@ -109,7 +159,10 @@ impl Function<'_> {
             this.emit(format!("if (!{}) break;", condition.code));
             this.expr(body).map(drop)
         };
-        self.breakable(label, true, |this| this.braced("for (;;)", |this| this.iteration(pass)).map(drop))
+        self.breakable(label, true, |this| {
+            this.braced("for (;;)", |this| this.iteration(pass))
+                .map(drop)
+        })
     }
 
     pub(super) fn for_each(
@@ -120,7 +173,11 @@ impl Function<'_> {
         body: &Expr,
     ) -> Flow<Value> {
         let (head, item) = match *over {
-            Sequence::Range { start, end, inclusive: false } => {
+            Sequence::Range {
+                start,
+                end,
+                inclusive: false,
+            } => {
                 return self.count(label, pattern, [start, end], body);
             }
             Sequence::Array(array) => match self.elements(array)? {
@@ -128,10 +185,19 @@ impl Function<'_> {
                 None => return Ok(Value::unit()),
             },
             _ => {
-                let Progression { ty, is_any, first, step, last } = self.progression(over)?;
+                let Progression {
+                    ty,
+                    is_any,
+                    first,
+                    step,
+                    last,
+                } = self.progression(over)?;
                 let (n, name) = (self.module.fresh("n"), self.module.type_name(&ty));
                 let head = format!("for (u64 {n} = 0; {is_any}; {is_any} = {n}++ < {last})");
-                (head, Value::new(format!("{name}({first} + {n} * {step})"), ty))
+                (
+                    head,
+                    Value::new(format!("{name}({first} + {n} * {step})"), ty),
+                )
             }
         };
         let pass = |this: &mut Self| {
@@ -148,23 +214,43 @@ impl Function<'_> {
     fn elements(&mut self, array: &Expr) -> Flow<Option<(String, Value)>> {
         let array = self.expr(array)?;
         let array = self.copy("array", &array);
-        let (by_reference, array, k) =
-            (matches!(array.ty, Type::Ref(_)), array.dereferenced(), self.module.fresh("k"));
-        let Type::Array(element, len @ 1..) = array.ty else { return Ok(None) };
+        let (by_reference, array, k) = (
+            matches!(array.ty, Type::Ref(_)),
+            array.dereferenced(),
+            self.module.fresh("k"),
+        );
+        let Type::Array(element, len @ 1..) = array.ty else {
+            return Ok(None);
+        };
         let item = Value::place(format!("{}.at[{k}]", array.code), *element);
-        let item = if by_reference { self.borrow(item) } else { item };
-        Ok(Some((format!("for (u64 {k} = 0; {k} < {len}; ++{k})"), item)))
+        let item = if by_reference {
+            self.borrow(item)
+        } else {
+            item
+        };
+        Ok(Some((
+            format!("for (u64 {k} = 0; {k} < {len}; ++{k})"),
+            item,
+        )))
     }
 
     /// Counting the steps keeps a range that ends at its type's maximum from overflowing.
     fn progression(&mut self, sequence: &Sequence) -> Flow<Progression> {
         match *sequence {
-            Sequence::Range { start, end, inclusive } => {
+            Sequence::Range {
+                start,
+                end,
+                inclusive,
+            } => {
                 let bounds = self.operands([start, end])?;
-                let (start, end) = (self.copy("start", &bounds[0]), self.copy("end", &bounds[1]).code);
+                let (start, end) = (
+                    self.copy("start", &bounds[0]),
+                    self.copy("end", &bounds[1]).code,
+                );
                 let (start, ty) = (start.code, start.ty);
-                let mut declare =
-                    |name: &str, code: String, ty: Type| self.copy(name, &Value::new(code, ty)).code;
+                let mut declare = |name: &str, code: String, ty: Type| {
+                    self.copy(name, &Value::new(code, ty)).code
+                };
                 Ok(Progression {
                     is_any: declare(
                         "more",
@@ -183,7 +269,9 @@ impl Function<'_> {
             }
             Sequence::Reversed(inner) => {
                 let progression = self.progression(inner)?;
-                let Progression { first, step, last, .. } = &progression;
+                let Progression {
+                    first, step, last, ..
+                } = &progression;
                 self.emit(format!("{first} += {last} * {step}, {step} = 0 - {step};"));
                 Ok(progression)
             }

@@ -63,7 +63,10 @@ fn plain(name: &str) -> String {
 
 /// The C++ name of a record's field number `position`, which is never a keyword.
 pub(super) fn member(record: &Record, position: usize) -> String {
-    let variant = record.variants.iter().find(|variant| variant.fields.contains(&position));
+    let variant = record
+        .variants
+        .iter()
+        .find(|variant| variant.fields.contains(&position));
     let name = plain(record.fields[position].name);
     // Two names that `plain` has changed may be equal, and a name that starts with `_` may be a macro's.
     let is_ordinary =
@@ -89,7 +92,11 @@ impl Module {
     pub(super) fn fresh(&mut self, name: &str) -> String {
         self.names += 1;
         let name = plain(name.trim_start_matches("__kokkos").trim_start_matches('_'));
-        let start = if name.starts_with(|c: char| c.is_ascii_alphabetic()) { "" } else { "v" };
+        let start = if name.starts_with(|c: char| c.is_ascii_alphabetic()) {
+            ""
+        } else {
+            "v"
+        };
         format!("{start}{name}_{}", self.names)
     }
 
@@ -135,10 +142,18 @@ impl Module {
         };
         for (position, field) in record.fields.iter().enumerate() {
             members += &padding(end, field.offset, field.ty.layout().align);
-            members += &format!("  {} {};\n", self.type_name(&field.ty), member(record, position));
+            members += &format!(
+                "  {} {};\n",
+                self.type_name(&field.ty),
+                member(record, position)
+            );
             end = field.offset + field.ty.layout().size;
         }
-        let (name, size, align) = (self.fresh(record.name), record.layout.size, record.layout.align);
+        let (name, size, align) = (
+            self.fresh(record.name),
+            record.layout.size,
+            record.layout.align,
+        );
         members += &padding(end, size, align);
         self.define(&format!(
             "struct alignas({align}) {name} {{\n{members}}};\nstatic_assert(sizeof({name}) == {size});"
@@ -155,6 +170,9 @@ impl Module {
         self.tuple_arities.push(arity);
         let parameters: Vec<String> = (0..arity).map(|k| format!("class T{k}")).collect();
         let members: String = (0..arity).map(|k| format!(" T{k} _{k};")).collect();
-        self.define(&format!("template <{}> struct Tuple{arity} {{{members} }};", parameters.join(", ")));
+        self.define(&format!(
+            "template <{}> struct Tuple{arity} {{{members} }};",
+            parameters.join(", ")
+        ));
     }
 }

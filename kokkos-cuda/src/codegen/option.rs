@@ -55,7 +55,11 @@ impl Function<'_> {
                 value.code
             }
             "unwrap_or" => {
-                format!("({is_some} ? {} : {})", value.code, self.coerced(arguments.remove(0), result).code)
+                format!(
+                    "({is_some} ? {} : {})",
+                    value.code,
+                    self.coerced(arguments.remove(0), result).code
+                )
             }
             "or" => format!("({is_some} ? {} : {})", receiver.code, arguments[0].code),
             _ => return unsupported(format!("the method `{name}`")),

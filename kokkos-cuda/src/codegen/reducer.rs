@@ -15,15 +15,23 @@ impl Module {
     /// Defines what `reduce.cu` and `scan.cu` need, and names the reducer.
     pub(super) fn launch_reducer(&mut self, reducing: &Reducing, is_small: bool) -> Flow<String> {
         let state = self.type_name(&reducing.state);
-        self.define(&format!("constexpr int TARGETS = {};\nusing ReducerState = {state};", reducing.targets));
+        self.define(&format!(
+            "constexpr int TARGETS = {};\nusing ReducerState = {state};",
+            reducing.targets
+        ));
         self.reducer(reducing, is_small)
     }
 
     pub(super) fn reducer(&mut self, reducing: &Reducing, is_small: bool) -> Flow<String> {
-        let most = if is_small { MAX_SMALL_PARTIAL_BYTES } else { MAX_PARTIAL_BYTES };
-        for (what, ty, limit) in
-            [("result", &reducing.partial, most), ("reducer", &reducing.state, MAX_STATE_BYTES)]
-        {
+        let most = if is_small {
+            MAX_SMALL_PARTIAL_BYTES
+        } else {
+            MAX_PARTIAL_BYTES
+        };
+        for (what, ty, limit) in [
+            ("result", &reducing.partial, most),
+            ("reducer", &reducing.state, MAX_STATE_BYTES),
+        ] {
             let size = ty.layout().size;
             if size > limit {
                 return Err(Stop::Refused(format!(
@@ -31,7 +39,10 @@ impl Module {
                 )));
             }
         }
-        let (state, index) = (self.type_name(&reducing.state), self.type_name(&reducing.index));
+        let (state, index) = (
+            self.type_name(&reducing.state),
+            self.type_name(&reducing.index),
+        );
         let reducer = self.part(
             &reducing.reducer,
             &format!("(*({state}*)joining.reducer)"),
@@ -51,8 +62,11 @@ impl Module {
         value: &Type,
         partial: &Type,
     ) -> Flow<String> {
-        let (name, value_name, partial_name) =
-            (self.fresh("Reducer"), self.type_name(value), self.type_name(partial));
+        let (name, value_name, partial_name) = (
+            self.fresh("Reducer"),
+            self.type_name(value),
+            self.type_name(partial),
+        );
         let [exact, identity, lift, join, store] = match (reducer, value, partial) {
             (Reduction::Builtin(builtin, identity), ..) => {
                 let identity = self.constant("identity", identity).code;
@@ -62,17 +76,31 @@ impl Module {
                 return Ok(name);
             }
             (Reduction::Each(inner), Type::Array(element, len), _) => {
-                return Ok(format!("Each<{}, {len}>", self.part(inner, state, index, element, element)?));
+                return Ok(format!(
+                    "Each<{}, {len}>",
+                    self.part(inner, state, index, element, element)?
+                ));
             }
-            (&Reduction::Custom { identity, lift, join, .. }, ..) => {
+            (
+                &Reduction::Custom {
+                    identity,
+                    lift,
+                    join,
+                    ..
+                },
+                ..,
+            ) => {
                 let mut call = |callee: Callee, arguments: &str| {
-                    let Callee::Function(id, describe) = callee else { return unsupported("this reducer") };
+                    let Callee::Function(id, describe) = callee else {
+                        return unsupported("this reducer");
+                    };
                     let name = self.function(id, describe)?.name;
                     Ok(format!(
                         "Faults<> faults{{joining.reporting}}; return {name}(faults, &{state}{arguments});"
                     ))
                 };
-                let store = format!("Plain<{partial_name}, {partial_name}>::store(total, targets, index);");
+                let store =
+                    format!("Plain<{partial_name}, {partial_name}>::store(total, targets, index);");
                 [
                     "false".into(),
                     call(identity, "")?,
@@ -83,7 +111,13 @@ impl Module {
             }
             (Reduction::Tuple(reducers), Type::Tuple(values), Type::Tuple(partials)) => {
                 let item = |k: usize| {
-                    self.part(&reducers[k], &format!("{state}._{k}"), index, &values[k], &partials[k])
+                    self.part(
+                        &reducers[k],
+                        &format!("{state}._{k}"),
+                        index,
+                        &values[k],
+                        &partials[k],
+                    )
                 };
                 let items = (0..reducers.len()).map(item).collect::<Flow<Vec<_>>>()?;
                 let each = |separator: &str, print: &dyn Fn(&str, usize) -> String| {
@@ -94,14 +128,17 @@ impl Module {
                         .collect::<Vec<_>>()
                         .join(separator)
                 };
-                let tuple =
-                    |print: &dyn Fn(&str, usize) -> String| format!("return {{{}}};", each(", ", print));
+                let tuple = |print: &dyn Fn(&str, usize) -> String| {
+                    format!("return {{{}}};", each(", ", print))
+                };
                 [
                     each(" && ", &|item, _| format!("{item}::EXACT")),
                     tuple(&|item, _| format!("{item}::identity(joining)")),
                     tuple(&|item, k| format!("{item}::lift(joining, value._{k}, index)")),
                     tuple(&|item, k| format!("{item}::join(joining, left._{k}, right._{k})")),
-                    each(" ", &|item, k| format!("{item}::store(total._{k}, targets, index);")),
+                    each(" ", &|item, k| {
+                        format!("{item}::store(total._{k}, targets, index);")
+                    }),
                 ]
             }
             _ => return unsupported("this reducer"),

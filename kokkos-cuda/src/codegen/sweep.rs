@@ -9,7 +9,9 @@ use kokkos_core::ir::syntax::{Expr, Name, Pattern, Statement};
 
 /// A draft copies each element that it reads, so a larger one keeps its branch.
 pub(super) const MAX_DRAFTED_BYTES: usize = 32;
-const PURE_METHODS: [&str; 8] = ["abs", "min", "max", "sqrt", "mul_add", "powi", "conj", "norm_sqr"];
+const PURE_METHODS: [&str; 8] = [
+    "abs", "min", "max", "sqrt", "mul_add", "powi", "conj", "norm_sqr",
+];
 
 /// A loop's index, and the captured vectors that it is a subscript of.
 pub(super) struct Sweep {
@@ -19,12 +21,22 @@ pub(super) struct Sweep {
 
 impl Sweep {
     pub(super) fn of(closure: &Expr) -> Option<Self> {
-        let Expr::Closure { parameters: [Pattern::Bind { name, .. }], .. } = closure else { return None };
-        Some(Self { index: name, views: Vec::new() })
+        let Expr::Closure {
+            parameters: [Pattern::Bind { name, .. }],
+            ..
+        } = closure
+        else {
+            return None;
+        };
+        Some(Self {
+            index: name,
+            views: Vec::new(),
+        })
     }
 
     pub(super) fn note(&mut self, view: Value, subscript: &Expr) {
-        let is_captured_vector = matches!(view.ty, Type::Span(_, 1)) && view.code.starts_with("bound.");
+        let is_captured_vector =
+            matches!(view.ty, Type::Span(_, 1)) && view.code.starts_with("bound.");
         let follows = matches!(subscript, Expr::Name(name) if *name == self.index);
         if is_captured_vector && follows && !self.views.contains(&view.code) {
             self.views.push(view.code);
@@ -35,18 +47,30 @@ impl Sweep {
 /// Whether `expr` has no loop, borrow or atomic, so that it gives the same when it runs again.
 fn is_formula(expr: &Expr) -> bool {
     match *expr {
-        Expr::Bool(_) | Expr::Int { .. } | Expr::Float { .. } | Expr::Constant(_) | Expr::Name(_) => true,
+        Expr::Bool(_)
+        | Expr::Int { .. }
+        | Expr::Float { .. }
+        | Expr::Constant(_)
+        | Expr::Name(_) => true,
         Expr::Tuple(items) | Expr::Array(items) => items.iter().all(is_formula),
-        Expr::Call { name, arguments, .. } => {
-            PURE_METHODS.contains(&name) && arguments.iter().all(is_formula)
+        Expr::Call {
+            name, arguments, ..
+        } => PURE_METHODS.contains(&name) && arguments.iter().all(is_formula),
+        Expr::Field(inner, _)
+        | Expr::Cast(inner, _)
+        | Expr::Not(inner, _)
+        | Expr::Negate(inner, ..) => is_formula(inner),
+        Expr::Index {
+            base: left,
+            index: right,
+            ..
         }
-        Expr::Field(inner, _) | Expr::Cast(inner, _) | Expr::Not(inner, _) | Expr::Negate(inner, ..) => {
-            is_formula(inner)
-        }
-        Expr::Index { base: left, index: right, .. } | Expr::Binary(_, left, right, ..) => {
-            is_formula(left) && is_formula(right)
-        }
-        Expr::Block { statements, tail: Some(tail), .. } => {
+        | Expr::Binary(_, left, right, ..) => is_formula(left) && is_formula(right),
+        Expr::Block {
+            statements,
+            tail: Some(tail),
+            ..
+        } => {
             let is_let = |statement: &Statement| matches!(statement, Statement::Let { value, otherwise: None, .. } if is_formula(value));
             statements.iter().all(is_let) && is_formula(tail)
         }

@@ -31,17 +31,25 @@ impl Function<'_> {
     /// Stores the copies that were lent from number `first` on.
     pub(super) fn write_back(&mut self, first: usize) {
         for [address, copy] in self.lent.split_off(first) {
-            self.emit(format!("faults.once([&] {{ return *{} = {}, Unit{{}}; }});", address.code, copy.code));
+            self.emit(format!(
+                "faults.once([&] {{ return *{} = {}, Unit{{}}; }});",
+                address.code, copy.code
+            ));
         }
     }
 
     /// Evaluates something that can change what it is lent, and then stores that.
     pub(super) fn writing_back(&mut self, expr: &Expr) -> Flow<Value> {
         let (first, outcome) = (self.lent.len(), self.evaluate(expr));
-        let can_keep = |variable: &Variable| !variable.is_fixed && holds_reference(&variable.value.ty);
-        let closure_can_keep = || matches!(expr, Expr::Invoke(..)) && self.variables.iter().any(can_keep);
+        let can_keep =
+            |variable: &Variable| !variable.is_fixed && holds_reference(&variable.value.ty);
+        let closure_can_keep =
+            || matches!(expr, Expr::Invoke(..)) && self.variables.iter().any(can_keep);
         match &outcome {
-            Ok(value) if self.lent.len() > first && (holds_reference(&value.ty) || closure_can_keep()) => {
+            Ok(value)
+                if self.lent.len() > first
+                    && (holds_reference(&value.ty) || closure_can_keep()) =>
+            {
                 return unsupported(LENT_TOO_LONG);
             }
             Ok(_) => self.write_back(first),
@@ -57,10 +65,16 @@ impl Function<'_> {
         ty: &Type,
         line: Line,
     ) -> Flow<Value> {
-        let Type::Span(element, _) = ty else { return unsupported("this scratch") };
-        let [extents, init] = &self.operands(arguments)?[..] else { unreachable!("there are two") };
-        let (extents, element) =
-            (self.copy("extents", extents).items().unwrap_or_default(), self.module.type_name(element));
+        let Type::Span(element, _) = ty else {
+            return unsupported("this scratch");
+        };
+        let [extents, init] = &self.operands(arguments)?[..] else {
+            unreachable!("there are two")
+        };
+        let (extents, element) = (
+            self.copy("extents", extents).items().unwrap_or_default(),
+            self.module.type_name(element),
+        );
         let span = self.copy(
             "scratch",
             &Value::new(
@@ -85,7 +99,11 @@ impl Function<'_> {
             Check::Message("the extents of scratch differ from those that the host computed"),
             &[],
         );
-        self.emit(format!("fill_scratch({}.data, {len}, {});", span.code, init.bare()));
+        self.emit(format!(
+            "fill_scratch({}.data, {len}, {});",
+            span.code,
+            init.bare()
+        ));
         Ok(span)
     }
 
@@ -97,22 +115,35 @@ impl Function<'_> {
         action: &TeamAction,
         line: Line,
     ) -> Flow<Value> {
-        let sides = ranges.iter().map(|range| self.side(range, line)).collect::<Flow<Vec<_>>>()?;
-        let (leaves, inner) =
-            (format!("leaves_of({})", sides.join(", ")), if nests { Group::Lanes } else { Group::Solo });
+        let sides = ranges
+            .iter()
+            .map(|range| self.side(range, line))
+            .collect::<Flow<Vec<_>>>()?;
+        let (leaves, inner) = (
+            format!("leaves_of({})", sides.join(", ")),
+            if nests { Group::Lanes } else { Group::Solo },
+        );
         self.can_fail = true;
-        let (TeamAction::Reduce { reducer, slot } | TeamAction::Scan { reducer, slot, .. }) = action else {
+        let (TeamAction::Reduce { reducer, slot } | TeamAction::Scan { reducer, slot, .. }) =
+            action
+        else {
             let body = self.lambda(body, inner, ranges.len(), None, &Type::UNIT)?;
-            self.emit(format!("team_for_each<{inner:?}>(faults, {leaves}, {body});"));
+            self.emit(format!(
+                "team_for_each<{inner:?}>(faults, {leaves}, {body});"
+            ));
             self.emit("if (faults.failed) return {};");
             return Ok(Value::unit());
         };
         let (reducing, state) = (self.reducing(*slot)?, self.expr(reducer)?);
-        let (state, name) = (self.lasting_copy(&state), self.module.reducer(&reducing, true)?);
+        let (state, name) = (
+            self.lasting_copy(&state),
+            self.module.reducer(&reducing, true)?,
+        );
         let arguments = format!("faults, Joining{{faults.to, &{}}}, {leaves}", state.code);
         let is_drafted = matches!(action, TeamAction::Reduce { .. }) && self.can_draft(body);
         self.is_drafting = is_drafted;
-        let draft = is_drafted.then(|| self.lambda(body, inner, ranges.len(), None, &reducing.value));
+        let draft =
+            is_drafted.then(|| self.lambda(body, inner, ranges.len(), None, &reducing.value));
         self.is_drafting = false;
         let outer = std::mem::replace(&mut self.sweep, Sweep::of(body));
         let body = self.lambda(body, inner, ranges.len(), None, &reducing.value);
@@ -151,7 +182,8 @@ impl Function<'_> {
     fn side(&mut self, range: &[Expr; 2], line: Line) -> Flow<String> {
         let bounds = self.operands(range)?;
         let is_signed = matches!(bounds[0].ty, Type::Number(Number::Signed(_)));
-        let [start, end] = [("start", 0), ("end", 1)].map(|(name, k)| self.copy(name, &bounds[k]).code);
+        let [start, end] =
+            [("start", 0), ("end", 1)].map(|(name, k)| self.copy(name, &bounds[k]).code);
         let is_bad = format!("rust::is_negative({start}) || {start} > {end}");
         self.fault_if(
             &is_bad,
@@ -172,17 +204,21 @@ impl Function<'_> {
         output: &Type,
     ) -> Flow<String> {
         let (closure, name) = (self.closure(closure)?, self.module.fresh("body"));
-        let mut arguments =
-            Vec::from_iter((0..axes).map(|axis| Value::new(format!("index.at[{axis}]"), Type::USIZE)));
+        let mut arguments = Vec::from_iter(
+            (0..axes).map(|axis| Value::new(format!("index.at[{axis}]"), Type::USIZE)),
+        );
         arguments.extend(prefix.map(|ty| Value::new("prefix".into(), ty.clone())));
-        let prefix = prefix.map(|ty| format!(", {} prefix", self.module.type_name(ty))).unwrap_or_default();
+        let prefix = prefix
+            .map(|ty| format!(", {} prefix", self.module.type_name(ty)))
+            .unwrap_or_default();
         let head = format!(
             "auto {name} = [&](Faults<{group:?}>& faults, Index<{axes}> index{prefix}) -> {}",
             self.module.type_name(output)
         );
         let outer = std::mem::replace(&mut self.group, group);
         let printed = self.braced(&head, |this| {
-            this.invoke(&closure, arguments).map(|value| this.emit(format!("return {};", value.bare())))
+            this.invoke(&closure, arguments)
+                .map(|value| this.emit(format!("return {};", value.bare())))
         });
         self.group = outer;
         self.emit(";");
@@ -190,20 +226,45 @@ impl Function<'_> {
     }
 
     /// What the reducer's `finish` makes of `total`.
-    fn finish(&mut self, reducer: &Reduction, state: Value, total: Value, output: &Type) -> Flow<Value> {
+    fn finish(
+        &mut self,
+        reducer: &Reduction,
+        state: Value,
+        total: Value,
+        output: &Type,
+    ) -> Flow<Value> {
         let parts = total.items().unwrap_or_default();
         match (reducer, output) {
-            (Reduction::Builtin("MinLoc" | "MaxLoc", _), _) => self.some_if(&parts[2].code, output, |this| {
-                Ok(this.aggregate(Type::Tuple(vec![parts[0].ty.clone(), parts[1].ty.clone()]), &parts[..2]))
-            }),
+            (Reduction::Builtin("MinLoc" | "MaxLoc", _), _) => {
+                self.some_if(&parts[2].code, output, |this| {
+                    Ok(this.aggregate(
+                        Type::Tuple(vec![parts[0].ty.clone(), parts[1].ty.clone()]),
+                        &parts[..2],
+                    ))
+                })
+            }
             (Reduction::Tuple(reducers), Type::Tuple(outputs)) => {
                 let states = state.items().unwrap_or_default();
-                let each = (0..reducers.len())
-                    .map(|k| self.finish(&reducers[k], states[k].clone(), parts[k].clone(), &outputs[k]));
-                each.collect::<Flow<Vec<_>>>().map(|items| self.aggregate(output.clone(), &items))
+                let each = (0..reducers.len()).map(|k| {
+                    self.finish(
+                        &reducers[k],
+                        states[k].clone(),
+                        parts[k].clone(),
+                        &outputs[k],
+                    )
+                });
+                each.collect::<Flow<Vec<_>>>()
+                    .map(|items| self.aggregate(output.clone(), &items))
             }
-            (&Reduction::Custom { finish: Callee::Function(id, describe), .. }, _) => {
-                let (signature, state) = (self.module.function(id, describe)?, self.address_of(state));
+            (
+                &Reduction::Custom {
+                    finish: Callee::Function(id, describe),
+                    ..
+                },
+                _,
+            ) => {
+                let (signature, state) =
+                    (self.module.function(id, describe)?, self.address_of(state));
                 Ok(self.call(signature, &[state, total]))
             }
             _ => Ok(total),

@@ -14,18 +14,27 @@ impl Function<'_> {
         let Some(Callee::Format(text)) = self.facts.slots[slot].callee else {
             return unsupported("this format");
         };
-        let packed = self.operands(arguments)?.into_iter().rfold(Value::unit(), |rest, argument| {
-            let argument = argument.dereferenced();
-            self.aggregate(Type::Tuple(vec![argument.ty.clone(), rest.ty.clone()]), &[argument, rest])
-        });
+        let packed =
+            self.operands(arguments)?
+                .into_iter()
+                .rfold(Value::unit(), |rest, argument| {
+                    let argument = argument.dereferenced();
+                    self.aggregate(
+                        Type::Tuple(vec![argument.ty.clone(), rest.ty.clone()]),
+                        &[argument, rest],
+                    )
+                });
         let bytes = packed.ty.layout().size;
         Ok((packed, Format { bytes, text }))
     }
 
     pub(super) fn print(&mut self, arguments: Nodes, slot: Slot, to_stderr: bool) -> Flow<Value> {
         let (packed, format) = self.formatted(arguments, slot)?;
-        let site =
-            self.module.site(Site { file: self.file, line: 0, check: Check::Print { format, to_stderr } });
+        let site = self.module.site(Site {
+            file: self.file,
+            line: 0,
+            check: Check::Print { format, to_stderr },
+        });
         self.emit(format!("faults.print({site}, {});", packed.code));
         Ok(Value::unit())
     }
@@ -42,7 +51,11 @@ impl Function<'_> {
             (packed, format) if format.bytes <= MAX_PANIC_BYTES => (packed, Check::Panic(format)),
             _ => (Value::unit(), Check::Message(template)),
         };
-        let site = self.module.site(Site { file: self.file, line, check });
+        let site = self.module.site(Site {
+            file: self.file,
+            line,
+            check,
+        });
         self.can_fail = true;
         self.emit(format!("faults.raise_with({site}, {});", packed.code));
         self.emit("return {};");

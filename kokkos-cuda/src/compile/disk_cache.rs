@@ -65,7 +65,9 @@ impl DiskCache {
 
     pub(super) fn load(&self, key: &str) -> Option<Vec<u8>> {
         let (mut file, mut contents) = (fs::File::open(self.path(key)).ok()?, Vec::new());
-        file.metadata().ok().filter(|metadata| is_private(metadata) && metadata.len() <= self.max_bytes)?;
+        file.metadata()
+            .ok()
+            .filter(|metadata| is_private(metadata) && metadata.len() <= self.max_bytes)?;
         file.read_to_end(&mut contents).ok()?;
         let (stored, cubin) = contents.split_first_chunk()?;
         (*stored == checksum(key, cubin)).then(|| cubin.to_vec())
@@ -80,9 +82,15 @@ impl DiskCache {
         let mut options = fs::File::options();
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let written =
-            options.write(true).create_new(true).open(&draft).and_then(|mut file| file.write_all(&contents));
-        if written.and_then(|()| fs::rename(&draft, self.path(key))).is_err() {
+        let written = options
+            .write(true)
+            .create_new(true)
+            .open(&draft)
+            .and_then(|mut file| file.write_all(&contents));
+        if written
+            .and_then(|()| fs::rename(&draft, self.path(key)))
+            .is_err()
+        {
             let _ = fs::remove_file(&draft);
         }
         if stores.is_multiple_of(64) {
@@ -92,8 +100,12 @@ impl DiskCache {
 
     fn trim(&self) {
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        let ours =
-            entries.filter(|entry| entry.path().extension().is_some_and(|extension| extension == EXTENSION));
+        let ours = entries.filter(|entry| {
+            entry
+                .path()
+                .extension()
+                .is_some_and(|extension| extension == EXTENSION)
+        });
         let describe = |entry: fs::DirEntry| {
             let metadata = entry.metadata().ok()?;
             Some((metadata.modified().ok()?, metadata.len(), entry.path()))
@@ -137,7 +149,10 @@ mod tests {
         let cache = DiskCache::in_folder(folder.path().join("new"), MAX_BYTES).unwrap();
         cache.store("a", b"machine code");
         let mode = |path: &PathBuf| path.metadata().unwrap().permissions().mode() & 0o777;
-        assert_eq!([mode(&cache.folder), mode(&cache.path("a"))], [0o700, 0o600]);
+        assert_eq!(
+            [mode(&cache.folder), mode(&cache.path("a"))],
+            [0o700, 0o600]
+        );
         fs::set_permissions(cache.path("a"), fs::Permissions::from_mode(0o666)).unwrap();
         assert_eq!(cache.load("a"), None);
     }
@@ -148,7 +163,10 @@ mod tests {
         let cache = DiskCache::in_folder(folder.path().into(), MAX_BYTES).unwrap();
         fs::create_dir(cache.path("a")).unwrap();
         cache.store("a", b"machine code");
-        assert_eq!((cache.load("a"), folder.path().read_dir().unwrap().count()), (None, 1));
+        assert_eq!(
+            (cache.load("a"), folder.path().read_dir().unwrap().count()),
+            (None, 1)
+        );
         drop(folder);
         cache.store("b", b"machine code");
         assert_eq!(cache.load("b"), None);

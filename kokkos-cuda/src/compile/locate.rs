@@ -15,9 +15,10 @@ const FILE_NAMES: [&str; 2] = ["nvrtc64_130_0.dll", "nvrtc64_120_0.dll"];
 pub(crate) fn find(architecture: Option<i32>, newest_major: i32) -> Result<Nvrtc> {
     let chosen = env::path("KOKKOS_NVRTC");
     let candidates = match &chosen {
-        Some(folder) if folder.is_dir() => {
-            toolkit_folders(folder).iter().flat_map(|folder| files_in(folder)).collect()
-        }
+        Some(folder) if folder.is_dir() => toolkit_folders(folder)
+            .iter()
+            .flat_map(|folder| files_in(folder))
+            .collect(),
         Some(file) => vec![Path::new(".").join(file)],
         None => usual_places(),
     };
@@ -25,7 +26,12 @@ pub(crate) fn find(architecture: Option<i32>, newest_major: i32) -> Result<Nvrtc
     for path in candidates {
         let is_loader_name = path.components().count() == 1;
         match Nvrtc::load(&path) {
-            Ok(nvrtc) => match objection(nvrtc.version, &nvrtc.architectures, architecture, newest_major) {
+            Ok(nvrtc) => match objection(
+                nvrtc.version,
+                &nvrtc.architectures,
+                architecture,
+                newest_major,
+            ) {
                 None => return Ok(nvrtc),
                 Some(why) => rejected += &format!("; {} {why}", path.display()),
             },
@@ -35,7 +41,11 @@ pub(crate) fn find(architecture: Option<i32>, newest_major: i32) -> Result<Nvrtc
     }
     // NVRTC 13 starts at sm_75.
     let needs_12 = newest_major == 12 || architecture.is_some_and(|architecture| architecture < 75);
-    let package = if needs_12 { "nvidia-cuda-nvrtc-cu12" } else { "nvidia-cuda-nvrtc" };
+    let package = if needs_12 {
+        "nvidia-cuda-nvrtc-cu12"
+    } else {
+        "nvidia-cuda-nvrtc"
+    };
     Err(match chosen {
         Some(path) => Error::new(
             ErrorKind::Environment,
@@ -60,9 +70,14 @@ fn objection(
     newest_major: i32,
 ) -> Option<String> {
     if (major, minor) < OLDEST {
-        Some(format!("is version {major}.{minor}, older than {}.{}", OLDEST.0, OLDEST.1))
+        Some(format!(
+            "is version {major}.{minor}, older than {}.{}",
+            OLDEST.0, OLDEST.1
+        ))
     } else if major > newest_major {
-        Some(format!("is version {major}, newer than the driver's {newest_major}"))
+        Some(format!(
+            "is version {major}, newer than the driver's {newest_major}"
+        ))
     } else {
         architecture
             .filter(|wanted| !supported.contains(wanted))
@@ -72,26 +87,52 @@ fn objection(
 
 /// A toolkit that a variable names, the loader's path, the usual toolkits, then pip's wheels.
 fn usual_places() -> Vec<PathBuf> {
-    let variables = |names: &[&str]| names.iter().filter_map(|name| env::path(name)).collect::<Vec<_>>();
-    let in_toolkits = |roots: Vec<PathBuf>| roots.into_iter().flat_map(|root| toolkit_folders(&root));
-    let named = in_toolkits(variables(&["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"]));
+    let variables = |names: &[&str]| {
+        names
+            .iter()
+            .filter_map(|name| env::path(name))
+            .collect::<Vec<_>>()
+    };
+    let in_toolkits =
+        |roots: Vec<PathBuf>| roots.into_iter().flat_map(|root| toolkit_folders(&root));
+    let named = in_toolkits(variables(&[
+        "CUDA_HOME",
+        "CUDA_PATH",
+        "CUDA_ROOT",
+        "CONDA_PREFIX",
+    ]));
     let mut installed = children(Path::new("/usr/local"), "cuda");
     installed.push("/opt/cuda".into());
 
-    let search_path =
-        |name: &str| std::env::split_paths(&std::env::var_os(name).unwrap_or_default()).collect::<Vec<_>>();
+    let search_path = |name: &str| {
+        std::env::split_paths(&std::env::var_os(name).unwrap_or_default()).collect::<Vec<_>>()
+    };
     let mut prefixes = variables(&["VIRTUAL_ENV", "CONDA_PREFIX"]);
     prefixes.extend(std::env::home_dir().map(|home| home.join(".local")));
-    prefixes.extend(search_path("PATH").iter().filter_map(|bin| bin.parent().map(PathBuf::from)));
+    prefixes.extend(
+        search_path("PATH")
+            .iter()
+            .filter_map(|bin| bin.parent().map(PathBuf::from)),
+    );
     let mut package_folders = search_path("PYTHONPATH");
-    package_folders.extend(prefixes.iter().flat_map(|prefix| python_package_folders(prefix)));
+    package_folders.extend(
+        prefixes
+            .iter()
+            .flat_map(|prefix| python_package_folders(prefix)),
+    );
     // A relative entry would load a library from wherever the program happens to run.
     let wheels = package_folders.iter().filter(|folder| folder.is_absolute());
-    let wheels = wheels.flat_map(|folder| children(&folder.join("nvidia"), "cu")).collect();
+    let wheels = wheels
+        .flat_map(|folder| children(&folder.join("nvidia"), "cu"))
+        .collect();
 
     let mut places: Vec<PathBuf> = named.flat_map(|folder| files_in(&folder)).collect();
     places.extend(FILE_NAMES.map(PathBuf::from));
-    places.extend(in_toolkits(installed).chain(in_toolkits(wheels)).flat_map(|folder| files_in(&folder)));
+    places.extend(
+        in_toolkits(installed)
+            .chain(in_toolkits(wheels))
+            .flat_map(|folder| files_in(&folder)),
+    );
     places
 }
 
@@ -108,7 +149,11 @@ fn python_package_folders(prefix: &Path) -> Vec<PathBuf> {
 }
 
 fn files_in(folder: &Path) -> Vec<PathBuf> {
-    FILE_NAMES.iter().map(|name| folder.join(name)).filter(|path| path.is_file()).collect()
+    FILE_NAMES
+        .iter()
+        .map(|name| folder.join(name))
+        .filter(|path| path.is_file())
+        .collect()
 }
 
 /// The entries of `folder` whose names start with `prefix`, in order.
@@ -127,8 +172,20 @@ mod tests {
     #[test]
     fn a_library_must_suit_the_driver_and_the_gpu() {
         assert_eq!(objection((12, 1), &[80, 90], Some(90), 13), None);
-        assert!(objection((13, 0), &[90], Some(90), 12).unwrap().contains("newer than the driver's 12"));
-        assert!(objection((12, 0), &[90], Some(90), 12).unwrap().contains("12.0, older than 12.1"));
-        assert!(objection((13, 0), &[75, 90], Some(70), 13).unwrap().contains("sm_70"));
+        assert!(
+            objection((13, 0), &[90], Some(90), 12)
+                .unwrap()
+                .contains("newer than the driver's 12")
+        );
+        assert!(
+            objection((12, 0), &[90], Some(90), 12)
+                .unwrap()
+                .contains("12.0, older than 12.1")
+        );
+        assert!(
+            objection((13, 0), &[75, 90], Some(70), 13)
+                .unwrap()
+                .contains("sm_70")
+        );
     }
 }

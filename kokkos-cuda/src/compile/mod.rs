@@ -12,8 +12,12 @@ use kokkos_core::{Error, ErrorKind, Result, env};
 use nvrtc::Nvrtc;
 
 /// The first keeps subnormal numbers, as the CPU does.
-const OPTIONS: [&str; 4] =
-    ["--ftz=false", "--std=c++17", "--device-as-default-execution-space", "--disable-warnings"];
+const OPTIONS: [&str; 4] = [
+    "--ftz=false",
+    "--std=c++17",
+    "--device-as-default-execution-space",
+    "--disable-warnings",
+];
 
 fn math_option(math: Math) -> &'static str {
     match math {
@@ -35,7 +39,11 @@ impl Compiler {
         let nvrtc = find_nvrtc(Some(architecture), newest_major)?;
         let mut options = OPTIONS.map(String::from).to_vec();
         options.push(format!("--gpu-architecture=sm_{architecture}"));
-        Ok(Self { nvrtc, options, cache: DiskCache::open() })
+        Ok(Self {
+            nvrtc,
+            options,
+            cache: DiskCache::open(),
+        })
     }
 
     /// The CUBIN of `source`.
@@ -55,12 +63,15 @@ impl Compiler {
 }
 
 fn dump(key: &str, source: &str) -> Result<()> {
-    let Some(folder) = env::path("KOKKOS_DUMP_CUDA") else { return Ok(()) };
+    let Some(folder) = env::path("KOKKOS_DUMP_CUDA") else {
+        return Ok(());
+    };
     let written = std::fs::create_dir_all(&folder)
         .and_then(|()| std::fs::write(folder.join(format!("{key}.cu")), source));
     written.map_err(|error| {
-        let message =
-            format!("KOKKOS_DUMP_CUDA is {folder:?}: {error}; set it to a writable folder, or unset it");
+        let message = format!(
+            "KOKKOS_DUMP_CUDA is {folder:?}: {error}; set it to a writable folder, or unset it"
+        );
         Error::new(ErrorKind::Environment, message)
     })
 }

@@ -15,8 +15,14 @@ pub(crate) struct Nvrtc {
     pub(crate) path: PathBuf,
     pub(crate) version: (i32, i32),
     pub(super) architectures: Vec<i32>,
-    create:
-        unsafe extern "C" fn(*mut Program, *const c_char, *const c_char, c_int, Strings, Strings) -> c_int,
+    create: unsafe extern "C" fn(
+        *mut Program,
+        *const c_char,
+        *const c_char,
+        c_int,
+        Strings,
+        Strings,
+    ) -> c_int,
     compile: unsafe extern "C" fn(Program, c_int, Strings) -> c_int,
     destroy: unsafe extern "C" fn(*mut Program) -> c_int,
     log: (GetSize, GetBytes),
@@ -27,7 +33,9 @@ pub(crate) struct Nvrtc {
 fn open(path: &Path) -> Result<&'static Library, String> {
     // SAFETY: the file is NVIDIA's library or one that the user named as such, and loading it is the point.
     let library = unsafe { Library::new(path) };
-    library.map(|library| &*Box::leak(Box::new(library))).map_err(explain)
+    library
+        .map(|library| &*Box::leak(Box::new(library)))
+        .map_err(explain)
 }
 
 fn explain(error: libloading::Error) -> String {
@@ -62,7 +70,10 @@ impl Nvrtc {
                 create: function!("nvrtcCreateProgram"),
                 compile: function!("nvrtcCompileProgram"),
                 destroy: function!("nvrtcDestroyProgram"),
-                log: (function!("nvrtcGetProgramLogSize"), function!("nvrtcGetProgramLog")),
+                log: (
+                    function!("nvrtcGetProgramLogSize"),
+                    function!("nvrtcGetProgramLog"),
+                ),
                 cubin: (function!("nvrtcGetCUBINSize"), function!("nvrtcGetCUBIN")),
             }
         };
@@ -74,8 +85,13 @@ impl Nvrtc {
 
     pub(super) fn compile(&self, source: &str, options: &[String]) -> Result<Vec<u8>> {
         let c_string = |text: &str| CString::new(text).expect("generated code has no NUL");
-        let (source, options) =
-            (c_string(source), options.iter().map(|option| c_string(option)).collect::<Vec<_>>());
+        let (source, options) = (
+            c_string(source),
+            options
+                .iter()
+                .map(|option| c_string(option))
+                .collect::<Vec<_>>(),
+        );
         let pointers: Vec<*const c_char> = options.iter().map(|option| option.as_ptr()).collect();
         let mut program = ptr::null_mut();
         // SAFETY: the strings outlive the calls, each buffer has the size that NVRTC asked for, and the
@@ -99,7 +115,8 @@ impl Nvrtc {
                 ptr::null(),
             ) {
                 0 => {
-                    let status = (self.compile)(program, pointers.len() as c_int, pointers.as_ptr());
+                    let status =
+                        (self.compile)(program, pointers.len() as c_int, pointers.as_ptr());
                     let output = read(program, if status == 0 { self.cubin } else { self.log });
                     (self.destroy)(&mut program);
                     (status, output)

@@ -41,13 +41,25 @@ pub(crate) fn encode(
     argument: &mut Encoder,
 ) {
     encode_box(launch, argument);
-    argument.words([resources.counters, resources.record, resources.token, resources.output]);
+    argument.words([
+        resources.counters,
+        resources.record,
+        resources.token,
+        resources.output,
+    ]);
     let [scratch_start, private_start, _] = shape.shared;
     argument.words([resources.scratch, scratch_start, private_start]);
-    shape.scratch_offsets.iter().for_each(|offset| offset.encode(argument));
+    shape
+        .scratch_offsets
+        .iter()
+        .for_each(|offset| offset.encode(argument));
     match reduce {
         Some(reduce) => encode_reduction(reduce, profile, shape, resources, argument),
-        None => shape.grid.words.iter().for_each(|word| word.encode(argument)),
+        None => shape
+            .grid
+            .words
+            .iter()
+            .for_each(|word| word.encode(argument)),
     }
     match resources.captures {
         Some(address) => address.encode(argument),
@@ -60,12 +72,21 @@ pub(crate) fn encode(
 /// Appends the start of a `Launch`: its box, and the fast part of that.
 fn encode_box(launch: &Launch<'_>, argument: &mut Encoder) {
     let leaves = launch.leaves;
-    leaves.axes.iter().for_each(|(range, bits)| argument.words([range.start, range.len(), *bits as usize]));
+    leaves
+        .axes
+        .iter()
+        .for_each(|(range, bits)| argument.words([range.start, range.len(), *bits as usize]));
     leaves.len.encode(argument);
     // Only a range stages views, which needs their strides to be 1.
     let has_fast = launch.has_unit_strides || launch.ranges.len() > 1;
-    launch.fast.iter().for_each(|fast| fast.start.encode(argument));
-    launch.fast.iter().for_each(|fast| if has_fast { fast.len() } else { 0 }.encode(argument));
+    launch
+        .fast
+        .iter()
+        .for_each(|fast| fast.start.encode(argument));
+    launch
+        .fast
+        .iter()
+        .for_each(|fast| if has_fast { fast.len() } else { 0 }.encode(argument));
 }
 
 /// Appends the `Pattern` of `reduce.cu` or `scan.cu`.
@@ -80,19 +101,35 @@ fn encode_reduction(
         for position in 0..profile.targets {
             targets
                 .get(position)
-                .map_or([0; 2], |target| [target.data.expose_provenance(), target.stride])
+                .map_or([0; 2], |target| {
+                    [target.data.expose_provenance(), target.stride]
+                })
                 .encode(argument);
         }
     };
     if let Some((kind, prefixes)) = reduce.prefixes {
         let ahead = profile.tiles_ahead(shape.variant, resources.cache_bytes);
-        argument.words([usize::from(kind == Scan::Inclusive), resources.partials, ahead]);
+        argument.words([
+            usize::from(kind == Scan::Inclusive),
+            resources.partials,
+            ahead,
+        ]);
         encode_targets(prefixes, argument);
     } else {
-        argument.words([shape.grid.words[0], resources.partials, resources.counters + WORD]);
+        argument.words([
+            shape.grid.words[0],
+            resources.partials,
+            resources.counters + WORD,
+        ]);
     }
-    reduce.mailbox.map_or(0, <*mut u64>::expose_provenance).encode(argument);
+    reduce
+        .mailbox
+        .map_or(0, <*mut u64>::expose_provenance)
+        .encode(argument);
     encode_targets(reduce.targets, argument);
     (reduce.state)(argument);
-    argument.skip(Layout { size: 0, align: WORD });
+    argument.skip(Layout {
+        size: 0,
+        align: WORD,
+    });
 }

@@ -44,7 +44,10 @@ impl Context {
             } else if current.is_null() {
                 call!(cuCtxSetCurrent(self.0.0))?;
             }
-            Ok(Entered { was_pushed, stays_on_this_thread: PhantomData })
+            Ok(Entered {
+                was_pushed,
+                stays_on_this_thread: PhantomData,
+            })
         }
     }
 }
@@ -64,12 +67,20 @@ impl Entered {
     pub(super) fn new_stream(&self) -> Result<Stream> {
         let mut stream = ptr::null_mut();
         // SAFETY: a context is current.
-        unsafe { call!(cuStreamCreate(&mut stream, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))? };
+        unsafe {
+            call!(cuStreamCreate(
+                &mut stream,
+                sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32
+            ))?
+        };
         Ok(Handle(stream))
     }
 
     pub(super) fn new_urgent_stream(&self) -> Result<Stream> {
-        let (mut stream, flags) = (ptr::null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
+        let (mut stream, flags) = (
+            ptr::null_mut(),
+            sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32,
+        );
         // SAFETY: a context is current. The driver clamps the priority to its highest.
         unsafe { call!(cuStreamCreateWithPriority(&mut stream, flags, -1000))? };
         Ok(Handle(stream))
@@ -116,13 +127,14 @@ impl Device {
     pub(crate) fn get(ordinal: usize) -> Result<&'static Self> {
         static OPEN: Mutex<Vec<&Device>> = Mutex::new(Vec::new());
         kokkos_core::observe::start()?;
-        driver::check_process().map_err(|error| error.context(format!("cannot use GPU {ordinal}")))?;
+        driver::check_process()
+            .map_err(|error| error.context(format!("cannot use GPU {ordinal}")))?;
         let mut open = OPEN.lock();
         if let Some(device) = open.iter().find(|device| device.ordinal == ordinal) {
             return Ok(device);
         }
-        let device =
-            Self::open(ordinal).map_err(|error| error.context(format!("cannot use GPU {ordinal}")))?;
+        let device = Self::open(ordinal)
+            .map_err(|error| error.context(format!("cannot use GPU {ordinal}")))?;
         let device = &*Box::leak(Box::new(device));
         open.push(device);
         Ok(device)
@@ -142,7 +154,8 @@ impl Device {
             )));
         }
         let processors = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as usize;
-        let threads_each = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)? as usize;
+        let threads_each =
+            attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)? as usize;
         let compiler = Compiler::new(architecture, newest_major)?;
         // SAFETY: the handle is a device.
         unsafe { call!(cuDevicePrimaryCtxRetain(&mut context, card.0))? };
@@ -171,10 +184,16 @@ impl Device {
     pub(crate) unsafe fn of_stream(stream: sys::CUstream) -> Result<(&'static Self, Stream)> {
         const PER_THREAD_DEFAULT: usize = 2;
         driver::initialise()?;
-        let refuse =
-            |why: &str| Err(Error::new(ErrorKind::InvalidArgument, format!("cannot use this stream: {why}")));
+        let refuse = |why: &str| {
+            Err(Error::new(
+                ErrorKind::InvalidArgument,
+                format!("cannot use this stream: {why}"),
+            ))
+        };
         if stream.addr() == PER_THREAD_DEFAULT {
-            return refuse("the per-thread default stream differs from thread to thread; create a stream");
+            return refuse(
+                "the per-thread default stream differs from thread to thread; create a stream",
+            );
         }
         let (mut context, mut ordinal) = (ptr::null_mut(), 0);
         // SAFETY: the caller's promise. A stream keeps its context alive.
@@ -195,7 +214,10 @@ impl Device {
 
     pub(super) fn lend_kit(&'static self, entered: &Entered) -> Result<Kit> {
         let mut kits = self.kits.lock();
-        let kit = kits.spare.pop().map_or_else(|| Kit::new(self, entered), Ok)?;
+        let kit = kits
+            .spare
+            .pop()
+            .map_or_else(|| Kit::new(self, entered), Ok)?;
         kits.lent += 1;
         Ok(kit)
     }

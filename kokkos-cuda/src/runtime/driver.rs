@@ -41,26 +41,49 @@ pub(super) type Event = Handle<sys::CUevent_st>;
 
 #[inline]
 pub(crate) fn check(function: &str, status: CUresult) -> Result<()> {
-    if status == SUCCESS { Ok(()) } else { Err(failure(function, status)) }
+    if status == SUCCESS {
+        Ok(())
+    } else {
+        Err(failure(function, status))
+    }
 }
 
 #[cold]
 fn failure(function: &str, status: CUresult) -> Error {
     if status == CUresult::CUDA_ERROR_OUT_OF_MEMORY {
         let cure = "drop other views, use smaller extents, or stop other programs on the GPU";
-        return Error::new(ErrorKind::OutOfMemory, format!("memory is exhausted; {cure}"));
+        return Error::new(
+            ErrorKind::OutOfMemory,
+            format!("memory is exhausted; {cure}"),
+        );
     }
     // From an illegal address to a failed launch, the driver's documentation says that the context is lost.
     let is_lost = matches!(status as u32, 700 | 702 | 710 | 714..=719);
-    let cure = if is_lost { "; this process cannot use the GPU any more, so restart it" } else { "" };
-    Error::new(ErrorKind::Device, format!("the CUDA driver failed in {function}: {}{cure}", explain(status)))
+    let cure = if is_lost {
+        "; this process cannot use the GPU any more, so restart it"
+    } else {
+        ""
+    };
+    Error::new(
+        ErrorKind::Device,
+        format!(
+            "the CUDA driver failed in {function}: {}{cure}",
+            explain(status)
+        ),
+    )
 }
 
 fn explain(status: CUresult) -> String {
     let mut text = std::ptr::null();
     // SAFETY: a status came from the driver, so it is loaded. On success the text is a static C string.
-    let text = unsafe { (sys::cuGetErrorString(status, &mut text) == SUCCESS).then(|| CStr::from_ptr(text)) };
-    format!("{} (error {})", text.unwrap_or(c"unknown error").to_string_lossy(), status as u32)
+    let text = unsafe {
+        (sys::cuGetErrorString(status, &mut text) == SUCCESS).then(|| CStr::from_ptr(text))
+    };
+    format!(
+        "{} (error {})",
+        text.unwrap_or(c"unknown error").to_string_lossy(),
+        status as u32
+    )
 }
 
 #[derive(Clone, Copy)]

@@ -8,15 +8,21 @@ use std::ffi::c_void;
 
 impl Instance {
     /// Lets `enqueue` put work on the stream behind `after`. No lock is held meanwhile, so it may call this library.
-    pub(crate) fn lend_stream(&self, after: &[Ticket], enqueue: impl FnOnce(*mut c_void)) -> Result<Ticket> {
+    pub(crate) fn lend_stream(
+        &self,
+        after: &[Ticket],
+        enqueue: impl FnOnce(*mut c_void),
+    ) -> Result<Ticket> {
         let (_entered, stream) = (self.device().context.enter()?, self.lane.stream);
         self.lane.mark(after)?;
         let stopwatch = self.lane.stopwatch();
         enqueue(stream.0.cast());
-        self.lane.enqueue_timed(&[], || stopwatch, |_| Ok(None)).inspect_err(|_| {
-            // SAFETY: the stream is alive. Nobody will know of the work, so it must not outlive this call.
-            let _ = unsafe { call!(cuStreamSynchronize(stream.0)) };
-        })
+        self.lane
+            .enqueue_timed(&[], || stopwatch, |_| Ok(None))
+            .inspect_err(|_| {
+                // SAFETY: the stream is alive. Nobody will know of the work, so it must not outlive this call.
+                let _ = unsafe { call!(cuStreamSynchronize(stream.0)) };
+            })
     }
 
     /// Whether `context` is the one that this instance's kernels run in.

@@ -111,7 +111,10 @@ impl Queue for Instance {
     fn allocate(&self, layout: Layout) -> Result<NonNull<u8>> {
         check_process()?;
         // The lock is not held for the allocation, which may wait for the device.
-        let stream = self.lane.while_open(|stream| stream).expect("this instance is alive");
+        let stream = self
+            .lane
+            .while_open(|stream| stream)
+            .expect("this instance is alive");
         self.device().memory.allocate_on(stream, layout.size())
     }
 
@@ -127,12 +130,16 @@ impl Queue for Instance {
             match self.route(to.location, from.location, walk) {
                 Route::Host => return self.decline(),
                 Route::Staged(ends) => {
-                    return self.copy_staged(after, ends, [to.data, from.data], walk.run).map(Some);
+                    return self
+                        .copy_staged(after, ends, [to.data, from.data], walk.run)
+                        .map(Some);
                 }
                 Route::Peer(ends) => {
                     let ends = self.open_peers(ends)?;
                     if walk.axes.is_empty() {
-                        return self.copy_peer(after, ends, [to.data, from.data], walk.run).map(Some);
+                        return self
+                            .copy_peer(after, ends, [to.data, from.data], walk.run)
+                            .map(Some);
                     }
                 }
                 Route::Local => {}
@@ -147,12 +154,17 @@ impl Queue for Instance {
                     walk.run,
                     turn.stream.0
                 )),
-                _ => {
-                    self.device().kernels.utilities(turn.entered)?.copy(turn.stream, to.data, from.data, walk)
-                }
+                _ => self.device().kernels.utilities(turn.entered)?.copy(
+                    turn.stream,
+                    to.data,
+                    from.data,
+                    walk,
+                ),
             }
         };
-        self.lane.enqueue(after, |turn| copy(turn).map(|()| None)).map(Some)
+        self.lane
+            .enqueue(after, |turn| copy(turn).map(|()| None))
+            .map(Some)
     }
 
     unsafe fn fill(
@@ -175,7 +187,9 @@ impl Queue for Instance {
 
     unsafe fn sort_by_digit(&self, after: &[Ticket], pass: &RadixPass) -> Result<Ticket> {
         // SAFETY: the caller's promise.
-        self.lane.enqueue(after, |mut turn| unsafe { self.sort_in_turn(&mut turn, pass) }.map(|()| None))
+        self.lane.enqueue(after, |mut turn| {
+            unsafe { self.sort_in_turn(&mut turn, pass) }.map(|()| None)
+        })
     }
 
     fn follow(&self, ticket: &Ticket) -> Result<()> {
@@ -184,7 +198,11 @@ impl Queue for Instance {
 
     fn last_work(&self) -> Result<Option<Ticket>> {
         // A caller's stream may have work that no ticket stands for.
-        if self.stream_owner.is_some() { self.lane.mark(&[]).map(Some) } else { self.lane.last_work() }
+        if self.stream_owner.is_some() {
+            self.lane.mark(&[]).map(Some)
+        } else {
+            self.lane.last_work()
+        }
     }
 
     fn errands(&self) -> &Errands {
@@ -207,7 +225,8 @@ impl Queue for Instance {
         let address = device_address(flag.word(0).cast());
         self.lane.enqueue(&[], |turn| {
             // SAFETY: the flag is mapped, and the gate never gives it back.
-            unsafe { call!(cuStreamWaitValue32_v2(turn.stream.0, address, 1, EQUAL)) }.map(|()| None)
+            unsafe { call!(cuStreamWaitValue32_v2(turn.stream.0, address, 1, EQUAL)) }
+                .map(|()| None)
         })?;
         Ok(Box::new(Gate(std::mem::ManuallyDrop::new(flag))))
     }

@@ -34,11 +34,20 @@ impl Function {
         argument: &[u8],
         addresses: &[usize],
     ) -> Result<()> {
-        let (Grid { blocks: [x, y, z], threads: [width, height], .. }, shared) = (grid, shared_bytes as u32);
-        let parameters =
-            [argument.as_ptr().cast()].into_iter().chain(addresses.iter().map(std::ptr::from_ref));
-        let mut parameters: SmallVec<[_; 8]> =
-            parameters.map(|parameter| parameter.cast_mut().cast()).collect();
+        let (
+            Grid {
+                blocks: [x, y, z],
+                threads: [width, height],
+                ..
+            },
+            shared,
+        ) = (grid, shared_bytes as u32);
+        let parameters = [argument.as_ptr().cast()]
+            .into_iter()
+            .chain(addresses.iter().map(std::ptr::from_ref));
+        let mut parameters: SmallVec<[_; 8]> = parameters
+            .map(|parameter| parameter.cast_mut().cast())
+            .collect();
         let (function, parameters) = (self.0.0, parameters.as_mut_ptr());
         // SAFETY: the caller's promise. The driver copies the parameter before it returns.
         unsafe {
@@ -62,9 +71,22 @@ impl Function {
     ///
     /// # Safety
     /// As for [`launch_grid`](Self::launch_grid).
-    pub(super) unsafe fn launch(self, stream: Stream, blocks: usize, argument: &[u8]) -> Result<()> {
+    pub(super) unsafe fn launch(
+        self,
+        stream: Stream,
+        blocks: usize,
+        argument: &[u8],
+    ) -> Result<()> {
         // SAFETY: the caller's promise.
-        unsafe { self.launch_grid(stream, &Grid::of_tiles(blocks, 256, usize::MAX), 0, argument, &[]) }
+        unsafe {
+            self.launch_grid(
+                stream,
+                &Grid::of_tiles(blocks, 256, usize::MAX),
+                0,
+                argument,
+                &[],
+            )
+        }
     }
 }
 
@@ -104,7 +126,12 @@ pub(super) struct Kernels {
 
 impl Kernels {
     pub(super) fn new(compiler: Compiler) -> Self {
-        Self { compiler, entries: RwLock::default(), utilities: Mutex::default(), sorters: Mutex::default() }
+        Self {
+            compiler,
+            entries: RwLock::default(),
+            utilities: Mutex::default(),
+            sorters: Mutex::default(),
+        }
     }
 
     pub(super) fn entry(&self, body: &dyn AnyBody, reduce: Option<&Reduce<'_>>) -> &'static Entry {
@@ -116,9 +143,22 @@ impl Kernels {
         let (description, reducing) = (body.describe(), reduce.map(|reduce| (reduce.describe)()));
         let mut captures = Encoder::default();
         body.encode(&mut captures);
-        let profile = Profile::of(&description, captures.bytes().len(), pattern, reducing.as_ref());
-        let entry = Entry { profile, description, reducing, variants: Mutex::default() };
-        self.entries.write().entry(key).or_insert_with(|| Box::leak(Box::new(entry)))
+        let profile = Profile::of(
+            &description,
+            captures.bytes().len(),
+            pattern,
+            reducing.as_ref(),
+        );
+        let entry = Entry {
+            profile,
+            description,
+            reducing,
+            variants: Mutex::default(),
+        };
+        self.entries
+            .write()
+            .entry(key)
+            .or_insert_with(|| Box::leak(Box::new(entry)))
     }
 
     pub(super) fn variant(
@@ -132,12 +172,32 @@ impl Kernels {
         if let Some(&(_, loaded)) = variants.iter().find(|(known, _)| *known == variant) {
             return Ok(loaded);
         }
-        let (name, _lap) = (codegen::entry_name(label), observe::on_host(Category::Compilation, label));
-        let program =
-            codegen::generate(&name, &entry.description, entry.reducing.as_ref(), &entry.profile, variant)?;
-        let [function] = self.load(&program.source, entry.description.syntax.math, [&name], &enter()?)?;
-        let prints = program.sites.iter().any(|site| matches!(site.check, Check::Print { .. }));
-        let loaded = Loaded { function, prints, sites: program.sites.leak() };
+        let (name, _lap) = (
+            codegen::entry_name(label),
+            observe::on_host(Category::Compilation, label),
+        );
+        let program = codegen::generate(
+            &name,
+            &entry.description,
+            entry.reducing.as_ref(),
+            &entry.profile,
+            variant,
+        )?;
+        let [function] = self.load(
+            &program.source,
+            entry.description.syntax.math,
+            [&name],
+            &enter()?,
+        )?;
+        let prints = program
+            .sites
+            .iter()
+            .any(|site| matches!(site.check, Check::Print { .. }));
+        let loaded = Loaded {
+            function,
+            prints,
+            sites: program.sites.leak(),
+        };
         variants.push((variant, loaded));
         Ok(loaded)
     }
@@ -147,9 +207,18 @@ impl Kernels {
         if let Some(loaded) = *utilities {
             return Ok(loaded);
         }
-        let [upload, fill, copy, transpose] =
-            self.load(UTILITIES, Math::Exact, ["upload", "fill", "copy", "transpose"], entered)?;
-        Ok(*utilities.insert(Utilities { upload, fill, copy, transpose }))
+        let [upload, fill, copy, transpose] = self.load(
+            UTILITIES,
+            Math::Exact,
+            ["upload", "fill", "copy", "transpose"],
+            entered,
+        )?;
+        Ok(*utilities.insert(Utilities {
+            upload,
+            fill,
+            copy,
+            transpose,
+        }))
     }
 
     /// The three steps of a pass over keys of this size.
@@ -185,7 +254,13 @@ impl Kernels {
         for (function, name) in functions.iter_mut().zip(names) {
             let name = CString::new(name).expect("entry points have plain names");
             // SAFETY: the module was loaded above.
-            unsafe { call!(cuModuleGetFunction(&mut function.0.0, module, name.as_ptr()))? };
+            unsafe {
+                call!(cuModuleGetFunction(
+                    &mut function.0.0,
+                    module,
+                    name.as_ptr()
+                ))?
+            };
         }
         Ok(functions)
     }

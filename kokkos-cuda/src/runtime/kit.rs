@@ -41,7 +41,11 @@ pub(super) fn slot(number: u64) -> usize {
 
 impl Kit {
     pub(super) fn new(device: &'static Device, entered: &Entered) -> Result<Self> {
-        let scratch = || Scratch { device, block: None, bytes: 0 };
+        let scratch = || Scratch {
+            device,
+            block: None,
+            bytes: 0,
+        };
         Ok(Self {
             device,
             stream: entered.new_stream()?,
@@ -60,7 +64,8 @@ impl Kit {
 
     pub(super) fn prepare_event(&mut self, number: u64, entered: &Entered) -> Result<Event> {
         if self.events.len() == slot(number) {
-            self.events.push(entered.new_event(CUevent_flags::CU_EVENT_DISABLE_TIMING)?);
+            self.events
+                .push(entered.new_event(CUevent_flags::CU_EVENT_DISABLE_TIMING)?);
         }
         Ok(self.event(number))
     }
@@ -73,13 +78,19 @@ impl Kit {
         if let Some(ref mut reporting) = self.reporting {
             return Ok(reporting);
         }
-        let (words, bytes) =
-            (QUEUE_DEPTH as usize * RECORD_WORDS, size_of::<u64>() + ARRIVAL_COUNTERS * size_of::<u32>());
+        let (words, bytes) = (
+            QUEUE_DEPTH as usize * RECORD_WORDS,
+            size_of::<u64>() + ARRIVAL_COUNTERS * size_of::<u32>(),
+        );
         let records = Mapped::new(&self.device.pinned, words, words)?;
         let words = Handle(self.device.memory.allocate_on(stream, bytes)?.as_ptr());
         // SAFETY: the block has this size, and is ready on this stream.
         unsafe { call!(cuMemsetD8Async(device_address(words.0), 0, bytes, stream.0))? };
-        Ok(self.reporting.insert(Reporting { records, words, last_token: 0 }))
+        Ok(self.reporting.insert(Reporting {
+            records,
+            words,
+            last_token: 0,
+        }))
     }
 }
 
@@ -94,10 +105,15 @@ impl Scratch {
     /// At least `bytes` bytes for the next work on `stream`, which all its unfinished users are on.
     pub(super) fn reserve(&mut self, stream: Stream, bytes: usize) -> Result<*mut u8> {
         if bytes > self.bytes {
-            let larger = self.device.memory.allocate_on(stream, bytes.next_power_of_two())?;
+            let larger = self
+                .device
+                .memory
+                .allocate_on(stream, bytes.next_power_of_two())?;
             self.bytes = bytes.next_power_of_two();
-            if let Some(smaller) =
-                self.block.replace(Handle(larger.as_ptr())).and_then(|block| NonNull::new(block.0))
+            if let Some(smaller) = self
+                .block
+                .replace(Handle(larger.as_ptr()))
+                .and_then(|block| NonNull::new(block.0))
             {
                 // SAFETY: its users are already queued on this stream.
                 unsafe { self.device.memory.free_on(stream, smaller)? };

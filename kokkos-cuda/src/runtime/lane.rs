@@ -94,7 +94,11 @@ impl Lane {
 
     pub(super) fn last_work(&self) -> Result<Option<Ticket>> {
         check_process()?;
-        Ok(self.open.lock().as_ref().and_then(|open| open.issuer.unfinished()))
+        Ok(self
+            .open
+            .lock()
+            .as_ref()
+            .and_then(|open| open.issuer.unfinished()))
     }
 
     /// Queues nothing but a ticket, which follows `after`.
@@ -155,9 +159,18 @@ impl Lane {
         }
         let event = open.kit.prepare_event(number, &entered)?;
         let working = stopwatch();
-        let explainer = work(Turn { stream: self.stream, number, kit: &mut open.kit, entered: &entered })?;
-        for stopwatch in
-            [waiting, working.map(|working| working.stop(self.device, self.stream))].into_iter().flatten()
+        let explainer = work(Turn {
+            stream: self.stream,
+            number,
+            kit: &mut open.kit,
+            entered: &entered,
+        })?;
+        for stopwatch in [
+            waiting,
+            working.map(|working| working.stop(self.device, self.stream)),
+        ]
+        .into_iter()
+        .flatten()
         {
             open.stopwatches.push_back((number, stopwatch));
         }
@@ -168,11 +181,17 @@ impl Lane {
             return Err(error);
         }
         let ticket = open.issuer.issue();
-        open.running_kernels.extend(explainer.map(|explainer| (ticket.clone(), explainer)));
+        open.running_kernels
+            .extend(explainer.map(|explainer| (ticket.clone(), explainer)));
         Ok(ticket)
     }
 
-    fn follow(&self, ticket: &Ticket, waiting: &mut Option<Box<Stopwatch>>, _: &Entered) -> Result<()> {
+    fn follow(
+        &self,
+        ticket: &Ticket,
+        waiting: &mut Option<Box<Stopwatch>>,
+        _: &Entered,
+    ) -> Result<()> {
         match ticket.queue::<Self>() {
             Some(lane) if std::ptr::eq(lane, self) => Ok(()),
             Some(lane) => lane.event(ticket.number()).map_or(Ok(()), |event| {
@@ -208,13 +227,17 @@ impl Lane {
     }
 
     fn retire(&self, open: &mut Open, number: u64) {
-        let finished = open.running_kernels.partition_point(|(ticket, _)| ticket.number() <= number);
+        let finished = open
+            .running_kernels
+            .partition_point(|(ticket, _)| ticket.number() <= number);
         if let Some(records) = open.kit.records() {
             open.running_kernels
                 .drain(..finished)
                 .for_each(|(ticket, explainer)| explainer.collect(&ticket, records));
         }
-        let timed = open.stopwatches.partition_point(|(last, _)| *last <= number);
+        let timed = open
+            .stopwatches
+            .partition_point(|(last, _)| *last <= number);
         open.stopwatches
             .drain(..timed)
             .for_each(|(_, stopwatch)| stopwatch.report(self.track, &mut open.last_timed));
@@ -224,7 +247,11 @@ impl Lane {
     /// Waits for everything on the stream, the work of its owner included.
     pub(super) fn drain(&self) -> Result<()> {
         let _entered = self.device.context.enter()?;
-        let issued = self.open.lock().as_ref().map_or(0, |open| open.issuer.issued());
+        let issued = self
+            .open
+            .lock()
+            .as_ref()
+            .map_or(0, |open| open.issuer.issued());
         // SAFETY: only a live instance calls this, so the stream is alive.
         unsafe { call!(cuStreamSynchronize(self.stream.0))? };
         self.observe_finished(issued);
@@ -234,7 +261,9 @@ impl Lane {
     /// Waits for the work, and gives the kit back.
     pub(super) fn close(&self) {
         if let Err(error) = self.drain() {
-            eprintln!("kokkos: an instance was dropped before its work was known to have finished: {error}");
+            eprintln!(
+                "kokkos: an instance was dropped before its work was known to have finished: {error}"
+            );
             // The device is lost. The kit stays, so that reads of its views go on saying so.
             return;
         }
@@ -255,7 +284,9 @@ impl Progress for Lane {
 
     fn poll(&self, number: u64) -> Result<bool> {
         check_process()?;
-        let Some(event) = self.event(number) else { return Ok(true) };
+        let Some(event) = self.event(number) else {
+            return Ok(true);
+        };
         let _entered = self.device.context.enter()?;
         let has_finished = has_happened(event)?;
         if has_finished {

@@ -34,7 +34,11 @@ pub(crate) struct Reduce<'a> {
 
 impl Reduce<'_> {
     pub(super) fn pattern(&self) -> Pattern {
-        if self.prefixes.is_some() { Pattern::Scan } else { Pattern::Reduce }
+        if self.prefixes.is_some() {
+            Pattern::Scan
+        } else {
+            Pattern::Reduce
+        }
     }
 
     /// The bytes in which its blocks leave their partial results for each other.
@@ -64,21 +68,33 @@ impl Instance {
             body.visit_views(&mut |view| views.push(view.label().clone()));
             Shape::of(&entry.profile, launch, body, device.processors)
         };
-        let in_context =
-            |error: kokkos_core::Error| error.context(format!("cannot launch kernel `{}`", launch.label));
+        let in_context = |error: kokkos_core::Error| {
+            error.context(format!("cannot launch kernel `{}`", launch.label))
+        };
         let loaded = device
             .kernels
-            .variant(entry, shape.variant, launch.label, || device.context.enter())
+            .variant(entry, shape.variant, launch.label, || {
+                device.context.enter()
+            })
             .map_err(in_context)?;
-        let output = loaded.prints.then(|| Output::new(&device.pinned)).transpose()?;
+        let output = loaded
+            .prints
+            .then(|| Output::new(&device.pinned))
+            .transpose()?;
 
         let queued = self.lane.enqueue(launch.after, |mut turn| {
-            let spill = turn.kit.team_scratch.reserve(turn.stream, shape.spill_bytes)?;
+            let spill = turn
+                .kit
+                .team_scratch
+                .reserve(turn.stream, shape.spill_bytes)?;
             let reporting = turn.kit.reporting(turn.stream, turn.entered)?;
             reporting.last_token += 1;
             let mut resources = Resources {
                 counters: reporting.words.0.addr(),
-                record: reporting.records.word(slot(turn.number) * RECORD_WORDS).expose_provenance(),
+                record: reporting
+                    .records
+                    .word(slot(turn.number) * RECORD_WORDS)
+                    .expose_provenance(),
                 token: reporting.last_token as usize,
                 output: output.as_ref().map_or(0, Output::address),
                 scratch: spill.addr(),
@@ -91,7 +107,14 @@ impl Instance {
                 let partials = turn.kit.partials.reserve(turn.stream, bytes)?;
                 if reduce.prefixes.is_some() {
                     // SAFETY: the block has this size, and is this stream's.
-                    unsafe { call!(cuMemsetD8Async(device_address(partials), 0, bytes, turn.stream.0))? };
+                    unsafe {
+                        call!(cuMemsetD8Async(
+                            device_address(partials),
+                            0,
+                            bytes,
+                            turn.stream.0
+                        ))?
+                    };
                 }
                 resources.partials = partials.addr();
             }
@@ -102,7 +125,15 @@ impl Instance {
             }
             let [_, _, shared_bytes] = shape.shared;
             let mut argument = Encoder::default();
-            argument::encode(launch, body, reduce, &entry.profile, &shape, &resources, &mut argument);
+            argument::encode(
+                launch,
+                body,
+                reduce,
+                &entry.profile,
+                &shape,
+                &resources,
+                &mut argument,
+            );
             // SAFETY: the argument is laid out as the program declares it, and the caller vouches for the views.
             unsafe {
                 loaded.function.launch_grid(
@@ -113,7 +144,12 @@ impl Instance {
                     &shape.read_only,
                 )?
             };
-            Ok(Some(Explainer { label: launch.label.as_bytes().into(), sites: loaded.sites, views, output }))
+            Ok(Some(Explainer {
+                label: launch.label.as_bytes().into(),
+                sites: loaded.sites,
+                views,
+                output,
+            }))
         });
         queued.map_err(in_context)
     }
@@ -134,8 +170,16 @@ impl Instance {
         let (words, is_scan) = (reduce.partial_size.div_ceil(4), reduce.prefixes.is_some());
         let mailbox = Mapped::new(&self.device().pinned, words, words)?;
         // SAFETY: the caller's promise. The mailbox stays until the kernel has written it or is lost.
-        let ticket =
-            unsafe { self.launch(launch, body, Some(&Reduce { mailbox: Some(mailbox.word(0)), ..reduce }))? };
+        let ticket = unsafe {
+            self.launch(
+                launch,
+                body,
+                Some(&Reduce {
+                    mailbox: Some(mailbox.word(0)),
+                    ..reduce
+                }),
+            )?
+        };
         let read = |word: usize| mailbox.atomic(word).load(Ordering::Acquire);
         let has_arrived = |_| {
             std::hint::spin_loop();

@@ -58,9 +58,19 @@ impl DeviceMemory {
             ))?;
             // Reusing a block early would make one instance wait for another's unrelated work.
             let hidden_waits = PoolAttribute::CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES;
-            call!(cuMemPoolSetAttribute(pool, hidden_waits, (&raw mut never).cast()))?;
+            call!(cuMemPoolSetAttribute(
+                pool,
+                hidden_waits,
+                (&raw mut never).cast()
+            ))?;
         }
-        Ok(Self { context, ordinal, total, pool: Handle(pool), service: entered.new_stream()? })
+        Ok(Self {
+            context,
+            ordinal,
+            total,
+            pool: Handle(pool),
+            service: entered.new_stream()?,
+        })
     }
 
     /// A block that is ready for the next work on `stream`, which is alive and of this device.
@@ -73,7 +83,14 @@ impl DeviceMemory {
         let mut address = 0;
         // SAFETY: the pool and the stream are alive, and their context is current.
         unsafe {
-            let mut allocate = || call!(cuMemAllocFromPoolAsync(&mut address, bytes, self.pool.0, stream.0));
+            let mut allocate = || {
+                call!(cuMemAllocFromPoolAsync(
+                    &mut address,
+                    bytes,
+                    self.pool.0,
+                    stream.0
+                ))
+            };
             if allocate().is_err() {
                 // Frees that are queued behind unfinished work may make room.
                 call!(cuCtxSynchronize())?;
@@ -81,7 +98,8 @@ impl DeviceMemory {
                 allocate()?;
             }
         }
-        Ok(NonNull::new(ptr::without_provenance_mut(address as usize)).expect("a block has an address"))
+        Ok(NonNull::new(ptr::without_provenance_mut(address as usize))
+            .expect("a block has an address"))
     }
 
     /// # Safety
@@ -96,12 +114,19 @@ impl DeviceMemory {
     /// where other libraries' buffers are. A context is current.
     pub(super) fn grant(&self, ordinal: usize) -> Result<()> {
         let access = sys::CUmemAccess_flags::CU_MEM_ACCESS_FLAGS_PROT_READWRITE as u32;
-        let grant = [sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE as u32, ordinal as u32, access];
+        let grant = [
+            sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE as u32,
+            ordinal as u32,
+            access,
+        ];
         let mut default = ptr::null_mut();
         const { assert!(size_of::<[u32; 3]>() == size_of::<sys::CUmemAccessDesc>()) };
         // SAFETY: the words are a `CUmemAccessDesc`, whose fields cudarc spells differently for each version.
         unsafe {
-            call!(cuDeviceGetDefaultMemPool(&mut default, Card::get(self.ordinal)?.0))?;
+            call!(cuDeviceGetDefaultMemPool(
+                &mut default,
+                Card::get(self.ordinal)?.0
+            ))?;
             [self.pool.0, default]
                 .into_iter()
                 .try_for_each(|pool| call!(cuMemPoolSetAccess(pool, grant.as_ptr().cast(), 1)))
@@ -138,9 +163,12 @@ impl Memory for DeviceMemory {
     }
 
     unsafe fn free_after(&self, block: NonNull<u8>, last_user: &Ticket) -> bool {
-        let lane = last_user.queue::<Lane>().filter(|lane| lane.device.ordinal == self.ordinal);
+        let lane = last_user
+            .queue::<Lane>()
+            .filter(|lane| lane.device.ordinal == self.ordinal);
         // SAFETY: the caller's promise, and `last_user` is already on that stream.
-        lane.and_then(|lane| lane.while_open(|stream| unsafe { self.free_on(stream, block) })).is_some()
+        lane.and_then(|lane| lane.while_open(|stream| unsafe { self.free_on(stream, block) }))
+            .is_some()
     }
 
     fn staging(&self) -> Result<&'static dyn Memory> {
@@ -149,8 +177,11 @@ impl Memory for DeviceMemory {
 
     fn open_queue(&self, is_urgent: bool) -> Result<Option<Box<dyn Queue + Send + Sync>>> {
         let device = super::Device::get(self.ordinal)?;
-        let instance =
-            if is_urgent { super::Instance::urgent(device) } else { super::Instance::new(device, None) };
+        let instance = if is_urgent {
+            super::Instance::urgent(device)
+        } else {
+            super::Instance::new(device, None)
+        };
         Ok(Some(Box::new(instance?)))
     }
 
@@ -161,7 +192,9 @@ impl Memory for DeviceMemory {
 
     unsafe fn rearrange(&self, to: *mut u8, from: *const u8, walk: &Walk) -> Result<()> {
         let entered = self.context.enter()?;
-        let utilities = super::Device::get(self.ordinal)?.kernels.utilities(&entered)?;
+        let utilities = super::Device::get(self.ordinal)?
+            .kernels
+            .utilities(&entered)?;
         // SAFETY: the caller's promise, and the copy has ended when this returns.
         unsafe {
             utilities.copy(self.service, to, from, walk)?;
@@ -175,11 +208,15 @@ impl Memory for DeviceMemory {
         }
         let _entered = self.context.enter()?;
         // SAFETY: the caller's promise, and the context is current.
-        if unsafe { super::Device::get(self.ordinal)?.transfer_pageable(self.service, to, from, bytes)? } {
+        if unsafe {
+            super::Device::get(self.ordinal)?.transfer_pageable(self.service, to, from, bytes)?
+        } {
             return Ok(());
         }
-        let (to, from) =
-            (to.expose_provenance() as sys::CUdeviceptr, from.expose_provenance() as sys::CUdeviceptr);
+        let (to, from) = (
+            to.expose_provenance() as sys::CUdeviceptr,
+            from.expose_provenance() as sys::CUdeviceptr,
+        );
         // SAFETY: the caller's promise, and the copy has ended when this returns.
         unsafe {
             call!(cuMemcpyAsync(to, from, bytes, self.service.0))?;
@@ -204,12 +241,17 @@ fn size_class(bytes: usize) -> usize {
 
 impl PinnedMemory {
     pub(super) fn new(context: Context) -> Self {
-        Self { context, spare: Mutex::default() }
+        Self {
+            context,
+            spare: Mutex::default(),
+        }
     }
 
     pub(super) fn trim(&self) {
         let blocks = std::mem::take(&mut *self.spare.lock());
-        let Ok(_entered) = self.context.enter() else { return };
+        let Ok(_entered) = self.context.enter() else {
+            return;
+        };
         for (block, _) in blocks {
             // SAFETY: the block came from `cuMemHostAlloc`, and nothing uses it.
             unsafe { sys::cuMemFreeHost(block.0.cast()) };
@@ -254,7 +296,9 @@ impl Memory for PinnedMemory {
 
     unsafe fn free(&self, block: NonNull<u8>, layout: Layout) {
         if check_process().is_ok() {
-            self.spare.lock().push((Handle(block.as_ptr()), size_class(layout.size())));
+            self.spare
+                .lock()
+                .push((Handle(block.as_ptr()), size_class(layout.size())));
         }
     }
 }
@@ -275,7 +319,11 @@ impl Mapped {
         let block = memory.allocate(layout)?.cast::<u64>();
         // SAFETY: the block has `words` words.
         unsafe { block.write_bytes(0, zeroed) };
-        Ok(Self { memory, block: Handle(block.as_ptr()), layout })
+        Ok(Self {
+            memory,
+            block: Handle(block.as_ptr()),
+            layout,
+        })
     }
 
     pub(super) fn word(&self, index: usize) -> *mut u64 {
@@ -292,6 +340,9 @@ impl Mapped {
 impl Drop for Mapped {
     fn drop(&mut self) {
         // SAFETY: the block came from this memory with this layout.
-        unsafe { self.memory.free(NonNull::new_unchecked(self.block.0.cast()), self.layout) }
+        unsafe {
+            self.memory
+                .free(NonNull::new_unchecked(self.block.0.cast()), self.layout)
+        }
     }
 }

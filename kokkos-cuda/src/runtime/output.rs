@@ -28,11 +28,14 @@ impl Output {
         let word = |index: usize| self.0.atomic(index).load(Ordering::Acquire);
         let (used, mut start) = (word(0) as usize, 0);
         while start < used.min(CAPACITY)
-            && let Check::Print { format, to_stderr } = sites[word(HEADER_WORDS + start) as usize].check
+            && let Check::Print { format, to_stderr } =
+                sites[word(HEADER_WORDS + start) as usize].check
             && let end = start + 1 + format.bytes.div_ceil(size_of::<u64>())
             && end <= CAPACITY
         {
-            let arguments: Vec<u64> = (start + 1..end).map(|index| word(HEADER_WORDS + index)).collect();
+            let arguments: Vec<u64> = (start + 1..end)
+                .map(|index| word(HEADER_WORDS + index))
+                .collect();
             let text = (format.text)(bytemuck::cast_slice(&arguments));
             if to_stderr {
                 eprint!("{text}")
@@ -42,7 +45,9 @@ impl Output {
             start = end;
         }
         if start < used {
-            eprintln!("kokkos: kernel `{label}` printed more than a launch can hold; the rest is lost");
+            eprintln!(
+                "kokkos: kernel `{label}` printed more than a launch can hold; the rest is lost"
+            );
         }
     }
 }

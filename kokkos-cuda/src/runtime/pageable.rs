@@ -33,9 +33,15 @@ fn is_pageable(address: *const u8) -> bool {
     let mut result = (&raw mut kind).cast();
     // SAFETY: this attribute is one `u32`, which stays zero for an unknown address.
     unsafe {
-        sys::cuPointerGetAttributes(1, &mut attribute, &mut result, device_address(address.cast_mut()))
+        sys::cuPointerGetAttributes(
+            1,
+            &mut attribute,
+            &mut result,
+            device_address(address.cast_mut()),
+        )
     };
-    kind != CUmemorytype::CU_MEMORYTYPE_HOST as u32 && kind != CUmemorytype::CU_MEMORYTYPE_DEVICE as u32
+    kind != CUmemorytype::CU_MEMORYTYPE_HOST as u32
+        && kind != CUmemorytype::CU_MEMORYTYPE_DEVICE as u32
 }
 
 impl Device {
@@ -50,7 +56,8 @@ impl Device {
         from: *const u8,
         bytes: usize,
     ) -> Result<bool> {
-        let even_share = (bytes / MAX_THREADS / PIECES_PER_THREAD).next_multiple_of(MIN_PIECE_BYTES);
+        let even_share =
+            (bytes / MAX_THREADS / PIECES_PER_THREAD).next_multiple_of(MIN_PIECE_BYTES);
         let piece_bytes = even_share.clamp(MIN_PIECE_BYTES, MAX_PIECE_BYTES);
         let wanted = (bytes / piece_bytes / PIECES_PER_THREAD).min(MAX_THREADS);
         let threads = if wanted < 2 {
@@ -67,17 +74,26 @@ impl Device {
         else {
             return Ok(false);
         };
-        let (to, from, uploads) = (to.expose_provenance(), from.expose_provenance(), is_pageable(from));
-        let transfer = Transfer { to, from, bytes, piece_bytes, uploads, claimed: AtomicUsize::new(0) };
+        let (to, from, uploads) = (
+            to.expose_provenance(),
+            from.expose_provenance(),
+            is_pageable(from),
+        );
+        let transfer = Transfer {
+            to,
+            from,
+            bytes,
+            piece_bytes,
+            uploads,
+            claimed: AtomicUsize::new(0),
+        };
         // SAFETY: the caller's promise, and each thread has its own buffer.
         let work = |buffer: &Mapped| unsafe { transfer.work(self, stream, buffer.word(0).cast()) };
         std::thread::scope(|scope| {
             // A thread that cannot start leaves its pieces to the others.
-            let helpers = Vec::from_iter(
-                buffers[1..]
-                    .iter()
-                    .flat_map(|buffer| std::thread::Builder::new().spawn_scoped(scope, || work(buffer))),
-            );
+            let helpers = Vec::from_iter(buffers[1..].iter().flat_map(|buffer| {
+                std::thread::Builder::new().spawn_scoped(scope, || work(buffer))
+            }));
             let own = work(&buffers[0]);
             helpers
                 .into_iter()
@@ -97,23 +113,32 @@ impl Transfer {
         // SAFETY: the caller's promise. Each piece is one thread's, and has left the buffer before the next.
         unsafe {
             let over_the_bus = |to: *mut u8, from: *mut u8, len: usize| {
-                call!(cuMemcpyAsync(device_address(to), device_address(from), len, stream.0))?;
+                call!(cuMemcpyAsync(
+                    device_address(to),
+                    device_address(from),
+                    len,
+                    stream.0
+                ))?;
                 call!(cuEventRecord(event.0, stream.0))?;
                 call!(cuEventSynchronize(event.0))
             };
-            let starts =
-                std::iter::repeat_with(|| self.claimed.fetch_add(self.piece_bytes, Ordering::Relaxed));
-            let outcome = starts.take_while(|&start| start < self.bytes).try_for_each(|start| {
-                let [to, from] = [self.to, self.from]
-                    .map(|side| std::ptr::with_exposed_provenance_mut::<u8>(side + start));
-                let len = self.piece_bytes.min(self.bytes - start);
-                if self.uploads {
-                    buffer.copy_from_nonoverlapping(from, len);
-                    over_the_bus(to, buffer, len)
-                } else {
-                    over_the_bus(buffer, from, len).map(|()| to.copy_from_nonoverlapping(buffer, len))
-                }
+            let starts = std::iter::repeat_with(|| {
+                self.claimed.fetch_add(self.piece_bytes, Ordering::Relaxed)
             });
+            let outcome = starts
+                .take_while(|&start| start < self.bytes)
+                .try_for_each(|start| {
+                    let [to, from] = [self.to, self.from]
+                        .map(|side| std::ptr::with_exposed_provenance_mut::<u8>(side + start));
+                    let len = self.piece_bytes.min(self.bytes - start);
+                    if self.uploads {
+                        buffer.copy_from_nonoverlapping(from, len);
+                        over_the_bus(to, buffer, len)
+                    } else {
+                        over_the_bus(buffer, from, len)
+                            .map(|()| to.copy_from_nonoverlapping(buffer, len))
+                    }
+                });
             sys::cuEventDestroy_v2(event.0);
             outcome
         }

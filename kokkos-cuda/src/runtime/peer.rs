@@ -44,17 +44,23 @@ impl Device {
 impl Instance {
     pub(super) fn route(&self, to: Location, from: Location, walk: &Walk) -> Route {
         #[cfg(test)]
-        if let (Some(route), Location::Device(_), Location::Device(_)) = (tests::FORCED.get(), to, from) {
+        if let (Some(route), Location::Device(_), Location::Device(_)) =
+            (tests::FORCED.get(), to, from)
+        {
             return route;
         }
         let here = self.device();
-        route::choose(here.ordinal, [to, from], walk.axes.is_empty(), |other| here.peers.contains(&other))
+        route::choose(here.ordinal, [to, from], walk.axes.is_empty(), |other| {
+            here.peers.contains(&other)
+        })
     }
 
     /// Gains access to both ends.
     pub(super) fn open_peers(&self, [to, from]: [usize; 2]) -> Result<[&'static Device; 2]> {
         let ends = [Device::get(to)?, Device::get(from)?];
-        ends.iter().try_for_each(|end| self.device().gain_access(end)).map(|()| ends)
+        ends.iter()
+            .try_for_each(|end| self.device().gain_access(end))
+            .map(|()| ends)
     }
 
     /// # Safety
@@ -66,12 +72,23 @@ impl Instance {
         data: [*mut u8; 2],
         bytes: usize,
     ) -> Result<Ticket> {
-        let ([to, from], contexts) =
-            (data.map(|data| device_address(data)), ends.map(|end| end.context.handle()));
+        let ([to, from], contexts) = (
+            data.map(|data| device_address(data)),
+            ends.map(|end| end.context.handle()),
+        );
         self.lane.enqueue(after, |turn| {
             // SAFETY: the caller's promise.
-            unsafe { call!(cuMemcpyPeerAsync(to, contexts[0], from, contexts[1], bytes, turn.stream.0)) }
-                .map(|()| None)
+            unsafe {
+                call!(cuMemcpyPeerAsync(
+                    to,
+                    contexts[0],
+                    from,
+                    contexts[1],
+                    bytes,
+                    turn.stream.0
+                ))
+            }
+            .map(|()| None)
         })
     }
 
@@ -102,16 +119,26 @@ impl Instance {
         let start = self.lane.mark(after)?;
         let (mut emptied, mut last) = ([start.clone(), start.clone()], start);
         for (piece, offset) in (0..bytes).step_by(PIECE_BYTES).enumerate() {
-            let (buffer, len) = (relay.buffers[piece % 2].data(), PIECE_BYTES.min(bytes - offset));
+            let (buffer, len) = (
+                relay.buffers[piece % 2].data(),
+                PIECE_BYTES.min(bytes - offset),
+            );
             let leg = |end: usize, after: &Ticket, to: *mut u8, from: *mut u8| {
-                relay.legs[end].lane.enqueue(std::slice::from_ref(after), |turn| {
-                    // SAFETY: the caller's promise, and the tickets give the buffer to one leg at a time. After
-                    // an error the relay is dropped, which waits for both.
-                    unsafe {
-                        call!(cuMemcpyAsync(device_address(to), device_address(from), len, turn.stream.0))
-                    }
-                    .map(|()| None)
-                })
+                relay.legs[end]
+                    .lane
+                    .enqueue(std::slice::from_ref(after), |turn| {
+                        // SAFETY: the caller's promise, and the tickets give the buffer to one leg at a time. After
+                        // an error the relay is dropped, which waits for both.
+                        unsafe {
+                            call!(cuMemcpyAsync(
+                                device_address(to),
+                                device_address(from),
+                                len,
+                                turn.stream.0
+                            ))
+                        }
+                        .map(|()| None)
+                    })
             };
             let filled = leg(1, &emptied[piece % 2], buffer, from.wrapping_add(offset))?;
             last = leg(0, &filled, to.wrapping_add(offset), buffer)?;
@@ -143,16 +170,27 @@ mod tests {
         let n = 5 * PIECE_BYTES / 4 + 3;
         let values = Vec::from_iter(0..n as u32);
         let original = View::from_slice(&source, "original", [n], &values)?;
-        let (mut from, mut to) = (View::zeros(&source, "from", [n])?, View::zeros(&sink, "to", [n])?);
+        let (mut from, mut to) = (
+            View::zeros(&source, "from", [n])?,
+            View::zeros(&sink, "to", [n])?,
+        );
         let mut result = View::<u32>::pinned(&sink, "result", [n])?;
-        for route in [Route::Peer([0, 0]), Route::Staged([0, 0]), Route::Staged([0, 0])] {
+        for route in [
+            Route::Peer([0, 0]),
+            Route::Staged([0, 0]),
+            Route::Staged([0, 0]),
+        ] {
             let gate = source.queue().hold()?;
             deep_copy(&source, &mut from, &original)?;
             let start = copier.record()?;
             FORCED.set(Some(route));
             deep_copy(&copier, &mut to, &from)?;
             FORCED.set(None);
-            assert_eq!(*Device::get(0)?.granted.lock(), [0], "the pool was not opened to the copy");
+            assert_eq!(
+                *Device::get(0)?.granted.lock(),
+                [0],
+                "the pool was not opened to the copy"
+            );
             let end = copier.record()?;
             fill(&source, &mut from, 0)?;
             deep_copy(&sink, &mut result, &to)?;

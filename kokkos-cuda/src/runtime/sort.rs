@@ -12,17 +12,34 @@ impl Instance {
     /// # Safety
     /// As for `Queue::sort_by_digit`.
     pub(super) unsafe fn sort_in_turn(&self, turn: &mut Turn<'_>, pass: &RadixPass) -> Result<()> {
-        let RadixPass { len, key, shift, keys, values, value_size } = *pass;
-        let [count, sum, deal] = self.device().kernels.sorter(key.bytes(), value_size > 0, turn.entered)?;
+        let RadixPass {
+            len,
+            key,
+            shift,
+            keys,
+            values,
+            value_size,
+        } = *pass;
+        let [count, sum, deal] =
+            self.device()
+                .kernels
+                .sorter(key.bytes(), value_size > 0, turn.entered)?;
         let tiles = len.div_ceil(if key.bytes() < 8 { 4096 } else { 2048 });
         // A run counts in 32 bits.
-        let run_tiles = tiles.div_ceil(RUNS_PER_PROCESSOR * self.device().processors).min(1 << 19);
+        let run_tiles = tiles
+            .div_ceil(RUNS_PER_PROCESSOR * self.device().processors)
+            .min(1 << 19);
         let runs = tiles.div_ceil(run_tiles);
         let table_bytes = DIGITS * (runs + 1) * size_of::<u64>();
-        let table =
-            turn.kit.partials.reserve(turn.stream, table_bytes + DIGITS * tiles * size_of::<u32>())?.addr();
-        let ([keys, values], flips) =
-            ([keys, values].map(|sides| sides.map(<*mut u8>::expose_provenance)), pass.flips());
+        let table = turn
+            .kit
+            .partials
+            .reserve(turn.stream, table_bytes + DIGITS * tiles * size_of::<u32>())?
+            .addr();
+        let ([keys, values], flips) = (
+            [keys, values].map(|sides| sides.map(<*mut u8>::expose_provenance)),
+            pass.flips(),
+        );
         let word = [8, 4]
             .into_iter()
             .find(|&word| (value_size | values[0] | values[1]).is_multiple_of(word))
@@ -42,6 +59,8 @@ impl Instance {
         let launch = |(step, blocks): (super::kernels::Function, usize)| unsafe {
             step.launch(turn.stream, blocks, bytemuck::cast_slice(&argument))
         };
-        [(count, runs), (sum, DIGITS), (deal, tiles)].into_iter().try_for_each(launch)
+        [(count, runs), (sum, DIGITS), (deal, tiles)]
+            .into_iter()
+            .try_for_each(launch)
     }
 }

@@ -17,14 +17,18 @@ impl TimedEvent {
     /// The present end of `stream`, which is alive and of this device.
     pub(super) fn on(device: &'static Device, stream: Stream) -> Result<Self> {
         let entered = device.context.enter()?;
-        let this = Self { device, event: entered.new_event(sys::CUevent_flags::CU_EVENT_DEFAULT)? };
+        let this = Self {
+            device,
+            event: entered.new_event(sys::CUevent_flags::CU_EVENT_DEFAULT)?,
+        };
         // SAFETY: the event and the stream are alive, and their context is current.
         unsafe { call!(cuEventRecord(this.event.0, stream.0)) }.map(|()| this)
     }
 
     /// The time from `earlier`, on the same device. Both have happened.
     pub(super) fn after(&self, earlier: &Self) -> Result<Duration> {
-        type ElapsedTime = unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> sys::CUresult;
+        type ElapsedTime =
+            unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> sys::CUresult;
         let _entered = self.device.context.enter()?;
         let mut milliseconds = 0.0;
         // SAFETY: the type is that of cuda.h, and both events are alive. cudarc binds only a later version
@@ -32,11 +36,19 @@ impl TimedEvent {
         unsafe {
             let elapsed = sys::culib().get::<ElapsedTime>("cuEventElapsedTime");
             let elapsed = elapsed.map_err(|error| {
-                Error::new(ErrorKind::Device, format!("the driver cannot time events: {error}"))
+                Error::new(
+                    ErrorKind::Device,
+                    format!("the driver cannot time events: {error}"),
+                )
             })?;
-            check("cuEventElapsedTime", elapsed(&mut milliseconds, earlier.event.0, self.event.0))?;
+            check(
+                "cuEventElapsedTime",
+                elapsed(&mut milliseconds, earlier.event.0, self.event.0),
+            )?;
         }
-        Ok(Duration::from_secs_f64(f64::from(milliseconds.max(0.0)) / 1e3))
+        Ok(Duration::from_secs_f64(
+            f64::from(milliseconds.max(0.0)) / 1e3,
+        ))
     }
 }
 

@@ -26,14 +26,25 @@ impl Clock {
     fn anchor(&self, device: &'static Device) -> Result<Arc<Anchor>> {
         let mut latest = self.0.lock();
         let stream = match &*latest {
-            Some((_, anchor)) if anchor.instant.elapsed() < ANCHOR_LIFE => return Ok(anchor.clone()),
+            Some((_, anchor)) if anchor.instant.elapsed() < ANCHOR_LIFE => {
+                return Ok(anchor.clone());
+            }
             Some((stream, _)) => *stream,
             None => device.context.enter()?.new_stream()?,
         };
         let event = TimedEvent::on(device, stream)?;
         // SAFETY: the event is alive.
         unsafe { call!(cuEventSynchronize(event.event.0))? };
-        Ok(latest.insert((stream, Arc::new(Anchor { event, instant: Instant::now() }))).1.clone())
+        Ok(latest
+            .insert((
+                stream,
+                Arc::new(Anchor {
+                    event,
+                    instant: Instant::now(),
+                }),
+            ))
+            .1
+            .clone())
     }
 }
 
@@ -53,7 +64,12 @@ impl Stopwatch {
         stream: Stream,
     ) -> Option<Box<Self>> {
         let (activity, anchor) = (activity?, device.clock.anchor(device).ok()?);
-        Some(Box::new(Self { activity, anchor, start: TimedEvent::on(device, stream).ok()?, end: None }))
+        Some(Box::new(Self {
+            activity,
+            anchor,
+            start: TimedEvent::on(device, stream).ok()?,
+            end: None,
+        }))
     }
 
     pub(super) fn stop(mut self: Box<Self>, device: &'static Device, stream: Stream) -> Box<Self> {
@@ -63,10 +79,14 @@ impl Stopwatch {
 
     /// Both events have happened. Nothing starts before `earliest`, which this moves on: anchors differ a little.
     pub(super) fn report(&self, track: Track, earliest: &mut Option<Instant>) {
-        let instant = |event: &TimedEvent| Some(self.anchor.instant + event.after(&self.anchor.event).ok()?);
+        let instant =
+            |event: &TimedEvent| Some(self.anchor.instant + event.after(&self.anchor.event).ok()?);
         if let Some((start, end)) = instant(&self.start).zip(self.end.as_ref().and_then(instant)) {
-            let start = earliest.map_or(start, |earliest| start.max(earliest + Duration::from_nanos(2)));
-            self.activity.report(track, start, *earliest.insert(end.max(start)));
+            let start = earliest.map_or(start, |earliest| {
+                start.max(earliest + Duration::from_nanos(2))
+            });
+            self.activity
+                .report(track, start, *earliest.insert(end.max(start)));
         }
     }
 }

@@ -23,8 +23,9 @@ impl Card {
     pub(super) fn get(ordinal: usize) -> Result<Self> {
         let (count, mut handle) = (Self::count()?, 0);
         if ordinal >= count {
-            let message =
-                format!("there is no such device; {count} can be seen, so choose an ordinal below {count}");
+            let message = format!(
+                "there is no such device; {count} can be seen, so choose an ordinal below {count}"
+            );
             return Err(unavailable(message));
         }
         // SAFETY: the driver is loaded.
@@ -34,8 +35,17 @@ impl Card {
     pub(super) fn name(self) -> Result<String> {
         let mut name = [0u8; 256];
         // SAFETY: the handle is a device, and the call is told the room.
-        unsafe { call!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32, self.0))? };
-        Ok(CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned())
+        unsafe {
+            call!(cuDeviceGetName(
+                name.as_mut_ptr().cast(),
+                name.len() as i32,
+                self.0
+            ))?
+        };
+        Ok(CStr::from_bytes_until_nul(&name)
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned())
     }
 
     pub(super) fn attribute(self, attribute: Attribute) -> Result<i32> {
@@ -46,8 +56,10 @@ impl Card {
 
     /// 90 for sm_90.
     pub(super) fn architecture(self) -> Result<i32> {
-        Ok(10 * self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
-            + self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?)
+        Ok(
+            10 * self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
+                + self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+        )
     }
 
     /// The ordinals of the other GPUs whose memory it can access.
@@ -110,10 +122,20 @@ pub struct Survey {
 impl Survey {
     /// Loads the libraries and asks them.
     pub fn take() -> Self {
-        let (driver, gpus) = (driver::initialise(), Vec::from_iter((0..Self::gpu_count()).map(Card::report)));
+        let (driver, gpus) = (
+            driver::initialise(),
+            Vec::from_iter((0..Self::gpu_count()).map(Card::report)),
+        );
         let architecture = gpus.iter().flatten().next().map(|gpu| gpu.architecture);
-        let nvrtc = compile::find_nvrtc(architecture, driver.as_ref().map_or(i32::MAX, |version| version.0));
-        Self { driver, nvrtc: nvrtc.map(|nvrtc| (nvrtc.version, nvrtc.path)), gpus }
+        let nvrtc = compile::find_nvrtc(
+            architecture,
+            driver.as_ref().map_or(i32::MAX, |version| version.0),
+        );
+        Self {
+            driver,
+            nvrtc: nvrtc.map(|nvrtc| (nvrtc.version, nvrtc.path)),
+            gpus,
+        }
     }
 
     /// How many GPUs can be seen.

@@ -35,12 +35,20 @@ impl Utilities {
         let steps = walk
             .axes
             .iter()
-            .fold(walk.run | to.addr() | from.addr(), |bits, step| bits | step.to | step.from);
+            .fold(walk.run | to.addr() | from.addr(), |bits, step| {
+                bits | step.to | step.from
+            });
         let word = 1 << steps.trailing_zeros().min(4);
-        let within_run = (walk.run > word).then_some(Step { extent: walk.run / word, to: word, from: word });
+        let within_run = (walk.run > word).then_some(Step {
+            extent: walk.run / word,
+            to: word,
+            from: word,
+        });
         let (function, count, blocks) = match walk.axes[..] {
             [first, second, ..]
-                if walk.transposes() && walk.run == word && first.extent.min(second.extent) >= TILE / 4 =>
+                if walk.transposes()
+                    && walk.run == word
+                    && first.extent.min(second.extent) >= TILE / 4 =>
             {
                 let tiles = first.extent.div_ceil(TILE)
                     * second.extent.div_ceil(TILE)
@@ -52,15 +60,29 @@ impl Utilities {
                 (self.copy, words, words.div_ceil(THREADS))
             }
         };
-        let axes =
-            Vec::from_iter(within_run.iter().chain(&walk.axes).map(|step| [step.extent, step.to, step.from]));
-        let head = [to.expose_provenance(), from.expose_provenance(), word, count, axes.len()];
+        let axes = Vec::from_iter(
+            within_run
+                .iter()
+                .chain(&walk.axes)
+                .map(|step| [step.extent, step.to, step.from]),
+        );
+        let head = [
+            to.expose_provenance(),
+            from.expose_provenance(),
+            word,
+            count,
+            axes.len(),
+        ];
         // SAFETY: the caller's promise, and the argument is a `Copy` in words that both sides are aligned for.
         unsafe {
             function.launch(
                 stream,
                 blocks,
-                &argument(&head, bytemuck::cast_slice(&axes), COPY_AXES * size_of::<[usize; 3]>()),
+                &argument(
+                    &head,
+                    bytemuck::cast_slice(&axes),
+                    COPY_AXES * size_of::<[usize; 3]>(),
+                ),
             )
         }
     }
@@ -71,10 +93,16 @@ impl Instance {
     /// kernels, because a copy from ordinary host memory could block.
     pub(super) fn spill(&self, turn: &mut Turn<'_>, bytes: &[u8]) -> Result<*mut u8> {
         let upload = self.device().kernels.utilities(turn.entered)?.upload;
-        let block = turn.kit.spilled.reserve(turn.stream, bytes.len().next_multiple_of(16))?;
+        let block = turn
+            .kit
+            .spilled
+            .reserve(turn.stream, bytes.len().next_multiple_of(16))?;
         for (number, piece) in bytes.chunks(UPLOAD_BYTES).enumerate() {
-            let argument =
-                argument(&[block.addr() + number * UPLOAD_BYTES, piece.len()], piece, UPLOAD_BYTES);
+            let argument = argument(
+                &[block.addr() + number * UPLOAD_BYTES, piece.len()],
+                piece,
+                UPLOAD_BYTES,
+            );
             // SAFETY: the argument is an `Upload` of a piece that lies within the block.
             unsafe { upload.launch(turn.stream, 1, &argument)? };
         }
@@ -94,13 +122,20 @@ impl Instance {
             let from = self.spill(turn, pattern)?;
             // SAFETY: the caller's promise, and the walk stays at the pattern on its source's side.
             return unsafe {
-                self.device().kernels.utilities(turn.entered)?.copy(turn.stream, to.data, from, walk)
+                self.device().kernels.utilities(turn.entered)?.copy(
+                    turn.stream,
+                    to.data,
+                    from,
+                    walk,
+                )
             };
         }
         // The driver's fills block on pinned memory.
         let (to, is_on_device) = (to.data, !to.location.is_on_host());
-        let (address, bytes, stream) = (device_address(to), pattern.len() * walk.runs(), turn.stream);
-        let fits = |size: usize| pattern.len().is_multiple_of(size) && to.addr().is_multiple_of(size);
+        let (address, bytes, stream) =
+            (device_address(to), pattern.len() * walk.runs(), turn.stream);
+        let fits =
+            |size: usize| pattern.len().is_multiple_of(size) && to.addr().is_multiple_of(size);
         let repeats = |size: usize| {
             is_on_device && fits(size) && pattern.chunks(size).all(|word| *word == pattern[..size])
         };

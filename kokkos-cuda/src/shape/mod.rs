@@ -45,7 +45,11 @@ pub(crate) struct Variant {
 
 impl Variant {
     pub(crate) fn plain() -> Self {
-        Self { width: 1, runs: 1, ..Self::default() }
+        Self {
+            width: 1,
+            runs: 1,
+            ..Self::default()
+        }
     }
 
     /// The blocks that a processor should have room for. A scan's blocks wait on each other, so it needs many.
@@ -55,7 +59,11 @@ impl Variant {
 
     /// The most threads in a block. Teams share a block only if each fits in a warp.
     pub(crate) fn block_threads(&self) -> usize {
-        if self.team_size > 32 { self.team_size } else { grid::MAX_THREADS }
+        if self.team_size > 32 {
+            self.team_size
+        } else {
+            grid::MAX_THREADS
+        }
     }
 }
 
@@ -83,7 +91,10 @@ impl Shape {
         body: &dyn AnyBody,
         processors: usize,
     ) -> Self {
-        let mut variant = Variant { first_is_inner: launch.first_is_inner, ..Variant::plain() };
+        let mut variant = Variant {
+            first_is_inner: launch.first_is_inner,
+            ..Variant::plain()
+        };
         let (mut scratch_offsets, mut scratch, leaves) = (smallvec![0], 0, launch.leaves.len);
         for bytes in launch.scratch {
             scratch += bytes.next_multiple_of(SHARED_ALIGNMENT);
@@ -104,11 +115,16 @@ impl Shape {
         let mut read_only = SmallVec::new();
         let mut survey = |view: kokkos_core::kernel::ViewInfo<'_>| {
             let capture = view.capture?;
-            let first = view.data.addr().wrapping_add(launch.ranges[0].start.wrapping_mul(view.element_size));
+            let first = view
+                .data
+                .addr()
+                .wrapping_add(launch.ranges[0].start.wrapping_mul(view.element_size));
             is_aligned &= profile.is_aligned(capture, first);
             let bit = 1u32.checked_shl(capture.min(SPECIALISED_CAPTURES) as u32)?;
-            for (mask, stride) in
-                variant.unit_strides.iter_mut().zip([view.strides.first(), view.strides.last()])
+            for (mask, stride) in variant
+                .unit_strides
+                .iter_mut()
+                .zip([view.strides.first(), view.strides.last()])
             {
                 *mask |= if stride == Some(&1) { bit } else { 0 };
             }
@@ -121,27 +137,36 @@ impl Shape {
                 read_only.push(view.data.expose_provenance());
             }
             let adds = usages[capture].write == Write::Adds && profile.pattern != Pattern::Scan;
-            let bytes =
-                adds.then(|| (view.reach() * view.element_size).next_multiple_of(SHARED_ALIGNMENT))?;
-            (bytes > 0 && private_bytes + bytes <= room)
-                .then(|| (variant.privates, private_bytes) = (variant.privates | bit, private_bytes + bytes))
+            let bytes = adds
+                .then(|| (view.reach() * view.element_size).next_multiple_of(SHARED_ALIGNMENT))?;
+            (bytes > 0 && private_bytes + bytes <= room).then(|| {
+                (variant.privates, private_bytes) = (variant.privates | bit, private_bytes + bytes)
+            })
         };
         // SAFETY: the caller's promise.
         unsafe { body.visit_views(&mut |view| _ = survey(view)) };
         (variant.width, variant.runs) = profile.per_thread(is_aligned, leaves);
         variant.is_aligned = is_aligned || variant.width == 1;
 
-        let mut most_blocks =
-            if variant.privates == 0 { usize::MAX } else { PRIVATE_BLOCKS_PER_PROCESSOR * processors };
+        let mut most_blocks = if variant.privates == 0 {
+            usize::MAX
+        } else {
+            PRIVATE_BLOCKS_PER_PROCESSOR * processors
+        };
         if variant.spills {
             most_blocks = most_blocks.min(teams::spilling_blocks(block_scratch, processors));
         }
         let per_thread = variant.width * variant.runs;
         let threads = variant.block_threads();
-        let per_block =
-            if profile.team.is_some() { threads / variant.team_size } else { threads * per_thread };
+        let per_block = if profile.team.is_some() {
+            threads / variant.team_size
+        } else {
+            threads * per_thread
+        };
         let grid = match (profile.pattern, profile.team) {
-            (Pattern::For, Some(_)) => Grid::of_tiles(leaves.div_ceil(per_block), threads, most_blocks),
+            (Pattern::For, Some(_)) => {
+                Grid::of_tiles(leaves.div_ceil(per_block), threads, most_blocks)
+            }
             (Pattern::For, None) if launch.ranges.len() == 1 => {
                 Grid::of_range(leaves, per_thread, processors, most_blocks)
             }
@@ -153,10 +178,31 @@ impl Shape {
             (Pattern::Scan, _) => Grid::of_tiles(leaves.div_ceil(per_block), threads, usize::MAX),
         };
         variant.loops = grid.words.len() > 1
-            && grid.blocks.iter().zip(&grid.words).any(|(&blocks, &tiles)| tiles > blocks as usize);
-        let start = profile.shared_partial_bytes(grid.words[0]).next_multiple_of(SHARED_ALIGNMENT);
-        let shared = [start, start + shared_scratch, start + shared_scratch + private_bytes];
-        let spill_bytes = if variant.spills { block_scratch * grid.blocks[0] as usize } else { 0 };
-        Self { variant, grid, shared, scratch_offsets, spill_bytes, read_only }
+            && grid
+                .blocks
+                .iter()
+                .zip(&grid.words)
+                .any(|(&blocks, &tiles)| tiles > blocks as usize);
+        let start = profile
+            .shared_partial_bytes(grid.words[0])
+            .next_multiple_of(SHARED_ALIGNMENT);
+        let shared = [
+            start,
+            start + shared_scratch,
+            start + shared_scratch + private_bytes,
+        ];
+        let spill_bytes = if variant.spills {
+            block_scratch * grid.blocks[0] as usize
+        } else {
+            0
+        };
+        Self {
+            variant,
+            grid,
+            shared,
+            scratch_offsets,
+            spill_bytes,
+            read_only,
+        }
     }
 }

@@ -67,21 +67,34 @@ impl Profile {
         reducing: Option<&Reducing>,
     ) -> Self {
         let (syntax, is_box) = (kernel.syntax, kernel.syntax.indices.len() > 1);
-        let staged = kernel.captures.iter().enumerate().filter_map(|(capture, info)| {
-            let CaptureInfo::Argument(Type::Span(element, 1)) = info else { return None };
-            let is_staged =
-                matches!(**element, Type::Bool | Type::Number(_)) && stages(&syntax.captures[capture]);
-            let is_all = !syntax.captures[capture].escapes
-                && syntax.captures[capture].sites.iter().all(|site| is_own_index(site));
-            is_staged.then(|| Staged {
-                capture,
-                element: (**element).clone(),
-                size: element.layout().size,
-                is_all,
-            })
-        });
+        let staged = kernel
+            .captures
+            .iter()
+            .enumerate()
+            .filter_map(|(capture, info)| {
+                let CaptureInfo::Argument(Type::Span(element, 1)) = info else {
+                    return None;
+                };
+                let is_staged = matches!(**element, Type::Bool | Type::Number(_))
+                    && stages(&syntax.captures[capture]);
+                let is_all = !syntax.captures[capture].escapes
+                    && syntax.captures[capture]
+                        .sites
+                        .iter()
+                        .all(|site| is_own_index(site));
+                is_staged.then(|| Staged {
+                    capture,
+                    element: (**element).clone(),
+                    size: element.layout().size,
+                    is_all,
+                })
+            });
         let joined = |partial: &Type| {
-            if is_box { Type::Tuple(vec![partial.clone(), Type::Bool]) } else { partial.clone() }
+            if is_box {
+                Type::Tuple(vec![partial.clone(), Type::Bool])
+            } else {
+                partial.clone()
+            }
         };
         let partial_size = reducing.map_or(0, |reducing| joined(&reducing.partial).layout().size);
         let staged = Vec::from_iter(staged.filter(|_| !is_box && syntax.team.is_none()));
@@ -98,12 +111,16 @@ impl Profile {
             partial_size,
             targets: reducing.map_or(0, |reducing| reducing.targets),
             is_light,
-            full_width: widest.filter(|_| is_light).map_or(1, |size| (ACCESS_BYTES / size).clamp(1, 8)),
+            full_width: widest
+                .filter(|_| is_light)
+                .map_or(1, |size| (ACCESS_BYTES / size).clamp(1, 8)),
         }
     }
 
     pub(super) fn only_stages(&self, capture: usize) -> bool {
-        self.staged.iter().any(|staged| staged.capture == capture && staged.is_all)
+        self.staged
+            .iter()
+            .any(|staged| staged.capture == capture && staged.is_all)
     }
 
     /// Whether a capture whose first index is at `address` allows wide accesses.
@@ -115,9 +132,13 @@ impl Profile {
     /// The width of a thread's runs, and how many it takes.
     pub(super) fn per_thread(&self, is_aligned: bool, len: usize) -> (usize, usize) {
         // Long runs save shuffles, which is worth narrow accesses with gaps between them.
-        let saves_shuffles =
-            self.pattern == Pattern::Scan || self.pattern == Pattern::Reduce && self.full_width >= 4;
-        let width = if is_aligned || saves_shuffles { self.full_width } else { 1 };
+        let saves_shuffles = self.pattern == Pattern::Scan
+            || self.pattern == Pattern::Reduce && self.full_width >= 4;
+        let width = if is_aligned || saves_shuffles {
+            self.full_width
+        } else {
+            1
+        };
         let runs = match (self.is_light, self.pattern) {
             (false, _) => 1,
             (true, Pattern::For) if width > 1 => 1,
@@ -127,8 +148,13 @@ impl Profile {
             (true, _) if len < LARGE_LEN => 2,
             (true, _) => {
                 // As many loads in flight as about 64 registers hold. A scan keeps its leaves there too.
-                let leaf = if self.pattern == Pattern::Scan { self.partial_size } else { 0 };
-                let run_bytes = width * (leaf + self.staged.iter().map(|staged| staged.size).sum::<usize>());
+                let leaf = if self.pattern == Pattern::Scan {
+                    self.partial_size
+                } else {
+                    0
+                };
+                let run_bytes =
+                    width * (leaf + self.staged.iter().map(|staged| staged.size).sum::<usize>());
                 1 << (256 / run_bytes.max(1)).clamp(1, 8.min(32 / width)).ilog2()
             }
         };
@@ -137,14 +163,23 @@ impl Profile {
 
     /// How far ahead a scan prefetches. With the outputs, that fills a third of the cache; at twice that, tiles leave it before their turn.
     pub(crate) fn tiles_ahead(&self, variant: Variant, cache_bytes: usize) -> usize {
-        let index_bytes = self.partial_size + self.staged.iter().map(|staged| staged.size).sum::<usize>();
+        let index_bytes =
+            self.partial_size + self.staged.iter().map(|staged| staged.size).sum::<usize>();
         let tile_bytes = MAX_THREADS * variant.width * variant.runs * index_bytes.max(1);
         cache_bytes / 3 / tile_bytes
     }
 
     /// The shared memory of a reduction whose blocks have `tiles` tiles each.
     pub(super) fn shared_partial_bytes(&self, tiles: usize) -> usize {
-        let heights = if self.team.is_some() { 0 } else { tiles.ilog2() as usize };
-        if self.pattern == Pattern::Reduce { (MAX_THREADS / 32 + heights) * self.partial_size } else { 0 }
+        let heights = if self.team.is_some() {
+            0
+        } else {
+            tiles.ilog2() as usize
+        };
+        if self.pattern == Pattern::Reduce {
+            (MAX_THREADS / 32 + heights) * self.partial_size
+        } else {
+            0
+        }
     }
 }

@@ -24,13 +24,22 @@ pub(super) fn sizes(
         _ => 32,
     };
     let or = |hint: usize, default: usize, most: usize| {
-        if hint == 0 { default } else { hint }.min(most).next_power_of_two()
+        if hint == 0 { default } else { hint }
+            .min(most)
+            .next_power_of_two()
     };
     let mut size = or(hints.team_size, default, MAX_THREADS);
     while size < MAX_THREADS && scratch * (MAX_THREADS / size) > room {
         size *= 2;
     }
-    (size, if nests { or(hints.vector_length, DEFAULT_VECTOR_LENGTH, size.min(32)) } else { 1 })
+    (
+        size,
+        if nests {
+            or(hints.vector_length, DEFAULT_VECTOR_LENGTH, size.min(32))
+        } else {
+            1
+        },
+    )
 }
 
 /// How many blocks may run when each has this much scratch in global memory.
@@ -45,9 +54,22 @@ mod tests {
     #[test]
     fn any_hint_gives_a_size_that_fits() {
         let of = |team_size, vector_length, scratch| {
-            sizes(&Hints { team_size, vector_length, ..Hints::default() }, true, 10, scratch, 40_000)
+            sizes(
+                &Hints {
+                    team_size,
+                    vector_length,
+                    ..Hints::default()
+                },
+                true,
+                10,
+                scratch,
+                40_000,
+            )
         };
-        assert_eq!([of(0, 0, 0), of(3, 99, 0), of(usize::MAX, usize::MAX, 0)], [(256, 8), (4, 4), (256, 32)]);
+        assert_eq!(
+            [of(0, 0, 0), of(3, 99, 0), of(usize::MAX, usize::MAX, 0)],
+            [(256, 8), (4, 4), (256, 32)]
+        );
         assert_eq!([of(1, 1, 10_000), of(1, 1, 1 << 28)], [(64, 1), (256, 1)]);
     }
 }

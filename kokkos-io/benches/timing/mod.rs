@@ -6,8 +6,12 @@ pub(crate) type Outcome = Result<(), Box<dyn std::error::Error>>;
 
 /// The first argument that is no flag of cargo's, as MiB, or else 1 GiB.
 pub(crate) fn size_in_bytes() -> Result<usize, std::num::ParseIntError> {
-    let argument = std::env::args().skip(1).find(|argument| !argument.starts_with("--"));
-    argument.map_or(Ok(1024), |mebibytes| mebibytes.parse()).map(|mebibytes: usize| mebibytes << 20)
+    let argument = std::env::args()
+        .skip(1)
+        .find(|argument| !argument.starts_with("--"));
+    argument
+        .map_or(Ok(1024), |mebibytes| mebibytes.parse())
+        .map(|mebibytes: usize| mebibytes << 20)
 }
 
 /// Prints the median of `samples` runs, after one more to warm up.
@@ -20,6 +24,9 @@ pub(crate) fn report(name: &str, samples: usize, mut work: impl FnMut() -> Outco
         times.push(start.elapsed());
     }
     times.sort();
-    println!("{name:<24} {:>12.2}", times[samples / 2].as_secs_f64() * 1e6);
+    println!(
+        "{name:<24} {:>12.2}",
+        times[samples / 2].as_secs_f64() * 1e6
+    );
     Ok(())
 }

@@ -67,17 +67,21 @@ impl Api {
     fn find() -> Result<Self> {
         if let Some(path) = env::path("KOKKOS_CUFILE") {
             return Self::load(Path::new(".").join(&path)).map_err(|error| {
-                let why = std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
+                let why = std::error::Error::source(&error)
+                    .map_or(error.to_string(), ToString::to_string);
                 Error::new(
                     ErrorKind::Environment,
                     format!("KOKKOS_CUFILE is {path:?}: {why}; set it to {FILE_NAME}, or unset it"),
                 )
             });
         }
-        let toolkits =
-            ["CUDA_HOME", "CUDA_PATH"].into_iter().filter_map(env::path).chain(["/usr/local/cuda".into()]);
-        let mut places =
-            [FILE_NAME.into()].into_iter().chain(toolkits.map(|root| root.join("lib64").join(FILE_NAME)));
+        let toolkits = ["CUDA_HOME", "CUDA_PATH"]
+            .into_iter()
+            .filter_map(env::path)
+            .chain(["/usr/local/cuda".into()]);
+        let mut places = [FILE_NAME.into()]
+            .into_iter()
+            .chain(toolkits.map(|root| root.join("lib64").join(FILE_NAME)));
         places.find_map(|path| Self::load(path).ok()).ok_or_else(|| {
             unavailable(format!(
                 "cuFile ({FILE_NAME}) was not found; install the CUDA toolkit, or set KOKKOS_CUFILE to it"
@@ -97,7 +101,8 @@ pub(super) fn is_promising() -> Result<()> {
         return Ok(());
     }
     Err(unavailable(
-        "the GPUDirect Storage driver (nvidia-fs) is not loaded; install it to bypass host memory".into(),
+        "the GPUDirect Storage driver (nvidia-fs) is not loaded; install it to bypass host memory"
+            .into(),
     ))
 }
 
@@ -124,7 +129,11 @@ fn check(attempt: &str, Status { error, cuda_error }: Status) -> Result<()> {
             "cuFile cannot {attempt} (error {error}, CUDA error {cuda_error}); see cufile.log and `gdscheck -p`"
         )
     };
-    if error == 0 { Ok(()) } else { Err(unavailable(message())) }
+    if error == 0 {
+        Ok(())
+    } else {
+        Err(unavailable(message()))
+    }
 }
 
 impl Registered {
@@ -132,31 +141,56 @@ impl Registered {
         static DRIVER: OnceLock<Result<()>> = OnceLock::new();
         let api = Api::get()?;
         // SAFETY: the call has no preconditions.
-        DRIVER.get_or_init(|| check("start", unsafe { (api.open_driver)() })).clone()?;
-        let file = open_uncached(path, writes)
-            .map_err(|error| unavailable(format!("cuFile needs O_DIRECT, which fails here: {error}")))?;
+        DRIVER
+            .get_or_init(|| check("start", unsafe { (api.open_driver)() }))
+            .clone()?;
+        let file = open_uncached(path, writes).map_err(|error| {
+            unavailable(format!("cuFile needs O_DIRECT, which fails here: {error}"))
+        })?;
         let (mut handle, null) = (std::ptr::null_mut(), std::ptr::null_mut());
-        let mut description = Description { kind: 1, handle: Descriptor { pointer: null }, operations: null };
+        let mut description = Description {
+            kind: 1,
+            handle: Descriptor { pointer: null },
+            operations: null,
+        };
         #[cfg(unix)]
         {
             description.handle.fd = std::os::fd::AsRawFd::as_raw_fd(&file);
         }
         // SAFETY: the description names a file that stays open until it is deregistered.
-        check("register the file", unsafe { (api.register)(&mut handle, &mut description) })?;
-        Ok(Self { api, handle, _file: file })
+        check("register the file", unsafe {
+            (api.register)(&mut handle, &mut description)
+        })?;
+        Ok(Self {
+            api,
+            handle,
+            _file: file,
+        })
     }
 
     /// Reads or writes `len` bytes.
     ///
     /// # Safety
     /// They are the caller's, in the memory of the current device.
-    pub(super) unsafe fn transfer(&self, reads: bool, data: *mut u8, len: usize, offset: u64) -> Result<()> {
+    pub(super) unsafe fn transfer(
+        &self,
+        reads: bool,
+        data: *mut u8,
+        len: usize,
+        offset: u64,
+    ) -> Result<()> {
         let (call, mut done) = (if reads { self.api.read } else { self.api.write }, 0);
         while done < len {
             let at = offset + done as u64;
             // SAFETY: the caller's promise.
             let why = match unsafe {
-                call(self.handle, data.wrapping_add(done).cast(), len - done, at as i64, 0)
+                call(
+                    self.handle,
+                    data.wrapping_add(done).cast(),
+                    len - done,
+                    at as i64,
+                    0,
+                )
             } {
                 0 => format!("the file ends before byte {at}"),
                 -1 => return Err(crate::failure::system(std::io::Error::last_os_error())),

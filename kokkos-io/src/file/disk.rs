@@ -74,7 +74,11 @@ fn read_at_least(file: &File, bytes: &mut [u8], needed: usize, offset: u64) -> i
 impl Disk {
     /// Where the byte at `offset` belongs in an aligned buffer.
     pub(super) fn skew(&self, offset: u64) -> usize {
-        if self.uncached.is_some() { (offset % BLOCK as u64) as usize } else { 0 }
+        if self.uncached.is_some() {
+            (offset % BLOCK as u64) as usize
+        } else {
+            0
+        }
     }
 
     /// Reads `len` bytes into `buffer`, from its [`skew`](Self::skew) on. For `O_DIRECT`, the buffer is aligned
@@ -86,7 +90,9 @@ impl Disk {
         let skew = self.skew(offset);
         let blocks = &mut buffer[..(skew + len).next_multiple_of(BLOCK)];
         // After a short read the next would be unaligned, so the cache finishes it, or tells where the file ends.
-        let done = uncached.read_at(blocks, offset - skew as u64)?.clamp(skew, skew + len);
+        let done = uncached
+            .read_at(blocks, offset - skew as u64)?
+            .clamp(skew, skew + len);
         read_at_least(
             &self.cached,
             &mut blocks[done..skew + len],
@@ -98,11 +104,14 @@ impl Disk {
     /// For `O_DIRECT`, `bytes` start at the [`skew`](Self::skew) of an aligned buffer. The parts of blocks at
     /// their ends go through the cache, which keeps their neighbours.
     pub(super) fn write(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
-        let Some(uncached) = &self.uncached else { return self.cached.write_all_at(bytes, offset) };
+        let Some(uncached) = &self.uncached else {
+            return self.cached.write_all_at(bytes, offset);
+        };
         let (head, rest) = bytes.split_at(((BLOCK - self.skew(offset)) % BLOCK).min(bytes.len()));
         let (blocks, tail) = rest.split_at(rest.len() / BLOCK * BLOCK);
         self.cached.write_all_at(head, offset)?;
         uncached.write_all_at(blocks, offset + head.len() as u64)?;
-        self.cached.write_all_at(tail, offset + (head.len() + blocks.len()) as u64)
+        self.cached
+            .write_all_at(tail, offset + (head.len() + blocks.len()) as u64)
     }
 }

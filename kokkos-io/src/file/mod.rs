@@ -75,8 +75,20 @@ impl File {
         FileOptions::new().create(path)
     }
 
-    fn with(options: &FileOptions, path: &Path, how: &OpenOptions, is_writable: bool) -> Result<Self> {
-        let (FileOptions { threads, task_bytes, .. }, shown) = (options.clone(), path.display());
+    fn with(
+        options: &FileOptions,
+        path: &Path,
+        how: &OpenOptions,
+        is_writable: bool,
+    ) -> Result<Self> {
+        let (
+            FileOptions {
+                threads,
+                task_bytes,
+                ..
+            },
+            shown,
+        ) = (options.clone(), path.display());
         if !(1..=256).contains(&threads) || !(1..=1 << 30).contains(&task_bytes) {
             return Err(invalid(format!(
                 "cannot open {shown} with {threads} threads and tasks of {task_bytes} bytes; use 1 to 256 threads, and 1 byte to 1 GiB"
@@ -94,21 +106,36 @@ impl File {
             .inspect_err(|_| _ = existed || std::fs::remove_file(path).is_ok())
     }
 
-    fn around(cached: std::fs::File, options: &FileOptions, path: &Path, is_writable: bool) -> Result<Self> {
+    fn around(
+        cached: std::fs::File,
+        options: &FileOptions,
+        path: &Path,
+        is_writable: bool,
+    ) -> Result<Self> {
         let shown = path.display();
         if cached.metadata().is_ok_and(|metadata| metadata.is_dir()) {
-            return Err(cannot("open", path)(std::io::ErrorKind::IsADirectory.into()));
+            return Err(cannot("open", path)(
+                std::io::ErrorKind::IsADirectory.into(),
+            ));
         }
-        let uncached = options.o_direct.then(|| disk::open_uncached(path, is_writable)).transpose();
-        let disk = Disk { cached, uncached: uncached.map_err(cannot("use O_DIRECT on", path))? };
+        let uncached = options
+            .o_direct
+            .then(|| disk::open_uncached(path, is_writable))
+            .transpose();
+        let disk = Disk {
+            cached,
+            uncached: uncached.map_err(cannot("use O_DIRECT on", path))?,
+        };
         let cufile = match options.mode {
             Mode::Compat => Err("`Mode::Compat` was asked for".into()),
             Mode::Direct => Ok(Registered::new(path, is_writable)
                 .map_err(|error| error.context(format!("cannot open {shown} in direct mode")))?),
-            Mode::Auto => match cufile::is_promising().and_then(|()| Registered::new(path, is_writable)) {
-                Err(error) if error.kind() == ErrorKind::Environment => return Err(error),
-                outcome => outcome.map_err(|error| error.to_string()),
-            },
+            Mode::Auto => {
+                match cufile::is_promising().and_then(|()| Registered::new(path, is_writable)) {
+                    Err(error) if error.kind() == ErrorKind::Environment => return Err(error),
+                    outcome => outcome.map_err(|error| error.to_string()),
+                }
+            }
         };
         let place = Arc::new(Place::of_file(&disk.cached, path));
         Ok(Self(Arc::new(Open {
@@ -126,20 +153,30 @@ impl File {
         if self.len()? == 0 {
             Ok(())
         } else {
-            self.0.disk.cached.set_len(0).map_err(cannot("empty", &self.0.place.path))
+            self.0
+                .disk
+                .cached
+                .set_len(0)
+                .map_err(cannot("empty", &self.0.place.path))
         }
     }
 
     /// The route that it takes to and from a GPU.
     pub fn route(&self) -> Route {
-        if self.0.cufile.is_ok() { Route::Direct } else { Route::Compat }
+        if self.0.cufile.is_ok() {
+            Route::Direct
+        } else {
+            Route::Compat
+        }
     }
 
     /// Why it takes that route, for people to read.
     pub fn reason(&self) -> &str {
         match &self.0.cufile {
             Ok(_) if cufile::is_promising().is_ok() => "cuFile accepted the file",
-            Ok(_) => "cuFile accepted the file, but may stage its copies, since nvidia-fs is not loaded",
+            Ok(_) => {
+                "cuFile accepted the file, but may stage its copies, since nvidia-fs is not loaded"
+            }
             Err(why) => why,
         }
     }
@@ -199,12 +236,19 @@ impl File {
 
     /// Blocks until the writes queued so far are on the disk. If one has failed since the last sync, that is the error.
     pub fn sync(&self) -> Result<()> {
-        let Open { place, disk, failed_write, .. } = &*self.0;
+        let Open {
+            place,
+            disk,
+            failed_write,
+            ..
+        } = &*self.0;
         Claim::whole(place.clone(), false).await_rivals()?;
         if let Some(error) = failed_write.lock().take() {
             return Err(error);
         }
-        disk.cached.sync_all().map_err(cannot("sync", &place.path))?;
+        disk.cached
+            .sync_all()
+            .map_err(cannot("sync", &place.path))?;
         place.path.parent().map_or(Ok(()), sync_folder)
     }
 }
@@ -213,7 +257,11 @@ impl File {
 pub(crate) fn sync_folder(folder: &Path) -> Result<()> {
     use std::io::ErrorKind::InvalidInput;
     // Windows, and some file systems, have no such step.
-    match if cfg!(unix) { std::fs::File::open(folder).and_then(|folder| folder.sync_all()) } else { Ok(()) } {
+    match if cfg!(unix) {
+        std::fs::File::open(folder).and_then(|folder| folder.sync_all())
+    } else {
+        Ok(())
+    } {
         Err(error) if error.kind() != InvalidInput && !is_unsupported(&error) => {
             Err(cannot("sync", folder)(error))
         }

@@ -39,7 +39,12 @@ pub struct FileOptions {
 impl Default for FileOptions {
     fn default() -> Self {
         let threads = std::thread::available_parallelism().map_or(1, |cpus| cpus.get().min(16));
-        Self { mode: Mode::Auto, threads, task_bytes: 1 << 20, o_direct: false }
+        Self {
+            mode: Mode::Auto,
+            threads,
+            task_bytes: 1 << 20,
+            o_direct: false,
+        }
     }
 }
 
@@ -80,13 +85,22 @@ impl FileOptions {
 
     /// Opens a file for reading and writing, and keeps its contents.
     pub fn edit(&self, path: impl AsRef<Path>) -> Result<File> {
-        File::with(self, path.as_ref(), OpenOptions::new().read(true).write(true), true)
+        File::with(
+            self,
+            path.as_ref(),
+            OpenOptions::new().read(true).write(true),
+            true,
+        )
     }
 
     /// Makes a file for reading and writing, or empties one that exists.
     pub fn create(&self, path: impl AsRef<Path>) -> Result<File> {
-        let file =
-            File::with(self, path.as_ref(), OpenOptions::new().read(true).write(true).create(true), true)?;
+        let file = File::with(
+            self,
+            path.as_ref(),
+            OpenOptions::new().read(true).write(true).create(true),
+            true,
+        )?;
         file.truncate().map(|()| file)
     }
 
@@ -102,6 +116,11 @@ impl FileOptions {
     /// # Ok::<(), kokkos::Error>(())
     /// ```
     pub fn create_new(&self, path: impl AsRef<Path>) -> Result<File> {
-        File::with(self, path.as_ref(), OpenOptions::new().read(true).write(true).create_new(true), true)
+        File::with(
+            self,
+            path.as_ref(),
+            OpenOptions::new().read(true).write(true).create_new(true),
+            true,
+        )
     }
 }

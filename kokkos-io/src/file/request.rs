@@ -35,12 +35,24 @@ struct Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        let (request, outcome) =
-            (&self.request, self.outcome.get_mut().clone().map_err(|error| self.request.explain(error)));
+        let (request, outcome) = (
+            &self.request,
+            self.outcome
+                .get_mut()
+                .clone()
+                .map_err(|error| self.request.explain(error)),
+        );
         if let (false, Err(error)) = (request.reads, &outcome) {
-            request.file.failed_write.lock().get_or_insert_with(|| error.clone());
+            request
+                .file
+                .failed_write
+                .lock()
+                .get_or_insert_with(|| error.clone());
         }
-        self.errand.take().into_iter().for_each(|errand| errand.finish(outcome.clone()));
+        self.errand
+            .take()
+            .into_iter()
+            .for_each(|errand| errand.finish(outcome.clone()));
     }
 }
 
@@ -55,7 +67,12 @@ struct Stage {
 impl Stage {
     fn new(memory: &'static dyn Memory, task_bytes: usize) -> Result<Self> {
         let len = task_bytes.next_multiple_of(BLOCK) + BLOCK;
-        let stage = Self { buffer: Buffer::new(memory, len + BLOCK)?, memory, len, copy: None };
+        let stage = Self {
+            buffer: Buffer::new(memory, len + BLOCK)?,
+            memory,
+            len,
+            copy: None,
+        };
         // SAFETY: the buffer has this room, and bytes must be initialised to be lent to a read.
         unsafe { stage.at(0).0.write_bytes(0, len) };
         Ok(stage)
@@ -63,7 +80,10 @@ impl Stage {
 
     fn at(&self, skew: usize) -> (*mut u8, &'static dyn Memory) {
         let data = self.buffer.data();
-        (data.wrapping_add(data.addr().wrapping_neg() % BLOCK + skew), self.memory)
+        (
+            data.wrapping_add(data.addr().wrapping_neg() % BLOCK + skew),
+            self.memory,
+        )
     }
 
     fn await_copy(&mut self) -> Result<()> {
@@ -72,35 +92,68 @@ impl Stage {
 }
 
 impl Request {
-    pub(super) fn new(file: Arc<Open>, elements: Elements, offset: u64, reads: bool) -> Result<Self> {
-        let task_len = (file.options.task_bytes / elements.element_size()).clamp(1, elements.count().max(1));
-        let request = Self { file, elements, offset, reads, task_len, claimed: AtomicUsize::new(0) };
-        request.check().map_err(|error| request.explain(error)).map(|()| request)
+    pub(super) fn new(
+        file: Arc<Open>,
+        elements: Elements,
+        offset: u64,
+        reads: bool,
+    ) -> Result<Self> {
+        let task_len =
+            (file.options.task_bytes / elements.element_size()).clamp(1, elements.count().max(1));
+        let request = Self {
+            file,
+            elements,
+            offset,
+            reads,
+            task_len,
+            claimed: AtomicUsize::new(0),
+        };
+        request
+            .check()
+            .map_err(|error| request.explain(error))
+            .map(|()| request)
     }
 
     fn check(&self) -> Result<()> {
-        let end =
-            self.offset.checked_add(self.elements.bytes() as u64).filter(|&end| i64::try_from(end).is_ok());
+        let end = self
+            .offset
+            .checked_add(self.elements.bytes() as u64)
+            .filter(|&end| i64::try_from(end).is_ok());
         let end = end.ok_or_else(|| invalid("no file is so long; check the offset".into()))?;
         if !self.reads && !self.file.is_writable {
-            return Err(invalid("it is open for reading only; open it with `create` or `edit`".into()));
+            return Err(invalid(
+                "it is open for reading only; open it with `create` or `edit`".into(),
+            ));
         }
         if self.reads
             && self.elements.count() > 0
-            && Claim::whole(self.file.place.clone(), false).rivals().is_empty()
+            && Claim::whole(self.file.place.clone(), false)
+                .rivals()
+                .is_empty()
         {
             let metadata = self.file.disk.cached.metadata().map_err(system)?;
             if metadata.is_file() && metadata.len() < end {
-                return Err(Error::new(ErrorKind::Io, format!("the file has only {} bytes", metadata.len())));
+                return Err(Error::new(
+                    ErrorKind::Io,
+                    format!("the file has only {} bytes", metadata.len()),
+                ));
             }
         }
         Ok(())
     }
 
     fn explain(&self, error: Error) -> Error {
-        let (label, bytes, offset, path) =
-            (&self.elements.label, self.elements.bytes(), self.offset, self.file.place.path.display());
-        let (verb, side) = if self.reads { ("read", "from") } else { ("write", "to") };
+        let (label, bytes, offset, path) = (
+            &self.elements.label,
+            self.elements.bytes(),
+            self.offset,
+            self.file.place.path.display(),
+        );
+        let (verb, side) = if self.reads {
+            ("read", "from")
+        } else {
+            ("write", "to")
+        };
         error.context(format!(
             "cannot {verb} the {bytes} bytes of view `{label}` {side} {path} at offset {offset}"
         ))
@@ -109,11 +162,17 @@ impl Request {
     /// # Safety
     /// `errand` has the request's view, for writing if the request reads the file.
     pub(super) unsafe fn queue(self, mut errand: Errand) -> Result<Transfer> {
-        let (transfer, is_blocking, bytes) = (errand.handle(), errand.is_blocking(), self.elements.bytes());
+        let (transfer, is_blocking, bytes) =
+            (errand.handle(), errand.is_blocking(), self.elements.bytes());
         let claimed = self.offset..self.offset + bytes as u64;
-        Claim { place: self.file.place.clone(), bytes: claimed, is_exclusive: !self.reads }
-            .stake(&mut errand);
-        let is_inline = bytes <= SMALL_BYTES && self.file.disk.uncached.is_none() && errand.is_ready();
+        Claim {
+            place: self.file.place.clone(),
+            bytes: claimed,
+            is_exclusive: !self.reads,
+        }
+        .stake(&mut errand);
+        let is_inline =
+            bytes <= SMALL_BYTES && self.file.disk.uncached.is_none() && errand.is_ready();
         // SAFETY: the caller's promise.
         when_ready(errand, move |errand| unsafe { self.run(errand, is_inline) });
         transfer.waited_if(is_blocking)
@@ -122,9 +181,15 @@ impl Request {
     /// # Safety
     /// As for [`queue`](Self::queue).
     unsafe fn run(self, mut errand: Errand, is_inline: bool) {
-        let (threads, tasks) = (self.file.options.threads, self.elements.count().div_ceil(self.task_len));
-        let pool =
-            errand.start().and_then(|()| (!is_inline).then(|| pool::with_threads(threads)).transpose());
+        let (threads, tasks) = (
+            self.file.options.threads,
+            self.elements.count().div_ceil(self.task_len),
+        );
+        let pool = errand.start().and_then(|()| {
+            (!is_inline)
+                .then(|| pool::with_threads(threads))
+                .transpose()
+        });
         let running = Arc::new(Running {
             request: self,
             errand: Some(errand),
@@ -133,7 +198,10 @@ impl Request {
         let work = |running: Arc<Running>| {
             // SAFETY: the errand has started, and lasts as long as `running`.
             if let Err(error) = unsafe { running.request.work() } {
-                running.request.claimed.store(running.request.elements.count(), Ordering::Relaxed);
+                running
+                    .request
+                    .claimed
+                    .store(running.request.elements.count(), Ordering::Relaxed);
                 let mut outcome = running.outcome.lock();
                 *outcome = outcome.clone().and(Err(error));
             }
@@ -148,8 +216,10 @@ impl Request {
 
     /// The positions of the next task's elements.
     fn claim(&self) -> Option<Range<usize>> {
-        let (start, count) =
-            (self.claimed.fetch_add(self.task_len, Ordering::Relaxed), self.elements.count());
+        let (start, count) = (
+            self.claimed.fetch_add(self.task_len, Ordering::Relaxed),
+            self.elements.count(),
+        );
         (start < count).then(|| start..count.min(start + self.task_len))
     }
 
@@ -165,11 +235,20 @@ impl Request {
     /// The errand has started, and has not finished.
     unsafe fn work(&self) -> Result<()> {
         let (Open { disk, cufile, .. }, memory) = (&*self.file, self.elements.memory);
-        let (is_on_host, is_small) = (memory.location().is_on_host(), self.elements.bytes() <= SMALL_BYTES);
+        let (is_on_host, is_small) = (
+            memory.location().is_on_host(),
+            self.elements.bytes() <= SMALL_BYTES,
+        );
         let in_place = |block: *mut u8, act: &dyn Fn(*mut u8, usize, u64) -> Result<()>| {
-            std::iter::from_fn(|| self.claim()).map(|task| self.span(&task)).try_for_each(|(offset, len)| {
-                act(block.wrapping_add((offset - self.offset) as usize), len, offset)
-            })
+            std::iter::from_fn(|| self.claim())
+                .map(|task| self.span(&task))
+                .try_for_each(|(offset, len)| {
+                    act(
+                        block.wrapping_add((offset - self.offset) as usize),
+                        len,
+                        offset,
+                    )
+                })
         };
         // SAFETY: the caller's promise. Each task is one thread's, and any bytes are valid in a plain block.
         unsafe {
@@ -183,16 +262,30 @@ impl Request {
                         .map_err(system)
                     })
                 }
-                (Some(block), Ok(cufile)) if !is_on_host && !is_small => memory.with_device(&mut || {
-                    in_place(block, &|data, len, offset| cufile.transfer(self.reads, data, len, offset))
-                }),
+                (Some(block), Ok(cufile)) if !is_on_host && !is_small => {
+                    memory.with_device(&mut || {
+                        in_place(block, &|data, len, offset| {
+                            cufile.transfer(self.reads, data, len, offset)
+                        })
+                    })
+                }
                 _ => {
                     let overlaps = !is_on_host && self.task_len < self.elements.count();
-                    let stage =
-                        |_| Stage::new(memory.staging()?, self.task_len * self.elements.element_size());
-                    let mut stages = (0..1 + usize::from(overlaps)).map(stage).collect::<Result<Vec<_>>>()?;
+                    let stage = |_| {
+                        Stage::new(
+                            memory.staging()?,
+                            self.task_len * self.elements.element_size(),
+                        )
+                    };
+                    let mut stages = (0..1 + usize::from(overlaps))
+                        .map(stage)
+                        .collect::<Result<Vec<_>>>()?;
                     // It is dropped before the stages, and waits for its copies then.
-                    let queue = if overlaps { memory.open_queue(false)? } else { None };
+                    let queue = if overlaps {
+                        memory.open_queue(false)?
+                    } else {
+                        None
+                    };
                     let queue = queue.as_deref().map(|queue| queue as &dyn Queue);
                     if self.reads {
                         self.read_staged(&mut stages, queue)
@@ -218,8 +311,11 @@ impl Request {
             unsafe {
                 let bytes = slice::from_raw_parts_mut(stage.at(0).0, stage.len);
                 self.file.disk.read(bytes, len, offset).map_err(system)?;
-                self.elements.validate(&bytes[skew..skew + len], task.start)?;
-                stage.copy = self.elements.copy_packed(true, task, stage.at(skew), queue)?;
+                self.elements
+                    .validate(&bytes[skew..skew + len], task.start)?;
+                stage.copy = self
+                    .elements
+                    .copy_packed(true, task, stage.at(skew), queue)?;
             }
         }
         stages.iter_mut().try_for_each(Stage::await_copy)
@@ -237,7 +333,10 @@ impl Request {
             // SAFETY: the copy has filled the stage with the task's elements.
             unsafe {
                 self.elements.zero_padding(data, task.len());
-                self.file.disk.write(slice::from_raw_parts(data, len), offset).map_err(system)
+                self.file
+                    .disk
+                    .write(slice::from_raw_parts(data, len), offset)
+                    .map_err(system)
             }
         };
         let mut tasks = vec![None; stages.len()];
@@ -245,7 +344,8 @@ impl Request {
             if let Some(task) = self.claim() {
                 // SAFETY: the caller's promise, and this stage has been flushed.
                 stages[0].copy = unsafe {
-                    self.elements.copy_packed(false, task.clone(), stages[0].at(skew(&task)), queue)
+                    self.elements
+                        .copy_packed(false, task.clone(), stages[0].at(skew(&task)), queue)
                 }?;
                 tasks[0] = Some(task);
             } else if tasks.iter().all(Option::is_none) {
@@ -253,7 +353,9 @@ impl Request {
             }
             stages.rotate_left(1);
             tasks.rotate_left(1);
-            tasks[0].take().map_or(Ok(()), |task| flush(&mut stages[0], task))?;
+            tasks[0]
+                .take()
+                .map_or(Ok(()), |task| flush(&mut stages[0], task))?;
         }
     }
 }

@@ -11,7 +11,9 @@ pub(super) fn check_removable(path: &Path) -> Result<()> {
     let found = path.symlink_metadata().map_err(cannot("examine", path))?;
     let shown = path.display();
     if is_protected(path, &found) {
-        return Err(invalid(format!("{shown} is write-protected; make it writable, or save elsewhere")));
+        return Err(invalid(format!(
+            "{shown} is write-protected; make it writable, or save elsewhere"
+        )));
     }
     if found.is_dir() && is_mount_point(path) {
         return Err(invalid(format!(
@@ -54,7 +56,9 @@ fn is_mount_point(_: &Path) -> bool {
 #[cfg(unix)]
 pub(super) fn inherit(old: &Path, new: &Path) -> Result<()> {
     use std::os::unix::fs::{MetadataExt, chown};
-    let Ok(wanted) = old.symlink_metadata() else { return Ok(()) };
+    let Ok(wanted) = old.symlink_metadata() else {
+        return Ok(());
+    };
     let found = new.symlink_metadata().map_err(cannot("examine", new))?;
     let is_shared_file = found.nlink() > 1 && found.ino() == wanted.ino() && found.is_file();
     if is_shared_file || found.file_type() != wanted.file_type() {
@@ -76,7 +80,8 @@ pub(super) fn inherit(old: &Path, new: &Path) -> Result<()> {
     let lists_changed = false;
     // Setting an access control list sets the mode too.
     if lists_changed || found.mode() != wanted.mode() {
-        std::fs::set_permissions(new, wanted.permissions()).map_err(cannot("keep the mode of", old))?;
+        std::fs::set_permissions(new, wanted.permissions())
+            .map_err(cannot("keep the mode of", old))?;
     }
     if found.uid() != wanted.uid() {
         // Only root may give a file away. Anyone else owns what they save, as in any shared folder.
@@ -111,7 +116,9 @@ pub(super) fn unprotect(_: &Path) {}
 pub(super) fn share_like_parent(folder: &Path) {
     use std::os::unix::fs::{MetadataExt, PermissionsExt};
     const STICKY: u32 = 0o1000;
-    let Some(Ok(parent)) = folder.parent().map(Path::metadata) else { return };
+    let Some(Ok(parent)) = folder.parent().map(Path::metadata) else {
+        return;
+    };
     let Ok(found) = folder.metadata() else { return };
     let is_shared = parent.mode() & (STICKY | 0o020) == 0o020 && parent.gid() == found.gid();
     if is_shared && found.mode() & 0o070 != 0o070 {
@@ -139,7 +146,10 @@ mod extended {
         for name in found.keys().filter(|name| !wanted.contains_key(*name)) {
             xattr::remove(new, name)?;
         }
-        for (name, value) in wanted.iter().filter(|(name, value)| found.get(*name) != Some(value)) {
+        for (name, value) in wanted
+            .iter()
+            .filter(|(name, value)| found.get(*name) != Some(value))
+        {
             xattr::set(new, name, value)?;
         }
         Ok(wanted != found)

@@ -55,11 +55,15 @@ pub(super) struct Array {
 
 /// Calls zarrs, which may panic at data that nobody foresaw.
 fn guarded<T, E: Display>(call: impl FnOnce() -> Result<T, E>) -> Result<T, String> {
-    catch_unwind(AssertUnwindSafe(call)).map_err(|_| "its codec panicked")?.map_err(|error| error.to_string())
+    catch_unwind(AssertUnwindSafe(call))
+        .map_err(|_| "its codec panicked")?
+        .map_err(|error| error.to_string())
 }
 
 fn serially() -> CodecOptions {
-    CodecOptions::default().with_concurrent_target(1).with_validate_checksums(true)
+    CodecOptions::default()
+        .with_concurrent_target(1)
+        .with_validate_checksums(true)
 }
 
 fn wide(values: &[usize]) -> Vec<u64> {
@@ -81,14 +85,24 @@ impl ArrayInfo {
             ));
         }
         let shape = extents("shape", &node["shape"])?;
-        let grid = |value: &Value| match extents("chunk shape", &value["configuration"]["chunk_shape"])? {
-            chunks if chunks.len() == shape.len() && !chunks.contains(&0) => Ok(chunks),
-            chunks => Err(format!("its chunks of {chunks:?} do not suit its shape of {shape:?}")),
-        };
+        let grid =
+            |value: &Value| match extents("chunk shape", &value["configuration"]["chunk_shape"])? {
+                chunks if chunks.len() == shape.len() && !chunks.contains(&0) => Ok(chunks),
+                chunks => Err(format!(
+                    "its chunks of {chunks:?} do not suit its shape of {shape:?}"
+                )),
+            };
         let mut codecs = node["codecs"].as_array().into_iter().flatten();
-        let inner = codecs.find(|codec| codec["name"] == "sharding_indexed").map(grid).transpose()?;
+        let inner = codecs
+            .find(|codec| codec["name"] == "sharding_indexed")
+            .map(grid)
+            .transpose()?;
         let (outer, dtype) = (grid(&node["chunk_grid"])?, &node["data_type"]);
-        let dtype = dtype.as_str().or(dtype["name"].as_str()).ok_or("it has no data type")?.into();
+        let dtype = dtype
+            .as_str()
+            .or(dtype["name"].as_str())
+            .ok_or("it has no data type")?
+            .into();
         Ok(Self {
             dtype,
             shards: inner.as_ref().map(|_| outer.clone()),
@@ -104,9 +118,16 @@ impl ArrayInfo {
 
     /// Fails unless a view of `dtype` can stand for `area` of the array.
     pub(super) fn check(&self, dtype: &str, area: &Area) -> Result<()> {
-        let (Self { shape, dtype: own, .. }, Area { first, extents }) = (self, area);
+        let (
+            Self {
+                shape, dtype: own, ..
+            },
+            Area { first, extents },
+        ) = (self, area);
         if own != dtype {
-            return Err(invalid(format!("the array holds {own}, but the view holds {dtype}")));
+            return Err(invalid(format!(
+                "the array holds {own}, but the view holds {dtype}"
+            )));
         } else if !area.lies_within(shape) {
             let message = format!(
                 "a view of {extents:?} at {first:?} does not lie within the array's shape of {shape:?}"
@@ -124,7 +145,11 @@ impl Array {
             let store = Arc::new(guarded(|| FilesystemStore::new(folder))?);
             let metadata = guarded(|| serde_json::from_value(node.0.clone()))?;
             let codecs = guarded(|| {
-                zarrs::array::Array::new_with_metadata(store, "/", zarrs::array::ArrayMetadata::V3(metadata))
+                zarrs::array::Array::new_with_metadata(
+                    store,
+                    "/",
+                    zarrs::array::ArrayMetadata::V3(metadata),
+                )
             })?;
             let element_size = codecs.data_type().fixed_size().unwrap_or(0);
             Ok(Self {
@@ -160,36 +185,62 @@ impl Array {
 
     /// The most that encoding or decoding a whole file holds, before copies.
     pub(super) fn working_bytes(&self) -> usize {
-        self.chunk_bytes().saturating_add(if self.info.shards.is_some() { self.index_bytes() } else { 0 })
+        self.chunk_bytes()
+            .saturating_add(if self.info.shards.is_some() {
+                self.index_bytes()
+            } else {
+                0
+            })
     }
 
     /// The same for reading only `wanted` of each file, if that is better. zarrs then skips checksums.
     pub(super) fn working_bytes_in_part(&self, wanted: &Area) -> Option<usize> {
-        let part: usize =
-            wanted.extents.iter().zip(self.grid()).map(|(wanted, shard)| *wanted.min(shard)).product();
-        let bytes = (part + self.info.chunks.iter().product::<usize>()).saturating_mul(self.element_size);
+        let part: usize = wanted
+            .extents
+            .iter()
+            .zip(self.grid())
+            .map(|(wanted, shard)| *wanted.min(shard))
+            .product();
+        let bytes =
+            (part + self.info.chunks.iter().product::<usize>()).saturating_mul(self.element_size);
         Some(bytes.saturating_add(self.index_bytes()))
             .filter(|&bytes| !self.is_ours && bytes < self.working_bytes() / 2)
     }
 
     fn path(&self, index: &[usize]) -> PathBuf {
-        self.folder.join(self.codecs.chunk_key(&wide(index)).as_str())
+        self.folder
+            .join(self.codecs.chunk_key(&wide(index)).as_str())
     }
 
     fn codec_shape(&self) -> Vec<NonZeroU64> {
-        wide(self.grid()).into_iter().filter_map(NonZeroU64::new).collect()
+        wide(self.grid())
+            .into_iter()
+            .filter_map(NonZeroU64::new)
+            .collect()
     }
 
-    fn fixed(&self, index: &[usize], decoded: Result<ArrayBytes<'_>, String>, len: usize) -> Result<Vec<u8>> {
-        let bytes = decoded.and_then(|decoded| guarded(|| decoded.into_fixed())).and_then(|bytes| {
-            let (found, expected) = (bytes.len(), len * self.element_size);
-            if found == expected {
-                Ok(bytes.into_owned())
-            } else {
-                Err(format!("it holds {found} bytes, not {expected}"))
-            }
-        });
-        bytes.map_err(|why| damaged(format!("chunk {} is damaged: {why}", self.path(index).display())))
+    fn fixed(
+        &self,
+        index: &[usize],
+        decoded: Result<ArrayBytes<'_>, String>,
+        len: usize,
+    ) -> Result<Vec<u8>> {
+        let bytes = decoded
+            .and_then(|decoded| guarded(|| decoded.into_fixed()))
+            .and_then(|bytes| {
+                let (found, expected) = (bytes.len(), len * self.element_size);
+                if found == expected {
+                    Ok(bytes.into_owned())
+                } else {
+                    Err(format!("it holds {found} bytes, not {expected}"))
+                }
+            });
+        bytes.map_err(|why| {
+            damaged(format!(
+                "chunk {} is damaged: {why}",
+                self.path(index).display()
+            ))
+        })
     }
 
     /// The elements of the chunk at `index`, in row-major order.
@@ -209,7 +260,9 @@ impl Array {
             Err(error) if error.kind() == NotFound => {
                 return self.fixed(
                     index,
-                    Ok(ArrayBytes::new_flen(array.fill_value().as_ne_bytes().repeat(len))),
+                    Ok(ArrayBytes::new_flen(
+                        array.fill_value().as_ne_bytes().repeat(len),
+                    )),
                     len,
                 );
             }
@@ -224,14 +277,22 @@ impl Array {
                 &serially(),
             )
         };
-        self.fixed(index, encoded.and_then(|bytes| guarded(|| decode(bytes))), len)
+        self.fixed(
+            index,
+            encoded.and_then(|bytes| guarded(|| decode(bytes))),
+            len,
+        )
     }
 
     /// The elements of `part`, which lies in the chunk at `index`.
     pub(super) fn read_part(&self, index: &[usize], part: &Area) -> Result<Vec<u8>> {
-        let subset = guarded(|| ArraySubset::new_with_start_shape(wide(&part.first), wide(&part.extents)));
+        let subset =
+            guarded(|| ArraySubset::new_with_start_shape(wide(&part.first), wide(&part.extents)));
         let decoded = subset.and_then(|subset| {
-            guarded(|| self.codecs.retrieve_array_subset_opt::<ArrayBytes<'_>>(&subset, &serially()))
+            guarded(|| {
+                self.codecs
+                    .retrieve_array_subset_opt::<ArrayBytes<'_>>(&subset, &serially())
+            })
         });
         self.fixed(index, decoded, part.len())
     }
@@ -245,7 +306,9 @@ impl Array {
         unsynced: &mut Unsynced,
     ) -> Result<()> {
         let path = self.path(index);
-        let parts = encoder.encode(&self.info, self.zstd, elements).map_err(cannot("compress", &path))?;
+        let parts = encoder
+            .encode(&self.info, self.zstd, elements)
+            .map_err(cannot("compress", &path))?;
         unsynced.write(&self.folder, path, &parts)
     }
 }

@@ -28,7 +28,9 @@ pub(super) fn convert<T: Into<Value>>(value: T) -> Result<Value, String> {
                 ));
             }
             Value::Array(items) => unvisited.extend(items.iter().map(|item| (item, depth + 1))),
-            Value::Object(fields) => unvisited.extend(fields.values().map(|field| (field, depth + 1))),
+            Value::Object(fields) => {
+                unvisited.extend(fields.values().map(|field| (field, depth + 1)))
+            }
             _ => {}
         }
     }
@@ -47,7 +49,10 @@ where
     } else {
         &[]
     };
-    options.iter().flatten().any(|&float| !float.into().is_finite())
+    options
+        .iter()
+        .flatten()
+        .any(|&float| !float.into().is_finite())
 }
 
 /// For a float, or vectors, slices and arrays of floats, how many levels of lists are around each float.
@@ -59,7 +64,10 @@ fn depth_of_floats(type_name: &str) -> Option<usize> {
     let mut depth = 0;
     let mut is_optional = false;
     loop {
-        if let Some(inner) = ["alloc::vec::Vec<", "&[", "["].iter().find_map(|list| rest.strip_prefix(list)) {
+        if let Some(inner) = ["alloc::vec::Vec<", "&[", "["]
+            .iter()
+            .find_map(|list| rest.strip_prefix(list))
+        {
             rest = inner;
             depth += 1;
             is_optional = false;

@@ -25,8 +25,15 @@ pub(super) struct Change {
 
 /// Fails unless `piece` suits the array `name`.
 pub(super) fn check_piece(name: &str, array: &ArrayInfo, piece: &Piece) -> Result<()> {
-    let attempt = || format!("cannot put view `{}` into array `{name}`", piece.elements.label);
-    array.check(piece.dtype, &piece.area).map_err(|error| error.context(attempt()))
+    let attempt = || {
+        format!(
+            "cannot put view `{}` into array `{name}`",
+            piece.elements.label
+        )
+    };
+    array
+        .check(piece.dtype, &piece.area)
+        .map_err(|error| error.context(attempt()))
 }
 
 /// Writes the metadata of all `changes` into `draft`, and gives the arrays that have chunks to write. Each of
@@ -38,8 +45,13 @@ pub(super) fn apply<'a>(changes: &'a Changes, draft: &Draft) -> Result<Vec<Targe
     for (parts, change) in changes {
         let name = parts.join("/");
         names.add(parts)?;
-        if parts.split_last().is_some_and(|(_, parent)| arrays.contains(parent)) {
-            return Err(invalid(format!("`{name}` would lie within an array; choose another name")));
+        if parts
+            .split_last()
+            .is_some_and(|(_, parent)| arrays.contains(parent))
+        {
+            return Err(invalid(format!(
+                "`{name}` would lie within an array; choose another name"
+            )));
         }
         let node = change.write_metadata(draft, &name)?;
         if node.is_array() {
@@ -72,7 +84,13 @@ impl Change {
 
         let (mut node, old_text) = match kept {
             Some((node, text)) => (node, Some(text)),
-            None => (self.new_array.clone().unwrap_or_else(Node::group).named(name), None),
+            None => (
+                self.new_array
+                    .clone()
+                    .unwrap_or_else(Node::group)
+                    .named(name),
+                None,
+            ),
         };
         // A checkpoint that has been moved into this one has an id too, which its readers watch.
         if name.is_empty() || !node.id().is_null() {
@@ -85,8 +103,9 @@ impl Change {
             Some(old_text) => updated_text(&old_text, &node, &self.attributes),
             None => serde_json::to_string_pretty(&node.0),
         };
-        let written =
-            text.map_err(|error| invalid(error.to_string())).and_then(|text| node.write(&folder, text));
+        let written = text
+            .map_err(|error| invalid(error.to_string()))
+            .and_then(|text| node.write(&folder, text));
         written.map_err(|error| error.context(format!("cannot save the metadata of `{name}`")))?;
         Ok(node)
     }
@@ -107,6 +126,10 @@ impl Change {
         for piece in &self.pieces {
             check_piece(name, &array.info, piece)?;
         }
-        Ok(Some(Target { array, pieces: &self.pieces, is_new }))
+        Ok(Some(Target {
+            array,
+            pieces: &self.pieces,
+            is_new,
+        }))
     }
 }

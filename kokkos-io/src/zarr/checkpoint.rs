@@ -64,7 +64,10 @@ impl<'a> Checkpoint<'a> {
 
     /// As [`new`](Self::new), but it keeps what it does not change. Unchanged chunks are not written again.
     pub fn update(path: impl AsRef<Path>) -> Self {
-        Self { keeps: true, ..Self::new(path) }
+        Self {
+            keeps: true,
+            ..Self::new(path)
+        }
     }
 
     /// Sets what the save may use.
@@ -91,7 +94,9 @@ impl<'a> Checkpoint<'a> {
         let value = attribute::convert(value)
             .map_err(|why| invalid(format!("cannot set attribute `{key}` of `{name}`: {why}")))?;
         if key == MARK {
-            return Err(invalid(format!("the attribute `{MARK}` is the library's own; choose another key")));
+            return Err(invalid(format!(
+                "the attribute `{MARK}` is the library's own; choose another key"
+            )));
         }
         self.change(name)?.attributes.insert(key.into(), value);
         Ok(self)
@@ -104,11 +109,17 @@ impl<'a> Checkpoint<'a> {
         view: &'a ViewRef<T, N>,
         options: &ArrayOptions,
     ) -> Result<Self> {
-        self.zeros::<T>(name, &view.extents(), options)?.region(name, [0; N], view)
+        self.zeros::<T>(name, &view.extents(), options)?
+            .region(name, [0; N], view)
     }
 
     /// Adds an array of zeros, whose parts [`region`](Self::region) can set.
-    pub fn zeros<T: Storable>(mut self, name: &str, shape: &[usize], options: &ArrayOptions) -> Result<Self> {
+    pub fn zeros<T: Storable>(
+        mut self,
+        name: &str,
+        shape: &[usize],
+        options: &ArrayOptions,
+    ) -> Result<Self> {
         let node = Node::array(T::DTYPE, size_of::<T>(), shape, options).and_then(|node| {
             let change = self.change(name)?;
             if parts(name)?.is_empty() {
@@ -116,9 +127,12 @@ impl<'a> Checkpoint<'a> {
             } else if change.new_array.is_some() || !change.pieces.is_empty() {
                 return Err(invalid("the checkpoint has it already".into()));
             }
-            ArrayInfo::of(&node).map(|_| change.new_array = Some(node)).map_err(invalid)
+            ArrayInfo::of(&node)
+                .map(|_| change.new_array = Some(node))
+                .map_err(invalid)
         });
-        node.map(|()| self).map_err(|error| error.context(format!("cannot add array `{name}`")))
+        node.map(|()| self)
+            .map_err(|error| error.context(format!("cannot add array `{name}`")))
     }
 
     /// Puts `view` into the array `name`, with its first element at the index `first`. The array has been added,
@@ -129,9 +143,18 @@ impl<'a> Checkpoint<'a> {
         first: [usize; N],
         view: &'a ViewRef<T, N>,
     ) -> Result<Self> {
-        let area = Area { first: first.into(), extents: view.extents().into() };
-        let (piece, change) =
-            (Piece { dtype: T::DTYPE, area, elements: Elements::of(view) }, self.change(name)?);
+        let area = Area {
+            first: first.into(),
+            extents: view.extents().into(),
+        };
+        let (piece, change) = (
+            Piece {
+                dtype: T::DTYPE,
+                area,
+                elements: Elements::of(view),
+            },
+            self.change(name)?,
+        );
         if let Some(node) = &change.new_array {
             check_piece(name, &ArrayInfo::of(node).map_err(invalid)?, &piece)?;
         }
@@ -147,15 +170,32 @@ impl<'a> Checkpoint<'a> {
     /// they fit in the [memory budget](Limits::memory_bytes).
     pub fn save<E: ExecutionSpace>(mut self, instance: &E) -> Result<Transfer> {
         self.change("")?;
-        let Self { path, keeps, limits, changes, views, .. } = self;
+        let Self {
+            path,
+            keeps,
+            limits,
+            changes,
+            views,
+            ..
+        } = self;
         let attempt = format!("cannot save checkpoint {}", path.display());
         let place = Place::of_folder(&path).map_err(|error| error.context(&attempt))?;
         let path = place.path.clone();
         // SAFETY: the views are borrowed, a blocking errand is waited for, and `reading` finishes first.
         let (mut whole, mut reading) = unsafe {
             (
-                Errand::begin(instance.queue(), format_args!("save {}", path.display()), &[], &[])?,
-                Errand::begin_part(instance.queue(), format_args!("copy out for a save"), &views, &[])?,
+                Errand::begin(
+                    instance.queue(),
+                    format_args!("save {}", path.display()),
+                    &[],
+                    &[],
+                )?,
+                Errand::begin_part(
+                    instance.queue(),
+                    format_args!("copy out for a save"),
+                    &views,
+                    &[],
+                )?,
             )
         };
         let (transfer, is_blocking) = (whole.handle(), reading.is_blocking());
@@ -163,14 +203,18 @@ impl<'a> Checkpoint<'a> {
         run_when_ready(whole, move |whole| {
             let started = whole.start().and(reading.start());
             let mut reading = Some(reading);
-            let outcome = started.and_then(|()| Draft::begin(&path, keeps)).and_then(|draft| {
-                draft.publish(|draft| {
-                    let targets = change::apply(&changes, draft)?;
-                    // SAFETY: `reading` has started and has the views, and `apply` checks the pieces.
-                    unsafe { drain::write(&targets, limits, &mut reading) }
-                })
-            });
-            reading.into_iter().for_each(|reading| reading.finish(Ok(())));
+            let outcome = started
+                .and_then(|()| Draft::begin(&path, keeps))
+                .and_then(|draft| {
+                    draft.publish(|draft| {
+                        let targets = change::apply(&changes, draft)?;
+                        // SAFETY: `reading` has started and has the views, and `apply` checks the pieces.
+                        unsafe { drain::write(&targets, limits, &mut reading) }
+                    })
+                });
+            reading
+                .into_iter()
+                .for_each(|reading| reading.finish(Ok(())));
             outcome.map_err(|error| error.context(attempt))
         });
         transfer.waited_if(is_blocking)
@@ -180,6 +224,9 @@ impl<'a> Checkpoint<'a> {
 impl fmt::Debug for Checkpoint<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let nodes = Vec::from_iter(self.changes.keys().map(|parts| parts.join("/")));
-        f.debug_struct("Checkpoint").field("path", &self.path).field("nodes", &nodes).finish_non_exhaustive()
+        f.debug_struct("Checkpoint")
+            .field("path", &self.path)
+            .field("nodes", &nodes)
+            .finish_non_exhaustive()
     }
 }

@@ -8,7 +8,10 @@ use std::sync::Arc;
 use std::thread::Builder;
 
 /// Does `work` on a new thread once `errand` is ready, and finishes that with its outcome.
-pub(super) fn run_when_ready(errand: Errand, work: impl FnOnce(&mut Errand) -> Result<()> + Send + 'static) {
+pub(super) fn run_when_ready(
+    errand: Errand,
+    work: impl FnOnce(&mut Errand) -> Result<()> + Send + 'static,
+) {
     when_ready(errand, |errand| {
         let job = Arc::new(Mutex::new(Some((errand, work))));
         let run = move || {
@@ -17,7 +20,11 @@ pub(super) fn run_when_ready(errand: Errand, work: impl FnOnce(&mut Errand) -> R
                 errand.finish(outcome);
             }
         };
-        if Builder::new().name("kokkos-zarr".into()).spawn(run.clone()).is_err() {
+        if Builder::new()
+            .name("kokkos-zarr".into())
+            .spawn(run.clone())
+            .is_err()
+        {
             run();
         }
     });
@@ -27,8 +34,12 @@ pub(super) fn run_when_ready(errand: Errand, work: impl FnOnce(&mut Errand) -> R
 pub(super) fn together(threads: usize, work: impl Fn() -> Result<()> + Sync) -> Result<()> {
     std::thread::scope(|scope| {
         // A thread that cannot start leaves its chunks to the others.
-        let helpers = Vec::from_iter((1..threads).flat_map(|_| Builder::new().spawn_scoped(scope, &work)));
+        let helpers =
+            Vec::from_iter((1..threads).flat_map(|_| Builder::new().spawn_scoped(scope, &work)));
         let own = work();
-        helpers.into_iter().map(|helper| helper.join().expect("codecs are guarded")).fold(own, Result::and)
+        helpers
+            .into_iter()
+            .map(|helper| helper.join().expect("codecs are guarded"))
+            .fold(own, Result::and)
     })
 }

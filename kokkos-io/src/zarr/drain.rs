@@ -45,11 +45,13 @@ impl<'a> Target<'a> {
     fn chunks(&'a self) -> impl Iterator<Item = Chunk<'a>> + Send {
         let regions = self.pieces.iter().map(|piece| &piece.area);
         let required = self.is_new.then(|| Area::whole(&self.array.info.shape));
-        Schedule::new(self.array.grid(), regions, required).map(move |Scheduled { index, regions }| Chunk {
-            target: self,
-            index,
-            pieces: regions,
-        })
+        Schedule::new(self.array.grid(), regions, required).map(
+            move |Scheduled { index, regions }| Chunk {
+                target: self,
+                index,
+                pieces: regions,
+            },
+        )
     }
 }
 
@@ -57,21 +59,30 @@ impl Chunk<'_> {
     /// # Safety
     /// An errand has the right to read the pieces, and `slot` is the caller's, with room for the chunk.
     unsafe fn gather(&self, slot: *mut u8) -> Result<()> {
-        let Target { array, pieces, is_new } = self.target;
+        let Target {
+            array,
+            pieces,
+            is_new,
+        } = self.target;
         let chunk = Area::of_chunk(&self.index, array.grid());
         let touching = || self.pieces.iter().map(|&position| &pieces[position]);
         let covers = |area: &Area| touching().any(|piece| piece.area.common(&chunk) == *area);
         // SAFETY: the caller's promise. What is read has the chunk's size, and each part lies within the chunk.
         unsafe {
             if !is_new && !covers(&chunk.common(&Area::whole(&array.info.shape))) {
-                slot.copy_from_nonoverlapping(array.read(&self.index)?.as_ptr(), array.chunk_bytes());
+                slot.copy_from_nonoverlapping(
+                    array.read(&self.index)?.as_ptr(),
+                    array.chunk_bytes(),
+                );
             } else if !covers(&chunk) {
                 slot.write_bytes(0, array.chunk_bytes());
             }
             for piece in touching() {
                 let common = piece.area.common(&chunk);
                 let to = slot.add(common.position_within(&chunk) * array.element_size);
-                let part = piece.elements.part(&common.first_within(&piece.area), &common.extents);
+                let part = piece
+                    .elements
+                    .part(&common.first_within(&piece.area), &common.extents);
                 part.copy(false, (to, &HostMemory), &chunk.extents, None)?;
             }
         }
@@ -98,7 +109,11 @@ pub(super) unsafe fn write(
     limits: Limits,
     reading: &mut Option<Errand>,
 ) -> Result<()> {
-    let largest = targets.iter().map(|target| target.array.working_bytes()).max().unwrap_or(1);
+    let largest = targets
+        .iter()
+        .map(|target| target.array.working_bytes())
+        .max()
+        .unwrap_or(1);
     let chunks = || targets.iter().flat_map(Target::chunks);
     let count = chunks().take(MAX_SLOTS).count();
     let threads = limits.threads(largest, count)?;
@@ -122,10 +137,15 @@ pub(super) unsafe fn write(
         let (mut encoder, mut unsynced) = (Encoder::default(), Unsynced::default());
         let mut state = progress.lock();
         while !state.has_failed {
-            let (free_slot, is_gathered) =
-                (state.free_slots.last().copied(), state.gathering == 0 && state.ungathered.peek().is_none());
+            let (free_slot, is_gathered) = (
+                state.free_slots.last().copied(),
+                state.gathering == 0 && state.ungathered.peek().is_none(),
+            );
             let is_urgent = has_device_views
-                || state.reading.as_ref().is_some_and(|reading| reading.handle().is_awaited());
+                || state
+                    .reading
+                    .as_ref()
+                    .is_some_and(|reading| reading.handle().is_awaited());
             let free_slot = free_slot.filter(|_| is_urgent || state.gathered.is_empty());
             let outcome = if let Some(reading) = state.reading.take_if(|_| is_gathered) {
                 reading.finish(Ok(()));
@@ -136,14 +156,22 @@ pub(super) unsafe fn write(
                 state.free_slots.pop();
                 state.gathering += 1;
                 // SAFETY: the caller's promise, and `reading` waits for this. The slot was free.
-                let gathered = MutexGuard::unlocked(&mut state, || unsafe { chunk.gather(slot_at(slot)) });
+                let gathered =
+                    MutexGuard::unlocked(&mut state, || unsafe { chunk.gather(slot_at(slot)) });
                 state.gathering -= 1;
                 gathered.map(|()| state.gathered.push_back((chunk, slot)))
-            } else if let Some((Chunk { target: Target { array, .. }, index, .. }, slot)) =
-                state.gathered.pop_front()
+            } else if let Some((
+                Chunk {
+                    target: Target { array, .. },
+                    index,
+                    ..
+                },
+                slot,
+            )) = state.gathered.pop_front()
             {
                 // SAFETY: `gather` has filled the slot, which is not free until this is written.
-                let bytes = unsafe { std::slice::from_raw_parts(slot_at(slot), array.chunk_bytes()) };
+                let bytes =
+                    unsafe { std::slice::from_raw_parts(slot_at(slot), array.chunk_bytes()) };
                 let written = MutexGuard::unlocked(&mut state, || {
                     array.write(&index, bytes, &mut encoder, &mut unsynced)
                 });

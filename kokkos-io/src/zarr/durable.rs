@@ -39,16 +39,25 @@ impl Unsynced {
     /// may share it.
     pub(super) fn write(&mut self, base: &Path, path: PathBuf, parts: &[&[u8]]) -> Result<()> {
         let write = || {
-            path.parent().map_or(Ok(()), |folder| make_folders(base, folder))?;
+            path.parent()
+                .map_or(Ok(()), |folder| make_folders(base, folder))?;
             unless_missing(fs::remove_file(&path))?;
             let mut file = File::create_new(&path)?;
-            parts.iter().try_for_each(|part| file.write_all(part)).map(|()| file)
+            parts
+                .iter()
+                .try_for_each(|part| file.write_all(part))
+                .map(|()| file)
         };
         let file = write().map_err(cannot("write", &path))?;
         // SAFETY: the file is open. This only starts the writing, whose outcome the sync reports.
         #[cfg(target_os = "linux")]
         unsafe {
-            libc::sync_file_range(std::os::fd::AsRawFd::as_raw_fd(&file), 0, 0, libc::SYNC_FILE_RANGE_WRITE)
+            libc::sync_file_range(
+                std::os::fd::AsRawFd::as_raw_fd(&file),
+                0,
+                0,
+                libc::SYNC_FILE_RANGE_WRITE,
+            )
         };
         self.0.push_back((file, path));
         self.sync_all_but(MAX_UNSYNCED)

@@ -26,7 +26,11 @@ impl Encoder {
         zstd: Option<i32>,
         elements: &'a [u8],
     ) -> io::Result<[&'a [u8]; 2]> {
-        let Self { compressor, chunk, output } = self;
+        let Self {
+            compressor,
+            chunk,
+            output,
+        } = self;
         output.clear();
         zstd.map_or(Ok(()), |level| compressor.set_compression_level(level))?;
         let mut append = |output: &mut Vec<u8>, bytes: &[u8]| {
@@ -52,9 +56,16 @@ impl Encoder {
                 let (shard, mut index) = (Area::whole(extents), Vec::new());
                 let chunks = shard.touched(&array.chunks);
                 for position in 0..chunks.len() {
-                    cut(elements, &shard, Area::of_chunk(&chunks.index(position), &array.chunks), chunk);
+                    cut(
+                        elements,
+                        &shard,
+                        Area::of_chunk(&chunks.index(position), &array.chunks),
+                        chunk,
+                    );
                     index.extend(
-                        append(output, chunk)?.into_iter().flat_map(|number| (number as u64).to_ne_bytes()),
+                        append(output, chunk)?
+                            .into_iter()
+                            .flat_map(|number| (number as u64).to_ne_bytes()),
                     );
                 }
                 output.extend(index.iter().chain(&checksum(&index)));
@@ -67,10 +78,18 @@ impl Encoder {
 /// Copies `part` of the `elements` of `shard` into `chunk`.
 fn cut(elements: &[u8], shard: &Area, mut part: Area, chunk: &mut Vec<u8>) {
     let size = elements.len() / shard.len();
-    let row_bytes = size * part.extents.last_mut().map_or(1, |last| std::mem::replace(last, 1));
+    let row_bytes = size
+        * part
+            .extents
+            .last_mut()
+            .map_or(1, |last| std::mem::replace(last, 1));
     chunk.clear();
     for row in 0..part.len() {
-        let first = Area { first: part.index(row), extents: Vec::new() }.position_within(shard);
+        let first = Area {
+            first: part.index(row),
+            extents: Vec::new(),
+        }
+        .position_within(shard);
         chunk.extend_from_slice(&elements[first * size..][..row_bytes]);
     }
 }

@@ -22,10 +22,17 @@ impl Held {
         let room = local_free_bytes(folder).filter(|_| !files.is_empty())?;
         let mut held = (!IS_HOLDING.swap(true, Ordering::Relaxed)).then(|| Self(Vec::new()))?;
         let sized = |path: &PathBuf| {
-            path.symlink_metadata().ok().filter(|found| found.is_file()).map(|found| found.len())
+            path.symlink_metadata()
+                .ok()
+                .filter(|found| found.is_file())
+                .map(|found| found.len())
         };
         let mut bytes = 0u64;
-        for (path, len) in files.iter().filter_map(|path| Some((path, sized(path)?))).take(MAX_FILES) {
+        for (path, len) in files
+            .iter()
+            .filter_map(|path| Some((path, sized(path)?)))
+            .take(MAX_FILES)
+        {
             bytes = bytes.saturating_add(len);
             held.0.push(File::open(path).ok()?);
         }
@@ -43,7 +50,9 @@ impl Held {
             drop(self);
         };
         // If no thread starts, they are closed here.
-        let _ = std::thread::Builder::new().name("kokkos-zarr".into()).spawn(close);
+        let _ = std::thread::Builder::new()
+            .name("kokkos-zarr".into())
+            .spawn(close);
     }
 }
 
@@ -57,7 +66,9 @@ impl Drop for Held {
 /// Network file systems have none: they rename a file that is open in place of removing it.
 #[cfg(target_os = "linux")]
 fn local_free_bytes(folder: &Path) -> Option<u64> {
-    let (system, space) = rustix::fs::statfs(folder).ok().zip(rustix::fs::statvfs(folder).ok())?;
+    let (system, space) = rustix::fs::statfs(folder)
+        .ok()
+        .zip(rustix::fs::statvfs(folder).ok())?;
     let (ext4, xfs, btrfs) = (0xef53, 0x5846_5342, 0x9123_683e);
     [ext4, xfs, btrfs]
         .contains(&(system.f_type as u32))

@@ -58,13 +58,20 @@ impl Inventory {
     /// Fails unless all that is in the folder `root` is part of one checkpoint, and may be removed.
     pub(super) fn take(root: &Path, purpose: Purpose) -> Result<Self> {
         match root.symlink_metadata() {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Self::default()),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                return Ok(Self::default());
+            }
             Err(error) => return Err(cannot("examine", root)(error)),
             Ok(found) if !found.is_dir() => return Err(stranger(root, found.file_type())),
             Ok(_) => {}
         }
         let unvisited = vec![(PathBuf::new(), Role::Node(String::new()))];
-        let mut survey = Survey { root, purpose, unvisited, inventory: Self::default() };
+        let mut survey = Survey {
+            root,
+            purpose,
+            unvisited,
+            inventory: Self::default(),
+        };
         while let Some((folder, role)) = survey.unvisited.pop() {
             survey.visit(folder, role)?;
         }
@@ -78,11 +85,21 @@ impl Inventory {
 }
 
 fn would_be_lost(path: &Path, what: &str) -> Error {
-    invalid(format!("{} {what}, and would be lost; move it, or save elsewhere", path.display()))
+    invalid(format!(
+        "{} {what}, and would be lost; move it, or save elsewhere",
+        path.display()
+    ))
 }
 
 fn stranger(path: &Path, kind: FileType) -> Error {
-    would_be_lost(path, if kind.is_symlink() { "is a link" } else { "is no part of a checkpoint" })
+    would_be_lost(
+        path,
+        if kind.is_symlink() {
+            "is a link"
+        } else {
+            "is no part of a checkpoint"
+        },
+    )
 }
 
 /// Whether `name` is how Zarr spells a number below `count`.
@@ -97,7 +114,9 @@ impl Survey<'_> {
         access::check_removable(&path)?;
         let mut members = Vec::new();
         for entry in entries(&path).map_err(cannot("list", &path))? {
-            let kind = entry.file_type().map_err(cannot("examine", &entry.path()))?;
+            let kind = entry
+                .file_type()
+                .map_err(cannot("examine", &entry.path()))?;
             if !kind.is_file() && !kind.is_dir() {
                 return Err(stranger(&entry.path(), kind));
             }
@@ -127,7 +146,8 @@ impl Survey<'_> {
         name: String,
         members: &[(DirEntry, FileType)],
     ) -> Result<()> {
-        let unknown = "cannot tell whether the folder holds only a checkpoint; remove it, or save elsewhere";
+        let unknown =
+            "cannot tell whether the folder holds only a checkpoint; remove it, or save elsewhere";
         let node = Node::read(path).map_err(|error| error.context(unknown))?;
         let Some(node) = node.filter(Node::is_as_saved) else {
             return match members.first() {
@@ -141,9 +161,11 @@ impl Survey<'_> {
         }
         let mut counts = None;
         if node.is_array() {
-            let info =
-                ArrayInfo::of(&node).map_err(|why| would_be_lost(path, &format!("is damaged ({why})")))?;
-            counts = Some(Rc::from(Area::whole(&info.shape).touched(info.grid()).extents));
+            let info = ArrayInfo::of(&node)
+                .map_err(|why| would_be_lost(path, &format!("is damaged ({why})")))?;
+            counts = Some(Rc::from(
+                Area::whole(&info.shape).touched(info.grid()).extents,
+            ));
         }
         for (entry, kind) in members {
             let file_name = entry.file_name();
@@ -151,8 +173,13 @@ impl Survey<'_> {
                 (_, Some(FILE_NAME)) => self.add_file(folder, entry)?,
                 (Some(counts), Some(CHUNKS)) => self.add_chunks(folder, entry, *kind, counts, 0)?,
                 (None, Some(member)) if kind.is_dir() => {
-                    let inner = if name.is_empty() { member.into() } else { format!("{name}/{member}") };
-                    self.unvisited.push((folder.join(member), Role::Node(inner)));
+                    let inner = if name.is_empty() {
+                        member.into()
+                    } else {
+                        format!("{name}/{member}")
+                    };
+                    self.unvisited
+                        .push((folder.join(member), Role::Node(inner)));
                 }
                 _ => return Err(stranger(&entry.path(), *kind)),
             }
@@ -181,7 +208,10 @@ impl Survey<'_> {
             return self.add_file(folder, entry);
         }
         if self.purpose != Purpose::Preview {
-            let role = Role::Chunks { counts: counts.clone(), axis };
+            let role = Role::Chunks {
+                counts: counts.clone(),
+                axis,
+            };
             self.unvisited.push((folder.join(entry.file_name()), role));
         }
         Ok(())
@@ -189,7 +219,10 @@ impl Survey<'_> {
 
     fn add_file(&mut self, folder: &Path, entry: &DirEntry) -> Result<()> {
         access::check_removable(&entry.path())?;
-        self.inventory.tree.files.push(folder.join(entry.file_name()));
+        self.inventory
+            .tree
+            .files
+            .push(folder.join(entry.file_name()));
         Ok(())
     }
 }
@@ -201,9 +234,10 @@ fn check_belongs(path: &Path, name: &str, node: &Node) -> Result<()> {
     }
     match node.saved_name() {
         // Some file systems respell the names that they are given.
-        Some(saved) if fold(saved) != fold(name) => {
-            Err(would_be_lost(path, &format!("was saved as `{saved}`, has been copied or moved here")))
-        }
+        Some(saved) if fold(saved) != fold(name) => Err(would_be_lost(
+            path,
+            &format!("was saved as `{saved}`, has been copied or moved here"),
+        )),
         _ => Ok(()),
     }
 }

@@ -15,7 +15,11 @@ pub(super) const FILE_NAME: &str = "zarr.json";
 pub(super) const MARK: &str = "_kokkos";
 const FORMAT_VERSION: u64 = 1;
 const MAX_BYTES: usize = 256 << 20;
-const ENDIAN: &str = if cfg!(target_endian = "big") { "big" } else { "little" };
+const ENDIAN: &str = if cfg!(target_endian = "big") {
+    "big"
+} else {
+    "little"
+};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Node(pub(super) Value);
@@ -25,8 +29,12 @@ pub(super) fn read_text(folder: &Path) -> Result<Option<Vec<u8>>> {
     let path = folder.join(FILE_NAME);
     let mut text = Vec::new();
     // One byte more shows that the file is too large.
-    match std::fs::File::open(&path).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut text)) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+    match std::fs::File::open(&path)
+        .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut text))
+    {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
         Err(error) => Err(cannot("read", &path)(error)),
         Ok(_) => Ok(Some(text)),
     }
@@ -34,11 +42,19 @@ pub(super) fn read_text(folder: &Path) -> Result<Option<Vec<u8>>> {
 
 /// Whether `codecs` are those of our chunks: bytes in this machine's order, perhaps zstd, and a checksum.
 fn are_our_codecs(codecs: &Value) -> bool {
-    let names = Vec::from_iter(codecs.as_array().into_iter().flatten().map(|codec| codec["name"].as_str()));
+    let names = Vec::from_iter(
+        codecs
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|codec| codec["name"].as_str()),
+    );
     // Python leaves the order out if an element is one byte.
     let endian = &codecs[0]["configuration"]["endian"];
-    matches!(names[..], [Some("bytes"), Some("crc32c")] | [Some("bytes"), Some("zstd"), Some("crc32c")])
-        && (endian == ENDIAN || endian.is_null())
+    matches!(
+        names[..],
+        [Some("bytes"), Some("crc32c")] | [Some("bytes"), Some("zstd"), Some("crc32c")]
+    ) && (endian == ENDIAN || endian.is_null())
 }
 
 impl Node {
@@ -48,15 +64,25 @@ impl Node {
         )
     }
 
-    pub(super) fn array(dtype: &str, size: usize, shape: &[usize], options: &ArrayOptions) -> Result<Self> {
+    pub(super) fn array(
+        dtype: &str,
+        size: usize,
+        shape: &[usize],
+        options: &ArrayOptions,
+    ) -> Result<Self> {
         let (chunks, shards) = options.resolve(shape, size)?;
-        let (bytes, checksum) =
-            (json!({"name": "bytes", "configuration": {"endian": ENDIAN}}), json!({"name": "crc32c"}));
-        let zstd = options
-            .zstd
-            .map(|level| json!({"name": "zstd", "configuration": {"level": level, "checksum": false}}));
-        let mut codecs =
-            Value::from_iter([Some(bytes.clone()), zstd, Some(checksum.clone())].into_iter().flatten());
+        let (bytes, checksum) = (
+            json!({"name": "bytes", "configuration": {"endian": ENDIAN}}),
+            json!({"name": "crc32c"}),
+        );
+        let zstd = options.zstd.map(
+            |level| json!({"name": "zstd", "configuration": {"level": level, "checksum": false}}),
+        );
+        let mut codecs = Value::from_iter(
+            [Some(bytes.clone()), zstd, Some(checksum.clone())]
+                .into_iter()
+                .flatten(),
+        );
         if shards.is_some() {
             let sharding = json!({"chunk_shape": chunks, "codecs": codecs, "index_codecs": [bytes, checksum], "index_location": "end"});
             codecs = json!([{"name": "sharding_indexed", "configuration": sharding}]);
@@ -83,19 +109,26 @@ impl Node {
 
     /// The node in `folder`, if there is one.
     pub(super) fn read(folder: &Path) -> Result<Option<Self>> {
-        read_text(folder)?.map(|text| Self::parse(&text, folder)).transpose()
+        read_text(folder)?
+            .map(|text| Self::parse(&text, folder))
+            .transpose()
     }
 
     /// The node that `text`, the metadata in `folder`, describes.
     pub(super) fn parse(text: &[u8], folder: &Path) -> Result<Self> {
-        Self::from_text(text).map_err(|why| damaged(format!("{} {why}", folder.join(FILE_NAME).display())))
+        Self::from_text(text)
+            .map_err(|why| damaged(format!("{} {why}", folder.join(FILE_NAME).display())))
     }
 
     fn from_text(text: &[u8]) -> Result<Self, String> {
         if text.len() > MAX_BYTES {
-            return Err(format!("is larger than the limit of {} MiB", MAX_BYTES >> 20));
+            return Err(format!(
+                "is larger than the limit of {} MiB",
+                MAX_BYTES >> 20
+            ));
         }
-        let value = serde_json::from_slice(text).map_err(|error| format!("is not JSON: {error}"))?;
+        let value =
+            serde_json::from_slice(text).map_err(|error| format!("is not JSON: {error}"))?;
         Self(value).checked()
     }
 
@@ -108,7 +141,11 @@ impl Node {
             Err(format!(
                 "has checkpoint format {found}, but this kokkos-io reads only {FORMAT_VERSION}; upgrade it"
             ))
-        } else if self.is_ours() && ["shape", "data_type"].iter().any(|key| self.0[key] != mark[key]) {
+        } else if self.is_ours()
+            && ["shape", "data_type"]
+                .iter()
+                .any(|key| self.0[key] != mark[key])
+        {
             Err(format!(
                 "is damaged: the array was saved as {} of shape {}",
                 mark["data_type"], mark["shape"]
@@ -120,7 +157,10 @@ impl Node {
 
     pub(super) fn zstd_level(&self) -> Option<i32> {
         let outer = &self.0["codecs"];
-        let codecs = outer[0]["configuration"].get("codecs").unwrap_or(outer).as_array()?;
+        let codecs = outer[0]["configuration"]
+            .get("codecs")
+            .unwrap_or(outer)
+            .as_array()?;
         let zstd = codecs.iter().find(|codec| codec["name"] == "zstd")?;
         Some(zstd["configuration"]["level"].as_i64().unwrap_or(0) as i32)
     }
@@ -178,7 +218,10 @@ impl Node {
 
     /// The user's attributes.
     pub(super) fn attributes(&self) -> Map<String, Value> {
-        let mut attributes = self.0["attributes"].as_object().cloned().unwrap_or_default();
+        let mut attributes = self.0["attributes"]
+            .as_object()
+            .cloned()
+            .unwrap_or_default();
         attributes.retain(|key, _| key != MARK);
         attributes
     }
@@ -190,7 +233,9 @@ impl Node {
         let read_back =
             Self::from_text(text.as_bytes()).map_err(|why| invalid(format!("it {why}; {cure}")))?;
         if read_back.0["attributes"] != self.0["attributes"] {
-            return Err(invalid(format!("its attributes would be read back changed; {cure}")));
+            return Err(invalid(format!(
+                "its attributes would be read back changed; {cure}"
+            )));
         }
         let mut unsynced = Unsynced::default();
         unsynced.write(folder, folder.join(FILE_NAME), &[text.as_bytes()])?;

@@ -27,15 +27,32 @@ pub(super) fn parts(name: &str) -> Result<Vec<&str>> {
 /// What is left of a name when macOS and Windows have ignored what they do: case, how an accent is encoded,
 /// and dots and spaces at the end of a part.
 pub(super) fn fold(name: &str) -> String {
-    let parts = Vec::from_iter(name.split('/').map(|part| part.trim_end_matches(['.', ' '])));
+    let parts = Vec::from_iter(
+        name.split('/')
+            .map(|part| part.trim_end_matches(['.', ' '])),
+    );
     // Neither case is enough by itself: `σ` and `ς` share only a capital, and `ẞ` and `ß` only a small letter.
-    parts.join("/").nfd().flat_map(char::to_lowercase).flat_map(char::to_uppercase).nfd().collect()
+    parts
+        .join("/")
+        .nfd()
+        .flat_map(char::to_lowercase)
+        .flat_map(char::to_uppercase)
+        .nfd()
+        .collect()
 }
 
 /// Whether Windows takes `part` for a device, or cannot make a folder of that name.
 fn is_reserved_on_windows(part: &str) -> bool {
-    let stem = part.split('.').next().unwrap_or_default().trim_end().to_ascii_uppercase();
-    let port = stem.strip_prefix("COM").or(stem.strip_prefix("LPT")).unwrap_or_default();
+    let stem = part
+        .split('.')
+        .next()
+        .unwrap_or_default()
+        .trim_end()
+        .to_ascii_uppercase();
+    let port = stem
+        .strip_prefix("COM")
+        .or(stem.strip_prefix("LPT"))
+        .unwrap_or_default();
     ["CON", "PRN", "AUX", "NUL"].contains(&stem.as_str())
         || matches!(port.as_bytes(), [b'0'..=b'9'])
         || part.ends_with(['.', ' '])
@@ -54,16 +71,23 @@ impl Names {
     pub(super) fn existing(names: &[String]) -> Self {
         Self {
             exact: names.iter().cloned().collect(),
-            by_fold: names.iter().map(|name| (fold(name), name.clone())).collect(),
+            by_fold: names
+                .iter()
+                .map(|name| (fold(name), name.clone()))
+                .collect(),
         }
     }
 
     /// Adds the node with these `parts`, unless some system would confuse it with another.
     pub(super) fn add(&mut self, parts: &[String]) -> Result<()> {
         let name = parts.join("/");
-        let Some(last) = parts.last().filter(|_| !self.exact.contains(&name)) else { return Ok(()) };
+        let Some(last) = parts.last().filter(|_| !self.exact.contains(&name)) else {
+            return Ok(());
+        };
         if cfg!(windows) && is_reserved_on_windows(last) {
-            return Err(invalid(format!("Windows allows no folder named `{last}`; choose another name")));
+            return Err(invalid(format!(
+                "Windows allows no folder named `{last}`; choose another name"
+            )));
         }
         let folded = fold(&name);
         let mut twin = self.by_fold.get(&folded).map(String::as_str);
@@ -88,10 +112,20 @@ mod tests {
 
     #[test]
     fn windows_reserves_devices_and_some_characters() {
-        for part in ["aux", "NUL", "con.txt", "com1", "Lpt9.a.b", "t=12:00", "u?", "u.", "u ", "a\tb"] {
+        for part in [
+            "aux", "NUL", "con.txt", "com1", "Lpt9.a.b", "t=12:00", "u?", "u.", "u ", "a\tb",
+        ] {
             assert!(is_reserved_on_windows(part), "{part}");
         }
-        for part in ["auxiliary", "com", "com10", "u.aux", ".hidden", "t=0.5", "θ"] {
+        for part in [
+            "auxiliary",
+            "com",
+            "com10",
+            "u.aux",
+            ".hidden",
+            "t=0.5",
+            "θ",
+        ] {
             assert!(!is_reserved_on_windows(part), "{part}");
         }
     }

@@ -37,28 +37,45 @@ impl ArrayOptions {
     /// Sets the extents of a chunk, the unit of compression and of checksums.
     #[must_use]
     pub fn chunks(self, extents: impl Into<Vec<usize>>) -> Self {
-        Self { chunks: Some(extents.into()), ..self }
+        Self {
+            chunks: Some(extents.into()),
+            ..self
+        }
     }
 
     /// Puts the chunks in a box of these extents, which are multiples of theirs, into one file.
     #[must_use]
     pub fn shards(self, extents: impl Into<Vec<usize>>) -> Self {
-        Self { shards: Some(extents.into()), ..self }
+        Self {
+            shards: Some(extents.into()),
+            ..self
+        }
     }
 
     /// Compresses with zstd, at a level from −7 (fastest) to 22. Its own default is 3.
     #[must_use]
     pub fn zstd(self, level: i32) -> Self {
-        Self { zstd: Some(level), ..self }
+        Self {
+            zstd: Some(level),
+            ..self
+        }
     }
 
     /// The extents of a chunk and of a shard, for an array of `shape` and elements of `size` bytes.
-    pub(super) fn resolve(&self, shape: &[usize], size: usize) -> Result<(Vec<usize>, Option<&[usize]>)> {
+    pub(super) fn resolve(
+        &self,
+        shape: &[usize],
+        size: usize,
+    ) -> Result<(Vec<usize>, Option<&[usize]>)> {
         let chunks = match (&self.chunks, &self.shards) {
             (None, Some(_)) => {
-                return Err(invalid("shards need the extents of their chunks; call `chunks` too".into()));
+                return Err(invalid(
+                    "shards need the extents of their chunks; call `chunks` too".into(),
+                ));
             }
-            (chunks, _) => chunks.clone().unwrap_or_else(|| default_chunks(shape, size)),
+            (chunks, _) => chunks
+                .clone()
+                .unwrap_or_else(|| default_chunks(shape, size)),
         };
         for (what, extents) in [("chunks", Some(&chunks)), ("shards", self.shards.as_ref())] {
             if let Some(extents) =
@@ -69,13 +86,21 @@ impl ArrayOptions {
                 )));
             }
         }
-        let divides =
-            |shards: &Vec<usize>| shards.iter().zip(&chunks).all(|(shard, chunk)| shard % chunk == 0);
+        let divides = |shards: &Vec<usize>| {
+            shards
+                .iter()
+                .zip(&chunks)
+                .all(|(shard, chunk)| shard % chunk == 0)
+        };
         if let Some(shards) = self.shards.as_ref().filter(|shards| !divides(shards)) {
-            return Err(invalid(format!("shards of {shards:?} are not multiples of chunks of {chunks:?}")));
+            return Err(invalid(format!(
+                "shards of {shards:?} are not multiples of chunks of {chunks:?}"
+            )));
         }
         if let Some(level) = self.zstd.filter(|level| !(-7..=22).contains(level)) {
-            return Err(invalid(format!("zstd has no level {level}; choose from -7 to 22")));
+            return Err(invalid(format!(
+                "zstd has no level {level}; choose from -7 to 22"
+            )));
         }
         Ok((chunks, self.shards.as_deref().filter(|_| !shape.is_empty())))
     }
@@ -84,7 +109,12 @@ impl ArrayOptions {
 /// Whole rows, as far as they fit, which are contiguous in a row-major view.
 fn default_chunks(shape: &[usize], size: usize) -> Vec<usize> {
     let (mut chunks, mut room) = (vec![1; shape.len()], CHUNK_BYTES / size);
-    for (chunk, &extent) in chunks.iter_mut().zip(shape).rev().filter(|(_, extent)| **extent > 0) {
+    for (chunk, &extent) in chunks
+        .iter_mut()
+        .zip(shape)
+        .rev()
+        .filter(|(_, extent)| **extent > 0)
+    {
         *chunk = extent.div_ceil(extent.div_ceil(room));
         room = (room / extent).max(1);
     }
@@ -111,7 +141,9 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self {
-            concurrency: std::thread::available_parallelism().map_or(1, |cpus| cpus.get()).clamp(8, 32),
+            concurrency: std::thread::available_parallelism()
+                .map_or(1, |cpus| cpus.get())
+                .clamp(8, 32),
             memory_bytes: 1 << 30,
         }
     }
@@ -126,20 +158,28 @@ impl Limits {
     /// Sets how many chunks are worked on at once. The default is one for each CPU, but from 8 to 32.
     #[must_use]
     pub fn concurrency(self, concurrency: usize) -> Self {
-        Self { concurrency, ..self }
+        Self {
+            concurrency,
+            ..self
+        }
     }
 
     /// Sets the most host memory that chunks may take. The default is 1 GiB, and it must hold four chunks or shards.
     #[must_use]
     pub fn memory_bytes(self, memory_bytes: usize) -> Self {
-        Self { memory_bytes, ..self }
+        Self {
+            memory_bytes,
+            ..self
+        }
     }
 
     /// How many threads may each work on `unit` bytes, when there are `count` such units.
     pub(super) fn threads(&self, unit: usize, count: usize) -> Result<usize> {
         let (need, budget) = (unit.max(1).saturating_mul(1 + COPIES), self.memory_bytes);
         if self.concurrency == 0 {
-            return Err(invalid("a concurrency of 0 does nothing; ask for 1 or more".into()));
+            return Err(invalid(
+                "a concurrency of 0 does nothing; ask for 1 or more".into(),
+            ));
         } else if need > budget {
             return Err(invalid(format!(
                 "a chunk or shard of {unit} bytes needs {need} bytes of memory, but the budget is {budget}; raise \

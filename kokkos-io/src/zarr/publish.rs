@@ -40,7 +40,9 @@ pub(super) fn latest(path: &Path) -> PathBuf {
 /// Fails if `path` is no place for a checkpoint, whatever it holds.
 fn check_place(path: &Path) -> Result<()> {
     if path.file_name().is_none() {
-        return Err(invalid("a checkpoint needs a folder of its own; add a name to the path".into()));
+        return Err(invalid(
+            "a checkpoint needs a folder of its own; add a name to the path".into(),
+        ));
     }
     let current = std::env::current_dir().and_then(|current| current.canonicalize());
     if current.is_ok_and(|current| current.starts_with(path)) {
@@ -63,10 +65,19 @@ fn check_place(path: &Path) -> Result<()> {
 }
 
 fn make_parents(path: &Path) -> Result<()> {
-    let Some(parent) = path.parent() else { return Ok(()) };
-    let missing = parent.ancestors().take_while(|folder| !folder.exists()).count();
+    let Some(parent) = path.parent() else {
+        return Ok(());
+    };
+    let missing = parent
+        .ancestors()
+        .take_while(|folder| !folder.exists())
+        .count();
     fs::create_dir_all(parent).map_err(cannot("make", parent))?;
-    parent.ancestors().skip(1).take(missing).try_for_each(sync_folder)
+    parent
+        .ancestors()
+        .skip(1)
+        .take(missing)
+        .try_for_each(sync_folder)
 }
 
 /// Finishes or undoes the work of a saver that was killed while `.NAME.previous` existed.
@@ -78,7 +89,8 @@ fn recover(path: &Path, turn: &Turn) -> Result<()> {
     // Its name alone does not make it ours.
     Inventory::take(&previous, Purpose::Update)?;
     if is_vacant(path) {
-        let restored = unless_missing(fs::remove_dir(path)).and_then(|()| fs::rename(&previous, path));
+        let restored =
+            unless_missing(fs::remove_dir(path)).and_then(|()| fs::rename(&previous, path));
         return restored.map_err(cannot("restore", &previous));
     }
     if !Inventory::take(path, Purpose::Update)?.has_checkpoint() {
@@ -133,16 +145,33 @@ impl Draft {
         make_parents(path)?;
         let turn = Turn::take(path)?;
         recover(path, &turn)?;
-        let found = Inventory::take(path, if keeps { Purpose::Update } else { Purpose::Preview })?;
+        let found = Inventory::take(
+            path,
+            if keeps {
+                Purpose::Update
+            } else {
+                Purpose::Preview
+            },
+        )?;
         if keeps && !found.has_checkpoint() {
-            return Err(invalid("there is no checkpoint to update; make one with `Checkpoint::new`".into()));
+            return Err(invalid(
+                "there is no checkpoint to update; make one with `Checkpoint::new`".into(),
+            ));
         }
-        Ok(Self { folder: turn.draft(), path: path.into(), kept: keeps.then_some(found), turn })
+        Ok(Self {
+            folder: turn.draft(),
+            path: path.into(),
+            kept: keeps.then_some(found),
+            turn,
+        })
     }
 
     /// Has `write` make its changes to the draft, and sync its files, and then publishes it.
     pub(super) fn publish(self, write: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
-        let outcome = self.prepare().and_then(|()| write(&self)).and_then(|()| self.replace_old());
+        let outcome = self
+            .prepare()
+            .and_then(|()| write(&self))
+            .and_then(|()| self.replace_old());
         outcome.map_err(|error| self.turn.explain(error))
     }
 
@@ -168,7 +197,9 @@ impl Draft {
 
     fn prepare(&self) -> Result<()> {
         self.inherit_access(Path::new(""))?;
-        let Some(kept) = &self.kept else { return Ok(()) };
+        let Some(kept) = &self.kept else {
+            return Ok(());
+        };
         for folder in &kept.tree.folders[1..] {
             self.make_folder(folder)?;
         }
@@ -188,7 +219,11 @@ impl Draft {
 
         // A save takes time, in which the program or its user may have put something into the old folder.
         check_place(&self.path)?;
-        let purpose = if self.kept.is_some() { Purpose::Update } else { Purpose::Replace };
+        let purpose = if self.kept.is_some() {
+            Purpose::Update
+        } else {
+            Purpose::Replace
+        };
         let old = Inventory::take(&self.path, purpose)?;
         if self.kept.as_ref().is_some_and(|kept| kept.id != old.id) {
             let message = "another program replaced it during the update; update it again";
@@ -203,7 +238,11 @@ impl Draft {
     /// Puts the draft in the place of the old checkpoint, durably, and that in the place of the draft. After
     /// an error, the old one is back.
     fn swap(&self) -> Result<()> {
-        let Self { folder: draft, path, .. } = self;
+        let Self {
+            folder: draft,
+            path,
+            ..
+        } = self;
         let sync = || path.parent().map_or(Ok(()), sync_folder);
         if exchange(draft, path).is_ok() {
             return sync().inspect_err(|_| _ = exchange(draft, path));
@@ -233,7 +272,9 @@ impl Draft {
     fn remove_old(&self, files: &[PathBuf]) {
         let files = Vec::from_iter(files.iter().map(|file| self.folder.join(file)));
         let held = Held::open(&self.folder, &files);
-        let removed = for_each(&files, |file| fs::remove_file(file).map_err(cannot("remove", file)));
+        let removed = for_each(&files, |file| {
+            fs::remove_file(file).map_err(cannot("remove", file))
+        });
         held.into_iter().for_each(Held::close_later);
         if removed.is_ok() {
             self.return_latecomers();

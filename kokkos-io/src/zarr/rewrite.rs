@@ -22,7 +22,10 @@ type Fields<'a> = BTreeMap<String, &'a RawValue>;
 
 /// The fields of the object that `fields` has at `key`, or none if it has no object there.
 fn inner<'a>(fields: &Fields<'a>, key: &str) -> Fields<'a> {
-    fields.get(key).and_then(|object| serde_json::from_str(object.get()).ok()).unwrap_or_default()
+    fields
+        .get(key)
+        .and_then(|object| serde_json::from_str(object.get()).ok())
+        .unwrap_or_default()
 }
 
 /// The text of `node`, which was read from `old_text`, and whose mark and `changed` attributes have been set.
@@ -53,9 +56,14 @@ pub(super) fn unconsolidate_outer_groups(checkpoint: &Path, scratch: &Path) -> R
     let mut member = Vec::new();
     for (folder, group) in checkpoint.ancestors().zip(checkpoint.ancestors().skip(1)) {
         member.insert(0, folder.file_name().unwrap_or_default().to_string_lossy());
-        let Ok(Some(text)) = read_text(group) else { break };
+        let Ok(Some(text)) = read_text(group) else {
+            break;
+        };
         unconsolidate(group, &text, &member.join("/"), scratch).map_err(|error| {
-            error.context(format!("the consolidated metadata of {} would go stale", group.display()))
+            error.context(format!(
+                "the consolidated metadata of {} would go stale",
+                group.display()
+            ))
         })?;
     }
     Ok(())
@@ -67,7 +75,9 @@ fn unconsolidate(group: &Path, text: &[u8], member: &str, scratch: &Path) -> Res
         // Python also writes NaN, which is not JSON.
         let text = String::from_utf8_lossy(text);
         if text.contains(CONSOLIDATED) && text.contains(&format!("\"{member}\":")) {
-            return Err(invalid(format!("its {FILE_NAME} is not JSON; remove `{CONSOLIDATED}` from it")));
+            return Err(invalid(format!(
+                "its {FILE_NAME} is not JSON; remove `{CONSOLIDATED}` from it"
+            )));
         }
         return Ok(());
     };
@@ -82,7 +92,8 @@ fn replace_metadata(group: &Path, fields: &Fields<'_>, scratch: &Path) -> Result
     let old = crate::place::resolve(&group.join(FILE_NAME))?;
     let new = scratch.join(FILE_NAME);
     access::check_removable(&old)?;
-    let text = serde_json::to_vec_pretty(fields).map_err(|error| cannot("write", &old)(error.into()))?;
+    let text =
+        serde_json::to_vec_pretty(fields).map_err(|error| cannot("write", &old)(error.into()))?;
     let mut unsynced = Unsynced::default();
     unsynced.write(scratch, new.clone(), &[&text])?;
     unsynced.sync()?;

@@ -26,7 +26,10 @@ pub(super) struct Saver {
 /// The time in nanoseconds, which never repeats within this process, however coarse the clock is.
 fn unique_time() -> u64 {
     static LAST: AtomicU64 = AtomicU64::new(0);
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
+    let now = SystemTime::UNIX_EPOCH
+        .elapsed()
+        .unwrap_or_default()
+        .as_nanos() as u64;
     LAST.fetch_max(now, Ordering::Relaxed);
     LAST.fetch_add(1, Ordering::Relaxed)
 }
@@ -45,12 +48,19 @@ static MACHINE: LazyLock<u32> = LazyLock::new(|| {
 
 impl Saver {
     pub(super) fn new() -> Self {
-        Self { arrival: unique_time(), machine: *MACHINE, process: std::process::id() }
+        Self {
+            arrival: unique_time(),
+            machine: *MACHINE,
+            process: std::process::id(),
+        }
     }
 
     /// Its entry in `folder` with the given extension.
     pub(super) fn entry(&self, folder: &Path, extension: &str) -> PathBuf {
-        folder.join(format!("{}-{}-{}.{extension}", self.arrival, self.machine, self.process))
+        folder.join(format!(
+            "{}-{}-{}.{extension}",
+            self.arrival, self.machine, self.process
+        ))
     }
 
     /// The saver whose [entries](Self::entry) have this name before their extension.
@@ -96,14 +106,23 @@ impl Heartbeat {
     pub(super) fn start(file: PathBuf) -> Result<Self> {
         let (sender, receiver) = channel();
         let path = file.clone();
-        let thread = std::thread::Builder::new().name("kokkos-zarr".into()).spawn(move || {
-            while receiver.recv_timeout(BEAT_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-                beat(&path);
-            }
-        });
-        let thread = thread
-            .map_err(|error| Error::new(ErrorKind::Unavailable, format!("cannot start a thread: {error}")))?;
-        Ok(Self { file, thread: Some((sender, thread)) })
+        let thread = std::thread::Builder::new()
+            .name("kokkos-zarr".into())
+            .spawn(move || {
+                while receiver.recv_timeout(BEAT_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                    beat(&path);
+                }
+            });
+        let thread = thread.map_err(|error| {
+            Error::new(
+                ErrorKind::Unavailable,
+                format!("cannot start a thread: {error}"),
+            )
+        })?;
+        Ok(Self {
+            file,
+            thread: Some((sender, thread)),
+        })
     }
 
     /// Makes or changes the file now.
@@ -124,6 +143,10 @@ impl Heartbeat {
 fn beat(path: &Path) {
     // The file is closed each time, which is when NFS sends it. A missed beat is no error: at worst another
     // saver takes the turn, and this save fails then.
-    let file = File::options().write(true).create(true).truncate(false).open(path);
+    let file = File::options()
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .open(path);
     let _ = file.and_then(|mut file| file.write_all(unique_time().to_string().as_bytes()));
 }

@@ -44,7 +44,11 @@ impl Schedule {
         let mut touched = Vec::from_iter(regions.map(|region| region.touched(grid)));
         let region_count = touched.len();
         touched.extend(required.map(|area| area.touched(grid)));
-        let mut schedule = Self { touched, region_count, cursors: BinaryHeap::new() };
+        let mut schedule = Self {
+            touched,
+            region_count,
+            cursors: BinaryHeap::new(),
+        };
         for region in 0..schedule.touched.len() {
             schedule.place_cursor(region, 0);
         }
@@ -54,7 +58,11 @@ impl Schedule {
     fn place_cursor(&mut self, region: usize, passed: usize) {
         let chunks = &self.touched[region];
         if passed < chunks.len() {
-            self.cursors.push(Reverse(Cursor { index: chunks.index(passed), region, passed }));
+            self.cursors.push(Reverse(Cursor {
+                index: chunks.index(passed),
+                region,
+                passed,
+            }));
         }
     }
 }
@@ -65,7 +73,11 @@ impl Iterator for Schedule {
     fn next(&mut self) -> Option<Scheduled> {
         let index = self.cursors.peek()?.0.index.clone();
         let mut regions = Vec::new();
-        while self.cursors.peek().is_some_and(|Reverse(cursor)| cursor.index == index) {
+        while self
+            .cursors
+            .peek()
+            .is_some_and(|Reverse(cursor)| cursor.index == index)
+        {
             let Reverse(cursor) = self.cursors.pop()?;
             if cursor.region < self.region_count {
                 regions.push(cursor.region);
@@ -82,14 +94,24 @@ mod tests {
 
     #[test]
     fn a_chunk_gets_only_the_regions_that_touch_it() {
-        let area =
-            |first: [usize; 2], extents: [usize; 2]| Area { first: first.into(), extents: extents.into() };
-        let regions = [area([2, 1], [1, 2]), area([0, 0], [0, 4]), area([1, 3], [2, 1])];
+        let area = |first: [usize; 2], extents: [usize; 2]| Area {
+            first: first.into(),
+            extents: extents.into(),
+        };
+        let regions = [
+            area([2, 1], [1, 2]),
+            area([0, 0], [0, 4]),
+            area([1, 3], [2, 1]),
+        ];
         let schedule = |required| {
             let chunks = Schedule::new(&[2, 2], regions.iter(), required);
             Vec::from_iter(chunks.map(|chunk| (chunk.index, chunk.regions)))
         };
-        let touched = [(vec![0, 1], vec![2]), (vec![1, 0], vec![0]), (vec![1, 1], vec![0, 2])];
+        let touched = [
+            (vec![0, 1], vec![2]),
+            (vec![1, 0], vec![0]),
+            (vec![1, 1], vec![0, 2]),
+        ];
         assert_eq!(schedule(None), touched);
         let all = schedule(Some(Area::whole(&[4, 4])));
         assert_eq!(all[0], (vec![0, 0], vec![]));

@@ -24,8 +24,15 @@ impl Seal {
             return None;
         }
         let id = node.id().to_string();
-        let offset = text.windows(id.len()).position(|window| window == id.as_bytes()).unwrap_or(0);
-        Some(Self { folder: folder.into(), id, offset: offset as u64 })
+        let offset = text
+            .windows(id.len())
+            .position(|window| window == id.as_bytes())
+            .unwrap_or(0);
+        Some(Self {
+            folder: folder.into(),
+            id,
+            offset: offset as u64,
+        })
     }
 
     /// The seal of the checkpoint that the node in `folder` is or lies in, if it is one of ours.
@@ -47,7 +54,10 @@ impl Seal {
     pub(super) fn is_intact(&self) -> Result<bool> {
         // This is asked at every read, and the root's metadata may be as large as that of all the arrays
         // together. So it is parsed only if the id is not where it was.
-        if self.read_at_offset().is_ok_and(|found| found == self.id.as_bytes()) {
+        if self
+            .read_at_offset()
+            .is_ok_and(|found| found == self.id.as_bytes())
+        {
             return Ok(true);
         }
         let id = Node::read(&self.folder)?.map(|root| root.id().to_string());

@@ -53,7 +53,10 @@ impl Store {
         Self::open_if_exists(&path)?.ok_or_else(|| {
             Error::new(
                 ErrorKind::Io,
-                format!("cannot open {}: there is no such folder, or it is empty", path.as_ref().display()),
+                format!(
+                    "cannot open {}: there is no such folder, or it is empty",
+                    path.as_ref().display()
+                ),
             )
         })
     }
@@ -67,7 +70,10 @@ impl Store {
         let Some(text) = text else {
             let why = if is_vacant(&folder) {
                 return Ok(None);
-            } else if [".zarray", ".zgroup"].iter().any(|name| folder.join(name).exists()) {
+            } else if [".zarray", ".zgroup"]
+                .iter()
+                .any(|name| folder.join(name).exists())
+            {
                 "it is Zarr v2; convert it to v3".into()
             } else {
                 format!("it is no folder with a {FILE_NAME}, so no Zarr v3 array or group")
@@ -75,7 +81,12 @@ impl Store {
             return Err(damaged(format!("cannot open {shown}: {why}")));
         };
         let seal = Seal::around(&folder, &Node::parse(&text, &folder)?, &text);
-        Ok(Some(Self { place, folder, seal, limits: Limits::default() }))
+        Ok(Some(Self {
+            place,
+            folder,
+            seal,
+            limits: Limits::default(),
+        }))
     }
 
     /// Sets what each load may use. The loads of one store run in turn.
@@ -96,7 +107,9 @@ impl Store {
     }
 
     fn node(&self, name: &str) -> Result<(PathBuf, Node)> {
-        let folder = parts(name)?.iter().fold(self.folder.clone(), |folder, part| folder.join(part));
+        let folder = parts(name)?
+            .iter()
+            .fold(self.folder.clone(), |folder, part| folder.join(part));
         match self.unless_replaced(Node::read(&folder))? {
             Some(node) => Ok((folder, node)),
             None => Err(self.no_such("node", name)),
@@ -133,14 +146,21 @@ impl Store {
             && let Some(name) = unvisited.pop()
         {
             let folder = self.folder.join(&name);
-            let Some(node) = Node::read(&folder)? else { continue };
+            let Some(node) = Node::read(&folder)? else {
+                continue;
+            };
             if node.is_array() {
                 arrays.push(name);
                 continue;
             }
             let prefix = if name.is_empty() { name } else { name + "/" };
             for entry in entries(&folder).map_err(cannot("list", &folder))? {
-                unvisited.extend(entry.file_name().to_str().map(|member| format!("{prefix}{member}")));
+                unvisited.extend(
+                    entry
+                        .file_name()
+                        .to_str()
+                        .map(|member| format!("{prefix}{member}")),
+                );
             }
         }
         arrays.sort();
@@ -163,12 +183,20 @@ impl Store {
         instance: &impl ExecutionSpace,
         name: &str,
     ) -> Result<View<T, N>> {
-        let (info, attempt) =
-            (self.info(name)?, format!("cannot load array `{name}` of {}", self.place.path.display()));
+        let (info, attempt) = (
+            self.info(name)?,
+            format!(
+                "cannot load array `{name}` of {}",
+                self.place.path.display()
+            ),
+        );
         let extents = <[usize; N]>::try_from(&info.shape[..]).map_err(|_| {
             Error::new(
                 ErrorKind::ShapeMismatch,
-                format!("it has the shape {:?}, but the view has rank {N}", info.shape),
+                format!(
+                    "it has the shape {:?}, but the view has rank {N}",
+                    info.shape
+                ),
             )
         });
         let view = info
@@ -211,19 +239,35 @@ impl Store {
             self.place.path.display(),
             view.label()
         );
-        let area = Area { first: first.into(), extents: view.extents().into() };
-        let load = Load::plan(self.array(name)?, T::DTYPE, area, Elements::of(view), self.limits);
+        let area = Area {
+            first: first.into(),
+            extents: view.extents().into(),
+        };
+        let load = Load::plan(
+            self.array(name)?,
+            T::DTYPE,
+            area,
+            Elements::of(view),
+            self.limits,
+        );
         let load = load.map_err(|error| error.context(&attempt))?;
         // SAFETY: the view is borrowed mutably, and a blocking errand is waited for.
         let mut errand = unsafe {
-            Errand::begin(instance.queue(), format_args!("load {name}"), &[], &[view.placement()])?
+            Errand::begin(
+                instance.queue(),
+                format_args!("load {name}"),
+                &[],
+                &[view.placement()],
+            )?
         };
         let (transfer, is_blocking, store) = (errand.handle(), errand.is_blocking(), self.clone());
         Claim::whole(self.place.clone(), true).stake(&mut errand);
         run_when_ready(errand, move |errand| {
             // SAFETY: the errand has the view, and has started.
             let outcome = errand.start().and_then(|()| unsafe { load.run() });
-            store.unless_replaced(outcome).map_err(|error| error.context(attempt))
+            store
+                .unless_replaced(outcome)
+                .map_err(|error| error.context(attempt))
         });
         transfer.waited_if(is_blocking)
     }
@@ -252,12 +296,26 @@ struct Load {
 }
 
 impl Load {
-    fn plan(array: Array, dtype: &str, area: Area, elements: Elements, limits: Limits) -> Result<Self> {
+    fn plan(
+        array: Array,
+        dtype: &str,
+        area: Area,
+        elements: Elements,
+        limits: Limits,
+    ) -> Result<Self> {
         array.info.check(dtype, &area)?;
         let in_part = array.working_bytes_in_part(&area);
-        let threads =
-            limits.threads(in_part.unwrap_or(array.working_bytes()), area.touched(array.grid()).len())?;
-        Ok(Self { array, area, elements, threads, reads_parts: in_part.is_some() })
+        let threads = limits.threads(
+            in_part.unwrap_or(array.working_bytes()),
+            area.touched(array.grid()).len(),
+        )?;
+        Ok(Self {
+            array,
+            area,
+            elements,
+            threads,
+            reads_parts: in_part.is_some(),
+        })
     }
 
     /// # Safety
@@ -268,8 +326,8 @@ impl Load {
             let mut positions = std::iter::repeat_with(|| claimed.fetch_add(1, Ordering::Relaxed))
                 .take_while(|&position| position < touched.len());
             // SAFETY: the caller's promise, and each chunk is one thread's.
-            let outcome =
-                positions.try_for_each(|position| unsafe { self.scatter(&touched.index(position)) });
+            let outcome = positions
+                .try_for_each(|position| unsafe { self.scatter(&touched.index(position)) });
             outcome.inspect_err(|_| claimed.store(touched.len(), Ordering::Relaxed))
         })
     }
@@ -287,7 +345,9 @@ impl Load {
             .validate(&bytes, 0)
             .map_err(|error| error.context(format!("chunk {index:?} is damaged")))?;
         let from = bytes[common.position_within(held) * self.array.element_size..].as_mut_ptr();
-        let part = self.elements.part(&common.first_within(&self.area), &common.extents);
+        let part = self
+            .elements
+            .part(&common.first_within(&self.area), &common.extents);
         // SAFETY: the caller's promise. The bytes are valid elements, and as many as `held` has.
         unsafe { part.copy(true, (from, &HostMemory), &held.extents, None) }.map(drop)
     }

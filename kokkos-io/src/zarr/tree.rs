@@ -16,12 +16,22 @@ pub(super) const CHUNKS: &str = "c";
 
 /// The path `.NAME` + `suffix`, beside the folder `NAME`.
 pub(super) fn beside(path: &Path, suffix: &str) -> PathBuf {
-    let name = [".".as_ref(), path.file_name().unwrap_or_default(), suffix.as_ref()];
+    let name = [
+        ".".as_ref(),
+        path.file_name().unwrap_or_default(),
+        suffix.as_ref(),
+    ];
     path.with_file_name(OsString::from_iter(name))
 }
 
 pub(super) fn unless_missing(outcome: io::Result<()>) -> io::Result<()> {
-    outcome.or_else(|error| if error.kind() == NotFound { Ok(()) } else { Err(error) })
+    outcome.or_else(|error| {
+        if error.kind() == NotFound {
+            Ok(())
+        } else {
+            Err(error)
+        }
+    })
 }
 
 pub(super) fn entries(folder: &Path) -> io::Result<Vec<DirEntry>> {
@@ -41,7 +51,8 @@ pub(super) fn is_vacant(folder: &Path) -> bool {
 pub(super) fn is_litter(file_name: &OsStr) -> bool {
     let name = file_name.to_str().unwrap_or_default();
     let nfs_number = name.strip_prefix(".nfs").unwrap_or_default();
-    name == ".DS_Store" || (nfs_number.len() >= 8 && nfs_number.chars().all(|c| c.is_ascii_hexdigit()))
+    name == ".DS_Store"
+        || (nfs_number.len() >= 8 && nfs_number.chars().all(|c| c.is_ascii_hexdigit()))
 }
 
 /// All that is in a folder, by paths relative to it.
@@ -55,7 +66,10 @@ pub(super) struct Tree {
 
 impl Tree {
     pub(super) fn of(root: &Path) -> Result<Self> {
-        let mut tree = Self { folders: vec![PathBuf::new()], files: Vec::new() };
+        let mut tree = Self {
+            folders: vec![PathBuf::new()],
+            files: Vec::new(),
+        };
         let mut visited = 0;
         while let Some(folder) = tree.folders.get(visited).cloned() {
             let path = root.join(&folder);
@@ -76,7 +90,9 @@ impl Tree {
 pub(super) fn for_each(paths: &[PathBuf], act: impl Fn(&Path) -> Result<()> + Sync) -> Result<()> {
     let threads = paths.len().div_ceil(4).min(16);
     let paths = Mutex::new(paths.iter());
-    together(threads, || std::iter::from_fn(|| paths.lock().next()).try_for_each(|path| act(path)))
+    together(threads, || {
+        std::iter::from_fn(|| paths.lock().next()).try_for_each(|path| act(path))
+    })
 }
 
 /// Removes what a save left at `path`: part of a new checkpoint, or part of an old one.

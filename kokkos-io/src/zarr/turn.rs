@@ -41,7 +41,12 @@ impl Lock {
     /// Cluster file systems refuse locks with all kinds of error, so no error is a reason to give up the save.
     fn try_take(path: &Path) -> Option<Self> {
         // NFS locks only a file that is open for writing, and Windows none that is open only to append.
-        let writable = File::options().read(true).write(true).create(true).truncate(false).open(path);
+        let writable = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(path);
         let file = writable.or_else(|_| File::open(path)).ok()?;
         loop {
             match file.lock() {
@@ -92,7 +97,12 @@ impl Turn {
         let meeting = beside(path, ".partial");
         let saver = Saver::new();
         let heartbeat = Heartbeat::start(saver.entry(&meeting, ALIVE))?;
-        let turn = Self { meeting, saver, heartbeat, _lock: lock };
+        let turn = Self {
+            meeting,
+            saver,
+            heartbeat,
+            _lock: lock,
+        };
 
         let mut silences = BTreeMap::new();
         let mut pause = SHORTEST_PAUSE;
@@ -134,20 +144,27 @@ impl Turn {
     fn try_take(&self, silences: &mut BTreeMap<Saver, Silence>) -> Result<bool> {
         self.make_meeting_folder()?;
         self.heartbeat.beat();
-        let Some(listing) = self.list()? else { return Ok(false) };
+        let Some(listing) = self.list()? else {
+            return Ok(false);
+        };
         // This comes before any folder is made, since what a killed saver left may have filled the disk.
         for leftover in &listing.leftovers {
             sweep(leftover);
         }
         let evicted_any = self.evict_the_dead(&listing.rivals, silences)?;
-        let is_next = listing.rivals.first().is_none_or(|oldest| self.saver < *oldest);
+        let is_next = listing
+            .rivals
+            .first()
+            .is_none_or(|oldest| self.saver < *oldest);
         if evicted_any || listing.is_claimed || !is_next {
             return Ok(false);
         }
 
         let folder = self.folder();
         match fs::create_dir(&folder).and_then(|()| fs::create_dir(self.draft())) {
-            Err(error) if matches!(error.kind(), NotFound | StaleNetworkFileHandle) => return Ok(false),
+            Err(error) if matches!(error.kind(), NotFound | StaleNetworkFileHandle) => {
+                return Ok(false);
+            }
             outcome => outcome.map_err(cannot("write to", &self.meeting))?,
         }
         share_like_parent(&folder);
@@ -162,11 +179,19 @@ impl Turn {
         match fs::create_dir(&self.meeting) {
             Err(error) if error.kind() == AlreadyExists => {}
             outcome => outcome.map_err(|error| {
-                cannot("make", &self.meeting)(error).context("a save needs to write beside its folder")
+                cannot("make", &self.meeting)(error)
+                    .context("a save needs to write beside its folder")
             })?,
         }
-        if self.meeting.symlink_metadata().is_ok_and(|found| !found.is_dir()) {
-            return Err(invalid(format!("{} is in the way; move it", self.meeting.display())));
+        if self
+            .meeting
+            .symlink_metadata()
+            .is_ok_and(|found| !found.is_dir())
+        {
+            return Err(invalid(format!(
+                "{} is in the way; move it",
+                self.meeting.display()
+            )));
         }
         // An older version could leave a write-protected checkpoint under this name.
         unprotect(&self.meeting);
@@ -177,14 +202,18 @@ impl Turn {
     /// Gives nothing if the last saver to leave has just removed the folder.
     fn list(&self) -> Result<Option<Listing>> {
         let found = match entries(&self.meeting) {
-            Err(error) if matches!(error.kind(), NotFound | StaleNetworkFileHandle) => return Ok(None),
+            Err(error) if matches!(error.kind(), NotFound | StaleNetworkFileHandle) => {
+                return Ok(None);
+            }
             found => found.map_err(cannot("list", &self.meeting))?,
         };
         let mut listing = Listing::default();
         for entry in found {
             let file_name = entry.file_name();
-            let (stem, extension) =
-                file_name.to_str().and_then(|name| name.split_once('.')).unwrap_or_default();
+            let (stem, extension) = file_name
+                .to_str()
+                .and_then(|name| name.split_once('.'))
+                .unwrap_or_default();
             match Saver::parse(stem).filter(|_| [ALIVE, TURN].contains(&extension)) {
                 Some(saver) if saver == self.saver => {}
                 Some(rival) => {
@@ -210,7 +239,10 @@ impl Turn {
             let heartbeat = fs::read(rival.entry(&self.meeting, ALIVE)).ok();
             let silence = silences.entry(*rival).or_default();
             if silence.heartbeat != heartbeat {
-                *silence = Silence { heartbeat, length: Duration::ZERO };
+                *silence = Silence {
+                    heartbeat,
+                    length: Duration::ZERO,
+                };
             }
             if silence.length >= PATIENCE || rival.is_known_to_be_dead() {
                 self.evict(rival)?;

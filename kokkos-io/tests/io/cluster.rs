@@ -16,10 +16,17 @@ const ENOTSUPP: i32 = 524;
 
 /// Saves `value` as every element and as an attribute. An update also sets an attribute named after the value,
 /// which later updates must keep.
-fn queue_save(space: &Space, path: &Path, updates: bool, value: u64) -> kokkos::Result<kokkos::Transfer> {
+fn queue_save(
+    space: &Space,
+    path: &Path,
+    updates: bool,
+    value: u64,
+) -> kokkos::Result<kokkos::Transfer> {
     let view = View::from_slice(space, "u", [4], &[value; 4])?;
     let checkpoint = if updates {
-        Checkpoint::update(path).region("u", [0], &view)?.attribute("", &value.to_string(), true)?
+        Checkpoint::update(path)
+            .region("u", [0], &view)?
+            .attribute("", &value.to_string(), true)?
     } else {
         Checkpoint::new(path).array("u", &view, &ArrayOptions::new().chunks([2]))?
     };
@@ -51,7 +58,9 @@ impl Cluster {
         if let Some(path) = folder_of_child() {
             let updates = std::env::var("UPDATES").unwrap() == "true";
             for value in std::env::var("VALUES").unwrap().split(' ') {
-                let saved = queue_save(&space, &path, updates, value.parse().unwrap()).unwrap().wait();
+                let saved = queue_save(&space, &path, updates, value.parse().unwrap())
+                    .unwrap()
+                    .wait();
                 if let Err(error) = saved {
                     println!("{error}");
                     std::process::exit(FAILED);
@@ -61,15 +70,29 @@ impl Cluster {
         }
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("cluster.c"), include_str!("cluster.c")).unwrap();
-        let arguments = ["-std=gnu11", "-shared", "-fPIC", "-o", "cluster.so", "cluster.c", "-ldl"];
+        let arguments = [
+            "-std=gnu11",
+            "-shared",
+            "-fPIC",
+            "-o",
+            "cluster.so",
+            "cluster.c",
+            "-ldl",
+        ];
         assert_succeeds(Command::new("cc").args(arguments).current_dir(&folder));
         Self { space, folder }
     }
 
     /// A new checkpoint of the value 0, in a folder of its own.
     fn checkpoint(&self) -> PathBuf {
-        let path = tempfile::tempdir_in(&self.folder).unwrap().keep().join("state");
-        queue_save(&self.space, &path, false, 0).unwrap().wait().unwrap();
+        let path = tempfile::tempdir_in(&self.folder)
+            .unwrap()
+            .keep()
+            .join("state");
+        queue_save(&self.space, &path, false, 0)
+            .unwrap()
+            .wait()
+            .unwrap();
         path
     }
 
@@ -78,8 +101,13 @@ impl Cluster {
     fn saver(&self, path: &Path, updates: bool, values: impl IntoIterator<Item = u64>) -> Command {
         let values = Vec::from_iter(values.into_iter().map(|value| value.to_string()));
         let mut saver = child("", path);
-        saver.env("LD_PRELOAD", self.folder.path().join("cluster.so")).env("FLOCK_ERRNO", "0");
-        saver.env("UPDATES", updates.to_string()).env("VALUES", values.join(" ")).stdout(Stdio::piped());
+        saver
+            .env("LD_PRELOAD", self.folder.path().join("cluster.so"))
+            .env("FLOCK_ERRNO", "0");
+        saver
+            .env("UPDATES", updates.to_string())
+            .env("VALUES", values.join(" "))
+            .stdout(Stdio::piped());
         if updates {
             saver.env("PLAIN", "1");
         }
@@ -89,18 +117,27 @@ impl Cluster {
     /// A saver of the value 1 that gets `signal` at `step`.
     fn interrupted(&self, path: &Path, updates: bool, step: usize, signal: i32) -> Command {
         let mut saver = self.saver(path, updates, [1]);
-        saver.env("STEP", step.to_string()).env("SIGNAL", signal.to_string());
+        saver
+            .env("STEP", step.to_string())
+            .env("SIGNAL", signal.to_string());
         saver
     }
 
     /// A saver that has stopped at `step`, unless its save has fewer steps.
     fn stopped(&self, path: &Path, updates: bool, step: usize) -> Option<Stopped> {
-        let saver = Stopped(self.interrupted(path, updates, step, libc::SIGSTOP).spawn().unwrap());
+        let saver = Stopped(
+            self.interrupted(path, updates, step, libc::SIGSTOP)
+                .spawn()
+                .unwrap(),
+        );
         // SAFETY: any bytes are a valid record, and the call only fills it in. It leaves the child unreaped.
         let change = unsafe {
             let mut change: libc::siginfo_t = std::mem::zeroed();
             let events = libc::WSTOPPED | libc::WEXITED | libc::WNOWAIT;
-            assert_eq!(libc::waitid(libc::P_PID, saver.0.id(), &mut change, events), 0);
+            assert_eq!(
+                libc::waitid(libc::P_PID, saver.0.id(), &mut change, events),
+                0
+            );
             change
         };
         (change.si_code == libc::CLD_STOPPED).then_some(saver)
@@ -146,7 +183,11 @@ fn savers_take_turns_whether_locks_fail_or_lie() -> Outcome {
                 saver.spawn().unwrap()
             });
             for output in savers.map(|saver| saver.wait_with_output().unwrap()) {
-                assert!(output.status.success(), "{errno}: {}", String::from_utf8_lossy(&output.stdout));
+                assert!(
+                    output.status.success(),
+                    "{errno}: {}",
+                    String::from_utf8_lossy(&output.stdout)
+                );
             }
             assert!([14, 24, 34].contains(&saved_value(&cluster.space, &path)?));
             let kept_updates = Store::open(&path)?.attributes("")?.len() - 1;
@@ -165,7 +206,10 @@ fn a_saver_killed_at_any_step_loses_nothing_and_blocks_nobody() -> Outcome {
         let mut was_moved_away = false;
         for step in 0.. {
             let path = cluster.checkpoint();
-            let status = cluster.interrupted(&path, updates, step, libc::SIGKILL).output()?.status;
+            let status = cluster
+                .interrupted(&path, updates, step, libc::SIGKILL)
+                .output()?
+                .status;
             if status.success() {
                 break;
             }
@@ -175,12 +219,22 @@ fn a_saver_killed_at_any_step_loses_nothing_and_blocks_nobody() -> Outcome {
             fs::create_dir_all(&path)?;
             values.push(saved_value(&cluster.space, &path)?);
 
-            assert_succeeds(cluster.saver(&path, updates, [2]).env("FLOCK_ERRNO", libc::ENOLCK.to_string()));
+            assert_succeeds(
+                cluster
+                    .saver(&path, updates, [2])
+                    .env("FLOCK_ERRNO", libc::ENOLCK.to_string()),
+            );
             assert_eq!(saved_value(&cluster.space, &path)?, 2);
             assert_nothing_is_left_beside(&path);
         }
-        assert!(values.is_sorted() && values.contains(&0) && values.contains(&1), "{values:?}");
-        assert_eq!(was_moved_away, updates, "only the saver that cannot exchange moves the folder away");
+        assert!(
+            values.is_sorted() && values.contains(&0) && values.contains(&1),
+            "{values:?}"
+        );
+        assert_eq!(
+            was_moved_away, updates,
+            "only the saver that cannot exchange moves the folder away"
+        );
     }
     Ok(())
 }
@@ -200,7 +254,11 @@ fn a_failure_at_any_step_leaves_the_checkpoint_that_the_outcome_names() -> Outco
             assert!(has_failed || output.status.success());
             failures += usize::from(has_failed);
             assert!(path.join("zarr.json").exists(), "step {step}");
-            assert_eq!(saved_value(&cluster.space, &path)?, if has_failed { 0 } else { 1 }, "step {step}");
+            assert_eq!(
+                saved_value(&cluster.space, &path)?,
+                if has_failed { 0 } else { 1 },
+                "step {step}"
+            );
 
             queue_save(&cluster.space, &path, updates, 2)?.wait()?;
             assert_nothing_is_left_beside(&path);
@@ -218,11 +276,17 @@ fn a_saver_that_sleeps_at_any_step_loses_its_turn_and_spoils_nothing() -> Outcom
     for updates in [false, true] {
         for step in 0.. {
             let path = cluster.checkpoint();
-            let Some(sleeper) = cluster.stopped(&path, updates, step) else { break };
+            let Some(sleeper) = cluster.stopped(&path, updates, step) else {
+                break;
+            };
             races.push((path, updates, sleeper));
         }
     }
-    let rivals = Vec::from_iter(races.iter().map(|(path, ..)| queue_save(&cluster.space, path, true, 2)));
+    let rivals = Vec::from_iter(
+        races
+            .iter()
+            .map(|(path, ..)| queue_save(&cluster.space, path, true, 2)),
+    );
     for rival in rivals {
         rival?.wait()?;
     }
@@ -234,7 +298,9 @@ fn a_saver_that_sleeps_at_any_step_loses_its_turn_and_spoils_nothing() -> Outcom
         let value = saved_value(&cluster.space, &path)?;
         let attributes = Store::open(&path)?.attributes("")?;
         match outcome {
-            Ok(()) if updates => assert!(attributes.contains_key("1") && attributes.contains_key("2")),
+            Ok(()) if updates => {
+                assert!(attributes.contains_key("1") && attributes.contains_key("2"))
+            }
             Ok(()) => assert!(value == 1 || value == 2),
             Err(error) => {
                 assert!(error.contains("was taken away"), "{error}");
@@ -252,12 +318,22 @@ fn a_saver_that_sleeps_at_any_step_loses_its_turn_and_spoils_nothing() -> Outcom
 fn a_saver_killed_on_another_machine_is_cleared_away() -> Outcome {
     let cluster = Cluster::new();
     let path = cluster.checkpoint();
-    cluster.interrupted(&path, false, 12, libc::SIGKILL).env("ELSEWHERE", "1").output()?;
-    assert_eq!(names_in(&path.with_file_name(".state.partial")).len(), 2, "its heartbeat and its draft");
+    cluster
+        .interrupted(&path, false, 12, libc::SIGKILL)
+        .env("ELSEWHERE", "1")
+        .output()?;
+    assert_eq!(
+        names_in(&path.with_file_name(".state.partial")).len(),
+        2,
+        "its heartbeat and its draft"
+    );
 
     let saving = queue_save(&cluster.space, &path, false, 2)?;
     pause();
-    assert!(!saving.is_complete(), "nothing says yet that the other is dead");
+    assert!(
+        !saving.is_complete(),
+        "nothing says yet that the other is dead"
+    );
     saving.wait()?;
     assert_eq!(saved_value(&cluster.space, &path)?, 2);
     assert_nothing_is_left_beside(&path);
@@ -269,8 +345,16 @@ fn a_slow_saver_keeps_its_turn() -> Outcome {
     let cluster = Cluster::new();
     let path = cluster.checkpoint();
     // One call takes longer than a rival's patience, but the heartbeat goes on.
-    let slow = cluster.interrupted(&path, true, 12, 0).env("SLEEP", "13").env("ELSEWHERE", "1").spawn()?;
-    while !path.with_file_name(".state.partial").read_dir().is_ok_and(|entries| entries.count() == 2) {
+    let slow = cluster
+        .interrupted(&path, true, 12, 0)
+        .env("SLEEP", "13")
+        .env("ELSEWHERE", "1")
+        .spawn()?;
+    while !path
+        .with_file_name(".state.partial")
+        .read_dir()
+        .is_ok_and(|entries| entries.count() == 2)
+    {
         pause();
     }
     queue_save(&cluster.space, &path, true, 2)?.wait()?;
@@ -287,7 +371,9 @@ fn a_file_that_arrives_at_any_step_is_kept() -> Outcome {
         let mut refusals = 0;
         for step in 0.. {
             let path = cluster.checkpoint();
-            let Some(saver) = cluster.stopped(&path, updates, step) else { break };
+            let Some(saver) = cluster.stopped(&path, updates, step) else {
+                break;
+            };
             let notes = path.join("u/c/notes.txt");
             // The folder is missing for one step, if it cannot be exchanged.
             if fs::write(&notes, "mine").is_err() {
@@ -295,7 +381,10 @@ fn a_file_that_arrives_at_any_step_is_kept() -> Outcome {
             }
             let outcome = saver.resume();
             assert_eq!(fs::read_to_string(&notes)?, "mine", "step {step}");
-            assert_eq!(saved_value(&cluster.space, &path)?, u64::from(outcome.is_ok()));
+            assert_eq!(
+                saved_value(&cluster.space, &path)?,
+                u64::from(outcome.is_ok())
+            );
             refusals += usize::from(outcome.is_err_and(|error| error.contains("notes.txt")));
         }
         assert!(refusals > 10, "{refusals}");
@@ -309,10 +398,18 @@ fn an_update_copies_where_links_fail_or_lie() -> Outcome {
     for links in ["none", "lying"] {
         let path = cluster.checkpoint();
         let kept = counting(&cluster.space, [3]);
-        Checkpoint::update(&path).array("kept", &kept, &ArrayOptions::new())?.save(&cluster.space)?.wait()?;
+        Checkpoint::update(&path)
+            .array("kept", &kept, &ArrayOptions::new())?
+            .save(&cluster.space)?
+            .wait()?;
         assert_succeeds(cluster.saver(&path, true, [1]).env("LINKS", links));
         assert_eq!(saved_value(&cluster.space, &path)?, 1);
-        assert_eq!(Store::open(&path)?.load::<u32, 1>(&cluster.space, "kept")?.to_vec()?, [0, 1, 2]);
+        assert_eq!(
+            Store::open(&path)?
+                .load::<u32, 1>(&cluster.space, "kept")?
+                .to_vec()?,
+            [0, 1, 2]
+        );
     }
     Ok(())
 }

@@ -11,11 +11,17 @@ use std::time::{Duration, Instant};
 
 /// Odd steps update the checkpoint, and even ones replace it.
 fn save(space: &Space, path: &Path, step: u64, len: usize) -> kokkos::Result<()> {
-    let (view, options) =
-        (View::from_slice(space, "u", [len], &vec![step; len])?, ArrayOptions::new().chunks([len / 3]));
+    let (view, options) = (
+        View::from_slice(space, "u", [len], &vec![step; len])?,
+        ArrayOptions::new().chunks([len / 3]),
+    );
     let checkpoint = match step % 2 {
-        0 => Checkpoint::new(path).array("a", &view, &options)?.array("group/b", &view, &options)?,
-        _ => Checkpoint::update(path).region("a", [0], &view)?.region("group/b", [0], &view)?,
+        0 => Checkpoint::new(path)
+            .array("a", &view, &options)?
+            .array("group/b", &view, &options)?,
+        _ => Checkpoint::update(path)
+            .region("a", [0], &view)?
+            .region("group/b", [0], &view)?,
     };
     checkpoint.attribute("", "step", step)?.save(space)?.wait()
 }
@@ -25,7 +31,11 @@ fn saved_step(space: &Space, path: &Path) -> kokkos::Result<u64> {
     let store = Store::open(path)?;
     let step = store.attributes("")?["step"].as_u64().unwrap();
     for name in ["a", "group/b"] {
-        assert_eq!(store.load::<u64, 1>(space, name)?.to_vec()?, [step; 900], "{name}");
+        assert_eq!(
+            store.load::<u64, 1>(space, name)?.to_vec()?,
+            [step; 900],
+            "{name}"
+        );
     }
     Ok(step)
 }
@@ -47,14 +57,24 @@ fn two_hundred_kills_lose_nothing() -> Outcome {
         if kills >= 200 && interrupted >= 50 {
             break;
         }
-        assert!(kills < 5000, "only {interrupted} of {kills} kills met a save");
+        assert!(
+            kills < 5000,
+            "only {interrupted} of {kills} kills met a save"
+        );
         let mut saver = child("", folder.path()).stdout(Stdio::piped()).spawn()?;
-        let lines = BufReader::new(saver.stdout.take().unwrap()).lines().map_while(Result::ok);
+        let lines = BufReader::new(saver.stdout.take().unwrap())
+            .lines()
+            .map_while(Result::ok);
         let mut steps = lines.filter_map(|line| line.strip_prefix("saving ")?.parse::<u64>().ok());
         // The first save is the retry. It also shows how long one takes on this disk.
         let (_, start) = (steps.next(), Instant::now());
         let second = steps.next().expect("a save after a kill failed");
-        std::thread::sleep(start.elapsed().min(Duration::from_millis(200)).mul_f64(2.0 * random.f64()));
+        std::thread::sleep(
+            start
+                .elapsed()
+                .min(Duration::from_millis(200))
+                .mul_f64(2.0 * random.f64()),
+        );
         saver.kill()?;
         saver.wait()?;
         let begun = steps.last().unwrap_or(second);
@@ -93,16 +113,40 @@ fn extra_memory_stays_near_the_budget() -> Outcome {
     };
     let peak_kib = || -> usize {
         let status = std::fs::read_to_string("/proc/self/status").unwrap();
-        status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+        status
+            .split_once("VmHWM:")
+            .unwrap()
+            .1
+            .split_whitespace()
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap()
     };
-    let (space, path, limits) =
-        (Threads::with_threads(1)?, folder.join("state"), Limits::new().memory_bytes(16 << 20));
-    let (mut u, options) =
-        (View::<u64>::zeros(&space, "u", [16 << 20])?, ArrayOptions::new().chunks([1 << 17]));
+    let (space, path, limits) = (
+        Threads::with_threads(1)?,
+        folder.join("state"),
+        Limits::new().memory_bytes(16 << 20),
+    );
+    let (mut u, options) = (
+        View::<u64>::zeros(&space, "u", [16 << 20])?,
+        ArrayOptions::new().chunks([1 << 17]),
+    );
     let before = peak_kib();
-    Checkpoint::new(&path).array("u", &u, &options)?.limits(limits).save(&space)?.wait()?;
-    Store::open(&path)?.limits(limits).read(&space, "u", &mut u)?.wait()?;
+    Checkpoint::new(&path)
+        .array("u", &u, &options)?
+        .limits(limits)
+        .save(&space)?
+        .wait()?;
+    Store::open(&path)?
+        .limits(limits)
+        .read(&space, "u", &mut u)?
+        .wait()?;
     // The rest is code, stacks and what the allocator keeps. The view is 128 MiB.
-    assert!(peak_kib() - before < 40 << 10, "{} KiB", peak_kib() - before);
+    assert!(
+        peak_kib() - before < 40 << 10,
+        "{} KiB",
+        peak_kib() - before
+    );
     Ok(())
 }

@@ -52,7 +52,9 @@ fn again_with_library(source: &str) -> Outcome {
     let folder = tempfile::tempdir()?;
     std::fs::write(folder.path().join("mock.c"), source)?;
     assert_succeeds(
-        Command::new("cc").args(["-shared", "-fPIC", "-o", "mock.so", "mock.c", "-ldl"]).current_dir(&folder),
+        Command::new("cc")
+            .args(["-shared", "-fPIC", "-o", "mock.so", "mock.c", "-ldl"])
+            .current_dir(&folder),
     );
     assert_succeeds(child("", folder.path()).env("KOKKOS_CUFILE", folder.path().join("mock.so")));
     Ok(())
@@ -66,10 +68,25 @@ fn auto_falls_back_when_cufile_cannot_register_the_file() -> Outcome {
     let (space, path) = (Space::from(Threads::with_threads(1)?), folder.join("data"));
     let file = File::create(&path)?;
     assert_eq!(file.route(), Route::Compat);
-    assert!(file.reason().contains("cannot register the file (error 5030"), "{}", file.reason());
+    assert!(
+        file.reason()
+            .contains("cannot register the file (error 5030"),
+        "{}",
+        file.reason()
+    );
     file.write(&space, &counting(&space, [5]), 0)?.wait()?;
-    assert_error(FileOptions::new().mode(Mode::Direct).create(&path), Unavailable, &["direct mode", "5030"]);
-    assert_error(FileOptions::new().mode(Mode::Direct).create(folder.join("new")), Unavailable, &["5030"]);
+    assert_error(
+        FileOptions::new().mode(Mode::Direct).create(&path),
+        Unavailable,
+        &["direct mode", "5030"],
+    );
+    assert_error(
+        FileOptions::new()
+            .mode(Mode::Direct)
+            .create(folder.join("new")),
+        Unavailable,
+        &["5030"],
+    );
     assert_eq!((file.len()?, folder.join("new").exists()), (20, false));
     Ok(())
 }
@@ -80,14 +97,20 @@ fn a_wrong_library_is_an_error() -> Outcome {
         assert_succeeds(child("", tempfile::tempdir()?.path()).env("KOKKOS_CUFILE", "nowhere.so"));
         return Ok(());
     };
-    assert_error(File::create(folder.join("data")), Environment, &["KOKKOS_CUFILE", "nowhere.so"]);
+    assert_error(
+        File::create(folder.join("data")),
+        Environment,
+        &["KOKKOS_CUFILE", "nowhere.so"],
+    );
     Ok(())
 }
 
 #[test]
 #[ignore = "needs a CUDA GPU"]
 fn the_direct_route_round_trips_through_a_stand_in_on_cuda() -> Outcome {
-    let Some(folder) = folder_of_child() else { return again_with_library(STAGING_LIBRARY) };
+    let Some(folder) = folder_of_child() else {
+        return again_with_library(STAGING_LIBRARY);
+    };
     round_trip(&File::create(folder.join("data"))?)
 }
 
@@ -98,9 +121,11 @@ fn cufile_round_trips_or_says_why_it_refuses_the_file_on_cuda() -> Outcome {
     let path = folder.path().join("data");
     match FileOptions::new().mode(Mode::Direct).create(&path) {
         Ok(file) => return round_trip(&file),
-        refused => {
-            assert_error(refused, Unavailable, &["cuFile cannot register the file (error", "gdscheck"])
-        }
+        refused => assert_error(
+            refused,
+            Unavailable,
+            &["cuFile cannot register the file (error", "gdscheck"],
+        ),
     }
     assert!(!path.exists());
     Ok(())
@@ -110,7 +135,10 @@ fn round_trip(file: &File) -> Outcome {
     let gpu = Space::from(Cuda::new(0)?);
     assert_eq!(file.route(), Route::Direct);
     for (len, offset) in [(1 << 20, 0), (700_001, 4097), (10, 3)] {
-        let (source, mut back) = (counting(&gpu, [len]), View::<u32>::zeros(&gpu, "back", [len])?);
+        let (source, mut back) = (
+            counting(&gpu, [len]),
+            View::<u32>::zeros(&gpu, "back", [len])?,
+        );
         file.write(&gpu, &source, offset)?;
         file.read(&gpu, &mut back, offset)?;
         let mut on_host = create_mirror(&back)?;

@@ -47,7 +47,10 @@ fn assert_linear(size: usize, work: fn(&Space, &Path, usize) -> Outcome) -> Outc
         work(&space, &folder.join(size.to_string()), size).unwrap();
         ALLOCATIONS.load(Ordering::Relaxed) - before
     });
-    assert!(small > size && large < 5 * small, "{small} allocations, and then {large}");
+    assert!(
+        small > size && large < 5 * small,
+        "{small} allocations, and then {large}"
+    );
     Ok(())
 }
 
@@ -65,7 +68,10 @@ fn regions_take_linear_work() -> Outcome {
             checkpoint.save(space)?.wait()?;
             let mut expected = source.to_vec()?;
             expected.rotate_right(4 * shift);
-            assert_eq!(Store::open(path)?.load::<u32, 2>(space, "u")?.to_vec()?, expected);
+            assert_eq!(
+                Store::open(path)?.load::<u32, 2>(space, "u")?.to_vec()?,
+                expected
+            );
         }
         Ok(())
     })

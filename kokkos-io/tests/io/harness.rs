@@ -30,7 +30,9 @@ macro_rules! suite {
 /// Loading a kernel waits for the whole GPU, so it must not meet another test's held stream.
 pub(crate) fn gpu_turn() -> impl Sized {
     static ONE_AT_A_TIME: std::sync::Mutex<()> = std::sync::Mutex::new(());
-    ONE_AT_A_TIME.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    ONE_AT_A_TIME
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
 }
 
 pub(crate) fn run(test: fn(&Space, &Path) -> Outcome, space: Space) {
@@ -51,23 +53,34 @@ pub(crate) fn pause() {
 
 #[track_caller]
 pub(crate) fn assert_error<T>(outcome: kokkos::Result<T>, kind: ErrorKind, mentions: &[&str]) {
-    let Err(error) = outcome else { panic!("expected an error that mentions {mentions:?}") };
+    let Err(error) = outcome else {
+        panic!("expected an error that mentions {mentions:?}")
+    };
     assert_eq!(error.kind(), kind, "{error}");
     for mention in mentions {
-        assert!(error.to_string().contains(mention), "`{mention}` is missing from: {error}");
+        assert!(
+            error.to_string().contains(mention),
+            "`{mention}` is missing from: {error}"
+        );
     }
 }
 
 /// 0, 1, 2 and so on, in row-major order.
 pub(crate) fn counting<const N: usize>(space: &Space, extents: [usize; N]) -> View<u32, N> {
-    View::from_slice(space, "counting", extents, &Vec::from_iter(0..extents.iter().product::<usize>() as u32))
-        .unwrap()
+    View::from_slice(
+        space,
+        "counting",
+        extents,
+        &Vec::from_iter(0..extents.iter().product::<usize>() as u32),
+    )
+    .unwrap()
 }
 
 /// The names of the entries of `folder`, in order.
 pub(crate) fn names_in(folder: &Path) -> Vec<String> {
     let entries = std::fs::read_dir(folder).unwrap();
-    let mut names = Vec::from_iter(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
+    let mut names =
+        Vec::from_iter(entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()));
     names.sort();
     names
 }
@@ -80,8 +93,15 @@ pub(crate) fn folder_of_child() -> Option<std::path::PathBuf> {
 /// The running test again, as a child that `shell` code prepares.
 pub(crate) fn child(shell: &str, folder: &Path) -> Command {
     let mut command = Command::new("sh");
-    command.args(["-c", &format!("{shell}\nexec \"$@\""), "sh"]).arg(std::env::current_exe().unwrap());
-    command.args(["--exact", "--include-ignored", "--nocapture", std::thread::current().name().unwrap()]);
+    command
+        .args(["-c", &format!("{shell}\nexec \"$@\""), "sh"])
+        .arg(std::env::current_exe().unwrap());
+    command.args([
+        "--exact",
+        "--include-ignored",
+        "--nocapture",
+        std::thread::current().name().unwrap(),
+    ]);
     command.env("CHILD_FOLDER", folder);
     command
 }
@@ -90,5 +110,9 @@ pub(crate) fn child(shell: &str, folder: &Path) -> Command {
 pub(crate) fn assert_succeeds(command: &mut Command) {
     let output = command.output().unwrap();
     let text = [output.stdout, output.stderr].concat();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&text));
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&text)
+    );
 }

@@ -11,8 +11,11 @@ use std::path::Path;
 fn one_file_keeps_its_order_under_any_path(space: &Space, folder: &Path) -> Outcome {
     let [held, free] = partition_space(space, [1, 1])?;
     let source = counting(space, [10]);
-    let aliases: [fn(&Path, &Path) -> std::io::Result<()>; 3] =
-        [|a, b| fs::hard_link(a, b), |a, b| symlink(a, b), |a, b| fs::rename(a, b)];
+    let aliases: [fn(&Path, &Path) -> std::io::Result<()>; 3] = [
+        |a, b| fs::hard_link(a, b),
+        |a, b| symlink(a, b),
+        |a, b| fs::rename(a, b),
+    ];
     for (number, make_alias) in aliases.into_iter().enumerate() {
         let path = folder.join(format!("file{number}"));
         let alias = folder.join(format!("alias{number}"));
@@ -37,8 +40,12 @@ fn one_file_keeps_its_order_under_any_path(space: &Space, folder: &Path) -> Outc
 fn assert_ordered(space: &Space, first: &Path, second: &Path) -> Outcome {
     let [held, free] = partition_space(space, [1, 1])?;
     let gate = hold(&held);
-    Checkpoint::new(first).attribute("", "first", 1)?.save(&held)?;
-    let later = Checkpoint::update(second).attribute("", "second", 2)?.save(&free)?;
+    Checkpoint::new(first)
+        .attribute("", "first", 1)?
+        .save(&held)?;
+    let later = Checkpoint::update(second)
+        .attribute("", "second", 2)?
+        .save(&free)?;
     pause();
     assert!(!later.is_complete(), "{}", second.display());
     drop(gate);
@@ -47,7 +54,10 @@ fn assert_ordered(space: &Space, first: &Path, second: &Path) -> Outcome {
     Ok(())
 }
 
-fn one_checkpoint_keeps_its_order_and_its_links_under_any_path(space: &Space, folder: &Path) -> Outcome {
+fn one_checkpoint_keeps_its_order_and_its_links_under_any_path(
+    space: &Space,
+    folder: &Path,
+) -> Outcome {
     // None of these links has a target yet.
     symlink("scratch/run/state", folder.join("relative"))?;
     symlink(folder.join("relative"), folder.join("chained"))?;
@@ -67,11 +77,18 @@ fn one_checkpoint_keeps_its_order_and_its_links_under_any_path(space: &Space, fo
             fs::remove_dir_all(folder.join("scratch"))?;
         }
         assert_eq!(fs::read_dir(folder)?.count(), 3, "{alias}");
-        assert!(fs::read_dir(folder)?.all(|entry| entry.unwrap().path().is_symlink()), "{alias}");
+        assert!(
+            fs::read_dir(folder)?.all(|entry| entry.unwrap().path().is_symlink()),
+            "{alias}"
+        );
     }
 
     symlink("circle", folder.join("circle"))?;
-    assert_error(Checkpoint::new(folder.join("circle")).save(space), Io, &["links lead in a circle"]);
+    assert_error(
+        Checkpoint::new(folder.join("circle")).save(space),
+        Io,
+        &["links lead in a circle"],
+    );
     assert!(folder.join("circle").is_symlink());
     Ok(())
 }
@@ -97,4 +114,7 @@ fn a_folder_is_known_by_its_identity() -> Outcome {
     Ok(first.wait().and(second.wait())?)
 }
 
-suite!(one_file_keeps_its_order_under_any_path, one_checkpoint_keeps_its_order_and_its_links_under_any_path);
+suite!(
+    one_file_keeps_its_order_under_any_path,
+    one_checkpoint_keeps_its_order_and_its_links_under_any_path
+);

@@ -16,13 +16,19 @@ const NOBODY: u32 = 65534;
 
 fn save(path: &Path) -> kokkos::Result<()> {
     let options = ArrayOptions::new().chunks([2, 2]);
-    Checkpoint::new(path).zeros::<i32>("g/u", &[4, 2], &options)?.save(&Threads::with_threads(1)?)?.wait()
+    Checkpoint::new(path)
+        .zeros::<i32>("g/u", &[4, 2], &options)?
+        .save(&Threads::with_threads(1)?)?
+        .wait()
 }
 
 fn update(path: &Path) -> kokkos::Result<()> {
     let space = Space::from(Threads::with_threads(1)?);
     let part = View::from_slice(&space, "part", [1, 1], &[7])?;
-    Checkpoint::update(path).region("g/u", [0, 0], &part)?.save(&space)?.wait()
+    Checkpoint::update(path)
+        .region("g/u", [0, 0], &part)?
+        .save(&space)?
+        .wait()
 }
 
 /// What `describe` says of `path`, and of all that is in it.
@@ -37,7 +43,12 @@ fn describe_all<T>(path: &Path, describe: &impl Fn(&Path) -> T) -> BTreeMap<Path
 }
 
 fn contents(path: &Path) -> BTreeMap<PathBuf, (u64, Option<Vec<u8>>)> {
-    describe_all(path, &|entry| (entry.symlink_metadata().unwrap().ino(), fs::read(entry).ok()))
+    describe_all(path, &|entry| {
+        (
+            entry.symlink_metadata().unwrap().ino(),
+            fs::read(entry).ok(),
+        )
+    })
 }
 
 /// Checks that `attempt` is refused, and leaves the very same files.
@@ -61,8 +72,13 @@ fn stop_being_root(folder: &Path) {
     if is_root() {
         chown(folder, Some(NOBODY), Some(NOBODY)).unwrap();
         // SAFETY: these calls take only numbers, and an empty list.
-        let outcomes =
-            unsafe { [libc::setgroups(0, [].as_ptr()), libc::setgid(NOBODY), libc::setuid(NOBODY)] };
+        let outcomes = unsafe {
+            [
+                libc::setgroups(0, [].as_ptr()),
+                libc::setgid(NOBODY),
+                libc::setuid(NOBODY),
+            ]
+        };
         assert_eq!(outcomes, [0; 3]);
     }
 }
@@ -77,9 +93,13 @@ fn modes_groups_and_owners_are_kept_at_every_level() -> Outcome {
     assert_eq!(path.metadata()?.mode() & 0o7777, 0o700);
 
     // An ordinary user can choose only among their own groups.
-    let own_group = rustix::process::getgroups()?.last().map(|group| group.as_raw());
+    let own_group = rustix::process::getgroups()?
+        .last()
+        .map(|group| group.as_raw());
     let group = if is_root() { Some(4242) } else { own_group };
-    describe_all(&path, &|entry| chown(entry, is_root().then_some(NOBODY), group).unwrap());
+    describe_all(&path, &|entry| {
+        chown(entry, is_root().then_some(NOBODY), group).unwrap()
+    });
     shell(
         "chmod 2770 .; chmod 2750 g; chmod 711 g/u; chmod 700 g/u/c/1; chmod 600 zarr.json g/u/c/0/0",
         &path,
@@ -98,8 +118,14 @@ fn modes_groups_and_owners_are_kept_at_every_level() -> Outcome {
 
     // What is new gets the group that the folder hands down.
     let space = Threads::with_threads(1)?;
-    Checkpoint::new(&path).zeros::<u8>("new", &[1], &ArrayOptions::new())?.save(&space)?.wait()?;
-    assert_eq!(path.join("new/c/0").metadata()?.gid(), path.metadata()?.gid());
+    Checkpoint::new(&path)
+        .zeros::<u8>("new", &[1], &ArrayOptions::new())?
+        .save(&space)?
+        .wait()?;
+    assert_eq!(
+        path.join("new/c/0").metadata()?.gid(),
+        path.metadata()?.gid()
+    );
     Ok(())
 }
 
@@ -107,12 +133,29 @@ fn modes_groups_and_owners_are_kept_at_every_level() -> Outcome {
 #[cfg(target_os = "linux")]
 #[ignore = "needs privileges: root, mounts and access control lists"]
 fn privileged_access_control_lists_are_kept() -> Outcome {
-    const NAMES: [&str; 3] = ["system.posix_acl_access", "system.posix_acl_default", "user.project"];
+    const NAMES: [&str; 3] = [
+        "system.posix_acl_access",
+        "system.posix_acl_default",
+        "user.project",
+    ];
     // The kernel's form of `user::rwx, user:READER:r-x, group::---, mask::r-x, other::---`.
     let list_for = |reader: u32| {
         let mut list = 2u32.to_le_bytes().to_vec();
-        for (tag, rights, id) in [(1u16, 7u16, !0), (2, 5, reader), (4, 0, !0), (16, 5, !0), (32, 0, !0)] {
-            list.extend([&tag.to_le_bytes()[..], &rights.to_le_bytes(), &id.to_le_bytes()].concat());
+        for (tag, rights, id) in [
+            (1u16, 7u16, !0),
+            (2, 5, reader),
+            (4, 0, !0),
+            (16, 5, !0),
+            (32, 0, !0),
+        ] {
+            list.extend(
+                [
+                    &tag.to_le_bytes()[..],
+                    &rights.to_le_bytes(),
+                    &id.to_le_bytes(),
+                ]
+                .concat(),
+            );
         }
         list
     };
@@ -151,13 +194,22 @@ fn what_is_not_ours_is_never_removed() -> Outcome {
         ("rm -r g/u/c; echo mine >g/u/c", "u/c is no part"),
         ("rm g/u/c/0/0; mkdir g/u/c/0/0", "0/0 is no part"),
         ("echo mine >.nfs-notes", ".nfs-notes is no part"),
-        ("mkdir .DS_Store; echo mine >.DS_Store/1", ".DS_Store is no part"),
+        (
+            "mkdir .DS_Store; echo mine >.DS_Store/1",
+            ".DS_Store is no part",
+        ),
         ("mkdir plots", "plots is no part"),
         ("ln -s nowhere g/link", "link is a link"),
         ("mv g/u ../u; ln -s ../../u g/u", "g/u is a link"),
         ("mv g/u/c ../c; ln -s ../../../c g/u/c", "u/c is a link"),
-        ("mv g/u/c/0/0 ../0; ln -s ../../../../../0 g/u/c/0/0", "0/0 is a link"),
-        ("mv zarr.json ../root; ln -s ../root zarr.json", "zarr.json is a link"),
+        (
+            "mv g/u/c/0/0 ../0; ln -s ../../../../../0 g/u/c/0/0",
+            "0/0 is a link",
+        ),
+        (
+            "mv zarr.json ../root; ln -s ../root zarr.json",
+            "zarr.json is a link",
+        ),
     ]
     .into_iter()
     .enumerate()
@@ -182,7 +234,10 @@ fn the_systems_litter_does_not_stop_a_save() -> Outcome {
     let path = folder.path().join("state");
     for change in [update, save] {
         save(&path)?;
-        shell("touch .DS_Store g/u/c/0/.nfs00000000012abc0000000001", &path);
+        shell(
+            "touch .DS_Store g/u/c/0/.nfs00000000012abc0000000001",
+            &path,
+        );
         change(&path)?;
         assert_eq!(names_in(folder.path()), [".state.lock", "state"]);
     }
@@ -193,8 +248,16 @@ fn the_systems_litter_does_not_stop_a_save() -> Outcome {
 fn copies_and_other_checkpoints_inside_are_updated_around_but_not_replaced() -> Outcome {
     let folder = tempfile::tempdir()?;
     for (number, (script, mention, inner)) in [
-        ("cp -R ../other best", "best is another checkpoint", "best/g/u"),
-        ("cp -R ../other g/best", "best is another checkpoint", "g/best/g/u"),
+        (
+            "cp -R ../other best",
+            "best is another checkpoint",
+            "best/g/u",
+        ),
+        (
+            "cp -R ../other g/best",
+            "best is another checkpoint",
+            "g/best/g/u",
+        ),
         ("cp -R g/u g/backup", "was saved as `g/u`", "g/backup"),
         ("cp -R ../other/g g2", "was saved as `g`", "g2/u"),
     ]
@@ -207,7 +270,12 @@ fn copies_and_other_checkpoints_inside_are_updated_around_but_not_replaced() -> 
         shell(script, &path);
         assert_refused(save, &path, &[mention, "would be lost"]);
         update(&path)?;
-        assert_eq!(Store::open(&path)?.load::<i32, 2>(&Threads::with_threads(1)?, inner)?.to_vec()?, [0; 8]);
+        assert_eq!(
+            Store::open(&path)?
+                .load::<i32, 2>(&Threads::with_threads(1)?, inner)?
+                .to_vec()?,
+            [0; 8]
+        );
     }
     Ok(())
 }
@@ -220,8 +288,18 @@ fn an_array_that_only_has_our_attributes_is_not_ours() -> Outcome {
     let file = path.join("g/u/zarr.json");
     let original: Value = serde_json::from_slice(&fs::read(&file)?)?;
     for (pointer, value) in [
-        ("/codecs/1", json!({"name": "gzip", "configuration": {"level": 1}})),
-        ("/codecs/0/configuration/endian", json!(if cfg!(target_endian = "big") { "little" } else { "big" })),
+        (
+            "/codecs/1",
+            json!({"name": "gzip", "configuration": {"level": 1}}),
+        ),
+        (
+            "/codecs/0/configuration/endian",
+            json!(if cfg!(target_endian = "big") {
+                "little"
+            } else {
+                "big"
+            }),
+        ),
         ("/chunk_key_encoding/configuration/separator", json!(".")),
     ] {
         let mut derived = original.clone();
@@ -239,14 +317,23 @@ fn names_beside_the_folder_do_not_make_files_ours() -> Outcome {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("state");
     save(&path)?;
-    shell("mkdir .state.previous; echo mine >.state.previous/notes.txt", folder.path());
+    shell(
+        "mkdir .state.previous; echo mine >.state.previous/notes.txt",
+        folder.path(),
+    );
     assert_refused(save, &path, &[".state.previous/notes.txt", "would be lost"]);
 
     shell("mv .state.previous .state.partial", folder.path());
     save(&path)?;
-    assert_eq!(fs::read_to_string(folder.path().join(".state.partial/notes.txt"))?, "mine\n");
+    assert_eq!(
+        fs::read_to_string(folder.path().join(".state.partial/notes.txt"))?,
+        "mine\n"
+    );
 
-    shell("rm -r .state.partial; mkdir frames; echo mine >frames/1", folder.path());
+    shell(
+        "rm -r .state.partial; mkdir frames; echo mine >frames/1",
+        folder.path(),
+    );
     symlink("frames", folder.path().join(".state.partial"))?;
     assert_refused(save, &path, &[".state.partial is in the way"]);
     assert_eq!(names_in(&folder.path().join("frames")), ["1"]);
@@ -263,9 +350,16 @@ fn what_the_last_release_left_after_a_crash_is_recovered() -> Outcome {
     );
     assert_eq!(Store::open(&path)?.attributes("")?["step"], 7);
     assert_eq!(Store::open(path.join("ids"))?.info("")?.shape, [5]);
-    assert_error(save(&path.join("inner")), InvalidArgument, &["within checkpoint"]);
+    assert_error(
+        save(&path.join("inner")),
+        InvalidArgument,
+        &["within checkpoint"],
+    );
 
-    Checkpoint::update(&path).attribute("", "step", 8)?.save(&Threads::with_threads(1)?)?.wait()?;
+    Checkpoint::update(&path)
+        .attribute("", "step", 8)?
+        .save(&Threads::with_threads(1)?)?
+        .wait()?;
     assert_eq!(Store::open(&path)?.arrays()?.len(), 6);
     assert_eq!(names_in(folder.path()), [".state.lock", "state"]);
     Ok(())
@@ -279,9 +373,12 @@ fn the_current_directory_is_never_replaced() -> Outcome {
     };
     fs::create_dir(folder.join("empty"))?;
     save(&folder.join("state"))?;
-    for (current, path) in
-        [("empty", "."), ("empty", "../empty/"), ("state/g", ".."), ("state/g/u/c", "../../..")]
-    {
+    for (current, path) in [
+        ("empty", "."),
+        ("empty", "../empty/"),
+        ("state/g", ".."),
+        ("state/g/u/c", "../../.."),
+    ] {
         std::env::set_current_dir(folder.join(current))?;
         assert_refused(save, Path::new(path), &["current directory"]);
         assert!(std::env::current_dir()?.ends_with(current));
@@ -296,7 +393,12 @@ fn write_protection_is_respected_by_root_and_by_others() -> Outcome {
     let check = |folder: &Path| -> Outcome {
         let path = folder.join("state");
         save(&path)?;
-        for protection in ["chmod -R a-w .", "chmod a-w .", "chmod u-w g/u/c/1", "chmod a-w g/u/c/1/0"] {
+        for protection in [
+            "chmod -R a-w .",
+            "chmod a-w .",
+            "chmod u-w g/u/c/1",
+            "chmod a-w g/u/c/1/0",
+        ] {
             shell(protection, &path);
             for attempt in [save, update] {
                 assert_refused(attempt, &path, &["write-protected"]);
@@ -322,7 +424,10 @@ fn write_protection_is_respected_by_root_and_by_others() -> Outcome {
     assert_eq!(contents(&path), before);
 
     // The last release left this behind when it had replaced a write-protected checkpoint.
-    shell("cp -R state .state.partial; chmod -R a-w .state.partial", &folder);
+    shell(
+        "cp -R state .state.partial; chmod -R a-w .state.partial",
+        &folder,
+    );
     save(&path)?;
     assert_eq!(names_in(&folder), [".state.lock", "state"]);
 
@@ -352,7 +457,10 @@ fn privileged_a_group_that_cannot_be_kept_is_a_refusal() -> Outcome {
 fn privileged_mount_points_are_refused() -> Outcome {
     let Some(folder) = folder_of_child() else {
         // The child's mounts are its own, and end with it.
-        assert_succeeds(&mut child("set -- unshare --mount \"$@\"", tempfile::tempdir()?.path()));
+        assert_succeeds(&mut child(
+            "set -- unshare --mount \"$@\"",
+            tempfile::tempdir()?.path(),
+        ));
         return Ok(());
     };
     shell("mkdir volume; mount -t tmpfs none volume", &folder);

@@ -17,7 +17,10 @@ fn without_hanging(space: &Space, folder: &Path, test: fn(&Space, &Path) -> Outc
         let _alive = alive;
         test(&space, &folder).unwrap();
     });
-    assert_eq!(ended.recv_timeout(Duration::from_secs(120)), Err(RecvTimeoutError::Disconnected));
+    assert_eq!(
+        ended.recv_timeout(Duration::from_secs(120)),
+        Err(RecvTimeoutError::Disconnected)
+    );
     thread.join().map_err(|_| "the test panicked".into())
 }
 
@@ -37,12 +40,22 @@ fn uncollected_failures_take_no_room(space: &Space, folder: &Path) -> Outcome {
             // Two transfers that cannot start yet must not make the second wait for the first.
             let gate = hold(space);
             file.write(space, &good, 0)?;
-            let saving = Checkpoint::new(&path).array("u", &good, &ArrayOptions::new())?.save(space)?;
+            let saving = Checkpoint::new(&path)
+                .array("u", &good, &ArrayOptions::new())?
+                .save(space)?;
             drop(gate);
             saving.wait()?;
-            assert_eq!(Store::open(&path)?.load::<u32, 1>(space, "u")?.to_vec()?, [0, 1, 2, 3]);
-            let reported = std::iter::repeat_with(|| space.fence()).take_while(Result::is_err).count();
-            assert!(reported >= 256, "fences reported {reported} of {failures} failures");
+            assert_eq!(
+                Store::open(&path)?.load::<u32, 1>(space, "u")?.to_vec()?,
+                [0, 1, 2, 3]
+            );
+            let reported = std::iter::repeat_with(|| space.fence())
+                .take_while(Result::is_err)
+                .count();
+            assert!(
+                reported >= 256,
+                "fences reported {reported} of {failures} failures"
+            );
         }
         Ok(())
     })
@@ -56,7 +69,9 @@ fn a_save_counts_as_one_transfer(space: &Space, folder: &Path) -> Outcome {
         for frame in 0..511 {
             file.write(space, &u, 16 * frame)?;
         }
-        Checkpoint::new(folder.join("state")).array("u", &u, &ArrayOptions::new())?.save(space)?;
+        Checkpoint::new(folder.join("state"))
+            .array("u", &u, &ArrayOptions::new())?
+            .save(space)?;
         drop(gate);
         space.fence()?;
         assert_eq!(file.len()?, 511 * 16);
@@ -93,4 +108,8 @@ fn any_transfer_that_ends_makes_room(space: &Space, folder: &Path) -> Outcome {
     })
 }
 
-suite!(uncollected_failures_take_no_room, a_save_counts_as_one_transfer, any_transfer_that_ends_makes_room);
+suite!(
+    uncollected_failures_take_no_room,
+    a_save_counts_as_one_transfer,
+    any_transfer_that_ends_makes_room
+);

@@ -19,9 +19,10 @@ impl FieldPath {
                 path.fields.push(field.member.clone());
                 path
             }),
-            other => {
-                crate::parse::plain_name(other).map(|root| Self { root: root.clone(), fields: Vec::new() })
-            }
+            other => crate::parse::plain_name(other).map(|root| Self {
+                root: root.clone(),
+                fields: Vec::new(),
+            }),
         }
     }
 
@@ -33,7 +34,9 @@ impl FieldPath {
     fn text(&self) -> String {
         self.fields
             .iter()
-            .fold(self.root.to_string(), |text, field| format!("{text}.{}", field.to_token_stream()))
+            .fold(self.root.to_string(), |text, field| {
+                format!("{text}.{}", field.to_token_stream())
+            })
     }
 }
 
@@ -93,25 +96,48 @@ pub(crate) struct Capture {
 impl Capture {
     /// The name that stands for it in the body.
     pub(crate) fn binding(&self, span: Span) -> Ident {
-        let kind = if self.is_scratch { "scratch" } else { "capture" };
-        format_ident!("__kokkos_{kind}_{}", self.number, span = self.path.root.span().located_at(span))
+        let kind = if self.is_scratch {
+            "scratch"
+        } else {
+            "capture"
+        };
+        format_ident!(
+            "__kokkos_{kind}_{}",
+            self.number,
+            span = self.path.root.span().located_at(span)
+        )
     }
 
     /// As `binding`, where the name may be a constant for the CPU to fold.
     pub(super) fn constant_marker(&self, span: Span) -> Ident {
-        format_ident!("__kokkos_constant_{}", self.number, span = self.path.root.span().located_at(span))
+        format_ident!(
+            "__kokkos_constant_{}",
+            self.number,
+            span = self.path.root.span().located_at(span)
+        )
     }
 
     /// The name of what carries its variable's type into that check.
     pub(crate) fn stand_in(&self) -> Ident {
-        format_ident!("__kokkos_stand_in_{}", self.number, span = Span::mixed_site())
+        format_ident!(
+            "__kokkos_stand_in_{}",
+            self.number,
+            span = Span::mixed_site()
+        )
     }
 
     pub(crate) fn write(&self) -> Write {
         if self.shared.is_some() {
-            return if self.only_adds { Write::Adds } else { Write::Shared };
+            return if self.only_adds {
+                Write::Adds
+            } else {
+                Write::Shared
+            };
         }
-        let always = self.sites.iter().any(|site| site.writes && site.is_unconditional);
+        let always = self
+            .sites
+            .iter()
+            .any(|site| site.writes && site.is_unconditional);
         match (self.sites.iter().any(|site| site.writes), always) {
             (false, _) => Write::Never,
             (true, false) => Write::Sometimes,
@@ -147,7 +173,8 @@ impl CaptureTable {
 
     /// Adds an entry, and gives its number.
     pub(super) fn add(&mut self, path: FieldPath, is_scratch: bool) -> usize {
-        let (name, number, (roots, sites, escape, shared)) = (path.text(), self.0.len(), Default::default());
+        let (name, number, (roots, sites, escape, shared)) =
+            (path.text(), self.0.len(), Default::default());
         self.0.push(Capture {
             path,
             name,
@@ -167,7 +194,10 @@ impl CaptureTable {
     /// Notes a use of `path`, and gives its number.
     pub(super) fn entry(&mut self, path: FieldPath) -> usize {
         let (name, root) = (path.text(), path.root.clone());
-        let known = self.0.iter().position(|known| known.name == name && !known.is_scratch);
+        let known = self
+            .0
+            .iter()
+            .position(|known| known.name == name && !known.is_scratch);
         let number = known.unwrap_or_else(|| self.add(path, false));
         self.0[number].roots.push(root);
         number

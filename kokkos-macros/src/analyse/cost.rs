@@ -6,15 +6,26 @@ const CHEAP: [&str; 24] = [
     "is_nan", "is_finite", "is_some", "is_none", "unwrap", "unwrap_or", "rotate_left", "rotate_right",
     "count_ones", "leading_zeros", "trailing_zeros", "conj",
 ];
-const MODERATE: [&str; 9] =
-    ["sqrt", "recip", "powi", "floor", "ceil", "round", "trunc", "fract", "rem_euclid"];
-const COSTLY: [&str; 12] =
-    ["exp", "ln", "log2", "log10", "sin", "cos", "tan", "tanh", "atan2", "powf", "hypot", "cbrt"];
+const MODERATE: [&str; 9] = [
+    "sqrt",
+    "recip",
+    "powi",
+    "floor",
+    "ceil",
+    "round",
+    "trunc",
+    "fract",
+    "rem_euclid",
+];
+const COSTLY: [&str; 12] = [
+    "exp", "ln", "log2", "log10", "sin", "cos", "tan", "tanh", "atan2", "powf", "hypot", "cbrt",
+];
 
 /// Roughly the operations in a call of `name`. The user's own function may loop, so it has no price.
 pub(super) fn call_cost(name: &str) -> Option<u32> {
-    let has_cheap_prefix =
-        ["wrapping_", "saturating_", "checked_", "__kokkos"].iter().any(|prefix| name.starts_with(prefix));
+    let has_cheap_prefix = ["wrapping_", "saturating_", "checked_", "__kokkos"]
+        .iter()
+        .any(|prefix| name.starts_with(prefix));
     if has_cheap_prefix || CHEAP.contains(&name) || name.starts_with(char::is_uppercase) {
         Some(1)
     } else if MODERATE.contains(&name) {

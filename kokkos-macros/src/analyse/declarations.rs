@@ -38,7 +38,9 @@ impl VisitMut for Walker<'_> {
         if self.declares_scratch(local) {
             return;
         }
-        let Some(init) = &mut local.init else { return self.visit_pat_mut(&mut local.pat) };
+        let Some(init) = &mut local.init else {
+            return self.visit_pat_mut(&mut local.pat);
+        };
         let names_closure =
             matches!(unwrapped(&init.expr), Expr::Closure(_)) && matches!(local.pat, Pat::Ident(_));
         if names_closure && self.owner != Owner::HostKernel {
@@ -47,7 +49,9 @@ impl VisitMut for Walker<'_> {
             return self.scopes.bound_a_closure();
         }
         self.visit_expr_mut(&mut init.expr);
-        let Some((_, otherwise)) = &mut init.diverge else { return self.visit_pat_mut(&mut local.pat) };
+        let Some((_, otherwise)) = &mut init.diverge else {
+            return self.visit_pat_mut(&mut local.pat);
+        };
         self.branch(|this| this.visit_expr_mut(otherwise));
         self.refutable_pattern(&mut local.pat);
     }
@@ -63,9 +67,11 @@ impl VisitMut for Walker<'_> {
     fn visit_pat_mut(&mut self, pattern: &mut Pat) {
         match pattern {
             // It may bind any name that it is given.
-            Pat::Macro(call) => {
-                self.own_names.extend(identifiers(call.mac.tokens.clone()).iter().map(ToString::to_string))
-            }
+            Pat::Macro(call) => self.own_names.extend(
+                identifiers(call.mac.tokens.clone())
+                    .iter()
+                    .map(ToString::to_string),
+            ),
             // Bounds and constants are not expressions of the body.
             Pat::Range(_) | Pat::Path(_) | Pat::Const(_) => {}
             _ => visit_mut::visit_pat_mut(self, pattern),
@@ -83,7 +89,9 @@ impl VisitMut for Walker<'_> {
         if self.indices.contains(name) || self.teams.reserves(name) {
             self.fail(
                 name,
-                format!("`{name}` is an index or the team, and cannot be shadowed; choose another name"),
+                format!(
+                    "`{name}` is an index or the team, and cannot be shadowed; choose another name"
+                ),
             );
         }
         if !(self.is_refutable && is_capitalised(name)) {
@@ -98,7 +106,10 @@ impl VisitMut for Walker<'_> {
     // A device tells labels apart by name alone.
     fn visit_label_mut(&mut self, label: &mut Label) {
         if self.labels.contains(&label.name.ident) && self.owner != Owner::HostKernel {
-            self.fail(&label.name, "this label is already in use; choose another name".into());
+            self.fail(
+                &label.name,
+                "this label is already in use; choose another name".into(),
+            );
         }
         self.labels.push(label.name.ident.clone());
     }
@@ -106,7 +117,11 @@ impl VisitMut for Walker<'_> {
     // Any macro but std's is left as it is, so its arguments name the outer variables themselves.
     fn visit_macro_mut(&mut self, call: &mut Macro) {
         visit_arguments(call, |argument| {
-            let value = if let Expr::Assign(named) = argument { &mut *named.right } else { argument };
+            let value = if let Expr::Assign(named) = argument {
+                &mut *named.right
+            } else {
+                argument
+            };
             self.branch(|this| this.visit_expr_mut(value));
         });
     }
@@ -136,7 +151,10 @@ fn imported_names(tree: &UseTree, names: &mut Vec<String>) {
         UseTree::Name(last) => names.push(last.ident.to_string()),
         UseTree::Rename(last) => names.push(last.rename.to_string()),
         UseTree::Path(path) => imported_names(&path.tree, names),
-        UseTree::Group(group) => group.items.iter().for_each(|tree| imported_names(tree, names)),
+        UseTree::Group(group) => group
+            .items
+            .iter()
+            .for_each(|tree| imported_names(tree, names)),
         UseTree::Glob(_) => {}
     }
 }

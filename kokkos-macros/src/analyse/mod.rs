@@ -47,14 +47,21 @@ pub(crate) enum Owner {
 
 /// Brings a body into the form that every analysis takes: the standard macros are ordinary syntax, variables that
 /// hygiene tells apart have different spellings, and unless it is a host kernel's, no attribute removes code.
-pub(crate) fn normalise(owner: Owner, twins: &Twins, parameters: &mut [Pat], body: &mut Expr) -> Result<()> {
+pub(crate) fn normalise(
+    owner: Owner,
+    twins: &Twins,
+    parameters: &mut [Pat],
+    body: &mut Expr,
+) -> Result<()> {
     crate::macros::expand(body)?;
     twins.tag_all(parameters, body);
     if owner == Owner::HostKernel {
         return Ok(());
     }
     refuse_active(|finder| {
-        parameters.iter_mut().for_each(|parameter| finder.visit_pat_mut(parameter));
+        parameters
+            .iter_mut()
+            .for_each(|parameter| finder.visit_pat_mut(parameter));
         finder.visit_expr_mut(body);
     })
 }
@@ -67,7 +74,10 @@ pub(crate) fn kernel(
     body: &mut Expr,
 ) -> Result<Analysis> {
     let mut analysis = walk::walk(owner, team, indices, &mut [], body)?;
-    analysis.captures.with_scratch().try_for_each(|capture| write_rule::check(capture, indices))?;
+    analysis
+        .captures
+        .with_scratch()
+        .try_for_each(|capture| write_rule::check(capture, indices))?;
     sharing::make_reads_atomic(&mut analysis.captures, body);
     Ok(analysis)
 }
@@ -82,11 +92,16 @@ pub(crate) fn function(owner: Owner, parameters: &mut [Pat], body: &mut Expr) ->
         .flat_map(|capture| &capture.sites)
         .filter(|site| site.writes)
         .map(|site| &site.source);
-    if let Some(write) =
-        plain.chain(analysis.captures.iter().filter_map(|capture| capture.shared.as_ref())).next()
+    if let Some(write) = plain
+        .chain(
+            analysis
+                .captures
+                .iter()
+                .filter_map(|capture| capture.shared.as_ref()),
+        )
+        .next()
     {
-        let message =
-            "a `device_fn!` cannot write what it captures, since every index may call it; return the value";
+        let message = "a `device_fn!` cannot write what it captures, since every index may call it; return the value";
         return Err(Error::new_spanned(write, message));
     }
     Ok(analysis)

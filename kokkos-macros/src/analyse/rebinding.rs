@@ -52,9 +52,16 @@ impl Walker<'_> {
         names.retain(|name| !self.scopes.is_local(name));
         Suspect {
             position,
-            call: StmtMacro { semi_token: Some(Default::default()), ..call.clone() },
+            call: StmtMacro {
+                semi_token: Some(Default::default()),
+                ..call.clone()
+            },
             names: names.iter().map(ToString::to_string).collect(),
-            earlier_uses: self.captures.with_scratch().map(|capture| capture.roots.len()).collect(),
+            earlier_uses: self
+                .captures
+                .with_scratch()
+                .map(|capture| capture.roots.len())
+                .collect(),
         }
     }
 
@@ -63,7 +70,11 @@ impl Walker<'_> {
         let mut checks = Vec::new();
         for capture in self.captures.all_mut() {
             let root = capture.path.root.clone();
-            let earlier_uses = suspect.earlier_uses.get(capture.number).copied().unwrap_or(0);
+            let earlier_uses = suspect
+                .earlier_uses
+                .get(capture.number)
+                .copied()
+                .unwrap_or(0);
             let is_used_later = capture.roots.len() > earlier_uses;
             let is_named = suspect.names.contains(&untagged(&root.to_string()));
             // A `let` cannot bind `self`, nor a name that may be a constant's.

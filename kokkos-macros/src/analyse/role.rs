@@ -24,6 +24,10 @@ impl Role {
 
     /// The role of a place, given that of its field or element.
     pub(super) fn of_container(self) -> Self {
-        if self.writes() { Self::Modified } else { Self::Lent }
+        if self.writes() {
+            Self::Modified
+        } else {
+            Self::Lent
+        }
     }
 }

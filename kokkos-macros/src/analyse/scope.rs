@@ -25,27 +25,37 @@ pub(super) struct Mark {
 
 impl Scopes {
     pub(super) fn mark(&self) -> Mark {
-        Mark { variables: self.mentions.len(), uses: self.uses.len() }
+        Mark {
+            variables: self.mentions.len(),
+            uses: self.uses.len(),
+        }
     }
 
     /// The locals that were bound before `mark` and used after it.
     pub(super) fn outer_locals_used_since(&self, mark: Mark) -> Vec<Ident> {
-        let uses = self.uses[mark.uses..].iter().filter(|(variable, _)| *variable < mark.variables);
+        let uses = self.uses[mark.uses..]
+            .iter()
+            .filter(|(variable, _)| *variable < mark.variables);
         uses.map(|(_, name)| name.clone()).collect()
     }
 
     pub(super) fn is_bound_before(&self, name: &Ident, mark: Mark) -> bool {
-        self.find(&self.visible, name).is_some_and(|variable| variable < mark.variables)
+        self.find(&self.visible, name)
+            .is_some_and(|variable| variable < mark.variables)
     }
 
     /// Marks the latest binding as scratch.
     pub(super) fn bound_scratch(&mut self, entry: usize) {
-        self.scratches.extend(self.visible.last().map(|&variable| (variable, entry)));
+        self.scratches
+            .extend(self.visible.last().map(|&variable| (variable, entry)));
     }
 
     pub(super) fn scratch(&self, name: &Ident) -> Option<usize> {
         let variable = self.find(&self.visible, name)?;
-        self.scratches.iter().find(|(known, _)| *known == variable).map(|&(_, entry)| entry)
+        self.scratches
+            .iter()
+            .find(|(known, _)| *known == variable)
+            .map(|&(_, entry)| entry)
     }
 
     pub(super) fn depth(&self) -> usize {
@@ -67,11 +77,16 @@ impl Scopes {
     }
 
     pub(super) fn is_closure(&self, name: &Ident) -> bool {
-        self.find(&self.visible, name).is_some_and(|variable| self.closures.contains(&variable))
+        self.find(&self.visible, name)
+            .is_some_and(|variable| self.closures.contains(&variable))
     }
 
     fn find(&self, among: &[usize], name: &Ident) -> Option<usize> {
-        among.iter().rev().copied().find(|&variable| self.mentions[variable][0] == *name)
+        among
+            .iter()
+            .rev()
+            .copied()
+            .find(|&variable| self.mentions[variable][0] == *name)
     }
 
     pub(super) fn is_local(&self, name: &Ident) -> bool {
@@ -80,8 +95,14 @@ impl Scopes {
 
     /// Notes a use of a local, or else of a captured variable.
     pub(super) fn mention(&mut self, name: &Ident) {
-        self.uses.extend(self.find(&self.visible, name).map(|variable| (variable, name.clone())));
-        match self.find(&self.visible, name).or_else(|| self.find(&self.captured, name)) {
+        self.uses.extend(
+            self.find(&self.visible, name)
+                .map(|variable| (variable, name.clone())),
+        );
+        match self
+            .find(&self.visible, name)
+            .or_else(|| self.find(&self.captured, name))
+        {
             Some(variable) => self.mentions[variable].push(name.clone()),
             None => {
                 self.captured.push(self.mentions.len());
@@ -92,6 +113,9 @@ impl Scopes {
 
     /// The variables that the hygiene check can bind.
     pub(super) fn into_mentions(self) -> Vec<Vec<Ident>> {
-        self.mentions.into_iter().filter(|mentions| mentions[0] != "self").collect()
+        self.mentions
+            .into_iter()
+            .filter(|mentions| mentions[0] != "self")
+            .collect()
     }
 }

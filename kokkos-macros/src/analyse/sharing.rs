@@ -8,25 +8,42 @@ use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprMethodCall, Ident, Macro, Pat, Stmt, parse_quote, parse_quote_spanned};
 
-const UPDATES: [&str; 9] = ["add", "sub", "min", "max", "and", "or", "xor", "exchange", "compare_exchange"];
+const UPDATES: [&str; 9] = [
+    "add",
+    "sub",
+    "min",
+    "max",
+    "and",
+    "or",
+    "xor",
+    "exchange",
+    "compare_exchange",
+];
 
 const ORDERINGS: [&str; 3] = ["Relaxed", "Release", "SeqCst"];
 
 /// Whether `method` asks a view only for its shape.
 pub(crate) fn is_measure(method: &Ident) -> bool {
-    ["len", "is_empty", "extent", "extents"].iter().any(|name| method == name)
+    ["len", "is_empty", "extent", "extents"]
+        .iter()
+        .any(|name| method == name)
 }
 
 /// Whether `method` is one of a shared view's own.
 pub(crate) fn is_shared_access(method: &Ident) -> bool {
     let method = method.to_string();
-    let is_update = method.strip_prefix("atomic_").is_some_and(|update| UPDATES.contains(&update));
+    let is_update = method
+        .strip_prefix("atomic_")
+        .is_some_and(|update| UPDATES.contains(&update));
     is_update || ["load", "store", "shared"].contains(&method.as_str())
 }
 
 /// What a call does to its receiver, if that is a view.
 pub(super) fn role_of_receiver(call: &ExprMethodCall, is_result_unused: bool) -> Role {
-    let (method, last) = (call.method.to_string(), call.args.last().and_then(crate::generate::called_name));
+    let (method, last) = (
+        call.method.to_string(),
+        call.args.last().and_then(crate::generate::called_name),
+    );
     match (&*method, method.strip_prefix("atomic_")) {
         // std's atomics have a `store` too.
         ("store", _)
@@ -38,9 +55,9 @@ pub(super) fn role_of_receiver(call: &ExprMethodCall, is_result_unused: bool) ->
         ("shared", _) if !call.args.is_empty() => Role::Lent,
         _ if is_measure(&call.method) => Role::Measured,
         ("store" | "shared", _) => Role::Shared { only_adds: false },
-        (_, Some(update)) if UPDATES.contains(&update) => {
-            Role::Shared { only_adds: is_result_unused && matches!(update, "add" | "sub") }
-        }
+        (_, Some(update)) if UPDATES.contains(&update) => Role::Shared {
+            only_adds: is_result_unused && matches!(update, "add" | "sub"),
+        },
         _ => Role::Lent,
     }
 }
@@ -48,8 +65,18 @@ pub(super) fn role_of_receiver(call: &ExprMethodCall, is_result_unused: bool) ->
 /// Turns `y[k]` on each such view into `y.load(k)`. Those reads can then be anywhere.
 pub(super) fn make_reads_atomic(captures: &mut CaptureTable, body: &mut Expr) {
     let mut names = Vec::new();
-    for capture in captures.all_mut().iter_mut().filter(|capture| capture.shared.is_some()) {
-        let Capture { sites, escape, shared, only_adds, .. } = capture;
+    for capture in captures
+        .all_mut()
+        .iter_mut()
+        .filter(|capture| capture.shared.is_some())
+    {
+        let Capture {
+            sites,
+            escape,
+            shared,
+            only_adds,
+            ..
+        } = capture;
         *only_adds &= sites.is_empty() && escape.is_none();
         (*sites, *escape) = (Vec::new(), shared.clone());
         names.push(capture.binding(capture.path.root.span()));

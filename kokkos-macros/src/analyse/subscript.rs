@@ -14,7 +14,10 @@ pub(crate) enum Subscript {
 
 /// One subscript per axis of `index`. Index parameters cannot be shadowed, so their names suffice.
 pub(crate) fn subscripts(index: &Expr, indices: &[Ident]) -> Vec<Subscript> {
-    by_axis(index).into_iter().map(|expr| subscript(expr, indices).unwrap_or(Subscript::Other)).collect()
+    by_axis(index)
+        .into_iter()
+        .map(|expr| subscript(expr, indices).unwrap_or(Subscript::Other))
+        .collect()
 }
 
 /// The expression on each axis of `index`.
@@ -27,10 +30,14 @@ pub(crate) fn by_axis(index: &Expr) -> Vec<&Expr> {
 }
 
 fn subscript(expr: &Expr, indices: &[Ident]) -> Option<Subscript> {
-    let parameter =
-        |expr: &Expr| plain_name(expr).and_then(|name| indices.iter().position(|index| index == name));
+    let parameter = |expr: &Expr| {
+        plain_name(expr).and_then(|name| indices.iter().position(|index| index == name))
+    };
     let literal = |expr: &Expr| match unwrapped(expr) {
-        Expr::Lit(ExprLit { lit: Lit::Int(value), .. }) => value.base10_parse::<i32>().ok(),
+        Expr::Lit(ExprLit {
+            lit: Lit::Int(value),
+            ..
+        }) => value.base10_parse::<i32>().ok(),
         _ => None,
     };
     let Expr::Binary(binary) = unwrapped(expr) else {
@@ -38,9 +45,9 @@ fn subscript(expr: &Expr, indices: &[Ident]) -> Option<Subscript> {
     };
     let (left, right) = (&*binary.left, &*binary.right);
     let (index, offset) = match binary.op {
-        BinOp::Add(_) => {
-            parameter(left).zip(literal(right)).or_else(|| parameter(right).zip(literal(left)))?
-        }
+        BinOp::Add(_) => parameter(left)
+            .zip(literal(right))
+            .or_else(|| parameter(right).zip(literal(left)))?,
         BinOp::Sub(_) => (parameter(left)?, literal(right)?.checked_neg()?),
         _ => return None,
     };

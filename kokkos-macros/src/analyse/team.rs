@@ -40,11 +40,17 @@ pub(super) struct Teams {
 impl Teams {
     /// Whether `name` is the team or the index of an enclosing loop.
     pub(super) fn reserves(&self, name: &Ident) -> bool {
-        self.name.as_ref() == Some(name) || self.loops.iter().any(|around| around.indices.contains(name))
+        self.name.as_ref() == Some(name)
+            || self
+                .loops
+                .iter()
+                .any(|around| around.indices.contains(name))
     }
 
     pub(super) fn around(&self, index: &Expr) -> Vec<InLoop> {
-        let in_loop = |Loop { number, indices, .. }: &Loop| InLoop {
+        let in_loop = |Loop {
+                           number, indices, ..
+                       }: &Loop| InLoop {
             number: *number,
             indices: indices.clone(),
             subscripts: subscripts(index, indices),
@@ -73,10 +79,13 @@ impl Walker<'_> {
     /// Notes a `&mut` that is no argument of a call.
     pub(super) fn loose_borrow(&mut self, place: &Expr) {
         let (mut root, mut is_element) = (unwrapped(place), false);
-        while let Expr::Field(syn::ExprField { base, .. }) | Expr::Index(syn::ExprIndex { expr: base, .. }) =
-            root
+        while let Expr::Field(syn::ExprField { base, .. })
+        | Expr::Index(syn::ExprIndex { expr: base, .. }) = root
         {
-            (is_element, root) = (is_element || matches!(root, Expr::Index(_)), unwrapped(base));
+            (is_element, root) = (
+                is_element || matches!(root, Expr::Index(_)),
+                unwrapped(base),
+            );
         }
         let is_view = plain_name(root)
             .is_some_and(|name| !self.scopes.is_local(name) || self.scopes.scratch(name).is_some());
@@ -89,8 +98,11 @@ impl Walker<'_> {
 
     /// Handles `local` if it is `let name = team.scratch(extents, init)`.
     pub(super) fn declares_scratch(&mut self, local: &mut Local) -> bool {
-        let (Pat::Ident(binding), Some(init)) = (&local.pat, &mut local.init) else { return false };
-        let (name, Expr::MethodCall(call)) = (binding.ident.clone(), ungroup(&mut init.expr)) else {
+        let (Pat::Ident(binding), Some(init)) = (&local.pat, &mut local.init) else {
+            return false;
+        };
+        let (name, Expr::MethodCall(call)) = (binding.ident.clone(), ungroup(&mut init.expr))
+        else {
             return false;
         };
         if !self.teams.is_receiver_of(call)
@@ -103,7 +115,10 @@ impl Walker<'_> {
         }
         let (number, start) = (self.teams.scratches.len(), self.scopes.mark());
         self.teams.scratches.push(call.args[0].clone());
-        let (sites, names) = (self.captures.site_count(), identifiers(call.args[0].to_token_stream()));
+        let (sites, names) = (
+            self.captures.site_count(),
+            identifiers(call.args[0].to_token_stream()),
+        );
         self.visit_expr_mut(&mut call.args[0]);
         if self.captures.site_count() > sites {
             let extents = self.teams.scratches[number].clone();
@@ -113,15 +128,28 @@ impl Walker<'_> {
                     .into(),
             );
         }
-        let scratch = names.into_iter().find(|name| self.scopes.scratch(name).is_some());
-        if let Some(local) = self.scopes.outer_locals_used_since(start).first().or(scratch.as_ref()) {
+        let scratch = names
+            .into_iter()
+            .find(|name| self.scopes.scratch(name).is_some());
+        if let Some(local) = self
+            .scopes
+            .outer_locals_used_since(start)
+            .first()
+            .or(scratch.as_ref())
+        {
             self.fail(local, format!("the extents of scratch are fixed before the launch, so they cannot depend on `{local}`; use captures"));
         }
         self.visit_expr_mut(&mut call.args[1]);
         call.args.insert(0, parse_quote!(#number));
         mark_receiver(call);
         self.visit_pat_mut(&mut local.pat);
-        let entry = self.captures.add(FieldPath { root: name.clone(), fields: Vec::new() }, true);
+        let entry = self.captures.add(
+            FieldPath {
+                root: name.clone(),
+                fields: Vec::new(),
+            },
+            true,
+        );
         self.scopes.bound_scratch(entry);
         if let Pat::Ident(binding) = &mut local.pat {
             binding.ident = self.captures.numbered(entry).binding(name.span());
@@ -134,14 +162,21 @@ impl Walker<'_> {
         let (closures, usage): (&[usize], _) = match &*method {
             "for_each" => (&[1], "team.for_each(0..n, |c| …)"),
             "reduce" => (&[2], "team.reduce(0..n, Sum, |c| value)"),
-            "scan" => (&[2, 4], "team.scan(0..n, Sum, |c| value, Scan::Exclusive, |c, prefix| …)"),
+            "scan" => (
+                &[2, 4],
+                "team.scan(0..n, Sum, |c| value, Scan::Exclusive, |c, prefix| …)",
+            ),
             "scratch" => (&[], "let mut s = team.scratch([n], 0.0);"),
             _ => {
-                return self
-                    .fail(&call.method, "a team has `for_each`, `reduce`, `scan` and `scratch`".into());
+                return self.fail(
+                    &call.method,
+                    "a team has `for_each`, `reduce`, `scan` and `scratch`".into(),
+                );
             }
         };
-        call.args.iter_mut().for_each(|argument| _ = ungroup(argument));
+        call.args
+            .iter_mut()
+            .for_each(|argument| _ = ungroup(argument));
         let axes = call
             .args
             .first_mut()
@@ -150,7 +185,10 @@ impl Walker<'_> {
         let takes = |position: usize, count: usize| matches!(call.args.get(position), Some(Expr::Closure(closure)) if closure.inputs.len() == count);
         let fits = |&axes: &usize| {
             closures.last().map(|last| last + 1) == Some(call.args.len())
-                && closures.iter().zip([axes, 2]).all(|(&at, count)| takes(at, count))
+                && closures
+                    .iter()
+                    .zip([axes, 2])
+                    .all(|(&at, count)| takes(at, count))
         };
         let Some(axes) = axes.filter(fits) else {
             let end = if closures.is_empty() {
@@ -167,17 +205,24 @@ impl Walker<'_> {
             );
         }
         self.cost = None;
-        self.teams.loops.iter_mut().for_each(|around| around.nests = true);
+        self.teams
+            .loops
+            .iter_mut()
+            .for_each(|around| around.nests = true);
         self.teams.nests |= !self.teams.loops.is_empty();
-        let others = call.args.iter_mut().enumerate().filter(|(position, _)| !closures.contains(position));
+        let others = call
+            .args
+            .iter_mut()
+            .enumerate()
+            .filter(|(position, _)| !closures.contains(position));
         others.for_each(|(_, argument)| self.visit_expr_mut(argument));
 
         self.teams.count += 1;
         let (number, start, mut nests) = (self.teams.count, self.scopes.mark(), false);
         self.closures += usize::from(method == "scan");
-        closures
-            .iter()
-            .for_each(|&position| nests |= self.team_closure(&mut call.args[position], axes, number));
+        closures.iter().for_each(|&position| {
+            nests |= self.team_closure(&mut call.args[position], axes, number)
+        });
         self.closures -= usize::from(method == "scan");
         let only_read = |view: &&Capture| {
             let mut inside = view
@@ -187,9 +232,16 @@ impl Walker<'_> {
                 .peekable();
             inside.peek().is_some() && inside.all(|site| !site.writes)
         };
-        let views =
-            self.captures.with_scratch().filter(only_read).map(|view| view.binding(call.method.span()));
-        let frozen = self.scopes.outer_locals_used_since(start).into_iter().chain(views);
+        let views = self
+            .captures
+            .with_scratch()
+            .filter(only_read)
+            .map(|view| view.binding(call.method.span()));
+        let frozen = self
+            .scopes
+            .outer_locals_used_since(start)
+            .into_iter()
+            .chain(views);
         call.args.insert(0, parse_quote!(#nests));
         call.args.insert(0, parse_quote!((#(&#frozen,)*)));
         mark_receiver(call);
@@ -197,12 +249,21 @@ impl Walker<'_> {
 
     /// Walks one closure of loop `number`, and tells whether it has a loop inside.
     fn team_closure(&mut self, closure: &mut Expr, axes: usize, number: usize) -> bool {
-        let Expr::Closure(closure) = closure else { unreachable!("the caller matched a closure") };
+        let Expr::Closure(closure) = closure else {
+            unreachable!("the caller matched a closure")
+        };
         if let Some(keyword) = closure.capture {
-            self.fail(keyword, "a team loop's closure borrows; remove `move`".into());
+            self.fail(
+                keyword,
+                "a team loop's closure borrows; remove `move`".into(),
+            );
         }
-        let indices =
-            closure.inputs.iter().take(axes).enumerate().map(|parameter| Ok(index_parameter(parameter)?.0));
+        let indices = closure
+            .inputs
+            .iter()
+            .take(axes)
+            .enumerate()
+            .map(|parameter| Ok(index_parameter(parameter)?.0));
         let indices = indices
             .collect::<syn::Result<_>>()
             .map_err(|error| self.error.get_or_insert(error))
@@ -210,12 +271,25 @@ impl Walker<'_> {
         let mut finished = None;
         self.branch(|this| {
             let start = this.scopes.mark();
-            closure.inputs.iter_mut().for_each(|parameter| this.visit_pat_mut(parameter));
-            this.teams.loops.push(Loop { number, indices, start, nests: false, loose_borrow: None });
+            closure
+                .inputs
+                .iter_mut()
+                .for_each(|parameter| this.visit_pat_mut(parameter));
+            this.teams.loops.push(Loop {
+                number,
+                indices,
+                start,
+                nests: false,
+                loose_borrow: None,
+            });
             this.visit_expr_mut(&mut closure.body);
             finished = this.teams.loops.pop();
         });
-        let Loop { nests, loose_borrow, .. } = finished.expect("it was pushed above");
+        let Loop {
+            nests,
+            loose_borrow,
+            ..
+        } = finished.expect("it was pushed above");
         if let Some(place) = loose_borrow.filter(|_| nests) {
             self.fail(place, LOOSE_BORROW.into());
         }
@@ -228,7 +302,9 @@ fn normalise_ranges(ranges: &mut Expr) -> Option<usize> {
     if matches!(ranges, Expr::Range(_)) {
         *ranges = parse_quote!([#ranges]);
     }
-    let Expr::Array(array) = ranges else { return None };
+    let Expr::Array(array) = ranges else {
+        return None;
+    };
     let is_half_open = |range: &mut Expr| {
         matches!(
             ungroup(range),
@@ -240,5 +316,9 @@ fn normalise_ranges(ranges: &mut Expr) -> Option<usize> {
             })
         )
     };
-    array.elems.iter_mut().all(is_half_open).then_some(array.elems.len())
+    array
+        .elems
+        .iter_mut()
+        .all(is_half_open)
+        .then_some(array.elems.len())
 }

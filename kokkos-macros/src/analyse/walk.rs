@@ -24,17 +24,42 @@ pub(super) fn walk(
     parameters: &mut [Pat],
     body: &mut Expr,
 ) -> Result<Analysis> {
-    let mut walker = Walker { owner, indices, cost: Some(0), ..Walker::default() };
+    let mut walker = Walker {
+        owner,
+        indices,
+        cost: Some(0),
+        ..Walker::default()
+    };
     walker.teams.name = team;
     indices.iter().for_each(|index| walker.scopes.bind(index));
-    parameters.iter_mut().for_each(|parameter| walker.visit_pat_mut(parameter));
+    parameters
+        .iter_mut()
+        .for_each(|parameter| walker.visit_pat_mut(parameter));
     let is_certain = runs_as_written(body);
     walker.visit_expr_mut(body);
     if !is_certain {
         walker.captures.make_all_conditional();
     }
-    let Walker { error, captures, scopes, cost, teams: Teams { scratches, nests, .. }, .. } = walker;
-    error.map_or(Ok(Analysis { captures, mentions: scopes.into_mentions(), cost, scratches, nests }), Err)
+    let Walker {
+        error,
+        captures,
+        scopes,
+        cost,
+        teams: Teams {
+            scratches, nests, ..
+        },
+        ..
+    } = walker;
+    error.map_or(
+        Ok(Analysis {
+            captures,
+            mentions: scopes.into_mentions(),
+            cost,
+            scratches,
+            nests,
+        }),
+        Err,
+    )
 }
 
 #[derive(Default)]
@@ -59,11 +84,15 @@ pub(super) struct Walker<'a> {
 
 impl Walker<'_> {
     pub(super) fn fail(&mut self, at: impl ToTokens, message: String) {
-        self.error.get_or_insert_with(|| Error::new_spanned(at, message));
+        self.error
+            .get_or_insert_with(|| Error::new_spanned(at, message));
     }
 
     fn charge(&mut self, operations: Option<u32>) {
-        self.cost = self.cost.zip(operations).map(|(cost, more)| cost.saturating_add(more));
+        self.cost = self
+            .cost
+            .zip(operations)
+            .map(|(cost, more)| cost.saturating_add(more));
     }
 
     /// The entry of the capture or the scratch array that `expr` is.
@@ -73,8 +102,9 @@ impl Walker<'_> {
         }
         // It may be a unit struct or a variant, which the host can simply name.
         let is_named = |path: &FieldPath| role == Role::Value && path.looks_constant();
-        let path =
-            self.captured_path(expr).filter(|path| !(self.owner == Owner::HostKernel && is_named(path)))?;
+        let path = self
+            .captured_path(expr)
+            .filter(|path| !(self.owner == Owner::HostKernel && is_named(path)))?;
         if self.teams.name.as_ref() == Some(&path.root) {
             self.fail(
                 expr,
@@ -88,9 +118,11 @@ impl Walker<'_> {
     }
 
     fn captured_path(&mut self, expr: &Expr) -> Option<FieldPath> {
-        let path =
-            FieldPath::of(expr).filter(|path| !self.scopes.is_local(&path.root) && path.root != "None")?;
-        if self.owner == Owner::Function || self.own_names.contains(&untagged(&path.root.to_string())) {
+        let path = FieldPath::of(expr)
+            .filter(|path| !self.scopes.is_local(&path.root) && path.root != "None")?;
+        if self.owner == Owner::Function
+            || self.own_names.contains(&untagged(&path.root.to_string()))
+        {
             return None;
         }
         // `self` and constants cannot be bound, which the hygiene check needs.
@@ -113,7 +145,8 @@ impl Walker<'_> {
             }
             Expr::Paren(inner) => self.place(&mut inner.expr, role),
             Expr::Group(inner) => self.place(&mut inner.expr, role),
-            Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. })
+            Expr::Tuple(syn::ExprTuple { elems, .. })
+            | Expr::Array(syn::ExprArray { elems, .. })
                 if role == Role::Overwritten =>
             {
                 elems.iter_mut().for_each(|target| self.place(target, role));
@@ -124,7 +157,12 @@ impl Walker<'_> {
 
     /// A path that is no capture.
     fn name(&mut self, expr: &mut Expr, role: Role) {
-        let start = self.teams.loops.last().map(|around| around.start).filter(|_| role.writes());
+        let start = self
+            .teams
+            .loops
+            .last()
+            .map(|around| around.start)
+            .filter(|_| role.writes());
         match plain_name(expr).cloned() {
             Some(name) if start.is_some_and(|start| self.scopes.is_bound_before(&name, start)) => {
                 self.fail(&name, format!("a team loop cannot change `{name}`, since its indices run at once; use `team.reduce`, or scratch"));
@@ -132,7 +170,9 @@ impl Walker<'_> {
             Some(name) if self.scopes.is_closure(&name) => {
                 self.fail(
                     &name,
-                    format!("closure `{name}` can only be called, or given to `map` or `array::from_fn`"),
+                    format!(
+                        "closure `{name}` can only be called, or given to `map` or `array::from_fn`"
+                    ),
                 );
             }
             Some(name) if self.scopes.is_local(&name) => self.scopes.mention(&name),
@@ -200,7 +240,11 @@ impl Walker<'_> {
             }
             _ => _ = capture.escape.get_or_insert_with(|| expr.to_token_stream()),
         }
-        let name = if may_fold { capture.constant_marker(span) } else { capture.binding(span) };
+        let name = if may_fold {
+            capture.constant_marker(span)
+        } else {
+            capture.binding(span)
+        };
         if role.writes() {
             let message = format!(
                 "a kernel cannot change `{0}` as a whole, since all indices would do so at once\n\
@@ -266,10 +310,20 @@ impl Walker<'_> {
         }
         let method = call.method.to_string();
         let role = role_of_receiver(call, is_result_unused);
-        self.charge(if role == Role::Lent { call_cost(&method) } else { Some(2) });
+        self.charge(if role == Role::Lent {
+            call_cost(&method)
+        } else {
+            Some(2)
+        });
         self.place(&mut call.receiver, role);
-        let visit = if method == "map" { Self::function_argument } else { Self::argument };
-        call.args.iter_mut().for_each(|argument| visit(self, argument));
+        let visit = if method == "map" {
+            Self::function_argument
+        } else {
+            Self::argument
+        };
+        call.args
+            .iter_mut()
+            .for_each(|argument| visit(self, argument));
     }
 
     fn value(&mut self, expr: &mut Expr) {
@@ -297,14 +351,22 @@ impl Walker<'_> {
             Expr::Reference(borrow) => self.place(&mut borrow.expr, Role::Lent),
             Expr::MethodCall(call) => self.method_call(call, false),
             Expr::Call(call) => {
-                let name = crate::generate::called_name(&call.func).map(Ident::to_string).unwrap_or_default();
+                let name = crate::generate::called_name(&call.func)
+                    .map(Ident::to_string)
+                    .unwrap_or_default();
                 self.charge(call_cost(&name));
                 self.callee(&mut call.func);
-                let visit = if name == "from_fn" { Self::function_argument } else { Self::argument };
+                let visit = if name == "from_fn" {
+                    Self::function_argument
+                } else {
+                    Self::argument
+                };
                 // An assertion may skip its arguments.
                 let is_conditional = usize::from(name.starts_with("__kokkos"));
                 self.branches += is_conditional;
-                call.args.iter_mut().for_each(|argument| visit(self, argument));
+                call.args
+                    .iter_mut()
+                    .for_each(|argument| visit(self, argument));
                 self.branches -= is_conditional;
             }
             // The length is a constant, which only rustc reads.
@@ -318,7 +380,10 @@ impl Walker<'_> {
                     this.visit_block_mut(&mut choice.then_branch);
                 });
                 self.branch(|this| {
-                    choice.else_branch.iter_mut().for_each(|(_, branch)| this.visit_expr_mut(branch))
+                    choice
+                        .else_branch
+                        .iter_mut()
+                        .for_each(|(_, branch)| this.visit_expr_mut(branch))
                 });
             }
             Expr::Let(binding) => {
@@ -330,7 +395,9 @@ impl Walker<'_> {
                 for arm in &mut choice.arms {
                     self.branch(|this| {
                         this.refutable_pattern(&mut arm.pat);
-                        arm.guard.iter_mut().for_each(|(_, guard)| this.visit_expr_mut(guard));
+                        arm.guard
+                            .iter_mut()
+                            .for_each(|(_, guard)| this.visit_expr_mut(guard));
                         this.visit_expr_mut(&mut arm.body);
                     });
                 }
@@ -343,15 +410,18 @@ impl Walker<'_> {
                 self.cost = None;
                 self.visit_expr_mut(&mut each.expr);
                 self.branch(|this| {
-                    each.label.iter_mut().for_each(|label| this.visit_label_mut(label));
+                    each.label
+                        .iter_mut()
+                        .for_each(|label| this.visit_label_mut(label));
                     this.visit_pat_mut(&mut each.pat);
                     this.visit_block_mut(&mut each.body);
                 });
             }
-            Expr::Closure(_) | Expr::Async(_) if self.owner == Owner::HostKernel => self.closure(expr),
+            Expr::Closure(_) | Expr::Async(_) if self.owner == Owner::HostKernel => {
+                self.closure(expr)
+            }
             Expr::Closure(closure) => {
-                let message =
-                    "a closure in a kernel must be bound with `let`, or given to `map` or `array::from_fn`";
+                let message = "a closure in a kernel must be bound with `let`, or given to `map` or `array::from_fn`";
                 self.fail(closure.or1_token, message.into());
             }
             Expr::Const(_) => {}

@@ -17,12 +17,16 @@ pub(super) fn check(capture: &Capture, indices: &[Ident]) -> Result<()> {
         let message = format!(
             "this kernel uses stores or atomics on `{view}`, so a plain write could race; use `{view}.store(k, v)`"
         );
-        return first_write.map_or(Ok(()), |site| Err(Error::new_spanned(&site.source, message)));
+        return first_write.map_or(Ok(()), |site| {
+            Err(Error::new_spanned(&site.source, message))
+        });
     }
     if let Some(escape) = capture.escape.as_ref().filter(|_| capture.is_scratch) {
         return Err(Error::new_spanned(
             escape,
-            format!("scratch cannot be rebound or passed whole; pass elements, or `{view}.shared()`"),
+            format!(
+                "scratch cannot be rebound or passed whole; pass elements, or `{view}.shared()`"
+            ),
         ));
     }
     if let Some(escape) = capture.escape.as_ref().filter(|_| first_write.is_some()) {
@@ -34,11 +38,27 @@ pub(super) fn check(capture: &Capture, indices: &[Ident]) -> Result<()> {
         return Err(Error::new_spanned(escape, message));
     }
     if first_write.is_some() && !capture.is_scratch {
-        check_indices(view, "the kernel's", indices, sites.iter().map(|&site| (site, &site.subscripts)))?;
+        check_indices(
+            view,
+            "the kernel's",
+            indices,
+            sites.iter().map(|&site| (site, &site.subscripts)),
+        )?;
     }
-    for writing in sites.iter().filter(|site| site.writes).flat_map(|site| &site.loops) {
+    for writing in sites
+        .iter()
+        .filter(|site| site.writes)
+        .flat_map(|site| &site.loops)
+    {
         let inside = sites.iter().filter_map(|&site| {
-            Some((site, &site.loops.iter().find(|around| around.number == writing.number)?.subscripts))
+            Some((
+                site,
+                &site
+                    .loops
+                    .iter()
+                    .find(|around| around.number == writing.number)?
+                    .subscripts,
+            ))
         });
         check_indices(view, "the team loop's", &writing.indices, inside)?;
     }
@@ -54,9 +74,13 @@ fn check_indices<'a>(
     for parameter in 0..indices.len() {
         let mut positions = Vec::from_iter(0..u8::BITS as usize);
         for (site, subscripts) in sites.clone() {
-            positions.retain(|&position| subscripts.get(position) == Some(&Subscript::Bare(parameter)));
+            positions
+                .retain(|&position| subscripts.get(position) == Some(&Subscript::Bare(parameter)));
             if positions.is_empty() {
-                return Err(Error::new_spanned(&site.source, race(view, site.writes, whose, indices)));
+                return Err(Error::new_spanned(
+                    &site.source,
+                    race(view, site.writes, whose, indices),
+                ));
             }
         }
     }
@@ -64,9 +88,17 @@ fn check_indices<'a>(
 }
 
 fn own_index(indices: &[Ident]) -> String {
-    let shown = |index: &Ident| Some(index.to_string()).filter(|name| !name.starts_with("__kokkos"));
-    let names: Vec<String> = indices.iter().map(|index| shown(index).unwrap_or("i".into())).collect();
-    if let [only] = &names[..] { only.clone() } else { format!("[{}]", names.join(", ")) }
+    let shown =
+        |index: &Ident| Some(index.to_string()).filter(|name| !name.starts_with("__kokkos"));
+    let names: Vec<String> = indices
+        .iter()
+        .map(|index| shown(index).unwrap_or("i".into()))
+        .collect();
+    if let [only] = &names[..] {
+        only.clone()
+    } else {
+        format!("[{}]", names.join(", "))
+    }
 }
 
 fn race(view: &str, writes: bool, whose: &str, indices: &[Ident]) -> String {

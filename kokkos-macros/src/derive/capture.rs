@@ -49,12 +49,17 @@ impl<'a> Shape<'a> {
 
 pub(crate) fn capture(input: &DeriveInput) -> Result<TokenStream> {
     let (shapes, is_enum): (Vec<Shape<'_>>, bool) = match &input.data {
-        Data::Struct(data) => (vec![Shape::new(quote!(Self), &input.ident, &data.fields)], false),
+        Data::Struct(data) => (
+            vec![Shape::new(quote!(Self), &input.ident, &data.fields)],
+            false,
+        ),
         Data::Enum(data) if !data.variants.is_empty() => {
             let variants = data.variants.iter();
             (
                 variants
-                    .map(|syn::Variant { ident, fields, .. }| Shape::new(quote!(Self::#ident), ident, fields))
+                    .map(|syn::Variant { ident, fields, .. }| {
+                        Shape::new(quote!(Self::#ident), ident, fields)
+                    })
                     .collect(),
                 true,
             )
@@ -70,7 +75,10 @@ pub(crate) fn capture(input: &DeriveInput) -> Result<TokenStream> {
     let ir = &quote!(#runtime::ir);
     let is_fieldless = is_enum && shapes.iter().all(|shape| shape.types.is_empty());
     let description = description(input, ir, &shapes, is_enum, is_fieldless);
-    let (capture, data) = (capture_impl(input, ir, &shapes, is_enum), data_impl(input, ir, &shapes, is_enum));
+    let (capture, data) = (
+        capture_impl(input, ir, &shapes, is_enum),
+        data_impl(input, ir, &shapes, is_enum),
+    );
     let equality = is_fieldless.then(|| {
         let (code, variants) =
             (operator_code("PartialEq"), shapes.iter().map(|shape| shape.with([(); 0].map(|()| quote!()))));
@@ -96,7 +104,10 @@ fn description(
 ) -> TokenStream {
     let fields = |shape: &Shape<'_>| {
         let (names, describe) = (
-            shape.members.iter().map(|member| member.to_token_stream().to_string()),
+            shape
+                .members
+                .iter()
+                .map(|member| member.to_token_stream().to_string()),
             shape.each(ir, "describe_field"),
         );
         quote!(::std::vec![#((#names, #describe())),*])
@@ -104,8 +115,16 @@ fn description(
     let name = input.ident.to_string();
     let ty = if is_enum {
         let variants = shapes.iter().map(|shape| {
-            let (name, fields, value) = (&shape.name, fields(shape), shape.with([(); 0].map(|()| quote!())));
-            let discriminant = if is_fieldless { quote!(#value as i128) } else { quote!(0) };
+            let (name, fields, value) = (
+                &shape.name,
+                fields(shape),
+                shape.with([(); 0].map(|()| quote!())),
+            );
+            let discriminant = if is_fieldless {
+                quote!(#value as i128)
+            } else {
+                quote!(0)
+            };
             quote!((#name, #discriminant, #fields))
         });
         quote!(#ir::Type::enumeration(#name, ::std::vec![#(#variants),*]))
@@ -129,12 +148,22 @@ fn skip_earlier(
     position: usize,
     stream: &TokenStream,
 ) -> TokenStream {
-    let layouts = shapes[..position].iter().flat_map(|shape| shape.each(ir, "LAYOUT"));
+    let layouts = shapes[..position]
+        .iter()
+        .flat_map(|shape| shape.each(ir, "LAYOUT"));
     quote!(#(#stream.skip(#layouts);)*)
 }
 
-fn capture_impl(input: &DeriveInput, ir: &TokenStream, shapes: &[Shape<'_>], is_enum: bool) -> TokenStream {
-    let patterns: Vec<TokenStream> = shapes.iter().map(|shape| shape.with(&shape.bindings)).collect();
+fn capture_impl(
+    input: &DeriveInput,
+    ir: &TokenStream,
+    shapes: &[Shape<'_>],
+    is_enum: bool,
+) -> TokenStream {
+    let patterns: Vec<TokenStream> = shapes
+        .iter()
+        .map(|shape| shape.with(&shape.bindings))
+        .collect();
     let encodes = shapes.iter().enumerate().map(|(position, shape)| {
         let (encode, bindings, tag) = (shape.each(ir, "encode"), &shape.bindings, position as u32);
         let (tag, skips) = (
@@ -157,7 +186,9 @@ fn capture_impl(input: &DeriveInput, ir: &TokenStream, shapes: &[Shape<'_>], is_
         )
     });
     let tag = is_enum.then(|| quote!(<u32 as #ir::Capture>::LAYOUT));
-    let layouts = tag.into_iter().chain(shapes.iter().flat_map(|shape| shape.each(ir, "LAYOUT")));
+    let layouts = tag
+        .into_iter()
+        .chain(shapes.iter().flat_map(|shape| shape.each(ir, "LAYOUT")));
     let header = impl_header(input, &quote!(#ir::Capture), &quote!(#ir::Capture), &[]);
     quote! {
         // SAFETY: every item goes through the same fields in the same order.
@@ -181,19 +212,39 @@ fn capture_impl(input: &DeriveInput, ir: &TokenStream, shapes: &[Shape<'_>], is_
 }
 
 /// The type is plain data if its fields are. With `for<…>`, a bound that cannot hold is no error.
-fn data_impl(input: &DeriveInput, ir: &TokenStream, shapes: &[Shape<'_>], is_enum: bool) -> TokenStream {
-    let fields = shapes.iter().flat_map(|shape| &shape.types).map(|ty| quote!(for<'any> #ty: #ir::Data));
+fn data_impl(
+    input: &DeriveInput,
+    ir: &TokenStream,
+    shapes: &[Shape<'_>],
+    is_enum: bool,
+) -> TokenStream {
+    let fields = shapes
+        .iter()
+        .flat_map(|shape| &shape.types)
+        .map(|ty| quote!(for<'any> #ty: #ir::Data));
     let bounds: Vec<TokenStream> = fields.chain([quote!(for<'any> Self: #ir::Capture + #ir::DeviceType<Owned = Self> + Copy + Send + Sync + 'static)]).collect();
     let arms = shapes.iter().enumerate().map(|(position, shape)| {
-        let tag =
-            if position + 1 == shapes.len() { quote!(_) } else { (position as u32).into_token_stream() };
+        let tag = if position + 1 == shapes.len() {
+            quote!(_)
+        } else {
+            (position as u32).into_token_stream()
+        };
         let (skips, value) = (
             skip_earlier(ir, shapes, position, &quote!(input)),
-            shape.with(shape.types.iter().map(|ty| quote!(<#ty as #ir::Data>::decode(input)))),
+            shape.with(
+                shape
+                    .types
+                    .iter()
+                    .map(|ty| quote!(<#ty as #ir::Data>::decode(input))),
+            ),
         );
         quote!(#tag => { #skips #value })
     });
-    let tag = if is_enum { quote!(<u32 as #ir::Data>::decode(input)) } else { quote!(()) };
+    let tag = if is_enum {
+        quote!(<u32 as #ir::Data>::decode(input))
+    } else {
+        quote!(())
+    };
     let header = impl_header(input, &quote!(#ir::Data), &quote!(#ir::Data), &bounds);
     quote!(#header {
         fn decode(input: &mut #ir::Decoder<'_>) -> Self {

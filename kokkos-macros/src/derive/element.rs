@@ -17,31 +17,47 @@ pub(crate) fn element(input: &DeriveInput) -> Result<TokenStream> {
         }
     };
     let is_packed = |attribute: &&syn::Attribute| {
-        attribute.path().is_ident("repr") && attribute.to_token_stream().to_string().contains("packed")
+        attribute.path().is_ident("repr")
+            && attribute.to_token_stream().to_string().contains("packed")
     };
     if let Some(packed) = input.attrs.iter().find(is_packed) {
-        return Err(Error::new_spanned(packed, "a GPU cannot read unaligned fields; remove `packed`"));
+        return Err(Error::new_spanned(
+            packed,
+            "a GPU cannot read unaligned fields; remove `packed`",
+        ));
     }
     let (runtime, quiet, name) = (runtime_path(), quiet(), input.ident.to_string());
     let (ir, element) = (quote!(#runtime::ir), quote!(#runtime::Element));
     let members: Vec<Member> = fields.members().collect();
-    let names = members.iter().map(|member| member.to_token_stream().to_string());
-    let offsets: Vec<TokenStream> =
-        members.iter().map(|member| quote!(::core::mem::offset_of!(Self, #member))).collect();
+    let names = members
+        .iter()
+        .map(|member| member.to_token_stream().to_string());
+    let offsets: Vec<TokenStream> = members
+        .iter()
+        .map(|member| quote!(::core::mem::offset_of!(Self, #member)))
+        .collect();
     // Each use of a field's type has the same bound and span, so a wrong type is one error.
     let through = |function: &str| -> Vec<TokenStream> {
         let call = |field: &syn::Field| {
             let (ty, function) = (&field.ty, syn::Ident::new(function, field.ty.span()));
-            let visitor = if function == "for_each_primitive" { quote!(_) } else { quote!(fn(_, _)) };
+            let visitor = if function == "for_each_primitive" {
+                quote!(_)
+            } else {
+                quote!(fn(_, _))
+            };
             quote_spanned!(ty.span()=> (#ir::element_field::of::<#ty, #visitor>().#function))
         };
         fields.iter().map(call).collect()
     };
     let (describe, encode, decode) = (through("describe"), through("encode"), through("decode"));
     let primitives = through("for_each_primitive");
-    let [describes, captures, decodes, is_element] =
-        [quote!(#ir::DeviceType), quote!(#ir::Capture), quote!(#ir::Data), element.clone()]
-            .map(|path| impl_header(input, &path, &element, &[]));
+    let [describes, captures, decodes, is_element] = [
+        quote!(#ir::DeviceType),
+        quote!(#ir::Capture),
+        quote!(#ir::Data),
+        element.clone(),
+    ]
+    .map(|path| impl_header(input, &path, &element, &[]));
     Ok(quote!(#quiet const _: () = {
         // SAFETY: it lists every field, at rustc's offset.
         unsafe #describes {

@@ -18,8 +18,11 @@ fn impl_header(
     more: &[TokenStream],
 ) -> TokenStream {
     let mut generics = input.generics.clone();
-    let on_parameters =
-        input.generics.type_params().map(|parameter| &parameter.ident).map(|name| quote!(#name: #bound));
+    let on_parameters = input
+        .generics
+        .type_params()
+        .map(|parameter| &parameter.ident)
+        .map(|name| quote!(#name: #bound));
     let predicates = on_parameters
         .chain(more.iter().cloned())
         .map(|predicate| -> WherePredicate { parse_quote!(#predicate) });

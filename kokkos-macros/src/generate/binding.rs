@@ -9,18 +9,27 @@ use syn::{Expr, Ident, parse_quote, parse_quote_spanned};
 
 /// The closure parameter that names every capture.
 pub(super) fn pattern(captures: &CaptureTable) -> TokenStream {
-    captures.iter().fold(quote!(()), |earlier, capture: &Capture| {
-        let name = capture.binding(capture.path.root.span());
-        let mutability =
-            matches!(capture.write(), Write::Sometimes | Write::Always | Write::Blind).then(|| quote!(mut));
-        quote!((#earlier, #mutability #name))
-    })
+    captures
+        .iter()
+        .fold(quote!(()), |earlier, capture: &Capture| {
+            let name = capture.binding(capture.path.root.span());
+            let mutability = matches!(
+                capture.write(),
+                Write::Sometimes | Write::Always | Write::Blind
+            )
+            .then(|| quote!(mut));
+            quote!((#earlier, #mutability #name))
+        })
 }
 
 /// Turns each capture's name into the place that it points at. The copy that runs on the CPU also
 /// needs the [`constants`].
 pub(super) fn dereference_captures(body: &mut Expr, captures: &CaptureTable, is_for_cpu: bool) {
-    Dereferencer { captures, is_for_cpu }.visit_expr_mut(body);
+    Dereferencer {
+        captures,
+        is_for_cpu,
+    }
+    .visit_expr_mut(body);
 }
 
 fn folds(capture: &Capture) -> bool {
@@ -33,20 +42,26 @@ fn folded(capture: &Capture) -> Ident {
 
 /// Statements for outside the CPU's closure, which must not capture the names itself.
 pub(super) fn constants(runtime: &TokenStream, captures: &CaptureTable) -> TokenStream {
-    let each = captures.iter().filter(|capture| folds(capture)).map(|capture| {
-        let (name, root) = (folded(capture), &capture.path.root);
-        quote!(let #name = #runtime::Folded::new(|| &#root);)
-    });
+    let each = captures
+        .iter()
+        .filter(|capture| folds(capture))
+        .map(|capture| {
+            let (name, root) = (folded(capture), &capture.path.root);
+            quote!(let #name = #runtime::Folded::new(|| &#root);)
+        });
     each.collect()
 }
 
 /// Statements that note the types of the variables which a host kernel's own macros could hide.
 pub(super) fn stand_ins(runtime: &TokenStream, captures: &CaptureTable) -> TokenStream {
-    let each = captures.iter().filter(|capture| capture.needs_stand_in).map(|capture| {
-        let name = capture.stand_in();
-        let root = &capture.path.root;
-        quote!(let #name = #runtime::StandIn::of(&#root);)
-    });
+    let each = captures
+        .iter()
+        .filter(|capture| capture.needs_stand_in)
+        .map(|capture| {
+            let name = capture.stand_in();
+            let root = &capture.path.root;
+            quote!(let #name = #runtime::StandIn::of(&#root);)
+        });
     each.collect()
 }
 
@@ -84,8 +99,12 @@ impl VisitMut for Dereferencer<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         match expr {
             Expr::Path(path) => {
-                let Some(name) = path.path.get_ident() else { return };
-                let Some((capture, is_constant)) = self.captures.lookup(name) else { return };
+                let Some(name) = path.path.get_ident() else {
+                    return;
+                };
+                let Some((capture, is_constant)) = self.captures.lookup(name) else {
+                    return;
+                };
                 let span = name.span();
                 let name = capture.binding(span);
                 *expr = if is_constant && self.is_for_cpu && folds(capture) {
@@ -99,13 +118,15 @@ impl VisitMut for Dereferencer<'_> {
                 *expr = call.args[0].clone()
             }
             // Indexing dereferences by itself.
-            Expr::Index(index) if self.is_capture(&index.expr) => self.visit_expr_mut(&mut index.index),
+            Expr::Index(index) if self.is_capture(&index.expr) => {
+                self.visit_expr_mut(&mut index.index)
+            }
             Expr::MethodCall(call) if self.is_capture(&call.receiver) => {
                 let (receiver, span) = (&call.receiver, call.method.span());
                 // The analysis knows these methods by name, so a view's own must be the ones that run. They
                 // take a reference, and a trait of the user's that took the view by value would come first.
-                let is_views_own =
-                    is_measure(&call.method) || self.is_shared(receiver) && is_shared_access(&call.method);
+                let is_views_own = is_measure(&call.method)
+                    || self.is_shared(receiver) && is_shared_access(&call.method);
                 call.receiver = match self.is_for_cpu && is_views_own {
                     true => parse_quote_spanned!(span=> (&#receiver)),
                     false => parse_quote_spanned!(span=> (#receiver)),

@@ -11,10 +11,15 @@ use syn::{
     parse_quote_spanned,
 };
 
-const PRIMITIVES: [&str; 13] =
-    ["i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize", "f32", "f64", "bool"];
-const STANDARD_FUNCTIONS: [[&str; 2]; 4] =
-    [["array", "from_fn"], ["mem", "swap"], ["cmp", "min"], ["cmp", "max"]];
+const PRIMITIVES: [&str; 13] = [
+    "i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize", "f32", "f64", "bool",
+];
+const STANDARD_FUNCTIONS: [[&str; 2]; 4] = [
+    ["array", "from_fn"],
+    ["mem", "swap"],
+    ["cmp", "min"],
+    ["cmp", "max"],
+];
 
 /// The last name in the path `callee`.
 pub(crate) fn called_name(callee: &Expr) -> Option<&Ident> {
@@ -27,9 +32,17 @@ pub(crate) fn called_name(callee: &Expr) -> Option<&Ident> {
 
 /// The function's name in a path such as `f64::sqrt` or `T::lit`.
 pub(super) fn associated_function(callee: &mut Expr) -> Option<&mut Ident> {
-    let Expr::Path(path) = callee else { return None };
-    let owner = path.path.segments.iter().nth_back(1).map(|segment| &segment.ident);
-    let is_type = |name: &Ident| is_capitalised(name) || PRIMITIVES.iter().any(|primitive| name == primitive);
+    let Expr::Path(path) = callee else {
+        return None;
+    };
+    let owner = path
+        .path
+        .segments
+        .iter()
+        .nth_back(1)
+        .map(|segment| &segment.ident);
+    let is_type =
+        |name: &Ident| is_capitalised(name) || PRIMITIVES.iter().any(|primitive| name == primitive);
     let has_owner = path.qself.is_some() || owner.is_some_and(is_type);
     path.path
         .segments
@@ -40,12 +53,19 @@ pub(super) fn associated_function(callee: &mut Expr) -> Option<&mut Ident> {
 
 /// The module of std that has the function `path`, if kernels may call it.
 fn standard_module(path: &ExprPath) -> Option<&'static str> {
-    let mut names: Vec<String> = path.path.segments.iter().map(|segment| segment.ident.to_string()).collect();
+    let mut names: Vec<String> = path
+        .path
+        .segments
+        .iter()
+        .map(|segment| segment.ident.to_string())
+        .collect();
     // The other standard functions have names that users give to their own.
     if names == ["from_fn"] {
         names.insert(0, "array".into());
     }
-    let found = STANDARD_FUNCTIONS.iter().find(|function| names.ends_with(&function.map(String::from)));
+    let found = STANDARD_FUNCTIONS
+        .iter()
+        .find(|function| names.ends_with(&function.map(String::from)));
     found.map(|[module, _]| *module)
 }
 
@@ -81,7 +101,8 @@ impl Translator<'_> {
                         }
                     };
                 }
-                let Ok(path) = syn::parse2::<ExprPath>(unwrapped(&call.func).to_token_stream()) else {
+                let Ok(path) = syn::parse2::<ExprPath>(unwrapped(&call.func).to_token_stream())
+                else {
                     return unsupported(
                         &call.func,
                         "a call of this expression",
@@ -89,11 +110,18 @@ impl Translator<'_> {
                     );
                 };
                 *call.func = Expr::Path(path.clone());
-                let name = path.path.segments.last().expect("a path has a segment").ident.clone();
+                let name = path
+                    .path
+                    .segments
+                    .last()
+                    .expect("a path has a segment")
+                    .ident
+                    .clone();
                 if is_capitalised(&name) {
                     return self.constructor(expr, &path, &name);
                 }
-                if associated_function(&mut call.func).is_none() && standard_module(&path).is_none() {
+                if associated_function(&mut call.func).is_none() && standard_module(&path).is_none()
+                {
                     return self.free_call(expr, path, &name);
                 }
                 self.redirect(call, path);
@@ -101,7 +129,11 @@ impl Translator<'_> {
             }
             _ => unreachable!("the caller matched a call"),
         };
-        let (slot, line, name) = (self.new_slot(name.span()), line(name.span()), name.to_string());
+        let (slot, line, name) = (
+            self.new_slot(name.span()),
+            line(name.span()),
+            name.to_string(),
+        );
         Self::observe_call(expr, slot);
         Ok(quote!(Expr::Call { name: #name, arguments: #arguments, callee: #slot, line: #line }))
     }
@@ -109,12 +141,18 @@ impl Translator<'_> {
     /// A call of a marked free function. The probe gives the arguments to the function itself, so that a wrong one is
     /// the same error as in the real body, which rustc prints once.
     fn free_call(&mut self, expr: &mut Expr, path: ExprPath, name: &Ident) -> Result<TokenStream> {
-        let Expr::Call(call) = expr else { unreachable!("the caller matched a call") };
+        let Expr::Call(call) = expr else {
+            unreachable!("the caller matched a call")
+        };
         let (arguments, span) = (self.exprs(&mut call.args)?, name.span());
-        let (runtime, slot, function) =
-            (self.runtime, self.new_slot(span), Ident::new("__kokkos_callee", span));
-        let unknown =
-            Vec::from_iter((0..call.args.len()).map(|position| format_ident!("__kokkos_{position}")));
+        let (runtime, slot, function) = (
+            self.runtime,
+            self.new_slot(span),
+            Ident::new("__kokkos_callee", span),
+        );
+        let unknown = Vec::from_iter(
+            (0..call.args.len()).map(|position| format_ident!("__kokkos_{position}")),
+        );
         let mut shadow: ExprCall = parse_quote!(#path(#(#unknown),*));
         self.redirect(&mut shadow, path.clone());
         let slot_name = Self::slot_name(slot, span);
@@ -137,13 +175,19 @@ impl Translator<'_> {
         }
         let standard = standard_module(&path);
         let last = path.path.segments.last_mut().expect("a path has a segment");
-        let (name, generics) =
-            (last.ident.clone(), std::mem::replace(&mut last.arguments, PathArguments::None));
+        let (name, generics) = (
+            last.ident.clone(),
+            std::mem::replace(&mut last.arguments, PathArguments::None),
+        );
         let (runtime, span) = (self.runtime, name.span());
         *call.func = if let Some(module) = standard {
             // The user's own `mem` or `array` is not std's.
             let module = format_ident!("{module}");
-            let own = if name == "from_fn" { quote!(::<(), 0, fn(usize)>) } else { quote!(::<()>) };
+            let own = if name == "from_fn" {
+                quote!(::<(), 0, fn(usize)>)
+            } else {
+                quote!(::<()>)
+            };
             parse_quote_spanned!(span=> ({
                 #runtime::probe::must_be_the_same_function_so_rename_one(#path #own, ::core::#module::#name #own);
                 #runtime::methods::functions::#name #generics
@@ -155,10 +199,23 @@ impl Translator<'_> {
     }
 
     /// `Some(x)` and its kin. With braces, only a real constructor compiles.
-    fn constructor(&mut self, expr: &mut Expr, path: &ExprPath, name: &Ident) -> Result<TokenStream> {
-        let Expr::Call(call) = expr else { unreachable!("the caller matched a call") };
-        let translate = |(position, value): (usize, &mut Expr)| Ok((position.to_string(), self.expr(value)?));
-        let fields = call.args.iter_mut().enumerate().map(translate).collect::<Result<Vec<_>>>()?;
+    fn constructor(
+        &mut self,
+        expr: &mut Expr,
+        path: &ExprPath,
+        name: &Ident,
+    ) -> Result<TokenStream> {
+        let Expr::Call(call) = expr else {
+            unreachable!("the caller matched a call")
+        };
+        let translate =
+            |(position, value): (usize, &mut Expr)| Ok((position.to_string(), self.expr(value)?));
+        let fields = call
+            .args
+            .iter_mut()
+            .enumerate()
+            .map(translate)
+            .collect::<Result<Vec<_>>>()?;
         let (positions, values) = ((0..fields.len()).map(syn::Index::from), call.args.iter());
         *expr = parse_quote_spanned!(name.span()=> #path { #(#positions: #values),* });
         Ok(self.constructed(expr, &name.to_string(), &fields, None))
@@ -174,26 +231,37 @@ impl Translator<'_> {
         let mut arguments: Vec<Expr> = call.args.iter().cloned().collect();
         let asserts = matches!(intrinsic, Intrinsic::Assert | Intrinsic::DebugAssert);
         let mut condition = asserts.then(|| arguments.remove(0));
-        let holds = condition.as_mut().map(|condition| self.expr(condition)).transpose()?;
-        let Expr::Lit(syn::ExprLit { lit: Lit::Str(template), .. }) = arguments.remove(0) else {
+        let holds = condition
+            .as_mut()
+            .map(|condition| self.expr(condition))
+            .transpose()?;
+        let Expr::Lit(syn::ExprLit {
+            lit: Lit::Str(template),
+            ..
+        }) = arguments.remove(0)
+        else {
             unreachable!("an intrinsic has a format string")
         };
         let values = self.exprs(&mut arguments)?;
         let (runtime, slot, line) = (self.runtime, self.new_slot(span), line(span));
-        arguments.iter_mut().for_each(|argument| self.check_with(argument, "owned"));
-        let names: Vec<Ident> =
-            (0..arguments.len()).map(|position| format_ident!("__kokkos_{position}")).collect();
+        arguments
+            .iter_mut()
+            .for_each(|argument| self.check_with(argument, "owned"));
+        let names: Vec<Ident> = (0..arguments.len())
+            .map(|position| format_ident!("__kokkos_{position}"))
+            .collect();
         // Nested pairs, since tuples have a greatest length.
         let nest = |items: Vec<TokenStream>| {
-            items.into_iter().rfold(quote!(()), |rest, item| quote!((#item, #rest)))
+            items
+                .into_iter()
+                .rfold(quote!(()), |rest, item| quote!((#item, #rest)))
         };
         let packed = nest(arguments.iter().map(Expr::to_token_stream).collect());
         let unpacked = nest(names.iter().map(Ident::to_token_stream).collect());
         let mut probe = parse_quote!(#runtime::probe::formats(#packed, |#unpacked| ::std::format!(#template #(, #names)*)));
         Self::observe_call(&mut probe, slot);
 
-        let panic =
-            quote!(Expr::Panic { arguments: #values, format: #slot, template: #template, line: #line });
+        let panic = quote!(Expr::Panic { arguments: #values, format: #slot, template: #template, line: #line });
         Ok(match (intrinsic, holds) {
             (Intrinsic::Panic, _) => (panic, parse_quote!(({ #probe; loop {} }))),
             (_, Some(holds)) => {
@@ -210,7 +278,10 @@ impl Translator<'_> {
             }
             (_, None) => {
                 let to_stderr = intrinsic == Intrinsic::PrintToStderr;
-                (quote!(Expr::Print { arguments: #values, format: #slot, to_stderr: #to_stderr }), probe)
+                (
+                    quote!(Expr::Print { arguments: #values, format: #slot, to_stderr: #to_stderr }),
+                    probe,
+                )
             }
         })
     }
@@ -219,23 +290,34 @@ impl Translator<'_> {
         if let Some(keyword) = closure.asyncness {
             return unsupported(keyword, "`async`", "use an ordinary closure");
         }
-        let mentioned =
-            if closure.capture.is_some() { identifiers(closure.body.to_token_stream()) } else { Vec::new() };
+        let mentioned = if closure.capture.is_some() {
+            identifiers(closure.body.to_token_stream())
+        } else {
+            Vec::new()
+        };
         let moved = mentioned.iter().map(Ident::to_string);
-        let parameters = closure.inputs.iter_mut().map(|parameter| Ok(self.pattern(parameter, false)?.0));
+        let parameters = closure
+            .inputs
+            .iter_mut()
+            .map(|parameter| Ok(self.pattern(parameter, false)?.0));
         let parameters = parameters.collect::<Result<Vec<_>>>()?;
         self.closures += 1;
         let body = self.expr(&mut closure.body)?;
         self.closures -= 1;
         *closure.body = syn::parse2(unreachable(&closure.body))?;
-        Ok(quote!(Expr::Closure { parameters: &[#(#parameters),*], moved: &[#(#moved),*], body: &#body }))
+        Ok(
+            quote!(Expr::Closure { parameters: &[#(#parameters),*], moved: &[#(#moved),*], body: &#body }),
+        )
     }
 }
 
 /// `map(f64::abs)` is `map(|x| f64::abs(x))`.
 fn path_to_closure(argument: &mut Expr) {
     if matches!(argument, Expr::Path(_)) && plain_name(argument).is_none() {
-        let value = Ident::new("__kokkos_mapped", Span::mixed_site().located_at(argument.span()));
+        let value = Ident::new(
+            "__kokkos_mapped",
+            Span::mixed_site().located_at(argument.span()),
+        );
         *argument = parse_quote!(|#value| #argument(#value));
     }
 }

@@ -4,7 +4,9 @@ use super::translate::{Translator, line, optional, unsupported};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::spanned::Spanned;
-use syn::{Arm, Block, Expr, ExprForLoop, Label, Lifetime, Local, RangeLimits, Result, Stmt, parse_quote};
+use syn::{
+    Arm, Block, Expr, ExprForLoop, Label, Lifetime, Local, RangeLimits, Result, Stmt, parse_quote,
+};
 
 fn label_name(label: Option<&Lifetime>) -> TokenStream {
     optional(label.map(|label| label.ident.to_string()))
@@ -35,7 +37,9 @@ impl Translator<'_> {
                     let expr = self.expr(expr)?;
                     statements.push(quote!(Statement::Run(#expr, #line)));
                 }
-                Stmt::Item(item) => return unsupported(item, "items or `use`", "declare this outside it"),
+                Stmt::Item(item) => {
+                    return unsupported(item, "items or `use`", "declare this outside it");
+                }
                 Stmt::Macro(call) => return unknown_macro(&call.mac),
             }
             block.stmts.push(statement);
@@ -52,7 +56,10 @@ impl Translator<'_> {
         line: &TokenStream,
         probes: &mut Vec<Stmt>,
     ) -> Result<Vec<TokenStream>> {
-        let is_refutable = local.init.as_ref().is_some_and(|init| init.diverge.is_some());
+        let is_refutable = local
+            .init
+            .as_ref()
+            .is_some_and(|init| init.diverge.is_some());
         let (pattern, names) = self.pattern(&mut local.pat, is_refutable)?;
         let Some(init) = &mut local.init else {
             let declare = |name: syn::Ident| {
@@ -64,14 +71,19 @@ impl Translator<'_> {
             return Ok(names.into_iter().map(declare).collect());
         };
         let value = self.expr(&mut init.expr)?;
-        let otherwise = self.optional_expr(init.diverge.as_mut().map(|(_, branch)| &mut **branch))?;
+        let otherwise =
+            self.optional_expr(init.diverge.as_mut().map(|(_, branch)| &mut **branch))?;
         Ok(vec![
             quote!(Statement::Let { pattern: #pattern, value: #value, otherwise: #otherwise, line: #line }),
         ])
     }
 
     fn optional_expr(&mut self, expr: Option<&mut Expr>) -> Result<TokenStream> {
-        Ok(optional(expr.map(|expr| self.expr(expr)).transpose()?.map(|expr| quote!(&#expr))))
+        Ok(optional(
+            expr.map(|expr| self.expr(expr))
+                .transpose()?
+                .map(|expr| quote!(&#expr)),
+        ))
     }
 
     pub(super) fn control_flow(&mut self, expr: &mut Expr) -> Result<TokenStream> {
@@ -79,24 +91,31 @@ impl Translator<'_> {
             Expr::If(choice) => {
                 let condition = self.expr(&mut choice.cond)?;
                 let then = self.block(&mut choice.then_branch, None, None)?;
-                let otherwise =
-                    self.optional_expr(choice.else_branch.as_mut().map(|(_, branch)| &mut **branch))?;
+                let otherwise = self
+                    .optional_expr(choice.else_branch.as_mut().map(|(_, branch)| &mut **branch))?;
                 quote!(Expr::If { condition: &#condition, then: &#then, otherwise: #otherwise })
             }
             Expr::Loop(repeat) => {
-                let (label, body) =
-                    (own_label(repeat.label.as_ref()), self.block(&mut repeat.body, None, None)?);
+                let (label, body) = (
+                    own_label(repeat.label.as_ref()),
+                    self.block(&mut repeat.body, None, None)?,
+                );
                 quote!(Expr::Loop { label: #label, body: &#body })
             }
             Expr::While(repeat) => {
-                let (label, condition) = (own_label(repeat.label.as_ref()), self.expr(&mut repeat.cond)?);
+                let (label, condition) = (
+                    own_label(repeat.label.as_ref()),
+                    self.expr(&mut repeat.cond)?,
+                );
                 let body = self.block(&mut repeat.body, None, None)?;
                 quote!(Expr::While { label: #label, condition: &#condition, body: &#body })
             }
             Expr::ForLoop(each) => self.for_loop(each)?,
             Expr::Break(exit) => {
-                let (label, value) =
-                    (label_name(exit.label.as_ref()), self.optional_expr(exit.expr.as_deref_mut())?);
+                let (label, value) = (
+                    label_name(exit.label.as_ref()),
+                    self.optional_expr(exit.expr.as_deref_mut())?,
+                );
                 quote!(Expr::Break(#label, #value))
             }
             Expr::Continue(next) => {
@@ -108,26 +127,40 @@ impl Translator<'_> {
                 quote!(Expr::Return(#value))
             }
             Expr::Let(binding) => {
-                let (value, (pattern, _)) =
-                    (self.expr(&mut binding.expr)?, self.pattern(&mut binding.pat, true)?);
+                let (value, (pattern, _)) = (
+                    self.expr(&mut binding.expr)?,
+                    self.pattern(&mut binding.pat, true)?,
+                );
                 quote!(Expr::Let(&#pattern, &#value))
             }
             Expr::Match(choice) => {
                 let scrutinee = self.expr(&mut choice.expr)?;
-                let arms = choice.arms.iter_mut().map(|arm| self.arm(arm)).collect::<Result<Vec<_>>>()?;
+                let arms = choice
+                    .arms
+                    .iter_mut()
+                    .map(|arm| self.arm(arm))
+                    .collect::<Result<Vec<_>>>()?;
                 quote!(Expr::Match(&#scrutinee, &[#(#arms),*]))
             }
             Expr::Try(attempt) if self.closures > 0 => {
-                return unsupported(attempt.question_token, "`?` in a closure", "use `let … else`");
+                return unsupported(
+                    attempt.question_token,
+                    "`?` in a closure",
+                    "use `let … else`",
+                );
             }
             Expr::Try(attempt) => {
                 let value = self.expr(&mut attempt.expr)?;
                 self.check_with(&mut attempt.expr, "option");
                 quote!(Expr::Try(&#value))
             }
-            Expr::Unsafe(block) => return unsupported(block.unsafe_token, "`unsafe`", "use safe code"),
+            Expr::Unsafe(block) => {
+                return unsupported(block.unsafe_token, "`unsafe`", "use safe code");
+            }
             Expr::Macro(call) => return unknown_macro(&call.mac),
-            Expr::Range(_) => return unsupported(expr, "a range outside `for`", "use its two bounds"),
+            Expr::Range(_) => {
+                return unsupported(expr, "a range outside `for`", "use its two bounds");
+            }
             _ => {
                 return unsupported(
                     expr,
@@ -154,8 +187,14 @@ impl Translator<'_> {
     }
 
     fn for_loop(&mut self, each: &mut ExprForLoop) -> Result<TokenStream> {
-        let (over, (pattern, _)) = (self.sequence(&mut each.expr)?, self.pattern(&mut each.pat, false)?);
-        let (label, body) = (own_label(each.label.as_ref()), self.block(&mut each.body, None, None)?);
+        let (over, (pattern, _)) = (
+            self.sequence(&mut each.expr)?,
+            self.pattern(&mut each.pat, false)?,
+        );
+        let (label, body) = (
+            own_label(each.label.as_ref()),
+            self.block(&mut each.body, None, None)?,
+        );
         Ok(quote!(Expr::For { label: #label, pattern: &#pattern, over: &#over, body: &#body }))
     }
 
@@ -163,12 +202,23 @@ impl Translator<'_> {
         if is_range(sequence) {
             return self.range(sequence);
         }
-        let iterators =
-            ["iter", "iter_mut", "into_iter", "enumerate", "zip", "rev", "step_by", "skip", "take", "filter"];
+        let iterators = [
+            "iter",
+            "iter_mut",
+            "into_iter",
+            "enumerate",
+            "zip",
+            "rev",
+            "step_by",
+            "skip",
+            "take",
+            "filter",
+        ];
         if let Expr::MethodCall(call) = sequence
             && iterators.iter().any(|name| call.method == name)
         {
-            let instead = "loop over an array, or a range with `rev` or `step_by`, as in `for k in 0..n`";
+            let instead =
+                "loop over an array, or a range with `rev` or `step_by`, as in `for k in 0..n`";
             return unsupported(&call.method, "iterators", instead);
         }
         let array = self.expr(sequence)?;
@@ -181,17 +231,29 @@ impl Translator<'_> {
             Expr::Paren(syn::ExprParen { expr, .. }) | Expr::Group(syn::ExprGroup { expr, .. }) => {
                 self.range(expr)
             }
-            Expr::Range(syn::ExprRange { start: Some(start), end: Some(end), limits, .. }) => {
+            Expr::Range(syn::ExprRange {
+                start: Some(start),
+                end: Some(end),
+                limits,
+                ..
+            }) => {
                 let (start, end) = (self.expr(start)?, self.expr(end)?);
                 let inclusive = matches!(limits, RangeLimits::Closed(_));
                 Ok(quote!(Sequence::Range { start: &#start, end: &#end, inclusive: #inclusive }))
             }
             Expr::MethodCall(call) => {
                 let (inner, line) = (self.range(&mut call.receiver)?, line(call.method.span()));
-                Ok(match call.args.first_mut().map(|step| self.expr(step)).transpose()? {
-                    Some(step) => quote!(Sequence::Stepped(&#inner, &#step, #line)),
-                    None => quote!(Sequence::Reversed(&#inner)),
-                })
+                Ok(
+                    match call
+                        .args
+                        .first_mut()
+                        .map(|step| self.expr(step))
+                        .transpose()?
+                    {
+                        Some(step) => quote!(Sequence::Stepped(&#inner, &#step, #line)),
+                        None => quote!(Sequence::Reversed(&#inner)),
+                    },
+                )
             }
             _ => unsupported(range, "a range with no end", "use `loop` and a counter"),
         }
@@ -208,5 +270,9 @@ fn is_range(expr: &Expr) -> bool {
 }
 
 fn unknown_macro<T>(call: &syn::Macro) -> Result<T> {
-    unsupported(&call.path, "this macro", "write out its expansion, or make it a `#[kokkos::function]`")
+    unsupported(
+        &call.path,
+        "this macro",
+        "write out its expansion, or make it a `#[kokkos::function]`",
+    )
 }

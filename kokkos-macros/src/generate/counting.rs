@@ -24,7 +24,11 @@ pub(super) struct Obstacles<'a> {
 
 impl<'a> Obstacles<'a> {
     pub(super) fn to(variable: &'a Ident, body: &mut Block) -> Self {
-        let mut obstacles = Self { variable, nests: false, shadows: false };
+        let mut obstacles = Self {
+            variable,
+            nests: false,
+            shadows: false,
+        };
         obstacles.visit_block_mut(body);
         obstacles
     }
@@ -33,7 +37,13 @@ impl<'a> Obstacles<'a> {
 /// The name that `pattern` binds, if nothing can change its value.
 pub(super) fn plain_variable(pattern: &Pat) -> Option<&Ident> {
     match pattern {
-        Pat::Ident(PatIdent { ident, by_ref: None, mutability: None, subpat: None, .. }) => Some(ident),
+        Pat::Ident(PatIdent {
+            ident,
+            by_ref: None,
+            mutability: None,
+            subpat: None,
+            ..
+        }) => Some(ident),
         _ => None,
     }
 }
@@ -57,7 +67,10 @@ impl Counter {
         let Obstacles { nests, shadows, .. } = Obstacles::to(ident, &mut each.body);
         // The launch checks a loop between literals.
         (is_range && !nests && !shadows && !identifiers(each.expr.to_token_stream()).is_empty())
-            .then(|| Self { variable: ident.clone(), bounds: Vec::new() })
+            .then(|| Self {
+                variable: ident.clone(),
+                bounds: Vec::new(),
+            })
     }
 
     /// The name of what tells whether the loop's bounds fit.
@@ -67,14 +80,21 @@ impl Counter {
 
     /// The mask of the axes of `site` that the loop checks.
     pub(super) fn axes(&mut self, site: &ExprIndex, captures: &CaptureTable) -> u8 {
-        let Some((view, _)) = plain_name(&site.expr).and_then(|name| captures.lookup(name)) else { return 0 };
+        let Some((view, _)) = plain_name(&site.expr).and_then(|name| captures.lookup(name)) else {
+            return 0;
+        };
         let axes = subscripts(&site.index, std::slice::from_ref(&self.variable))
             .into_iter()
             .zip(0..u8::BITS as usize);
-        let own = axes.filter(|(subscript, _)| *subscript == Subscript::Bare(0)).map(|(_, axis)| axis);
-        own.inspect(|&axis| self.bounds.push((view.binding(view.path.root.span()), axis)))
-            .map(|axis| 1 << axis)
-            .sum()
+        let own = axes
+            .filter(|(subscript, _)| *subscript == Subscript::Bare(0))
+            .map(|(_, axis)| axis);
+        own.inspect(|&axis| {
+            self.bounds
+                .push((view.binding(view.path.root.span()), axis))
+        })
+        .map(|axis| 1 << axis)
+        .sum()
     }
 
     /// Makes the loop do those checks.
@@ -83,8 +103,10 @@ impl Counter {
         if bounds.is_empty() {
             return;
         }
-        let (views, axes): (Vec<Expr>, Vec<usize>) =
-            bounds.iter().map(|(view, axis)| (binding::as_held(view), axis)).unzip();
+        let (views, axes): (Vec<Expr>, Vec<usize>) = bounds
+            .iter()
+            .map(|(view, axis)| (binding::as_held(view), axis))
+            .unzip();
         *each.expr = parse_quote!(#runtime::counting::within(#range, #fast, [#(#runtime::counting::Bounded::bound(&#views, #axes)),*]));
         *each.pat = parse_quote!((#variable, #fits));
     }

@@ -51,15 +51,29 @@ pub(super) fn prepare_kernel(
 ) -> (TokenStream, Literals) {
     let is_host = owner == Owner::HostKernel;
     let (counts, literals) = (counts && !is_host, Literals::default());
-    let mut rewriter =
-        Rewriter { runtime, captures, indices, fast, is_host, counts, counter: None, literals };
+    let mut rewriter = Rewriter {
+        runtime,
+        captures,
+        indices,
+        fast,
+        is_host,
+        counts,
+        counter: None,
+        literals,
+    };
     rewriter.visit_expr_mut(body);
     binding::dereference_captures(body, captures, true);
-    let own = indices.iter().enumerate().map(|(position, index)| (own_index(position), index));
-    let own = own.filter(|_| is_host).map(|(own, index)| quote!(let #own = #index;));
+    let own = indices
+        .iter()
+        .enumerate()
+        .map(|(position, index)| (own_index(position), index));
+    let own = own
+        .filter(|_| is_host)
+        .map(|(own, index)| quote!(let #own = #index;));
     let imports = imports(runtime);
-    let indexed =
-        captures.iter().filter(|capture| !is_host && !indices.is_empty() && !capture.sites.is_empty());
+    let indexed = captures
+        .iter()
+        .filter(|capture| !is_host && !indices.is_empty() && !capture.sites.is_empty());
     let kinds = indexed.map(|capture| {
         let (name, held) = (is_view(capture), capture.binding(capture.path.root.span()));
         quote!(let #name = #runtime::counting::Bounded::is_view(&#held);)
@@ -68,7 +82,10 @@ pub(super) fn prepare_kernel(
 }
 
 /// Edits the body of a marked function, and returns the attributes that the function needs.
-pub(crate) fn prepare_function(block: &mut Block, runtime: &TokenStream) -> syn::Result<TokenStream> {
+pub(crate) fn prepare_function(
+    block: &mut Block,
+    runtime: &TokenStream,
+) -> syn::Result<TokenStream> {
     let mut body: Expr = parse_quote!(#block);
     crate::macros::expand(&mut body)?;
     let (captures, fast) = (&CaptureTable::default(), &own_index(0));
@@ -119,19 +136,28 @@ impl Rewriter<'_> {
 impl VisitMut for Rewriter<'_> {
     fn visit_expr_index_mut(&mut self, site: &mut ExprIndex) {
         let viewed = plain_name(&site.expr).and_then(|name| self.captures.lookup(name));
-        let viewed = viewed.map(|(capture, _)| capture).filter(|capture| !capture.is_scratch);
+        let viewed = viewed
+            .map(|(capture, _)| capture)
+            .filter(|capture| !capture.is_scratch);
         let mut axes = hoisted_axes(site, self.captures, self.indices);
         if let Some(capture) = viewed.filter(|_| !self.is_host && !self.indices.is_empty()) {
             axes |= self.literals.axes(capture.number, &by_axis(&site.index));
         }
-        let counted = self.counter.as_mut().map_or(0, |counter| counter.axes(site, self.captures));
+        let counted = self
+            .counter
+            .as_mut()
+            .map_or(0, |counter| counter.axes(site, self.captures));
         visit_mut::visit_expr_index_mut(self, site);
-        let in_loop = (counted != 0).then(Counter::fits).map(|fits| quote!(.and(#fits, #counted)));
+        let in_loop = (counted != 0)
+            .then(Counter::fits)
+            .map(|fits| quote!(.and(#fits, #counted)));
         let (runtime, fast, index) = (self.runtime, self.fast, &mut site.index);
         match (self.is_host, axes) {
             (true, 0) => {}
             (true, _) => OwnIndices(self.indices, runtime).visit_expr_mut(index),
-            (false, 0) if counted == 0 => **index = parse_quote!(#runtime::Hoisted::checked(#index)),
+            (false, 0) if counted == 0 => {
+                **index = parse_quote!(#runtime::Hoisted::checked(#index))
+            }
             // The `match` keeps the user's code out of the `unsafe` block.
             (false, _) => {
                 let viewed = viewed.filter(|_| axes != 0).map(is_view);
@@ -181,7 +207,10 @@ struct OwnIndices<'a>(&'a [Ident], &'a TokenStream);
 
 impl VisitMut for OwnIndices<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        match plain_name(expr).and_then(|name| self.0.iter().position(|index| index == name)).map(own_index) {
+        match plain_name(expr)
+            .and_then(|name| self.0.iter().position(|index| index == name))
+            .map(own_index)
+        {
             Some(own) => {
                 let runtime = self.1;
                 *expr = parse_quote!(#runtime::unshadowed(#own, #expr));

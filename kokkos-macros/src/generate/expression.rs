@@ -10,11 +10,17 @@ use syn::{Expr, ExprIndex, Ident, Lit, Result, UnOp};
 
 /// The mask of the axes of `site` whose checks the launch can do once.
 pub(super) fn hoisted_axes(site: &ExprIndex, captures: &CaptureTable, indices: &[Ident]) -> u8 {
-    if plain_name(&site.expr).and_then(|name| captures.lookup(name)).is_none() {
+    if plain_name(&site.expr)
+        .and_then(|name| captures.lookup(name))
+        .is_none()
+    {
         return 0;
     }
-    let axes = subscripts(&site.index, indices).into_iter().zip(0..u8::BITS);
-    axes.map(|(subscript, axis)| u8::from(subscript != Subscript::Other) << axis).sum()
+    let axes = subscripts(&site.index, indices)
+        .into_iter()
+        .zip(0..u8::BITS);
+    axes.map(|(subscript, axis)| u8::from(subscript != Subscript::Other) << axis)
+        .sum()
 }
 
 impl Translator<'_> {
@@ -22,14 +28,24 @@ impl Translator<'_> {
         self.expr_cast_to(expr, None)
     }
 
-    pub(super) fn exprs<'e>(&mut self, exprs: impl IntoIterator<Item = &'e mut Expr>) -> Result<TokenStream> {
-        let items = exprs.into_iter().map(|expr| self.expr(expr)).collect::<Result<Vec<_>>>()?;
+    pub(super) fn exprs<'e>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'e mut Expr>,
+    ) -> Result<TokenStream> {
+        let items = exprs
+            .into_iter()
+            .map(|expr| self.expr(expr))
+            .collect::<Result<Vec<_>>>()?;
         Ok(quote!(&[#(#items),*]))
     }
 
     /// `cast` is the slot of an enclosing `as`. rustc gives its type to a literal directly beneath it,
     /// which a slot around that literal would prevent.
-    pub(super) fn expr_cast_to(&mut self, expr: &mut Expr, cast: Option<usize>) -> Result<TokenStream> {
+    pub(super) fn expr_cast_to(
+        &mut self,
+        expr: &mut Expr,
+        cast: Option<usize>,
+    ) -> Result<TokenStream> {
         let span = expr.span();
         Ok(match expr {
             Expr::Paren(inner) => self.expr_cast_to(&mut inner.expr, cast)?,
@@ -53,14 +69,25 @@ impl Translator<'_> {
                 }
             },
             Expr::Struct(literal) => {
-                let name =
-                    literal.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
+                let name = literal
+                    .path
+                    .segments
+                    .last()
+                    .map(|last| last.ident.to_string())
+                    .unwrap_or_default();
                 let mut fields = Vec::new();
                 for field in &mut literal.fields {
                     field.colon_token.get_or_insert_default();
-                    fields.push((field.member.to_token_stream().to_string(), self.expr(&mut field.expr)?));
+                    fields.push((
+                        field.member.to_token_stream().to_string(),
+                        self.expr(&mut field.expr)?,
+                    ));
                 }
-                let rest = literal.rest.as_mut().map(|rest| self.expr(rest)).transpose()?;
+                let rest = literal
+                    .rest
+                    .as_mut()
+                    .map(|rest| self.expr(rest))
+                    .transpose()?;
                 self.constructed(expr, &name, &fields, rest)
             }
             Expr::Tuple(tuple) => {
@@ -82,11 +109,17 @@ impl Translator<'_> {
                 quote!(Expr::Repeat { element: &#element, ty: #slot })
             }
             Expr::Field(field) => {
-                let (base, name) = (self.expr(&mut field.base)?, field.member.to_token_stream().to_string());
+                let (base, name) = (
+                    self.expr(&mut field.base)?,
+                    field.member.to_token_stream().to_string(),
+                );
                 quote!(Expr::Field(&#base, #name))
             }
             Expr::Index(site) => {
-                let (hoisted, line) = (hoisted_axes(site, self.captures, self.indices), line(site.span()));
+                let (hoisted, line) = (
+                    hoisted_axes(site, self.captures, self.indices),
+                    line(site.span()),
+                );
                 let base = self.expr(&mut site.expr)?;
                 let index = match &*site.index {
                     Expr::Array(array) if array.elems.is_empty() => quote!(Expr::Tuple(&[])),
@@ -109,7 +142,10 @@ impl Translator<'_> {
             },
             Expr::Binary(binary) => self.binary(binary)?,
             Expr::Assign(assign) => {
-                let (target, value) = (self.assignee(&mut assign.left)?, self.expr(&mut assign.right)?);
+                let (target, value) = (
+                    self.assignee(&mut assign.left)?,
+                    self.expr(&mut assign.right)?,
+                );
                 quote!(Expr::Assign(&#target, &#value))
             }
             Expr::Cast(conversion) => {
@@ -134,7 +170,10 @@ impl Translator<'_> {
         fields: &[(String, TokenStream)],
         rest: Option<TokenStream>,
     ) -> TokenStream {
-        let (slot, rest) = (self.new_slot(expr.span()), optional(rest.map(|rest| quote!(&#rest))));
+        let (slot, rest) = (
+            self.new_slot(expr.span()),
+            optional(rest.map(|rest| quote!(&#rest))),
+        );
         Self::observe(expr, slot);
         let fields = fields.iter().map(|(name, value)| quote!((#name, #value)));
         quote!(Expr::Construct { name: #name, fields: &[#(#fields),*], rest: #rest, ty: #slot })
@@ -144,8 +183,12 @@ impl Translator<'_> {
     fn assignee(&mut self, target: &mut Expr) -> Result<TokenStream> {
         match target {
             Expr::Infer(_) => Ok(quote!(Expr::Tuple(&[]))),
-            Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
-                let items = elems.iter_mut().map(|item| self.assignee(item)).collect::<Result<Vec<_>>>()?;
+            Expr::Tuple(syn::ExprTuple { elems, .. })
+            | Expr::Array(syn::ExprArray { elems, .. }) => {
+                let items = elems
+                    .iter_mut()
+                    .map(|item| self.assignee(item))
+                    .collect::<Result<Vec<_>>>()?;
                 Ok(quote!(Expr::Tuple(&[#(#items),*])))
             }
             Expr::Struct(_) | Expr::Call(_) | Expr::Range(_) => {

@@ -33,8 +33,10 @@ pub(crate) fn describer(
     let mut translator = Translator::new(runtime, &analysis.captures, &[]);
     let (mut syntaxes, mut lets) = (Vec::new(), Vec::new());
     for (pattern, initialiser) in patterns.iter_mut().zip(slots) {
-        let (slot, (syntax, _)) =
-            (translator.slot_from(pattern.span(), initialiser), translator.pattern(pattern, false)?);
+        let (slot, (syntax, _)) = (
+            translator.slot_from(pattern.span(), initialiser),
+            translator.pattern(pattern, false)?,
+        );
         let slot_name = Translator::slot_name(slot, pattern.span());
         syntaxes.push(quote!((#syntax, #slot)));
         lets.push(quote!(let #pattern = #slot_name.makes();));
@@ -42,9 +44,18 @@ pub(crate) fn describer(
     let result = translator.new_slot(output.span());
     let result_name = Translator::slot_name(result, output.span());
     let body_syntax = translator.expr(&mut body)?;
-    let probe = rename_self(unreachable(quote!(#(#lets)* let _: #output = #result_name.makes(); #body)));
+    let probe = rename_self(unreachable(
+        quote!(#(#lets)* let _: #output = #result_name.makes(); #body),
+    ));
     let facts = translator.facts(&quote!(let _ = || -> #output #probe;));
-    let syntax = function_syntax(runtime, Some(signature), None, &syntaxes, result, &body_syntax);
+    let syntax = function_syntax(
+        runtime,
+        Some(signature),
+        None,
+        &syntaxes,
+        result,
+        &body_syntax,
+    );
     let hygiene = hygiene_checks(runtime, &analysis.mentions);
     Ok(quote!(move || {
         #hygiene
@@ -56,8 +67,7 @@ pub(crate) fn describer(
 fn rename_self(tokens: TokenStream) -> TokenStream {
     let mut tokens: Vec<TokenTree> = tokens.into_iter().collect();
     for position in 0..tokens.len() {
-        let is_colon =
-            |at: usize| matches!(tokens.get(at), Some(TokenTree::Punct(punct)) if punct.as_char() == ':');
+        let is_colon = |at: usize| matches!(tokens.get(at), Some(TokenTree::Punct(punct)) if punct.as_char() == ':');
         let starts_path = is_colon(position + 1) && is_colon(position + 2);
         match &mut tokens[position] {
             TokenTree::Ident(name) if name == "self" && !starts_path => {
@@ -89,7 +99,10 @@ fn function_syntax(
     let mutates_receiver = receiver.is_some_and(
         |receiver| !matches!(&*receiver.ty, Type::Reference(borrow) if borrow.mutability.is_none()),
     );
-    let (line, captures) = (line(at), optional(captures.map(|names| quote!(&[#(#names),*]))));
+    let (line, captures) = (
+        line(at),
+        optional(captures.map(|names| quote!(&[#(#names),*]))),
+    );
     quote!({
         use #runtime::syntax::*;
         static SYNTAX: FunctionSyntax = FunctionSyntax {
@@ -109,7 +122,13 @@ fn function_syntax(
 
 /// A `device_fn!` is a function of two parameters: its captures, and the tuple of its arguments.
 pub(crate) fn device_fn(input: ClosureInput, twins: &Twins) -> Result<TokenStream> {
-    let ClosureInput { runtime, attributes, mut parameters, output, mut body } = input;
+    let ClosureInput {
+        runtime,
+        attributes,
+        mut parameters,
+        output,
+        mut body,
+    } = input;
     let runtime = &runtime;
     if let Some(attribute) = attributes.first() {
         return Err(Error::new_spanned(
@@ -145,10 +164,21 @@ pub(crate) fn device_fn(input: ClosureInput, twins: &Twins) -> Result<TokenStrea
         #signature.returns(#output_slot);
         let _ = #signature.body(|#bindings, #arguments| #output #probe);
     });
-    let names: Vec<&String> = analysis.captures.iter().map(|capture| &capture.name).collect();
+    let names: Vec<&String> = analysis
+        .captures
+        .iter()
+        .map(|capture| &capture.name)
+        .collect();
     let arguments_number = slots[0];
     let parameter = quote!((#pattern_syntax, #arguments_number));
-    let syntax = function_syntax(runtime, None, Some(&names), &[parameter], slots[1], &body_syntax);
+    let syntax = function_syntax(
+        runtime,
+        None,
+        Some(&names),
+        &[parameter],
+        slots[1],
+        &body_syntax,
+    );
 
     let (prologue, _) = cpu::prepare_kernel(
         &mut body,
@@ -164,8 +194,11 @@ pub(crate) fn device_fn(input: ClosureInput, twins: &Twins) -> Result<TokenStrea
         capture_list(runtime, Owner::DeviceFn, &analysis.captures),
         hygiene_checks(runtime, &analysis.mentions),
     );
-    let (quiet, lenient, constants) =
-        (quiet(), cpu::lenient(), binding::constants(runtime, &analysis.captures));
+    let (quiet, lenient, constants) = (
+        quiet(),
+        cpu::lenient(),
+        binding::constants(runtime, &analysis.captures),
+    );
     Ok(quote!({
         #hygiene
         let #captures = #list;

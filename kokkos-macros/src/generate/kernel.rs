@@ -14,26 +14,52 @@ pub(super) fn hidden(name: &str) -> Ident {
 }
 
 pub(crate) fn kernel(owner: Owner, input: ClosureInput, twins: &Twins) -> Result<TokenStream> {
-    let ClosureInput { runtime, attributes, mut parameters, output, mut body } = input;
+    let ClosureInput {
+        runtime,
+        attributes,
+        mut parameters,
+        output,
+        mut body,
+    } = input;
     let runtime = &runtime;
     analyse::normalise(owner, twins, &mut parameters, &mut body)?;
-    let (mut indices, annotations): (Vec<Ident>, Vec<_>) =
-        parameters.iter().enumerate().map(index_parameter).collect::<Result<_>>()?;
+    let (mut indices, annotations): (Vec<Ident>, Vec<_>) = parameters
+        .iter()
+        .enumerate()
+        .map(index_parameter)
+        .collect::<Result<_>>()?;
     for (position, index) in indices.iter().enumerate() {
         if indices[..position].contains(index) {
-            return Err(Error::new_spanned(index, format!("two indices are named `{index}`; rename one")));
+            return Err(Error::new_spanned(
+                index,
+                format!("two indices are named `{index}`; rename one"),
+            ));
         }
     }
     let team = (owner == Owner::TeamKernel && !indices.is_empty()).then(|| indices.remove(0));
     if indices.is_empty() && owner == Owner::TeamKernel {
-        return Err(Error::new(Span::call_site(), "a team kernel takes its team and its index: `|team, r|`"));
+        return Err(Error::new(
+            Span::call_site(),
+            "a team kernel takes its team and its index: `|team, r|`",
+        ));
     } else if indices.is_empty() {
-        return Err(Error::new(Span::call_site(), "a kernel takes its index: `|i|`, or `|_|` to ignore it"));
+        return Err(Error::new(
+            Span::call_site(),
+            "a kernel takes its index: `|i|`, or `|_|` to ignore it",
+        ));
     }
     let (math, is_host_only) = (math(&attributes)?, owner == Owner::HostKernel);
     let analysis = analyse::kernel(owner, team.clone(), &indices, &mut body)?;
-    let [captures, signature, run, facts, syntax, fast, scratch] =
-        ["captures", "signature", "run", "facts", "syntax", "fast", "scratch"].map(hidden);
+    let [captures, signature, run, facts, syntax, fast, scratch] = [
+        "captures",
+        "signature",
+        "run",
+        "facts",
+        "syntax",
+        "fast",
+        "scratch",
+    ]
+    .map(hidden);
     let bindings = binding::pattern(&analysis.captures);
 
     let mut translator = Translator::new(runtime, &analysis.captures, &indices);
@@ -44,11 +70,22 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput, twins: &Twins) -> Result
         let body_syntax = translator.expr(&mut probe)?;
         binding::dereference_captures(&mut probe, &analysis.captures, false);
         let probe = unreachable(probe);
-        (body_syntax, quote!(#signature.probe(|#bindings, [#(#indices),*]| #output #probe);))
+        (
+            body_syntax,
+            quote!(#signature.probe(|#bindings, [#(#indices),*]| #output #probe);),
+        )
     };
     let read_facts = translator.facts(&probe);
     let prepare = |body: &mut syn::Expr, counts| {
-        cpu::prepare_kernel(body, owner, runtime, &analysis.captures, &indices, &fast, counts)
+        cpu::prepare_kernel(
+            body,
+            owner,
+            runtime,
+            &analysis.captures,
+            &indices,
+            &fast,
+            counts,
+        )
     };
     let mut plain = body.clone();
     prepare(&mut plain, false);
@@ -73,15 +110,33 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput, twins: &Twins) -> Result
     let constants = binding::constants(runtime, &analysis.captures);
     let stand_ins = binding::stand_ins(runtime, &analysis.captures);
     let list = capture_list(runtime, owner, &analysis.captures);
-    let usages =
-        analysis.captures.iter().map(|capture| usage(capture, &literals.least_extents(capture.number)));
-    let (hygiene, quiet, lenient) = (hygiene_checks(runtime, &analysis.mentions), quiet(), cpu::lenient());
-    let (index_names, annotations) = (indices.iter().map(Ident::to_string), annotations.iter().flatten());
+    let usages = analysis
+        .captures
+        .iter()
+        .map(|capture| usage(capture, &literals.least_extents(capture.number)));
+    let (hygiene, quiet, lenient) = (
+        hygiene_checks(runtime, &analysis.mentions),
+        quiet(),
+        cpu::lenient(),
+    );
+    let (index_names, annotations) = (
+        indices.iter().map(Ident::to_string),
+        annotations.iter().flatten(),
+    );
     let cost = optional(analysis.cost.filter(|_| !is_host_only));
-    let (nests, extents, scratches) = (analysis.nests, &analysis.scratches, analysis.scratches.len());
+    let (nests, extents, scratches) = (
+        analysis.nests,
+        &analysis.scratches,
+        analysis.scratches.len(),
+    );
     let scratch_types = Vec::from_iter((0..scratches).map(team::scratch_type));
-    let scratch_extents = Vec::from_iter((0..scratches).map(|number| hidden(&format!("extents_{number}"))));
-    let kind = if team.is_some() { quote!(ForTeams) } else { quote!(ForRanges) };
+    let scratch_extents =
+        Vec::from_iter((0..scratches).map(|number| hidden(&format!("extents_{number}"))));
+    let kind = if team.is_some() {
+        quote!(ForTeams)
+    } else {
+        quote!(ForRanges)
+    };
     let team = optional(team.map(|_| quote!(TeamSyntax { nests: #nests, scratches: #scratches })));
     // A host kernel borrows what the analysis did not capture.
     let moves = (!is_host_only).then(|| quote!(move));
@@ -127,24 +182,46 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput, twins: &Twins) -> Result
 
 fn math(attributes: &[Attribute]) -> Result<TokenStream> {
     let is = |attribute: &Attribute, name: &str| {
-        attribute.meta.require_path_only().is_ok_and(|path| path.is_ident(name))
+        attribute
+            .meta
+            .require_path_only()
+            .is_ok_and(|path| path.is_ident(name))
     };
-    if let Some(unknown) =
-        attributes.iter().find(|attribute| !is(attribute, "contract") && !is(attribute, "fast_math"))
+    if let Some(unknown) = attributes
+        .iter()
+        .find(|attribute| !is(attribute, "contract") && !is(attribute, "fast_math"))
     {
-        return Err(Error::new_spanned(unknown, "a kernel takes only `#[contract]` or `#[fast_math]`"));
+        return Err(Error::new_spanned(
+            unknown,
+            "a kernel takes only `#[contract]` or `#[fast_math]`",
+        ));
     }
     Ok(match attributes {
         [] => quote!(Exact),
-        _ if attributes.iter().any(|attribute| is(attribute, "fast_math")) => quote!(Fast),
+        _ if attributes
+            .iter()
+            .any(|attribute| is(attribute, "fast_math")) =>
+        {
+            quote!(Fast)
+        }
         _ => quote!(Contract),
     })
 }
 
 /// The expression that gathers the captures.
-pub(super) fn capture_list(runtime: &TokenStream, owner: Owner, captures: &CaptureTable) -> TokenStream {
-    let choices = if owner == Owner::HostKernel { quote!(for_host) } else { quote!(for_device) };
-    let each = captures.iter().map(|capture| capture_expression(runtime, owner, capture));
+pub(super) fn capture_list(
+    runtime: &TokenStream,
+    owner: Owner,
+    captures: &CaptureTable,
+) -> TokenStream {
+    let choices = if owner == Owner::HostKernel {
+        quote!(for_host)
+    } else {
+        quote!(for_device)
+    };
+    let each = captures
+        .iter()
+        .map(|capture| capture_expression(runtime, owner, capture));
     quote!({
         #[allow(unused_imports)]
         use #runtime::#choices::*;
@@ -160,12 +237,16 @@ fn capture_expression(runtime: &TokenStream, owner: Owner, capture: &Capture) ->
         Write::Shared | Write::Adds => {
             return quote_spanned!(span=> #root #(.#fields)*.only_a_view_takes_stores_and_atomics());
         }
-        _ => return quote_spanned!(span=> #root #(.#fields)*.only_a_view_can_be_written_by_a_kernel()),
+        _ => {
+            return quote_spanned!(span=> #root #(.#fields)*.only_a_view_can_be_written_by_a_kernel());
+        }
     }
     // A `device_fn!` is described by its type alone, so it passes even constants as values.
     let embeds = owner != Owner::DeviceFn;
     let is_constant = match capture.path.looks_constant() {
-        true => quote!(#runtime::probe::is_constant(|| { #(let _borrowed = &#roots;)* }) && #embeds),
+        true => {
+            quote!(#runtime::probe::is_constant(|| { #(let _borrowed = &#roots;)* }) && #embeds)
+        }
         false => quote!(false),
     };
     quote_spanned!(span=> (&&&&&#runtime::Candidate(&#root #(.#fields)*)).capture(#is_constant))
@@ -177,7 +258,9 @@ fn usage(capture: &Capture, least: &[usize]) -> TokenStream {
     let sites = capture.sites.iter().map(|site| {
         let subscripts = site.subscripts.iter().map(|subscript| match *subscript {
             Subscript::Bare(index) => quote!(Subscript::Near { index: #index, offset: 0 }),
-            Subscript::Shifted(index, offset) => quote!(Subscript::Near { index: #index, offset: #offset }),
+            Subscript::Shifted(index, offset) => {
+                quote!(Subscript::Near { index: #index, offset: #offset })
+            }
             Subscript::Other => quote!(Subscript::Other),
         });
         quote!(&[#(#subscripts),*])

@@ -17,14 +17,23 @@ pub(super) struct Literals {
 
 /// A larger literal might overflow its type, and so be negative.
 fn small(expr: &Expr) -> Option<usize> {
-    let Expr::Lit(ExprLit { lit: Lit::Int(value), .. }) = unwrapped(expr) else { return None };
+    let Expr::Lit(ExprLit {
+        lit: Lit::Int(value),
+        ..
+    }) = unwrapped(expr)
+    else {
+        return None;
+    };
     usize::try_from(value.base10_parse::<i8>().ok()?).ok()
 }
 
 fn variable_and_end(each: &mut ExprForLoop) -> Option<(Ident, usize)> {
-    let Expr::Range(range) = unwrapped(&each.expr) else { return None };
+    let Expr::Range(range) = unwrapped(&each.expr) else {
+        return None;
+    };
     small(range.start.as_ref()?)?;
-    let end = small(range.end.as_ref()?)? + usize::from(matches!(range.limits, RangeLimits::Closed(_)));
+    let end =
+        small(range.end.as_ref()?)? + usize::from(matches!(range.limits, RangeLimits::Closed(_)));
     let variable = plain_variable(&each.pat)?;
     (!Obstacles::to(variable, &mut each.body).shadows).then(|| (variable.clone(), end))
 }
@@ -45,8 +54,14 @@ impl Literals {
     pub(super) fn axes(&mut self, capture: usize, subscripts: &[&Expr]) -> u8 {
         let mut mask = 0;
         for (subscript, axis) in subscripts.iter().zip(0..u8::BITS as usize) {
-            let counted = self.loops.iter().find(|(variable, _)| plain_name(subscript) == Some(variable));
-            if let Some(end) = small(subscript).map(|at| at + 1).or(counted.map(|(_, end)| *end)) {
+            let counted = self
+                .loops
+                .iter()
+                .find(|(variable, _)| plain_name(subscript) == Some(variable));
+            if let Some(end) = small(subscript)
+                .map(|at| at + 1)
+                .or(counted.map(|(_, end)| *end))
+            {
                 let need = self.needs.entry((capture, axis)).or_default();
                 (*need, mask) = (end.max(*need), mask | 1 << axis);
             }

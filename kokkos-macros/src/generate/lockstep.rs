@@ -26,7 +26,10 @@ struct Contents {
 impl Contents {
     fn of(statements: &[Stmt]) -> Self {
         let mut contents = Self::default();
-        statements.to_vec().iter_mut().for_each(|statement| contents.visit_stmt_mut(statement));
+        statements
+            .to_vec()
+            .iter_mut()
+            .for_each(|statement| contents.visit_stmt_mut(statement));
         contents
     }
 }
@@ -62,7 +65,8 @@ fn is_plain_arithmetic(bound: &Expr) -> bool {
         Expr::Lit(_) | Expr::Path(_) => true,
         Expr::Binary(binary) => {
             // A division by zero must not be reported in place of a fault that comes before the loop.
-            let may_fault = matches!(binary.op, BinOp::Div(_) | BinOp::Rem(_)) && !is_literal(&binary.right);
+            let may_fault =
+                matches!(binary.op, BinOp::Div(_) | BinOp::Rem(_)) && !is_literal(&binary.right);
             !may_fault && is_plain_arithmetic(&binary.left) && is_plain_arithmetic(&binary.right)
         }
         Expr::Cast(cast) => is_plain_arithmetic(&cast.expr),
@@ -78,11 +82,12 @@ fn is_plain_arithmetic(bound: &Expr) -> bool {
 
 /// The variables that `statement` binds, if it is a `let` whose values can move.
 fn movable(statement: &Stmt) -> Option<Vec<PatIdent>> {
-    let Stmt::Local(local) = statement else { return None };
-    let init = local
-        .init
-        .as_ref()
-        .filter(|init| init.diverge.is_none() && !matches!(unwrapped(&init.expr), Expr::Closure(_)))?;
+    let Stmt::Local(local) = statement else {
+        return None;
+    };
+    let init = local.init.as_ref().filter(|init| {
+        init.diverge.is_none() && !matches!(unwrapped(&init.expr), Expr::Closure(_))
+    })?;
     let (mut pattern, mut value) = (Contents::default(), Contents::default());
     pattern.visit_pat_mut(&mut local.pat.clone());
     value.visit_expr_mut(&mut init.expr.clone());
@@ -97,21 +102,47 @@ pub(super) fn form(
     index: &Ident,
     [first, values]: [&Ident; 2],
 ) -> Option<Expr> {
-    let Expr::Block(syn::ExprBlock { block, label: None, .. }) = unwrapped(body) else { return None };
-    let position = block.stmts.iter().position(|statement| !matches!(statement, Stmt::Local(_)))?;
-    let (before, after) = (&block.stmts[..position], &block.stmts[position + 1..]);
-    let Stmt::Expr(Expr::ForLoop(ExprForLoop { pat, expr: range, body: pass, .. }), _) =
-        &block.stmts[position]
+    let Expr::Block(syn::ExprBlock {
+        block, label: None, ..
+    }) = unwrapped(body)
     else {
         return None;
     };
-    let mut variables = before.iter().map(movable).collect::<Option<Vec<_>>>()?.concat();
+    let position = block
+        .stmts
+        .iter()
+        .position(|statement| !matches!(statement, Stmt::Local(_)))?;
+    let (before, after) = (&block.stmts[..position], &block.stmts[position + 1..]);
+    let Stmt::Expr(
+        Expr::ForLoop(ExprForLoop {
+            pat,
+            expr: range,
+            body: pass,
+            ..
+        }),
+        _,
+    ) = &block.stmts[position]
+    else {
+        return None;
+    };
+    let mut variables = before
+        .iter()
+        .map(movable)
+        .collect::<Option<Vec<_>>>()?
+        .concat();
 
-    let Expr::Range(bounds) = unwrapped(range) else { return None };
+    let Expr::Range(bounds) = unwrapped(range) else {
+        return None;
+    };
     let names = identifiers(range.to_token_stream());
-    let varies = |name: &Ident| name == index || variables.iter().any(|variable| variable.ident == *name);
+    let varies =
+        |name: &Ident| name == index || variables.iter().any(|variable| variable.ident == *name);
     // A loop between literals is better unrolled.
-    let is_uniform = bounds.start.iter().chain(&bounds.end).all(|bound| is_plain_arithmetic(bound))
+    let is_uniform = bounds
+        .start
+        .iter()
+        .chain(&bounds.end)
+        .all(|bound| is_plain_arithmetic(bound))
         && !names.is_empty()
         && !names.iter().any(varies);
     let whole = Contents::of(&block.stmts);
@@ -123,11 +154,15 @@ pub(super) fn form(
     variables.retain(|variable| used.extract_if(.., |name| *name == variable.ident).count() > 0);
 
     let [lane, passes, item] = ["lane", "passes", "item"].map(hidden);
-    let arrays = Vec::from_iter((0..variables.len()).map(|number| hidden(&format!("lanes_{number}"))));
-    let (names, mutabilities): (Vec<_>, Vec<_>) =
-        variables.iter().map(|variable| (&variable.ident, variable.mutability)).unzip();
+    let arrays =
+        Vec::from_iter((0..variables.len()).map(|number| hidden(&format!("lanes_{number}"))));
+    let (names, mutabilities): (Vec<_>, Vec<_>) = variables
+        .iter()
+        .map(|variable| (&variable.ident, variable.mutability))
+        .unzip();
     let changed = (0..names.len()).filter(|&k| mutabilities[k].is_some());
-    let (changed_arrays, changed_names): (Vec<_>, Vec<_>) = changed.map(|k| (&arrays[k], names[k])).unzip();
+    let (changed_arrays, changed_names): (Vec<_>, Vec<_>) =
+        changed.map(|k| (&arrays[k], names[k])).unzip();
     let each_lane = quote!(for #lane in 0..#runtime::lockstep::LANES);
     let resume = quote! {
         let #index = #first + #lane;

@@ -17,7 +17,10 @@ const TRAITS: [&str; 24] = [
 ];
 
 pub(crate) fn operator_code(trait_name: &str) -> Option<u8> {
-    TRAITS.iter().position(|known| *known == trait_name).map(|position| position as u8)
+    TRAITS
+        .iter()
+        .position(|known| *known == trait_name)
+        .map(|position| position as u8)
 }
 
 /// The runtime's name for `op`, and whether it assigns too.
@@ -62,16 +65,26 @@ impl Translator<'_> {
         )
     }
 
-    pub(super) fn unary(&mut self, unary: &mut ExprUnary, cast: Option<usize>) -> Result<TokenStream> {
+    pub(super) fn unary(
+        &mut self,
+        unary: &mut ExprUnary,
+        cast: Option<usize>,
+    ) -> Result<TokenStream> {
         if let UnOp::Deref(_) = unary.op {
-            return self.expr(&mut unary.expr).map(|operand| quote!(Expr::Deref(&#operand)));
+            return self
+                .expr(&mut unary.expr)
+                .map(|operand| quote!(Expr::Deref(&#operand)));
         }
         let (line, negates) = (line(unary.span()), matches!(unary.op, UnOp::Neg(_)));
         let cast = cast.filter(|_| is_literal(&unary.expr));
         let operand = self.expr_cast_to(&mut unary.expr, cast)?;
         // The cast's slot has no callee, which means a built-in operator.
         let slot = cast.unwrap_or_else(|| {
-            let slot = self.operator_slot(if negates { "Neg" } else { "Not" }, &quote!(()), unary.op.span());
+            let slot = self.operator_slot(
+                if negates { "Neg" } else { "Not" },
+                &quote!(()),
+                unary.op.span(),
+            );
             Self::wrap(&mut unary.expr, slot, "only");
             let wrapped = &unary.expr;
             unary.expr = parse_quote!(#wrapped.0);

@@ -15,7 +15,10 @@ struct Context {
 }
 
 fn last_name(path: &Path) -> String {
-    path.segments.last().map(|last| untagged(&last.ident.to_string())).unwrap_or_default()
+    path.segments
+        .last()
+        .map(|last| untagged(&last.ident.to_string()))
+        .unwrap_or_default()
 }
 
 impl Translator<'_> {
@@ -25,7 +28,10 @@ impl Translator<'_> {
         pattern: &mut Pat,
         is_refutable: bool,
     ) -> Result<(TokenStream, Vec<Ident>)> {
-        let mut context = Context { is_refutable, names: Vec::new() };
+        let mut context = Context {
+            is_refutable,
+            names: Vec::new(),
+        };
         Ok((self.subpattern(pattern, &mut context)?, context.names))
     }
 
@@ -42,10 +48,16 @@ impl Translator<'_> {
             Pat::Path(path) => self.path_pattern(path.clone(), pattern),
             Pat::Ident(binding) => {
                 context.names.push(binding.ident.clone());
-                let (name, by_reference, is_mutable) =
-                    (binding.ident.to_string(), binding.by_ref.is_some(), binding.mutability.is_some());
-                let inner =
-                    binding.subpat.as_mut().map(|(_, inner)| self.subpattern(inner, context)).transpose()?;
+                let (name, by_reference, is_mutable) = (
+                    binding.ident.to_string(),
+                    binding.by_ref.is_some(),
+                    binding.mutability.is_some(),
+                );
+                let inner = binding
+                    .subpat
+                    .as_mut()
+                    .map(|(_, inner)| self.subpattern(inner, context))
+                    .transpose()?;
                 let inner = inner.unwrap_or(quote!(Pattern::Ignore));
                 quote!(Pattern::Bind { name: #name, by_reference: #by_reference, is_mutable: #is_mutable, inner: &#inner })
             }
@@ -58,7 +70,10 @@ impl Translator<'_> {
                 quote!(Pattern::Sequence { #items })
             }
             Pat::TupleStruct(variant) => {
-                let (name, items) = (last_name(&variant.path), self.items(&mut variant.elems, context)?);
+                let (name, items) = (
+                    last_name(&variant.path),
+                    self.items(&mut variant.elems, context)?,
+                );
                 quote!(Pattern::Positional { name: #name, #items })
             }
             Pat::Struct(variant) => {
@@ -70,7 +85,11 @@ impl Translator<'_> {
                     );
                     Ok(quote!((#name, #inner)))
                 };
-                let fields = variant.fields.iter_mut().map(field).collect::<Result<Vec<_>>>()?;
+                let fields = variant
+                    .fields
+                    .iter_mut()
+                    .map(field)
+                    .collect::<Result<Vec<_>>>()?;
                 quote!(Pattern::Named { name: #name, fields: &[#(#fields),*] })
             }
             Pat::Or(either) => {
@@ -87,7 +106,11 @@ impl Translator<'_> {
             }
             Pat::Range(range) => {
                 let mut bound = |bound: &Option<Box<Expr>>| {
-                    bound.as_deref().map(|bound| self.bound(bound)).transpose().map(optional)
+                    bound
+                        .as_deref()
+                        .map(|bound| self.bound(bound))
+                        .transpose()
+                        .map(optional)
                 };
                 let (start, end) = (bound(&range.start)?, bound(&range.end)?);
                 let inclusive = matches!(range.limits, RangeLimits::Closed(_));
@@ -104,7 +127,10 @@ impl Translator<'_> {
     ) -> Result<TokenStream> {
         let is_rest = |item: &Pat| matches!(item, Pat::Rest(_));
         let rest = optional(items.iter().position(is_rest));
-        let items = items.iter_mut().filter(|item| !is_rest(item)).map(|item| self.subpattern(item, context));
+        let items = items
+            .iter_mut()
+            .filter(|item| !is_rest(item))
+            .map(|item| self.subpattern(item, context));
         let items = items.collect::<Result<Vec<_>>>()?;
         Ok(quote!(items: &[#(#items),*], rest: #rest))
     }
@@ -123,7 +149,11 @@ impl Translator<'_> {
     fn bound(&mut self, bound: &Expr) -> Result<TokenStream> {
         match unwrapped(bound) {
             Expr::Lit(literal) => literal_bound(&literal.lit, false),
-            Expr::Unary(syn::ExprUnary { op: UnOp::Neg(_), expr, .. }) => match unwrapped(expr) {
+            Expr::Unary(syn::ExprUnary {
+                op: UnOp::Neg(_),
+                expr,
+                ..
+            }) => match unwrapped(expr) {
                 Expr::Lit(literal) => literal_bound(&literal.lit, true),
                 other => unsupported(other, "this bound", "use a literal or a constant"),
             },
@@ -143,8 +173,12 @@ fn literal_bound(literal: &Lit, negated: bool) -> Result<TokenStream> {
         Lit::Bool(value) => Ok(quote!(Bound::Bool(#value))),
         Lit::Byte(value) => Ok(integer(value.value().into())),
         Lit::Float(value) => Ok(float(signed(value.base10_digits()))),
-        Lit::Int(value) if value.suffix().starts_with('f') => Ok(float(signed(value.base10_digits()))),
-        Lit::Int(value) => Ok(integer(value.base10_parse::<i128>()? * if negated { -1 } else { 1 })),
+        Lit::Int(value) if value.suffix().starts_with('f') => {
+            Ok(float(signed(value.base10_digits())))
+        }
+        Lit::Int(value) => Ok(integer(
+            value.base10_parse::<i128>()? * if negated { -1 } else { 1 },
+        )),
         _ => unsupported(literal, "text", "use numbers, or bytes such as `b'a'`"),
     }
 }

@@ -20,10 +20,21 @@ pub(super) fn scratch_type(number: impl quote::ToTokens) -> Ident {
 
 /// The name of the runtime's function for this loop, and its ranges.
 fn loop_head(runtime: &TokenStream, method: &Ident, ranges: &Expr) -> (Ident, Vec<TokenStream>) {
-    let Expr::Array(ranges) = ranges else { unreachable!("the analysis made an array") };
-    let checked =
-        ranges.elems.iter().map(|range| quote_spanned!(method.span()=> #runtime::team::bounds(#range)));
-    (format_ident!("{}{}", method, if ranges.elems.len() == 2 { "_2" } else { "" }), checked.collect())
+    let Expr::Array(ranges) = ranges else {
+        unreachable!("the analysis made an array")
+    };
+    let checked = ranges
+        .elems
+        .iter()
+        .map(|range| quote_spanned!(method.span()=> #runtime::team::bounds(#range)));
+    (
+        format_ident!(
+            "{}{}",
+            method,
+            if ranges.elems.len() == 2 { "_2" } else { "" }
+        ),
+        checked.collect(),
+    )
 }
 
 /// What the CPU runs.
@@ -35,7 +46,8 @@ pub(super) fn for_cpu(runtime: &TokenStream, call: &ExprMethodCall) -> Expr {
             parse_quote_spanned!(span=> #scratch.make(#extents, #init))
         }
         (method, [frozen, _, ranges, rest @ ..]) => {
-            let ((function, ranges), step) = (loop_head(runtime, &call.method, ranges), hidden("step"));
+            let ((function, ranges), step) =
+                (loop_head(runtime, &call.method, ranges), hidden("step"));
             let rest = match (method, rest) {
                 ("scan", [reducer, value, kind, store]) => {
                     quote!(#reducer, #kind, #[inline(always)] |#step| #step.value(#value).store(#store))
@@ -51,11 +63,16 @@ pub(super) fn for_cpu(runtime: &TokenStream, call: &ExprMethodCall) -> Expr {
 
 impl Translator<'_> {
     pub(super) fn team_call(&mut self, expr: &mut Expr) -> Result<TokenStream> {
-        let Expr::MethodCall(call) = expr else { unreachable!("the caller matched a method call") };
+        let Expr::MethodCall(call) = expr else {
+            unreachable!("the caller matched a method call")
+        };
         let (runtime, method, line) = (self.runtime, call.method.clone(), line(call.method.span()));
         let mut arguments = Vec::from_iter(call.args.iter().cloned());
         if let (true, [number, extents, init]) = (method == "scratch", &mut arguments[..]) {
-            let (slot, syntax) = (self.new_slot(init.span()), [self.expr(extents)?, self.expr(init)?]);
+            let (slot, syntax) = (
+                self.new_slot(init.span()),
+                [self.expr(extents)?, self.expr(init)?],
+            );
             *expr = parse_quote!(#runtime::team::shadow::scratch(#extents, #init));
             Self::observe(expr, slot);
             let [extents, init] = syntax;
@@ -68,23 +85,32 @@ impl Translator<'_> {
         };
         let mut ranges = Vec::new();
         for range in &mut array.elems {
-            let Expr::Range(syn::ExprRange { start: Some(start), end: Some(end), .. }) = range else {
+            let Expr::Range(syn::ExprRange {
+                start: Some(start),
+                end: Some(end),
+                ..
+            }) = range
+            else {
                 unreachable!("as above")
             };
             let (start, end) = (self.expr(start)?, self.expr(end)?);
             ranges.push(quote!([#start, #end]));
         }
-        let syntax = rest.iter_mut().map(|argument| self.expr(argument)).collect::<Result<Vec<_>>>()?;
+        let syntax = rest
+            .iter_mut()
+            .map(|argument| self.expr(argument))
+            .collect::<Result<Vec<_>>>()?;
         let (function, checked) = loop_head(runtime, &method, &Expr::Array(array.clone()));
-        *expr =
-            parse_quote_spanned!(method.span()=> #runtime::team::shadow::#function(#(#checked,)* #(#rest),*));
+        *expr = parse_quote_spanned!(method.span()=> #runtime::team::shadow::#function(#(#checked,)* #(#rest),*));
         let slot = (method != "for_each").then(|| self.new_slot(method.span()));
-        slot.into_iter().for_each(|slot| Self::observe_call(expr, slot));
+        slot.into_iter()
+            .for_each(|slot| Self::observe_call(expr, slot));
         let (body, action) = match &syntax[..] {
             [reducer, body] => (body, quote!(Reduce { reducer: #reducer, slot: #slot })),
-            [reducer, body, kind, store] => {
-                (body, quote!(Scan { reducer: #reducer, slot: #slot, kind: #kind, store: #store }))
-            }
+            [reducer, body, kind, store] => (
+                body,
+                quote!(Scan { reducer: #reducer, slot: #slot, kind: #kind, store: #store }),
+            ),
             _ => (&syntax[0], quote!(ForEach)),
         };
         Ok(

@@ -30,8 +30,19 @@ fn located(mut name: Ident, at: Span) -> Ident {
 }
 
 impl<'a> Translator<'a> {
-    pub(super) fn new(runtime: &'a TokenStream, captures: &'a CaptureTable, indices: &'a [Ident]) -> Self {
-        Self { runtime, captures, indices, slots: Vec::new(), constants: Vec::new(), closures: 0 }
+    pub(super) fn new(
+        runtime: &'a TokenStream,
+        captures: &'a CaptureTable,
+        indices: &'a [Ident],
+    ) -> Self {
+        Self {
+            runtime,
+            captures,
+            indices,
+            slots: Vec::new(),
+            constants: Vec::new(),
+            closures: 0,
+        }
     }
 
     /// A slot whose errors are reported `at` the user's code.
@@ -69,7 +80,8 @@ impl<'a> Translator<'a> {
     /// Evaluates `path` outside the probe, which still infers its type.
     pub(super) fn constant(&mut self, path: &mut Expr) -> usize {
         let name = located(generated("value", self.constants.len()), path.span());
-        self.constants.push(std::mem::replace(path, parse_quote!(#name)));
+        self.constants
+            .push(std::mem::replace(path, parse_quote!(#name)));
         self.constants.len() - 1
     }
 
@@ -112,7 +124,10 @@ pub(super) fn unreachable(body: impl ToTokens) -> TokenStream {
 
 /// Fails to compile unless each use of a name means the binding that the analysis took it for.
 pub(super) fn hygiene_checks(runtime: &TokenStream, mentions: &[Vec<Ident>]) -> TokenStream {
-    let (token, quiet) = (quote!(#runtime::probe::TwoVariablesInThisKernelShareANameSoRenameOne), quiet());
+    let (token, quiet) = (
+        quote!(#runtime::probe::TwoVariablesInThisKernelShareANameSoRenameOne),
+        quiet(),
+    );
     let checks = mentions.iter().map(|mentions| {
         let (binding, uses) = (&mentions[0], &mentions[1..]);
         quote!({ let #binding = #token; let _: &[&#token] = &[#(&#uses),*]; })
@@ -133,5 +148,8 @@ pub(super) fn optional(value: Option<impl ToTokens>) -> TokenStream {
 }
 
 pub(super) fn unsupported<T>(at: impl ToTokens, what: &str, instead: &str) -> Result<T> {
-    Err(Error::new_spanned(at, format!("a kernel cannot contain {what}; {instead}")))
+    Err(Error::new_spanned(
+        at,
+        format!("a kernel cannot contain {what}; {instead}"),
+    ))
 }

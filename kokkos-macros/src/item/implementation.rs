@@ -25,7 +25,13 @@ const UNSUPPORTED: [&str; 12] = [
 ];
 
 fn methods(items: &mut [ImplItem]) -> impl Iterator<Item = &mut ImplItemFn> {
-    items.iter_mut().filter_map(|item| if let ImplItem::Fn(method) = item { Some(method) } else { None })
+    items.iter_mut().filter_map(|item| {
+        if let ImplItem::Fn(method) = item {
+            Some(method)
+        } else {
+            None
+        }
+    })
 }
 
 fn read<'a>(
@@ -33,7 +39,13 @@ fn read<'a>(
     method: &mut ImplItemFn,
     marking: &mut Marking<'_>,
 ) -> Result<Marked<'a>> {
-    Marked::new(runtime, &mut method.attrs, &method.sig, Some(&mut method.block), marking)
+    Marked::new(
+        runtime,
+        &mut method.attrs,
+        &method.sig,
+        Some(&mut method.block),
+        marking,
+    )
 }
 
 pub(super) fn mark(
@@ -41,7 +53,11 @@ pub(super) fn mark(
     mut block: ItemImpl,
     marking: &mut Marking<'_>,
 ) -> Result<TokenStream> {
-    if let Some(call) = block.items.iter().find(|item| matches!(item, ImplItem::Macro(_))) {
+    if let Some(call) = block
+        .items
+        .iter()
+        .find(|item| matches!(item, ImplItem::Macro(_)))
+    {
         return Err(Error::new_spanned(
             call,
             "a marked `impl` cannot see into a macro; write out its methods",
@@ -55,7 +71,11 @@ pub(super) fn mark(
         block.items.push(ImplItem::Verbatim(companions));
         return Ok(block.into_token_stream());
     };
-    let name = path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
+    let name = path
+        .segments
+        .last()
+        .map(|last| last.ident.to_string())
+        .unwrap_or_default();
     if UNSUPPORTED.contains(&&*name) {
         return Err(Error::new_spanned(
             path,
@@ -88,7 +108,11 @@ fn operator(
         _ => quote!(Self),
     };
     let output = block.items.iter().find_map(|item| {
-        if let ImplItem::Type(output) = item { Some(output.ty.to_token_stream()) } else { None }
+        if let ImplItem::Type(output) = item {
+            Some(output.ty.to_token_stream())
+        } else {
+            None
+        }
     });
     let [method] = &mut methods(&mut block.items).collect::<Vec<_>>()[..] else {
         return Err(Error::new_spanned(
@@ -96,13 +120,15 @@ fn operator(
             "a marked operator has exactly one method; `!=` follows from `eq`",
         ));
     };
-    let callee = read(runtime, method, marking)?.callee(|tokens| replace_output(tokens, output.as_ref()));
+    let callee =
+        read(runtime, method, marking)?.callee(|tokens| replace_output(tokens, output.as_ref()));
     let mut generics = block.generics.clone();
     let bounds = device_bounds(runtime, &generics)
         .into_iter()
         .map(|bound| -> syn::WherePredicate { parse_quote!(#bound) });
     generics.make_where_clause().predicates.extend(bounds);
-    let ((parameters, _, bounds), subject, quiet) = (generics.split_for_impl(), &block.self_ty, quiet());
+    let ((parameters, _, bounds), subject, quiet) =
+        (generics.split_for_impl(), &block.self_ty, quiet());
     Ok(quote! {
         #block
         #quiet
@@ -116,15 +142,22 @@ fn operator(
 fn replace_output(tokens: TokenStream, output: Option<&TokenStream>) -> TokenStream {
     let (tokens, mut replaced, mut position) = (Vec::from_iter(tokens), TokenStream::new(), 0);
     while let Some(token) = tokens.get(position) {
-        let is_output =
-            tokens[position..].iter().take(4).map(ToString::to_string).eq(["Self", ":", ":", "Output"]);
+        let is_output = tokens[position..]
+            .iter()
+            .take(4)
+            .map(ToString::to_string)
+            .eq(["Self", ":", ":", "Output"]);
         match (token, output) {
             (_, Some(output)) if is_output => {
-                replaced.extend([TokenTree::Group(Group::new(proc_macro2::Delimiter::None, output.clone()))]);
+                replaced.extend([TokenTree::Group(Group::new(
+                    proc_macro2::Delimiter::None,
+                    output.clone(),
+                ))]);
                 position += 3;
             }
             (TokenTree::Group(group), _) => {
-                let mut inner = Group::new(group.delimiter(), replace_output(group.stream(), output));
+                let mut inner =
+                    Group::new(group.delimiter(), replace_output(group.stream(), output));
                 inner.set_span(group.span());
                 replaced.extend([TokenTree::Group(inner)]);
             }
@@ -135,7 +168,11 @@ fn replace_output(tokens: TokenStream, output: Option<&TokenStream>) -> TokenStr
     replaced
 }
 
-fn reducer(runtime: &TokenStream, block: &mut ItemImpl, marking: &mut Marking<'_>) -> Result<TokenStream> {
+fn reducer(
+    runtime: &TokenStream,
+    block: &mut ItemImpl,
+    marking: &mut Marking<'_>,
+) -> Result<TokenStream> {
     let mut fields = Vec::new();
     for name in ["identity", "lift", "join", "finish"] {
         let field = Ident::new(name, Span::call_site());
@@ -167,7 +204,10 @@ fn own_trait(
     path: Path,
     marking: &mut Marking<'_>,
 ) -> Result<TokenStream> {
-    let (mut added, bounds) = (TokenStream::new(), [quote!(Self: Sized + #runtime::ir::DeviceType)]);
+    let (mut added, bounds) = (
+        TokenStream::new(),
+        [quote!(Self: Sized + #runtime::ir::DeviceType)],
+    );
     for method in methods(&mut block.items) {
         let marked = read(runtime, method, marking)?;
         added.extend(marked.implemented_shadow(
@@ -176,7 +216,12 @@ fn own_trait(
         ));
     }
     let mut macro_path = path.clone();
-    macro_path.segments.iter_mut().for_each(|segment| segment.arguments = PathArguments::None);
-    added.extend(quote!(#macro_path! { #runtime::probe::must_be_the_same_function_so_rename_one, #path }));
+    macro_path
+        .segments
+        .iter_mut()
+        .for_each(|segment| segment.arguments = PathArguments::None);
+    added.extend(
+        quote!(#macro_path! { #runtime::probe::must_be_the_same_function_so_rename_one, #path }),
+    );
     Ok(added)
 }

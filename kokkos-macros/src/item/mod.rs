@@ -25,7 +25,10 @@ struct Marking<'a> {
 
 /// After an error the item is still emitted, so that its uses raise no more.
 pub(crate) fn mark(item: TokenStream, twins: &Twins) -> TokenStream {
-    let mut marking = Marking { twins, errors: Vec::new() };
+    let mut marking = Marking {
+        twins,
+        errors: Vec::new(),
+    };
     let mut output = mark_item(item.clone(), &mut marking).unwrap_or_else(|error| {
         marking.errors.push(error);
         item
@@ -43,15 +46,18 @@ fn mark_item(tokens: TokenStream, marking: &mut Marking<'_>) -> Result<TokenStre
         Item::Fn(function) => mark_function(&runtime, function, marking),
         Item::Impl(block) => implementation::mark(&runtime, block, marking),
         Item::Trait(declaration) => traits::mark(&runtime, declaration, marking),
-        other => {
-            Err(Error::new_spanned(other, "`#[kokkos::function]` goes on a function, an `impl` or a trait"))
-        }
+        other => Err(Error::new_spanned(
+            other,
+            "`#[kokkos::function]` goes on a function, an `impl` or a trait",
+        )),
     }
 }
 
 /// Whether `item` is a function that can only stand inside an `impl`.
 pub(crate) fn is_method(item: TokenStream) -> bool {
-    let Ok(function) = syn::parse2::<ItemFn>(item.clone()) else { return false };
+    let Ok(function) = syn::parse2::<ItemFn>(item.clone()) else {
+        return false;
+    };
     function.sig.receiver().is_some() || identifiers(item).iter().any(|name| name == "Self")
 }
 
@@ -62,8 +68,13 @@ fn mark_function(
 ) -> Result<TokenStream> {
     let is_method = is_method(function.to_token_stream());
     let (name, visibility) = (function.sig.ident.clone(), function.vis.clone());
-    let marked =
-        Marked::new(runtime, &mut function.attrs, &function.sig, Some(&mut function.block), marking)?;
+    let marked = Marked::new(
+        runtime,
+        &mut function.attrs,
+        &function.sig,
+        Some(&mut function.block),
+        marking,
+    )?;
     if is_method {
         let companions = marked.companions(&visibility, &[]);
         return Ok(quote!(#function #companions));

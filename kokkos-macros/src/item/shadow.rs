@@ -9,8 +9,8 @@ use syn::parse::Parser;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Attribute, Block, Error, FnArg, GenericParam, Generics, Ident, Result, ReturnType, Signature, Type,
-    Visibility, parse_quote,
+    Attribute, Block, Error, FnArg, GenericParam, Generics, Ident, Result, ReturnType, Signature,
+    Type, Visibility, parse_quote,
 };
 
 pub(super) struct Marked<'a> {
@@ -43,40 +43,64 @@ impl<'a> Marked<'a> {
         block: Option<&mut Block>,
         marking: &mut Marking<'_>,
     ) -> Result<Self> {
-        if signature.asyncness.is_some() || signature.unsafety.is_some() || signature.variadic.is_some() {
+        if signature.asyncness.is_some()
+            || signature.unsafety.is_some()
+            || signature.variadic.is_some()
+        {
             return Err(Error::new_spanned(
                 signature,
                 "a kernel cannot call an `async` or `unsafe` function; make it a plain one",
             ));
         }
-        if identifiers(signature.output.to_token_stream()).iter().any(|name| name == "impl") {
+        if identifiers(signature.output.to_token_stream())
+            .iter()
+            .any(|name| name == "impl")
+        {
             return Err(Error::new_spanned(
                 &signature.output,
                 "a marked function cannot return `impl Trait`; name the type",
             ));
         }
-        let conditions =
-            attributes.iter().filter(|attribute| attribute.path().is_ident("cfg")).cloned().collect();
-        let mut marked = Self { runtime, signature: signature.clone(), conditions, describer: None };
-        let Some(block) = block else { return Ok(marked) };
-        let parameters = signature.inputs.iter().enumerate().map(|(position, input)| {
-            let pattern = match input {
-                FnArg::Receiver(receiver) => {
-                    let ident = receiver.self_token.into();
-                    // In `&mut self` it is the target that is mutable, and not the variable.
-                    let mutability = receiver.mutability.filter(|_| receiver.reference.is_none());
-                    syn::Pat::Ident(syn::PatIdent {
-                        attrs: Vec::new(),
-                        by_ref: None,
-                        mutability,
-                        ident,
-                        subpat: None,
-                    })
+        let conditions = attributes
+            .iter()
+            .filter(|attribute| attribute.path().is_ident("cfg"))
+            .cloned()
+            .collect();
+        let mut marked = Self {
+            runtime,
+            signature: signature.clone(),
+            conditions,
+            describer: None,
+        };
+        let Some(block) = block else {
+            return Ok(marked);
+        };
+        let parameters = signature
+            .inputs
+            .iter()
+            .enumerate()
+            .map(|(position, input)| {
+                let pattern = match input {
+                    FnArg::Receiver(receiver) => {
+                        let ident = receiver.self_token.into();
+                        // In `&mut self` it is the target that is mutable, and not the variable.
+                        let mutability =
+                            receiver.mutability.filter(|_| receiver.reference.is_none());
+                        syn::Pat::Ident(syn::PatIdent {
+                            attrs: Vec::new(),
+                            by_ref: None,
+                            mutability,
+                            ident,
+                            subpat: None,
+                        })
+                    }
+                    FnArg::Typed(typed) => (*typed.pat).clone(),
+                };
+                Parameter {
+                    pattern,
+                    slot: parameter_slot(position).into_token_stream(),
                 }
-                FnArg::Typed(typed) => (*typed.pat).clone(),
-            };
-            Parameter { pattern, slot: parameter_slot(position).into_token_stream() }
-        });
+            });
         let described = describer(
             runtime,
             marking.twins,
@@ -89,7 +113,10 @@ impl<'a> Marked<'a> {
         if described.is_ok() && signature.constness.is_none() {
             attributes.extend(Attribute::parse_outer.parse2(prepare_function(block, runtime)?)?);
         }
-        if !attributes.iter().any(|attribute| attribute.path().is_ident("inline")) {
+        if !attributes
+            .iter()
+            .any(|attribute| attribute.path().is_ident("inline"))
+        {
             attributes.push(parse_quote!(#[inline]));
         }
         marked.describer = Some(described.unwrap_or_else(|error| {
@@ -107,25 +134,39 @@ impl<'a> Marked<'a> {
     }
 
     pub(super) fn conditions(&self) -> TokenStream {
-        self.conditions.iter().map(ToTokens::to_token_stream).collect()
+        self.conditions
+            .iter()
+            .map(ToTokens::to_token_stream)
+            .collect()
     }
 
     /// The signature under another name, with plain parameters, and the names of those.
     fn renamed(&self, name: &Ident) -> (Signature, Vec<TokenStream>) {
-        let mut signature =
-            Signature { ident: name.clone(), constness: None, abi: None, ..self.signature.clone() };
-        let names = signature.inputs.iter_mut().enumerate().map(|(position, input)| match input {
-            FnArg::Receiver(receiver) => {
-                receiver.mutability.take_if(|_| receiver.reference.is_none());
-                receiver.self_token.to_token_stream()
-            }
-            FnArg::Typed(typed) => {
-                // The pattern's span makes errors about an argument equal those for the method itself.
-                let name = format_ident!("__kokkos_argument_{position}", span = typed.pat.span());
-                typed.pat = parse_quote!(#name);
-                name.into_token_stream()
-            }
-        });
+        let mut signature = Signature {
+            ident: name.clone(),
+            constness: None,
+            abi: None,
+            ..self.signature.clone()
+        };
+        let names = signature
+            .inputs
+            .iter_mut()
+            .enumerate()
+            .map(|(position, input)| match input {
+                FnArg::Receiver(receiver) => {
+                    receiver
+                        .mutability
+                        .take_if(|_| receiver.reference.is_none());
+                    receiver.self_token.to_token_stream()
+                }
+                FnArg::Typed(typed) => {
+                    // The pattern's span makes errors about an argument equal those for the method itself.
+                    let name =
+                        format_ident!("__kokkos_argument_{position}", span = typed.pat.span());
+                    typed.pat = parse_quote!(#name);
+                    name.into_token_stream()
+                }
+            });
         let names = names.collect();
         (signature, names)
     }
@@ -134,11 +175,16 @@ impl<'a> Marked<'a> {
     pub(super) fn free_shadow(&self, visibility: &Visibility) -> TokenStream {
         let name = &self.signature.ident;
         // Lifetimes cannot always be given, and the call infers them and each `impl Trait`.
-        let generics = self.signature.generics.params.iter().filter_map(|parameter| match parameter {
-            GenericParam::Type(ty) => Some(&ty.ident),
-            GenericParam::Const(constant) => Some(&constant.ident),
-            GenericParam::Lifetime(_) => None,
-        });
+        let generics =
+            self.signature
+                .generics
+                .params
+                .iter()
+                .filter_map(|parameter| match parameter {
+                    GenericParam::Type(ty) => Some(&ty.ident),
+                    GenericParam::Const(constant) => Some(&constant.ident),
+                    GenericParam::Lifetime(_) => None,
+                });
         let (_, arguments) = self.renamed(name);
         let finish = quote! {
             let __kokkos_original = #name::<#(#generics),*>;
@@ -149,9 +195,18 @@ impl<'a> Marked<'a> {
     }
 
     /// The shadow in a trait's impl, which also states `check`. The trait has the method's other name.
-    pub(super) fn implemented_shadow(&self, bounds: &[TokenStream], check: &TokenStream) -> TokenStream {
+    pub(super) fn implemented_shadow(
+        &self,
+        bounds: &[TokenStream],
+        check: &TokenStream,
+    ) -> TokenStream {
         let name = format_ident!("{}_in_kernel", self.signature.ident);
-        self.shadow(&Visibility::Inherited, &name, bounds, &quote!(#check __kokkos_call))
+        self.shadow(
+            &Visibility::Inherited,
+            &name,
+            bounds,
+            &quote!(#check __kokkos_call),
+        )
     }
 
     /// The shadow, called `name`, with further `bounds`. The statements of `finish` return `__kokkos_call`.
@@ -165,11 +220,18 @@ impl<'a> Marked<'a> {
         let (runtime, output) = (self.runtime, self.output());
         let (mut signature, arguments) = self.renamed(name);
         ImplTraitBounds(runtime).visit_signature_mut(&mut signature);
-        signature.output = parse_quote!(-> #runtime::probe::Call<#output, impl #runtime::probe::Target>);
+        signature.output =
+            parse_quote!(-> #runtime::probe::Call<#output, impl #runtime::probe::Target>);
         let own_bounds = device_bounds(runtime, &signature.generics);
-        let predicates =
-            own_bounds.iter().chain(bounds).map(|bound| -> syn::WherePredicate { parse_quote!(#bound) });
-        signature.generics.make_where_clause().predicates.extend(predicates);
+        let predicates = own_bounds
+            .iter()
+            .chain(bounds)
+            .map(|bound| -> syn::WherePredicate { parse_quote!(#bound) });
+        signature
+            .generics
+            .make_where_clause()
+            .predicates
+            .extend(predicates);
         let slots = (0..arguments.len()).map(parameter_slot);
         let body = self.describer.as_ref().map_or(quote!(;), |describer| {
             quote!({
@@ -183,13 +245,23 @@ impl<'a> Marked<'a> {
     }
 
     /// What a method gains: its shadow, and the name by which marked code calls it if that is another.
-    pub(super) fn companions(&self, visibility: &Visibility, bounds: &[TokenStream]) -> TokenStream {
+    pub(super) fn companions(
+        &self,
+        visibility: &Visibility,
+        bounds: &[TokenStream],
+    ) -> TokenStream {
         let name = &self.signature.ident;
-        let mut items =
-            self.shadow(visibility, &format_ident!("{}_in_kernel", name), bounds, &quote!(__kokkos_call));
+        let mut items = self.shadow(
+            visibility,
+            &format_ident!("{}_in_kernel", name),
+            bounds,
+            &quote!(__kokkos_call),
+        );
         if RENAMED.iter().any(|renamed| name == renamed) {
-            let ((signature, arguments), conditions) =
-                (self.renamed(&format_ident!("kokkos_{name}")), self.conditions());
+            let ((signature, arguments), conditions) = (
+                self.renamed(&format_ident!("kokkos_{name}")),
+                self.conditions(),
+            );
             let quiet = quiet();
             items.extend(quote!(#conditions #[doc(hidden)] #[inline] #quiet #visibility #signature { Self::#name(#(#arguments),*) }));
         }

@@ -16,12 +16,18 @@ use syn::{GenericParam, ItemTrait, Result, Signature, TraitItem, Visibility};
 
 /// Whether a path to the method needs type arguments.
 fn is_generic(signature: &Signature) -> bool {
-    signature.generics.params.iter().any(|parameter| !matches!(parameter, GenericParam::Lifetime(_)))
+    signature
+        .generics
+        .params
+        .iter()
+        .any(|parameter| !matches!(parameter, GenericParam::Lifetime(_)))
         || has_impl_trait(signature)
 }
 
 fn has_impl_trait(signature: &Signature) -> bool {
-    identifiers(signature.inputs.to_token_stream()).iter().any(|name| name == "impl")
+    identifiers(signature.inputs.to_token_stream())
+        .iter()
+        .any(|name| name == "impl")
 }
 
 /// The check for a generic method, which can be made only where its parameters are in scope.
@@ -47,8 +53,16 @@ pub(super) fn mark(
     bounds.push(quote!(Self: Sized + #runtime::ir::DeviceType));
     let (mut added, mut checks) = (TokenStream::new(), TokenStream::new());
     for item in &mut declaration.items {
-        let TraitItem::Fn(method) = item else { continue };
-        let marked = Marked::new(runtime, &mut method.attrs, &method.sig, method.default.as_mut(), marking)?;
+        let TraitItem::Fn(method) = item else {
+            continue;
+        };
+        let marked = Marked::new(
+            runtime,
+            &mut method.attrs,
+            &method.sig,
+            method.default.as_mut(),
+            marking,
+        )?;
         added.extend(marked.companions(&Visibility::Inherited, &bounds));
         if !is_generic(&method.sig) && marked.conditions().is_empty() {
             let name = &method.sig.ident;

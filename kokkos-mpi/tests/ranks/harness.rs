@@ -44,8 +44,15 @@ pub(crate) fn is_a_rank(backend: &str, sizes: &[usize]) -> bool {
             "btl",
             "self,vader",
         ]);
-        command.args(["-n", &size.to_string()]).arg(std::env::current_exe().unwrap());
-        command.args(["--exact", "--include-ignored", "--nocapture", std::thread::current().name().unwrap()]);
+        command
+            .args(["-n", &size.to_string()])
+            .arg(std::env::current_exe().unwrap());
+        command.args([
+            "--exact",
+            "--include-ignored",
+            "--nocapture",
+            std::thread::current().name().unwrap(),
+        ]);
         let output = command
             .env("IS_A_RANK", "1")
             .env("KOKKOS_BACKEND", backend)
@@ -77,12 +84,16 @@ pub(crate) fn on_ranks(test: fn(&Communicator, &Space) -> Outcome, backend: &str
 
 /// Later work on `instance` waits until the result is dropped.
 pub(crate) fn hold(instance: &Space) -> Box<dyn Send> {
-    kokkos::__private::backend::Backend::queue(instance).hold().unwrap()
+    kokkos::__private::backend::Backend::queue(instance)
+        .hold()
+        .unwrap()
 }
 
 #[track_caller]
 pub(crate) fn assert_error<T>(outcome: kokkos::Result<T>, kind: ErrorKind, mentions: &[&str]) {
-    let Err(error) = outcome else { panic!("expected an error that mentions {mentions:?}") };
+    let Err(error) = outcome else {
+        panic!("expected an error that mentions {mentions:?}")
+    };
     assert!(
         error.kind() == kind && mentions.iter().all(|part| error.to_string().contains(part)),
         "{:?}: {error}",

@@ -19,7 +19,13 @@ impl Job for Arc<Clock> {
 
 impl Stamp for Clock {
     fn since(&self, earlier: &dyn Stamp) -> Result<Option<Duration>> {
-        let earlier = (earlier as &dyn Any).downcast_ref::<Self>().and_then(|clock| clock.0.get());
-        Ok(self.0.get().zip(earlier).map(|(later, earlier)| later.saturating_duration_since(*earlier)))
+        let earlier = (earlier as &dyn Any)
+            .downcast_ref::<Self>()
+            .and_then(|clock| clock.0.get());
+        Ok(self
+            .0
+            .get()
+            .zip(earlier)
+            .map(|(later, earlier)| later.saturating_duration_since(*earlier)))
     }
 }

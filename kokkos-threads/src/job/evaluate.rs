@@ -22,14 +22,27 @@ impl<J: Body<N>, const N: usize> Evaluator<J, N> {
     #[inline]
     pub(super) fn new(launch: &Launch<'_>, body: &J, simd: Simd) -> Self {
         let has_fast = launch.has_unit_strides && simd.has_fast_loops();
-        let fast = std::array::from_fn(|axis| if has_fast { launch.fast[axis].clone() } else { 0..0 });
-        Self { body: body.clone(), needs: Needs::of(launch, body.syntax()), simd, fast }
+        let fast = std::array::from_fn(|axis| {
+            if has_fast {
+                launch.fast[axis].clone()
+            } else {
+                0..0
+            }
+        });
+        Self {
+            body: body.clone(),
+            needs: Needs::of(launch, body.syntax()),
+            simd,
+            fast,
+        }
     }
 
     /// Calls `work` with an evaluator that adds into private copies, if there are any.
     #[inline]
     pub(super) fn with_privates(&self, privates: Option<&Privates>, work: &mut dyn FnMut(&Self)) {
-        let Some(privates) = privates else { return work(self) };
+        let Some(privates) = privates else {
+            return work(self);
+        };
         let mut own = self.clone();
         privates.lend(&mut |redirect| {
             own.body.redirect(redirect);
@@ -50,8 +63,14 @@ impl<J: Body<N>, const N: usize> Evaluator<J, N> {
     ) {
         let inner = if FIRST_IS_INNER { 0 } else { N - 1 };
         let is_in_box = (0..N).all(|axis| axis == inner || self.fast[axis].contains(&first[axis]));
-        let (fast, end) =
-            (if is_in_box { self.fast[inner].clone() } else { 0..0 }, first[inner] + values.len());
+        let (fast, end) = (
+            if is_in_box {
+                self.fast[inner].clone()
+            } else {
+                0..0
+            },
+            first[inner] + values.len(),
+        );
         while first[inner] < end {
             let is_fast = self.simd.has_fast_loops() && fast.contains(&first[inner]);
             let stop = match (is_fast, first[inner] < fast.start) {
@@ -85,9 +104,22 @@ impl<J: Body<N>, const N: usize> Evaluator<J, N> {
     /// # Safety
     /// As for [`run`](Self::run).
     #[inline(never)]
-    unsafe fn run_checked(&self, first: [usize; N], inner: usize, values: &mut [MaybeUninit<J::Output>]) {
+    unsafe fn run_checked(
+        &self,
+        first: [usize; N],
+        inner: usize,
+        values: &mut [MaybeUninit<J::Output>],
+    ) {
         // SAFETY: the caller's promise.
-        unsafe { each(&self.body, Proof::None, first, if N == 1 { 0 } else { inner }, values) }
+        unsafe {
+            each(
+                &self.body,
+                Proof::None,
+                first,
+                if N == 1 { 0 } else { inner },
+                values,
+            )
+        }
     }
 }
 

@@ -26,9 +26,18 @@ impl<J: Body<N, Output = ()>, const N: usize> ForJob<J, N> {
     #[inline]
     pub(crate) unsafe fn new(launch: &Launch<'_>, body: &J, simd: Simd) -> Self {
         // SAFETY: the caller promises that the views are borrowed.
-        let (streams, privates) =
-            unsafe { (Streams::plan(launch, body, simd), Privates::plan(launch, body)) };
-        Self { evaluator: Evaluator::new(launch, body, simd), rows: Rows::of(launch), streams, privates }
+        let (streams, privates) = unsafe {
+            (
+                Streams::plan(launch, body, simd),
+                Privates::plan(launch, body),
+            )
+        };
+        Self {
+            evaluator: Evaluator::new(launch, body, simd),
+            rows: Rows::of(launch),
+            streams,
+            privates,
+        }
     }
 
     /// # Safety
@@ -37,7 +46,10 @@ impl<J: Body<N, Output = ()>, const N: usize> ForJob<J, N> {
     unsafe fn run_row(&self, evaluator: &Evaluator<J, N>, first: [usize; N], len: usize) {
         // SAFETY: the caller's promise, and the slice takes no memory.
         unsafe {
-            let units = std::slice::from_raw_parts_mut(NonNull::<MaybeUninit<()>>::dangling().as_ptr(), len);
+            let units = std::slice::from_raw_parts_mut(
+                NonNull::<MaybeUninit<()>>::dangling().as_ptr(),
+                len,
+            );
             if const { N > 1 } && self.rows.first_is_inner {
                 evaluator.run::<true>(first, units)
             } else {
@@ -54,18 +66,23 @@ impl<J: Body<N, Output = ()>, const N: usize> Job for ForJob<J, N> {
 
     unsafe fn run(&self, _: usize, positions: Range<usize>) {
         // SAFETY: the caller's promise, and the walks run each index once.
-        self.evaluator.with_privates(self.privates.as_deref(), &mut |evaluator| unsafe {
-            let Some(streams) = &self.streams else {
-                return self
-                    .rows
-                    .walk(positions.clone(), &mut |first, len| self.run_row(evaluator, first, len));
-            };
-            let mut evaluator = evaluator.clone();
-            streams.run(&self.rows, positions.clone(), &mut |first, len, redirect| {
-                evaluator.body.redirect(redirect);
-                self.run_row(&evaluator, first, len);
+        self.evaluator
+            .with_privates(self.privates.as_deref(), &mut |evaluator| unsafe {
+                let Some(streams) = &self.streams else {
+                    return self.rows.walk(positions.clone(), &mut |first, len| {
+                        self.run_row(evaluator, first, len)
+                    });
+                };
+                let mut evaluator = evaluator.clone();
+                streams.run(
+                    &self.rows,
+                    positions.clone(),
+                    &mut |first, len, redirect| {
+                        evaluator.body.redirect(redirect);
+                        self.run_row(&evaluator, first, len);
+                    },
+                );
             });
-        });
     }
 
     unsafe fn conclude(&self) {

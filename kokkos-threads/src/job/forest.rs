@@ -57,7 +57,14 @@ impl<R, P: Copy> Forest<R, P> {
             1 => Trees::One(UnsafeCell::new(None)),
             _ => Trees::Many(workspace.lease(blocks * size_of::<Option<P>>())),
         };
-        Self { reducer, trees, blocks, outlet: Outlet::new(sink), simd, interleaves }
+        Self {
+            reducer,
+            trees,
+            blocks,
+            outlet: Outlet::new(sink),
+            simd,
+            interleaves,
+        }
     }
 
     /// Where the tree of `block` goes. It may be unaligned.
@@ -75,7 +82,9 @@ impl<R, P: Copy> Forest<R, P> {
         R: Reducer<V, I, Partial = P>,
     {
         let join = |left: Option<P>, right: Option<P>| {
-            left.zip(right).map(|(left, right)| self.reducer.join(left, right)).or(left)
+            left.zip(right)
+                .map(|(left, right)| self.reducer.join(left, right))
+                .or(left)
         };
         let mut tree = Subtrees::default();
         subtrees.for_each(|subtree| tree.push(1, subtree, join));
@@ -96,12 +105,18 @@ impl<R, P: Copy> Forest<R, P> {
     {
         let (last, bits) = &leaves.axes[N - 1];
         // An aligned block lies within one padded row, or is whole rows.
-        let rows =
-            positions.clone().step_by(1usize.checked_shl(*bits).unwrap_or(usize::MAX)).map(|position| {
+        let rows = positions
+            .clone()
+            .step_by(1usize.checked_shl(*bits).unwrap_or(usize::MAX))
+            .map(|position| {
                 let first = leaves.index::<N>(position)?;
                 // SAFETY: the caller's promise.
                 Some(unsafe {
-                    self.row_tree(first, (positions.end - position).min(last.end - first[N - 1]), evaluate)
+                    self.row_tree(
+                        first,
+                        (positions.end - position).min(last.end - first[N - 1]),
+                        evaluate,
+                    )
                 })
             });
         // SAFETY: the caller's promise.
@@ -121,14 +136,17 @@ impl<R, P: Copy> Forest<R, P> {
         R: Reducer<V, I, Partial = P>,
     {
         let join = |left, right| self.reducer.join(left, right);
-        let (mut tree, mut rest, index) =
-            (Subtrees::default(), 0..len, |k: usize| I::from_axes(&ahead(start, k)));
+        let (mut tree, mut rest, index) = (Subtrees::default(), 0..len, |k: usize| {
+            I::from_axes(&ahead(start, k))
+        });
         // SAFETY: the caller's promise.
         unsafe {
-            if const { size_of::<V>() <= MAX_BUFFERED_SIZE && size_of::<P>() <= MAX_BUFFERED_SIZE } {
+            if const { size_of::<V>() <= MAX_BUFFERED_SIZE && size_of::<P>() <= MAX_BUFFERED_SIZE }
+            {
                 while const { N == 1 } && self.interleaves && rest.len() >= WAYS * MIN_PART {
                     let part = 1 << (rest.len() / WAYS).ilog2();
-                    for subtree in self.interleaved_trees(ahead(start, rest.start), part, evaluate) {
+                    for subtree in self.interleaved_trees(ahead(start, rest.start), part, evaluate)
+                    {
                         tree.push(part, subtree, join);
                     }
                     rest.start += WAYS * part;
@@ -141,7 +159,8 @@ impl<R, P: Copy> Forest<R, P> {
                         tree.push(BLOCK, self.run_tree(run, index(first)), join);
                         continue;
                     }
-                    let leaf = |k: usize| self.reducer.lift(run.0[k].assume_init(), index(first + k));
+                    let leaf =
+                        |k: usize| self.reducer.lift(run.0[k].assume_init(), index(first + k));
                     tree.push_leaves(len, leaf, join);
                 }
             } else {
@@ -175,7 +194,10 @@ impl<R, P: Copy> Forest<R, P> {
         for first in (0..part).step_by(BLOCK) {
             for piece in (0..BLOCK).step_by(PIECE) {
                 for (way, run) in runs.iter_mut().enumerate() {
-                    evaluate(ahead(start, first + way * part + piece), &mut run.0[piece..piece + PIECE]);
+                    evaluate(
+                        ahead(start, first + way * part + piece),
+                        &mut run.0[piece..piece + PIECE],
+                    );
                 }
             }
             for (way, (tree, run)) in trees.iter_mut().zip(&runs).enumerate() {
@@ -187,7 +209,9 @@ impl<R, P: Copy> Forest<R, P> {
                 );
             }
         }
-        trees.each_ref().map(|tree| tree.finish(join).expect("no part is empty"))
+        trees
+            .each_ref()
+            .map(|tree| tree.finish(join).expect("no part is empty"))
     }
 
     /// # Safety
@@ -229,8 +253,10 @@ impl<R, P: Copy> Forest<R, P> {
     {
         // SAFETY: the caller's promise.
         unsafe {
-            let total = self.join_all((0..self.blocks).map(|block| self.place(block).read_unaligned()));
-            self.outlet.deliver::<V, I, R>(total.expect("a launch has an index"));
+            let total =
+                self.join_all((0..self.blocks).map(|block| self.place(block).read_unaligned()));
+            self.outlet
+                .deliver::<V, I, R>(total.expect("a launch has an index"));
         }
     }
 }

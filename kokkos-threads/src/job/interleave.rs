@@ -23,7 +23,8 @@ fn is_intel() -> bool {
         static IS_INTEL: std::sync::OnceLock<bool> = std::sync::OnceLock::new();
         #[allow(unused_unsafe)]
         // SAFETY: every x86-64 CPU has leaf 0.
-        *IS_INTEL.get_or_init(|| unsafe { std::arch::x86_64::__cpuid(0) }.ebx.to_le_bytes() == *b"Genu")
+        *IS_INTEL
+            .get_or_init(|| unsafe { std::arch::x86_64::__cpuid(0) }.ebx.to_le_bytes() == *b"Genu")
     }
     #[cfg(not(target_arch = "x86_64"))]
     false
@@ -42,8 +43,13 @@ pub(super) unsafe fn pays(launch: &Launch<'_>, body: &dyn AnyBody) -> bool {
     // SAFETY: the caller's promise.
     unsafe {
         body.visit_views(&mut |view| {
-            let sites = view.capture.map_or(&[][..], |capture| syntax.captures[capture].sites);
-            if sites.iter().any(|site| matches!(site, [Subscript::Near { .. }])) {
+            let sites = view
+                .capture
+                .map_or(&[][..], |capture| syntax.captures[capture].sites);
+            if sites
+                .iter()
+                .any(|site| matches!(site, [Subscript::Near { .. }]))
+            {
                 views += 1;
                 bytes = bytes.saturating_add(len.saturating_mul(view.element_size));
             }

@@ -45,17 +45,29 @@ impl Privates {
         unsafe {
             body.visit_views(&mut |view| {
                 let end = lines + (view.reach() * view.element_size).div_ceil(size_of::<Lines>());
-                if let Some(capture) = view.capture.filter(|&capture| usages[capture].write == Write::Adds)
+                if let Some(capture) = view
+                    .capture
+                    .filter(|&capture| usages[capture].write == Write::Adds)
                     && end <= MAX_BYTES / size_of::<Lines>()
                     && view.align <= align_of::<Lines>()
                     && (view.reach() <= launch.count() || body.syntax().cost.is_none())
                 {
-                    copies.push(Copied { capture, line: lines, len: view.reach() });
+                    copies.push(Copied {
+                        capture,
+                        line: lines,
+                        len: view.reach(),
+                    });
                     lines = end;
                 }
             });
         }
-        (!copies.is_empty()).then(|| Box::new(Self { copies, lines, idle: Mutex::default() }))
+        (!copies.is_empty()).then(|| {
+            Box::new(Self {
+                copies,
+                lines,
+                idle: Mutex::default(),
+            })
+        })
     }
 
     /// Gives `work` what points a body at copies that no other thread has meanwhile. It must use that

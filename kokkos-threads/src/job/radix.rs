@@ -26,8 +26,10 @@ impl Digits {
     /// # Safety
     /// As for `Queue::sort_by_digit`. The jobs run in this order within that promise, by one plan.
     pub(crate) unsafe fn jobs(pass: &RadixPass, blocks: usize) -> (CountJob, MoveJob) {
-        let digits =
-            Arc::new(Self { pass: *pass, table: (0..blocks).map(|_| Mutex::new([0; DIGITS])).collect() });
+        let digits = Arc::new(Self {
+            pass: *pass,
+            table: (0..blocks).map(|_| Mutex::new([0; DIGITS])).collect(),
+        });
         (CountJob(digits.clone()), MoveJob(digits))
     }
 
@@ -54,7 +56,13 @@ unsafe fn deal_keys<K: Copy + Into<u64>, const MOVES: bool>(
     slots: &mut [usize; DIGITS],
     indices: Range<usize>,
 ) {
-    let RadixPass { shift, keys, values, value_size, .. } = *pass;
+    let RadixPass {
+        shift,
+        keys,
+        values,
+        value_size,
+        ..
+    } = *pass;
     let (flips, [from, to]) = (pass.flips(), keys.map(<*mut u8>::cast::<K>));
     for index in indices {
         // SAFETY: the caller's promise. The counts give each key a slot of its own.
@@ -67,7 +75,9 @@ unsafe fn deal_keys<K: Copy + Into<u64>, const MOVES: bool>(
             if MOVES {
                 to.add(*slot).write(key);
                 let copy = |size: usize| {
-                    values[1].add(*slot * size).copy_from_nonoverlapping(values[0].add(index * size), size)
+                    values[1]
+                        .add(*slot * size)
+                        .copy_from_nonoverlapping(values[0].add(index * size), size)
                 };
                 match value_size {
                     0 => {}
@@ -90,7 +100,9 @@ impl Job for CountJob {
     unsafe fn conclude(&self) {
         let (mut table, mut slot) = (Vec::from_iter(self.0.table.iter().map(Mutex::lock)), 0);
         for digit in 0..DIGITS {
-            table.iter_mut().for_each(|counts| (counts[digit], slot) = (slot, slot + counts[digit]));
+            table
+                .iter_mut()
+                .for_each(|counts| (counts[digit], slot) = (slot, slot + counts[digit]));
         }
     }
 }

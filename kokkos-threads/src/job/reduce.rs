@@ -49,20 +49,24 @@ impl<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize> ReduceJo
     }
 }
 
-impl<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize> Job for ReduceJob<J, I, R, N> {
+impl<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize> Job
+    for ReduceJob<J, I, R, N>
+{
     fn needs(&self) -> Needs {
         self.evaluator.needs
     }
 
     unsafe fn run(&self, block: usize, positions: Range<usize>) {
         // SAFETY: the caller's promise, and `grow` evaluates each index once.
-        self.evaluator.with_privates(self.privates.as_deref(), &mut |evaluator| unsafe {
-            self.forest.grow(block, &self.leaves, positions.clone(), &|first, values| {
-                evaluator.run::<false>(first, values);
-                // The joins come next.
-                evaluator.needs.restore_arithmetic();
+        self.evaluator
+            .with_privates(self.privates.as_deref(), &mut |evaluator| unsafe {
+                self.forest
+                    .grow(block, &self.leaves, positions.clone(), &|first, values| {
+                        evaluator.run::<false>(first, values);
+                        // The joins come next.
+                        evaluator.needs.restore_arithmetic();
+                    });
             });
-        });
     }
 
     unsafe fn conclude(&self) {

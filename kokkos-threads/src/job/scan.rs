@@ -57,14 +57,31 @@ impl<J: Body<1>, R: Reducer<J::Output>> ScanJob<J, R> {
         sink: Sink<'_, R::Partial>,
         threads: usize,
     ) -> Self {
-        let chunk_len =
-            1 << (CHUNK_BYTES / size_of::<R::Partial>().max(1)).min(launch.count() / threads).max(1).ilog2();
-        let (targets, outlet, range) =
-            (SmallVec::from_slice(targets), Outlet::new(sink), launch.ranges[0].clone());
+        let chunk_len = 1
+            << (CHUNK_BYTES / size_of::<R::Partial>().max(1))
+                .min(launch.count() / threads)
+                .max(1)
+                .ilog2();
+        let (targets, outlet, range) = (
+            SmallVec::from_slice(targets),
+            Outlet::new(sink),
+            launch.ranges[0].clone(),
+        );
         let (next, turn, prefixes) = Default::default();
         Self {
             evaluator: Evaluator::new(launch, body, simd),
-            chain: Chain { reducer, kind, targets, outlet, range, chunk_len, simd, next, turn, prefixes },
+            chain: Chain {
+                reducer,
+                kind,
+                targets,
+                outlet,
+                range,
+                chunk_len,
+                simd,
+                next,
+                turn,
+                prefixes,
+            },
         }
     }
 }
@@ -109,8 +126,10 @@ impl<R, P: Copy> Chain<R, P> {
         let (reducer, chunks) = (self.reducer, self.range.len().div_ceil(self.chunk_len));
         let join = |left, right| reducer.join(left, right);
         // The prefix before a chunk comes first, so that the exclusive prefixes are a slice too.
-        let (mut buffer, mut values) =
-            (Vec::with_capacity(1 + self.chunk_len), Box::new_uninit_slice(BLOCK.min(self.chunk_len)));
+        let (mut buffer, mut values) = (
+            Vec::with_capacity(1 + self.chunk_len),
+            Box::new_uninit_slice(BLOCK.min(self.chunk_len)),
+        );
         while let chunk = self.next.fetch_add(1, Ordering::Relaxed)
             && chunk < chunks
         {
@@ -141,10 +160,14 @@ impl<R, P: Copy> Chain<R, P> {
             if !R::IS_EXACT.0 {
                 sweep_up(block, join);
             }
-            let Some((before, after)) = self.take_turn(chunk, block[block.len() - 1], join) else { return };
+            let Some((before, after)) = self.take_turn(chunk, block[block.len() - 1], join) else {
+                return;
+            };
             match before {
                 _ if !R::IS_EXACT.0 => sweep_down(block, before, join),
-                Some(before) => block.iter_mut().for_each(|prefix| *prefix = join(before, *prefix)),
+                Some(before) => block
+                    .iter_mut()
+                    .for_each(|prefix| *prefix = join(before, *prefix)),
                 None => {}
             }
             if block.len() == self.chunk_len {
@@ -153,7 +176,10 @@ impl<R, P: Copy> Chain<R, P> {
             buffer[0] = before.unwrap_or(buffer[0]);
             // SAFETY: the caller's promise. Only this thread has these indices, and only one chunk is last.
             unsafe {
-                self.store(first, &buffer[usize::from(self.kind == Scan::Inclusive)..][..end - first]);
+                self.store(
+                    first,
+                    &buffer[usize::from(self.kind == Scan::Inclusive)..][..end - first],
+                );
                 if chunk + 1 == chunks {
                     self.outlet.deliver::<V, usize, R>(buffer[end - first]);
                 }
@@ -186,18 +212,25 @@ impl<R, P: Copy> Chain<R, P> {
         // SAFETY: the caller's promise. A result with one target has the type of its elements.
         unsafe {
             match self.targets[..] {
-                [Target { data, stride: 1, .. }]
-                    if self.range.len() * size_of::<P>() >= streaming::MIN_BYTES =>
-                {
+                [
+                    Target {
+                        data, stride: 1, ..
+                    },
+                ] if self.range.len() * size_of::<P>() >= streaming::MIN_BYTES => {
                     self.simd.stream_bytes(
                         data.cast::<P>().add(first).cast(),
                         prefixes.as_ptr().cast(),
                         size_of_val(prefixes),
                     );
                 }
-                [Target { data, stride: 1, .. }] => {
-                    data.cast::<P>().add(first).copy_from_nonoverlapping(prefixes.as_ptr(), prefixes.len())
-                }
+                [
+                    Target {
+                        data, stride: 1, ..
+                    },
+                ] => data
+                    .cast::<P>()
+                    .add(first)
+                    .copy_from_nonoverlapping(prefixes.as_ptr(), prefixes.len()),
                 _ => prefixes
                     .iter()
                     .zip(first..)

@@ -37,7 +37,11 @@ struct Stream {
 
 impl Stream {
     fn offset(&self, index: &[usize]) -> usize {
-        index.iter().zip(self.strides).map(|(at, stride)| at * stride).sum()
+        index
+            .iter()
+            .zip(self.strides)
+            .map(|(at, stride)| at * stride)
+            .sum()
     }
 }
 
@@ -53,20 +57,34 @@ unsafe impl Send for Streams {}
 unsafe impl Sync for Streams {}
 
 /// Runs the kernel for a piece of a row, after letting the last argument redirect its written views.
-type RunPiece<'a, const N: usize> = dyn FnMut([usize; N], usize, &mut dyn FnMut(usize, &mut Redirect)) + 'a;
+type RunPiece<'a, const N: usize> =
+    dyn FnMut([usize; N], usize, &mut dyn FnMut(usize, &mut Redirect)) + 'a;
 
 impl Streams {
     /// Picks the views to stream, if any.
     ///
     /// # Safety
     /// The body's views are borrowed.
-    pub(super) unsafe fn plan(launch: &Launch<'_>, body: &dyn AnyBody, simd: Simd) -> Option<Box<Self>> {
+    pub(super) unsafe fn plan(
+        launch: &Launch<'_>,
+        body: &dyn AnyBody,
+        simd: Simd,
+    ) -> Option<Box<Self>> {
         let (len, syntax, ranges) = (launch.count(), body.syntax(), launch.ranges);
-        if len < MIN_BYTES / MAX_ELEMENT_SIZE || !simd.has_fast_loops() || !cfg!(target_arch = "x86_64") {
+        if len < MIN_BYTES / MAX_ELEMENT_SIZE
+            || !simd.has_fast_loops()
+            || !cfg!(target_arch = "x86_64")
+        {
             return None;
         }
-        let (mut streams, inner) =
-            (SmallVec::new(), if launch.first_is_inner { 0 } else { ranges.len() - 1 });
+        let (mut streams, inner) = (
+            SmallVec::new(),
+            if launch.first_is_inner {
+                0
+            } else {
+                ranges.len() - 1
+            },
+        );
         let mut consider = |view: kokkos_core::kernel::ViewInfo<'_>| {
             let (capture, data, element_size) = (view.capture?, view.data, view.element_size);
             let (usage, mut strides) = (&syntax.captures[capture], [0; MAX_AXES]);
@@ -76,23 +94,42 @@ impl Streams {
                 .filter(|site| usage.write == Write::Blind && site.len() == ranges.len())?;
             // By the write rule, such a site is the indices in some order.
             for ((subscript, &extent), &stride) in site.iter().zip(view.extents).zip(view.strides) {
-                let Subscript::Near { index, .. } = *subscript else { return None };
+                let Subscript::Near { index, .. } = *subscript else {
+                    return None;
+                };
                 strides[index] = (ranges[index].end <= extent).then_some(stride)?;
             }
-            let is_large =
-                len * element_size >= MIN_BYTES && ranges[inner].len() * element_size >= MIN_ROW_BYTES;
+            let is_large = len * element_size >= MIN_BYTES
+                && ranges[inner].len() * element_size >= MIN_ROW_BYTES;
             (strides[inner] == 1
                 && is_large
                 && element_size <= MAX_ELEMENT_SIZE
                 && view.align <= LINE
                 && streams.len() < MAX_STREAMS)
-                .then(|| streams.push(Stream { capture, data, element_size, strides }))
+                .then(|| {
+                    streams.push(Stream {
+                        capture,
+                        data,
+                        element_size,
+                        strides,
+                    })
+                })
         };
         // SAFETY: the caller's promise.
         unsafe { body.visit_views(&mut |view| _ = consider(view)) };
         // SAFETY: the caller's promise.
-        let ways = if unsafe { interleave::pays(launch, body) } { interleave::WAYS } else { 1 };
-        (!streams.is_empty()).then(|| Box::new(Self { streams, simd, ways }))
+        let ways = if unsafe { interleave::pays(launch, body) } {
+            interleave::WAYS
+        } else {
+            1
+        };
+        (!streams.is_empty()).then(|| {
+            Box::new(Self {
+                streams,
+                simd,
+                ways,
+            })
+        })
     }
 
     /// # Safety
@@ -106,18 +143,33 @@ impl Streams {
     ) {
         let _even_after_a_fault = FenceOnExit;
         let mut buffers = [const { Buffer(MaybeUninit::uninit()) }; MAX_STREAMS];
-        let buffers = buffers.each_mut().map(|buffer| buffer.0.as_mut_ptr().cast::<u8>());
-        let widest = self.streams.iter().map(|stream| stream.element_size).max().unwrap_or(1);
+        let buffers = buffers
+            .each_mut()
+            .map(|buffer| buffer.0.as_mut_ptr().cast::<u8>());
+        let widest = self
+            .streams
+            .iter()
+            .map(|stream| stream.element_size)
+            .max()
+            .unwrap_or(1);
         // A multiple of 64 elements is whole lines, whatever their size.
         let piece_len = (ROUND_BYTES / self.ways / widest).next_multiple_of(LINE);
-        let (lead, inner) = (&self.streams[0], if rows.first_is_inner { 0 } else { N - 1 });
+        let (lead, inner) = (
+            &self.streams[0],
+            if rows.first_is_inner { 0 } else { N - 1 },
+        );
         rows.walk(positions, &mut |row, len| {
             let mut stream_piece = |piece: Range<usize>| {
                 let mut first = row;
                 first[inner] += piece.start;
                 run_piece(first, piece.len(), &mut |capture, view| {
-                    if let Some(position) = self.streams.iter().position(|stream| stream.capture == capture) {
-                        (view.data, view.first) = (buffers[position], self.streams[position].offset(&first));
+                    if let Some(position) = self
+                        .streams
+                        .iter()
+                        .position(|stream| stream.capture == capture)
+                    {
+                        (view.data, view.first) =
+                            (buffers[position], self.streams[position].offset(&first));
                     }
                 });
                 for (stream, buffer) in self.streams.iter().zip(buffers) {
@@ -136,7 +188,8 @@ impl Streams {
                 return stream_piece(0..len);
             }
             let starts_line = |k: &usize| {
-                (lead.data.addr() + (lead.offset(&row) + k) * lead.element_size).is_multiple_of(LINE)
+                (lead.data.addr() + (lead.offset(&row) + k) * lead.element_size)
+                    .is_multiple_of(LINE)
             };
             let aligned = (0..LINE).find(starts_line).unwrap_or(0);
             stream_piece(0..aligned);
@@ -159,8 +212,9 @@ mod tests {
 
     #[test]
     fn each_index_is_streamed_once_at_any_alignment() {
-        for (ways, indices) in
-            [1, 4].into_iter().flat_map(|ways| [0..1, 3..70, 1..9000].map(|range| (ways, range)))
+        for (ways, indices) in [1, 4]
+            .into_iter()
+            .flat_map(|ways| [0..1, 3..70, 1..9000].map(|range| (ways, range)))
         {
             let (mut view, mut runs) = (vec![[0u16; 3]; 9010], 0);
             let stream = Stream {
@@ -169,8 +223,11 @@ mod tests {
                 element_size: 6,
                 strides: [1; MAX_AXES],
             };
-            let streams =
-                Streams { streams: SmallVec::from_iter([stream]), simd: Simd::detect().unwrap(), ways };
+            let streams = Streams {
+                streams: SmallVec::from_iter([stream]),
+                simd: Simd::detect().unwrap(),
+                ways,
+            };
             // SAFETY: the indices are in the view, and each piece writes exactly its elements.
             unsafe {
                 streams.run(
@@ -188,13 +245,25 @@ mod tests {
                         redirect(7, &mut to);
                         runs += piece.len();
                         piece.for_each(|i| {
-                            to.data.cast::<[u16; 3]>().add(i - to.first).write([i as u16, 1, 2])
+                            to.data
+                                .cast::<[u16; 3]>()
+                                .add(i - to.first)
+                                .write([i as u16, 1, 2])
                         });
                     },
                 );
             }
-            let expected = (0..9010).map(|i| if indices.contains(&i) { [i as u16, 1, 2] } else { [0; 3] });
-            assert!(runs == indices.len() && view.into_iter().eq(expected), "{ways} ways, {indices:?}");
+            let expected = (0..9010).map(|i| {
+                if indices.contains(&i) {
+                    [i as u16, 1, 2]
+                } else {
+                    [0; 3]
+                }
+            });
+            assert!(
+                runs == indices.len() && view.into_iter().eq(expected),
+                "{ways} ways, {indices:?}"
+            );
         }
     }
 }

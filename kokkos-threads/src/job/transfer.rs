@@ -26,14 +26,24 @@ impl CopyJob {
     /// # Safety
     /// While the job runs, both sides of the walk are disjoint host memory that nothing else writes.
     pub(crate) unsafe fn new(to: *mut u8, from: *const u8, walk: &Walk) -> Self {
-        Self { to, from, walk: walk.clone(), _pattern: Vec::new() }
+        Self {
+            to,
+            from,
+            walk: walk.clone(),
+            _pattern: Vec::new(),
+        }
     }
 
     /// # Safety
     /// As for [`new`](Self::new), and the walk stays at `pattern` on its source's side.
     pub(crate) unsafe fn repeating(to: *mut u8, pattern: &[u8], walk: &Walk) -> Self {
         let pattern = pattern.to_vec();
-        Self { to, from: pattern.as_ptr(), walk: walk.clone(), _pattern: pattern }
+        Self {
+            to,
+            from: pattern.as_ptr(),
+            walk: walk.clone(),
+            _pattern: pattern,
+        }
     }
 }
 
@@ -59,7 +69,10 @@ impl FillJob {
     /// # Safety
     /// While the job runs, the planned elements are host memory that nothing else uses.
     pub(crate) unsafe fn new(to: *mut u8, pattern: &[u8]) -> Self {
-        Self { to, pattern: pattern.into() }
+        Self {
+            to,
+            pattern: pattern.into(),
+        }
     }
 }
 

@@ -23,7 +23,8 @@ impl Workspace {
         let mut kept = self.0.lock();
         kept.take_if(|kept| kept.0.len() < bytes);
         let byte = |_| UnsafeCell::new(MaybeUninit::uninit());
-        kept.get_or_insert_with(|| Lease((0..bytes.next_power_of_two()).map(byte).collect())).clone()
+        kept.get_or_insert_with(|| Lease((0..bytes.next_power_of_two()).map(byte).collect()))
+            .clone()
     }
 }
 

@@ -46,7 +46,11 @@ impl Condvar {
         guard.0 = self.0.wait(guard.0.take().unwrap()).ok();
     }
 
-    pub(crate) fn wait_while<T>(&self, guard: &mut MutexGuard<'_, T>, mut holds: impl FnMut(&mut T) -> bool) {
+    pub(crate) fn wait_while<T>(
+        &self,
+        guard: &mut MutexGuard<'_, T>,
+        mut holds: impl FnMut(&mut T) -> bool,
+    ) {
         while holds(guard) {
             self.wait(guard);
         }
@@ -102,7 +106,9 @@ impl<T> SegQueue<T> {
 
     pub(crate) fn pop(&self) -> Option<T> {
         let mut values = self.0.lock();
-        values.pop_front().inspect(|_| self.1.store(values.len(), Ordering::Relaxed))
+        values
+            .pop_front()
+            .inspect(|_| self.1.store(values.len(), Ordering::Relaxed))
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -50,11 +50,13 @@ impl Call<'_> {
     }
 
     fn indices(&self) -> MdRangePolicy<Subject, 2> {
-        self.instance.md_range(self.extents().map(|extent| 0..extent))
+        self.instance
+            .md_range(self.extents().map(|extent| 0..extent))
     }
 
     fn target_indices(&self) -> MdRangePolicy<Subject, 2> {
-        self.instance.md_range([self.target.0.clone(), self.target.1.clone()])
+        self.instance
+            .md_range([self.target.0.clone(), self.target.1.clone()])
     }
 
     /// Notes a kernel that was given `view`, and mixed the `source` of the other slot into the target.
@@ -62,18 +64,27 @@ impl Call<'_> {
         let operands = self.to.values(&self.target).zip(self.from.values(source));
         let mix = |(old, input): (u32, u32)| mixed(old, input, self.salt);
         let values = operands.map(|(old, input)| old.into_iter().zip(input).map(mix).collect());
-        self.to.update(view, &self.target, values, self.from.fault(source));
+        self.to
+            .update(view, &self.target, values, self.from.fault(source));
     }
 
     pub(super) fn fill(self) -> Outcome {
-        fill(self.instance, &mut self.to.view.slice_mut(self.target.clone())?, self.salt)?;
+        fill(
+            self.instance,
+            &mut self.to.view.slice_mut(self.target.clone())?,
+            self.salt,
+        )?;
         let values = vec![self.salt; self.extents().iter().product()];
         self.to.replace(&self.target, Some(values), None);
         Ok(())
     }
 
     pub(super) fn fill_all(self) -> Outcome {
-        Self { target: WHOLE, ..self }.fill()
+        Self {
+            target: WHOLE,
+            ..self
+        }
+        .fill()
     }
 
     /// Fills one row of tiles, which counts as a change to all of the tiled view unless it is the only one.
@@ -81,9 +92,14 @@ impl Call<'_> {
         let [rows, columns] = self.extents();
         let mut output = self.to.view.slice_mut(self.target.clone())?;
         let mut tiles = output.tiles_mut([1, columns])?;
-        fill(self.instance, &mut tiles.slice_mut((0, 0, .., ..))?, self.salt)?;
+        fill(
+            self.instance,
+            &mut tiles.slice_mut((0, 0, .., ..))?,
+            self.salt,
+        )?;
         if rows == 1 {
-            self.to.replace(&self.target, Some(vec![self.salt; columns]), None);
+            self.to
+                .replace(&self.target, Some(vec![self.salt; columns]), None);
             return Ok(());
         }
         let mut values = self.to.values(&self.target);
@@ -102,8 +118,16 @@ impl Call<'_> {
 
     pub(super) fn copy(self) -> Outcome {
         let input = self.from.view.slice(self.source.clone())?;
-        deep_copy(self.instance, &mut self.to.view.slice_mut(self.target.clone())?, &input)?;
-        self.to.replace(&self.target, self.from.values(&self.source), self.from.fault(&self.source));
+        deep_copy(
+            self.instance,
+            &mut self.to.view.slice_mut(self.target.clone())?,
+            &input,
+        )?;
+        self.to.replace(
+            &self.target,
+            self.from.values(&self.source),
+            self.from.fault(&self.source),
+        );
         Ok(())
     }
 
@@ -113,23 +137,37 @@ impl Call<'_> {
     }
 
     pub(super) fn copy_within(self) -> Outcome {
-        copy_within(self.instance, &mut self.to.view, self.source.clone(), self.target.clone())?;
-        self.to.replace(&self.target, self.to.values(&self.source), self.to.fault(&self.source));
+        copy_within(
+            self.instance,
+            &mut self.to.view,
+            self.source.clone(),
+            self.target.clone(),
+        )?;
+        self.to.replace(
+            &self.target,
+            self.to.values(&self.source),
+            self.to.fault(&self.source),
+        );
         Ok(())
     }
 
     /// Each resize copies the whole view into a new one.
     pub(super) fn grow_and_shrink(self) -> Outcome {
-        self.to.view.resize(self.instance, [ROWS + 1, COLUMNS + 1])?;
+        self.to
+            .view
+            .resize(self.instance, [ROWS + 1, COLUMNS + 1])?;
         self.to.view.resize(self.instance, [ROWS, COLUMNS])?;
-        self.to.replace(&WHOLE, self.to.values(&WHOLE), self.to.fault(&WHOLE));
+        self.to
+            .replace(&WHOLE, self.to.values(&WHOLE), self.to.fault(&WHOLE));
         Ok(())
     }
 
     pub(super) fn mix_subviews(mut self) -> Outcome {
         let salt = self.salt;
         let indices = self.indices();
-        let input = Field { values: &self.from.view.slice(self.source.clone())? };
+        let input = Field {
+            values: &self.from.view.slice(self.source.clone())?,
+        };
         let mut output = self.to.view.slice_mut(self.target.clone())?;
         let mix = kernel!(|i, j| {
             let delay = if i + j == 0 { dawdle(salt) } else { 0 };
@@ -162,14 +200,22 @@ impl Call<'_> {
         });
         parallel_for("scatter", indices, add_to_first_row)?;
 
-        let operands = self.to.values(&self.target).zip(self.from.values(&self.source));
+        let operands = self
+            .to
+            .values(&self.target)
+            .zip(self.from.values(&self.source));
         let values = operands.map(|(mut sums, terms)| {
             for (k, term) in terms.into_iter().enumerate() {
                 sums[k % columns] = sums[k % columns].wrapping_add(term);
             }
             sums
         });
-        self.to.update(&self.target, &self.target, values, self.from.fault(&self.source));
+        self.to.update(
+            &self.target,
+            &self.target,
+            values,
+            self.from.fault(&self.source),
+        );
         Ok(())
     }
 
@@ -179,11 +225,21 @@ impl Call<'_> {
         let indices = self.indices();
         let input = self.from.view.slice(self.source.clone())?;
         let mut output = self.to.view.slice_mut((row, column))?;
-        parallel_reduce_into("largest", indices, Max, kernel!(|i, j| input[[i, j]]), &mut output)?;
+        parallel_reduce_into(
+            "largest",
+            indices,
+            Max,
+            kernel!(|i, j| input[[i, j]]),
+            &mut output,
+        )?;
 
         let corner = (row..row + 1, column..column + 1);
-        let largest = self.from.values(&self.source).map(|values| Vec::from_iter(values.into_iter().max()));
-        self.to.update(&corner, &corner, largest, self.from.fault(&self.source));
+        let largest = self
+            .from
+            .values(&self.source)
+            .map(|values| Vec::from_iter(values.into_iter().max()));
+        self.to
+            .update(&corner, &corner, largest, self.from.fault(&self.source));
         Ok(())
     }
 
@@ -201,7 +257,12 @@ impl Call<'_> {
         let mut output = self.to.view.slice_mut(view.clone())?;
         let overrun = kernel!(|i, j| output[[i, j]] = input[[beyond, i * j]]);
         parallel_for(&fault_label(*number), indices, overrun)?;
-        self.to.update(&view, &self.target, None, first([Some(*number), self.from.fault(&self.source)]));
+        self.to.update(
+            &view,
+            &self.target,
+            None,
+            first([Some(*number), self.from.fault(&self.source)]),
+        );
         Ok(())
     }
 }

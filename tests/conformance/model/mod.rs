@@ -44,14 +44,22 @@ impl World {
         let mut instances = Vec::new();
         let mut slots = Vec::new();
         for (number, whole) in back_ends.iter().enumerate() {
-            for instance in partition_space(whole, 3)?.into_iter().chain([whole.clone()]) {
+            for instance in partition_space(whole, 3)?
+                .into_iter()
+                .chain([whole.clone()])
+            {
                 for _ in 0..2 {
                     slots.push(RwLock::new(Slot::anywhere(random, &instance, number)?));
                 }
                 instances.push(RwLock::new((instance, number)));
             }
         }
-        Ok(Self { back_ends, instances, slots, faults: Mutex::new(0) })
+        Ok(Self {
+            back_ends,
+            instances,
+            slots,
+            faults: Mutex::new(0),
+        })
     }
 
     /// Returns whether it did anything, which another thread's lock may prevent.
@@ -59,23 +67,35 @@ impl World {
         let seat = &self.instances[random.usize(..self.instances.len())];
         let (instance, back_end) = seat.read().unwrap().clone();
         let [to, from] = [(); 2].map(|()| &self.slots[random.usize(..self.slots.len())]);
-        let Ok(from) = from.try_read() else { return Ok(false) };
+        let Ok(from) = from.try_read() else {
+            return Ok(false);
+        };
         let [source, target] = two_areas(random, [ROWS, COLUMNS]);
         let choice = random.u32(..1000);
         match choice {
             0..30 => {
-                from.check(&source, from.view.slice(source.clone())?.to_vec(), |values| values)?;
+                from.check(
+                    &source,
+                    from.view.slice(source.clone())?.to_vec(),
+                    |values| values,
+                )?;
                 return Ok(true);
             }
             30..50 if from.is_reached_by(back_end) => {
                 let input = &from.view;
                 let indices = instance.md_range([source.0.clone(), source.1.clone()]);
                 let sum = parallel_reduce("sum", indices, Sum, kernel!(|i, j| input[[i, j]]));
-                from.check(&source, sum, |values| values.into_iter().fold(0, u32::wrapping_add))?;
+                from.check(&source, sum, |values| {
+                    values.into_iter().fold(0, u32::wrapping_add)
+                })?;
                 return Ok(true);
             }
             50..55 => {
-                let parent = if random.bool() { &instance } else { &self.back_ends[back_end] };
+                let parent = if random.bool() {
+                    &instance
+                } else {
+                    &self.back_ends[back_end]
+                };
                 let part = partition_space(parent, random.usize(1..4))?.swap_remove(0);
                 let old = std::mem::replace(&mut *seat.write().unwrap(), (part, back_end));
                 drop(old);
@@ -83,12 +103,20 @@ impl World {
             }
             _ => {}
         }
-        let Ok(mut to) = to.try_write() else { return Ok(false) };
+        let Ok(mut to) = to.try_write() else {
+            return Ok(false);
+        };
         let reaches = to.is_reached_by(back_end) && from.is_reached_by(back_end);
         // Without frequent cures, soon no element would have a value to check.
         let is_spoilt = to.values(&WHOLE).is_none();
-        let call =
-            Call { instance: &instance, from: &from, source, to: &mut to, target, salt: random.u32(..) };
+        let call = Call {
+            instance: &instance,
+            from: &from,
+            source,
+            to: &mut to,
+            target,
+            salt: random.u32(..),
+        };
         match choice {
             _ if is_spoilt && random.bool() => call.fill_all()?,
             55..75 => *call.to = Slot::anywhere(random, &instance, back_end)?,
@@ -145,7 +173,14 @@ fn queue_a_call(
     let [to, from] = slots.get_disjoint_mut(order).unwrap();
     let choice = random.u32(..1000);
     let [source, target] = two_areas(random, if choice < 60 { [ROWS, COLUMNS] } else { [2, 4] });
-    let call = Call { instance, from, source, to, target, salt: random.u32(..) };
+    let call = Call {
+        instance,
+        from,
+        source,
+        to,
+        target,
+        salt: random.u32(..),
+    };
     match choice {
         0..10 => call.fill_all(),
         10..35 => call.fill(),
@@ -170,7 +205,10 @@ fn held_work_agrees_with_a_serial_model(space: &Subject) -> Outcome {
         let mut random = Rng::with_seed(setting("MODEL_SEED", 1));
         let mut instances = partition_space(space, 3)?;
         instances.push(space.clone());
-        let mut slots = [Slot::at_home(space, 0, Layout::Left)?, Slot::at_home(space, 0, Layout::Right)?];
+        let mut slots = [
+            Slot::at_home(space, 0, Layout::Left)?,
+            Slot::at_home(space, 0, Layout::Right)?,
+        ];
         let faults = Mutex::new(0);
         let mut poisoned_elements = 0;
         for round in 0..rounds {
@@ -183,15 +221,22 @@ fn held_work_agrees_with_a_serial_model(space: &Subject) -> Outcome {
             drop(holds);
             for slot in &slots {
                 let verdict = slot.check_each_element();
-                poisoned_elements += verdict.unwrap_or_else(|error| panic!("in round {round}, {error}"));
+                poisoned_elements +=
+                    verdict.unwrap_or_else(|error| panic!("in round {round}, {error}"));
             }
             // This also empties the queues, so that the next round has room.
             for instance in &instances {
-                while instance.fence().is_err_and(|error| error.kind() == kokkos::ErrorKind::Fault) {}
+                while instance
+                    .fence()
+                    .is_err_and(|error| error.kind() == kokkos::ErrorKind::Fault)
+                {}
             }
         }
         let elements = rounds as usize * slots.len() * ROWS * COLUMNS;
-        assert!(0 < poisoned_elements && poisoned_elements < elements, "{poisoned_elements} of {elements}");
+        assert!(
+            0 < poisoned_elements && poisoned_elements < elements,
+            "{poisoned_elements} of {elements}"
+        );
         Ok(())
     })
 }
@@ -202,10 +247,27 @@ fn the_model_notices_a_missing_dependency(space: &Subject) -> Outcome {
         let mut a = Slot::at_home(space, 0, Layout::Right)?;
         let mut b = Slot::at_home(space, 0, Layout::Right)?;
         space.fence()?;
-        let hold = reader_goes_first.then(|| writer.queue().hold()).transpose()?;
-        Call { instance: &writer, from: &b, source: WHOLE, to: &mut a, target: WHOLE, salt: 7 }.fill()?;
-        Call { instance: &reader, from: &a, source: WHOLE, to: &mut b, target: WHOLE, salt: 1 }
-            .mix_subviews()?;
+        let hold = reader_goes_first
+            .then(|| writer.queue().hold())
+            .transpose()?;
+        Call {
+            instance: &writer,
+            from: &b,
+            source: WHOLE,
+            to: &mut a,
+            target: WHOLE,
+            salt: 7,
+        }
+        .fill()?;
+        Call {
+            instance: &reader,
+            from: &a,
+            source: WHOLE,
+            to: &mut b,
+            target: WHOLE,
+            salt: 1,
+        }
+        .mix_subviews()?;
         reader.fence()?;
         drop(hold);
         b.check_each_element()
@@ -213,7 +275,10 @@ fn the_model_notices_a_missing_dependency(space: &Subject) -> Outcome {
     // This also loads the kernels, which a GPU cannot do while an instance is held.
     fill_then_mix(space, false).unwrap();
     let verdict = fill_then_mix(&space.clone().forgetting_dependencies(), true);
-    assert_eq!(verdict.unwrap_err().to_string(), "(0..1, 0..1) differs: 1 is not 8");
+    assert_eq!(
+        verdict.unwrap_err().to_string(),
+        "(0..1, 0..1) differs: 1 is not 8"
+    );
     Ok(())
 }
 

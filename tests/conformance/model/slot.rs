@@ -35,7 +35,9 @@ fn contains(outer: &Area, inner: &Area) -> bool {
 }
 
 fn positions((rows, columns): &Area) -> Vec<usize> {
-    rows.clone().flat_map(|row| columns.clone().map(move |column| row * COLUMNS + column)).collect()
+    rows.clone()
+        .flat_map(|row| columns.clone().map(move |column| row * COLUMNS + column))
+        .collect()
 }
 
 pub(super) struct Slot {
@@ -50,24 +52,43 @@ pub(super) struct Slot {
 
 impl Slot {
     /// A slot in the memory of `instance`, which is of the back end with the number `back_end`.
-    pub(super) fn at_home(instance: &Subject, back_end: usize, layout: Layout) -> kokkos::Result<Self> {
-        Ok(Self::of_zeros(View::zeros_with(instance, "slot", [ROWS, COLUMNS], layout)?, Some(back_end)))
+    pub(super) fn at_home(
+        instance: &Subject,
+        back_end: usize,
+        layout: Layout,
+    ) -> kokkos::Result<Self> {
+        Ok(Self::of_zeros(
+            View::zeros_with(instance, "slot", [ROWS, COLUMNS], layout)?,
+            Some(back_end),
+        ))
     }
 
     /// As [`at_home`](Self::at_home), in any layout, or else in pinned memory.
-    pub(super) fn anywhere(random: &mut Rng, instance: &Subject, back_end: usize) -> kokkos::Result<Self> {
+    pub(super) fn anywhere(
+        random: &mut Rng,
+        instance: &Subject,
+        back_end: usize,
+    ) -> kokkos::Result<Self> {
         match random.u8(..3) {
             0 => Self::at_home(instance, back_end, Layout::Left),
             1 => Self::at_home(instance, back_end, Layout::Right),
             _ => {
                 let home = (instance.name() == "Threads").then_some(back_end);
-                Ok(Self::of_zeros(View::pinned(instance, "slot", [ROWS, COLUMNS])?, home))
+                Ok(Self::of_zeros(
+                    View::pinned(instance, "slot", [ROWS, COLUMNS])?,
+                    home,
+                ))
             }
         }
     }
 
     fn of_zeros(view: View<u32, 2>, home: Option<usize>) -> Self {
-        Self { view, home, cells: vec![Some(0); ROWS * COLUMNS], poisoned: Vec::new() }
+        Self {
+            view,
+            home,
+            cells: vec![Some(0); ROWS * COLUMNS],
+            poisoned: Vec::new(),
+        }
     }
 
     pub(super) fn is_reached_by(&self, back_end: usize) -> bool {
@@ -81,7 +102,11 @@ impl Slot {
 
     /// What a read of `area` must fail with.
     pub(super) fn fault(&self, area: &Area) -> Option<FaultNumber> {
-        self.poisoned.iter().filter(|(view, _)| overlap(view, area)).map(|&(_, fault)| fault).min()
+        self.poisoned
+            .iter()
+            .filter(|(view, _)| overlap(view, area))
+            .map(|&(_, fault)| fault)
+            .min()
     }
 
     pub(super) fn cure(&mut self, area: &Area) {
@@ -98,14 +123,21 @@ impl Slot {
         fault: Option<FaultNumber>,
     ) {
         let fault = first([fault, self.fault(touched)]);
-        self.poisoned.extend(fault.map(|fault| (view.clone(), fault)));
+        self.poisoned
+            .extend(fault.map(|fault| (view.clone(), fault)));
         self.store(touched, values.filter(|_| fault.is_none()));
     }
 
     /// Notes a fill of `area`, or a copy over it.
-    pub(super) fn replace(&mut self, area: &Area, values: Option<Vec<u32>>, fault: Option<FaultNumber>) {
+    pub(super) fn replace(
+        &mut self,
+        area: &Area,
+        values: Option<Vec<u32>>,
+        fault: Option<FaultNumber>,
+    ) {
         self.cure(area);
-        self.poisoned.extend(fault.map(|fault| (area.clone(), fault)));
+        self.poisoned
+            .extend(fault.map(|fault| (area.clone(), fault)));
         self.store(area, values.filter(|_| fault.is_none()));
     }
 
@@ -122,7 +154,9 @@ impl Slot {
         found: kokkos::Result<T>,
         expected: impl Fn(Vec<u32>) -> T,
     ) -> Verdict {
-        let label = self.fault(area).map(|fault| format!("`{}`", fault_label(fault)));
+        let label = self
+            .fault(area)
+            .map(|fault| format!("`{}`", fault_label(fault)));
         let complaint = match (found, label) {
             (Ok(found), None) => match self.values(area).map(expected) {
                 Some(expected) if found != expected => format!("{found:?} is not {expected:?}"),
@@ -143,7 +177,9 @@ impl Slot {
             for column in 0..COLUMNS {
                 let found = self.view.get([row, column]);
                 poisoned += usize::from(found.is_err());
-                self.check(&(row..row + 1, column..column + 1), found, |values| values[0])?;
+                self.check(&(row..row + 1, column..column + 1), found, |values| {
+                    values[0]
+                })?;
             }
         }
         Ok(poisoned)

@@ -1,7 +1,11 @@
 //! A user's library. It renames the dependency, and has strict lints that generated code must pass.
 #![forbid(unsafe_code)]
 #![warn(missing_docs, unreachable_pub, unused_qualifications, clippy::pedantic)]
-#![allow(clippy::missing_errors_doc, clippy::must_use_candidate, clippy::cast_precision_loss)]
+#![allow(
+    clippy::missing_errors_doc,
+    clippy::must_use_candidate,
+    clippy::cast_precision_loss
+)]
 
 use renamed::prelude::*;
 use std::ops::{Add, AddAssign, Mul, Neg};

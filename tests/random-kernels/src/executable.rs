@@ -23,9 +23,18 @@ impl Executable {
         let folder = tempfile::tempdir().expect("there is a temporary folder");
         std::fs::write(folder.path().join("program.cpp"), source).expect("it is writable");
         let mut compiler = Command::new("c++");
-        compiler.current_dir(&folder).args(FLAGS).args(["program.cpp", "-o", "program"]);
-        let output = compiler.output().expect("this test needs a C++ compiler called `c++`");
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        compiler
+            .current_dir(&folder)
+            .args(FLAGS)
+            .args(["program.cpp", "-o", "program"]);
+        let output = compiler
+            .output()
+            .expect("this test needs a C++ compiler called `c++`");
+        assert!(
+            output.status.success(),
+            "{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         Self(folder)
     }
 
@@ -33,7 +42,10 @@ impl Executable {
     pub fn command(&self) -> Command {
         let mut command = Command::new(self.0.path().join("program"));
         // Neither check concerns device code, and neither expects a program to switch stacks.
-        command.env("ASAN_OPTIONS", "detect_leaks=0:detect_stack_use_after_return=0");
+        command.env(
+            "ASAN_OPTIONS",
+            "detect_leaks=0:detect_stack_use_after_return=0",
+        );
         command
     }
 }

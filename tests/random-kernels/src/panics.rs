@@ -45,8 +45,14 @@ pub fn catch<T>(code: impl FnOnce() -> T) -> Result<T, Panic> {
     outcome.map_err(|payload| {
         let message = match payload.downcast::<String>() {
             Ok(text) => *text,
-            Err(payload) => payload.downcast::<&str>().expect("a panic has a message").to_string(),
+            Err(payload) => payload
+                .downcast::<&str>()
+                .expect("a panic has a message")
+                .to_string(),
         };
-        Panic { message, line: LINE.get() }
+        Panic {
+            message,
+            line: LINE.get(),
+        }
     })
 }

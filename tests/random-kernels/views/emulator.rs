@@ -27,13 +27,24 @@ impl Emulator {
     pub(crate) fn build(&mut self) {
         let mut source = format!("{INTRINSICS}{}", include_str!("emulator.cpp"));
         let mut table = String::new();
-        for (number, Program { source: program, entry }) in self.programs.iter().enumerate() {
+        for (
+            number,
+            Program {
+                source: program,
+                entry,
+            },
+        ) in self.programs.iter().enumerate()
+        {
             // An entry point has C linkage, so a namespace does not tell it from the others.
-            source += &format!("#define {entry} entry_{number}\nnamespace program_{number} {{\n{program}\n");
+            source += &format!(
+                "#define {entry} entry_{number}\nnamespace program_{number} {{\n{program}\n"
+            );
             source += &format!("DEFINE_SHARED_MEMORY;\n}}\n#undef {entry}\n");
-            table += &format!("{{call<program_{number}::entry_{number}>, program_{number}::shared}},\n");
+            table +=
+                &format!("{{call<program_{number}::entry_{number}>, program_{number}::shared}},\n");
         }
-        source += &format!("int main() {{\nProgram programs[] = {{\n{table}}};\nserve(programs);\n}}\n");
+        source +=
+            &format!("int main() {{\nProgram programs[] = {{\n{table}}};\nserve(programs);\n}}\n");
         self.executable = Some(Executable::build(&source));
     }
 
@@ -42,29 +53,51 @@ impl Emulator {
     /// # Safety
     /// The launch's memory is allocated, initialised, and used by nothing else.
     pub(crate) unsafe fn run(&mut self, launch: &HostLaunch) -> Result<()> {
-        let known = self.programs.iter().position(|program| program.source == launch.source);
+        let known = self
+            .programs
+            .iter()
+            .position(|program| program.source == launch.source);
         let Some(executable) = &self.executable else {
             if known.is_none() {
-                self.programs.push(Program { source: launch.source.clone(), entry: launch.entry.clone() });
+                self.programs.push(Program {
+                    source: launch.source.clone(),
+                    entry: launch.entry.clone(),
+                });
             }
-            return Err(Error::new(ErrorKind::Unavailable, "the emulator is collecting programs"));
+            return Err(Error::new(
+                ErrorKind::Unavailable,
+                "the emulator is collecting programs",
+            ));
         };
         let number = known.expect("a trial needs the same program each time");
         let mut process = self.process.take().unwrap_or_else(|| {
             let mut command = executable.command();
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+            command
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap()
         });
         // SAFETY: the caller's promise.
         if unsafe { exchange(&mut process, number, launch) }.is_err() {
             let stderr = process.wait_with_output().unwrap().stderr;
             let stderr = String::from_utf8_lossy(&stderr);
             let report: Vec<&str> = stderr.lines().take(12).collect();
-            return Err(Error::new(ErrorKind::Fault, format!("a crash:\n{}", report.join("\n"))));
+            return Err(Error::new(
+                ErrorKind::Fault,
+                format!("a crash:\n{}", report.join("\n")),
+            ));
         }
         self.process = Some(process);
-        let Some(cause) = launch.fault() else { return Ok(()) };
+        let Some(cause) = launch.fault() else {
+            return Ok(());
+        };
         let (file, line) = cause.place.expect("a GPU knows the line of each check");
-        Err(Error::new(ErrorKind::Fault, format!("a fault at {file}:{line}: {}", cause.what)))
+        Err(Error::new(
+            ErrorKind::Fault,
+            format!("a fault at {file}:{line}: {}", cause.what),
+        ))
     }
 }
 
@@ -83,7 +116,13 @@ impl Drop for Emulator {
 /// As for [`Emulator::run`].
 unsafe fn exchange(process: &mut Child, program: usize, launch: &HostLaunch) -> io::Result<()> {
     let mut header = vec![program, launch.shared_bytes];
-    header.extend(launch.blocks.iter().chain(&launch.threads).map(|&extent| extent as usize));
+    header.extend(
+        launch
+            .blocks
+            .iter()
+            .chain(&launch.threads)
+            .map(|&extent| extent as usize),
+    );
     header.extend([launch.memory.len(), launch.parameters.len()]);
     let mut request: Vec<u8> = header.into_iter().flat_map(usize::to_ne_bytes).collect();
     for &piece in &launch.memory {
@@ -96,7 +135,11 @@ unsafe fn exchange(process: &mut Child, program: usize, launch: &HostLaunch) -> 
         request.extend(parameter.len().to_ne_bytes());
         request.extend_from_slice(parameter);
     }
-    process.stdin.as_mut().expect("it is piped").write_all(&request)?;
+    process
+        .stdin
+        .as_mut()
+        .expect("it is piped")
+        .write_all(&request)?;
 
     let reply = process.stdout.as_mut().expect("it is piped");
     for &piece in &launch.memory {

@@ -45,7 +45,9 @@ impl Cut {
                 // Even an empty view gets an allocation, so that it has an address of its own.
                 Arrangement::Whole => (0, usize::from(extent == 0)),
                 Arrangement::Rows if view.extents.len() == 1 => (to_aligned, ALIGNED_ELEMENTS),
-                Arrangement::Columns if view.extents.len() == 1 => (to_aligned + 1, ALIGNED_ELEMENTS),
+                Arrangement::Columns if view.extents.len() == 1 => {
+                    (to_aligned + 1, ALIGNED_ELEMENTS)
+                }
                 _ => (1, 1),
             };
             extents.push(before + extent + after);
@@ -56,7 +58,12 @@ impl Cut {
         let dropped = if drops_first { 0 } else { extents.len() };
         extents.insert(dropped, if is_strided { 2 } else { 1 });
         ranges.insert(dropped, if is_strided { 1..2 } else { 0..1 });
-        Self { layout: if is_left { Layout::Left } else { Layout::Right }, drops_first, extents, ranges }
+        Self {
+            layout: if is_left { Layout::Left } else { Layout::Right },
+            drops_first,
+            extents,
+            ranges,
+        }
     }
 
     /// Where each element of the slice comes among those of the larger view, both in row-major order.
@@ -105,7 +112,10 @@ impl<T: Number, const M: usize> Guarded<T, M> {
         }
         Ok(Contents {
             words,
-            changed_guards: elements.iter().filter(|&&element| element != T::GUARD).count(),
+            changed_guards: elements
+                .iter()
+                .filter(|&&element| element != T::GUARD)
+                .count(),
         })
     }
 }

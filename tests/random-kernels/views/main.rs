@@ -69,7 +69,10 @@ fn check_in_groups(len: usize, check_group: impl Fn(&[Case]) -> Vec<String> + Sy
         }
     });
     let reports = reports.into_inner().unwrap();
-    let headlines: Vec<&str> = reports.iter().filter_map(|report| report.lines().next()).collect();
+    let headlines: Vec<&str> = reports
+        .iter()
+        .filter_map(|report| report.lines().next())
+        .collect();
     assert!(
         reports.is_empty(),
         "{} kernels differ:\n{}\n\n{}",
@@ -112,7 +115,10 @@ fn the_cpu_loops_agree_with_plain_rust() {
 }
 
 #[test]
-#[cfg_attr(debug_assertions, ignore = "only an optimised build streams its stores")]
+#[cfg_attr(
+    debug_assertions,
+    ignore = "only an optimised build streams its stores"
+)]
 fn streaming_stores_agree_with_plain_rust() {
     check_in_turn(large_trials, &[Target::threads(2, &Tally::default())]);
 }
@@ -123,7 +129,10 @@ fn the_generated_code_agrees_with_plain_rust_on_the_host() {
     check_in_groups(CASES_PER_BUILD, |group| {
         let cases = with_trials(group);
         let targets = [emulator_for(&cases, &tally)];
-        cases.iter().filter_map(|(case, trials)| check(case, trials, &targets).err()).collect()
+        cases
+            .iter()
+            .filter_map(|(case, trials)| check(case, trials, &targets).err())
+            .collect()
     });
     tally.assert_shares(&SHARES);
     tally.assert_shares(&[(Feature::WideAccesses, 4)]);
@@ -142,9 +151,11 @@ fn a_fast_box_that_is_too_large_is_noticed() {
         let cases = with_trials(group);
         let sound = emulator_for(&cases, &tally);
         for (case, trials) in &cases {
-            check(case, trials, std::slice::from_ref(&sound)).unwrap_or_else(|report| panic!("{report}"));
-            unnoticed
-                .retain(|&fast_box| check(case, trials, &[sound.with_fast_box(fast_box, &tally)]).is_ok());
+            check(case, trials, std::slice::from_ref(&sound))
+                .unwrap_or_else(|report| panic!("{report}"));
+            unnoticed.retain(|&fast_box| {
+                check(case, trials, &[sound.with_fast_box(fast_box, &tally)]).is_ok()
+            });
         }
         if unnoticed.is_empty() {
             return;
@@ -159,7 +170,10 @@ fn the_generated_code_agrees_with_plain_rust_on_cuda() {
     let tally = Tally::default();
     check_in_groups(1, |group| {
         let targets = [Target::gpu(&tally)];
-        group.iter().filter_map(|case| check(case, &trials(case), &targets).err()).collect()
+        group
+            .iter()
+            .filter_map(|case| check(case, &trials(case), &targets).err())
+            .collect()
     });
     tally.assert_shares(&SHARES);
 }

@@ -51,7 +51,10 @@ pub(crate) fn run<T: Copy + Debug>(
         return Err(faults);
     }
     for range in ranges.iter().rev() {
-        values = values.chunks(range.len()).map(|row| tree(row, join)).collect();
+        values = values
+            .chunks(range.len())
+            .map(|row| tree(row, join))
+            .collect();
     }
     Ok(format!("{:?}", values[0]))
 }
@@ -143,7 +146,11 @@ impl Shape {
                 );
             }
         }
-        if is_inside { offset } else { self.extents.iter().product() }
+        if is_inside {
+            offset
+        } else {
+            self.extents.iter().product()
+        }
     }
 }
 
@@ -190,7 +197,12 @@ impl<T: Number, const N: usize> Array<T, N> {
         elements.push(T::default());
         let needs = vec![Cell::new(0); N];
         Self {
-            shape: Shape { name: view.name, extents: view.extents.clone(), needs, is_measuring },
+            shape: Shape {
+                name: view.name,
+                extents: view.extents.clone(),
+                needs,
+                is_measuring,
+            },
             elements,
         }
     }
@@ -217,9 +229,18 @@ impl<T: Number, const N: usize> Array<T, N> {
     }
 
     #[track_caller]
-    pub(crate) fn atomic_compare_exchange(&mut self, index: impl Subscripts<N>, expected: T, value: T) -> T {
+    pub(crate) fn atomic_compare_exchange(
+        &mut self,
+        index: impl Subscripts<N>,
+        expected: T,
+        value: T,
+    ) -> T {
         let place = &mut self[index];
-        if *place == expected { std::mem::replace(place, value) } else { *place }
+        if *place == expected {
+            std::mem::replace(place, value)
+        } else {
+            *place
+        }
     }
 
     atomics! {

@@ -27,7 +27,9 @@ impl FastBox {
     fn of(self, launch: &Launch<'_>) -> Vec<Range<usize>> {
         let change = |(fast, all): (&Range<usize>, &Range<usize>)| match self {
             Self::Empty => all.start..all.start,
-            Self::StartsEarly if !fast.is_empty() => fast.start.saturating_sub(1).max(all.start)..fast.end,
+            Self::StartsEarly if !fast.is_empty() => {
+                fast.start.saturating_sub(1).max(all.start)..fast.end
+            }
             Self::EndsLate if !fast.is_empty() => fast.start..all.end.min(fast.end + 1),
             Self::NeverEmpty if fast.is_empty() => all.clone(),
             _ => fast.clone(),
@@ -59,25 +61,42 @@ impl Target {
     }
 
     pub(crate) fn emulated(emulator: Arc<Mutex<Emulator>>, tally: &Tally) -> Self {
-        Self { name: "the emulated GPU".into(), emulator: Some(emulator), ..Self::threads(1, tally) }
+        Self {
+            name: "the emulated GPU".into(),
+            emulator: Some(emulator),
+            ..Self::threads(1, tally)
+        }
     }
 
     fn on(name: String, space: Space, tally: &Tally) -> Self {
-        Self { name, space, emulator: None, fast_box: FastBox::AsPlanned, tally: tally.clone() }
+        Self {
+            name,
+            space,
+            emulator: None,
+            fast_box: FastBox::AsPlanned,
+            tally: tally.clone(),
+        }
     }
 
     /// Only an emulator may be given a box that is too large, since it runs kernels in another process.
     pub(crate) fn with_fast_box(&self, fast_box: FastBox, tally: &Tally) -> Self {
         assert!(self.emulator.is_some() || matches!(fast_box, FastBox::Empty));
         let name = format!("{} with the fast box {fast_box:?}", self.name);
-        Self { name, fast_box, tally: tally.clone(), ..self.clone() }
+        Self {
+            name,
+            fast_box,
+            tally: tally.clone(),
+            ..self.clone()
+        }
     }
 
     fn count_features(&self, launch: &Launch<'_>, has_lockstep: bool) {
         let is_fast = launch.has_unit_strides && launch.fast.iter().all(|fast| !fast.is_empty());
         self.tally.add(Feature::FastBox, is_fast);
-        self.tally.add(Feature::CheckedRim, is_fast && launch.fast != launch.ranges);
-        self.tally.add(Feature::FirstIndexInner, is_fast && launch.first_is_inner);
+        self.tally
+            .add(Feature::CheckedRim, is_fast && launch.fast != launch.ranges);
+        self.tally
+            .add(Feature::FirstIndexInner, is_fast && launch.first_is_inner);
         self.tally.add(Feature::Lockstep, is_fast && has_lockstep);
         self.tally.add(Feature::Strided, !launch.has_unit_strides);
     }
@@ -90,7 +109,8 @@ impl Target {
         prepared: &HostLaunch,
     ) -> Result<Ticket> {
         launch.after.iter().try_for_each(Ticket::wait)?;
-        self.tally.add(Feature::WideAccesses, prepared.access_width > 1);
+        self.tally
+            .add(Feature::WideAccesses, prepared.access_width > 1);
         // SAFETY: the launch borrows its views, and earlier work on them has finished.
         unsafe { emulator.lock().unwrap().run(prepared)? };
         // Any finished work can stand for the launch.
@@ -115,7 +135,10 @@ unsafe impl Backend for Target {
         launch: &Launch<'_>,
         body: &J,
     ) -> Result<Ticket> {
-        let launch = &Launch { fast: &self.fast_box.of(launch), ..*launch };
+        let launch = &Launch {
+            fast: &self.fast_box.of(launch),
+            ..*launch
+        };
         self.count_features(launch, J::HAS_LOCKSTEP);
         let Some(emulator) = &self.emulator else {
             // SAFETY: the caller's promise. With no emulator, the fast box can only have shrunk.
@@ -133,16 +156,22 @@ unsafe impl Backend for Target {
         reducer: R,
         sink: Sink<'_, R::Partial>,
     ) -> Result<Ticket> {
-        let launch = &Launch { fast: &self.fast_box.of(launch), ..*launch };
+        let launch = &Launch {
+            fast: &self.fast_box.of(launch),
+            ..*launch
+        };
         self.count_features(launch, J::HAS_LOCKSTEP);
         self.tally.add(Feature::Reduction, true);
         let Some(emulator) = &self.emulator else {
             // SAFETY: the caller's promise. With no emulator, the fast box can only have shrunk.
             return unsafe { self.space.launch_reduce(launch, body, reducer, sink) };
         };
-        let Sink::Caller(result) = sink else { unreachable!("no case reduces into a view") };
+        let Sink::Caller(result) = sink else {
+            unreachable!("no case reduces into a view")
+        };
         // SAFETY: the caller's promise.
-        let prepared = unsafe { HostLaunch::of_reduction::<J::Output, I, R>(launch, body, reducer)? };
+        let prepared =
+            unsafe { HostLaunch::of_reduction::<J::Output, I, R>(launch, body, reducer)? };
         let ticket = self.emulate(emulator, launch, &prepared)?;
         *result = prepared.result();
         Ok(ticket)

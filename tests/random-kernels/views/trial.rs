@@ -86,7 +86,10 @@ pub(crate) struct Trial {
 
 impl Trial {
     pub(crate) fn view(&self, name: &str) -> &TrialView {
-        self.views.iter().find(|view| view.name == name).expect("a case has the views that it lists")
+        self.views
+            .iter()
+            .find(|view| view.name == name)
+            .expect("a case has the views that it lists")
     }
 
     /// Ranges of these lengths, with views that are roughly large enough.
@@ -119,7 +122,13 @@ impl Trial {
             low: random.i32(0..2),
             table: [5, 70, 900, 11],
         };
-        Self { ranges, tile: pick(random, &[0, 0, 2, 5]), scalars, arrangement, views }
+        Self {
+            ranges,
+            tile: pick(random, &[0, 0, 2, 5]),
+            scalars,
+            arrangement,
+            views,
+        }
     }
 
     /// Sets each extent to what the kernel needs, and tells whether the views stay within `max_elements`.
@@ -136,7 +145,11 @@ impl Trial {
                     }
                 }
             }
-            if self.views.iter().any(|view| view.extents.iter().product::<usize>() > max_elements) {
+            if self
+                .views
+                .iter()
+                .any(|view| view.extents.iter().product::<usize>() > max_elements)
+            {
                 return false;
             }
             if !has_changed {
@@ -163,7 +176,9 @@ impl Trial {
     fn with_each_start_early(&self, case: &Case) -> Vec<Self> {
         let mut trials = Vec::new();
         for (index, least_start) in case.least_starts.iter().enumerate() {
-            let Some(start) = least_start.checked_sub(1) else { continue };
+            let Some(start) = least_start.checked_sub(1) else {
+                continue;
+            };
             let mut trial = self.clone();
             trial.ranges[index].start = start;
             trials.push(trial);
@@ -197,10 +212,14 @@ fn pick(random: &mut Rng, choices: &[usize]) -> usize {
 fn random_lens(case: &Case, random: &mut Rng) -> Vec<usize> {
     match (case.least_starts.len(), case.family) {
         // A GPU's fast form takes whole runs, which reach a range's last index only at round lengths.
-        (1, Family::Light | Family::Sweep) => vec![pick(random, &[7, 64, 256, 256, 320, 333, 512, 1100])],
+        (1, Family::Light | Family::Sweep) => {
+            vec![pick(random, &[7, 64, 256, 256, 320, 333, 512, 1100])]
+        }
         (1, Family::Lockstep) => vec![pick(random, &[16, 21, 32, 50])],
         (1, _) => vec![pick(random, &[1, 2, 5, 16, 19, 33, 70, 270])],
-        (2, _) => (0..2).map(|_| pick(random, &[1, 3, 4, 8, 13, 36])).collect(),
+        (2, _) => (0..2)
+            .map(|_| pick(random, &[1, 3, 4, 8, 13, 36]))
+            .collect(),
         _ => (0..3).map(|_| pick(random, &[1, 2, 4, 5, 9])).collect(),
     }
 }
@@ -215,11 +234,19 @@ pub(crate) fn trials(case: &Case) -> Vec<Trial> {
             let mut trial = Trial::rough(case, &random_lens(case, random), arrangement, random);
             trial.fit(case, MAX_ELEMENTS).then_some(trial)
         };
-        let Some(fit) = (0..10).find_map(&mut attempt) else { continue };
+        let Some(fit) = (0..10).find_map(&mut attempt) else {
+            continue;
+        };
         trials.push(fit.clone());
         trials.extend(fit.with_each_axis_short());
         trials.extend(fit.with_each_start_early(case));
-        trials.push(Trial { scalars: Scalars { low: -1, ..fit.scalars }, ..fit.clone() });
+        trials.push(Trial {
+            scalars: Scalars {
+                low: -1,
+                ..fit.scalars
+            },
+            ..fit.clone()
+        });
         trials.extend((0..3).map(|_| fit.spoiled(random)));
     }
     trials
@@ -235,9 +262,16 @@ pub(crate) fn large_trials(case: &Case) -> Vec<Trial> {
         1 => vec![STREAMED_LEN + random.usize(..100)],
         _ => vec![STREAMED_LEN.isqrt() + random.usize(..10); 2],
     };
-    let arrangement = if random.bool() { Arrangement::Rows } else { Arrangement::Columns };
+    let arrangement = if random.bool() {
+        Arrangement::Rows
+    } else {
+        Arrangement::Columns
+    };
     let mut fit = Trial::rough(case, &lens, arrangement, random);
     fit.fit(case, usize::MAX);
-    let short = fit.with_each_axis_short().pop().expect("a kernel has a view");
+    let short = fit
+        .with_each_axis_short()
+        .pop()
+        .expect("a kernel has a view");
     vec![fit, short]
 }

@@ -59,7 +59,11 @@ pub fn reduce<Frozen, V: Copy, R: Reducer<V>>(
 ) -> R::Output {
     with_room_for::<(V, R, R::Partial), _>(
         #[inline(always)]
-        || reducer.finish(tree(&reducer, range.start, range, value).unwrap_or_else(|| reducer.identity())),
+        || {
+            reducer.finish(
+                tree(&reducer, range.start, range, value).unwrap_or_else(|| reducer.identity()),
+            )
+        },
     )
 }
 
@@ -108,7 +112,11 @@ fn tree<V: Copy, I: Position, R: Reducer<V, I>>(
     range: Range<usize>,
     mut value: impl FnMut(usize) -> V,
 ) -> Option<R::Partial> {
-    let (join, start, len) = (|left, right| reducer.join(left, right), range.start, range.len());
+    let (join, start, len) = (
+        |left, right| reducer.join(left, right),
+        range.start,
+        range.len(),
+    );
     let mut leaf = {
         #[inline(always)]
         |k: usize| reducer.lift(value(start + k), first.ahead(k))
@@ -160,8 +168,9 @@ unsafe fn tree_of_buffer<V, I: Position, R: Reducer<V, I>>(
     };
     buffer[count..count + PADDED].fill(MaybeUninit::new(padding));
     // SAFETY: the caller's promise and the padding cover these, and `MaybeUninit` has the layout of its contents.
-    let leaves =
-        unsafe { std::slice::from_raw_parts(buffer.as_ptr().cast(), count.next_multiple_of(PADDED)) };
+    let leaves = unsafe {
+        std::slice::from_raw_parts(buffer.as_ptr().cast(), count.next_multiple_of(PADDED))
+    };
     padded_tree(leaves, padding, join)
 }
 
@@ -182,11 +191,31 @@ impl<V, R: Reducer<V>> ScanStep<'_, V, R> {
     /// Evaluates the index.
     #[inline(always)]
     pub fn value(self, value: impl FnOnce(usize) -> V) -> Prefix<R::Partial> {
-        let (Scanning { reducer, kind, prefixes, total }, index) = (self.scanning, self.index);
-        let (before, leaf, join) =
-            (*total, reducer.lift(value(index), index), |left, right| reducer.join(left, right));
-        *total = if R::IS_EXACT.0 { join(before, leaf) } else { prefixes.push(leaf, join) };
-        Prefix(index, if *kind == Scan::Inclusive { *total } else { before })
+        let (
+            Scanning {
+                reducer,
+                kind,
+                prefixes,
+                total,
+            },
+            index,
+        ) = (self.scanning, self.index);
+        let (before, leaf, join) = (*total, reducer.lift(value(index), index), |left, right| {
+            reducer.join(left, right)
+        });
+        *total = if R::IS_EXACT.0 {
+            join(before, leaf)
+        } else {
+            prefixes.push(leaf, join)
+        };
+        Prefix(
+            index,
+            if *kind == Scan::Inclusive {
+                *total
+            } else {
+                before
+            },
+        )
     }
 }
 
@@ -213,10 +242,17 @@ pub fn scan<Frozen, V, R: Reducer<V>>(
     with_room_for::<(V, R, R::Partial), _>(
         #[inline(always)]
         || {
-            let mut scanning =
-                Scanning { reducer, kind, prefixes: Prefixes::default(), total: reducer.identity() };
+            let mut scanning = Scanning {
+                reducer,
+                kind,
+                prefixes: Prefixes::default(),
+                total: reducer.identity(),
+            };
             for index in range {
-                step(ScanStep { scanning: &mut scanning, index });
+                step(ScanStep {
+                    scanning: &mut scanning,
+                    index,
+                });
             }
             reducer.finish(scanning.total)
         },

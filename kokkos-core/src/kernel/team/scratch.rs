@@ -26,7 +26,9 @@ impl<T> ScratchType<T> {
 
     /// The size of an array of these extents, or `usize::MAX`.
     pub fn bytes(self, extents: &[usize]) -> usize {
-        extents.iter().fold(size_of::<T>(), |bytes, &extent| bytes.saturating_mul(extent))
+        extents.iter().fold(size_of::<T>(), |bytes, &extent| {
+            bytes.saturating_mul(extent)
+        })
     }
 
     /// `team.scratch`.
@@ -36,9 +38,17 @@ impl<T> ScratchType<T> {
     where
         T: Element,
     {
-        const { assert!(size_of::<T>() > 0, "scratch cannot hold a type of size zero") };
+        const {
+            assert!(
+                size_of::<T>() > 0,
+                "scratch cannot hold a type of size zero"
+            )
+        };
         let (len, mut elements) = (self.bytes(&extents) / size_of::<T>(), Vec::new());
-        assert!(elements.try_reserve_exact(len).is_ok(), "there is no memory for scratch of {extents:?}");
+        assert!(
+            elements.try_reserve_exact(len).is_ok(),
+            "there is no memory for scratch of {extents:?}"
+        );
         // `resize` would run the user's `Clone`.
         elements.resize_with(len, || init);
         let raw = RawSpan {
@@ -47,7 +57,10 @@ impl<T> ScratchType<T> {
             strides: Layout::Right.strides(extents),
             label: &*LABEL,
         };
-        Scratch { raw, _elements: elements }
+        Scratch {
+            raw,
+            _elements: elements,
+        }
     }
 }
 

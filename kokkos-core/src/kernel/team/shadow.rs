@@ -27,7 +27,11 @@ pub fn for_each(_: Range<usize>, _: impl FnMut(usize)) {}
 
 pub fn for_each_2(_: Range<usize>, _: Range<usize>, _: impl FnMut(usize, usize)) {}
 
-pub fn reduce<V, R: Reducer<V>>(_: Range<usize>, _: R, _: impl FnMut(usize) -> V) -> Reduced<V, usize, R> {
+pub fn reduce<V, R: Reducer<V>>(
+    _: Range<usize>,
+    _: R,
+    _: impl FnMut(usize) -> V,
+) -> Reduced<V, usize, R> {
     never()
 }
 

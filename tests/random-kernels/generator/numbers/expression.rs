@@ -14,10 +14,22 @@ const INTEGER_FORMS: &[&str] = &[
     "(#.abs_diff(#) as $)", "(#.leading_zeros() as $)", "(#.trailing_ones() as $)", "(#.count_ones() as $)", "(#, #).1",
 ];
 /// These fail often when overflow is checked.
-const OVERFLOWING_FORMS: &[&str] =
-    &["(# + #)", "(# - #)", "(# * #)", "(# << #)", "(# >> @)", "#.pow(@ % 5)", "(# + 100)"];
-const FAILING_FORMS: &[&str] =
-    &["(# / #)", "(# % #)", "#.clamp(#, 99)", "(#.ilog2() as $)", "#.checked_sub(#).unwrap()"];
+const OVERFLOWING_FORMS: &[&str] = &[
+    "(# + #)",
+    "(# - #)",
+    "(# * #)",
+    "(# << #)",
+    "(# >> @)",
+    "#.pow(@ % 5)",
+    "(# + 100)",
+];
+const FAILING_FORMS: &[&str] = &[
+    "(# / #)",
+    "(# % #)",
+    "#.clamp(#, 99)",
+    "(#.ilog2() as $)",
+    "#.checked_sub(#).unwrap()",
+];
 /// Adding zero hides the sign of a zero from `min` or `max`, which may differ.
 #[rustfmt::skip]
 const FLOAT_FORMS: &[&str] = &[
@@ -26,18 +38,33 @@ const FLOAT_FORMS: &[&str] = &[
     "#.signum()", "#.rem_euclid(#)", "(#.min(#) + 0.0)", "(#.max(#) + 0.0)",
 ];
 const BOOL_FORMS: &[&str] = &["(# && #)", "(# || #)", "(!#)", "(# ^ #)", "(# & #)"];
-const COMPARISONS: &[&str] =
-    &["(# < #)", "(# <= #)", "(# > #)", "(# == #)", "(# != #)", "((#, #) >= (#, #))"];
+const COMPARISONS: &[&str] = &[
+    "(# < #)",
+    "(# <= #)",
+    "(# > #)",
+    "(# == #)",
+    "(# != #)",
+    "((#, #) >= (#, #))",
+];
 
 impl Generator {
     pub(super) fn expression(&mut self, ty: Type, depth: u32) -> String {
         let Some(depth) = depth.checked_sub(1) else {
-            return if self.random.u8(..4) == 0 { self.literal(ty) } else { self.scalar(ty) };
+            return if self.random.u8(..4) == 0 {
+                self.literal(ty)
+            } else {
+                self.scalar(ty)
+            };
         };
         match self.random.u8(..20) {
             0 => self.expression(ty, 0),
-            1 | 2 => self
-                .scoped(|this| format!("({{ {} {} }})", this.statement(depth), this.expression(ty, depth))),
+            1 | 2 => self.scoped(|this| {
+                format!(
+                    "({{ {} {} }})",
+                    this.statement(depth),
+                    this.expression(ty, depth)
+                )
+            }),
             3 => format!(
                 "(if {} {})",
                 self.expression("bool", depth),
@@ -77,7 +104,9 @@ impl Generator {
             "f32" | "f64" => FLOAT_FORMS,
             _ if self.random.u8(..40) == 0 => FAILING_FORMS,
             _ if !self.risks_overflow() => INTEGER_FORMS,
-            _ if ty.starts_with('i') && self.random.u8(..4) == 0 => &["(-#)", "#.abs()", "#.signum()"],
+            _ if ty.starts_with('i') && self.random.u8(..4) == 0 => {
+                &["(-#)", "#.abs()", "#.signum()"]
+            }
             _ => OVERFLOWING_FORMS,
         };
         self.pick(forms)
@@ -142,7 +171,9 @@ impl Generator {
                 "$::MIN_POSITIVE",
                 "$::NAN",
             ],
-            _ => &["0$", "1$", "2$", "7$", "63$", "127$", "$::MAX", "$::MIN", "(!0$)"],
+            _ => &[
+                "0$", "1$", "2$", "7$", "63$", "127$", "$::MAX", "$::MIN", "(!0$)",
+            ],
         };
         self.pick(choices).replace('$', ty)
     }

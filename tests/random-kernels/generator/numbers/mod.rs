@@ -3,7 +3,9 @@
 mod expression;
 mod statement;
 
-const INTEGERS: [&str; 10] = ["i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize"];
+const INTEGERS: [&str; 10] = [
+    "i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize",
+];
 
 type Type = &'static str;
 
@@ -37,8 +39,14 @@ pub(crate) fn body(seed: u64, checks_overflow: bool) -> String {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut types = Vec::from_iter((0..3).map(|_| INTEGERS[random.usize(..INTEGERS.len())]));
     types.extend([if random.bool() { "f32" } else { "f64" }, "bool"]);
-    let mut generator =
-        Generator { random, types, variables: Vec::new(), loops: Vec::new(), names: 0, checks_overflow };
+    let mut generator = Generator {
+        random,
+        types,
+        variables: Vec::new(),
+        loops: Vec::new(),
+        names: 0,
+        checks_overflow,
+    };
     let (mut text, mut results) = (String::new(), Vec::new());
     for position in 0..6 {
         let (ty, word) = (generator.types[position % 5], format!("input[{position}]"));
@@ -79,24 +87,36 @@ impl Generator {
 
     fn declare(&mut self, ty: Type, kind: Kind) -> String {
         let name = self.fresh();
-        self.variables.push(Variable { name: name.clone(), ty, kind });
+        self.variables.push(Variable {
+            name: name.clone(),
+            ty,
+            kind,
+        });
         name
     }
 
     /// The position of a variable in scope. There is a scalar of every type.
     fn find(&mut self, ty: Type, kind: Kind) -> Option<usize> {
-        let fits =
-            |&position: &usize| self.variables[position].ty == ty && self.variables[position].kind == kind;
-        self.random.choice(Vec::from_iter((0..self.variables.len()).filter(fits)))
+        let fits = |&position: &usize| {
+            self.variables[position].ty == ty && self.variables[position].kind == kind
+        };
+        self.random
+            .choice(Vec::from_iter((0..self.variables.len()).filter(fits)))
     }
 
     fn scalar(&mut self, ty: Type) -> String {
-        let position = self.find(ty, Kind::Scalar).expect("the inputs cover every type");
+        let position = self
+            .find(ty, Kind::Scalar)
+            .expect("the inputs cover every type");
         self.variables[position].name.clone()
     }
 
     /// Generates with a variable out of scope, since it is borrowed, and gives its name too.
-    fn without(&mut self, position: usize, generate: impl FnOnce(&mut Self) -> String) -> (String, String) {
+    fn without(
+        &mut self,
+        position: usize,
+        generate: impl FnOnce(&mut Self) -> String,
+    ) -> (String, String) {
         let variable = self.variables.remove(position);
         let texts = (variable.name.clone(), generate(self));
         self.variables.insert(position, variable);

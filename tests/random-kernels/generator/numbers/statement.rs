@@ -6,16 +6,30 @@ impl Generator {
     pub(super) fn statement(&mut self, depth: u32) -> String {
         let (ty, inner) = (self.any_type(), depth.saturating_sub(1));
         let text = match self.random.u8(..if depth == 0 { 8 } else { 16 }) {
-            0..=2 => format!("{} = {};", self.place(ty, inner), self.expression(ty, depth)),
+            0..=2 => format!(
+                "{} = {};",
+                self.place(ty, inner),
+                self.expression(ty, depth)
+            ),
             3..=5 => {
                 let operators: &[&str] = match ty {
                     "f32" | "f64" => &["+", "-", "*", "/"],
                     _ if ty != "bool" && self.risks_overflow() => &["+", "-", "*", "<<", ">>"],
                     _ => &["^", "^", "|", "&"],
                 };
-                format!("{} {}= {};", self.place(ty, inner), self.pick(operators), self.expression(ty, depth))
+                format!(
+                    "{} {}= {};",
+                    self.place(ty, inner),
+                    self.pick(operators),
+                    self.expression(ty, depth)
+                )
             }
-            6 => format!("({}, {}) = {};", self.scalar(ty), self.scalar(ty), self.fill("(#, #)", ty, inner)),
+            6 => format!(
+                "({}, {}) = {};",
+                self.scalar(ty),
+                self.scalar(ty),
+                self.fill("(#, #)", ty, inner)
+            ),
             7 => match self.random.choice(&self.loops).cloned() {
                 Some(label) => format!(
                     "if {} {{ {} '{label}; }}",
@@ -54,7 +68,12 @@ impl Generator {
         text + "\n"
     }
 
-    fn binding(&mut self, ty: super::Type, kind: Kind, value: impl FnOnce(&mut Self) -> String) -> String {
+    fn binding(
+        &mut self,
+        ty: super::Type,
+        kind: Kind,
+        value: impl FnOnce(&mut Self) -> String,
+    ) -> String {
         let value = value(self);
         format!("let mut {} = {value};", self.declare(ty, kind))
     }
@@ -87,7 +106,10 @@ impl Generator {
                     "let mut {label} = 0; '{label}: while {{ {label} += 1; {label} < 4 }} && {}",
                     this.expression("bool", depth)
                 ),
-                false => format!("'{label}: for mut {} in {range}", this.declare(ty, Kind::Scalar)),
+                false => format!(
+                    "'{label}: for mut {} in {range}",
+                    this.declare(ty, Kind::Scalar)
+                ),
             };
             this.loops.push(label);
             let body = this.block(depth);

@@ -25,18 +25,25 @@ pub(super) fn mixed(left: &str, right: &str, ty: Type) -> String {
 }
 
 fn mentions(text: &str, name: &str) -> bool {
-    text.split(|letter: char| !letter.is_alphanumeric()).any(|word| word == name)
+    text.split(|letter: char| !letter.is_alphanumeric())
+        .any(|word| word == name)
 }
 
 impl Generator {
     pub(super) fn value(&mut self, ty: Type, depth: u32) -> String {
-        let Some(depth) = depth.checked_sub(1) else { return self.leaf(ty) };
+        let Some(depth) = depth.checked_sub(1) else {
+            return self.leaf(ty);
+        };
         let may_call = !self.family.is_light() && !self.scope.is_in_helper;
         match self.random.u8(..10) {
             0..=3 => mixed(&self.value(ty, depth), &self.value(ty, depth), ty),
             4 => {
                 let condition = self.condition();
-                format!("(if {condition} {{ {} }} else {{ {} }})", self.value(ty, depth), self.leaf(ty))
+                format!(
+                    "(if {condition} {{ {} }} else {{ {} }})",
+                    self.value(ty, depth),
+                    self.leaf(ty)
+                )
             }
             5 if may_call && self.helpers.len() < 2 => self.helper_call(ty),
             _ => self.leaf(ty),
@@ -59,7 +66,8 @@ impl Generator {
     pub(super) fn read(&mut self, ty: Type) -> String {
         // A read of a written view stops its writes from being blind, so it is rare.
         let includes_own = !self.scope.is_in_helper && self.one_in(8);
-        let is_own = |view: &View| matches!(view.role, Role::Written | Role::Shared(Sharing::Own(_)));
+        let is_own =
+            |view: &View| matches!(view.role, Role::Written | Role::Shared(Sharing::Own(_)));
         let view = self.find_view(|view| view.role == Role::Read || includes_own && is_own(view));
         let view = view.expect("every kernel has an input");
         let site = self.site(view, true);
@@ -69,7 +77,11 @@ impl Generator {
     /// A read of the first input, with the variable that was declared last as one of its subscripts.
     pub(super) fn counted_read(&mut self, ty: Type) -> String {
         // On a long axis, other subscripts would need more, and so hide a check that is dropped here.
-        let axis = self.views[0].axes.iter().position(Option::is_none).unwrap_or(0);
+        let axis = self.views[0]
+            .axes
+            .iter()
+            .position(Option::is_none)
+            .unwrap_or(0);
         let site = self.site_along(0, Some(axis), true);
         self.read_at(0, site, ty)
     }
@@ -91,7 +103,9 @@ impl Generator {
             2 => format!("{index} % {} == 0", self.random.u8(2..5)),
             3 => format!("{index} > count + 2"),
             4 => {
-                let view = self.find_view(View::is_read_only).expect("every kernel has an input");
+                let view = self
+                    .find_view(View::is_read_only)
+                    .expect("every kernel has an input");
                 format!("{index} + 1 >= {}.extent(0)", self.views[view].name)
             }
             5 => format!("({index} % 2 == 1 && {} > 3)", self.read("u8")),
@@ -114,14 +128,23 @@ impl Generator {
     /// Writes a marked function that takes views, and gives a call of it.
     fn helper_call(&mut self, ty: Type) -> String {
         let body = self.scoped(|this| {
-            this.scope = Scope { returned: Some(ty), is_in_helper: true, ..Scope::default() };
+            this.scope = Scope {
+                returned: Some(ty),
+                is_in_helper: true,
+                ..Scope::default()
+            };
             let statements = [this.new_total(), this.statement(1), this.all_totals(ty)];
             block(&statements)
         });
         // Each parameter has the name of its argument, which tempts an analysis that compares names.
         let mut parameters = Vec::new();
         let mut arguments = Vec::new();
-        for View { name, element, axes, role } in self.views.iter().filter(|view| mentions(&body, &view.name))
+        for View {
+            name,
+            element,
+            axes,
+            role,
+        } in self.views.iter().filter(|view| mentions(&body, &view.name))
         {
             if let Role::Shared(_) = role {
                 parameters.push(format!("{name}: SharedSpan<{element}, {}>", axes.len()));
@@ -135,12 +158,18 @@ impl Generator {
             parameters.push(format!("{index}: usize"));
             arguments.push(self.pick(&["$", "$", "$ + 1"]).replace('$', index));
         }
-        for (name, ty) in SCALARS.into_iter().filter(|(name, _)| mentions(&body, name)) {
+        for (name, ty) in SCALARS
+            .into_iter()
+            .filter(|(name, _)| mentions(&body, name))
+        {
             parameters.push(format!("{name}: {ty}"));
             arguments.push(name.into());
         }
         let name = self.fresh("helper");
-        self.helpers.push(format!("fn {name}({}) -> {ty} {body}", parameters.join(", ")));
+        self.helpers.push(format!(
+            "fn {name}({}) -> {ty} {body}",
+            parameters.join(", ")
+        ));
         format!("{name}({})", arguments.join(", "))
     }
 }

@@ -6,19 +6,38 @@ use super::{Generator, Position, block};
 /// Ranges whose checks the launch does once. With no suffix, the variable's type depends on its uses.
 const LITERAL_RANGES: [&str; 5] = ["0..3", "0..4", "1..=3", "0..=1", "2usize..5"];
 /// Ranges whose checks the loop does once, before it starts.
-const COUNTING_RANGES: [&str; 5] = ["0..count", "0..count", "shift..count + 2", "0..i % 4", "(1..count + 1)"];
-const OTHER_RANGES: [&str; 5] =
-    ["0..=count", "(0..count).rev()", "(0..count + 2).step_by(2)", "(0..3).rev()", "[2usize, 0, 3]"];
+const COUNTING_RANGES: [&str; 5] = [
+    "0..count",
+    "0..count",
+    "shift..count + 2",
+    "0..i % 4",
+    "(1..count + 1)",
+];
+const OTHER_RANGES: [&str; 5] = [
+    "0..=count",
+    "(0..count).rev()",
+    "(0..count + 2).step_by(2)",
+    "(0..3).rev()",
+    "[2usize, 0, 3]",
+];
 /// The last is not the same for every index, so it rules lockstep out.
-const LOCKSTEP_RANGES: [&str; 5] =
-    ["0..passes", "0..passes", "shift..passes + 3", "0..=passes", "0..passes + i % 2"];
+const LOCKSTEP_RANGES: [&str; 5] = [
+    "0..passes",
+    "0..passes",
+    "shift..passes + 3",
+    "0..=passes",
+    "0..passes + i % 2",
+];
 
 impl Generator {
     /// A loop. `depth` limits the loops and branches inside it.
     pub(super) fn repetition(&mut self, depth: u32) -> String {
         let label = self.fresh("'pass");
         let name = self.fresh("step");
-        let mut variable = Position { name: name.clone(), is_signed: false };
+        let mut variable = Position {
+            name: name.clone(),
+            is_signed: false,
+        };
         let mut opening = Vec::new();
         let head = match self.random.u8(..20) {
             0..=4 => format!("{label}: for {name} in {}", self.pick(&LITERAL_RANGES)),
@@ -31,7 +50,10 @@ impl Generator {
             14 => format!("{label}: for {name} in {}", self.pick(&OTHER_RANGES)),
             15 => {
                 opening.push(format!("{name} += 1;"));
-                format!("{label}: for mut {name} in {}", self.pick(&["0..count", "0usize..3"]))
+                format!(
+                    "{label}: for mut {name} in {}",
+                    self.pick(&["0..count", "0usize..3"])
+                )
             }
             16 => {
                 // An inner loop may take the name of an outer one's variable.
@@ -70,7 +92,9 @@ impl Generator {
         depth: u32,
     ) -> String {
         self.scoped(|this| {
-            this.scope.positions.retain(|position| position.name != variable.name);
+            this.scope
+                .positions
+                .retain(|position| position.name != variable.name);
             this.scope.positions.push(variable);
             this.scope.loops.push(label);
             let mut statements = opening;
@@ -94,11 +118,15 @@ impl Generator {
             let start = self.element(map);
             return format!("{start} as usize..{start} as usize + 2");
         }
-        let Some(view) = self.find_view(|view| view.is_read_only() && view.axes.contains(&None)) else {
+        let Some(view) = self.find_view(|view| view.is_read_only() && view.axes.contains(&None))
+        else {
             return "0..count".into();
         };
         let View { name, axes, .. } = &self.views[view];
-        let axis = axes.iter().position(Option::is_none).expect("it has a short axis");
+        let axis = axes
+            .iter()
+            .position(Option::is_none)
+            .expect("it has a short axis");
         format!("0..{name}.extent({axis})")
     }
 
@@ -113,8 +141,15 @@ impl Generator {
             _ => {}
         }
         let label = self.fresh("'pass");
-        let variable = Position { name: self.fresh("step"), is_signed: false };
-        let head = format!("{label}: for {} in {}", variable.name, self.pick(&LOCKSTEP_RANGES));
+        let variable = Position {
+            name: self.fresh("step"),
+            is_signed: false,
+        };
+        let head = format!(
+            "{label}: for {} in {}",
+            variable.name,
+            self.pick(&LOCKSTEP_RANGES)
+        );
         let exit = self.scoped(|this| {
             this.scope.positions.push(variable.clone());
             this.scope.loops.push(label.clone());

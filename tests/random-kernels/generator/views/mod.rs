@@ -74,7 +74,14 @@ pub(crate) fn case(seed: u64) -> String {
     let mut generator = Generator::new(seed);
     let reduction = generator.reduction();
     let body = generator.kernel_body();
-    let Generator { family, rank, views, helpers, least_starts, .. } = generator;
+    let Generator {
+        family,
+        rank,
+        views,
+        helpers,
+        least_starts,
+        ..
+    } = generator;
 
     let mut text = format!("case! {{\n    seed: {seed},\n    family: {family:?},\n");
     text += &format!("    least_starts: {least_starts:?},\n    views: [\n");
@@ -186,7 +193,9 @@ impl Generator {
 
     /// The number of a random view that `fits`.
     fn find_view(&mut self, fits: impl Fn(&View) -> bool) -> Option<usize> {
-        let numbers: Vec<usize> = (0..self.views.len()).filter(|&view| fits(&self.views[view])).collect();
+        let numbers: Vec<usize> = (0..self.views.len())
+            .filter(|&view| fits(&self.views[view]))
+            .collect();
         self.random.choice(numbers)
     }
 

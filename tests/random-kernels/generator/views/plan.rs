@@ -76,10 +76,22 @@ impl View {
 
     /// Its entry in a `case!`.
     pub(super) fn declaration(&self) -> String {
-        let Self { name, element, axes, role } = self;
+        let Self {
+            name,
+            element,
+            axes,
+            role,
+        } = self;
         let access = if self.is_read_only() { "" } else { "mut" };
-        let contents = if *role == Role::Positions { "Positions" } else { "Noise" };
-        format!("{name}: [{access}] {element}, {}, {contents}, {axes:?}", axes.len())
+        let contents = if *role == Role::Positions {
+            "Positions"
+        } else {
+            "Noise"
+        };
+        format!(
+            "{name}: [{access}] {element}, {}, {contents}, {axes:?}",
+            axes.len()
+        )
     }
 }
 
@@ -110,7 +122,10 @@ impl Generator {
         if !self.family.is_light() && self.one_in(3) {
             // A twin has the same type, so either name can stand for the other.
             let name = self.fresh("input");
-            self.views.push(View { name, ..self.views[0].clone() });
+            self.views.push(View {
+                name,
+                ..self.views[0].clone()
+            });
         }
         if self.family != Family::Sweep && self.one_in(3) {
             self.add_view(Role::Positions);
@@ -119,8 +134,13 @@ impl Generator {
         if has_shared {
             let method = self.pick(&["min", "max", "and", "or", "xor"]);
             let own = Sharing::Own(self.random.usize(..3));
-            let sharing =
-                self.pick(&[Sharing::Sums, Sharing::Sums, Sharing::Only(method), Sharing::Marks, own]);
+            let sharing = self.pick(&[
+                Sharing::Sums,
+                Sharing::Sums,
+                Sharing::Only(method),
+                Sharing::Marks,
+                own,
+            ]);
             self.add_view(Role::Shared(sharing));
         }
         let has_outcome = has_shared || self.scope.returned.is_some();
@@ -142,7 +162,12 @@ impl Generator {
             Role::Shared(Sharing::Only(_) | Sharing::Own(_)) => ("shared", &INTEGERS),
             Role::Shared(_) => ("shared", &ELEMENTS),
         };
-        let view = View { name: self.fresh(stem), element: self.pick(elements), axes: self.axes(role), role };
+        let view = View {
+            name: self.fresh(stem),
+            element: self.pick(elements),
+            axes: self.axes(role),
+            role,
+        };
         self.views.push(view);
     }
 

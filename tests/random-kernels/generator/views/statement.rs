@@ -43,12 +43,20 @@ impl Generator {
             4..=6 => self.exit(),
             7 => Some(self.new_position()),
             8 => self.shadowing(),
-            9 if self.family != Family::Sweep => {
-                Some(self.pick(&["assert!(i != trap, \"caught at {i}\");", "assert_ne!(i, trap);"]).into())
-            }
+            9 if self.family != Family::Sweep => Some(
+                self.pick(&[
+                    "assert!(i != trap, \"caught at {i}\");",
+                    "assert_ne!(i, trap);",
+                ])
+                .into(),
+            ),
             15 | 16 => {
                 let condition = self.condition();
-                Some(format!("if {condition} {} else {}", self.body(depth - 1), self.body(depth - 1)))
+                Some(format!(
+                    "if {condition} {} else {}",
+                    self.body(depth - 1),
+                    self.body(depth - 1)
+                ))
             }
             17.. => Some(self.repetition(depth - 1)),
             _ => None,
@@ -64,14 +72,21 @@ impl Generator {
         let ty = self.pick(&ELEMENTS);
         let value = self.value(ty, 1);
         let name = self.fresh("total");
-        self.scope.totals.push(Total { name: name.clone(), ty });
+        self.scope.totals.push(Total {
+            name: name.clone(),
+            ty,
+        });
         format!("let mut {name}: {ty} = {value};")
     }
 
     pub(super) fn accumulation(&mut self) -> String {
         let Total { name, ty } = self.pick(&self.scope.totals.clone());
         let is_counted = !self.scope.loops.is_empty() && !self.one_in(3);
-        let value = if is_counted { self.counted_read(ty) } else { self.value(ty, 1) };
+        let value = if is_counted {
+            self.counted_read(ty)
+        } else {
+            self.value(ty, 1)
+        };
         format!("{name} = {};", mixed(&name, &value, ty))
     }
 
@@ -81,7 +96,10 @@ impl Generator {
             None => format!("{} % 3 + shift", self.any_index()),
         };
         let name = self.fresh("at");
-        self.scope.positions.push(Position { name: name.clone(), is_signed: false });
+        self.scope.positions.push(Position {
+            name: name.clone(),
+            is_signed: false,
+        });
         format!("let {name} = {value};")
     }
 
@@ -97,7 +115,10 @@ impl Generator {
         Some(match self.random.u8(..4) {
             0 => format!("let {name} = {name} + 1;"),
             1 => format!("let ({name}, _) = ({name} + 2, 0);"),
-            2 => format!("if let Some({name}) = Some({name} + 1) {{ {} }}", self.accumulation()),
+            2 => format!(
+                "if let Some({name}) = Some({name} + 1) {{ {} }}",
+                self.accumulation()
+            ),
             _ => {
                 let total = self.scope.totals[0].clone();
                 let closure = self.fresh("closure");
@@ -126,19 +147,25 @@ impl Generator {
             return None;
         }
         let jump = match self.random.choice(&self.scope.loops).cloned() {
-            Some(label) if !self.one_in(5) => {
-                self.pick(&["break", "continue", "break $", "continue $"]).replace('$', &label)
-            }
+            Some(label) if !self.one_in(5) => self
+                .pick(&["break", "continue", "break $", "continue $"])
+                .replace('$', &label),
             _ => match self.scope.returned {
                 Some(ty) => format!("return 2{ty}"),
                 None => "return".into(),
             },
         };
-        Some(self.pick(&EXITS).replace('$', &jump).replace('?', &self.condition()))
+        Some(
+            self.pick(&EXITS)
+                .replace('$', &jump)
+                .replace('?', &self.condition()),
+        )
     }
 
     fn plain_write(&mut self) -> Option<String> {
-        let view = self.find_view(|view| view.role == Role::Written).filter(|_| !self.scope.is_in_helper)?;
+        let view = self
+            .find_view(|view| view.role == Role::Written)
+            .filter(|_| !self.scope.is_in_helper)?;
         let value = self.value(self.views[view].element, 1);
         Some(self.write(view, &value))
     }
@@ -148,7 +175,9 @@ impl Generator {
         let value = self.all_totals(self.views[view].element);
         let write = self.write(view, &value);
         if self.one_in(3) {
-            self.pick(&WRAPPERS).replace('$', &write).replace('?', &self.condition())
+            self.pick(&WRAPPERS)
+                .replace('$', &write)
+                .replace('?', &self.condition())
         } else {
             write
         }
@@ -160,7 +189,9 @@ impl Generator {
         let statement = match self.random.u8(..10) {
             0 | 1 if is_float(element) => format!("{name}[{index}] += {value};"),
             0 | 1 => format!("{name}[{index}] ^= {value};"),
-            2 => format!("{{ let value = {value}; let place = &mut {name}[{index}]; *place = value; }}"),
+            2 => format!(
+                "{{ let value = {value}; let place = &mut {name}[{index}]; *place = value; }}"
+            ),
             _ => format!("{name}[{index}] = {value};"),
         };
         guarded(guard, statement)
@@ -179,17 +210,30 @@ impl Generator {
 
     /// A store or an atomic on view number `view`.
     pub(super) fn shared_update(&mut self, view: usize) -> String {
-        let View { name, element, role, .. } = self.views[view].clone();
-        let Role::Shared(sharing) = role else { unreachable!("the caller picks a shared view") };
+        let View {
+            name,
+            element,
+            role,
+            ..
+        } = self.views[view].clone();
+        let Role::Shared(sharing) = role else {
+            unreachable!("the caller picks a shared view")
+        };
         let Site { index, guard } = self.site(view, true);
         let statement = match sharing {
             Sharing::Sums => {
                 // Sums of small whole numbers are exact, even in `f32`.
                 let term = format!("({} % 8) as {element}", self.all_totals("u8"));
-                format!("{name}.atomic_{}({index}, {term});", self.pick(&["add", "add", "sub"]))
+                format!(
+                    "{name}.atomic_{}({index}, {term});",
+                    self.pick(&["add", "add", "sub"])
+                )
             }
             Sharing::Only(method) => {
-                format!("{name}.atomic_{method}({index}, {});", self.all_totals(element))
+                format!(
+                    "{name}.atomic_{method}({index}, {});",
+                    self.all_totals(element)
+                )
             }
             Sharing::Marks => format!("{name}.store({index}, 99{element});"),
             Sharing::Own(_) => {
@@ -199,7 +243,10 @@ impl Generator {
                     "let old = @.atomic_exchange(#, $); @.atomic_add(#, old);",
                     "let old = @.atomic_add(#, $); @.atomic_compare_exchange(#, old, 5);",
                 ];
-                self.pick(&uses).replace('@', &name).replace('#', &index).replace('$', &value)
+                self.pick(&uses)
+                    .replace('@', &name)
+                    .replace('#', &index)
+                    .replace('$', &value)
             }
         };
         guarded(guard, statement)

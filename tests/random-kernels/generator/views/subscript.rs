@@ -21,11 +21,18 @@ struct Subscript {
 
 impl Subscript {
     fn new(text: String) -> Self {
-        Self { text, is_usize: true, subtracts: None }
+        Self {
+            text,
+            is_usize: true,
+            subtracts: None,
+        }
     }
 
     fn of_other_type(text: String) -> Self {
-        Self { is_usize: false, ..Self::new(text) }
+        Self {
+            is_usize: false,
+            ..Self::new(text)
+        }
     }
 }
 
@@ -36,7 +43,12 @@ impl Generator {
     }
 
     /// As [`site`](Self::site), but the subscript on `counted_axis` is the variable that was declared last.
-    pub(super) fn site_along(&mut self, view: usize, counted_axis: Option<usize>, may_guard: bool) -> Site {
+    pub(super) fn site_along(
+        &mut self,
+        view: usize,
+        counted_axis: Option<usize>,
+        may_guard: bool,
+    ) -> Site {
         let role = self.views[view].role;
         let is_guarded = may_guard && self.one_in(5);
         let mut subscripts = Vec::new();
@@ -45,7 +57,12 @@ impl Generator {
             let extent = format!("{}.extent({axis})", self.views[view].name);
             let subscript = match (follows, role) {
                 _ if counted_axis == Some(axis) => {
-                    let variable = self.scope.positions.last().expect("the caller is in a loop").clone();
+                    let variable = self
+                        .scope
+                        .positions
+                        .last()
+                        .expect("the caller is in a loop")
+                        .clone();
                     self.near_variable(variable)
                 }
                 (Some(index), Role::Written) => Subscript::new(INDICES[index].into()),
@@ -63,7 +80,10 @@ impl Generator {
             subscripts.push(subscript);
         }
 
-        let texts: Vec<&str> = subscripts.iter().map(|subscript| subscript.text.as_str()).collect();
+        let texts: Vec<&str> = subscripts
+            .iter()
+            .map(|subscript| subscript.text.as_str())
+            .collect();
         let is_uniform = subscripts.iter().all(|subscript| subscript.is_usize);
         let index = if texts.len() == 1 && !self.one_in(10) {
             texts[0].into()
@@ -72,16 +92,26 @@ impl Generator {
         } else {
             format!("({},)", texts.join(", "))
         };
-        Site { index, guard: is_guarded.then(|| guards.join(" && ")) }
+        Site {
+            index,
+            guard: is_guarded.then(|| guards.join(" && ")),
+        }
     }
 
     fn guard(&mut self, subscript: &Subscript, extent: &str) -> String {
-        let Subscript { text, is_usize, subtracts } = subscript;
+        let Subscript {
+            text,
+            is_usize,
+            subtracts,
+        } = subscript;
         // A guard that is wrong must not be taken as proof.
         let comparison = if self.one_in(6) { "<=" } else { "<" };
         match *subtracts {
             Some((index, offset)) => {
-                format!("{} >= {offset} && {text} {comparison} {extent}", INDICES[index])
+                format!(
+                    "{} >= {offset} && {text} {comparison} {extent}",
+                    INDICES[index]
+                )
             }
             None if *is_usize => format!("({text}) {comparison} {extent}"),
             None => format!("(({text}) as i64) {comparison} {extent} as i64"),
@@ -93,7 +123,8 @@ impl Generator {
         let index = INDICES[number];
         let offset = self.random.usize(1..=3);
         // The first twelve forms are those that the launch proves in bounds.
-        let is_plain = self.family == Family::Sweep || self.family == Family::Light && !self.one_in(4);
+        let is_plain =
+            self.family == Family::Sweep || self.family == Family::Light && !self.one_in(4);
         let forms = if is_plain { 12 } else { 30 };
         let text = match self.random.u8(..forms) {
             0..=5 => index.into(),
@@ -109,18 +140,31 @@ impl Generator {
             12 => format!("{index} + shift"),
             13 => return Subscript::of_other_type(format!("{index} as i32 + low")),
             14 => format!("({index} + {offset}) % {extent}"),
-            15 => format!("({index} + {offset}).min({extent}{})", self.pick(&[" - 1", " - 1", ""])),
+            15 => format!(
+                "({index} + {offset}).min({extent}{})",
+                self.pick(&[" - 1", " - 1", ""])
+            ),
             16 => {
                 let last = format!("({extent} as i64 - 1).max(0)");
-                return Subscript::of_other_type(format!("({index} as i64 - {offset}).clamp(0, {last})"));
+                return Subscript::of_other_type(format!(
+                    "({index} as i64 - {offset}).clamp(0, {last})"
+                ));
             }
             17 => format!("{index}.saturating_sub({offset})"),
-            18 => self.pick(&["$ / 2", "2 * $", "$ ^ 1", "$ + 2 - 1", "$ + 1 + 1"]).replace('$', index),
+            18 => self
+                .pick(&["$ / 2", "2 * $", "$ ^ 1", "$ + 2 - 1", "$ + 1 + 1"])
+                .replace('$', index),
             19 => {
-                return Subscript::of_other_type(format!("{index} as {}", self.pick(&["u8", "u32", "i64"])));
+                return Subscript::of_other_type(format!(
+                    "{index} as {}",
+                    self.pick(&["u8", "u32", "i64"])
+                ));
             }
             20..=22 => match self.innermost_position() {
-                Some(Position { name, is_signed: false }) => format!("{index} + {name}"),
+                Some(Position {
+                    name,
+                    is_signed: false,
+                }) => format!("{index} + {name}"),
                 _ => index.into(),
             },
             _ => return self.short(extent, role),
@@ -136,7 +180,9 @@ impl Generator {
             return self.near_variable(variable);
         }
         // A map's own subscripts gather nothing, so that this ends.
-        let map = self.find_view(|view| view.role == Role::Positions).filter(|_| role != Role::Positions);
+        let map = self
+            .find_view(|view| view.role == Role::Positions)
+            .filter(|_| role != Role::Positions);
         if let Some(map) = map
             && self.one_in(2)
         {
@@ -158,7 +204,10 @@ impl Generator {
     /// Mostly the variable itself, which a loop may have checked.
     fn near_variable(&mut self, variable: Position) -> Subscript {
         let form = self.pick(&["$", "$", "$", "$", "$", "$", "($)", "$ + 1", "$ % 3"]);
-        Subscript { is_usize: !variable.is_signed, ..Subscript::new(form.replace('$', &variable.name)) }
+        Subscript {
+            is_usize: !variable.is_signed,
+            ..Subscript::new(form.replace('$', &variable.name))
+        }
     }
 
     /// Mostly the variable that was declared last, which is often that of the innermost loop.

@@ -41,8 +41,12 @@ macro_rules! case {
                         $body
                     });
                     match target {
-                        Target::Gpu(gpu) => parallel_for("random", gpu.range(0..inputs.len()), kernel),
-                        Target::Source(sources) => HostSource::of(&kernel).map(|source| sources.push(source)),
+                        Target::Gpu(gpu) => {
+                            parallel_for("random", gpu.range(0..inputs.len()), kernel)
+                        }
+                        Target::Source(sources) => {
+                            HostSource::of(&kernel).map(|source| sources.push(source))
+                        }
                     }
                 },
             };
@@ -59,7 +63,18 @@ mod cases {
 /// Small numbers, the edges of every width, floats, and noise.
 fn inputs() -> Vec<Words> {
     let mut random = fastrand::Rng::with_seed(0);
-    let floats = [0.5, -1.5, 255.9, -129.0, 3e9, 1e19, 1e-310, 1e-40, f64::INFINITY, f64::NAN];
+    let floats = [
+        0.5,
+        -1.5,
+        255.9,
+        -129.0,
+        3e9,
+        1e19,
+        1e-310,
+        1e-40,
+        f64::INFINITY,
+        f64::NAN,
+    ];
     let mut word = || match random.u8(..8) {
         0..=2 => random.u64(..9),
         3 => random.i64(-9..0).cast_unsigned(),
@@ -74,8 +89,9 @@ fn inputs() -> Vec<Words> {
 impl Case {
     /// What rustc's code gives for each input, or its panic's message.
     fn expected(&self, inputs: &[Words]) -> Vec<Result<Words, String>> {
-        let outcome =
-            |&input: &Words| crate::catch(|| (self.reference)(input)).map_err(|panic| panic.message);
+        let outcome = |&input: &Words| {
+            crate::catch(|| (self.reference)(input)).map_err(|panic| panic.message)
+        };
         inputs.iter().map(outcome).collect()
     }
 }
