@@ -11,7 +11,7 @@ use crate::runtime::fault::{RECORD_WORDS, explain};
 use crate::shape::{ARRIVAL_COUNTERS, Pattern, Profile, Shape};
 use kokkos_core::backend::Launch;
 use kokkos_core::fault::Cause;
-use kokkos_core::ir::{Capture, Data, Decoder, Encoder, Reducing};
+use kokkos_core::ir::{Capture, Data, Decoder, Encoder, describe_reducer};
 use kokkos_core::kernel::AnyBody;
 use kokkos_core::{Position, Reducer, Result};
 use std::any::TypeId;
@@ -67,7 +67,7 @@ impl HostLaunch {
         let mut mailbox = vec![0; partial_size.div_ceil(4)];
         let reduce = Reduce {
             reducer: TypeId::of::<(R, I)>(),
-            describe: Reducing::of::<V, I, R>,
+            describe: describe_reducer::<V, I, R>,
             partial_size,
             state: &|out| reducer.encode(out),
             prefixes: None,

@@ -2,7 +2,7 @@
 
 use crate::runtime::{Device, Instance, Reduce, driver};
 use kokkos_core::backend::{Backend, Launch, Queue, Sink, Target, Ticket};
-use kokkos_core::ir::{Capture, Data, Decoder, Reducing};
+use kokkos_core::ir::{Capture, Data, Decoder, describe_reducer};
 use kokkos_core::kernel::{AnyBody, Body};
 use kokkos_core::{ExecutionSpace, Position, Reducer, Result, Scan};
 use std::any::TypeId;
@@ -150,7 +150,7 @@ impl Cuda {
     ) -> Result<Ticket> {
         let reduce = Reduce {
             reducer: TypeId::of::<(R, I)>(),
-            describe: Reducing::of::<V, I, R>,
+            describe: describe_reducer::<V, I, R>,
             partial_size: R::Partial::LAYOUT.size,
             state: &|out| reducer.encode(out),
             prefixes,

@@ -1,7 +1,10 @@
 //! The space under test, and helpers.
 
 use kokkos::__private::backend::{Backend, Launch, Queue, Sink, Target, Ticket};
-use kokkos::__private::{AnyBody, Body, ir::Reducing};
+use kokkos::__private::{
+    AnyBody, Body,
+    ir::{Reducing, describe_reducer},
+};
 use kokkos::prelude::*;
 use kokkos::{ErrorKind, Position};
 use std::sync::mpsc::{RecvTimeoutError, channel};
@@ -124,7 +127,12 @@ unsafe impl Backend for Subject {
         reducer: R,
         sink: Sink<'_, R::Partial>,
     ) -> kokkos::Result<Ticket> {
-        self.compile(launch, body, Some(Reducing::of::<J::Output, I, R>), false);
+        self.compile(
+            launch,
+            body,
+            Some(describe_reducer::<J::Output, I, R>),
+            false,
+        );
         // SAFETY: the caller's promise.
         unsafe { self.space.launch_reduce(launch, body, reducer, sink) }
     }
@@ -140,7 +148,7 @@ unsafe impl Backend for Subject {
         self.compile(
             launch,
             body,
-            Some(Reducing::of::<J::Output, usize, R>),
+            Some(describe_reducer::<J::Output, usize, R>),
             true,
         );
         // SAFETY: the caller's promise.

@@ -2,73 +2,9 @@
 //!
 //! They are written field by field, so no padding is read and every result is a valid value.
 
-use super::{Capture, Data};
+use super::{Capture, Constant, Data, DeviceLayout};
 use crate::view::RawSpan;
 use smallvec::SmallVec;
-
-/// A size and an alignment on a device.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Layout {
-    /// At least 1, as in C++.
-    pub size: usize,
-    /// At most 8. A device needs no more, and so any value can follow a launch's header.
-    pub align: usize,
-}
-
-impl Layout {
-    /// A byte, and what C++ gives an empty struct.
-    pub const BYTE: Self = Self { size: 1, align: 1 };
-
-    /// As on the host.
-    pub const fn of<T>() -> Self {
-        Self {
-            size: size_of::<T>(),
-            align: if align_of::<T>() < 8 {
-                align_of::<T>()
-            } else {
-                8
-            },
-        }
-    }
-
-    /// A C struct.
-    pub const fn of_fields(fields: &[Self]) -> Self {
-        let (mut end, mut align, mut k) = (0usize, 1, 0);
-        while k < fields.len() {
-            end = end.next_multiple_of(fields[k].align) + fields[k].size;
-            align = if fields[k].align > align {
-                fields[k].align
-            } else {
-                align
-            };
-            k += 1;
-        }
-        if end == 0 {
-            Self::BYTE
-        } else {
-            Self {
-                size: end.next_multiple_of(align),
-                align,
-            }
-        }
-    }
-
-    /// An array.
-    pub const fn repeated(self, len: usize) -> Self {
-        if len == 0 {
-            Self::BYTE
-        } else {
-            Self {
-                size: self.size * len,
-                align: self.align,
-            }
-        }
-    }
-
-    pub(crate) const fn of_span(rank: usize) -> Self {
-        Self::of::<usize>().repeated(2 + 2 * rank)
-    }
-}
 
 /// Builds the bytes of a C struct. What it passes over is zero.
 #[derive(Debug)]
@@ -107,7 +43,7 @@ impl Encoder {
 
     /// Makes room for a value, and lets `fields` write into it, given where it starts.
     #[inline(always)]
-    pub fn record(&mut self, layout: Layout, fields: impl FnOnce(&mut Self, usize)) {
+    pub fn record(&mut self, layout: DeviceLayout, fields: impl FnOnce(&mut Self, usize)) {
         let start = self.position.next_multiple_of(layout.align);
         self.len = self.len.max(start + layout.size);
         if self.bytes.len() < self.len {
@@ -127,13 +63,13 @@ impl Encoder {
 
     /// Passes over a value.
     #[inline]
-    pub fn skip(&mut self, layout: Layout) {
+    pub fn skip(&mut self, layout: DeviceLayout) {
         self.record(layout, |_, _| {});
     }
 
     #[inline]
     pub(super) fn number<T: bytemuck::Pod>(&mut self, value: T) {
-        self.record(Layout::of::<T>(), |out, start| {
+        self.record(DeviceLayout::of::<T>(), |out, start| {
             out.bytes[start..start + size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
         });
     }
@@ -141,7 +77,7 @@ impl Encoder {
     /// Appends consecutive words.
     #[inline]
     pub fn words<const N: usize>(&mut self, words: [usize; N]) {
-        self.record(Layout::of::<[usize; N]>(), |out, start| {
+        self.record(DeviceLayout::of::<[usize; N]>(), |out, start| {
             out.bytes[start..start + size_of_val(&words)]
                 .copy_from_slice(bytemuck::cast_slice(&words));
         });
@@ -162,6 +98,14 @@ impl Encoder {
     }
 }
 
+/// Describes a value that is known when a kernel is compiled.
+pub(crate) fn constant_of<T: Data>(value: &T) -> Constant {
+    Constant {
+        ty: T::describe(),
+        bytes: Encoder::of(value).bytes().to_vec(),
+    }
+}
+
 /// Reads what an [`Encoder`] or a device wrote. Panics at the end of the bytes.
 #[derive(Debug)]
 pub struct Decoder<'a> {
@@ -176,7 +120,11 @@ impl<'a> Decoder<'a> {
     }
 
     /// As [`Encoder::record`].
-    pub fn record<T>(&mut self, layout: Layout, fields: impl FnOnce(&mut Self, usize) -> T) -> T {
+    pub fn record<T>(
+        &mut self,
+        layout: DeviceLayout,
+        fields: impl FnOnce(&mut Self, usize) -> T,
+    ) -> T {
         let start = self.position.next_multiple_of(layout.align);
         self.position = start;
         let value = fields(self, start);
@@ -191,12 +139,12 @@ impl<'a> Decoder<'a> {
     }
 
     /// Passes over a value.
-    pub fn skip(&mut self, layout: Layout) {
+    pub fn skip(&mut self, layout: DeviceLayout) {
         self.record(layout, |_, _| {});
     }
 
     pub(super) fn number<T: bytemuck::Pod>(&mut self) -> T {
-        self.record(Layout::of::<T>(), |input, start| {
+        self.record(DeviceLayout::of::<T>(), |input, start| {
             bytemuck::pod_read_unaligned(&input.bytes[start..start + size_of::<T>()])
         })
     }

@@ -1,6 +1,6 @@
 //! What a kernel can hold, capture and return.
 
-use super::{Decoder, Encoder, Layout, Type};
+use super::{Decoder, DeviceLayout, Encoder, Type};
 use crate::kernel::ViewInfo;
 
 /// A type that a kernel can hold.
@@ -51,7 +51,7 @@ pub unsafe trait DeviceType {
 )]
 pub unsafe trait Capture: DeviceType + Sized {
     #[doc(hidden)]
-    const LAYOUT: Layout;
+    const LAYOUT: DeviceLayout;
 
     #[doc(hidden)]
     fn describe_field() -> Type {

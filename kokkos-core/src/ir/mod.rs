@@ -6,17 +6,17 @@
 
 mod bytes;
 mod data;
-mod description;
 pub mod element_field;
 pub(crate) mod standard;
-pub mod syntax;
-mod types;
 
 pub use crate::kernel::ViewInfo;
-pub use bytes::{Decoder, Encoder, Layout};
+pub use crate::reducer::describe_reducer;
+pub(crate) use bytes::constant_of;
+pub use bytes::{Decoder, Encoder};
 pub use data::{Capture, Data, DeviceType};
-pub use description::{
-    Callee, CaptureInfo, Constant, Description, Fact, Facts, Function, Reducing, Reduction,
+pub use kokkos_ir::{
+    BuiltinReducer, Callee, CaptureInfo, Constant, Description, DeviceLayout, Fact, Facts,
+    FunctionDescription, Reducing, Reduction, syntax,
 };
+pub use kokkos_ir::{Field, Number, Record, Type, Variant};
 pub(crate) use standard::{plain_struct, unit_structs};
-pub use types::{Field, Number, Record, Type, Variant};

@@ -1,6 +1,6 @@
 //! Rust's own types, as kernels hold them.
 
-use super::{Capture, Data, Decoder, DeviceType, Encoder, Layout, Number, Type};
+use super::{Capture, Data, Decoder, DeviceLayout, DeviceType, Encoder, Number, Type};
 use crate::kernel::ViewInfo;
 
 // SAFETY: it is described as a reference to its target.
@@ -35,7 +35,7 @@ macro_rules! plain {
 
         // SAFETY: it is only data, and all these items give one layout.
         unsafe impl<$($generics)*> $crate::ir::Capture for $plain {
-            const LAYOUT: $crate::ir::Layout = $layout;
+            const LAYOUT: $crate::ir::DeviceLayout = $layout;
 
             #[inline]
             fn encode(&self, $out: &mut $crate::ir::Encoder) {
@@ -59,7 +59,7 @@ macro_rules! plain_struct {
         $crate::ir::standard::plain!(
             [$($($generic: $bound),*)?] $name $(<$($generic),*>)?,
             $crate::ir::Type::structure(stringify!($name), vec![$((stringify!($field), <$ty as $crate::ir::DeviceType>::describe())),*]),
-            $crate::ir::Layout::of_fields(&[$(<$ty as $crate::ir::Capture>::LAYOUT),*]),
+            $crate::ir::DeviceLayout::of_fields(&[$(<$ty as $crate::ir::Capture>::LAYOUT),*]),
             |_this, out| $crate::ir::Capture::encode(&($(_this.$field,)*), out),
             |input| {
                 let ($($field,)*) = $crate::ir::Data::decode(input);
@@ -77,7 +77,7 @@ pub(crate) use unit_structs;
 
 macro_rules! numbers {
     ($($class:ident: $($number:ty)*;)*) => {$($(
-        plain!([] $number, Type::Number(Number::$class(size_of::<Self>())), Layout::of::<Self>(),
+        plain!([] $number, Type::Number(Number::$class(size_of::<Self>())), DeviceLayout::of::<Self>(),
                |this, out| out.number(*this), |input| input.number());
     )*)*};
 }
@@ -87,13 +87,13 @@ numbers! {
     Float: f32 f64;
 }
 
-plain!([] bool, Type::Bool, Layout::BYTE, |this, out| out.number(u8::from(*this)), |input| input.number::<u8>() != 0);
+plain!([] bool, Type::Bool, DeviceLayout::BYTE, |this, out| out.number(u8::from(*this)), |input| input.number::<u8>() != 0);
 plain!(
     [](),
     Type::UNIT,
-    Layout::BYTE,
-    |_this, out| out.skip(Layout::BYTE),
-    |input| input.skip(Layout::BYTE)
+    DeviceLayout::BYTE,
+    |_this, out| out.skip(DeviceLayout::BYTE),
+    |input| input.skip(DeviceLayout::BYTE)
 );
 plain!(
     [T: crate::Real] crate::Complex<T>, Type::Complex(Number::Float(size_of::<T>())), T::LAYOUT.repeated(2),
@@ -111,7 +111,7 @@ unsafe impl<T: DeviceType, const N: usize> DeviceType for [T; N] {
 
 // SAFETY: it is its elements.
 unsafe impl<T: Capture, const N: usize> Capture for [T; N] {
-    const LAYOUT: Layout = T::LAYOUT.repeated(N);
+    const LAYOUT: DeviceLayout = T::LAYOUT.repeated(N);
 
     #[inline]
     fn encode(&self, out: &mut Encoder) {
@@ -155,7 +155,7 @@ unsafe impl<T: DeviceType> DeviceType for Option<T> {
 
 // SAFETY: it is a tag and its value, as it describes itself.
 unsafe impl<T: Capture> Capture for Option<T> {
-    const LAYOUT: Layout = Layout::of_fields(&[u32::LAYOUT, T::LAYOUT]);
+    const LAYOUT: DeviceLayout = DeviceLayout::of_fields(&[u32::LAYOUT, T::LAYOUT]);
 
     fn encode(&self, out: &mut Encoder) {
         out.record(Self::LAYOUT, |out, _| {
@@ -195,7 +195,7 @@ macro_rules! tuples {
 
         // SAFETY: it is its items, in order.
         unsafe impl<$($item: Capture),*> Capture for ($($item,)*) {
-            const LAYOUT: Layout = Layout::of_fields(&[$($item::LAYOUT),*]);
+            const LAYOUT: DeviceLayout = DeviceLayout::of_fields(&[$($item::LAYOUT),*]);
 
             fn encode(&self, out: &mut Encoder) {
                 out.record(Self::LAYOUT, |out, _| { $(self.$position.encode(out);)* });

@@ -1,7 +1,7 @@
 //! What a kernel keeps of the variables that it names.
 
 use super::Proof;
-use crate::ir::{CaptureInfo, Encoder, Layout};
+use crate::ir::{CaptureInfo, DeviceLayout, Encoder};
 use crate::view::{Placement, RawSpan};
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -20,7 +20,7 @@ pub trait Captured: for<'k> Bind<'k> + Clone + Send + Sync {
     const COUNT: usize = 1;
 
     /// Its alignment and its size with no padding at the end, if none of it is a constant.
-    const LAYOUT: Layout;
+    const LAYOUT: DeviceLayout;
 
     /// # Safety
     /// As for [`Body::run`](super::Body::run).
@@ -148,7 +148,7 @@ impl<'k> Bind<'k> for () {
 
 impl Captured for () {
     const COUNT: usize = 0;
-    const LAYOUT: Layout = Layout { size: 0, align: 1 };
+    const LAYOUT: DeviceLayout = DeviceLayout { size: 0, align: 1 };
 
     #[inline(always)]
     unsafe fn bind(&self, _: Proof) {}
@@ -164,9 +164,9 @@ impl<'k, A: Captured, B: Captured> Bind<'k> for (A, B) {
 
 impl<A: Captured, B: Captured> Captured for (A, B) {
     const COUNT: usize = A::COUNT + B::COUNT;
-    const LAYOUT: Layout = Layout {
+    const LAYOUT: DeviceLayout = DeviceLayout {
         size: A::LAYOUT.size.next_multiple_of(B::LAYOUT.align) + B::LAYOUT.size,
-        align: Layout::of_fields(&[A::LAYOUT, B::LAYOUT]).align,
+        align: DeviceLayout::of_fields(&[A::LAYOUT, B::LAYOUT]).align,
     };
 
     #[inline(always)]

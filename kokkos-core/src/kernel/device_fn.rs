@@ -3,7 +3,9 @@
 use super::capture::Inside;
 use super::probe::{Call, Slot, Target};
 use super::{Captured, Captures, Proof, ViewInfo};
-use crate::ir::{Capture, CaptureInfo, DeviceType, Encoder, Function, Layout, Type};
+use crate::ir::{
+    Capture, CaptureInfo, DeviceLayout, DeviceType, Encoder, FunctionDescription, Type,
+};
 use crate::order::await_for_marked_code;
 use sealed::Sealed;
 use std::marker::PhantomData;
@@ -135,7 +137,7 @@ unsafe impl<C: Captured, F, G, A, T> DeviceType for DeviceClosure<'_, C, F, G, A
 unsafe impl<C: Captured, F: Copy + Send + Sync, G, A, T> Capture
     for DeviceClosure<'_, C, F, G, A, T>
 {
-    const LAYOUT: Layout = Layout::of_fields(&[C::LAYOUT]);
+    const LAYOUT: DeviceLayout = DeviceLayout::of_fields(&[C::LAYOUT]);
 
     fn encode(&self, out: &mut Encoder) {
         out.record(Self::LAYOUT, |out, _| self.captures.encode(out));
@@ -168,7 +170,7 @@ impl<C, F, G, A, T> Sealed<A> for DeviceClosure<'_, C, F, G, A, T> {}
 impl<C: Captured, F, G, A, T: DeviceType> DeviceFn<A> for DeviceClosure<'_, C, F, G, A, T>
 where
     F: for<'k> Fn(Inside<'k, C>, A) -> T + Copy + Send + Sync,
-    G: Fn() -> Function + Copy,
+    G: Fn() -> FunctionDescription + Copy,
 {
     type Output = T;
 

@@ -2,7 +2,7 @@
 
 use super::capture::{Bind, Inside};
 use super::{Captured, Held, Proof, ViewInfo};
-use crate::ir::{Capture, CaptureInfo, Constant, Data, DeviceType, Encoder, Layout};
+use crate::ir::{Capture, CaptureInfo, Data, DeviceLayout, DeviceType, Encoder, constant_of};
 use crate::view::{Placement, RawSpan};
 use crate::{Element, Span, ViewRef};
 use std::mem::ManuallyDrop;
@@ -26,7 +26,7 @@ impl<'k, T: Data> Bind<'k> for Value<T> {
 }
 
 impl<T: Data> Captured for Value<T> {
-    const LAYOUT: Layout = T::LAYOUT;
+    const LAYOUT: DeviceLayout = T::LAYOUT;
 
     #[inline(always)]
     unsafe fn bind(&self, _: Proof) -> &T {
@@ -41,7 +41,7 @@ impl<T: Data> Captured for Value<T> {
 
     fn describe(this: Option<&Self>, out: &mut Vec<CaptureInfo>) {
         out.push(match this.filter(|this| this.is_constant) {
-            Some(this) => CaptureInfo::Constant(Constant::of(&this.value)),
+            Some(this) => CaptureInfo::Constant(constant_of(&this.value)),
             None => CaptureInfo::Argument(T::describe()),
         });
     }
@@ -83,7 +83,7 @@ macro_rules! with_views {
         }
 
         impl<T: Capture> Captured for $kind {
-            const LAYOUT: Layout = T::LAYOUT;
+            const LAYOUT: DeviceLayout = T::LAYOUT;
 
             #[inline(always)]
             unsafe fn bind(&self, _: Proof) -> Inside<'_, Self> {
@@ -140,7 +140,7 @@ impl<'a, T: Sync + ?Sized> Bind<'_> for Borrowed<'a, T> {
 }
 
 impl<'a, T: Sync + ?Sized> Captured for Borrowed<'a, T> {
-    const LAYOUT: Layout = Layout::BYTE;
+    const LAYOUT: DeviceLayout = DeviceLayout::BYTE;
 
     #[inline(always)]
     unsafe fn bind(&self, _: Proof) -> &'a T {
@@ -188,7 +188,7 @@ impl<'k, T: Element, const N: usize> Bind<'k> for Read<T, N> {
 }
 
 impl<T: Element, const N: usize> Captured for Read<T, N> {
-    const LAYOUT: Layout = Layout::of_span(N);
+    const LAYOUT: DeviceLayout = DeviceLayout::of_span(N);
 
     #[inline(always)]
     unsafe fn bind(&self, proof: Proof) -> Inside<'_, Self> {

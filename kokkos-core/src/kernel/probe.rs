@@ -5,7 +5,9 @@
 //! goes to a shadow with the same signature. The slots are inferred exactly as the real body is, and
 //! afterwards they are read as values.
 
-use crate::ir::{Callee, Constant, Data, Decoder, DeviceType, Fact, Facts, Function};
+use crate::ir::{
+    Callee, Constant, Data, Decoder, DeviceType, Fact, Facts, FunctionDescription, constant_of,
+};
 use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 
@@ -59,7 +61,7 @@ fn conjure<F: Copy>() -> F {
 /// The target of a marked function, which the closure `F` describes.
 pub struct Described<F>(PhantomData<F>);
 
-impl<F: Fn() -> Function + Copy> Target for Described<F> {
+impl<F: Fn() -> FunctionDescription + Copy> Target for Described<F> {
     fn callee() -> Option<Callee> {
         Some(Callee::Function(typeid::of::<F>(), || conjure::<F>()()))
     }
@@ -172,7 +174,7 @@ impl<R, L> Call<R, L> {
     }
 }
 
-impl<R, F: Fn() -> Function + Copy> Call<R, Described<F>> {
+impl<R, F: Fn() -> FunctionDescription + Copy> Call<R, Described<F>> {
     /// A call of the function that `describe` describes.
     pub fn to(_describe: F) -> Self {
         Self::SHADOW
@@ -304,7 +306,7 @@ pub trait AnyConstant {
 #[diagnostic::do_not_recommend]
 impl<T: Data> AnyConstant for T {
     fn constant(&self) -> Constant {
-        Constant::of(self)
+        constant_of(self)
     }
 }
 

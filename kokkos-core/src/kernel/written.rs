@@ -3,7 +3,7 @@
 use super::capture::{Bind, Inside};
 use super::kinds::Read;
 use super::{Captured, Captures, Held, OwnSpan, Proof, Redirect, ViewInfo};
-use crate::ir::{CaptureInfo, Encoder, Layout};
+use crate::ir::{CaptureInfo, DeviceLayout, Encoder};
 use crate::view::{merge_private_copy, start_private_copy};
 use crate::{Element, SharedSpan, ViewRef};
 use std::marker::PhantomData;
@@ -46,7 +46,7 @@ macro_rules! kinds {
         }
 
         impl<T: Element, const N: usize> Captured for Written<T, N, $is_shared> {
-            const LAYOUT: Layout = Layout::of_span(N);
+            const LAYOUT: DeviceLayout = DeviceLayout::of_span(N);
 
             #[inline(always)]
             unsafe fn bind(&self, proof: Proof) -> Inside<'_, Self> {

@@ -3,6 +3,7 @@
 use super::{Position, Reducer, Trusted};
 use crate::Scalar;
 use crate::ir::Reduction;
+use crate::ir::{BuiltinReducer, constant_of};
 use crate::number::Accumulate;
 use std::ops;
 
@@ -43,7 +44,7 @@ macro_rules! reducers {
             )?
 
             fn mark_this_impl_with_kokkos_function() -> Reduction {
-                Reduction::builtin::<$value>(stringify!($name), $identity)
+                Reduction::Builtin(BuiltinReducer::$name, constant_of::<$value>(&$identity))
             }
         }
     )*};

@@ -2,6 +2,7 @@
 
 use super::{BLOCK, Position, Reducer, Trusted};
 use crate::ir::Reduction;
+use crate::ir::{BuiltinReducer, constant_of};
 use crate::number::{Primitive, zeroed};
 use crate::{Element, Scalar};
 use std::mem::offset_of;
@@ -129,7 +130,7 @@ macro_rules! extremes {
             }
 
             fn mark_this_impl_with_kokkos_function() -> Reduction {
-                Reduction::builtin(stringify!($plain), T::$identity)
+                Reduction::Builtin(BuiltinReducer::$plain, constant_of(&T::$identity))
             }
 
             #[inline(always)]
@@ -162,7 +163,8 @@ macro_rules! extremes {
             }
 
             fn mark_this_impl_with_kokkos_function() -> Reduction {
-                Reduction::builtin(stringify!($located), Reducer::<T, I>::identity(&Self))
+                let identity = Reducer::<T, I>::identity(&Self);
+                Reduction::Builtin(BuiltinReducer::$located, constant_of(&identity))
             }
 
             #[inline(always)]

@@ -20,6 +20,7 @@ pub use tree::{BLOCK, MAX_BUFFERED_SIZE, Subtrees};
 pub(crate) use tree::{PADDED, padded_tree};
 
 use crate::ir::{Data, Reduction};
+use crate::ir::{DeviceType, Reducing};
 use trusted::Trusted;
 
 crate::ir::unit_structs!(All Any BitAnd BitOr BitXor Max MaxLoc Min MinLoc Prod Sum);
@@ -127,5 +128,17 @@ pub trait Reducer<V, I: Position = usize>: Data {
                 .write(total)
         };
         Trusted(())
+    }
+}
+
+/// Describes `R` for a device's compiler.
+pub fn describe_reducer<V: DeviceType, I: Position, R: Reducer<V, I>>() -> Reducing {
+    Reducing {
+        reducer: R::mark_this_impl_with_kokkos_function(),
+        state: R::describe(),
+        value: V::describe(),
+        index: I::describe(),
+        partial: R::Partial::describe(),
+        targets: R::TARGETS.0,
     }
 }

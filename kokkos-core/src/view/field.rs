@@ -2,7 +2,7 @@
 
 use super::{Hoisted, Span, SpanMut, SubView, View, ViewIndex, ViewRef, Window};
 use crate::Element;
-use crate::ir::{Capture, DeviceType, Encoder, Layout, Type};
+use crate::ir::{Capture, DeviceLayout, DeviceType, Encoder, Type};
 use crate::kernel::{OwnSpan, ViewInfo};
 use crate::order::await_for_marked_code;
 use std::ops::Index;
@@ -46,7 +46,7 @@ macro_rules! fields {
     ($($field:ty: |$this:ident| $detach:expr;)*) => {$(
         // SAFETY: it is one view, which it shows and encodes.
         unsafe impl<T: Element, const N: usize> Capture for $field {
-            const LAYOUT: Layout = Layout::of_span(N);
+            const LAYOUT: DeviceLayout = DeviceLayout::of_span(N);
 
             fn encode(&self, out: &mut Encoder) {
                 out.span(&self.window.raw);

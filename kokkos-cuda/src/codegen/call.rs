@@ -21,7 +21,7 @@ impl Module {
     pub(super) fn function(
         &mut self,
         id: TypeId,
-        describe: fn() -> ir::Function,
+        describe: fn() -> ir::FunctionDescription,
     ) -> Flow<Signature> {
         match self.functions.iter().find(|(known, _)| *known == id) {
             Some((_, Some(signature))) => return Ok(signature.clone()),
@@ -42,11 +42,11 @@ impl Module {
 
     fn print_function(
         &mut self,
-        ir::Function {
+        ir::FunctionDescription {
             syntax,
             captures,
             facts,
-        }: &ir::Function,
+        }: &ir::FunctionDescription,
     ) -> Flow<Signature> {
         let (name, output) = (
             self.fresh(syntax.name),

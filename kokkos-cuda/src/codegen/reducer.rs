@@ -71,7 +71,7 @@ impl Module {
             (Reduction::Builtin(builtin, identity), ..) => {
                 let identity = self.constant("identity", identity).code;
                 self.define(&format!(
-                    "struct {name} : {builtin}<{value_name}, {partial_name}> {{\n  static {partial_name} identity(Joining) {{ return {identity}; }}\n}};"
+                    "struct {name} : {builtin:?}<{value_name}, {partial_name}> {{\n  static {partial_name} identity(Joining) {{ return {identity}; }}\n}};"
                 ));
                 return Ok(name);
             }

@@ -4,7 +4,7 @@ use super::function::{Flow, Function, Group, Value, Variable, unsupported};
 use super::module::Check;
 use super::sweep::Sweep;
 use kokkos_core::ir::syntax::{Expr, Line, Node, Slot, TeamAction};
-use kokkos_core::ir::{Callee, Number, Reducing, Reduction, Type};
+use kokkos_core::ir::{BuiltinReducer, Callee, Number, Reducing, Reduction, Type};
 
 pub(super) const LENT_TOO_LONG: &str =
     "a `&mut` to an element that may outlive its call, where a team's threads act as one";
@@ -235,14 +235,13 @@ impl Function<'_> {
     ) -> Flow<Value> {
         let parts = total.items().unwrap_or_default();
         match (reducer, output) {
-            (Reduction::Builtin("MinLoc" | "MaxLoc", _), _) => {
-                self.some_if(&parts[2].code, output, |this| {
+            (Reduction::Builtin(BuiltinReducer::MinLoc | BuiltinReducer::MaxLoc, _), _) => self
+                .some_if(&parts[2].code, output, |this| {
                     Ok(this.aggregate(
                         Type::Tuple(vec![parts[0].ty.clone(), parts[1].ty.clone()]),
                         &parts[..2],
                     ))
-                })
-            }
+                }),
             (Reduction::Tuple(reducers), Type::Tuple(outputs)) => {
                 let states = state.items().unwrap_or_default();
                 let each = (0..reducers.len()).map(|k| {

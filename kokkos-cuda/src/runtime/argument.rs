@@ -4,7 +4,7 @@ use super::launch::Reduce;
 use crate::shape::{Profile, Shape};
 use kokkos_core::Scan;
 use kokkos_core::backend::{Launch, Target};
-use kokkos_core::ir::{Capture, Encoder, Layout};
+use kokkos_core::ir::{Capture, DeviceLayout, Encoder};
 use kokkos_core::kernel::AnyBody;
 
 pub(super) const WORD: usize = size_of::<u64>();
@@ -128,7 +128,7 @@ fn encode_reduction(
         .encode(argument);
     encode_targets(reduce.targets, argument);
     (reduce.state)(argument);
-    argument.skip(Layout {
+    argument.skip(DeviceLayout {
         size: 0,
         align: WORD,
     });

@@ -193,7 +193,7 @@ fn capture_impl(
     quote! {
         // SAFETY: every item goes through the same fields in the same order.
         unsafe #header {
-            const LAYOUT: #ir::Layout = #ir::Layout::of_fields(&[#(#layouts),*]);
+            const LAYOUT: #ir::DeviceLayout = #ir::DeviceLayout::of_fields(&[#(#layouts),*]);
 
             fn encode(&self, out: &mut #ir::Encoder) {
                 out.record(<Self as #ir::Capture>::LAYOUT, |out, _| match self { #(#patterns => { #encodes })* });

@@ -70,16 +70,16 @@ pub(crate) fn element(input: &DeriveInput) -> Result<TokenStream> {
 
         // SAFETY: its fields are elements, each at rustc's offset.
         unsafe #captures {
-            const LAYOUT: #ir::Layout = #ir::Layout::of::<Self>();
+            const LAYOUT: #ir::DeviceLayout = #ir::DeviceLayout::of::<Self>();
 
             fn encode(&self, out: &mut #ir::Encoder) {
-                out.record(#ir::Layout::of::<Self>(), |out, start| { #(#encode(out, start + #offsets, &self.#members);)* });
+                out.record(#ir::DeviceLayout::of::<Self>(), |out, start| { #(#encode(out, start + #offsets, &self.#members);)* });
             }
         }
 
         #decodes {
             fn decode(input: &mut #ir::Decoder<'_>) -> Self {
-                input.record(#ir::Layout::of::<Self>(), |input, start| Self { #(#members: #decode(input, start + #offsets)),* })
+                input.record(#ir::DeviceLayout::of::<Self>(), |input, start| Self { #(#members: #decode(input, start + #offsets)),* })
             }
         }
 

@@ -59,7 +59,7 @@ pub(crate) fn describer(
     let hygiene = hygiene_checks(runtime, &analysis.mentions);
     Ok(quote!(move || {
         #hygiene
-        #runtime::ir::Function { syntax: #syntax, captures: ::std::vec::Vec::new(), facts: { #facts } }
+        #runtime::ir::FunctionDescription { syntax: #syntax, captures: ::std::vec::Vec::new(), facts: { #facts } }
     }))
 }
 
@@ -210,7 +210,7 @@ pub(crate) fn device_fn(input: ClosureInput, twins: &Twins) -> Result<TokenStrea
             #body
         });
         #quiet
-        let #describe = move || #runtime::ir::Function { syntax: #syntax, captures: #signature.captures(), facts: { #facts } };
+        let #describe = move || #runtime::ir::FunctionDescription { syntax: #syntax, captures: #signature.captures(), facts: { #facts } };
         // SAFETY: both come from one body, which writes no capture.
         unsafe { #signature.join(#captures, #run, #describe) }
     }))

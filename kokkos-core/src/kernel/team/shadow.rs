@@ -2,7 +2,7 @@
 #![allow(missing_docs)] // Each mirrors the function of its name.
 
 use super::scratch::Shadow;
-use crate::ir::{Callee, DeviceType, Reducing};
+use crate::ir::{Callee, DeviceType, describe_reducer};
 use crate::kernel::probe::{Call, Target, never};
 use crate::{Position, Reducer, Scan};
 use std::marker::PhantomData;
@@ -13,7 +13,7 @@ pub struct Reduces<V, I, R>(PhantomData<(V, I, R)>);
 
 impl<V: DeviceType, I: Position, R: Reducer<V, I>> Target for Reduces<V, I, R> {
     fn callee() -> Option<Callee> {
-        Some(Callee::Reducer(Reducing::of::<V, I, R>))
+        Some(Callee::Reducer(describe_reducer::<V, I, R>))
     }
 }
 

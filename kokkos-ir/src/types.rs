@@ -1,6 +1,6 @@
 //! The types that a kernel can hold.
 
-use super::Layout;
+use crate::DeviceLayout;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -55,7 +55,7 @@ pub struct Record {
     /// For an enum, in the order of their tags.
     pub variants: Vec<Variant>,
     /// Its size and alignment.
-    pub layout: Layout,
+    pub layout: DeviceLayout,
 }
 
 /// A field of a record.
@@ -119,12 +119,12 @@ impl Type {
             name,
             fields,
             variants: Vec::new(),
-            layout: Layout::of::<T>(),
+            layout: DeviceLayout::of::<T>(),
         }))
     }
 
     fn in_order(name: &'static str, declared: Declared, variants: Vec<Variant>) -> Self {
-        let layout = Layout::of_fields(
+        let layout = DeviceLayout::of_fields(
             &declared
                 .iter()
                 .map(|(_, ty)| ty.layout())
@@ -154,21 +154,21 @@ impl Type {
     }
 
     /// Its size and alignment on a device.
-    pub fn layout(&self) -> Layout {
+    pub fn layout(&self) -> DeviceLayout {
         match self {
-            Self::Bool => Layout::BYTE,
-            Self::Number(number) => Layout {
+            Self::Bool => DeviceLayout::BYTE,
+            Self::Number(number) => DeviceLayout {
                 size: number.bytes(),
                 align: number.bytes(),
             },
             Self::Complex(part) => Self::Number(*part).layout().repeated(2),
             Self::Tuple(items) => {
-                Layout::of_fields(&items.iter().map(Self::layout).collect::<Vec<_>>())
+                DeviceLayout::of_fields(&items.iter().map(Self::layout).collect::<Vec<_>>())
             }
             Self::Record(record) => record.layout,
             Self::Array(element, len) => element.layout().repeated(*len),
-            Self::Ref(_) => Layout::of::<usize>(),
-            Self::Span(_, rank) => Layout::of_span(*rank),
+            Self::Ref(_) => DeviceLayout::of::<usize>(),
+            Self::Span(_, rank) => DeviceLayout::of_span(*rank),
         }
     }
 }

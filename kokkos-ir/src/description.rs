@@ -1,8 +1,7 @@
 //! The types and values that complete a kernel's syntax.
 
-use super::syntax::{FunctionSyntax, KernelSyntax};
-use super::{Data, DeviceType, Encoder, Type};
-use crate::{Position, Reducer};
+use crate::Type;
+use crate::syntax::{FunctionSyntax, KernelSyntax};
 use std::any::TypeId;
 
 /// Everything about a kernel that stays the same from launch to launch.
@@ -61,7 +60,7 @@ pub enum Callee {
     /// A method or an operator that each back end implements by name.
     Builtin,
     /// The user's own: what identifies it, and what describes it. It may turn out to call itself.
-    Function(TypeId, fn() -> Function),
+    Function(TypeId, fn() -> FunctionDescription),
     /// Turns the bytes of a tuple of arguments into text, on the host.
     Format(fn(&[u8]) -> String),
     /// A team's reduction or scan.
@@ -74,7 +73,7 @@ pub enum Callee {
 
 /// A function, for one choice of its generic parameters.
 #[derive(Debug)]
-pub struct Function {
+pub struct FunctionDescription {
     /// Its source.
     pub syntax: &'static FunctionSyntax,
     /// The captures of a `device_fn!`.
@@ -92,21 +91,11 @@ pub struct Constant {
     pub bytes: Vec<u8>,
 }
 
-impl Constant {
-    /// Describes `value`.
-    pub fn of<T: Data>(value: &T) -> Self {
-        Self {
-            ty: T::describe(),
-            bytes: Encoder::of(value).bytes().to_vec(),
-        }
-    }
-}
-
 /// A reducer, as a device needs it.
 #[derive(Debug)]
 pub enum Reduction {
-    /// One of the library's, by the name of its type, and its identity.
-    Builtin(&'static str, Constant),
+    /// One of the library's, and its identity.
+    Builtin(BuiltinReducer, Constant),
     /// One reducer for each item of a tuple.
     Tuple(Vec<Reduction>),
     /// One reducer for every element of an array.
@@ -124,10 +113,21 @@ pub enum Reduction {
     },
 }
 
-impl Reduction {
-    pub(crate) fn builtin<P: Data>(name: &'static str, identity: P) -> Self {
-        Self::Builtin(name, Constant::of(&identity))
-    }
+/// The library's reducers, by the names of their types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum BuiltinReducer {
+    Sum,
+    Prod,
+    All,
+    Any,
+    BitAnd,
+    BitOr,
+    BitXor,
+    Min,
+    Max,
+    MinLoc,
+    MaxLoc,
 }
 
 /// A reducer, and the types that it is used with.
@@ -145,19 +145,4 @@ pub struct Reducing {
     pub partial: Type,
     /// How many views receive its result.
     pub targets: usize,
-}
-
-impl Reducing {
-    /// Describes `R`.
-    pub fn of<V: DeviceType, I: Position, R: Reducer<V, I>>() -> Self {
-        let (state, partial) = (R::describe(), R::Partial::describe());
-        Self {
-            reducer: R::mark_this_impl_with_kokkos_function(),
-            state,
-            value: V::describe(),
-            index: I::describe(),
-            partial,
-            targets: R::TARGETS.0,
-        }
-    }
 }

@@ -1,7 +1,7 @@
 //! A kernel's source, as constants. Names are resolved by lexical scope, as in Rust.
 #![allow(missing_docs)] // The variants are named after the Rust syntax that they hold.
 
-/// An index into [`Facts`](super::Facts).
+/// An index into [`Facts`](crate::Facts).
 pub type Slot = usize;
 pub type Line = u32;
 pub type Name = &'static str;
