@@ -1,12 +1,12 @@
-//! What a handle owns: a lane, and the pool that serves it.
+//! What a handle owns: a queue, and the pool that serves it.
 
-use crate::job::{Clock, CopyJob, Digits, FillJob, Job, Workspace};
-use crate::lane::Lane;
+use crate::job::{Clock, CopyJob, DigitTable, FillJob, Job, Workspace};
 use crate::needs::{Code, Needs};
 use crate::plan::Plan;
 use crate::pool::Pool;
 use crate::simd::Simd;
 use crate::task::{SharedTask, Task, run_alone};
+use crate::task_queue::TaskQueue;
 use kokkos_core::backend::{
     Address, HostMemory, Location, Memory, Progress, Queue, Stamp, Ticket, Tickets,
 };
@@ -19,7 +19,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) struct Instance {
-    lane: Arc<Lane>,
+    queue: Arc<TaskQueue>,
     pool: Arc<Pool>,
     /// Whether a call may run its own work. On a part it may not, or parts would not overlap.
     caller_helps: bool,
@@ -32,9 +32,9 @@ pub(crate) struct Instance {
 }
 
 impl Instance {
-    fn new(lane: Arc<Lane>, pool: Arc<Pool>, caller_helps: bool, process: Process) -> Self {
+    fn new(queue: Arc<TaskQueue>, pool: Arc<Pool>, caller_helps: bool, process: Process) -> Self {
         Self {
-            lane,
+            queue,
             pool,
             caller_helps,
             errands: Errands::default(),
@@ -46,7 +46,7 @@ impl Instance {
 
     pub(crate) fn whole(pool: Arc<Pool>) -> Self {
         Self::new(
-            Lane::new(pool.workers.clone()),
+            TaskQueue::new(pool.workers.clone()),
             pool,
             true,
             Process::current(),
@@ -55,7 +55,7 @@ impl Instance {
 
     pub(crate) fn part(&self, threads: Range<usize>) -> Self {
         Self::new(
-            Lane::new(self.lane.team[threads].to_vec()),
+            TaskQueue::new(self.queue.workers[threads].to_vec()),
             self.pool.clone(),
             false,
             self.process,
@@ -98,7 +98,7 @@ impl Instance {
         let blockers = instance.blockers(after)?;
         let caller_helps =
             instance.caller_helps && blockers.is_empty() && this_thread_suits(job.needs());
-        let admission = instance.lane.admit();
+        let admission = instance.queue.admit();
         let turn = if caller_helps {
             admission.take_turn()
         } else {
@@ -118,21 +118,21 @@ impl Instance {
         Ok(match turn {
             Ok(ticket) => {
                 // SAFETY: only the whole instance lets its caller help.
-                unsafe { instance.lane.run_with_caller(&task) };
+                unsafe { instance.queue.run_with_caller(&task) };
                 ticket
             }
             Err(admission) => admission.enqueue(task),
         })
     }
 
-    /// Keeps the unfinished work of other lanes, and waits here for that of other back ends. Work that a parent
+    /// Keeps the unfinished work of other queues, and waits here for that of other back ends. Work that a parent
     /// process left unfinished is an error.
     fn blockers(&self, after: &[Ticket]) -> Result<Tickets> {
         let mut blockers = Tickets::new();
         for ticket in after.iter().filter(|ticket| !ticket.is_finished()) {
-            match ticket.queue::<Lane>() {
-                Some(lane) if std::ptr::eq(lane, &*self.lane) => {}
-                Some(lane) if lane.process.is_current() => blockers.push(ticket.clone()),
+            match ticket.queue::<TaskQueue>() {
+                Some(queue) if std::ptr::eq(queue, &*self.queue) => {}
+                Some(queue) if queue.process.is_current() => blockers.push(ticket.clone()),
                 _ => ticket.wait()?,
             }
         }
@@ -174,7 +174,7 @@ impl Drop for Instance {
         if fault::is_inside_kernel() {
             // The work may need this very thread, so another one waits for it. If none starts, the rest leaks.
             let mut rest = Self::new(
-                self.lane.clone(),
+                self.queue.clone(),
                 self.pool.clone(),
                 self.caller_helps,
                 self.process,
@@ -184,9 +184,9 @@ impl Drop for Instance {
             let _ = std::thread::Builder::new().spawn(move || drop(ManuallyDrop::into_inner(rest)));
             return;
         }
-        self.lane.drain();
-        self.lane.close();
-        self.lane.timeline().print_uncollected();
+        self.queue.drain();
+        self.queue.close();
+        self.queue.timeline().print_uncollected();
     }
 }
 
@@ -196,11 +196,11 @@ impl Queue for Instance {
     }
 
     fn track(&self) -> Track {
-        self.lane.track
+        self.queue.track
     }
 
     fn concurrency(&self) -> usize {
-        self.lane.team.len()
+        self.queue.workers.len()
     }
 
     fn preferred_layout(&self) -> Layout {
@@ -239,7 +239,7 @@ impl Queue for Instance {
         &self,
         after: &[Ticket],
         to: Address,
-        pattern: &[u8],
+        element: &[u8],
         walk: &Walk,
     ) -> Result<Option<Ticket>> {
         if !self.reaches(to.location) {
@@ -251,14 +251,14 @@ impl Queue for Instance {
                 true => self.submit(
                     "fill",
                     after,
-                    self.plan_transfer((walk.runs(), pattern.len())),
-                    FillJob::new(to.data, pattern),
+                    self.plan_transfer((walk.runs(), element.len())),
+                    FillJob::new(to.data, element),
                 ),
                 false => self.submit(
                     "fill",
                     after,
                     self.plan_transfer(walk.pieces()),
-                    CopyJob::repeating(to.data, pattern, walk),
+                    CopyJob::repeating(to.data, element, walk),
                 ),
             }
         };
@@ -267,8 +267,8 @@ impl Queue for Instance {
 
     unsafe fn sort_by_digit(&self, after: &[Ticket], pass: &RadixPass) -> Result<Ticket> {
         let plan = Plan::new(pass.len, Some(4), self.concurrency()).coarse();
-        // SAFETY: the caller's promise, and a lane runs its jobs in order.
-        let (count, deal) = unsafe { Digits::jobs(pass, plan.blocks) };
+        // SAFETY: the caller's promise, and a queue runs its jobs in order.
+        let (count, deal) = unsafe { DigitTable::jobs(pass, plan.blocks) };
         self.submit("sort", after, plan, count)?;
         self.submit("sort", &[], plan, deal)
     }
@@ -278,7 +278,7 @@ impl Queue for Instance {
     }
 
     fn last_work(&self) -> Result<Option<Ticket>> {
-        Ok(self.in_this_process()?.lane.last_work())
+        Ok(self.in_this_process()?.queue.last_work())
     }
 
     fn errands(&self) -> &Errands {
@@ -291,25 +291,25 @@ impl Queue for Instance {
     }
 
     fn fence(&self) -> Result<()> {
-        let lane = &self.in_this_process()?.lane;
-        lane.drain();
-        lane.timeline().report()
+        let queue = &self.in_this_process()?.queue;
+        queue.drain();
+        queue.timeline().report()
     }
 
     fn hold(&self) -> Result<Box<dyn Send>> {
-        let gate = Gate(Lane::new(Vec::new()).admit().ticket);
+        let gate = Gate(TaskQueue::new(Vec::new()).admit().ticket);
         self.follow(&gate.0)?;
         Ok(Box::new(gate))
     }
 }
 
-/// The only work of a lane with no workers. It finishes when it is dropped.
+/// The only work of a queue with no workers. It finishes when it is dropped.
 struct Gate(Ticket);
 
 impl Drop for Gate {
     fn drop(&mut self) {
-        Lane::of(&self.0).finish(&self.0);
-        Lane::of(&self.0).close();
+        TaskQueue::of(&self.0).finish(&self.0);
+        TaskQueue::of(&self.0).close();
     }
 }
 

@@ -1,4 +1,4 @@
-//! The real workers, lanes and tasks under loom, which finds data races and lost wake-ups.
+//! The real workers, queues and tasks under loom, which finds data races and lost wake-ups.
 
 use crate::instance::Instance;
 use crate::job::Job;
@@ -88,7 +88,7 @@ fn a_caller_and_a_worker_run_each_block_once() {
 }
 
 #[test]
-fn a_task_follows_one_of_another_lane() {
+fn a_task_follows_one_of_another_queue() {
     explore(2, 2, |whole| {
         let (parts, counters) = ([whole.part(0..1), whole.part(1..2)], Counters::new(1));
         let first = counters.queue(&parts[0], &[]);
@@ -98,7 +98,7 @@ fn a_task_follows_one_of_another_lane() {
 }
 
 #[test]
-fn lanes_that_share_a_full_inbox_both_finish() {
+fn queues_that_share_a_full_inbox_both_finish() {
     explore(1, 3, |whole| {
         let (parts, counters) = (
             [whole.part(0..1), whole.part(0..1)],
@@ -111,7 +111,7 @@ fn lanes_that_share_a_full_inbox_both_finish() {
 }
 
 #[test]
-fn two_host_threads_take_turns_on_one_lane() {
+fn two_host_threads_take_turns_on_one_queue() {
     explore(2, 1, |whole| {
         let counters = Counters::new(2);
         let (instance, shared) = (whole.clone(), counters.clone());

@@ -2,7 +2,7 @@
 
 use kokkos_core::observe::{Activity, Lap, Track};
 
-/// The wait for other lanes, and the work. An event has only the first.
+/// The wait for other queues, and the work. An event has only the first.
 pub(crate) struct Laps(Option<Box<(Lap, Option<Lap>)>>);
 
 impl Laps {

@@ -59,7 +59,7 @@ impl Plan {
         }
     }
 
-    /// The same shares in as many blocks as a lane can count, for indices of uneven cost.
+    /// The same shares in as many blocks as a queue can count, for indices of uneven cost.
     pub(crate) fn fine(self) -> Self {
         self.with_blocks_of((self.len / self.shares / 256).max(1).next_power_of_two())
     }

@@ -5,7 +5,7 @@
 
 use crate::runner::Runner;
 use crate::simd::Simd;
-use crate::slot::Slot;
+use crate::slot::ExpressSlot;
 use crate::spin;
 use crate::sync::{ArrayQueue, AtomicBool, Parker, SegQueue, Unparker, fence};
 use crate::task::SharedTask;
@@ -26,7 +26,7 @@ type Invitation = (SharedTask, usize);
 pub(crate) struct Worker {
     pub(crate) cpu: Option<usize>,
     /// For a caller that runs a task of the pool's whole instance.
-    express: CachePadded<Slot<Invitation>>,
+    express: CachePadded<ExpressSlot<Invitation>>,
     inbox: ArrayQueue<Invitation>,
     overflow: SegQueue<Invitation>,
     busy: CachePadded<AtomicBool>,
@@ -145,7 +145,7 @@ impl Pool {
                 let parker = Parker::new();
                 let worker = Arc::new(Worker {
                     cpu: cpus.as_ref().map(|cpus| cpus[index]),
-                    express: Slot::new().into(),
+                    express: ExpressSlot::new().into(),
                     inbox: ArrayQueue::new(INBOX_CAPACITY),
                     overflow: SegQueue::new(),
                     busy: CachePadded::default(),
@@ -230,7 +230,7 @@ impl Drop for Pool {
             // A worker catches every panic of a kernel, and has nothing else to report.
             let _ = thread.join();
         }
-        // Stale invitations point at lanes, which point at these workers.
+        // Stale invitations point at queues, which point at these workers.
         for worker in &self.workers {
             // SAFETY: its thread has ended.
             while unsafe { worker.take() }.is_some() {}

@@ -9,15 +9,15 @@
 use crate::sync::{AtomicBool, UnsafeCell};
 use std::sync::atomic::Ordering;
 
-pub(crate) struct Slot<T> {
+pub(crate) struct ExpressSlot<T> {
     is_full: AtomicBool,
     value: UnsafeCell<Option<T>>,
 }
 
 // SAFETY: `is_full` gives the value to one side at a time.
-unsafe impl<T: Send> Sync for Slot<T> {}
+unsafe impl<T: Send> Sync for ExpressSlot<T> {}
 
-impl<T> Slot<T> {
+impl<T> ExpressSlot<T> {
     pub(crate) fn new() -> Self {
         Self {
             is_full: AtomicBool::new(false),

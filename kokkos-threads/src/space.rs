@@ -135,7 +135,7 @@ unsafe impl Backend for Threads {
             plan = plan.in_few_subtrees();
         }
         let caller_waits = matches!(sink, Sink::Caller(_));
-        // SAFETY: as in `launch_for`. The caller's result outlives the job, since a lane's wait cannot fail.
+        // SAFETY: as in `launch_for`. The caller's result outlives the job, since a queue's wait cannot fail.
         let job = unsafe {
             ReduceJob::new(
                 launch,

@@ -4,11 +4,11 @@
 //! that reaches zero has seen all their writes, and publishes them when it advances the timeline.
 
 use crate::job::Job;
-use crate::lane::Lane;
 use crate::laps::Laps;
 use crate::needs::Needs;
 use crate::plan::Plan;
 use crate::sync::{AtomicBool, AtomicUsize};
+use crate::task_queue::TaskQueue;
 use crossbeam::utils::CachePadded;
 use kokkos_core::backend::{Ticket, Tickets};
 use kokkos_core::fault::{Cause, Fault};
@@ -20,7 +20,7 @@ pub(crate) type SharedTask = Arc<Task<dyn Job>>;
 
 pub(crate) struct Task<J: ?Sized> {
     pub(crate) ticket: Ticket,
-    /// Unfinished work on other lanes that it must follow.
+    /// Unfinished work on other queues that it must follow.
     pub(crate) blockers: Tickets,
     pub(crate) plan: Plan,
     pub(crate) needs: Needs,
@@ -38,7 +38,7 @@ impl<J: Job> Task<J> {
             label.as_bytes().into(),
             AtomicUsize::new(plan.blocks).into(),
         );
-        let laps = Laps::new(Lane::of(&ticket).track);
+        let laps = Laps::new(TaskQueue::of(&ticket).track);
         let needs = job.needs();
         Self {
             ticket,
@@ -55,8 +55,8 @@ impl<J: Job> Task<J> {
 }
 
 impl Task<dyn Job> {
-    pub(crate) fn lane(&self) -> &Lane {
-        Lane::of(&self.ticket)
+    pub(crate) fn queue(&self) -> &TaskQueue {
+        TaskQueue::of(&self.ticket)
     }
 
     /// Runs the blocks of `share`, then whatever other threads have not claimed. If it returns `true`,
@@ -66,12 +66,12 @@ impl Task<dyn Job> {
     }
 
     fn run_blocks(&self, share: usize) -> bool {
-        let lane = self.lane();
+        let queue = self.queue();
         let plan = &self.plan;
         self.laps.start_working();
         for share in (share..plan.shares).chain(0..share) {
             let mut ran = 0;
-            while let Some(block) = lane.claim(self.ticket.number(), share, plan.share(share)) {
+            while let Some(block) = queue.claim(self.ticket.number(), share, plan.share(share)) {
                 // SAFETY: the task has started, and `claim` gives each block to one thread.
                 self.guarded(&mut || unsafe { self.job.run(block, plan.block(block)) });
                 ran += 1;
@@ -88,7 +88,7 @@ impl Task<dyn Job> {
         self.needs
             .with_stack(|| self.guarded(&mut || unsafe { self.job.conclude() }));
         self.laps.stop_working();
-        self.lane().finish(&self.ticket);
+        self.queue().finish(&self.ticket);
     }
 
     /// Runs `code` unless the task has already failed, and records the first failure.
@@ -102,10 +102,10 @@ impl Task<dyn Job> {
     }
 }
 
-/// Runs a job of one block on this thread, which has the lane's turn. This allocates nothing.
+/// Runs a job of one block on this thread, which has the queue's turn. This allocates nothing.
 pub(crate) fn run_alone(label: &str, ticket: &Ticket, plan: &Plan, job: &dyn Job) {
-    let lane = Lane::of(ticket);
-    let laps = Laps::new(lane.track);
+    let queue = TaskQueue::of(ticket);
+    let laps = Laps::new(queue.track);
     laps.start_working();
     let needs = job.needs();
     // SAFETY: the turn has come, and the only block runs once, before the conclusion.
@@ -118,7 +118,7 @@ pub(crate) fn run_alone(label: &str, ticket: &Ticket, plan: &Plan, job: &dyn Job
         fail(ticket, label, cause);
     }
     laps.stop_working();
-    lane.finish(ticket);
+    queue.finish(ticket);
 }
 
 #[cold]

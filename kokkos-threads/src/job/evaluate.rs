@@ -1,6 +1,6 @@
 //! The loops over a kernel's body. They are the only code that is compiled anew for every kernel.
 
-use super::private::Privates;
+use super::private_copies::PrivateCopies;
 use crate::needs::Needs;
 use crate::simd::Simd;
 use kokkos_core::backend::Launch;
@@ -39,12 +39,16 @@ impl<J: Body<N>, const N: usize> Evaluator<J, N> {
 
     /// Calls `work` with an evaluator that adds into private copies, if there are any.
     #[inline]
-    pub(super) fn with_privates(&self, privates: Option<&Privates>, work: &mut dyn FnMut(&Self)) {
-        let Some(privates) = privates else {
+    pub(super) fn with_private_copies(
+        &self,
+        private_copies: Option<&PrivateCopies>,
+        work: &mut dyn FnMut(&Self),
+    ) {
+        let Some(private_copies) = private_copies else {
             return work(self);
         };
         let mut own = self.clone();
-        privates.lend(&mut |redirect| {
+        private_copies.lend(&mut |redirect| {
             own.body.redirect(redirect);
             work(&own);
         });

@@ -2,8 +2,8 @@
 
 use super::Job;
 use super::evaluate::Evaluator;
-use super::private::Privates;
-use super::streaming::Streams;
+use super::private_copies::PrivateCopies;
+use super::streaming::StreamedViews;
 use crate::needs::Needs;
 use crate::rows::Rows;
 use crate::simd::Simd;
@@ -16,8 +16,8 @@ use std::ptr::NonNull;
 pub(crate) struct ForJob<J, const N: usize> {
     evaluator: Evaluator<J, N>,
     rows: Rows<N>,
-    streams: Option<Box<Streams>>,
-    privates: Option<Box<Privates>>,
+    streams: Option<Box<StreamedViews>>,
+    private_copies: Option<Box<PrivateCopies>>,
 }
 
 impl<J: Body<N, Output = ()>, const N: usize> ForJob<J, N> {
@@ -26,17 +26,17 @@ impl<J: Body<N, Output = ()>, const N: usize> ForJob<J, N> {
     #[inline]
     pub(crate) unsafe fn new(launch: &Launch<'_>, body: &J, simd: Simd) -> Self {
         // SAFETY: the caller promises that the views are borrowed.
-        let (streams, privates) = unsafe {
+        let (streams, private_copies) = unsafe {
             (
-                Streams::plan(launch, body, simd),
-                Privates::plan(launch, body),
+                StreamedViews::plan(launch, body, simd),
+                PrivateCopies::plan(launch, body),
             )
         };
         Self {
             evaluator: Evaluator::new(launch, body, simd),
             rows: Rows::of(launch),
             streams,
-            privates,
+            private_copies,
         }
     }
 
@@ -66,8 +66,9 @@ impl<J: Body<N, Output = ()>, const N: usize> Job for ForJob<J, N> {
 
     unsafe fn run(&self, _: usize, positions: Range<usize>) {
         // SAFETY: the caller's promise, and the walks run each index once.
-        self.evaluator
-            .with_privates(self.privates.as_deref(), &mut |evaluator| unsafe {
+        self.evaluator.with_private_copies(
+            self.private_copies.as_deref(),
+            &mut |evaluator| unsafe {
                 let Some(streams) = &self.streams else {
                     return self.rows.walk(positions.clone(), &mut |first, len| {
                         self.run_row(evaluator, first, len)
@@ -82,13 +83,16 @@ impl<J: Body<N, Output = ()>, const N: usize> Job for ForJob<J, N> {
                         self.run_row(&evaluator, first, len);
                     },
                 );
-            });
+            },
+        );
     }
 
     unsafe fn conclude(&self) {
-        if let Some(privates) = &self.privates {
+        if let Some(private_copies) = &self.private_copies {
             // SAFETY: the caller's promise.
-            unsafe { privates.merge(&mut |visit| self.evaluator.body.clone().redirect(visit)) }
+            unsafe {
+                private_copies.merge(&mut |visit| self.evaluator.body.clone().redirect(visit))
+            }
         }
     }
 }

@@ -1,14 +1,14 @@
-//! The kinds of work that a lane runs.
+//! The kinds of work that a queue runs.
 
 mod clock;
 mod evaluate;
 mod for_each;
-mod forest;
 mod interleave;
-mod outlet;
-mod private;
+mod partials;
+mod private_copies;
 mod radix;
 mod reduce;
+mod result_sink;
 mod scan;
 mod streaming;
 mod transfer;
@@ -16,7 +16,7 @@ mod workspace;
 
 pub(crate) use clock::Clock;
 pub(crate) use for_each::ForJob;
-pub(crate) use radix::Digits;
+pub(crate) use radix::DigitTable;
 pub(crate) use reduce::ReduceJob;
 pub(crate) use scan::ScanJob;
 pub(crate) use transfer::{CopyJob, FillJob};
@@ -35,7 +35,7 @@ pub(crate) trait Job: Send + Sync {
     /// Runs block number `block`, whose indices, counted from 0, are `indices`.
     ///
     /// # Safety
-    /// The job has its lane's turn, its dependencies have finished, and each block of its plan runs at
+    /// The job has its queue's turn, its dependencies have finished, and each block of its plan runs at
     /// most once.
     unsafe fn run(&self, block: usize, indices: Range<usize>);
 

@@ -8,21 +8,21 @@ use std::sync::Arc;
 
 const DIGITS: usize = 256;
 
-pub(crate) struct Digits {
+pub(crate) struct DigitTable {
     pass: RadixPass,
     /// For each block: its count of each digit, and later where its first such key goes.
     table: Vec<Mutex<[usize; DIGITS]>>,
 }
 
 // SAFETY: blocks read the sources, and write disjoint elements of the destinations.
-unsafe impl Send for Digits {}
+unsafe impl Send for DigitTable {}
 // SAFETY: as above.
-unsafe impl Sync for Digits {}
+unsafe impl Sync for DigitTable {}
 
-pub(crate) struct CountJob(Arc<Digits>);
-pub(crate) struct MoveJob(Arc<Digits>);
+pub(crate) struct CountJob(Arc<DigitTable>);
+pub(crate) struct MoveJob(Arc<DigitTable>);
 
-impl Digits {
+impl DigitTable {
     /// # Safety
     /// As for `Queue::sort_by_digit`. The jobs run in this order within that promise, by one plan.
     pub(crate) unsafe fn jobs(pass: &RadixPass, blocks: usize) -> (CountJob, MoveJob) {
@@ -50,7 +50,7 @@ impl Digits {
 }
 
 /// # Safety
-/// As for [`Digits::deal`], and the keys have the size of `K`.
+/// As for [`DigitTable::deal`], and the keys have the size of `K`.
 unsafe fn deal_keys<K: Copy + Into<u64>, const MOVES: bool>(
     pass: &RadixPass,
     slots: &mut [usize; DIGITS],

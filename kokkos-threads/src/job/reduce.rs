@@ -1,8 +1,8 @@
 //! The job of `parallel_reduce`. Its blocks are aligned spans of the box's [`Leaves`].
 
 use super::evaluate::Evaluator;
-use super::forest::Forest;
-use super::private::Privates;
+use super::partials::BlockPartials;
+use super::private_copies::PrivateCopies;
 use super::{Job, Workspace, interleave};
 use crate::needs::Needs;
 use crate::plan::Plan;
@@ -16,14 +16,14 @@ use std::ops::Range;
 pub(crate) struct ReduceJob<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize> {
     evaluator: Evaluator<J, N>,
     leaves: Leaves,
-    forest: Forest<R, R::Partial>,
-    privates: Option<Box<Privates>>,
+    partials: BlockPartials<R, R::Partial>,
+    private_copies: Option<Box<PrivateCopies>>,
     index: PhantomData<I>,
 }
 
 impl<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize> ReduceJob<J, I, R, N> {
     /// # Safety
-    /// As for `Backend::launch_reduce`. The job runs by `plan` within that promise, on the lane of `workspace`,
+    /// As for `Backend::launch_reduce`. The job runs by `plan` within that promise, on the queue of `workspace`,
     /// and `sink` outlives it.
     #[inline]
     pub(crate) unsafe fn new(
@@ -36,14 +36,19 @@ impl<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize> ReduceJo
         workspace: &Workspace,
     ) -> Self {
         // SAFETY: the caller promises that the views are borrowed.
-        let (interleaves, privates) =
-            unsafe { (interleave::pays(launch, body), Privates::plan(launch, body)) };
-        let forest = Forest::new(reducer, sink, (plan.blocks, workspace), simd, interleaves);
+        let (interleaves, private_copies) = unsafe {
+            (
+                interleave::pays(launch, body),
+                PrivateCopies::plan(launch, body),
+            )
+        };
+        let partials =
+            BlockPartials::new(reducer, sink, (plan.blocks, workspace), simd, interleaves);
         Self {
             evaluator: Evaluator::new(launch, body, simd),
             leaves: launch.leaves.clone(),
-            forest,
-            privates,
+            partials,
+            private_copies,
             index: PhantomData,
         }
     }
@@ -57,25 +62,31 @@ impl<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize> Job
     }
 
     unsafe fn run(&self, block: usize, positions: Range<usize>) {
-        // SAFETY: the caller's promise, and `grow` evaluates each index once.
-        self.evaluator
-            .with_privates(self.privates.as_deref(), &mut |evaluator| unsafe {
-                self.forest
-                    .grow(block, &self.leaves, positions.clone(), &|first, values| {
+        // SAFETY: the caller's promise, and `reduce_block` evaluates each index once.
+        self.evaluator.with_private_copies(
+            self.private_copies.as_deref(),
+            &mut |evaluator| unsafe {
+                self.partials.reduce_block(
+                    block,
+                    &self.leaves,
+                    positions.clone(),
+                    &|first, values| {
                         evaluator.run::<false>(first, values);
                         // The joins come next.
                         evaluator.needs.restore_arithmetic();
-                    });
-            });
+                    },
+                );
+            },
+        );
     }
 
     unsafe fn conclude(&self) {
         // SAFETY: the caller's promise.
         unsafe {
-            if let Some(privates) = &self.privates {
-                privates.merge(&mut |visit| self.evaluator.body.clone().redirect(visit));
+            if let Some(private_copies) = &self.private_copies {
+                private_copies.merge(&mut |visit| self.evaluator.body.clone().redirect(visit));
             }
-            self.forest.deliver();
+            self.partials.deliver();
         }
     }
 }

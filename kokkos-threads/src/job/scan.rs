@@ -5,8 +5,8 @@
 //! threads are already evaluating.
 
 use super::evaluate::Evaluator;
-use super::forest::Evaluate;
-use super::outlet::Outlet;
+use super::partials::Evaluate;
+use super::result_sink::ResultSink;
 use super::{Job, streaming};
 use crate::needs::Needs;
 use crate::simd::{FenceOnExit, Simd};
@@ -34,7 +34,7 @@ struct Chain<R, P> {
     reducer: R,
     kind: Scan,
     targets: SmallVec<[Target; 2]>,
-    outlet: Outlet<P>,
+    sink: ResultSink<P>,
     range: Range<usize>,
     /// A power of two.
     chunk_len: usize,
@@ -62,9 +62,9 @@ impl<J: Body<1>, R: Reducer<J::Output>> ScanJob<J, R> {
                 .min(launch.count() / threads)
                 .max(1)
                 .ilog2();
-        let (targets, outlet, range) = (
+        let (targets, sink, range) = (
             SmallVec::from_slice(targets),
-            Outlet::new(sink),
+            ResultSink::new(sink),
             launch.ranges[0].clone(),
         );
         let (next, turn, prefixes) = Default::default();
@@ -74,7 +74,7 @@ impl<J: Body<1>, R: Reducer<J::Output>> ScanJob<J, R> {
                 reducer,
                 kind,
                 targets,
-                outlet,
+                sink,
                 range,
                 chunk_len,
                 simd,
@@ -181,7 +181,7 @@ impl<R, P: Copy> Chain<R, P> {
                     &buffer[usize::from(self.kind == Scan::Inclusive)..][..end - first],
                 );
                 if chunk + 1 == chunks {
-                    self.outlet.deliver::<V, usize, R>(buffer[end - first]);
+                    self.sink.deliver::<V, usize, R>(buffer[end - first]);
                 }
             }
         }

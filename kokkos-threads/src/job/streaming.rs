@@ -27,7 +27,7 @@ const MAX_ELEMENT_SIZE: usize = 64;
 #[repr(align(64))]
 struct Buffer(MaybeUninit<[u8; LINE * MAX_ELEMENT_SIZE]>);
 
-struct Stream {
+struct StreamedView {
     capture: usize,
     data: *mut u8,
     element_size: usize,
@@ -35,7 +35,7 @@ struct Stream {
     strides: [usize; MAX_AXES],
 }
 
-impl Stream {
+impl StreamedView {
     fn offset(&self, index: &[usize]) -> usize {
         index
             .iter()
@@ -45,22 +45,22 @@ impl Stream {
     }
 }
 
-pub(super) struct Streams {
-    streams: SmallVec<[Stream; MAX_STREAMS]>,
+pub(super) struct StreamedViews {
+    streams: SmallVec<[StreamedView; MAX_STREAMS]>,
     simd: Simd,
     ways: usize,
 }
 
 // SAFETY: each thread writes only the elements of its own indices.
-unsafe impl Send for Streams {}
+unsafe impl Send for StreamedViews {}
 // SAFETY: as above.
-unsafe impl Sync for Streams {}
+unsafe impl Sync for StreamedViews {}
 
 /// Runs the kernel for a piece of a row, after letting the last argument redirect its written views.
 type RunPiece<'a, const N: usize> =
     dyn FnMut([usize; N], usize, &mut dyn FnMut(usize, &mut Redirect)) + 'a;
 
-impl Streams {
+impl StreamedViews {
     /// Picks the views to stream, if any.
     ///
     /// # Safety
@@ -107,7 +107,7 @@ impl Streams {
                 && view.align <= LINE
                 && streams.len() < MAX_STREAMS)
                 .then(|| {
-                    streams.push(Stream {
+                    streams.push(StreamedView {
                         capture,
                         data,
                         element_size,
@@ -217,13 +217,13 @@ mod tests {
             .flat_map(|ways| [0..1, 3..70, 1..9000].map(|range| (ways, range)))
         {
             let (mut view, mut runs) = (vec![[0u16; 3]; 9010], 0);
-            let stream = Stream {
+            let stream = StreamedView {
                 capture: 7,
                 data: view.as_mut_ptr().cast(),
                 element_size: 6,
                 strides: [1; MAX_AXES],
             };
-            let streams = Streams {
+            let streams = StreamedViews {
                 streams: SmallVec::from_iter([stream]),
                 simd: Simd::detect().unwrap(),
                 ways,

@@ -14,7 +14,7 @@ pub(crate) struct CopyJob {
     from: *const u8,
     walk: Walk,
     /// The source of a fill with gaps.
-    _pattern: Vec<u8>,
+    _element: Vec<u8>,
 }
 
 // SAFETY: blocks write disjoint bytes, which the job has to itself.
@@ -30,19 +30,19 @@ impl CopyJob {
             to,
             from,
             walk: walk.clone(),
-            _pattern: Vec::new(),
+            _element: Vec::new(),
         }
     }
 
     /// # Safety
-    /// As for [`new`](Self::new), and the walk stays at `pattern` on its source's side.
-    pub(crate) unsafe fn repeating(to: *mut u8, pattern: &[u8], walk: &Walk) -> Self {
-        let pattern = pattern.to_vec();
+    /// As for [`new`](Self::new), and the walk stays at `element` on its source's side.
+    pub(crate) unsafe fn repeating(to: *mut u8, element: &[u8], walk: &Walk) -> Self {
+        let element = element.to_vec();
         Self {
             to,
-            from: pattern.as_ptr(),
+            from: element.as_ptr(),
             walk: walk.clone(),
-            _pattern: pattern,
+            _element: element,
         }
     }
 }
@@ -57,7 +57,7 @@ impl Job for CopyJob {
 /// Its indices are elements.
 pub(crate) struct FillJob {
     to: *mut u8,
-    pattern: SmallVec<[u8; 32]>,
+    element: SmallVec<[u8; 32]>,
 }
 
 // SAFETY: blocks touch disjoint elements, which the job has to itself.
@@ -68,25 +68,25 @@ unsafe impl Sync for FillJob {}
 impl FillJob {
     /// # Safety
     /// While the job runs, the planned elements are host memory that nothing else uses.
-    pub(crate) unsafe fn new(to: *mut u8, pattern: &[u8]) -> Self {
+    pub(crate) unsafe fn new(to: *mut u8, element: &[u8]) -> Self {
         Self {
             to,
-            pattern: pattern.into(),
+            element: element.into(),
         }
     }
 }
 
 impl Job for FillJob {
     unsafe fn run(&self, _: usize, elements: Range<usize>) {
-        let size = self.pattern.len();
+        let size = self.element.len();
         let bytes = elements.len() * size;
         // SAFETY: the promise made to `new`. Each copy reads bytes that are written and ends in the block.
         unsafe {
             let start = self.to.add(elements.start * size);
-            if self.pattern.iter().all(|&byte| byte == self.pattern[0]) {
-                return start.write_bytes(self.pattern[0], bytes);
+            if self.element.iter().all(|&byte| byte == self.element[0]) {
+                return start.write_bytes(self.element[0], bytes);
             }
-            start.copy_from_nonoverlapping(self.pattern.as_ptr(), size);
+            start.copy_from_nonoverlapping(self.element.as_ptr(), size);
             let (mut filled, longest) = (size, FILL_SOURCE_BYTES.next_multiple_of(size));
             while filled < bytes {
                 let len = filled.min(longest).min(bytes - filled);

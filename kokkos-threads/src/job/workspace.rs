@@ -1,4 +1,4 @@
-//! Bytes that the jobs of one lane use in turn, so that a launch need not allocate its own.
+//! Bytes that the jobs of one queue use in turn, so that a launch need not allocate its own.
 
 use parking_lot::Mutex;
 use std::cell::UnsafeCell;
@@ -8,7 +8,7 @@ use std::sync::Arc;
 #[derive(Default)]
 pub(crate) struct Workspace(Mutex<Option<Lease>>);
 
-/// Only the job that has its lane's turn may use the bytes.
+/// Only the job that has its queue's turn may use the bytes.
 #[derive(Clone)]
 pub(super) struct Lease(Arc<[UnsafeCell<MaybeUninit<u8>>]>);
 

@@ -1,7 +1,7 @@
 //! The trees of a reduction's blocks. Kernels with one reducer and one value type share this code.
 
 use super::interleave::WAYS;
-use super::outlet::Outlet;
+use super::result_sink::ResultSink;
 use super::workspace::{Lease, Workspace};
 use crate::simd::Simd;
 use kokkos_core::backend::{BLOCK, Leaves, MAX_BUFFERED_SIZE, Sink, Subtrees};
@@ -15,12 +15,12 @@ use std::ops::Range;
 const MIN_PART: usize = 16 * BLOCK;
 const PIECE: usize = 64;
 
-pub(super) struct Forest<R, P> {
+pub(super) struct BlockPartials<R, P> {
     reducer: R,
     /// The tree of each block, written by the thread that runs it. A block of padding has none.
     trees: Trees<P>,
     blocks: usize,
-    outlet: Outlet<P>,
+    sink: ResultSink<P>,
     simd: Simd,
     interleaves: bool,
 }
@@ -31,20 +31,20 @@ enum Trees<P> {
 }
 
 // SAFETY: each tree has one writer, and one thread reads them after all have run.
-unsafe impl<R: Sync, P: Send> Sync for Forest<R, P> {}
+unsafe impl<R: Sync, P: Send> Sync for BlockPartials<R, P> {}
 
 /// Initialises the values of the indices along the last axis from the first argument on.
 pub(super) type Evaluate<'a, V, const N: usize> = dyn Fn([usize; N], &mut [MaybeUninit<V>]) + 'a;
 
 /// The values of one run of indices.
 #[repr(align(64))]
-struct Run<V>([MaybeUninit<V>; BLOCK]);
+struct ValueBuffer<V>([MaybeUninit<V>; BLOCK]);
 
 fn ahead<const N: usize>(index: [usize; N], steps: usize) -> [usize; N] {
     Position::ahead(index, steps)
 }
 
-impl<R, P: Copy> Forest<R, P> {
+impl<R, P: Copy> BlockPartials<R, P> {
     #[inline(never)]
     pub(super) fn new(
         reducer: R,
@@ -61,7 +61,7 @@ impl<R, P: Copy> Forest<R, P> {
             reducer,
             trees,
             blocks,
-            outlet: Outlet::new(sink),
+            sink: ResultSink::new(sink),
             simd,
             interleaves,
         }
@@ -92,9 +92,9 @@ impl<R, P: Copy> Forest<R, P> {
     }
 
     /// # Safety
-    /// The job has the turn on the workspace's lane, only this call has `block`, and `evaluate` initialises what it is given.
+    /// The job has the turn on the workspace's queue, only this call has `block`, and `evaluate` initialises what it is given.
     #[inline(never)]
-    pub(super) unsafe fn grow<V: Copy, I: Position, const N: usize>(
+    pub(super) unsafe fn reduce_block<V: Copy, I: Position, const N: usize>(
         &self,
         block: usize,
         leaves: &Leaves,
@@ -151,12 +151,12 @@ impl<R, P: Copy> Forest<R, P> {
                     }
                     rest.start += WAYS * part;
                 }
-                let run = &mut Run([const { MaybeUninit::uninit() }; BLOCK]);
+                let run = &mut ValueBuffer([const { MaybeUninit::uninit() }; BLOCK]);
                 for first in rest.step_by(BLOCK) {
                     let len = BLOCK.min(len - first);
                     evaluate(ahead(start, first), &mut run.0[..len]);
                     if len == BLOCK {
-                        tree.push(BLOCK, self.run_tree(run, index(first)), join);
+                        tree.push(BLOCK, self.buffer_tree(run, index(first)), join);
                         continue;
                     }
                     let leaf =
@@ -190,7 +190,7 @@ impl<R, P: Copy> Forest<R, P> {
     {
         let join = |left, right| self.reducer.join(left, right);
         let mut trees: [Subtrees<P>; WAYS] = Default::default();
-        let mut runs = [const { Run([const { MaybeUninit::uninit() }; BLOCK]) }; WAYS];
+        let mut runs = [const { ValueBuffer([const { MaybeUninit::uninit() }; BLOCK]) }; WAYS];
         for first in (0..part).step_by(BLOCK) {
             for piece in (0..BLOCK).step_by(PIECE) {
                 for (way, run) in runs.iter_mut().enumerate() {
@@ -204,7 +204,9 @@ impl<R, P: Copy> Forest<R, P> {
                 // SAFETY: the pieces have filled the run.
                 tree.push(
                     BLOCK,
-                    unsafe { self.run_tree(run, I::from_axes(&ahead(start, first + way * part))) },
+                    unsafe {
+                        self.buffer_tree(run, I::from_axes(&ahead(start, first + way * part)))
+                    },
                     join,
                 );
             }
@@ -217,13 +219,13 @@ impl<R, P: Copy> Forest<R, P> {
     /// # Safety
     /// The whole run is initialised.
     #[inline(never)]
-    unsafe fn run_tree<V: Copy, I: Position>(&self, run: &Run<V>, first: I) -> P
+    unsafe fn buffer_tree<V: Copy, I: Position>(&self, run: &ValueBuffer<V>, first: I) -> P
     where
         R: Reducer<V, I, Partial = P>,
     {
         let (reducer, mut tree) = (self.reducer, self.reducer.identity());
         // SAFETY: the caller's promise.
-        let read = |run: &Run<V>, position: usize| unsafe { run.0[position].assume_init() };
+        let read = |run: &ValueBuffer<V>, position: usize| unsafe { run.0[position].assume_init() };
         if !self.simd.has_fast_loops() {
             return reducer.block(|position| read(run, position), first).0;
         }
@@ -255,7 +257,7 @@ impl<R, P: Copy> Forest<R, P> {
         unsafe {
             let total =
                 self.join_all((0..self.blocks).map(|block| self.place(block).read_unaligned()));
-            self.outlet
+            self.sink
                 .deliver::<V, I, R>(total.expect("a launch has an index"));
         }
     }
@@ -271,7 +273,7 @@ mod tests {
         let reduce = |len: usize, interleaves: bool| {
             let reducer = (Sum, MinLoc);
             let mut result = Reducer::<(f32, usize)>::identity(&reducer);
-            let forest = Forest::new(
+            let partials = BlockPartials::new(
                 reducer,
                 Sink::Caller(&mut result),
                 (1, &Workspace::default()),
@@ -285,13 +287,13 @@ mod tests {
             };
             // SAFETY: the only block grows before the delivery, and `evaluate` writes every value.
             unsafe {
-                forest.grow::<_, usize, 1>(
+                partials.reduce_block::<_, usize, 1>(
                     0,
                     &Leaves::of(std::slice::from_ref(&(5..5 + len))).unwrap(),
                     0..len,
                     &evaluate,
                 );
-                forest.deliver::<(f32, usize), usize>();
+                partials.deliver::<(f32, usize), usize>();
             }
             result
         };

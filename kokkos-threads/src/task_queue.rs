@@ -1,7 +1,7 @@
 //! An in-order queue of tasks.
 //!
-//! One piece of work at a time has the lane's *turn*. It keeps the turn while it waits for other lanes
-//! and while it runs. No thread ever holds the locks of two lanes.
+//! One piece of work at a time has the queue's *turn*. It keeps the turn while it waits for other queues
+//! and while it runs. No thread ever holds the locks of two queues.
 
 use crate::pool::{Worker, wake};
 use crate::sync::{AtomicU64, Condvar, Mutex, MutexGuard};
@@ -18,12 +18,12 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-pub(crate) struct Lane {
+pub(crate) struct TaskQueue {
     timeline: CachePadded<Timeline>,
     pub(crate) track: Track,
     /// Where its work runs.
     pub(crate) process: Process,
-    pub(crate) team: Vec<Arc<Worker>>,
+    pub(crate) workers: Vec<Arc<Worker>>,
     /// For each share: the running task's number above [`CURSOR_BITS`], and its claimed blocks below.
     /// The number makes old values count as zero, and keeps latecomers to old tasks from claiming.
     cursors: Vec<CachePadded<AtomicU64>>,
@@ -41,7 +41,7 @@ struct State {
     issuer: Option<Issuer>,
     turn_is_taken: bool,
     queued: VecDeque<SharedTask>,
-    /// Tasks of other lanes, each waiting for the work with this number.
+    /// Tasks of other queues, each waiting for the work with this number.
     dependants: Vec<(u64, SharedTask)>,
 }
 
@@ -52,7 +52,7 @@ pub(crate) struct Admission<'a> {
 }
 
 impl Admission<'_> {
-    /// Takes the turn for work that the caller runs, if the lane is idle.
+    /// Takes the turn for work that the caller runs, if the queue is idle.
     pub(crate) fn take_turn(mut self) -> Result<Ticket, Self> {
         if self.state.turn_is_taken {
             return Err(self);
@@ -72,27 +72,27 @@ impl Admission<'_> {
     }
 }
 
-impl Lane {
-    pub(crate) fn new(team: Vec<Arc<Worker>>) -> Arc<Self> {
-        let cursors = team.iter().map(|_| CachePadded::default()).collect();
-        let lane = Self {
+impl TaskQueue {
+    pub(crate) fn new(workers: Vec<Arc<Worker>>) -> Arc<Self> {
+        let cursors = workers.iter().map(|_| CachePadded::default()).collect();
+        let queue = Self {
             timeline: CachePadded::default(),
             track: Track::new("Threads instance"),
             process: Process::current(),
-            team,
+            workers,
             cursors,
             state: Mutex::default(),
             advanced: Condvar::new(),
             express_sender: CachePadded::default(),
         };
-        let lane = Arc::new(lane);
-        lane.state.lock().issuer = Some(Issuer::new(lane.clone()));
-        lane
+        let queue = Arc::new(queue);
+        queue.state.lock().issuer = Some(Issuer::new(queue.clone()));
+        queue
     }
 
-    /// The lane of a ticket that one issued.
+    /// The queue of a ticket that one issued.
     pub(crate) fn of(ticket: &Ticket) -> &Self {
-        ticket.queue().expect("a lane issued this ticket")
+        ticket.queue().expect("a queue issued this ticket")
     }
 
     /// Waits for room in the queue, and takes the next place.
@@ -123,7 +123,7 @@ impl Lane {
         self.state.lock().issuer.as_ref()?.unfinished()
     }
 
-    /// Ends the cycle between the lane and its issuer.
+    /// Ends the cycle between the queue and its issuer.
     pub(crate) fn close(&self) {
         self.state.lock().issuer = None;
     }
@@ -165,17 +165,19 @@ impl Lane {
         ready.into_iter().for_each(start_when_ready);
     }
 
-    /// The position in the team of the worker that shares this thread's CPU.
-    fn seat_of_this_thread(&self) -> Option<usize> {
+    /// The position in the workers of the worker that shares this thread's CPU.
+    fn worker_on_this_cpu(&self) -> Option<usize> {
         let cpu = topology::current_cpu()?;
-        self.team.iter().position(|worker| worker.cpu == Some(cpu))
+        self.workers
+            .iter()
+            .position(|worker| worker.cpu == Some(cpu))
     }
 
-    /// One member of the team for each share. With some to spare, it passes over the busy ones and the
+    /// One member of the workers for each share. With some to spare, it passes over the busy ones and the
     /// one in `avoid`. Otherwise a share always goes to the same worker, whose cache has its data.
     fn choose(&self, shares: usize, avoid: Option<usize>) -> SmallVec<[&Worker; 64]> {
-        let mut spare = self.team.len() - shares;
-        let wanted = self.team.iter().enumerate().filter(|&(seat, worker)| {
+        let mut spare = self.workers.len() - shares;
+        let wanted = self.workers.iter().enumerate().filter(|&(seat, worker)| {
             let passed_over = spare > 0 && (Some(seat) == avoid || worker.is_busy());
             spare -= usize::from(passed_over);
             !passed_over
@@ -186,7 +188,7 @@ impl Lane {
     /// Runs `task`, which has the turn, with this thread in the place of one worker.
     ///
     /// # Safety
-    /// This is the lane of the pool's whole instance.
+    /// This is the queue of the pool's whole instance.
     pub(crate) unsafe fn run_with_caller(&self, task: &SharedTask) {
         let chosen = self.choose(task.plan.shares, None);
         let cpu = topology::current_cpu();
@@ -212,14 +214,14 @@ impl Lane {
     }
 }
 
-/// Hands `task`, which has its lane's turn, to the workers, or to the lane that it still waits for.
+/// Hands `task`, which has its queue's turn, to the workers, or to the queue that it still waits for.
 fn start_when_ready(task: SharedTask) {
     for blocker in task
         .blockers
         .iter()
         .filter(|blocker| !blocker.is_finished())
     {
-        let mut state = Lane::of(blocker).state.lock();
+        let mut state = TaskQueue::of(blocker).state.lock();
         if !blocker.is_finished() {
             task.laps.start_waiting();
             state.dependants.push((blocker.number(), task.clone()));
@@ -227,17 +229,17 @@ fn start_when_ready(task: SharedTask) {
         }
     }
     task.laps.stop_waiting();
-    let lane = task.lane();
+    let queue = task.queue();
     // A host thread goes on running, so its CPU is best left to it. A worker is about to be free.
-    let avoid = lane.seat_of_this_thread().filter(|_| !runner::is_worker());
-    let chosen = lane.choose(task.plan.shares, avoid);
+    let avoid = queue.worker_on_this_cpu().filter(|_| !runner::is_worker());
+    let chosen = queue.choose(task.plan.shares, avoid);
     for (share, worker) in chosen.iter().enumerate() {
         worker.invite(task.clone(), share, share == 0);
     }
     wake(chosen.into_iter());
 }
 
-impl Progress for Lane {
+impl Progress for TaskQueue {
     fn timeline(&self) -> &Timeline {
         &self.timeline
     }

@@ -12,7 +12,7 @@ const MAX_BYTES: usize = 512 << 10;
 #[repr(align(128))]
 struct Lines(#[allow(dead_code)] [u8; 128]);
 
-struct Copied {
+struct CopiedView {
     capture: usize,
     /// Where the copy starts in a thread's buffer.
     line: usize,
@@ -20,8 +20,8 @@ struct Copied {
     len: usize,
 }
 
-pub(super) struct Privates {
-    copies: Vec<Copied>,
+pub(super) struct PrivateCopies {
+    copies: Vec<CopiedView>,
     lines: usize,
     /// The buffers that no thread is using. There are never more than threads.
     idle: Mutex<Vec<Vec<Lines>>>,
@@ -30,7 +30,7 @@ pub(super) struct Privates {
 /// Lets its argument redirect a body's written views.
 type WithRedirect<'a> = dyn FnMut(&mut dyn FnMut(usize, &mut Redirect)) + 'a;
 
-impl Privates {
+impl PrivateCopies {
     /// Picks the views to copy, if any.
     ///
     /// # Safety
@@ -52,7 +52,7 @@ impl Privates {
                     && view.align <= align_of::<Lines>()
                     && (view.reach() <= launch.count() || body.syntax().cost.is_none())
                 {
-                    copies.push(Copied {
+                    copies.push(CopiedView {
                         capture,
                         line: lines,
                         len: view.reach(),

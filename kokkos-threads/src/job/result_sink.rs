@@ -4,17 +4,17 @@ use kokkos_core::backend::{Sink, Target};
 use kokkos_core::{Position, Reducer};
 use smallvec::SmallVec;
 
-pub(super) enum Outlet<P> {
+pub(super) enum ResultSink<P> {
     Caller(*mut P),
     Views(SmallVec<[Target; 2]>),
 }
 
 // SAFETY: one thread writes the result, while nothing else uses its place.
-unsafe impl<P: Send> Send for Outlet<P> {}
+unsafe impl<P: Send> Send for ResultSink<P> {}
 // SAFETY: as above.
-unsafe impl<P: Send> Sync for Outlet<P> {}
+unsafe impl<P: Send> Sync for ResultSink<P> {}
 
-impl<P> Outlet<P> {
+impl<P> ResultSink<P> {
     pub(super) fn new(sink: Sink<'_, P>) -> Self {
         match sink {
             Sink::Caller(result) => Self::Caller(result),
