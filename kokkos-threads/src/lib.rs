@@ -10,6 +10,7 @@ mod interleavings;
 mod job;
 mod laps;
 mod needs;
+mod partition;
 mod plan;
 mod pool;
 mod rows;
@@ -22,6 +23,7 @@ mod sync;
 mod task;
 mod task_queue;
 mod topology;
+mod worker;
 
 pub use space::Threads;
 #[doc(hidden)]

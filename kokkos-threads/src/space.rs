@@ -2,7 +2,8 @@
 
 use crate::instance::Instance;
 use crate::job::{ForJob, ReduceJob, ScanJob};
-use crate::plan::{Plan, share_threads};
+use crate::partition::share_threads;
+use crate::plan::Plan;
 use crate::pool::Pool;
 use crate::topology;
 use kokkos_core::backend::{Backend, Launch, Queue, Sink, Target, Ticket};

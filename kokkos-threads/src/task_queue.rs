@@ -3,9 +3,9 @@
 //! One piece of work at a time has the queue's *turn*. It keeps the turn while it waits for other queues
 //! and while it runs. No thread ever holds the locks of two queues.
 
-use crate::pool::{Worker, wake};
 use crate::sync::{AtomicU64, Condvar, Mutex, MutexGuard};
 use crate::task::SharedTask;
+use crate::worker::{Worker, wake};
 use crate::{runner, spin, topology};
 use crossbeam::utils::CachePadded;
 use kokkos_core::Result;
