@@ -6,7 +6,9 @@
 pub use crate::copy::{Buffer, Elements, Step, Walk};
 pub use crate::leaves::Leaves;
 pub use crate::memory::{HostMemory, Location, Memory};
-pub use crate::order::{Errand, Errands, Issuer, Progress, QUEUE_DEPTH, Ticket, Tickets, Timeline};
+pub use crate::order::{
+    HostTask, HostTasks, Issuer, Progress, QUEUE_DEPTH, Ticket, Tickets, Timeline,
+};
 pub use crate::policy::{Hints, MAX_AXES};
 pub use crate::reducer::{
     BLOCK, MAX_BUFFERED_SIZE, Prefixes, Subtrees, Target, sweep_down, sweep_up,
@@ -187,7 +189,7 @@ pub trait Queue {
     fn last_work(&self) -> Result<Option<Ticket>>;
 
     /// The transfers that run beside this queue.
-    fn errands(&self) -> &Errands;
+    fn host_tasks(&self) -> &HostTasks;
 
     /// Queues the reading of a clock.
     fn stamp(&self) -> Result<(Ticket, Arc<dyn Stamp>)>;

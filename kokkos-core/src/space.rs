@@ -45,9 +45,9 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + 'static {
         let (queue, _lap) = (self.queue(), observe::on_host(Category::Wait, "fence"));
         let own =
             observe::observers().map_or_else(|| queue.fence(), |observers| observers.fence(queue));
-        let errands = queue.errands();
-        errands.drain()?;
-        own.and_then(|()| errands.report())
+        let host_tasks = queue.host_tasks();
+        host_tasks.drain()?;
+        own.and_then(|()| host_tasks.report())
     }
 
     /// Marks the present end of this instance's queue.

@@ -2,7 +2,7 @@
 //! of a file, or a checkpoint, within one process.
 
 use crate::place::Place;
-use kokkos::__private::backend::Errand;
+use kokkos::__private::backend::HostTask;
 use kokkos::{Result, Transfer};
 use parking_lot::Mutex;
 use std::ops::Range;
@@ -46,14 +46,14 @@ impl Claim {
         self.rivals().iter().try_for_each(Transfer::await_end)
     }
 
-    /// Makes `errand` follow its rivals, and later ones follow it.
-    pub(crate) fn stake(self, errand: &mut Errand) {
+    /// Makes `task` follow its rivals, and later ones follow it.
+    pub(crate) fn stake(self, task: &mut HostTask) {
         let mut unfinished = UNFINISHED.lock();
         unfinished.retain(|(_, transfer)| !transfer.is_complete());
         unfinished
             .iter()
             .filter(|(claim, _)| self.conflicts(claim))
-            .for_each(|(_, rival)| errand.follow(rival));
-        unfinished.push((self, errand.handle()));
+            .for_each(|(_, rival)| task.follow(rival));
+        unfinished.push((self, task.handle()));
     }
 }

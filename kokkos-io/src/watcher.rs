@@ -1,9 +1,9 @@
-//! Starts errands when the work before them has finished.
+//! Starts host tasks when the work before them has finished.
 //!
 //! One thread polls them all, for as long as there are any. Workers that waited in its place could all be
-//! taken by errands that are not ready.
+//! taken by host tasks that are not ready.
 
-use kokkos::__private::backend::Errand;
+use kokkos::__private::backend::HostTask;
 use kokkos::__private::fork::PerProcess;
 use parking_lot::Mutex;
 use std::time::Duration;
@@ -11,23 +11,23 @@ use std::time::Duration;
 const SHORTEST_PAUSE: Duration = Duration::from_micros(20);
 const LONGEST_PAUSE: Duration = Duration::from_millis(1);
 
-type Start = Box<dyn FnOnce(Errand) + Send>;
+type Start = Box<dyn FnOnce(HostTask) + Send>;
 
 #[derive(Default)]
 struct Waiting {
-    errands: Vec<(Errand, Start)>,
+    host_tasks: Vec<(HostTask, Start)>,
     is_watched: bool,
 }
 
 static WAITING: PerProcess<Mutex<Waiting>> = PerProcess::new();
 
-/// Calls `start`, which should hand the work to other threads, once `errand` is ready.
-pub(crate) fn when_ready(mut errand: Errand, start: impl FnOnce(Errand) + Send + 'static) {
-    if errand.is_ready() {
-        return start(errand);
+/// Calls `start`, which should hand the work to other threads, once `task` is ready.
+pub(crate) fn when_ready(mut task: HostTask, start: impl FnOnce(HostTask) + Send + 'static) {
+    if task.is_ready() {
+        return start(task);
     }
     let mut waiting = WAITING.lock();
-    waiting.errands.push((errand, Box::new(start)));
+    waiting.host_tasks.push((task, Box::new(start)));
     if !std::mem::replace(&mut waiting.is_watched, true) {
         drop(waiting);
         if std::thread::Builder::new()
@@ -46,10 +46,10 @@ fn watch() {
         let mut waiting = WAITING.lock();
         let ready = Vec::from_iter(
             waiting
-                .errands
-                .extract_if(.., |(errand, _)| errand.is_ready()),
+                .host_tasks
+                .extract_if(.., |(task, _)| task.is_ready()),
         );
-        let is_last_round = waiting.errands.is_empty();
+        let is_last_round = waiting.host_tasks.is_empty();
         waiting.is_watched = !is_last_round;
         drop(waiting);
         pause = if ready.is_empty() {
@@ -57,7 +57,7 @@ fn watch() {
         } else {
             SHORTEST_PAUSE
         };
-        ready.into_iter().for_each(|(errand, start)| start(errand));
+        ready.into_iter().for_each(|(task, start)| start(task));
         if is_last_round {
             return;
         }

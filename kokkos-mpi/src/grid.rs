@@ -7,7 +7,7 @@ use crate::parcel::Parcel;
 use crate::point_to_point::start;
 use crate::wire::Wire;
 use crate::{Communicator, Decomposition, invalid};
-use kokkos::__private::backend::{Elements, Errand};
+use kokkos::__private::backend::{Elements, HostTask};
 use kokkos::{Element, Error, ErrorKind, ExecutionSpace, Result, Transfer, ViewRef};
 use std::fmt;
 use std::ops::Range;
@@ -200,16 +200,16 @@ impl<const N: usize> Grid<N> {
         );
         let transfer = communicator.0.engine.while_running(|running| {
             let (reads, writes) = (Vec::from_iter(&reads), Vec::from_iter(&writes));
-            // SAFETY: the view is borrowed mutably, and a blocking errand is waited for.
-            let mut errand = unsafe {
-                Errand::begin(
+            // SAFETY: the view is borrowed mutably, and a blocking host task is waited for.
+            let mut task = unsafe {
+                HostTask::begin(
                     instance.queue(),
                     format_args!("halo of {label}"),
                     &reads,
                     &writes,
                 )
             }?;
-            let (transfer, place) = (errand.handle(), communicator.join(Line::Halos));
+            let (transfer, place) = (task.handle(), communicator.join(Line::Halos));
             let (wire, rank, is_cuda_aware) = (
                 running.wires.halos,
                 communicator.rank(),
@@ -224,12 +224,12 @@ impl<const N: usize> Grid<N> {
             };
             running.spawn(transfer.clone(), move |queues| {
                 Box::pin(async move {
-                    let elements = start(&mut errand).await.and(elements);
+                    let elements = start(&mut task).await.and(elements);
                     place.reach_front().await;
-                    // SAFETY: the engine keeps the wire and polls to the end, and the errand has started with the slabs.
+                    // SAFETY: the engine keeps the wire and polls to the end, and the host task has started with the slabs.
                     let outcome = unsafe { exchange.run(elements, &queues) }.await;
                     drop(place);
-                    errand.finish(outcome.map_err(|error| error.context(attempt)));
+                    task.finish(outcome.map_err(|error| error.context(attempt)));
                 })
             });
             Ok(transfer)
@@ -258,7 +258,7 @@ struct Exchange<const N: usize> {
 
 impl<const N: usize> Exchange<N> {
     /// # Safety
-    /// As for `Wire::largest`, and an errand has the right to read and write the links' boxes of `elements`.
+    /// As for `Wire::largest`, and a host task has the right to read and write the links' boxes of `elements`.
     async unsafe fn run(&self, elements: Result<Elements>, queues: &Queues) -> Result<()> {
         let Self {
             links,

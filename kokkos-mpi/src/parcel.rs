@@ -48,7 +48,7 @@ impl<'a> Parcel<'a> {
     }
 
     /// # Safety
-    /// An errand has the right to read the elements for as long as the result lives. The future is polled to its end.
+    /// A host task has the right to read the elements for as long as the result lives. The future is polled to its end.
     pub(crate) async unsafe fn pack(
         elements: &'a Elements,
         is_cuda_aware: bool,
@@ -68,7 +68,7 @@ impl<'a> Parcel<'a> {
     /// Receives `arrival` into `elements`. One that does not fit is taken all the same, so that its sender goes on.
     ///
     /// # Safety
-    /// As for `Wire`. An errand has the right to write the elements, and the future is polled to its end.
+    /// As for `Wire`. A host task has the right to write the elements, and the future is polled to its end.
     pub(crate) async unsafe fn receive(
         arrival: Arrival,
         elements: &'a Elements,

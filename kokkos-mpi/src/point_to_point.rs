@@ -4,16 +4,16 @@ use crate::communicator::Line;
 use crate::engine::until;
 use crate::parcel::Parcel;
 use crate::{Communicator, invalid};
-use kokkos::__private::backend::{Elements, Errand};
+use kokkos::__private::backend::{Elements, HostTask};
 use kokkos::{Element, ExecutionSpace, Result, Transfer, ViewRef};
 
 /// The greatest that every MPI allows.
 const MAX_TAG: u16 = 32_767;
 
-pub(crate) async fn start(errand: &mut Errand) -> Result<()> {
-    until(|| Ok(errand.is_ready()))
+pub(crate) async fn start(task: &mut HostTask) -> Result<()> {
+    until(|| Ok(task.is_ready()))
         .await
-        .and_then(|()| errand.start())
+        .and_then(|()| task.start())
 }
 
 impl Communicator {
@@ -48,8 +48,8 @@ impl Communicator {
             .map_err(|error| error.context(&attempt))?;
         self.0.engine.while_running(|running| {
             // SAFETY: the view is borrowed, and is not the caller's own memory.
-            let mut errand = unsafe {
-                Errand::begin(
+            let mut task = unsafe {
+                HostTask::begin(
                     instance.queue(),
                     format_args!("send {label}"),
                     &[view.placement()],
@@ -57,14 +57,14 @@ impl Communicator {
                 )
             }?;
             let (transfer, place, wire) = (
-                errand.handle(),
+                task.handle(),
                 self.join(Line::To(to, tag)),
                 running.wires.messages,
             );
             running.spawn(transfer.clone(), move |queues| {
-                // SAFETY: the engine keeps the wire, and polls to the end. The errand starts first and finishes last.
-                let send = async move |errand: &mut Errand| unsafe {
-                    let parcel = match start(errand).await {
+                // SAFETY: the engine keeps the wire, and polls to the end. The host task starts first and finishes last.
+                let send = async move |task: &mut HostTask| unsafe {
+                    let parcel = match start(task).await {
                         Ok(()) => Parcel::pack(&elements, is_cuda_aware, &queues).await,
                         Err(error) => Err(error),
                     };
@@ -79,8 +79,8 @@ impl Communicator {
                     request.end().await.and(parcel.map(drop))
                 };
                 Box::pin(async move {
-                    let outcome = send(&mut errand).await;
-                    errand.finish(outcome.map_err(|error| error.context(attempt)));
+                    let outcome = send(&mut task).await;
+                    task.finish(outcome.map_err(|error| error.context(attempt)));
                 })
             });
             Ok(transfer)
@@ -104,8 +104,8 @@ impl Communicator {
             .map_err(|error| error.context(&attempt))?;
         self.0.engine.while_running(|running| {
             // SAFETY: the view is borrowed mutably, and is not the caller's own memory.
-            let mut errand = unsafe {
-                Errand::begin(
+            let mut task = unsafe {
+                HostTask::begin(
                     instance.queue(),
                     format_args!("receive {label}"),
                     &[],
@@ -113,22 +113,22 @@ impl Communicator {
                 )
             }?;
             let (transfer, place, wire) = (
-                errand.handle(),
+                task.handle(),
                 self.join(Line::From(from, tag)),
                 running.wires.messages,
             );
             running.spawn(transfer.clone(), move |queues| {
                 // SAFETY: as in `send`.
-                let receive = async move |errand: &mut Errand| unsafe {
+                let receive = async move |task: &mut HostTask| unsafe {
                     place.reach_front().await;
                     let arrival = wire.arrival(from, tag).await?;
                     drop(place);
-                    start(errand).await?;
+                    start(task).await?;
                     Parcel::receive(arrival, &elements, is_cuda_aware, &queues).await
                 };
                 Box::pin(async move {
-                    let outcome = receive(&mut errand).await;
-                    errand.finish(outcome.map_err(|error| error.context(attempt)));
+                    let outcome = receive(&mut task).await;
+                    task.finish(outcome.map_err(|error| error.context(attempt)));
                 })
             });
             Ok(transfer)

@@ -10,7 +10,7 @@ use crate::task_queue::TaskQueue;
 use kokkos_core::backend::{
     Address, HostMemory, Location, Memory, Progress, Queue, Stamp, Ticket, Tickets,
 };
-use kokkos_core::backend::{Errands, RadixPass, Walk};
+use kokkos_core::backend::{HostTasks, RadixPass, Walk};
 use kokkos_core::fork::Process;
 use kokkos_core::observe::Track;
 use kokkos_core::{Layout, Result, fault};
@@ -23,7 +23,7 @@ pub(crate) struct Instance {
     pool: Arc<Pool>,
     /// Whether a call may run its own work. On a part it may not, or parts would not overlap.
     caller_helps: bool,
-    errands: Errands,
+    host_tasks: HostTasks,
     pub(crate) workspace: Workspace,
     /// The one that has the pool's threads.
     process: Process,
@@ -37,7 +37,7 @@ impl Instance {
             queue,
             pool,
             caller_helps,
-            errands: Errands::default(),
+            host_tasks: HostTasks::default(),
             workspace: Workspace::default(),
             process,
             successor: OnceLock::new(),
@@ -179,7 +179,7 @@ impl Drop for Instance {
                 self.caller_helps,
                 self.process,
             );
-            rest.errands = mem::take(&mut self.errands);
+            rest.host_tasks = mem::take(&mut self.host_tasks);
             let rest = ManuallyDrop::new(rest);
             let _ = std::thread::Builder::new().spawn(move || drop(ManuallyDrop::into_inner(rest)));
             return;
@@ -281,8 +281,8 @@ impl Queue for Instance {
         Ok(self.in_this_process()?.queue.last_work())
     }
 
-    fn errands(&self) -> &Errands {
-        &self.errands
+    fn host_tasks(&self) -> &HostTasks {
+        &self.host_tasks
     }
 
     fn stamp(&self) -> Result<(Ticket, Arc<dyn Stamp>)> {

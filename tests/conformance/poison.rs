@@ -1,7 +1,7 @@
 //! Poison is as if every call had finished before the next, whatever is still queued.
 
 use crate::harness::*;
-use kokkos::__private::backend::{Backend, Errand};
+use kokkos::__private::backend::{Backend, HostTask};
 use kokkos::ErrorKind::Fault;
 use kokkos::prelude::*;
 use std::ops::Range;
@@ -81,9 +81,10 @@ fn a_transfer_waits_for_a_held_kernel_that_could_poison_it(space: &Subject) -> O
         let hold = holder.hold(&held);
         set(&held, "late", &mut x, 0..10, true)?;
         let tail = x.slice(50..)?;
-        // SAFETY: the view is borrowed, and the errand touches no element.
-        let mut send =
-            unsafe { Errand::begin(free.queue(), format_args!("send"), &[tail.placement()], &[])? };
+        // SAFETY: the view is borrowed, and the host task touches no element.
+        let mut send = unsafe {
+            HostTask::begin(free.queue(), format_args!("send"), &[tail.placement()], &[])?
+        };
         assert!(hold.is_none() || !send.is_ready());
         drop(hold);
         assert_error(send.start(), Fault, &["`late`"]);

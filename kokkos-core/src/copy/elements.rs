@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 type Axes = SmallVec<[usize; 8]>;
 
-/// A box of a view, whatever its type and rank. It borrows nothing: an [`Errand`](crate::backend::Errand)
+/// A box of a view, whatever its type and rank. It borrows nothing: a [`HostTask`](crate::backend::HostTask)
 /// gives the right to use it.
 #[derive(Clone)]
 pub struct Elements {
@@ -162,7 +162,7 @@ impl Elements {
     /// `loads`, from there. With a queue it may return a ticket in place of waiting.
     ///
     /// # Safety
-    /// An errand has the right to read them, or if `loads` to write them, until the copy has finished. The
+    /// A host task has the right to read them, or if `loads` to write them, until the copy has finished. The
     /// array is as much the caller's, and what it loads is valid.
     pub unsafe fn copy(
         &self,

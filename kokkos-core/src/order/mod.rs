@@ -9,7 +9,7 @@
 //! returns, so calls that run at the same time cannot conflict.
 
 mod box_tree;
-mod errand;
+mod host_task;
 mod lineage;
 mod poison;
 mod region;
@@ -17,7 +17,7 @@ mod submit;
 mod ticket;
 mod tracker;
 
-pub use errand::{Errand, Errands, Transfer};
+pub use host_task::{HostTask, HostTasks, Transfer};
 pub(crate) use region::{MAX_RANK, Region};
 pub(crate) use submit::{
     Access, Mode, await_for_marked_code, await_host_access, await_poison, submit, submit_blocking,

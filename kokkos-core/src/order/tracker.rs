@@ -171,7 +171,7 @@ impl Tracker {
     /// The positions of the first two records that are of one queue, and both reads or both writes.
     fn oldest_pair(&self) -> Option<(usize, usize)> {
         for (second, later) in self.records.iter().enumerate() {
-            // Each errand is the only work of its queue. Hundreds may be waiting, and comparing each with
+            // Each host task is the only work of its queue. Hundreds may be waiting, and comparing each with
             // all the others would find nothing.
             if later.ticket.number() == 1 {
                 continue;

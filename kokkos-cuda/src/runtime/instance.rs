@@ -9,7 +9,7 @@ use super::stamp::TimedEvent;
 use crate::route::Route;
 use kokkos_core::Result;
 use kokkos_core::backend::{
-    Address, Errands, Location, Memory, Progress, Queue, RadixPass, Stamp, Ticket, Walk,
+    Address, HostTasks, Location, Memory, Progress, Queue, RadixPass, Stamp, Ticket, Walk,
 };
 use kokkos_core::observe::Track;
 use parking_lot::Mutex;
@@ -23,7 +23,7 @@ pub(crate) struct Instance {
     /// Keeps a caller's stream alive.
     stream_owner: Option<Box<dyn Send + Sync>>,
     pub(super) relay: Mutex<Option<Box<Relay>>>,
-    errands: Errands,
+    host_tasks: HostTasks,
 }
 
 impl Instance {
@@ -36,7 +36,7 @@ impl Instance {
             lane: Lane::new(device, stream)?,
             stream_owner: owner,
             relay: Mutex::default(),
-            errands: Errands::default(),
+            host_tasks: HostTasks::default(),
         })
     }
 
@@ -205,8 +205,8 @@ impl Queue for Instance {
         }
     }
 
-    fn errands(&self) -> &Errands {
-        &self.errands
+    fn host_tasks(&self) -> &HostTasks {
+        &self.host_tasks
     }
 
     fn stamp(&self) -> Result<(Ticket, Arc<dyn Stamp>)> {

@@ -14,7 +14,7 @@ use crate::failure::{cannot, invalid, is_unsupported};
 use crate::place::Place;
 use cufile::Registered;
 use disk::Disk;
-use kokkos::__private::backend::{Elements, Errand};
+use kokkos::__private::backend::{Elements, HostTask};
 use kokkos::{Element, Error, ErrorKind, ExecutionSpace, Result, Transfer, ViewRef};
 use parking_lot::Mutex;
 use request::Request;
@@ -206,7 +206,7 @@ impl File {
         let request = Request::new(self.0.clone(), Elements::of(view), offset, true)?;
         // SAFETY: the view is borrowed mutably, and the request is for that view.
         unsafe {
-            request.queue(Errand::begin(
+            request.queue(HostTask::begin(
                 instance.queue(),
                 format_args!("read {}", view.label()),
                 &[],
@@ -225,7 +225,7 @@ impl File {
         let request = Request::new(self.0.clone(), Elements::of(view), offset, false)?;
         // SAFETY: the view is borrowed, and the request is for that view.
         unsafe {
-            request.queue(Errand::begin(
+            request.queue(HostTask::begin(
                 instance.queue(),
                 format_args!("write {}", view.label()),
                 &[view.placement()],

@@ -5,7 +5,7 @@ use super::{Open, pool};
 use crate::claims::Claim;
 use crate::failure::{invalid, system};
 use crate::watcher::when_ready;
-use kokkos::__private::backend::{Buffer, Elements, Errand, Memory, Queue, Ticket};
+use kokkos::__private::backend::{Buffer, Elements, HostTask, Memory, Queue, Ticket};
 use kokkos::{Error, ErrorKind, Result, Transfer};
 use parking_lot::Mutex;
 use std::ops::Range;
@@ -26,10 +26,10 @@ pub(super) struct Request {
     claimed: AtomicUsize,
 }
 
-/// A request whose errand ends when the last thread lets go of it.
+/// A request whose host task ends when the last thread lets go of it.
 struct Running {
     request: Request,
-    errand: Option<Errand>,
+    task: Option<HostTask>,
     outcome: Mutex<Result<()>>,
 }
 
@@ -49,10 +49,10 @@ impl Drop for Running {
                 .lock()
                 .get_or_insert_with(|| error.clone());
         }
-        self.errand
+        self.task
             .take()
             .into_iter()
-            .for_each(|errand| errand.finish(outcome.clone()));
+            .for_each(|task| task.finish(outcome.clone()));
     }
 }
 
@@ -160,43 +160,43 @@ impl Request {
     }
 
     /// # Safety
-    /// `errand` has the request's view, for writing if the request reads the file.
-    pub(super) unsafe fn queue(self, mut errand: Errand) -> Result<Transfer> {
+    /// `task` has the request's view, for writing if the request reads the file.
+    pub(super) unsafe fn queue(self, mut task: HostTask) -> Result<Transfer> {
         let (transfer, is_blocking, bytes) =
-            (errand.handle(), errand.is_blocking(), self.elements.bytes());
+            (task.handle(), task.is_blocking(), self.elements.bytes());
         let claimed = self.offset..self.offset + bytes as u64;
         Claim {
             place: self.file.place.clone(),
             bytes: claimed,
             is_exclusive: !self.reads,
         }
-        .stake(&mut errand);
+        .stake(&mut task);
         let is_inline =
-            bytes <= SMALL_BYTES && self.file.disk.uncached.is_none() && errand.is_ready();
+            bytes <= SMALL_BYTES && self.file.disk.uncached.is_none() && task.is_ready();
         // SAFETY: the caller's promise.
-        when_ready(errand, move |errand| unsafe { self.run(errand, is_inline) });
+        when_ready(task, move |task| unsafe { self.run(task, is_inline) });
         transfer.waited_if(is_blocking)
     }
 
     /// # Safety
     /// As for [`queue`](Self::queue).
-    unsafe fn run(self, mut errand: Errand, is_inline: bool) {
+    unsafe fn run(self, mut task: HostTask, is_inline: bool) {
         let (threads, tasks) = (
             self.file.options.threads,
             self.elements.count().div_ceil(self.task_len),
         );
-        let pool = errand.start().and_then(|()| {
+        let pool = task.start().and_then(|()| {
             (!is_inline)
                 .then(|| pool::with_threads(threads))
                 .transpose()
         });
         let running = Arc::new(Running {
             request: self,
-            errand: Some(errand),
+            task: Some(task),
             outcome: Mutex::new(pool.clone().map(drop)),
         });
         let work = |running: Arc<Running>| {
-            // SAFETY: the errand has started, and lasts as long as `running`.
+            // SAFETY: the host task has started, and lasts as long as `running`.
             if let Err(error) = unsafe { running.request.work() } {
                 running
                     .request
@@ -232,7 +232,7 @@ impl Request {
     /// Does tasks until none is left.
     ///
     /// # Safety
-    /// The errand has started, and has not finished.
+    /// The host task has started, and has not finished.
     unsafe fn work(&self) -> Result<()> {
         let (Open { disk, cufile, .. }, memory) = (&*self.file, self.elements.memory);
         let (is_on_host, is_small) = (

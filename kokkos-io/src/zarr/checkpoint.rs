@@ -13,7 +13,7 @@ use super::{ArrayOptions, Limits, Storable};
 use crate::claims::Claim;
 use crate::failure::invalid;
 use crate::place::Place;
-use kokkos::__private::backend::{Elements, Errand, Placement};
+use kokkos::__private::backend::{Elements, HostTask, Placement};
 use kokkos::{ExecutionSpace, Result, Transfer, ViewRef};
 use serde_json::Value;
 use std::fmt;
@@ -181,16 +181,16 @@ impl<'a> Checkpoint<'a> {
         let attempt = format!("cannot save checkpoint {}", path.display());
         let place = Place::of_folder(&path).map_err(|error| error.context(&attempt))?;
         let path = place.path.clone();
-        // SAFETY: the views are borrowed, a blocking errand is waited for, and `reading` finishes first.
+        // SAFETY: the views are borrowed, a blocking host task is waited for, and `reading` finishes first.
         let (mut whole, mut reading) = unsafe {
             (
-                Errand::begin(
+                HostTask::begin(
                     instance.queue(),
                     format_args!("save {}", path.display()),
                     &[],
                     &[],
                 )?,
-                Errand::begin_part(
+                HostTask::begin_part(
                     instance.queue(),
                     format_args!("copy out for a save"),
                     &views,

@@ -1,23 +1,23 @@
 //! The threads of one save or load. They are its own, so that a long one delays nothing else.
 
 use crate::watcher::when_ready;
-use kokkos::__private::backend::Errand;
+use kokkos::__private::backend::HostTask;
 use kokkos::Result;
 use parking_lot::Mutex;
 use std::sync::Arc;
 use std::thread::Builder;
 
-/// Does `work` on a new thread once `errand` is ready, and finishes that with its outcome.
+/// Does `work` on a new thread once `task` is ready, and finishes that with its outcome.
 pub(super) fn run_when_ready(
-    errand: Errand,
-    work: impl FnOnce(&mut Errand) -> Result<()> + Send + 'static,
+    task: HostTask,
+    work: impl FnOnce(&mut HostTask) -> Result<()> + Send + 'static,
 ) {
-    when_ready(errand, |errand| {
-        let job = Arc::new(Mutex::new(Some((errand, work))));
+    when_ready(task, |task| {
+        let job = Arc::new(Mutex::new(Some((task, work))));
         let run = move || {
-            if let Some((mut errand, work)) = job.lock().take() {
-                let outcome = work(&mut errand);
-                errand.finish(outcome);
+            if let Some((mut task, work)) = job.lock().take() {
+                let outcome = work(&mut task);
+                task.finish(outcome);
             }
         };
         if Builder::new()

@@ -11,7 +11,7 @@ use super::encoder::Encoder;
 use super::grid::Area;
 use super::options::COPIES;
 use super::schedule::{Schedule, Scheduled};
-use kokkos::__private::backend::{Buffer, Elements, Errand, HostMemory};
+use kokkos::__private::backend::{Buffer, Elements, HostMemory, HostTask};
 use kokkos::Result;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::collections::VecDeque;
@@ -57,7 +57,7 @@ impl<'a> Target<'a> {
 
 impl Chunk<'_> {
     /// # Safety
-    /// An errand has the right to read the pieces, and `slot` is the caller's, with room for the chunk.
+    /// A host task has the right to read the pieces, and `slot` is the caller's, with room for the chunk.
     unsafe fn gather(&self, slot: *mut u8) -> Result<()> {
         let Target {
             array,
@@ -96,7 +96,7 @@ struct Progress<'a, Chunks: Iterator> {
     /// Each with its slot.
     gathered: VecDeque<(Chunk<'a>, usize)>,
     free_slots: Vec<usize>,
-    reading: &'a mut Option<Errand>,
+    reading: &'a mut Option<HostTask>,
     has_failed: bool,
 }
 
@@ -107,7 +107,7 @@ struct Progress<'a, Chunks: Iterator> {
 pub(super) unsafe fn write(
     targets: &[Target<'_>],
     limits: Limits,
-    reading: &mut Option<Errand>,
+    reading: &mut Option<HostTask>,
 ) -> Result<()> {
     let largest = targets
         .iter()

@@ -12,7 +12,7 @@ use super::{Limits, Storable};
 use crate::claims::Claim;
 use crate::failure::{cannot, damaged, invalid};
 use crate::place::Place;
-use kokkos::__private::backend::{Elements, Errand, HostMemory};
+use kokkos::__private::backend::{Elements, HostMemory, HostTask};
 use kokkos::{Error, ErrorKind, ExecutionSpace, Result, Transfer, View, ViewRef};
 use serde_json::{Map, Value};
 use std::path::{Path, PathBuf};
@@ -251,20 +251,20 @@ impl Store {
             self.limits,
         );
         let load = load.map_err(|error| error.context(&attempt))?;
-        // SAFETY: the view is borrowed mutably, and a blocking errand is waited for.
-        let mut errand = unsafe {
-            Errand::begin(
+        // SAFETY: the view is borrowed mutably, and a blocking host task is waited for.
+        let mut task = unsafe {
+            HostTask::begin(
                 instance.queue(),
                 format_args!("load {name}"),
                 &[],
                 &[view.placement()],
             )?
         };
-        let (transfer, is_blocking, store) = (errand.handle(), errand.is_blocking(), self.clone());
-        Claim::whole(self.place.clone(), true).stake(&mut errand);
-        run_when_ready(errand, move |errand| {
-            // SAFETY: the errand has the view, and has started.
-            let outcome = errand.start().and_then(|()| unsafe { load.run() });
+        let (transfer, is_blocking, store) = (task.handle(), task.is_blocking(), self.clone());
+        Claim::whole(self.place.clone(), true).stake(&mut task);
+        run_when_ready(task, move |task| {
+            // SAFETY: the host task has the view, and has started.
+            let outcome = task.start().and_then(|()| unsafe { load.run() });
             store
                 .unless_replaced(outcome)
                 .map_err(|error| error.context(attempt))
@@ -319,7 +319,7 @@ impl Load {
     }
 
     /// # Safety
-    /// An errand has the right to write the elements.
+    /// A host task has the right to write the elements.
     unsafe fn run(&self) -> Result<()> {
         let (touched, claimed) = (self.area.touched(self.array.grid()), AtomicUsize::new(0));
         together(self.threads, || {

@@ -1,7 +1,7 @@
 //! Work that host threads do beside an instance: file transfers, checkpoints and messages.
 //!
-//! An errand starts after its instance's earlier work, and is ordered by its views like a kernel. But it does
-//! not hold the queue, and errands finish in any order, so each is a queue of its own.
+//! A host task starts after its instance's earlier work, and is ordered by its views like a kernel. But it does
+//! not hold the queue, and host tasks finish in any order, so each is a queue of its own.
 
 use super::lineage::Lineage;
 use super::submit::{consult, run};
@@ -22,7 +22,7 @@ use std::time::Duration;
 /// handles.
 const KEPT_FAILURES: usize = 256;
 
-/// The queue of one errand.
+/// The queue of one host task.
 #[derive(Default)]
 struct Solo {
     timeline: Timeline,
@@ -35,10 +35,10 @@ struct Solo {
 
 impl Solo {
     fn of(ticket: &Ticket) -> &Self {
-        ticket.queue().expect("an errand has its own queue")
+        ticket.queue().expect("a host task has its own queue")
     }
 
-    /// Waits for the errand, but for no more than a millisecond.
+    /// Waits for the host task, but for no more than a millisecond.
     fn wait_briefly(&self, number: u64) {
         self.is_awaited.store(true, Ordering::Relaxed);
         let is_unfinished = |(): &mut ()| self.timeline.finished() < number;
@@ -145,11 +145,11 @@ impl fmt::Debug for Transfer {
     }
 }
 
-/// An instance's errands that are unfinished, or have failed unnoticed. Dropping it waits for them.
+/// An instance's host tasks that are unfinished, or have failed unnoticed. Dropping it waits for them.
 #[derive(Default)]
-pub struct Errands(Mutex<Vec<Transfer>>);
+pub struct HostTasks(Mutex<Vec<Transfer>>);
 
-impl Errands {
+impl HostTasks {
     fn unfinished(&self) -> Vec<Transfer> {
         let mut transfers = self.0.lock();
         transfers.retain(Transfer::has_news);
@@ -211,9 +211,9 @@ impl Errands {
     }
 }
 
-impl Drop for Errands {
+impl Drop for HostTasks {
     fn drop(&mut self) {
-        // An errand's own wait cannot fail.
+        // A host task's own wait cannot fail.
         let _ = self.drain();
         for fault in self
             .0
@@ -231,7 +231,7 @@ impl Drop for Errands {
 }
 
 /// The right to touch some views, from when it [is ready](Self::is_ready) until it [finishes](Self::finish).
-pub struct Errand {
+pub struct HostTask {
     ticket: Ticket,
     after: Tickets,
     inputs: Lineage,
@@ -239,11 +239,11 @@ pub struct Errand {
     lap: Option<Lap>,
 }
 
-impl Errand {
+impl HostTask {
     /// Queues work that reads the views `reads` and overwrites `writes`.
     ///
     /// # Safety
-    /// The caller has borrowed `reads`, and has borrowed `writes` mutably. If the errand
+    /// The caller has borrowed `reads`, and has borrowed `writes` mutably. If the host task
     /// [is blocking](Self::is_blocking), it finishes before those borrows end.
     pub unsafe fn begin(
         queue: &dyn Queue,
@@ -252,14 +252,14 @@ impl Errand {
         writes: &[&Placement],
     ) -> Result<Self> {
         refuse_inside_kernel()?;
-        queue.errands().make_room();
+        queue.host_tasks().make_room();
         // SAFETY: the caller's promise.
-        let errand = unsafe { Self::begin_part(queue, label, reads, writes) }?;
-        queue.errands().0.lock().push(errand.handle());
-        Ok(errand)
+        let task = unsafe { Self::begin_part(queue, label, reads, writes) }?;
+        queue.host_tasks().0.lock().push(task.handle());
+        Ok(task)
     }
 
-    /// As [`begin`](Self::begin), for a part of an errand that has just begun. The whole counts as one
+    /// As [`begin`](Self::begin), for a part of a host task that has just begun. The whole counts as one
     /// transfer, so this never waits for room, which the whole might be taking.
     ///
     /// # Safety
@@ -277,15 +277,15 @@ impl Errand {
         let accesses = Vec::from_iter(accesses.filter(|access| !access.region.is_empty()));
         let (mut after, inputs) = consult(&accesses);
         queue.last_work()?.inspect(|last| last.add_to(&mut after));
-        let errand = Self {
+        let task = Self {
             ticket: Issuer::new(Arc::new(Solo::default())).issue(),
             after,
             inputs,
             is_blocking,
             lap,
         };
-        run(&accesses, &mut |_| Ok(Some(errand.ticket.clone())))?;
-        Ok(errand)
+        run(&accesses, &mut |_| Ok(Some(task.ticket.clone())))?;
+        Ok(task)
     }
 
     /// What the user waits on.
@@ -335,7 +335,7 @@ impl Errand {
     }
 
     fn end(&mut self, outcome: Result<()>) {
-        // Later work follows only this errand, and counts on it to have followed the rest.
+        // Later work follows only this host task, and counts on it to have followed the rest.
         let outcome = outcome.and(self.after.iter().try_for_each(Ticket::wait));
         if let Err(error) = outcome {
             self.ticket.fail(Fault::of(error));
@@ -348,7 +348,7 @@ impl Errand {
     }
 }
 
-impl Drop for Errand {
+impl Drop for HostTask {
     fn drop(&mut self) {
         if !self.ticket.is_finished() {
             self.end(Err(Error::new(
