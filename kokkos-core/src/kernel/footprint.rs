@@ -3,7 +3,7 @@
 use super::{AnyBody, Proof, ViewInfo};
 use crate::backend::{MAX_AXES, Queue};
 use crate::ir::syntax::{Subscript, Usage, Write};
-use crate::order::{Access, Mode, Region};
+use crate::order::{Access, IndexBox, Mode};
 use crate::view::Placement;
 use crate::{Error, ErrorKind, Result};
 use smallvec::SmallVec;
@@ -103,7 +103,7 @@ impl<'a> Footprint<'a> {
         let mode = if is_written { Mode::Update } else { Mode::Read };
         self.accesses.push(Access::whole(view.placement, mode));
         if let Some(access) = self.accesses.last_mut().filter(|_| !usage.escapes) {
-            narrow_to_reach(&mut access.region, view, usage, ranges);
+            narrow_to_reach(&mut access.index_box, view, usage, ranges);
         }
     }
 
@@ -145,7 +145,7 @@ fn shifted(range: &Range<usize>, offset: i64) -> Range<usize> {
 
 /// Keeps the box of `view` that the indices in `ranges` can touch.
 fn narrow_to_reach(
-    region: &mut Region,
+    index_box: &mut IndexBox,
     view: &ViewInfo<'_>,
     usage: &Usage,
     ranges: &[Range<usize>],
@@ -161,10 +161,10 @@ fn narrow_to_reach(
             _ => 0..usize::MAX,
         });
         let hull = touched.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
-        view.placement.narrow(region, axis, hull.unwrap_or(0..0));
+        view.placement.narrow(index_box, axis, hull.unwrap_or(0..0));
     }
     // A write that misses the view is about to fault, and readers must wait to learn that.
-    if region.is_empty() && usage.write != Write::Never {
-        *region = view.placement.region;
+    if index_box.is_empty() && usage.write != Write::Never {
+        *index_box = view.placement.index_box;
     }
 }

@@ -3,7 +3,7 @@
 //! This is an R-tree. Each node knows the smallest box around all that is below it, so a search skips
 //! most of the tree. Nearly every view has only a few entries, and then the tree is one plain vector.
 
-use super::Region;
+use super::IndexBox;
 
 /// A node with more entries than this splits in two.
 const NODE_CAPACITY: usize = 8;
@@ -14,9 +14,9 @@ pub(super) struct BoxTree<T> {
 }
 
 enum Node<T> {
-    Leaf(Vec<(Region, T)>),
+    Leaf(Vec<(IndexBox, T)>),
     /// Each child comes with its hull, and none is empty.
-    Branch(Vec<(Region, Node<T>)>),
+    Branch(Vec<(IndexBox, Node<T>)>),
 }
 
 impl<T> Default for BoxTree<T> {
@@ -33,9 +33,9 @@ impl<T> BoxTree<T> {
         self.len
     }
 
-    pub(super) fn insert(&mut self, region: Region, value: T) {
+    pub(super) fn insert(&mut self, index_box: IndexBox, value: T) {
         self.len += 1;
-        if let Some(sibling) = self.root.insert(region, value) {
+        if let Some(sibling) = self.root.insert(index_box, value) {
             let old_root = std::mem::replace(&mut self.root, Node::Leaf(Vec::new()));
             self.root = Node::Branch(vec![(old_root.hull(), old_root), (sibling.hull(), sibling)]);
         }
@@ -46,8 +46,8 @@ impl<T> BoxTree<T> {
     #[inline]
     pub(super) fn retain_where(
         &mut self,
-        wanted: impl Fn(&Region) -> bool,
-        mut keep: impl FnMut(&Region, &mut T) -> bool,
+        wanted: impl Fn(&IndexBox) -> bool,
+        mut keep: impl FnMut(&IndexBox, &mut T) -> bool,
     ) {
         if self.len == 0 {
             return;
@@ -65,19 +65,19 @@ impl<T> BoxTree<T> {
 
 impl<T> Node<T> {
     /// Returns the new sibling, if this node had to split.
-    fn insert(&mut self, region: Region, value: T) -> Option<Self> {
+    fn insert(&mut self, index_box: IndexBox, value: T) -> Option<Self> {
         match self {
             Self::Leaf(entries) => {
-                entries.push((region, value));
+                entries.push((index_box, value));
                 split_if_full(entries).map(Self::Leaf)
             }
             Self::Branch(children) => {
                 let nearest = children
                     .iter_mut()
-                    .min_by_key(|(hull, _)| hull.growth_to_include(&region));
+                    .min_by_key(|(hull, _)| hull.growth_to_include(&index_box));
                 let (hull, child) = nearest.expect("a branch has children");
-                let Some(sibling) = child.insert(region, value) else {
-                    hull.include(&region);
+                let Some(sibling) = child.insert(index_box, value) else {
+                    hull.include(&index_box);
                     return None;
                 };
                 *hull = child.hull();
@@ -91,8 +91,8 @@ impl<T> Node<T> {
     #[inline]
     fn retain_where(
         &mut self,
-        wanted: &impl Fn(&Region) -> bool,
-        keep: &mut impl FnMut(&Region, &mut T) -> bool,
+        wanted: &impl Fn(&IndexBox) -> bool,
+        keep: &mut impl FnMut(&IndexBox, &mut T) -> bool,
     ) -> usize {
         let entries = match self {
             Self::Leaf(entries) => entries,
@@ -100,8 +100,8 @@ impl<T> Node<T> {
         };
         let len_before = entries.len();
         let mut position = 0;
-        while let Some((region, value)) = entries.get_mut(position) {
-            if wanted(region) && !keep(region, value) {
+        while let Some((index_box, value)) = entries.get_mut(position) {
+            if wanted(index_box) && !keep(index_box, value) {
                 entries.swap_remove(position);
             } else {
                 position += 1;
@@ -112,9 +112,9 @@ impl<T> Node<T> {
 
     #[inline(never)]
     fn retain_below(
-        children: &mut Vec<(Region, Self)>,
-        wanted: &impl Fn(&Region) -> bool,
-        keep: &mut impl FnMut(&Region, &mut T) -> bool,
+        children: &mut Vec<(IndexBox, Self)>,
+        wanted: &impl Fn(&IndexBox) -> bool,
+        keep: &mut impl FnMut(&IndexBox, &mut T) -> bool,
     ) -> usize {
         let mut removed = 0;
         for (hull, child) in children.iter_mut().filter(|(hull, _)| wanted(hull)) {
@@ -137,7 +137,7 @@ impl<T> Node<T> {
         }
     }
 
-    fn hull(&self) -> Region {
+    fn hull(&self) -> IndexBox {
         match self {
             Self::Leaf(entries) => hull_of(entries),
             Self::Branch(children) => hull_of(children),
@@ -146,25 +146,25 @@ impl<T> Node<T> {
 }
 
 /// The smallest box around `entries`, of which there is at least one.
-fn hull_of<E>(entries: &[(Region, E)]) -> Region {
+fn hull_of<E>(entries: &[(IndexBox, E)]) -> IndexBox {
     let mut hull = entries[0].0;
-    for (region, _) in &entries[1..] {
-        hull.include(region);
+    for (index_box, _) in &entries[1..] {
+        hull.include(index_box);
     }
     hull
 }
 
 /// Takes away half of too many `entries`, cutting across the axis on which they lie farthest apart.
-fn split_if_full<E>(entries: &mut Vec<(Region, E)>) -> Option<Vec<(Region, E)>> {
+fn split_if_full<E>(entries: &mut Vec<(IndexBox, E)>) -> Option<Vec<(IndexBox, E)>> {
     if entries.len() <= NODE_CAPACITY {
         return None;
     }
     let spread = |&axis: &usize| {
-        let middles = entries.iter().map(|(region, _)| region.middle(axis));
+        let middles = entries.iter().map(|(index_box, _)| index_box.middle(axis));
         middles.clone().max().unwrap_or(0) - middles.min().unwrap_or(0)
     };
     let axis = (0..entries[0].0.rank()).max_by_key(spread).unwrap_or(0);
-    entries.sort_by_key(|(region, _)| region.middle(axis));
+    entries.sort_by_key(|(index_box, _)| index_box.middle(axis));
     let upper_half = entries.split_off(entries.len() / 2);
     entries.shrink_to_fit();
     Some(upper_half)
@@ -176,11 +176,11 @@ mod tests {
     use std::cell::Cell;
     use std::ops::Range;
 
-    fn area(rows: Range<usize>, columns: Range<usize>) -> Region {
-        let mut region = Region::whole(&[1 << 20, 1 << 20]);
-        region.narrow(0, rows);
-        region.narrow(1, columns);
-        region
+    fn area(rows: Range<usize>, columns: Range<usize>) -> IndexBox {
+        let mut index_box = IndexBox::whole(&[1 << 20, 1 << 20]);
+        index_box.narrow(0, rows);
+        index_box.narrow(1, columns);
+        index_box
     }
 
     #[test]
@@ -195,25 +195,28 @@ mod tests {
             } else {
                 random.usize(1..20)
             };
-            let region = area(top..top + side, left..left + side);
-            let mut expected =
-                Vec::from_iter(list.iter().filter(|(old, _)| region.overlaps(old)).copied());
-            list.retain(|(old, _)| !region.contains(old));
+            let index_box = area(top..top + side, left..left + side);
+            let mut expected = Vec::from_iter(
+                list.iter()
+                    .filter(|(old, _)| index_box.overlaps(old))
+                    .copied(),
+            );
+            list.retain(|(old, _)| !index_box.contains(old));
 
             let mut found = Vec::new();
             tree.retain_where(
-                |old| region.overlaps(old),
+                |old| index_box.overlaps(old),
                 |old, value| {
                     found.push((*old, *value));
-                    !region.contains(old)
+                    !index_box.contains(old)
                 },
             );
             found.sort_by_key(|&(_, value)| value);
             expected.sort_by_key(|&(_, value)| value);
             assert_eq!(found, expected);
             assert_eq!(tree.len(), list.len());
-            tree.insert(region, number);
-            list.push((region, number));
+            tree.insert(index_box, number);
+            list.push((index_box, number));
         }
         tree.retain_where(|_| true, |_, _| false);
         assert!(matches!(&tree.root, Node::Leaf(entries) if entries.is_empty()));
@@ -225,7 +228,7 @@ mod tests {
         let rows = |k: usize| area(k..k + 1, 0..1 << 20);
         let columns = |k: usize| area(0..1 << 20, k..k + 1);
         let tiles = |k: usize| area(k / 100..k / 100 + 1, k % 100..k % 100 + 1);
-        for shape in [rows as fn(usize) -> Region, columns, tiles] {
+        for shape in [rows as fn(usize) -> IndexBox, columns, tiles] {
             // A step that shares no factor with the count visits every box, in a scattered order.
             for step in [1, 3571] {
                 let mut tree = BoxTree::default();
@@ -233,10 +236,10 @@ mod tests {
                     tree.insert(shape(k * step % COUNT), ());
                 }
                 let looks = Cell::new(0);
-                for region in (0..COUNT).map(shape) {
-                    let overlaps = |other: &Region| {
+                for index_box in (0..COUNT).map(shape) {
+                    let overlaps = |other: &IndexBox| {
                         looks.set(looks.get() + 1);
-                        region.overlaps(other)
+                        index_box.overlaps(other)
                     };
                     tree.retain_where(overlaps, |_, ()| true);
                 }

@@ -274,7 +274,7 @@ impl HostTask {
         let lap = Lap::of_transfer(queue.track(), label);
         let reads = reads.iter().map(|view| Access::whole(view, Mode::Read));
         let accesses = reads.chain(writes.iter().map(|view| Access::whole(view, Mode::Replace)));
-        let accesses = Vec::from_iter(accesses.filter(|access| !access.region.is_empty()));
+        let accesses = Vec::from_iter(accesses.filter(|access| !access.index_box.is_empty()));
         let (mut after, inputs) = consult(&accesses);
         queue.last_work()?.inspect(|last| last.add_to(&mut after));
         let task = Self {

@@ -1,7 +1,7 @@
 //! Program order without fences.
 //!
 //! Every piece of queued work has a [`Ticket`]. Each allocation keeps a [`Tracker`] of the unfinished
-//! work that touches it, by [`Region`]. New work goes through [`submit`], which collects the tickets it
+//! work that touches it, by [`IndexBox`]. New work goes through [`submit`], which collects the tickets it
 //! conflicts with, lets the back end queue it behind them, and records it. What a fault poisons is a
 //! separate matter, whose rule is in `poison.rs`.
 //!
@@ -10,15 +10,15 @@
 
 mod box_tree;
 mod host_task;
+mod index_box;
 mod lineage;
 mod poison;
-mod region;
 mod submit;
 mod ticket;
 mod tracker;
 
 pub use host_task::{HostTask, HostTasks, Transfer};
-pub(crate) use region::{MAX_RANK, Region};
+pub(crate) use index_box::{IndexBox, MAX_RANK};
 pub(crate) use submit::{
     Access, Mode, await_for_marked_code, await_host_access, await_poison, submit, submit_blocking,
 };

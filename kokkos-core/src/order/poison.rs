@@ -27,7 +27,7 @@
 
 use super::box_tree::BoxTree;
 use super::lineage::Lineage;
-use super::{Access, Region};
+use super::{Access, IndexBox};
 use crate::view::Fit;
 
 /// Fewer marks than this are not worth a sweep.
@@ -43,11 +43,11 @@ pub(super) struct Poison {
 }
 
 impl Poison {
-    /// Adds to `lineage` what the elements in `region` derive from.
+    /// Adds to `lineage` what the elements in `index_box` derive from.
     #[inline]
-    pub(super) fn inherit(&mut self, region: &Region, lineage: &mut Lineage) {
+    pub(super) fn inherit(&mut self, index_box: &IndexBox, lineage: &mut Lineage) {
         self.marks.retain_where(
-            |marked| marked.overlaps(region),
+            |marked| marked.overlaps(index_box),
             |_, mark| {
                 mark.prune();
                 lineage.absorb(mark);
@@ -59,12 +59,12 @@ impl Poison {
     /// Marks the view that `access` writes.
     #[inline]
     pub(super) fn note_write(&mut self, access: &Access<'_>, lineage: &Lineage) {
-        let view = &access.view.region;
+        let view = &access.view.index_box;
         let mut is_marked = false;
         // The write has inherited each mark that it overlaps, or else overwrites the whole view. Either
         // way, those of them that lie within the view have nothing to add to the new mark.
         self.marks.retain_where(
-            |marked| marked.overlaps(&access.region),
+            |marked| marked.overlaps(&access.index_box),
             |marked, mark| {
                 if !view.contains(marked) {
                     return true;
@@ -88,12 +88,12 @@ impl Poison {
         }
     }
 
-    /// Forgets the faults, known or still to come, of the views within `region`.
-    pub(super) fn cure(&mut self, region: &Region) {
+    /// Forgets the faults, known or still to come, of the views within `index_box`.
+    pub(super) fn cure(&mut self, index_box: &IndexBox) {
         self.marks.retain_where(
-            |marked| marked.overlaps(region),
+            |marked| marked.overlaps(index_box),
             |marked, mark| {
-                let is_cured = region.contains(marked);
+                let is_cured = index_box.contains(marked);
                 if is_cured {
                     self.cleared.absorb(mark);
                 }
@@ -109,7 +109,7 @@ impl Poison {
         self.cleared.can_settle_now()
     }
 
-    fn add(&mut self, view: &Region, lineage: &Lineage) {
+    fn add(&mut self, view: &IndexBox, lineage: &Lineage) {
         self.marks.insert(*view, lineage.clone());
         // Sweeping each time the marks have doubled costs a constant for each mark.
         if self.marks.len() >= FEWEST_TO_SWEEP.max(2 * self.len_after_sweep) {
@@ -131,24 +131,24 @@ impl Poison {
                 !mark.is_clean()
             },
         );
-        for (region, lineage) in remaining {
-            if self.is_covered(&region, &lineage) {
+        for (index_box, lineage) in remaining {
+            if self.is_covered(&index_box, &lineage) {
                 self.marks.retain_where(
-                    |marked| marked.contains(&region),
-                    |marked, _| *marked != region,
+                    |marked| marked.contains(&index_box),
+                    |marked, _| *marked != index_box,
                 );
             }
         }
     }
 
-    /// Whether a larger mark around `region` includes `lineage`. Whatever reads `region` inherits that
-    /// mark too, and whatever cures that mark cures `region` too.
-    fn is_covered(&mut self, region: &Region, lineage: &Lineage) -> bool {
+    /// Whether a larger mark around `index_box` includes `lineage`. Whatever reads `index_box` inherits that
+    /// mark too, and whatever cures that mark cures `index_box` too.
+    fn is_covered(&mut self, index_box: &IndexBox, lineage: &Lineage) -> bool {
         let mut is_covered = false;
         self.marks.retain_where(
-            |marked| marked.contains(region),
+            |marked| marked.contains(index_box),
             |marked, mark| {
-                is_covered |= marked != region && mark.includes(lineage);
+                is_covered |= marked != index_box && mark.includes(lineage);
                 true
             },
         );

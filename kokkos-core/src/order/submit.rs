@@ -1,7 +1,7 @@
 //! The three steps that put a piece of work in program order: consult, queue, note.
 
 use super::lineage::Lineage;
-use super::{Region, Ticket, Tickets};
+use super::{IndexBox, Ticket, Tickets};
 use crate::Result;
 use crate::backend::Queue;
 use crate::fault::refuse_inside_kernel;
@@ -26,7 +26,7 @@ pub(crate) enum Mode {
 pub(crate) struct Access<'a> {
     pub(crate) view: &'a Placement,
     /// The part of the view that it can touch.
-    pub(crate) region: Region,
+    pub(crate) index_box: IndexBox,
     pub(crate) mode: Mode,
 }
 
@@ -39,7 +39,7 @@ impl<'a> Access<'a> {
         };
         Self {
             view,
-            region: view.region,
+            index_box: view.index_box,
             mode,
         }
     }
@@ -213,7 +213,7 @@ pub(super) fn run(
                 .allocation()
                 .tracker
                 .lock()
-                .note_read(&access.region, ticket);
+                .note_read(&access.index_box, ticket);
         }
     }
     Ok(lineage)

@@ -5,14 +5,14 @@
 
 use super::lineage::Lineage;
 use super::poison::Poison;
-use super::{Access, Mode, Region, Ticket, Tickets};
+use super::{Access, IndexBox, Mode, Ticket, Tickets};
 use crate::view::Fit;
 
 /// Beyond this many records, neighbours on one queue merge. That can only add dependencies.
 const MAX_RECORDS: usize = 48;
 
 struct Record {
-    region: Region,
+    index_box: IndexBox,
     ticket: Ticket,
     is_write: bool,
 }
@@ -40,24 +40,24 @@ impl Tracker {
         }
         for record in &self.records {
             let conflicts = record.is_write || access.mode != Mode::Read;
-            if conflicts && record.region.overlaps(&access.region) {
+            if conflicts && record.index_box.overlaps(&access.index_box) {
                 record.ticket.add_to(after);
             }
         }
         if access.mode != Mode::Replace {
-            self.poison.inherit(&access.region, lineage);
+            self.poison.inherit(&access.index_box, lineage);
         }
     }
 
     /// Notes a read by unfinished work.
-    pub(super) fn note_read(&mut self, region: &Region, ticket: &Ticket) {
+    pub(super) fn note_read(&mut self, index_box: &IndexBox, ticket: &Ticket) {
         let superseded = |old: &Record| {
             !old.is_write
                 && old.ticket.shares_queue(ticket)
                 && old.ticket.number() <= ticket.number()
-                && region.contains(&old.region)
+                && index_box.contains(&old.index_box)
         };
-        self.replace(superseded, region, ticket, false);
+        self.replace(superseded, index_box, ticket, false);
     }
 
     /// Notes a write. Without a ticket it has finished, though its lineage may not have.
@@ -69,13 +69,14 @@ impl Tracker {
     ) {
         self.poison.note_write(access, lineage);
         // The new write follows all of these, so later work need follow only it. But if it shares its
-        // region, another host thread may have added a record since it looked.
+        // box, another host thread may have added a record since it looked.
         let superseded = |old: &Record| {
-            let is_followed = access.view.fit != Fit::Part && access.region.overlaps(&old.region);
-            is_followed && access.region.contains(&old.region)
+            let is_followed =
+                access.view.fit != Fit::Part && access.index_box.overlaps(&old.index_box);
+            is_followed && access.index_box.contains(&old.index_box)
         };
         match ticket {
-            Some(ticket) => self.replace(superseded, &access.region, ticket, true),
+            Some(ticket) => self.replace(superseded, &access.index_box, ticket, true),
             None => self.records.retain(|old| !superseded(old)),
         }
     }
@@ -85,13 +86,13 @@ impl Tracker {
     fn replace(
         &mut self,
         superseded: impl Fn(&Record) -> bool,
-        region: &Region,
+        index_box: &IndexBox,
         ticket: &Ticket,
         is_write: bool,
     ) {
         let Some(first) = self.records.iter().position(&superseded) else {
             return self.push(Record {
-                region: *region,
+                index_box: *index_box,
                 ticket: ticket.clone(),
                 is_write,
             });
@@ -103,14 +104,14 @@ impl Tracker {
         }
         // It is cheaper to renew a record than to drop it and make another.
         let record = &mut self.records[first];
-        record.region.copy_from(region);
+        record.index_box.copy_from(index_box);
         record.ticket.copy_from(ticket);
         record.is_write = is_write;
     }
 
-    /// Forgets the faults, known or still to come, of the views within `region`.
-    pub(crate) fn cure(&mut self, region: &Region) {
-        self.poison.cure(region);
+    /// Forgets the faults, known or still to come, of the views within `index_box`.
+    pub(crate) fn cure(&mut self, index_box: &IndexBox) {
+        self.poison.cure(index_box);
     }
 
     /// Whether the lineage of a read has all the writes that it must follow.
@@ -162,7 +163,7 @@ impl Tracker {
         };
         let merged = self.records.remove(second);
         let kept = &mut self.records[first];
-        kept.region.include(&merged.region);
+        kept.index_box.include(&merged.index_box);
         if kept.ticket.number() < merged.ticket.number() {
             kept.ticket = merged.ticket;
         }

@@ -124,7 +124,7 @@ impl<'a> Request<'a> {
         }
         for (view, _) in self.prefixes {
             let mut access = Access::whole(view, Mode::Update);
-            view.narrow(&mut access.region, 0, ranges[0].clone());
+            view.narrow(&mut access.index_box, 0, ranges[0].clone());
             footprint.accesses.push(access);
         }
         footprint.check_reachable(label, queue)?;

@@ -4,7 +4,7 @@
 //! 1. Each index within its extents names an initialised `T` in its allocation, once the work queued
 //!    before it has run.
 //! 2. No two indices name the same element, unless it can only be read.
-//! 3. Its region holds all of those elements, and the allocation outlives it.
+//! 3. Its box holds all of those elements, and the allocation outlives it.
 //! 4. While it can be borrowed mutably, no other window that can be used shares an element with it.
 
 #[cfg(feature = "ndarray")]

@@ -114,7 +114,7 @@ impl<T, const N: usize> ViewRef<T, N> {
             .allocation()
             .tracker
             .lock()
-            .cure(&self.placement().region);
+            .cure(&self.placement().index_box);
     }
 }
 

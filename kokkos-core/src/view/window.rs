@@ -2,7 +2,7 @@
 
 use super::RawSpan;
 use crate::memory::{Allocation, Location};
-use crate::order::{MAX_RANK, Region};
+use crate::order::{IndexBox, MAX_RANK};
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -13,19 +13,19 @@ use std::sync::Arc;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Placement {
     allocation: NonNull<Allocation>,
-    pub(crate) region: Region,
+    pub(crate) index_box: IndexBox,
     /// The owner's axis behind each axis of this view.
     axes: [u8; MAX_RANK],
     pub(crate) fit: Fit,
 }
 
-/// How a view relates to its region.
+/// How a view relates to its box.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Fit {
     Exact,
-    /// It has the region's elements, on other axes.
+    /// It has the box's elements, on other axes.
     Reshaped,
-    /// It is a part of such a view, so others may be using the rest of the region.
+    /// It is a part of such a view, so others may be using the rest of the box.
     Part,
 }
 
@@ -39,16 +39,16 @@ impl Placement {
         let axes = std::array::from_fn(|axis| axis as u8);
         Self {
             allocation: allocation.into(),
-            region: Region::whole(extents),
+            index_box: IndexBox::whole(extents),
             axes,
             fit: Fit::Exact,
         }
     }
 
-    /// Narrows `region`, a part of this view's, to `range` of this view's `axis`, if a box can say that.
-    pub(crate) fn narrow(&self, region: &mut Region, axis: usize, range: Range<usize>) {
+    /// Narrows `index_box`, a part of this view's, to `range` of this view's `axis`, if a box can say that.
+    pub(crate) fn narrow(&self, index_box: &mut IndexBox, axis: usize, range: Range<usize>) {
         if self.fit == Fit::Exact {
-            region.narrow(self.axes[axis].into(), range);
+            index_box.narrow(self.axes[axis].into(), range);
         }
     }
 
@@ -65,7 +65,7 @@ impl Placement {
         ranges
             .iter()
             .enumerate()
-            .for_each(|(axis, range)| self.narrow(&mut part.region, axis, range.clone()));
+            .for_each(|(axis, range)| self.narrow(&mut part.index_box, axis, range.clone()));
         part
     }
 
@@ -144,7 +144,7 @@ impl<T: Copy, const N: usize> Window<T, N> {
             self.placement.fit = Fit::Part;
         }
         self.raw.extents[axis] = range.len();
-        { self.placement }.narrow(&mut self.placement.region, axis, range);
+        { self.placement }.narrow(&mut self.placement.index_box, axis, range);
         self
     }
 

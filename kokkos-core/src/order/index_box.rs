@@ -7,12 +7,12 @@ pub(crate) const MAX_RANK: usize = 8;
 
 /// A box in the coordinates of the view that owns the allocation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Region {
+pub(crate) struct IndexBox {
     rank: usize,
     bounds: [(usize, usize); MAX_RANK],
 }
 
-impl Region {
+impl IndexBox {
     pub(crate) fn whole(extents: &[usize]) -> Self {
         let mut bounds = [(0, 0); MAX_RANK];
         for (bound, &extent) in bounds.iter_mut().zip(extents) {
@@ -93,11 +93,11 @@ impl Region {
 mod tests {
     use super::*;
 
-    fn tile(rows: Range<usize>, columns: Range<usize>) -> Region {
-        let mut region = Region::whole(&[10, 10]);
-        region.narrow(0, rows);
-        region.narrow(1, columns);
-        region
+    fn tile(rows: Range<usize>, columns: Range<usize>) -> IndexBox {
+        let mut index_box = IndexBox::whole(&[10, 10]);
+        index_box.narrow(0, rows);
+        index_box.narrow(1, columns);
+        index_box
     }
 
     #[test]
@@ -105,14 +105,14 @@ mod tests {
         assert!(tile(0..5, 0..5).overlaps(&tile(4..6, 4..6)));
         assert!(!tile(0..5, 0..5).overlaps(&tile(0..5, 5..10)));
         assert!(!tile(0..10, 0..10).overlaps(&tile(3..3, 0..10)));
-        assert!(Region::whole(&[]).overlaps(&Region::whole(&[])));
+        assert!(IndexBox::whole(&[]).overlaps(&IndexBox::whole(&[])));
     }
 
     #[test]
     fn narrowing_is_relative_and_clamped() {
-        let mut region = tile(4..8, 0..10);
-        region.narrow(0, 1..usize::MAX);
-        assert_eq!(region, tile(5..8, 0..10));
+        let mut index_box = tile(4..8, 0..10);
+        index_box.narrow(0, 1..usize::MAX);
+        assert_eq!(index_box, tile(5..8, 0..10));
     }
 
     #[test]
