@@ -1,7 +1,7 @@
 //! Closures that a library calls inside its own kernels.
 
 use super::capture::Inside;
-use super::probe::{Call, Slot, Target};
+use super::probe::{Call, CalleeType, Slot};
 use super::{Captured, Captures, Proof, ViewInfo};
 use crate::ir::{
     Capture, CaptureInfo, DeviceLayout, DeviceType, Encoder, FunctionDescription, Type,
@@ -41,7 +41,7 @@ pub trait DeviceFn<Arguments>: Capture + Sealed<Arguments> {
     fn call(&self, arguments: Arguments) -> Self::Output;
 
     #[doc(hidden)]
-    fn call_in_kernel(&self, arguments: Arguments) -> Call<Self::Output, impl Target>;
+    fn call_in_kernel(&self, arguments: Arguments) -> Call<Self::Output, impl CalleeType>;
 }
 
 /// The one implementation of [`DeviceFn`]. `G` describes `run`, and has no size.
@@ -184,7 +184,7 @@ where
         (self.run)(unsafe { self.captures.bind(Proof::None) }, arguments)
     }
 
-    fn call_in_kernel(&self, _: A) -> Call<T, impl Target> {
+    fn call_in_kernel(&self, _: A) -> Call<T, impl CalleeType> {
         Call::<T, super::probe::Described<G>>::SHADOW
     }
 }

@@ -26,7 +26,7 @@ impl<T, L> Copy for Slot<T, L> {}
 pub struct Call<R, L = Builtin>(PhantomData<(R, L)>);
 
 /// What a slot can say about a callee.
-pub trait Target {
+pub trait CalleeType {
     /// The callee, if there is one.
     fn callee() -> Option<Callee>;
 
@@ -36,7 +36,7 @@ pub trait Target {
     }
 }
 
-impl Target for () {
+impl CalleeType for () {
     fn callee() -> Option<Callee> {
         None
     }
@@ -45,7 +45,7 @@ impl Target for () {
 /// The target of a method that back ends implement by name.
 pub struct Builtin;
 
-impl Target for Builtin {
+impl CalleeType for Builtin {
     fn callee() -> Option<Callee> {
         Some(Callee::Builtin)
     }
@@ -61,7 +61,7 @@ fn conjure<F: Copy>() -> F {
 /// The target of a marked function, which the closure `F` describes.
 pub struct Described<F>(PhantomData<F>);
 
-impl<F: Fn() -> FunctionDescription + Copy> Target for Described<F> {
+impl<F: Fn() -> FunctionDescription + Copy> CalleeType for Described<F> {
     fn callee() -> Option<Callee> {
         Some(Callee::Function(typeid::of::<F>(), || conjure::<F>()()))
     }
@@ -70,7 +70,7 @@ impl<F: Fn() -> FunctionDescription + Copy> Target for Described<F> {
 /// The target `L`, as the shadow of the free function `G`.
 pub struct ShadowOf<G, L>(PhantomData<(G, L)>);
 
-impl<G, L: Target> Target for ShadowOf<G, L> {
+impl<G, L: CalleeType> CalleeType for ShadowOf<G, L> {
     fn callee() -> Option<Callee> {
         L::callee()
     }
@@ -86,7 +86,7 @@ impl<G, L: Target> Target for ShadowOf<G, L> {
 /// one of its name, as when that came from a glob import, and still leave its shadow in sight.
 pub struct InPlaceOf<G, L>(PhantomData<(G, L)>);
 
-impl<G, L: Target> Target for InPlaceOf<G, L> {
+impl<G, L: CalleeType> CalleeType for InPlaceOf<G, L> {
     fn callee() -> Option<Callee> {
         if L::original() == Some(typeid::of::<G>()) {
             L::callee()
@@ -99,7 +99,7 @@ impl<G, L: Target> Target for InPlaceOf<G, L> {
 /// The target of `println!` or `panic!`, whose arguments `A` the closure `F` formats.
 pub struct Formatted<A, F>(PhantomData<(A, F)>);
 
-impl<A: Data, F: Fn(A) -> String + Copy> Target for Formatted<A, F> {
+impl<A: Data, F: Fn(A) -> String + Copy> CalleeType for Formatted<A, F> {
     fn callee() -> Option<Callee> {
         Some(Callee::Format(|bytes| {
             conjure::<F>()(A::decode(&mut Decoder::new(bytes)))
@@ -110,7 +110,7 @@ impl<A: Data, F: Fn(A) -> String + Copy> Target for Formatted<A, F> {
 /// The target of an operator. The macro chooses a number for each.
 pub struct Operation<const OPERATOR: u8, A, B>(PhantomData<(A, B)>);
 
-impl<const OPERATOR: u8, A: Operator<OPERATOR, B>, B> Target for Operation<OPERATOR, A, B> {
+impl<const OPERATOR: u8, A: Operator<OPERATOR, B>, B> CalleeType for Operation<OPERATOR, A, B> {
     fn callee() -> Option<Callee> {
         Some(A::callee())
     }
@@ -205,7 +205,7 @@ impl<T, L> Slot<T, L> {
     pub fn fact(self) -> fn() -> Fact
     where
         T: DeviceType,
-        L: Target,
+        L: CalleeType,
     {
         fact::<T, L>
     }
@@ -250,7 +250,7 @@ impl<const OPERATOR: u8, A, B> Slot<(), Operation<OPERATOR, A, B>> {
     }
 }
 
-fn fact<T: DeviceType, L: Target>() -> Fact {
+fn fact<T: DeviceType, L: CalleeType>() -> Fact {
     const {
         assert!(
             !std::mem::needs_drop::<T>(),

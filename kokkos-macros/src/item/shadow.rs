@@ -221,7 +221,7 @@ impl<'a> Marked<'a> {
         let (mut signature, arguments) = self.renamed(name);
         ImplTraitBounds(runtime).visit_signature_mut(&mut signature);
         signature.output =
-            parse_quote!(-> #runtime::probe::Call<#output, impl #runtime::probe::Target>);
+            parse_quote!(-> #runtime::probe::Call<#output, impl #runtime::probe::CalleeType>);
         let own_bounds = device_bounds(runtime, &signature.generics);
         let predicates = own_bounds
             .iter()

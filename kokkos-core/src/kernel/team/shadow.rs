@@ -3,7 +3,7 @@
 
 use super::scratch::Shadow;
 use crate::ir::{Callee, DeviceType, describe_reducer};
-use crate::kernel::probe::{Call, Target, never};
+use crate::kernel::probe::{Call, CalleeType, never};
 use crate::{Position, Reducer, Scan};
 use std::marker::PhantomData;
 use std::ops::Range;
@@ -11,7 +11,7 @@ use std::ops::Range;
 /// The target of a reduction or a scan.
 pub struct Reduces<V, I, R>(PhantomData<(V, I, R)>);
 
-impl<V: DeviceType, I: Position, R: Reducer<V, I>> Target for Reduces<V, I, R> {
+impl<V: DeviceType, I: Position, R: Reducer<V, I>> CalleeType for Reduces<V, I, R> {
     fn callee() -> Option<Callee> {
         Some(Callee::Reducer(describe_reducer::<V, I, R>))
     }
