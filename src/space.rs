@@ -3,7 +3,7 @@
 #[cfg(feature = "cuda")]
 use crate::Cuda;
 use crate::{ErrorKind, ExecutionSpace, Position, Reducer, Result, Scan, Threads};
-use kokkos_core::backend::{Backend, Launch, Queue, Sink, Target, Ticket};
+use kokkos_core::backend::{Backend, Launch, Queue, ResultAddress, Sink, Ticket};
 use kokkos_core::env;
 use kokkos_core::kernel::Body;
 
@@ -148,7 +148,7 @@ unsafe impl Backend for Space {
         launch: &Launch<'_>,
         body: &J,
         reducer: R,
-        prefixes: (Scan, &[Target]),
+        prefixes: (Scan, &[ResultAddress]),
         sink: Sink<'_, R::Partial>,
     ) -> Result<Ticket> {
         // SAFETY: the caller's promise.

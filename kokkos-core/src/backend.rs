@@ -11,7 +11,7 @@ pub use crate::order::{
 };
 pub use crate::policy::{Hints, MAX_AXES};
 pub use crate::reducer::{
-    BLOCK, MAX_BUFFERED_SIZE, Prefixes, Subtrees, Target, sweep_down, sweep_up,
+    BLOCK, MAX_BUFFERED_SIZE, Prefixes, ResultAddress, Subtrees, sweep_down, sweep_up,
 };
 pub use crate::sort::RadixPass;
 pub use crate::view::{Placement, submit_foreign};
@@ -71,7 +71,7 @@ pub unsafe trait Backend: Sized {
         launch: &Launch<'_>,
         body: &J,
         reducer: R,
-        prefixes: (Scan, &[Target]),
+        prefixes: (Scan, &[ResultAddress]),
         sink: Sink<'_, R::Partial>,
     ) -> Result<Ticket>;
 }
@@ -112,7 +112,7 @@ pub enum Sink<'a, P> {
     /// To the caller, who waits. After a fault it may be left as it is.
     Caller(&'a mut P),
     /// To one view for each reducer in the tuple, in order.
-    Views(&'a [Target]),
+    Views(&'a [ResultAddress]),
 }
 
 /// An address in some memory.

@@ -1,7 +1,7 @@
 //! The public face of the back end.
 
 use crate::runtime::{Device, Instance, Reduce, driver};
-use kokkos_core::backend::{Backend, Launch, Queue, Sink, Target, Ticket};
+use kokkos_core::backend::{Backend, Launch, Queue, ResultAddress, Sink, Ticket};
 use kokkos_core::ir::{Capture, Data, Decoder, describe_reducer};
 use kokkos_core::kernel::{AnyBody, Body};
 use kokkos_core::{ExecutionSpace, Position, Reducer, Result, Scan};
@@ -127,7 +127,7 @@ unsafe impl Backend for Cuda {
         launch: &Launch<'_>,
         body: &J,
         reducer: R,
-        prefixes: (Scan, &[Target]),
+        prefixes: (Scan, &[ResultAddress]),
         sink: Sink<'_, R::Partial>,
     ) -> Result<Ticket> {
         // SAFETY: the caller's promise.
@@ -145,7 +145,7 @@ impl Cuda {
         launch: &Launch<'_>,
         body: &dyn AnyBody,
         reducer: R,
-        prefixes: Option<(Scan, &[Target])>,
+        prefixes: Option<(Scan, &[ResultAddress])>,
         sink: Sink<'_, R::Partial>,
     ) -> Result<Ticket> {
         let reduce = Reduce {

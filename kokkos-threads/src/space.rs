@@ -6,7 +6,7 @@ use crate::partition::share_threads;
 use crate::plan::Plan;
 use crate::pool::Pool;
 use crate::topology;
-use kokkos_core::backend::{Backend, Launch, Queue, Sink, Target, Ticket};
+use kokkos_core::backend::{Backend, Launch, Queue, ResultAddress, Sink, Ticket};
 use kokkos_core::kernel::Body;
 use kokkos_core::kernel::lockstep::LANES;
 use kokkos_core::{Error, ErrorKind, ExecutionSpace, Position, Reducer, Result, Scan, env};
@@ -159,7 +159,7 @@ unsafe impl Backend for Threads {
         launch: &Launch<'_>,
         body: &J,
         reducer: R,
-        prefixes: (Scan, &[Target]),
+        prefixes: (Scan, &[ResultAddress]),
         sink: Sink<'_, R::Partial>,
     ) -> Result<Ticket> {
         let threads = self.plan(launch, launch.count(), body).shares;

@@ -1,6 +1,6 @@
 //! The space under test, and helpers.
 
-use kokkos::__private::backend::{Backend, Launch, Queue, Sink, Target, Ticket};
+use kokkos::__private::backend::{Backend, Launch, Queue, ResultAddress, Sink, Ticket};
 use kokkos::__private::{
     AnyBody, Body,
     ir::{Reducing, describe_reducer},
@@ -142,7 +142,7 @@ unsafe impl Backend for Subject {
         launch: &Launch<'_>,
         body: &J,
         reducer: R,
-        prefixes: (Scan, &[Target]),
+        prefixes: (Scan, &[ResultAddress]),
         sink: Sink<'_, R::Partial>,
     ) -> kokkos::Result<Ticket> {
         self.compile(

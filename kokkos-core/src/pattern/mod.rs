@@ -5,7 +5,7 @@ mod scan;
 
 pub use scan::{parallel_scan, parallel_scan_into};
 
-use crate::backend::{Backend, Sink, Target};
+use crate::backend::{Backend, ResultAddress, Sink};
 use crate::fault::{self, Fault};
 use crate::float_mode::IeeeMode;
 use crate::kernel::Body;
@@ -154,7 +154,7 @@ fn call_reducer<T>(label: &str, method: impl FnOnce() -> T) -> Result<T> {
 fn listed<'a, V, I: Position, R: Reducer<V, I>, W: ResultViews<R::Partial, N>, const N: usize>(
     _: &R,
     views: &'a W,
-) -> (Destinations<'a>, SmallVec<[Target; 4]>) {
+) -> (Destinations<'a>, SmallVec<[ResultAddress; 4]>) {
     const {
         assert!(
             R::TARGETS.0 == W::COUNT,

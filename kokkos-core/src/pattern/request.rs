@@ -1,6 +1,6 @@
 //! The part of a launch that needs no generic code.
 
-use crate::backend::{Hints, Launch, Leaves, Queue, Target, Ticket};
+use crate::backend::{Hints, Launch, Leaves, Queue, ResultAddress, Ticket};
 use crate::float_mode::IeeeMode;
 use crate::kernel::AnyBody;
 use crate::kernel::footprint::Footprint;
@@ -19,9 +19,9 @@ pub(super) struct Request<'a> {
     body: &'a dyn AnyBody,
     scratch: &'a [usize],
     /// The views of rank 0 that get the result.
-    pub(super) totals: &'a [(&'a Placement, Target)],
+    pub(super) totals: &'a [(&'a Placement, ResultAddress)],
     /// The views that get a scan's prefixes.
-    pub(super) prefixes: &'a [(&'a Placement, Target)],
+    pub(super) prefixes: &'a [(&'a Placement, ResultAddress)],
     /// The size of the reducer, a value and a partial result.
     pub(super) reduced_bytes: usize,
     /// Whether the caller waits for the result.
@@ -85,7 +85,7 @@ impl<'a> Request<'a> {
                 "is a `host_kernel!`, which cannot run on {}; launch it on `Threads`, or use `kernel!`",
                 queue.name()
             )
-        } else if let Some((view, Target { len, .. })) = self
+        } else if let Some((view, ResultAddress { len, .. })) = self
             .prefixes
             .iter()
             .find(|(_, target)| target.len < ranges[0].end && !self.is_empty())

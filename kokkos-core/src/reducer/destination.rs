@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 /// The elements of a view of rank 0 or 1.
 #[derive(Clone, Copy, Debug)]
-pub struct Target {
+pub struct ResultAddress {
     /// The first.
     pub data: *mut u8,
     /// The step, in elements.
@@ -16,11 +16,11 @@ pub struct Target {
 }
 
 // SAFETY: it grants no access by itself.
-unsafe impl Send for Target {}
+unsafe impl Send for ResultAddress {}
 // SAFETY: as above.
-unsafe impl Sync for Target {}
+unsafe impl Sync for ResultAddress {}
 
-pub(crate) type Destinations<'a> = SmallVec<[(&'a Placement, Target); 4]>;
+pub(crate) type Destinations<'a> = SmallVec<[(&'a Placement, ResultAddress); 4]>;
 
 mod sealed {
     /// Without the parameter, another crate could let one of our views receive a type of its own.
@@ -52,7 +52,7 @@ macro_rules! views {
             fn list<'a>(&'a self, out: &mut Destinations<'a>) {
                 let view: &ViewRef<T, N> = self;
                 let (data, stride) = (view.window.raw.data.cast(), view.window.raw.strides.first().map_or(0, |&stride| stride));
-                out.push((view.placement(), Target { data, stride, len: view.len() }));
+                out.push((view.placement(), ResultAddress { data, stride, len: view.len() }));
             }
 
             fn fill(self, space: &impl ExecutionSpace, value: T) -> Result<()> {

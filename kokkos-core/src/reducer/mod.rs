@@ -12,7 +12,7 @@ mod tuple;
 
 pub use builtin::{All, Any, BitAnd, BitOr, BitXor, Prod, Sum};
 pub(crate) use destination::Destinations;
-pub use destination::{ResultViews, Target};
+pub use destination::{ResultAddress, ResultViews};
 pub use extreme::{Loc, Max, MaxLoc, Min, MinLoc};
 pub use position::Position;
 pub use prefix::{Prefixes, Scan, sweep_down, sweep_up};
@@ -115,7 +115,11 @@ pub trait Reducer<V, I: Position = usize>: Data {
     /// The targets are those of [`ResultViews`] for this reducer, in host memory, and have that element.
     #[doc(hidden)]
     #[inline(always)]
-    unsafe fn store(total: Self::Partial, targets: &mut &[Target], index: usize) -> Trusted<()> {
+    unsafe fn store(
+        total: Self::Partial,
+        targets: &mut &[ResultAddress],
+        index: usize,
+    ) -> Trusted<()> {
         let target = targets
             .split_off_first()
             .expect("there is a view for each reducer");

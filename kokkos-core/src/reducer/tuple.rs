@@ -1,6 +1,6 @@
 //! Several reductions in one pass.
 
-use super::{Destinations, Position, Reducer, ResultViews, Target, Trusted};
+use super::{Destinations, Position, Reducer, ResultAddress, ResultViews, Trusted};
 use crate::ir::Reduction;
 use crate::{ExecutionSpace, Result};
 
@@ -46,7 +46,7 @@ macro_rules! tuples {
             }
 
             #[inline(always)]
-            unsafe fn store(total: Self::Partial, targets: &mut &[Target], index: usize) -> Trusted<()> {
+            unsafe fn store(total: Self::Partial, targets: &mut &[ResultAddress], index: usize) -> Trusted<()> {
                 // SAFETY: the caller's promise; a tuple of views lists its items in this order.
                 unsafe { $($reducer::store(total.$position, targets, index);)* }
                 Trusted(())

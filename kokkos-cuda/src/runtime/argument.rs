@@ -3,7 +3,7 @@
 use super::launch::Reduce;
 use crate::shape::{Profile, Shape};
 use kokkos_core::Scan;
-use kokkos_core::backend::{Launch, Target};
+use kokkos_core::backend::{Launch, ResultAddress};
 use kokkos_core::ir::{Capture, DeviceLayout, Encoder};
 use kokkos_core::kernel::AnyBody;
 
@@ -97,7 +97,7 @@ fn encode_reduction(
     resources: &Resources,
     argument: &mut Encoder,
 ) {
-    let encode_targets = |targets: &[Target], argument: &mut Encoder| {
+    let encode_targets = |targets: &[ResultAddress], argument: &mut Encoder| {
         for position in 0..profile.targets {
             targets
                 .get(position)

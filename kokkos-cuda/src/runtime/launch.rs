@@ -9,7 +9,7 @@ use super::lane::wait_until;
 use super::memory::{Mapped, device_address};
 use super::output::Output;
 use crate::shape::{self, Pattern, Profile, Shape};
-use kokkos_core::backend::{Launch, Target, Ticket};
+use kokkos_core::backend::{Launch, ResultAddress, Ticket};
 use kokkos_core::ir::{Encoder, Reducing};
 use kokkos_core::kernel::AnyBody;
 use kokkos_core::{Result, Scan};
@@ -26,9 +26,9 @@ pub(crate) struct Reduce<'a> {
     pub(crate) partial_size: usize,
     /// Appends the reducer's own value.
     pub(crate) state: &'a dyn Fn(&mut Encoder),
-    pub(crate) prefixes: Option<(Scan, &'a [Target])>,
+    pub(crate) prefixes: Option<(Scan, &'a [ResultAddress])>,
     /// Where the result goes, unless there is a mailbox.
-    pub(crate) targets: &'a [Target],
+    pub(crate) targets: &'a [ResultAddress],
     pub(crate) mailbox: Option<*mut u64>,
 }
 

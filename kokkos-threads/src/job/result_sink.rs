@@ -1,12 +1,12 @@
 //! Where the result of a reduction or a scan goes.
 
-use kokkos_core::backend::{Sink, Target};
+use kokkos_core::backend::{ResultAddress, Sink};
 use kokkos_core::{Position, Reducer};
 use smallvec::SmallVec;
 
 pub(super) enum ResultSink<P> {
     Caller(*mut P),
-    Views(SmallVec<[Target; 2]>),
+    Views(SmallVec<[ResultAddress; 2]>),
 }
 
 // SAFETY: one thread writes the result, while nothing else uses its place.

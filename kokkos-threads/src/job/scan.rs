@@ -11,7 +11,7 @@ use super::{Job, streaming};
 use crate::needs::Needs;
 use crate::simd::{FenceOnExit, Simd};
 use crossbeam::utils::{Backoff, CachePadded};
-use kokkos_core::backend::{BLOCK, Launch, Prefixes, Sink, Target, sweep_down, sweep_up};
+use kokkos_core::backend::{BLOCK, Launch, Prefixes, ResultAddress, Sink, sweep_down, sweep_up};
 use kokkos_core::kernel::Body;
 use kokkos_core::{Reducer, Scan};
 use parking_lot::Mutex;
@@ -33,7 +33,7 @@ pub(crate) struct ScanJob<J: Body<1>, R: Reducer<J::Output>> {
 struct Chain<R, P> {
     reducer: R,
     kind: Scan,
-    targets: SmallVec<[Target; 2]>,
+    targets: SmallVec<[ResultAddress; 2]>,
     sink: ResultSink<P>,
     range: Range<usize>,
     /// A power of two.
@@ -53,7 +53,7 @@ impl<J: Body<1>, R: Reducer<J::Output>> ScanJob<J, R> {
         body: &J,
         simd: Simd,
         reducer: R,
-        (kind, targets): (Scan, &[Target]),
+        (kind, targets): (Scan, &[ResultAddress]),
         sink: Sink<'_, R::Partial>,
         threads: usize,
     ) -> Self {
@@ -213,7 +213,7 @@ impl<R, P: Copy> Chain<R, P> {
         unsafe {
             match self.targets[..] {
                 [
-                    Target {
+                    ResultAddress {
                         data, stride: 1, ..
                     },
                 ] if self.range.len() * size_of::<P>() >= streaming::MIN_BYTES => {
@@ -224,7 +224,7 @@ impl<R, P: Copy> Chain<R, P> {
                     );
                 }
                 [
-                    Target {
+                    ResultAddress {
                         data, stride: 1, ..
                     },
                 ] => data

@@ -182,7 +182,7 @@ unsafe impl Backend for Target {
         _: &Launch<'_>,
         _: &J,
         _: R,
-        _: (Scan, &[backend::Target]),
+        _: (Scan, &[backend::ResultAddress]),
         _: Sink<'_, R::Partial>,
     ) -> Result<Ticket> {
         unreachable!("no case scans")
