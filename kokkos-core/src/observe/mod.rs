@@ -25,7 +25,7 @@ use tools::Tool;
 use trace::Trace;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Pattern {
+pub(crate) enum LaunchKind {
     For,
     Reduce,
     Scan,
@@ -41,7 +41,7 @@ pub(crate) struct Place<'a> {
 
 #[derive(Clone, Copy)]
 pub(crate) enum Work<'a> {
-    Kernel(Pattern, &'a str),
+    Kernel(LaunchKind, &'a str),
     /// What the library does, and to which view.
     OnView(&'static str, &'a str),
     Copy {

@@ -2,7 +2,7 @@
 //!
 //! Tools are not thread-safe, and keep one stack of what has begun. So one lock is held from each begin to its end.
 
-use super::{Pattern, Place, Work, c_label, observers};
+use super::{LaunchKind, Place, Work, c_label, observers};
 use crate::backend::{Location, Queue, Ticket, Tickets};
 use crate::fault::is_inside_kernel;
 use crate::{Error, ErrorKind, Result};
@@ -37,7 +37,7 @@ type BeginCopy =
     Option<unsafe extern "C" fn(SpaceName, Label, *const u8, SpaceName, Label, *const u8, u64)>;
 
 pub(super) struct Tool {
-    /// By [`Pattern`].
+    /// By [`LaunchKind`].
     kernels: [(Begin, End); 3],
     fences: (Begin, End),
     copies: (BeginCopy, Plain),
@@ -229,7 +229,7 @@ impl Tool {
                     Self::between(self.kernels[pattern as usize], label, queue, run)
                 }
                 Work::OnView(..) => {
-                    Self::between(self.kernels[Pattern::For as usize], label, queue, run)
+                    Self::between(self.kernels[LaunchKind::For as usize], label, queue, run)
                 }
                 Work::Copy { to, from, bytes } => {
                     let (labels, spaces) = (

@@ -4,7 +4,7 @@ use crate::backend::{Hints, Launch, Leaves, Queue, ResultAddress, Ticket};
 use crate::float_mode::IeeeMode;
 use crate::kernel::AnyBody;
 use crate::kernel::footprint::Footprint;
-use crate::observe::{Pattern, Work};
+use crate::observe::{LaunchKind, Work};
 use crate::order::{Access, Mode, await_poison, submit, submit_blocking};
 use crate::policy::{Domain, MAX_SCRATCH_BYTES};
 use crate::view::Placement;
@@ -150,9 +150,9 @@ impl<'a> Request<'a> {
             submit
         };
         let pattern = match (self.prefixes, self.totals) {
-            ([_, ..], _) => Pattern::Scan,
-            (_, []) if !self.blocks => Pattern::For,
-            _ => Pattern::Reduce,
+            ([_, ..], _) => LaunchKind::Scan,
+            (_, []) if !self.blocks => LaunchKind::For,
+            _ => LaunchKind::Reduce,
         };
         order(
             queue,

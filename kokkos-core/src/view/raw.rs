@@ -5,7 +5,7 @@ use crate::Result;
 use crate::backend::{Queue, Ticket};
 use crate::copy::Strided;
 use crate::kernel::footprint::unreachable_view;
-use crate::observe::{Pattern, Work};
+use crate::observe::{LaunchKind, Work};
 use crate::order::{Access, Mode, submit};
 use std::fmt;
 
@@ -103,7 +103,7 @@ pub fn submit_foreign<'a, const K: usize>(
     );
     submit(
         queue,
-        Work::Kernel(Pattern::For, label),
+        Work::Kernel(LaunchKind::For, label),
         &accesses,
         &mut |after| enqueue(after, views).map(Some),
     )
