@@ -1,6 +1,6 @@
 //! Bounds checks that a `for` over a range does once, for the subscripts that are its variable.
 
-use super::{Held, OwnSpan};
+use super::{ByValue, OwnSpan};
 use crate::view::Integer;
 use crate::{SharedSpan, Span};
 use std::ops::Range;
@@ -21,11 +21,11 @@ pub trait Bounded {
 }
 
 impl<T: ?Sized> Bounded for &T {}
-impl<T: ?Sized> Bounded for Held<&T> {}
+impl<T: ?Sized> Bounded for ByValue<&T> {}
 
 macro_rules! views {
     ($($span:ident)*) => {$(
-        impl<T, const N: usize> Bounded for Held<$span<'_, T, N>> {
+        impl<T, const N: usize> Bounded for ByValue<$span<'_, T, N>> {
             #[inline(always)]
             fn is_view(&self) -> bool {
                 true

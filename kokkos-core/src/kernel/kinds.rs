@@ -1,7 +1,7 @@
 //! The kinds of capture that a kernel only reads.
 
 use super::capture::{Bind, Inside};
-use super::{Captured, Held, Proof, ViewInfo};
+use super::{ByValue, Captured, Proof, ViewInfo};
 use crate::ir::{Capture, CaptureInfo, Data, DeviceLayout, DeviceType, Encoder, constant_of};
 use crate::view::{Placement, RawSpan};
 use crate::{Element, Span, ViewRef};
@@ -107,9 +107,9 @@ macro_rules! with_views {
 }
 with_views! {
     Whole<T, false>: value, &'k T, std::convert::identity, Argument;
-    Whole<T, true>: value, Held<&'k T>, Held, Referent;
+    Whole<T, true>: value, ByValue<&'k T>, ByValue, Referent;
     Watched<'_, T, false>: 0, &'k T, std::convert::identity, Argument;
-    Watched<'_, T, true>: 0, Held<&'k T>, Held, Referent;
+    Watched<'_, T, true>: 0, ByValue<&'k T>, ByValue, Referent;
 }
 
 /// A value of a `host_kernel!` that may hold views, borrowed in place. The launch is ordered by them.
@@ -184,7 +184,7 @@ impl<T: Element, const N: usize> Read<T, N> {
 }
 
 impl<'k, T: Element, const N: usize> Bind<'k> for Read<T, N> {
-    type Inside = Held<Span<'k, T, N>>;
+    type Inside = ByValue<Span<'k, T, N>>;
 }
 
 impl<T: Element, const N: usize> Captured for Read<T, N> {
@@ -193,7 +193,7 @@ impl<T: Element, const N: usize> Captured for Read<T, N> {
     #[inline(always)]
     unsafe fn bind(&self, proof: Proof) -> Inside<'_, Self> {
         // SAFETY: the caller promises that the view is on the host and that nothing writes it.
-        Held(unsafe { Span::new(self.raw(proof)) })
+        ByValue(unsafe { Span::new(self.raw(proof)) })
     }
 
     unsafe fn visit_views<'a>(&'a self, capture: usize, visit: &mut dyn FnMut(ViewInfo<'a>)) {

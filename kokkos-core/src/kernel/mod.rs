@@ -10,7 +10,7 @@ mod device_fn;
 mod dispatch;
 mod folded;
 pub(crate) mod footprint;
-mod held;
+mod in_body;
 mod kept;
 mod kinds;
 pub mod lockstep;
@@ -28,7 +28,7 @@ pub use capture::{Captured, Captures, Redirect, ViewInfo};
 pub use device_fn::{DeviceClosure, DeviceFn, DeviceSignature};
 pub use dispatch::{Candidate, for_device, for_host};
 pub use folded::Folded;
-pub use held::{Held, OwnSpan, StandIn, unshadowed};
+pub use in_body::{ByValue, OwnSpan, StandIn, unshadowed};
 pub use kept::Gathering;
 pub use proof::Proof;
 

@@ -2,7 +2,7 @@
 
 use super::capture::{Bind, Inside};
 use super::kinds::Read;
-use super::{Captured, Captures, Held, OwnSpan, Proof, Redirect, ViewInfo};
+use super::{ByValue, Captured, Captures, OwnSpan, Proof, Redirect, ViewInfo};
 use crate::ir::{CaptureInfo, DeviceLayout, Encoder};
 use crate::view::{merge_private_copy, start_private_copy};
 use crate::{Element, SharedSpan, ViewRef};
@@ -42,7 +42,7 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
 macro_rules! kinds {
     ($($is_shared:literal: $span:ident, |$this:ident, $raw:ident| $bind:expr;)*) => {$(
         impl<'k, T: Element, const N: usize> Bind<'k> for Written<T, N, $is_shared> {
-            type Inside = Held<$span<'k, T, N>>;
+            type Inside = ByValue<$span<'k, T, N>>;
         }
 
         impl<T: Element, const N: usize> Captured for Written<T, N, $is_shared> {
@@ -51,7 +51,7 @@ macro_rules! kinds {
             #[inline(always)]
             unsafe fn bind(&self, proof: Proof) -> Inside<'_, Self> {
                 let ($this, $raw) = (self, self.view.raw(proof));
-                Held($bind)
+                ByValue($bind)
             }
 
             unsafe fn visit_views<'a>(&'a self, capture: usize, visit: &mut dyn FnMut(ViewInfo<'a>)) {

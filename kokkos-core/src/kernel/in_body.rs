@@ -6,9 +6,9 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Index, IndexMut};
 
 /// Holds a value so that, like a reference, it is reached with `*`.
-pub struct Held<T>(pub(super) T);
+pub struct ByValue<T>(pub(super) T);
 
-impl<T> Deref for Held<T> {
+impl<T> Deref for ByValue<T> {
     type Target = T;
 
     #[inline(always)]
@@ -17,7 +17,7 @@ impl<T> Deref for Held<T> {
     }
 }
 
-impl<T> DerefMut for Held<T> {
+impl<T> DerefMut for ByValue<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut T {
         &mut self.0
