@@ -62,9 +62,16 @@ pub mod prelude {
 /// What the macros expand to, and what back ends implement. It may change in any release.
 #[doc(hidden)]
 pub mod __private {
-    pub use kokkos_core::ir::syntax;
     pub use kokkos_core::kernel::*;
-    pub use kokkos_core::{Element, backend, env, float_mode, fork, ir};
+    pub use kokkos_core::{Element, backend, env, float_mode, fork};
+    pub use kokkos_ir::syntax;
+
+    /// Types and descriptions, and the traits that supply them.
+    pub mod ir {
+        pub use kokkos_core::device_data::*;
+        pub use kokkos_ir::*;
+    }
+
     #[cfg(feature = "cuda")]
     pub use kokkos_cuda::{GpuReport, HostLaunch, HostSource, OfflineCompiler, Survey};
     pub use kokkos_macros::{device_fn, host_kernel, kernel, resume, team_kernel};

@@ -20,6 +20,8 @@ mod view;
 #[doc(hidden)]
 pub mod backend;
 #[doc(hidden)]
+pub mod device_data;
+#[doc(hidden)]
 pub mod env;
 #[doc(hidden)]
 pub mod fault;
@@ -28,8 +30,6 @@ pub mod float_mode;
 #[doc(hidden)]
 pub mod fork;
 #[doc(hidden)]
-pub mod ir;
-#[doc(hidden)]
 pub mod kernel;
 #[doc(hidden)]
 pub mod observe;
@@ -37,9 +37,9 @@ pub mod observe;
 pub mod stack;
 
 pub use copy::{copy_within, deep_copy, fill};
+pub use device_data::Capture;
 pub use error::{Error, ErrorKind, Result};
 pub use event::Event;
-pub use ir::Capture;
 pub use kernel::{Body as KernelBody, DeviceFn};
 pub use kernel::{Kernel, TeamKernel};
 pub use num_complex::Complex;

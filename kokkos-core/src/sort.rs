@@ -1,13 +1,13 @@
 //! Stable radix sort, a byte at a time from the lowest. Back ends supply the pass.
 
 use crate::backend::Queue;
-use crate::ir::{Number, Type};
 use crate::observe::Work;
 use crate::order::{Access, Mode, submit};
 use crate::view::Placement;
 use crate::{
     Element, Error, ErrorKind, ExecutionSpace, Layout, Result, Scalar, View, ViewRef, deep_copy,
 };
+use kokkos_ir::{Number, Type};
 
 /// One stable pass, by one byte, from some contiguous arrays to others.
 #[derive(Clone, Copy, Debug)]

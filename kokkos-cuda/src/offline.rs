@@ -4,10 +4,11 @@ use crate::codegen::{self, UTILITIES};
 use crate::compile::Compiler;
 use crate::shape::{Pattern, Profile, Shape};
 use kokkos_core::backend::Launch;
-use kokkos_core::ir::syntax::Math;
-use kokkos_core::ir::{Encoder, Reducing};
+use kokkos_core::device_data::Encoder;
 use kokkos_core::kernel::AnyBody;
 use kokkos_core::{Kernel, Result};
+use kokkos_ir::Reducing;
+use kokkos_ir::syntax::Math;
 
 pub(crate) const H100_PROCESSORS: usize = 132;
 

@@ -2,8 +2,8 @@
 
 use kokkos_core::backend::Launch;
 use kokkos_core::fault::{self, Cause};
-use kokkos_core::ir::syntax::KernelSyntax;
 use kokkos_core::{float_mode, stack};
+use kokkos_ir::syntax::KernelSyntax;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Needs {

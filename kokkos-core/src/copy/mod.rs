@@ -12,7 +12,7 @@ pub(crate) use staged::{Strided, copy_now};
 pub use walk::{Step, Walk};
 
 use crate::backend::{HostMemory, Queue, Ticket};
-use crate::ir::Encoder;
+use crate::device_data::Encoder;
 use crate::observe::{Place, Work};
 use crate::order::{Access, MAX_RANK, Mode, submit};
 use crate::view::{Placement, Rank};

@@ -3,8 +3,9 @@
 use super::capture::Inside;
 use super::lockstep::{Lanes, Lockstep};
 use super::{Captured, Proof, Redirect, ViewInfo};
-use crate::ir::syntax::KernelSyntax;
-use crate::ir::{Data, Description, Encoder, Facts};
+use crate::device_data::{Data, Encoder};
+use kokkos_ir::syntax::KernelSyntax;
+use kokkos_ir::{Description, Facts};
 use std::any::TypeId;
 use std::marker::PhantomData;
 

@@ -1,8 +1,9 @@
 //! What a kernel keeps of the variables that it names.
 
 use super::Proof;
-use crate::ir::{CaptureInfo, DeviceLayout, Encoder};
+use crate::device_data::Encoder;
 use crate::view::{Placement, RawSpan};
+use kokkos_ir::{CaptureInfo, DeviceLayout};
 use std::marker::PhantomData;
 use std::sync::Arc;
 

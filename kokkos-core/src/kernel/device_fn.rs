@@ -3,10 +3,9 @@
 use super::capture::Inside;
 use super::probe::{Call, CalleeType, Slot};
 use super::{Captured, Captures, Proof, ViewInfo};
-use crate::ir::{
-    Capture, CaptureInfo, DeviceLayout, DeviceType, Encoder, FunctionDescription, Type,
-};
+use crate::device_data::{Capture, DeviceType, Encoder};
 use crate::order::await_for_marked_code;
+use kokkos_ir::{CaptureInfo, DeviceLayout, FunctionDescription, Type};
 use sealed::Sealed;
 use std::marker::PhantomData;
 

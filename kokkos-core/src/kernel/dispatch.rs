@@ -5,7 +5,7 @@
 
 use super::Captures;
 use super::kinds::{Borrowed, Read, Value, Watched, Whole};
-use crate::ir::{Capture, Data};
+use crate::device_data::{Capture, Data};
 use crate::{BorrowedView, BorrowedViewMut, Element, SubView, SubViewMut, View, ViewRef};
 
 /// A variable that a kernel names.

@@ -2,10 +2,10 @@
 
 use super::{AnyBody, Proof, ViewInfo};
 use crate::backend::{MAX_AXES, Queue};
-use crate::ir::syntax::{Subscript, Usage, Write};
 use crate::order::{Access, IndexBox, Mode};
 use crate::view::Placement;
 use crate::{Error, ErrorKind, Result};
+use kokkos_ir::syntax::{Subscript, Usage, Write};
 use smallvec::SmallVec;
 use std::ops::Range;
 

@@ -2,9 +2,10 @@
 
 use super::capture::{Bind, Inside};
 use super::{ByValue, Captured, Proof, ViewInfo};
-use crate::ir::{Capture, CaptureInfo, Data, DeviceLayout, DeviceType, Encoder, constant_of};
+use crate::device_data::{Capture, Data, DeviceType, Encoder, constant_of};
 use crate::view::{Placement, RawSpan};
 use crate::{Element, Span, ViewRef};
+use kokkos_ir::{CaptureInfo, DeviceLayout};
 use std::mem::ManuallyDrop;
 
 /// A copy of plain data.

@@ -113,7 +113,7 @@ pub trait FromMethods<T>: Sized {
     }
 }
 
-impl<T: crate::ir::Data, U: crate::Scalar + From<T>> FromMethods<T> for U {}
+impl<T: crate::device_data::Data, U: crate::Scalar + From<T>> FromMethods<T> for U {}
 
 impl<T, const N: usize> SequenceMethods for [T; N] {}
 

@@ -32,9 +32,9 @@ pub use in_body::{ByValue, OwnSpan, StandIn, unshadowed};
 pub use kept::Gathering;
 pub use proof::Proof;
 
-use crate::ir::Facts;
-use crate::ir::syntax::KernelSyntax;
 use kept::Kept;
+use kokkos_ir::Facts;
+use kokkos_ir::syntax::KernelSyntax;
 use smallvec::SmallVec;
 use std::marker::PhantomData;
 
@@ -86,7 +86,7 @@ impl<'a, C, F, G, T, K, const R: usize> Kernel<'a, Closure<C, F, G, T, R>, K> {
 
 impl<J: AnyBody> Kernel<'_, J> {
     #[doc(hidden)]
-    pub fn describe(&self) -> crate::ir::Description {
+    pub fn describe(&self) -> kokkos_ir::Description {
         self.body.describe()
     }
 }

@@ -5,9 +5,8 @@
 //! goes to a shadow with the same signature. The slots are inferred exactly as the real body is, and
 //! afterwards they are read as values.
 
-use crate::ir::{
-    Callee, Constant, Data, Decoder, DeviceType, Fact, Facts, FunctionDescription, constant_of,
-};
+use crate::device_data::{Data, Decoder, DeviceType, constant_of};
+use kokkos_ir::{Callee, Constant, Fact, Facts, FunctionDescription};
 use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 

@@ -3,9 +3,10 @@
 use super::capture::{Bind, Inside};
 use super::kinds::Read;
 use super::{ByValue, Captured, Captures, OwnSpan, Proof, Redirect, ViewInfo};
-use crate::ir::{CaptureInfo, DeviceLayout, Encoder};
+use crate::device_data::Encoder;
 use crate::view::{merge_private_copy, start_private_copy};
 use crate::{Element, SharedSpan, ViewRef};
+use kokkos_ir::{CaptureInfo, DeviceLayout};
 use std::marker::PhantomData;
 
 /// If `IS_SHARED`, any index may update any element. Otherwise each writes its own.

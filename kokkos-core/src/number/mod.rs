@@ -5,9 +5,10 @@ mod real;
 
 pub use real::{Powi, Real, Special};
 
-use crate::ir::{Data, Number};
+use crate::device_data::Data;
 use crate::kernel::methods::ScalarMethods;
 use crate::kernel::probe;
+use kokkos_ir::Number;
 use std::fmt::{Debug, Display};
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, Sub, SubAssign};
 
@@ -66,7 +67,7 @@ pub(crate) fn zeroed<T: Element>() -> T {
 
 mod sealed {
     /// What `Sum` and `Prod` do.
-    pub trait Accumulate: crate::ir::Data {
+    pub trait Accumulate: crate::device_data::Data {
         /// Whether no operation rounds.
         const IS_EXACT: bool;
         const EMPTY_SUM: Self;

@@ -2,8 +2,8 @@
 
 use super::{Max, Min, Position, Prod, Reducer, Sum, Trusted};
 use crate::Scalar;
-use crate::ir::Reduction;
 use crate::number::Accumulate;
+use kokkos_ir::Reduction;
 
 macro_rules! elementwise {
     ($($reducer:ident: $bound:ident;)*) => {$(

@@ -2,9 +2,10 @@
 
 use super::{Position, Reducer, Trusted};
 use crate::Scalar;
-use crate::ir::Reduction;
-use crate::ir::{BuiltinReducer, constant_of};
+use crate::device_data::constant_of;
 use crate::number::Accumulate;
+use kokkos_ir::BuiltinReducer;
+use kokkos_ir::Reduction;
 use std::ops;
 
 macro_rules! reducers {

@@ -1,10 +1,11 @@
 //! Reducers that pick one of the values.
 
 use super::{BLOCK, Position, Reducer, Trusted};
-use crate::ir::Reduction;
-use crate::ir::{BuiltinReducer, constant_of};
+use crate::device_data::constant_of;
 use crate::number::{Primitive, zeroed};
 use crate::{Element, Scalar};
+use kokkos_ir::BuiltinReducer;
+use kokkos_ir::Reduction;
 use std::mem::offset_of;
 
 /// The smallest value. A NaN beats every number, and −0 is below +0. No values give the type's largest.
@@ -74,7 +75,7 @@ pub struct Loc<T, I = usize> {
     pub found: bool,
 }
 
-crate::ir::plain_struct!(Loc<T: Scalar, I: Position> { value: T, index: I, found: bool });
+crate::device_data::plain_struct!(Loc<T: Scalar, I: Position> { value: T, index: I, found: bool });
 
 // SAFETY: its fields are elements, and it has the layout of the C struct that it describes.
 unsafe impl<T: Scalar, I: Position> Element for Loc<T, I> {

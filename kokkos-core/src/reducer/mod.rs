@@ -19,11 +19,13 @@ pub use prefix::{Prefixes, Scan, sweep_down, sweep_up};
 pub use tree::{BLOCK, MAX_BUFFERED_SIZE, Subtrees};
 pub(crate) use tree::{PADDED, padded_tree};
 
-use crate::ir::{Data, Reduction};
-use crate::ir::{DeviceType, Reducing};
+use crate::device_data::Data;
+use crate::device_data::DeviceType;
+use kokkos_ir::Reducing;
+use kokkos_ir::Reduction;
 use trusted::Trusted;
 
-crate::ir::unit_structs!(All Any BitAnd BitOr BitXor Max MaxLoc Min MinLoc Prod Sum);
+crate::device_data::unit_structs!(All Any BitAnd BitOr BitXor Max MaxLoc Min MinLoc Prod Sum);
 
 /// Combines values of type `V`: [`Sum`], [`Prod`], [`Min`], [`Max`], [`MinLoc`], [`MaxLoc`], [`All`],
 /// [`Any`], [`BitAnd`], [`BitOr`], [`BitXor`], a tuple of reducers for a tuple of values, or your own.

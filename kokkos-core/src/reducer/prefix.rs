@@ -4,8 +4,9 @@
 //! tree alone when l = m. So an aligned block needs only the prefixes at its two ends.
 
 use super::tree::HEIGHTS;
-use crate::ir::{Type, standard::plain};
+use crate::device_data::standard::plain;
 use crate::stack::Slots;
+use kokkos_ir::Type;
 
 /// Whether the prefix that a scan gives for an index includes that index's own value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

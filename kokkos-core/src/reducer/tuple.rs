@@ -1,8 +1,8 @@
 //! Several reductions in one pass.
 
 use super::{Destinations, Position, Reducer, ResultAddress, ResultViews, Trusted};
-use crate::ir::Reduction;
 use crate::{ExecutionSpace, Result};
+use kokkos_ir::Reduction;
 
 macro_rules! tuples {
     ($($($reducer:ident $value:ident $position:tt)*;)*) => {$(

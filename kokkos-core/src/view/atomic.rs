@@ -1,8 +1,8 @@
 //! Relaxed atomic operations on an element, one primitive field at a time.
 
 use crate::Element;
-use crate::ir::Number;
 use crate::number::{Primitive, Reducible};
+use kokkos_ir::Number;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -2,9 +2,10 @@
 
 use super::{Hoisted, Span, SpanMut, SubView, View, ViewIndex, ViewRef, Window};
 use crate::Element;
-use crate::ir::{Capture, DeviceLayout, DeviceType, Encoder, Type};
+use crate::device_data::{Capture, DeviceType, Encoder};
 use crate::kernel::{OwnSpan, ViewInfo};
 use crate::order::await_for_marked_code;
+use kokkos_ir::{DeviceLayout, Type};
 use std::ops::Index;
 
 impl<T: Element, I: ViewIndex<N>, const N: usize> Index<Hoisted<I>> for ViewRef<T, N> {

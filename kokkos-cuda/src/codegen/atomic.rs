@@ -3,8 +3,8 @@
 use super::builtin::list;
 use super::function::{Flow, Function, Value, unsupported};
 use super::module::number_name;
-use kokkos_core::ir::Type;
-use kokkos_core::ir::syntax::Line;
+use kokkos_ir::Type;
+use kokkos_ir::syntax::Line;
 
 /// A value whose C++ type lists the primitive fields of `element`.
 pub(super) fn fields(element: &Type) -> String {

@@ -2,7 +2,7 @@
 
 use super::function::{Flow, Function, Value};
 use super::pattern::Case;
-use kokkos_core::ir::syntax::{Arm, Expr, Node, Operator};
+use kokkos_ir::syntax::{Arm, Expr, Node, Operator};
 
 pub(super) fn binds(condition: &Expr) -> bool {
     match condition {

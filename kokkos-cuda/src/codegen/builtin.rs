@@ -5,8 +5,8 @@ use super::module::Check;
 use super::operator::{ADD_OVERFLOW, DIVIDE_BY_ZERO, DIVIDE_OVERFLOW, NEGATE_OVERFLOW};
 use super::operator::{REMAINDER_OF_ZERO, REMAINDER_OVERFLOW};
 use super::place::OWN_DEREF;
-use kokkos_core::ir::syntax::{Line, Nodes};
-use kokkos_core::ir::{Number, Type};
+use kokkos_ir::syntax::{Line, Nodes};
+use kokkos_ir::{Number, Type};
 
 /// When a method panics: the library's test of its arguments, and the message.
 enum Panic {

@@ -4,8 +4,9 @@ use super::builtin::list;
 use super::function::{Flow, Function, Stop, Value, Variable, reached, unsupported};
 use super::module::Module;
 use super::team::{LENT_TOO_LONG, holds_reference};
-use kokkos_core::ir::syntax::{Expr, Slot};
-use kokkos_core::ir::{self, Callee, CaptureInfo, Type};
+use kokkos_ir as ir;
+use kokkos_ir::syntax::{Expr, Slot};
+use kokkos_ir::{Callee, CaptureInfo, Type};
 use std::any::TypeId;
 
 #[derive(Clone)]

@@ -2,8 +2,8 @@
 
 use super::builtin::refuse_deref;
 use super::function::{Flow, Function, Value, Variable, unsupported};
-use kokkos_core::ir::Type;
-use kokkos_core::ir::syntax::{Expr, Label, Name, Node, Nodes, Pattern};
+use kokkos_ir::Type;
+use kokkos_ir::syntax::{Expr, Label, Name, Node, Nodes, Pattern};
 use std::mem;
 use std::rc::Rc;
 

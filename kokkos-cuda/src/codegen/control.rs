@@ -2,7 +2,7 @@
 
 use super::closure::CLOSURE;
 use super::function::{Flow, Function, Stop, Target, Value, unsupported};
-use kokkos_core::ir::syntax::{Expr, Label, Node, Pattern, Statement};
+use kokkos_ir::syntax::{Expr, Label, Node, Pattern, Statement};
 
 impl Function<'_> {
     pub(super) fn block(

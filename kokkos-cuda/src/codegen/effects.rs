@@ -1,8 +1,8 @@
 //! Which expressions can change a variable or an element, and so fix the order of those around them.
 
 use super::function::Function;
-use kokkos_core::ir::Callee;
-use kokkos_core::ir::syntax::{Expr, Sequence, Slot, Statement};
+use kokkos_ir::Callee;
+use kokkos_ir::syntax::{Expr, Sequence, Slot, Statement};
 
 impl Function<'_> {
     pub(super) fn has_effects(&self, expr: &Expr) -> bool {

@@ -4,8 +4,8 @@ use super::function::Stop;
 use super::kernel::Printer;
 use super::module::Site;
 use crate::shape::{Pattern, Profile, Variant};
-use kokkos_core::ir::{Description, Reducing};
 use kokkos_core::{Error, ErrorKind, Result};
+use kokkos_ir::{Description, Reducing};
 
 /// The name that profilers show for a kernel with this label.
 pub(crate) fn entry_name(label: &str) -> String {

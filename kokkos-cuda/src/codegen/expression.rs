@@ -3,8 +3,8 @@
 use super::function::{Flow, Function, Value, unsupported};
 use super::literal;
 use super::place::{OWN_DEREF, Variant};
-use kokkos_core::ir::syntax::{Expr, Name, Node, Operator};
-use kokkos_core::ir::{Number, Type};
+use kokkos_ir::syntax::{Expr, Name, Node, Operator};
+use kokkos_ir::{Number, Type};
 
 impl Function<'_> {
     pub(super) fn expr(&mut self, expr: &Expr) -> Flow<Value> {

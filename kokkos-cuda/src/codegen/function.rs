@@ -4,8 +4,8 @@ use super::closure::Closure;
 use super::loops::Counter;
 use super::module::{Check, Module, Site};
 use super::sweep::Sweep;
-use kokkos_core::ir::syntax::{Label, Line, Name};
-use kokkos_core::ir::{Facts, Number, Type};
+use kokkos_ir::syntax::{Label, Line, Name};
+use kokkos_ir::{Facts, Number, Type};
 use std::rc::Rc;
 
 /// Why an expression has no value.

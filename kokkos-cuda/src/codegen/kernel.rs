@@ -3,8 +3,8 @@
 use super::function::{Flow, Function, Group, Hoisting, Value, Variable, reached};
 use super::module::Module;
 use crate::shape::{Profile, SPECIALISED_CAPTURES, Variant};
-use kokkos_core::ir::syntax::Write;
-use kokkos_core::ir::{CaptureInfo, Description, Type};
+use kokkos_ir::syntax::Write;
+use kokkos_ir::{CaptureInfo, Description, Type};
 
 pub(super) struct Printer<'a> {
     kernel: &'a Description,

@@ -2,7 +2,7 @@
 
 use super::function::{Flow, Value, unsupported};
 use super::module::{Module, number_name};
-use kokkos_core::ir::{Constant, Number, Type};
+use kokkos_ir::{Constant, Number, Type};
 
 pub(super) fn integer(value: i128, number: Number) -> String {
     // rustc wraps a literal that is out of range, if told to allow it.

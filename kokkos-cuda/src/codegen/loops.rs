@@ -3,8 +3,8 @@
 use super::branch::binds;
 use super::function::{Flow, Function, Value, unsupported};
 use super::module::Check;
-use kokkos_core::ir::Type;
-use kokkos_core::ir::syntax::{Expr, Label, Node, Pattern, Sequence};
+use kokkos_ir::Type;
+use kokkos_ir::syntax::{Expr, Label, Node, Pattern, Sequence};
 
 /// C++ variables for the values `first + n * step`, with `n` from 0 to `last`, in wrapping arithmetic.
 struct Progression {

@@ -1,8 +1,8 @@
 //! What the functions of one program share: type definitions, constants and fault sites.
 
 use super::call::Signature;
-use kokkos_core::ir::syntax::Line;
-use kokkos_core::ir::{Number, Record, Type};
+use kokkos_ir::syntax::Line;
+use kokkos_ir::{Number, Record, Type};
 use std::any::TypeId;
 use std::fmt::Write;
 use std::sync::Arc;

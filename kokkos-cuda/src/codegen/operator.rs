@@ -3,8 +3,8 @@
 use super::function::{Flow, Function, Value};
 use super::literal::integer;
 use super::module::Check;
-use kokkos_core::ir::syntax::{Expr, Line, Operator};
-use kokkos_core::ir::{Number, Type, Variant};
+use kokkos_ir::syntax::{Expr, Line, Operator};
+use kokkos_ir::{Number, Type, Variant};
 
 pub(super) const DIVIDE_BY_ZERO: &str = "attempt to divide by zero";
 pub(super) const DIVIDE_OVERFLOW: &str = "attempt to divide with overflow";

@@ -2,8 +2,8 @@
 
 use super::function::{Flow, Function, Value, unsupported};
 use super::module::Check;
-use kokkos_core::ir::Type;
-use kokkos_core::ir::syntax::Line;
+use kokkos_ir::Type;
+use kokkos_ir::syntax::Line;
 
 impl Function<'_> {
     /// The test for `Some`, and the value in it.

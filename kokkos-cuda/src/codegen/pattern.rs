@@ -4,8 +4,8 @@ use super::function::{Flow, Function, Value, unsupported};
 use super::literal;
 use super::operator::compare;
 use super::place::Variant;
-use kokkos_core::ir::Type;
-use kokkos_core::ir::syntax::{Bound, Name, Operator, Pattern};
+use kokkos_ir::Type;
+use kokkos_ir::syntax::{Bound, Name, Operator, Pattern};
 
 /// One way in which a pattern can match.
 #[derive(Clone, Default)]

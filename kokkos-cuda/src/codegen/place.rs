@@ -3,8 +3,8 @@
 use super::function::{Flow, Function, Group, Hoisting, Stop, Value, unsupported};
 use super::module::{Check, member};
 use super::sweep::MAX_DRAFTED_BYTES;
-use kokkos_core::ir::syntax::{Expr, Line, Name, Operator};
-use kokkos_core::ir::{Number, Type};
+use kokkos_ir::syntax::{Expr, Line, Name, Operator};
+use kokkos_ir::{Number, Type};
 
 /// rustc calls it unseen, and it cannot be marked.
 pub(super) const OWN_DEREF: &str = "a use of a type's own `Deref`; name the field instead";

@@ -2,7 +2,7 @@
 
 use super::function::{Flow, Stop, unsupported};
 use super::module::Module;
-use kokkos_core::ir::{Callee, Reducing, Reduction, Type};
+use kokkos_ir::{Callee, Reducing, Reduction, Type};
 
 /// A block keeps a few dozen in shared memory at most, of which it has 48 KiB.
 const MAX_PARTIAL_BYTES: usize = 2 << 10;

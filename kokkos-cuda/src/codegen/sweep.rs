@@ -4,8 +4,8 @@
 //! once more as a *draft*: a read out of bounds gives zero and sets a flag. Only then does the real one run.
 
 use super::function::{Function, Value};
-use kokkos_core::ir::Type;
-use kokkos_core::ir::syntax::{Expr, Name, Pattern, Statement};
+use kokkos_ir::Type;
+use kokkos_ir::syntax::{Expr, Name, Pattern, Statement};
 
 /// A draft copies each element that it reads, so a larger one keeps its branch.
 pub(super) const MAX_DRAFTED_BYTES: usize = 32;

@@ -3,8 +3,8 @@
 use super::function::{Flow, Function, Group, Value, Variable, unsupported};
 use super::module::Check;
 use super::sweep::Sweep;
-use kokkos_core::ir::syntax::{Expr, Line, Node, Slot, TeamAction};
-use kokkos_core::ir::{BuiltinReducer, Callee, Number, Reducing, Reduction, Type};
+use kokkos_ir::syntax::{Expr, Line, Node, Slot, TeamAction};
+use kokkos_ir::{BuiltinReducer, Callee, Number, Reducing, Reduction, Type};
 
 pub(super) const LENT_TOO_LONG: &str =
     "a `&mut` to an element that may outlive its call, where a team's threads act as one";

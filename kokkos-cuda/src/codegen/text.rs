@@ -2,8 +2,8 @@
 
 use super::function::{Flow, Function, Stop, Value, unsupported};
 use super::module::{Check, Format, Site};
-use kokkos_core::ir::syntax::{Line, Nodes, Slot};
-use kokkos_core::ir::{Callee, Type};
+use kokkos_ir::syntax::{Line, Nodes, Slot};
+use kokkos_ir::{Callee, Type};
 
 /// As `FaultRecord` in `faults.cu` has room for.
 const MAX_PANIC_BYTES: usize = 120;

@@ -7,8 +7,8 @@ mod nvrtc;
 pub(crate) use locate::find as find_nvrtc;
 
 use disk_cache::DiskCache;
-use kokkos_core::ir::syntax::Math;
 use kokkos_core::{Error, ErrorKind, Result, env};
+use kokkos_ir::syntax::Math;
 use nvrtc::Nvrtc;
 
 /// The first keeps subnormal numbers, as the CPU does.

@@ -4,8 +4,9 @@ use super::launch::Reduce;
 use crate::shape::{Profile, Shape};
 use kokkos_core::Scan;
 use kokkos_core::backend::{Launch, ResultAddress};
-use kokkos_core::ir::{Capture, DeviceLayout, Encoder};
+use kokkos_core::device_data::{Capture, Encoder};
 use kokkos_core::kernel::AnyBody;
+use kokkos_ir::DeviceLayout;
 
 pub(super) const WORD: usize = size_of::<u64>();
 

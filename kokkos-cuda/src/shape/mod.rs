@@ -8,8 +8,8 @@ pub(crate) use grid::{ARRIVAL_COUNTERS, Grid, partials, published_trees};
 pub(crate) use profile::{Pattern, Profile};
 
 use kokkos_core::backend::Launch;
-use kokkos_core::ir::syntax::Write;
 use kokkos_core::kernel::AnyBody;
+use kokkos_ir::syntax::Write;
 use smallvec::{SmallVec, smallvec};
 
 /// Of a block's 48 KiB of shared memory, the rest is for the library's own arrays.

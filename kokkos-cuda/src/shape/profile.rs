@@ -2,8 +2,8 @@
 
 use super::Variant;
 use super::grid::MAX_THREADS;
-use kokkos_core::ir::syntax::{Subscript, TeamSyntax, Usage, Write};
-use kokkos_core::ir::{CaptureInfo, Description, Reducing, Type};
+use kokkos_ir::syntax::{Subscript, TeamSyntax, Usage, Write};
+use kokkos_ir::{CaptureInfo, Description, Reducing, Type};
 
 /// The widest load or store of one thread.
 const ACCESS_BYTES: usize = 16;

@@ -4,8 +4,8 @@
 //! views gives it too few sequences to keep memory busy, so the loop makes more.
 
 use kokkos_core::backend::Launch;
-use kokkos_core::ir::syntax::Subscript;
 use kokkos_core::kernel::AnyBody;
+use kokkos_ir::syntax::Subscript;
 
 /// How many parts are walked.
 pub(super) const WAYS: usize = 4;

@@ -1,8 +1,8 @@
 //! Private copies of small views that a kernel only adds to. Threads then neither collide nor need atomics.
 
 use kokkos_core::backend::Launch;
-use kokkos_core::ir::syntax::Write;
 use kokkos_core::kernel::{AnyBody, Redirect};
+use kokkos_ir::syntax::Write;
 use parking_lot::Mutex;
 
 /// All of a thread's copies together stay in its cache.

@@ -2,9 +2,10 @@
 #![allow(missing_docs)] // Each mirrors the function of its name.
 
 use super::scratch::Shadow;
-use crate::ir::{Callee, DeviceType, describe_reducer};
+use crate::device_data::{DeviceType, describe_reducer};
 use crate::kernel::probe::{Call, CalleeType, never};
 use crate::{Position, Reducer, Scan};
+use kokkos_ir::Callee;
 use std::marker::PhantomData;
 use std::ops::Range;
 

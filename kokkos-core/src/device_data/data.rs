@@ -1,7 +1,8 @@
 //! What a kernel can hold, capture and return.
 
-use super::{Decoder, DeviceLayout, Encoder, Type};
+use super::{Decoder, Encoder};
 use crate::kernel::ViewInfo;
+use kokkos_ir::{DeviceLayout, Type};
 
 /// A type that a kernel can hold.
 ///

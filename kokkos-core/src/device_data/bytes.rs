@@ -2,8 +2,9 @@
 //!
 //! They are written field by field, so no padding is read and every result is a valid value.
 
-use super::{Capture, Constant, Data, DeviceLayout};
+use super::{Capture, Data};
 use crate::view::RawSpan;
+use kokkos_ir::{Constant, DeviceLayout};
 use smallvec::SmallVec;
 
 /// Builds the bytes of a C struct. What it passes over is zero.
@@ -153,7 +154,7 @@ impl<'a> Decoder<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::ir::DeviceType;
+    use crate::device_data::DeviceType;
 
     #[test]
     fn values_have_the_layout_of_c_structs() {

@@ -1,7 +1,8 @@
 //! Rust's own types, as kernels hold them.
 
-use super::{Capture, Data, Decoder, DeviceLayout, DeviceType, Encoder, Number, Type};
+use super::{Capture, Data, Decoder, DeviceType, Encoder};
 use crate::kernel::ViewInfo;
+use kokkos_ir::{DeviceLayout, Number, Type};
 
 // SAFETY: it is described as a reference to its target.
 unsafe impl<T: DeviceType + ?Sized> DeviceType for &T {
@@ -25,27 +26,27 @@ unsafe impl<T: DeviceType + ?Sized> DeviceType for &mut T {
 macro_rules! plain {
     ([$($generics:tt)*] $plain:ty, $description:expr, $layout:expr, |$this:ident, $out:ident| $encode:expr, |$input:ident| $decode:expr) => {
         // SAFETY: each use of this macro gives the description of its own type.
-        unsafe impl<$($generics)*> $crate::ir::DeviceType for $plain {
+        unsafe impl<$($generics)*> $crate::device_data::DeviceType for $plain {
             type Owned = Self;
 
-            fn describe() -> $crate::ir::Type {
+            fn describe() -> kokkos_ir::Type {
                 $description
             }
         }
 
         // SAFETY: it is only data, and all these items give one layout.
-        unsafe impl<$($generics)*> $crate::ir::Capture for $plain {
-            const LAYOUT: $crate::ir::DeviceLayout = $layout;
+        unsafe impl<$($generics)*> $crate::device_data::Capture for $plain {
+            const LAYOUT: kokkos_ir::DeviceLayout = $layout;
 
             #[inline]
-            fn encode(&self, $out: &mut $crate::ir::Encoder) {
+            fn encode(&self, $out: &mut $crate::device_data::Encoder) {
                 let $this = self;
                 $encode
             }
         }
 
-        impl<$($generics)*> $crate::ir::Data for $plain {
-            fn decode($input: &mut $crate::ir::Decoder<'_>) -> Self {
+        impl<$($generics)*> $crate::device_data::Data for $plain {
+            fn decode($input: &mut $crate::device_data::Decoder<'_>) -> Self {
                 $decode
             }
         }
@@ -56,13 +57,13 @@ pub(crate) use plain;
 /// As `plain!`, for a `repr(C)` struct.
 macro_rules! plain_struct {
     ($name:ident $(<$($generic:ident: $bound:path),*>)? { $($field:ident: $ty:ty),* }) => {
-        $crate::ir::standard::plain!(
+        $crate::device_data::standard::plain!(
             [$($($generic: $bound),*)?] $name $(<$($generic),*>)?,
-            $crate::ir::Type::structure(stringify!($name), vec![$((stringify!($field), <$ty as $crate::ir::DeviceType>::describe())),*]),
-            $crate::ir::DeviceLayout::of_fields(&[$(<$ty as $crate::ir::Capture>::LAYOUT),*]),
-            |_this, out| $crate::ir::Capture::encode(&($(_this.$field,)*), out),
+            kokkos_ir::Type::structure(stringify!($name), vec![$((stringify!($field), <$ty as $crate::device_data::DeviceType>::describe())),*]),
+            kokkos_ir::DeviceLayout::of_fields(&[$(<$ty as $crate::device_data::Capture>::LAYOUT),*]),
+            |_this, out| $crate::device_data::Capture::encode(&($(_this.$field,)*), out),
             |input| {
-                let ($($field,)*) = $crate::ir::Data::decode(input);
+                let ($($field,)*) = $crate::device_data::Data::decode(input);
                 Self { $($field),* }
             }
         );
@@ -71,7 +72,7 @@ macro_rules! plain_struct {
 pub(crate) use plain_struct;
 
 macro_rules! unit_structs {
-    ($($name:ident)*) => { $($crate::ir::plain_struct!($name {});)* };
+    ($($name:ident)*) => { $($crate::device_data::plain_struct!($name {});)* };
 }
 pub(crate) use unit_structs;
 

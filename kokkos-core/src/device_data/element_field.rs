@@ -1,7 +1,8 @@
 //! What `#[derive(Element)]` calls for each field.
 
-use super::{Decoder, Encoder, Type};
+use super::{Decoder, Encoder};
 use crate::Element;
+use kokkos_ir::Type;
 
 pub use crate::number::Primitive;
 
