@@ -29,7 +29,7 @@ pub(super) struct Request {
 /// A request whose host task ends when the last thread lets go of it.
 struct Running {
     request: Request,
-    task: Option<HostTask>,
+    host_task: Option<HostTask>,
     outcome: Mutex<Result<()>>,
 }
 
@@ -49,10 +49,10 @@ impl Drop for Running {
                 .lock()
                 .get_or_insert_with(|| error.clone());
         }
-        self.task
+        self.host_task
             .take()
             .into_iter()
-            .for_each(|task| task.finish(outcome.clone()));
+            .for_each(|host_task| host_task.finish(outcome.clone()));
     }
 }
 
@@ -160,39 +160,44 @@ impl Request {
     }
 
     /// # Safety
-    /// `task` has the request's view, for writing if the request reads the file.
-    pub(super) unsafe fn queue(self, mut task: HostTask) -> Result<Transfer> {
-        let (transfer, is_blocking, bytes) =
-            (task.handle(), task.is_blocking(), self.elements.bytes());
+    /// `host_task` has the request's view, for writing if the request reads the file.
+    pub(super) unsafe fn queue(self, mut host_task: HostTask) -> Result<Transfer> {
+        let (transfer, is_blocking, bytes) = (
+            host_task.handle(),
+            host_task.is_blocking(),
+            self.elements.bytes(),
+        );
         let claimed = self.offset..self.offset + bytes as u64;
         Claim {
             place: self.file.place.clone(),
             bytes: claimed,
             is_exclusive: !self.reads,
         }
-        .stake(&mut task);
+        .stake(&mut host_task);
         let is_inline =
-            bytes <= SMALL_BYTES && self.file.disk.uncached.is_none() && task.is_ready();
+            bytes <= SMALL_BYTES && self.file.disk.uncached.is_none() && host_task.is_ready();
         // SAFETY: the caller's promise.
-        when_ready(task, move |task| unsafe { self.run(task, is_inline) });
+        when_ready(host_task, move |host_task| unsafe {
+            self.run(host_task, is_inline)
+        });
         transfer.waited_if(is_blocking)
     }
 
     /// # Safety
     /// As for [`queue`](Self::queue).
-    unsafe fn run(self, mut task: HostTask, is_inline: bool) {
+    unsafe fn run(self, mut host_task: HostTask, is_inline: bool) {
         let (threads, tasks) = (
             self.file.options.threads,
             self.elements.count().div_ceil(self.task_len),
         );
-        let pool = task.start().and_then(|()| {
+        let pool = host_task.start().and_then(|()| {
             (!is_inline)
                 .then(|| pool::with_threads(threads))
                 .transpose()
         });
         let running = Arc::new(Running {
             request: self,
-            task: Some(task),
+            host_task: Some(host_task),
             outcome: Mutex::new(pool.clone().map(drop)),
         });
         let work = |running: Arc<Running>| {
