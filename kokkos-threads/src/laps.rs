@@ -1,34 +1,59 @@
-//! The times of one task, when they are being taken.
+//! Timing one task, for a profile or a trace.
 
 use kokkos_core::observe::{Activity, Lap, Track};
 
-/// The wait for other queues, and the work. An event has only the first.
-pub(crate) struct Laps(Option<Box<(Lap, Option<Lap>)>>);
+/// The timers of one task. It is empty unless times are being taken, and then costs only a branch.
+pub(crate) struct Laps(Option<Box<Timers>>);
+
+struct Timers {
+    /// The time for which the task has its queue's turn, but waits for other queues.
+    waiting: Lap,
+    /// The time for which it runs. An event has no work to time.
+    working: Option<Lap>,
+}
 
 impl Laps {
-    /// For what this thread is queueing.
+    /// The timers of the work that this thread is queueing on `track`.
     #[inline]
     pub(crate) fn new(track: Track) -> Self {
-        let lap = |activity| Lap::new(activity, track);
-        Self(
-            Activity::waiting()
-                .map(|waiting| Box::new((lap(waiting), Activity::current().map(lap)))),
-        )
+        let Some(waiting) = Activity::waiting() else {
+            return Self(None);
+        };
+        Self(Some(Box::new(Timers {
+            waiting: Lap::new(waiting, track),
+            working: Activity::current().map(|activity| Lap::new(activity, track)),
+        })))
     }
 
+    /// Only the first call counts, so a wait for several queues in a row is reported as one.
     pub(crate) fn start_waiting(&self) {
-        self.0.iter().for_each(|laps| laps.0.start());
+        if let Some(timers) = &self.0 {
+            timers.waiting.start();
+        }
     }
 
+    /// Reports the wait, if there was one.
     pub(crate) fn stop_waiting(&self) {
-        self.0.iter().for_each(|laps| laps.0.stop());
+        if let Some(timers) = &self.0 {
+            timers.waiting.stop();
+        }
     }
 
+    /// Every thread that joins the task calls this, and only the first call counts.
     pub(crate) fn start_working(&self) {
-        self.0.iter().flat_map(|laps| &laps.1).for_each(Lap::start);
+        if let Some(timers) = &self.0
+            && let Some(working) = &timers.working
+        {
+            working.start();
+        }
     }
 
+    /// Reports the work.
     pub(crate) fn stop_working(&self) {
-        self.0.iter().flat_map(|laps| &laps.1).for_each(Lap::stop);
+        if let Some(timers) = &self.0
+            && let Some(working) = &timers.working
+        {
+            working.stop();
+        }
     }
 }

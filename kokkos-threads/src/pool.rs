@@ -10,7 +10,10 @@ use std::sync::Arc;
 #[cfg(not(kokkos_loom))]
 use std::thread::JoinHandle;
 
-/// Owned by instances only, so it is dropped after their work and never on a worker.
+/// The workers of a space and of all its parts.
+///
+/// Only instances own a pool, and they wait for their work before they let go of it. So it is never
+/// dropped on one of its own workers, which could not join itself.
 pub(crate) struct Pool {
     pub(crate) workers: Vec<Arc<Worker>>,
     pub(crate) simd: Simd,
@@ -18,33 +21,37 @@ pub(crate) struct Pool {
 }
 
 impl Pool {
-    /// `cpus`, if any, has one for each worker to stay on.
+    /// Starts `count` workers. If there are `cpus`, worker `k` stays on `cpus[k]`.
     pub(crate) fn new(count: usize, cpus: Option<Vec<usize>>) -> Result<Arc<Self>> {
         let simd = Simd::detect()?;
-        let (workers, parkers): (Vec<_>, Vec<_>) = (0..count)
-            .map(|index| {
-                let parker = Parker::new();
-                let worker = Arc::new(Worker::new(cpus.as_ref().map(|cpus| cpus[index]), &parker));
-                (worker.clone(), (worker, parker))
-            })
-            .unzip();
+        let mut workers = Vec::with_capacity(count);
+        let mut unstarted = Vec::with_capacity(count);
+        for index in 0..count {
+            let cpu = cpus.as_ref().map(|cpus| cpus[index]);
+            let parker = Parker::new();
+            let worker = Arc::new(Worker::new(cpu, &parker));
+            workers.push(worker.clone());
+            unstarted.push((worker, parker));
+        }
 
-        // If only some threads start, dropping the pool ends them. A second attempt may need their stacks.
+        // The pool exists before its threads do. If only some of them start, dropping it joins
+        // those, which frees their stacks for a second attempt.
         let mut pool = Self {
             workers,
             simd,
             threads: Vec::new(),
         };
-        start(parkers, &mut pool.threads)?;
+        start(unstarted, &mut pool.threads)?;
         Ok(Arc::new(pool))
     }
 }
 
 /// Has rayon start a thread for each worker, and adds it to `threads`.
 ///
-/// rayon's own dispatch takes several times as long as these inboxes, so a thread serves its inbox instead.
-/// It enters rayon's loop only when it is dismissed. From inside that loop, whatever a `host_kernel!` handed to
-/// rayon would go to this pool, where no thread is ever free to take it.
+/// rayon's own dispatch takes several times as long as a worker's inbox, so each thread serves its
+/// inbox instead, and enters rayon's loop only when it is dismissed. It must not serve from inside
+/// that loop: whatever a `host_kernel!` handed to rayon would then go to this pool, where no thread
+/// is ever free to take it.
 #[cfg(not(kokkos_loom))]
 fn start(workers: Vec<(Arc<Worker>, Parker)>, threads: &mut Vec<JoinHandle<()>>) -> Result<()> {
     use crate::runner::STACK_BYTES;
@@ -52,14 +59,17 @@ fn start(workers: Vec<(Arc<Worker>, Parker)>, threads: &mut Vec<JoinHandle<()>>)
 
     let count = workers.len();
     let mut workers = workers.into_iter();
+    // Nothing is sent on this channel. Each thread drops its sender as soon as it runs.
     let (starting, all_started) = std::sync::mpsc::channel::<()>();
     let spawn = move |thread: rayon_core::ThreadBuilder| {
         let (worker, parker) = workers
             .next()
             .expect("rayon starts one thread for each worker");
         let starting = starting.clone();
-        let builder = std::thread::Builder::new().name(format!("kokkos-{}", thread.index()));
-        let handle = builder.stack_size(STACK_BYTES).spawn(move || {
+        let builder = std::thread::Builder::new()
+            .name(format!("kokkos-{}", thread.index()))
+            .stack_size(STACK_BYTES);
+        let handle = builder.spawn(move || {
             drop(starting);
             worker.serve(&parker);
             thread.run();
@@ -67,23 +77,21 @@ fn start(workers: Vec<(Arc<Worker>, Parker)>, threads: &mut Vec<JoinHandle<()>>)
         threads.push(handle);
         Ok(())
     };
-    if let Err(error) = rayon_core::ThreadPoolBuilder::new()
+    let builder = rayon_core::ThreadPoolBuilder::new()
         .num_threads(count)
-        .spawn_handler(spawn)
-        .build()
-    {
+        .spawn_handler(spawn);
+    if let Err(error) = builder.build() {
         let cure = "ask for fewer with KOKKOS_NUM_THREADS, or raise the limit on processes";
-        return Err(Error::new(
-            ErrorKind::Unavailable,
-            format!("cannot start {count} threads: {error}; {cure}"),
-        ));
+        let message = format!("cannot start {count} threads: {error}; {cure}");
+        return Err(Error::new(ErrorKind::Unavailable, message));
     }
-    // A thread that is starting holds a lock of std's. If the caller forked meanwhile, its child could never
-    // start one. Nothing is sent, so this returns when every sender has been dropped.
+    // A thread that is starting holds a lock inside std. If the caller forked at that moment, the
+    // child could never start a thread. So this waits until every sender has been dropped.
     let _ = all_started.recv();
     Ok(())
 }
 
+/// Starts one of loom's threads for each worker, and adds it to `threads`.
 #[cfg(kokkos_loom)]
 fn start(workers: Vec<(Arc<Worker>, Parker)>, threads: &mut Vec<JoinHandle<()>>) -> Result<()> {
     for (worker, parker) in workers {
@@ -101,9 +109,10 @@ impl Drop for Pool {
             // A worker catches every panic of a kernel, and has nothing else to report.
             let _ = thread.join();
         }
-        // Stale invitations point at queues, which point at these workers.
+        // A stale invitation keeps its task's queue alive, and that queue keeps the worker alive.
+        // Emptying the inboxes breaks this cycle.
         for worker in &self.workers {
-            // SAFETY: its thread has ended.
+            // SAFETY: the worker's thread has ended.
             while unsafe { worker.take() }.is_some() {}
         }
     }

@@ -1,10 +1,13 @@
-//! A box for one value, from one sender to one receiver.
+//! A channel with room for one value, from one sender to one receiver.
 //!
-//! It takes no atomic read-modify-write, so a sender's cache misses on many slots overlap. With a queue for
-//! each, they would come one after the other.
+//! Sending takes no atomic read-modify-write. So when a thread sends to many slots, its cache
+//! misses overlap. With a queue in the place of each slot, they would come one after the other.
 //!
-//! Memory ordering: each side touches the value only after it has seen (acquire) the other flip `is_full`
-//! (release).
+//! # Protocol
+//!
+//! The flag `is_full` says who owns the value: the sender while it is clear, and the receiver while
+//! it is set. Only the owner flips it, with `Release`, after it has finished with the value. The
+//! other side reads it with `Acquire` before it touches the value.
 
 use crate::sync::{AtomicBool, UnsafeCell};
 use std::sync::atomic::Ordering;
@@ -29,28 +32,31 @@ impl<T> ExpressSlot<T> {
         self.is_full.load(Ordering::Acquire)
     }
 
-    /// Gives `value` back if the slot is full.
+    /// Sends `value`, or gives it back if the slot is full.
     ///
     /// # Safety
-    /// Every other call of this has finished before this one, or starts after it.
+    /// Every other call of `put` on this slot has finished before this one, or starts after it.
     pub(crate) unsafe fn put(&self, value: T) -> Result<(), T> {
         if self.is_full() {
             return Err(value);
         }
-        // SAFETY: the receiver has finished with it, and there is no other sender. What it replaces is `None`.
-        self.value
-            .with_mut(|slot| unsafe { slot.write(Some(value)) });
+        // SAFETY: the receiver has finished with the value, and there is no other sender. The old
+        // value is `None`, so overwriting it without a drop leaks nothing.
+        let write = |slot: *mut Option<T>| unsafe { slot.write(Some(value)) };
+        self.value.with_mut(write);
         self.is_full.store(true, Ordering::Release);
         Ok(())
     }
 
+    /// Receives the value, if there is one.
+    ///
     /// # Safety
-    /// As for [`put`](Self::put).
+    /// Every other call of `take` on this slot has finished before this one, or starts after it.
     pub(crate) unsafe fn take(&self) -> Option<T> {
         if !self.is_full() {
             return None;
         }
-        // SAFETY: the sender has finished with it, and there is no other receiver.
+        // SAFETY: the sender has finished with the value, and there is no other receiver.
         let value = self.value.with_mut(|slot| unsafe { (*slot).take() });
         self.is_full.store(false, Ordering::Release);
         value

@@ -1,14 +1,15 @@
-//! Waiting without the kernel's help, for as long as that is cheaper than a wake-up.
+//! Waiting without the operating system's help, for as long as that is cheaper than a wake-up.
 
 use std::time::{Duration, Instant};
 
-/// Tens of microseconds: the gap between launches in a loop.
+/// This many polls take tens of microseconds, which covers the gap between launches in a loop.
 const BUSY_POLLS: u32 = 1 << 10;
-/// After those, each poll offers the CPU to other threads. Then it is time to sleep.
+/// How long polling goes on after the busy polls, before it is time to sleep.
 const PATIENCE: Duration = Duration::from_millis(2);
 
-/// Polls until there is a value, or gives up.
+/// Calls `poll` until it gives a value. Returns `None` if the caller had better go to sleep.
 pub(crate) fn briefly<T>(mut poll: impl FnMut() -> Option<T>) -> Option<T> {
+    // Every poll multiplies the interleavings that loom explores, and one is enough to model them.
     if cfg!(kokkos_loom) {
         return poll();
     }
@@ -18,6 +19,7 @@ pub(crate) fn briefly<T>(mut poll: impl FnMut() -> Option<T>) -> Option<T> {
         }
         std::hint::spin_loop();
     }
+    // The thread that is awaited may need this very CPU, so from now on each poll offers it.
     let start = Instant::now();
     while start.elapsed() < PATIENCE {
         std::thread::yield_now();

@@ -1,7 +1,24 @@
-//! One queued job, and how threads share it.
+//! One queued job, and how several threads complete it together.
 //!
-//! Memory ordering: each thread subtracts the blocks that it ran from `remaining` (`AcqRel`), so the one
-//! that reaches zero has seen all their writes, and publishes them when it advances the timeline.
+//! # Protocol
+//!
+//! A thread claims blocks from the queue's cursors and runs them. Whenever it has exhausted a
+//! share, it subtracts the number that it ran from `remaining`. The thread that brings `remaining`
+//! to zero concludes the job and finishes the ticket. The others simply leave.
+//!
+//! The subtraction is `AcqRel`: each thread releases its own writes, and acquires those of the
+//! threads before it. So the last thread has seen the writes of every block, and publishes them all
+//! when it advances the timeline.
+//!
+//! For example, take two shares of three blocks, and threads P and Q.
+//!
+//! 1. P runs all three blocks of share 0, and leaves `remaining` at 3.
+//! 2. Q is slow, and has claimed only the first block of share 1. So P claims and runs the other
+//!    two, and leaves `remaining` at 1. There is nothing more to claim, and P leaves.
+//! 3. Q completes its block, brings `remaining` to 0, and finishes the task.
+//!
+//! After a fault, blocks are still claimed and counted, but not run. A task that has failed
+//! therefore ends in the same way as any other.
 
 use crate::job::Job;
 use crate::laps::Laps;
@@ -20,13 +37,15 @@ pub(crate) type SharedTask = Arc<Task<dyn Job>>;
 
 pub(crate) struct Task<J: ?Sized> {
     pub(crate) ticket: Ticket,
-    /// Unfinished work on other queues that it must follow.
+    /// The work on other queues that it must follow, and that was unfinished at its launch.
     pub(crate) blockers: Tickets,
     pub(crate) plan: Plan,
     pub(crate) needs: Needs,
     pub(crate) laps: Laps,
+    /// The launch's label in UTF-8, for a fault. A usual one fits without another allocation.
     label: SmallVec<[u8; 48]>,
     failed: AtomicBool,
+    /// How many blocks have not been counted as complete.
     remaining: CachePadded<AtomicUsize>,
     job: J,
 }
@@ -34,10 +53,8 @@ pub(crate) struct Task<J: ?Sized> {
 impl<J: Job> Task<J> {
     #[inline]
     pub(crate) fn new(label: &str, ticket: Ticket, blockers: Tickets, plan: Plan, job: J) -> Self {
-        let (label, remaining) = (
-            label.as_bytes().into(),
-            AtomicUsize::new(plan.blocks).into(),
-        );
+        let label = SmallVec::from(label.as_bytes());
+        let remaining = CachePadded::new(AtomicUsize::new(plan.blocks));
         let laps = Laps::new(TaskQueue::of(&ticket).track);
         let needs = job.needs();
         Self {
@@ -59,56 +76,71 @@ impl Task<dyn Job> {
         TaskQueue::of(&self.ticket)
     }
 
-    /// Runs the blocks of `share`, then whatever other threads have not claimed. If it returns `true`,
-    /// this thread ran the last one and must call [`finish`](Self::finish).
-    pub(crate) fn work(&self, share: usize) -> bool {
-        self.needs.with_stack(|| self.run_blocks(share))
+    /// Runs the blocks of `own_share`, and then whatever other threads have not claimed.
+    ///
+    /// If it returns `true`, this thread completed the last block and must call
+    /// [`finish`](Self::finish).
+    pub(crate) fn work(&self, own_share: usize) -> bool {
+        self.needs.with_stack(|| self.run_blocks(own_share))
     }
 
-    fn run_blocks(&self, share: usize) -> bool {
+    fn run_blocks(&self, own_share: usize) -> bool {
         let queue = self.queue();
         let plan = &self.plan;
         self.laps.start_working();
-        for share in (share..plan.shares).chain(0..share) {
-            let mut ran = 0;
+        // Each thread goes round from its own share, so that helpers spread over different cursors.
+        for share in (own_share..plan.shares).chain(0..own_share) {
+            let mut completed = 0;
             while let Some(block) = queue.claim(self.ticket.number(), share, plan.share(share)) {
                 // SAFETY: the task has started, and `claim` gives each block to one thread.
                 self.guarded(&mut || unsafe { self.job.run(block, plan.block(block)) });
-                ran += 1;
+                completed += 1;
             }
-            if ran > 0 && self.remaining.fetch_sub(ran, Ordering::AcqRel) == ran {
-                return true;
+            // All threads contend for this counter, so it is touched once a share, not once a block.
+            if completed > 0 {
+                let remaining_before = self.remaining.fetch_sub(completed, Ordering::AcqRel);
+                if remaining_before == completed {
+                    return true;
+                }
             }
         }
         false
     }
 
+    /// Concludes the job, finishes the ticket and passes the queue's turn on.
     pub(crate) fn finish(&self) {
-        // SAFETY: every block has run, or `guarded` skips this too.
-        self.needs
-            .with_stack(|| self.guarded(&mut || unsafe { self.job.conclude() }));
+        // SAFETY: every block has run to its end. If one has failed, `guarded` skips this call.
+        let mut conclude = || unsafe { self.job.conclude() };
+        self.needs.with_stack(|| self.guarded(&mut conclude));
         self.laps.stop_working();
         self.queue().finish(&self.ticket);
     }
 
     /// Runs `code` unless the task has already failed, and records the first failure.
     fn guarded(&self, code: &mut dyn FnMut()) {
-        if !self.failed.load(Ordering::Relaxed)
-            && let Err(cause) = self.needs.catch(code)
-            && !self.failed.swap(true, Ordering::Relaxed)
-        {
-            fail(&self.ticket, &String::from_utf8_lossy(&self.label), cause);
+        // `Relaxed` is enough. A thread that misses the flag only runs a block in vain, and the one
+        // that concludes the job has synchronised with all the others through `remaining`.
+        if self.failed.load(Ordering::Relaxed) {
+            return;
+        }
+        if let Err(cause) = self.needs.catch(code) {
+            let had_failed = self.failed.swap(true, Ordering::Relaxed);
+            if !had_failed {
+                fail(&self.ticket, &String::from_utf8_lossy(&self.label), cause);
+            }
         }
     }
 }
 
-/// Runs a job of one block on this thread, which has the queue's turn. This allocates nothing.
+/// Runs a job of one block on this thread, which has the queue's turn, and finishes its ticket.
+///
+/// No other thread takes part, so this needs no [`Task`] and allocates nothing.
 pub(crate) fn run_alone(label: &str, ticket: &Ticket, plan: &Plan, job: &dyn Job) {
     let queue = TaskQueue::of(ticket);
     let laps = Laps::new(queue.track);
     laps.start_working();
     let needs = job.needs();
-    // SAFETY: the turn has come, and the only block runs once, before the conclusion.
+    // SAFETY: the job has the turn, and its only block runs once, before the conclusion.
     let mut whole_job = || unsafe {
         job.run(0, plan.block(0));
         job.conclude();

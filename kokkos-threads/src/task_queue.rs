@@ -1,7 +1,37 @@
-//! An in-order queue of tasks.
+//! The in-order queue of one instance.
 //!
-//! One piece of work at a time has the queue's *turn*. It keeps the turn while it waits for other queues
-//! and while it runs. No thread ever holds the locks of two queues.
+//! # The turn
+//!
+//! One piece of work at a time has the queue's *turn*, in the order of the tickets. It keeps the
+//! turn while it waits for other queues and while it runs. No thread is in charge of the queue:
+//! whichever thread finishes a task also starts the next.
+//!
+//! A task that has the turn may still have *blockers*, which are unfinished work on other queues.
+//! It is then put among the `dependants` of the first blocker's queue. When that blocker finishes,
+//! the task looks at its blockers again. No thread ever holds the locks of two queues.
+//!
+//! For example, let task A1 be running on queue A. Queue B gets B1, which reads what A1 writes, and
+//! then B2.
+//!
+//! 1. B is idle, so B1 takes its turn. B1 finds A1 unfinished, and joins A's dependants.
+//! 2. B's turn is taken, so B2 is queued. B's workers remain free for other queues.
+//! 3. The thread that finishes A1 takes B1 from A's dependants, and invites B's workers to it.
+//! 4. The thread that finishes B1 passes the turn to B2, and invites the workers again.
+//!
+//! # Claiming blocks
+//!
+//! Each share of the running task has a *cursor*, which counts the blocks that have been claimed
+//! from it. The cursors belong to the queue, so a task need not allocate or reset any. Instead, a
+//! cursor has the number of the task in its high bits, above the count.
+//!
+//! For example, let task 5 have the blocks `8..12` in some share, and write a cursor as
+//! (task, count).
+//!
+//! - The cursor is still (4, 3) from the task before. That is below (5, 0), so it means that
+//!   nothing has been claimed. The first thread sets it to (5, 1), and runs block 8.
+//! - At (5, 4), all four blocks have been claimed.
+//! - A worker with a stale invitation to task 4 may still come by. To it, (5, 1) is a count of
+//!   1,025 from (4, 0). No share has that many blocks, so it claims nothing.
 
 use crate::sync::{AtomicU64, Condvar, Mutex, MutexGuard};
 use crate::task::SharedTask;
@@ -18,41 +48,46 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+/// How many low bits of a cursor hold the count. A share must have fewer blocks than they can count.
+const CURSOR_BITS: u32 = 10;
+
 pub(crate) struct TaskQueue {
+    /// How far the work has got. Waiting threads poll this, so it has cache lines of its own.
     timeline: CachePadded<Timeline>,
     pub(crate) track: Track,
-    /// Where its work runs.
+    /// The process in which its workers run. A child after `fork` has the queue but not the workers.
     pub(crate) process: Process,
+    /// The workers that it invites. Other queues may invite them too.
     pub(crate) workers: Vec<Arc<Worker>>,
-    /// For each share: the running task's number above [`CURSOR_BITS`], and its claimed blocks below.
-    /// The number makes old values count as zero, and keeps latecomers to old tasks from claiming.
+    /// One cursor for each share that a task can have.
     cursors: Vec<CachePadded<AtomicU64>>,
     state: Mutex<State>,
+    /// Notified whenever the timeline has advanced.
     advanced: Condvar,
-    /// Workers may finish a task, and so pass the turn on, while its caller is still inviting others.
+    /// Lets one caller at a time send express invitations. The turn is not enough for that: workers
+    /// may finish a task, and so pass the turn on, while its caller is still inviting others.
     express_sender: CachePadded<Mutex<()>>,
 }
 
-const CURSOR_BITS: u32 = 10;
-
 #[derive(Default)]
 struct State {
-    /// Present until the instance is dropped.
+    /// The source of tickets. It is present until the instance is dropped.
     issuer: Option<Issuer>,
     turn_is_taken: bool,
+    /// The tasks that wait for the turn, oldest first.
     queued: VecDeque<SharedTask>,
-    /// Tasks of other queues, each waiting for the work with this number.
+    /// Tasks of other queues, each with the number of the work on this one that it waits for.
     dependants: Vec<(u64, SharedTask)>,
 }
 
-/// A new ticket, and the lock that keeps its place in the queue.
+/// A new ticket, and the queue's lock, which keeps later tickets from getting in front of it.
 pub(crate) struct Admission<'a> {
     pub(crate) ticket: Ticket,
     state: MutexGuard<'a, State>,
 }
 
 impl Admission<'_> {
-    /// Takes the turn for work that the caller runs, if the queue is idle.
+    /// Takes the turn for work that the caller runs. If the queue is busy, gives the admission back.
     pub(crate) fn take_turn(mut self) -> Result<Ticket, Self> {
         if self.state.turn_is_taken {
             return Err(self);
@@ -61,10 +96,13 @@ impl Admission<'_> {
         Ok(self.ticket)
     }
 
+    /// Leaves `task` to the workers. It gets the turn now if the queue is idle, and otherwise later.
     pub(crate) fn enqueue(mut self, task: SharedTask) -> Ticket {
-        if std::mem::replace(&mut self.state.turn_is_taken, true) {
+        let was_busy = std::mem::replace(&mut self.state.turn_is_taken, true);
+        if was_busy {
             self.state.queued.push_back(task);
         } else {
+            // Starting the task may lock its blockers' queues, so this lock has to go first.
             drop(self.state);
             start_when_ready(task);
         }
@@ -73,9 +111,10 @@ impl Admission<'_> {
 }
 
 impl TaskQueue {
+    /// An idle queue. Its owner must [`close`](Self::close) it, or it is never freed.
     pub(crate) fn new(workers: Vec<Arc<Worker>>) -> Arc<Self> {
         let cursors = workers.iter().map(|_| CachePadded::default()).collect();
-        let queue = Self {
+        let queue = Arc::new(Self {
             timeline: CachePadded::default(),
             track: Track::new("Threads instance"),
             process: Process::current(),
@@ -84,13 +123,13 @@ impl TaskQueue {
             state: Mutex::default(),
             advanced: Condvar::new(),
             express_sender: CachePadded::default(),
-        };
-        let queue = Arc::new(queue);
+        });
+        // Tickets point at their queue, so the issuer can only be made once the queue exists.
         queue.state.lock().issuer = Some(Issuer::new(queue.clone()));
         queue
     }
 
-    /// The queue of a ticket that one issued.
+    /// The queue that issued `ticket`, which must be one of this back end's.
     pub(crate) fn of(ticket: &Ticket) -> &Self {
         ticket.queue().expect("a queue issued this ticket")
     }
@@ -104,11 +143,10 @@ impl TaskQueue {
                 .as_mut()
                 .expect("only a live instance queues work");
             if issuer.obstacle().is_none() {
-                return Admission {
-                    ticket: issuer.issue(),
-                    state,
-                };
+                let ticket = issuer.issue();
+                return Admission { ticket, state };
             }
+            // The queue has a limited depth, so that a fast caller cannot fill memory with tasks.
             self.advanced.wait(&mut state);
         }
     }
@@ -119,33 +157,47 @@ impl TaskQueue {
         self.wait_for(issued);
     }
 
+    /// The ticket of the latest work, unless that has finished.
     pub(crate) fn last_work(&self) -> Option<Ticket> {
         self.state.lock().issuer.as_ref()?.unfinished()
     }
 
-    /// Ends the cycle between the queue and its issuer.
+    /// Drops the issuer, whose reference to the queue would keep both alive for ever.
     pub(crate) fn close(&self) {
         self.state.lock().issuer = None;
     }
 
+    /// Waits until the work with this `number`, and so all earlier work, has finished.
     pub(crate) fn wait_for(&self, number: u64) {
-        let finished = || self.timeline.finished() >= number;
-        if spin::briefly(|| finished().then_some(())).is_none() {
-            self.advanced
-                .wait_while(&mut self.state.lock(), |_| !finished());
+        let is_finished = || self.timeline.finished() >= number;
+        if spin::briefly(|| is_finished().then_some(())).is_some() {
+            return;
         }
+        // The timeline advances under this lock, so no notification can slip in between the last
+        // look at it and going to sleep.
+        let mut state = self.state.lock();
+        self.advanced.wait_while(&mut state, |_| !is_finished());
     }
 
-    /// Claims the next of `blocks`, which are one share of task `number`.
+    /// Claims the next of `blocks`, which make up `share` of the task with this `number`.
     pub(crate) fn claim(&self, number: u64, share: usize, blocks: Range<usize>) -> Option<usize> {
         let base = number << CURSOR_BITS;
-        let next = |cursor: u64| {
-            (cursor.max(base) - base < blocks.len() as u64).then(|| cursor.max(base) + 1)
+        let advance = |cursor: u64| {
+            // A value that an earlier task left behind counts as no claims.
+            let cursor = cursor.max(base);
+            if cursor - base < blocks.len() as u64 {
+                Some(cursor + 1)
+            } else {
+                None
+            }
         };
-        let cursor = self.cursors[share]
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, next)
+        // `Relaxed` is enough, because a cursor only decides who runs a block. The invitation has
+        // already made the task's inputs visible, and the task's own counter publishes its results.
+        let previous = self.cursors[share]
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance)
             .ok()?;
-        Some(blocks.start + (cursor.max(base) - base) as usize)
+        let claimed_before = previous.max(base) - base;
+        Some(blocks.start + claimed_before as usize)
     }
 
     /// Ends the turn of `ticket`, and starts what was waiting for it.
@@ -153,19 +205,26 @@ impl TaskQueue {
         let mut ready = SmallVec::<[SharedTask; 4]>::new();
         {
             let mut state = self.state.lock();
+            // The turn goes straight to the oldest queued task, so no caller can overtake that.
             ready.extend(state.queued.pop_front());
             state.turn_is_taken = !ready.is_empty();
+
             let released = state
                 .dependants
                 .extract_if(.., |(awaited, _)| *awaited <= ticket.number());
             ready.extend(released.map(|(_, task)| task));
+
+            // This happens under the lock, so a new dependant either sees the ticket finished or
+            // was in the list above.
             self.timeline.advance(ticket.number());
         }
         self.advanced.notify_all();
-        ready.into_iter().for_each(start_when_ready);
+        for task in ready {
+            start_when_ready(task);
+        }
     }
 
-    /// The position in the workers of the worker that shares this thread's CPU.
+    /// The position in `workers` of the one that is pinned to the CPU that this thread is on.
     fn worker_on_this_cpu(&self) -> Option<usize> {
         let cpu = topology::current_cpu()?;
         self.workers
@@ -173,54 +232,74 @@ impl TaskQueue {
             .position(|worker| worker.cpu == Some(cpu))
     }
 
-    /// One member of the workers for each share. With some to spare, it passes over the busy ones and the
-    /// one in `avoid`. Otherwise a share always goes to the same worker, whose cache has its data.
+    /// Chooses one worker for each share.
+    ///
+    /// While there are workers to spare, this passes over the busy ones and the one at position
+    /// `avoid`. With none to spare, share `k` always goes to worker `k`, whose cache has its data.
     fn choose(&self, shares: usize, avoid: Option<usize>) -> SmallVec<[&Worker; 64]> {
         let mut spare = self.workers.len() - shares;
-        let wanted = self.workers.iter().enumerate().filter(|&(seat, worker)| {
-            let passed_over = spare > 0 && (Some(seat) == avoid || worker.is_busy());
-            spare -= usize::from(passed_over);
-            !passed_over
-        });
+        let wanted = self
+            .workers
+            .iter()
+            .enumerate()
+            .filter(|&(position, worker)| {
+                let is_passed_over = spare > 0 && (Some(position) == avoid || worker.is_busy());
+                if is_passed_over {
+                    spare -= 1;
+                }
+                !is_passed_over
+            });
         wanted.map(|(_, worker)| &**worker).take(shares).collect()
     }
 
-    /// Runs `task`, which has the turn, with this thread in the place of one worker.
+    /// Runs `task`, which has the turn, with this thread in the place of one worker. Returns when
+    /// the task has finished.
     ///
     /// # Safety
-    /// This is the queue of the pool's whole instance.
+    /// This is the queue of the pool's whole instance, so no other queue sends express invitations
+    /// to these workers.
     pub(crate) unsafe fn run_with_caller(&self, task: &SharedTask) {
         let chosen = self.choose(task.plan.shares, None);
+
+        // This thread replaces the worker that is pinned to its CPU. The two would only compete.
         let cpu = topology::current_cpu();
-        let own = chosen
+        let own_share = chosen
             .iter()
             .position(|worker| worker.cpu.is_some() && worker.cpu == cpu)
             .unwrap_or(0);
-        // Counting the references first keeps that cache line here until the workers have the task.
-        let mut copies: SmallVec<[SharedTask; 64]> =
+        let helpers = || {
+            let all = chosen.iter().enumerate();
+            all.filter(|&(share, _)| share != own_share)
+        };
+
+        // All the references are counted before any is sent. Once a worker has the task, it
+        // competes for the cache line of the count, and each further clone would be a miss.
+        let mut references: SmallVec<[SharedTask; 64]> =
             (1..chosen.len()).map(|_| task.clone()).collect();
-        let others = || chosen.iter().enumerate().filter(|&(share, _)| share != own);
         let sending = self.express_sender.lock();
-        for ((share, worker), copy) in others().zip(copies.drain(..)) {
-            // SAFETY: the caller's promise, and the lock.
-            unsafe { worker.invite_express(copy, share) };
+        for ((share, worker), reference) in helpers().zip(references.drain(..)) {
+            // SAFETY: by the caller's promise only this queue sends, and this thread has its lock.
+            unsafe { worker.invite_express(reference, share) };
         }
         drop(sending);
-        wake(others().map(|(_, worker)| *worker));
-        if task.work(own) {
+        wake(helpers().map(|(_, worker)| *worker));
+
+        let is_last = task.work(own_share);
+        if is_last {
             task.finish();
         }
+        // Every block has been claimed, but workers may still be running theirs.
         self.wait_for(task.ticket.number());
     }
 }
 
-/// Hands `task`, which has its queue's turn, to the workers, or to the queue that it still waits for.
+/// Hands `task`, which has its queue's turn, to the workers, or to a queue that it still waits for.
 fn start_when_ready(task: SharedTask) {
-    for blocker in task
-        .blockers
-        .iter()
-        .filter(|blocker| !blocker.is_finished())
-    {
+    for blocker in &task.blockers {
+        if blocker.is_finished() {
+            continue;
+        }
+        // The blocker may finish at any moment. Only an answer under its queue's lock is final.
         let mut state = TaskQueue::of(blocker).state.lock();
         if !blocker.is_finished() {
             task.laps.start_waiting();
@@ -229,12 +308,18 @@ fn start_when_ready(task: SharedTask) {
         }
     }
     task.laps.stop_waiting();
+
+    // A thread of the user's goes on running after this, so its CPU is best left to it. A worker
+    // that comes here has just finished a task, and is about to be free.
     let queue = task.queue();
-    // A host thread goes on running, so its CPU is best left to it. A worker is about to be free.
-    let avoid = queue.worker_on_this_cpu().filter(|_| !runner::is_worker());
+    let neighbour = queue.worker_on_this_cpu();
+    let avoid = if runner::is_worker() { None } else { neighbour };
+
     let chosen = queue.choose(task.plan.shares, avoid);
     for (share, worker) in chosen.iter().enumerate() {
-        worker.invite(task.clone(), share, share == 0);
+        // One worker can run every share, so only one invitation has to arrive.
+        let is_essential = share == 0;
+        worker.invite(task.clone(), share, is_essential);
     }
     wake(chosen.into_iter());
 }
@@ -248,6 +333,7 @@ impl Progress for TaskQueue {
         if self.timeline.finished() >= number {
             return Ok(true);
         }
+        // In a child after `fork`, the work that the parent left unfinished will never finish.
         self.process.check_can_finish_work()?;
         Ok(false)
     }

@@ -1,4 +1,6 @@
-//! What threads synchronise with. Under `--cfg kokkos_loom`, these are loom's models of them.
+//! The primitives that workers and queues synchronise with.
+//!
+//! Under `--cfg kokkos_loom` they are replaced by models, so that loom can run the real protocols.
 
 #[cfg(kokkos_loom)]
 mod models;
@@ -13,7 +15,7 @@ pub(crate) use {
     std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, fence},
 };
 
-/// std's, with the interface that lets loom see each access.
+/// std's `UnsafeCell` with the interface of loom's, where each access is a call that loom can see.
 #[cfg(not(kokkos_loom))]
 pub(crate) struct UnsafeCell<T>(std::cell::UnsafeCell<T>);
 

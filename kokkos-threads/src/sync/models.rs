@@ -1,4 +1,4 @@
-//! The interfaces of parking_lot and crossbeam, on loom.
+//! Models of the types of parking_lot and crossbeam that this crate uses, built from loom's.
 
 pub(crate) use loom::cell::UnsafeCell;
 pub(crate) use loom::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, fence};
@@ -11,7 +11,8 @@ use std::sync::atomic::Ordering;
 #[derive(Default)]
 pub(crate) struct Mutex<T>(loom::sync::Mutex<T>);
 
-/// Empty only while a [`Condvar`] has it.
+/// loom's `Condvar` takes a guard by value, and parking_lot's by reference. So this is an option,
+/// which is empty only during a wait.
 pub(crate) struct MutexGuard<'a, T>(Option<loom::sync::MutexGuard<'a, T>>);
 
 impl<T> Mutex<T> {
@@ -43,15 +44,16 @@ impl Condvar {
     }
 
     pub(crate) fn wait<T>(&self, guard: &mut MutexGuard<'_, T>) {
-        guard.0 = self.0.wait(guard.0.take().unwrap()).ok();
+        let locked = guard.0.take().unwrap();
+        guard.0 = self.0.wait(locked).ok();
     }
 
     pub(crate) fn wait_while<T>(
         &self,
         guard: &mut MutexGuard<'_, T>,
-        mut holds: impl FnMut(&mut T) -> bool,
+        mut must_wait: impl FnMut(&mut T) -> bool,
     ) {
-        while holds(guard) {
+        while must_wait(guard) {
             self.wait(guard);
         }
     }
@@ -61,13 +63,21 @@ impl Condvar {
     }
 }
 
+/// What a parker and its unparkers share.
+#[derive(Default)]
+struct Signal {
+    /// Whether there has been an unpark that no park has consumed.
+    is_unparked: Mutex<bool>,
+    changed: Condvar,
+}
+
 #[derive(Clone, Default)]
-pub(crate) struct Unparker(Arc<(Mutex<bool>, Condvar)>);
+pub(crate) struct Unparker(Arc<Signal>);
 
 impl Unparker {
     pub(crate) fn unpark(&self) {
-        *self.0.0.lock() = true;
-        self.0.1.notify_all();
+        *self.0.is_unparked.lock() = true;
+        self.0.changed.notify_all();
     }
 }
 
@@ -83,40 +93,50 @@ impl Parker {
     }
 
     pub(crate) fn park(&self) {
-        let (is_unparked, changed) = &*self.0.0;
-        let mut is_unparked = is_unparked.lock();
-        changed.wait_while(&mut is_unparked, |is_unparked| !*is_unparked);
+        let signal = &self.unparker().0;
+        let mut is_unparked = signal.is_unparked.lock();
+        signal
+            .changed
+            .wait_while(&mut is_unparked, |is_unparked| !*is_unparked);
         *is_unparked = false;
     }
 }
 
-/// `is_empty` is weaker than crossbeam's, so that only our own fences can prevent a lost wake-up.
-pub(crate) struct SegQueue<T>(Mutex<VecDeque<T>>, AtomicUsize);
+pub(crate) struct SegQueue<T> {
+    values: Mutex<VecDeque<T>>,
+    /// A copy of the length, which `is_empty` reads without the lock.
+    len: AtomicUsize,
+}
 
 impl<T> SegQueue<T> {
     pub(crate) fn new() -> Self {
-        Self(Mutex::default(), AtomicUsize::new(0))
+        Self {
+            values: Mutex::default(),
+            len: AtomicUsize::new(0),
+        }
     }
 
     pub(crate) fn push(&self, value: T) {
-        let mut values = self.0.lock();
+        let mut values = self.values.lock();
         values.push_back(value);
-        self.1.store(values.len(), Ordering::Relaxed);
+        self.len.store(values.len(), Ordering::Relaxed);
     }
 
     pub(crate) fn pop(&self) -> Option<T> {
-        let mut values = self.0.lock();
-        values
-            .pop_front()
-            .inspect(|_| self.1.store(values.len(), Ordering::Relaxed))
+        let mut values = self.values.lock();
+        let value = values.pop_front()?;
+        self.len.store(values.len(), Ordering::Relaxed);
+        Some(value)
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.1.load(Ordering::Relaxed) == 0
+        // This is weaker than crossbeam's on purpose, so that only the workers' own fences can
+        // prevent a lost wake-up.
+        self.len.load(Ordering::Relaxed) == 0
     }
 }
 
-/// It holds one value, so that short tests overflow it.
+/// It has room for one value, whatever capacity is asked for, so that short tests overflow it.
 pub(crate) struct ArrayQueue<T>(SegQueue<T>);
 
 impl<T> ArrayQueue<T> {
@@ -125,7 +145,7 @@ impl<T> ArrayQueue<T> {
     }
 
     pub(crate) fn push(&self, value: T) -> Result<(), T> {
-        if !self.0.0.lock().is_empty() {
+        if !self.0.values.lock().is_empty() {
             return Err(value);
         }
         self.0.push(value);
