@@ -1,4 +1,10 @@
-//! What a handle owns: a queue, and the pool that serves it.
+//! What a `Threads` handle owns: a task queue, and the pool that serves it.
+//!
+//! The *whole* instance has all of a pool's workers. A *part* has a queue of its own, and some of
+//! the same workers.
+//!
+//! A child process inherits instances through `fork`, but none of their threads. An inherited
+//! instance therefore starts a *successor*, with a new pool, and forwards its work to that.
 
 use crate::job::{Clock, CopyJob, DigitTable, FillJob, Job, Workspace};
 use crate::needs::{Code, Needs};
@@ -21,13 +27,14 @@ use std::sync::{Arc, OnceLock};
 pub(crate) struct Instance {
     queue: Arc<TaskQueue>,
     pool: Arc<Pool>,
-    /// Whether a call may run its own work. On a part it may not, or parts would not overlap.
+    /// Whether the launching thread may run the work itself. On a part it may not: the launch
+    /// would return only when it is done, so the work of two parts could never overlap.
     caller_helps: bool,
     host_tasks: HostTasks,
     pub(crate) workspace: Workspace,
-    /// The one that has the pool's threads.
+    /// The process in which the pool's threads run.
     process: Process,
-    /// What does this instance's work in a child after `fork`, on new threads.
+    /// The instance that does this one's work in a child after `fork`.
     successor: OnceLock<Box<Self>>,
 }
 
@@ -44,22 +51,16 @@ impl Instance {
         }
     }
 
+    /// The instance with all the workers of `pool`. A pool has only one.
     pub(crate) fn whole(pool: Arc<Pool>) -> Self {
-        Self::new(
-            TaskQueue::new(pool.workers.clone()),
-            pool,
-            true,
-            Process::current(),
-        )
+        let queue = TaskQueue::new(pool.workers.clone());
+        Self::new(queue, pool, true, Process::current())
     }
 
+    /// A new instance with some of this one's workers.
     pub(crate) fn part(&self, threads: Range<usize>) -> Self {
-        Self::new(
-            TaskQueue::new(self.queue.workers[threads].to_vec()),
-            self.pool.clone(),
-            false,
-            self.process,
-        )
+        let queue = TaskQueue::new(self.queue.workers[threads].to_vec());
+        Self::new(queue, self.pool.clone(), false, self.process)
     }
 
     /// This instance, or its successor if it has been inherited.
@@ -75,10 +76,14 @@ impl Instance {
     #[cold]
     fn start_successor(&self) -> Result<&Self> {
         if let Some(successor) = self.successor.get() {
+            // After a second `fork`, the successor has been inherited too.
             return successor.in_this_process();
         }
-        let mut successor = Self::whole(Pool::new(self.concurrency(), None)?);
+        // The new workers are not pinned, since the parent's may be on the same CPUs.
+        let pool = Pool::new(self.concurrency(), None)?;
+        let mut successor = Self::whole(pool);
         successor.caller_helps = self.caller_helps;
+        // If two threads get here together, one successor is kept and the other is dropped.
         Ok(self.successor.get_or_init(|| Box::new(successor)))
     }
 
@@ -87,6 +92,12 @@ impl Instance {
     }
 
     /// Queues `job` behind `after`, or runs it now. On an error it has not been queued.
+    ///
+    /// The job runs in one of three ways:
+    ///
+    /// - If this thread may help and the queue is idle, a job of one block runs here alone.
+    /// - Under the same conditions, a job of several blocks runs here and on the workers.
+    /// - Otherwise it is left to the workers, and this returns at once.
     pub(crate) fn submit(
         &self,
         label: &str,
@@ -98,6 +109,9 @@ impl Instance {
         let blockers = instance.blockers(after)?;
         let caller_helps =
             instance.caller_helps && blockers.is_empty() && this_thread_suits(job.needs());
+
+        // `turn` is `Ok` if this thread has taken the turn. Otherwise it still has the admission,
+        // and with it the queue's lock, until the task is enqueued.
         let admission = instance.queue.admit();
         let turn = if caller_helps {
             admission.take_turn()
@@ -112,48 +126,69 @@ impl Instance {
             Ok(ticket) => ticket.clone(),
             Err(admission) => admission.ticket.clone(),
         };
+
         let task: Arc<Task<dyn Job + '_>> = Arc::new(Task::new(label, ticket, blockers, plan, job));
-        // SAFETY: a job's type may name a lifetime, but it borrows nothing unless its caller waits for it.
-        let task = unsafe { std::mem::transmute::<Arc<Task<dyn Job + '_>>, SharedTask>(task) };
-        Ok(match turn {
+        // SAFETY: this only erases a lifetime. A job's type may name one, but the job borrows
+        // nothing unless its caller waits for it.
+        let task = unsafe { mem::transmute::<Arc<Task<dyn Job + '_>>, SharedTask>(task) };
+        match turn {
             Ok(ticket) => {
-                // SAFETY: only the whole instance lets its caller help.
+                // SAFETY: only the whole instance of a pool lets its caller help.
                 unsafe { instance.queue.run_with_caller(&task) };
-                ticket
+                Ok(ticket)
             }
-            Err(admission) => admission.enqueue(task),
-        })
+            Err(admission) => Ok(admission.enqueue(task)),
+        }
     }
 
-    /// Keeps the unfinished work of other queues, and waits here for that of other back ends. Work that a parent
-    /// process left unfinished is an error.
+    /// The tickets among `after` that a task will have to wait for once it has the turn.
+    ///
+    /// This call itself waits for the work of other back ends, which cannot start a task here.
     fn blockers(&self, after: &[Ticket]) -> Result<Tickets> {
         let mut blockers = Tickets::new();
-        for ticket in after.iter().filter(|ticket| !ticket.is_finished()) {
+        for ticket in after {
+            if ticket.is_finished() {
+                continue;
+            }
             match ticket.queue::<TaskQueue>() {
+                // The order of the queue already puts the task behind its own earlier work.
                 Some(queue) if std::ptr::eq(queue, &*self.queue) => {}
                 Some(queue) if queue.process.is_current() => blockers.push(ticket.clone()),
+                // This is another back end's work, or work that a parent process left unfinished.
+                // Waiting for the latter gives an error.
                 _ => ticket.wait()?,
             }
         }
         Ok(blockers)
     }
 
-    /// Plans the writing of `count` elements of `size` bytes.
-    fn plan_transfer(&self, (count, size): (usize, usize)) -> Plan {
-        Plan::new(
-            count,
-            Some(u32::try_from(size.div_ceil(4)).unwrap_or(u32::MAX)),
-            self.concurrency(),
-        )
+    /// Plans the writing of `count` pieces of `bytes` bytes each.
+    fn plan_transfer(&self, count: usize, bytes: usize) -> Plan {
+        // Moving four bytes counts as one operation.
+        let cost = u32::try_from(bytes.div_ceil(4)).unwrap_or(u32::MAX);
+        Plan::new(count, Some(cost), self.concurrency())
     }
 
+    /// Queues a job that does nothing but note the time at which it runs.
     fn read_clock(&self, after: &[Ticket]) -> Result<(Ticket, Arc<Clock>)> {
         let clock = Arc::new(Clock::default());
-        Ok((
-            self.submit("event", after, Plan::new(1, None, 1), clock.clone())?,
-            clock,
-        ))
+        let ticket = self.submit("event", after, Plan::new(1, None, 1), clock.clone())?;
+        Ok((ticket, clock))
+    }
+
+    /// Leaves the rest of this instance's drop to a new thread.
+    fn drop_on_another_thread(&mut self) {
+        let mut rest = Self::new(
+            self.queue.clone(),
+            self.pool.clone(),
+            self.caller_helps,
+            self.process,
+        );
+        rest.host_tasks = mem::take(&mut self.host_tasks);
+        // If no thread starts, the closure is dropped here. `rest` must then leak, or its drop
+        // would come back to this function.
+        let rest = ManuallyDrop::new(rest);
+        let _ = std::thread::Builder::new().spawn(move || drop(ManuallyDrop::into_inner(rest)));
     }
 }
 
@@ -167,25 +202,19 @@ fn this_thread_suits(needs: Needs) -> bool {
 impl Drop for Instance {
     fn drop(&mut self) {
         if !self.process.is_current() {
-            // The work, its faults and the threads are the parent's. The pool must never try to join those.
+            // The work, its faults and the threads are the parent's. Leaking a reference keeps the
+            // pool from ever trying to join threads that do not exist here.
             mem::forget(self.pool.clone());
             return;
         }
         if fault::is_inside_kernel() {
-            // The work may need this very thread, so another one waits for it. If none starts, the rest leaks.
-            let mut rest = Self::new(
-                self.queue.clone(),
-                self.pool.clone(),
-                self.caller_helps,
-                self.process,
-            );
-            rest.host_tasks = mem::take(&mut self.host_tasks);
-            let rest = ManuallyDrop::new(rest);
-            let _ = std::thread::Builder::new().spawn(move || drop(ManuallyDrop::into_inner(rest)));
+            // The queued work may need this very thread, so waiting for it here could deadlock.
+            self.drop_on_another_thread();
             return;
         }
         self.queue.drain();
         self.queue.close();
+        // No later call can return the faults that nobody has seen, so they are printed.
         self.queue.timeline().print_uncollected();
     }
 }
@@ -229,10 +258,13 @@ impl Queue for Instance {
         if !self.reaches(to.location) || !self.reaches(from.location) {
             return Ok(None);
         }
-        // SAFETY: the caller's promise, and the plan covers the walk.
+        // SAFETY: the caller promises that both sides are the copy's until its ticket finishes, and
+        // both are host memory. The plan covers exactly the walk's pieces.
         let job = unsafe { CopyJob::new(to.data, from.data, walk) };
-        self.submit("deep_copy", after, self.plan_transfer(walk.pieces()), job)
-            .map(Some)
+        let (pieces, piece_bytes) = walk.pieces();
+        let plan = self.plan_transfer(pieces, piece_bytes);
+        let ticket = self.submit("deep_copy", after, plan, job)?;
+        Ok(Some(ticket))
     }
 
     unsafe fn fill(
@@ -245,36 +277,37 @@ impl Queue for Instance {
         if !self.reaches(to.location) {
             return Ok(None);
         }
-        // SAFETY: the caller's promise, and each plan covers the walk.
-        let ticket = unsafe {
-            match walk.fills_a_block() {
-                true => self.submit(
-                    "fill",
-                    after,
-                    self.plan_transfer((walk.runs(), element.len())),
-                    FillJob::new(to.data, element),
-                ),
-                false => self.submit(
-                    "fill",
-                    after,
-                    self.plan_transfer(walk.pieces()),
-                    CopyJob::repeating(to.data, element, walk),
-                ),
-            }
+        let ticket = if walk.fills_a_block() {
+            let plan = self.plan_transfer(walk.runs(), element.len());
+            // SAFETY: the caller promises that the destination is the fill's until its ticket
+            // finishes. It has no gaps, so the planned elements are exactly the walk's.
+            let job = unsafe { FillJob::new(to.data, element) };
+            self.submit("fill", after, plan, job)?
+        } else {
+            // A destination with gaps is filled by a copy whose source never moves.
+            let (pieces, piece_bytes) = walk.pieces();
+            let plan = self.plan_transfer(pieces, piece_bytes);
+            // SAFETY: the caller's promise is as above, and the plan covers the walk's pieces.
+            let job = unsafe { CopyJob::repeating(to.data, element, walk) };
+            self.submit("fill", after, plan, job)?
         };
-        ticket.map(Some)
+        Ok(Some(ticket))
     }
 
     unsafe fn sort_by_digit(&self, after: &[Ticket], pass: &RadixPass) -> Result<Ticket> {
+        // Each block has a row in the table of digits, so few blocks are best.
         let plan = Plan::new(pass.len, Some(4), self.concurrency()).coarse();
-        // SAFETY: the caller's promise, and a queue runs its jobs in order.
-        let (count, deal) = unsafe { DigitTable::jobs(pass, plan.blocks) };
-        self.submit("sort", after, plan, count)?;
-        self.submit("sort", &[], plan, deal)
+        // SAFETY: the caller promises that the arrays are the pass's until its ticket finishes. Both
+        // jobs get the same plan, and the queue runs them in order.
+        let (count_job, move_job) = unsafe { DigitTable::jobs(pass, plan.blocks) };
+        self.submit("sort", after, plan, count_job)?;
+        self.submit("sort", &[], plan, move_job)
     }
 
     fn follow(&self, ticket: &Ticket) -> Result<()> {
-        self.read_clock(std::slice::from_ref(ticket)).map(drop)
+        // Any job behind the ticket keeps later work behind it too, and this is the smallest.
+        self.read_clock(std::slice::from_ref(ticket))?;
+        Ok(())
     }
 
     fn last_work(&self) -> Result<Option<Ticket>> {
@@ -286,8 +319,8 @@ impl Queue for Instance {
     }
 
     fn stamp(&self) -> Result<(Ticket, Arc<dyn Stamp>)> {
-        self.read_clock(&[])
-            .map(|(ticket, clock)| (ticket, clock as _))
+        let (ticket, clock) = self.read_clock(&[])?;
+        Ok((ticket, clock))
     }
 
     fn fence(&self) -> Result<()> {
@@ -303,13 +336,14 @@ impl Queue for Instance {
     }
 }
 
-/// The only work of a queue with no workers. It finishes when it is dropped.
+/// A ticket that finishes only when it is dropped. It is the only work of a queue with no workers.
 struct Gate(Ticket);
 
 impl Drop for Gate {
     fn drop(&mut self) {
-        TaskQueue::of(&self.0).finish(&self.0);
-        TaskQueue::of(&self.0).close();
+        let queue = TaskQueue::of(&self.0);
+        queue.finish(&self.0);
+        queue.close();
     }
 }
 
@@ -318,6 +352,7 @@ mod tests {
     use super::*;
     use std::sync::Barrier;
 
+    /// Each block waits until all the others, and the test itself, have reached the barrier.
     struct Meet(Arc<Barrier>);
 
     impl Job for Meet {

@@ -5,10 +5,11 @@ use kokkos_core::fault::{self, Cause};
 use kokkos_core::{float_mode, stack};
 use kokkos_ir::syntax::KernelSyntax;
 
+/// The default suits the library's own jobs, such as copies.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Needs {
     pub(crate) code: Code,
-    /// The size of the values that it moves about on the stack.
+    /// The size of the values that the job moves about on the stack.
     value_bytes: usize,
 }
 
@@ -20,12 +21,13 @@ pub(crate) enum Code {
     Closed,
     /// A `host_kernel!`, which may start threads, call rayon or change the floating-point mode.
     Host,
-    /// A `host_kernel!` that one of rayon's threads launched. See [`Runner`](crate::runner::Runner).
+    /// A `host_kernel!` that one of rayon's threads launched. [`crate::runner`] says why that
+    /// matters.
     HostFromRayon,
 }
 
 impl Needs {
-    /// For a kernel that this thread is launching.
+    /// The needs of a kernel. This must be called on the thread that launches it.
     #[inline]
     pub(crate) fn of(launch: &Launch<'_>, syntax: &KernelSyntax) -> Self {
         let code = if !syntax.is_host_only {
@@ -47,7 +49,7 @@ impl Needs {
         stack::with_room(self.value_bytes, work)
     }
 
-    /// Runs a part of the job, and turns its panic into a cause.
+    /// Runs a part of the job, and turns its panic into the cause of a fault.
     pub(crate) fn catch(self, part: &mut dyn FnMut()) -> Result<(), Cause> {
         let outcome = fault::catch(part);
         self.restore_arithmetic();
@@ -57,6 +59,7 @@ impl Needs {
     /// Undoes any change that the kernel's body has made to the floating-point mode.
     #[inline]
     pub(crate) fn restore_arithmetic(self) {
+        // Only a host kernel can change the mode, so no other kernel pays for the reset.
         if self.code != Code::Closed {
             float_mode::reset();
         }

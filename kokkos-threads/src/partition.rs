@@ -2,32 +2,48 @@
 
 use std::ops::Range;
 
-/// Divides `threads` by weight, at least one each. With too few, parts take turns at them.
+/// Divides `threads` among parts in proportion to their `weights`, and gives each part's range.
+///
+/// Every part gets at least one thread. If there are too few for that, parts have to share: three
+/// parts on two threads get `0..1`, `1..2` and `0..1` again.
 pub(crate) fn share_threads(threads: usize, weights: &[usize]) -> Vec<Range<usize>> {
+    let mut ranges = Vec::with_capacity(weights.len());
     if weights.len() >= threads {
-        return (0..weights.len())
-            .map(|part| part % threads..part % threads + 1)
-            .collect();
+        for part in 0..weights.len() {
+            let thread = part % threads;
+            ranges.push(thread..thread + 1);
+        }
+        return ranges;
     }
-    // Each further thread goes to the part with the most weight for each thread that it would have.
-    let mut counts = vec![1usize; weights.len()];
+
+    let mut counts = vec![1; weights.len()];
     for _ in weights.len()..threads {
-        let claim =
-            |part: usize, other: usize| weights[part] as u128 * (2 * counts[other] + 1) as u128;
-        let neediest = (1..weights.len()).fold(0, |best, part| {
-            if claim(part, best) > claim(best, part) {
-                part
-            } else {
-                best
-            }
-        });
-        counts[neediest] += 1;
+        let part = neediest_part(weights, &counts);
+        counts[part] += 1;
     }
-    let place = |start: &mut usize, count: usize| {
-        *start += count;
-        Some(*start - count..*start)
-    };
-    counts.into_iter().scan(0, place).collect()
+
+    let mut start = 0;
+    for count in counts {
+        ranges.push(start..start + count);
+        start += count;
+    }
+    ranges
+}
+
+/// The part that gets the next thread, given the `counts` that the parts have so far.
+///
+/// This is the Sainte-Laguë method: the part with the largest `weight / (2 * count + 1)` wins, and
+/// the earlier part wins a tie.
+fn neediest_part(weights: &[usize], counts: &[usize]) -> usize {
+    let divisor = |part: usize| (2 * counts[part] + 1) as u128;
+    let mut best = 0;
+    for part in 1..weights.len() {
+        // The quotients are compared by cross-multiplying, which is exact in 128 bits.
+        if weights[part] as u128 * divisor(best) > weights[best] as u128 * divisor(part) {
+            best = part;
+        }
+    }
+    best
 }
 
 #[cfg(test)]

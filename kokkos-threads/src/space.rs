@@ -1,4 +1,4 @@
-//! The public face of the back end.
+//! The public face of the back end, which turns each kind of launch into a job and a plan.
 
 use crate::instance::Instance;
 use crate::job::{ForJob, ReduceJob, ScanJob};
@@ -14,13 +14,14 @@ use std::fmt;
 use std::sync::Arc;
 
 const MAX_THREADS: usize = 4096;
-/// A thread may have hundreds of blocks, each with a partial result. Larger ones would take too much memory.
+/// A reduction keeps a partial result for each block, and a thread may have hundreds of blocks.
+/// With partial results above this size, it gets fewer blocks to save memory.
 const MAX_FINE_PARTIAL_BYTES: usize = 16 << 10;
 
 /// CPU threads.
 ///
-/// A launch on the whole space may run before it returns, with the caller's help. A launch on a part
-/// from [`partition_space`](kokkos_core::partition_space) returns at once.
+/// A launch on the whole space may run before it returns, with the caller's help. A launch on a
+/// part from [`partition_space`](kokkos_core::partition_space) returns at once.
 ///
 /// ```
 /// use kokkos_core::ExecutionSpace;
@@ -41,23 +42,13 @@ impl Threads {
     /// As [`new`](Self::new), for process `index` among `sharers` that are allowed the same CPUs.
     #[doc(hidden)]
     pub fn share(index: usize, sharers: usize) -> Result<Self> {
-        let parse = |text: &str| {
-            text.parse()
-                .ok()
-                .filter(|count| (1..=MAX_THREADS).contains(count))
+        let count = match requested_threads()? {
+            Some(count) => count,
+            None => available_threads(sharers),
         };
-        let requested = env::setting(
-            "KOKKOS_NUM_THREADS",
-            &format!("a number from 1 to {MAX_THREADS}"),
-            parse,
-        )?;
-        let available =
-            || std::thread::available_parallelism().map_or(1, |count| count.get() / sharers);
-        let count = requested.unwrap_or_else(|| available().clamp(1, MAX_THREADS));
-        Self::on(
-            count,
-            topology::share_of_cpus(index, sharers).filter(|cpus| cpus.len() == count),
-        )
+        // The workers are pinned only if there is exactly one for each CPU of this process.
+        let cpus = topology::share_of_cpus(index, sharers).filter(|cpus| cpus.len() == count);
+        Self::start(count, cpus)
     }
 
     /// Exactly `count` threads.
@@ -67,24 +58,50 @@ impl Threads {
                 format!("cannot make a space of {count} threads; ask for 1 to {MAX_THREADS}");
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         }
-        Self::on(count, topology::placement(count))
+        Self::start(count, topology::placement(count))
     }
 
-    fn on(count: usize, cpus: Option<Vec<usize>>) -> Result<Self> {
+    /// Starts `count` workers, which stay on `cpus` if there are any.
+    fn start(count: usize, cpus: Option<Vec<usize>>) -> Result<Self> {
         kokkos_core::observe::start()?;
         kokkos_core::fault::install_panic_hook();
-        Ok(Self(Arc::new(Instance::whole(Pool::new(count, cpus)?))))
+        let pool = Pool::new(count, cpus)?;
+        Ok(Self(Arc::new(Instance::whole(pool))))
     }
 
+    /// Plans `len` indices of `body`.
     fn plan<J: Body<N>, const N: usize>(&self, launch: &Launch<'_>, len: usize, body: &J) -> Plan {
         let plan = Plan::new(len, body.syntax().cost, self.0.concurrency());
         if launch.hints.is_dynamic {
             plan.fine()
         } else if J::HAS_LOCKSTEP {
+            // A shorter block could not fill the lanes of a vector, and would run index by index.
             plan.at_least(LANES)
         } else {
             plan
         }
+    }
+}
+
+/// The number of threads that `KOKKOS_NUM_THREADS` asks for, if it is set.
+fn requested_threads() -> Result<Option<usize>> {
+    let parse = |text: &str| {
+        let count: usize = text.parse().ok()?;
+        if (1..=MAX_THREADS).contains(&count) {
+            Some(count)
+        } else {
+            None
+        }
+    };
+    let expected = format!("a number from 1 to {MAX_THREADS}");
+    env::setting("KOKKOS_NUM_THREADS", &expected, parse)
+}
+
+/// The number of threads for each of `sharers` processes that are allowed the same CPUs.
+fn available_threads(sharers: usize) -> usize {
+    match std::thread::available_parallelism() {
+        Ok(cpus) => (cpus.get() / sharers).clamp(1, MAX_THREADS),
+        Err(_) => 1,
     }
 }
 
@@ -99,18 +116,19 @@ impl fmt::Debug for Threads {
 impl ExecutionSpace for Threads {}
 
 #[doc(hidden)]
-// SAFETY: an instance runs its work in order, behind its tickets, and finishes a ticket when every block has run.
+// SAFETY: an instance runs its work in order and behind the tickets that it is given. It finishes
+// a ticket only when every block has run.
 unsafe impl Backend for Threads {
     fn queue(&self) -> &dyn Queue {
         &*self.0
     }
 
     fn split(&self, weights: &[usize]) -> Result<Vec<Self>> {
-        let shares = share_threads(self.0.concurrency(), weights);
-        Ok(shares
-            .into_iter()
-            .map(|threads| Self(Arc::new(self.0.part(threads))))
-            .collect())
+        let mut parts = Vec::with_capacity(weights.len());
+        for threads in share_threads(self.0.concurrency(), weights) {
+            parts.push(Self(Arc::new(self.0.part(threads))));
+        }
+        Ok(parts)
     }
 
     unsafe fn launch_for<J: Body<N, Output = ()>, const N: usize>(
@@ -119,7 +137,8 @@ unsafe impl Backend for Threads {
         body: &J,
     ) -> Result<Ticket> {
         let plan = self.plan(launch, launch.count(), body);
-        // SAFETY: the caller's promise, and the job runs between `launch.after` and its ticket.
+        // SAFETY: the caller promises that the views are the launch's from `launch.after` to its
+        // ticket, and the job runs between the two.
         let job = unsafe { ForJob::new(launch, body, self.0.simd()) };
         self.0.submit(launch.label, launch.after, plan, job)
     }
@@ -131,12 +150,14 @@ unsafe impl Backend for Threads {
         reducer: R,
         sink: Sink<'_, R::Partial>,
     ) -> Result<Ticket> {
+        // The plan covers the padded box, so that each block is a subtree of the reduction.
         let mut plan = self.plan(launch, launch.leaves.len, body);
         if size_of::<R::Partial>() > MAX_FINE_PARTIAL_BYTES {
             plan = plan.in_few_subtrees();
         }
         let caller_waits = matches!(sink, Sink::Caller(_));
-        // SAFETY: as in `launch_for`. The caller's result outlives the job, since a queue's wait cannot fail.
+        // SAFETY: as in `launch_for`. A result on the caller's stack outlives the job, because this
+        // call then waits for the job, and a wait on this queue cannot return early.
         let job = unsafe {
             ReduceJob::new(
                 launch,
@@ -148,10 +169,11 @@ unsafe impl Backend for Threads {
                 &self.0.workspace,
             )
         };
-        waited_if(
-            caller_waits,
-            self.0.submit(launch.label, launch.after, plan, job)?,
-        )
+        let ticket = self.0.submit(launch.label, launch.after, plan, job)?;
+        if caller_waits {
+            ticket.wait()?;
+        }
+        Ok(ticket)
     }
 
     unsafe fn launch_scan<J: Body<1>, R: Reducer<J::Output>>(
@@ -176,22 +198,13 @@ unsafe impl Backend for Threads {
                 threads,
             )
         };
-        // One block for each thread, which then takes chunks until none is left.
-        waited_if(
-            caller_waits,
-            self.0.submit(
-                launch.label,
-                launch.after,
-                Plan::new(threads, None, threads),
-                job,
-            )?,
-        )
+        // A scan hands out its own chunks, in order. So the plan only brings the threads to the job,
+        // with one block for each.
+        let plan = Plan::new(threads, None, threads);
+        let ticket = self.0.submit(launch.label, launch.after, plan, job)?;
+        if caller_waits {
+            ticket.wait()?;
+        }
+        Ok(ticket)
     }
-}
-
-fn waited_if(waits: bool, ticket: Ticket) -> Result<Ticket> {
-    if waits {
-        ticket.wait()?;
-    }
-    Ok(ticket)
 }

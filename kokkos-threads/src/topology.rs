@@ -1,30 +1,36 @@
 //! Which CPU each worker stays on.
 
-/// A CPU for each of `workers`, neighbours sharing caches, or none.
+/// A CPU for each of `workers`, or `None` if they should not be pinned.
 ///
-/// Only a pool that fills the allowed CPUs is pinned. Smaller pools, in this process or in others, would
-/// all pick the same ones.
+/// Only a pool that fills the allowed CPUs is pinned. Smaller pools, in this process or in others,
+/// would all pick the same ones.
 pub(crate) fn placement(workers: usize) -> Option<Vec<usize>> {
     let allowed = allowed_cpus();
-    (allowed.len() == workers).then(|| in_topological_order(allowed))
+    if allowed.len() != workers {
+        return None;
+    }
+    Some(in_topological_order(allowed))
 }
 
-/// The allowed CPUs of process `index` among `sharers` that have the same ones, unless they are too few.
+/// The CPUs for process number `index`, when `sharers` processes are allowed the same ones.
+///
+/// Returns `None` if there are fewer CPUs than processes.
 pub(crate) fn share_of_cpus(index: usize, sharers: usize) -> Option<Vec<usize>> {
     let allowed = in_topological_order(allowed_cpus());
-    let each = Some(allowed.len() / sharers).filter(|&each| each > 0)?;
-    allowed.chunks(each).nth(index).map(Vec::from)
+    let cpus_each = allowed.len() / sharers;
+    if cpus_each == 0 {
+        return None;
+    }
+    allowed.chunks(cpus_each).nth(index).map(Vec::from)
 }
 
 /// The CPUs that this thread may run on.
 pub fn allowed_cpus() -> Vec<usize> {
-    core_affinity::get_core_ids()
-        .into_iter()
-        .flatten()
-        .map(|core| core.id)
-        .collect()
+    let cores = core_affinity::get_core_ids().unwrap_or_default();
+    cores.into_iter().map(|core| core.id).collect()
 }
 
+/// Sorts `cpus` so that neighbours share caches. Neighbouring workers get neighbouring indices.
 #[cfg(feature = "hwloc")]
 fn in_topological_order(mut cpus: Vec<usize>) -> Vec<usize> {
     if let Ok(topology) = hwlocality::Topology::new() {
@@ -35,20 +41,24 @@ fn in_topological_order(mut cpus: Vec<usize>) -> Vec<usize> {
     cpus
 }
 
+/// Without hwloc, the operating system's numbering is the best guess.
 #[cfg(not(feature = "hwloc"))]
 fn in_topological_order(cpus: Vec<usize>) -> Vec<usize> {
     cpus
 }
 
-/// Keeps this thread on one CPU, or lets it run wherever it could at first. Only a change costs a system call.
+/// Keeps this thread on one CPU, or lets it run wherever it could at first.
+///
+/// It remembers which of the two is in force, so only a change costs a system call.
 pub(crate) struct Pinning {
     cpu: Option<usize>,
+    /// The CPUs that the thread could run on before it was first pinned.
     allowed: Vec<usize>,
     is_pinned: bool,
 }
 
 impl Pinning {
-    /// With no `cpu`, it does nothing.
+    /// Starts unpinned. With no `cpu`, pinning and releasing do nothing.
     pub(crate) fn new(cpu: Option<usize>) -> Self {
         let allowed = if cpu.is_some() {
             allowed_cpus()
@@ -62,6 +72,7 @@ impl Pinning {
         }
     }
 
+    /// Keeps this thread on its CPU.
     #[inline]
     pub(crate) fn pin(&mut self) {
         if !self.is_pinned
@@ -73,6 +84,7 @@ impl Pinning {
         }
     }
 
+    /// Lets this thread run wherever it could at first.
     pub(crate) fn release(&mut self) {
         if self.is_pinned {
             allow(&self.allowed);
@@ -84,7 +96,8 @@ impl Pinning {
 /// Lets this thread run on any of `cpus`, which came from [`allowed_cpus`].
 #[cfg(target_os = "linux")]
 fn allow(cpus: &[usize]) {
-    // SAFETY: a set of all zeros is empty, the CPUs came from such a set, and the call gets its true size.
+    // SAFETY: all zeros are a valid, empty set. The CPUs were read from a set of this type, so they
+    // fit into it, and the call gets its true size.
     unsafe {
         let mut set: libc::cpu_set_t = std::mem::zeroed();
         for &cpu in cpus {
@@ -94,7 +107,8 @@ fn allow(cpus: &[usize]) {
     }
 }
 
-/// On macOS and Windows, nothing inherits a thread's pinning or counts CPUs by it.
+/// On macOS and Windows there is nothing to undo: new threads do not inherit a thread's pinning,
+/// and nothing counts CPUs by it.
 #[cfg(not(target_os = "linux"))]
 fn allow(_: &[usize]) {}
 
