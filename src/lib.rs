@@ -63,12 +63,14 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use kokkos_core::kernel::*;
-    pub use kokkos_core::{Element, backend, env, float_mode, fork};
+    pub use kokkos_core::{Element, Hoisted, Powi, Special, backend, env, float_mode, fork, probe};
     pub use kokkos_ir::syntax;
 
     /// Types and descriptions, and the traits that supply them.
     pub mod ir {
+        pub use kokkos_core::backend::describe_reducer;
         pub use kokkos_core::device_data::*;
+        pub use kokkos_core::element_field;
         pub use kokkos_ir::*;
     }
 

@@ -1,8 +1,9 @@
 //! The public face of the back end.
 
 use crate::runtime::{Device, Instance, Reduce, driver};
+use kokkos_core::backend::describe_reducer;
 use kokkos_core::backend::{Backend, Launch, Queue, ResultAddress, Sink, Ticket};
-use kokkos_core::device_data::{Capture, Data, Decoder, describe_reducer};
+use kokkos_core::device_data::{Capture, Data, Decoder};
 use kokkos_core::kernel::{AnyBody, Body};
 use kokkos_core::{ExecutionSpace, Position, Reducer, Result, Scan};
 use std::any::TypeId;

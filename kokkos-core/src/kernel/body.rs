@@ -2,8 +2,8 @@
 
 use super::capture::Inside;
 use super::lockstep::{Lanes, Lockstep};
-use super::{Captured, Proof, Redirect, ViewInfo};
-use crate::device_data::{Data, Encoder};
+use super::{Captured, Proof, Redirect};
+use crate::value::device_data::{Data, Encoder, ViewInfo};
 use kokkos_ir::syntax::KernelSyntax;
 use kokkos_ir::{Description, Facts};
 use std::any::TypeId;

@@ -1,11 +1,9 @@
 //! What a kernel keeps of the variables that it names.
 
 use super::Proof;
-use crate::device_data::Encoder;
-use crate::view::{Placement, RawSpan};
+use crate::value::device_data::{Encoder, ViewInfo};
 use kokkos_ir::{CaptureInfo, DeviceLayout};
 use std::marker::PhantomData;
-use std::sync::Arc;
 
 /// The defaulted parameter lets implementations assume `Self: 'k`, which `for<'k>` could not state.
 pub trait Bind<'k, Outlives = &'k Self> {
@@ -41,64 +39,6 @@ pub trait Captured: for<'k> Bind<'k> + Clone + Send + Sync {
 
     /// Appends its description. Without a value, it is taken to be no constant.
     fn describe(this: Option<&Self>, out: &mut Vec<CaptureInfo>);
-}
-
-/// A captured view, whatever its type and rank.
-#[derive(Clone, Copy, Debug)]
-pub struct ViewInfo<'a> {
-    /// The position of its capture in the kernel's syntax, unless it is only a part of one.
-    pub capture: Option<usize>,
-    /// Its allocation.
-    pub(crate) placement: &'a Placement,
-    /// Its first element.
-    pub data: *mut u8,
-    /// The size of an element.
-    pub element_size: usize,
-    /// The alignment of an element.
-    pub align: usize,
-    /// Its extents.
-    pub extents: &'a [usize],
-    /// Its strides, in elements.
-    pub strides: &'a [usize],
-}
-
-impl<'a> ViewInfo<'a> {
-    pub(crate) fn new<T, const N: usize>(
-        capture: Option<usize>,
-        raw: &'a RawSpan<T, N>,
-        placement: &'a Placement,
-    ) -> Self {
-        let RawSpan {
-            data,
-            extents,
-            strides,
-            ..
-        } = raw;
-        Self {
-            capture,
-            placement,
-            data: data.cast(),
-            element_size: size_of::<T>(),
-            align: align_of::<T>(),
-            extents,
-            strides,
-        }
-    }
-
-    /// Its label.
-    pub fn label(&self) -> &'a Arc<str> {
-        self.placement.label()
-    }
-
-    /// The number of elements from its first to its last, with any gaps.
-    pub fn reach(&self) -> usize {
-        let steps = self
-            .extents
-            .iter()
-            .zip(self.strides)
-            .map(|(extent, stride)| Some(extent.checked_sub(1)? * stride));
-        steps.sum::<Option<usize>>().map_or(0, |last| last + 1)
-    }
 }
 
 /// Where a written view's elements go: element `first` is at `data`.

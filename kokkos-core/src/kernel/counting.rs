@@ -1,8 +1,7 @@
 //! Bounds checks that a `for` over a range does once, for the subscripts that are its variable.
 
-use super::{ByValue, OwnSpan};
-use crate::view::Integer;
-use crate::{SharedSpan, Span};
+use super::ByValue;
+use crate::view::{Integer, OwnSpan, SharedSpan, Span};
 use std::ops::Range;
 
 /// A capture as a body holds it.

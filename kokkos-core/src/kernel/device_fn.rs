@@ -1,10 +1,10 @@
 //! Closures that a library calls inside its own kernels.
 
 use super::capture::Inside;
-use super::probe::{Call, CalleeType, Slot};
-use super::{Captured, Captures, Proof, ViewInfo};
-use crate::device_data::{Capture, DeviceType, Encoder};
-use crate::order::await_for_marked_code;
+use super::{Captured, Captures, Proof};
+use crate::runtime::order::await_for_marked_code;
+use crate::value::device_data::{Capture, DeviceType, Encoder, ViewInfo};
+use crate::value::probe::{Call, CalleeType, Slot};
 use kokkos_ir::{CaptureInfo, DeviceLayout, FunctionDescription, Type};
 use sealed::Sealed;
 use std::marker::PhantomData;
@@ -184,6 +184,6 @@ where
     }
 
     fn call_in_kernel(&self, _: A) -> Call<T, impl CalleeType> {
-        Call::<T, super::probe::Described<G>>::SHADOW
+        Call::<T, crate::value::probe::Described<G>>::SHADOW
     }
 }

@@ -5,8 +5,9 @@
 
 use super::Captures;
 use super::kinds::{Borrowed, Read, Value, Watched, Whole};
-use crate::device_data::{Capture, Data};
-use crate::{BorrowedView, BorrowedViewMut, Element, SubView, SubViewMut, View, ViewRef};
+use crate::value::device_data::{Capture, Data};
+use crate::value::number::Element;
+use crate::view::{BorrowedView, BorrowedViewMut, SubView, SubViewMut, View, ViewRef};
 
 /// A variable that a kernel names.
 pub struct Candidate<'a, T: ?Sized>(pub &'a T);

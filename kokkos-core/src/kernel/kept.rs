@@ -4,7 +4,7 @@
 //! only says how to gather them, and the kernel that it gives has the same small size whatever it holds.
 
 use super::{Captures, Signature};
-use crate::stack::{Slots, with_room_for};
+use crate::base::stack::{Slots, with_room_for};
 use std::marker::PhantomData;
 use std::ops::Deref;
 

@@ -1,10 +1,11 @@
 //! The kinds of capture that a kernel only reads.
 
 use super::capture::{Bind, Inside};
-use super::{ByValue, Captured, Proof, ViewInfo};
-use crate::device_data::{Capture, Data, DeviceType, Encoder, constant_of};
-use crate::view::{Placement, RawSpan};
-use crate::{Element, Span, ViewRef};
+use super::{ByValue, Captured, Proof};
+use crate::runtime::memory::Placement;
+use crate::value::device_data::{Capture, Data, DeviceType, Encoder, ViewInfo, constant_of};
+use crate::value::number::Element;
+use crate::view::{RawSpan, Span, ViewRef};
 use kokkos_ir::{CaptureInfo, DeviceLayout};
 use std::mem::ManuallyDrop;
 
@@ -205,7 +206,7 @@ impl<T: Element, const N: usize> Captured for Read<T, N> {
     }
 
     fn encode(&self, out: &mut Encoder) {
-        out.span(&self.raw);
+        out.span(self.raw.data, &self.raw.extents, &self.raw.strides);
     }
 
     fn describe(_: Option<&Self>, out: &mut Vec<CaptureInfo>) {

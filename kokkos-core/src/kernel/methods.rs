@@ -2,9 +2,10 @@
 //! so a method that devices lack is a compile error at its name.
 #![allow(missing_docs, clippy::wrong_self_convention)] // Each mirrors the method that it is named after.
 
-use super::OwnSpan;
-use super::probe::Call;
-use crate::{SharedSpan, Span, SpanMut, ViewIndex, ViewRef};
+use crate::value::number::shadows::declare_shadows;
+pub use crate::value::number::shadows::{FloatMethods, ScalarMethods};
+use crate::value::probe::Call;
+use crate::view::{OwnSpan, SharedSpan, Span, SpanMut, ViewIndex, ViewRef};
 
 /// Brings every shadow into scope, and no name.
 pub mod shadows {
@@ -16,47 +17,7 @@ pub mod shadows {
     };
 }
 
-/// Declares a trait of shadows, grouped by signature.
-macro_rules! shadows {
-    (@group $parameters:tt -> $output:ty: $($method:ident)*) => {
-        $(fn $method $parameters -> Call<$output> { Call::SHADOW })*
-    };
-    ($name:ident $(: $parent:path)? { $(type $associated:ident;)? $(($($parameters:tt)*) -> $output:ty: $($method:ident)*;)* }) => {
-        pub trait $name $(: $parent)? {
-            $(type $associated;)?
-            $(shadows!(@group ($($parameters)*) -> $output: $($method)*);)*
-        }
-    };
-}
-
-shadows!(ScalarMethods: Sized {
-    (_: f64) -> Self: lit_in_kernel;
-    (self) -> f64: as_f64_in_kernel;
-});
-
-shadows!(FloatMethods: Sized {
-    type Bits;
-    (self) -> Self::Bits: to_bits_in_kernel;
-    (_: Self::Bits) -> Self: from_bits_in_kernel;
-    (self) -> Self:
-        abs_in_kernel signum_in_kernel recip_in_kernel floor_in_kernel ceil_in_kernel round_in_kernel
-        round_ties_even_in_kernel trunc_in_kernel fract_in_kernel to_degrees_in_kernel to_radians_in_kernel
-        sqrt_in_kernel cbrt_in_kernel exp_in_kernel exp2_in_kernel exp_m1_in_kernel ln_in_kernel
-        ln_1p_in_kernel log2_in_kernel log10_in_kernel sin_in_kernel cos_in_kernel tan_in_kernel
-        asin_in_kernel acos_in_kernel atan_in_kernel sinh_in_kernel cosh_in_kernel tanh_in_kernel
-        asinh_in_kernel acosh_in_kernel atanh_in_kernel erf_in_kernel erfc_in_kernel gamma_in_kernel;
-    (self, _: Self) -> Self:
-        copysign_in_kernel min_in_kernel max_in_kernel div_euclid_in_kernel rem_euclid_in_kernel
-        hypot_in_kernel powf_in_kernel log_in_kernel atan2_in_kernel;
-    (self, _: Self, _: Self) -> Self: clamp_in_kernel mul_add_in_kernel;
-    (self, _: i32) -> Self: powi_in_kernel;
-    (self) -> (Self, Self): sin_cos_in_kernel;
-    (self) -> bool:
-        is_nan_in_kernel is_finite_in_kernel is_infinite_in_kernel is_normal_in_kernel
-        is_sign_negative_in_kernel is_sign_positive_in_kernel;
-});
-
-shadows!(IntegerMethods: Sized {
+declare_shadows!(IntegerMethods: Sized {
     type Unsigned;
     (self, _: Self) -> Self::Unsigned: abs_diff_in_kernel;
     (self) -> Self: wrapping_neg_in_kernel swap_bytes_in_kernel reverse_bits_in_kernel isqrt_in_kernel;
@@ -79,13 +40,13 @@ shadows!(IntegerMethods: Sized {
         leading_ones_in_kernel trailing_ones_in_kernel ilog2_in_kernel;
 });
 
-shadows!(SignedMethods: IntegerMethods {
+declare_shadows!(SignedMethods: IntegerMethods {
     (self) -> Self: abs_in_kernel wrapping_abs_in_kernel signum_in_kernel;
     (self) -> Self::Unsigned: unsigned_abs_in_kernel cast_unsigned_in_kernel;
     (self) -> bool: is_negative_in_kernel is_positive_in_kernel;
 });
 
-shadows!(UnsignedMethods: Sized {
+declare_shadows!(UnsignedMethods: Sized {
     type Signed;
     (self) -> Self::Signed: cast_signed_in_kernel;
     (self, _: Self::Signed) -> Self: wrapping_add_signed_in_kernel;
@@ -95,12 +56,12 @@ shadows!(UnsignedMethods: Sized {
     (self, _: Self) -> bool: is_multiple_of_in_kernel;
 });
 
-shadows!(SequenceMethods {
+declare_shadows!(SequenceMethods {
     (&self) -> usize: len_in_kernel;
     (&self) -> bool: is_empty_in_kernel;
 });
 
-shadows!(SpanMethods {
+declare_shadows!(SpanMethods {
     type Extents;
     (&self) -> Self::Extents: extents_in_kernel;
     (&self, _: usize) -> usize: extent_in_kernel;
@@ -113,7 +74,10 @@ pub trait FromMethods<T>: Sized {
     }
 }
 
-impl<T: crate::device_data::Data, U: crate::Scalar + From<T>> FromMethods<T> for U {}
+impl<T: crate::value::device_data::Data, U: crate::value::number::Scalar + From<T>> FromMethods<T>
+    for U
+{
+}
 
 impl<T, const N: usize> SequenceMethods for [T; N] {}
 
@@ -177,18 +141,7 @@ macro_rules! integers {
 }
 integers!(i8, u8; i16, u16; i32, u32; i64, u64; isize, usize;);
 
-macro_rules! floats {
-    ($($float:ty, $bits:ty;)*) => {$(
-        impl ScalarMethods for $float {}
-
-        impl FloatMethods for $float {
-            type Bits = $bits;
-        }
-    )*};
-}
-floats!(f32, u32; f64, u64;);
-
-shadows!(ComplexMethods: Sized {
+declare_shadows!(ComplexMethods: Sized {
     type Part;
     () -> Self: i_in_kernel;
     (_: Self::Part, _: Self::Part) -> Self: new_in_kernel from_polar_in_kernel;
@@ -204,11 +157,11 @@ shadows!(ComplexMethods: Sized {
     (self) -> bool: is_nan_in_kernel is_finite_in_kernel;
 });
 
-impl<T: crate::Real> ComplexMethods for crate::Complex<T> {
+impl<T: crate::value::number::Real> ComplexMethods for num_complex::Complex<T> {
     type Part = T;
 }
 
-shadows!(OptionMethods: Sized {
+declare_shadows!(OptionMethods: Sized {
     type Value;
     (&self) -> bool: is_some_in_kernel is_none_in_kernel;
     (self) -> Self::Value: unwrap_in_kernel;

@@ -1,7 +1,7 @@
 //! What `kernel!` expands to.
 //!
 //! The macro gathers [`Captures`], writes the body twice (a closure that the CPU runs, and a
-//! [`probe`] that tells the types to a device compiler), and joins them with [`Kernel::new`].
+//! [`probe`](crate::value::probe) that tells the types to a device compiler), and joins them with [`Kernel::new`].
 
 mod body;
 mod capture;
@@ -9,26 +9,21 @@ pub mod counting;
 mod device_fn;
 mod dispatch;
 mod folded;
-pub(crate) mod footprint;
 mod in_body;
 mod kept;
 mod kinds;
 pub mod lockstep;
 pub mod methods;
-pub mod probe;
 mod proof;
 pub mod team;
 mod written;
 
-pub use crate::number::{Powi, Special};
-pub use crate::policy::{ForRanges, ForTeams};
-pub use crate::view::Hoisted;
 pub use body::{AnyBody, Body, Closure, Signature};
-pub use capture::{Captured, Captures, Redirect, ViewInfo};
+pub use capture::{Captured, Captures, Redirect};
 pub use device_fn::{DeviceClosure, DeviceFn, DeviceSignature};
 pub use dispatch::{Candidate, for_device, for_host};
 pub use folded::Folded;
-pub use in_body::{ByValue, OwnSpan, StandIn, unshadowed};
+pub use in_body::{ByValue, StandIn, unshadowed};
 pub use kept::Gathering;
 pub use proof::Proof;
 
@@ -59,6 +54,12 @@ pub struct Kernel<'a, J, K = ForRanges> {
     pub(crate) scratch: SmallVec<[usize; 2]>,
     borrow: PhantomData<(&'a (), K)>,
 }
+
+/// The kind of a `kernel!` or a `host_kernel!`.
+pub struct ForRanges;
+
+/// The kind of a `team_kernel!`.
+pub struct ForTeams;
 
 /// What `team_kernel!` makes.
 pub type TeamKernel<'a, J> = Kernel<'a, J, ForTeams>;

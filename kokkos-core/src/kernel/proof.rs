@@ -26,7 +26,7 @@ impl Proof {
 
     /// The axis on which a view of this rank has stride 1.
     #[inline(always)]
-    pub(super) fn unit_axis(self, rank: usize) -> Option<usize> {
+    pub(crate) fn unit_axis(self, rank: usize) -> Option<usize> {
         match self {
             Self::Vectors if rank == 1 => Some(0),
             Self::LastAxes => rank.checked_sub(1),

@@ -2,10 +2,10 @@
 
 use super::capture::{Bind, Inside};
 use super::kinds::Read;
-use super::{ByValue, Captured, Captures, OwnSpan, Proof, Redirect, ViewInfo};
-use crate::device_data::Encoder;
-use crate::view::{merge_private_copy, start_private_copy};
-use crate::{Element, SharedSpan, ViewRef};
+use super::{ByValue, Captured, Captures, Proof, Redirect};
+use crate::value::device_data::{Encoder, ViewInfo};
+use crate::value::number::Element;
+use crate::view::{OwnSpan, SharedSpan, ViewRef, merge_private_copy, start_private_copy};
 use kokkos_ir::{CaptureInfo, DeviceLayout};
 use std::marker::PhantomData;
 

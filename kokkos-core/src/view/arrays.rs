@@ -1,8 +1,9 @@
 //! To and from ndarray 0.17, with no copy.
 
-use super::{BorrowedView, BorrowedViewMut, Layout, RawSpan, View, ViewRef};
-use crate::memory::HostMemory;
-use crate::{Element, Error, Result};
+use super::{BorrowedView, BorrowedViewMut, RawSpan, View, ViewRef};
+use crate::base::{Error, Result};
+use crate::runtime::memory::{HostMemory, Layout};
+use crate::value::number::Element;
 use ndarray::{ArrayView, ArrayViewMut, Dim, Dimension, ShapeBuilder, StrideShape};
 
 /// # Safety

@@ -1,7 +1,6 @@
 //! Relaxed atomic operations on an element, one primitive field at a time.
 
-use crate::Element;
-use crate::number::{Primitive, Reducible};
+use crate::value::number::{Element, Primitive, Reducible};
 use kokkos_ir::Number;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
@@ -104,7 +103,7 @@ unsafe fn update_where<T: Element>(
     is_private: bool,
     filter: impl Fn(u64, Primitive) -> bool,
 ) -> T {
-    let mut old = crate::number::zeroed::<T>();
+    let mut old = crate::value::number::zeroed::<T>();
     let (result, operand) = (&raw mut old, &raw const operand);
     T::for_each_primitive(0, &mut |offset, kind: Primitive| {
         macro_rules! as_word {

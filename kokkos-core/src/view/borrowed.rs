@@ -1,9 +1,10 @@
 //! Views over memory that the caller owns, or gives up.
 
 use super::owner::measure;
-use super::{Layout, View, ViewRef, Window};
-use crate::memory::{Allocation, HostMemory, Memory};
-use crate::{Element, Error, ErrorKind, Result};
+use super::{View, ViewRef, Window};
+use crate::base::{Error, ErrorKind, Result};
+use crate::runtime::memory::{Allocation, HostMemory, Layout, Memory};
+use crate::value::number::Element;
 use std::fmt;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
@@ -45,7 +46,7 @@ pub struct BorrowedViewMut<'a, T, const N: usize = 1>(
 );
 
 /// Fails unless `extents` are those of `given` elements.
-pub(super) fn check_len<T>(label: &str, extents: &[usize], given: usize) -> Result<()> {
+pub(crate) fn check_len<T>(label: &str, extents: &[usize], given: usize) -> Result<()> {
     let (len, _) = measure::<T>(label, extents)?;
     let message =
         || format!("view `{label}` {extents:?} needs {len} elements, but the slice has {given}");

@@ -1,7 +1,7 @@
 //! Disjoint parts along the first axis.
 
 use super::{SubView, SubViewMut, ViewRef, Window};
-use crate::Element;
+use crate::value::number::Element;
 use std::marker::PhantomData;
 
 /// Cuts windows off the front of another.

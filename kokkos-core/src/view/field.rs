@@ -1,10 +1,11 @@
 //! Views as fields of a captured struct. Marked code indexes them as it does spans.
 
-use super::{Hoisted, Span, SpanMut, SubView, View, ViewIndex, ViewRef, Window};
-use crate::Element;
-use crate::device_data::{Capture, DeviceType, Encoder};
-use crate::kernel::{OwnSpan, ViewInfo};
-use crate::order::await_for_marked_code;
+use super::{Hoisted, RawSpan, Span, SpanMut, SubView, View, ViewIndex, ViewRef, Window};
+use crate::runtime::memory::Placement;
+use crate::runtime::order::await_for_marked_code;
+use crate::value::device_data::{Capture, DeviceType, Encoder, ViewInfo};
+use crate::value::number::Element;
+use crate::view::OwnSpan;
 use kokkos_ir::{DeviceLayout, Type};
 use std::ops::Index;
 
@@ -50,7 +51,8 @@ macro_rules! fields {
             const LAYOUT: DeviceLayout = DeviceLayout::of_span(N);
 
             fn encode(&self, out: &mut Encoder) {
-                out.span(&self.window.raw);
+                let raw = &self.window.raw;
+                out.span(raw.data, &raw.extents, &raw.strides);
             }
 
             fn visit_views<'a>(&'a self, visit: &mut dyn FnMut(ViewInfo<'a>)) {
@@ -93,4 +95,28 @@ fields! {
     SubView<'_, T, N>: |this| lent!(this);
     &View<T, N>: |this| &*this.placement().allocation().lent.of_owner(|| lent!(*this));
     &ViewRef<T, N>: |this| ViewRef::of(&*keep(&this.window));
+}
+
+impl<'a> ViewInfo<'a> {
+    pub(crate) fn new<T, const N: usize>(
+        capture: Option<usize>,
+        raw: &'a RawSpan<T, N>,
+        placement: &'a Placement,
+    ) -> Self {
+        let RawSpan {
+            data,
+            extents,
+            strides,
+            ..
+        } = raw;
+        Self {
+            capture,
+            placement,
+            data: data.cast(),
+            element_size: size_of::<T>(),
+            align: align_of::<T>(),
+            extents,
+            strides,
+        }
+    }
 }

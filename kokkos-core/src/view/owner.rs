@@ -1,10 +1,12 @@
-//! The view that owns its memory, and the ways to make one.
+//! The view that owns its memory.
 
-use super::{Layout, ViewRef, Window};
-use crate::backend::Queue;
-use crate::memory::{Allocation, HostMemory, Location, Memory, with_pending_frees};
-use crate::stack::with_room_for;
-use crate::{Element, Error, ExecutionSpace, Result};
+use super::{ViewRef, Window};
+use crate::base::{Error, Result};
+use crate::runtime::memory::{
+    Allocation, HostMemory, Layout, Location, Memory, with_pending_frees,
+};
+use crate::runtime::queue::Queue;
+use crate::value::number::Element;
 use std::alloc;
 use std::fmt;
 use std::mem::ManuallyDrop;
@@ -29,92 +31,18 @@ const ALIGNMENT: usize = 64;
 /// # Ok::<(), kokkos::Error>(())
 /// ```
 pub struct View<T, const N: usize = 1> {
-    pub(super) window: Window<T, N>,
+    pub(crate) window: Window<T, N>,
     layout: Layout,
     allocation: ManuallyDrop<Arc<Allocation>>,
 }
 
 impl<T: Element, const N: usize> View<T, N> {
-    /// Zeros in the memory of `space`. The allocation and the zeroing are queued on that instance.
-    pub fn zeros<E: ExecutionSpace>(space: &E, label: &str, extents: [usize; N]) -> Result<Self> {
-        Self::zeros_with(space, label, extents, Layout::Right)
-    }
-
-    /// As [`zeros`](Self::zeros), in `layout`.
-    pub fn zeros_with<E: ExecutionSpace>(
-        space: &E,
-        label: &str,
-        extents: [usize; N],
-        layout: Layout,
-    ) -> Result<Self> {
-        // SAFETY: the view is filled or dropped.
-        let mut view = unsafe { Self::uninit_on(space.queue(), label, extents, layout)? };
-        fill_with_zeros(space, &mut view)?;
-        Ok(view)
-    }
-
-    /// Changes the extents. Elements at indices that remain keep their values, and new ones are zero. The
-    /// memory and the layout stay, and the copy is queued on `instance`. After an error nothing has changed.
-    pub fn resize<E: ExecutionSpace>(&mut self, instance: &E, extents: [usize; N]) -> Result<()> {
-        if extents == self.extents() {
-            return Ok(());
-        }
-        // SAFETY: the view is filled or dropped.
-        let mut resized =
-            unsafe { Self::uninit_in(self.allocation.memory, self.label(), extents, self.layout)? };
-        fill_with_zeros(instance, &mut resized)?;
-        let common = |window: Window<T, N>| {
-            (0..N).fold(window, |window, axis| {
-                window.narrowed(axis, 0..extents[axis].min(self.extent(axis)))
-            })
-        };
-        crate::deep_copy(
-            instance,
-            ViewRef::of_mut(&mut common(resized.window)),
-            ViewRef::of(&common(self.window)),
-        )?;
-        *self = resized;
-        Ok(())
-    }
-
     /// The order of its elements in memory.
     pub fn layout(&self) -> Layout {
         self.layout
     }
 
-    /// A copy of `data`, which is in row-major order, in the memory of `space`.
-    pub fn from_slice<E: ExecutionSpace>(
-        space: &E,
-        label: &str,
-        extents: [usize; N],
-        data: &[T],
-    ) -> Result<Self> {
-        super::borrowed::check_len::<T>(label, &extents, data.len())?;
-        let memory = space.queue().memory();
-        // SAFETY: the block is new, has the slice's size, and is overwritten or dropped.
-        unsafe {
-            let view = Self::uninit_in(memory, label, extents, Layout::Right)?;
-            memory.transfer(
-                view.window.raw.data.cast(),
-                data.as_ptr().cast(),
-                size_of_val(data),
-            )?;
-            Ok(view)
-        }
-    }
-
-    /// Zeros in the host memory that `space` copies fastest. On a GPU it is page-locked: copies to and
-    /// from it do not block, and kernels can reach it.
-    pub fn pinned<E: ExecutionSpace>(space: &E, label: &str, extents: [usize; N]) -> Result<Self> {
-        Self::zeros_on_host(space.queue().pinned_memory(), label, extents, Layout::Right)
-    }
-
-    #[cfg(test)]
-    pub(crate) fn on_host(label: &str, extents: [usize; N]) -> Result<Self> {
-        Self::zeros_on_host(&HostMemory, label, extents, Layout::Right)
-    }
-
-    fn zeros_on_host(
+    pub(crate) fn zeros_on_host(
         memory: &'static dyn Memory,
         label: &str,
         extents: [usize; N],
@@ -179,7 +107,7 @@ impl<T: Element, const N: usize> View<T, N> {
         order: Layout,
     ) -> Result<Self> {
         // An allocation may wait for work that holds memory.
-        crate::fault::refuse_inside_kernel()?;
+        crate::base::fault::refuse_inside_kernel()?;
         let (_, mut layout) = measure::<T>(label, &extents)?;
         // Padding lets a device update the last byte with an atomic on a whole word. Ordinary host memory
         // gets none, since it would hide a short overrun from AddressSanitizer.
@@ -219,13 +147,6 @@ impl<T: Element, const N: usize> View<T, N> {
             allocation: ManuallyDrop::new(allocation),
         }
     }
-}
-
-fn fill_with_zeros<T: Element, const N: usize>(
-    space: &impl ExecutionSpace,
-    view: &mut View<T, N>,
-) -> Result<()> {
-    with_room_for::<T, _>(|| crate::fill(space, view, crate::number::zeroed::<T>()))
 }
 
 /// The number of elements and their layout. Zero extents excuse no overflow, so strides cannot overflow.

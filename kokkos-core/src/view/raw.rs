@@ -1,12 +1,11 @@
 //! Views as other libraries see them.
 
-use super::{Placement, ViewRef};
-use crate::Result;
-use crate::backend::{Queue, Ticket};
-use crate::copy::Strided;
-use crate::kernel::footprint::unreachable_view;
-use crate::observe::{LaunchKind, Work};
-use crate::order::{Access, Mode, submit};
+use super::ViewRef;
+use crate::base::Result;
+use crate::runtime::memory::{Placement, Strided};
+use crate::runtime::observe::{LaunchKind, Work};
+use crate::runtime::order::{Access, Mode, Ticket, submit};
+use crate::runtime::queue::{Queue, unreachable_view};
 use std::fmt;
 
 /// A view that is offered to another library's work, from [`ViewRef::lend`] or [`ViewRef::lend_mut`].

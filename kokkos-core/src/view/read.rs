@@ -1,13 +1,13 @@
 //! Blocking reads on the host. Each waits for the work that it conflicts with, and for the work whose
 //! fault it would have to return.
 
-use super::{Layout, Span, SpanMut, View, ViewIndex, ViewRef};
-use crate::copy::{Strided, copy_now};
-use crate::fault::OutOfBounds;
-use crate::memory::HostMemory;
-use crate::order::{Access, Mode, await_host_access};
-use crate::stack::with_room_for;
-use crate::{Element, Error, ErrorKind, Result};
+use super::{Span, SpanMut, View, ViewIndex, ViewRef};
+use crate::base::fault::OutOfBounds;
+use crate::base::stack::with_room_for;
+use crate::base::{Error, ErrorKind, Result};
+use crate::runtime::memory::{HostMemory, Layout, Strided, copy_now};
+use crate::runtime::order::{Access, Mode, await_host_access};
+use crate::value::number::Element;
 use std::ops::Index;
 
 impl<T: Element, const N: usize> ViewRef<T, N> {
@@ -53,7 +53,7 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
             };
             element = element.narrowed(axis, at..at + 1);
         }
-        let mut value = crate::number::zeroed::<T>();
+        let mut value = crate::value::number::zeroed::<T>();
         // SAFETY: the narrowed window has one element.
         unsafe { ViewRef::of(&element).read_into(&mut value)? };
         Ok(value)

@@ -1,7 +1,8 @@
 //! Borrowed views.
 
-use super::{Placement, Window};
-use crate::Element;
+use super::Window;
+use crate::runtime::memory::{Placement, Strided};
+use crate::value::number::Element;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
@@ -30,13 +31,13 @@ pub struct ViewRef<T, const N: usize = 1> {
 }
 
 impl<T, const N: usize> ViewRef<T, N> {
-    pub(super) fn of(window: &Window<T, N>) -> &Self {
+    pub(crate) fn of(window: &Window<T, N>) -> &Self {
         let fat = std::ptr::slice_from_raw_parts(std::ptr::from_ref(window).cast::<()>(), 0);
         // SAFETY: `Self` is a `Window` followed by nothing.
         unsafe { &*(fat as *const Self) }
     }
 
-    pub(super) fn of_mut(window: &mut Window<T, N>) -> &mut Self {
+    pub(crate) fn of_mut(window: &mut Window<T, N>) -> &mut Self {
         let fat = std::ptr::slice_from_raw_parts_mut(std::ptr::from_mut(window).cast::<()>(), 0);
         // SAFETY: `Self` is a `Window` followed by nothing.
         unsafe { &mut *(fat as *mut Self) }
@@ -196,5 +197,18 @@ subview_basics!(SubViewMut);
 impl<T, const N: usize> DerefMut for SubViewMut<'_, T, N> {
     fn deref_mut(&mut self) -> &mut ViewRef<T, N> {
         ViewRef::of_mut(&mut self.window)
+    }
+}
+
+impl<'a> Strided<'a> {
+    pub(crate) fn of<T, const N: usize>(view: &'a ViewRef<T, N>) -> Self {
+        let (raw, memory) = (&view.window.raw, view.placement().allocation().memory);
+        Self {
+            data: raw.data.cast(),
+            memory,
+            element_size: size_of::<T>(),
+            extents: &raw.extents,
+            strides: &raw.strides,
+        }
     }
 }

@@ -1,8 +1,10 @@
 //! The same elements on other axes.
 
 use super::owner::measure;
-use super::{Layout, SubView, SubViewMut, ViewRef, Window};
-use crate::{Element, Error, ErrorKind, Result};
+use super::{SubView, SubViewMut, ViewRef, Window};
+use crate::base::{Error, ErrorKind, Result};
+use crate::runtime::memory::Layout;
+use crate::value::number::Element;
 
 impl<T: Element, const N: usize> ViewRef<T, N> {
     /// Borrows the elements, in row-major order, with other extents. They must lie in that order in memory.

@@ -2,7 +2,7 @@
 
 use super::atomic::{self, Operation};
 use super::{RawSpan, ViewIndex};
-use crate::{Element, Scalar};
+use crate::value::number::{Element, Scalar};
 use std::marker::PhantomData;
 use std::ops::{BitAnd, BitOr, BitXor};
 
@@ -105,7 +105,7 @@ impl<T: Element, const N: usize> SharedSpan<'_, T, N> {
     #[inline(always)]
     #[track_caller]
     pub fn load(&self, index: impl ViewIndex<N>) -> T {
-        self.update(index, Operation::Load, crate::number::zeroed())
+        self.update(index, Operation::Load, crate::value::number::zeroed())
     }
 
     /// Writes an element. If stores collide, each field has the value of one of them.

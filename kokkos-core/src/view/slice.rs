@@ -1,7 +1,8 @@
 //! Subviews.
 
 use super::{SubView, SubViewMut, ViewRef, Window};
-use crate::{Element, Error, Result};
+use crate::base::{Error, Result};
+use crate::value::number::Element;
 use std::ops::{
     Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive,
 };

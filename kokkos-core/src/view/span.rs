@@ -1,7 +1,7 @@
 //! The indexable form of a view.
 
 use super::{SharedSpan, ViewIndex};
-use crate::fault;
+use crate::base::fault;
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;

@@ -113,7 +113,7 @@ impl Shape {
 
         let (mut is_aligned, mut private_bytes, usages) = (true, 0, body.syntax().captures);
         let mut read_only = SmallVec::new();
-        let mut survey = |view: kokkos_core::kernel::ViewInfo<'_>| {
+        let mut survey = |view: kokkos_core::backend::ViewInfo<'_>| {
             let capture = view.capture?;
             let first = view
                 .data

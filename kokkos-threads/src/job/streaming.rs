@@ -85,7 +85,7 @@ impl StreamedViews {
                 ranges.len() - 1
             },
         );
-        let mut consider = |view: kokkos_core::kernel::ViewInfo<'_>| {
+        let mut consider = |view: kokkos_core::backend::ViewInfo<'_>| {
             let (capture, data, element_size) = (view.capture?, view.data, view.element_size);
             let (usage, mut strides) = (&syntax.captures[capture], [0; MAX_AXES]);
             let site = usage

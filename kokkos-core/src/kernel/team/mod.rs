@@ -8,10 +8,11 @@ pub mod shadow;
 
 pub use scratch::{Scratch, ScratchType};
 
-use crate::reducer::{BLOCK, MAX_BUFFERED_SIZE, PADDED, Prefixes, Subtrees, padded_tree};
-use crate::stack::with_room_for;
+use crate::base::stack::with_room_for;
+use crate::value::reducer::{
+    BLOCK, MAX_BUFFERED_SIZE, PADDED, Position, Prefixes, Reducer, Scan, Subtrees, padded_tree,
+};
 use crate::view::Integer;
-use crate::{Position, Reducer, Scan};
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
@@ -21,7 +22,7 @@ use std::ops::Range;
 pub fn bounds<I: Integer>(range: Range<I>) -> Range<usize> {
     let (start, end) = (range.start.widen(), range.end.widen());
     if start < 0 || start > end {
-        panic!("{}", crate::fault::BadRange(start, end));
+        panic!("{}", crate::base::fault::BadRange(start, end));
     }
     start as usize..end as usize
 }

@@ -1,13 +1,13 @@
 //! A team's own arrays.
 
-use crate::kernel::OwnSpan;
-use crate::view::RawSpan;
-use crate::{Element, Layout, SharedSpan, ViewIndex};
+use crate::runtime::memory::Layout;
+use crate::value::number::Element;
+use crate::view::{OwnSpan, RawSpan, SharedSpan, ViewIndex};
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 use std::sync::{Arc, LazyLock};
 
-static LABEL: LazyLock<Arc<str>> = LazyLock::new(|| crate::fault::SCRATCH_LABEL.into());
+static LABEL: LazyLock<Arc<str>> = LazyLock::new(|| crate::base::fault::SCRATCH_LABEL.into());
 
 /// Carries a scratch array's element type from the body, where rustc infers it, to the launch.
 pub struct ScratchType<T>(PhantomData<fn() -> T>);

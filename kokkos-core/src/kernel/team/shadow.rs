@@ -1,10 +1,10 @@
-//! A team's methods in the [probe](crate::kernel::probe).
+//! A team's methods in the [probe](crate::value::probe).
 #![allow(missing_docs)] // Each mirrors the function of its name.
 
 use super::scratch::Shadow;
-use crate::device_data::{DeviceType, describe_reducer};
-use crate::kernel::probe::{Call, CalleeType, never};
-use crate::{Position, Reducer, Scan};
+use crate::value::device_data::DeviceType;
+use crate::value::probe::{Call, CalleeType, never};
+use crate::value::reducer::{Position, Reducer, Scan, describe_reducer};
 use kokkos_ir::Callee;
 use std::marker::PhantomData;
 use std::ops::Range;

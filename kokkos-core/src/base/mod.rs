@@ -1,0 +1,15 @@
+//! The lowest layer: errors, and the state of the process and of its threads.
+
+#[doc(hidden)]
+pub mod env;
+mod error;
+#[doc(hidden)]
+pub mod fault;
+#[doc(hidden)]
+pub mod float_mode;
+#[doc(hidden)]
+pub mod fork;
+#[doc(hidden)]
+pub mod stack;
+
+pub use error::{Error, ErrorKind, Result};

@@ -1,0 +1,184 @@
+//! Copies and fills. When a queue declines one, it is done on the host.
+
+use crate::base::{Error, ErrorKind, Result};
+use crate::launch::space::ExecutionSpace;
+use crate::runtime::memory::{HostMemory, Layout, Placement, Strided, copy_now};
+use crate::runtime::observe::{Place, Work};
+use crate::runtime::order::{Access, MAX_RANK, Mode, Ticket, submit};
+use crate::runtime::queue::Queue;
+use crate::value::device_data::Encoder;
+use crate::value::number::Element;
+use crate::view::{Rank, SliceArg, View, ViewRef};
+
+/// Queues a copy of `from` into `to`, between any two memories, layouts and strides. The extents must be equal.
+///
+/// On a GPU instance, a copy that involves ordinary host memory blocks; one between the GPU and a
+/// [`pinned`](crate::View::pinned) view does not.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let rows = View::from_slice(&space, "rows", [2, 2], &[1, 2, 3, 4])?;
+/// let mut column = View::<i32>::zeros(&space, "column", [2])?;
+/// deep_copy(&space, &mut column, &rows.slice((.., 1))?)?;
+/// assert_eq!(column.to_vec()?, [2, 4]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
+pub fn deep_copy<E: ExecutionSpace, T: Element, const N: usize>(
+    instance: &E,
+    to: &mut ViewRef<T, N>,
+    from: &ViewRef<T, N>,
+) -> Result<()> {
+    check_extents(to, from)?;
+    copy(
+        instance.queue(),
+        [to.placement(), from.placement()],
+        &Strided::of(to),
+        &Strided::of(from),
+    )
+}
+
+/// Queues a copy of the part `from` of `view` onto its part `to`. As with a slice, they may overlap.
+///
+/// The parts are as for [`slice`](ViewRef::slice): `copy_within(&space, &mut u, (n - 2, ..), (0, ..))`.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut u = View::from_slice(&space, "u", [4], &[0, 1, 2, 0])?;
+/// copy_within(&space, &mut u, 2..3, 0..1)?;
+/// assert_eq!(u.to_vec()?, [2, 1, 2, 0]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
+pub fn copy_within<E: ExecutionSpace, T: Element, const N: usize, const M: usize>(
+    instance: &E,
+    view: &mut ViewRef<T, N>,
+    from: impl SliceArg<N, Out = Rank<M>>,
+    to: impl SliceArg<N, Out = Rank<M>>,
+) -> Result<()> {
+    let overlaps = view.parts_overlap(&from, &to)?;
+    // Both are borrowed for reading, but `view` is this call's alone.
+    let (from, to) = (view.slice(from)?, view.slice(to)?);
+    check_extents(&to, &from)?;
+    let onto = |from: &ViewRef<T, M>| {
+        copy(
+            instance.queue(),
+            [to.placement(), from.placement()],
+            &Strided::of(&to),
+            &Strided::of(from),
+        )
+    };
+    if !overlaps {
+        return onto(&from);
+    }
+    // SAFETY: the copy initialises it, or it is dropped.
+    let mut spare = unsafe {
+        View::uninit_in(
+            view.placement().allocation().memory,
+            view.label(),
+            from.extents(),
+            Layout::Right,
+        )?
+    };
+    deep_copy(instance, &mut spare, &from)?;
+    onto(&spare)
+}
+
+/// Queues the writing of `value` to every element of `view`, in any memory.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut x = View::<f32>::zeros(&space, "x", [3])?;
+/// fill(&space, &mut x.slice_mut(1..)?, 0.5)?;
+/// assert_eq!(x.to_vec()?, [0.0, 0.5, 0.5]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
+pub fn fill<E: ExecutionSpace, T: Element, const N: usize>(
+    instance: &E,
+    view: &mut ViewRef<T, N>,
+    value: T,
+) -> Result<()> {
+    repeat(
+        instance.queue(),
+        view.placement(),
+        &Strided::of(view),
+        Encoder::of(&value).bytes(),
+    )
+}
+
+fn check_extents<T, const N: usize>(to: &ViewRef<T, N>, from: &ViewRef<T, N>) -> Result<()> {
+    if to.extents() == from.extents() {
+        return Ok(());
+    }
+    let message = format!(
+        "cannot copy {from:?} into {to:?}: the extents differ; slice one to match the other"
+    );
+    Err(Error::new(ErrorKind::ShapeMismatch, message))
+}
+
+/// `to` is this call's alone, and has the shape of `from`.
+fn copy<'a>(
+    queue: &dyn Queue,
+    [written, read]: [&'a Placement; 2],
+    to: &Strided<'_>,
+    from: &Strided<'_>,
+) -> Result<()> {
+    if to.is_empty() {
+        return Ok(());
+    }
+    let place = |view: &'a Placement, side: &Strided<'_>| Place {
+        label: view.label(),
+        location: view.location(),
+        data: side.data,
+    };
+    let work = Work::Copy {
+        to: place(written, to),
+        from: place(read, from),
+        bytes: to.bytes(),
+    };
+    let accesses = [
+        Access::whole(written, Mode::Replace),
+        Access::whole(read, Mode::Read),
+    ];
+    submit(queue, work, &accesses, &mut |after| {
+        // SAFETY: the views are disjoint, and `submit` orders the copy.
+        if let Some(ticket) =
+            unsafe { queue.copy(after, to.address(), from.address(), &to.walk_from(from))? }
+        {
+            return Ok(Some(ticket));
+        }
+        after.iter().try_for_each(Ticket::wait)?;
+        // SAFETY: as above, and the conflicting work has now finished.
+        unsafe { copy_now(to, from) }.map(|()| None)
+    })
+}
+
+/// `to` is this call's alone, and `pattern` is one of its elements.
+fn repeat(queue: &dyn Queue, written: &Placement, to: &Strided<'_>, pattern: &[u8]) -> Result<()> {
+    if to.is_empty() {
+        return Ok(());
+    }
+    let from = &Strided {
+        data: pattern.as_ptr().cast_mut(),
+        memory: &HostMemory,
+        strides: &[0; MAX_RANK],
+        ..*to
+    };
+    submit(
+        queue,
+        Work::OnView("fill", written.label()),
+        &[Access::whole(written, Mode::Replace)],
+        &mut |after| {
+            // SAFETY: the walk covers the view, and `submit` orders the fill.
+            if let Some(ticket) =
+                unsafe { queue.fill(after, to.address(), pattern, &to.walk_from(from))? }
+            {
+                return Ok(Some(ticket));
+            }
+            after.iter().try_for_each(Ticket::wait)?;
+            // SAFETY: as above, and the conflicting work has now finished. The pattern is only read.
+            unsafe { copy_now(to, from) }.map(|()| None)
+        },
+    )
+}

@@ -1,0 +1,18 @@
+//! The highest layer: execution spaces, and everything that queues work on one.
+//!
+//! [`policy`] and [`space`] use each other, since a policy holds an instance and an instance makes
+//! policies. There is no other cycle among these modules.
+
+pub(crate) mod backend;
+pub(crate) mod copy;
+pub(crate) mod event;
+mod footprint;
+pub(crate) mod hints;
+pub(crate) mod leaves;
+mod new_view;
+pub(crate) mod partition;
+pub(crate) mod pattern;
+pub(crate) mod policy;
+pub(crate) mod result_views;
+pub(crate) mod sort;
+pub(crate) mod space;

@@ -1,0 +1,93 @@
+//! The ways to make a view that need an instance.
+
+use super::copy::{deep_copy, fill};
+use crate::base::Result;
+use crate::base::stack::with_room_for;
+use crate::launch::space::ExecutionSpace;
+use crate::runtime::memory::Layout;
+use crate::value::number::Element;
+use crate::view::{View, ViewRef, Window, check_len};
+
+impl<T: Element, const N: usize> View<T, N> {
+    /// Zeros in the memory of `space`. The allocation and the zeroing are queued on that instance.
+    pub fn zeros<E: ExecutionSpace>(space: &E, label: &str, extents: [usize; N]) -> Result<Self> {
+        Self::zeros_with(space, label, extents, Layout::Right)
+    }
+
+    /// As [`zeros`](Self::zeros), in `layout`.
+    pub fn zeros_with<E: ExecutionSpace>(
+        space: &E,
+        label: &str,
+        extents: [usize; N],
+        layout: Layout,
+    ) -> Result<Self> {
+        // SAFETY: the view is filled or dropped.
+        let mut view = unsafe { Self::uninit_on(space.queue(), label, extents, layout)? };
+        fill_with_zeros(space, &mut view)?;
+        Ok(view)
+    }
+
+    /// Changes the extents. Elements at indices that remain keep their values, and new ones are zero. The
+    /// memory and the layout stay, and the copy is queued on `instance`. After an error nothing has changed.
+    pub fn resize<E: ExecutionSpace>(&mut self, instance: &E, extents: [usize; N]) -> Result<()> {
+        if extents == self.extents() {
+            return Ok(());
+        }
+        // SAFETY: the view is filled or dropped.
+        let mut resized = unsafe {
+            Self::uninit_in(
+                self.placement().allocation().memory,
+                self.label(),
+                extents,
+                self.layout(),
+            )?
+        };
+        fill_with_zeros(instance, &mut resized)?;
+        let common = |window: Window<T, N>| {
+            (0..N).fold(window, |window, axis| {
+                window.narrowed(axis, 0..extents[axis].min(self.extent(axis)))
+            })
+        };
+        deep_copy(
+            instance,
+            ViewRef::of_mut(&mut common(resized.window)),
+            ViewRef::of(&common(self.window)),
+        )?;
+        *self = resized;
+        Ok(())
+    }
+
+    /// A copy of `data`, which is in row-major order, in the memory of `space`.
+    pub fn from_slice<E: ExecutionSpace>(
+        space: &E,
+        label: &str,
+        extents: [usize; N],
+        data: &[T],
+    ) -> Result<Self> {
+        check_len::<T>(label, &extents, data.len())?;
+        let memory = space.queue().memory();
+        // SAFETY: the block is new, has the slice's size, and is overwritten or dropped.
+        unsafe {
+            let view = Self::uninit_in(memory, label, extents, Layout::Right)?;
+            memory.transfer(
+                view.window.raw.data.cast(),
+                data.as_ptr().cast(),
+                size_of_val(data),
+            )?;
+            Ok(view)
+        }
+    }
+
+    /// Zeros in the host memory that `space` copies fastest. On a GPU it is page-locked: copies to and
+    /// from it do not block, and kernels can reach it.
+    pub fn pinned<E: ExecutionSpace>(space: &E, label: &str, extents: [usize; N]) -> Result<Self> {
+        Self::zeros_on_host(space.queue().pinned_memory(), label, extents, Layout::Right)
+    }
+}
+
+fn fill_with_zeros<T: Element, const N: usize>(
+    space: &impl ExecutionSpace,
+    view: &mut View<T, N>,
+) -> Result<()> {
+    with_room_for::<T, _>(|| fill(space, view, crate::value::number::zeroed::<T>()))
+}

@@ -1,0 +1,114 @@
+//! Scans.
+
+use super::{Reduced, Request, call_reducer, listed};
+use crate::base::Result;
+use crate::base::stack::with_room_for;
+use crate::kernel::{Body, Kernel};
+use crate::launch::backend::Sink;
+use crate::launch::policy::RangePolicy;
+use crate::launch::result_views::ResultViews;
+use crate::launch::space::ExecutionSpace;
+use crate::value::reducer::{Reducer, Scan};
+
+/// Writes to `prefixes[i]` the combination of the kernel's values up to each index `i`, and waits for the total.
+///
+/// The kernel runs once per index. The prefix of m values is P(m) = P(m − l) ⊕ tree(m − l..m), where l is
+/// the lowest set bit of m, so its bits do not depend on the back end. For floats the total may differ from
+/// that of [`parallel_reduce`](super::parallel_reduce), and prefixes of positive values need not increase.
+/// A tuple of reducers takes a tuple of views.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut starts = View::<usize>::zeros(&space, "starts", [4])?;
+/// let total = parallel_scan("starts", space.range(0..4), Sum, kernel!(|i| i + 1), Scan::Exclusive, &mut starts)?;
+/// assert_eq!((starts.to_vec()?, total), (vec![0, 1, 3, 6], 10));
+/// # Ok::<(), kokkos::Error>(())
+/// ```
+pub fn parallel_scan<E, J, R>(
+    label: &str,
+    policy: RangePolicy<E>,
+    reducer: R,
+    kernel: Kernel<'_, J>,
+    kind: Scan,
+    prefixes: impl ResultViews<R::Partial, 1>,
+) -> Result<R::Output>
+where
+    E: ExecutionSpace,
+    J: Body<1>,
+    R: Reducer<J::Output>,
+{
+    with_room_for::<(J, Reduced<J::Output, usize, R>), _>(|| {
+        let (prefixes, targets) = listed(&reducer, &prefixes);
+        let mut total = call_reducer(label, || reducer.identity())?;
+        let mut request = Request::new(label, &policy.0, &kernel);
+        request.reduced_bytes = size_of::<Reduced<J::Output, usize, R>>();
+        request.prefixes = &prefixes;
+        request.blocks = true;
+        // SAFETY: the views stay borrowed until this returns, and `run` checks and orders the launch.
+        request.run(&mut |launch| unsafe {
+            policy.0.space.launch_scan(
+                launch,
+                &*kernel.body,
+                reducer,
+                (kind, &targets),
+                Sink::Caller(&mut total),
+            )
+        })?;
+        call_reducer(label, || reducer.finish(total))
+    })
+}
+
+/// As [`parallel_scan`], but without waiting: the total goes into a view of rank 0.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// let mut ends = View::<usize>::zeros(&space, "ends", [4])?;
+/// let mut total = View::<usize, 0>::zeros(&space, "total", [])?;
+/// parallel_scan_into("ends", space.range(0..4), Sum, kernel!(|i| i + 1), Scan::Inclusive, &mut ends, &mut total)?;
+/// assert_eq!((ends.to_vec()?, total.get([])?), (vec![1, 3, 6, 10], 10));
+/// # Ok::<(), kokkos::Error>(())
+/// ```
+pub fn parallel_scan_into<E, J, R>(
+    label: &str,
+    policy: RangePolicy<E>,
+    reducer: R,
+    kernel: Kernel<'_, J>,
+    kind: Scan,
+    prefixes: impl ResultViews<R::Partial, 1>,
+    total: impl ResultViews<R::Partial>,
+) -> Result<()>
+where
+    E: ExecutionSpace,
+    J: Body<1>,
+    R: Reducer<J::Output>,
+{
+    with_room_for::<(J, Reduced<J::Output, usize, R>), _>(|| {
+        let space = &policy.0.space;
+        let is_empty = {
+            let (prefixes, targets) = listed(&reducer, &prefixes);
+            let (totals, total_targets) = listed(&reducer, &total);
+            let mut request = Request::new(label, &policy.0, &kernel);
+            request.reduced_bytes = size_of::<Reduced<J::Output, usize, R>>();
+            request.prefixes = &prefixes;
+            request.totals = &totals;
+            // SAFETY: the views stay borrowed until this returns, and `run` checks and orders the launch.
+            request.run(&mut |launch| unsafe {
+                space.launch_scan(
+                    launch,
+                    &*kernel.body,
+                    reducer,
+                    (kind, &targets),
+                    Sink::Views(&total_targets),
+                )
+            })?;
+            request.is_empty()
+        };
+        if is_empty {
+            total.fill(space, call_reducer(label, || reducer.identity())?)
+        } else {
+            Ok(())
+        }
+    })
+}

@@ -1,0 +1,111 @@
+//! A labelled block of memory and the work that uses it.
+
+use super::lent::LentCopies;
+use super::{Memory, reclaim};
+use crate::runtime::observe::{self, Place};
+use crate::runtime::order::Tracker;
+use parking_lot::Mutex;
+use std::alloc::Layout;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+/// Dropping it frees the block at once; [`Allocation::release`] waits its turn.
+pub(crate) struct Allocation {
+    pub(crate) label: Arc<str>,
+    pub(crate) memory: &'static dyn Memory,
+    pub(crate) tracker: Mutex<Tracker>,
+    pub(crate) lent: LentCopies,
+    pub(crate) is_borrowed: bool,
+    block: Option<NonNull<u8>>,
+    layout: Layout,
+}
+
+// SAFETY: the block is owned, and this type never reads or writes its contents.
+unsafe impl Send for Allocation {}
+// SAFETY: as above; the tracker is behind a lock.
+unsafe impl Sync for Allocation {}
+
+impl Allocation {
+    /// Takes over `block`, which an empty view lacks.
+    ///
+    /// # Safety
+    /// `block` came from `memory` for `layout`.
+    pub(crate) unsafe fn new(
+        label: &str,
+        memory: &'static dyn Memory,
+        block: Option<NonNull<u8>>,
+        layout: Layout,
+    ) -> Arc<Self> {
+        let this = Self {
+            label: label.into(),
+            memory,
+            tracker: Mutex::default(),
+            lent: LentCopies::default(),
+            is_borrowed: false,
+            block,
+            layout,
+        };
+        this.announce(true);
+        Arc::new(this)
+    }
+
+    /// Stands for the caller's own memory.
+    pub(crate) fn borrowed(label: &str, memory: &'static dyn Memory) -> Arc<Self> {
+        let (label, layout) = (label.into(), Layout::new::<()>());
+        Arc::new(Self {
+            label,
+            memory,
+            tracker: Mutex::default(),
+            lent: LentCopies::default(),
+            is_borrowed: true,
+            block: None,
+            layout,
+        })
+    }
+
+    fn announce(&self, is_new: bool) {
+        if let Some((observers, block)) = observe::observers().zip(self.block) {
+            let place = Place {
+                label: &self.label,
+                location: self.memory.location(),
+                data: block.as_ptr(),
+            };
+            observers.memory_changed(is_new, place, self.bytes());
+        }
+    }
+
+    /// Its size in whole units of its alignment, which is then the same in every kind of memory.
+    pub(super) fn bytes(&self) -> usize {
+        self.layout.pad_to_align().size()
+    }
+
+    /// Frees the block after its last work, without blocking. CPU kernels point at the label as well
+    /// as the block, so both stay where they are until then.
+    pub(crate) fn release(mut self: Arc<Self>) {
+        self.announce(false);
+        let unfinished = self.tracker.lock().unfinished();
+        if unfinished.is_empty() {
+            return;
+        }
+        if let [last_user] = &unfinished[..]
+            && !self.memory.location().is_on_host()
+            && let Some(this) = Arc::get_mut(&mut self)
+            && let Some(block) = this.block
+            // SAFETY: the view is gone, so no work can follow `last_user`.
+            && unsafe { this.memory.free_after(block, last_user) }
+        {
+            this.block = None;
+            return;
+        }
+        reclaim::defer(self, unfinished);
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        if let Some(block) = self.block {
+            // SAFETY: `release` keeps the allocation until its work has finished.
+            unsafe { self.memory.free(block, self.layout) }
+        }
+    }
+}

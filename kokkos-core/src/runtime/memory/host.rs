@@ -1,0 +1,93 @@
+//! Ordinary host memory.
+
+use super::{Location, Memory};
+use crate::base::{Error, ErrorKind, Result};
+use std::alloc::Layout;
+use std::ptr::NonNull;
+
+/// From this size, a block is worth a system call or two.
+const LARGE: usize = 16 << 20;
+
+/// The global allocator's memory.
+#[derive(Debug)]
+pub struct HostMemory;
+
+impl HostMemory {
+    /// Refuses a block that the machine could never hold. An overcommitting kernel would grant it,
+    /// and kill the process when it is filled.
+    pub fn check_fits(bytes: usize) -> Result<()> {
+        if bytes >= LARGE
+            && let Some(total) = system::total_memory()
+            && bytes > total
+        {
+            let advice = format!("the machine has only {total} bytes; use smaller extents");
+            return Err(Error::new(ErrorKind::OutOfMemory, advice));
+        }
+        Ok(())
+    }
+}
+
+impl Memory for HostMemory {
+    fn location(&self) -> Location {
+        Location::Host
+    }
+
+    fn allocate(&self, layout: Layout) -> Result<NonNull<u8>> {
+        assert!(layout.size() > 0);
+        Self::check_fits(layout.size())?;
+        // SAFETY: the layout is not empty.
+        let block = NonNull::new(unsafe { std::alloc::alloc(layout) }).ok_or_else(|| {
+            Error::new(
+                ErrorKind::OutOfMemory,
+                "memory is exhausted; drop other views or use smaller extents",
+            )
+        })?;
+        if layout.size() >= LARGE {
+            system::prefer_huge_pages(block, layout.size());
+        }
+        Ok(block)
+    }
+
+    unsafe fn free(&self, block: NonNull<u8>, layout: Layout) {
+        // SAFETY: the caller promises that `allocate` gave this block for this layout.
+        unsafe { std::alloc::dealloc(block.as_ptr(), layout) }
+    }
+}
+
+#[cfg(target_os = "linux")]
+mod system {
+    use std::ptr::NonNull;
+
+    pub(super) fn total_memory() -> Option<usize> {
+        // SAFETY: the struct holds only integers, and the call only fills it in.
+        let (status, info) = unsafe {
+            let mut info: libc::sysinfo = std::mem::zeroed();
+            (libc::sysinfo(&mut info), info)
+        };
+        let units = (info.totalram as usize).saturating_add(info.totalswap as usize);
+        (status == 0).then_some(units.saturating_mul(info.mem_unit as usize))
+    }
+
+    pub(super) fn prefer_huge_pages(block: NonNull<u8>, bytes: usize) {
+        const HUGE_PAGE: usize = 2 << 20;
+        let skipped = block.align_offset(HUGE_PAGE);
+        let length = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+        // SAFETY: the range lies within the block, and the advice leaves its contents alone.
+        unsafe {
+            libc::madvise(
+                block.as_ptr().wrapping_add(skipped).cast(),
+                length,
+                libc::MADV_HUGEPAGE,
+            )
+        };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod system {
+    pub(super) fn total_memory() -> Option<usize> {
+        None
+    }
+
+    pub(super) fn prefer_huge_pages(_: std::ptr::NonNull<u8>, _: usize) {}
+}

@@ -1,0 +1,277 @@
+//! Names for queued work, and how far each queue has come.
+//!
+//! Memory ordering: a back end records a launch's fault, then calls [`Timeline::advance`] (release).
+//! Whoever sees the launch finished (acquire) therefore sees its fault and its writes.
+
+use crate::base::Result;
+use crate::base::fault::Fault;
+use crate::runtime::observe::{self, Category};
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+use std::any::Any;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+/// A call blocks while its instance has this many unfinished pieces of work.
+pub const QUEUE_DEPTH: u64 = 512;
+
+/// Faults that an instance keeps for `fence`. Later ones still poison their views.
+const KEPT_FAULTS: usize = 256;
+
+/// How many tickets all queues together have issued. Relaxed updates are enough: they all fall into one
+/// order, and that agrees with any order which the program's own synchronisation gives to its calls.
+static CALLS: AtomicU64 = AtomicU64::new(0);
+
+/// A place in program order that is not after that of any work queued from now on.
+pub(crate) fn next_call() -> u64 {
+    CALLS.load(Ordering::Relaxed)
+}
+
+/// The tickets that one piece of work must follow.
+pub type Tickets = SmallVec<[Ticket; 4]>;
+
+/// The side of a queue that outlives its instance. Work is numbered from 1 and finishes in order.
+pub trait Progress: Any + Send + Sync {
+    /// What is known so far.
+    fn timeline(&self) -> &Timeline;
+    /// Asks the hardware whether work `number` has finished, and updates the timeline.
+    fn poll(&self, number: u64) -> Result<bool>;
+    /// Blocks until the timeline shows work `number` as finished.
+    fn wait(&self, number: u64) -> Result<()>;
+}
+
+/// How much of a queue's work is known to have finished, and which faults await a fence.
+#[derive(Debug, Default)]
+pub struct Timeline {
+    #[cfg(not(kokkos_loom))]
+    finished: AtomicU64,
+    #[cfg(kokkos_loom)]
+    finished: loom::sync::atomic::AtomicU64,
+    unreported: Mutex<VecDeque<Fault>>,
+}
+
+impl Timeline {
+    /// The number of the last work known to have finished.
+    #[inline]
+    pub fn finished(&self) -> u64 {
+        self.finished.load(Ordering::Acquire)
+    }
+
+    /// Declares all work up to `number` finished. Calls must not race with each other.
+    #[inline]
+    pub fn advance(&self, number: u64) {
+        self.finished.store(number, Ordering::Release);
+    }
+
+    /// Returns the oldest fault that no fence has reported.
+    pub fn report(&self) -> Result<()> {
+        self.unreported
+            .lock()
+            .pop_front()
+            .map_or(Ok(()), |fault| Err(fault.collect()))
+    }
+
+    /// Prints the faults that the program never saw.
+    pub fn print_uncollected(&self) {
+        for fault in self
+            .unreported
+            .lock()
+            .drain(..)
+            .filter(|fault| !fault.is_collected())
+        {
+            eprintln!(
+                "kokkos: no fence or read collected this fault: {}",
+                fault.collect()
+            );
+        }
+    }
+}
+
+/// A fault, and the place in program order of the work that had it.
+#[derive(Clone)]
+pub(super) struct Failure {
+    pub(super) call: u64,
+    pub(super) fault: Fault,
+}
+
+/// Sixty-four consecutive tickets of one queue, so that a set of them is a bit mask, and their faults
+/// are freed with the last view that could ask for them.
+pub(super) struct Page {
+    pub(super) queue: Arc<dyn Progress>,
+    pub(super) first: u64,
+    faulted: AtomicU64,
+    /// Each with its ticket's bit, in the order of the tickets.
+    failures: Mutex<Vec<(u64, Failure)>>,
+}
+
+impl Page {
+    /// The mask of the tickets known to have finished.
+    pub(super) fn finished(&self) -> u64 {
+        match (self.queue.timeline().finished() + 1).saturating_sub(self.first) {
+            count @ 0..64 => (1 << count) - 1,
+            _ => u64::MAX,
+        }
+    }
+
+    /// The earliest failure among the finished tickets in `mask`.
+    pub(super) fn first_failure(&self, mask: u64) -> Option<Failure> {
+        if self.faulted.load(Ordering::Relaxed) & mask == 0 {
+            return None;
+        }
+        self.failures
+            .lock()
+            .iter()
+            .find(|(bit, _)| bit & mask != 0)
+            .map(|(_, failure)| failure.clone())
+    }
+
+    pub(super) fn shares_queue(&self, other: &Self) -> bool {
+        std::ptr::addr_eq(Arc::as_ptr(&self.queue), Arc::as_ptr(&other.queue))
+    }
+}
+
+/// One piece of work on one queue.
+#[derive(Clone)]
+pub struct Ticket {
+    pub(super) page: Arc<Page>,
+    number: u64,
+    call: u64,
+}
+
+impl Ticket {
+    /// Its position in its queue.
+    #[inline]
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// Its place in program order, among the work of all queues.
+    pub(super) fn call(&self) -> u64 {
+        self.call
+    }
+
+    /// Its queue, if that is of the back end's type `Q`.
+    #[inline]
+    pub fn queue<Q: Progress>(&self) -> Option<&Q> {
+        (&*self.page.queue as &dyn Any).downcast_ref()
+    }
+
+    /// As assigning a clone, but within a page it counts no references.
+    #[inline]
+    pub(super) fn copy_from(&mut self, other: &Self) {
+        if !Arc::ptr_eq(&self.page, &other.page) {
+            self.page = other.page.clone();
+        }
+        self.number = other.number;
+        self.call = other.call;
+    }
+
+    pub(super) fn bit(&self) -> u64 {
+        1 << (self.number - self.page.first)
+    }
+
+    pub(crate) fn shares_queue(&self, other: &Self) -> bool {
+        self.page.shares_queue(&other.page)
+    }
+
+    /// Whether it is known to have finished. This never asks the hardware.
+    #[inline]
+    pub fn is_finished(&self) -> bool {
+        self.page.queue.timeline().finished() >= self.number
+    }
+
+    /// Whether it has finished.
+    pub fn poll(&self) -> Result<bool> {
+        Ok(self.is_finished() || self.page.queue.poll(self.number)?)
+    }
+
+    /// Blocks until it has finished.
+    pub fn wait(&self) -> Result<()> {
+        if self.is_finished() {
+            return Ok(());
+        }
+        let _lap = observe::on_host(Category::Wait, "wait");
+        self.page.queue.wait(self.number)
+    }
+
+    /// Records that it failed. Call this at most once, before the timeline passes it.
+    pub fn fail(&self, fault: Fault) {
+        self.page.failures.lock().push((
+            self.bit(),
+            Failure {
+                call: self.call,
+                fault: fault.clone(),
+            },
+        ));
+        self.page.faulted.fetch_or(self.bit(), Ordering::Relaxed);
+        let mut unreported = self.page.queue.timeline().unreported.lock();
+        if unreported.len() < KEPT_FAULTS {
+            unreported.push_back(fault);
+        }
+    }
+
+    /// Adds it to `tickets`, which needs only the last one of each queue.
+    pub(crate) fn add_to(&self, tickets: &mut Tickets) {
+        match tickets.iter_mut().find(|known| known.shares_queue(self)) {
+            Some(known) if known.number < self.number => known.copy_from(self),
+            Some(_) => {}
+            None => tickets.push(self.clone()),
+        }
+    }
+}
+
+/// Numbers a queue's work. It belongs to the instance: inside the queue it would form a cycle.
+pub struct Issuer {
+    last: Ticket,
+}
+
+impl Issuer {
+    /// An issuer for a queue that has had no work.
+    pub fn new(queue: Arc<dyn Progress>) -> Self {
+        Self {
+            last: Ticket {
+                page: Self::page(queue, 0),
+                number: 0,
+                call: 0,
+            },
+        }
+    }
+
+    fn page(queue: Arc<dyn Progress>, first: u64) -> Arc<Page> {
+        Arc::new(Page {
+            queue,
+            first,
+            faulted: AtomicU64::new(0),
+            failures: Mutex::default(),
+        })
+    }
+
+    /// The number of the last ticket.
+    #[inline]
+    pub fn issued(&self) -> u64 {
+        self.last.number
+    }
+
+    /// The last ticket, unless it is known to have finished.
+    pub fn unfinished(&self) -> Option<Ticket> {
+        (!self.last.is_finished()).then(|| self.last.clone())
+    }
+
+    /// The work that must finish before the queue has room for more, if any.
+    #[inline]
+    pub fn obstacle(&self) -> Option<u64> {
+        let oldest = (self.issued() + 1).checked_sub(QUEUE_DEPTH)?;
+        (self.last.page.queue.timeline().finished() < oldest).then_some(oldest)
+    }
+
+    /// The next ticket.
+    pub fn issue(&mut self) -> Ticket {
+        self.last.number += 1;
+        self.last.call = CALLS.fetch_add(1, Ordering::Relaxed);
+        if self.last.number.is_multiple_of(64) {
+            self.last.page = Self::page(self.last.page.queue.clone(), self.last.number);
+        }
+        self.last.clone()
+    }
+}

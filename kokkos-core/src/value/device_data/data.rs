@@ -1,0 +1,90 @@
+//! What a kernel can hold, capture and return.
+
+use super::{Decoder, Encoder};
+use crate::value::device_data::ViewInfo;
+use kokkos_ir::{DeviceLayout, Type};
+
+/// A type that a kernel can hold.
+///
+/// # Safety
+/// Device code reads and writes values of the type as its description says, so that description is true.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot hold a `{Self}`",
+    note = "kernels work with integers up to 64 bits, floats, `bool`, `Complex`, tuples, arrays, `Option`, \
+            and your own types with `#[derive(Element)]` or `#[derive(Capture)]`"
+)]
+pub unsafe trait DeviceType {
+    /// `Self` without its outer references.
+    type Owned: ?Sized;
+
+    /// Its description.
+    fn describe() -> Type;
+}
+
+/// What a kernel can capture: data, and views to read. Use `#[derive(Capture)]` for your own types.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// #[derive(Clone, Copy, Capture)]
+/// struct Line {
+///     slope: f64,
+///     offset: f64,
+/// }
+///
+/// #[kokkos::function]
+/// fn height(line: Line, x: f64) -> f64 {
+///     line.slope * x + line.offset
+/// }
+///
+/// let line = Line { slope: 2.0, offset: 1.0 };
+/// assert_eq!(parallel_reduce("top", space.range(0..4), Max, kernel!(|i| height(line, i as f64)))?, 7.0);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
+///
+/// # Safety
+/// The value is only data and views, which its description, layout and methods give truthfully.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot capture a `{Self}`",
+    label = "neither a view nor plain data",
+    note = "copy a `Vec` or a slice into a view with `View::from_slice`; give your own types \
+            `#[derive(Capture)]`, or name only their fields, as in `params.dt`"
+)]
+pub unsafe trait Capture: DeviceType + Sized {
+    #[doc(hidden)]
+    const LAYOUT: DeviceLayout;
+
+    #[doc(hidden)]
+    fn describe_field() -> Type {
+        Self::describe()
+    }
+
+    #[doc(hidden)]
+    fn encode(&self, out: &mut Encoder);
+
+    #[doc(hidden)]
+    fn visit_views<'a>(&'a self, _visit: &mut dyn FnMut(ViewInfo<'a>)) {}
+
+    /// A copy that points at nothing of the caller's but the views' allocations.
+    ///
+    /// # Safety
+    /// The copy is never dropped and does not outlive those. Its views are indexed only by a kernel
+    /// that is ordered to read them.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn detach(&self) -> Self {
+        // SAFETY: types that hold views override this, and data can be copied.
+        unsafe { std::ptr::read(self) }
+    }
+}
+
+/// Data free of views and references, which a kernel can also return or take as a constant.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not plain data, which a kernel needs here",
+    note = "plain data is `Copy`, and made of numbers, `bool`, tuples, arrays, `Option`, and your own types \
+            with `#[derive(Element)]` or `#[derive(Capture)]`"
+)]
+pub trait Data: Capture + DeviceType<Owned = Self> + Copy + Send + Sync + 'static {
+    /// Takes the next value.
+    fn decode(input: &mut Decoder<'_>) -> Self;
+}

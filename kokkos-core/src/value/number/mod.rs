@@ -1,0 +1,245 @@
+//! What views hold, and the bounds of generic numbers.
+
+mod complex;
+pub mod element_field;
+mod real;
+pub(crate) mod shadows;
+
+pub use real::{Powi, Real, Special};
+
+use crate::value::device_data::Data;
+use crate::value::number::shadows::ScalarMethods;
+use crate::value::probe;
+use kokkos_ir::Number;
+use std::fmt::{Debug, Display};
+use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, Sub, SubAssign};
+
+/// What a view can hold: the numbers, `bool`, `Complex`, arrays of elements, and structs that
+/// `#[derive(Element)]`.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// fn constant<T: Element>(space: &Space, value: T) -> kokkos::Result<View<T>> {
+///     let mut view = View::zeros(space, "constant", [2])?;
+///     fill(space, &mut view, value).map(|()| view)
+/// }
+///
+/// assert_eq!(constant(&space, [1u8, 2])?.to_vec()?, [[1, 2]; 2]);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
+///
+/// # Safety
+/// The type has no pointers, all-zero bytes are a valid value, and its description gives its layout.
+#[diagnostic::on_unimplemented(
+    message = "a view cannot hold a `{Self}`",
+    note = "views hold integers up to 64 bits, floats, `bool`, `Complex`, arrays, and structs with `#[derive(Element)]`"
+)]
+pub unsafe trait Element: Data {
+    /// Shows the offset, counted from `start`, and the kind of each primitive field.
+    #[doc(hidden)]
+    fn for_each_primitive(start: usize, visit: &mut impl FnMut(usize, Primitive));
+}
+
+/// A number, or else `bool`.
+pub type Primitive = Option<Number>;
+
+// SAFETY: zero is `false`, and a device's `bool` is one byte too.
+unsafe impl Element for bool {
+    #[inline(always)]
+    fn for_each_primitive(start: usize, visit: &mut impl FnMut(usize, Primitive)) {
+        visit(start, None);
+    }
+}
+
+// SAFETY: an array is its elements, with nothing between them.
+unsafe impl<T: Element, const N: usize> Element for [T; N] {
+    #[inline(always)]
+    fn for_each_primitive(start: usize, visit: &mut impl FnMut(usize, Primitive)) {
+        for k in 0..N {
+            T::for_each_primitive(start + k * size_of::<T>(), visit);
+        }
+    }
+}
+
+pub(crate) fn zeroed<T: Element>() -> T {
+    // SAFETY: `Element` promises that this is a valid value.
+    unsafe { std::mem::zeroed() }
+}
+
+mod sealed {
+    /// What `Sum` and `Prod` do.
+    pub trait Accumulate: crate::value::device_data::Data {
+        /// Whether no operation rounds.
+        const IS_EXACT: bool;
+        const EMPTY_SUM: Self;
+        /// What changes no bit when it is added: for a float, not 0 but −0.
+        const NEUTRAL_TERM: Self;
+        const EMPTY_PRODUCT: Self;
+
+        fn reducing_add(self, other: Self) -> Self;
+        fn reducing_mul(self, other: Self) -> Self;
+    }
+
+    /// The order of `Min` and `Max`.
+    pub trait Reducible: Copy {
+        /// An integer that sorts as the number does.
+        type Key: Copy + Ord;
+        const LOWEST: Self;
+        const HIGHEST: Self;
+
+        /// The smaller key wins a minimum, or if `MAX` a maximum. A NaN beats everything.
+        fn key<const MAX: bool>(self) -> Self::Key;
+
+        /// Its bits, with zeros above them.
+        fn bits(self) -> u64;
+    }
+}
+pub(crate) use sealed::{Accumulate, Reducible};
+
+/// A primitive integer or float, for code that is generic over its numbers.
+///
+/// ```
+/// # use kokkos::prelude::*;
+/// # let space = Space::auto()?;
+/// fn squares<T: Scalar>(space: &Space, x: &ViewRef<T>) -> kokkos::Result<T> {
+///     parallel_reduce("squares", space.range(0..x.len()), Sum, kernel!(|i| x[i] * x[i]))
+/// }
+///
+/// assert_eq!(squares(&space, &View::from_slice(&space, "x", [2], &[3, 4])?)?, 25);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
+pub trait Scalar:
+    Element
+    + Reducible
+    + Accumulate
+    + probe::Primitive
+    + ScalarMethods
+    + Debug
+    + Display
+    + Default
+    + PartialOrd
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Rem<Output = Self>
+    + AddAssign
+    + SubAssign
+    + MulAssign
+    + DivAssign
+    + RemAssign
+{
+    /// Zero.
+    const ZERO: Self;
+    /// One.
+    const ONE: Self;
+
+    /// `value as Self`, for literals in generic code.
+    fn lit(value: f64) -> Self;
+
+    /// `self as f64`.
+    fn as_f64(self) -> f64;
+}
+
+macro_rules! scalars {
+    ($($class:ident: $($number:ty)*;)*) => {$($(
+        // SAFETY: every bit pattern is a value, with the same layout on a device.
+        unsafe impl Element for $number {
+            #[inline(always)]
+            fn for_each_primitive(start: usize, visit: &mut impl FnMut(usize, Primitive)) {
+                visit(start, Some(Number::$class(size_of::<Self>())));
+            }
+        }
+
+        impl Scalar for $number {
+            const ZERO: Self = 0 as Self;
+            const ONE: Self = 1 as Self;
+
+            #[inline(always)]
+            fn lit(value: f64) -> Self {
+                value as Self
+            }
+
+            #[inline(always)]
+            fn as_f64(self) -> f64 {
+                self as f64
+            }
+        }
+    )*)*};
+}
+scalars! {
+    Signed: i8 i16 i32 i64 isize;
+    Unsigned: u8 u16 u32 u64 usize;
+    Float: f32 f64;
+}
+
+macro_rules! integers {
+    ($($integer:ty)*) => {$(
+        impl Reducible for $integer {
+            type Key = Self;
+            const LOWEST: Self = Self::MIN;
+            const HIGHEST: Self = Self::MAX;
+
+            #[inline(always)]
+            fn key<const MAX: bool>(self) -> Self {
+                if MAX { !self } else { self }
+            }
+
+            #[inline(always)]
+            fn bits(self) -> u64 {
+                self as u64 & u64::MAX >> (64 - Self::BITS)
+            }
+        }
+    )*};
+}
+integers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
+
+macro_rules! floats {
+    ($($float:ty: $key:ty;)*) => {$(
+        impl Reducible for $float {
+            type Key = $key;
+            const LOWEST: Self = Self::NEG_INFINITY;
+            const HIGHEST: Self = Self::INFINITY;
+
+            #[inline(always)]
+            fn key<const MAX: bool>(self) -> $key {
+                let bits = self.to_bits().cast_signed();
+                let ordered = if bits < 0 { bits ^ <$key>::MAX } else { bits };
+                if self.is_nan() { <$key>::MIN } else { ordered.key::<MAX>() }
+            }
+
+            #[inline(always)]
+            fn bits(self) -> u64 {
+                self.to_bits().into()
+            }
+        }
+    )*};
+}
+floats! {
+    f32: i32;
+    f64: i64;
+}
+
+macro_rules! accumulate {
+    ($is_exact:literal, $add:path, $mul:path: $($number:ty)*) => {$(
+        impl Accumulate for $number {
+            const IS_EXACT: bool = $is_exact;
+            const EMPTY_SUM: Self = Self::ZERO;
+            const NEUTRAL_TERM: Self = -0.0 as Self;
+            const EMPTY_PRODUCT: Self = Self::ONE;
+
+            #[inline(always)]
+            fn reducing_add(self, other: Self) -> Self {
+                $add(self, other)
+            }
+
+            #[inline(always)]
+            fn reducing_mul(self, other: Self) -> Self {
+                $mul(self, other)
+            }
+        }
+    )*};
+}
+accumulate!(true, Self::wrapping_add, Self::wrapping_mul: i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
+accumulate!(false, Add::add, Mul::mul: f32 f64);
