@@ -6,8 +6,8 @@
 use crate::codegen::{self, Check, Site};
 use crate::offline::H100_PROCESSORS;
 use crate::runtime::Reduce;
-use crate::runtime::argument::{self, Resources};
-use crate::runtime::fault::{RECORD_WORDS, explain};
+use crate::runtime::kernel::argument::{self, Resources};
+use crate::runtime::stream::fault::{RECORD_WORDS, explain};
 use crate::shape::{ARRIVAL_COUNTERS, Pattern, Profile, Shape};
 use kokkos_core::backend::Launch;
 use kokkos_core::backend::describe_reducer;

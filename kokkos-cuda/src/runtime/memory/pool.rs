@@ -1,9 +1,9 @@
 //! Device memory from a stream-ordered pool, and pinned host memory.
 
-use super::device::Context;
-use super::driver::{Handle, Stream, call, check_process};
-use super::lane::Lane;
-use super::survey::Card;
+use crate::runtime::device::Context;
+use crate::runtime::device::survey::Card;
+use crate::runtime::driver::{Handle, Stream, call, check_process};
+use crate::runtime::stream::queue::Lane;
 use cudarc::driver::sys::{self, CUmemPool_attribute as PoolAttribute};
 use kokkos_core::backend::{HostMemory, Location, Memory, Queue, Ticket, Walk};
 use kokkos_core::{Error, ErrorKind, Result};
@@ -12,7 +12,7 @@ use std::alloc::Layout;
 use std::ptr::{self, NonNull};
 
 /// The pool keeps freed pages until the device's last instance is dropped, or memory runs out.
-pub(super) struct DeviceMemory {
+pub(crate) struct DeviceMemory {
     context: Context,
     ordinal: usize,
     total: usize,
@@ -32,12 +32,12 @@ struct PoolProperties {
 }
 const _: () = assert!(size_of::<PoolProperties>() == size_of::<sys::CUmemPoolProps>());
 
-pub(super) fn device_address(pointer: *const u8) -> sys::CUdeviceptr {
+pub(crate) fn device_address(pointer: *const u8) -> sys::CUdeviceptr {
     pointer.addr() as sys::CUdeviceptr
 }
 
 impl DeviceMemory {
-    pub(super) fn new(context: Context, ordinal: usize) -> Result<Self> {
+    pub(crate) fn new(context: Context, ordinal: usize) -> Result<Self> {
         let entered = context.enter()?;
         let properties = PoolProperties {
             allocation_type: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED as u32,
@@ -74,7 +74,7 @@ impl DeviceMemory {
     }
 
     /// A block that is ready for the next work on `stream`, which is alive and of this device.
-    pub(super) fn allocate_on(&self, stream: Stream, bytes: usize) -> Result<NonNull<u8>> {
+    pub(crate) fn allocate_on(&self, stream: Stream, bytes: usize) -> Result<NonNull<u8>> {
         if bytes > self.total {
             let advice = format!("the GPU has only {} bytes; use smaller extents", self.total);
             return Err(Error::new(ErrorKind::OutOfMemory, advice));
@@ -104,7 +104,7 @@ impl DeviceMemory {
 
     /// # Safety
     /// The block came from this pool, and nothing uses it after the work now queued on `stream`.
-    pub(super) unsafe fn free_on(&self, stream: Stream, block: NonNull<u8>) -> Result<()> {
+    pub(crate) unsafe fn free_on(&self, stream: Stream, block: NonNull<u8>) -> Result<()> {
         let _entered = self.context.enter()?;
         // SAFETY: the caller's promise.
         unsafe { call!(cuMemFreeAsync(device_address(block.as_ptr()), stream.0)) }
@@ -112,7 +112,7 @@ impl DeviceMemory {
 
     /// Lets GPU `ordinal` read and write the blocks, present and future, of this pool and of the default one,
     /// where other libraries' buffers are. A context is current.
-    pub(super) fn grant(&self, ordinal: usize) -> Result<()> {
+    pub(crate) fn grant(&self, ordinal: usize) -> Result<()> {
         let access = sys::CUmemAccess_flags::CU_MEM_ACCESS_FLAGS_PROT_READWRITE as u32;
         let grant = [
             sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE as u32,
@@ -133,7 +133,7 @@ impl DeviceMemory {
         }
     }
 
-    pub(super) fn trim(&self) {
+    pub(crate) fn trim(&self) {
         // SAFETY: the stream and the pool are alive. If the calls fail, the memory merely stays.
         unsafe {
             sys::cuStreamSynchronize(self.service.0);
@@ -172,15 +172,15 @@ impl Memory for DeviceMemory {
     }
 
     fn staging(&self) -> Result<&'static dyn Memory> {
-        Ok(&super::Device::get(self.ordinal)?.pinned)
+        Ok(&crate::runtime::Device::get(self.ordinal)?.pinned)
     }
 
     fn open_queue(&self, is_urgent: bool) -> Result<Option<Box<dyn Queue + Send + Sync>>> {
-        let device = super::Device::get(self.ordinal)?;
+        let device = crate::runtime::Device::get(self.ordinal)?;
         let instance = if is_urgent {
-            super::Instance::urgent(device)
+            crate::runtime::Instance::urgent(device)
         } else {
-            super::Instance::new(device, None)
+            crate::runtime::Instance::new(device, None)
         };
         Ok(Some(Box::new(instance?)))
     }
@@ -192,7 +192,7 @@ impl Memory for DeviceMemory {
 
     unsafe fn rearrange(&self, to: *mut u8, from: *const u8, walk: &Walk) -> Result<()> {
         let entered = self.context.enter()?;
-        let utilities = super::Device::get(self.ordinal)?
+        let utilities = crate::runtime::Device::get(self.ordinal)?
             .kernels
             .utilities(&entered)?;
         // SAFETY: the caller's promise, and the copy has ended when this returns.
@@ -209,7 +209,12 @@ impl Memory for DeviceMemory {
         let _entered = self.context.enter()?;
         // SAFETY: the caller's promise, and the context is current.
         if unsafe {
-            super::Device::get(self.ordinal)?.transfer_pageable(self.service, to, from, bytes)?
+            crate::runtime::Device::get(self.ordinal)?.transfer_pageable(
+                self.service,
+                to,
+                from,
+                bytes,
+            )?
         } {
             return Ok(());
         }
@@ -227,7 +232,7 @@ impl Memory for DeviceMemory {
 
 /// Returning pinned memory to the system waits for the whole device, so freed blocks are kept. They go
 /// back when they exceed a limit at the next allocation, or with the device's last instance.
-pub(super) struct PinnedMemory {
+pub(crate) struct PinnedMemory {
     context: Context,
     spare: Mutex<Vec<(Handle<u8>, usize)>>,
 }
@@ -240,14 +245,14 @@ fn size_class(bytes: usize) -> usize {
 }
 
 impl PinnedMemory {
-    pub(super) fn new(context: Context) -> Self {
+    pub(crate) fn new(context: Context) -> Self {
         Self {
             context,
             spare: Mutex::default(),
         }
     }
 
-    pub(super) fn trim(&self) {
+    pub(crate) fn trim(&self) {
         let blocks = std::mem::take(&mut *self.spare.lock());
         let Ok(_entered) = self.context.enter() else {
             return;
@@ -305,7 +310,7 @@ impl Memory for PinnedMemory {
 
 /// Pinned words that the host and a device both use. They go back to the spare blocks when dropped, by
 /// which time the device must have finished with them.
-pub(super) struct Mapped {
+pub(crate) struct Mapped {
     memory: &'static PinnedMemory,
     block: Handle<u64>,
     layout: Layout,
@@ -313,7 +318,7 @@ pub(super) struct Mapped {
 
 impl Mapped {
     /// Only the first `zeroed` words are initialised.
-    pub(super) fn new(memory: &'static PinnedMemory, words: usize, zeroed: usize) -> Result<Self> {
+    pub(crate) fn new(memory: &'static PinnedMemory, words: usize, zeroed: usize) -> Result<Self> {
         assert!(zeroed <= words && words > 0);
         let layout = Layout::array::<u64>(words).expect("the back end asks for little");
         let block = memory.allocate(layout)?.cast::<u64>();
@@ -326,12 +331,12 @@ impl Mapped {
         })
     }
 
-    pub(super) fn word(&self, index: usize) -> *mut u64 {
+    pub(crate) fn word(&self, index: usize) -> *mut u64 {
         assert!(index < self.layout.size() / size_of::<u64>());
         self.block.0.wrapping_add(index)
     }
 
-    pub(super) fn atomic(&self, index: usize) -> &std::sync::atomic::AtomicU64 {
+    pub(crate) fn atomic(&self, index: usize) -> &std::sync::atomic::AtomicU64 {
         // SAFETY: the word is in the block, which is memory from the system and so has a value.
         unsafe { std::sync::atomic::AtomicU64::from_ptr(self.word(index)) }
     }

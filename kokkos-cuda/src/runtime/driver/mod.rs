@@ -18,10 +18,10 @@ macro_rules! call {
         $crate::runtime::driver::check(stringify!($function), cudarc::driver::sys::$function($($argument),*))
     };
 }
-pub(super) use call;
+pub(crate) use call;
 
 /// A handle or address of the driver's, which any thread may use.
-pub(crate) struct Handle<T>(pub(super) *mut T);
+pub(crate) struct Handle<T>(pub(crate) *mut T);
 
 impl<T> Clone for Handle<T> {
     fn clone(&self) -> Self {
@@ -37,7 +37,7 @@ unsafe impl<T> Send for Handle<T> {}
 unsafe impl<T> Sync for Handle<T> {}
 
 pub(crate) type Stream = Handle<sys::CUstream_st>;
-pub(super) type Event = Handle<sys::CUevent_st>;
+pub(crate) type Event = Handle<sys::CUevent_st>;
 
 #[inline]
 pub(crate) fn check(function: &str, status: CUresult) -> Result<()> {
@@ -99,7 +99,7 @@ static OWNER: OnceLock<Process> = OnceLock::new();
 
 /// Fails in a child after `fork`. The driver's state and threads stay with the parent, and cannot be made anew.
 #[inline]
-pub(super) fn check_process() -> Result<()> {
+pub(crate) fn check_process() -> Result<()> {
     if OWNER.get().is_none_or(|owner| owner.is_current()) {
         return Ok(());
     }
@@ -135,7 +135,7 @@ pub(crate) fn gpu_is_present() -> bool {
 }
 
 /// Loads the driver, and gives the newest version of CUDA that it supports.
-pub(super) fn initialise() -> Result<(i32, i32)> {
+pub(crate) fn initialise() -> Result<(i32, i32)> {
     check_process()?;
     let problem = match state() {
         State::Ready(version) => return Ok((version / 1000, version % 1000 / 10)),

@@ -1,8 +1,8 @@
 //! When work really ran, on the host's clock, from events on either side of it.
 
-use super::Device;
-use super::driver::{Stream, call};
-use super::stamp::TimedEvent;
+use crate::runtime::Device;
+use crate::runtime::driver::{Stream, call};
+use crate::runtime::stream::stamp::TimedEvent;
 use kokkos_core::Result;
 use kokkos_core::observe::{Activity, Track};
 use parking_lot::Mutex;
@@ -20,7 +20,7 @@ struct Anchor {
 
 /// A device's latest anchor, and the idle stream that it is taken on.
 #[derive(Default)]
-pub(super) struct Clock(Mutex<Option<(Stream, Arc<Anchor>)>>);
+pub(crate) struct Clock(Mutex<Option<(Stream, Arc<Anchor>)>>);
 
 impl Clock {
     fn anchor(&self, device: &'static Device) -> Result<Arc<Anchor>> {
@@ -48,7 +48,7 @@ impl Clock {
     }
 }
 
-pub(super) struct Stopwatch {
+pub(crate) struct Stopwatch {
     activity: Activity,
     anchor: Arc<Anchor>,
     start: TimedEvent,
@@ -58,7 +58,7 @@ pub(super) struct Stopwatch {
 impl Stopwatch {
     /// Times `activity` from the present end of `stream`. A failure here is left for the work to meet.
     #[inline]
-    pub(super) fn start(
+    pub(crate) fn start(
         activity: Option<Activity>,
         device: &'static Device,
         stream: Stream,
@@ -72,13 +72,13 @@ impl Stopwatch {
         }))
     }
 
-    pub(super) fn stop(mut self: Box<Self>, device: &'static Device, stream: Stream) -> Box<Self> {
+    pub(crate) fn stop(mut self: Box<Self>, device: &'static Device, stream: Stream) -> Box<Self> {
         self.end = TimedEvent::on(device, stream).ok();
         self
     }
 
     /// Both events have happened. Nothing starts before `earliest`, which this moves on: anchors differ a little.
-    pub(super) fn report(&self, track: Track, earliest: &mut Option<Instant>) {
+    pub(crate) fn report(&self, track: Track, earliest: &mut Option<Instant>) {
         let instant =
             |event: &TimedEvent| Some(self.anchor.instant + event.after(&self.anchor.event).ok()?);
         if let Some((start, end)) = instant(&self.start).zip(self.end.as_ref().and_then(instant)) {

@@ -1,8 +1,8 @@
 //! What the driver says of the GPUs, which needs no context.
 
-use super::device::{Device, unavailable};
-use super::driver::{self, call};
 use crate::compile;
+use crate::runtime::device::{Device, unavailable};
+use crate::runtime::driver::{self, call};
 use cudarc::driver::sys::{CUdevice, CUdevice_attribute as Attribute};
 use kokkos_core::Result;
 use std::ffi::CStr;
@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 /// A GPU, usable or not.
 #[derive(Clone, Copy)]
-pub(super) struct Card(pub(super) CUdevice);
+pub(crate) struct Card(pub(crate) CUdevice);
 
 impl Card {
     fn count() -> Result<usize> {
@@ -20,7 +20,7 @@ impl Card {
         unsafe { call!(cuDeviceGetCount(&mut count)) }.map(|()| count as usize)
     }
 
-    pub(super) fn get(ordinal: usize) -> Result<Self> {
+    pub(crate) fn get(ordinal: usize) -> Result<Self> {
         let (count, mut handle) = (Self::count()?, 0);
         if ordinal >= count {
             let message = format!(
@@ -32,7 +32,7 @@ impl Card {
         unsafe { call!(cuDeviceGet(&mut handle, ordinal as i32)) }.map(|()| Self(handle))
     }
 
-    pub(super) fn name(self) -> Result<String> {
+    pub(crate) fn name(self) -> Result<String> {
         let mut name = [0u8; 256];
         // SAFETY: the handle is a device, and the call is told the room.
         unsafe {
@@ -48,14 +48,14 @@ impl Card {
             .into_owned())
     }
 
-    pub(super) fn attribute(self, attribute: Attribute) -> Result<i32> {
+    pub(crate) fn attribute(self, attribute: Attribute) -> Result<i32> {
         let mut value = 0;
         // SAFETY: the handle is a device.
         unsafe { call!(cuDeviceGetAttribute(&mut value, attribute, self.0)) }.map(|()| value)
     }
 
     /// 90 for sm_90.
-    pub(super) fn architecture(self) -> Result<i32> {
+    pub(crate) fn architecture(self) -> Result<i32> {
         Ok(
             10 * self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
                 + self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
@@ -63,7 +63,7 @@ impl Card {
     }
 
     /// The ordinals of the other GPUs whose memory it can access.
-    pub(super) fn peers(self) -> Result<Vec<usize>> {
+    pub(crate) fn peers(self) -> Result<Vec<usize>> {
         let mut peers = Vec::new();
         for ordinal in 0..Self::count()? {
             let (other, mut can_access) = (Self::get(ordinal)?, 0);

@@ -1,10 +1,10 @@
 //! The kernels that a device has loaded. A launch after the first finds its own by type alone.
 
-use super::device::Entered;
-use super::driver::{Handle, Stream, call};
-use super::launch::Reduce;
 use crate::codegen::{self, Check, Site, UTILITIES};
 use crate::compile::Compiler;
+use crate::runtime::device::Entered;
+use crate::runtime::device::launch::Reduce;
+use crate::runtime::driver::{Handle, Stream, call};
 use crate::shape::{Grid, Pattern, Profile, Variant};
 use cudarc::driver::sys;
 use kokkos_core::Result;
@@ -22,12 +22,12 @@ use std::ptr;
 
 /// An entry point. Modules are never unloaded.
 #[derive(Clone, Copy)]
-pub(super) struct Function(Handle<sys::CUfunc_st>);
+pub(crate) struct Function(Handle<sys::CUfunc_st>);
 
 impl Function {
     /// # Safety
     /// `argument` and `addresses` are the function's parameters, and what they point at is valid while the function runs.
-    pub(super) unsafe fn launch_grid(
+    pub(crate) unsafe fn launch_grid(
         self,
         stream: Stream,
         grid: &Grid,
@@ -72,7 +72,7 @@ impl Function {
     ///
     /// # Safety
     /// As for [`launch_grid`](Self::launch_grid).
-    pub(super) unsafe fn launch(
+    pub(crate) unsafe fn launch(
         self,
         stream: Stream,
         blocks: usize,
@@ -92,32 +92,32 @@ impl Function {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Loaded {
-    pub(super) function: Function,
-    pub(super) sites: &'static [Site],
-    pub(super) prints: bool,
+pub(crate) struct Loaded {
+    pub(crate) function: Function,
+    pub(crate) sites: &'static [Site],
+    pub(crate) prints: bool,
 }
 
 /// One kernel in one pattern, and the variants of it that have been needed.
-pub(super) struct Entry {
-    pub(super) profile: Profile,
+pub(crate) struct Entry {
+    pub(crate) profile: Profile,
     description: Description,
     reducing: Option<Reducing>,
     variants: Mutex<Vec<(Variant, Loaded)>>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Utilities {
-    pub(super) upload: Function,
-    pub(super) fill: Function,
-    pub(super) copy: Function,
-    pub(super) transpose: Function,
+pub(crate) struct Utilities {
+    pub(crate) upload: Function,
+    pub(crate) fill: Function,
+    pub(crate) copy: Function,
+    pub(crate) transpose: Function,
 }
 
 /// The body, the pattern, and the reducer with its index.
 type Key = (TypeId, Pattern, Option<TypeId>);
 
-pub(super) struct Kernels {
+pub(crate) struct Kernels {
     compiler: Compiler,
     entries: RwLock<FxHashMap<Key, &'static Entry>>,
     utilities: Mutex<Option<Utilities>>,
@@ -126,7 +126,7 @@ pub(super) struct Kernels {
 }
 
 impl Kernels {
-    pub(super) fn new(compiler: Compiler) -> Self {
+    pub(crate) fn new(compiler: Compiler) -> Self {
         Self {
             compiler,
             entries: RwLock::default(),
@@ -135,7 +135,7 @@ impl Kernels {
         }
     }
 
-    pub(super) fn entry(&self, body: &dyn AnyBody, reduce: Option<&Reduce<'_>>) -> &'static Entry {
+    pub(crate) fn entry(&self, body: &dyn AnyBody, reduce: Option<&Reduce<'_>>) -> &'static Entry {
         let pattern = reduce.map_or(Pattern::For, Reduce::pattern);
         let key = (body.id(), pattern, reduce.map(|reduce| reduce.reducer));
         if let Some(entry) = self.entries.read().get(&key) {
@@ -162,7 +162,7 @@ impl Kernels {
             .or_insert_with(|| Box::leak(Box::new(entry)))
     }
 
-    pub(super) fn variant(
+    pub(crate) fn variant(
         &self,
         entry: &Entry,
         variant: Variant,
@@ -203,7 +203,7 @@ impl Kernels {
         Ok(loaded)
     }
 
-    pub(super) fn utilities(&self, entered: &Entered) -> Result<Utilities> {
+    pub(crate) fn utilities(&self, entered: &Entered) -> Result<Utilities> {
         let mut utilities = self.utilities.lock();
         if let Some(loaded) = *utilities {
             return Ok(loaded);
@@ -223,7 +223,7 @@ impl Kernels {
     }
 
     /// The three steps of a pass over keys of this size.
-    pub(super) fn sorter(
+    pub(crate) fn sorter(
         &self,
         key_bytes: usize,
         has_values: bool,

@@ -1,9 +1,9 @@
 //! Copies between GPUs. Tickets order them with both sides' streams, since an event works across devices.
 
-use super::driver::{call, check};
-use super::memory::device_address;
-use super::{Device, Instance};
 use crate::route::{self, Route};
+use crate::runtime::driver::{call, check};
+use crate::runtime::memory::pool::device_address;
+use crate::runtime::{Device, Instance};
 use cudarc::driver::sys::{self, CUresult};
 use kokkos_core::Result;
 use kokkos_core::backend::{Buffer, Location, Ticket, Walk};
@@ -11,7 +11,7 @@ use kokkos_core::backend::{Buffer, Location, Ticket, Walk};
 const PIECE_BYTES: usize = 8 << 20;
 
 /// What an instance needs to copy through pinned memory.
-pub(super) struct Relay {
+pub(crate) struct Relay {
     ends: [usize; 2],
     /// A stream on each end. They are dropped first, and so wait for the buffers' last use.
     legs: [Instance; 2],
@@ -42,7 +42,7 @@ impl Device {
 }
 
 impl Instance {
-    pub(super) fn route(&self, to: Location, from: Location, walk: &Walk) -> Route {
+    pub(crate) fn route(&self, to: Location, from: Location, walk: &Walk) -> Route {
         #[cfg(test)]
         if let (Some(route), Location::Device(_), Location::Device(_)) =
             (tests::FORCED.get(), to, from)
@@ -56,7 +56,7 @@ impl Instance {
     }
 
     /// Gains access to both ends.
-    pub(super) fn open_peers(&self, [to, from]: [usize; 2]) -> Result<[&'static Device; 2]> {
+    pub(crate) fn open_peers(&self, [to, from]: [usize; 2]) -> Result<[&'static Device; 2]> {
         let ends = [Device::get(to)?, Device::get(from)?];
         ends.iter()
             .try_for_each(|end| self.device().gain_access(end))
@@ -65,7 +65,7 @@ impl Instance {
 
     /// # Safety
     /// As for `Queue::copy`, with the destination and the source on these GPUs.
-    pub(super) unsafe fn copy_peer(
+    pub(crate) unsafe fn copy_peer(
         &self,
         after: &[Ticket],
         ends: [&Device; 2],
@@ -96,7 +96,7 @@ impl Instance {
     ///
     /// # Safety
     /// As for [`copy_peer`](Self::copy_peer).
-    pub(super) unsafe fn copy_staged(
+    pub(crate) unsafe fn copy_staged(
         &self,
         after: &[Ticket],
         ends: [usize; 2],
@@ -160,7 +160,7 @@ mod tests {
 
     thread_local! {
         /// Lets one GPU stand for both ends.
-        pub(super) static FORCED: Cell<Option<Route>> = const { Cell::new(None) };
+        pub(crate) static FORCED: Cell<Option<Route>> = const { Cell::new(None) };
     }
 
     #[test]

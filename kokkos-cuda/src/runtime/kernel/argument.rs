@@ -1,6 +1,6 @@
 //! The bytes of a launch's argument, laid out as `Arguments` in the generated code. Nothing here needs a GPU.
 
-use super::launch::Reduce;
+use crate::runtime::device::launch::Reduce;
 use crate::shape::{Profile, Shape};
 use kokkos_core::Scan;
 use kokkos_core::backend::{Launch, ResultAddress};
@@ -8,7 +8,7 @@ use kokkos_core::device_data::{Capture, Encoder};
 use kokkos_core::kernel::AnyBody;
 use kokkos_ir::DeviceLayout;
 
-pub(super) const WORD: usize = size_of::<u64>();
+pub(crate) const WORD: usize = size_of::<u64>();
 
 /// What the device lends to one launch. An address is 0 if the launch needs no such memory.
 pub(crate) struct Resources {

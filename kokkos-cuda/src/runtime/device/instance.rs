@@ -1,12 +1,12 @@
 //! What a handle owns.
 
-use super::Device;
-use super::driver::{Stream, call, check_process};
-use super::lane::{Lane, Turn};
-use super::memory::{Mapped, device_address};
-use super::peer::Relay;
-use super::stamp::TimedEvent;
 use crate::route::Route;
+use crate::runtime::Device;
+use crate::runtime::device::peer::Relay;
+use crate::runtime::driver::{Stream, call, check_process};
+use crate::runtime::memory::pool::{Mapped, device_address};
+use crate::runtime::stream::queue::{Lane, Turn};
+use crate::runtime::stream::stamp::TimedEvent;
 use kokkos_core::Result;
 use kokkos_core::backend::{
     Address, HostTasks, Location, Memory, Progress, Queue, RadixPass, Stamp, Ticket, Walk,
@@ -19,10 +19,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 pub(crate) struct Instance {
-    pub(super) lane: Arc<Lane>,
+    pub(crate) lane: Arc<Lane>,
     /// Keeps a caller's stream alive.
     stream_owner: Option<Box<dyn Send + Sync>>,
-    pub(super) relay: Mutex<Option<Box<Relay>>>,
+    pub(crate) relay: Mutex<Option<Box<Relay>>>,
     host_tasks: HostTasks,
 }
 
@@ -41,7 +41,7 @@ impl Instance {
     }
 
     /// An instance on a stream of the highest priority.
-    pub(super) fn urgent(device: &'static Device) -> Result<Self> {
+    pub(crate) fn urgent(device: &'static Device) -> Result<Self> {
         struct Owner(&'static Device, Stream);
 
         impl Drop for Owner {

@@ -1,12 +1,18 @@
 //! One GPU, shared by all its instances and views.
 
-use super::driver::{self, Handle, Stream, call};
-use super::kernels::Kernels;
-use super::kit::Kit;
-use super::memory::{DeviceMemory, PinnedMemory};
-use super::stopwatch::Clock;
-use super::survey::Card;
+pub(crate) mod foreign;
+pub(crate) mod instance;
+pub(crate) mod launch;
+pub(crate) mod peer;
+pub(crate) mod survey;
+
 use crate::compile::Compiler;
+use crate::runtime::device::survey::Card;
+use crate::runtime::driver::{self, Handle, Stream, call};
+use crate::runtime::kernel::kernels::Kernels;
+use crate::runtime::memory::pool::{DeviceMemory, PinnedMemory};
+use crate::runtime::stream::resources::Kit;
+use crate::runtime::stream::stopwatch::Clock;
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 use kokkos_core::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
@@ -18,21 +24,21 @@ const OLDEST_ARCHITECTURE: i32 = 70;
 
 /// A device's primary context, which is retained for good.
 #[derive(Clone, Copy)]
-pub(super) struct Context(Handle<sys::CUctx_st>);
+pub(crate) struct Context(Handle<sys::CUctx_st>);
 
 /// Proof that a context is current on this thread. Dropping it restores the caller's.
-pub(super) struct Entered {
+pub(crate) struct Entered {
     was_pushed: bool,
     stays_on_this_thread: PhantomData<*const ()>,
 }
 
 impl Context {
-    pub(super) fn handle(self) -> sys::CUcontext {
+    pub(crate) fn handle(self) -> sys::CUcontext {
         self.0.0
     }
 
     #[inline]
-    pub(super) fn enter(self) -> Result<Entered> {
+    pub(crate) fn enter(self) -> Result<Entered> {
         driver::check_process()?;
         let mut current = ptr::null_mut();
         // SAFETY: the context is never released.
@@ -64,7 +70,7 @@ impl Drop for Entered {
 
 impl Entered {
     /// A stream that does not synchronise with the default one.
-    pub(super) fn new_stream(&self) -> Result<Stream> {
+    pub(crate) fn new_stream(&self) -> Result<Stream> {
         let mut stream = ptr::null_mut();
         // SAFETY: a context is current.
         unsafe {
@@ -76,7 +82,7 @@ impl Entered {
         Ok(Handle(stream))
     }
 
-    pub(super) fn new_urgent_stream(&self) -> Result<Stream> {
+    pub(crate) fn new_urgent_stream(&self) -> Result<Stream> {
         let (mut stream, flags) = (
             ptr::null_mut(),
             sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32,
@@ -86,7 +92,7 @@ impl Entered {
         Ok(Handle(stream))
     }
 
-    pub(super) fn new_event(&self, flags: sys::CUevent_flags) -> Result<driver::Event> {
+    pub(crate) fn new_event(&self, flags: sys::CUevent_flags) -> Result<driver::Event> {
         let mut event = ptr::null_mut();
         // SAFETY: a context is current.
         unsafe { call!(cuEventCreate(&mut event, flags as u32))? };
@@ -103,23 +109,23 @@ struct Kits {
 pub(crate) struct Device {
     pub(crate) ordinal: usize,
     pub(crate) name: String,
-    pub(super) processors: usize,
-    pub(super) resident_threads: usize,
+    pub(crate) processors: usize,
+    pub(crate) resident_threads: usize,
     /// The size of its L2 cache.
-    pub(super) cache_bytes: usize,
-    pub(super) context: Context,
-    pub(super) memory: DeviceMemory,
-    pub(super) pinned: PinnedMemory,
-    pub(super) kernels: Kernels,
+    pub(crate) cache_bytes: usize,
+    pub(crate) context: Context,
+    pub(crate) memory: DeviceMemory,
+    pub(crate) pinned: PinnedMemory,
+    pub(crate) kernels: Kernels,
     /// The GPUs whose memory it can access.
-    pub(super) peers: Vec<usize>,
+    pub(crate) peers: Vec<usize>,
     /// The GPUs that have been let into its memory.
-    pub(super) granted: Mutex<Vec<usize>>,
-    pub(super) clock: Clock,
+    pub(crate) granted: Mutex<Vec<usize>>,
+    pub(crate) clock: Clock,
     kits: Mutex<Kits>,
 }
 
-pub(super) fn unavailable(message: String) -> Error {
+pub(crate) fn unavailable(message: String) -> Error {
     Error::new(ErrorKind::Unavailable, message)
 }
 
@@ -212,7 +218,7 @@ impl Device {
         Ok((device, Handle(stream)))
     }
 
-    pub(super) fn lend_kit(&'static self, entered: &Entered) -> Result<Kit> {
+    pub(crate) fn lend_kit(&'static self, entered: &Entered) -> Result<Kit> {
         let mut kits = self.kits.lock();
         let kit = kits
             .spare
@@ -223,7 +229,7 @@ impl Device {
     }
 
     /// Takes back an idle kit. After the last one, unused memory goes back to the system.
-    pub(super) fn return_kit(&self, kit: Kit) {
+    pub(crate) fn return_kit(&self, kit: Kit) {
         let mut kits = self.kits.lock();
         kits.spare.push(kit);
         kits.lent -= 1;

@@ -1,9 +1,9 @@
 //! Turns what a failed kernel recorded into words.
 
-use super::kit::slot;
-use super::memory::Mapped;
-use super::output::Output;
 use crate::codegen::{Check, Site};
+use crate::runtime::memory::pool::Mapped;
+use crate::runtime::stream::output::Output;
+use crate::runtime::stream::resources::slot;
 use kokkos_core::backend::Ticket;
 use kokkos_core::fault::{BadRange, Cause, Fault, OutOfBounds, SCRATCH_LABEL};
 use smallvec::SmallVec;
@@ -14,16 +14,16 @@ use std::sync::atomic::Ordering;
 pub(crate) const RECORD_WORDS: usize = 16;
 
 /// What it takes to explain a fault, kept until the launch has finished.
-pub(super) struct Explainer {
-    pub(super) label: SmallVec<[u8; 48]>,
-    pub(super) sites: &'static [Site],
-    pub(super) views: SmallVec<[Arc<str>; 8]>,
-    pub(super) output: Option<Output>,
+pub(crate) struct Explainer {
+    pub(crate) label: SmallVec<[u8; 48]>,
+    pub(crate) sites: &'static [Site],
+    pub(crate) views: SmallVec<[Arc<str>; 8]>,
+    pub(crate) output: Option<Output>,
 }
 
 impl Explainer {
     /// Prints the output of `ticket`, which has finished. Fails it if it left a record, and clears that.
-    pub(super) fn collect(&self, ticket: &Ticket, records: &Mapped) {
+    pub(crate) fn collect(&self, ticket: &Ticket, records: &Mapped) {
         if let Some(output) = &self.output {
             output.print(&String::from_utf8_lossy(&self.label), self.sites);
         }

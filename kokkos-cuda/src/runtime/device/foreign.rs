@@ -1,7 +1,7 @@
 //! Other libraries' work on our streams.
 
-use super::Instance;
-use super::driver::call;
+use crate::runtime::Instance;
+use crate::runtime::driver::call;
 use kokkos_core::Result;
 use kokkos_core::backend::Ticket;
 use std::ffi::c_void;

@@ -2,45 +2,45 @@
 //!
 //! Kits are reused and never destroyed: making one is slow, and destroying one would wait for the device.
 
-use super::device::{Device, Entered};
-use super::driver::{Event, Handle, Stream, call};
-use super::fault::RECORD_WORDS;
-use super::memory::{Mapped, device_address};
+use crate::runtime::device::{Device, Entered};
+use crate::runtime::driver::{Event, Handle, Stream, call};
+use crate::runtime::memory::pool::{Mapped, device_address};
+use crate::runtime::stream::fault::RECORD_WORDS;
 use crate::shape::ARRIVAL_COUNTERS;
 use cudarc::driver::sys::CUevent_flags;
 use kokkos_core::Result;
 use kokkos_core::backend::QUEUE_DEPTH;
 use std::ptr::NonNull;
 
-pub(super) struct Kit {
-    pub(super) device: &'static Device,
+pub(crate) struct Kit {
+    pub(crate) device: &'static Device,
     /// Idle while the kit serves a caller's stream.
-    pub(super) stream: Stream,
+    pub(crate) stream: Stream,
     /// The event after each piece of work, by its slot.
     events: Vec<Event>,
     reporting: Option<Reporting>,
-    pub(super) partials: Scratch,
-    pub(super) spilled: Scratch,
-    pub(super) team_scratch: Scratch,
+    pub(crate) partials: Scratch,
+    pub(crate) spilled: Scratch,
+    pub(crate) team_scratch: Scratch,
 }
 
 /// What kernels need to report faults and count arrivals. It is made for the first kernel.
-pub(super) struct Reporting {
+pub(crate) struct Reporting {
     /// A fault record for each slot.
-    pub(super) records: Mapped,
+    pub(crate) records: Mapped,
     /// On the device: the token of the last launch to fail, then the arrival counters.
-    pub(super) words: Handle<u8>,
+    pub(crate) words: Handle<u8>,
     /// Never repeats, unlike the numbers of the instances that use this kit in turn.
-    pub(super) last_token: u64,
+    pub(crate) last_token: u64,
 }
 
 /// Work `number` has this slot until it is known to have finished; the queue's depth sees to that.
-pub(super) fn slot(number: u64) -> usize {
+pub(crate) fn slot(number: u64) -> usize {
     ((number - 1) % QUEUE_DEPTH) as usize
 }
 
 impl Kit {
-    pub(super) fn new(device: &'static Device, entered: &Entered) -> Result<Self> {
+    pub(crate) fn new(device: &'static Device, entered: &Entered) -> Result<Self> {
         let scratch = || Scratch {
             device,
             block: None,
@@ -58,11 +58,11 @@ impl Kit {
     }
 
     /// The event of work that has been queued.
-    pub(super) fn event(&self, number: u64) -> Event {
+    pub(crate) fn event(&self, number: u64) -> Event {
         self.events[slot(number)]
     }
 
-    pub(super) fn prepare_event(&mut self, number: u64, entered: &Entered) -> Result<Event> {
+    pub(crate) fn prepare_event(&mut self, number: u64, entered: &Entered) -> Result<Event> {
         if self.events.len() == slot(number) {
             self.events
                 .push(entered.new_event(CUevent_flags::CU_EVENT_DISABLE_TIMING)?);
@@ -70,11 +70,11 @@ impl Kit {
         Ok(self.event(number))
     }
 
-    pub(super) fn records(&self) -> Option<&Mapped> {
+    pub(crate) fn records(&self) -> Option<&Mapped> {
         self.reporting.as_ref().map(|reporting| &reporting.records)
     }
 
-    pub(super) fn reporting(&mut self, stream: Stream, _: &Entered) -> Result<&mut Reporting> {
+    pub(crate) fn reporting(&mut self, stream: Stream, _: &Entered) -> Result<&mut Reporting> {
         if let Some(ref mut reporting) = self.reporting {
             return Ok(reporting);
         }
@@ -95,7 +95,7 @@ impl Kit {
 }
 
 /// Device memory that one launch after another uses, and that grows on demand.
-pub(super) struct Scratch {
+pub(crate) struct Scratch {
     device: &'static Device,
     block: Option<Handle<u8>>,
     bytes: usize,
@@ -103,7 +103,7 @@ pub(super) struct Scratch {
 
 impl Scratch {
     /// At least `bytes` bytes for the next work on `stream`, which all its unfinished users are on.
-    pub(super) fn reserve(&mut self, stream: Stream, bytes: usize) -> Result<*mut u8> {
+    pub(crate) fn reserve(&mut self, stream: Stream, bytes: usize) -> Result<*mut u8> {
         if bytes > self.bytes {
             let larger = self
                 .device

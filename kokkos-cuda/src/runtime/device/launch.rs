@@ -1,13 +1,13 @@
 //! Launching a user's kernel.
 
-use super::Instance;
-use super::argument::{self, Resources, WORD};
-use super::driver::call;
-use super::fault::{Explainer, RECORD_WORDS};
-use super::kit::slot;
-use super::lane::wait_until;
-use super::memory::{Mapped, device_address};
-use super::output::Output;
+use crate::runtime::Instance;
+use crate::runtime::driver::call;
+use crate::runtime::kernel::argument::{self, Resources, WORD};
+use crate::runtime::memory::pool::{Mapped, device_address};
+use crate::runtime::stream::fault::{Explainer, RECORD_WORDS};
+use crate::runtime::stream::output::Output;
+use crate::runtime::stream::queue::wait_until;
+use crate::runtime::stream::resources::slot;
 use crate::shape::{self, Pattern, Profile, Shape};
 use kokkos_core::backend::{Launch, ResultAddress, Ticket};
 use kokkos_core::device_data::Encoder;
@@ -34,7 +34,7 @@ pub(crate) struct Reduce<'a> {
 }
 
 impl Reduce<'_> {
-    pub(super) fn pattern(&self) -> Pattern {
+    pub(crate) fn pattern(&self) -> Pattern {
         if self.prefixes.is_some() {
             Pattern::Scan
         } else {

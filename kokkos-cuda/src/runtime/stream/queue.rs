@@ -3,11 +3,11 @@
 //! The lock is held while work is queued, which is quick, but never while waiting for the device. No
 //! thread holds the locks of two lanes.
 
-use super::device::{Device, Entered};
-use super::driver::{Event, SUCCESS, Stream, call, check, check_process};
-use super::fault::Explainer;
-use super::kit::Kit;
-use super::stopwatch::Stopwatch;
+use crate::runtime::device::{Device, Entered};
+use crate::runtime::driver::{Event, SUCCESS, Stream, call, check, check_process};
+use crate::runtime::stream::fault::Explainer;
+use crate::runtime::stream::resources::Kit;
+use crate::runtime::stream::stopwatch::Stopwatch;
 use cudarc::driver::sys::{self, CUresult};
 use kokkos_core::Result;
 use kokkos_core::backend::{Issuer, Progress, Ticket, Timeline};
@@ -20,11 +20,11 @@ use std::time::{Duration, Instant};
 /// So often a launch also polls, which keeps the records of views short.
 const POLL_PERIOD: u64 = 64;
 
-pub(super) struct Lane {
-    pub(super) device: &'static Device,
+pub(crate) struct Lane {
+    pub(crate) device: &'static Device,
     /// Alive while the lane is open.
-    pub(super) stream: Stream,
-    pub(super) track: Track,
+    pub(crate) stream: Stream,
+    pub(crate) track: Track,
     timeline: Timeline,
     /// Present until the instance is dropped, by which time all its work has finished.
     open: Mutex<Option<Open>>,
@@ -40,15 +40,15 @@ struct Open {
 }
 
 /// A place in a stream, for one piece of work.
-pub(super) struct Turn<'a> {
-    pub(super) stream: Stream,
-    pub(super) number: u64,
-    pub(super) kit: &'a mut Kit,
-    pub(super) entered: &'a Entered,
+pub(crate) struct Turn<'a> {
+    pub(crate) stream: Stream,
+    pub(crate) number: u64,
+    pub(crate) kit: &'a mut Kit,
+    pub(crate) entered: &'a Entered,
 }
 
 /// Polls `is_done` until it holds: at full speed at first, then sparing the CPU more and more.
-pub(super) fn wait_until(mut is_done: impl FnMut() -> Result<bool>) -> Result<()> {
+pub(crate) fn wait_until(mut is_done: impl FnMut() -> Result<bool>) -> Result<()> {
     let start = Instant::now();
     while !is_done()? {
         match start.elapsed() {
@@ -72,7 +72,7 @@ fn has_happened(event: Event) -> Result<bool> {
 
 impl Lane {
     /// A lane on `stream`, or on one of its own.
-    pub(super) fn new(device: &'static Device, stream: Option<Stream>) -> Result<Arc<Self>> {
+    pub(crate) fn new(device: &'static Device, stream: Option<Stream>) -> Result<Arc<Self>> {
         let kit = device.lend_kit(&device.context.enter()?)?;
         let stream = stream.unwrap_or(kit.stream);
         let lane = Arc::new(Self {
@@ -92,7 +92,7 @@ impl Lane {
         Ok(lane)
     }
 
-    pub(super) fn last_work(&self) -> Result<Option<Ticket>> {
+    pub(crate) fn last_work(&self) -> Result<Option<Ticket>> {
         check_process()?;
         Ok(self
             .open
@@ -102,17 +102,17 @@ impl Lane {
     }
 
     /// Queues nothing but a ticket, which follows `after`.
-    pub(super) fn mark(&self, after: &[Ticket]) -> Result<Ticket> {
+    pub(crate) fn mark(&self, after: &[Ticket]) -> Result<Ticket> {
         self.enqueue_timed(after, || None, |_| Ok(None))
     }
 
     /// Times what this thread is queueing, from the present end of the stream.
-    pub(super) fn stopwatch(&self) -> Option<Box<Stopwatch>> {
+    pub(crate) fn stopwatch(&self) -> Option<Box<Stopwatch>> {
         Stopwatch::start(Activity::current(), self.device, self.stream)
     }
 
     /// Calls `act` with the stream, unless the instance is gone and the stream perhaps with it.
-    pub(super) fn while_open<T>(&self, act: impl FnOnce(Stream) -> T) -> Option<T> {
+    pub(crate) fn while_open<T>(&self, act: impl FnOnce(Stream) -> T) -> Option<T> {
         check_process().ok()?;
         self.open.lock().as_ref().map(|_| act(self.stream))
     }
@@ -128,7 +128,7 @@ impl Lane {
     }
 
     /// Queues `work` behind `after`. For a kernel, it returns what explains its faults.
-    pub(super) fn enqueue(
+    pub(crate) fn enqueue(
         &self,
         after: &[Ticket],
         work: impl FnOnce(Turn<'_>) -> Result<Option<Explainer>>,
@@ -137,7 +137,7 @@ impl Lane {
     }
 
     /// As [`enqueue`](Self::enqueue), and stops what `stopwatch` gives after the work.
-    pub(super) fn enqueue_timed(
+    pub(crate) fn enqueue_timed(
         &self,
         after: &[Ticket],
         stopwatch: impl FnOnce() -> Option<Box<Stopwatch>>,
@@ -220,7 +220,7 @@ impl Lane {
     }
 
     /// Notes that the work up to `number` has finished, and collects its faults.
-    pub(super) fn observe_finished(&self, number: u64) {
+    pub(crate) fn observe_finished(&self, number: u64) {
         if let Some(open) = &mut *self.open.lock() {
             self.retire(open, number);
         }
@@ -245,7 +245,7 @@ impl Lane {
     }
 
     /// Waits for everything on the stream, the work of its owner included.
-    pub(super) fn drain(&self) -> Result<()> {
+    pub(crate) fn drain(&self) -> Result<()> {
         let _entered = self.device.context.enter()?;
         let issued = self
             .open
@@ -259,7 +259,7 @@ impl Lane {
     }
 
     /// Waits for the work, and gives the kit back.
-    pub(super) fn close(&self) {
+    pub(crate) fn close(&self) {
         if let Err(error) = self.drain() {
             eprintln!(
                 "kokkos: an instance was dropped before its work was known to have finished: {error}"

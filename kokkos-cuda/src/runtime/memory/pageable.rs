@@ -3,9 +3,9 @@
 //! The driver stages these through pinned memory on one thread, which is several times slower than the bus.
 //! Here several threads each fill or empty a pinned buffer while the others' are in flight.
 
-use super::Device;
-use super::driver::{Stream, call};
-use super::memory::{Mapped, device_address};
+use crate::runtime::Device;
+use crate::runtime::driver::{Stream, call};
+use crate::runtime::memory::pool::{Mapped, device_address};
 use cudarc::driver::sys::{self, CUevent_flags, CUmemorytype, CUpointer_attribute};
 use kokkos_core::Result;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -49,7 +49,7 @@ impl Device {
     ///
     /// # Safety
     /// As for `Memory::transfer`, and the device's context is current.
-    pub(super) unsafe fn transfer_pageable(
+    pub(crate) unsafe fn transfer_pageable(
         &'static self,
         stream: Stream,
         to: *mut u8,

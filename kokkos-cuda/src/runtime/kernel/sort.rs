@@ -1,7 +1,7 @@
 //! One pass of a radix sort. See `sort.cu`.
 
-use super::Instance;
-use super::lane::Turn;
+use crate::runtime::Instance;
+use crate::runtime::stream::queue::Turn;
 use kokkos_core::Result;
 use kokkos_core::backend::RadixPass;
 
@@ -11,7 +11,7 @@ const RUNS_PER_PROCESSOR: usize = 8;
 impl Instance {
     /// # Safety
     /// As for `Queue::sort_by_digit`.
-    pub(super) unsafe fn sort_in_turn(&self, turn: &mut Turn<'_>, pass: &RadixPass) -> Result<()> {
+    pub(crate) unsafe fn sort_in_turn(&self, turn: &mut Turn<'_>, pass: &RadixPass) -> Result<()> {
         let RadixPass {
             len,
             key,
@@ -56,7 +56,7 @@ impl Instance {
         ];
         let argument = [&keys[..], &values, &sizes, &[table, table + table_bytes]].concat();
         // SAFETY: the caller's promise, and the argument is a `Pass` whose table is this stream's.
-        let launch = |(step, blocks): (super::kernels::Function, usize)| unsafe {
+        let launch = |(step, blocks): (crate::runtime::kernel::kernels::Function, usize)| unsafe {
             step.launch(turn.stream, blocks, bytemuck::cast_slice(&argument))
         };
         [(count, runs), (sum, DIGITS), (deal, tiles)]

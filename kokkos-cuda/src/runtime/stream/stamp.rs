@@ -1,21 +1,21 @@
 //! Events that carry a time.
 
-use super::device::Device;
-use super::driver::{Event, Stream, call, check};
+use crate::runtime::device::Device;
+use crate::runtime::driver::{Event, Stream, call, check};
 use cudarc::driver::sys;
 use kokkos_core::backend::Stamp;
 use kokkos_core::{Error, ErrorKind, Result};
 use std::any::Any;
 use std::time::Duration;
 
-pub(super) struct TimedEvent {
+pub(crate) struct TimedEvent {
     device: &'static Device,
-    pub(super) event: Event,
+    pub(crate) event: Event,
 }
 
 impl TimedEvent {
     /// The present end of `stream`, which is alive and of this device.
-    pub(super) fn on(device: &'static Device, stream: Stream) -> Result<Self> {
+    pub(crate) fn on(device: &'static Device, stream: Stream) -> Result<Self> {
         let entered = device.context.enter()?;
         let this = Self {
             device,
@@ -26,7 +26,7 @@ impl TimedEvent {
     }
 
     /// The time from `earlier`, on the same device. Both have happened.
-    pub(super) fn after(&self, earlier: &Self) -> Result<Duration> {
+    pub(crate) fn after(&self, earlier: &Self) -> Result<Duration> {
         type ElapsedTime =
             unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> sys::CUresult;
         let _entered = self.device.context.enter()?;
@@ -64,7 +64,7 @@ impl Stamp for TimedEvent {
 
 impl Drop for TimedEvent {
     fn drop(&mut self) {
-        if super::driver::check_process().is_err() {
+        if crate::runtime::driver::check_process().is_err() {
             return;
         }
         // SAFETY: the event is this value's own, and the driver keeps it until it has happened.

@@ -1,7 +1,7 @@
 //! What one launch printed. See `Output` in `faults.cu`.
 
-use super::memory::{Mapped, PinnedMemory};
 use crate::codegen::{Check, Site};
+use crate::runtime::memory::pool::{Mapped, PinnedMemory};
 use kokkos_core::Result;
 use std::sync::atomic::Ordering;
 
@@ -10,21 +10,21 @@ const HEADER_WORDS: usize = 2;
 /// Each unfinished launch that prints holds this much pinned memory: 512 KiB.
 const CAPACITY: usize = (1 << 16) - HEADER_WORDS;
 
-pub(super) struct Output(Mapped);
+pub(crate) struct Output(Mapped);
 
 impl Output {
-    pub(super) fn new(memory: &'static PinnedMemory) -> Result<Self> {
+    pub(crate) fn new(memory: &'static PinnedMemory) -> Result<Self> {
         let words = Mapped::new(memory, HEADER_WORDS + CAPACITY, HEADER_WORDS)?;
         words.atomic(1).store(CAPACITY as u64, Ordering::Relaxed);
         Ok(Self(words))
     }
 
-    pub(super) fn address(&self) -> usize {
+    pub(crate) fn address(&self) -> usize {
         self.0.word(0).expose_provenance()
     }
 
     /// Prints the lines of the launch `label`, which has finished.
-    pub(super) fn print(&self, label: &str, sites: &[Site]) {
+    pub(crate) fn print(&self, label: &str, sites: &[Site]) {
         let word = |index: usize| self.0.atomic(index).load(Ordering::Acquire);
         let (used, mut start) = (word(0) as usize, 0);
         while start < used.min(CAPACITY)

@@ -1,10 +1,10 @@
 //! Fills, strided copies, and uploads of data that is too large for a launch's parameter. See `utilities.cu`.
 
-use super::Instance;
-use super::driver::{Stream, call};
-use super::kernels::Utilities;
-use super::lane::Turn;
-use super::memory::device_address;
+use crate::runtime::Instance;
+use crate::runtime::driver::{Stream, call};
+use crate::runtime::kernel::kernels::Utilities;
+use crate::runtime::memory::pool::device_address;
+use crate::runtime::stream::queue::Turn;
 use kokkos_core::Result;
 use kokkos_core::backend::{Address, Step, Walk};
 
@@ -25,7 +25,7 @@ fn argument(words: &[usize], data: &[u8], capacity: usize) -> Vec<u8> {
 impl Utilities {
     /// # Safety
     /// As for `Queue::copy`, and the device reaches both sides.
-    pub(super) unsafe fn copy(
+    pub(crate) unsafe fn copy(
         &self,
         stream: Stream,
         to: *mut u8,
@@ -91,7 +91,7 @@ impl Utilities {
 impl Instance {
     /// Puts `bytes` in device memory for the work of this turn. They travel as the parameters of small
     /// kernels, because a copy from ordinary host memory could block.
-    pub(super) fn spill(&self, turn: &mut Turn<'_>, bytes: &[u8]) -> Result<*mut u8> {
+    pub(crate) fn spill(&self, turn: &mut Turn<'_>, bytes: &[u8]) -> Result<*mut u8> {
         let upload = self.device().kernels.utilities(turn.entered)?.upload;
         let block = turn
             .kit
@@ -111,7 +111,7 @@ impl Instance {
 
     /// # Safety
     /// As for `Queue::fill`, and the device reaches `to`.
-    pub(super) unsafe fn fill_in_turn(
+    pub(crate) unsafe fn fill_in_turn(
         &self,
         turn: &mut Turn<'_>,
         to: Address,
