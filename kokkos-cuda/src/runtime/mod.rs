@@ -1,7 +1,7 @@
 //! Everything that talks to the driver.
 //!
 //! A [`Device`] lives as long as the process, so views and instances can be dropped in any order. An
-//! [`Instance`] queues work on a stream, and records an event after each piece; its `Lane` turns those
+//! [`Instance`] queues work on a stream, and records an event after each piece; its `StreamQueue` turns those
 //! events into the progress that tickets ask about.
 
 pub(crate) mod device;

@@ -13,11 +13,11 @@ impl Instance {
         after: &[Ticket],
         enqueue: impl FnOnce(*mut c_void),
     ) -> Result<Ticket> {
-        let (_entered, stream) = (self.device().context.enter()?, self.lane.stream);
-        self.lane.mark(after)?;
-        let stopwatch = self.lane.stopwatch();
+        let (_entered, stream) = (self.device().context.enter()?, self.queue.stream);
+        self.queue.mark(after)?;
+        let stopwatch = self.queue.stopwatch();
         enqueue(stream.0.cast());
-        self.lane
+        self.queue
             .enqueue_timed(&[], || stopwatch, |_| Ok(None))
             .inspect_err(|_| {
                 // SAFETY: the stream is alive. Nobody will know of the work, so it must not outlive this call.

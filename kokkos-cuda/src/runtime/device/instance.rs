@@ -2,10 +2,10 @@
 
 use crate::route::Route;
 use crate::runtime::Device;
-use crate::runtime::device::peer::Relay;
+use crate::runtime::device::peer::Staging;
 use crate::runtime::driver::{Stream, call, check_process};
-use crate::runtime::memory::pool::{Mapped, device_address};
-use crate::runtime::stream::queue::{Lane, Turn};
+use crate::runtime::memory::pool::{MappedWords, device_address};
+use crate::runtime::stream::queue::{StreamQueue, Submission};
 use crate::runtime::stream::stamp::TimedEvent;
 use kokkos_core::Result;
 use kokkos_core::backend::{
@@ -19,10 +19,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 pub(crate) struct Instance {
-    pub(crate) lane: Arc<Lane>,
+    pub(crate) queue: Arc<StreamQueue>,
     /// Keeps a caller's stream alive.
     stream_owner: Option<Box<dyn Send + Sync>>,
-    pub(crate) relay: Mutex<Option<Box<Relay>>>,
+    pub(crate) staging: Mutex<Option<Box<Staging>>>,
     host_tasks: HostTasks,
 }
 
@@ -33,9 +33,9 @@ impl Instance {
     ) -> Result<Self> {
         let (stream, owner) = borrowed.unzip();
         Ok(Self {
-            lane: Lane::new(device, stream)?,
+            queue: StreamQueue::new(device, stream)?,
             stream_owner: owner,
-            relay: Mutex::default(),
+            staging: Mutex::default(),
             host_tasks: HostTasks::default(),
         })
     }
@@ -47,7 +47,7 @@ impl Instance {
         impl Drop for Owner {
             fn drop(&mut self) {
                 if let Ok(_entered) = self.0.context.enter() {
-                    // SAFETY: a context is current, and the instance has closed its lane.
+                    // SAFETY: a context is current, and the instance has closed its queue.
                     unsafe { cudarc::driver::sys::cuStreamDestroy_v2(self.1.0) };
                 }
             }
@@ -57,12 +57,12 @@ impl Instance {
     }
 
     pub(crate) fn device(&self) -> &'static Device {
-        self.lane.device
+        self.queue.device
     }
 
     /// Leaves work to the host, where it keeps its place in this queue by waiting for what came before.
     fn decline(&self) -> Result<Option<Ticket>> {
-        self.lane.drain().map(|()| None)
+        self.queue.drain().map(|()| None)
     }
 }
 
@@ -71,11 +71,11 @@ impl Drop for Instance {
         if check_process().is_err() {
             // The stream, its work and its faults are the parent's.
             std::mem::forget(self.stream_owner.take());
-            std::mem::forget(self.relay.get_mut().take());
+            std::mem::forget(self.staging.get_mut().take());
             return;
         }
-        self.lane.close();
-        self.lane.timeline().print_uncollected();
+        self.queue.close();
+        self.queue.timeline().print_uncollected();
     }
 }
 
@@ -85,7 +85,7 @@ impl Queue for Instance {
     }
 
     fn track(&self) -> Track {
-        self.lane.track
+        self.queue.track
     }
 
     fn concurrency(&self) -> usize {
@@ -112,7 +112,7 @@ impl Queue for Instance {
         check_process()?;
         // The lock is not held for the allocation, which may wait for the device.
         let stream = self
-            .lane
+            .queue
             .while_open(|stream| stream)
             .expect("this instance is alive");
         self.device().memory.allocate_on(stream, layout.size())
@@ -146,24 +146,24 @@ impl Queue for Instance {
             }
         }
         // SAFETY: the caller's promise.
-        let copy = |turn: Turn<'_>| unsafe {
+        let copy = |submission: Submission<'_>| unsafe {
             match walk.axes[..] {
                 [] => call!(cuMemcpyAsync(
                     device_address(to.data),
                     device_address(from.data),
                     walk.run,
-                    turn.stream.0
+                    submission.stream.0
                 )),
-                _ => self.device().kernels.utilities(turn.entered)?.copy(
-                    turn.stream,
+                _ => self.device().kernels.utilities(submission.entered)?.copy(
+                    submission.stream,
                     to.data,
                     from.data,
                     walk,
                 ),
             }
         };
-        self.lane
-            .enqueue(after, |turn| copy(turn).map(|()| None))
+        self.queue
+            .enqueue(after, |submission| copy(submission).map(|()| None))
             .map(Some)
     }
 
@@ -177,31 +177,31 @@ impl Queue for Instance {
         if !self.reaches(to.location) {
             return self.decline();
         }
-        self.lane
-            .enqueue(after, |mut turn| {
+        self.queue
+            .enqueue(after, |mut submission| {
                 // SAFETY: the caller's promise.
-                unsafe { self.fill_in_turn(&mut turn, to, pattern, walk) }.map(|()| None)
+                unsafe { self.fill_in_turn(&mut submission, to, pattern, walk) }.map(|()| None)
             })
             .map(Some)
     }
 
     unsafe fn sort_by_digit(&self, after: &[Ticket], pass: &RadixPass) -> Result<Ticket> {
         // SAFETY: the caller's promise.
-        self.lane.enqueue(after, |mut turn| {
-            unsafe { self.sort_in_turn(&mut turn, pass) }.map(|()| None)
+        self.queue.enqueue(after, |mut submission| {
+            unsafe { self.sort_in_turn(&mut submission, pass) }.map(|()| None)
         })
     }
 
     fn follow(&self, ticket: &Ticket) -> Result<()> {
-        self.lane.mark(std::slice::from_ref(ticket)).map(drop)
+        self.queue.mark(std::slice::from_ref(ticket)).map(drop)
     }
 
     fn last_work(&self) -> Result<Option<Ticket>> {
         // A caller's stream may have work that no ticket stands for.
         if self.stream_owner.is_some() {
-            self.lane.mark(&[]).map(Some)
+            self.queue.mark(&[]).map(Some)
         } else {
-            self.lane.last_work()
+            self.queue.last_work()
         }
     }
 
@@ -210,30 +210,37 @@ impl Queue for Instance {
     }
 
     fn stamp(&self) -> Result<(Ticket, Arc<dyn Stamp>)> {
-        let stamp = TimedEvent::on(self.device(), self.lane.stream)?;
-        Ok((self.lane.mark(&[])?, Arc::new(stamp)))
+        let stamp = TimedEvent::on(self.device(), self.queue.stream)?;
+        Ok((self.queue.mark(&[])?, Arc::new(stamp)))
     }
 
     fn fence(&self) -> Result<()> {
-        self.lane.drain()?;
-        self.lane.timeline().report()
+        self.queue.drain()?;
+        self.queue.timeline().report()
     }
 
     fn hold(&self) -> Result<Box<dyn Send>> {
         const EQUAL: u32 = 1;
-        let flag = Mapped::new(&self.device().pinned, 1, 1)?;
+        let flag = MappedWords::new(&self.device().pinned, 1, 1)?;
         let address = device_address(flag.word(0).cast());
-        self.lane.enqueue(&[], |turn| {
+        self.queue.enqueue(&[], |submission| {
             // SAFETY: the flag is mapped, and the gate never gives it back.
-            unsafe { call!(cuStreamWaitValue32_v2(turn.stream.0, address, 1, EQUAL)) }
-                .map(|()| None)
+            unsafe {
+                call!(cuStreamWaitValue32_v2(
+                    submission.stream.0,
+                    address,
+                    1,
+                    EQUAL
+                ))
+            }
+            .map(|()| None)
         })?;
         Ok(Box::new(Gate(std::mem::ManuallyDrop::new(flag))))
     }
 }
 
 /// Opens when it is dropped. Its word is leaked, since the stream may read it at any later time.
-struct Gate(std::mem::ManuallyDrop<Mapped>);
+struct Gate(std::mem::ManuallyDrop<MappedWords>);
 
 impl Drop for Gate {
     fn drop(&mut self) {

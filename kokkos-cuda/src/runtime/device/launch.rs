@@ -3,7 +3,7 @@
 use crate::runtime::Instance;
 use crate::runtime::driver::call;
 use crate::runtime::kernel::argument::{self, Resources, WORD};
-use crate::runtime::memory::pool::{Mapped, device_address};
+use crate::runtime::memory::pool::{MappedWords, device_address};
 use crate::runtime::stream::fault::{Explainer, RECORD_WORDS};
 use crate::runtime::stream::output::Output;
 use crate::runtime::stream::queue::wait_until;
@@ -83,18 +83,20 @@ impl Instance {
             .then(|| Output::new(&device.pinned))
             .transpose()?;
 
-        let queued = self.lane.enqueue(launch.after, |mut turn| {
-            let spill = turn
-                .kit
+        let queued = self.queue.enqueue(launch.after, |mut submission| {
+            let spill = submission
+                .resources
                 .team_scratch
-                .reserve(turn.stream, shape.spill_bytes)?;
-            let reporting = turn.kit.reporting(turn.stream, turn.entered)?;
+                .reserve(submission.stream, shape.spill_bytes)?;
+            let reporting = submission
+                .resources
+                .reporting(submission.stream, submission.entered)?;
             reporting.last_token += 1;
             let mut resources = Resources {
                 counters: reporting.words.0.addr(),
                 record: reporting
                     .records
-                    .word(slot(turn.number) * RECORD_WORDS)
+                    .word(slot(submission.number) * RECORD_WORDS)
                     .expose_provenance(),
                 token: reporting.last_token as usize,
                 output: output.as_ref().map_or(0, Output::address),
@@ -105,7 +107,10 @@ impl Instance {
             };
             if let Some(reduce) = reduce {
                 let bytes = reduce.partials_bytes(&entry.profile, &shape);
-                let partials = turn.kit.partials.reserve(turn.stream, bytes)?;
+                let partials = submission
+                    .resources
+                    .partials
+                    .reserve(submission.stream, bytes)?;
                 if reduce.prefixes.is_some() {
                     // SAFETY: the block has this size, and is this stream's.
                     unsafe {
@@ -113,7 +118,7 @@ impl Instance {
                             device_address(partials),
                             0,
                             bytes,
-                            turn.stream.0
+                            submission.stream.0
                         ))?
                     };
                 }
@@ -122,7 +127,7 @@ impl Instance {
             if entry.profile.captures_spill {
                 let mut captures = Encoder::default();
                 body.encode(&mut captures);
-                resources.captures = Some(self.spill(&mut turn, captures.bytes())?.addr());
+                resources.captures = Some(self.spill(&mut submission, captures.bytes())?.addr());
             }
             let [_, _, shared_bytes] = shape.shared;
             let mut argument = Encoder::default();
@@ -138,7 +143,7 @@ impl Instance {
             // SAFETY: the argument is laid out as the program declares it, and the caller vouches for the views.
             unsafe {
                 loaded.function.launch_grid(
-                    turn.stream,
+                    submission.stream,
                     &shape.grid,
                     shared_bytes,
                     argument.bytes(),
@@ -169,7 +174,7 @@ impl Instance {
     ) -> Result<Ticket> {
         // See `Published` in `reducers.cu`.
         let (words, is_scan) = (reduce.partial_size.div_ceil(4), reduce.prefixes.is_some());
-        let mailbox = Mapped::new(&self.device().pinned, words, words)?;
+        let mailbox = MappedWords::new(&self.device().pinned, words, words)?;
         // SAFETY: the caller's promise. The mailbox stays until the kernel has written it or is lost.
         let ticket = unsafe {
             self.launch(
@@ -188,7 +193,7 @@ impl Instance {
         };
         // The driver is asked now and then, since only it knows of a lost device, or that a scan has ended.
         wait_until(|| Ok(!is_scan && (0..POLLS_PER_CHECK).any(has_arrived) || ticket.poll()?))?;
-        self.lane.observe_finished(ticket.number());
+        self.queue.observe_finished(ticket.number());
         receive(bytemuck::cast_slice(&SmallVec::<[u32; 16]>::from_iter(
             (0..words).map(|word| read(word) as u32),
         )));

@@ -7,11 +7,11 @@ pub(crate) mod peer;
 pub(crate) mod survey;
 
 use crate::compile::Compiler;
-use crate::runtime::device::survey::Card;
+use crate::runtime::device::survey::Gpu;
 use crate::runtime::driver::{self, Handle, Stream, call};
 use crate::runtime::kernel::kernels::Kernels;
 use crate::runtime::memory::pool::{DeviceMemory, PinnedMemory};
-use crate::runtime::stream::resources::Kit;
+use crate::runtime::stream::resources::StreamResources;
 use crate::runtime::stream::stopwatch::Clock;
 use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
 use kokkos_core::{Error, ErrorKind, Result};
@@ -102,7 +102,7 @@ impl Entered {
 
 #[derive(Default)]
 struct Kits {
-    spare: Vec<Kit>,
+    spare: Vec<StreamResources>,
     lent: usize,
 }
 
@@ -148,7 +148,7 @@ impl Device {
 
     fn open(ordinal: usize) -> Result<Self> {
         let (newest_major, _) = driver::initialise()?;
-        let (card, mut context) = (Card::get(ordinal)?, ptr::null_mut());
+        let (card, mut context) = (Gpu::get(ordinal)?, ptr::null_mut());
         let (name, architecture) = (card.name()?, card.architecture()?);
         let attribute = |attribute: Attribute| card.attribute(attribute);
         if architecture < OLDEST_ARCHITECTURE
@@ -218,20 +218,20 @@ impl Device {
         Ok((device, Handle(stream)))
     }
 
-    pub(crate) fn lend_kit(&'static self, entered: &Entered) -> Result<Kit> {
+    pub(crate) fn lend_kit(&'static self, entered: &Entered) -> Result<StreamResources> {
         let mut kits = self.kits.lock();
-        let kit = kits
+        let resources = kits
             .spare
             .pop()
-            .map_or_else(|| Kit::new(self, entered), Ok)?;
+            .map_or_else(|| StreamResources::new(self, entered), Ok)?;
         kits.lent += 1;
-        Ok(kit)
+        Ok(resources)
     }
 
     /// Takes back an idle kit. After the last one, unused memory goes back to the system.
-    pub(crate) fn return_kit(&self, kit: Kit) {
+    pub(crate) fn return_kit(&self, resources: StreamResources) {
         let mut kits = self.kits.lock();
-        kits.spare.push(kit);
+        kits.spare.push(resources);
         kits.lent -= 1;
         if kits.lent == 0 {
             self.memory.trim();

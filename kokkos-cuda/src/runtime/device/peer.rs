@@ -11,7 +11,7 @@ use kokkos_core::backend::{Buffer, Location, Ticket, Walk};
 const PIECE_BYTES: usize = 8 << 20;
 
 /// What an instance needs to copy through pinned memory.
-pub(crate) struct Relay {
+pub(crate) struct Staging {
     ends: [usize; 2],
     /// A stream on each end. They are dropped first, and so wait for the buffers' last use.
     legs: [Instance; 2],
@@ -76,7 +76,7 @@ impl Instance {
             data.map(|data| device_address(data)),
             ends.map(|end| end.context.handle()),
         );
-        self.lane.enqueue(after, |turn| {
+        self.queue.enqueue(after, |submission| {
             // SAFETY: the caller's promise.
             unsafe {
                 call!(cuMemcpyPeerAsync(
@@ -85,7 +85,7 @@ impl Instance {
                     from,
                     contexts[1],
                     bytes,
-                    turn.stream.0
+                    submission.stream.0
                 ))
             }
             .map(|()| None)
@@ -103,38 +103,38 @@ impl Instance {
         [to, from]: [*mut u8; 2],
         bytes: usize,
     ) -> Result<Ticket> {
-        let mut kept = self.relay.lock();
-        let relay = match kept.take().filter(|relay| relay.ends == ends) {
-            Some(relay) => relay,
+        let mut kept = self.staging.lock();
+        let staging = match kept.take().filter(|staging| staging.ends == ends) {
+            Some(staging) => staging,
             None => {
                 let leg = |end: usize| Self::new(Device::get(end)?, None);
                 let buffer = || Buffer::new(&self.device().pinned, PIECE_BYTES);
-                Box::new(Relay {
+                Box::new(Staging {
                     ends,
                     legs: [leg(ends[0])?, leg(ends[1])?],
                     buffers: [buffer()?, buffer()?],
                 })
             }
         };
-        let start = self.lane.mark(after)?;
+        let start = self.queue.mark(after)?;
         let (mut emptied, mut last) = ([start.clone(), start.clone()], start);
         for (piece, offset) in (0..bytes).step_by(PIECE_BYTES).enumerate() {
             let (buffer, len) = (
-                relay.buffers[piece % 2].data(),
+                staging.buffers[piece % 2].data(),
                 PIECE_BYTES.min(bytes - offset),
             );
             let leg = |end: usize, after: &Ticket, to: *mut u8, from: *mut u8| {
-                relay.legs[end]
-                    .lane
-                    .enqueue(std::slice::from_ref(after), |turn| {
+                staging.legs[end]
+                    .queue
+                    .enqueue(std::slice::from_ref(after), |submission| {
                         // SAFETY: the caller's promise, and the tickets give the buffer to one leg at a time. After
-                        // an error the relay is dropped, which waits for both.
+                        // an error the staging is dropped, which waits for both.
                         unsafe {
                             call!(cuMemcpyAsync(
                                 device_address(to),
                                 device_address(from),
                                 len,
-                                turn.stream.0
+                                submission.stream.0
                             ))
                         }
                         .map(|()| None)
@@ -144,8 +144,8 @@ impl Instance {
             last = leg(0, &filled, to.wrapping_add(offset), buffer)?;
             emptied[piece % 2] = last.clone();
         }
-        let end = self.lane.mark(&[last])?;
-        *kept = Some(relay);
+        let end = self.queue.mark(&[last])?;
+        *kept = Some(staging);
         Ok(end)
     }
 }

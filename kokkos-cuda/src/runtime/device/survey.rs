@@ -10,9 +10,9 @@ use std::path::PathBuf;
 
 /// A GPU, usable or not.
 #[derive(Clone, Copy)]
-pub(crate) struct Card(pub(crate) CUdevice);
+pub(crate) struct Gpu(pub(crate) CUdevice);
 
-impl Card {
+impl Gpu {
     fn count() -> Result<usize> {
         driver::initialise()?;
         let mut count = 0;
@@ -124,7 +124,7 @@ impl Survey {
     pub fn take() -> Self {
         let (driver, gpus) = (
             driver::initialise(),
-            Vec::from_iter((0..Self::gpu_count()).map(Card::report)),
+            Vec::from_iter((0..Self::gpu_count()).map(Gpu::report)),
         );
         let architecture = gpus.iter().flatten().next().map(|gpu| gpu.architecture);
         let nvrtc = compile::find_nvrtc(
@@ -140,6 +140,6 @@ impl Survey {
 
     /// How many GPUs can be seen.
     pub fn gpu_count() -> usize {
-        Card::count().unwrap_or(0)
+        Gpu::count().unwrap_or(0)
     }
 }

@@ -1,7 +1,7 @@
 //! One pass of a radix sort. See `sort.cu`.
 
 use crate::runtime::Instance;
-use crate::runtime::stream::queue::Turn;
+use crate::runtime::stream::queue::Submission;
 use kokkos_core::Result;
 use kokkos_core::backend::RadixPass;
 
@@ -11,7 +11,11 @@ const RUNS_PER_PROCESSOR: usize = 8;
 impl Instance {
     /// # Safety
     /// As for `Queue::sort_by_digit`.
-    pub(crate) unsafe fn sort_in_turn(&self, turn: &mut Turn<'_>, pass: &RadixPass) -> Result<()> {
+    pub(crate) unsafe fn sort_in_turn(
+        &self,
+        submission: &mut Submission<'_>,
+        pass: &RadixPass,
+    ) -> Result<()> {
         let RadixPass {
             len,
             key,
@@ -23,7 +27,7 @@ impl Instance {
         let [count, sum, deal] =
             self.device()
                 .kernels
-                .sorter(key.bytes(), value_size > 0, turn.entered)?;
+                .sorter(key.bytes(), value_size > 0, submission.entered)?;
         let tiles = len.div_ceil(if key.bytes() < 8 { 4096 } else { 2048 });
         // A run counts in 32 bits.
         let run_tiles = tiles
@@ -31,10 +35,13 @@ impl Instance {
             .min(1 << 19);
         let runs = tiles.div_ceil(run_tiles);
         let table_bytes = DIGITS * (runs + 1) * size_of::<u64>();
-        let table = turn
-            .kit
+        let table = submission
+            .resources
             .partials
-            .reserve(turn.stream, table_bytes + DIGITS * tiles * size_of::<u32>())?
+            .reserve(
+                submission.stream,
+                table_bytes + DIGITS * tiles * size_of::<u32>(),
+            )?
             .addr();
         let ([keys, values], flips) = (
             [keys, values].map(|sides| sides.map(<*mut u8>::expose_provenance)),
@@ -57,7 +64,7 @@ impl Instance {
         let argument = [&keys[..], &values, &sizes, &[table, table + table_bytes]].concat();
         // SAFETY: the caller's promise, and the argument is a `Pass` whose table is this stream's.
         let launch = |(step, blocks): (crate::runtime::kernel::kernels::Function, usize)| unsafe {
-            step.launch(turn.stream, blocks, bytemuck::cast_slice(&argument))
+            step.launch(submission.stream, blocks, bytemuck::cast_slice(&argument))
         };
         [(count, runs), (sum, DIGITS), (deal, tiles)]
             .into_iter()

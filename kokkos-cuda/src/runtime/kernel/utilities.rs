@@ -4,7 +4,7 @@ use crate::runtime::Instance;
 use crate::runtime::driver::{Stream, call};
 use crate::runtime::kernel::kernels::Utilities;
 use crate::runtime::memory::pool::device_address;
-use crate::runtime::stream::queue::Turn;
+use crate::runtime::stream::queue::Submission;
 use kokkos_core::Result;
 use kokkos_core::backend::{Address, Step, Walk};
 
@@ -91,12 +91,12 @@ impl Utilities {
 impl Instance {
     /// Puts `bytes` in device memory for the work of this turn. They travel as the parameters of small
     /// kernels, because a copy from ordinary host memory could block.
-    pub(crate) fn spill(&self, turn: &mut Turn<'_>, bytes: &[u8]) -> Result<*mut u8> {
-        let upload = self.device().kernels.utilities(turn.entered)?.upload;
-        let block = turn
-            .kit
+    pub(crate) fn spill(&self, submission: &mut Submission<'_>, bytes: &[u8]) -> Result<*mut u8> {
+        let upload = self.device().kernels.utilities(submission.entered)?.upload;
+        let block = submission
+            .resources
             .spilled
-            .reserve(turn.stream, bytes.len().next_multiple_of(16))?;
+            .reserve(submission.stream, bytes.len().next_multiple_of(16))?;
         for (number, piece) in bytes.chunks(UPLOAD_BYTES).enumerate() {
             let argument = argument(
                 &[block.addr() + number * UPLOAD_BYTES, piece.len()],
@@ -104,7 +104,7 @@ impl Instance {
                 UPLOAD_BYTES,
             );
             // SAFETY: the argument is an `Upload` of a piece that lies within the block.
-            unsafe { upload.launch(turn.stream, 1, &argument)? };
+            unsafe { upload.launch(submission.stream, 1, &argument)? };
         }
         Ok(block)
     }
@@ -113,17 +113,17 @@ impl Instance {
     /// As for `Queue::fill`, and the device reaches `to`.
     pub(crate) unsafe fn fill_in_turn(
         &self,
-        turn: &mut Turn<'_>,
+        submission: &mut Submission<'_>,
         to: Address,
         pattern: &[u8],
         walk: &Walk,
     ) -> Result<()> {
         if !walk.fills_a_block() {
-            let from = self.spill(turn, pattern)?;
+            let from = self.spill(submission, pattern)?;
             // SAFETY: the caller's promise, and the walk stays at the pattern on its source's side.
             return unsafe {
-                self.device().kernels.utilities(turn.entered)?.copy(
-                    turn.stream,
+                self.device().kernels.utilities(submission.entered)?.copy(
+                    submission.stream,
                     to.data,
                     from,
                     walk,
@@ -132,8 +132,11 @@ impl Instance {
         }
         // The driver's fills block on pinned memory.
         let (to, is_on_device) = (to.data, !to.location.is_on_host());
-        let (address, bytes, stream) =
-            (device_address(to), pattern.len() * walk.runs(), turn.stream);
+        let (address, bytes, stream) = (
+            device_address(to),
+            pattern.len() * walk.runs(),
+            submission.stream,
+        );
         let fits =
             |size: usize| pattern.len().is_multiple_of(size) && to.addr().is_multiple_of(size);
         let repeats = |size: usize| {
@@ -154,7 +157,7 @@ impl Instance {
             }
             let word_size = [8, 4].into_iter().find(|&size| fits(size)).unwrap_or(1);
             let (far, near) = match pattern.len() > NEAR_PATTERN_BYTES {
-                true => (self.spill(turn, pattern)?.addr(), &[][..]),
+                true => (self.spill(submission, pattern)?.addr(), &[][..]),
                 false => (0, pattern),
             };
             let words = bytes / word_size;
@@ -163,11 +166,11 @@ impl Instance {
                 near,
                 NEAR_PATTERN_BYTES,
             );
-            self.device().kernels.utilities(turn.entered)?.fill.launch(
-                stream,
-                words.div_ceil(4 * THREADS),
-                &argument,
-            )
+            self.device()
+                .kernels
+                .utilities(submission.entered)?
+                .fill
+                .launch(stream, words.div_ceil(4 * THREADS), &argument)
         }
     }
 }

@@ -5,7 +5,7 @@
 
 use crate::runtime::Device;
 use crate::runtime::driver::{Stream, call};
-use crate::runtime::memory::pool::{Mapped, device_address};
+use crate::runtime::memory::pool::{MappedWords, device_address};
 use cudarc::driver::sys::{self, CUevent_flags, CUmemorytype, CUpointer_attribute};
 use kokkos_core::Result;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -69,7 +69,7 @@ impl Device {
             return Ok(false);
         }
         let Ok(buffers) = (0..threads)
-            .map(|_| Mapped::new(&self.pinned, piece_bytes / size_of::<u64>(), 0))
+            .map(|_| MappedWords::new(&self.pinned, piece_bytes / size_of::<u64>(), 0))
             .collect::<Result<Vec<_>>>()
         else {
             return Ok(false);
@@ -88,7 +88,8 @@ impl Device {
             claimed: AtomicUsize::new(0),
         };
         // SAFETY: the caller's promise, and each thread has its own buffer.
-        let work = |buffer: &Mapped| unsafe { transfer.work(self, stream, buffer.word(0).cast()) };
+        let work =
+            |buffer: &MappedWords| unsafe { transfer.work(self, stream, buffer.word(0).cast()) };
         std::thread::scope(|scope| {
             // A thread that cannot start leaves its pieces to the others.
             let helpers = Vec::from_iter(buffers[1..].iter().flat_map(|buffer| {

@@ -1,9 +1,9 @@
 //! Device memory from a stream-ordered pool, and pinned host memory.
 
 use crate::runtime::device::Context;
-use crate::runtime::device::survey::Card;
+use crate::runtime::device::survey::Gpu;
 use crate::runtime::driver::{Handle, Stream, call, check_process};
-use crate::runtime::stream::queue::Lane;
+use crate::runtime::stream::queue::StreamQueue;
 use cudarc::driver::sys::{self, CUmemPool_attribute as PoolAttribute};
 use kokkos_core::backend::{HostMemory, Location, Memory, Queue, Ticket, Walk};
 use kokkos_core::{Error, ErrorKind, Result};
@@ -125,7 +125,7 @@ impl DeviceMemory {
         unsafe {
             call!(cuDeviceGetDefaultMemPool(
                 &mut default,
-                Card::get(self.ordinal)?.0
+                Gpu::get(self.ordinal)?.0
             ))?;
             [self.pool.0, default]
                 .into_iter()
@@ -163,11 +163,12 @@ impl Memory for DeviceMemory {
     }
 
     unsafe fn free_after(&self, block: NonNull<u8>, last_user: &Ticket) -> bool {
-        let lane = last_user
-            .queue::<Lane>()
-            .filter(|lane| lane.device.ordinal == self.ordinal);
+        let queue = last_user
+            .queue::<StreamQueue>()
+            .filter(|queue| queue.device.ordinal == self.ordinal);
         // SAFETY: the caller's promise, and `last_user` is already on that stream.
-        lane.and_then(|lane| lane.while_open(|stream| unsafe { self.free_on(stream, block) }))
+        queue
+            .and_then(|queue| queue.while_open(|stream| unsafe { self.free_on(stream, block) }))
             .is_some()
     }
 
@@ -310,13 +311,13 @@ impl Memory for PinnedMemory {
 
 /// Pinned words that the host and a device both use. They go back to the spare blocks when dropped, by
 /// which time the device must have finished with them.
-pub(crate) struct Mapped {
+pub(crate) struct MappedWords {
     memory: &'static PinnedMemory,
     block: Handle<u64>,
     layout: Layout,
 }
 
-impl Mapped {
+impl MappedWords {
     /// Only the first `zeroed` words are initialised.
     pub(crate) fn new(memory: &'static PinnedMemory, words: usize, zeroed: usize) -> Result<Self> {
         assert!(zeroed <= words && words > 0);
@@ -342,7 +343,7 @@ impl Mapped {
     }
 }
 
-impl Drop for Mapped {
+impl Drop for MappedWords {
     fn drop(&mut self) {
         // SAFETY: the block came from this memory with this layout.
         unsafe {

@@ -1,7 +1,7 @@
 //! Turns what a failed kernel recorded into words.
 
 use crate::codegen::{Check, Site};
-use crate::runtime::memory::pool::Mapped;
+use crate::runtime::memory::pool::MappedWords;
 use crate::runtime::stream::output::Output;
 use crate::runtime::stream::resources::slot;
 use kokkos_core::backend::Ticket;
@@ -23,7 +23,7 @@ pub(crate) struct Explainer {
 
 impl Explainer {
     /// Prints the output of `ticket`, which has finished. Fails it if it left a record, and clears that.
-    pub(crate) fn collect(&self, ticket: &Ticket, records: &Mapped) {
+    pub(crate) fn collect(&self, ticket: &Ticket, records: &MappedWords) {
         if let Some(output) = &self.output {
             output.print(&String::from_utf8_lossy(&self.label), self.sites);
         }

@@ -1,7 +1,7 @@
 //! What one launch printed. See `Output` in `faults.cu`.
 
 use crate::codegen::{Check, Site};
-use crate::runtime::memory::pool::{Mapped, PinnedMemory};
+use crate::runtime::memory::pool::{MappedWords, PinnedMemory};
 use kokkos_core::Result;
 use std::sync::atomic::Ordering;
 
@@ -10,11 +10,11 @@ const HEADER_WORDS: usize = 2;
 /// Each unfinished launch that prints holds this much pinned memory: 512 KiB.
 const CAPACITY: usize = (1 << 16) - HEADER_WORDS;
 
-pub(crate) struct Output(Mapped);
+pub(crate) struct Output(MappedWords);
 
 impl Output {
     pub(crate) fn new(memory: &'static PinnedMemory) -> Result<Self> {
-        let words = Mapped::new(memory, HEADER_WORDS + CAPACITY, HEADER_WORDS)?;
+        let words = MappedWords::new(memory, HEADER_WORDS + CAPACITY, HEADER_WORDS)?;
         words.atomic(1).store(CAPACITY as u64, Ordering::Relaxed);
         Ok(Self(words))
     }

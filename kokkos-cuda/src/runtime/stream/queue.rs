@@ -1,12 +1,12 @@
 //! A stream, and how far it has come.
 //!
 //! The lock is held while work is queued, which is quick, but never while waiting for the device. No
-//! thread holds the locks of two lanes.
+//! thread holds the locks of two queues.
 
 use crate::runtime::device::{Device, Entered};
 use crate::runtime::driver::{Event, SUCCESS, Stream, call, check, check_process};
 use crate::runtime::stream::fault::Explainer;
-use crate::runtime::stream::resources::Kit;
+use crate::runtime::stream::resources::StreamResources;
 use crate::runtime::stream::stopwatch::Stopwatch;
 use cudarc::driver::sys::{self, CUresult};
 use kokkos_core::Result;
@@ -20,9 +20,9 @@ use std::time::{Duration, Instant};
 /// So often a launch also polls, which keeps the records of views short.
 const POLL_PERIOD: u64 = 64;
 
-pub(crate) struct Lane {
+pub(crate) struct StreamQueue {
     pub(crate) device: &'static Device,
-    /// Alive while the lane is open.
+    /// Alive while the queue is open.
     pub(crate) stream: Stream,
     pub(crate) track: Track,
     timeline: Timeline,
@@ -32,7 +32,7 @@ pub(crate) struct Lane {
 
 struct Open {
     issuer: Issuer,
-    kit: Kit,
+    resources: StreamResources,
     running_kernels: VecDeque<(Ticket, Explainer)>,
     /// Each with the number of the work that it ends with.
     stopwatches: VecDeque<(u64, Box<Stopwatch>)>,
@@ -40,10 +40,10 @@ struct Open {
 }
 
 /// A place in a stream, for one piece of work.
-pub(crate) struct Turn<'a> {
+pub(crate) struct Submission<'a> {
     pub(crate) stream: Stream,
     pub(crate) number: u64,
-    pub(crate) kit: &'a mut Kit,
+    pub(crate) resources: &'a mut StreamResources,
     pub(crate) entered: &'a Entered,
 }
 
@@ -70,26 +70,26 @@ fn has_happened(event: Event) -> Result<bool> {
     }
 }
 
-impl Lane {
-    /// A lane on `stream`, or on one of its own.
+impl StreamQueue {
+    /// A queue on `stream`, or on one of its own.
     pub(crate) fn new(device: &'static Device, stream: Option<Stream>) -> Result<Arc<Self>> {
-        let kit = device.lend_kit(&device.context.enter()?)?;
-        let stream = stream.unwrap_or(kit.stream);
-        let lane = Arc::new(Self {
+        let resources = device.lend_kit(&device.context.enter()?)?;
+        let stream = stream.unwrap_or(resources.stream);
+        let queue = Arc::new(Self {
             device,
             stream,
             track: Track::new("Cuda instance"),
             timeline: Timeline::default(),
             open: Mutex::new(None),
         });
-        *lane.open.lock() = Some(Open {
-            issuer: Issuer::new(lane.clone()),
-            kit,
+        *queue.open.lock() = Some(Open {
+            issuer: Issuer::new(queue.clone()),
+            resources,
             running_kernels: VecDeque::new(),
             stopwatches: VecDeque::new(),
             last_timed: None,
         });
-        Ok(lane)
+        Ok(queue)
     }
 
     pub(crate) fn last_work(&self) -> Result<Option<Ticket>> {
@@ -124,14 +124,14 @@ impl Lane {
             .lock()
             .as_ref()
             .filter(|_| self.timeline.finished() < number)
-            .map(|open| open.kit.event(number))
+            .map(|open| open.resources.event(number))
     }
 
     /// Queues `work` behind `after`. For a kernel, it returns what explains its faults.
     pub(crate) fn enqueue(
         &self,
         after: &[Ticket],
-        work: impl FnOnce(Turn<'_>) -> Result<Option<Explainer>>,
+        work: impl FnOnce(Submission<'_>) -> Result<Option<Explainer>>,
     ) -> Result<Ticket> {
         self.enqueue_timed(after, || self.stopwatch(), work)
     }
@@ -141,7 +141,7 @@ impl Lane {
         &self,
         after: &[Ticket],
         stopwatch: impl FnOnce() -> Option<Box<Stopwatch>>,
-        work: impl FnOnce(Turn<'_>) -> Result<Option<Explainer>>,
+        work: impl FnOnce(Submission<'_>) -> Result<Option<Explainer>>,
     ) -> Result<Ticket> {
         let (entered, mut waiting) = (self.device.context.enter()?, None);
         for ticket in after.iter().filter(|ticket| !ticket.is_finished()) {
@@ -157,12 +157,12 @@ impl Lane {
         if number.is_multiple_of(POLL_PERIOD) {
             self.catch_up(open, number - 1)?;
         }
-        let event = open.kit.prepare_event(number, &entered)?;
+        let event = open.resources.prepare_event(number, &entered)?;
         let working = stopwatch();
-        let explainer = work(Turn {
+        let explainer = work(Submission {
             stream: self.stream,
             number,
-            kit: &mut open.kit,
+            resources: &mut open.resources,
             entered: &entered,
         })?;
         for stopwatch in [
@@ -193,8 +193,8 @@ impl Lane {
         _: &Entered,
     ) -> Result<()> {
         match ticket.queue::<Self>() {
-            Some(lane) if std::ptr::eq(lane, self) => Ok(()),
-            Some(lane) => lane.event(ticket.number()).map_or(Ok(()), |event| {
+            Some(queue) if std::ptr::eq(queue, self) => Ok(()),
+            Some(queue) => queue.event(ticket.number()).map_or(Ok(()), |event| {
                 *waiting = waiting
                     .take()
                     .or_else(|| Stopwatch::start(Activity::waiting(), self.device, self.stream));
@@ -210,7 +210,7 @@ impl Lane {
         let known = self.timeline.finished();
         let mut distance = (last - known.min(last)) * 7 / 8;
         while distance >= POLL_PERIOD / 2 {
-            if has_happened(open.kit.event(known + distance))? {
+            if has_happened(open.resources.event(known + distance))? {
                 self.retire(open, known + distance);
                 break;
             }
@@ -230,7 +230,7 @@ impl Lane {
         let finished = open
             .running_kernels
             .partition_point(|(ticket, _)| ticket.number() <= number);
-        if let Some(records) = open.kit.records() {
+        if let Some(records) = open.resources.records() {
             open.running_kernels
                 .drain(..finished)
                 .for_each(|(ticket, explainer)| explainer.collect(&ticket, records));
@@ -271,13 +271,13 @@ impl Lane {
         if let Some(open) = open {
             // SAFETY: the stream is alive. A free may have been queued on it since the drain.
             if unsafe { sys::cuStreamSynchronize(self.stream.0) } == SUCCESS {
-                self.device.return_kit(open.kit);
+                self.device.return_kit(open.resources);
             }
         }
     }
 }
 
-impl Progress for Lane {
+impl Progress for StreamQueue {
     fn timeline(&self) -> &Timeline {
         &self.timeline
     }

@@ -4,7 +4,7 @@
 
 use crate::runtime::device::{Device, Entered};
 use crate::runtime::driver::{Event, Handle, Stream, call};
-use crate::runtime::memory::pool::{Mapped, device_address};
+use crate::runtime::memory::pool::{MappedWords, device_address};
 use crate::runtime::stream::fault::RECORD_WORDS;
 use crate::shape::ARRIVAL_COUNTERS;
 use cudarc::driver::sys::CUevent_flags;
@@ -12,22 +12,22 @@ use kokkos_core::Result;
 use kokkos_core::backend::QUEUE_DEPTH;
 use std::ptr::NonNull;
 
-pub(crate) struct Kit {
+pub(crate) struct StreamResources {
     pub(crate) device: &'static Device,
     /// Idle while the kit serves a caller's stream.
     pub(crate) stream: Stream,
     /// The event after each piece of work, by its slot.
     events: Vec<Event>,
     reporting: Option<Reporting>,
-    pub(crate) partials: Scratch,
-    pub(crate) spilled: Scratch,
-    pub(crate) team_scratch: Scratch,
+    pub(crate) partials: GrowingBuffer,
+    pub(crate) spilled: GrowingBuffer,
+    pub(crate) team_scratch: GrowingBuffer,
 }
 
 /// What kernels need to report faults and count arrivals. It is made for the first kernel.
 pub(crate) struct Reporting {
     /// A fault record for each slot.
-    pub(crate) records: Mapped,
+    pub(crate) records: MappedWords,
     /// On the device: the token of the last launch to fail, then the arrival counters.
     pub(crate) words: Handle<u8>,
     /// Never repeats, unlike the numbers of the instances that use this kit in turn.
@@ -39,9 +39,9 @@ pub(crate) fn slot(number: u64) -> usize {
     ((number - 1) % QUEUE_DEPTH) as usize
 }
 
-impl Kit {
+impl StreamResources {
     pub(crate) fn new(device: &'static Device, entered: &Entered) -> Result<Self> {
-        let scratch = || Scratch {
+        let scratch = || GrowingBuffer {
             device,
             block: None,
             bytes: 0,
@@ -70,7 +70,7 @@ impl Kit {
         Ok(self.event(number))
     }
 
-    pub(crate) fn records(&self) -> Option<&Mapped> {
+    pub(crate) fn records(&self) -> Option<&MappedWords> {
         self.reporting.as_ref().map(|reporting| &reporting.records)
     }
 
@@ -82,7 +82,7 @@ impl Kit {
             QUEUE_DEPTH as usize * RECORD_WORDS,
             size_of::<u64>() + ARRIVAL_COUNTERS * size_of::<u32>(),
         );
-        let records = Mapped::new(&self.device.pinned, words, words)?;
+        let records = MappedWords::new(&self.device.pinned, words, words)?;
         let words = Handle(self.device.memory.allocate_on(stream, bytes)?.as_ptr());
         // SAFETY: the block has this size, and is ready on this stream.
         unsafe { call!(cuMemsetD8Async(device_address(words.0), 0, bytes, stream.0))? };
@@ -95,13 +95,13 @@ impl Kit {
 }
 
 /// Device memory that one launch after another uses, and that grows on demand.
-pub(crate) struct Scratch {
+pub(crate) struct GrowingBuffer {
     device: &'static Device,
     block: Option<Handle<u8>>,
     bytes: usize,
 }
 
-impl Scratch {
+impl GrowingBuffer {
     /// At least `bytes` bytes for the next work on `stream`, which all its unfinished users are on.
     pub(crate) fn reserve(&mut self, stream: Stream, bytes: usize) -> Result<*mut u8> {
         if bytes > self.bytes {
