@@ -74,9 +74,9 @@ impl Cuda {
         extents: [usize; N],
         buffer: &'a mut cudarc::driver::CudaSlice<T>,
     ) -> Result<BorrowedViewMut<'a, T, N>> {
-        use crate::runtime::driver::{SUCCESS, check};
+        use crate::runtime::driver::check_cudarc;
         use kokkos_core::{Error, ErrorKind};
-        if !self.0.runs_in(buffer.context().cu_ctx()) {
+        if !self.0.runs_in(buffer.context().cu_ctx().cast()) {
             let message = format!(
                 "the buffer for view `{label}` is not in the primary context of {self:?}; allocate it there"
             );
@@ -85,10 +85,7 @@ impl Cuda {
         let (stream, len) = (buffer.stream().clone(), buffer.len());
         // This makes the buffer's stream follow its uses on other streams.
         let (address, _) = cudarc::driver::DevicePtrMut::device_ptr_mut(buffer, &stream);
-        check(
-            "cuStreamSynchronize",
-            stream.synchronize().err().map_or(SUCCESS, |error| error.0),
-        )?;
+        check_cudarc("cuStreamSynchronize", stream.synchronize())?;
         // SAFETY: the buffer is borrowed mutably, and is idle.
         unsafe {
             self.view_over_raw(

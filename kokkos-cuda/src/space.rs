@@ -33,7 +33,7 @@ impl Cuda {
     }
 
     fn on(device: &'static Device) -> Result<Self> {
-        Ok(Self(Arc::new(Instance::new(device, None)?)))
+        Ok(Self(Arc::new(Instance::new(device)?)))
     }
 
     /// An instance on the caller's stream, a `CUstream` or `cudaStream_t`. Null is the default stream of
@@ -50,14 +50,8 @@ impl Cuda {
     /// An instance on a stream of cudarc's.
     #[cfg(feature = "cudarc-019")]
     pub fn from_stream(stream: Arc<cudarc::driver::CudaStream>) -> Result<Self> {
-        driver::check(
-            "bind the stream's context",
-            stream
-                .context()
-                .bind_to_thread()
-                .err()
-                .map_or(driver::SUCCESS, |error| error.0),
-        )?;
+        let bound = stream.context().bind_to_thread();
+        driver::check_cudarc("bind the stream's context", bound)?;
         // SAFETY: the instance keeps the stream alive.
         unsafe { Self::borrowing(stream.cu_stream().cast(), Box::new(stream)) }
     }
@@ -66,11 +60,9 @@ impl Cuda {
     /// As for [`from_raw_stream`](Self::from_raw_stream), for as long as `owner` lives.
     unsafe fn borrowing(stream: *mut c_void, owner: Box<dyn Send + Sync>) -> Result<Self> {
         // SAFETY: the caller's promise.
-        let (device, stream) = unsafe { Device::of_stream(stream.cast())? };
-        Ok(Self(Arc::new(Instance::new(
-            device,
-            Some((stream, owner)),
-        )?)))
+        let (device, stream) = unsafe { Device::of_stream(stream)? };
+        let instance = Instance::on_stream(device, stream, owner)?;
+        Ok(Self(Arc::new(instance)))
     }
 
     /// Whether the machine shows this process a GPU, usable or not.

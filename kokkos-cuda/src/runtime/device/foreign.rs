@@ -1,33 +1,36 @@
 //! Other libraries' work on our streams.
 
-use crate::runtime::Instance;
-use crate::runtime::driver::call;
+use super::Instance;
 use kokkos_core::Result;
 use kokkos_core::backend::Ticket;
 use std::ffi::c_void;
 
 impl Instance {
-    /// Lets `enqueue` put work on the stream behind `after`. No lock is held meanwhile, so it may call this library.
+    /// Lets `enqueue` put work on the stream behind `after`, and gives a ticket for that work.
+    ///
+    /// No lock is held meanwhile, so `enqueue` may call this library.
     pub(crate) fn lend_stream(
         &self,
         after: &[Ticket],
         enqueue: impl FnOnce(*mut c_void),
     ) -> Result<Ticket> {
-        let (_entered, stream) = (self.device().context.enter()?, self.queue.stream);
+        let _entered = self.device().context.enter()?;
+        let stream = self.queue.stream;
         self.queue.mark(after)?;
-        let stopwatch = self.queue.stopwatch();
-        enqueue(stream.0.cast());
-        self.queue
-            .enqueue_timed(&[], || stopwatch, |_| Ok(None))
-            .inspect_err(|_| {
-                // SAFETY: the stream is alive. Nobody will know of the work, so it must not outlive this call.
-                let _ = unsafe { call!(cuStreamSynchronize(stream.0)) };
-            })
+        let stopwatch = self.queue.start_stopwatch();
+        enqueue(stream.raw().cast());
+        // An empty piece of work behind the other library's finishes when that does.
+        let ticket = self.queue.enqueue_timed(&[], || stopwatch, |_| Ok(None));
+        if ticket.is_err() {
+            // Without a ticket nobody could wait for the work, so it must not outlive this call.
+            let _ = stream.synchronize();
+        }
+        ticket
     }
 
-    /// Whether `context` is the one that this instance's kernels run in.
+    /// Whether this instance's kernels run in `context`, which is a `CUcontext`.
     #[cfg(feature = "cudarc-019")]
-    pub(crate) fn runs_in(&self, context: cudarc::driver::sys::CUcontext) -> bool {
-        self.device().context.handle() == context
+    pub(crate) fn runs_in(&self, context: *mut c_void) -> bool {
+        self.device().context.raw().cast() == context
     }
 }

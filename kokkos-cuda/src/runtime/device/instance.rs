@@ -1,77 +1,113 @@
-//! What a handle owns.
+//! One stream on a device: what all the clones of a `Cuda` share.
 
+use super::Device;
+use super::peer::Staging;
 use crate::route::Route;
-use crate::runtime::Device;
-use crate::runtime::device::peer::Staging;
-use crate::runtime::driver::{Stream, call, check_process};
-use crate::runtime::memory::pool::{MappedWords, device_address};
-use crate::runtime::stream::queue::{StreamQueue, Submission};
-use crate::runtime::stream::stamp::TimedEvent;
-use kokkos_core::Result;
+use crate::runtime::driver::{Context, Stream, check_process};
+use crate::runtime::memory::MappedWords;
+use crate::runtime::stream::{StreamQueue, TimedEvent};
 use kokkos_core::backend::{
     Address, HostTasks, Location, Memory, Progress, Queue, RadixPass, Stamp, Ticket, Walk,
 };
 use kokkos_core::observe::Track;
+use kokkos_core::{Layout, Result};
 use parking_lot::Mutex;
-use std::alloc::Layout;
+use std::alloc;
+use std::mem::{self, ManuallyDrop};
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 pub(crate) struct Instance {
-    pub(crate) queue: Arc<StreamQueue>,
-    /// Keeps a caller's stream alive.
+    device: &'static Device,
+    pub(super) queue: Arc<StreamQueue>,
+    /// Keeps the stream alive, if that is not from the device's pool.
     stream_owner: Option<Box<dyn Send + Sync>>,
-    pub(crate) staging: Mutex<Option<Box<Staging>>>,
+    /// What the last copy through pinned memory used, which the next may use again.
+    pub(super) staging: Mutex<Option<Box<Staging>>>,
     host_tasks: HostTasks,
 }
 
 impl Instance {
-    pub(crate) fn new(
+    /// An instance on a stream from the device's pool.
+    pub(crate) fn new(device: &'static Device) -> Result<Self> {
+        let queue = StreamQueue::new(&device.streams, None)?;
+        Ok(Self::with_queue(device, queue, None))
+    }
+
+    /// An instance on `stream`, which is of this device and lives as long as `owner`.
+    pub(crate) fn on_stream(
         device: &'static Device,
-        borrowed: Option<(Stream, Box<dyn Send + Sync>)>,
+        stream: Stream,
+        owner: Box<dyn Send + Sync>,
     ) -> Result<Self> {
-        let (stream, owner) = borrowed.unzip();
-        Ok(Self {
-            queue: StreamQueue::new(device, stream)?,
-            stream_owner: owner,
-            staging: Mutex::default(),
-            host_tasks: HostTasks::default(),
-        })
+        let queue = StreamQueue::new(&device.streams, Some(stream))?;
+        Ok(Self::with_queue(device, queue, Some(owner)))
     }
 
     /// An instance on a stream of the highest priority.
-    pub(crate) fn urgent(device: &'static Device) -> Result<Self> {
-        struct Owner(&'static Device, Stream);
+    pub(super) fn urgent(device: &'static Device) -> Result<Self> {
+        let context = device.context;
+        let stream = Stream::urgent(&context.enter()?)?;
+        Self::on_stream(device, stream, Box::new(StreamOwner { context, stream }))
+    }
 
-        impl Drop for Owner {
-            fn drop(&mut self) {
-                if let Ok(_entered) = self.0.context.enter() {
-                    // SAFETY: a context is current, and the instance has closed its queue.
-                    unsafe { cudarc::driver::sys::cuStreamDestroy_v2(self.1.0) };
-                }
-            }
+    fn with_queue(
+        device: &'static Device,
+        queue: Arc<StreamQueue>,
+        stream_owner: Option<Box<dyn Send + Sync>>,
+    ) -> Self {
+        Self {
+            device,
+            queue,
+            stream_owner,
+            staging: Mutex::default(),
+            host_tasks: HostTasks::default(),
         }
-        let stream = device.context.enter()?.new_urgent_stream()?;
-        Self::new(device, Some((stream, Box::new(Owner(device, stream)))))
     }
 
     pub(crate) fn device(&self) -> &'static Device {
-        self.queue.device
+        self.device
     }
 
-    /// Leaves work to the host, where it keeps its place in this queue by waiting for what came before.
-    fn decline(&self) -> Result<Option<Ticket>> {
-        self.queue.drain().map(|()| None)
+    /// Answers a request for work that the host must do. The work keeps its place in this queue,
+    /// because everything before it is waited for here.
+    fn leave_to_host(&self) -> Result<Option<Ticket>> {
+        self.queue.drain()?;
+        Ok(None)
+    }
+
+    /// Queues a copy whose two sides this GPU reaches.
+    ///
+    /// # Safety
+    /// As for `Queue::copy`.
+    unsafe fn copy_directly(
+        &self,
+        after: &[Ticket],
+        to: *mut u8,
+        from: *const u8,
+        walk: &Walk,
+    ) -> Result<Ticket> {
+        self.queue.enqueue(after, |submission| {
+            if walk.axes.is_empty() {
+                // SAFETY: the caller's promise, and the copy is one run of bytes.
+                unsafe { submission.stream.copy(to, from, walk.run)? };
+            } else {
+                let utilities = self.device.kernels.utilities(submission.entered)?;
+                // SAFETY: the caller's promise.
+                unsafe { utilities.copy(submission.stream, to, from, walk)? };
+            }
+            Ok(None)
+        })
     }
 }
 
 impl Drop for Instance {
     fn drop(&mut self) {
         if check_process().is_err() {
-            // The stream, its work and its faults are the parent's.
-            std::mem::forget(self.stream_owner.take());
-            std::mem::forget(self.staging.get_mut().take());
+            // This is a child after `fork`. The stream, its work and its faults are the parent's.
+            mem::forget(self.stream_owner.take());
+            mem::forget(self.staging.get_mut().take());
             return;
         }
         self.queue.close();
@@ -89,33 +125,33 @@ impl Queue for Instance {
     }
 
     fn concurrency(&self) -> usize {
-        self.device().resident_threads
+        self.device.resident_threads
     }
 
-    fn preferred_layout(&self) -> kokkos_core::Layout {
-        kokkos_core::Layout::Left
+    fn preferred_layout(&self) -> Layout {
+        Layout::Left
     }
 
     fn memory(&self) -> &'static dyn Memory {
-        &self.device().memory
+        self.device.memory
     }
 
     fn pinned_memory(&self) -> &'static dyn Memory {
-        &self.device().pinned
+        self.device.pinned
     }
 
     fn reaches(&self, location: Location) -> bool {
-        location == Location::Pinned || location == Location::Device(self.device().ordinal)
+        location == Location::Pinned || location == Location::Device(self.device.ordinal)
     }
 
-    fn allocate(&self, layout: Layout) -> Result<NonNull<u8>> {
+    fn allocate(&self, layout: alloc::Layout) -> Result<NonNull<u8>> {
         check_process()?;
         // The lock is not held for the allocation, which may wait for the device.
         let stream = self
             .queue
             .while_open(|stream| stream)
             .expect("this instance is alive");
-        self.device().memory.allocate_on(stream, layout.size())
+        self.device.memory.allocate_on(stream, layout.size())
     }
 
     unsafe fn copy(
@@ -125,84 +161,67 @@ impl Queue for Instance {
         from: Address,
         walk: &Walk,
     ) -> Result<Option<Ticket>> {
-        // SAFETY: the caller's promise.
-        unsafe {
+        // SAFETY: the caller's promise. The route says which GPUs the sides are on, and is staged
+        // only for one run of bytes.
+        let ticket = unsafe {
             match self.route(to.location, from.location, walk) {
-                Route::Host => return self.decline(),
+                Route::Host => return self.leave_to_host(),
+                Route::Local => self.copy_directly(after, to.data, from.data, walk)?,
                 Route::Staged(ends) => {
-                    return self
-                        .copy_staged(after, ends, [to.data, from.data], walk.run)
-                        .map(Some);
+                    self.copy_staged(after, ends, to.data, from.data, walk.run)?
                 }
                 Route::Peer(ends) => {
-                    let ends = self.open_peers(ends)?;
+                    let devices = self.gain_access_to(ends)?;
                     if walk.axes.is_empty() {
-                        return self
-                            .copy_peer(after, ends, [to.data, from.data], walk.run)
-                            .map(Some);
+                        self.copy_between_peers(after, devices, to.data, from.data, walk.run)?
+                    } else {
+                        self.copy_directly(after, to.data, from.data, walk)?
                     }
                 }
-                Route::Local => {}
-            }
-        }
-        // SAFETY: the caller's promise.
-        let copy = |submission: Submission<'_>| unsafe {
-            match walk.axes[..] {
-                [] => call!(cuMemcpyAsync(
-                    device_address(to.data),
-                    device_address(from.data),
-                    walk.run,
-                    submission.stream.0
-                )),
-                _ => self.device().kernels.utilities(submission.entered)?.copy(
-                    submission.stream,
-                    to.data,
-                    from.data,
-                    walk,
-                ),
             }
         };
-        self.queue
-            .enqueue(after, |submission| copy(submission).map(|()| None))
-            .map(Some)
+        Ok(Some(ticket))
     }
 
     unsafe fn fill(
         &self,
         after: &[Ticket],
         to: Address,
-        pattern: &[u8],
+        element: &[u8],
         walk: &Walk,
     ) -> Result<Option<Ticket>> {
         if !self.reaches(to.location) {
-            return self.decline();
+            return self.leave_to_host();
         }
-        self.queue
-            .enqueue(after, |mut submission| {
-                // SAFETY: the caller's promise.
-                unsafe { self.fill_in_turn(&mut submission, to, pattern, walk) }.map(|()| None)
-            })
-            .map(Some)
+        let kernels = &self.device.kernels;
+        let ticket = self.queue.enqueue(after, |mut submission| {
+            // SAFETY: the caller's promise, and the device reaches the destination.
+            unsafe { kernels.fill(&mut submission, to, element, walk)? };
+            Ok(None)
+        })?;
+        Ok(Some(ticket))
     }
 
     unsafe fn sort_by_digit(&self, after: &[Ticket], pass: &RadixPass) -> Result<Ticket> {
-        // SAFETY: the caller's promise.
+        let kernels = &self.device.kernels;
         self.queue.enqueue(after, |mut submission| {
-            unsafe { self.sort_in_turn(&mut submission, pass) }.map(|()| None)
+            // SAFETY: the caller's promise.
+            unsafe { kernels.sort_by_digit(&mut submission, pass, self.device.processors)? };
+            Ok(None)
         })
     }
 
     fn follow(&self, ticket: &Ticket) -> Result<()> {
-        self.queue.mark(std::slice::from_ref(ticket)).map(drop)
+        self.queue.mark(std::slice::from_ref(ticket))?;
+        Ok(())
     }
 
     fn last_work(&self) -> Result<Option<Ticket>> {
         // A caller's stream may have work that no ticket stands for.
         if self.stream_owner.is_some() {
-            self.queue.mark(&[]).map(Some)
-        } else {
-            self.queue.last_work()
+            return Ok(Some(self.queue.mark(&[])?));
         }
+        self.queue.last_work()
     }
 
     fn host_tasks(&self) -> &HostTasks {
@@ -210,8 +229,10 @@ impl Queue for Instance {
     }
 
     fn stamp(&self) -> Result<(Ticket, Arc<dyn Stamp>)> {
-        let stamp = TimedEvent::on(self.device(), self.queue.stream)?;
-        Ok((self.queue.mark(&[])?, Arc::new(stamp)))
+        let stamp = TimedEvent::record(self.device.context, self.queue.stream)?;
+        // The ticket comes second, so that the stamp has its time once the ticket has finished.
+        let ticket = self.queue.mark(&[])?;
+        Ok((ticket, Arc::new(stamp)))
     }
 
     fn fence(&self) -> Result<()> {
@@ -220,30 +241,39 @@ impl Queue for Instance {
     }
 
     fn hold(&self) -> Result<Box<dyn Send>> {
-        const EQUAL: u32 = 1;
-        let flag = MappedWords::new(&self.device().pinned, 1, 1)?;
-        let address = device_address(flag.word(0).cast());
+        let flag = MappedWords::new(self.device.pinned, 1, 1)?;
+        let word = flag.word(0).cast();
         self.queue.enqueue(&[], |submission| {
             // SAFETY: the flag is mapped, and the gate never gives it back.
-            unsafe {
-                call!(cuStreamWaitValue32_v2(
-                    submission.stream.0,
-                    address,
-                    1,
-                    EQUAL
-                ))
-            }
-            .map(|()| None)
+            unsafe { submission.stream.wait_for_value(word, 1)? };
+            Ok(None)
         })?;
-        Ok(Box::new(Gate(std::mem::ManuallyDrop::new(flag))))
+        Ok(Box::new(Gate(ManuallyDrop::new(flag))))
     }
 }
 
-/// Opens when it is dropped. Its word is leaked, since the stream may read it at any later time.
-struct Gate(std::mem::ManuallyDrop<MappedWords>);
+/// Destroys a stream that was made for one instance.
+struct StreamOwner {
+    context: Context,
+    stream: Stream,
+}
+
+impl Drop for StreamOwner {
+    fn drop(&mut self) {
+        if let Ok(entered) = self.context.enter() {
+            // SAFETY: an instance closes its queue before it drops its fields.
+            unsafe { self.stream.destroy(&entered) };
+        }
+    }
+}
+
+/// Holds a stream back until it is dropped. Its word is leaked, since the stream may read it at
+/// any later time.
+struct Gate(ManuallyDrop<MappedWords>);
 
 impl Drop for Gate {
     fn drop(&mut self) {
+        // With `Release`, the held work sees what the host wrote before it opened the gate.
         self.0.atomic(0).store(1, Ordering::Release);
     }
 }

@@ -1,57 +1,21 @@
 //! Launching a user's kernel.
 
-use crate::runtime::Instance;
-use crate::runtime::driver::call;
-use crate::runtime::kernel::argument::{self, Resources, WORD};
-use crate::runtime::memory::pool::{MappedWords, device_address};
+use super::Instance;
+use crate::runtime::kernel::Reduce;
+use crate::runtime::kernel::argument::{self, Resources};
+use crate::runtime::memory::MappedWords;
 use crate::runtime::stream::fault::{Explainer, RECORD_WORDS};
 use crate::runtime::stream::output::Output;
-use crate::runtime::stream::queue::wait_until;
-use crate::runtime::stream::resources::slot;
-use crate::shape::{self, Pattern, Profile, Shape};
-use kokkos_core::backend::{Launch, ResultAddress, Ticket};
+use crate::runtime::stream::{slot, wait_until};
+use crate::shape::Shape;
+use kokkos_core::Result;
+use kokkos_core::backend::{Launch, Ticket};
 use kokkos_core::device_data::Encoder;
 use kokkos_core::kernel::AnyBody;
-use kokkos_core::{Result, Scan};
-use kokkos_ir::Reducing;
 use smallvec::SmallVec;
-use std::any::TypeId;
 use std::sync::atomic::Ordering;
 
 const POLLS_PER_CHECK: usize = 2048;
-
-/// What a reduction or a scan adds to a launch.
-pub(crate) struct Reduce<'a> {
-    pub(crate) reducer: TypeId,
-    pub(crate) describe: fn() -> Reducing,
-    pub(crate) partial_size: usize,
-    /// Appends the reducer's own value.
-    pub(crate) state: &'a dyn Fn(&mut Encoder),
-    pub(crate) prefixes: Option<(Scan, &'a [ResultAddress])>,
-    /// Where the result goes, unless there is a mailbox.
-    pub(crate) targets: &'a [ResultAddress],
-    pub(crate) mailbox: Option<*mut u64>,
-}
-
-impl Reduce<'_> {
-    pub(crate) fn pattern(&self) -> Pattern {
-        if self.prefixes.is_some() {
-            Pattern::Scan
-        } else {
-            Pattern::Reduce
-        }
-    }
-
-    /// The bytes in which its blocks leave their partial results for each other.
-    pub(crate) fn partials_bytes(&self, profile: &Profile, shape: &Shape) -> usize {
-        let blocks = shape.grid.blocks[0];
-        if self.prefixes.is_some() {
-            shape::published_trees(blocks) * profile.partial_size.div_ceil(4) * WORD
-        } else {
-            shape::partials(blocks) * profile.partial_size
-        }
-    }
-}
 
 impl Instance {
     /// # Safety
@@ -80,7 +44,7 @@ impl Instance {
             .map_err(in_context)?;
         let output = loaded
             .prints
-            .then(|| Output::new(&device.pinned))
+            .then(|| Output::new(device.pinned))
             .transpose()?;
 
         let queued = self.queue.enqueue(launch.after, |mut submission| {
@@ -113,21 +77,19 @@ impl Instance {
                     .reserve(submission.stream, bytes)?;
                 if reduce.prefixes.is_some() {
                     // SAFETY: the block has this size, and is this stream's.
-                    unsafe {
-                        call!(cuMemsetD8Async(
-                            device_address(partials),
-                            0,
-                            bytes,
-                            submission.stream.0
-                        ))?
-                    };
+                    unsafe { submission.stream.fill_u8(partials, 0, bytes)? };
                 }
                 resources.partials = partials.addr();
             }
             if entry.profile.captures_spill {
                 let mut captures = Encoder::default();
                 body.encode(&mut captures);
-                resources.captures = Some(self.spill(&mut submission, captures.bytes())?.addr());
+                resources.captures = Some(
+                    device
+                        .kernels
+                        .spill(&mut submission, captures.bytes())?
+                        .addr(),
+                );
             }
             let [_, _, shared_bytes] = shape.shared;
             let mut argument = Encoder::default();
@@ -142,9 +104,10 @@ impl Instance {
             );
             // SAFETY: the argument is laid out as the program declares it, and the caller vouches for the views.
             unsafe {
-                loaded.function.launch_grid(
+                loaded.function.launch(
                     submission.stream,
-                    &shape.grid,
+                    shape.grid.blocks,
+                    shape.grid.threads,
                     shared_bytes,
                     argument.bytes(),
                     &shape.read_only,
@@ -174,7 +137,7 @@ impl Instance {
     ) -> Result<Ticket> {
         // See `Published` in `reducers.cu`.
         let (words, is_scan) = (reduce.partial_size.div_ceil(4), reduce.prefixes.is_some());
-        let mailbox = MappedWords::new(&self.device().pinned, words, words)?;
+        let mailbox = MappedWords::new(self.device().pinned, words, words)?;
         // SAFETY: the caller's promise. The mailbox stays until the kernel has written it or is lost.
         let ticket = unsafe {
             self.launch(

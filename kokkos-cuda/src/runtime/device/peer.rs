@@ -1,152 +1,189 @@
-//! Copies between GPUs. Tickets order them with both sides' streams, since an event works across devices.
+//! Copies between GPUs. Tickets order them with the streams of both sides, since a stream can wait
+//! for an event on another device.
+//!
+//! Here `ends` are always the ordinals of the destination's GPU and the source's, in that order.
 
+use super::{Device, Instance};
 use crate::route::{self, Route};
-use crate::runtime::driver::{call, check};
-use crate::runtime::memory::pool::device_address;
-use crate::runtime::{Device, Instance};
-use cudarc::driver::sys::{self, CUresult};
 use kokkos_core::Result;
 use kokkos_core::backend::{Buffer, Location, Ticket, Walk};
 
 const PIECE_BYTES: usize = 8 << 20;
 
-/// What an instance needs to copy through pinned memory.
-pub(crate) struct Staging {
+/// What an instance needs to copy through pinned memory, between GPUs that it cannot both reach.
+pub(super) struct Staging {
     ends: [usize; 2],
-    /// A stream on each end. They are dropped first, and so wait for the buffers' last use.
-    legs: [Instance; 2],
+    // The instances are declared before the buffers, so they are dropped first. That waits for the
+    // buffers' last use.
+    /// Empties the buffers, on the destination's GPU.
+    receiver: Instance,
+    /// Fills the buffers, on the source's GPU.
+    sender: Instance,
     /// One is filled while the other is emptied.
     buffers: [Buffer; 2],
 }
 
+impl Staging {
+    /// The buffers are from the pinned memory of `here`.
+    fn new(here: &Device, ends: [usize; 2]) -> Result<Self> {
+        let [to, from] = ends;
+        Ok(Self {
+            ends,
+            receiver: Instance::new(Device::get(to)?)?,
+            sender: Instance::new(Device::get(from)?)?,
+            buffers: [
+                Buffer::new(here.pinned, PIECE_BYTES)?,
+                Buffer::new(here.pinned, PIECE_BYTES)?,
+            ],
+        })
+    }
+
+    /// Queues a copy in pieces behind `start`, and gives the ticket of the last piece to arrive.
+    ///
+    /// Pieces 0, 2, 4, … use the first buffer, and the others the second. So the sender may send
+    /// piece 2 once the receiver has taken piece 0, and while that is taking piece 1.
+    ///
+    /// # Safety
+    /// As for `Queue::copy`, with the sides on the GPUs of `self.ends`. All earlier use of the
+    /// buffers is before `start`.
+    unsafe fn copy(
+        &self,
+        start: Ticket,
+        to: *mut u8,
+        from: *const u8,
+        bytes: usize,
+    ) -> Result<Ticket> {
+        // For each buffer, the work after which it may be filled.
+        let mut emptied = [start.clone(), start.clone()];
+        let mut last = start;
+        for (piece, offset) in (0..bytes).step_by(PIECE_BYTES).enumerate() {
+            let which = piece % 2;
+            let buffer = self.buffers[which].data();
+            let to = to.wrapping_add(offset);
+            let from = from.wrapping_add(offset);
+            let len = PIECE_BYTES.min(bytes - offset);
+            // SAFETY: the caller's promise, and the tickets give the buffer to one stream at a
+            // time.
+            unsafe {
+                let filled = self.sender.copy_piece(&emptied[which], buffer, from, len)?;
+                last = self.receiver.copy_piece(&filled, to, buffer, len)?;
+            }
+            emptied[which] = last.clone();
+        }
+        Ok(last)
+    }
+}
+
 impl Device {
-    /// Lets this GPU's streams reach the memory of `owner`, which is a peer.
+    /// Lets this GPU's streams reach the memory of `owner`, which is a peer or this GPU itself.
     fn gain_access(&self, owner: &Self) -> Result<()> {
         let mut granted = owner.granted.lock();
         if granted.contains(&self.ordinal) {
             return Ok(());
         }
-        let _entered = self.context.enter()?;
+        let entered = self.context.enter()?;
         if self.ordinal != owner.ordinal {
-            // SAFETY: both contexts are retained for good, and this one is current.
-            match unsafe { sys::cuCtxEnablePeerAccess(owner.context.handle(), 0) } {
-                CUresult::CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED => {}
-                status => check("cuCtxEnablePeerAccess", status)?,
-            }
+            entered.enable_peer_access(owner.context)?;
         }
-        // That covers only memory from outside a pool.
-        owner.memory.grant(self.ordinal)?;
+        // Peer access does not cover memory from pools, which have their own permissions.
+        owner.memory.grant_access(self.ordinal, &entered)?;
         granted.push(self.ordinal);
         Ok(())
     }
 }
 
 impl Instance {
-    pub(crate) fn route(&self, to: Location, from: Location, walk: &Walk) -> Route {
+    pub(super) fn route(&self, to: Location, from: Location, walk: &Walk) -> Route {
         #[cfg(test)]
-        if let (Some(route), Location::Device(_), Location::Device(_)) =
-            (tests::FORCED.get(), to, from)
+        if let Some(route) = tests::FORCED.get()
+            && matches!([to, from], [Location::Device(_), Location::Device(_)])
         {
             return route;
         }
         let here = self.device();
-        route::choose(here.ordinal, [to, from], walk.axes.is_empty(), |other| {
-            here.peers.contains(&other)
-        })
+        let is_contiguous = walk.axes.is_empty();
+        let is_peer = |other: usize| here.peers.contains(&other);
+        route::choose(here.ordinal, [to, from], is_contiguous, is_peer)
     }
 
-    /// Gains access to both ends.
-    pub(crate) fn open_peers(&self, [to, from]: [usize; 2]) -> Result<[&'static Device; 2]> {
-        let ends = [Device::get(to)?, Device::get(from)?];
-        ends.iter()
-            .try_for_each(|end| self.device().gain_access(end))
-            .map(|()| ends)
+    /// Gains access to both ends, and gives their devices.
+    pub(super) fn gain_access_to(&self, [to, from]: [usize; 2]) -> Result<[&'static Device; 2]> {
+        let devices = [Device::get(to)?, Device::get(from)?];
+        for owner in devices {
+            self.device().gain_access(owner)?;
+        }
+        Ok(devices)
     }
 
-    /// # Safety
-    /// As for `Queue::copy`, with the destination and the source on these GPUs.
-    pub(crate) unsafe fn copy_peer(
-        &self,
-        after: &[Ticket],
-        ends: [&Device; 2],
-        data: [*mut u8; 2],
-        bytes: usize,
-    ) -> Result<Ticket> {
-        let ([to, from], contexts) = (
-            data.map(|data| device_address(data)),
-            ends.map(|end| end.context.handle()),
-        );
-        self.queue.enqueue(after, |submission| {
-            // SAFETY: the caller's promise.
-            unsafe {
-                call!(cuMemcpyPeerAsync(
-                    to,
-                    contexts[0],
-                    from,
-                    contexts[1],
-                    bytes,
-                    submission.stream.0
-                ))
-            }
-            .map(|()| None)
-        })
-    }
-
-    /// The legs start after this stream's work, and this stream waits for them, so its events time the copy.
+    /// Queues a copy that goes straight from one GPU to the other.
     ///
     /// # Safety
-    /// As for [`copy_peer`](Self::copy_peer).
-    pub(crate) unsafe fn copy_staged(
+    /// As for `Queue::copy`, with the destination and the source on these devices.
+    pub(super) unsafe fn copy_between_peers(
+        &self,
+        after: &[Ticket],
+        [to_device, from_device]: [&Device; 2],
+        to: *mut u8,
+        from: *const u8,
+        bytes: usize,
+    ) -> Result<Ticket> {
+        self.queue.enqueue(after, |submission| {
+            let stream = submission.stream;
+            // SAFETY: the caller's promise.
+            unsafe {
+                stream.copy_between(to, to_device.context, from, from_device.context, bytes)?
+            };
+            Ok(None)
+        })
+    }
+
+    /// Queues a copy through pinned memory. It runs on two other streams, which start after this
+    /// one's work. This stream waits for them, so its events order and time the copy.
+    ///
+    /// # Safety
+    /// As for `Queue::copy`, with the destination and the source on the GPUs `ends`.
+    pub(super) unsafe fn copy_staged(
         &self,
         after: &[Ticket],
         ends: [usize; 2],
-        [to, from]: [*mut u8; 2],
+        to: *mut u8,
+        from: *const u8,
         bytes: usize,
     ) -> Result<Ticket> {
+        // The staging is taken out, and put back only on success. So an error drops it, which
+        // waits for whatever part of the copy was queued.
         let mut kept = self.staging.lock();
-        let staging = match kept.take().filter(|staging| staging.ends == ends) {
+        let reusable = kept.take().filter(|staging| staging.ends == ends);
+        let staging = match reusable {
             Some(staging) => staging,
-            None => {
-                let leg = |end: usize| Self::new(Device::get(end)?, None);
-                let buffer = || Buffer::new(&self.device().pinned, PIECE_BYTES);
-                Box::new(Staging {
-                    ends,
-                    legs: [leg(ends[0])?, leg(ends[1])?],
-                    buffers: [buffer()?, buffer()?],
-                })
-            }
+            None => Box::new(Staging::new(self.device(), ends)?),
         };
         let start = self.queue.mark(after)?;
-        let (mut emptied, mut last) = ([start.clone(), start.clone()], start);
-        for (piece, offset) in (0..bytes).step_by(PIECE_BYTES).enumerate() {
-            let (buffer, len) = (
-                staging.buffers[piece % 2].data(),
-                PIECE_BYTES.min(bytes - offset),
-            );
-            let leg = |end: usize, after: &Ticket, to: *mut u8, from: *mut u8| {
-                staging.legs[end]
-                    .queue
-                    .enqueue(std::slice::from_ref(after), |submission| {
-                        // SAFETY: the caller's promise, and the tickets give the buffer to one leg at a time. After
-                        // an error the staging is dropped, which waits for both.
-                        unsafe {
-                            call!(cuMemcpyAsync(
-                                device_address(to),
-                                device_address(from),
-                                len,
-                                submission.stream.0
-                            ))
-                        }
-                        .map(|()| None)
-                    })
-            };
-            let filled = leg(1, &emptied[piece % 2], buffer, from.wrapping_add(offset))?;
-            last = leg(0, &filled, to.wrapping_add(offset), buffer)?;
-            emptied[piece % 2] = last.clone();
-        }
+        // SAFETY: the caller's promise. This stream waits for each staged copy, so `start` is
+        // behind the previous one.
+        let last = unsafe { staging.copy(start, to, from, bytes)? };
         let end = self.queue.mark(&[last])?;
         *kept = Some(staging);
         Ok(end)
+    }
+
+    /// Queues one piece of a staged copy.
+    ///
+    /// # Safety
+    /// This GPU reaches both sides, and may use `bytes` bytes of them once `after` has finished.
+    unsafe fn copy_piece(
+        &self,
+        after: &Ticket,
+        to: *mut u8,
+        from: *const u8,
+        bytes: usize,
+    ) -> Result<Ticket> {
+        let after = std::slice::from_ref(after);
+        self.queue.enqueue(after, |submission| {
+            // SAFETY: the caller's promise.
+            unsafe { submission.stream.copy(to, from, bytes)? };
+            Ok(None)
+        })
     }
 }
 
@@ -170,10 +207,8 @@ mod tests {
         let n = 5 * PIECE_BYTES / 4 + 3;
         let values = Vec::from_iter(0..n as u32);
         let original = View::from_slice(&source, "original", [n], &values)?;
-        let (mut from, mut to) = (
-            View::zeros(&source, "from", [n])?,
-            View::zeros(&sink, "to", [n])?,
-        );
+        let mut from = View::zeros(&source, "from", [n])?;
+        let mut to = View::zeros(&sink, "to", [n])?;
         let mut result = View::<u32>::pinned(&sink, "result", [n])?;
         for route in [
             Route::Peer([0, 0]),

@@ -1,6 +1,6 @@
 //! The bytes of a launch's argument, laid out as `Arguments` in the generated code. Nothing here needs a GPU.
 
-use crate::runtime::device::launch::Reduce;
+use super::Reduce;
 use crate::shape::{Profile, Shape};
 use kokkos_core::Scan;
 use kokkos_core::backend::{Launch, ResultAddress};

@@ -1,12 +1,10 @@
 //! The kernels that a device has loaded. A launch after the first finds its own by type alone.
 
+use super::Reduce;
 use crate::codegen::{self, Check, Site, UTILITIES};
 use crate::compile::Compiler;
-use crate::runtime::device::Entered;
-use crate::runtime::device::launch::Reduce;
-use crate::runtime::driver::{Handle, Stream, call};
-use crate::shape::{Grid, Pattern, Profile, Variant};
-use cudarc::driver::sys;
+use crate::runtime::driver::{Entered, Function, Module};
+use crate::shape::{Pattern, Profile, Variant};
 use kokkos_core::Result;
 use kokkos_core::device_data::Encoder;
 use kokkos_core::kernel::AnyBody;
@@ -15,81 +13,7 @@ use kokkos_ir::syntax::Math;
 use kokkos_ir::{Description, Reducing};
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 use std::any::TypeId;
-use std::ffi::CString;
-use std::ptr;
-
-/// An entry point. Modules are never unloaded.
-#[derive(Clone, Copy)]
-pub(crate) struct Function(Handle<sys::CUfunc_st>);
-
-impl Function {
-    /// # Safety
-    /// `argument` and `addresses` are the function's parameters, and what they point at is valid while the function runs.
-    pub(crate) unsafe fn launch_grid(
-        self,
-        stream: Stream,
-        grid: &Grid,
-        shared_bytes: usize,
-        argument: &[u8],
-        addresses: &[usize],
-    ) -> Result<()> {
-        let (
-            Grid {
-                blocks: [x, y, z],
-                threads: [width, height],
-                ..
-            },
-            shared,
-        ) = (grid, shared_bytes as u32);
-        let parameters = [argument.as_ptr().cast()]
-            .into_iter()
-            .chain(addresses.iter().map(std::ptr::from_ref));
-        let mut parameters: SmallVec<[_; 8]> = parameters
-            .map(|parameter| parameter.cast_mut().cast())
-            .collect();
-        let (function, parameters) = (self.0.0, parameters.as_mut_ptr());
-        // SAFETY: the caller's promise. The driver copies the parameter before it returns.
-        unsafe {
-            call!(cuLaunchKernel(
-                function,
-                *x,
-                *y,
-                *z,
-                *width,
-                *height,
-                1,
-                shared,
-                stream.0,
-                parameters,
-                ptr::null_mut()
-            ))
-        }
-    }
-
-    /// Launches one of the back end's own kernels, with at most `blocks` blocks of 256 threads.
-    ///
-    /// # Safety
-    /// As for [`launch_grid`](Self::launch_grid).
-    pub(crate) unsafe fn launch(
-        self,
-        stream: Stream,
-        blocks: usize,
-        argument: &[u8],
-    ) -> Result<()> {
-        // SAFETY: the caller's promise.
-        unsafe {
-            self.launch_grid(
-                stream,
-                &Grid::of_tiles(blocks, 256, usize::MAX),
-                0,
-                argument,
-                &[],
-            )
-        }
-    }
-}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Loaded {
@@ -246,23 +170,11 @@ impl Kernels {
         source: &str,
         math: Math,
         names: [&str; N],
-        _: &Entered,
+        entered: &Entered,
     ) -> Result<[Function; N]> {
         let cubin = self.compiler.compile(source, math)?;
-        let (mut module, mut functions) = (ptr::null_mut(), [Function(Handle(ptr::null_mut())); N]);
-        // SAFETY: the context is current, and the image is NVRTC's own or has passed its checksum.
-        unsafe { call!(cuModuleLoadData(&mut module, cubin.as_ptr().cast()))? };
-        for (function, name) in functions.iter_mut().zip(names) {
-            let name = CString::new(name).expect("entry points have plain names");
-            // SAFETY: the module was loaded above.
-            unsafe {
-                call!(cuModuleGetFunction(
-                    &mut function.0.0,
-                    module,
-                    name.as_ptr()
-                ))?
-            };
-        }
-        Ok(functions)
+        // SAFETY: the image is NVRTC's own, or has passed its checksum.
+        let module = unsafe { Module::load(&cubin, entered)? };
+        module.functions(names)
     }
 }

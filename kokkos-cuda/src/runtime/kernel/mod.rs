@@ -1,6 +1,10 @@
-//! Kernels, and their arguments.
+//! Kernels on a device: loading them, encoding their arguments, and launching the back end's own.
 
 pub(crate) mod argument;
-pub(crate) mod kernels;
-pub(crate) mod sort;
-pub(crate) mod utilities;
+mod kernels;
+mod reduce;
+mod sort;
+mod utilities;
+
+pub(super) use kernels::Kernels;
+pub(crate) use reduce::Reduce;

@@ -1,28 +1,78 @@
-//! Fills, strided copies, and uploads of data that is too large for a launch's parameter. See `utilities.cu`.
+//! Fills, strided copies, and uploads of data that is too large for a launch's argument.
+//!
+//! The kernels, and the structs that are their arguments, are in `utilities.cu`.
 
-use crate::runtime::Instance;
-use crate::runtime::driver::{Stream, call};
-use crate::runtime::kernel::kernels::Utilities;
-use crate::runtime::memory::pool::device_address;
-use crate::runtime::stream::queue::Submission;
+use super::Kernels;
+use super::kernels::Utilities;
+use crate::runtime::driver::{Function, Stream};
+use crate::runtime::stream::Submission;
+use crate::shape::Grid;
 use kokkos_core::Result;
 use kokkos_core::backend::{Address, Step, Walk};
 
-const UPLOAD_BYTES: usize = 3968;
-const NEAR_PATTERN_BYTES: usize = 256;
+/// The threads in a block of each of the back end's own kernels.
 const THREADS: usize = 256;
-/// As in `Copy`: a view's axes, and the words of a run.
+/// The room in an `Upload`. A launch's argument can have at most 4 KiB.
+const UPLOAD_BYTES: usize = 3968;
+/// The room for an element in a `Fill`.
+const NEAR_ELEMENT_BYTES: usize = 256;
+const FILL_WORDS_PER_THREAD: usize = 4;
+/// The room for axes in a `Copy`: those of a view, and one for the words of a run.
 const COPY_AXES: usize = 9;
+/// The widest word that a copy moves at once has 2⁴ bytes.
+const MAX_WORD_BITS: u32 = 4;
+/// The side of the squares that `transpose` turns.
 const TILE: usize = 32;
 
-/// The bytes of `words`, then `data` padded with zeros to `capacity`.
-fn argument(words: &[usize], data: &[u8], capacity: usize) -> Vec<u8> {
+/// Launches one of the back end's own kernels, with `blocks` blocks or as many as a grid can have.
+///
+/// # Safety
+/// `argument` is the function's one parameter, and what it points at is valid while that runs.
+pub(super) unsafe fn launch_own(
+    function: Function,
+    stream: Stream,
+    blocks: usize,
+    argument: &[u8],
+) -> Result<()> {
+    let grid = Grid::of_tiles(blocks, THREADS, usize::MAX);
+    // SAFETY: the caller's promise.
+    unsafe { function.launch(stream, grid.blocks, grid.threads, 0, argument, &[]) }
+}
+
+/// The bytes of a struct that has the fields `words`, then an array of `capacity` bytes. The array
+/// starts with `data`, and the rest of it is zero.
+fn encode(words: &[usize], data: &[u8], capacity: usize) -> Vec<u8> {
     let mut bytes = [bytemuck::cast_slice(words), data].concat();
     bytes.resize(size_of_val(words) + capacity, 0);
     bytes
 }
 
+/// The size of the widest word that both addresses, every step and the run are multiples of.
+fn copy_word_size(to: *const u8, from: *const u8, walk: &Walk) -> usize {
+    let mut bits = walk.run | to.addr() | from.addr();
+    for step in &walk.axes {
+        bits |= step.to | step.from;
+    }
+    1 << bits.trailing_zeros().min(MAX_WORD_BITS)
+}
+
+/// How many tiles `transpose` would turn, if it suits this copy.
+fn tiles_to_transpose(walk: &Walk, word_size: usize) -> Option<usize> {
+    let [first, second, ..] = walk.axes[..] else {
+        return None;
+    };
+    // In the tiles of a thin array, most threads would be idle.
+    let is_thin = first.extent.min(second.extent) < TILE / 4;
+    if !walk.transposes() || walk.run != word_size || is_thin {
+        return None;
+    }
+    let planes = walk.runs() / first.extent / second.extent;
+    Some(first.extent.div_ceil(TILE) * second.extent.div_ceil(TILE) * planes)
+}
+
 impl Utilities {
+    /// Queues a copy along `walk`.
+    ///
     /// # Safety
     /// As for `Queue::copy`, and the device reaches both sides.
     pub(crate) unsafe fn copy(
@@ -32,145 +82,132 @@ impl Utilities {
         from: *const u8,
         walk: &Walk,
     ) -> Result<()> {
-        let steps = walk
-            .axes
-            .iter()
-            .fold(walk.run | to.addr() | from.addr(), |bits, step| {
-                bits | step.to | step.from
-            });
-        let word = 1 << steps.trailing_zeros().min(4);
-        let within_run = (walk.run > word).then_some(Step {
-            extent: walk.run / word,
-            to: word,
-            from: word,
-        });
-        let (function, count, blocks) = match walk.axes[..] {
-            [first, second, ..]
-                if walk.transposes()
-                    && walk.run == word
-                    && first.extent.min(second.extent) >= TILE / 4 =>
-            {
-                let tiles = first.extent.div_ceil(TILE)
-                    * second.extent.div_ceil(TILE)
-                    * (walk.runs() / first.extent / second.extent);
-                (self.transpose, tiles, tiles)
-            }
-            _ => {
-                let words = walk.runs() * (walk.run / word);
-                (self.copy, words, words.div_ceil(THREADS))
-            }
-        };
-        let axes = Vec::from_iter(
-            within_run
-                .iter()
-                .chain(&walk.axes)
-                .map(|step| [step.extent, step.to, step.from]),
-        );
-        let head = [
-            to.expose_provenance(),
-            from.expose_provenance(),
-            word,
-            count,
-            axes.len(),
-        ];
-        // SAFETY: the caller's promise, and the argument is a `Copy` in words that both sides are aligned for.
-        unsafe {
-            function.launch(
-                stream,
-                blocks,
-                &argument(
-                    &head,
-                    bytemuck::cast_slice(&axes),
-                    COPY_AXES * size_of::<[usize; 3]>(),
-                ),
-            )
+        let word_size = copy_word_size(to, from, walk);
+        let run_words = walk.run / word_size;
+
+        // The kernels move single words, so a run of several becomes one more axis, the fastest.
+        let mut axes = Vec::with_capacity(1 + walk.axes.len());
+        if run_words > 1 {
+            axes.push([run_words, word_size, word_size]);
         }
+        for &Step { extent, to, from } in &walk.axes {
+            axes.push([extent, to, from]);
+        }
+
+        let launch = |function: Function, count: usize, blocks: usize| {
+            let to = to.expose_provenance();
+            let from = from.expose_provenance();
+            let argument = encode(
+                &[to, from, word_size, count, axes.len()],
+                bytemuck::cast_slice(&axes),
+                COPY_AXES * size_of::<[usize; 3]>(),
+            );
+            // SAFETY: the caller's promise, and the argument is a `Copy` in words that both sides
+            // are aligned for.
+            unsafe { launch_own(function, stream, blocks, &argument) }
+        };
+        if let Some(tiles) = tiles_to_transpose(walk, word_size) {
+            return launch(self.transpose, tiles, tiles);
+        }
+        let words = walk.runs() * run_words;
+        launch(self.copy, words, words.div_ceil(THREADS))
     }
 }
 
-impl Instance {
-    /// Puts `bytes` in device memory for the work of this turn. They travel as the parameters of small
-    /// kernels, because a copy from ordinary host memory could block.
+/// Whether copies of `element` from `to` on can be written in aligned words of `size` bytes.
+fn fits_words(to: *const u8, element: &[u8], size: usize) -> bool {
+    element.len().is_multiple_of(size) && to.addr().is_multiple_of(size)
+}
+
+/// Whether, moreover, all those words are equal.
+fn repeats_a_word(to: *const u8, element: &[u8], size: usize) -> bool {
+    fits_words(to, element, size) && element.chunks(size).all(|word| *word == element[..size])
+}
+
+impl Kernels {
+    /// Puts `bytes` in device memory for the work of this submission. They travel as the arguments
+    /// of small kernels, because a copy from ordinary host memory could block.
     pub(crate) fn spill(&self, submission: &mut Submission<'_>, bytes: &[u8]) -> Result<*mut u8> {
-        let upload = self.device().kernels.utilities(submission.entered)?.upload;
-        let block = submission
-            .resources
-            .spilled
-            .reserve(submission.stream, bytes.len().next_multiple_of(16))?;
+        let stream = submission.stream;
+        let upload = self.utilities(submission.entered)?.upload;
+        let spilled = &mut submission.resources.spilled;
+        let block = spilled.reserve(stream, bytes.len().next_multiple_of(16))?;
         for (number, piece) in bytes.chunks(UPLOAD_BYTES).enumerate() {
-            let argument = argument(
-                &[block.addr() + number * UPLOAD_BYTES, piece.len()],
-                piece,
-                UPLOAD_BYTES,
-            );
+            let to = block.addr() + number * UPLOAD_BYTES;
+            let argument = encode(&[to, piece.len()], piece, UPLOAD_BYTES);
             // SAFETY: the argument is an `Upload` of a piece that lies within the block.
-            unsafe { upload.launch(submission.stream, 1, &argument)? };
+            unsafe { launch_own(upload, stream, 1, &argument)? };
         }
         Ok(block)
     }
 
+    /// Queues the writing of `element` to every place of `walk`, in the cheapest way that suits.
+    ///
     /// # Safety
     /// As for `Queue::fill`, and the device reaches `to`.
-    pub(crate) unsafe fn fill_in_turn(
+    pub(crate) unsafe fn fill(
         &self,
         submission: &mut Submission<'_>,
         to: Address,
-        pattern: &[u8],
+        element: &[u8],
         walk: &Walk,
     ) -> Result<()> {
+        let stream = submission.stream;
         if !walk.fills_a_block() {
-            let from = self.spill(submission, pattern)?;
-            // SAFETY: the caller's promise, and the walk stays at the pattern on its source's side.
-            return unsafe {
-                self.device().kernels.utilities(submission.entered)?.copy(
-                    submission.stream,
-                    to.data,
-                    from,
-                    walk,
-                )
-            };
+            let from = self.spill(submission, element)?;
+            let utilities = self.utilities(submission.entered)?;
+            // SAFETY: the caller's promise, and on its source's side the walk stays at the element.
+            return unsafe { utilities.copy(stream, to.data, from, walk) };
         }
-        // The driver's fills block on pinned memory.
-        let (to, is_on_device) = (to.data, !to.location.is_on_host());
-        let (address, bytes, stream) = (
-            device_address(to),
-            pattern.len() * walk.runs(),
-            submission.stream,
-        );
-        let fits =
-            |size: usize| pattern.len().is_multiple_of(size) && to.addr().is_multiple_of(size);
-        let repeats = |size: usize| {
-            is_on_device && fits(size) && pattern.chunks(size).all(|word| *word == pattern[..size])
-        };
-        // SAFETY: the caller's promise; each way writes exactly `bytes` bytes, in words that `to` is aligned for.
-        unsafe {
-            if repeats(1) {
-                return call!(cuMemsetD8Async(address, pattern[0], bytes, stream.0));
+        let bytes = element.len() * walk.runs();
+        // The driver's own fills would block on pinned memory.
+        if !to.location.is_on_host() {
+            if repeats_a_word(to.data, element, 1) {
+                // SAFETY: the caller's promise, and the block has this many bytes.
+                return unsafe { stream.fill_u8(to.data, element[0], bytes) };
             }
-            if repeats(4) {
-                return call!(cuMemsetD32Async(
-                    address,
-                    bytemuck::pod_read_unaligned(&pattern[..4]),
-                    bytes / 4,
-                    stream.0
-                ));
+            if repeats_a_word(to.data, element, 4) {
+                let word = bytemuck::pod_read_unaligned(&element[..4]);
+                // SAFETY: as above, and the block is aligned for the words.
+                return unsafe { stream.fill_u32(to.data, word, bytes / 4) };
             }
-            let word_size = [8, 4].into_iter().find(|&size| fits(size)).unwrap_or(1);
-            let (far, near) = match pattern.len() > NEAR_PATTERN_BYTES {
-                true => (self.spill(submission, pattern)?.addr(), &[][..]),
-                false => (0, pattern),
-            };
-            let words = bytes / word_size;
-            let argument = argument(
-                &[to.addr(), words, word_size, pattern.len() / word_size, far],
-                near,
-                NEAR_PATTERN_BYTES,
-            );
-            self.device()
-                .kernels
-                .utilities(submission.entered)?
-                .fill
-                .launch(stream, words.div_ceil(4 * THREADS), &argument)
         }
+        // SAFETY: the caller's promise, and the block has this many bytes.
+        unsafe { self.fill_block(submission, to.data, element, bytes) }
+    }
+
+    /// Queues a kernel that repeats `element` over `bytes` bytes.
+    ///
+    /// # Safety
+    /// The device may write that many bytes at `to`.
+    unsafe fn fill_block(
+        &self,
+        submission: &mut Submission<'_>,
+        to: *mut u8,
+        element: &[u8],
+        bytes: usize,
+    ) -> Result<()> {
+        let word_size = [8, 4]
+            .into_iter()
+            .find(|&size| fits_words(to, element, size))
+            .unwrap_or(1);
+        let words = bytes / word_size;
+        let period = element.len() / word_size;
+
+        // A small element travels in the argument, and a large one ahead of it.
+        let mut near = element;
+        let mut far = 0;
+        if element.len() > NEAR_ELEMENT_BYTES {
+            near = &[];
+            far = self.spill(submission, element)?.addr();
+        }
+        let fields = [to.addr(), words, word_size, period, far];
+        let argument = encode(&fields, near, NEAR_ELEMENT_BYTES);
+
+        let fill = self.utilities(submission.entered)?.fill;
+        let blocks = words.div_ceil(FILL_WORDS_PER_THREAD * THREADS);
+        // SAFETY: the caller's promise, and the argument is a `Fill` of exactly those bytes, in
+        // words that `to` is aligned for.
+        unsafe { launch_own(fill, submission.stream, blocks, &argument) }
     }
 }

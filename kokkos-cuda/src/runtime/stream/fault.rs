@@ -1,9 +1,9 @@
 //! Turns what a failed kernel recorded into words.
 
+use super::output::Output;
+use super::slot;
 use crate::codegen::{Check, Site};
-use crate::runtime::memory::pool::MappedWords;
-use crate::runtime::stream::output::Output;
-use crate::runtime::stream::resources::slot;
+use crate::runtime::memory::MappedWords;
 use kokkos_core::backend::Ticket;
 use kokkos_core::fault::{BadRange, Cause, Fault, OutOfBounds, SCRATCH_LABEL};
 use smallvec::SmallVec;

@@ -1,8 +1,14 @@
-//! Streams, and what their work needs.
+//! Streams: the work that is queued on them, what it needs, and what it reports when it has run.
 
 pub(crate) mod fault;
-pub(crate) mod output;
-pub(crate) mod queue;
-pub(crate) mod resources;
-pub(crate) mod stamp;
-pub(crate) mod stopwatch;
+pub(super) mod output;
+mod pool;
+mod queue;
+mod resources;
+mod stamp;
+mod stopwatch;
+
+pub(super) use pool::StreamPool;
+pub(super) use queue::{StreamQueue, Submission, wait_until};
+pub(super) use resources::slot;
+pub(super) use stamp::TimedEvent;

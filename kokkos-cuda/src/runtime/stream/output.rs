@@ -1,7 +1,7 @@
 //! What one launch printed. See `Output` in `faults.cu`.
 
 use crate::codegen::{Check, Site};
-use crate::runtime::memory::pool::{MappedWords, PinnedMemory};
+use crate::runtime::memory::{MappedWords, PinnedMemory};
 use kokkos_core::Result;
 use std::sync::atomic::Ordering;
 

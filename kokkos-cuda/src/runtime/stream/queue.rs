@@ -1,47 +1,58 @@
 //! A stream, and how far it has come.
 //!
-//! The lock is held while work is queued, which is quick, but never while waiting for the device. No
-//! thread holds the locks of two queues.
+//! Each piece of work gets the next number, and an event is recorded behind it. The device tells
+//! the host nothing by itself. The host learns that work has finished by asking about its event,
+//! and since a stream runs in order, all earlier work has then finished too. That work is
+//! *retired*: its faults, output and times are collected, and only then does the timeline advance.
+//! So whoever sees that a ticket has finished also sees its fault.
+//!
+//! The lock is held while work is queued, which is quick, but never while waiting for the device.
+//! No thread holds the locks of two queues.
 
-use crate::runtime::device::{Device, Entered};
-use crate::runtime::driver::{Event, SUCCESS, Stream, call, check, check_process};
-use crate::runtime::stream::fault::Explainer;
-use crate::runtime::stream::resources::StreamResources;
-use crate::runtime::stream::stopwatch::Stopwatch;
-use cudarc::driver::sys::{self, CUresult};
+use super::StreamPool;
+use super::fault::Explainer;
+use super::resources::StreamResources;
+use super::stopwatch::Stopwatch;
+use crate::runtime::driver::{Entered, Event, Stream, check_process};
 use kokkos_core::Result;
 use kokkos_core::backend::{Issuer, Progress, Ticket, Timeline};
 use kokkos_core::observe::{Activity, Track};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-/// So often a launch also polls, which keeps the records of views short.
+/// One launch in this many also looks for finished work. Otherwise a program that never waits
+/// would leave its views with long lists of work that seems unfinished.
 const POLL_PERIOD: u64 = 64;
 
+/// The work on one stream. Tickets keep it alive, so it can outlive its instance.
 pub(crate) struct StreamQueue {
-    pub(crate) device: &'static Device,
-    /// Alive while the queue is open.
+    pool: &'static StreamPool,
+    /// The stream is alive only while the queue is open.
     pub(crate) stream: Stream,
     pub(crate) track: Track,
     timeline: Timeline,
-    /// Present until the instance is dropped, by which time all its work has finished.
+    /// This is present until the instance is dropped, by which time all its work has finished.
     open: Mutex<Option<Open>>,
 }
 
+/// The state of a queue that still takes work.
 struct Open {
     issuer: Issuer,
     resources: StreamResources,
+    /// The kernels that have not been retired, oldest first.
     running_kernels: VecDeque<(Ticket, Explainer)>,
-    /// Each with the number of the work that it ends with.
+    /// Each comes with the number of the work that it ends with.
     stopwatches: VecDeque<(u64, Box<Stopwatch>)>,
+    /// The end of the last interval that a stopwatch reported.
     last_timed: Option<Instant>,
 }
 
-/// A place in a stream, for one piece of work.
+/// What one piece of work may use while it is being put on the stream.
 pub(crate) struct Submission<'a> {
     pub(crate) stream: Stream,
+    /// The number that the work's ticket will have.
     pub(crate) number: u64,
     pub(crate) resources: &'a mut StreamResources,
     pub(crate) entered: &'a Entered,
@@ -51,37 +62,31 @@ pub(crate) struct Submission<'a> {
 pub(crate) fn wait_until(mut is_done: impl FnMut() -> Result<bool>) -> Result<()> {
     let start = Instant::now();
     while !is_done()? {
-        match start.elapsed() {
-            waited if waited > Duration::from_millis(20) => {
-                std::thread::sleep((waited / 512).min(Duration::from_millis(1)))
-            }
-            waited if waited > Duration::from_micros(100) => std::thread::yield_now(),
-            _ => std::hint::spin_loop(),
+        let waited = start.elapsed();
+        if waited > Duration::from_millis(20) {
+            // A nap in proportion to the wait lengthens that by only about 0.2%.
+            std::thread::sleep((waited / 512).min(Duration::from_millis(1)));
+        } else if waited > Duration::from_micros(100) {
+            std::thread::yield_now();
+        } else {
+            std::hint::spin_loop();
         }
     }
     Ok(())
 }
 
-fn has_happened(event: Event) -> Result<bool> {
-    // SAFETY: a kit's events are never destroyed.
-    match unsafe { sys::cuEventQuery(event.0) } {
-        CUresult::CUDA_ERROR_NOT_READY => Ok(false),
-        status => check("cuEventQuery", status).map(|()| true),
-    }
-}
-
 impl StreamQueue {
-    /// A queue on `stream`, or on one of its own.
-    pub(crate) fn new(device: &'static Device, stream: Option<Stream>) -> Result<Arc<Self>> {
-        let resources = device.lend_kit(&device.context.enter()?)?;
-        let stream = stream.unwrap_or(resources.stream);
+    /// A queue on `stream`, or on one from the pool.
+    pub(crate) fn new(pool: &'static StreamPool, stream: Option<Stream>) -> Result<Arc<Self>> {
+        let resources = pool.lend(&pool.context.enter()?)?;
         let queue = Arc::new(Self {
-            device,
-            stream,
+            pool,
+            stream: stream.unwrap_or(resources.stream),
             track: Track::new("Cuda instance"),
             timeline: Timeline::default(),
             open: Mutex::new(None),
         });
+        // The issuer refers back to the queue. `close` breaks that cycle.
         *queue.open.lock() = Some(Open {
             issuer: Issuer::new(queue.clone()),
             resources,
@@ -92,13 +97,16 @@ impl StreamQueue {
         Ok(queue)
     }
 
+    /// The ordinal of its device.
+    pub(crate) fn ordinal(&self) -> usize {
+        self.pool.ordinal()
+    }
+
+    /// The ticket of the latest work, unless that is known to have finished.
     pub(crate) fn last_work(&self) -> Result<Option<Ticket>> {
         check_process()?;
-        Ok(self
-            .open
-            .lock()
-            .as_ref()
-            .and_then(|open| open.issuer.unfinished()))
+        let guard = self.open.lock();
+        Ok(guard.as_ref().and_then(|open| open.issuer.unfinished()))
     }
 
     /// Queues nothing but a ticket, which follows `after`.
@@ -107,50 +115,68 @@ impl StreamQueue {
     }
 
     /// Times what this thread is queueing, from the present end of the stream.
-    pub(crate) fn stopwatch(&self) -> Option<Box<Stopwatch>> {
-        Stopwatch::start(Activity::current(), self.device, self.stream)
+    pub(crate) fn start_stopwatch(&self) -> Option<Box<Stopwatch>> {
+        Stopwatch::start(Activity::current(), &self.pool.clock, self.stream)
     }
 
     /// Calls `act` with the stream, unless the instance is gone and the stream perhaps with it.
     pub(crate) fn while_open<T>(&self, act: impl FnOnce(Stream) -> T) -> Option<T> {
         check_process().ok()?;
-        self.open.lock().as_ref().map(|_| act(self.stream))
+        let guard = self.open.lock();
+        if guard.is_none() {
+            return None;
+        }
+        Some(act(self.stream))
     }
 
-    /// The event after work `number`, unless that is known to have finished. If its slot is reused before
-    /// the event is looked at, the work has finished too.
+    /// The event after work `number`, unless that is known to have finished.
+    ///
+    /// The lock is released before the caller uses the event, so its slot may be reused meanwhile.
+    /// The event then marks later work, and when it has happened this work has finished too.
     fn event(&self, number: u64) -> Option<Event> {
-        self.open
-            .lock()
-            .as_ref()
-            .filter(|_| self.timeline.finished() < number)
-            .map(|open| open.resources.event(number))
+        let guard = self.open.lock();
+        let open = guard.as_ref()?;
+        if self.timeline.finished() >= number {
+            return None;
+        }
+        Some(open.resources.event(number))
     }
 
-    /// Queues `work` behind `after`. For a kernel, it returns what explains its faults.
+    /// Queues `work` behind `after`. For a user's kernel, `work` returns what explains its faults.
     pub(crate) fn enqueue(
         &self,
         after: &[Ticket],
         work: impl FnOnce(Submission<'_>) -> Result<Option<Explainer>>,
     ) -> Result<Ticket> {
-        self.enqueue_timed(after, || self.stopwatch(), work)
+        self.enqueue_timed(after, || self.start_stopwatch(), work)
     }
 
-    /// As [`enqueue`](Self::enqueue), and stops what `stopwatch` gives after the work.
+    /// As [`enqueue`](Self::enqueue). It calls `start_stopwatch` just before the work, and stops
+    /// what that gives just after.
     pub(crate) fn enqueue_timed(
         &self,
         after: &[Ticket],
-        stopwatch: impl FnOnce() -> Option<Box<Stopwatch>>,
+        start_stopwatch: impl FnOnce() -> Option<Box<Stopwatch>>,
         work: impl FnOnce(Submission<'_>) -> Result<Option<Explainer>>,
     ) -> Result<Ticket> {
-        let (entered, mut waiting) = (self.device.context.enter()?, None);
-        for ticket in after.iter().filter(|ticket| !ticket.is_finished()) {
-            self.follow(ticket, &mut waiting, &entered)?;
+        let entered = self.pool.context.enter()?;
+
+        // Following another queue takes its lock, so this comes before taking our own.
+        let mut waiting = None;
+        for ticket in after {
+            if !ticket.is_finished() {
+                self.follow(ticket, &mut waiting, &entered)?;
+            }
         }
-        let waiting = waiting.map(|waiting| waiting.stop(self.device, self.stream));
+        if let Some(stopwatch) = &mut waiting {
+            stopwatch.stop(&self.pool.clock, self.stream);
+        }
+
+        // A full queue has no free slot until its oldest work has finished. Another thread may
+        // take that slot while the lock is released, hence the loop.
         let mut guard = self.open.lock();
         while let Some(oldest) = guard.as_ref().and_then(|open| open.issuer.obstacle()) {
-            parking_lot::MutexGuard::unlocked(&mut guard, || self.wait(oldest))?;
+            MutexGuard::unlocked(&mut guard, || self.wait(oldest))?;
         }
         let open = guard.as_mut().expect("only a live instance queues work");
         let number = open.issuer.issued() + 1;
@@ -158,60 +184,70 @@ impl StreamQueue {
             self.catch_up(open, number - 1)?;
         }
         let event = open.resources.prepare_event(number, &entered)?;
-        let working = stopwatch();
+
+        let working = start_stopwatch();
         let explainer = work(Submission {
             stream: self.stream,
             number,
             resources: &mut open.resources,
             entered: &entered,
         })?;
-        for stopwatch in [
-            waiting,
-            working.map(|working| working.stop(self.device, self.stream)),
-        ]
-        .into_iter()
-        .flatten()
-        {
+        if let Some(stopwatch) = waiting {
             open.stopwatches.push_back((number, stopwatch));
         }
-        // SAFETY: the event and the stream are alive, and their context is current.
-        if let Err(error) = unsafe { call!(cuEventRecord(event.0, self.stream.0)) } {
-            // SAFETY: as above. Nobody will know of the work, so it must not outlive this call.
-            unsafe { sys::cuStreamSynchronize(self.stream.0) };
+        if let Some(mut stopwatch) = working {
+            stopwatch.stop(&self.pool.clock, self.stream);
+            open.stopwatches.push_back((number, stopwatch));
+        }
+
+        if let Err(error) = self.stream.record(event) {
+            // The work gets no ticket, so nobody could wait for it. It must not outlive this call.
+            let _ = self.stream.synchronize();
             return Err(error);
         }
         let ticket = open.issuer.issue();
-        open.running_kernels
-            .extend(explainer.map(|explainer| (ticket.clone(), explainer)));
+        if let Some(explainer) = explainer {
+            open.running_kernels.push_back((ticket.clone(), explainer));
+        }
         Ok(ticket)
     }
 
+    /// Makes the stream's later work wait for `ticket`. The first wait on the device starts the
+    /// stopwatch `waiting`.
     fn follow(
         &self,
         ticket: &Ticket,
         waiting: &mut Option<Box<Stopwatch>>,
         _: &Entered,
     ) -> Result<()> {
-        match ticket.queue::<Self>() {
-            Some(queue) if std::ptr::eq(queue, self) => Ok(()),
-            Some(queue) => queue.event(ticket.number()).map_or(Ok(()), |event| {
-                *waiting = waiting
-                    .take()
-                    .or_else(|| Stopwatch::start(Activity::waiting(), self.device, self.stream));
-                // SAFETY: the stream is alive, and a kit's events are never destroyed.
-                unsafe { call!(cuStreamWaitEvent(self.stream.0, event.0, 0)) }
-            }),
-            None => ticket.wait(),
+        let Some(other) = ticket.queue::<Self>() else {
+            // The work is another back end's, which only the host can wait for.
+            return ticket.wait();
+        };
+        if std::ptr::eq(other, self) {
+            return Ok(());
         }
+        let Some(event) = other.event(ticket.number()) else {
+            return Ok(());
+        };
+        if waiting.is_none() {
+            *waiting = Stopwatch::start(Activity::waiting(), &self.pool.clock, self.stream);
+        }
+        self.stream.wait_for_event(event)
     }
 
-    /// Looks for finished work up to `last`, halving the distance at each miss.
+    /// Retires much of the finished work up to number `last`, with few questions to the driver.
+    ///
+    /// The newest work has probably not finished, so the first question is about the work 7/8 of
+    /// the way there, and each miss halves the distance. If nothing is known to have finished and
+    /// `last` is 255, it asks about 223, 111 and 55, and stops at the first that has finished.
     fn catch_up(&self, open: &mut Open, last: u64) -> Result<()> {
         let known = self.timeline.finished();
-        let mut distance = (last - known.min(last)) * 7 / 8;
+        let mut distance = last.saturating_sub(known) * 7 / 8;
         while distance >= POLL_PERIOD / 2 {
-            if has_happened(open.resources.event(known + distance))? {
-                self.retire(open, known + distance);
+            let number = known + distance;
+            if open.resources.event(number).has_happened()? {
+                self.retire(open, number);
                 break;
             }
             distance /= 2;
@@ -227,52 +263,54 @@ impl StreamQueue {
     }
 
     fn retire(&self, open: &mut Open, number: u64) {
-        let finished = open
+        let finished_kernels = open
             .running_kernels
             .partition_point(|(ticket, _)| ticket.number() <= number);
         if let Some(records) = open.resources.records() {
-            open.running_kernels
-                .drain(..finished)
-                .for_each(|(ticket, explainer)| explainer.collect(&ticket, records));
+            for (ticket, explainer) in open.running_kernels.drain(..finished_kernels) {
+                explainer.collect(&ticket, records);
+            }
         }
-        let timed = open
+        let finished_stopwatches = open
             .stopwatches
             .partition_point(|(last, _)| *last <= number);
-        open.stopwatches
-            .drain(..timed)
-            .for_each(|(_, stopwatch)| stopwatch.report(self.track, &mut open.last_timed));
+        for (_, stopwatch) in open.stopwatches.drain(..finished_stopwatches) {
+            stopwatch.report(self.track, &mut open.last_timed);
+        }
+        // Another thread may have retired later work already.
         self.timeline.advance(number.max(self.timeline.finished()));
     }
 
-    /// Waits for everything on the stream, the work of its owner included.
+    /// Waits for everything on the stream, including what the owner of a borrowed stream put
+    /// there. Only a live instance calls this.
     pub(crate) fn drain(&self) -> Result<()> {
-        let _entered = self.device.context.enter()?;
-        let issued = self
-            .open
-            .lock()
-            .as_ref()
-            .map_or(0, |open| open.issuer.issued());
-        // SAFETY: only a live instance calls this, so the stream is alive.
-        unsafe { call!(cuStreamSynchronize(self.stream.0))? };
+        let _entered = self.pool.context.enter()?;
+        // The count is taken first, since work that is queued during the wait may not finish.
+        let issued = match &*self.open.lock() {
+            Some(open) => open.issuer.issued(),
+            None => 0,
+        };
+        self.stream.synchronize()?;
         self.observe_finished(issued);
         Ok(())
     }
 
-    /// Waits for the work, and gives the kit back.
+    /// Waits for the work, and gives the resources back.
     pub(crate) fn close(&self) {
         if let Err(error) = self.drain() {
             eprintln!(
-                "kokkos: an instance was dropped before its work was known to have finished: {error}"
+                "kokkos: an instance was dropped before its work was known to have finished: \
+                 {error}"
             );
-            // The device is lost. The kit stays, so that reads of its views go on saying so.
+            // The device is lost. The queue stays open, so that reads of its views go on saying so.
             return;
         }
-        let open = self.open.lock().take();
-        if let Some(open) = open {
-            // SAFETY: the stream is alive. A free may have been queued on it since the drain.
-            if unsafe { sys::cuStreamSynchronize(self.stream.0) } == SUCCESS {
-                self.device.return_kit(open.resources);
-            }
+        let Some(open) = self.open.lock().take() else {
+            return;
+        };
+        // Another thread may have queued a free on the stream since the drain.
+        if self.stream.synchronize().is_ok() {
+            self.pool.take_back(open.resources);
         }
     }
 }
@@ -287,8 +325,8 @@ impl Progress for StreamQueue {
         let Some(event) = self.event(number) else {
             return Ok(true);
         };
-        let _entered = self.device.context.enter()?;
-        let has_finished = has_happened(event)?;
+        let _entered = self.pool.context.enter()?;
+        let has_finished = event.has_happened()?;
         if has_finished {
             self.observe_finished(number);
         }

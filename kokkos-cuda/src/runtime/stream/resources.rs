@@ -1,124 +1,104 @@
-//! The driver's objects that one instance needs.
+//! The driver's objects and the memory that one queue needs.
 //!
-//! Kits are reused and never destroyed: making one is slow, and destroying one would wait for the device.
+//! They are reused and never destroyed: making them is slow, and destroying them would wait for
+//! the device.
 
-use crate::runtime::device::{Device, Entered};
-use crate::runtime::driver::{Event, Handle, Stream, call};
-use crate::runtime::memory::pool::{MappedWords, device_address};
-use crate::runtime::stream::fault::RECORD_WORDS;
+use super::fault::RECORD_WORDS;
+use crate::runtime::driver::{Entered, Event, Handle, Stream};
+use crate::runtime::memory::{DeviceMemory, GrowingBuffer, MappedWords, PinnedMemory};
 use crate::shape::ARRIVAL_COUNTERS;
-use cudarc::driver::sys::CUevent_flags;
 use kokkos_core::Result;
 use kokkos_core::backend::QUEUE_DEPTH;
-use std::ptr::NonNull;
 
 pub(crate) struct StreamResources {
-    pub(crate) device: &'static Device,
-    /// Idle while the kit serves a caller's stream.
-    pub(crate) stream: Stream,
-    /// The event after each piece of work, by its slot.
+    memory: &'static DeviceMemory,
+    pinned: &'static PinnedMemory,
+    /// This is idle while the other resources serve a caller's stream.
+    pub(super) stream: Stream,
+    /// The event after each piece of work, by its [`slot`]. Each is made at its slot's first use.
     events: Vec<Event>,
     reporting: Option<Reporting>,
+    /// Where the blocks of a reduction, a scan or a sort leave their results for each other.
     pub(crate) partials: GrowingBuffer,
+    /// Data that is too large to be part of a launch's argument.
     pub(crate) spilled: GrowingBuffer,
+    /// The teams' scratch that does not fit in shared memory.
     pub(crate) team_scratch: GrowingBuffer,
 }
 
 /// What kernels need to report faults and count arrivals. It is made for the first kernel.
 pub(crate) struct Reporting {
-    /// A fault record for each slot.
+    /// A fault record for each [`slot`].
     pub(crate) records: MappedWords,
     /// On the device: the token of the last launch to fail, then the arrival counters.
     pub(crate) words: Handle<u8>,
-    /// Never repeats, unlike the numbers of the instances that use this kit in turn.
+    /// The token of the latest launch. Tokens never repeat, unlike the numbers of work, which
+    /// start again from 1 for each queue that borrows these resources.
     pub(crate) last_token: u64,
 }
 
-/// Work `number` has this slot until it is known to have finished; the queue's depth sees to that.
+/// Which event and which fault record belong to work `number`, counting from 1.
+///
+/// Slots are used in a ring. Work keeps its slot until it is known to have finished, because a
+/// queue never has more than `QUEUE_DEPTH` pieces of unfinished work.
 pub(crate) fn slot(number: u64) -> usize {
     ((number - 1) % QUEUE_DEPTH) as usize
 }
 
 impl StreamResources {
-    pub(crate) fn new(device: &'static Device, entered: &Entered) -> Result<Self> {
-        let scratch = || GrowingBuffer {
-            device,
-            block: None,
-            bytes: 0,
-        };
+    pub(super) fn new(
+        memory: &'static DeviceMemory,
+        pinned: &'static PinnedMemory,
+        entered: &Entered,
+    ) -> Result<Self> {
         Ok(Self {
-            device,
-            stream: entered.new_stream()?,
+            memory,
+            pinned,
+            stream: Stream::new(entered)?,
             events: Vec::new(),
             reporting: None,
-            partials: scratch(),
-            spilled: scratch(),
-            team_scratch: scratch(),
+            partials: GrowingBuffer::new(memory),
+            spilled: GrowingBuffer::new(memory),
+            team_scratch: GrowingBuffer::new(memory),
         })
     }
 
     /// The event of work that has been queued.
-    pub(crate) fn event(&self, number: u64) -> Event {
+    pub(super) fn event(&self, number: u64) -> Event {
         self.events[slot(number)]
     }
 
-    pub(crate) fn prepare_event(&mut self, number: u64, entered: &Entered) -> Result<Event> {
+    /// The event for work that is about to be queued.
+    pub(super) fn prepare_event(&mut self, number: u64, entered: &Entered) -> Result<Event> {
+        // Numbers come in order, so a slot that has no event yet is the next one.
         if self.events.len() == slot(number) {
-            self.events
-                .push(entered.new_event(CUevent_flags::CU_EVENT_DISABLE_TIMING)?);
+            self.events.push(Event::untimed(entered)?);
         }
         Ok(self.event(number))
     }
 
-    pub(crate) fn records(&self) -> Option<&MappedWords> {
+    /// The fault records, if a kernel has ever been queued.
+    pub(super) fn records(&self) -> Option<&MappedWords> {
         self.reporting.as_ref().map(|reporting| &reporting.records)
     }
 
+    /// What a kernel on `stream` reports through.
     pub(crate) fn reporting(&mut self, stream: Stream, _: &Entered) -> Result<&mut Reporting> {
         if let Some(ref mut reporting) = self.reporting {
             return Ok(reporting);
         }
-        let (words, bytes) = (
-            QUEUE_DEPTH as usize * RECORD_WORDS,
-            size_of::<u64>() + ARRIVAL_COUNTERS * size_of::<u32>(),
-        );
-        let records = MappedWords::new(&self.device.pinned, words, words)?;
-        let words = Handle(self.device.memory.allocate_on(stream, bytes)?.as_ptr());
+        let record_words = QUEUE_DEPTH as usize * RECORD_WORDS;
+        let records = MappedWords::new(self.pinned, record_words, record_words)?;
+
+        let bytes = size_of::<u64>() + ARRIVAL_COUNTERS * size_of::<u32>();
+        let words = self.memory.allocate_on(stream, bytes)?.as_ptr();
         // SAFETY: the block has this size, and is ready on this stream.
-        unsafe { call!(cuMemsetD8Async(device_address(words.0), 0, bytes, stream.0))? };
+        unsafe { stream.fill_u8(words, 0, bytes)? };
+
         Ok(self.reporting.insert(Reporting {
             records,
-            words,
+            words: Handle(words),
             last_token: 0,
         }))
-    }
-}
-
-/// Device memory that one launch after another uses, and that grows on demand.
-pub(crate) struct GrowingBuffer {
-    device: &'static Device,
-    block: Option<Handle<u8>>,
-    bytes: usize,
-}
-
-impl GrowingBuffer {
-    /// At least `bytes` bytes for the next work on `stream`, which all its unfinished users are on.
-    pub(crate) fn reserve(&mut self, stream: Stream, bytes: usize) -> Result<*mut u8> {
-        if bytes > self.bytes {
-            let larger = self
-                .device
-                .memory
-                .allocate_on(stream, bytes.next_power_of_two())?;
-            self.bytes = bytes.next_power_of_two();
-            if let Some(smaller) = self
-                .block
-                .replace(Handle(larger.as_ptr()))
-                .and_then(|block| NonNull::new(block.0))
-            {
-                // SAFETY: its users are already queued on this stream.
-                unsafe { self.device.memory.free_on(stream, smaller)? };
-            }
-        }
-        Ok(self.block.map_or(std::ptr::null_mut(), |block| block.0))
     }
 }

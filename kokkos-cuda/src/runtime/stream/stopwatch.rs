@@ -1,16 +1,23 @@
 //! When work really ran, on the host's clock, from events on either side of it.
+//!
+//! The driver gives only the time between two events. So an *anchor* ties the clocks together: the
+//! host records an event on an idle stream, waits for it, and reads its own clock. Any later event
+//! happened at that instant plus its distance from the anchor's event.
 
-use crate::runtime::Device;
-use crate::runtime::driver::{Stream, call};
-use crate::runtime::stream::stamp::TimedEvent;
+use super::TimedEvent;
+use crate::runtime::driver::{Context, Stream};
 use kokkos_core::Result;
 use kokkos_core::observe::{Activity, Track};
 use parking_lot::Mutex;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-/// The driver gives intervals as 32-bit floats, and the two clocks drift apart.
+/// An anchor is replaced at this age, because the driver gives distances as 32-bit floats and the
+/// two clocks drift apart.
 const ANCHOR_LIFE: Duration = Duration::from_secs(1);
+
+/// The least time between two reported intervals of one queue.
+const MIN_GAP: Duration = Duration::from_nanos(2);
 
 /// One moment on both clocks.
 struct Anchor {
@@ -18,36 +25,52 @@ struct Anchor {
     instant: Instant,
 }
 
-/// A device's latest anchor, and the idle stream that it is taken on.
-#[derive(Default)]
-pub(crate) struct Clock(Mutex<Option<(Stream, Arc<Anchor>)>>);
+impl Anchor {
+    /// When `event` happened, on the host's clock.
+    fn instant_of(&self, event: &TimedEvent) -> Option<Instant> {
+        let distance = event.after(&self.event).ok()?;
+        Some(self.instant + distance)
+    }
+}
+
+/// One device's clock.
+pub(super) struct Clock {
+    context: Context,
+    /// The idle stream that anchors are taken on, and the latest of them.
+    latest: Mutex<Option<(Stream, Arc<Anchor>)>>,
+}
 
 impl Clock {
-    fn anchor(&self, device: &'static Device) -> Result<Arc<Anchor>> {
-        let mut latest = self.0.lock();
+    pub(super) fn new(context: Context) -> Self {
+        Self {
+            context,
+            latest: Mutex::default(),
+        }
+    }
+
+    /// An anchor that is young enough.
+    fn anchor(&self) -> Result<Arc<Anchor>> {
+        let mut latest = self.latest.lock();
         let stream = match &*latest {
             Some((_, anchor)) if anchor.instant.elapsed() < ANCHOR_LIFE => {
                 return Ok(anchor.clone());
             }
             Some((stream, _)) => *stream,
-            None => device.context.enter()?.new_stream()?,
+            None => Stream::new(&self.context.enter()?)?,
         };
-        let event = TimedEvent::on(device, stream)?;
-        // SAFETY: the event is alive.
-        unsafe { call!(cuEventSynchronize(event.event.0))? };
-        Ok(latest
-            .insert((
-                stream,
-                Arc::new(Anchor {
-                    event,
-                    instant: Instant::now(),
-                }),
-            ))
-            .1
-            .clone())
+        let event = TimedEvent::record(self.context, stream)?;
+        event.synchronize()?;
+        let anchor = Arc::new(Anchor {
+            event,
+            instant: Instant::now(),
+        });
+        *latest = Some((stream, anchor.clone()));
+        Ok(anchor)
     }
 }
 
+/// Times one activity on a stream. A failure of the driver only loses the time: the work that is
+/// being timed will meet the same failure, and report it.
 pub(crate) struct Stopwatch {
     activity: Activity,
     anchor: Arc<Anchor>,
@@ -56,37 +79,42 @@ pub(crate) struct Stopwatch {
 }
 
 impl Stopwatch {
-    /// Times `activity` from the present end of `stream`. A failure here is left for the work to meet.
+    /// Starts at the present end of `stream`. There is no activity unless someone is observing.
     #[inline]
-    pub(crate) fn start(
+    pub(super) fn start(
         activity: Option<Activity>,
-        device: &'static Device,
+        clock: &Clock,
         stream: Stream,
     ) -> Option<Box<Self>> {
-        let (activity, anchor) = (activity?, device.clock.anchor(device).ok()?);
         Some(Box::new(Self {
-            activity,
-            anchor,
-            start: TimedEvent::on(device, stream).ok()?,
+            activity: activity?,
+            anchor: clock.anchor().ok()?,
+            start: TimedEvent::record(clock.context, stream).ok()?,
             end: None,
         }))
     }
 
-    pub(crate) fn stop(mut self: Box<Self>, device: &'static Device, stream: Stream) -> Box<Self> {
-        self.end = TimedEvent::on(device, stream).ok();
-        self
+    /// Stops at the present end of `stream`.
+    pub(super) fn stop(&mut self, clock: &Clock, stream: Stream) {
+        self.end = TimedEvent::record(clock.context, stream).ok();
     }
 
-    /// Both events have happened. Nothing starts before `earliest`, which this moves on: anchors differ a little.
-    pub(crate) fn report(&self, track: Track, earliest: &mut Option<Instant>) {
-        let instant =
-            |event: &TimedEvent| Some(self.anchor.instant + event.after(&self.anchor.event).ok()?);
-        if let Some((start, end)) = instant(&self.start).zip(self.end.as_ref().and_then(instant)) {
-            let start = earliest.map_or(start, |earliest| {
-                start.max(earliest + Duration::from_nanos(2))
-            });
-            self.activity
-                .report(track, start, *earliest.insert(end.max(start)));
+    /// Reports the interval, once both its events have happened, and moves `last_end` to its end.
+    pub(super) fn report(&self, track: Track, last_end: &mut Option<Instant>) {
+        let start = self.anchor.instant_of(&self.start);
+        let end = self
+            .end
+            .as_ref()
+            .and_then(|end| self.anchor.instant_of(end));
+        let (Some(mut start), Some(end)) = (start, end) else {
+            return;
+        };
+        // Anchors disagree a little, which must not make the work of one stream seem to overlap.
+        if let Some(last_end) = *last_end {
+            start = start.max(last_end + MIN_GAP);
         }
+        let end = end.max(start);
+        *last_end = Some(end);
+        self.activity.report(track, start, end);
     }
 }

@@ -1,0 +1,42 @@
+//! A reducer and the place for its result, with their types erased.
+
+use super::argument::WORD;
+use crate::shape::{self, Pattern, Profile, Shape};
+use kokkos_core::Scan;
+use kokkos_core::backend::ResultAddress;
+use kokkos_core::device_data::Encoder;
+use kokkos_ir::Reducing;
+use std::any::TypeId;
+
+/// What a reduction or a scan adds to a launch.
+pub(crate) struct Reduce<'a> {
+    pub(crate) reducer: TypeId,
+    pub(crate) describe: fn() -> Reducing,
+    pub(crate) partial_size: usize,
+    /// Appends the reducer's own value.
+    pub(crate) state: &'a dyn Fn(&mut Encoder),
+    pub(crate) prefixes: Option<(Scan, &'a [ResultAddress])>,
+    /// Where the result goes, unless there is a mailbox.
+    pub(crate) targets: &'a [ResultAddress],
+    pub(crate) mailbox: Option<*mut u64>,
+}
+
+impl Reduce<'_> {
+    pub(crate) fn pattern(&self) -> Pattern {
+        if self.prefixes.is_some() {
+            Pattern::Scan
+        } else {
+            Pattern::Reduce
+        }
+    }
+
+    /// The bytes in which its blocks leave their partial results for each other.
+    pub(crate) fn partials_bytes(&self, profile: &Profile, shape: &Shape) -> usize {
+        let blocks = shape.grid.blocks[0];
+        if self.prefixes.is_some() {
+            shape::published_trees(blocks) * profile.partial_size.div_ceil(4) * WORD
+        } else {
+            shape::partials(blocks) * profile.partial_size
+        }
+    }
+}
