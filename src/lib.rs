@@ -59,26 +59,8 @@ pub mod prelude {
     };
 }
 
-/// What the macros expand to, and what back ends implement. It may change in any release.
 #[doc(hidden)]
-pub mod __private {
-    pub use kokkos_core::kernel::*;
-    pub use kokkos_core::{Element, Hoisted, Powi, Special, backend, env, float_mode, fork, probe};
-    pub use kokkos_ir::syntax;
-
-    /// Types and descriptions, and the traits that supply them.
-    pub mod ir {
-        pub use kokkos_core::backend::describe_reducer;
-        pub use kokkos_core::device_data::*;
-        pub use kokkos_core::element_field;
-        pub use kokkos_ir::*;
-    }
-
-    #[cfg(feature = "cuda")]
-    pub use kokkos_cuda::{GpuReport, HostLaunch, HostSource, OfflineCompiler, Survey};
-    pub use kokkos_macros::{device_fn, host_kernel, kernel, resume, team_kernel};
-    pub use kokkos_threads::allowed_cpus;
-}
+pub mod __private;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/guide.md")]

@@ -29,7 +29,7 @@
 #[macro_export]
 macro_rules! kernel {
     ($($closure:tt)*) => {
-        $crate::__private::kernel!($crate, $($closure)*)
+        $crate::__private::macros::kernel!($crate, $($closure)*)
     };
 }
 
@@ -67,7 +67,7 @@ macro_rules! kernel {
 #[macro_export]
 macro_rules! team_kernel {
     ($($closure:tt)*) => {
-        $crate::__private::team_kernel!($crate, $($closure)*)
+        $crate::__private::macros::team_kernel!($crate, $($closure)*)
     };
 }
 
@@ -92,7 +92,7 @@ macro_rules! team_kernel {
 #[macro_export]
 macro_rules! host_kernel {
     ($($closure:tt)*) => {
-        $crate::__private::host_kernel!($crate, $($closure)*)
+        $crate::__private::macros::host_kernel!($crate, $($closure)*)
     };
 }
 
@@ -115,6 +115,6 @@ macro_rules! host_kernel {
 #[macro_export]
 macro_rules! device_fn {
     ($($closure:tt)*) => {
-        $crate::__private::device_fn!($crate, $($closure)*)
+        $crate::__private::macros::device_fn!($crate, $($closure)*)
     };
 }

@@ -2,7 +2,7 @@
 
 use crate::statistics::Samples;
 use crate::{Outcome, Report, size};
-use kokkos::__private::Survey;
+use kokkos::__private::companion::Survey;
 use kokkos::Result;
 use kokkos::prelude::*;
 use serde_json::{Value, json};

@@ -1,7 +1,7 @@
 //! `kokkos info`.
 
 use crate::{Report, size};
-use kokkos::__private::{GpuReport, Survey};
+use kokkos::__private::companion::{GpuReport, Survey};
 use kokkos::{ExecutionSpace, Result, Space};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;

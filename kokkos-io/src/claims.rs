@@ -2,7 +2,7 @@
 //! of a file, or a checkpoint, within one process.
 
 use crate::place::Place;
-use kokkos::__private::backend::HostTask;
+use kokkos::__private::companion::HostTask;
 use kokkos::{Result, Transfer};
 use parking_lot::Mutex;
 use std::ops::Range;

@@ -3,8 +3,8 @@
 //! One thread polls them all, for as long as there are any. Workers that waited in its place could all be
 //! taken by host tasks that are not ready.
 
-use kokkos::__private::backend::HostTask;
-use kokkos::__private::fork::PerProcess;
+use kokkos::__private::companion::HostTask;
+use kokkos::__private::companion::fork::PerProcess;
 use parking_lot::Mutex;
 use std::time::Duration;
 

@@ -20,7 +20,10 @@ pub(crate) fn closure(kind: &str, input: TokenStream) -> TokenStream {
     }
     let root = input.clone().into_iter().next();
     let kind = Ident::new(kind, Span::call_site());
-    let question = twins.question(&quote!(#root::__private::resume), quote!(#kind { #input }));
+    let question = twins.question(
+        &quote!(#root::__private::macros::resume),
+        quote!(#kind { #input }),
+    );
     quote!({ #question })
 }
 

@@ -31,7 +31,7 @@ impl Parse for ClosureInput {
         input.parse::<Option<Token![,]>>()?;
         match unwrapped(&written).clone() {
             Expr::Closure(closure) if closure.asyncness.is_none() => Ok(Self {
-                runtime: quote!(#root::__private),
+                runtime: quote!(#root::__private::macros),
                 attributes: closure.attrs,
                 parameters: closure.inputs.into_iter().collect(),
                 output: closure.output,
@@ -141,7 +141,7 @@ pub(crate) fn runtime_path() -> TokenStream {
         "kokkos".into()
     };
     let name = Ident::new(&name, Span::call_site());
-    quote!(::#name::__private)
+    quote!(::#name::__private::macros)
 }
 
 /// Looks through parentheses, and the invisible ones of `macro_rules!`.

@@ -2,8 +2,8 @@
 
 use crate::wire::{Wire, call};
 use crate::{Communicator, invalid};
-use kokkos::__private::allowed_cpus;
-use kokkos::__private::backend::{Elements, HostMemory, Subtrees};
+use kokkos::__private::companion::allowed_cpus;
+use kokkos::__private::companion::{Elements, HostMemory, Subtrees};
 use kokkos::{Element, Reducer, Result, Space, View};
 use mpi::ffi;
 use std::ffi::c_int;

@@ -3,7 +3,7 @@
 use crate::engine::{Engine, until};
 use crate::invalid;
 use crate::wire::is_cuda_aware;
-use kokkos::__private::env;
+use kokkos::__private::companion::env;
 use kokkos::{Error, ErrorKind, Result};
 use mpi::Threading;
 use mpi::environment::{is_finalized, is_initialized, threading_support};

@@ -4,9 +4,9 @@
 //! the thread polls them all, at full speed while the program waits for one, and with pauses while it computes.
 
 use crate::wire::{Wire, call};
-use kokkos::__private::backend::{Location, Memory, Queue};
-use kokkos::__private::float_mode;
-use kokkos::__private::fork::Process;
+use kokkos::__private::companion::float_mode;
+use kokkos::__private::companion::fork::Process;
+use kokkos::__private::companion::{Location, Memory, Queue};
 use kokkos::{Error, ErrorKind, Result, Transfer};
 use mpi::ffi;
 use parking_lot::{Mutex, RwLock};

@@ -7,7 +7,7 @@ use crate::parcel::Parcel;
 use crate::point_to_point::start;
 use crate::wire::Wire;
 use crate::{Communicator, Decomposition, invalid};
-use kokkos::__private::backend::{Elements, HostTask};
+use kokkos::__private::companion::{Elements, HostTask};
 use kokkos::{Element, Error, ErrorKind, ExecutionSpace, Result, Transfer, ViewRef};
 use std::fmt;
 use std::ops::Range;

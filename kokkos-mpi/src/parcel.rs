@@ -2,7 +2,7 @@
 
 use crate::engine::{Queues, until};
 use crate::wire::Arrival;
-use kokkos::__private::backend::{Buffer, Elements, HostMemory};
+use kokkos::__private::companion::{Buffer, Elements, HostMemory};
 use kokkos::{Error, ErrorKind, Result};
 
 /// The view's own memory if MPI can use that, or else a buffer in the host's: pinned, for a GPU's view.

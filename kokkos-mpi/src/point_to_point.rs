@@ -4,7 +4,7 @@ use crate::communicator::Line;
 use crate::engine::until;
 use crate::parcel::Parcel;
 use crate::{Communicator, invalid};
-use kokkos::__private::backend::{Elements, HostTask};
+use kokkos::__private::companion::{Elements, HostTask};
 use kokkos::{Element, ExecutionSpace, Result, Transfer, ViewRef};
 
 /// The greatest that every MPI allows.

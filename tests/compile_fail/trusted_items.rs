@@ -23,11 +23,11 @@ impl Reducer<u64> for Pair {
 #[derive(Clone)]
 struct Opaque;
 
-impl kokkos::__private::ir::DeviceType for Opaque {
+impl kokkos::__private::macros::ir::DeviceType for Opaque {
     type Owned = Self;
 
-    fn describe() -> kokkos::__private::ir::Type {
-        kokkos::__private::ir::Type::Bool
+    fn describe() -> kokkos::__private::macros::ir::Type {
+        kokkos::__private::macros::ir::Type::Bool
     }
 }
 

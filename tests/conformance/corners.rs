@@ -289,7 +289,7 @@ mod hiding {
 #[test]
 #[cfg(feature = "cuda")]
 fn unmarked_code_that_rustc_finds_is_refused_by_name() {
-    use kokkos::__private::HostSource;
+    use kokkos::__private::backend::HostSource;
     let triple = Triple([7, 8, 9]);
     let through_deref = [
         HostSource::of(&kernel!(|i| triple[i])),

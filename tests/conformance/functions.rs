@@ -163,7 +163,7 @@ fn factorial(n: usize) -> usize {
 #[test]
 #[cfg(feature = "cuda")]
 fn recursion_is_refused_before_any_compiler_sees_it() {
-    let source = kokkos::__private::HostSource::of(&kernel!(|i| factorial(i)));
+    let source = kokkos::__private::backend::HostSource::of(&kernel!(|i| factorial(i)));
     assert_error(
         source,
         kokkos::ErrorKind::InvalidArgument,

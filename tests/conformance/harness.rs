@@ -1,10 +1,7 @@
 //! The space under test, and helpers.
 
+use kokkos::__private::backend::{AnyBody, Body, Reducing, describe_reducer};
 use kokkos::__private::backend::{Backend, Launch, Queue, ResultAddress, Sink, Ticket};
-use kokkos::__private::{
-    AnyBody, Body,
-    ir::{Reducing, describe_reducer},
-};
 use kokkos::prelude::*;
 use kokkos::{ErrorKind, Position};
 use std::sync::mpsc::{RecvTimeoutError, channel};
@@ -82,10 +79,10 @@ fn run(test: fn(&Subject) -> Outcome, subject: Subject) {
 }
 
 #[cfg(feature = "cuda")]
-fn compiler() -> &'static kokkos::__private::OfflineCompiler {
-    static COMPILER: std::sync::OnceLock<kokkos::__private::OfflineCompiler> =
+fn compiler() -> &'static kokkos::__private::backend::OfflineCompiler {
+    static COMPILER: std::sync::OnceLock<kokkos::__private::backend::OfflineCompiler> =
         std::sync::OnceLock::new();
-    COMPILER.get_or_init(|| kokkos::__private::OfflineCompiler::new().unwrap())
+    COMPILER.get_or_init(|| kokkos::__private::backend::OfflineCompiler::new().unwrap())
 }
 
 impl ExecutionSpace for Subject {}

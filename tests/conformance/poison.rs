@@ -1,7 +1,8 @@
 //! Poison is as if every call had finished before the next, whatever is still queued.
 
 use crate::harness::*;
-use kokkos::__private::backend::{Backend, HostTask};
+use kokkos::__private::backend::Backend;
+use kokkos::__private::companion::HostTask;
 use kokkos::ErrorKind::Fault;
 use kokkos::prelude::*;
 use std::ops::Range;

@@ -53,7 +53,10 @@ fn threads_that_cannot_start_are_an_error() {
 #[test]
 #[cfg(target_os = "linux")]
 fn one_allowed_cpu_runs_several_instances() {
-    let pin = format!("exec taskset -c {}", kokkos::__private::allowed_cpus()[0]);
+    let pin = format!(
+        "exec taskset -c {}",
+        kokkos::__private::companion::allowed_cpus()[0]
+    );
     let stderr = stderr_under(&pin, &[], || {
         let space = Threads::new()?;
         let (parts, mut x) = (

@@ -187,7 +187,7 @@ mod with_cuda {
     fn a_wrong_nvrtc_path_is_an_error() {
         let folder = tempfile::tempdir().unwrap();
         let junk = folder.path().join("libnvrtc.so");
-        let load = || kokkos::__private::OfflineCompiler::new().map(drop);
+        let load = || kokkos::__private::backend::OfflineCompiler::new().map(drop);
         for path in [folder.path(), &junk, &junk, folder.path()] {
             let path = path.to_str().unwrap();
             assert_mentions(

@@ -113,7 +113,7 @@ fn a_launch_from_a_task_in_a_workers_own_pool_is_an_error() {
 #[test]
 fn a_host_kernel_finds_an_ordinary_thread() {
     let stderr = stderr_of(&[RAYON_THREADS], || {
-        let cpus = kokkos::__private::allowed_cpus;
+        let cpus = kokkos::__private::companion::allowed_cpus;
         let look = || {
             let of_new_thread = std::thread::spawn(cpus).join().unwrap();
             let of_rayon = (rayon::current_num_threads(), rayon::current_thread_index());

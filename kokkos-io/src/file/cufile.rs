@@ -1,7 +1,7 @@
 //! NVIDIA's cuFile, loaded at run time.
 
 use super::disk::open_uncached;
-use kokkos::__private::env;
+use kokkos::__private::companion::env;
 use kokkos::{Error, ErrorKind, Result};
 use libloading::Library;
 use std::ffi::{c_int, c_void};

@@ -14,7 +14,7 @@ use crate::failure::{cannot, invalid, is_unsupported};
 use crate::place::Place;
 use cufile::Registered;
 use disk::Disk;
-use kokkos::__private::backend::{Elements, HostTask};
+use kokkos::__private::companion::{Elements, HostTask};
 use kokkos::{Element, Error, ErrorKind, ExecutionSpace, Result, Transfer, ViewRef};
 use parking_lot::Mutex;
 use request::Request;

@@ -1,6 +1,6 @@
 //! The threads that move tasks. Files that ask for the same number share them.
 
-use kokkos::__private::fork::PerProcess;
+use kokkos::__private::companion::fork::PerProcess;
 use kokkos::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
 use rayon::{ThreadPool, ThreadPoolBuilder};

@@ -5,7 +5,7 @@ use super::{Open, pool};
 use crate::claims::Claim;
 use crate::failure::{invalid, system};
 use crate::watcher::when_ready;
-use kokkos::__private::backend::{Buffer, Elements, HostTask, Memory, Queue, Ticket};
+use kokkos::__private::companion::{Buffer, Elements, HostTask, Memory, Queue, Ticket};
 use kokkos::{Error, ErrorKind, Result, Transfer};
 use parking_lot::Mutex;
 use std::ops::Range;

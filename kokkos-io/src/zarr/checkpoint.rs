@@ -13,7 +13,7 @@ use super::{ArrayOptions, Limits, Storable};
 use crate::claims::Claim;
 use crate::failure::invalid;
 use crate::place::Place;
-use kokkos::__private::backend::{Elements, HostTask, Placement};
+use kokkos::__private::companion::{Elements, HostTask, Placement};
 use kokkos::{ExecutionSpace, Result, Transfer, ViewRef};
 use serde_json::Value;
 use std::fmt;

@@ -1,7 +1,7 @@
 //! The threads of one save or load. They are its own, so that a long one delays nothing else.
 
 use crate::watcher::when_ready;
-use kokkos::__private::backend::HostTask;
+use kokkos::__private::companion::HostTask;
 use kokkos::Result;
 use parking_lot::Mutex;
 use std::sync::Arc;

@@ -11,7 +11,7 @@ use super::encoder::Encoder;
 use super::grid::Area;
 use super::options::COPIES;
 use super::schedule::{Schedule, Scheduled};
-use kokkos::__private::backend::{Buffer, Elements, HostMemory, HostTask};
+use kokkos::__private::companion::{Buffer, Elements, HostMemory, HostTask};
 use kokkos::Result;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::collections::VecDeque;

@@ -1,7 +1,7 @@
 //! How arrays are stored, and what saving and loading them may use.
 
 use crate::failure::invalid;
-use kokkos::__private::backend::HostMemory;
+use kokkos::__private::companion::HostMemory;
 use kokkos::Result;
 
 /// Large enough that a file's own cost is small, and small enough to keep many threads busy.

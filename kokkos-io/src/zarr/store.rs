@@ -12,7 +12,7 @@ use super::{Limits, Storable};
 use crate::claims::Claim;
 use crate::failure::{cannot, damaged, invalid};
 use crate::place::Place;
-use kokkos::__private::backend::{Elements, HostMemory, HostTask};
+use kokkos::__private::companion::{Elements, HostMemory, HostTask};
 use kokkos::{Error, ErrorKind, ExecutionSpace, Result, Transfer, View, ViewRef};
 use serde_json::{Map, Value};
 use std::path::{Path, PathBuf};

@@ -3,7 +3,7 @@
 //! Starting a C++ compiler is slow, so the trials run twice. The first time, the emulator only collects their
 //! programs, and it then builds them all together.
 
-use kokkos::__private::HostLaunch;
+use kokkos::__private::backend::HostLaunch;
 use kokkos::{Error, ErrorKind, Result};
 use random_kernels::{Executable, INTRINSICS};
 use std::io::{self, Read, Write};

@@ -3,7 +3,7 @@
 use crate::emulator::Emulator;
 use crate::tally::{Feature, Tally};
 use kokkos::__private::backend::{self, Backend, Launch, Queue, Sink, Ticket};
-use kokkos::__private::{Body, HostLaunch};
+use kokkos::__private::backend::{Body, HostLaunch};
 use kokkos::prelude::*;
 use kokkos::{Position, Result};
 use std::ops::Range;

@@ -3,7 +3,7 @@
 mod on_gpu;
 mod on_host;
 
-use kokkos::__private::HostSource;
+use kokkos::__private::backend::HostSource;
 use kokkos::prelude::*;
 
 type Words = [u64; 6];

@@ -2,7 +2,7 @@
 
 use super::cases::CASES;
 use super::{Target, Words, inputs, summarise};
-use kokkos::__private::HostSource;
+use kokkos::__private::backend::HostSource;
 use kokkos::prelude::*;
 
 fn program(sources: &[HostSource], inputs: &[Words]) -> String {
