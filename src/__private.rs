@@ -26,7 +26,7 @@ pub mod macros {
 /// Real back ends depend on `kokkos-core` and use its `backend` module.
 pub mod backend {
     pub use kokkos_core::backend::{
-        Backend, Launch, Queue, ResultAddress, Sink, Ticket, describe_reducer,
+        Backend, Internal, Launch, Queue, ResultAddress, Sink, Ticket, describe_reducer,
     };
     pub use kokkos_core::kernel::{AnyBody, Body};
     #[cfg(feature = "cuda")]
@@ -36,7 +36,9 @@ pub mod backend {
 
 /// What the companions of this crate use: `kokkos-io`, `kokkos-mpi` and the `kokkos` command.
 pub mod companion {
-    pub use kokkos_core::backend::{Buffer, Elements, HostMemory, HostTask, Location, Memory};
+    pub use kokkos_core::backend::{
+        Buffer, Elements, HostMemory, HostTask, Internal, Location, Memory,
+    };
     pub use kokkos_core::backend::{Placement, Queue, Subtrees, Ticket};
     pub use kokkos_core::{env, float_mode, fork};
     #[cfg(feature = "cuda")]

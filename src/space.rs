@@ -3,7 +3,7 @@
 #[cfg(feature = "cuda")]
 use crate::Cuda;
 use crate::{ErrorKind, ExecutionSpace, Position, Reducer, Result, Scan, Threads};
-use kokkos_core::backend::{Backend, Launch, Queue, ResultAddress, Sink, Ticket};
+use kokkos_core::backend::{Backend, Internal, Launch, Queue, ResultAddress, Sink, Ticket};
 use kokkos_core::env;
 use kokkos_core::kernel::Body;
 
@@ -115,12 +115,12 @@ impl ExecutionSpace for Space {}
 #[doc(hidden)]
 // SAFETY: each call goes to one of the back ends.
 unsafe impl Backend for Space {
-    fn queue(&self) -> &dyn Queue {
-        on_backend!(self, inner => inner.queue())
+    fn queue(&self, _: Internal) -> &dyn Queue {
+        on_backend!(self, inner => inner.queue(Internal))
     }
 
-    fn split(&self, weights: &[usize]) -> Result<Vec<Self>> {
-        on_backend!(self, inner => Ok(inner.split(weights)?.into_iter().map(Self::from).collect()))
+    fn split(&self, weights: &[usize], _: Internal) -> Result<Vec<Self>> {
+        on_backend!(self, inner => Ok(inner.split(weights, Internal)?.into_iter().map(Self::from).collect()))
     }
 
     unsafe fn launch_for<J: Body<N, Output = ()>, const N: usize>(

@@ -1,7 +1,7 @@
 //! Sharing streams and memory with other CUDA libraries.
 
 use crate::Cuda;
-use kokkos_core::backend::{Backend, submit_foreign};
+use kokkos_core::backend::{Backend, Internal, submit_foreign};
 use kokkos_core::{BorrowedViewMut, Element, Loan, RawView, Result};
 use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -29,7 +29,7 @@ impl Cuda {
         enqueue: impl FnOnce(*mut c_void, [RawView<'a>; K]) -> R,
     ) -> Result<R> {
         let (mut enqueue, mut outcome) = (Some(enqueue), None);
-        let ordered = submit_foreign(self.queue(), label, views, |after, views| {
+        let ordered = submit_foreign(self.queue(Internal), label, views, |after, views| {
             // What it queued before a panic must be ordered too.
             self.0.lend_stream(after, |stream| {
                 outcome = enqueue
@@ -54,7 +54,9 @@ impl Cuda {
         len: usize,
     ) -> Result<BorrowedViewMut<'a, T, N>> {
         // SAFETY: the caller's promise.
-        unsafe { BorrowedViewMut::in_memory(label, self.queue().memory(), extents, data, len) }
+        unsafe {
+            BorrowedViewMut::in_memory(label, self.queue(Internal).memory(), extents, data, len)
+        }
     }
 
     /// A row-major view over a buffer of cudarc's, once the work on that has finished. Nothing is copied.

@@ -3,7 +3,7 @@
 use crate::codegen::{self, UTILITIES};
 use crate::compile::Compiler;
 use crate::shape::{Pattern, Profile, Shape};
-use kokkos_core::backend::Launch;
+use kokkos_core::backend::{Internal, Launch};
 use kokkos_core::device_data::Encoder;
 use kokkos_core::kernel::AnyBody;
 use kokkos_core::{Kernel, Result};
@@ -77,7 +77,7 @@ pub struct HostSource {
 impl HostSource {
     /// Generates the code of `kernel`.
     pub fn of(kernel: &Kernel<'_, impl AnyBody>) -> Result<Self> {
-        let [library, kernel] = codegen::generate_for_host(&kernel.describe())?;
+        let [library, kernel] = codegen::generate_for_host(&kernel.describe(Internal))?;
         Ok(Self { library, kernel })
     }
 }

@@ -1,8 +1,8 @@
 //! The public face of the back end.
 
 use crate::runtime::{Device, Instance, Reduce, driver};
-use kokkos_core::backend::describe_reducer;
 use kokkos_core::backend::{Backend, Launch, Queue, ResultAddress, Sink, Ticket};
+use kokkos_core::backend::{Internal, describe_reducer};
 use kokkos_core::device_data::{Capture, Data, Decoder};
 use kokkos_core::kernel::{AnyBody, Body};
 use kokkos_core::{ExecutionSpace, Position, Reducer, Result, Scan};
@@ -87,11 +87,11 @@ impl ExecutionSpace for Cuda {}
 #[doc(hidden)]
 // SAFETY: a stream runs its work in order, behind the events of its tickets, and a ticket finishes with its event.
 unsafe impl Backend for Cuda {
-    fn queue(&self) -> &dyn Queue {
+    fn queue(&self, _: Internal) -> &dyn Queue {
         &*self.0
     }
 
-    fn split(&self, weights: &[usize]) -> Result<Vec<Self>> {
+    fn split(&self, weights: &[usize], _: Internal) -> Result<Vec<Self>> {
         weights.iter().map(|_| Self::on(self.0.device())).collect()
     }
 

@@ -2,7 +2,7 @@
 //! of a file, or a checkpoint, within one process.
 
 use crate::place::Place;
-use kokkos::__private::companion::HostTask;
+use kokkos::__private::companion::{HostTask, Internal};
 use kokkos::{Result, Transfer};
 use parking_lot::Mutex;
 use std::ops::Range;
@@ -43,7 +43,9 @@ impl Claim {
 
     /// Their failures are left to their own handles and fences.
     pub(crate) fn await_rivals(&self) -> Result<()> {
-        self.rivals().iter().try_for_each(Transfer::await_end)
+        self.rivals()
+            .iter()
+            .try_for_each(|rival| rival.await_end(Internal))
     }
 
     /// Makes `task` follow its rivals, and later ones follow it.

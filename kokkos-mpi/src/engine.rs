@@ -4,8 +4,8 @@
 //! the thread polls them all, at full speed while the program waits for one, and with pauses while it computes.
 
 use crate::wire::{Wire, call};
-use kokkos::__private::companion::float_mode;
 use kokkos::__private::companion::fork::Process;
+use kokkos::__private::companion::{Internal, float_mode};
 use kokkos::__private::companion::{Location, Memory, Queue};
 use kokkos::{Error, ErrorKind, Result, Transfer};
 use mpi::ffi;
@@ -137,7 +137,11 @@ fn serve(orders: &Receiver<Order>) {
                 last_change = Instant::now();
             }
             let waited = last_change.elapsed();
-            if waited < PATIENCE && tasks.iter().any(|(transfer, _)| transfer.is_awaited()) {
+            if waited < PATIENCE
+                && tasks
+                    .iter()
+                    .any(|(transfer, _)| transfer.is_awaited(Internal))
+            {
                 std::thread::yield_now();
             } else if !tasks.is_empty() {
                 std::thread::sleep((waited / 1000).clamp(PAUSE, Duration::from_millis(1)));

@@ -7,7 +7,7 @@ use crate::parcel::Parcel;
 use crate::point_to_point::start;
 use crate::wire::Wire;
 use crate::{Communicator, Decomposition, invalid};
-use kokkos::__private::companion::{Elements, HostTask};
+use kokkos::__private::companion::{Elements, HostTask, Internal, Placement};
 use kokkos::{Element, Error, ErrorKind, ExecutionSpace, Result, Transfer, ViewRef};
 use std::fmt;
 use std::ops::Range;
@@ -186,14 +186,14 @@ impl<const N: usize> Grid<N> {
                     ),
                 )
             });
-        let is_blocking = view.is_borrowed() || elements.is_err();
+        let is_blocking = view.is_borrowed(Internal) || elements.is_err();
         let slabs = if elements.is_ok() {
             self.slabs()
         } else {
             Default::default()
         };
-        let [reads, writes] =
-            slabs.map(|slabs| Vec::from_iter(slabs.iter().map(|slab| view.placement().part(slab))));
+        let [reads, writes] = slabs
+            .map(|slabs| Vec::from_iter(slabs.iter().map(|slab| Placement::of(view).part(slab))));
         let (attempt, kind) = (
             format!("cannot exchange the halo of view `{label}`"),
             fingerprint ^ size_of::<T>() as u64,
@@ -203,7 +203,7 @@ impl<const N: usize> Grid<N> {
             // SAFETY: the view is borrowed mutably, and a blocking host task is waited for.
             let mut task = unsafe {
                 HostTask::begin(
-                    instance.queue(),
+                    instance.queue(Internal),
                     format_args!("halo of {label}"),
                     &reads,
                     &writes,
@@ -234,7 +234,7 @@ impl<const N: usize> Grid<N> {
             });
             Ok(transfer)
         })?;
-        transfer.waited_if(is_blocking)
+        transfer.waited_if(is_blocking, Internal)
     }
 }
 

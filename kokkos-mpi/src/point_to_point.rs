@@ -4,7 +4,7 @@ use crate::communicator::Line;
 use crate::engine::until;
 use crate::parcel::Parcel;
 use crate::{Communicator, invalid};
-use kokkos::__private::companion::{Elements, HostTask};
+use kokkos::__private::companion::{Elements, HostTask, Internal, Placement};
 use kokkos::{Element, ExecutionSpace, Result, Transfer, ViewRef};
 
 /// The greatest that every MPI allows.
@@ -22,7 +22,7 @@ impl Communicator {
             format!("there are only {} ranks", self.size())
         } else if tag > MAX_TAG {
             format!("tags end at {MAX_TAG}")
-        } else if view.is_borrowed() {
+        } else if view.is_borrowed(Internal) {
             "it is over the caller's own memory, which a transfer could outlive; use a `View`, from `View::adopt` if need be".into()
         } else {
             return Ok(());
@@ -50,9 +50,9 @@ impl Communicator {
             // SAFETY: the view is borrowed, and is not the caller's own memory.
             let mut task = unsafe {
                 HostTask::begin(
-                    instance.queue(),
+                    instance.queue(Internal),
                     format_args!("send {label}"),
-                    &[view.placement()],
+                    &[Placement::of(view)],
                     &[],
                 )
             }?;
@@ -106,10 +106,10 @@ impl Communicator {
             // SAFETY: the view is borrowed mutably, and is not the caller's own memory.
             let mut task = unsafe {
                 HostTask::begin(
-                    instance.queue(),
+                    instance.queue(Internal),
                     format_args!("receive {label}"),
                     &[],
-                    &[view.placement()],
+                    &[Placement::of(view)],
                 )
             }?;
             let (transfer, place, wire) = (

@@ -6,7 +6,7 @@ use crate::partition::share_threads;
 use crate::plan::Plan;
 use crate::pool::Pool;
 use crate::topology;
-use kokkos_core::backend::{Backend, Launch, Queue, ResultAddress, Sink, Ticket};
+use kokkos_core::backend::{Backend, Internal, Launch, Queue, ResultAddress, Sink, Ticket};
 use kokkos_core::kernel::Body;
 use kokkos_core::kernel::lockstep::LANES;
 use kokkos_core::{Error, ErrorKind, ExecutionSpace, Position, Reducer, Result, Scan, env};
@@ -119,11 +119,11 @@ impl ExecutionSpace for Threads {}
 // SAFETY: an instance runs its work in order and behind the tickets that it is given. It finishes
 // a ticket only when every block has run.
 unsafe impl Backend for Threads {
-    fn queue(&self) -> &dyn Queue {
+    fn queue(&self, _: Internal) -> &dyn Queue {
         &*self.0
     }
 
-    fn split(&self, weights: &[usize]) -> Result<Vec<Self>> {
+    fn split(&self, weights: &[usize], _: Internal) -> Result<Vec<Self>> {
         let mut parts = Vec::with_capacity(weights.len());
         for threads in share_threads(self.0.concurrency(), weights) {
             parts.push(Self(Arc::new(self.0.part(threads))));

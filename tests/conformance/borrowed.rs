@@ -1,6 +1,7 @@
 //! Views over the caller's own memory.
 
 use crate::harness::*;
+use kokkos::__private::backend::{Backend, Internal};
 use kokkos::ErrorKind::{Fault, ShapeMismatch};
 use kokkos::prelude::*;
 
@@ -32,10 +33,7 @@ fn a_launch_on_a_held_instance_waits_for_the_callers_memory() -> Outcome {
     let ([held, _], input, mut output) = (parts()?, [3, 1, 2], [0; 3]);
     let mut own = View::<i32>::zeros(&held, "own", [3])?;
     let after_a_while = |step: &mut dyn FnMut() -> Outcome| {
-        let (gate, is_open) = (
-            kokkos::__private::backend::Backend::queue(&held).hold()?,
-            std::sync::OnceLock::new(),
-        );
+        let (gate, is_open) = (held.queue(Internal).hold()?, std::sync::OnceLock::new());
         std::thread::scope(|scope| {
             scope.spawn(|| {
                 std::thread::sleep(std::time::Duration::from_millis(20));

@@ -1,6 +1,6 @@
 //! The space under test, and helpers.
 
-use kokkos::__private::backend::{AnyBody, Body, Reducing, describe_reducer};
+use kokkos::__private::backend::{AnyBody, Body, Internal, Reducing, describe_reducer};
 use kokkos::__private::backend::{Backend, Launch, Queue, ResultAddress, Sink, Ticket};
 use kokkos::prelude::*;
 use kokkos::{ErrorKind, Position};
@@ -89,14 +89,14 @@ impl ExecutionSpace for Subject {}
 
 // SAFETY: each call goes to a real back end. `launch_for` explains the one exception.
 unsafe impl Backend for Subject {
-    fn queue(&self) -> &dyn Queue {
-        self.space.queue()
+    fn queue(&self, _: Internal) -> &dyn Queue {
+        self.space.queue(Internal)
     }
 
-    fn split(&self, weights: &[usize]) -> kokkos::Result<Vec<Self>> {
+    fn split(&self, weights: &[usize], _: Internal) -> kokkos::Result<Vec<Self>> {
         Ok(self
             .space
-            .split(weights)?
+            .split(weights, Internal)?
             .into_iter()
             .map(|space| Self { space, ..*self })
             .collect())
@@ -209,7 +209,7 @@ pub(crate) struct Holder {
 impl Holder {
     /// Later work on `instance` waits until the result is dropped.
     pub(crate) fn hold(&self, instance: &impl ExecutionSpace) -> Option<Box<dyn Send>> {
-        (!self.is_rehearsal).then(|| instance.queue().hold().unwrap())
+        (!self.is_rehearsal).then(|| instance.queue(Internal).hold().unwrap())
     }
 
     #[track_caller]

@@ -1,6 +1,7 @@
 //! Partitions, events, and the lives of instances and views.
 
 use crate::harness::*;
+use kokkos::__private::backend::{Backend, Internal};
 use kokkos::ErrorKind::InvalidArgument;
 use kokkos::prelude::*;
 
@@ -198,10 +199,7 @@ fn a_full_queue_blocks_the_caller_while_held(space: &Subject) -> Outcome {
     };
     count(&AtomicUsize::new(0), 1);
     part.fence()?;
-    let (hold, launched) = (
-        kokkos::__private::backend::Backend::queue(&part).hold()?,
-        AtomicUsize::new(0),
-    );
+    let (hold, launched) = (part.queue(Internal).hold()?, AtomicUsize::new(0));
     std::thread::scope(|scope| {
         scope.spawn(|| count(&launched, 1500));
         while launched.load(SeqCst) < 256 {

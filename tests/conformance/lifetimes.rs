@@ -1,7 +1,7 @@
 //! What a kernel refers to outlives it, and its names mean what the analysis took them for.
 
 use crate::harness::*;
-use kokkos::__private::backend::Backend;
+use kokkos::__private::backend::{Backend, Internal};
 use kokkos::ErrorKind::Fault;
 use kokkos::prelude::*;
 
@@ -29,7 +29,7 @@ fn a_fault_names_a_dropped_view_of_which_it_could_touch_nothing() -> Outcome {
         view_of(&space, "the name of x", &[1.0; 4]),
     );
     let mut empty = View::<f64>::zeros(&space, "the empty one", [0])?;
-    let held = part.queue().hold()?;
+    let held = part.queue(Internal).hold()?;
     parallel_for("write", part.range(0..4), kernel!(|i| empty[i] = 1.0))?;
     parallel_for("shift", part.range(0..4), kernel!(|i| y[i] = x[i + 4]))?;
     parallel_for("again", other.range(0..4), kernel!(|i| empty[i] = 2.0))?;
@@ -51,7 +51,7 @@ fn a_capitalised_variable_may_end_before_its_kernel_runs() -> Outcome {
         View::<f64>::zeros(&space, "y", [3])?,
         view_of(&space, "x", &[1.0, 2.0, 3.0]),
     );
-    let held = part.queue().hold()?;
+    let held = part.queue(Internal).hold()?;
     {
         let (slice, scale) = (Box::new(x.slice(..)?), Box::new(2.0));
         let (A, S) = (Mesh { x: &slice }, &*scale);

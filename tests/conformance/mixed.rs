@@ -1,6 +1,7 @@
 //! A GPU together with the CPU, and with code that is not ours.
 
 use crate::harness::*;
+use kokkos::__private::backend::{Backend, Internal};
 use kokkos::ErrorKind::{Fault, InvalidArgument, OutOfMemory, Unavailable, WrongMemory};
 use kokkos::prelude::*;
 
@@ -138,7 +139,7 @@ fn held_work_is_on_the_callers_stream(gpu: &Subject) -> Outcome {
         let borrowed = unsafe { Cuda::from_raw_stream(raw.cast())? };
         step(&borrowed, &mut x, 1)?;
         borrowed.fence()?;
-        let hold = kokkos::__private::backend::Backend::queue(&borrowed).hold()?;
+        let hold = borrowed.queue(Internal).hold()?;
         step(&borrowed, &mut x, 1)?;
         let end = borrowed.record()?;
         // SAFETY: as above.

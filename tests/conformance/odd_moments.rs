@@ -1,6 +1,7 @@
 //! Calls from destructors, and panics that are out of the ordinary.
 
 use crate::harness::*;
+use kokkos::__private::backend::{Backend, Internal};
 use kokkos::ErrorKind::Fault;
 use kokkos::prelude::*;
 use std::cell::Cell;
@@ -202,7 +203,7 @@ fn a_host_kernel_may_drop_an_instance_whose_work_needs_its_thread() -> Outcome {
     let space = Threads::with_threads(1)?;
     let [running, dropped] = partition_space(&space, [1, 1])?;
     let mut x = View::<u32>::zeros(&space, "x", [1])?;
-    let gate = kokkos::__private::backend::Backend::queue(&dropped).hold()?;
+    let gate = dropped.queue(Internal).hold()?;
     parallel_for("later", dropped.range(0..1), kernel!(|i| x[i] = 7))?;
     let doomed = Mutex::new(Some((gate, dropped)));
     parallel_for(

@@ -1,8 +1,8 @@
 //! Poison is as if every call had finished before the next, whatever is still queued.
 
 use crate::harness::*;
-use kokkos::__private::backend::Backend;
-use kokkos::__private::companion::HostTask;
+use kokkos::__private::backend::{Backend, Internal};
+use kokkos::__private::companion::{HostTask, Placement};
 use kokkos::ErrorKind::Fault;
 use kokkos::prelude::*;
 use std::ops::Range;
@@ -84,7 +84,12 @@ fn a_transfer_waits_for_a_held_kernel_that_could_poison_it(space: &Subject) -> O
         let tail = x.slice(50..)?;
         // SAFETY: the view is borrowed, and the host task touches no element.
         let mut send = unsafe {
-            HostTask::begin(free.queue(), format_args!("send"), &[tail.placement()], &[])?
+            HostTask::begin(
+                free.queue(Internal),
+                format_args!("send"),
+                &[Placement::of(&tail)],
+                &[],
+            )?
         };
         assert!(hold.is_none() || !send.is_ready());
         drop(hold);
@@ -209,7 +214,7 @@ fn a_host_kernel_can_index_a_field_among_merged_records() -> Outcome {
         meeting.wait();
         tail.at(i)
     });
-    let _hold = held.queue().hold()?;
+    let _hold = held.queue(Internal).hold()?;
     let sum = std::thread::scope(|scope| {
         let reader = scope.spawn(|| parallel_reduce("read", free.range(0..1), Sum, read));
         meeting.wait();
@@ -230,7 +235,7 @@ fn clearing_a_fault_does_not_let_a_host_kernel_read_before_a_held_write() -> Out
     let space = Subject::new(Threads::with_threads(2)?.into());
     let [held, free] = partition_space(&space, [1, 1])?;
     let mut x = view_of(&space, "x", &[2]);
-    let hold = held.queue().hold()?;
+    let hold = held.queue(Internal).hold()?;
     fill(&held, &mut x, 3)?;
     x.clear_fault();
     let tails = vec![Tail { x: &x }];

@@ -2,6 +2,7 @@
 
 use crate::child::{assert_mentions, stderr_of, stderr_under};
 use crate::{ON_THREADS, sum_on_auto};
+use kokkos::__private::backend::{Backend, Internal};
 use kokkos::prelude::*;
 
 #[test]
@@ -85,7 +86,7 @@ fn panic_with_work_queued() -> kokkos::Result<()> {
         for (count, part) in parts.iter().cycle().take(100).enumerate() {
             // A GPU cannot load the kernel while it is held.
             if count == 1 {
-                _hold = Some(kokkos::__private::backend::Backend::queue(part).hold()?);
+                _hold = Some(part.queue(Internal).hold()?);
             }
             parallel_for(
                 "both",

@@ -2,7 +2,7 @@
 #![cfg(unix)]
 
 use crate::child::{assert_mentions, stderr_of};
-use kokkos::__private::backend::Backend;
+use kokkos::__private::backend::{Backend, Internal};
 use kokkos::ErrorKind::Unavailable;
 use kokkos::prelude::*;
 
@@ -63,7 +63,7 @@ fn work_that_was_unfinished_is_an_error_in_the_child() {
     let stderr = stderr_of(&[], || {
         let [held, other] = partition_space(&Threads::with_threads(2)?, [1, 1])?;
         let mut x = View::<u64>::zeros(&held, "x", [9])?;
-        let gate = held.queue().hold()?;
+        let gate = held.queue(Internal).hold()?;
         add_one(&held, &mut x)?;
         let end = held.record()?;
         // The thread that frees dropped views is running at the fork.

@@ -2,7 +2,7 @@
 
 use crate::child::{assert_mentions, stderr_of};
 use crate::workloads::{self, Round};
-use kokkos::__private::backend::Backend;
+use kokkos::__private::backend::{Backend, Internal};
 use kokkos::prelude::*;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::Barrier;
@@ -91,7 +91,7 @@ fn held_work_keeps_nothing_alive_of_the_work_that_overtakes_it() {
         let [held] = partition_space(&space, [1])?;
         let signal = View::<u64>::zeros(&space, "signal", [WARM_UP + ROUNDS])?;
         let mut copy = create_mirror(&signal)?;
-        let _hold = held.queue().hold()?;
+        let _hold = held.queue(Internal).hold()?;
         deep_copy(&held, &mut copy, &signal)?;
         assert_flat("slices", &space, &mut |k| {
             let frame = Frame {

@@ -1,7 +1,7 @@
 //! Traces, profiles, Kokkos Tools and NVTX.
 
 use crate::child::{assert_mentions, stderr_of};
-use kokkos::__private::backend::Backend;
+use kokkos::__private::backend::{Backend, Internal};
 use kokkos::prelude::*;
 use serde_json::Value;
 use std::io::Write;
@@ -30,7 +30,7 @@ fn overtaking() -> kokkos::Result<()> {
         View::zeros(&space, "y", [1 << 17])?,
     );
     spin(ODD_LABEL, &space, &mut x).and_then(|()| space.fence())?;
-    let gate = held.queue().hold()?;
+    let gate = held.queue(Internal).hold()?;
     spin("first", &held, &mut x)?;
     spin("free", &other, &mut y)?;
     y.get(0)?;

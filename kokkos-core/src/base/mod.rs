@@ -9,7 +9,9 @@ pub mod fault;
 pub mod float_mode;
 #[doc(hidden)]
 pub mod fork;
+mod internal;
 #[doc(hidden)]
 pub mod stack;
 
 pub use error::{Error, ErrorKind, Result};
+pub use internal::Internal;

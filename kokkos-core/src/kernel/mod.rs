@@ -27,6 +27,7 @@ pub use in_body::{ByValue, StandIn, unshadowed};
 pub use kept::Gathering;
 pub use proof::Proof;
 
+use crate::base::Internal;
 use kept::Kept;
 use kokkos_ir::Facts;
 use kokkos_ir::syntax::KernelSyntax;
@@ -87,7 +88,7 @@ impl<'a, C, F, G, T, K, const R: usize> Kernel<'a, Closure<C, F, G, T, R>, K> {
 
 impl<J: AnyBody> Kernel<'_, J> {
     #[doc(hidden)]
-    pub fn describe(&self) -> kokkos_ir::Description {
+    pub fn describe(&self, _: Internal) -> kokkos_ir::Description {
         self.body.describe()
     }
 }

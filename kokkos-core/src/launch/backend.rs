@@ -2,7 +2,7 @@
 
 use super::hints::Hints;
 use super::leaves::Leaves;
-use crate::base::Result;
+use crate::base::{Internal, Result};
 use crate::kernel::Body;
 use crate::runtime::order::Ticket;
 use crate::runtime::queue::Queue;
@@ -11,16 +11,19 @@ use std::ops::Range;
 
 /// The generic half of an execution space.
 ///
+/// It is a supertrait of `ExecutionSpace`, so users' generic code sees its methods. Each of them
+/// takes a value that only a hidden module can name: an [`Internal`] or a [`Launch`].
+///
 /// # Safety
 /// Views and ordering take the back end at its word. Its memory is as large as was asked, a ticket finishes only
 /// when its work has, and that work follows the tickets that it was given.
 #[doc(hidden)]
 pub unsafe trait Backend: Sized {
     /// The instance's queue.
-    fn queue(&self) -> &dyn Queue;
+    fn queue(&self, _: Internal) -> &dyn Queue;
 
     /// One new instance for each weight. There is at least one, and none is zero.
-    fn split(&self, weights: &[usize]) -> Result<Vec<Self>>;
+    fn split(&self, weights: &[usize], _: Internal) -> Result<Vec<Self>>;
 
     /// Queues `body` for each index.
     ///

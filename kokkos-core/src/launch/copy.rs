@@ -1,6 +1,6 @@
 //! Copies and fills. When a queue declines one, it is done on the host.
 
-use crate::base::{Error, ErrorKind, Result};
+use crate::base::{Error, ErrorKind, Internal, Result};
 use crate::launch::space::ExecutionSpace;
 use crate::runtime::memory::{HostMemory, Layout, Placement, Strided, copy_now};
 use crate::runtime::observe::{Place, Work};
@@ -31,7 +31,7 @@ pub fn deep_copy<E: ExecutionSpace, T: Element, const N: usize>(
 ) -> Result<()> {
     check_extents(to, from)?;
     copy(
-        instance.queue(),
+        instance.queue(Internal),
         [to.placement(), from.placement()],
         &Strided::of(to),
         &Strided::of(from),
@@ -62,7 +62,7 @@ pub fn copy_within<E: ExecutionSpace, T: Element, const N: usize, const M: usize
     check_extents(&to, &from)?;
     let onto = |from: &ViewRef<T, M>| {
         copy(
-            instance.queue(),
+            instance.queue(Internal),
             [to.placement(), from.placement()],
             &Strided::of(&to),
             &Strided::of(from),
@@ -100,7 +100,7 @@ pub fn fill<E: ExecutionSpace, T: Element, const N: usize>(
     value: T,
 ) -> Result<()> {
     repeat(
-        instance.queue(),
+        instance.queue(Internal),
         view.placement(),
         &Strided::of(view),
         Encoder::of(&value).bytes(),

@@ -1,8 +1,8 @@
 //! The ways to make a view that need an instance.
 
 use super::copy::{deep_copy, fill};
-use crate::base::Result;
 use crate::base::stack::with_room_for;
+use crate::base::{Internal, Result};
 use crate::launch::space::ExecutionSpace;
 use crate::runtime::memory::Layout;
 use crate::value::number::Element;
@@ -22,7 +22,7 @@ impl<T: Element, const N: usize> View<T, N> {
         layout: Layout,
     ) -> Result<Self> {
         // SAFETY: the view is filled or dropped.
-        let mut view = unsafe { Self::uninit_on(space.queue(), label, extents, layout)? };
+        let mut view = unsafe { Self::uninit_on(space.queue(Internal), label, extents, layout)? };
         fill_with_zeros(space, &mut view)?;
         Ok(view)
     }
@@ -65,7 +65,7 @@ impl<T: Element, const N: usize> View<T, N> {
         data: &[T],
     ) -> Result<Self> {
         check_len::<T>(label, &extents, data.len())?;
-        let memory = space.queue().memory();
+        let memory = space.queue(Internal).memory();
         // SAFETY: the block is new, has the slice's size, and is overwritten or dropped.
         unsafe {
             let view = Self::uninit_in(memory, label, extents, Layout::Right)?;
@@ -81,7 +81,12 @@ impl<T: Element, const N: usize> View<T, N> {
     /// Zeros in the host memory that `space` copies fastest. On a GPU it is page-locked: copies to and
     /// from it do not block, and kernels can reach it.
     pub fn pinned<E: ExecutionSpace>(space: &E, label: &str, extents: [usize; N]) -> Result<Self> {
-        Self::zeros_on_host(space.queue().pinned_memory(), label, extents, Layout::Right)
+        Self::zeros_on_host(
+            space.queue(Internal).pinned_memory(),
+            label,
+            extents,
+            Layout::Right,
+        )
     }
 }
 

@@ -1,6 +1,6 @@
 //! Splitting an instance into instances that run side by side.
 
-use crate::base::{Error, Result};
+use crate::base::{Error, Internal, Result};
 use crate::launch::space::ExecutionSpace;
 
 /// More parts than this is surely a mistake, and each costs memory.
@@ -95,5 +95,5 @@ pub fn partition_space<E: ExecutionSpace, P: Parts>(space: &E, parts: P) -> Resu
             "cannot partition a space: part {part} has weight 0; use at least 1"
         )));
     }
-    space.split(&weights).map(P::collect)
+    space.split(&weights, Internal).map(P::collect)
 }

@@ -1,6 +1,6 @@
 //! Stable radix sort, a byte at a time from the lowest. Back ends supply the pass.
 
-use crate::base::{Error, ErrorKind, Result};
+use crate::base::{Error, ErrorKind, Internal, Result};
 use crate::launch::copy::deep_copy;
 use crate::launch::space::ExecutionSpace;
 use crate::runtime::memory::{Layout, Placement};
@@ -62,7 +62,7 @@ struct Sides<'a, T> {
 
 impl<'a, T: Element> Sides<'a, T> {
     fn new(instance: &impl ExecutionSpace, view: &'a mut ViewRef<T>) -> Result<Self> {
-        let queue = instance.queue();
+        let queue = instance.queue(Internal);
         // SAFETY: a copy or a pass on this instance writes each whole before anything reads it.
         let array =
             || unsafe { View::uninit_on(queue, view.label(), view.extents(), Layout::Right) };
@@ -127,7 +127,7 @@ fn sort_with<K: Scalar, V: Element>(
             values: values.map_or([std::ptr::null_mut(); 2], addresses),
             value_size: values.map_or(0, |_| size_of::<V>()),
         };
-        queue_pass(instance.queue(), &pass, [Some(keys), values])?;
+        queue_pass(instance.queue(Internal), &pass, [Some(keys), values])?;
     }
     keys.finish(instance, key.bytes())?;
     values.map_or(Ok(()), |values| values.finish(instance, key.bytes()))

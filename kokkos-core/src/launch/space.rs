@@ -1,7 +1,7 @@
 //! Execution spaces.
 
-use crate::base::Result;
 use crate::base::fault::refuse_inside_kernel;
+use crate::base::{Internal, Result};
 use crate::launch::backend::Backend;
 use crate::launch::event::Event;
 use crate::launch::policy::{Domain, League, MdRangePolicy, RangePolicy, TeamPolicy};
@@ -31,12 +31,12 @@ use std::ops::Range;
 pub trait ExecutionSpace: Backend + Clone + Send + Sync + 'static {
     /// The back end's name: `"Threads"` or `"Cuda"`.
     fn name(&self) -> &'static str {
-        self.queue().name()
+        self.queue(Internal).name()
     }
 
     /// How many indices can run at once: CPU threads, or the threads that fit on the GPU.
     fn concurrency(&self) -> usize {
-        self.queue().concurrency()
+        self.queue(Internal).concurrency()
     }
 
     /// Waits for this instance's work, transfers of files and messages included, and for no other's.
@@ -44,7 +44,10 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + 'static {
     /// Each fault on this instance is the error of one fence, oldest first.
     fn fence(&self) -> Result<()> {
         refuse_inside_kernel()?;
-        let (queue, _lap) = (self.queue(), observe::on_host(Category::Wait, "fence"));
+        let (queue, _lap) = (
+            self.queue(Internal),
+            observe::on_host(Category::Wait, "fence"),
+        );
         let own =
             observe::observers().map_or_else(|| queue.fence(), |observers| observers.fence(queue));
         let host_tasks = queue.host_tasks();
@@ -55,7 +58,7 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + 'static {
     /// Marks the present end of this instance's queue.
     fn record(&self) -> Result<Event> {
         refuse_inside_kernel()?;
-        self.queue()
+        self.queue(Internal)
             .stamp()
             .map(|(ticket, stamp)| Event { ticket, stamp })
     }
@@ -63,7 +66,7 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + 'static {
     /// Makes this instance's later work follow `event`. Work that shares a view needs no event.
     fn wait(&self, event: &Event) -> Result<()> {
         refuse_inside_kernel()?;
-        self.queue().follow(&event.ticket)
+        self.queue(Internal).follow(&event.ticket)
     }
 
     /// The policy that runs each of `indices` once on this instance.
@@ -95,6 +98,6 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + 'static {
     /// # Ok::<(), kokkos::Error>(())
     /// ```
     fn preferred_layout(&self) -> Layout {
-        self.queue().preferred_layout()
+        self.queue(Internal).preferred_layout()
     }
 }

@@ -1,6 +1,7 @@
 //! Borrowed views.
 
 use super::Window;
+use crate::base::Internal;
 use crate::runtime::memory::{Placement, Strided};
 use crate::value::number::Element;
 use std::fmt;
@@ -43,14 +44,13 @@ impl<T, const N: usize> ViewRef<T, N> {
         unsafe { &mut *(fat as *mut Self) }
     }
 
-    #[doc(hidden)]
-    pub fn placement(&self) -> &Placement {
+    pub(crate) fn placement(&self) -> &Placement {
         &self.window.placement
     }
 
     /// Whether it is the caller's own memory, which no work may outlast its call on.
     #[doc(hidden)]
-    pub fn is_borrowed(&self) -> bool {
+    pub fn is_borrowed(&self, _: Internal) -> bool {
         self.window.placement.is_borrowed()
     }
 
@@ -197,6 +197,13 @@ subview_basics!(SubViewMut);
 impl<T, const N: usize> DerefMut for SubViewMut<'_, T, N> {
     fn deref_mut(&mut self) -> &mut ViewRef<T, N> {
         ViewRef::of_mut(&mut self.window)
+    }
+}
+
+impl Placement {
+    /// Where `view` lies in its allocation.
+    pub fn of<T, const N: usize>(view: &ViewRef<T, N>) -> &Self {
+        view.placement()
     }
 }
 

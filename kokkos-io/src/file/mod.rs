@@ -14,7 +14,7 @@ use crate::failure::{cannot, invalid, is_unsupported};
 use crate::place::Place;
 use cufile::Registered;
 use disk::Disk;
-use kokkos::__private::companion::{Elements, HostTask};
+use kokkos::__private::companion::{Elements, HostTask, Internal, Placement};
 use kokkos::{Element, Error, ErrorKind, ExecutionSpace, Result, Transfer, ViewRef};
 use parking_lot::Mutex;
 use request::Request;
@@ -207,10 +207,10 @@ impl File {
         // SAFETY: the view is borrowed mutably, and the request is for that view.
         unsafe {
             request.queue(HostTask::begin(
-                instance.queue(),
+                instance.queue(Internal),
                 format_args!("read {}", view.label()),
                 &[],
-                &[view.placement()],
+                &[Placement::of(view)],
             )?)
         }
     }
@@ -226,9 +226,9 @@ impl File {
         // SAFETY: the view is borrowed, and the request is for that view.
         unsafe {
             request.queue(HostTask::begin(
-                instance.queue(),
+                instance.queue(Internal),
                 format_args!("write {}", view.label()),
-                &[view.placement()],
+                &[Placement::of(view)],
                 &[],
             )?)
         }

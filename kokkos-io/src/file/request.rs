@@ -5,7 +5,7 @@ use super::{Open, pool};
 use crate::claims::Claim;
 use crate::failure::{invalid, system};
 use crate::watcher::when_ready;
-use kokkos::__private::companion::{Buffer, Elements, HostTask, Memory, Queue, Ticket};
+use kokkos::__private::companion::{Buffer, Elements, HostTask, Internal, Memory, Queue, Ticket};
 use kokkos::{Error, ErrorKind, Result, Transfer};
 use parking_lot::Mutex;
 use std::ops::Range;
@@ -180,7 +180,7 @@ impl Request {
         when_ready(host_task, move |host_task| unsafe {
             self.run(host_task, is_inline)
         });
-        transfer.waited_if(is_blocking)
+        transfer.waited_if(is_blocking, Internal)
     }
 
     /// # Safety

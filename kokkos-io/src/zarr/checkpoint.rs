@@ -13,7 +13,7 @@ use super::{ArrayOptions, Limits, Storable};
 use crate::claims::Claim;
 use crate::failure::invalid;
 use crate::place::Place;
-use kokkos::__private::companion::{Elements, HostTask, Placement};
+use kokkos::__private::companion::{Elements, HostTask, Internal, Placement};
 use kokkos::{ExecutionSpace, Result, Transfer, ViewRef};
 use serde_json::Value;
 use std::fmt;
@@ -159,7 +159,7 @@ impl<'a> Checkpoint<'a> {
             check_piece(name, &ArrayInfo::of(node).map_err(invalid)?, &piece)?;
         }
         change.pieces.push(piece);
-        self.views.push(view.placement());
+        self.views.push(Placement::of(view));
         Ok(self)
     }
 
@@ -185,13 +185,13 @@ impl<'a> Checkpoint<'a> {
         let (mut whole, mut reading) = unsafe {
             (
                 HostTask::begin(
-                    instance.queue(),
+                    instance.queue(Internal),
                     format_args!("save {}", path.display()),
                     &[],
                     &[],
                 )?,
                 HostTask::begin_part(
-                    instance.queue(),
+                    instance.queue(Internal),
                     format_args!("copy out for a save"),
                     &views,
                     &[],
@@ -217,7 +217,7 @@ impl<'a> Checkpoint<'a> {
                 .for_each(|reading| reading.finish(Ok(())));
             outcome.map_err(|error| error.context(attempt))
         });
-        transfer.waited_if(is_blocking)
+        transfer.waited_if(is_blocking, Internal)
     }
 }
 

@@ -11,7 +11,7 @@ use super::encoder::Encoder;
 use super::grid::Area;
 use super::options::COPIES;
 use super::schedule::{Schedule, Scheduled};
-use kokkos::__private::companion::{Buffer, Elements, HostMemory, HostTask};
+use kokkos::__private::companion::{Buffer, Elements, HostMemory, HostTask, Internal};
 use kokkos::Result;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::collections::VecDeque;
@@ -145,7 +145,7 @@ pub(super) unsafe fn write(
                 || state
                     .reading
                     .as_ref()
-                    .is_some_and(|reading| reading.handle().is_awaited());
+                    .is_some_and(|reading| reading.handle().is_awaited(Internal));
             let free_slot = free_slot.filter(|_| is_urgent || state.gathered.is_empty());
             let outcome = if let Some(reading) = state.reading.take_if(|_| is_gathered) {
                 reading.finish(Ok(()));

@@ -12,7 +12,7 @@ use super::{Limits, Storable};
 use crate::claims::Claim;
 use crate::failure::{cannot, damaged, invalid};
 use crate::place::Place;
-use kokkos::__private::companion::{Elements, HostMemory, HostTask};
+use kokkos::__private::companion::{Elements, HostMemory, HostTask, Internal, Placement};
 use kokkos::{Error, ErrorKind, ExecutionSpace, Result, Transfer, View, ViewRef};
 use serde_json::{Map, Value};
 use std::path::{Path, PathBuf};
@@ -254,10 +254,10 @@ impl Store {
         // SAFETY: the view is borrowed mutably, and a blocking host task is waited for.
         let mut task = unsafe {
             HostTask::begin(
-                instance.queue(),
+                instance.queue(Internal),
                 format_args!("load {name}"),
                 &[],
-                &[view.placement()],
+                &[Placement::of(view)],
             )?
         };
         let (transfer, is_blocking, store) = (task.handle(), task.is_blocking(), self.clone());
@@ -269,7 +269,7 @@ impl Store {
                 .unless_replaced(outcome)
                 .map_err(|error| error.context(attempt))
         });
-        transfer.waited_if(is_blocking)
+        transfer.waited_if(is_blocking, Internal)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The space under test, and helpers.
 
-use kokkos::__private::backend::Backend;
+use kokkos::__private::backend::{Backend, Internal};
 use kokkos::ErrorKind;
 use kokkos::prelude::*;
 use std::path::Path;
@@ -43,7 +43,7 @@ pub(crate) fn run(test: fn(&Space, &Path) -> Outcome, space: Space) {
 
 /// Later work on `instance` waits until the result is dropped.
 pub(crate) fn hold(instance: &Space) -> Box<dyn Send> {
-    instance.queue().hold().unwrap()
+    instance.queue(Internal).hold().unwrap()
 }
 
 /// Not for correctness: it gives work that should be stalled the time to show that it is not.

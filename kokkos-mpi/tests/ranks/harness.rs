@@ -1,5 +1,6 @@
 //! Starting ranks, and helpers.
 
+use kokkos::__private::backend::{Backend, Internal};
 use kokkos::ErrorKind;
 use kokkos::prelude::*;
 use kokkos_mpi::Communicator;
@@ -84,9 +85,7 @@ pub(crate) fn on_ranks(test: fn(&Communicator, &Space) -> Outcome, backend: &str
 
 /// Later work on `instance` waits until the result is dropped.
 pub(crate) fn hold(instance: &Space) -> Box<dyn Send> {
-    kokkos::__private::backend::Backend::queue(instance)
-        .hold()
-        .unwrap()
+    instance.queue(Internal).hold().unwrap()
 }
 
 #[track_caller]

@@ -10,7 +10,7 @@ mod slot;
 use crate::harness::*;
 use calls::Call;
 use fastrand::Rng;
-use kokkos::__private::backend::Backend;
+use kokkos::__private::backend::{Backend, Internal};
 use kokkos::prelude::*;
 use slot::{Area, COLUMNS, FaultNumber, ROWS, Slot, WHOLE};
 use std::sync::{Mutex, RwLock};
@@ -248,7 +248,7 @@ fn the_model_notices_a_missing_dependency(space: &Subject) -> Outcome {
         let mut b = Slot::at_home(space, 0, Layout::Right)?;
         space.fence()?;
         let hold = reader_goes_first
-            .then(|| writer.queue().hold())
+            .then(|| writer.queue(Internal).hold())
             .transpose()?;
         Call {
             instance: &writer,

@@ -2,7 +2,7 @@
 
 use crate::emulator::Emulator;
 use crate::tally::{Feature, Tally};
-use kokkos::__private::backend::{self, Backend, Launch, Queue, Sink, Ticket};
+use kokkos::__private::backend::{self, Backend, Internal, Launch, Queue, Sink, Ticket};
 use kokkos::__private::backend::{Body, HostLaunch};
 use kokkos::prelude::*;
 use kokkos::{Position, Result};
@@ -114,7 +114,7 @@ impl Target {
         // SAFETY: the launch borrows its views, and earlier work on them has finished.
         unsafe { emulator.lock().unwrap().run(prepared)? };
         // Any finished work can stand for the launch.
-        self.queue().stamp().map(|(ticket, _)| ticket)
+        self.queue(Internal).stamp().map(|(ticket, _)| ticket)
     }
 }
 
@@ -122,11 +122,11 @@ impl ExecutionSpace for Target {}
 
 // SAFETY: each launch goes to a sound back end, or to the emulator, which touches only its own copies of the memory.
 unsafe impl Backend for Target {
-    fn queue(&self) -> &dyn Queue {
-        self.space.queue()
+    fn queue(&self, _: Internal) -> &dyn Queue {
+        self.space.queue(Internal)
     }
 
-    fn split(&self, _: &[usize]) -> Result<Vec<Self>> {
+    fn split(&self, _: &[usize], _: Internal) -> Result<Vec<Self>> {
         unreachable!("no case partitions its space")
     }
 

@@ -1,7 +1,7 @@
 //! The part of a launch that needs no generic code.
 
 use crate::base::float_mode::IeeeMode;
-use crate::base::{Error, ErrorKind, Result};
+use crate::base::{Error, ErrorKind, Internal, Result};
 use crate::kernel::{AnyBody, Kernel};
 use crate::launch::backend::Launch;
 use crate::launch::footprint::Footprint;
@@ -51,7 +51,7 @@ impl<'a> Request<'a> {
         let (body, scratch) = (&*kernel.body, &kernel.scratch);
         Self {
             label,
-            queue: space.queue(),
+            queue: space.queue(Internal),
             ranges,
             hints,
             body,

@@ -8,7 +8,7 @@ use super::submit::{consult, run};
 use super::{Access, Issuer, Mode, Progress, QUEUE_DEPTH, Ticket, Tickets, Timeline};
 use crate::base::fault::{Fault, refuse_inside_kernel};
 use crate::base::fork::Process;
-use crate::base::{Error, ErrorKind, Result};
+use crate::base::{Error, ErrorKind, Internal, Result};
 use crate::runtime::memory::Placement;
 use crate::runtime::observe::{self, Category, Lap};
 use crate::runtime::queue::Queue;
@@ -90,20 +90,20 @@ impl Transfer {
 
     /// Blocks until it has finished, and returns its outcome.
     pub fn wait(&self) -> Result<()> {
-        self.await_end()?;
+        self.await_end(Internal)?;
         self.fault().map_or(Ok(()), |fault| Err(fault.collect()))
     }
 
     /// Blocks until it has finished, and leaves its outcome uncollected.
     #[doc(hidden)]
-    pub fn await_end(&self) -> Result<()> {
+    pub fn await_end(&self, _: Internal) -> Result<()> {
         refuse_inside_kernel()?;
         self.0.wait()
     }
 
     /// Gives it back, after a [`wait`](Self::wait) if `is_blocking`.
     #[doc(hidden)]
-    pub fn waited_if(self, is_blocking: bool) -> Result<Self> {
+    pub fn waited_if(self, is_blocking: bool, _: Internal) -> Result<Self> {
         if is_blocking {
             self.wait().map(|()| self)
         } else {
@@ -113,7 +113,7 @@ impl Transfer {
 
     /// Whether some thread has begun to wait for it.
     #[doc(hidden)]
-    pub fn is_awaited(&self) -> bool {
+    pub fn is_awaited(&self, _: Internal) -> bool {
         Solo::of(&self.0).is_awaited.load(Ordering::Relaxed)
     }
 

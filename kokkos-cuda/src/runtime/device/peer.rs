@@ -191,7 +191,7 @@ impl Instance {
 mod tests {
     use super::*;
     use crate::Cuda;
-    use kokkos_core::backend::Backend;
+    use kokkos_core::backend::{Backend, Internal};
     use kokkos_core::{ExecutionSpace, Layout, View, deep_copy, fill, partition_space};
     use std::cell::Cell;
 
@@ -215,7 +215,7 @@ mod tests {
             Route::Staged([0, 0]),
             Route::Staged([0, 0]),
         ] {
-            let gate = source.queue().hold()?;
+            let gate = source.queue(Internal).hold()?;
             deep_copy(&source, &mut from, &original)?;
             let start = copier.record()?;
             FORCED.set(Some(route));
