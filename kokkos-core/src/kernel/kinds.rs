@@ -62,8 +62,8 @@ unsafe impl<T: Capture, const R: bool> Sync for Whole<T, R> {}
 impl<T: Capture, const R: bool> Whole<T, R> {
     #[inline]
     pub(super) fn new(original: &T) -> Self {
-        // SAFETY: the copy is never dropped, and is used only by work that its allocations outlive.
         Self {
+            // SAFETY: the copy is never dropped, and is used only by work that its allocations outlive.
             value: ManuallyDrop::new(unsafe { original.detach() }),
         }
     }
@@ -71,8 +71,8 @@ impl<T: Capture, const R: bool> Whole<T, R> {
 
 impl<T, const R: bool> Clone for Whole<T, R> {
     fn clone(&self) -> Self {
-        // SAFETY: a detached value owns nothing.
         Self {
+            // SAFETY: a detached value owns nothing.
             value: unsafe { std::ptr::read(&self.value) },
         }
     }

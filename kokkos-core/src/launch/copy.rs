@@ -143,9 +143,9 @@ fn copy<'a>(
     ];
     submit(queue, work, &accesses, &mut |after| {
         // SAFETY: the views are disjoint, and `submit` orders the copy.
-        if let Some(ticket) =
-            unsafe { queue.copy(after, to.address(), from.address(), &to.walk_from(from))? }
-        {
+        let queued =
+            unsafe { queue.copy(after, to.address(), from.address(), &to.walk_from(from))? };
+        if let Some(ticket) = queued {
             return Ok(Some(ticket));
         }
         after.iter().try_for_each(Ticket::wait)?;
@@ -171,9 +171,8 @@ fn repeat(queue: &dyn Queue, written: &Placement, to: &Strided<'_>, pattern: &[u
         &[Access::whole(written, Mode::Replace)],
         &mut |after| {
             // SAFETY: the walk covers the view, and `submit` orders the fill.
-            if let Some(ticket) =
-                unsafe { queue.fill(after, to.address(), pattern, &to.walk_from(from))? }
-            {
+            let queued = unsafe { queue.fill(after, to.address(), pattern, &to.walk_from(from))? };
+            if let Some(ticket) = queued {
                 return Ok(Some(ticket));
             }
             after.iter().try_for_each(Ticket::wait)?;
