@@ -10,6 +10,7 @@ use crate::trial::Trial;
 pub(crate) enum Family {
     General,
     Loops,
+    PlainLoop,
     Light,
     Lockstep,
     Sweep,

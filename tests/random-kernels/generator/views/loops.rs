@@ -1,7 +1,8 @@
 //! Loops. Each ends after a few passes, apart from the long one of a lockstep kernel.
 
+use super::expression::mixed;
 use super::plan::{Role, View};
-use super::{Generator, Position, block};
+use super::{Generator, Position, Total, block};
 
 /// Ranges whose checks the launch does once. With no suffix, the variable's type depends on its uses.
 const LITERAL_RANGES: [&str; 5] = ["0..3", "0..4", "1..=3", "0..=1", "2usize..5"];
@@ -19,6 +20,14 @@ const OTHER_RANGES: [&str; 5] = [
     "(0..count + 2).step_by(2)",
     "(0..3).rev()",
     "[2usize, 0, 3]",
+];
+/// Each reaches beyond every literal subscript, whose check would otherwise hide that the loop's is too weak.
+const PLAIN_RANGES: [&str; 5] = [
+    "1..=6",
+    "0..=5",
+    "0..7",
+    "0..count + 6",
+    "low..count as i32 + 6",
 ];
 /// The last is not the same for every index, so it rules lockstep out.
 const LOCKSTEP_RANGES: [&str; 5] = [
@@ -80,6 +89,22 @@ impl Generator {
             format!("let mut {first} = {first};"),
             self.loop_with(&head, label, variable, opening, depth),
         ])
+    }
+
+    /// A loop that only reads the first input at its variable.
+    pub(super) fn plain_loop(&mut self) -> String {
+        let range = self.pick(&PLAIN_RANGES);
+        let variable = self.fresh("step");
+        let Total { name: total, ty } = self.scope.totals[0].clone();
+        let read = self.scoped(|this| {
+            this.scope.positions.push(Position {
+                name: variable.clone(),
+                is_signed: range.contains("i32"),
+            });
+            this.counted_read(ty)
+        });
+        let statement = format!("{total} = {};", mixed(&total, &read, ty));
+        format!("for {variable} in {range} {}", block(&[statement]))
     }
 
     /// A loop whose body starts with the statements of `opening`.

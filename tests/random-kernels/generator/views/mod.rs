@@ -154,6 +154,7 @@ impl Generator {
                 statements.push(self.repetition(1));
                 statements.push(self.statement(1));
             }
+            Family::PlainLoop => statements.push(self.plain_loop()),
             Family::General => {
                 for _ in 0..self.random.usize(2..=4) {
                     statements.push(self.statement(2));

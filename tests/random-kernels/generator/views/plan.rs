@@ -12,6 +12,8 @@ pub(super) enum Family {
     General,
     /// It starts with a loop whose variable is a subscript, so that checks move out of the loop.
     Loops,
+    /// One such loop, with nothing in it that would stop the proof or hide a wrong one.
+    PlainLoop,
     /// It is short, with no loop or call, so that a GPU takes several indices a thread in wide accesses.
     Light,
     /// Some `let`s and a long loop, which a CPU may run for many indices together.
@@ -25,7 +27,8 @@ impl Family {
     pub(super) fn of(seed: u64) -> Self {
         match seed % 10 {
             0 | 4 | 8 => Self::General,
-            1 | 5 | 9 => Self::Loops,
+            1 | 9 => Self::Loops,
+            5 => Self::PlainLoop,
             2 | 6 => Self::Light,
             3 => Self::Lockstep,
             _ => Self::Sweep,
@@ -113,7 +116,9 @@ impl Generator {
         for _ in 0..self.random.usize(1..=2) {
             self.add_view(Role::Read);
         }
-        if self.family == Family::Loops && !self.views[0].axes.contains(&None) {
+        if matches!(self.family, Family::Loops | Family::PlainLoop)
+            && !self.views[0].axes.contains(&None)
+        {
             // The loop's variable needs an axis of its own.
             let axes = &mut self.views[0].axes;
             axes.truncate(2);
