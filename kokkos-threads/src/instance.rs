@@ -297,8 +297,8 @@ impl Queue for Instance {
     unsafe fn sort_by_digit(&self, after: &[Ticket], pass: &RadixPass) -> Result<Ticket> {
         // Each block has a row in the table of digits, so few blocks are best.
         let plan = Plan::new(pass.len, Some(4), self.concurrency()).coarse();
-        // SAFETY: the caller promises that the arrays are the pass's until its ticket finishes. Both
-        // jobs get the same plan, and the queue runs them in order.
+        // SAFETY: the caller promises that the arrays are the pass's until its ticket finishes.
+        // Both jobs get the same plan, and the queue runs them in order.
         let (count_job, move_job) = unsafe { DigitTable::jobs(pass, plan.blocks) };
         self.submit("sort", after, plan, count_job)?;
         self.submit("sort", &[], plan, move_job)

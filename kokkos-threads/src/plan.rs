@@ -4,8 +4,8 @@
 //! of consecutive blocks that one thread starts with.
 //!
 //! For example, take a million indices of 12 operations each, on four threads. That is work enough
-//! for all four, so there are four shares of about 250,000 indices. Blocks of 16,384 indices make 62
-//! blocks, of which the last is short. The shares are the blocks `0..15`, `15..31`, `31..46` and
+//! for all four, so there are four shares of about 250,000 indices. Blocks of 16,384 indices make
+//! 62 blocks, of which the last is short. The shares are the blocks `0..15`, `15..31`, `31..46` and
 //! `46..62`. A thousand such indices would not repay a second thread, and make a single block.
 
 use kokkos_core::backend::BLOCK;
@@ -17,8 +17,8 @@ const WORK_PER_THREAD: usize = 1 << 15;
 /// Blocks of one length, dealt out in equal shares. Only the last block may be shorter.
 ///
 /// If there are several blocks, their length is a power of two, except after
-/// [`coarse`](Self::coarse). Each block is then a subtree of a reduction, so the result has the same
-/// bits for any number of threads.
+/// [`coarse`](Self::coarse). Each block is then a subtree of a reduction, so the result has the
+/// same bits for any number of threads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Plan {
     len: usize,
@@ -31,8 +31,8 @@ impl Plan {
     /// Plans `len` indices of `cost` operations each, or of unknown cost, for at most `threads`.
     pub(crate) fn new(len: usize, cost: Option<u32>, threads: usize) -> Self {
         let worthwhile = worthwhile_threads(len, cost);
-        // A kernel that is worth a quarter of the threads gets them all. Kernels over one range then
-        // mostly have the same shares, and each thread finds its data in its own cache.
+        // A kernel that is worth a quarter of the threads gets them all. Kernels over one range
+        // then mostly have the same shares, and each thread finds its data in its own cache.
         let takes_all = worthwhile >= threads.div_ceil(4).max(2);
         let wanted = if takes_all { threads } else { worthwhile };
         let shares = wanted.min(threads).min(len);

@@ -198,8 +198,8 @@ unsafe impl Backend for Threads {
                 threads,
             )
         };
-        // A scan hands out its own chunks, in order. So the plan only brings the threads to the job,
-        // with one block for each.
+        // A scan hands out its own chunks, in order. So the plan only brings the threads to the
+        // job, with one block for each.
         let plan = Plan::new(threads, None, threads);
         let ticket = self.0.submit(launch.label, launch.after, plan, job)?;
         if caller_waits {

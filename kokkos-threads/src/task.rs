@@ -96,7 +96,8 @@ impl Task<dyn Job> {
                 self.guarded(&mut || unsafe { self.job.run(block, plan.block(block)) });
                 completed += 1;
             }
-            // All threads contend for this counter, so it is touched once a share, not once a block.
+            // All threads contend for this counter, so it is touched once a share, not once a
+            // block.
             if completed > 0 {
                 let remaining_before = self.remaining.fetch_sub(completed, Ordering::AcqRel);
                 if remaining_before == completed {

@@ -48,14 +48,16 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-/// How many low bits of a cursor hold the count. A share must have fewer blocks than they can count.
+/// How many low bits of a cursor hold the count. A share must have fewer blocks than they can
+/// count.
 const CURSOR_BITS: u32 = 10;
 
 pub(crate) struct TaskQueue {
     /// How far the work has got. Waiting threads poll this, so it has cache lines of its own.
     timeline: CachePadded<Timeline>,
     pub(crate) track: Track,
-    /// The process in which its workers run. A child after `fork` has the queue but not the workers.
+    /// The process in which its workers run. A child after `fork` has the queue but not the
+    /// workers.
     pub(crate) process: Process,
     /// The workers that it invites. Other queues may invite them too.
     pub(crate) workers: Vec<Arc<Worker>>,
@@ -87,7 +89,8 @@ pub(crate) struct Admission<'a> {
 }
 
 impl Admission<'_> {
-    /// Takes the turn for work that the caller runs. If the queue is busy, gives the admission back.
+    /// Takes the turn for work that the caller runs. If the queue is busy, gives the admission
+    /// back.
     pub(crate) fn take_turn(mut self) -> Result<Ticket, Self> {
         if self.state.turn_is_taken {
             return Err(self);
@@ -96,7 +99,8 @@ impl Admission<'_> {
         Ok(self.ticket)
     }
 
-    /// Leaves `task` to the workers. It gets the turn now if the queue is idle, and otherwise later.
+    /// Leaves `task` to the workers. It gets the turn now if the queue is idle, and otherwise
+    /// later.
     pub(crate) fn enqueue(mut self, task: SharedTask) -> Ticket {
         let was_busy = std::mem::replace(&mut self.state.turn_is_taken, true);
         if was_busy {
