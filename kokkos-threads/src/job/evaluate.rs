@@ -1,4 +1,12 @@
-//! The loops over a kernel's body. They are the only code that is compiled anew for every kernel.
+//! The loops over a kernel's body, which are compiled anew for every kernel.
+//!
+//! There are two. The *fast* loop leaves out the bounds checks that the launch has hoisted, and is
+//! compiled for the CPU's vector instructions. It may run only the indices in the launch's fast
+//! box. The *checked* loop runs all the others.
+//!
+//! For example, take `|i| if i > 0 && i < 99 { y[i] = x[i - 1] + x[i + 1] }` over `0..100`, with
+//! views of 100 elements. Its fast box is `1..99`, so a run of all the indices is cut in three:
+//! `0..1` is checked, `1..99` is fast, and `99..100` is checked.
 
 use super::private_copies::PrivateCopies;
 use crate::needs::Needs;
@@ -21,6 +29,7 @@ pub(super) struct Evaluator<J, const N: usize> {
 impl<J: Body<N>, const N: usize> Evaluator<J, N> {
     #[inline]
     pub(super) fn new(launch: &Launch<'_>, body: &J, simd: Simd) -> Self {
+        // Without a fast loop the box is empty, so every index takes the checked one.
         let has_fast = launch.has_unit_strides && simd.has_fast_loops();
         let fast = std::array::from_fn(|axis| {
             if has_fast {
@@ -47,6 +56,7 @@ impl<J: Body<N>, const N: usize> Evaluator<J, N> {
         let Some(private_copies) = private_copies else {
             return work(self);
         };
+        // Other threads are using `self`, so only a clone may be pointed at this thread's copies.
         let mut own = self.clone();
         private_copies.lend(&mut |redirect| {
             own.body.redirect(redirect);
@@ -54,11 +64,14 @@ impl<J: Body<N>, const N: usize> Evaluator<J, N> {
         });
     }
 
-    /// Runs the indices from `first` along the last axis, or if `FIRST_IS_INNER` the first, one for each of
-    /// `values`, and initialises those.
+    /// Runs one index for each of `values`, and initialises those with the body's results.
+    ///
+    /// The indices go from `first` along the inner axis. That is the first axis if
+    /// `FIRST_IS_INNER`, and otherwise the last.
     ///
     /// # Safety
-    /// The indices are in the launch, which is running and has this inner axis, and each runs only once.
+    /// The launch is running, and has this inner axis. The indices are in it, and each runs only
+    /// once.
     #[inline(never)]
     pub(super) unsafe fn run<const FIRST_IS_INNER: bool>(
         &self,
@@ -66,33 +79,40 @@ impl<J: Body<N>, const N: usize> Evaluator<J, N> {
         mut values: &mut [MaybeUninit<J::Output>],
     ) {
         let inner = if FIRST_IS_INNER { 0 } else { N - 1 };
-        let is_in_box = (0..N).all(|axis| axis == inner || self.fast[axis].contains(&first[axis]));
-        let (fast, end) = (
-            if is_in_box {
-                self.fast[inner].clone()
-            } else {
-                0..0
-            },
-            first[inner] + values.len(),
-        );
+        // The row passes through the fast box only if it is inside on all the other axes.
+        let meets_box = (0..N).all(|axis| axis == inner || self.fast[axis].contains(&first[axis]));
+        let fast = if meets_box {
+            self.fast[inner].clone()
+        } else {
+            0..0
+        };
+        let end = first[inner] + values.len();
+
+        // There are at most three passes: before the box, inside it, and after it.
         while first[inner] < end {
+            // In a debug build `has_fast_loops` is a constant, and no fast loop can be reached.
             let is_fast = self.simd.has_fast_loops() && fast.contains(&first[inner]);
-            let stop = match (is_fast, first[inner] < fast.start) {
-                (true, _) => end.min(fast.end),
-                (false, true) => end.min(fast.start),
-                (false, false) => end,
+            let stop = if is_fast {
+                end.min(fast.end)
+            } else if first[inner] < fast.start {
+                end.min(fast.start)
+            } else {
+                end
             };
             let (run, rest) = values.split_at_mut(stop - first[inner]);
-            // SAFETY: the caller's promise, and the first loop stays in the fast box.
+            // SAFETY: the caller promises these indices. The fast loop gets only those in the fast
+            // box, which is empty unless the strides are as the proof says.
             unsafe {
                 if is_fast {
-                    // Each instruction set costs build time, so the rarer layout gets only one.
+                    // Each instruction set costs build time, so the rarer order of axes gets only
+                    // one.
                     self.simd.run_up_to::<FIRST_IS_INNER, _, _>(
                         &self.body,
                         run,
                         #[inline(always)]
                         move |body, run| {
-                            // A captured `inner` would not be a constant here, and the loop would stay scalar.
+                            // A captured `inner` would not be a constant here, and the loop would
+                            // stay scalar.
                             let inner = if FIRST_IS_INNER { 0 } else { N - 1 };
                             each(body, Proof::for_walk(N, FIRST_IS_INNER), first, inner, run)
                         },
@@ -101,10 +121,13 @@ impl<J: Body<N>, const N: usize> Evaluator<J, N> {
                     self.run_checked(first, inner, run);
                 }
             }
-            (first[inner], values) = (stop, rest);
+            first[inner] = stop;
+            values = rest;
         }
     }
 
+    /// The checked loop. Both orders of axes share it, so `inner` is an ordinary argument.
+    ///
     /// # Safety
     /// As for [`run`](Self::run).
     #[inline(never)]
@@ -114,19 +137,16 @@ impl<J: Body<N>, const N: usize> Evaluator<J, N> {
         inner: usize,
         values: &mut [MaybeUninit<J::Output>],
     ) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            each(
-                &self.body,
-                Proof::None,
-                first,
-                if N == 1 { 0 } else { inner },
-                values,
-            )
-        }
+        // With one axis, this lets the optimiser see a constant.
+        let inner = if N == 1 { 0 } else { inner };
+        // SAFETY: the caller promises these indices, and without a proof they need not be in the
+        // box.
+        unsafe { each(&self.body, Proof::None, first, inner, values) }
     }
 }
 
+/// The loop itself. Inlining it with a constant `proof` makes it the fast or the checked one.
+///
 /// # Safety
 /// As for [`Body::run`], for each index.
 #[inline(always)]
@@ -138,11 +158,14 @@ unsafe fn each<J: Body<N>, const N: usize>(
     values: &mut [MaybeUninit<J::Output>],
 ) {
     let mut position = 0;
+    // A kernel with a lockstep form runs as many whole groups of lanes as it can. It may decline,
+    // and the plain loop below runs whatever is left.
     if const { J::HAS_LOCKSTEP } && proof != Proof::None {
         let mut together = Lanes::EMPTY;
         while values.len() - position >= LANES {
-            // SAFETY: the caller's promise.
-            if !unsafe { body.run_together(proof, first[0] + position, &mut together) } {
+            // SAFETY: the caller's promise covers each of these indices.
+            let has_run = unsafe { body.run_together(proof, first[0] + position, &mut together) };
+            if !has_run {
                 break;
             }
             values[position..][..LANES].copy_from_slice(&together.0);
@@ -151,7 +174,8 @@ unsafe fn each<J: Body<N>, const N: usize>(
     }
     while position < values.len() {
         let mut index = first;
-        // SAFETY: the caller's promise. The indices are in a range, so they do not overflow.
+        // SAFETY: the caller's promise covers this index. It lies in a range, so the addition
+        // cannot overflow, and saying so helps the optimiser to reason about the body's subscripts.
         values[position] = MaybeUninit::new(unsafe {
             index[inner] = index[inner].unchecked_add(position);
             body.run(proof, index)

@@ -16,7 +16,9 @@ use std::ptr::NonNull;
 pub(crate) struct ForJob<J, const N: usize> {
     evaluator: Evaluator<J, N>,
     rows: Rows<N>,
+    /// The views that get streaming stores. Few launches have any, so they are boxed.
     streams: Option<Box<StreamedViews>>,
+    /// The views of which each thread gets a copy. They are boxed for the same reason.
     private_copies: Option<Box<PrivateCopies>>,
 }
 
@@ -26,12 +28,9 @@ impl<J: Body<N, Output = ()>, const N: usize> ForJob<J, N> {
     #[inline]
     pub(crate) unsafe fn new(launch: &Launch<'_>, body: &J, simd: Simd) -> Self {
         // SAFETY: the caller promises that the views are borrowed.
-        let (streams, private_copies) = unsafe {
-            (
-                StreamedViews::plan(launch, body, simd),
-                PrivateCopies::plan(launch, body),
-            )
-        };
+        let streams = unsafe { StreamedViews::plan(launch, body, simd) };
+        // SAFETY: as above.
+        let private_copies = unsafe { PrivateCopies::plan(launch, body) };
         Self {
             evaluator: Evaluator::new(launch, body, simd),
             rows: Rows::of(launch),
@@ -40,16 +39,20 @@ impl<J: Body<N, Output = ()>, const N: usize> ForJob<J, N> {
         }
     }
 
+    /// Runs `len` indices from `first` along the inner axis.
+    ///
     /// # Safety
     /// As for [`Evaluator::run`].
     #[inline]
     unsafe fn run_row(&self, evaluator: &Evaluator<J, N>, first: [usize; N], len: usize) {
-        // SAFETY: the caller's promise, and the slice takes no memory.
+        // The evaluator wants a place for the value of each index. Here the values are all `()`.
+        let nowhere = NonNull::<MaybeUninit<()>>::dangling().as_ptr();
+        // SAFETY: a slice of values with no size needs no memory.
+        let units = unsafe { std::slice::from_raw_parts_mut(nowhere, len) };
+        // With one axis both orders are the same, and the `const` block spares compiling the
+        // second.
+        // SAFETY: the caller promises that these indices are the launch's, and run only here.
         unsafe {
-            let units = std::slice::from_raw_parts_mut(
-                NonNull::<MaybeUninit<()>>::dangling().as_ptr(),
-                len,
-            );
             if const { N > 1 } && self.rows.first_is_inner {
                 evaluator.run::<true>(first, units)
             } else {
@@ -65,16 +68,18 @@ impl<J: Body<N, Output = ()>, const N: usize> Job for ForJob<J, N> {
     }
 
     unsafe fn run(&self, _: usize, positions: Range<usize>) {
-        // SAFETY: the caller's promise, and the walks run each index once.
-        self.evaluator.with_private_copies(
-            self.private_copies.as_deref(),
-            &mut |evaluator| unsafe {
-                let Some(streams) = &self.streams else {
-                    return self.rows.walk(positions.clone(), &mut |first, len| {
-                        self.run_row(evaluator, first, len)
-                    });
-                };
-                let mut evaluator = evaluator.clone();
+        let mut run_block = |evaluator: &Evaluator<J, N>| {
+            let Some(streams) = &self.streams else {
+                return self.rows.walk(positions.clone(), &mut |first, len| {
+                    // SAFETY: only this call has the block, and the walk gives each index once.
+                    unsafe { self.run_row(evaluator, first, len) }
+                });
+            };
+            // Streaming points the body at buffers, so this thread needs a body of its own.
+            let mut evaluator = evaluator.clone();
+            // SAFETY: only this call has the block, and the closure runs exactly the piece that it
+            // is given, after redirecting the views.
+            unsafe {
                 streams.run(
                     &self.rows,
                     positions.clone(),
@@ -83,16 +88,17 @@ impl<J: Body<N, Output = ()>, const N: usize> Job for ForJob<J, N> {
                         self.run_row(&evaluator, first, len);
                     },
                 );
-            },
-        );
+            }
+        };
+        self.evaluator
+            .with_private_copies(self.private_copies.as_deref(), &mut run_block);
     }
 
     unsafe fn conclude(&self) {
-        if let Some(private_copies) = &self.private_copies {
-            // SAFETY: the caller's promise.
-            unsafe {
-                private_copies.merge(&mut |visit| self.evaluator.body.clone().redirect(visit))
-            }
+        if let Some(copies) = &self.private_copies {
+            // A clone of the body is redirected only to learn where its views are.
+            // SAFETY: the caller promises that every block has run, and that the job has the turn.
+            unsafe { copies.merge(&mut |visit| self.evaluator.body.clone().redirect(visit)) }
         }
     }
 }

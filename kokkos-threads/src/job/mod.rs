@@ -1,4 +1,8 @@
 //! The kinds of work that a queue runs.
+//!
+//! Every kernel has a type of its own, so whatever is generic over a kernel is compiled again for
+//! each. The jobs keep that part small. Only the loops in `evaluate` see the body, and the rest
+//! reaches them through `dyn` calls that cover a whole run of indices.
 
 mod clock;
 mod evaluate;
@@ -35,10 +39,12 @@ pub(crate) trait Job: Send + Sync {
     /// Runs block number `block`, whose indices, counted from 0, are `indices`.
     ///
     /// # Safety
-    /// The job has its queue's turn, its dependencies have finished, and each block of its plan runs at
-    /// most once.
+    /// The job has its queue's turn, its dependencies have finished, and each block of its plan
+    /// runs at most once.
     unsafe fn run(&self, block: usize, indices: Range<usize>);
 
+    /// Does what is left once all blocks have run, on one thread. A job that has failed skips it.
+    ///
     /// # Safety
     /// Every block has run to its end, and the job still has the turn.
     unsafe fn conclude(&self) {}

@@ -1,4 +1,7 @@
-//! Chooses vector instructions at run time, since programs are rarely built for the CPU they run on.
+//! Choosing vector instructions at run time.
+//!
+//! Programs are rarely built for the CPU that they run on. So a fast loop is compiled once for each
+//! instruction set, by inlining it into a function that has that set enabled.
 
 #[cfg(not(target_arch = "x86_64"))]
 mod portable;
@@ -11,7 +14,11 @@ use portable as arch;
 #[cfg(target_arch = "x86_64")]
 use x86_64 as arch;
 
-/// An instruction set that this CPU has.
+/// The bytes of a cache line.
+pub(crate) const LINE: usize = 64;
+
+/// An instruction set that this CPU has. Only [`detect`](Self::detect) makes one, and unsafe code
+/// relies on that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Simd(Level);
 
@@ -23,7 +30,7 @@ enum Level {
 }
 
 impl Simd {
-    /// The best one that `KOKKOS_SIMD` allows.
+    /// The best one that the CPU has and `KOKKOS_SIMD` allows.
     pub(crate) fn detect() -> Result<Self> {
         let parse = |text: &str| match text.to_ascii_lowercase().as_str() {
             "baseline" => Some(Level::Baseline),
@@ -32,18 +39,23 @@ impl Simd {
             _ => None,
         };
         let limit = env::setting("KOKKOS_SIMD", "`baseline`, `avx2` or `avx512`", parse)?;
-        Ok(Self(arch::best().min(limit.unwrap_or(Level::Avx512))))
+        let limit = limit.unwrap_or(Level::Avx512);
+        Ok(Self(arch::best().min(limit)))
     }
 
-    /// Whether [`run`](Self::run) can be used. Debug builds and old x86 CPUs have only the checked loop,
-    /// which keeps builds short.
+    /// Whether [`run`](Self::run) can be used.
+    ///
+    /// Debug builds and old x86 CPUs have only the checked loop, which keeps builds short.
     #[inline(always)]
     pub(crate) fn has_fast_loops(self) -> bool {
         !cfg!(debug_assertions) && (self.0 > Level::Baseline || !cfg!(target_arch = "x86_64"))
     }
 
-    /// Calls `code`, which must be `#[inline(always)]`, compiled for this instruction set. `input` and
-    /// `output` are parameters so that the optimiser knows that nothing else writes them.
+    /// Calls `code`, compiled for this instruction set. It must be `#[inline(always)]`, or it stays
+    /// a function of its own with the baseline's instructions.
+    ///
+    /// `input` and `output` are parameters, and not captures, so that the optimiser knows that
+    /// nothing else writes them. It can then keep what it reads from `input` in registers.
     #[inline(always)]
     pub(crate) fn run<I: ?Sized, O: ?Sized>(
         self,
@@ -54,7 +66,7 @@ impl Simd {
         self.run_up_to::<false, I, O>(input, output, code);
     }
 
-    /// As [`run`](Self::run), but if `IS_NARROW`, with nothing beyond AVX2.
+    /// As [`run`](Self::run). If `IS_NARROW`, no copy of `code` is compiled for AVX-512.
     #[inline(always)]
     pub(crate) fn run_up_to<const IS_NARROW: bool, I: ?Sized, O: ?Sized>(
         self,
@@ -65,17 +77,21 @@ impl Simd {
         arch::run::<IS_NARROW, I, O>(self, input, output, code);
     }
 
-    /// Copies without reading the whole lines of `to` into the cache. Hold a [`FenceOnExit`] meanwhile.
+    /// Copies with streaming stores, which do not read the lines of `to` into the cache first.
+    ///
+    /// Other threads may not see these stores until a [`FenceOnExit`] has been dropped.
     ///
     /// # Safety
     /// As for `copy_nonoverlapping`.
     #[inline]
     pub(crate) unsafe fn stream_bytes(self, to: *mut u8, from: *const u8, bytes: usize) {
-        const LINE: usize = 64;
+        // Only whole lines are streamed. The head before the first and the tail after the last are
+        // copied as usual.
         let head = (to.addr().wrapping_neg() % LINE).min(bytes);
         let lines = (bytes - head) / LINE;
         let tail = head + lines * LINE;
-        // SAFETY: the three parts make up the caller's range, and the second starts a line.
+        // SAFETY: the three parts make up the caller's range. Unless the second is empty, it starts
+        // at the start of a line.
         unsafe {
             if head > 0 {
                 to.copy_from_nonoverlapping(from, head);
@@ -89,7 +105,8 @@ impl Simd {
     }
 }
 
-/// Orders streamed stores before whatever follows its drop.
+/// Orders streamed stores before whatever follows its drop. It is a guard so that this also happens
+/// when a kernel panics.
 pub(crate) struct FenceOnExit;
 
 impl Drop for FenceOnExit {

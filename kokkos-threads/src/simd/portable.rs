@@ -1,9 +1,12 @@
-use super::{Level, Simd};
+//! Every CPU but x86-64. Fast loops use the target's own instructions, and stores are ordinary.
+
+use super::{LINE, Level, Simd};
 
 pub(super) fn best() -> Level {
     Level::Baseline
 }
 
+/// This is never inlined, because the optimiser learns from its parameters what cannot alias.
 #[inline(never)]
 pub(super) fn run<const IS_NARROW: bool, I: ?Sized, O: ?Sized>(
     _: Simd,
@@ -14,9 +17,11 @@ pub(super) fn run<const IS_NARROW: bool, I: ?Sized, O: ?Sized>(
     code(input, output);
 }
 
+/// # Safety
+/// As for `copy_nonoverlapping` of that many lines.
 pub(super) unsafe fn stream(_: Simd, to: *mut u8, from: *const u8, lines: usize) {
-    // SAFETY: the caller's promise.
-    unsafe { std::ptr::copy_nonoverlapping(from, to, lines * 64) }
+    // SAFETY: the caller promises exactly this.
+    unsafe { std::ptr::copy_nonoverlapping(from, to, lines * LINE) }
 }
 
-pub(crate) fn finish_streaming() {}
+pub(super) fn finish_streaming() {}
