@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+/// The time at which its job ran, once it has.
 #[derive(Default)]
 pub(crate) struct Clock(OnceLock<Instant>);
 
@@ -19,13 +20,16 @@ impl Job for Arc<Clock> {
 
 impl Stamp for Clock {
     fn since(&self, earlier: &dyn Stamp) -> Result<Option<Duration>> {
-        let earlier = (earlier as &dyn Any)
-            .downcast_ref::<Self>()
-            .and_then(|clock| clock.0.get());
+        // Another back end's clock cannot be compared with this one.
+        let Some(earlier) = (earlier as &dyn Any).downcast_ref::<Self>() else {
+            return Ok(None);
+        };
+        let Some(start) = earlier.0.get() else {
+            return Ok(None);
+        };
         Ok(self
             .0
             .get()
-            .zip(earlier)
-            .map(|(later, earlier)| later.saturating_duration_since(*earlier)))
+            .map(|end| end.saturating_duration_since(*start)))
     }
 }

@@ -1,4 +1,18 @@
-//! The trees of a reduction's blocks. Kernels with one reducer and one value type share this code.
+//! The partial result of each block of a reduction, and their total.
+//!
+//! A reduction is defined as one fixed tree of joins, in which a span splits at the largest power
+//! of two below its length. Any aligned span whose length is a power of two is a subtree of it. All
+//! that this file does is to cut the range into such spans, so no choice here can change a bit.
+//!
+//! For example, take 2,500 indices in blocks of 1,024, and write `t(a..b)` for the tree of a span.
+//!
+//! 1. The thread with block 0 evaluates four buffers of [`BLOCK`] = 256 values. It joins each
+//!    buffer with vector instructions, and joins the four results into `t(0..1024)`.
+//! 2. Blocks 1 and 2 give `t(1024..2048)` and `t(2048..2500)`, in any order and on any threads.
+//! 3. The thread that concludes the job computes `(t(0..1024) + t(1024..2048)) + t(2048..2500)`.
+//!
+//! Nothing here depends on the kernel's type, so kernels with the same reducer and value type share
+//! this code. The `#[inline(never)]` attributes keep it from being copied into each of them.
 
 use super::interleave::WAYS;
 use super::result_sink::ResultSink;
@@ -6,40 +20,45 @@ use super::workspace::{Lease, Workspace};
 use crate::simd::Simd;
 use kokkos_core::backend::{BLOCK, Leaves, MAX_BUFFERED_SIZE, Sink, Subtrees};
 use kokkos_core::{Position, Reducer};
-
 use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-/// Interleaved parts are several pages apart, and take turns of a few cache lines.
+/// The fewest indices of an interleaved part, which keeps the parts several pages apart.
 const MIN_PART: usize = 16 * BLOCK;
+/// How many indices of one interleaved part are evaluated before the next: a few cache lines.
 const PIECE: usize = 64;
 
 pub(super) struct BlockPartials<R, P> {
     reducer: R,
-    /// The tree of each block, written by the thread that runs it. A block of padding has none.
+    /// The tree of each block, written by the thread that runs it. It is `None` for a block that
+    /// lies wholly in the padding of a box.
     trees: Trees<P>,
     blocks: usize,
     sink: ResultSink<P>,
     simd: Simd,
+    /// Whether long rows are walked in [`WAYS`] parts at once.
     interleaves: bool,
 }
 
 enum Trees<P> {
+    /// A single block, which needs no workspace.
     One(UnsafeCell<Option<P>>),
+    /// An array of `Option<P>`, which may be unaligned.
     Many(Lease),
 }
 
-// SAFETY: each tree has one writer, and one thread reads them after all have run.
+// SAFETY: each tree has one writer, and one thread reads them all after every block has run.
 unsafe impl<R: Sync, P: Send> Sync for BlockPartials<R, P> {}
 
-/// Initialises the values of the indices along the last axis from the first argument on.
+/// Runs the kernel from the given index along the last axis, and initialises each of the values.
 pub(super) type Evaluate<'a, V, const N: usize> = dyn Fn([usize; N], &mut [MaybeUninit<V>]) + 'a;
 
-/// The values of one run of indices.
+/// The values of [`BLOCK`] consecutive indices, aligned for the widest vectors.
 #[repr(align(64))]
 struct ValueBuffer<V>([MaybeUninit<V>; BLOCK]);
 
+/// The index that is `steps` further along the last axis.
 fn ahead<const N: usize>(index: [usize; N], steps: usize) -> [usize; N] {
     Position::ahead(index, steps)
 }
@@ -49,7 +68,8 @@ impl<R, P: Copy> BlockPartials<R, P> {
     pub(super) fn new(
         reducer: R,
         sink: Sink<'_, P>,
-        (blocks, workspace): (usize, &Workspace),
+        blocks: usize,
+        workspace: &Workspace,
         simd: Simd,
         interleaves: bool,
     ) -> Self {
@@ -76,23 +96,29 @@ impl<R, P: Copy> BlockPartials<R, P> {
         }
     }
 
-    /// The tree of subtrees of one height, of which some may be padding.
+    /// Joins consecutive subtrees of one height. Those that are `None` are padding, and are left
+    /// out.
     fn join_all<V, I: Position>(&self, subtrees: impl Iterator<Item = Option<P>>) -> Option<P>
     where
         R: Reducer<V, I, Partial = P>,
     {
-        let join = |left: Option<P>, right: Option<P>| {
-            left.zip(right)
-                .map(|(left, right)| self.reducer.join(left, right))
-                .or(left)
+        let join = |left: Option<P>, right: Option<P>| match (left, right) {
+            (Some(left), Some(right)) => Some(self.reducer.join(left, right)),
+            // Padding comes at the end of a subtree, so if the left is padding, the right is too.
+            _ => left,
         };
         let mut tree = Subtrees::default();
-        subtrees.for_each(|subtree| tree.push(1, subtree, join));
+        for subtree in subtrees {
+            tree.push(1, subtree, join);
+        }
         tree.finish(join).flatten()
     }
 
+    /// Computes and keeps the tree of `block`, whose leaves are at `positions`.
+    ///
     /// # Safety
-    /// The job has the turn on the workspace's queue, only this call has `block`, and `evaluate` initialises what it is given.
+    /// The job has the turn on the workspace's queue, only this call has `block`, and `evaluate`
+    /// initialises what it is given.
     #[inline(never)]
     pub(super) unsafe fn reduce_block<V: Copy, I: Position, const N: usize>(
         &self,
@@ -103,26 +129,26 @@ impl<R, P: Copy> BlockPartials<R, P> {
     ) where
         R: Reducer<V, I, Partial = P>,
     {
-        let (last, bits) = &leaves.axes[N - 1];
-        // An aligned block lies within one padded row, or is whole rows.
-        let rows = positions
-            .clone()
-            .step_by(1usize.checked_shl(*bits).unwrap_or(usize::MAX))
-            .map(|position| {
-                let first = leaves.index::<N>(position)?;
-                // SAFETY: the caller's promise.
-                Some(unsafe {
-                    self.row_tree(
-                        first,
-                        (positions.end - position).min(last.end - first[N - 1]),
-                        evaluate,
-                    )
-                })
-            });
-        // SAFETY: the caller's promise.
+        let (columns, column_bits) = &leaves.axes[N - 1];
+        // The only axis of a range has all the bits of a position, and is one endless row.
+        let padded_width = 1usize.checked_shl(*column_bits).unwrap_or(usize::MAX);
+        let tree_at = |position: usize| {
+            // A position in the padding has no index.
+            let first = leaves.index::<N>(position)?;
+            let len = (positions.end - position).min(columns.end - first[N - 1]);
+            // SAFETY: the caller promises that `evaluate` initialises the values.
+            Some(unsafe { self.row_tree(first, len, evaluate) })
+        };
+        // Blocks and padded rows are both aligned powers of two. So a block either lies within one
+        // row, or consists of whole rows.
+        let rows = positions.clone().step_by(padded_width).map(tree_at);
+        // SAFETY: the caller promises that this call has the workspace's place for `block` to
+        // itself.
         unsafe { self.place(block).write_unaligned(self.join_all(rows)) };
     }
 
+    /// The tree of `len` indices from `start` along the last axis.
+    ///
     /// # Safety
     /// `evaluate` initialises what it is given.
     #[inline(never)]
@@ -136,45 +162,61 @@ impl<R, P: Copy> BlockPartials<R, P> {
         R: Reducer<V, I, Partial = P>,
     {
         let join = |left, right| self.reducer.join(left, right);
-        let (mut tree, mut rest, index) = (Subtrees::default(), 0..len, |k: usize| {
-            I::from_axes(&ahead(start, k))
-        });
-        // SAFETY: the caller's promise.
-        unsafe {
-            if const { size_of::<V>() <= MAX_BUFFERED_SIZE && size_of::<P>() <= MAX_BUFFERED_SIZE }
-            {
-                while const { N == 1 } && self.interleaves && rest.len() >= WAYS * MIN_PART {
-                    let part = 1 << (rest.len() / WAYS).ilog2();
-                    for subtree in self.interleaved_trees(ahead(start, rest.start), part, evaluate)
-                    {
-                        tree.push(part, subtree, join);
-                    }
-                    rest.start += WAYS * part;
+        let index = |k: usize| I::from_axes(&ahead(start, k));
+        let mut tree = Subtrees::default();
+        let mut rest = 0..len;
+
+        // The `const` block keeps a buffer of large values out of the stack frame altogether.
+        if const { size_of::<V>() <= MAX_BUFFERED_SIZE && size_of::<P>() <= MAX_BUFFERED_SIZE } {
+            // Each pass takes the longest parts that fit, so each part is an aligned subtree.
+            while const { N == 1 } && self.interleaves && rest.len() >= WAYS * MIN_PART {
+                let part_len = 1 << (rest.len() / WAYS).ilog2();
+                let first = ahead(start, rest.start);
+                // SAFETY: the caller promises that `evaluate` initialises the values.
+                let subtrees = unsafe { self.interleaved_trees(first, part_len, evaluate) };
+                for subtree in subtrees {
+                    tree.push(part_len, subtree, join);
                 }
-                let run = &mut ValueBuffer([const { MaybeUninit::uninit() }; BLOCK]);
-                for first in rest.step_by(BLOCK) {
-                    let len = BLOCK.min(len - first);
-                    evaluate(ahead(start, first), &mut run.0[..len]);
-                    if len == BLOCK {
-                        tree.push(BLOCK, self.buffer_tree(run, index(first)), join);
-                        continue;
-                    }
-                    let leaf =
-                        |k: usize| self.reducer.lift(run.0[k].assume_init(), index(first + k));
-                    tree.push_leaves(len, leaf, join);
+                rest.start += WAYS * part_len;
+            }
+
+            let buffer = &mut ValueBuffer([const { MaybeUninit::uninit() }; BLOCK]);
+            for first in rest.step_by(BLOCK) {
+                let filled = BLOCK.min(len - first);
+                evaluate(ahead(start, first), &mut buffer.0[..filled]);
+                if filled == BLOCK {
+                    // SAFETY: `evaluate` has initialised the whole buffer.
+                    let subtree = unsafe { self.buffer_tree(buffer, index(first)) };
+                    tree.push(BLOCK, subtree, join);
+                } else {
+                    // The end of the row is not a whole subtree, so its leaves are pushed.
+                    let leaf = |k: usize| {
+                        // SAFETY: `push_leaves` asks only for the values that were filled.
+                        let value = unsafe { buffer.0[k].assume_init() };
+                        self.reducer.lift(value, index(first + k))
+                    };
+                    tree.push_leaves(filled, leaf, join);
                 }
-            } else {
-                for k in rest {
-                    let mut value = [MaybeUninit::uninit()];
-                    evaluate(ahead(start, k), &mut value);
-                    tree.push(1, self.reducer.lift(value[0].assume_init(), index(k)), join);
-                }
+            }
+        } else {
+            // Large values are evaluated and joined one at a time.
+            for k in rest {
+                let mut value = [MaybeUninit::uninit()];
+                evaluate(ahead(start, k), &mut value);
+                // SAFETY: `evaluate` has initialised the value.
+                let leaf = self
+                    .reducer
+                    .lift(unsafe { value[0].assume_init() }, index(k));
+                tree.push(1, leaf, join);
             }
         }
         tree.finish(join).expect("no row is empty")
     }
 
-    /// The trees of [`WAYS`] consecutive parts of `part` indices, a power of two.
+    /// The trees of [`WAYS`] consecutive parts of `part_len` indices, a power of two.
+    ///
+    /// The parts are read in turn, a [`PIECE`] of each, for the reason that [`super::interleave`]
+    /// gives. Each has a buffer and a tree of its own, so the joins are the same as without that.
     ///
     /// # Safety
     /// `evaluate` initialises what it is given.
@@ -182,7 +224,7 @@ impl<R, P: Copy> BlockPartials<R, P> {
     unsafe fn interleaved_trees<V: Copy, I: Position, const N: usize>(
         &self,
         start: [usize; N],
-        part: usize,
+        part_len: usize,
         evaluate: &Evaluate<'_, V, N>,
     ) -> [P; WAYS]
     where
@@ -190,25 +232,19 @@ impl<R, P: Copy> BlockPartials<R, P> {
     {
         let join = |left, right| self.reducer.join(left, right);
         let mut trees: [Subtrees<P>; WAYS] = Default::default();
-        let mut runs = [const { ValueBuffer([const { MaybeUninit::uninit() }; BLOCK]) }; WAYS];
-        for first in (0..part).step_by(BLOCK) {
+        let mut buffers = [const { ValueBuffer([const { MaybeUninit::uninit() }; BLOCK]) }; WAYS];
+        for offset in (0..part_len).step_by(BLOCK) {
             for piece in (0..BLOCK).step_by(PIECE) {
-                for (way, run) in runs.iter_mut().enumerate() {
-                    evaluate(
-                        ahead(start, first + way * part + piece),
-                        &mut run.0[piece..piece + PIECE],
-                    );
+                for (way, buffer) in buffers.iter_mut().enumerate() {
+                    let first = ahead(start, offset + way * part_len + piece);
+                    evaluate(first, &mut buffer.0[piece..piece + PIECE]);
                 }
             }
-            for (way, (tree, run)) in trees.iter_mut().zip(&runs).enumerate() {
-                // SAFETY: the pieces have filled the run.
-                tree.push(
-                    BLOCK,
-                    unsafe {
-                        self.buffer_tree(run, I::from_axes(&ahead(start, first + way * part)))
-                    },
-                    join,
-                );
+            for (way, (tree, buffer)) in trees.iter_mut().zip(&buffers).enumerate() {
+                let first = I::from_axes(&ahead(start, offset + way * part_len));
+                // SAFETY: the pieces have filled the buffer.
+                let subtree = unsafe { self.buffer_tree(buffer, first) };
+                tree.push(BLOCK, subtree, join);
             }
         }
         trees
@@ -216,28 +252,32 @@ impl<R, P: Copy> BlockPartials<R, P> {
             .map(|tree| tree.finish(join).expect("no part is empty"))
     }
 
+    /// The tree of a full buffer, whose first value is that of the index `first`.
+    ///
     /// # Safety
-    /// The whole run is initialised.
+    /// The whole buffer is initialised.
     #[inline(never)]
-    unsafe fn buffer_tree<V: Copy, I: Position>(&self, run: &ValueBuffer<V>, first: I) -> P
+    unsafe fn buffer_tree<V: Copy, I: Position>(&self, buffer: &ValueBuffer<V>, first: I) -> P
     where
         R: Reducer<V, I, Partial = P>,
     {
-        let (reducer, mut tree) = (self.reducer, self.reducer.identity());
-        // SAFETY: the caller's promise.
-        let read = |run: &ValueBuffer<V>, position: usize| unsafe { run.0[position].assume_init() };
+        let reducer = self.reducer;
+        let mut tree = self.reducer.identity();
+        // SAFETY: the caller promises that every value is initialised.
+        let read = |buffer: &ValueBuffer<V>, k: usize| unsafe { buffer.0[k].assume_init() };
         if !self.simd.has_fast_loops() {
-            return reducer.block(|position| read(run, position), first).0;
+            return reducer.block(|k| read(buffer, k), first).0;
         }
+        // Both closures must be inlined, or the joins would not get the chosen instructions.
         self.simd.run(
-            run,
+            buffer,
             &mut tree,
             #[inline(always)]
-            move |run, tree| {
+            move |buffer, tree| {
                 *tree = reducer
                     .block(
                         #[inline(always)]
-                        |position| read(run, position),
+                        |k| read(buffer, k),
                         first,
                     )
                     .0;
@@ -246,17 +286,20 @@ impl<R, P: Copy> BlockPartials<R, P> {
         tree
     }
 
+    /// Joins the trees of all blocks, and writes the total to the sink.
+    ///
     /// # Safety
-    /// Every block has grown its tree, and the turn and the sink are still this job's.
+    /// Every block has been reduced, and the turn and the sink are still this job's.
     #[inline(never)]
     pub(super) unsafe fn deliver<V, I: Position>(&self)
     where
         R: Reducer<V, I, Partial = P>,
     {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller promises that every tree has been written, and not overwritten since.
+        let read = |block: usize| unsafe { self.place(block).read_unaligned() };
+        let total = self.join_all((0..self.blocks).map(read));
+        // SAFETY: the caller promises the sink, and only one thread concludes a job.
         unsafe {
-            let total =
-                self.join_all((0..self.blocks).map(|block| self.place(block).read_unaligned()));
             self.sink
                 .deliver::<V, I, R>(total.expect("a launch has an index"));
         }
@@ -276,7 +319,8 @@ mod tests {
             let partials = BlockPartials::new(
                 reducer,
                 Sink::Caller(&mut result),
-                (1, &Workspace::default()),
+                1,
+                &Workspace::default(),
                 Simd::detect().unwrap(),
                 interleaves,
             );
@@ -285,14 +329,12 @@ mod tests {
                     value.write((1.0 / (index % 997 + 1) as f32, index.abs_diff(len / 2)));
                 }
             };
-            // SAFETY: the only block grows before the delivery, and `evaluate` writes every value.
+            let range = 5..5 + len;
+            let leaves = Leaves::of(std::slice::from_ref(&range)).unwrap();
+            // SAFETY: the only block is reduced before the delivery, and `evaluate` writes every
+            // value.
             unsafe {
-                partials.reduce_block::<_, usize, 1>(
-                    0,
-                    &Leaves::of(std::slice::from_ref(&(5..5 + len))).unwrap(),
-                    0..len,
-                    &evaluate,
-                );
+                partials.reduce_block::<_, usize, 1>(0, &leaves, 0..len, &evaluate);
                 partials.deliver::<(f32, usize), usize>();
             }
             result

@@ -1,4 +1,7 @@
-//! The job of `parallel_reduce`. Its blocks are aligned spans of the box's [`Leaves`].
+//! The job of `parallel_reduce`.
+//!
+//! Its blocks are aligned spans of the box's [`Leaves`]. This file connects the kernel to
+//! [`BlockPartials`], which does the joining.
 
 use super::evaluate::Evaluator;
 use super::partials::BlockPartials;
@@ -11,6 +14,7 @@ use kokkos_core::backend::{Launch, Leaves, Sink};
 use kokkos_core::kernel::Body;
 use kokkos_core::{Position, Reducer};
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 pub(crate) struct ReduceJob<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize> {
@@ -23,8 +27,8 @@ pub(crate) struct ReduceJob<J: Body<N>, I: Position, R: Reducer<J::Output, I>, c
 
 impl<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize> ReduceJob<J, I, R, N> {
     /// # Safety
-    /// As for `Backend::launch_reduce`. The job runs by `plan` within that promise, on the queue of `workspace`,
-    /// and `sink` outlives it.
+    /// As for `Backend::launch_reduce`. The job runs by `plan` within that promise, on the queue
+    /// that `workspace` belongs to, and `sink` outlives it.
     #[inline]
     pub(crate) unsafe fn new(
         launch: &Launch<'_>,
@@ -36,14 +40,10 @@ impl<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize> ReduceJo
         workspace: &Workspace,
     ) -> Self {
         // SAFETY: the caller promises that the views are borrowed.
-        let (interleaves, private_copies) = unsafe {
-            (
-                interleave::pays(launch, body),
-                PrivateCopies::plan(launch, body),
-            )
-        };
-        let partials =
-            BlockPartials::new(reducer, sink, (plan.blocks, workspace), simd, interleaves);
+        let interleaves = unsafe { interleave::pays(launch, body) };
+        // SAFETY: as above.
+        let private_copies = unsafe { PrivateCopies::plan(launch, body) };
+        let partials = BlockPartials::new(reducer, sink, plan.blocks, workspace, simd, interleaves);
         Self {
             evaluator: Evaluator::new(launch, body, simd),
             leaves: launch.leaves.clone(),
@@ -62,31 +62,32 @@ impl<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize> Job
     }
 
     unsafe fn run(&self, block: usize, positions: Range<usize>) {
-        // SAFETY: the caller's promise, and `reduce_block` evaluates each index once.
-        self.evaluator.with_private_copies(
-            self.private_copies.as_deref(),
-            &mut |evaluator| unsafe {
-                self.partials.reduce_block(
-                    block,
-                    &self.leaves,
-                    positions.clone(),
-                    &|first, values| {
-                        evaluator.run::<false>(first, values);
-                        // The joins come next.
-                        evaluator.needs.restore_arithmetic();
-                    },
-                );
-            },
-        );
+        let mut run_block = |evaluator: &Evaluator<J, N>| {
+            let evaluate = |first: [usize; N], values: &mut [MaybeUninit<J::Output>]| {
+                // SAFETY: only this call has the block, and `reduce_block` asks for each index
+                // once.
+                unsafe { evaluator.run::<false>(first, values) };
+                // The joins come next, and must not run in a floating-point mode that the body set.
+                evaluator.needs.restore_arithmetic();
+            };
+            // SAFETY: the caller promises the turn and the block, and `evaluate` writes every
+            // value.
+            unsafe {
+                self.partials
+                    .reduce_block(block, &self.leaves, positions.clone(), &evaluate);
+            }
+        };
+        self.evaluator
+            .with_private_copies(self.private_copies.as_deref(), &mut run_block);
     }
 
     unsafe fn conclude(&self) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            if let Some(private_copies) = &self.private_copies {
-                private_copies.merge(&mut |visit| self.evaluator.body.clone().redirect(visit));
-            }
-            self.partials.deliver();
+        if let Some(copies) = &self.private_copies {
+            // A clone of the body is redirected only to learn where its views are.
+            // SAFETY: the caller promises that every block has run, and that the job has the turn.
+            unsafe { copies.merge(&mut |visit| self.evaluator.body.clone().redirect(visit)) };
         }
+        // SAFETY: as above, and the sink outlives the job.
+        unsafe { self.partials.deliver() };
     }
 }

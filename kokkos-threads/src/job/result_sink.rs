@@ -4,8 +4,11 @@ use kokkos_core::backend::{ResultAddress, Sink};
 use kokkos_core::{Position, Reducer};
 use smallvec::SmallVec;
 
+/// A [`Sink`] without its borrow, so that a job can keep it.
 pub(super) enum ResultSink<P> {
+    /// A variable of the caller, who waits for the job.
     Caller(*mut P),
+    /// One view for each reducer of a tuple.
     Views(SmallVec<[ResultAddress; 2]>),
 }
 
@@ -22,10 +25,12 @@ impl<P> ResultSink<P> {
         }
     }
 
+    /// Writes the result.
+    ///
     /// # Safety
     /// The sink is still this job's, and no other thread calls this.
     pub(super) unsafe fn deliver<V, I: Position, R: Reducer<V, I, Partial = P>>(&self, total: P) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller promises that the places are alive, and that nothing else uses them.
         unsafe {
             match self {
                 Self::Caller(result) => result.write(total),
