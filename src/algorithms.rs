@@ -1,11 +1,12 @@
-//! Algorithms that are kernels like any other.
+//! Algorithms that are built from ordinary kernels, and so need nothing from a back end.
 
 use crate::{
     DeviceFn, Element, Error, ErrorKind, ExecutionSpace, Reducer, Result, Scan, Sum, View, ViewRef,
 };
 use crate::{ResultViews, kernel, parallel_for, parallel_scan, parallel_scan_into};
 
-/// Replaces each element of `values` with its prefix, as [`parallel_scan`] defines it, and waits for the total.
+/// Replaces each element of `values` with its prefix, as [`parallel_scan`] defines it, and waits
+/// for the total.
 ///
 /// ```
 /// # use kokkos::prelude::*;
@@ -22,16 +23,11 @@ pub fn parallel_scan_in_place<E: ExecutionSpace, T: Element, R: Reducer<T, Parti
     kind: Scan,
     values: &mut ViewRef<T>,
 ) -> Result<R::Output> {
-    // SAFETY: only this scan uses the alias, and each index reads the element that gets its prefix.
+    // SAFETY: only this scan uses the alias. Each index reads just the element that gets its own
+    // prefix, and a scan evaluates an index before it stores that index's prefix.
     let old = unsafe { values.alias() };
-    parallel_scan(
-        label,
-        instance.range(0..old.len()),
-        reducer,
-        kernel!(|i| old[i]),
-        kind,
-        values,
-    )
+    let indices = instance.range(0..old.len());
+    parallel_scan(label, indices, reducer, kernel!(|i| old[i]), kind, values)
 }
 
 /// As [`parallel_scan_in_place`], but without waiting: the total goes into a view of rank 0.
@@ -55,18 +51,13 @@ pub fn parallel_scan_in_place_into<E: ExecutionSpace, T: Element, R: Reducer<T, 
 ) -> Result<()> {
     // SAFETY: as in `parallel_scan_in_place`.
     let old = unsafe { values.alias() };
-    parallel_scan_into(
-        label,
-        instance.range(0..old.len()),
-        reducer,
-        kernel!(|i| old[i]),
-        kind,
-        values,
-        total,
-    )
+    let indices = instance.range(0..old.len());
+    let read = kernel!(|i| old[i]);
+    parallel_scan_into(label, indices, reducer, read, kind, values, total)
 }
 
-/// Copies the elements of `from` that `keeps` accepts to the start of `to`, in order, and waits for their count.
+/// Copies the elements of `from` that `keeps` accepts to the start of `to`, in order, and waits for
+/// their count.
 ///
 /// If `to` is too short for them, that is an error and nothing is written.
 ///
@@ -85,10 +76,11 @@ pub fn copy_if<E: ExecutionSpace, T: Element>(
     from: &ViewRef<T>,
     keeps: impl DeviceFn<(T,), Output = bool>,
 ) -> Result<usize> {
-    let (all, mut slots) = (
-        || instance.range(0..from.len()),
-        View::<usize>::zeros(instance, "copy_if", [from.len() + 1])?,
-    );
+    let all = || instance.range(0..from.len());
+
+    // `slots[i]` becomes the number of kept elements before element `i`, which is where that one
+    // goes. If `keeps` accepts the first and the last of three elements, it is `[0, 1, 1, 2]`.
+    let mut slots = View::<usize>::zeros(instance, "copy_if", [from.len() + 1])?;
     let kept = kernel!(|i| keeps.call((from[i],)) as usize);
     let count = parallel_scan(
         "copy_if",
@@ -103,8 +95,11 @@ pub fn copy_if<E: ExecutionSpace, T: Element>(
             format!("`copy_if` keeps {count} elements of {from:?}, which do not fit into {to:?}");
         return Err(Error::new(ErrorKind::ShapeMismatch, message));
     }
+
+    // An element was kept if the count rises after it, so `keeps` is not called a second time.
     let scatter = kernel!(|i| if slots[i] != slots[i + 1] {
         to.store(slots[i], from[i]);
     });
-    parallel_for("copy_if", all(), scatter).map(|()| count)
+    parallel_for("copy_if", all(), scatter)?;
+    Ok(count)
 }
