@@ -22,17 +22,18 @@ pub(crate) fn entry_name(label: &str) -> String {
 macro_rules! device_code {
     ($($file:literal)*) => { concat!($(include_str!(concat!("../device_code/", $file)), "\n"),*) };
 }
-pub(crate) const UTILITIES: &str = device_code!("types.cu" "utilities.cu");
+pub(crate) const UTILITIES: &str = device_code!("platform.cu" "types.cu" "utilities.cu");
 /// What a host compiler can take too.
-const LIBRARY: &str =
-    device_code!("types.cu" "integers.cu" "floats.cu" "complex.cu" "faults.cu" "launch.cu");
+const LIBRARY: &str = device_code!(
+    "platform.cu" "types.cu" "integers.cu" "floats.cu" "complex.cu" "faults.cu" "launch.cu"
+);
 const COLLECTIVES: &str = device_code!("reducers.cu" "warp.cu" "atomics.cu");
 
 /// The kernels that sort keys of this many bytes.
 pub(crate) fn sort_source(key_bytes: usize, has_values: bool) -> String {
     format!(
         "{}using Key = u{};\nconstexpr bool HAS_VALUES = {has_values};\n{}",
-        device_code!("types.cu"),
+        device_code!("platform.cu" "types.cu"),
         8 * key_bytes,
         device_code!("sort.cu")
     )

@@ -53,7 +53,7 @@ template <class T, int N> struct alignas((sizeof(T) * N | 16) & -(sizeof(T) * N 
   T at[N];
 };
 
-inline void prefetch_line(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+using gpu::prefetch_line;
 
 // Runs the positions `first + run * step + k` that are indices, and calls `use(run, k, index, value)`.
 // On a range's fast path all loads are issued before the first body, with no branch between them.

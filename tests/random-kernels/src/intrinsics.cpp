@@ -10,6 +10,7 @@
 
 using Wide = unsigned long long;
 
+inline void __threadfence() {}
 inline void __threadfence_system() {}
 inline Wide atomicExch(Wide* at, Wide value) { return __atomic_exchange_n(at, value, __ATOMIC_RELAXED); }
 inline Wide atomicAdd(Wide* at, Wide value) { return __atomic_fetch_add(at, value, __ATOMIC_RELAXED); }
@@ -25,3 +26,9 @@ inline Wide __brevll(Wide a) {
   return reversed;
 }
 inline unsigned __brev(unsigned a) { return __brevll(a) >> 32; }
+
+// These need more than one thread. A program that calls one must define it.
+void __syncthreads();
+void __syncwarp(unsigned lanes);
+int __syncthreads_or(int holds);
+int __any_sync(unsigned lanes, int holds);

@@ -38,7 +38,6 @@ template <class T> T atomicMin(T* at, T value) { return replace_value(at, value 
 template <class T> T atomicMax(T* at, T value) { return replace_value(at, value > *at ? value : *at); }
 template <class T> T atomicCAS(T* at, T expected, T value) { return replace_value(at, *at == expected ? value : *at); }
 inline unsigned atomicInc(unsigned* at, unsigned last) { return replace_value(at, *at >= last ? 0 : *at + 1); }
-inline void __threadfence() {}
 
 // The threads of a block.
 

@@ -1,0 +1,92 @@
+// CUDA's own facts: the width of a warp, inline PTX, and the intrinsics. This file is first in
+// every program, so that one for another maker's GPUs could take its place.
+//
+// What HIP spells the same way is used directly elsewhere: `threadIdx` and its kin, the `atomic`
+// and mathematical functions, and qualifiers such as `__shared__`.
+
+// A warp is the threads that run in step and can read each other's registers. Each is a lane.
+constexpr int WARP_SIZE = 32;
+
+// A set of a warp's lanes, with lane k in bit k.
+using LaneMask = unsigned;
+constexpr LaneMask ALL_LANES = ~0u;
+
+namespace gpu {
+
+// Barriers. Each waits for all the threads that it names, and orders their accesses to memory.
+
+__forceinline__ void sync_block() { __syncthreads(); }
+__forceinline__ void sync_warp(LaneMask lanes = ALL_LANES) { __syncwarp(lanes); }
+
+// A barrier that also tells whether `holds` is true in any thread of the block.
+__forceinline__ bool sync_block_any(bool holds) { return __syncthreads_or(holds); }
+
+// Whether `holds` is true in any of `lanes`. This orders no accesses to memory.
+__forceinline__ bool any_lane(bool holds, LaneMask lanes) { return __any_sync(lanes, holds); }
+
+// Fences. Whoever sees a write that this thread makes after one also sees those before it. The
+// first holds for the other threads of the GPU, and the second for the host too.
+
+__forceinline__ void fence_device() { __threadfence(); }
+__forceinline__ void fence_system() { __threadfence_system(); }
+
+// Shuffles. All of `lanes` call one together, and each gets the `word` of another lane. A word is
+// an integer of 32 or 64 bits; `warp.cu` moves values of any type.
+
+// Gets the word of `lane`, counted within the caller's aligned group of `width` lanes.
+template <class Word>
+__forceinline__ Word shuffle(Word word, int lane, LaneMask lanes, int width) {
+  return __shfl_sync(lanes, word, lane, width);
+}
+
+// Gets the word of the lane `distance` below, or the caller's own if there is none.
+template <class Word>
+__forceinline__ Word shuffle_up(Word word, int distance, LaneMask lanes) {
+  return __shfl_up_sync(lanes, word, distance);
+}
+
+// Gets the word of the lane `distance` above, or the caller's own if there is none.
+template <class Word>
+__forceinline__ Word shuffle_down(Word word, int distance, LaneMask lanes) {
+  return __shfl_down_sync(lanes, word, distance);
+}
+
+// Asks the L2 cache for the line at `address`, without waiting for it.
+inline void prefetch_line(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+// Operations on the bits of 32-bit and 64-bit words.
+
+__forceinline__ int count_ones(unsigned word) { return __popc(word); }
+__forceinline__ int count_ones(unsigned long long word) { return __popcll(word); }
+__forceinline__ int leading_zeros(unsigned word) { return __clz(int(word)); }
+__forceinline__ int leading_zeros(unsigned long long word) { return __clzll((long long)word); }
+__forceinline__ unsigned reverse_bits(unsigned word) { return __brev(word); }
+__forceinline__ unsigned long long reverse_bits(unsigned long long word) { return __brevll(word); }
+
+// The upper 64 bits of a 128-bit product.
+__forceinline__ long long high_product(long long a, long long b) { return __mul64hi(a, b); }
+__forceinline__ unsigned long long high_product(unsigned long long a, unsigned long long b) {
+  return __umul64hi(a, b);
+}
+
+// Both of these return `word`, and work around faults of the compiler by hiding what it knows of
+// that. The compiler has two stages: an optimiser that writes PTX, and an assembler that optimises
+// again as it turns PTX into machine code.
+
+// This leaves no instruction, so the assembler sees through it.
+__forceinline__ unsigned hide_from_optimiser(unsigned word) {
+  asm("" : "+r"(word));
+  return word;
+}
+
+// This is a permutation of the bytes that moves none of them.
+__forceinline__ unsigned hide_from_assembler(unsigned word) {
+#ifdef __CUDA_ARCH__
+  asm("prmt.b32 %0, %0, 0, 0x3210;" : "+r"(word));
+#endif
+  return word;
+}
+
+}  // namespace gpu
