@@ -33,7 +33,7 @@ impl Claim {
     }
 
     /// The unfinished transfers that it conflicts with.
-    pub(crate) fn rivals(&self) -> Vec<Transfer> {
+    pub(crate) fn conflicting_transfers(&self) -> Vec<Transfer> {
         let unfinished = UNFINISHED.lock();
         let rivals = unfinished
             .iter()
@@ -42,14 +42,14 @@ impl Claim {
     }
 
     /// Their failures are left to their own handles and fences.
-    pub(crate) fn await_rivals(&self) -> Result<()> {
-        self.rivals()
+    pub(crate) fn wait_for_conflicts(&self) -> Result<()> {
+        self.conflicting_transfers()
             .iter()
             .try_for_each(|rival| rival.await_end(Internal))
     }
 
     /// Makes `task` follow its rivals, and later ones follow it.
-    pub(crate) fn stake(self, task: &mut HostTask) {
+    pub(crate) fn register(self, task: &mut HostTask) {
         let mut unfinished = UNFINISHED.lock();
         unfinished.retain(|(_, transfer)| !transfer.is_complete());
         unfinished

@@ -51,9 +51,9 @@ pub enum Route {
 /// # Ok::<(), kokkos::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct File(Arc<Open>);
+pub struct File(Arc<OpenFile>);
 
-struct Open {
+struct OpenFile {
     place: Arc<Place>,
     disk: Disk,
     is_writable: bool,
@@ -138,7 +138,7 @@ impl File {
             }
         };
         let place = Arc::new(Place::of_file(&disk.cached, path));
-        Ok(Self(Arc::new(Open {
+        Ok(Self(Arc::new(OpenFile {
             place,
             disk,
             is_writable,
@@ -149,7 +149,7 @@ impl File {
     }
 
     fn truncate(&self) -> Result<()> {
-        Claim::whole(self.0.place.clone(), true).await_rivals()?;
+        Claim::whole(self.0.place.clone(), true).wait_for_conflicts()?;
         if self.len()? == 0 {
             Ok(())
         } else {
@@ -184,7 +184,7 @@ impl File {
     /// Its size in bytes, once the writes queued so far have finished.
     #[allow(clippy::len_without_is_empty)]
     pub fn len(&self) -> Result<u64> {
-        Claim::whole(self.0.place.clone(), false).await_rivals()?;
+        Claim::whole(self.0.place.clone(), false).wait_for_conflicts()?;
         self.0
             .disk
             .cached
@@ -236,13 +236,13 @@ impl File {
 
     /// Blocks until the writes queued so far are on the disk. If one has failed since the last sync, that is the error.
     pub fn sync(&self) -> Result<()> {
-        let Open {
+        let OpenFile {
             place,
             disk,
             failed_write,
             ..
         } = &*self.0;
-        Claim::whole(place.clone(), false).await_rivals()?;
+        Claim::whole(place.clone(), false).wait_for_conflicts()?;
         if let Some(error) = failed_write.lock().take() {
             return Err(error);
         }

@@ -1,7 +1,7 @@
 //! One read or write, in tasks that threads claim.
 
 use super::disk::BLOCK;
-use super::{Open, pool};
+use super::{OpenFile, pool};
 use crate::claims::Claim;
 use crate::failure::{invalid, system};
 use crate::watcher::when_ready;
@@ -17,7 +17,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 const SMALL_BYTES: usize = 64 << 10;
 
 pub(super) struct Request {
-    file: Arc<Open>,
+    file: Arc<OpenFile>,
     elements: Elements,
     offset: u64,
     reads: bool,
@@ -57,14 +57,14 @@ impl Drop for Running {
 }
 
 /// A task's room in host memory, and the copy that is still using it.
-struct Stage {
+struct StagingBuffer {
     buffer: Buffer,
     memory: &'static dyn Memory,
     len: usize,
     copy: Option<Ticket>,
 }
 
-impl Stage {
+impl StagingBuffer {
     fn new(memory: &'static dyn Memory, task_bytes: usize) -> Result<Self> {
         let len = task_bytes.next_multiple_of(BLOCK) + BLOCK;
         let stage = Self {
@@ -93,7 +93,7 @@ impl Stage {
 
 impl Request {
     pub(super) fn new(
-        file: Arc<Open>,
+        file: Arc<OpenFile>,
         elements: Elements,
         offset: u64,
         reads: bool,
@@ -128,7 +128,7 @@ impl Request {
         if self.reads
             && self.elements.count() > 0
             && Claim::whole(self.file.place.clone(), false)
-                .rivals()
+                .conflicting_transfers()
                 .is_empty()
         {
             let metadata = self.file.disk.cached.metadata().map_err(system)?;
@@ -173,7 +173,7 @@ impl Request {
             bytes: claimed,
             is_exclusive: !self.reads,
         }
-        .stake(&mut host_task);
+        .register(&mut host_task);
         let is_inline =
             bytes <= SMALL_BYTES && self.file.disk.uncached.is_none() && host_task.is_ready();
         // SAFETY: the caller's promise.
@@ -239,7 +239,7 @@ impl Request {
     /// # Safety
     /// The host task has started, and has not finished.
     unsafe fn work(&self) -> Result<()> {
-        let (Open { disk, cufile, .. }, memory) = (&*self.file, self.elements.memory);
+        let (OpenFile { disk, cufile, .. }, memory) = (&*self.file, self.elements.memory);
         let (is_on_host, is_small) = (
             memory.location().is_on_host(),
             self.elements.bytes() <= SMALL_BYTES,
@@ -277,7 +277,7 @@ impl Request {
                 _ => {
                     let overlaps = !is_on_host && self.task_len < self.elements.count();
                     let stage = |_| {
-                        Stage::new(
+                        StagingBuffer::new(
                             memory.staging()?,
                             self.task_len * self.elements.element_size(),
                         )
@@ -306,7 +306,11 @@ impl Request {
     ///
     /// # Safety
     /// As for [`work`](Self::work), and the stages outlive the queue's work.
-    unsafe fn read_staged(&self, stages: &mut [Stage], queue: Option<&dyn Queue>) -> Result<()> {
+    unsafe fn read_staged(
+        &self,
+        stages: &mut [StagingBuffer],
+        queue: Option<&dyn Queue>,
+    ) -> Result<()> {
         while let Some(task) = self.claim() {
             stages.rotate_left(1);
             let (stage, (offset, len)) = (&mut stages[0], self.span(&task));
@@ -323,16 +327,20 @@ impl Request {
                     .copy_packed(true, task, stage.at(skew), queue)?;
             }
         }
-        stages.iter_mut().try_for_each(Stage::await_copy)
+        stages.iter_mut().try_for_each(StagingBuffer::await_copy)
     }
 
     /// Writes one stage while the other is copied from the view.
     ///
     /// # Safety
     /// As for [`read_staged`](Self::read_staged).
-    unsafe fn write_staged(&self, stages: &mut [Stage], queue: Option<&dyn Queue>) -> Result<()> {
+    unsafe fn write_staged(
+        &self,
+        stages: &mut [StagingBuffer],
+        queue: Option<&dyn Queue>,
+    ) -> Result<()> {
         let skew = |task: &Range<usize>| self.file.disk.skew(self.span(task).0);
-        let flush = |stage: &mut Stage, task: Range<usize>| {
+        let flush = |stage: &mut StagingBuffer, task: Range<usize>| {
             let (data, (offset, len)) = (stage.at(skew(&task)).0, self.span(&task));
             stage.await_copy()?;
             // SAFETY: the copy has filled the stage with the task's elements.

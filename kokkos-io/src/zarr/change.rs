@@ -1,7 +1,7 @@
 //! What a save does to each array and group, and the writing of their metadata.
 
 use super::array::{Array, ArrayInfo};
-use super::drain::{Piece, Target};
+use super::chunk_writer::{ArrayWrite, Piece};
 use super::metadata::{Node, read_text};
 use super::names::Names;
 use super::publish::Draft;
@@ -38,7 +38,7 @@ pub(super) fn check_piece(name: &str, array: &ArrayInfo, piece: &Piece) -> Resul
 
 /// Writes the metadata of all `changes` into `draft`, and gives the arrays that have chunks to write. Each of
 /// their pieces has been checked.
-pub(super) fn apply<'a>(changes: &'a Changes, draft: &Draft) -> Result<Vec<Target<'a>>> {
+pub(super) fn apply<'a>(changes: &'a Changes, draft: &Draft) -> Result<Vec<ArrayWrite<'a>>> {
     let mut names = Names::existing(draft.kept_nodes());
     let mut arrays = HashSet::new();
     let mut targets = Vec::new();
@@ -111,7 +111,7 @@ impl Change {
     }
 
     /// The array that `node` describes, if it has chunks to write.
-    fn target(&self, draft: &Draft, name: &str, node: &Node) -> Result<Option<Target<'_>>> {
+    fn target(&self, draft: &Draft, name: &str, node: &Node) -> Result<Option<ArrayWrite<'_>>> {
         let is_new = self.new_array.is_some();
         if !is_new && self.pieces.is_empty() {
             return Ok(None);
@@ -126,7 +126,7 @@ impl Change {
         for piece in &self.pieces {
             check_piece(name, &array.info, piece)?;
         }
-        Ok(Some(Target {
+        Ok(Some(ArrayWrite {
             array,
             pieces: &self.pieces,
             is_new,

@@ -3,12 +3,12 @@
 use super::array::ArrayInfo;
 use super::attribute;
 use super::change::{self, Change, Changes, check_piece};
-use super::crew::run_when_ready;
-use super::drain::{self, Piece};
+use super::chunk_writer::{self, Piece};
 use super::grid::Area;
 use super::metadata::{MARK, Node};
 use super::names::{Names, parts};
 use super::publish::Draft;
+use super::threads::run_when_ready;
 use super::{ArrayOptions, Limits, Storable};
 use crate::claims::Claim;
 use crate::failure::invalid;
@@ -40,7 +40,7 @@ use std::path::{Path, PathBuf};
 #[must_use = "nothing is written until `save`"]
 pub struct Checkpoint<'a> {
     path: PathBuf,
-    keeps: bool,
+    is_update: bool,
     limits: Limits,
     changes: Changes,
     /// The names given so far, unless this is an update. Those are checked when it is known what they meet.
@@ -54,7 +54,7 @@ impl<'a> Checkpoint<'a> {
     pub fn new(path: impl AsRef<Path>) -> Self {
         Self {
             path: path.as_ref().into(),
-            keeps: false,
+            is_update: false,
             limits: Limits::default(),
             changes: Changes::new(),
             names: Names::default(),
@@ -65,7 +65,7 @@ impl<'a> Checkpoint<'a> {
     /// As [`new`](Self::new), but it keeps what it does not change. Unchanged chunks are not written again.
     pub fn update(path: impl AsRef<Path>) -> Self {
         Self {
-            keeps: true,
+            is_update: true,
             ..Self::new(path)
         }
     }
@@ -78,7 +78,7 @@ impl<'a> Checkpoint<'a> {
     fn change(&mut self, name: &str) -> Result<&mut Change> {
         let parts = Vec::from_iter(parts(name)?.into_iter().map(String::from));
         for depth in 0..=parts.len() {
-            if !self.keeps {
+            if !self.is_update {
                 self.names.add(&parts[..depth])?;
             }
             self.changes.entry(parts[..depth].into()).or_default();
@@ -172,7 +172,7 @@ impl<'a> Checkpoint<'a> {
         self.change("")?;
         let Self {
             path,
-            keeps,
+            is_update,
             limits,
             changes,
             views,
@@ -199,17 +199,17 @@ impl<'a> Checkpoint<'a> {
             )
         };
         let (transfer, is_blocking) = (whole.handle(), reading.is_blocking());
-        Claim::whole(place.into(), true).stake(&mut whole);
+        Claim::whole(place.into(), true).register(&mut whole);
         run_when_ready(whole, move |whole| {
             let started = whole.start().and(reading.start());
             let mut reading = Some(reading);
             let outcome = started
-                .and_then(|()| Draft::begin(&path, keeps))
+                .and_then(|()| Draft::begin(&path, is_update))
                 .and_then(|draft| {
                     draft.publish(|draft| {
                         let targets = change::apply(&changes, draft)?;
                         // SAFETY: `reading` has started and has the views, and `apply` checks the pieces.
-                        unsafe { drain::write(&targets, limits, &mut reading) }
+                        unsafe { chunk_writer::write(&targets, limits, &mut reading) }
                     })
                 });
             reading

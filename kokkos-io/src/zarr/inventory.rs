@@ -47,7 +47,7 @@ enum Role {
     Chunks { counts: Rc<[usize]>, axis: usize },
 }
 
-struct Survey<'a> {
+struct Walk<'a> {
     root: &'a Path,
     purpose: Purpose,
     unvisited: Vec<(PathBuf, Role)>,
@@ -66,16 +66,16 @@ impl Inventory {
             Ok(_) => {}
         }
         let unvisited = vec![(PathBuf::new(), Role::Node(String::new()))];
-        let mut survey = Survey {
+        let mut walk = Walk {
             root,
             purpose,
             unvisited,
             inventory: Self::default(),
         };
-        while let Some((folder, role)) = survey.unvisited.pop() {
-            survey.visit(folder, role)?;
+        while let Some((folder, role)) = walk.unvisited.pop() {
+            walk.visit(folder, role)?;
         }
-        Ok(survey.inventory)
+        Ok(walk.inventory)
     }
 
     /// Whether there is a checkpoint, and not an empty folder or none.
@@ -108,7 +108,7 @@ fn is_index_below(name: &OsStr, count: usize) -> bool {
     index.is_some_and(|index| index < count && name == index.to_string().as_str())
 }
 
-impl Survey<'_> {
+impl Walk<'_> {
     fn visit(&mut self, folder: PathBuf, role: Role) -> Result<()> {
         let path: PathBuf = self.root.components().chain(folder.components()).collect();
         access::check_removable(&path)?;

@@ -6,9 +6,9 @@
 //! be replaced.
 
 use super::access;
-use super::held::Held;
 use super::inventory::{Inventory, Purpose};
 use super::metadata::{FILE_NAME, Node};
+use super::open_files::OpenFiles;
 use super::rewrite::unconsolidate_outer_groups;
 use super::tree::{Tree, beside, for_each, is_litter, is_vacant, sweep, unless_missing};
 use super::turn::Turn;
@@ -140,20 +140,20 @@ pub(super) struct Draft {
 
 impl Draft {
     /// Starts the replacement of `path`, which is resolved: empty, or if it `keeps`, with all that is there.
-    pub(super) fn begin(path: &Path, keeps: bool) -> Result<Self> {
+    pub(super) fn begin(path: &Path, is_update: bool) -> Result<Self> {
         check_place(path)?;
         make_parents(path)?;
         let turn = Turn::take(path)?;
         recover(path, &turn)?;
         let found = Inventory::take(
             path,
-            if keeps {
+            if is_update {
                 Purpose::Update
             } else {
                 Purpose::Preview
             },
         )?;
-        if keeps && !found.has_checkpoint() {
+        if is_update && !found.has_checkpoint() {
             return Err(invalid(
                 "there is no checkpoint to update; make one with `Checkpoint::new`".into(),
             ));
@@ -161,7 +161,7 @@ impl Draft {
         Ok(Self {
             folder: turn.draft(),
             path: path.into(),
-            kept: keeps.then_some(found),
+            kept: is_update.then_some(found),
             turn,
         })
     }
@@ -271,11 +271,11 @@ impl Draft {
     /// so what cannot be removed is left to the next one.
     fn remove_old(&self, files: &[PathBuf]) {
         let files = Vec::from_iter(files.iter().map(|file| self.folder.join(file)));
-        let held = Held::open(&self.folder, &files);
+        let held = OpenFiles::open(&self.folder, &files);
         let removed = for_each(&files, |file| {
             fs::remove_file(file).map_err(cannot("remove", file))
         });
-        held.into_iter().for_each(Held::close_later);
+        held.into_iter().for_each(OpenFiles::close_later);
         if removed.is_ok() {
             self.return_latecomers();
         }

@@ -1,12 +1,12 @@
 //! Reading checkpoints, and the Zarr arrays of others.
 
 use super::array::{Array, ArrayInfo};
-use super::crew::{run_when_ready, together};
 use super::grid::Area;
 use super::metadata::{FILE_NAME, Node, read_text};
 use super::names::parts;
 use super::publish::latest;
-use super::seal::Seal;
+use super::save_id::SaveId;
+use super::threads::{run_on_threads, run_when_ready};
 use super::tree::{entries, is_vacant};
 use super::{Limits, Storable};
 use crate::claims::Claim;
@@ -43,7 +43,7 @@ pub struct Store {
     place: Arc<Place>,
     folder: PathBuf,
     /// That of the checkpoint that it is or lies in.
-    seal: Option<Seal>,
+    save_id: Option<SaveId>,
     limits: Limits,
 }
 
@@ -65,7 +65,7 @@ impl Store {
     pub fn open_if_exists(path: impl AsRef<Path>) -> Result<Option<Self>> {
         let shown = path.as_ref().display();
         let place = Arc::new(Place::of_folder(path.as_ref())?);
-        Claim::whole(place.clone(), false).await_rivals()?;
+        Claim::whole(place.clone(), false).wait_for_conflicts()?;
         let (folder, text) = find_root(&place.path)?;
         let Some(text) = text else {
             let why = if is_vacant(&folder) {
@@ -80,11 +80,11 @@ impl Store {
             };
             return Err(damaged(format!("cannot open {shown}: {why}")));
         };
-        let seal = Seal::around(&folder, &Node::parse(&text, &folder)?, &text);
+        let save_id = SaveId::around(&folder, &Node::parse(&text, &folder)?, &text);
         Ok(Some(Self {
             place,
             folder,
-            seal,
+            save_id,
             limits: Limits::default(),
         }))
     }
@@ -97,8 +97,8 @@ impl Store {
 
     /// Passes on what was read, unless some of it may be from another save.
     fn unless_replaced<T>(&self, outcome: Result<T>) -> Result<T> {
-        match &self.seal {
-            Some(seal) if !seal.is_intact()? => Err(damaged(format!(
+        match &self.save_id {
+            Some(save_id) if !save_id.is_intact()? => Err(damaged(format!(
                 "checkpoint {} was replaced after it was opened; open it again",
                 self.place.path.display()
             ))),
@@ -261,7 +261,7 @@ impl Store {
             )?
         };
         let (transfer, is_blocking, store) = (task.handle(), task.is_blocking(), self.clone());
-        Claim::whole(self.place.clone(), true).stake(&mut task);
+        Claim::whole(self.place.clone(), true).register(&mut task);
         run_when_ready(task, move |task| {
             // SAFETY: the host task has the view, and has started.
             let outcome = task.start().and_then(|()| unsafe { load.run() });
@@ -322,7 +322,7 @@ impl Load {
     /// A host task has the right to write the elements.
     unsafe fn run(&self) -> Result<()> {
         let (touched, claimed) = (self.area.touched(self.array.grid()), AtomicUsize::new(0));
-        together(self.threads, || {
+        run_on_threads(self.threads, || {
             let mut positions = std::iter::repeat_with(|| claimed.fetch_add(1, Ordering::Relaxed))
                 .take_while(|&position| position < touched.len());
             // SAFETY: the caller's promise, and each chunk is one thread's.

@@ -1,8 +1,8 @@
 //! Walking and removing the folders of a checkpoint. Nothing here follows a link.
 
 use super::access::unprotect;
-use super::crew::together;
 use super::metadata::FILE_NAME;
+use super::threads::run_on_threads;
 use crate::failure::cannot;
 use kokkos::Result;
 use parking_lot::Mutex;
@@ -90,7 +90,7 @@ impl Tree {
 pub(super) fn for_each(paths: &[PathBuf], act: impl Fn(&Path) -> Result<()> + Sync) -> Result<()> {
     let threads = paths.len().div_ceil(4).min(16);
     let paths = Mutex::new(paths.iter());
-    together(threads, || {
+    run_on_threads(threads, || {
         std::iter::from_fn(|| paths.lock().next()).try_for_each(|path| act(path))
     })
 }

@@ -5,12 +5,12 @@
 
 use super::Limits;
 use super::array::Array;
-use super::crew::together;
 use super::durable::Unsynced;
 use super::encoder::Encoder;
 use super::grid::Area;
 use super::options::COPIES;
 use super::schedule::{Schedule, Scheduled};
+use super::threads::run_on_threads;
 use kokkos::__private::companion::{Buffer, Elements, HostMemory, HostTask, Internal};
 use kokkos::Result;
 use parking_lot::{Condvar, Mutex, MutexGuard};
@@ -27,7 +27,7 @@ pub(super) struct Piece {
 }
 
 /// An array in the draft, and what changes in it. Later pieces cover earlier ones.
-pub(super) struct Target<'a> {
+pub(super) struct ArrayWrite<'a> {
     pub(super) array: Array,
     pub(super) pieces: &'a [Piece],
     /// Whether it has no chunks yet. All are then written, so that a missing one is damage.
@@ -35,13 +35,13 @@ pub(super) struct Target<'a> {
 }
 
 struct Chunk<'a> {
-    target: &'a Target<'a>,
+    target: &'a ArrayWrite<'a>,
     index: Vec<usize>,
     /// The positions, among the target's pieces, of those that touch it.
     pieces: Vec<usize>,
 }
 
-impl<'a> Target<'a> {
+impl<'a> ArrayWrite<'a> {
     fn chunks(&'a self) -> impl Iterator<Item = Chunk<'a>> + Send {
         let regions = self.pieces.iter().map(|piece| &piece.area);
         let required = self.is_new.then(|| Area::whole(&self.array.info.shape));
@@ -59,7 +59,7 @@ impl Chunk<'_> {
     /// # Safety
     /// A host task has the right to read the pieces, and `slot` is the caller's, with room for the chunk.
     unsafe fn gather(&self, slot: *mut u8) -> Result<()> {
-        let Target {
+        let ArrayWrite {
             array,
             pieces,
             is_new,
@@ -105,7 +105,7 @@ struct Progress<'a, Chunks: Iterator> {
 /// # Safety
 /// `reading` has started, with the right to read the pieces. Each lies within its array, and has its type.
 pub(super) unsafe fn write(
-    targets: &[Target<'_>],
+    targets: &[ArrayWrite<'_>],
     limits: Limits,
     reading: &mut Option<HostTask>,
 ) -> Result<()> {
@@ -114,7 +114,7 @@ pub(super) unsafe fn write(
         .map(|target| target.array.working_bytes())
         .max()
         .unwrap_or(1);
-    let chunks = || targets.iter().flat_map(Target::chunks);
+    let chunks = || targets.iter().flat_map(ArrayWrite::chunks);
     let count = chunks().take(MAX_SLOTS).count();
     let threads = limits.threads(largest, count)?;
     let slots = count.min(limits.memory_bytes / largest - threads * COPIES);
@@ -133,7 +133,7 @@ pub(super) unsafe fn write(
     let (progress, changed) = (Mutex::new(progress), Condvar::new());
     let mut pieces = targets.iter().flat_map(|target| target.pieces);
     let has_device_views = pieces.any(|piece| !piece.elements.memory.location().is_on_host());
-    together(threads, || {
+    run_on_threads(threads, || {
         let (mut encoder, mut unsynced) = (Encoder::default(), Unsynced::default());
         let mut state = progress.lock();
         while !state.has_failed {
@@ -162,7 +162,7 @@ pub(super) unsafe fn write(
                 gathered.map(|()| state.gathered.push_back((chunk, slot)))
             } else if let Some((
                 Chunk {
-                    target: Target { array, .. },
+                    target: ArrayWrite { array, .. },
                     index,
                     ..
                 },

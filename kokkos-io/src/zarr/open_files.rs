@@ -2,7 +2,7 @@
 //!
 //! A removed file keeps its blocks while it is open, and the system frees them even after an exit or a crash.
 
-use super::crew::together;
+use super::threads::run_on_threads;
 use parking_lot::Mutex;
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -12,15 +12,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 const MAX_FILES: usize = 256;
 
 /// One set at a time, so that quick saves cannot use up handles or the disk.
-static IS_HOLDING: AtomicBool = AtomicBool::new(false);
+static IS_IN_USE: AtomicBool = AtomicBool::new(false);
 
-pub(super) struct Held(Vec<File>);
+pub(super) struct OpenFiles(Vec<File>);
 
-impl Held {
+impl OpenFiles {
     /// Opens some of `files`, or none where that could do harm.
     pub(super) fn open(folder: &Path, files: &[PathBuf]) -> Option<Self> {
         let room = local_free_bytes(folder).filter(|_| !files.is_empty())?;
-        let mut held = (!IS_HOLDING.swap(true, Ordering::Relaxed)).then(|| Self(Vec::new()))?;
+        let mut held = (!IS_IN_USE.swap(true, Ordering::Relaxed)).then(|| Self(Vec::new()))?;
         let sized = |path: &PathBuf| {
             path.symlink_metadata()
                 .ok()
@@ -43,7 +43,7 @@ impl Held {
     pub(super) fn close_later(mut self) {
         let close = move || {
             let files = Mutex::new(std::mem::take(&mut self.0));
-            let _ = together(8, || {
+            let _ = run_on_threads(8, || {
                 std::iter::from_fn(|| files.lock().pop()).for_each(drop);
                 Ok(())
             });
@@ -56,10 +56,10 @@ impl Held {
     }
 }
 
-impl Drop for Held {
+impl Drop for OpenFiles {
     fn drop(&mut self) {
         self.0.clear();
-        IS_HOLDING.store(false, Ordering::Relaxed);
+        IS_IN_USE.store(false, Ordering::Relaxed);
     }
 }
 

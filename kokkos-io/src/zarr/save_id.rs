@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 /// The id of one save, and where it was found.
 #[derive(Clone, Debug)]
-pub(super) struct Seal {
+pub(super) struct SaveId {
     /// The root of the checkpoint.
     folder: PathBuf,
     /// As JSON.
@@ -17,7 +17,7 @@ pub(super) struct Seal {
     offset: u64,
 }
 
-impl Seal {
+impl SaveId {
     /// The seal of the checkpoint whose root, in `folder`, is `node` and was read from `text`.
     fn of_root(folder: &Path, node: &Node, text: &[u8]) -> Option<Self> {
         if node.id().is_null() {
@@ -40,14 +40,14 @@ impl Seal {
         if !node.is_ours() {
             return None;
         }
-        let mut seal = Self::of_root(folder, node, text);
+        let mut save_id = Self::of_root(folder, node, text);
         let mut outer = folder;
-        while seal.is_none() {
+        while save_id.is_none() {
             outer = outer.parent()?;
             let text = read_text(outer).ok()??;
-            seal = Self::of_root(outer, &Node::parse(&text, outer).ok()?, &text);
+            save_id = Self::of_root(outer, &Node::parse(&text, outer).ok()?, &text);
         }
-        seal
+        save_id
     }
 
     /// Whether the folder still holds the same save.

@@ -31,7 +31,7 @@ pub(super) fn run_when_ready(
 }
 
 /// Runs `work` on this thread and up to `threads - 1` others, and returns the first error.
-pub(super) fn together(threads: usize, work: impl Fn() -> Result<()> + Sync) -> Result<()> {
+pub(super) fn run_on_threads(threads: usize, work: impl Fn() -> Result<()> + Sync) -> Result<()> {
     std::thread::scope(|scope| {
         // A thread that cannot start leaves its chunks to the others.
         let helpers =
