@@ -1,6 +1,6 @@
 //! Blocking calls that every rank makes, in the same order.
 
-use crate::wire::{Wire, call};
+use crate::raw::{RawComm, call};
 use crate::{Communicator, invalid};
 use kokkos::__private::companion::allowed_cpus;
 use kokkos::__private::companion::{Elements, HostMemory, Subtrees};
@@ -14,8 +14,8 @@ const MASK_BYTES: usize = 512;
 /// Each rank's `own`, of one size, in the order of the ranks.
 ///
 /// # Safety
-/// As for [`Wire`].
-unsafe fn gather(wire: Wire, own: &[u8]) -> Result<Vec<u8>> {
+/// As for [`RawComm`].
+unsafe fn gather(comm: RawComm, own: &[u8]) -> Result<Vec<u8>> {
     // SAFETY: the caller's promise, and each buffer has the size that MPI is told, on every rank.
     unsafe {
         let (mut ranks, mut bounds, byte) = (0, [0u64; 2], ffi::RSMPI_UINT8_T);
@@ -26,13 +26,13 @@ unsafe fn gather(wire: Wire, own: &[u8]) -> Result<Vec<u8>> {
             2,
             ffi::RSMPI_UINT64_T,
             ffi::RSMPI_MAX,
-            wire.0
+            comm.0
         ))?;
         let (most, least) = (bounds[0], !bounds[1]);
         let count = c_int::try_from(most).ok().filter(|_| least == most).ok_or_else(|| {
             invalid(format!("the ranks give values of {least} to {most} bytes; make the same calls, with the same types, on all"))
         })?;
-        call!(MPI_Comm_size(wire.0, &mut ranks))?;
+        call!(MPI_Comm_size(comm.0, &mut ranks))?;
         let mut all = vec![0u8; own.len() * ranks as usize];
         call!(MPI_Allgather(
             own.as_ptr().cast(),
@@ -41,7 +41,7 @@ unsafe fn gather(wire: Wire, own: &[u8]) -> Result<Vec<u8>> {
             all.as_mut_ptr().cast(),
             count,
             byte,
-            wire.0
+            comm.0
         ))
         .map(|()| all)
     }
@@ -58,7 +58,7 @@ impl Communicator {
         self.0.engine.while_running(|running| unsafe {
             elements.copy_packed(false, 0..1, (own.as_mut_ptr(), &HostMemory), None)?;
             elements.zero_padding(own.as_mut_ptr(), 1);
-            let mut all = gather(running.wires.collectives, &own)?;
+            let mut all = gather(running.comms.collectives, &own)?;
             elements.validate(&all, 0)?;
             elements.copy_packed(
                 true,
@@ -94,14 +94,14 @@ impl Communicator {
         let (local_rank, masks) = self.0.engine.while_running(|running| unsafe {
             let (mut machine, mut rank) = (ffi::RSMPI_COMM_NULL, 0);
             call!(MPI_Comm_split_type(
-                running.wires.collectives.0,
+                running.comms.collectives.0,
                 ffi::RSMPI_COMM_TYPE_SHARED,
                 0,
                 ffi::RSMPI_INFO_NULL,
                 &mut machine
             ))?;
             let masks = call!(MPI_Comm_rank(machine, &mut rank))
-                .and_then(|()| gather(Wire(machine), &mask));
+                .and_then(|()| gather(RawComm(machine), &mask));
             call!(MPI_Comm_free(&mut machine))?;
             Ok((rank as usize, masks?))
         })?;

@@ -2,7 +2,7 @@
 
 use crate::engine::{Engine, until};
 use crate::invalid;
-use crate::wire::is_cuda_aware;
+use crate::raw::is_cuda_aware;
 use kokkos::__private::companion::env;
 use kokkos::{Error, ErrorKind, Result};
 use mpi::Threading;
@@ -39,25 +39,25 @@ pub(crate) struct Shared {
     rank: usize,
     size: usize,
     /// The last transfer to join each line.
-    lines: Mutex<HashMap<Line, Weak<()>>>,
+    lines: Mutex<HashMap<Sequence, Weak<()>>>,
 }
 
 /// Transfers that MPI must see in the order of their calls, though their views may be ready in another.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Line {
+pub(crate) enum Sequence {
     To(usize, u16),
     From(usize, u16),
     Halos,
 }
 
 /// A place in a line. Dropping it lets the next go on.
-pub(crate) struct Place {
+pub(crate) struct Turn {
     ahead: Weak<()>,
     _own: Arc<()>,
 }
 
-impl Place {
-    pub(crate) async fn reach_front(&self) {
+impl Turn {
+    pub(crate) async fn wait(&self) {
         // The condition cannot fail.
         let _ = until(|| Ok(self.ahead.strong_count() == 0)).await;
     }
@@ -110,10 +110,10 @@ impl Communicator {
         self.0.is_cuda_aware
     }
 
-    pub(crate) fn join(&self, line: Line) -> Place {
+    pub(crate) fn next_turn(&self, line: Sequence) -> Turn {
         let (mut lines, own) = (self.0.lines.lock(), Arc::new(()));
         lines.retain(|_, last| last.strong_count() > 0);
-        Place {
+        Turn {
             ahead: lines.insert(line, Arc::downgrade(&own)).unwrap_or_default(),
             _own: own,
         }

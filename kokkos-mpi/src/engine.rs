@@ -3,7 +3,7 @@
 //! Each is a future that never blocks, so none delays another. MPI can only be polled, so nothing wakes them:
 //! the thread polls them all, at full speed while the program waits for one, and with pauses while it computes.
 
-use crate::wire::{Wire, call};
+use crate::raw::{RawComm, call};
 use kokkos::__private::companion::fork::Process;
 use kokkos::__private::companion::{Internal, float_mode};
 use kokkos::__private::companion::{Location, Memory, Queue};
@@ -24,8 +24,8 @@ const PAUSE: Duration = Duration::from_micros(30);
 /// A longer wait is for another rank's work, and pauses add little to it.
 const PATIENCE: Duration = Duration::from_millis(20);
 
-pub(crate) type Task = Pin<Box<dyn Future<Output = ()>>>;
-type Order = (Transfer, Box<dyn FnOnce(Rc<Queues>) -> Task + Send>);
+pub(crate) type JobFuture = Pin<Box<dyn Future<Output = ()>>>;
+type Job = (Transfer, Box<dyn FnOnce(Rc<Queues>) -> JobFuture + Send>);
 
 /// Ends when `holds` does, or fails.
 pub(crate) fn until(mut holds: impl FnMut() -> Result<bool>) -> impl Future<Output = Result<()>> {
@@ -79,15 +79,15 @@ impl Queues {
 
 /// One wire for each kind of traffic, so that none is matched with another.
 #[derive(Clone, Copy)]
-pub(crate) struct Wires {
-    pub(crate) messages: Wire,
-    pub(crate) halos: Wire,
-    pub(crate) collectives: Wire,
+pub(crate) struct RawComms {
+    pub(crate) messages: RawComm,
+    pub(crate) halos: RawComm,
+    pub(crate) collectives: RawComm,
 }
 
 pub(crate) struct Running {
-    pub(crate) wires: Wires,
-    orders: Sender<Order>,
+    pub(crate) comms: RawComms,
+    jobs: Sender<Job>,
     thread: JoinHandle<()>,
 }
 
@@ -96,9 +96,9 @@ impl Running {
     pub(crate) fn spawn(
         &self,
         transfer: Transfer,
-        make: impl FnOnce(Rc<Queues>) -> Task + Send + 'static,
+        make: impl FnOnce(Rc<Queues>) -> JobFuture + Send + 'static,
     ) {
-        self.orders
+        self.jobs
             .send((transfer, Box::new(make)))
             .expect("the thread runs until it is stopped");
     }
@@ -113,20 +113,23 @@ pub(crate) struct Engine {
 
 static ENGINES: Mutex<Vec<Arc<Engine>>> = Mutex::new(Vec::new());
 
-fn serve(orders: &Receiver<Order>) {
+fn serve(jobs: &Receiver<Job>) {
     // Reductions are joined here, and a thread inherits the mode of the one that started it.
     float_mode::reset();
     let (queues, mut context) = (
         Rc::new(Queues::default()),
         Context::from_waker(Waker::noop()),
     );
-    while let Ok(first) = orders.recv() {
-        let (mut tasks, mut next, mut last_change) =
-            (Vec::<(Transfer, Task)>::new(), Some(first), Instant::now());
+    while let Ok(first) = jobs.recv() {
+        let (mut tasks, mut next, mut last_change) = (
+            Vec::<(Transfer, JobFuture)>::new(),
+            Some(first),
+            Instant::now(),
+        );
         while next.is_some() || !tasks.is_empty() {
             tasks.extend(
                 next.into_iter()
-                    .chain(orders.try_iter())
+                    .chain(jobs.try_iter())
                     .map(|(transfer, make)| (transfer, make(queues.clone()))),
             );
             if tasks
@@ -166,11 +169,11 @@ extern "C" fn before_finalising(
 
 impl Engine {
     /// # Safety
-    /// As for [`Wire::duplicate`].
+    /// As for [`RawComm::duplicate`].
     pub(crate) unsafe fn start(original: ffi::MPI_Comm) -> Result<Arc<Self>> {
         static HOOK: OnceLock<Result<()>> = OnceLock::new();
         // SAFETY: the caller's promise. The attribute has no value, and `MPI_COMM_SELF` is always there.
-        let wires = unsafe {
+        let comms = unsafe {
             let hook = || {
                 let (mut key, nothing) = (0, std::ptr::null_mut());
                 call!(MPI_Comm_create_keyval(
@@ -182,13 +185,13 @@ impl Engine {
                 call!(MPI_Comm_set_attr(ffi::RSMPI_COMM_SELF, key, nothing))
             };
             HOOK.get_or_init(hook).clone()?;
-            Wires {
-                messages: Wire::duplicate(original)?,
-                halos: Wire::duplicate(original)?,
-                collectives: Wire::duplicate(original)?,
+            RawComms {
+                messages: RawComm::duplicate(original)?,
+                halos: RawComm::duplicate(original)?,
+                collectives: RawComm::duplicate(original)?,
             }
         };
-        let (orders, inbox) = channel();
+        let (jobs, inbox) = channel();
         let thread = std::thread::Builder::new()
             .name("kokkos-mpi".into())
             .spawn(move || serve(&inbox))
@@ -200,8 +203,8 @@ impl Engine {
             })?;
         let engine = Arc::new(Self {
             running: RwLock::new(Some(Running {
-                wires,
-                orders,
+                comms,
+                jobs,
                 thread,
             })),
             process: Process::current(),
@@ -239,19 +242,19 @@ impl Engine {
         }
         let mut running = self.running.write();
         let Some(Running {
-            wires,
-            orders,
+            comms,
+            jobs,
             thread,
         }) = running.take()
         else {
             return;
         };
-        drop(orders);
+        drop(jobs);
         // A task that panicked has failed its transfer.
         let _ = thread.join();
-        for Wire(mut wire) in [wires.messages, wires.halos, wires.collectives] {
+        for RawComm(mut comm) in [comms.messages, comms.halos, comms.collectives] {
             // SAFETY: finalising waits for this lock, and nothing uses the wire any more.
-            unsafe { ffi::MPI_Comm_free(&mut wire) };
+            unsafe { ffi::MPI_Comm_free(&mut comm) };
         }
     }
 }

@@ -1,11 +1,11 @@
 //! The halo exchange.
 
-use crate::communicator::Line;
+use crate::communicator::Sequence;
 use crate::decomposition::Link;
 use crate::engine::{Queues, all};
-use crate::parcel::Parcel;
+use crate::message_buffer::MessageBuffer;
 use crate::point_to_point::start;
-use crate::wire::Wire;
+use crate::raw::RawComm;
 use crate::{Communicator, Decomposition, invalid};
 use kokkos::__private::companion::{Elements, HostTask, Internal, Placement};
 use kokkos::{Element, Error, ErrorKind, ExecutionSpace, Result, Transfer, ViewRef};
@@ -209,15 +209,15 @@ impl<const N: usize> Grid<N> {
                     &writes,
                 )
             }?;
-            let (transfer, place) = (task.handle(), communicator.join(Line::Halos));
-            let (wire, rank, is_cuda_aware) = (
-                running.wires.halos,
+            let (transfer, turn) = (task.handle(), communicator.next_turn(Sequence::Halos));
+            let (comm, rank, is_cuda_aware) = (
+                running.comms.halos,
                 communicator.rank(),
                 communicator.is_cuda_aware(),
             );
             let exchange = Exchange {
                 links: links.clone(),
-                wire,
+                comm,
                 rank,
                 kind,
                 is_cuda_aware,
@@ -225,10 +225,10 @@ impl<const N: usize> Grid<N> {
             running.spawn(transfer.clone(), move |queues| {
                 Box::pin(async move {
                     let elements = start(&mut task).await.and(elements);
-                    place.reach_front().await;
+                    turn.wait().await;
                     // SAFETY: the engine keeps the wire and polls to the end, and the host task has started with the slabs.
                     let outcome = unsafe { exchange.run(elements, &queues) }.await;
-                    drop(place);
+                    drop(turn);
                     task.finish(outcome.map_err(|error| error.context(attempt)));
                 })
             });
@@ -249,7 +249,7 @@ impl<const N: usize> fmt::Debug for Grid<N> {
 
 struct Exchange<const N: usize> {
     links: Arc<[Link<N>]>,
-    wire: Wire,
+    comm: RawComm,
     rank: usize,
     /// The same on ranks with the same grid and size of element.
     kind: u64,
@@ -258,11 +258,11 @@ struct Exchange<const N: usize> {
 
 impl<const N: usize> Exchange<N> {
     /// # Safety
-    /// As for `Wire::largest`, and a host task has the right to read and write the links' boxes of `elements`.
+    /// As for `RawComm::all_reduce_max`, and a host task has the right to read and write the links' boxes of `elements`.
     async unsafe fn run(&self, elements: Result<Elements>, queues: &Queues) -> Result<()> {
         let Self {
             links,
-            wire,
+            comm,
             rank,
             kind,
             is_cuda_aware,
@@ -273,20 +273,20 @@ impl<const N: usize> Exchange<N> {
             }))
         };
         let boxes = elements.as_ref().map_or(Vec::new(), boxes);
-        let mut parcels = Vec::from_iter(boxes.iter().map(|_| None));
+        let mut messages = Vec::from_iter(boxes.iter().map(|_| None));
         // SAFETY: the caller's promise, and `all` polls each future to its end.
         unsafe {
-            let packing = boxes.iter().zip(&mut parcels).map(|([sent, _], slot)| {
+            let packing = boxes.iter().zip(&mut messages).map(|([sent, _], slot)| {
                 Box::pin(async move {
-                    Parcel::pack(sent, *is_cuda_aware, queues)
+                    MessageBuffer::pack(sent, *is_cuda_aware, queues)
                         .await
-                        .map(|parcel| *slot = Some(parcel))
+                        .map(|message| *slot = Some(message))
                 }) as _
             });
             let own = all(packing.collect()).await.and(elements.map(drop));
             // Nothing is sent until all are ready, so that no message is left without its receiver.
-            let [failed, most, least] = wire
-                .largest([own.as_ref().map_or(*rank as u64 + 1, |()| 0), *kind, !kind])
+            let [failed, most, least] = comm
+                .all_reduce_max([own.as_ref().map_or(*rank as u64 + 1, |()| 0), *kind, !kind])
                 .await?;
             own?;
             if failed > 0 {
@@ -302,17 +302,17 @@ impl<const N: usize> Exchange<N> {
                 ));
             }
             let mut trades = Vec::new();
-            for ((link, [sent, received]), parcel) in
-                links.iter().zip(&boxes).zip(parcels.iter().flatten())
+            for ((link, [sent, received]), message) in
+                links.iter().zip(&boxes).zip(messages.iter().flatten())
             {
                 trades.push(Box::pin(async move {
-                    wire.send(parcel.data, sent.bytes(), link.peer, link.tags[0])?
+                    comm.send(message.data, sent.bytes(), link.peer, link.tags[0])?
                         .end()
                         .await
                 }) as _);
                 trades.push(Box::pin(async move {
-                    Parcel::receive(
-                        wire.arrival(link.peer, link.tags[1]).await?,
+                    MessageBuffer::receive(
+                        comm.match_message(link.peer, link.tags[1]).await?,
                         received,
                         *is_cuda_aware,
                         queues,

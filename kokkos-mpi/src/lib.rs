@@ -5,9 +5,9 @@ mod communicator;
 mod decomposition;
 mod engine;
 mod grid;
-mod parcel;
+mod message_buffer;
 mod point_to_point;
-mod wire;
+mod raw;
 
 pub use communicator::Communicator;
 pub use decomposition::Decomposition;

@@ -1,8 +1,8 @@
 //! Sending and receiving views.
 
-use crate::communicator::Line;
+use crate::communicator::Sequence;
 use crate::engine::until;
-use crate::parcel::Parcel;
+use crate::message_buffer::MessageBuffer;
 use crate::{Communicator, invalid};
 use kokkos::__private::companion::{Elements, HostTask, Internal, Placement};
 use kokkos::{Element, ExecutionSpace, Result, Transfer, ViewRef};
@@ -56,27 +56,27 @@ impl Communicator {
                     &[],
                 )
             }?;
-            let (transfer, place, wire) = (
+            let (transfer, turn, comm) = (
                 task.handle(),
-                self.join(Line::To(to, tag)),
-                running.wires.messages,
+                self.next_turn(Sequence::To(to, tag)),
+                running.comms.messages,
             );
             running.spawn(transfer.clone(), move |queues| {
                 // SAFETY: the engine keeps the wire, and polls to the end. The host task starts first and finishes last.
                 let send = async move |task: &mut HostTask| unsafe {
-                    let parcel = match start(task).await {
-                        Ok(()) => Parcel::pack(&elements, is_cuda_aware, &queues).await,
+                    let message = match start(task).await {
+                        Ok(()) => MessageBuffer::pack(&elements, is_cuda_aware, &queues).await,
                         Err(error) => Err(error),
                     };
-                    place.reach_front().await;
-                    let (data, bytes) = parcel
+                    turn.wait().await;
+                    let (data, bytes) = message
                         .as_ref()
-                        .map_or((std::ptr::dangling_mut(), 0), |parcel| {
-                            (parcel.data, elements.bytes())
+                        .map_or((std::ptr::dangling_mut(), 0), |message| {
+                            (message.data, elements.bytes())
                         });
-                    let request = wire.send(data, bytes, to, tag)?;
-                    drop(place);
-                    request.end().await.and(parcel.map(drop))
+                    let request = comm.send(data, bytes, to, tag)?;
+                    drop(turn);
+                    request.end().await.and(message.map(drop))
                 };
                 Box::pin(async move {
                     let outcome = send(&mut task).await;
@@ -112,19 +112,19 @@ impl Communicator {
                     &[Placement::of(view)],
                 )
             }?;
-            let (transfer, place, wire) = (
+            let (transfer, turn, comm) = (
                 task.handle(),
-                self.join(Line::From(from, tag)),
-                running.wires.messages,
+                self.next_turn(Sequence::From(from, tag)),
+                running.comms.messages,
             );
             running.spawn(transfer.clone(), move |queues| {
                 // SAFETY: as in `send`.
                 let receive = async move |task: &mut HostTask| unsafe {
-                    place.reach_front().await;
-                    let arrival = wire.arrival(from, tag).await?;
-                    drop(place);
+                    turn.wait().await;
+                    let arrival = comm.match_message(from, tag).await?;
+                    drop(turn);
                     start(task).await?;
-                    Parcel::receive(arrival, &elements, is_cuda_aware, &queues).await
+                    MessageBuffer::receive(arrival, &elements, is_cuda_aware, &queues).await
                 };
                 Box::pin(async move {
                     let outcome = receive(&mut task).await;

@@ -11,7 +11,7 @@ const BLOCK_BYTES: usize = 1 << 30;
 
 macro_rules! call {
     ($function:ident($($argument:expr),* $(,)?)) => {
-        $crate::wire::check(stringify!($function), mpi::ffi::$function($($argument),*))
+        $crate::raw::check(stringify!($function), mpi::ffi::$function($($argument),*))
     };
 }
 pub(crate) use call;
@@ -36,15 +36,15 @@ pub(crate) fn check(function: &str, status: c_int) -> Result<()> {
 ///
 /// Its calls need MPI to be initialised for many threads, and not finalised, and the wire not to be freed.
 #[derive(Clone, Copy)]
-pub(crate) struct Wire(pub(crate) MPI_Comm);
+pub(crate) struct RawComm(pub(crate) MPI_Comm);
 
 // SAFETY: MPI is initialised for many threads.
-unsafe impl Send for Wire {}
+unsafe impl Send for RawComm {}
 // SAFETY: as above.
-unsafe impl Sync for Wire {}
+unsafe impl Sync for RawComm {}
 
 /// A message that has arrived, or is about to.
-pub(crate) struct Arrival {
+pub(crate) struct MatchedMessage {
     message: MPI_Message,
     pub(crate) bytes: usize,
 }
@@ -55,7 +55,7 @@ pub(crate) struct Request(MPI_Request);
 /// Calls `post` with a count and a type that make `bytes` bytes.
 ///
 /// # Safety
-/// As for [`Wire`].
+/// As for [`RawComm`].
 unsafe fn described(
     bytes: usize,
     post: impl FnOnce(c_int, MPI_Datatype, &mut MPI_Request) -> Result<()>,
@@ -87,9 +87,9 @@ unsafe fn described(
     }
 }
 
-impl Wire {
+impl RawComm {
     /// # Safety
-    /// As for [`Wire`], and `original` is a communicator whose every rank calls this.
+    /// As for [`RawComm`], and `original` is a communicator whose every rank calls this.
     pub(crate) unsafe fn duplicate(original: MPI_Comm) -> Result<Self> {
         // SAFETY: the caller's promise.
         unsafe {
@@ -100,7 +100,7 @@ impl Wire {
     }
 
     /// # Safety
-    /// As for [`Wire`], and the bytes stay as they are until the request has ended.
+    /// As for [`RawComm`], and the bytes stay as they are until the request has ended.
     pub(crate) unsafe fn send(
         self,
         data: *const u8,
@@ -127,8 +127,12 @@ impl Wire {
     /// Waits for the next message from a rank with a tag, and takes it out of MPI's matching.
     ///
     /// # Safety
-    /// As for [`Wire`].
-    pub(crate) async unsafe fn arrival(self, from: usize, tag: u16) -> Result<Arrival> {
+    /// As for [`RawComm`].
+    pub(crate) async unsafe fn match_message(
+        self,
+        from: usize,
+        tag: u16,
+    ) -> Result<MatchedMessage> {
         // SAFETY: the caller's promise.
         unsafe {
             let (mut found, mut message, mut status, mut bytes) = (0, zeroed(), zeroed(), 0);
@@ -145,7 +149,7 @@ impl Wire {
             })
             .await?;
             call!(MPI_Get_elements_x(&status, ffi::RSMPI_UINT8_T, &mut bytes))?;
-            Ok(Arrival {
+            Ok(MatchedMessage {
                 message,
                 bytes: bytes as usize,
             })
@@ -155,8 +159,11 @@ impl Wire {
     /// The largest of each word over all ranks.
     ///
     /// # Safety
-    /// As for [`Wire`]. Every rank calls this in turn, and the future is polled to its end.
-    pub(crate) async unsafe fn largest<const K: usize>(self, words: [u64; K]) -> Result<[u64; K]> {
+    /// As for [`RawComm`]. Every rank calls this in turn, and the future is polled to its end.
+    pub(crate) async unsafe fn all_reduce_max<const K: usize>(
+        self,
+        words: [u64; K],
+    ) -> Result<[u64; K]> {
         let mut result = [0; K];
         // SAFETY: the caller's promise, so both arrays outlive the request.
         unsafe {
@@ -176,9 +183,9 @@ impl Wire {
     }
 }
 
-impl Arrival {
+impl MatchedMessage {
     /// # Safety
-    /// As for [`Wire`], and `data` has room for it, which nothing else uses until the request has ended.
+    /// As for [`RawComm`], and `data` has room for it, which nothing else uses until the request has ended.
     pub(crate) unsafe fn receive(mut self, data: *mut u8) -> Result<Request> {
         // SAFETY: the caller's promise.
         unsafe {
@@ -197,7 +204,7 @@ impl Arrival {
 
 impl Request {
     /// # Safety
-    /// As for [`Wire`].
+    /// As for [`RawComm`].
     pub(crate) async unsafe fn end(mut self) -> Result<()> {
         let mut has_ended = 0;
         until(|| {
@@ -218,7 +225,7 @@ impl Request {
 /// Whether the MPI library says that it can use a GPU's memory.
 ///
 /// # Safety
-/// As for [`Wire`].
+/// As for [`RawComm`].
 #[cfg(unix)]
 pub(crate) unsafe fn is_cuda_aware() -> bool {
     let program = libloading::os::unix::Library::this();

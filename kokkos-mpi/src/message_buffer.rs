@@ -1,18 +1,18 @@
 //! A view's elements as the contiguous bytes of a message.
 
 use crate::engine::{Queues, until};
-use crate::wire::Arrival;
+use crate::raw::MatchedMessage;
 use kokkos::__private::companion::{Buffer, Elements, HostMemory};
 use kokkos::{Error, ErrorKind, Result};
 
 /// The view's own memory if MPI can use that, or else a buffer in the host's: pinned, for a GPU's view.
-pub(crate) struct Parcel<'a> {
+pub(crate) struct MessageBuffer<'a> {
     elements: &'a Elements,
     pub(crate) data: *mut u8,
     buffer: Option<Buffer>,
 }
 
-impl<'a> Parcel<'a> {
+impl<'a> MessageBuffer<'a> {
     fn new(elements: &'a Elements, is_cuda_aware: bool) -> Result<Self> {
         let reaches = is_cuda_aware || elements.memory.location().is_on_host();
         if let Some(data) = elements.as_plain_block().filter(|_| reaches) {
@@ -54,23 +54,23 @@ impl<'a> Parcel<'a> {
         is_cuda_aware: bool,
         queues: &Queues,
     ) -> Result<Self> {
-        let parcel = Self::new(elements, is_cuda_aware)?;
-        if parcel.buffer.is_some() {
+        let message = Self::new(elements, is_cuda_aware)?;
+        if message.buffer.is_some() {
             // SAFETY: the caller's promise, and the buffer is this parcel's.
             unsafe {
-                parcel.copy(false, queues).await?;
-                elements.zero_padding(parcel.data, elements.count());
+                message.copy(false, queues).await?;
+                elements.zero_padding(message.data, elements.count());
             }
         }
-        Ok(parcel)
+        Ok(message)
     }
 
     /// Receives `arrival` into `elements`. One that does not fit is taken all the same, so that its sender goes on.
     ///
     /// # Safety
-    /// As for `Wire`. A host task has the right to write the elements, and the future is polled to its end.
+    /// As for `RawComm`. A host task has the right to write the elements, and the future is polled to its end.
     pub(crate) async unsafe fn receive(
-        arrival: Arrival,
+        arrival: MatchedMessage,
         elements: &'a Elements,
         is_cuda_aware: bool,
         queues: &Queues,
@@ -89,21 +89,21 @@ impl<'a> Parcel<'a> {
         };
         // SAFETY: the caller's promise. Each buffer has the message's size, and is validated before it is unpacked.
         unsafe {
-            let parcel = match if sent == expected {
+            let message = match if sent == expected {
                 Self::new(elements, is_cuda_aware)
             } else {
                 Err(mismatch())
             } {
-                Ok(parcel) => parcel,
+                Ok(message) => message,
                 Err(error) => {
                     let bin = Buffer::new(&HostMemory, sent)?;
                     return arrival.receive(bin.data())?.end().await.and(Err(error));
                 }
             };
-            arrival.receive(parcel.data)?.end().await?;
-            if parcel.buffer.is_some() {
-                elements.validate(std::slice::from_raw_parts(parcel.data, sent), 0)?;
-                parcel.copy(true, queues).await?;
+            arrival.receive(message.data)?.end().await?;
+            if message.buffer.is_some() {
+                elements.validate(std::slice::from_raw_parts(message.data, sent), 0)?;
+                message.copy(true, queues).await?;
             }
         }
         Ok(())
