@@ -7,33 +7,38 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
-/// Linux follows as many links in one path.
+/// The most links that are followed in one path, as on Linux.
 const MAX_LINKS: usize = 40;
 
-/// The absolute form of `path`, with no link, `.` or `..` in it. Its end need not exist, and a link to
-/// something that does not exist yet is followed too.
+/// The absolute form of `path`, with no link, `.` or `..` in it. Its end need not exist, and a link
+/// to something that does not exist yet is followed too.
 pub(crate) fn resolve(path: &Path) -> Result<PathBuf> {
     let mut links = 0;
-    let resolved =
-        std::path::absolute(path).and_then(|absolute| follow_links(&absolute, &mut links));
-    resolved.map_err(cannot("find", path))
+    let absolute = std::path::absolute(path).map_err(cannot("find", path))?;
+    follow_links(&absolute, &mut links).map_err(cannot("find", path))
 }
 
+/// Resolves `absolute`, and counts the `links` that it had to follow by itself.
 fn follow_links(absolute: &Path, links: &mut usize) -> io::Result<PathBuf> {
     if let Ok(existing) = absolute.canonicalize() {
         return Ok(existing);
     }
+    // The system resolves only a path that exists, so this one is taken a part at a time.
     let mut resolved = PathBuf::new();
     for component in absolute.components() {
         match component {
             Component::Prefix(_) | Component::RootDir => resolved.push(component),
             Component::CurDir => {}
-            Component::ParentDir => _ = resolved.pop(),
+            Component::ParentDir => {
+                // `resolved` has no link in it, so its parent is found by dropping a part.
+                resolved.pop();
+            }
             Component::Normal(name) => {
                 let next = resolved.join(name);
                 if let Ok(existing) = next.canonicalize() {
                     resolved = existing;
                 } else if let Ok(target) = next.read_link() {
+                    // This is a link to something that does not exist yet.
                     *links += 1;
                     if *links > MAX_LINKS {
                         return Err(io::Error::other("its links lead in a circle"));
@@ -51,17 +56,22 @@ fn follow_links(absolute: &Path, links: &mut usize) -> io::Result<PathBuf> {
 /// A file, or a folder with all that is in it.
 #[derive(Debug)]
 pub(crate) struct Place {
-    /// Resolved.
+    /// Its absolute path, with no link in it.
     pub(crate) path: PathBuf,
-    /// Hard links, renaming and bind mounts give one place several resolved paths. What they have in common
-    /// is among these.
+    /// Hard links, renaming and bind mounts give one place several resolved paths. But two such
+    /// paths have an anchor in common.
     anchors: Vec<Anchor>,
 }
 
 /// A way to a place that starts from the identity of a file or folder, and not from its name.
+///
+/// For example, let `/mnt` be a bind mount of `/scratch`. Both `/scratch/state` and `/mnt/state`
+/// then have the anchor "`state`, from the folder with that inode", and so they are known to be one
+/// place.
 #[derive(Debug)]
 struct Anchor {
-    /// A hash of the device and the inode, or of what the system has for those. A collision can only add order.
+    /// A hash of the device and the inode, or of what the system has for those. A collision only
+    /// makes unrelated transfers wait for each other.
     identity: u64,
     /// The path from there to the place.
     rest: PathBuf,
@@ -85,15 +95,18 @@ fn one_contains_the_other(a: &Path, b: &Path) -> bool {
 impl Place {
     /// The place of `file`, which was opened as `path`.
     pub(crate) fn of_file(file: &std::fs::File, path: &Path) -> Self {
-        let handle = file.try_clone().and_then(Handle::from_file);
+        let mut anchors = Vec::new();
+        if let Ok(handle) = file.try_clone().and_then(Handle::from_file) {
+            anchors.push(Anchor::new(&handle, Path::new("")));
+        }
         Self {
             path: path.canonicalize().unwrap_or_else(|_| path.into()),
-            anchors: Vec::from_iter(handle.map(|handle| Anchor::new(&handle, Path::new("")))),
+            anchors,
         }
     }
 
-    /// The place of a folder, which need not exist. Each save gives the folder a new identity, so those
-    /// of the folders around it count too.
+    /// The place of a folder, which need not exist. Each save gives the folder a new identity, so
+    /// those of the folders around it count too.
     pub(crate) fn of_folder(path: &Path) -> Result<Self> {
         let path = resolve(path)?;
         let mut anchors = Vec::new();
@@ -109,13 +122,16 @@ impl Place {
 
     /// Whether the two are one, or one lies within the other.
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
-        let is_shared = |own: &Anchor| {
-            let mut alike = other
-                .anchors
-                .iter()
-                .filter(|anchor| anchor.identity == own.identity);
-            alike.any(|anchor| one_contains_the_other(&anchor.rest, &own.rest))
-        };
-        self.anchors.iter().any(is_shared) || one_contains_the_other(&self.path, &other.path)
+        for own in &self.anchors {
+            for theirs in &other.anchors {
+                if own.identity == theirs.identity
+                    && one_contains_the_other(&own.rest, &theirs.rest)
+                {
+                    return true;
+                }
+            }
+        }
+        // A place has no anchors if the system would not give its identity.
+        one_contains_the_other(&self.path, &other.path)
     }
 }

@@ -1,6 +1,11 @@
-//! NVIDIA's cuFile, loaded at run time.
+//! NVIDIA's cuFile, which moves bytes between a file and a GPU without going through host memory.
+//!
+//! The library is loaded at run time, so the few declarations of cufile.h that we need are repeated
+//! here.
 
 use super::disk::open_uncached;
+use super::request::Direction;
+use crate::failure::system;
 use kokkos::__private::companion::env;
 use kokkos::{Error, ErrorKind, Result};
 use libloading::Library;
@@ -9,7 +14,10 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 const FILE_NAME: &str = "libcufile.so.0";
+/// This exists while the kernel driver of GPUDirect Storage is loaded.
 const KERNEL_DRIVER: &str = "/proc/driver/nvidia-fs";
+/// `CU_FILE_HANDLE_TYPE_OPAQUE_FD`.
+const FILE_DESCRIPTOR_KIND: c_int = 1;
 
 /// `CUfileError_t`.
 #[repr(C)]
@@ -32,15 +40,18 @@ union Descriptor {
     pointer: *mut c_void,
 }
 
-type Move = unsafe extern "C" fn(*mut c_void, *mut c_void, usize, i64, i64) -> isize;
+/// The type of `cuFileRead` and `cuFileWrite`. They take a handle, an address, a size, an offset in
+/// the file and an offset from the address.
+type ReadOrWrite = unsafe extern "C" fn(*mut c_void, *mut c_void, usize, i64, i64) -> isize;
 
+/// The loaded library.
 struct Api {
     path: PathBuf,
     open_driver: unsafe extern "C" fn() -> Status,
     register: unsafe extern "C" fn(*mut *mut c_void, *mut Description) -> Status,
     deregister: unsafe extern "C" fn(*mut c_void),
-    read: Move,
-    write: Move,
+    read: ReadOrWrite,
+    write: ReadOrWrite,
 }
 
 fn unavailable(message: String) -> Error {
@@ -49,8 +60,8 @@ fn unavailable(message: String) -> Error {
 
 impl Api {
     fn load(path: PathBuf) -> Result<Self, libloading::Error> {
-        // SAFETY: the file is NVIDIA's library or one that the user named as such, and each function has the
-        // type that cufile.h declares. The library is never unloaded.
+        // SAFETY: the file is NVIDIA's library or one that the user named as such, and each
+        // function has the type that cufile.h declares. The library is never unloaded.
         unsafe {
             let library = Box::leak(Box::new(Library::new(&path)?));
             Ok(Self {
@@ -64,38 +75,55 @@ impl Api {
         }
     }
 
-    fn find() -> Result<Self> {
-        if let Some(path) = env::path("KOKKOS_CUFILE") {
-            return Self::load(Path::new(".").join(&path)).map_err(|error| {
-                let why = std::error::Error::source(&error)
-                    .map_or(error.to_string(), ToString::to_string);
-                Error::new(
-                    ErrorKind::Environment,
-                    format!("KOKKOS_CUFILE is {path:?}: {why}; set it to {FILE_NAME}, or unset it"),
-                )
-            });
-        }
-        let toolkits = ["CUDA_HOME", "CUDA_PATH"]
-            .into_iter()
-            .filter_map(env::path)
-            .chain(["/usr/local/cuda".into()]);
-        let mut places = [FILE_NAME.into()]
-            .into_iter()
-            .chain(toolkits.map(|root| root.join("lib64").join(FILE_NAME)));
-        places.find_map(|path| Self::load(path).ok()).ok_or_else(|| {
-            unavailable(format!(
-                "cuFile ({FILE_NAME}) was not found; install the CUDA toolkit, or set KOKKOS_CUFILE to it"
-            ))
+    /// Loads the library that `KOKKOS_CUFILE` names.
+    fn load_named(path: &Path) -> Result<Self> {
+        // With the dot, a bare name means a file in the current directory, and is not searched for.
+        Self::load(Path::new(".").join(path)).map_err(|error| {
+            // The loader's own words are in the source of the error.
+            let why = match std::error::Error::source(&error) {
+                Some(source) => source.to_string(),
+                None => error.to_string(),
+            };
+            Error::new(
+                ErrorKind::Environment,
+                format!("KOKKOS_CUFILE is {path:?}: {why}; set it to {FILE_NAME}, or unset it"),
+            )
         })
     }
 
+    fn find() -> Result<Self> {
+        if let Some(path) = env::path("KOKKOS_CUFILE") {
+            return Self::load_named(&path);
+        }
+        // The bare name has the system's loader search its own folders.
+        if let Ok(api) = Self::load(FILE_NAME.into()) {
+            return Ok(api);
+        }
+        let toolkits = [
+            env::path("CUDA_HOME"),
+            env::path("CUDA_PATH"),
+            Some("/usr/local/cuda".into()),
+        ];
+        for toolkit in toolkits.into_iter().flatten() {
+            if let Ok(api) = Self::load(toolkit.join("lib64").join(FILE_NAME)) {
+                return Ok(api);
+            }
+        }
+        Err(unavailable(format!(
+            "cuFile ({FILE_NAME}) was not found; install the CUDA toolkit, or set KOKKOS_CUFILE to \
+             it"
+        )))
+    }
+
+    /// The library, which is looked for only once.
     fn get() -> Result<&'static Self> {
         static API: OnceLock<Result<Api>> = OnceLock::new();
         API.get_or_init(Self::find).as_ref().map_err(Error::clone)
     }
 }
 
-/// Fails unless cuFile is worth trying. Without its kernel driver it is slow to start, and only stages copies.
+/// Fails unless cuFile is worth trying. Without its kernel driver it is slow to start, and only
+/// stages copies.
 pub(super) fn is_promising() -> Result<()> {
     if Path::new(KERNEL_DRIVER).exists() || env::path("KOKKOS_CUFILE").is_some() {
         return Ok(());
@@ -115,6 +143,7 @@ pub fn cufile_status() -> (Result<PathBuf>, Result<()>) {
 pub(super) struct Registered {
     api: &'static Api,
     handle: *mut c_void,
+    /// cuFile uses this descriptor, so it stays open until the handle is deregistered.
     _file: std::fs::File,
 }
 
@@ -123,44 +152,55 @@ unsafe impl Send for Registered {}
 // SAFETY: as above.
 unsafe impl Sync for Registered {}
 
-fn check(attempt: &str, Status { error, cuda_error }: Status) -> Result<()> {
-    let message = || {
-        format!(
-            "cuFile cannot {attempt} (error {error}, CUDA error {cuda_error}); see cufile.log and `gdscheck -p`"
-        )
-    };
+/// Fails unless `status`, the outcome of `attempt`, means success.
+fn check(attempt: &str, status: Status) -> Result<()> {
+    let Status { error, cuda_error } = status;
     if error == 0 {
-        Ok(())
-    } else {
-        Err(unavailable(message()))
+        return Ok(());
     }
+    Err(unavailable(format!(
+        "cuFile cannot {attempt} (error {error}, CUDA error {cuda_error}); see cufile.log and \
+         `gdscheck -p`"
+    )))
 }
 
 impl Registered {
+    /// As [`new`](Self::new), but it does not even load cuFile unless that [`is_promising`].
+    pub(super) fn if_promising(path: &Path, writes: bool) -> Result<Self> {
+        is_promising()?;
+        Self::new(path, writes)
+    }
+
+    /// Opens the file at `path` once more, and registers it. The first call starts cuFile's driver.
     pub(super) fn new(path: &Path, writes: bool) -> Result<Self> {
         static DRIVER: OnceLock<Result<()>> = OnceLock::new();
         let api = Api::get()?;
-        // SAFETY: the call has no preconditions.
-        DRIVER
-            .get_or_init(|| check("start", unsafe { (api.open_driver)() }))
-            .clone()?;
+        let started = DRIVER.get_or_init(|| {
+            // SAFETY: the call has no preconditions.
+            let status = unsafe { (api.open_driver)() };
+            check("start", status)
+        });
+        started.clone()?;
+
         let file = open_uncached(path, writes).map_err(|error| {
             unavailable(format!("cuFile needs O_DIRECT, which fails here: {error}"))
         })?;
-        let (mut handle, null) = (std::ptr::null_mut(), std::ptr::null_mut());
+        let mut handle = std::ptr::null_mut();
         let mut description = Description {
-            kind: 1,
-            handle: Descriptor { pointer: null },
-            operations: null,
+            kind: FILE_DESCRIPTOR_KIND,
+            // The pointer is the union's larger field, so this sets all of its bytes.
+            handle: Descriptor {
+                pointer: std::ptr::null_mut(),
+            },
+            operations: std::ptr::null(),
         };
         #[cfg(unix)]
         {
             description.handle.fd = std::os::fd::AsRawFd::as_raw_fd(&file);
         }
         // SAFETY: the description names a file that stays open until it is deregistered.
-        check("register the file", unsafe {
-            (api.register)(&mut handle, &mut description)
-        })?;
+        let status = unsafe { (api.register)(&mut handle, &mut description) };
+        check("register the file", status)?;
         Ok(Self {
             api,
             handle,
@@ -168,39 +208,42 @@ impl Registered {
         })
     }
 
-    /// Reads or writes `len` bytes.
+    /// Moves `len` bytes between `data` and the file at `offset`.
     ///
     /// # Safety
-    /// They are the caller's, in the memory of the current device.
+    /// The bytes are in the memory of the current device. The caller may read them, or if the file
+    /// is read, may write them.
     pub(super) unsafe fn transfer(
         &self,
-        reads: bool,
+        direction: Direction,
         data: *mut u8,
         len: usize,
         offset: u64,
     ) -> Result<()> {
-        let (call, mut done) = (if reads { self.api.read } else { self.api.write }, 0);
+        let call = match direction {
+            Direction::Read => self.api.read,
+            Direction::Write => self.api.write,
+        };
+        // One call may move fewer bytes than it is asked to.
+        let mut done = 0;
         while done < len {
             let at = offset + done as u64;
-            // SAFETY: the caller's promise.
-            let why = match unsafe {
-                call(
-                    self.handle,
-                    data.wrapping_add(done).cast(),
-                    len - done,
-                    at as i64,
-                    0,
-                )
-            } {
-                0 => format!("the file ends before byte {at}"),
-                -1 => return Err(crate::failure::system(std::io::Error::last_os_error())),
-                ..0 => "cuFile failed; see cufile.log, or use `Mode::Compat`".into(),
-                moved => {
-                    done += moved as usize;
-                    continue;
+            let rest = data.wrapping_add(done).cast();
+            // SAFETY: the handle is registered, and the rest lies within the caller's bytes.
+            let moved = unsafe { call(self.handle, rest, len - done, at as i64, 0) };
+            match moved {
+                1.. => done += moved as usize,
+                0 => {
+                    let message = format!("the file ends before byte {at}");
+                    return Err(Error::new(ErrorKind::Io, message));
                 }
-            };
-            return Err(Error::new(ErrorKind::Io, why));
+                // This is a failure of the system. Other negative numbers are cuFile's own codes.
+                -1 => return Err(system(std::io::Error::last_os_error())),
+                _ => {
+                    let message = "cuFile failed; see cufile.log, or use `Mode::Compat`";
+                    return Err(Error::new(ErrorKind::Io, message));
+                }
+            }
         }
         Ok(())
     }

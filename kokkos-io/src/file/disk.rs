@@ -1,17 +1,27 @@
 //! Reads and writes at an offset, through the page cache or around it.
+//!
+//! `O_DIRECT` moves only whole blocks, to and from aligned memory. So a transfer at any other
+//! offset is placed in its buffer as it lies in its block. For 10,000 bytes at offset 5,000, that
+//! is 904 bytes into the buffer, which is called the skew. A read then fetches the blocks
+//! `4096..16384`. A write sends only `8192..12288` around the cache, and the two ends through it.
 
 use std::fs::{File, OpenOptions};
 use std::io;
+#[cfg(unix)]
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 /// What `O_DIRECT` needs of offsets, sizes and addresses, on every common disk.
 pub(super) const BLOCK: usize = 4096;
 
+/// The system's handles of one file.
 pub(super) struct Disk {
     pub(super) cached: File,
+    /// The same file opened with `O_DIRECT`, if that was asked for.
     pub(super) uncached: Option<File>,
 }
 
+/// Opens the file at `path` with `O_DIRECT`.
 #[cfg(target_os = "linux")]
 pub(super) fn open_uncached(path: &Path, writes: bool) -> io::Result<File> {
     use std::os::unix::fs::OpenOptionsExt;
@@ -27,9 +37,6 @@ pub(super) fn open_uncached(_: &Path, _: bool) -> io::Result<File> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
-#[cfg(unix)]
-use std::os::unix::fs::FileExt;
-
 /// Windows has the same calls under other names.
 #[cfg(windows)]
 trait FileExt: std::os::windows::fs::FileExt {
@@ -39,10 +46,12 @@ trait FileExt: std::os::windows::fs::FileExt {
 
     fn write_all_at(&self, mut bytes: &[u8], mut offset: u64) -> io::Result<()> {
         while !bytes.is_empty() {
-            let written = Some(self.seek_write(bytes, offset)?)
-                .filter(|&len| len > 0)
-                .ok_or(io::ErrorKind::WriteZero)?;
-            (bytes, offset) = (&bytes[written..], offset + written as u64);
+            let written = self.seek_write(bytes, offset)?;
+            if written == 0 {
+                return Err(io::ErrorKind::WriteZero.into());
+            }
+            bytes = &bytes[written..];
+            offset += written as u64;
         }
         Ok(())
     }
@@ -51,10 +60,10 @@ trait FileExt: std::os::windows::fs::FileExt {
 #[cfg(windows)]
 impl FileExt for File {}
 
-/// Fills at least `needed` bytes.
-fn read_at_least(file: &File, bytes: &mut [u8], needed: usize, offset: u64) -> io::Result<()> {
+/// Fills `bytes` from `offset` on. If the file is too short, the error says how long it is.
+fn read_exact(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
     let mut done = 0;
-    while done < needed {
+    while done < bytes.len() {
         match file.read_at(&mut bytes[done..], offset + done as u64) {
             Ok(0) => {
                 let end = file.metadata()?.len();
@@ -81,37 +90,40 @@ impl Disk {
         }
     }
 
-    /// Reads `len` bytes into `buffer`, from its [`skew`](Self::skew) on. For `O_DIRECT`, the buffer is aligned
-    /// and has room for whole blocks.
+    /// Reads `len` bytes into `buffer`, from its [`skew`](Self::skew) on. For `O_DIRECT`, the
+    /// buffer is aligned and has room for whole blocks.
     pub(super) fn read(&self, buffer: &mut [u8], len: usize, offset: u64) -> io::Result<()> {
         let Some(uncached) = &self.uncached else {
-            return read_at_least(&self.cached, &mut buffer[..len], len, offset);
+            return read_exact(&self.cached, &mut buffer[..len], offset);
         };
         let skew = self.skew(offset);
-        let blocks = &mut buffer[..(skew + len).next_multiple_of(BLOCK)];
-        // After a short read the next would be unaligned, so the cache finishes it, or tells where the file ends.
-        let done = uncached
-            .read_at(blocks, offset - skew as u64)?
-            .clamp(skew, skew + len);
-        read_at_least(
+        let end = skew + len;
+        let blocks = &mut buffer[..end.next_multiple_of(BLOCK)];
+        let blocks_offset = offset - skew as u64;
+        let done = uncached.read_at(blocks, blocks_offset)?.clamp(skew, end);
+        // After a short read the next one would be unaligned. So the rest comes through the cache,
+        // which also notices if the file has ended.
+        read_exact(
             &self.cached,
-            &mut blocks[done..skew + len],
-            skew + len - done,
-            offset + (done - skew) as u64,
+            &mut blocks[done..end],
+            blocks_offset + done as u64,
         )
     }
 
-    /// For `O_DIRECT`, `bytes` start at the [`skew`](Self::skew) of an aligned buffer. The parts of blocks at
-    /// their ends go through the cache, which keeps their neighbours.
+    /// Writes `bytes`. For `O_DIRECT`, they start at the [`skew`](Self::skew) of an aligned buffer.
     pub(super) fn write(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
         let Some(uncached) = &self.uncached else {
             return self.cached.write_all_at(bytes, offset);
         };
-        let (head, rest) = bytes.split_at(((BLOCK - self.skew(offset)) % BLOCK).min(bytes.len()));
+        let to_next_block = (BLOCK - self.skew(offset)) % BLOCK;
+        let (head, rest) = bytes.split_at(to_next_block.min(bytes.len()));
         let (blocks, tail) = rest.split_at(rest.len() / BLOCK * BLOCK);
+        let blocks_offset = offset + head.len() as u64;
+        let tail_offset = blocks_offset + blocks.len() as u64;
+
+        // The head and the tail are parts of blocks. The cache keeps the other bytes of those.
         self.cached.write_all_at(head, offset)?;
-        uncached.write_all_at(blocks, offset + head.len() as u64)?;
-        self.cached
-            .write_all_at(tail, offset + (head.len() + blocks.len()) as u64)
+        uncached.write_all_at(blocks, blocks_offset)?;
+        self.cached.write_all_at(tail, tail_offset)
     }
 }

@@ -1,29 +1,36 @@
 //! Plain files.
+//!
+//! A read or write becomes a [`Request`], which waits for the work before it, and is then cut into
+//! tasks for the threads of a [`pool`]. A task goes straight between the view and the [`disk`] if
+//! it can, through [`cufile`] for a GPU that has it, and otherwise through [`staging`] buffers.
 
 mod cufile;
 mod disk;
 mod options;
 mod pool;
 mod request;
+mod staging;
 
 pub use cufile::cufile_status;
 pub use options::{FileOptions, Mode};
 
 use crate::claims::Claim;
-use crate::failure::{cannot, invalid, is_unsupported};
+use crate::failure::{cannot, is_unsupported};
 use crate::place::Place;
 use cufile::Registered;
 use disk::Disk;
 use kokkos::__private::companion::{Elements, HostTask, Internal, Placement};
 use kokkos::{Element, Error, ErrorKind, ExecutionSpace, Result, Transfer, ViewRef};
+use options::Access;
 use parking_lot::Mutex;
-use request::Request;
+use request::{Direction, Request};
 use std::fmt;
-use std::fs::OpenOptions;
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-/// How a [`File`] moves contiguous views in a GPU's memory. All others take [`Compat`](Self::Compat).
+/// How a [`File`] moves contiguous views in a GPU's memory. All others take
+/// [`Compat`](Self::Compat).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Route {
@@ -35,8 +42,8 @@ pub enum Route {
 
 /// A file that views are read from and written to, in any memory.
 ///
-/// It holds their elements in row-major order, each as it lies in memory, with zeros for padding. A clone is
-/// the same file, which closes after its last handle and transfer.
+/// It holds their elements in row-major order, each as it lies in memory, with zeros for padding. A
+/// clone is the same file, which closes after its last handle and transfer.
 ///
 /// ```
 /// # use kokkos::prelude::*;
@@ -53,14 +60,15 @@ pub enum Route {
 #[derive(Clone)]
 pub struct File(Arc<OpenFile>);
 
+/// What the clones of a [`File`] and its transfers share.
 struct OpenFile {
     place: Arc<Place>,
     disk: Disk,
     is_writable: bool,
     options: FileOptions,
-    /// Or why the file does without.
+    /// The file's registration with cuFile, or the reason why it has none.
     cufile: Result<Registered, String>,
-    /// The first since the last sync.
+    /// The error of the first write that has failed since the last sync.
     failed_write: Mutex<Option<Error>>,
 }
 
@@ -75,67 +83,55 @@ impl File {
         FileOptions::new().create(path)
     }
 
-    fn with(
-        options: &FileOptions,
-        path: &Path,
-        how: &OpenOptions,
-        is_writable: bool,
-    ) -> Result<Self> {
-        let (
-            FileOptions {
-                threads,
-                task_bytes,
-                ..
-            },
-            shown,
-        ) = (options.clone(), path.display());
-        if !(1..=256).contains(&threads) || !(1..=1 << 30).contains(&task_bytes) {
-            return Err(invalid(format!(
-                "cannot open {shown} with {threads} threads and tasks of {task_bytes} bytes; use 1 to 256 threads, and 1 byte to 1 GiB"
-            )));
-        }
+    fn open_with(options: &FileOptions, path: &Path, access: Access) -> Result<Self> {
+        // Whatever can fail without the file is checked before the file is made.
+        options.check(path)?;
         if options.mode == Mode::Direct {
-            cufile_status()
-                .0
-                .map_err(|error| error.context(format!("cannot open {shown} in direct mode")))?;
+            let (library, _) = cufile_status();
+            library.map_err(cannot_open_directly(path))?;
         }
+
         let existed = path.symlink_metadata().is_ok();
-        let cached = how.open(path).map_err(cannot("open", path))?;
-        // A file that was made in vain would be in the way of the next attempt.
-        Self::around(cached, options, path, is_writable)
-            .inspect_err(|_| _ = existed || std::fs::remove_file(path).is_ok())
+        let cached = access.open(path).map_err(cannot("open", path))?;
+        let outcome = Self::from_std(cached, options, path, access.is_writable());
+        if outcome.is_err() && !existed {
+            // A file that was made in vain would be in the way of the next attempt.
+            let _ = std::fs::remove_file(path);
+        }
+        outcome
     }
 
-    fn around(
+    /// Adds what `options` ask for to `cached`, which has just been opened from `path`.
+    fn from_std(
         cached: std::fs::File,
         options: &FileOptions,
         path: &Path,
         is_writable: bool,
     ) -> Result<Self> {
-        let shown = path.display();
+        // Unix opens a folder for reading, and would fail only at the first read.
         if cached.metadata().is_ok_and(|metadata| metadata.is_dir()) {
-            return Err(cannot("open", path)(
-                std::io::ErrorKind::IsADirectory.into(),
-            ));
+            return Err(cannot("open", path)(io::ErrorKind::IsADirectory.into()));
         }
-        let uncached = options
-            .o_direct
-            .then(|| disk::open_uncached(path, is_writable))
-            .transpose();
-        let disk = Disk {
+        let mut disk = Disk {
             cached,
-            uncached: uncached.map_err(cannot("use O_DIRECT on", path))?,
+            uncached: None,
         };
+        if options.o_direct {
+            let uncached = disk::open_uncached(path, is_writable);
+            disk.uncached = Some(uncached.map_err(cannot("use O_DIRECT on", path))?);
+        }
         let cufile = match options.mode {
             Mode::Compat => Err("`Mode::Compat` was asked for".into()),
-            Mode::Direct => Ok(Registered::new(path, is_writable)
-                .map_err(|error| error.context(format!("cannot open {shown} in direct mode")))?),
-            Mode::Auto => {
-                match cufile::is_promising().and_then(|()| Registered::new(path, is_writable)) {
-                    Err(error) if error.kind() == ErrorKind::Environment => return Err(error),
-                    outcome => outcome.map_err(|error| error.to_string()),
-                }
+            Mode::Direct => {
+                Ok(Registered::new(path, is_writable).map_err(cannot_open_directly(path))?)
             }
+            Mode::Auto => match Registered::if_promising(path, is_writable) {
+                Ok(registered) => Ok(registered),
+                // A wrong `KOKKOS_CUFILE` is a mistake to report, not a reason to take the other
+                // route.
+                Err(error) if error.kind() == ErrorKind::Environment => return Err(error),
+                Err(error) => Err(error.to_string()),
+            },
         };
         let place = Arc::new(Place::of_file(&disk.cached, path));
         Ok(Self(Arc::new(OpenFile {
@@ -148,17 +144,15 @@ impl File {
         })))
     }
 
+    /// Empties the file, once all transfers that have been queued for it have ended.
     fn truncate(&self) -> Result<()> {
-        Claim::whole(self.0.place.clone(), true).wait_for_conflicts()?;
+        let OpenFile { place, disk, .. } = &*self.0;
+        Claim::exclusive(place.clone()).wait_for_conflicts()?;
+        // A device such as `/dev/null` has no length, and refuses to be given one.
         if self.len()? == 0 {
-            Ok(())
-        } else {
-            self.0
-                .disk
-                .cached
-                .set_len(0)
-                .map_err(cannot("empty", &self.0.place.path))
+            return Ok(());
         }
+        disk.cached.set_len(0).map_err(cannot("empty", &place.path))
     }
 
     /// The route that it takes to and from a GPU.
@@ -184,57 +178,63 @@ impl File {
     /// Its size in bytes, once the writes queued so far have finished.
     #[allow(clippy::len_without_is_empty)]
     pub fn len(&self) -> Result<u64> {
-        Claim::whole(self.0.place.clone(), false).wait_for_conflicts()?;
-        self.0
-            .disk
+        let OpenFile { place, disk, .. } = &*self.0;
+        Claim::shared(place.clone()).wait_for_conflicts()?;
+        let metadata = disk
             .cached
             .metadata()
-            .map(|metadata| metadata.len())
-            .map_err(cannot("measure", &self.0.place.path))
+            .map_err(cannot("measure", &place.path))?;
+        Ok(metadata.len())
     }
 
     /// Queues on `instance` the reading of all of `view` from the byte at `offset` on.
     ///
-    /// A file that is too short is an error. If no write to it is unfinished, that error comes at once and
-    /// leaves the view as it was.
+    /// A file that is too short is an error. If no write to it is unfinished, that error comes at
+    /// once and leaves the view as it was.
     pub fn read<E: ExecutionSpace, T: Element, const N: usize>(
         &self,
         instance: &E,
         view: &mut ViewRef<T, N>,
         offset: u64,
     ) -> Result<Transfer> {
-        let request = Request::new(self.0.clone(), Elements::of(view), offset, true)?;
-        // SAFETY: the view is borrowed mutably, and the request is for that view.
-        unsafe {
-            request.queue(HostTask::begin(
+        let request = Request::new(self.0.clone(), Elements::of(view), offset, Direction::Read)?;
+        // SAFETY: the view is borrowed mutably, and `queue` waits for a host task that is blocking.
+        let host_task = unsafe {
+            HostTask::begin(
                 instance.queue(Internal),
                 format_args!("read {}", view.label()),
                 &[],
                 &[Placement::of(view)],
-            )?)
-        }
+            )
+        }?;
+        // SAFETY: the host task may write the view that the request is for.
+        unsafe { request.queue(host_task) }
     }
 
-    /// Queues on `instance` the writing of all of `view` from the byte at `offset` on. A poisoned view is not written.
+    /// Queues on `instance` the writing of all of `view` from the byte at `offset` on. A poisoned
+    /// view is not written.
     pub fn write<E: ExecutionSpace, T: Element, const N: usize>(
         &self,
         instance: &E,
         view: &ViewRef<T, N>,
         offset: u64,
     ) -> Result<Transfer> {
-        let request = Request::new(self.0.clone(), Elements::of(view), offset, false)?;
-        // SAFETY: the view is borrowed, and the request is for that view.
-        unsafe {
-            request.queue(HostTask::begin(
+        let request = Request::new(self.0.clone(), Elements::of(view), offset, Direction::Write)?;
+        // SAFETY: the view is borrowed, and `queue` waits for a host task that is blocking.
+        let host_task = unsafe {
+            HostTask::begin(
                 instance.queue(Internal),
                 format_args!("write {}", view.label()),
                 &[Placement::of(view)],
                 &[],
-            )?)
-        }
+            )
+        }?;
+        // SAFETY: the host task may read the view that the request is for.
+        unsafe { request.queue(host_task) }
     }
 
-    /// Blocks until the writes queued so far are on the disk. If one has failed since the last sync, that is the error.
+    /// Blocks until the writes queued so far are on the disk. If one has failed since the last
+    /// sync, that is the error.
     pub fn sync(&self) -> Result<()> {
         let OpenFile {
             place,
@@ -242,30 +242,43 @@ impl File {
             failed_write,
             ..
         } = &*self.0;
-        Claim::whole(place.clone(), false).wait_for_conflicts()?;
+        Claim::shared(place.clone()).wait_for_conflicts()?;
         if let Some(error) = failed_write.lock().take() {
             return Err(error);
         }
         disk.cached
             .sync_all()
             .map_err(cannot("sync", &place.path))?;
-        place.path.parent().map_or(Ok(()), sync_folder)
+        // A new file is not safe until its name is on the disk too.
+        sync_parent(&place.path)
     }
+}
+
+/// A function for `map_err`, whose error says that `path` cannot be opened with [`Mode::Direct`].
+fn cannot_open_directly(path: &Path) -> impl Fn(Error) -> Error {
+    move |error| error.context(format!("cannot open {} in direct mode", path.display()))
 }
 
 /// Makes the names in `folder` durable.
 pub(crate) fn sync_folder(folder: &Path) -> Result<()> {
-    use std::io::ErrorKind::InvalidInput;
-    // Windows, and some file systems, have no such step.
-    match if cfg!(unix) {
-        std::fs::File::open(folder).and_then(|folder| folder.sync_all())
-    } else {
-        Ok(())
-    } {
-        Err(error) if error.kind() != InvalidInput && !is_unsupported(&error) => {
-            Err(cannot("sync", folder)(error))
+    // Windows has no such step.
+    if !cfg!(unix) {
+        return Ok(());
+    }
+    match std::fs::File::open(folder).and_then(|folder| folder.sync_all()) {
+        // Neither have some file systems.
+        Err(error) if error.kind() == io::ErrorKind::InvalidInput || is_unsupported(&error) => {
+            Ok(())
         }
-        _ => Ok(()),
+        outcome => outcome.map_err(cannot("sync", folder)),
+    }
+}
+
+/// Makes the name of `path` durable.
+pub(crate) fn sync_parent(path: &Path) -> Result<()> {
+    match path.parent() {
+        Some(folder) => sync_folder(folder),
+        None => Ok(()),
     }
 }
 

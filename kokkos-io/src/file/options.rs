@@ -1,6 +1,7 @@
 //! How a file is opened.
 
 use super::File;
+use crate::failure::invalid;
 use kokkos::Result;
 use std::fs::OpenOptions;
 use std::path::Path;
@@ -18,6 +19,32 @@ pub enum Mode {
     Compat,
 }
 
+/// What opening a file allows, and what it does if the file exists or is missing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Access {
+    Read,
+    Edit,
+    Create,
+    CreateNew,
+}
+
+impl Access {
+    pub(super) fn is_writable(self) -> bool {
+        self != Self::Read
+    }
+
+    pub(super) fn open(self, path: &Path) -> std::io::Result<std::fs::File> {
+        OpenOptions::new()
+            .read(true)
+            .write(self.is_writable())
+            .create(self == Self::Create)
+            .create_new(self == Self::CreateNew)
+            // An old file is emptied only later, when earlier transfers have finished with it.
+            .truncate(false)
+            .open(path)
+    }
+}
+
 /// Settings for opening a [`File`].
 ///
 /// ```
@@ -25,7 +52,8 @@ pub enum Mode {
 /// # let path = folder.path().join("field.bin");
 /// use kokkos_io::{FileOptions, Mode};
 ///
-/// let file = FileOptions::new().mode(Mode::Compat).threads(4).task_bytes(8 << 20).create(path)?;
+/// let options = FileOptions::new().mode(Mode::Compat).threads(4).task_bytes(8 << 20);
+/// let file = options.create(path)?;
 /// # Ok::<(), kokkos::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -66,7 +94,8 @@ impl FileOptions {
         Self { threads, ..self }
     }
 
-    /// Sets how much a thread moves at a time, up to 1 GiB. The default is 1 MiB. Each has two such buffers.
+    /// Sets how much a thread moves at a time, up to 1 GiB. The default is 1 MiB. Each has two such
+    /// buffers.
     #[must_use]
     pub fn task_bytes(self, task_bytes: usize) -> Self {
         Self { task_bytes, ..self }
@@ -80,28 +109,19 @@ impl FileOptions {
 
     /// Opens a file for reading.
     pub fn open(&self, path: impl AsRef<Path>) -> Result<File> {
-        File::with(self, path.as_ref(), OpenOptions::new().read(true), false)
+        File::open_with(self, path.as_ref(), Access::Read)
     }
 
     /// Opens a file for reading and writing, and keeps its contents.
     pub fn edit(&self, path: impl AsRef<Path>) -> Result<File> {
-        File::with(
-            self,
-            path.as_ref(),
-            OpenOptions::new().read(true).write(true),
-            true,
-        )
+        File::open_with(self, path.as_ref(), Access::Edit)
     }
 
     /// Makes a file for reading and writing, or empties one that exists.
     pub fn create(&self, path: impl AsRef<Path>) -> Result<File> {
-        let file = File::with(
-            self,
-            path.as_ref(),
-            OpenOptions::new().read(true).write(true).create(true),
-            true,
-        )?;
-        file.truncate().map(|()| file)
+        let file = File::open_with(self, path.as_ref(), Access::Create)?;
+        file.truncate()?;
+        Ok(file)
     }
 
     /// Makes a file for reading and writing, and fails if it exists.
@@ -116,11 +136,23 @@ impl FileOptions {
     /// # Ok::<(), kokkos::Error>(())
     /// ```
     pub fn create_new(&self, path: impl AsRef<Path>) -> Result<File> {
-        File::with(
-            self,
-            path.as_ref(),
-            OpenOptions::new().read(true).write(true).create_new(true),
-            true,
-        )
+        File::open_with(self, path.as_ref(), Access::CreateNew)
+    }
+
+    /// Fails if a setting is out of range. The error names `path`.
+    pub(super) fn check(&self, path: &Path) -> Result<()> {
+        let Self {
+            threads,
+            task_bytes,
+            ..
+        } = self;
+        if (1..=256).contains(threads) && (1..=1 << 30).contains(task_bytes) {
+            return Ok(());
+        }
+        Err(invalid(format!(
+            "cannot open {} with {threads} threads and tasks of {task_bytes} bytes; use 1 to 256 \
+             threads, and 1 byte to 1 GiB",
+            path.display()
+        )))
     }
 }

@@ -1,11 +1,16 @@
-//! One read or write, in tasks that threads claim.
+//! One read or write of a file.
+//!
+//! A request is cut into tasks, which are runs of elements in row-major order. Once its host task
+//! is ready, a few threads each take the next task until none is left. The last thread to leave
+//! finishes the host task. After a failure no more tasks are handed out, and the first error is the
+//! outcome.
 
-use super::disk::BLOCK;
-use super::{OpenFile, pool};
+use super::cufile::Registered;
+use super::{OpenFile, pool, staging};
 use crate::claims::Claim;
 use crate::failure::{invalid, system};
 use crate::watcher::when_ready;
-use kokkos::__private::companion::{Buffer, Elements, HostTask, Internal, Memory, Queue, Ticket};
+use kokkos::__private::companion::{Elements, HostTask, Internal};
 use kokkos::{Error, ErrorKind, Result, Transfer};
 use parking_lot::Mutex;
 use std::ops::Range;
@@ -16,359 +21,301 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 /// Up to this size, handing a transfer to another thread takes about as long as doing it.
 const SMALL_BYTES: usize = 64 << 10;
 
-pub(super) struct Request {
-    file: Arc<OpenFile>,
-    elements: Elements,
-    offset: u64,
-    reads: bool,
-    /// The elements of a task.
-    task_len: usize,
-    claimed: AtomicUsize,
+/// What is done to the file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Direction {
+    Read,
+    Write,
 }
 
-/// A request whose host task ends when the last thread lets go of it.
+pub(super) struct Request {
+    pub(super) file: Arc<OpenFile>,
+    pub(super) elements: Elements,
+    /// Where the first element is in the file.
+    offset: u64,
+    pub(super) direction: Direction,
+    /// How many elements a task has. The last one may have fewer.
+    pub(super) task_len: usize,
+    /// The position of the first element that no thread has taken.
+    next_position: AtomicUsize,
+}
+
+/// The part of a request that one thread moves at a time.
+pub(super) struct Task {
+    /// The row-major positions of its elements in the view.
+    pub(super) positions: Range<usize>,
+    /// Where its first element is in the file.
+    pub(super) offset: u64,
+    pub(super) bytes: usize,
+}
+
+/// A request that threads are working on. Its host task ends when the last one lets go of it.
 struct Running {
     request: Request,
+    /// It is taken only when this is dropped.
     host_task: Option<HostTask>,
-    outcome: Mutex<Result<()>>,
+    first_error: Mutex<Option<Error>>,
+}
+
+impl Running {
+    /// Does one thread's share of the tasks, and records a failure.
+    ///
+    /// # Safety
+    /// As for [`Request::queue`], and the host task has started.
+    unsafe fn work(&self) {
+        let request = &self.request;
+        // SAFETY: the host task has started, and does not finish while `self` lives.
+        if let Err(error) = unsafe { request.do_tasks() } {
+            // The other threads find no more tasks.
+            request
+                .next_position
+                .store(request.elements.count(), Ordering::Relaxed);
+            self.first_error.lock().get_or_insert(error);
+        }
+    }
 }
 
 impl Drop for Running {
     fn drop(&mut self) {
-        let (request, outcome) = (
-            &self.request,
-            self.outcome
-                .get_mut()
-                .clone()
-                .map_err(|error| self.request.explain(error)),
-        );
-        if let (false, Err(error)) = (request.reads, &outcome) {
+        let request = &self.request;
+        let outcome = match self.first_error.get_mut().take() {
+            Some(error) => Err(request.explain(error)),
+            None => Ok(()),
+        };
+        // This comes first, so that a `sync` that waits for the host task finds the error.
+        if request.direction == Direction::Write
+            && let Err(error) = &outcome
+        {
             request
                 .file
                 .failed_write
                 .lock()
                 .get_or_insert_with(|| error.clone());
         }
-        self.host_task
-            .take()
-            .into_iter()
-            .for_each(|host_task| host_task.finish(outcome.clone()));
-    }
-}
-
-/// A task's room in host memory, and the copy that is still using it.
-struct StagingBuffer {
-    buffer: Buffer,
-    memory: &'static dyn Memory,
-    len: usize,
-    copy: Option<Ticket>,
-}
-
-impl StagingBuffer {
-    fn new(memory: &'static dyn Memory, task_bytes: usize) -> Result<Self> {
-        let len = task_bytes.next_multiple_of(BLOCK) + BLOCK;
-        let stage = Self {
-            buffer: Buffer::new(memory, len + BLOCK)?,
-            memory,
-            len,
-            copy: None,
-        };
-        // SAFETY: the buffer has this room, and bytes must be initialised to be lent to a read.
-        unsafe { stage.at(0).0.write_bytes(0, len) };
-        Ok(stage)
-    }
-
-    fn at(&self, skew: usize) -> (*mut u8, &'static dyn Memory) {
-        let data = self.buffer.data();
-        (
-            data.wrapping_add(data.addr().wrapping_neg() % BLOCK + skew),
-            self.memory,
-        )
-    }
-
-    fn await_copy(&mut self) -> Result<()> {
-        self.copy.take().map_or(Ok(()), |copy| copy.wait())
+        if let Some(host_task) = self.host_task.take() {
+            host_task.finish(outcome);
+        }
     }
 }
 
 impl Request {
+    /// Fails if the request can be seen to be wrong already, which leaves the view unpoisoned.
     pub(super) fn new(
         file: Arc<OpenFile>,
         elements: Elements,
         offset: u64,
-        reads: bool,
+        direction: Direction,
     ) -> Result<Self> {
-        let task_len =
-            (file.options.task_bytes / elements.element_size()).clamp(1, elements.count().max(1));
+        let fitting = file.options.task_bytes / elements.element_size();
+        let task_len = fitting.clamp(1, elements.count().max(1));
         let request = Self {
             file,
             elements,
             offset,
-            reads,
+            direction,
             task_len,
-            claimed: AtomicUsize::new(0),
+            next_position: AtomicUsize::new(0),
         };
-        request
-            .check()
-            .map_err(|error| request.explain(error))
-            .map(|()| request)
+        request.check().map_err(|error| request.explain(error))?;
+        Ok(request)
     }
 
     fn check(&self) -> Result<()> {
-        let end = self
-            .offset
-            .checked_add(self.elements.bytes() as u64)
-            .filter(|&end| i64::try_from(end).is_ok());
-        let end = end.ok_or_else(|| invalid("no file is so long; check the offset".into()))?;
-        if !self.reads && !self.file.is_writable {
-            return Err(invalid(
-                "it is open for reading only; open it with `create` or `edit`".into(),
-            ));
+        // The system takes offsets as signed numbers.
+        let end = self.offset.saturating_add(self.elements.bytes() as u64);
+        if i64::try_from(end).is_err() {
+            return Err(invalid("no file is so long; check the offset".into()));
         }
-        if self.reads
-            && self.elements.count() > 0
-            && Claim::whole(self.file.place.clone(), false)
-                .conflicting_transfers()
-                .is_empty()
-        {
-            let metadata = self.file.disk.cached.metadata().map_err(system)?;
-            if metadata.is_file() && metadata.len() < end {
-                return Err(Error::new(
-                    ErrorKind::Io,
-                    format!("the file has only {} bytes", metadata.len()),
-                ));
-            }
+        match self.direction {
+            Direction::Write if !self.file.is_writable => Err(invalid(
+                "it is open for reading only; open it with `create` or `edit`".into(),
+            )),
+            Direction::Read if self.elements.count() > 0 => self.check_file_reaches(end),
+            Direction::Read | Direction::Write => Ok(()),
+        }
+    }
+
+    /// Fails if the file is known to have fewer than `end` bytes.
+    fn check_file_reaches(&self, end: u64) -> Result<()> {
+        // An unfinished write may yet make the file long enough.
+        let writes = Claim::shared(self.file.place.clone()).conflicting_transfers();
+        if !writes.is_empty() {
+            return Ok(());
+        }
+        // The length of a device says nothing about what can be read from it.
+        let metadata = self.file.disk.cached.metadata().map_err(system)?;
+        if metadata.is_file() && metadata.len() < end {
+            let message = format!("the file has only {} bytes", metadata.len());
+            return Err(Error::new(ErrorKind::Io, message));
         }
         Ok(())
     }
 
+    /// Adds to `error` what the request was.
     fn explain(&self, error: Error) -> Error {
-        let (label, bytes, offset, path) = (
-            &self.elements.label,
-            self.elements.bytes(),
-            self.offset,
-            self.file.place.path.display(),
-        );
-        let (verb, side) = if self.reads {
-            ("read", "from")
-        } else {
-            ("write", "to")
+        let (verb, preposition) = match self.direction {
+            Direction::Read => ("read", "from"),
+            Direction::Write => ("write", "to"),
         };
         error.context(format!(
-            "cannot {verb} the {bytes} bytes of view `{label}` {side} {path} at offset {offset}"
+            "cannot {verb} the {} bytes of view `{}` {preposition} {} at offset {}",
+            self.elements.bytes(),
+            self.elements.label,
+            self.file.place.path.display(),
+            self.offset
         ))
     }
 
+    /// Has the request carried out once `host_task` is ready. If that is blocking, this waits for
+    /// it.
+    ///
     /// # Safety
-    /// `host_task` has the request's view, for writing if the request reads the file.
+    /// `host_task` has the right to read the request's view, or to write it if the file is read.
     pub(super) unsafe fn queue(self, mut host_task: HostTask) -> Result<Transfer> {
-        let (transfer, is_blocking, bytes) = (
-            host_task.handle(),
-            host_task.is_blocking(),
-            self.elements.bytes(),
-        );
-        let claimed = self.offset..self.offset + bytes as u64;
-        Claim {
+        let transfer = host_task.handle();
+        let is_blocking = host_task.is_blocking();
+        let claim = Claim {
             place: self.file.place.clone(),
-            bytes: claimed,
-            is_exclusive: !self.reads,
-        }
-        .register(&mut host_task);
+            bytes: self.offset..self.offset + self.elements.bytes() as u64,
+            is_exclusive: self.direction == Direction::Write,
+        };
+        claim.register(&mut host_task);
+
+        // The caller's thread does a small transfer, unless it would have to wait: for earlier
+        // work, or with `O_DIRECT` for the disk.
         let is_inline =
-            bytes <= SMALL_BYTES && self.file.disk.uncached.is_none() && host_task.is_ready();
-        // SAFETY: the caller's promise.
+            self.is_small() && self.file.disk.uncached.is_none() && host_task.is_ready();
+        // SAFETY: the caller promises that the host task has the view.
         when_ready(host_task, move |host_task| unsafe {
             self.run(host_task, is_inline)
         });
         transfer.waited_if(is_blocking, Internal)
     }
 
+    fn is_small(&self) -> bool {
+        self.elements.bytes() <= SMALL_BYTES
+    }
+
+    /// Starts `host_task`, and does the tasks: on this thread if `is_inline`, or else on the pool.
+    ///
     /// # Safety
     /// As for [`queue`](Self::queue).
     unsafe fn run(self, mut host_task: HostTask, is_inline: bool) {
-        let (threads, tasks) = (
-            self.file.options.threads,
-            self.elements.count().div_ceil(self.task_len),
-        );
-        let pool = host_task.start().and_then(|()| {
-            (!is_inline)
-                .then(|| pool::with_threads(threads))
-                .transpose()
-        });
+        let threads = self.file.options.threads;
+        let task_count = self.elements.count().div_ceil(self.task_len);
+        let started = host_task.start();
+        // Every way out of this function drops `running`, which finishes the host task.
         let running = Arc::new(Running {
             request: self,
             host_task: Some(host_task),
-            outcome: Mutex::new(pool.clone().map(drop)),
+            first_error: Mutex::new(None),
         });
-        let work = |running: Arc<Running>| {
-            // SAFETY: the host task has started, and lasts as long as `running`.
-            if let Err(error) = unsafe { running.request.work() } {
-                running
-                    .request
-                    .claimed
-                    .store(running.request.elements.count(), Ordering::Relaxed);
-                let mut outcome = running.outcome.lock();
-                *outcome = outcome.clone().and(Err(error));
+        if let Err(error) = started {
+            *running.first_error.lock() = Some(error);
+            return;
+        }
+        if is_inline {
+            if task_count > 0 {
+                // SAFETY: the host task has the view, and has started.
+                unsafe { running.work() };
             }
-        };
-        match pool {
-            Ok(Some(pool)) => std::iter::repeat_n(running, threads.min(tasks))
-                .for_each(|running| pool.spawn(move || work(running))),
-            Ok(None) if tasks > 0 => work(running),
-            _ => {}
+            return;
+        }
+        match pool::with_threads(threads) {
+            Ok(pool) => {
+                for running in std::iter::repeat_n(running, threads.min(task_count)) {
+                    // SAFETY: the host task has the view, and has started.
+                    pool.spawn(move || unsafe { running.work() });
+                }
+            }
+            Err(error) => *running.first_error.lock() = Some(error),
         }
     }
 
-    /// The positions of the next task's elements.
-    fn claim(&self) -> Option<Range<usize>> {
-        let (start, count) = (
-            self.claimed.fetch_add(self.task_len, Ordering::Relaxed),
-            self.elements.count(),
-        );
-        (start < count).then(|| start..count.min(start + self.task_len))
+    /// Takes the next task, which no other thread gets.
+    pub(super) fn next_task(&self) -> Option<Task> {
+        // The counter only divides the work, and guards no data, so it needs no stronger ordering.
+        let start = self
+            .next_position
+            .fetch_add(self.task_len, Ordering::Relaxed);
+        let count = self.elements.count();
+        if start >= count {
+            return None;
+        }
+        let positions = start..count.min(start + self.task_len);
+        let element_size = self.elements.element_size();
+        Some(Task {
+            offset: self.offset + (start * element_size) as u64,
+            bytes: positions.len() * element_size,
+            positions,
+        })
     }
 
-    /// A task's offset in the file, and its size.
-    fn span(&self, task: &Range<usize>) -> (u64, usize) {
-        let size = self.elements.element_size();
-        (self.offset + (task.start * size) as u64, task.len() * size)
-    }
-
-    /// Does tasks until none is left.
+    /// Does tasks until none is left, in the fastest way that the view and the file allow.
     ///
     /// # Safety
     /// The host task has started, and has not finished.
-    unsafe fn work(&self) -> Result<()> {
-        let (OpenFile { disk, cufile, .. }, memory) = (&*self.file, self.elements.memory);
-        let (is_on_host, is_small) = (
-            memory.location().is_on_host(),
-            self.elements.bytes() <= SMALL_BYTES,
-        );
-        let in_place = |block: *mut u8, act: &dyn Fn(*mut u8, usize, u64) -> Result<()>| {
-            std::iter::from_fn(|| self.claim())
-                .map(|task| self.span(&task))
-                .try_for_each(|(offset, len)| {
-                    act(
-                        block.wrapping_add((offset - self.offset) as usize),
-                        len,
-                        offset,
-                    )
-                })
-        };
-        // SAFETY: the caller's promise. Each task is one thread's, and any bytes are valid in a plain block.
-        unsafe {
-            match (self.elements.as_plain_block(), cufile) {
-                (Some(block), _) if is_on_host && disk.uncached.is_none() => {
-                    in_place(block, &|data, len, offset| {
-                        match self.reads {
-                            true => disk.read(slice::from_raw_parts_mut(data, len), len, offset),
-                            false => disk.write(slice::from_raw_parts(data, len), offset),
-                        }
-                        .map_err(system)
-                    })
-                }
-                (Some(block), Ok(cufile)) if !is_on_host && !is_small => {
-                    memory.with_device(&mut || {
-                        in_place(block, &|data, len, offset| {
-                            cufile.transfer(self.reads, data, len, offset)
-                        })
-                    })
-                }
-                _ => {
-                    let overlaps = !is_on_host && self.task_len < self.elements.count();
-                    let stage = |_| {
-                        StagingBuffer::new(
-                            memory.staging()?,
-                            self.task_len * self.elements.element_size(),
-                        )
-                    };
-                    let mut stages = (0..1 + usize::from(overlaps))
-                        .map(stage)
-                        .collect::<Result<Vec<_>>>()?;
-                    // It is dropped before the stages, and waits for its copies then.
-                    let queue = if overlaps {
-                        memory.open_queue(false)?
-                    } else {
-                        None
-                    };
-                    let queue = queue.as_deref().map(|queue| queue as &dyn Queue);
-                    if self.reads {
-                        self.read_staged(&mut stages, queue)
-                    } else {
-                        self.write_staged(&mut stages, queue)
-                    }
-                }
+    unsafe fn do_tasks(&self) -> Result<()> {
+        let memory = self.elements.memory;
+        let is_on_host = memory.location().is_on_host();
+        // The view's own memory can be used if it has no gaps, and any bytes are valid in it.
+        if let Some(block) = self.elements.as_plain_block() {
+            // `O_DIRECT` needs an alignment that a view does not have.
+            if is_on_host && self.file.disk.uncached.is_none() {
+                // SAFETY: the host task has the view, which is this block in host memory.
+                return unsafe { self.do_tasks_in_place(block) };
+            }
+            if !is_on_host
+                && !self.is_small()
+                && let Ok(cufile) = &self.file.cufile
+            {
+                // SAFETY: the host task has the view, which is this block on the current device.
+                return memory
+                    .with_device(&mut || unsafe { self.do_tasks_with_cufile(block, cufile) });
             }
         }
+        // SAFETY: the host task has started, and has not finished.
+        unsafe { staging::do_tasks(self) }
     }
 
-    /// Reads into one stage while the other is copied to the view.
-    ///
-    /// # Safety
-    /// As for [`work`](Self::work), and the stages outlive the queue's work.
-    unsafe fn read_staged(
-        &self,
-        stages: &mut [StagingBuffer],
-        queue: Option<&dyn Queue>,
-    ) -> Result<()> {
-        while let Some(task) = self.claim() {
-            stages.rotate_left(1);
-            let (stage, (offset, len)) = (&mut stages[0], self.span(&task));
-            let skew = self.file.disk.skew(offset);
-            stage.await_copy()?;
-            // SAFETY: the caller's promise. The stage is initialised and idle, and what is copied is validated.
-            unsafe {
-                let bytes = slice::from_raw_parts_mut(stage.at(0).0, stage.len);
-                self.file.disk.read(bytes, len, offset).map_err(system)?;
-                self.elements
-                    .validate(&bytes[skew..skew + len], task.start)?;
-                stage.copy = self
-                    .elements
-                    .copy_packed(true, task, stage.at(skew), queue)?;
-            }
-        }
-        stages.iter_mut().try_for_each(StagingBuffer::await_copy)
+    /// The address of the first element of `task`, if the view is the plain `block`.
+    fn address_of(&self, task: &Task, block: *mut u8) -> *mut u8 {
+        block.wrapping_add(task.positions.start * self.elements.element_size())
     }
 
-    /// Writes one stage while the other is copied from the view.
-    ///
     /// # Safety
-    /// As for [`read_staged`](Self::read_staged).
-    unsafe fn write_staged(
-        &self,
-        stages: &mut [StagingBuffer],
-        queue: Option<&dyn Queue>,
-    ) -> Result<()> {
-        let skew = |task: &Range<usize>| self.file.disk.skew(self.span(task).0);
-        let flush = |stage: &mut StagingBuffer, task: Range<usize>| {
-            let (data, (offset, len)) = (stage.at(skew(&task)).0, self.span(&task));
-            stage.await_copy()?;
-            // SAFETY: the copy has filled the stage with the task's elements.
-            unsafe {
-                self.elements.zero_padding(data, task.len());
-                self.file
-                    .disk
-                    .write(slice::from_raw_parts(data, len), offset)
-                    .map_err(system)
-            }
-        };
-        let mut tasks = vec![None; stages.len()];
-        loop {
-            if let Some(task) = self.claim() {
-                // SAFETY: the caller's promise, and this stage has been flushed.
-                stages[0].copy = unsafe {
-                    self.elements
-                        .copy_packed(false, task.clone(), stages[0].at(skew(&task)), queue)
-                }?;
-                tasks[0] = Some(task);
-            } else if tasks.iter().all(Option::is_none) {
-                return Ok(());
-            }
-            stages.rotate_left(1);
-            tasks.rotate_left(1);
-            tasks[0]
-                .take()
-                .map_or(Ok(()), |task| flush(&mut stages[0], task))?;
+    /// As for [`do_tasks`](Self::do_tasks), and the view is the plain `block` in host memory.
+    unsafe fn do_tasks_in_place(&self, block: *mut u8) -> Result<()> {
+        let disk = &self.file.disk;
+        while let Some(task) = self.next_task() {
+            let data = self.address_of(&task, block);
+            let outcome = match self.direction {
+                Direction::Read => {
+                    // SAFETY: only this thread has the task, and any bytes are valid in a plain
+                    // block.
+                    let bytes = unsafe { slice::from_raw_parts_mut(data, task.bytes) };
+                    disk.read(bytes, task.bytes, task.offset)
+                }
+                Direction::Write => {
+                    // SAFETY: nothing writes the view meanwhile, and a plain block has no padding.
+                    let bytes = unsafe { slice::from_raw_parts(data, task.bytes) };
+                    disk.write(bytes, task.offset)
+                }
+            };
+            outcome.map_err(system)?;
         }
+        Ok(())
+    }
+
+    /// # Safety
+    /// As for [`do_tasks`](Self::do_tasks), and the view is the plain `block` on the current
+    /// device.
+    unsafe fn do_tasks_with_cufile(&self, block: *mut u8, cufile: &Registered) -> Result<()> {
+        while let Some(task) = self.next_task() {
+            let data = self.address_of(&task, block);
+            // SAFETY: only this thread has the task, and any bytes are valid in a plain block.
+            unsafe { cufile.transfer(self.direction, data, task.bytes, task.offset) }?;
+        }
+        Ok(())
     }
 }

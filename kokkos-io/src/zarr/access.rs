@@ -1,10 +1,21 @@
-//! Who may use the folders and files of a checkpoint. A save makes new ones, which take over the mode, the
-//! group and the access control lists of those that they replace.
+//! Who may use the folders and files of a checkpoint. A save makes new ones, which take over the
+//! mode, the group and the access control lists of those that they replace.
 
 use crate::failure::{cannot, invalid};
 use kokkos::Result;
 use std::fs::Metadata;
 use std::path::Path;
+
+/// The bits of a Unix mode that matter here.
+#[cfg(unix)]
+mod mode {
+    pub(super) const OWNER_ALL: u32 = 0o700;
+    pub(super) const OWNER_WRITE: u32 = 0o200;
+    pub(super) const GROUP_ALL: u32 = 0o070;
+    pub(super) const GROUP_WRITE: u32 = 0o020;
+    /// In a folder with this bit, users may remove only their own entries.
+    pub(super) const STICKY: u32 = 0o1000;
+}
 
 /// Fails if `path` is write-protected, or is a folder that cannot be moved.
 pub(super) fn check_removable(path: &Path) -> Result<()> {
@@ -17,7 +28,8 @@ pub(super) fn check_removable(path: &Path) -> Result<()> {
     }
     if found.is_dir() && is_mount_point(path) {
         return Err(invalid(format!(
-            "{shown} is a mount point, which cannot be replaced; save to a folder within it, or elsewhere"
+            "{shown} is a mount point, which cannot be replaced; save to a folder within it, or \
+             elsewhere"
         )));
     }
     Ok(())
@@ -27,9 +39,9 @@ pub(super) fn check_removable(path: &Path) -> Result<()> {
 fn is_protected(path: &Path, found: &Metadata) -> bool {
     use rustix::fs::{Access, access};
     use std::os::unix::fs::MetadataExt;
-    // The system would let root, or anyone who may write the folder, remove a read-only file. But whoever
-    // made it read-only meant to keep it.
-    let is_read_only = found.mode() & 0o200 == 0;
+    // The system would let root, or anyone who may write the folder, remove a read-only file. But
+    // whoever made it read-only meant to keep it.
+    let is_read_only = found.mode() & mode::OWNER_WRITE == 0;
     is_read_only || (found.is_dir() && access(path, Access::WRITE_OK).is_err())
 }
 
@@ -46,7 +58,8 @@ fn is_mount_point(folder: &Path) -> bool {
         .is_ok_and(|found| found.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
 }
 
-/// The system refuses to move a mount point all the same, but only when the save is about to end.
+/// Other systems are not asked. They refuse to move a mount point all the same, but only when the
+/// save is about to end.
 #[cfg(not(target_os = "linux"))]
 fn is_mount_point(_: &Path) -> bool {
     false
@@ -60,14 +73,17 @@ pub(super) fn inherit(old: &Path, new: &Path) -> Result<()> {
         return Ok(());
     };
     let found = new.symlink_metadata().map_err(cannot("examine", new))?;
+    // A file that an update keeps is a hard link to the old one, and has its access already.
     let is_shared_file = found.nlink() > 1 && found.ino() == wanted.ino() && found.is_file();
     if is_shared_file || found.file_type() != wanted.file_type() {
         return Ok(());
     }
+    // The group comes before the mode, since changing it can clear the set-group-id bit.
     if found.gid() != wanted.gid() {
         chown(new, None, Some(wanted.gid())).map_err(|error| {
             invalid(format!(
-                "cannot keep the group {} of {}: {error}; give it a group of yours, or save elsewhere",
+                "cannot keep the group {} of {}: {error}; give it a group of yours, or save \
+                 elsewhere",
                 wanted.gid(),
                 old.display()
             ))
@@ -99,31 +115,36 @@ pub(super) fn inherit(_: &Path, _: &Path) -> Result<()> {
 /// Lets its owner remove what is in `folder`, if this process may decide that.
 #[cfg(unix)]
 pub(super) fn unprotect(folder: &Path) {
+    if let Ok(found) = folder.metadata() {
+        try_to_allow(folder, &found, mode::OWNER_ALL);
+    }
+}
+
+/// Adds `bits` to the mode of `folder`, whose metadata is `found`. A save can succeed without them.
+#[cfg(unix)]
+fn try_to_allow(folder: &Path, found: &Metadata, bits: u32) {
     use std::os::unix::fs::{MetadataExt, PermissionsExt};
-    if let Ok(found) = folder.metadata()
-        && found.mode() & 0o700 != 0o700
-    {
-        let _ = std::fs::set_permissions(folder, PermissionsExt::from_mode(found.mode() | 0o700));
+    if found.mode() & bits != bits {
+        let _ = std::fs::set_permissions(folder, PermissionsExt::from_mode(found.mode() | bits));
     }
 }
 
 #[cfg(not(unix))]
 pub(super) fn unprotect(_: &Path) {}
 
-/// Lets the group that may write the folder around `folder` write `folder` too, whatever our umask is. They must be
-/// able to clear it up if this process is killed.
+/// Lets the group that may write the folder around `folder` write `folder` too, whatever our umask
+/// is. They must be able to clear it up if this process is killed.
 #[cfg(unix)]
 pub(super) fn share_like_parent(folder: &Path) {
-    use std::os::unix::fs::{MetadataExt, PermissionsExt};
-    const STICKY: u32 = 0o1000;
+    use std::os::unix::fs::MetadataExt;
     let Some(Ok(parent)) = folder.parent().map(Path::metadata) else {
         return;
     };
     let Ok(found) = folder.metadata() else { return };
-    let is_shared = parent.mode() & (STICKY | 0o020) == 0o020 && parent.gid() == found.gid();
-    if is_shared && found.mode() & 0o070 != 0o070 {
-        // If this fails, the save itself can still succeed.
-        let _ = std::fs::set_permissions(folder, PermissionsExt::from_mode(found.mode() | 0o070));
+    let group_may_remove =
+        parent.mode() & mode::GROUP_WRITE != 0 && parent.mode() & mode::STICKY == 0;
+    if group_may_remove && parent.gid() == found.gid() {
+        try_to_allow(folder, &found, mode::GROUP_ALL);
     }
 }
 
@@ -143,18 +164,21 @@ mod extended {
     pub(super) fn inherit(old: &Path, new: &Path, is_folder: bool) -> io::Result<bool> {
         let wanted = read(old, is_folder)?;
         let found = read(new, is_folder)?;
-        for name in found.keys().filter(|name| !wanted.contains_key(*name)) {
-            xattr::remove(new, name)?;
+        // `new` may have been given a default list by its folder, which `old` never had.
+        for name in found.keys() {
+            if !wanted.contains_key(name) {
+                xattr::remove(new, name)?;
+            }
         }
-        for (name, value) in wanted
-            .iter()
-            .filter(|(name, value)| found.get(*name) != Some(value))
-        {
-            xattr::set(new, name, value)?;
+        for (name, value) in &wanted {
+            if found.get(name) != Some(value) {
+                xattr::set(new, name, value)?;
+            }
         }
         Ok(wanted != found)
     }
 
+    /// The extended attributes of `path` that a save keeps.
     fn read(path: &Path, is_folder: bool) -> io::Result<BTreeMap<OsString, Vec<u8>>> {
         let mut attributes = BTreeMap::new();
         let names = match xattr::list(path) {
@@ -163,12 +187,18 @@ mod extended {
         };
         for name in names {
             let is_list = name.as_encoded_bytes().starts_with(b"system.posix_acl_");
-            // A user's tag on a file, such as a checksum, may describe contents that are about to go.
+            // A user's tag on a file, such as a checksum, may describe contents that are about to
+            // go.
             let is_folder_tag = is_folder && name.as_encoded_bytes().starts_with(b"user.");
             if is_list || is_folder_tag {
                 match xattr::get(path, &name) {
+                    Ok(Some(value)) => {
+                        attributes.insert(name, value);
+                    }
+                    // It has been removed since it was listed.
+                    Ok(None) => {}
                     Err(error) if is_unsupported(&error) => {}
-                    value => attributes.extend(value?.map(|value| (name, value))),
+                    Err(error) => return Err(error),
                 }
             }
         }

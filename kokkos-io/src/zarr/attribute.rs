@@ -6,17 +6,23 @@ use serde_json::Value;
 /// serde_json reads 127 levels, and the metadata around an attribute takes two.
 const MAX_DEPTH: usize = 125;
 
+/// How the names of vectors, slices and arrays begin.
+const LIST_PREFIXES: [&str; 3] = ["alloc::vec::Vec<", "&[", "["];
+
 const NOT_FINITE: &str = "JSON has no NaN or infinity; save it as a string, or in an array";
 
 /// Converts `value`, or says why JSON cannot hold it.
 pub(super) fn convert<T: Into<Value>>(value: T) -> Result<Value, String> {
-    // Converting turns NaN and infinity into null, so only the type can tell them from a null that was meant.
+    // Converting turns NaN and infinity into null, so only the type can tell them from a null that
+    // was meant.
     if has_non_finite_option::<T, f64>(&value) || has_non_finite_option::<T, f32>(&value) {
         return Err(NOT_FINITE.into());
     }
     let value = value.into();
     let float_depth = depth_of_floats(std::any::type_name::<T>());
 
+    // The value may be too deep for recursion, so its parts are kept in a list, each with its
+    // depth.
     let mut unvisited = vec![(&value, 0)];
     while let Some((part, depth)) = unvisited.pop() {
         match part {
@@ -55,18 +61,22 @@ where
         .any(|&float| !float.into().is_finite())
 }
 
-/// For a float, or vectors, slices and arrays of floats, how many levels of lists are around each float.
+/// For a float, or vectors, slices and arrays of floats, how many levels of lists are around each
+/// float.
 ///
-/// A null at that depth was not finite. No other type gets an answer, and neither does one whose floats are
-/// optional. A bound on the type would be surer than its name, but `Into<Value>` is all that callers promise.
+/// That is 0 for `f64`, 1 for `Option<Vec<f64>>`, and 2 for `Vec<[f32; 3]>`.
+///
+/// A null at that depth was not finite. No other type gets an answer, and neither does one whose
+/// floats are optional. A bound on the type would be surer than its name, but `Into<Value>` is all
+/// that callers promise.
 fn depth_of_floats(type_name: &str) -> Option<usize> {
     let mut rest = type_name;
     let mut depth = 0;
     let mut is_optional = false;
     loop {
-        if let Some(inner) = ["alloc::vec::Vec<", "&[", "["]
+        if let Some(inner) = LIST_PREFIXES
             .iter()
-            .find_map(|list| rest.strip_prefix(list))
+            .find_map(|prefix| rest.strip_prefix(prefix))
         {
             rest = inner;
             depth += 1;
@@ -75,9 +85,15 @@ fn depth_of_floats(type_name: &str) -> Option<usize> {
             rest = inner;
             is_optional = true;
         } else {
-            let element = rest.split(['>', ']', ';', ',']).next();
-            return (matches!(element, Some("f32" | "f64")) && !is_optional).then_some(depth);
+            break;
         }
+    }
+    let element = rest.split(['>', ']', ';', ',']).next();
+    let is_float = matches!(element, Some("f32" | "f64"));
+    if is_float && !is_optional {
+        Some(depth)
+    } else {
+        None
     }
 }
 

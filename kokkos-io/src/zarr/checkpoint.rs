@@ -1,10 +1,10 @@
-//! What a save holds.
+//! Collects what a save is to hold, and queues the save.
 
-use super::array::ArrayInfo;
 use super::attribute;
 use super::change::{self, Change, Changes, check_piece};
 use super::chunk_writer::{self, Piece};
 use super::grid::Area;
+use super::info::ArrayInfo;
 use super::metadata::{MARK, Node};
 use super::names::{Names, parts};
 use super::publish::Draft;
@@ -21,8 +21,8 @@ use std::path::{Path, PathBuf};
 
 /// Arrays and attributes that are saved together, as one Zarr v3 group: all of them, or none.
 ///
-/// Nodes have names such as `fields/u`; the root's is `""`, and groups are made as needed. Nothing happens
-/// until [`save`](Self::save).
+/// Nodes have names such as `fields/u`; the root's is `""`, and groups are made as needed. Nothing
+/// happens until [`save`](Self::save).
 ///
 /// ```
 /// # use kokkos::prelude::*;
@@ -40,17 +40,21 @@ use std::path::{Path, PathBuf};
 #[must_use = "nothing is written until `save`"]
 pub struct Checkpoint<'a> {
     path: PathBuf,
+    /// Whether it keeps what it does not change.
     is_update: bool,
     limits: Limits,
     changes: Changes,
-    /// The names given so far, unless this is an update. Those are checked when it is known what they meet.
+    /// The names given so far, unless this is an update. An update's names are checked during the
+    /// save, when those on the disk are known.
     names: Names,
+    /// The views of all the pieces. Borrowing them keeps them unchanged until the save is queued.
     views: Vec<&'a Placement>,
 }
 
 impl<'a> Checkpoint<'a> {
-    /// A checkpoint that will replace the one in the folder `path`, if there is one. It keeps the folder's mode
-    /// and group. A folder that has anything else in it, or is write-protected, is never replaced.
+    /// A checkpoint that will replace the one in the folder `path`, if there is one. It keeps the
+    /// folder's mode and group. A folder that has anything else in it, or is write-protected, is
+    /// never replaced.
     pub fn new(path: impl AsRef<Path>) -> Self {
         Self {
             path: path.as_ref().into(),
@@ -62,7 +66,8 @@ impl<'a> Checkpoint<'a> {
         }
     }
 
-    /// As [`new`](Self::new), but it keeps what it does not change. Unchanged chunks are not written again.
+    /// As [`new`](Self::new), but it keeps what it does not change. Unchanged chunks are not
+    /// written again.
     pub fn update(path: impl AsRef<Path>) -> Self {
         Self {
             is_update: true,
@@ -75,6 +80,7 @@ impl<'a> Checkpoint<'a> {
         Self { limits, ..self }
     }
 
+    /// The change to the node `name`. This also adds the groups around it, from the root down.
     fn change(&mut self, name: &str) -> Result<&mut Change> {
         let parts = Vec::from_iter(parts(name)?.into_iter().map(String::from));
         for depth in 0..=parts.len() {
@@ -88,8 +94,8 @@ impl<'a> Checkpoint<'a> {
 
     /// Sets an attribute of the array or group `name`.
     ///
-    /// What could not be read back is an error: NaN, infinity, and more than 125 levels of nesting. But `json!`
-    /// and `Value::from` turn NaN and infinity into null before this call can see them.
+    /// What could not be read back is an error: NaN, infinity, and more than 125 levels of nesting.
+    /// But `json!` and `Value::from` turn NaN and infinity into null before this call can see them.
     pub fn attribute(mut self, name: &str, key: &str, value: impl Into<Value>) -> Result<Self> {
         let value = attribute::convert(value)
             .map_err(|why| invalid(format!("cannot set attribute `{key}` of `{name}`: {why}")))?;
@@ -120,23 +126,29 @@ impl<'a> Checkpoint<'a> {
         shape: &[usize],
         options: &ArrayOptions,
     ) -> Result<Self> {
-        let node = Node::array(T::DTYPE, size_of::<T>(), shape, options).and_then(|node| {
-            let change = self.change(name)?;
-            if parts(name)?.is_empty() {
-                return Err(invalid("the root is a group; give the array a name".into()));
-            } else if change.new_array.is_some() || !change.pieces.is_empty() {
-                return Err(invalid("the checkpoint has it already".into()));
-            }
-            ArrayInfo::of(&node)
-                .map(|_| change.new_array = Some(node))
-                .map_err(invalid)
-        });
-        node.map(|()| self)
-            .map_err(|error| error.context(format!("cannot add array `{name}`")))
+        Node::array(T::DTYPE, size_of::<T>(), shape, options)
+            .and_then(|node| self.add_array(name, node))
+            .map_err(|error| error.context(format!("cannot add array `{name}`")))?;
+        Ok(self)
     }
 
-    /// Puts `view` into the array `name`, with its first element at the index `first`. The array has been added,
-    /// or is one that an [`update`](Self::update) keeps. Where regions overlap, the later one counts.
+    fn add_array(&mut self, name: &str, node: Node) -> Result<()> {
+        let change = self.change(name)?;
+        if parts(name)?.is_empty() {
+            return Err(invalid("the root is a group; give the array a name".into()));
+        }
+        if change.new_array.is_some() || !change.pieces.is_empty() {
+            return Err(invalid("the checkpoint has it already".into()));
+        }
+        // A shape that a reader would call absurd is refused now.
+        ArrayInfo::of(&node).map_err(invalid)?;
+        change.new_array = Some(node);
+        Ok(())
+    }
+
+    /// Puts `view` into the array `name`, with its first element at the index `first`. The array
+    /// has been added, or is one that an [`update`](Self::update) keeps. Where regions overlap, the
+    /// later one counts.
     pub fn region<T: Storable, const N: usize>(
         mut self,
         name: &str,
@@ -147,14 +159,14 @@ impl<'a> Checkpoint<'a> {
             first: first.into(),
             extents: view.extents().into(),
         };
-        let (piece, change) = (
-            Piece {
-                dtype: T::DTYPE,
-                area,
-                elements: Elements::of(view),
-            },
-            self.change(name)?,
-        );
+        let piece = Piece {
+            dtype: T::DTYPE,
+            area,
+            elements: Elements::of(view),
+        };
+        let change = self.change(name)?;
+        // An array that an update keeps is not known yet, so its pieces are checked during the
+        // save.
         if let Some(node) = &change.new_array {
             check_piece(name, &ArrayInfo::of(node).map_err(invalid)?, &piece)?;
         }
@@ -163,61 +175,97 @@ impl<'a> Checkpoint<'a> {
         Ok(self)
     }
 
-    /// Queues the save on `instance`. When the result says that it is done, the checkpoint is on the disk. After
-    /// a failure, a crash or a poisoned view, the previous one is whole.
+    /// Queues the save on `instance`. When the result says that it is done, the checkpoint is on
+    /// the disk. After a failure, a crash or a poisoned view, the previous one is whole.
     ///
-    /// Later work that writes the views waits only until they have been copied out, which takes no disk time if
-    /// they fit in the [memory budget](Limits::memory_bytes).
+    /// Later work that writes the views waits only until they have been copied out, which takes no
+    /// disk time if they fit in the [memory budget](Limits::memory_bytes).
     pub fn save<E: ExecutionSpace>(mut self, instance: &E) -> Result<Transfer> {
+        // Even an empty checkpoint has a root, and every save gives that a new id.
         self.change("")?;
-        let Self {
-            path,
-            is_update,
-            limits,
-            changes,
-            views,
-            ..
-        } = self;
-        let attempt = format!("cannot save checkpoint {}", path.display());
-        let place = Place::of_folder(&path).map_err(|error| error.context(&attempt))?;
-        let path = place.path.clone();
-        // SAFETY: the views are borrowed, a blocking host task is waited for, and `reading` finishes first.
-        let (mut whole, mut reading) = unsafe {
-            (
-                HostTask::begin(
-                    instance.queue(Internal),
-                    format_args!("save {}", path.display()),
-                    &[],
-                    &[],
-                )?,
-                HostTask::begin_part(
-                    instance.queue(Internal),
-                    format_args!("copy out for a save"),
-                    &views,
-                    &[],
-                )?,
-            )
+        let attempt = format!("cannot save checkpoint {}", self.path.display());
+        let place = Place::of_folder(&self.path).map_err(|error| error.context(&attempt))?;
+        let save = Save {
+            path: place.path.clone(),
+            is_update: self.is_update,
+            limits: self.limits,
+            changes: self.changes,
         };
-        let (transfer, is_blocking) = (whole.handle(), reading.is_blocking());
-        Claim::whole(place.into(), true).register(&mut whole);
+
+        // A save is two host tasks. `whole` lasts until the checkpoint is published, and is what
+        // the program waits for. `reading` has the views, and ends as soon as they have been copied
+        // out.
+        // SAFETY: this host task has no views.
+        let mut whole = unsafe {
+            HostTask::begin(
+                instance.queue(Internal),
+                format_args!("save {}", save.path.display()),
+                &[],
+                &[],
+            )
+        }?;
+        // SAFETY: the views are borrowed, and a blocking save is waited for below. `Save::run`
+        // finishes this part before the whole is finished.
+        let reading = unsafe {
+            HostTask::begin_part(
+                instance.queue(Internal),
+                format_args!("copy out for a save"),
+                &self.views,
+                &[],
+            )
+        }?;
+        let transfer = whole.handle();
+        let is_blocking = reading.is_blocking();
+
+        Claim::exclusive(place.into()).register(&mut whole);
         run_when_ready(whole, move |whole| {
-            let started = whole.start().and(reading.start());
-            let mut reading = Some(reading);
-            let outcome = started
-                .and_then(|()| Draft::begin(&path, is_update))
-                .and_then(|draft| {
-                    draft.publish(|draft| {
-                        let targets = change::apply(&changes, draft)?;
-                        // SAFETY: `reading` has started and has the views, and `apply` checks the pieces.
-                        unsafe { chunk_writer::write(&targets, limits, &mut reading) }
-                    })
-                });
-            reading
-                .into_iter()
-                .for_each(|reading| reading.finish(Ok(())));
+            // SAFETY: `reading` has the views of all the pieces.
+            let outcome = unsafe { save.run(whole, reading) };
             outcome.map_err(|error| error.context(attempt))
         });
         transfer.waited_if(is_blocking, Internal)
+    }
+}
+
+/// A checkpoint that has been queued, as the thread that saves it gets it.
+struct Save {
+    /// The resolved path of the folder.
+    path: PathBuf,
+    is_update: bool,
+    limits: Limits,
+    changes: Changes,
+}
+
+impl Save {
+    /// Starts both host tasks, saves, and finishes `reading`.
+    ///
+    /// # Safety
+    /// Once it has started, `reading` has the right to read all the pieces.
+    unsafe fn run(&self, whole: &mut HostTask, mut reading: HostTask) -> Result<()> {
+        // A poisoned view is an error here, before anything is written.
+        let mut outcome = whole.start().and(reading.start());
+        let mut reading = Some(reading);
+        if outcome.is_ok() {
+            // SAFETY: `reading` has the pieces, and has started.
+            outcome = unsafe { self.write(&mut reading) };
+        }
+        // After a failure the views may not have been given back. The error belongs to the whole
+        // save, and is reported only there.
+        if let Some(reading) = reading {
+            reading.finish(Ok(()));
+        }
+        outcome
+    }
+
+    /// # Safety
+    /// `reading` has started, with the right to read all the pieces.
+    unsafe fn write(&self, reading: &mut Option<HostTask>) -> Result<()> {
+        Draft::begin(&self.path, self.is_update)?.publish(|draft| {
+            let writes = change::apply(&self.changes, draft)?;
+            // SAFETY: `reading` may read the pieces, and `apply` has checked them against their
+            // arrays.
+            unsafe { chunk_writer::write(&writes, self.limits, reading) }
+        })
     }
 }
 

@@ -1,26 +1,35 @@
 //! Boxes of indices, and the chunks that they touch.
 
+/// A box of indices: along each axis, `extents[axis]` of them from `first[axis]` on.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Area {
     pub(super) first: Vec<usize>,
     pub(super) extents: Vec<usize>,
 }
 
-fn each(rank: usize, value: impl Fn(usize) -> usize) -> Vec<usize> {
+/// The `value` of each of `rank` axes.
+fn per_axis(rank: usize, value: impl Fn(usize) -> usize) -> Vec<usize> {
     (0..rank).map(value).collect()
 }
 
-/// The product, unless it exceeds what memory could hold.
+/// The size of an array of `extents` with elements of `size` bytes, unless no memory could hold it.
 pub(super) fn checked_product(extents: &[usize], size: usize) -> Option<usize> {
-    let bound = extents
-        .iter()
-        .try_fold(size, |product, &extent| product.checked_mul(extent.max(1)));
-    bound
-        .filter(|&bound| isize::try_from(bound).is_ok())
-        .map(|bound| if extents.contains(&0) { 0 } else { bound })
+    // An extent of 0 counts as 1 here, so that the product of only some axes cannot overflow
+    // either.
+    let mut bound = size;
+    for &extent in extents {
+        bound = bound.checked_mul(extent.max(1))?;
+    }
+    isize::try_from(bound).ok()?;
+    if extents.contains(&0) {
+        Some(0)
+    } else {
+        Some(bound)
+    }
 }
 
 impl Area {
+    /// All of an array of `extents`.
     pub(super) fn whole(extents: &[usize]) -> Self {
         Self {
             first: vec![0; extents.len()],
@@ -31,15 +40,18 @@ impl Area {
     /// The chunk at `index` in a grid of `chunks`, with any part that lies beyond the array.
     pub(super) fn of_chunk(index: &[usize], chunks: &[usize]) -> Self {
         Self {
-            first: each(index.len(), |axis| index[axis] * chunks[axis]),
+            first: per_axis(index.len(), |axis| index[axis] * chunks[axis]),
             extents: chunks.into(),
         }
     }
 
+    /// The index after its last one along `axis`. This saturates, since a user may give any
+    /// `first`.
     fn end(&self, axis: usize) -> usize {
         self.first[axis].saturating_add(self.extents[axis])
     }
 
+    /// How many indices it has.
     pub(super) fn len(&self) -> usize {
         self.extents.iter().product()
     }
@@ -49,55 +61,63 @@ impl Area {
             && (0..shape.len()).all(|axis| self.end(axis) <= shape[axis])
     }
 
+    /// The indices that are in both boxes, which may be none.
     pub(super) fn common(&self, other: &Self) -> Self {
-        let first = each(self.first.len(), |axis| {
-            self.first[axis].max(other.first[axis])
-        });
-        let extents = each(first.len(), |axis| {
-            self.end(axis)
-                .min(other.end(axis))
-                .saturating_sub(first[axis])
+        let rank = self.first.len();
+        let first = per_axis(rank, |axis| self.first[axis].max(other.first[axis]));
+        let extents = per_axis(rank, |axis| {
+            let end = self.end(axis).min(other.end(axis));
+            end.saturating_sub(first[axis])
         });
         Self { first, extents }
     }
 
     /// Its first index, counted from that of `outer`.
     pub(super) fn first_within(&self, outer: &Self) -> Vec<usize> {
-        each(self.first.len(), |axis| {
+        per_axis(self.first.len(), |axis| {
             self.first[axis] - outer.first[axis]
         })
     }
 
     /// The position of its first index in a row-major array of `outer`.
     pub(super) fn position_within(&self, outer: &Self) -> usize {
-        self.first_within(outer)
-            .iter()
-            .zip(&outer.extents)
-            .fold(0, |position, (at, extent)| position * extent + at)
+        outer.position(&self.first)
     }
 
-    /// The indices, in a grid of `chunks`, of those that it touches.
-    pub(super) fn touched(&self, chunks: &[usize]) -> Self {
-        let first = each(chunks.len(), |axis| self.first[axis] / chunks[axis]);
-        let count = |axis: usize| {
-            if self.len() == 0 {
-                0
-            } else {
-                self.end(axis).div_ceil(chunks[axis]) - first[axis]
-            }
-        };
-        Self {
-            extents: each(chunks.len(), count),
-            first,
+    /// The row-major position of `index`, which lies in the box. [`index`](Self::index) undoes
+    /// this.
+    pub(super) fn position(&self, index: &[usize]) -> usize {
+        let mut position = 0;
+        for (axis, at) in index.iter().enumerate() {
+            position = position * self.extents[axis] + (at - self.first[axis]);
         }
+        position
     }
 
-    /// The index at a row-major `position`.
+    /// The index at a row-major `position` in the box.
     pub(super) fn index(&self, mut position: usize) -> Vec<usize> {
         let mut index = self.first.clone();
         for (at, extent) in index.iter_mut().zip(&self.extents).rev() {
-            (*at, position) = (*at + position % extent, position / extent);
+            *at += position % extent;
+            position /= extent;
         }
         index
+    }
+
+    /// The indices, in a grid of `chunks`, of the chunks that it touches.
+    ///
+    /// With chunks of 10, the elements `15..32` touch the chunks `1..4`.
+    pub(super) fn touched(&self, chunks: &[usize]) -> Self {
+        let rank = chunks.len();
+        let first = per_axis(rank, |axis| self.first[axis] / chunks[axis]);
+        let extents = if self.len() == 0 {
+            // An empty box touches nothing, even if it starts in the middle of a chunk.
+            vec![0; rank]
+        } else {
+            per_axis(rank, |axis| {
+                self.end(axis).div_ceil(chunks[axis]) - first[axis]
+            })
+        };
+        Self { first, extents }
     }
 }

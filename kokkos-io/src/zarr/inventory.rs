@@ -1,13 +1,13 @@
 //! Accounting for every entry of a folder before it is replaced.
 //!
-//! A save removes only the files that an inventory lists, and an inventory lists only what the metadata says
-//! that a save wrote. Anything else is a reason to refuse.
+//! A save removes only the files that an inventory lists, and an inventory lists only what the
+//! metadata says that a save wrote. Anything else is a reason to refuse.
 
 use super::access;
-use super::array::ArrayInfo;
 use super::grid::Area;
+use super::info::ArrayInfo;
 use super::metadata::{FILE_NAME, Node};
-use super::names::fold;
+use super::names::{fold, member_name};
 use super::tree::{CHUNKS, Tree, entries, is_litter};
 use crate::failure::{cannot, invalid};
 use kokkos::{Error, Result};
@@ -20,11 +20,13 @@ use std::rc::Rc;
 /// What an inventory is taken for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Purpose {
-    /// To refuse a replacement early. The program may be waiting, so the folders of chunks are not entered.
+    /// To refuse a replacement early. The program may be waiting, so the folders of chunks are not
+    /// entered.
     Preview,
     /// To remove all that it lists.
     Replace,
-    /// To carry all that it lists over into the next checkpoint. So nodes that people have moved in may stay.
+    /// To carry all that it lists over into the next checkpoint. Nothing is lost then, so nodes
+    /// that people have copied or moved in are allowed.
     Update,
 }
 
@@ -43,15 +45,32 @@ pub(super) struct Inventory {
 enum Role {
     /// An array or a group of this name.
     Node(String),
-    /// It has an entry for each chunk along `axis`. `counts` are the numbers of chunks along all the axes.
+    /// It has an entry for each chunk along `axis`. `counts` are the numbers of chunks along all
+    /// the axes. With counts of `[2, 3]`, the folder `c` has the folders `0` and `1`, and each of
+    /// those the files `0`, `1` and `2`.
     Chunks { counts: Rc<[usize]>, axis: usize },
 }
 
+/// An inventory while it is taken. It keeps a list and does not recurse, so any depth is safe.
 struct Walk<'a> {
     root: &'a Path,
     purpose: Purpose,
+    /// Folders that have been seen and not entered yet, by their paths from `root`.
     unvisited: Vec<(PathBuf, Role)>,
     inventory: Inventory,
+}
+
+/// An entry of a folder, which is itself a plain file or a folder.
+struct Member {
+    entry: DirEntry,
+    kind: FileType,
+}
+
+impl Member {
+    /// The error for a member that no save has made.
+    fn foreign(&self) -> Error {
+        foreign(&self.entry.path(), self.kind)
+    }
 }
 
 impl Inventory {
@@ -62,7 +81,7 @@ impl Inventory {
                 return Ok(Self::default());
             }
             Err(error) => return Err(cannot("examine", root)(error)),
-            Ok(found) if !found.is_dir() => return Err(stranger(root, found.file_type())),
+            Ok(found) if !found.is_dir() => return Err(foreign(root, found.file_type())),
             Ok(_) => {}
         }
         let unvisited = vec![(PathBuf::new(), Role::Node(String::new()))];
@@ -91,47 +110,63 @@ fn would_be_lost(path: &Path, what: &str) -> Error {
     ))
 }
 
-fn stranger(path: &Path, kind: FileType) -> Error {
-    would_be_lost(
-        path,
-        if kind.is_symlink() {
-            "is a link"
-        } else {
-            "is no part of a checkpoint"
-        },
-    )
+/// The error for something at `path` that no save has made.
+fn foreign(path: &Path, kind: FileType) -> Error {
+    if kind.is_symlink() {
+        would_be_lost(path, "is a link")
+    } else {
+        would_be_lost(path, "is no part of a checkpoint")
+    }
 }
 
-/// Whether `name` is how Zarr spells a number below `count`.
+/// Whether `name` is how Zarr spells a number below `count`. `01` and `+1` are not.
 fn is_index_below(name: &OsStr, count: usize) -> bool {
     let index = name.to_str().and_then(|name| name.parse::<usize>().ok());
     index.is_some_and(|index| index < count && name == index.to_string().as_str())
 }
 
+/// The entries of the folder `path`, without litter. A link, a pipe or a device is an error.
+fn members(path: &Path) -> Result<Vec<Member>> {
+    let mut members = Vec::new();
+    for entry in entries(path).map_err(cannot("list", path))? {
+        let kind = entry
+            .file_type()
+            .map_err(cannot("examine", &entry.path()))?;
+        if !kind.is_file() && !kind.is_dir() {
+            return Err(foreign(&entry.path(), kind));
+        }
+        // Only a file can be litter. A folder of such a name is somebody's.
+        if kind.is_dir() || !is_litter(&entry.file_name()) {
+            members.push(Member { entry, kind });
+        }
+    }
+    Ok(members)
+}
+
+/// How many files of chunks the array `node`, which is in the folder `path`, has along each axis.
+fn chunk_counts(path: &Path, node: &Node) -> Result<Rc<[usize]>> {
+    let info =
+        ArrayInfo::of(node).map_err(|why| would_be_lost(path, &format!("is damaged ({why})")))?;
+    let chunks = Area::whole(&info.shape).touched(info.grid());
+    Ok(chunks.extents.into())
+}
+
 impl Walk<'_> {
+    /// Accounts for `folder` and for the files in it, and notes the folders in it as unvisited.
     fn visit(&mut self, folder: PathBuf, role: Role) -> Result<()> {
+        // Unlike `join`, this adds no slash to the root when `folder` is empty. Errors show the
+        // path.
         let path: PathBuf = self.root.components().chain(folder.components()).collect();
         access::check_removable(&path)?;
-        let mut members = Vec::new();
-        for entry in entries(&path).map_err(cannot("list", &path))? {
-            let kind = entry
-                .file_type()
-                .map_err(cannot("examine", &entry.path()))?;
-            if !kind.is_file() && !kind.is_dir() {
-                return Err(stranger(&entry.path(), kind));
-            }
-            if kind.is_dir() || !is_litter(&entry.file_name()) {
-                members.push((entry, kind));
-            }
-        }
+        let members = members(&path)?;
         match role {
             Role::Node(name) => self.visit_node(&folder, &path, name, &members)?,
             Role::Chunks { counts, axis } => {
-                for (entry, kind) in &members {
-                    if !is_index_below(&entry.file_name(), counts[axis]) {
-                        return Err(stranger(&entry.path(), *kind));
+                for member in &members {
+                    if !is_index_below(&member.entry.file_name(), counts[axis]) {
+                        return Err(member.foreign());
                     }
-                    self.add_chunks(&folder, entry, *kind, &counts, axis + 1)?;
+                    self.add_chunks(&folder, member, &counts, axis + 1)?;
                 }
             }
         }
@@ -139,96 +174,114 @@ impl Walk<'_> {
         Ok(())
     }
 
+    /// Accounts for the `members` of the node `name`, whose `folder` has the full `path`.
     fn visit_node(
         &mut self,
         folder: &Path,
         path: &Path,
         name: String,
-        members: &[(DirEntry, FileType)],
+        members: &[Member],
     ) -> Result<()> {
+        let is_root = name.is_empty();
         let unknown =
             "cannot tell whether the folder holds only a checkpoint; remove it, or save elsewhere";
         let node = Node::read(path).map_err(|error| error.context(unknown))?;
         let Some(node) = node.filter(Node::is_as_saved) else {
+            // No save has written this folder, which is allowed only for an empty root.
+            if !is_root {
+                return Err(would_be_lost(path, "is no part of a checkpoint"));
+            }
             return match members.first() {
-                _ if !name.is_empty() => Err(would_be_lost(path, "is no part of a checkpoint")),
-                Some((entry, kind)) => Err(stranger(&entry.path(), *kind)),
+                Some(member) => Err(member.foreign()),
                 None => Ok(()),
             };
         };
         if self.purpose != Purpose::Update {
             check_belongs(path, &name, &node)?;
         }
-        let mut counts = None;
+
         if node.is_array() {
-            let info = ArrayInfo::of(&node)
-                .map_err(|why| would_be_lost(path, &format!("is damaged ({why})")))?;
-            counts = Some(Rc::from(
-                Area::whole(&info.shape).touched(info.grid()).extents,
-            ));
+            self.add_array_members(folder, &chunk_counts(path, &node)?, members)?;
+        } else {
+            self.add_group_members(folder, &name, members)?;
         }
-        for (entry, kind) in members {
-            let file_name = entry.file_name();
-            match (&counts, file_name.to_str()) {
-                (_, Some(FILE_NAME)) => self.add_file(folder, entry)?,
-                (Some(counts), Some(CHUNKS)) => self.add_chunks(folder, entry, *kind, counts, 0)?,
-                (None, Some(member)) if kind.is_dir() => {
-                    let inner = if name.is_empty() {
-                        member.into()
-                    } else {
-                        format!("{name}/{member}")
-                    };
-                    self.unvisited
-                        .push((folder.join(member), Role::Node(inner)));
-                }
-                _ => return Err(stranger(&entry.path(), *kind)),
-            }
-        }
-        if name.is_empty() {
+        if is_root {
             self.inventory.id = node.id().clone();
         }
         self.inventory.nodes.push(name);
         Ok(())
     }
 
-    /// Adds `entry`, whose path fixes a chunk's index along the axes before `axis`.
+    /// An array's folder may hold only its metadata and its chunks.
+    fn add_array_members(
+        &mut self,
+        folder: &Path,
+        counts: &Rc<[usize]>,
+        members: &[Member],
+    ) -> Result<()> {
+        for member in members {
+            match member.entry.file_name().to_str() {
+                Some(FILE_NAME) => self.add_file(folder, member)?,
+                Some(CHUNKS) => self.add_chunks(folder, member, counts, 0)?,
+                _ => return Err(member.foreign()),
+            }
+        }
+        Ok(())
+    }
+
+    /// A group's folder may hold only its metadata and the folders of other nodes.
+    fn add_group_members(&mut self, folder: &Path, group: &str, members: &[Member]) -> Result<()> {
+        for member in members {
+            match member.entry.file_name().to_str() {
+                Some(FILE_NAME) => self.add_file(folder, member)?,
+                Some(part) if member.kind.is_dir() => {
+                    let role = Role::Node(member_name(group, part));
+                    self.unvisited.push((folder.join(part), role));
+                }
+                _ => return Err(member.foreign()),
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds `member`, whose path fixes a chunk's index along the axes before `axis`.
     fn add_chunks(
         &mut self,
         folder: &Path,
-        entry: &DirEntry,
-        kind: FileType,
+        member: &Member,
         counts: &Rc<[usize]>,
         axis: usize,
     ) -> Result<()> {
+        // With all axes fixed it must be a chunk's file, and before that a folder.
         let is_one_chunk = axis == counts.len();
-        if kind.is_file() != is_one_chunk {
-            return Err(stranger(&entry.path(), kind));
+        if member.kind.is_file() != is_one_chunk {
+            return Err(member.foreign());
         }
         if is_one_chunk {
-            return self.add_file(folder, entry);
+            return self.add_file(folder, member);
         }
         if self.purpose != Purpose::Preview {
             let role = Role::Chunks {
                 counts: counts.clone(),
                 axis,
             };
-            self.unvisited.push((folder.join(entry.file_name()), role));
+            self.unvisited
+                .push((folder.join(member.entry.file_name()), role));
         }
         Ok(())
     }
 
-    fn add_file(&mut self, folder: &Path, entry: &DirEntry) -> Result<()> {
-        access::check_removable(&entry.path())?;
-        self.inventory
-            .tree
-            .files
-            .push(folder.join(entry.file_name()));
+    fn add_file(&mut self, folder: &Path, member: &Member) -> Result<()> {
+        access::check_removable(&member.entry.path())?;
+        let file = folder.join(member.entry.file_name());
+        self.inventory.tree.files.push(file);
         Ok(())
     }
 }
 
 /// Fails if `node`, which a save did write, has since been copied or moved to where it is.
 fn check_belongs(path: &Path, name: &str, node: &Node) -> Result<()> {
+    // Only the root of a checkpoint has an id.
     if !name.is_empty() && !node.id().is_null() {
         return Err(would_be_lost(path, "is another checkpoint"));
     }

@@ -1,4 +1,13 @@
 //! The `zarr.json` of a group or an array, and the mark that makes it a checkpoint's.
+//!
+//! The mark is the attribute `_kokkos`, an object with these fields:
+//!
+//! | Field | In | Purpose |
+//! |---|---|---|
+//! | `format_version` | Every node | A newer format is refused, and not misread |
+//! | `id` | The root | It tells one save from another |
+//! | `name` | Other nodes, unless they are old | A node that was copied or moved is noticed |
+//! | `shape`, `data_type` | Arrays | Damage to the fields that they repeat is noticed |
 
 use super::ArrayOptions;
 use super::durable::Unsynced;
@@ -14,6 +23,7 @@ pub(super) const FILE_NAME: &str = "zarr.json";
 /// The attribute that every node of a checkpoint has.
 pub(super) const MARK: &str = "_kokkos";
 const FORMAT_VERSION: u64 = 1;
+/// The most metadata that one node may have. A larger file is neither written nor read.
 const MAX_BYTES: usize = 256 << 20;
 const ENDIAN: &str = if cfg!(target_endian = "big") {
     "big"
@@ -21,6 +31,7 @@ const ENDIAN: &str = if cfg!(target_endian = "big") {
     "little"
 };
 
+/// The metadata of an array or a group. Indexing it with a missing key gives null.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Node(pub(super) Value);
 
@@ -29,9 +40,10 @@ pub(super) fn read_text(folder: &Path) -> Result<Option<Vec<u8>>> {
     let path = folder.join(FILE_NAME);
     let mut text = Vec::new();
     // One byte more shows that the file is too large.
-    match std::fs::File::open(&path)
-        .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut text))
-    {
+    let limit = MAX_BYTES as u64 + 1;
+    let outcome =
+        std::fs::File::open(&path).and_then(|file| file.take(limit).read_to_end(&mut text));
+    match outcome {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             Ok(None)
         }
@@ -40,78 +52,101 @@ pub(super) fn read_text(folder: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
-/// Whether `codecs` are those of our chunks: bytes in this machine's order, perhaps zstd, and a checksum.
+/// Whether `codecs` are those of our chunks: bytes in this machine's order, perhaps zstd, and a
+/// checksum.
 fn are_our_codecs(codecs: &Value) -> bool {
-    let names = Vec::from_iter(
-        codecs
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|codec| codec["name"].as_str()),
+    let Some(list) = codecs.as_array() else {
+        return false;
+    };
+    let names = Vec::from_iter(list.iter().map(|codec| codec["name"].as_str()));
+    let has_our_names = matches!(
+        names[..],
+        [Some("bytes"), Some("crc32c")] | [Some("bytes"), Some("zstd"), Some("crc32c")]
     );
     // Python leaves the order out if an element is one byte.
     let endian = &codecs[0]["configuration"]["endian"];
-    matches!(
-        names[..],
-        [Some("bytes"), Some("crc32c")] | [Some("bytes"), Some("zstd"), Some("crc32c")]
-    ) && (endian == ENDIAN || endian.is_null())
+    has_our_names && (endian == ENDIAN || endian.is_null())
+}
+
+/// The codecs of one chunk, with compression if `zstd_level` is given.
+fn chunk_codecs(zstd_level: Option<i32>) -> Value {
+    let mut codecs = vec![json!({"name": "bytes", "configuration": {"endian": ENDIAN}})];
+    if let Some(level) = zstd_level {
+        codecs.push(json!({"name": "zstd", "configuration": {"level": level, "checksum": false}}));
+    }
+    codecs.push(json!({"name": "crc32c"}));
+    codecs.into()
+}
+
+/// The codecs of a shard, which holds chunks of the extents `chunks`, and then their index.
+fn shard_codecs(chunks: &[usize], zstd_level: Option<i32>) -> Value {
+    json!([{
+        "name": "sharding_indexed",
+        "configuration": {
+            "chunk_shape": chunks,
+            "codecs": chunk_codecs(zstd_level),
+            "index_codecs": chunk_codecs(None),
+            "index_location": "end",
+        },
+    }])
+}
+
+/// How Zarr spells the zero of `dtype`.
+fn zero(dtype: &str) -> Value {
+    match dtype {
+        "bool" => json!(false),
+        "complex64" | "complex128" => json!([0.0, 0.0]),
+        "float32" | "float64" => json!(0.0),
+        _ => json!(0),
+    }
 }
 
 impl Node {
+    /// A new group of a checkpoint.
     pub(super) fn group() -> Self {
-        Self(
-            json!({"zarr_format": 3, "node_type": "group", "attributes": {MARK: {"format_version": FORMAT_VERSION}}}),
-        )
+        Self(json!({
+            "zarr_format": 3,
+            "node_type": "group",
+            "attributes": {MARK: {"format_version": FORMAT_VERSION}},
+        }))
     }
 
+    /// A new array of a checkpoint.
     pub(super) fn array(
         dtype: &str,
-        size: usize,
+        element_size: usize,
         shape: &[usize],
         options: &ArrayOptions,
     ) -> Result<Self> {
-        let (chunks, shards) = options.resolve(shape, size)?;
-        let (bytes, checksum) = (
-            json!({"name": "bytes", "configuration": {"endian": ENDIAN}}),
-            json!({"name": "crc32c"}),
-        );
-        let zstd = options.zstd.map(
-            |level| json!({"name": "zstd", "configuration": {"level": level, "checksum": false}}),
-        );
-        let mut codecs = Value::from_iter(
-            [Some(bytes.clone()), zstd, Some(checksum.clone())]
-                .into_iter()
-                .flatten(),
-        );
-        if shards.is_some() {
-            let sharding = json!({"chunk_shape": chunks, "codecs": codecs, "index_codecs": [bytes, checksum], "index_location": "end"});
-            codecs = json!([{"name": "sharding_indexed", "configuration": sharding}]);
-        }
-        let zero = match dtype {
-            "bool" => json!(false),
-            "complex64" | "complex128" => json!([0.0, 0.0]),
-            "float32" | "float64" => json!(0.0),
-            _ => json!(0),
+        let (chunks, shards) = options.resolve(shape, element_size)?;
+        let codecs = match shards {
+            Some(_) => shard_codecs(&chunks, options.zstd),
+            None => chunk_codecs(options.zstd),
         };
+        // Zarr's grid is that of the files, so with sharding its "chunks" are the shards.
+        let grid = shards.unwrap_or(&chunks);
+        // Metadata has no checksum, so the mark repeats the fields whose damage would pass
+        // unnoticed.
+        let mark = json!({"format_version": FORMAT_VERSION, "shape": shape, "data_type": dtype});
         Ok(Self(json!({
             "zarr_format": 3,
             "node_type": "array",
             "shape": shape,
             "data_type": dtype,
-            "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": shards.unwrap_or(&chunks)}},
+            "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": grid}},
             "chunk_key_encoding": {"name": "default", "configuration": {"separator": "/"}},
-            "fill_value": zero,
+            "fill_value": zero(dtype),
             "codecs": codecs,
-            // Metadata has no checksum, so what would pass unnoticed is said twice.
-            "attributes": {MARK: {"format_version": FORMAT_VERSION, "shape": shape, "data_type": dtype}},
+            "attributes": {MARK: mark},
         })))
     }
 
     /// The node in `folder`, if there is one.
     pub(super) fn read(folder: &Path) -> Result<Option<Self>> {
-        read_text(folder)?
-            .map(|text| Self::parse(&text, folder))
-            .transpose()
+        match read_text(folder)? {
+            Some(text) => Self::parse(&text, folder).map(Some),
+            None => Ok(None),
+        }
     }
 
     /// The node that `text`, the metadata in `folder`, describes.
@@ -120,6 +155,7 @@ impl Node {
             .map_err(|why| damaged(format!("{} {why}", folder.join(FILE_NAME).display())))
     }
 
+    /// The error is the rest of a sentence whose subject is the file, such as "is not JSON".
     fn from_text(text: &[u8]) -> Result<Self, String> {
         if text.len() > MAX_BYTES {
             return Err(format!(
@@ -129,39 +165,50 @@ impl Node {
         }
         let value =
             serde_json::from_slice(text).map_err(|error| format!("is not JSON: {error}"))?;
-        Self(value).checked()
+        let node = Self(value);
+        if node.0["zarr_format"] != 3 || !(node.is_array() || node.0["node_type"] == "group") {
+            return Err("does not describe a Zarr v3 array or group".into());
+        }
+        if node.is_ours() {
+            node.check_mark()?;
+        }
+        Ok(node)
     }
 
-    fn checked(self) -> Result<Self, String> {
-        let mark = &self.0["attributes"][MARK];
-        if self.0["zarr_format"] != 3 || !(self.is_array() || self.0["node_type"] == "group") {
-            Err("does not describe a Zarr v3 array or group".into())
-        } else if self.is_ours() && mark["format_version"] != FORMAT_VERSION {
-            let found = &mark["format_version"];
-            Err(format!(
-                "has checkpoint format {found}, but this kokkos-io reads only {FORMAT_VERSION}; upgrade it"
-            ))
-        } else if self.is_ours()
-            && ["shape", "data_type"]
-                .iter()
-                .any(|key| self.0[key] != mark[key])
-        {
-            Err(format!(
+    fn mark(&self) -> &Value {
+        &self.0["attributes"][MARK]
+    }
+
+    /// Fails unless the mark is of our format, and agrees with the rest of the metadata.
+    fn check_mark(&self) -> Result<(), String> {
+        let mark = self.mark();
+        let found = &mark["format_version"];
+        if *found != FORMAT_VERSION {
+            return Err(format!(
+                "has checkpoint format {found}, but this kokkos-io reads only {FORMAT_VERSION}; \
+                 upgrade it"
+            ));
+        }
+        // In a group, all four of these are null.
+        if self.0["shape"] != mark["shape"] || self.0["data_type"] != mark["data_type"] {
+            return Err(format!(
                 "is damaged: the array was saved as {} of shape {}",
                 mark["data_type"], mark["shape"]
-            ))
-        } else {
-            Ok(self)
+            ));
         }
+        Ok(())
     }
 
+    /// The level at which the array's chunks are compressed with zstd, if they are.
     pub(super) fn zstd_level(&self) -> Option<i32> {
+        // With sharding, the codecs of the chunks are within the first codec.
         let outer = &self.0["codecs"];
-        let codecs = outer[0]["configuration"]
-            .get("codecs")
-            .unwrap_or(outer)
-            .as_array()?;
-        let zstd = codecs.iter().find(|codec| codec["name"] == "zstd")?;
+        let codecs = outer[0]["configuration"].get("codecs").unwrap_or(outer);
+        let zstd = codecs
+            .as_array()?
+            .iter()
+            .find(|codec| codec["name"] == "zstd")?;
+        // To zstd, level 0 means its default.
         Some(zstd["configuration"]["level"].as_i64().unwrap_or(0) as i32)
     }
 
@@ -169,12 +216,13 @@ impl Node {
         self.0["node_type"] == "array"
     }
 
+    /// Whether it has the mark.
     pub(super) fn is_ours(&self) -> bool {
-        self.0["attributes"][MARK].is_object()
+        self.mark().is_object()
     }
 
-    /// Whether a save wrote it. The mark is not proof enough, since Python copies it with the other attributes
-    /// to the arrays that it derives from ours.
+    /// Whether a save wrote it. The mark is not proof enough, since Python copies it with the other
+    /// attributes to the arrays that it derives from ours.
     pub(super) fn is_as_saved(&self) -> bool {
         if !self.is_array() {
             return self.is_ours();
@@ -193,7 +241,8 @@ impl Node {
         self.is_ours() && has_our_keys && has_our_codecs
     }
 
-    /// Records the node's name in its mark, so that a copy which somebody makes is not taken for it.
+    /// Records the node's name in its mark, so that a copy which somebody makes is not taken for
+    /// it.
     pub(super) fn named(mut self, name: &str) -> Self {
         if !name.is_empty() {
             self.0["attributes"][MARK]["name"] = name.into();
@@ -201,19 +250,22 @@ impl Node {
         self
     }
 
-    /// The name that it was saved under. A root has none, and neither have the nodes of older checkpoints.
+    /// The name that it was saved under. A root has none, and neither have the nodes of older
+    /// checkpoints.
     pub(super) fn saved_name(&self) -> Option<&str> {
-        self.0["attributes"][MARK]["name"].as_str()
+        self.mark()["name"].as_str()
     }
 
-    /// What tells one save from another, in a root.
+    /// The id that tells one save from another. It is null unless this is the root of a checkpoint.
     pub(super) fn id(&self) -> &Value {
-        &self.0["attributes"][MARK]["id"]
+        &self.mark()["id"]
     }
 
+    /// Gives it a new, random id.
     pub(super) fn renew_id(&mut self) {
-        self.0["attributes"][MARK]["id"] =
-            format!("{:016x}", RandomState::new().hash_one(SystemTime::now())).into();
+        // A `RandomState` has random keys. A child after `fork` shares them, but not the time.
+        let id = RandomState::new().hash_one(SystemTime::now());
+        self.0["attributes"][MARK]["id"] = format!("{id:016x}").into();
     }
 
     /// The user's attributes.
@@ -222,11 +274,13 @@ impl Node {
             .as_object()
             .cloned()
             .unwrap_or_default();
+        // Unlike `remove`, this keeps the order of the others.
         attributes.retain(|key, _| key != MARK);
         attributes
     }
 
-    /// Writes `text`, which describes this node, unless it could not be read back with the same attributes.
+    /// Writes `text`, which describes this node, unless it could not be read back with the same
+    /// attributes.
     pub(super) fn write(&self, folder: &Path, text: String) -> Result<()> {
         let text = text + "\n";
         let cure = "save large data as arrays, and only plain values as attributes";

@@ -1,4 +1,16 @@
-//! Zarr v3 arrays and groups. zarrs does the codecs; the files are written here, so that they are durable.
+//! Zarr v3 arrays and groups. zarrs decodes chunks. The files are written here, so that they are
+//! durable.
+//!
+//! A save goes through these steps, on a thread of its own:
+//!
+//! 1. [`checkpoint`] has collected the changes, and checked their [`names`] and each [`attribute`].
+//! 2. [`publish`] waits for the [`turn`] to save, takes an [`inventory`] of what is there, and
+//!    makes a draft. For an update, the draft starts as hard links to the old files.
+//! 3. [`change`] writes the [`metadata`] into the draft, and [`chunk_writer`] the chunks.
+//! 4. [`publish`] gives the draft the [`access`] of the old folder, and exchanges the two.
+//!
+//! A [`store`] reads the metadata, and [`load`] the chunks. After each read, the [`save_id`] shows
+//! whether the checkpoint has been replaced meanwhile.
 
 mod access;
 mod array;
@@ -9,7 +21,9 @@ mod chunk_writer;
 mod durable;
 mod encoder;
 mod grid;
+mod info;
 mod inventory;
+mod load;
 mod metadata;
 mod names;
 mod open_files;
@@ -25,8 +39,8 @@ mod threads;
 mod tree;
 mod turn;
 
-pub use array::ArrayInfo;
 pub use checkpoint::Checkpoint;
+pub use info::ArrayInfo;
 pub use options::{ArrayOptions, Limits};
 pub use storable::Storable;
 pub use store::Store;

@@ -4,7 +4,8 @@ use crate::failure::invalid;
 use kokkos::__private::companion::HostMemory;
 use kokkos::Result;
 
-/// Large enough that a file's own cost is small, and small enough to keep many threads busy.
+/// The most that a chunk has by default. It is large enough that a file's own cost is small, and
+/// small enough to keep many threads busy.
 const CHUNK_BYTES: usize = 4 << 20;
 /// A thread holds a chunk, and codecs make up to this many copies of it.
 pub(super) const COPIES: usize = 3;
@@ -17,7 +18,8 @@ pub(super) const COPIES: usize = 3;
 /// # let folder = tempfile::tempdir().unwrap();
 /// # let path = folder.path().join("data");
 /// let options = kokkos_io::ArrayOptions::new().chunks([10, 10]).shards([20, 50]).zstd(3);
-/// kokkos_io::Checkpoint::new(&path).zeros::<f32>("u", &[100, 100], &options)?.save(&space)?.wait()?;
+/// let checkpoint = kokkos_io::Checkpoint::new(&path).zeros::<f32>("u", &[100, 100], &options)?;
+/// checkpoint.save(&space)?.wait()?;
 /// assert_eq!(kokkos_io::Store::open(&path)?.info("u")?.shards, Some(vec![20, 50]));
 /// # Ok::<(), kokkos::Error>(())
 /// ```
@@ -67,56 +69,74 @@ impl ArrayOptions {
         shape: &[usize],
         size: usize,
     ) -> Result<(Vec<usize>, Option<&[usize]>)> {
-        let chunks = match (&self.chunks, &self.shards) {
-            (None, Some(_)) => {
+        let chunks = match &self.chunks {
+            Some(chunks) => chunks.clone(),
+            None if self.shards.is_none() => default_chunks(shape, size),
+            None => {
                 return Err(invalid(
                     "shards need the extents of their chunks; call `chunks` too".into(),
                 ));
             }
-            (chunks, _) => chunks
-                .clone()
-                .unwrap_or_else(|| default_chunks(shape, size)),
         };
-        for (what, extents) in [("chunks", Some(&chunks)), ("shards", self.shards.as_ref())] {
-            if let Some(extents) =
-                extents.filter(|extents| extents.len() != shape.len() || extents.contains(&0))
-            {
-                return Err(invalid(format!(
-                    "{what} of {extents:?} do not suit the shape {shape:?}; give one positive extent for each axis"
-                )));
-            }
+        check_extents("chunks", &chunks, shape)?;
+        if let Some(shards) = &self.shards {
+            check_extents("shards", shards, shape)?;
+            check_multiples(shards, &chunks)?;
         }
-        let divides = |shards: &Vec<usize>| {
-            shards
-                .iter()
-                .zip(&chunks)
-                .all(|(shard, chunk)| shard % chunk == 0)
-        };
-        if let Some(shards) = self.shards.as_ref().filter(|shards| !divides(shards)) {
-            return Err(invalid(format!(
-                "shards of {shards:?} are not multiples of chunks of {chunks:?}"
-            )));
-        }
-        if let Some(level) = self.zstd.filter(|level| !(-7..=22).contains(level)) {
+        if let Some(level) = self.zstd
+            && !(-7..=22).contains(&level)
+        {
             return Err(invalid(format!(
                 "zstd has no level {level}; choose from -7 to 22"
             )));
         }
-        Ok((chunks, self.shards.as_deref().filter(|_| !shape.is_empty())))
+        // An array with no axes has a single element, which is stored without a shard around it.
+        let shards = if shape.is_empty() {
+            None
+        } else {
+            self.shards.as_deref()
+        };
+        Ok((chunks, shards))
     }
 }
 
-/// Whole rows, as far as they fit, which are contiguous in a row-major view.
+/// Fails unless `extents`, which the error calls `what`, can divide an array of `shape`.
+fn check_extents(what: &str, extents: &[usize], shape: &[usize]) -> Result<()> {
+    if extents.len() != shape.len() || extents.contains(&0) {
+        return Err(invalid(format!(
+            "{what} of {extents:?} do not suit the shape {shape:?}; give one positive extent for \
+             each axis"
+        )));
+    }
+    Ok(())
+}
+
+/// Fails unless a shard is a whole number of chunks along each axis.
+fn check_multiples(shards: &[usize], chunks: &[usize]) -> Result<()> {
+    for (shard, &chunk) in shards.iter().zip(chunks) {
+        if !shard.is_multiple_of(chunk) {
+            return Err(invalid(format!(
+                "shards of {shards:?} are not multiples of chunks of {chunks:?}"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// Chunks of whole rows, as far as they fit. Those are contiguous in a row-major view.
+///
+/// For 1000 × 1000 elements of 8 bytes, 524 rows would fit. Two chunks are needed either way, so
+/// each gets 500 rows, and neither reaches beyond the array.
 fn default_chunks(shape: &[usize], size: usize) -> Vec<usize> {
-    let (mut chunks, mut room) = (vec![1; shape.len()], CHUNK_BYTES / size);
-    for (chunk, &extent) in chunks
-        .iter_mut()
-        .zip(shape)
-        .rev()
-        .filter(|(_, extent)| **extent > 0)
-    {
-        *chunk = extent.div_ceil(extent.div_ceil(room));
-        room = (room / extent).max(1);
+    let mut chunks = vec![1; shape.len()];
+    // How many indices of the current axis fit, given the axes after it.
+    let mut room = CHUNK_BYTES / size;
+    for (axis, &extent) in shape.iter().enumerate().rev() {
+        if extent > 0 {
+            let chunk_count = extent.div_ceil(room);
+            chunks[axis] = extent.div_ceil(chunk_count);
+            room = (room / extent).max(1);
+        }
     }
     chunks
 }
@@ -129,7 +149,8 @@ fn default_chunks(shape: &[usize], size: usize) -> Vec<usize> {
 /// # let folder = tempfile::tempdir().unwrap();
 /// # let path = folder.path().join("data");
 /// let limits = kokkos_io::Limits::new().concurrency(2).memory_bytes(64 << 20);
-/// kokkos_io::Checkpoint::new(&path).limits(limits).attribute("", "step", 7)?.save(&space)?.wait()?;
+/// let checkpoint = kokkos_io::Checkpoint::new(&path).limits(limits);
+/// checkpoint.attribute("", "step", 7)?.save(&space)?.wait()?;
 /// # Ok::<(), kokkos::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
@@ -140,10 +161,10 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
+        let cpus = std::thread::available_parallelism().map_or(1, |cpus| cpus.get());
         Self {
-            concurrency: std::thread::available_parallelism()
-                .map_or(1, |cpus| cpus.get())
-                .clamp(8, 32),
+            // The threads often wait for the disk, so even a small machine gains from several.
+            concurrency: cpus.clamp(8, 32),
             memory_bytes: 1 << 30,
         }
     }
@@ -155,7 +176,8 @@ impl Limits {
         Self::default()
     }
 
-    /// Sets how many chunks are worked on at once. The default is one for each CPU, but from 8 to 32.
+    /// Sets how many chunks are worked on at once. The default is one for each CPU, but from 8 to
+    /// 32.
     #[must_use]
     pub fn concurrency(self, concurrency: usize) -> Self {
         Self {
@@ -164,7 +186,8 @@ impl Limits {
         }
     }
 
-    /// Sets the most host memory that chunks may take. The default is 1 GiB, and it must hold four chunks or shards.
+    /// Sets the most host memory that chunks may take. The default is 1 GiB, and it must hold four
+    /// chunks or shards.
     #[must_use]
     pub fn memory_bytes(self, memory_bytes: usize) -> Self {
         Self {
@@ -175,15 +198,17 @@ impl Limits {
 
     /// How many threads may each work on `unit` bytes, when there are `count` such units.
     pub(super) fn threads(&self, unit: usize, count: usize) -> Result<usize> {
-        let (need, budget) = (unit.max(1).saturating_mul(1 + COPIES), self.memory_bytes);
+        let need = unit.max(1).saturating_mul(1 + COPIES);
+        let budget = self.memory_bytes;
         if self.concurrency == 0 {
             return Err(invalid(
                 "a concurrency of 0 does nothing; ask for 1 or more".into(),
             ));
-        } else if need > budget {
+        }
+        if need > budget {
             return Err(invalid(format!(
-                "a chunk or shard of {unit} bytes needs {need} bytes of memory, but the budget is {budget}; raise \
-                 `Limits::memory_bytes`, or use smaller ones"
+                "a chunk or shard of {unit} bytes needs {need} bytes of memory, but the budget is \
+                 {budget}; raise `Limits::memory_bytes`, or use smaller ones"
             )));
         }
         HostMemory::check_fits(need)?;

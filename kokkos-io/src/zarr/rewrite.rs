@@ -1,14 +1,14 @@
 //! Changing a `zarr.json` that Python may have added to.
 //!
-//! What is not changed is kept as text, since parsing would round an integer of more than 64 bits. And
-//! consolidated metadata, a group's copy of all its members' metadata, is removed before it goes stale. Python
-//! then reads the members themselves.
+//! What is not changed is kept as text, since parsing would round an integer of more than 64 bits.
+//! And consolidated metadata, a group's copy of all its members' metadata, is removed before it
+//! goes stale. Python then reads the members themselves.
 
 use super::access;
 use super::durable::Unsynced;
 use super::metadata::{FILE_NAME, MARK, Node, read_text};
 use crate::failure::{cannot, invalid};
-use crate::file::sync_folder;
+use crate::file::sync_parent;
 use kokkos::Result;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
@@ -28,7 +28,8 @@ fn inner<'a>(fields: &Fields<'a>, key: &str) -> Fields<'a> {
         .unwrap_or_default()
 }
 
-/// The text of `node`, which was read from `old_text`, and whose mark and `changed` attributes have been set.
+/// The text of `node`, which was read from `old_text`, and whose mark and `changed` attributes have
+/// been set.
 pub(super) fn updated_text(
     old_text: &[u8],
     node: &Node,
@@ -36,6 +37,8 @@ pub(super) fn updated_text(
 ) -> serde_json::Result<String> {
     let mut fields: Fields<'_> = serde_json::from_slice(old_text)?;
     let old_attributes = inner(&fields, "attributes");
+    // The attributes are laid out by hand, since `Fields` would sort them. The indents are those
+    // that pretty printing gives to an object within an object.
     let mut lines = Vec::new();
     for (key, value) in node.0["attributes"].as_object().into_iter().flatten() {
         let text = match old_attributes.get(key) {
@@ -50,9 +53,11 @@ pub(super) fn updated_text(
     serde_json::to_string_pretty(&fields)
 }
 
-/// Removes the consolidated metadata of the Zarr groups around `checkpoint` that describes it. Their new
-/// metadata is first written to the folder `scratch`.
+/// Removes the consolidated metadata of the Zarr groups around `checkpoint` that describes it.
+/// Their new metadata is first written to the folder `scratch`.
 pub(super) fn unconsolidate_outer_groups(checkpoint: &Path, scratch: &Path) -> Result<()> {
+    // For the checkpoint `/data/run/state`, the group `/data/run` knows it as `state`, and `/data`
+    // as `run/state`. The search ends at the first folder that is no Zarr node.
     let mut member = Vec::new();
     for (folder, group) in checkpoint.ancestors().zip(checkpoint.ancestors().skip(1)) {
         member.insert(0, folder.file_name().unwrap_or_default().to_string_lossy());
@@ -81,14 +86,17 @@ fn unconsolidate(group: &Path, text: &[u8], member: &str, scratch: &Path) -> Res
         }
         return Ok(());
     };
-    if !inner(&inner(&fields, CONSOLIDATED), "metadata").contains_key(member) {
+    let consolidated = inner(&fields, CONSOLIDATED);
+    if !inner(&consolidated, "metadata").contains_key(member) {
         return Ok(());
     }
     fields.remove(CONSOLIDATED);
     replace_metadata(group, &fields, scratch)
 }
 
+/// Makes `fields` the metadata of `group`, in one step and durably, by way of a file in `scratch`.
 fn replace_metadata(group: &Path, fields: &Fields<'_>, scratch: &Path) -> Result<()> {
+    // If the metadata is a link, its target is replaced, and the link stays.
     let old = crate::place::resolve(&group.join(FILE_NAME))?;
     let new = scratch.join(FILE_NAME);
     access::check_removable(&old)?;
@@ -99,5 +107,5 @@ fn replace_metadata(group: &Path, fields: &Fields<'_>, scratch: &Path) -> Result
     unsynced.sync()?;
     access::inherit(&old, &new)?;
     std::fs::rename(&new, &old).map_err(cannot("write", &old))?;
-    old.parent().map_or(Ok(()), sync_folder)
+    sync_parent(&old)
 }

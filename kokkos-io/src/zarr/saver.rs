@@ -19,6 +19,7 @@ pub(super) const PATIENCE: Duration = Duration::from_secs(10);
 pub(super) struct Saver {
     /// When it arrived, in nanoseconds. A wrong clock changes only who goes first.
     arrival: u64,
+    /// The [`MACHINE`] that it runs on.
     machine: u32,
     process: u32,
 }
@@ -30,12 +31,13 @@ fn unique_time() -> u64 {
         .elapsed()
         .unwrap_or_default()
         .as_nanos() as u64;
+    // The counter only rises, and each caller takes its value and adds one, so no two get the same.
     LAST.fetch_max(now, Ordering::Relaxed);
     LAST.fetch_add(1, Ordering::Relaxed)
 }
 
-/// A number that processes share if they see each other's process ids: on one machine since it started, and
-/// in one container.
+/// A number that processes share if they see each other's process ids: on one machine since it
+/// started, and in one container.
 static MACHINE: LazyLock<u32> = LazyLock::new(|| {
     #[cfg(unix)]
     let host = rustix::system::uname().nodename().to_owned();
@@ -55,15 +57,17 @@ impl Saver {
         }
     }
 
-    /// Its entry in `folder` with the given extension.
-    pub(super) fn entry(&self, folder: &Path, extension: &str) -> PathBuf {
-        folder.join(format!(
-            "{}-{}-{}.{extension}",
-            self.arrival, self.machine, self.process
-        ))
+    /// The name of its entries, without their extension.
+    fn stem(&self) -> String {
+        format!("{}-{}-{}", self.arrival, self.machine, self.process)
     }
 
-    /// The saver whose [entries](Self::entry) have this name before their extension.
+    /// Its entry in `folder` with the given extension.
+    pub(super) fn entry(&self, folder: &Path, extension: &str) -> PathBuf {
+        folder.join(format!("{}.{extension}", self.stem()))
+    }
+
+    /// The saver that has this [`stem`](Self::stem).
     pub(super) fn parse(stem: &str) -> Option<Self> {
         let (arrival, rest) = stem.split_once('-')?;
         let (machine, process) = rest.split_once('-')?;
@@ -73,10 +77,15 @@ impl Saver {
             process: process.parse().ok()?,
         };
         // A number has other spellings, such as `007`, whose entries could never be found again.
-        (saver.entry(Path::new(""), "").as_os_str() == format!("{stem}.").as_str()).then_some(saver)
+        if saver.stem() == stem {
+            Some(saver)
+        } else {
+            None
+        }
     }
 
-    /// Whether it ran on this machine, and its process has ended. This saves waiting for its heartbeat.
+    /// Whether it ran on this machine, and its process has ended. This saves waiting for its
+    /// heartbeat.
     pub(super) fn is_known_to_be_dead(&self) -> bool {
         self.machine == *MACHINE && has_ended(self.process)
     }
@@ -103,6 +112,7 @@ pub(super) struct Heartbeat {
 }
 
 impl Heartbeat {
+    /// Starts the thread. The file does not exist until the first beat.
     pub(super) fn start(file: PathBuf) -> Result<Self> {
         let (sender, receiver) = channel();
         let path = file.clone();
@@ -140,13 +150,16 @@ impl Heartbeat {
     }
 }
 
+/// Writes a number that it has never had into the file `path`.
 fn beat(path: &Path) {
-    // The file is closed each time, which is when NFS sends it. A missed beat is no error: at worst another
-    // saver takes the turn, and this save fails then.
+    // The file is closed each time, which is when NFS sends it. A missed beat is no error: at worst
+    // another saver takes the turn, and this save fails then.
     let file = File::options()
         .write(true)
         .create(true)
         .truncate(false)
         .open(path);
-    let _ = file.and_then(|mut file| file.write_all(unique_time().to_string().as_bytes()));
+    if let Ok(mut file) = file {
+        let _ = file.write_all(unique_time().to_string().as_bytes());
+    }
 }

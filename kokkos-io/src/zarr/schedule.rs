@@ -1,7 +1,11 @@
 //! Which chunks a save writes, and which regions fall into each.
 //!
-//! Each region touches chunks in rising row-major order. Merging those sequences finds a chunk's regions
-//! without looking at any other, and needs memory only for the regions, not for the chunks.
+//! Each region touches chunks in rising row-major order. Merging those sequences finds a chunk's
+//! regions without looking at any other, and needs memory only for the regions, not for the chunks.
+//!
+//! For example, region 0 touches the chunks 2 and 3, and region 1 the chunks 0 to 2. Each has a
+//! cursor at its first chunk, and the least cursors are taken and moved on. That gives chunk 0 with
+//! region 1, chunk 1 with region 1, chunk 2 with both, and chunk 3 with region 0.
 
 use super::grid::Area;
 use std::cmp::Reverse;
@@ -29,8 +33,9 @@ struct Cursor {
 pub(super) struct Schedule {
     /// The box of chunk indices that each region touches.
     touched: Vec<Area>,
-    /// The regions that the caller gave. Any further box only makes its chunks appear.
+    /// How many regions the caller gave. Any further box only makes its chunks appear.
     region_count: usize,
+    /// One cursor for each box that has chunks left, with the least on top.
     cursors: BinaryHeap<Reverse<Cursor>>,
 }
 
@@ -43,7 +48,9 @@ impl Schedule {
     ) -> Self {
         let mut touched = Vec::from_iter(regions.map(|region| region.touched(grid)));
         let region_count = touched.len();
-        touched.extend(required.map(|area| area.touched(grid)));
+        if let Some(required) = required {
+            touched.push(required.touched(grid));
+        }
         let mut schedule = Self {
             touched,
             region_count,
@@ -55,6 +62,7 @@ impl Schedule {
         schedule
     }
 
+    /// Gives `region` a cursor after its first `passed` chunks, unless those are all that it has.
     fn place_cursor(&mut self, region: usize, passed: usize) {
         let chunks = &self.touched[region];
         if passed < chunks.len() {
@@ -71,12 +79,11 @@ impl Iterator for Schedule {
     type Item = Scheduled;
 
     fn next(&mut self) -> Option<Scheduled> {
-        let index = self.cursors.peek()?.0.index.clone();
+        let Reverse(least) = self.cursors.peek()?;
+        let index = least.index.clone();
         let mut regions = Vec::new();
-        while self
-            .cursors
-            .peek()
-            .is_some_and(|Reverse(cursor)| cursor.index == index)
+        while let Some(Reverse(next)) = self.cursors.peek()
+            && next.index == index
         {
             let Reverse(cursor) = self.cursors.pop()?;
             if cursor.region < self.region_count {

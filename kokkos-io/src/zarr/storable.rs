@@ -13,20 +13,31 @@ pub trait Storable: Element + sealed::Sealed {
 }
 
 macro_rules! storable {
-    ($($element:ty: $name:expr,)*) => {$(
-        impl sealed::Sealed for $element {}
+    ($($element:ty: $name:expr,)*) => {
+        $(
+            impl sealed::Sealed for $element {}
 
-        impl Storable for $element {
-            const DTYPE: &'static str = $name;
-        }
-    )*};
+            impl Storable for $element {
+                const DTYPE: &'static str = $name;
+            }
+        )*
+    };
 }
+
 storable! {
     bool: "bool",
-    i8: "int8", i16: "int16", i32: "int32", i64: "int64",
-    u8: "uint8", u16: "uint16", u32: "uint32", u64: "uint64",
+    i8: "int8",
+    i16: "int16",
+    i32: "int32",
+    i64: "int64",
     isize: if size_of::<isize>() == 8 { "int64" } else { "int32" },
+    u8: "uint8",
+    u16: "uint16",
+    u32: "uint32",
+    u64: "uint64",
     usize: if size_of::<usize>() == 8 { "uint64" } else { "uint32" },
-    f32: "float32", f64: "float64",
-    Complex<f32>: "complex64", Complex<f64>: "complex128",
+    f32: "float32",
+    f64: "float64",
+    Complex<f32>: "complex64",
+    Complex<f64>: "complex128",
 }

@@ -1,28 +1,32 @@
 //! Reading checkpoints, and the Zarr arrays of others.
 
-use super::array::{Array, ArrayInfo};
+use super::array::Array;
 use super::grid::Area;
+use super::info::ArrayInfo;
+use super::load::Load;
 use super::metadata::{FILE_NAME, Node, read_text};
-use super::names::parts;
+use super::names::{member_name, parts};
 use super::publish::latest;
 use super::save_id::SaveId;
-use super::threads::{run_on_threads, run_when_ready};
+use super::threads::run_when_ready;
 use super::tree::{entries, is_vacant};
 use super::{Limits, Storable};
 use crate::claims::Claim;
 use crate::failure::{cannot, damaged, invalid};
 use crate::place::Place;
-use kokkos::__private::companion::{Elements, HostMemory, HostTask, Internal, Placement};
+use kokkos::__private::companion::{Elements, HostTask, Internal, Placement};
 use kokkos::{Error, ErrorKind, ExecutionSpace, Result, Transfer, View, ViewRef};
 use serde_json::{Map, Value};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// How many arrays the error for a wrong name lists.
+const SUGGESTED_ARRAYS: usize = 20;
 
 /// A Zarr v3 group or array in a folder, open for reading.
 ///
-/// Nodes have names such as `fields/u`, and the root's is `""`. If a checkpoint is replaced while it is open,
-/// reads fail: they never mix two saves.
+/// Nodes have names such as `fields/u`, and the root's is `""`. If a checkpoint is replaced while
+/// it is open, reads fail: they never mix two saves.
 ///
 /// ```
 /// # use kokkos::prelude::*;
@@ -32,7 +36,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 /// use kokkos_io::{ArrayOptions, Checkpoint, Store};
 ///
 /// assert!(Store::open_if_exists(&path)?.is_none());
-/// Checkpoint::new(&path).zeros::<f64>("fields/u", &[2, 3], &ArrayOptions::new())?.save(&space)?.wait()?;
+/// let zeros = Checkpoint::new(&path).zeros::<f64>("fields/u", &[2, 3], &ArrayOptions::new())?;
+/// zeros.save(&space)?.wait()?;
 /// let store = Store::open(&path)?;
 /// assert_eq!(store.arrays()?, ["fields/u"]);
 /// assert_eq!(store.load::<f64, 2>(&space, "fields/u")?.extents(), [2, 3]);
@@ -41,8 +46,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 #[derive(Clone, Debug)]
 pub struct Store {
     place: Arc<Place>,
+    /// Where the files are. That is `place`, unless a crash has left them in `.NAME.previous`.
     folder: PathBuf,
-    /// That of the checkpoint that it is or lies in.
+    /// The id of the checkpoint that it is or lies in. Other programs' stores have none.
     save_id: Option<SaveId>,
     limits: Limits,
 }
@@ -50,37 +56,30 @@ pub struct Store {
 impl Store {
     /// Opens the folder `path`, once this process's unfinished saves to it have ended.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::open_if_exists(&path)?.ok_or_else(|| {
-            Error::new(
-                ErrorKind::Io,
-                format!(
-                    "cannot open {}: there is no such folder, or it is empty",
-                    path.as_ref().display()
-                ),
-            )
+        let path = path.as_ref();
+        Self::open_if_exists(path)?.ok_or_else(|| {
+            let shown = path.display();
+            let message = format!("cannot open {shown}: there is no such folder, or it is empty");
+            Error::new(ErrorKind::Io, message)
         })
     }
 
-    /// As [`open`](Self::open), but `None` if nothing has been saved there: what a program that resumes asks.
+    /// As [`open`](Self::open), but `None` if nothing has been saved there: what a program that
+    /// resumes asks.
     pub fn open_if_exists(path: impl AsRef<Path>) -> Result<Option<Self>> {
         let shown = path.as_ref().display();
         let place = Arc::new(Place::of_folder(path.as_ref())?);
-        Claim::whole(place.clone(), false).wait_for_conflicts()?;
+        Claim::shared(place.clone()).wait_for_conflicts()?;
         let (folder, text) = find_root(&place.path)?;
         let Some(text) = text else {
-            let why = if is_vacant(&folder) {
+            if is_vacant(&folder) {
                 return Ok(None);
-            } else if [".zarray", ".zgroup"]
-                .iter()
-                .any(|name| folder.join(name).exists())
-            {
-                "it is Zarr v2; convert it to v3".into()
-            } else {
-                format!("it is no folder with a {FILE_NAME}, so no Zarr v3 array or group")
-            };
+            }
+            let why = why_not_zarr(&folder);
             return Err(damaged(format!("cannot open {shown}: {why}")));
         };
-        let save_id = SaveId::around(&folder, &Node::parse(&text, &folder)?, &text);
+        let root = Node::parse(&text, &folder)?;
+        let save_id = SaveId::around(&folder, &root, &text);
         Ok(Some(Self {
             place,
             folder,
@@ -95,10 +94,11 @@ impl Store {
         Self { limits, ..self }
     }
 
-    /// Passes on what was read, unless some of it may be from another save.
+    /// Passes on what was read, unless some of it may be from another save. An error is replaced
+    /// too, since a file that has gone missing would otherwise be blamed on damage.
     fn unless_replaced<T>(&self, outcome: Result<T>) -> Result<T> {
         match &self.save_id {
-            Some(save_id) if !save_id.is_intact()? => Err(damaged(format!(
+            Some(save_id) if !save_id.is_current()? => Err(damaged(format!(
                 "checkpoint {} was replaced after it was opened; open it again",
                 self.place.path.display()
             ))),
@@ -106,18 +106,19 @@ impl Store {
         }
     }
 
+    /// The folder and the metadata of the node `name`.
     fn node(&self, name: &str) -> Result<(PathBuf, Node)> {
-        let folder = parts(name)?
-            .iter()
-            .fold(self.folder.clone(), |folder, part| folder.join(part));
+        let mut folder = self.folder.clone();
+        folder.extend(parts(name)?);
         match self.unless_replaced(Node::read(&folder))? {
             Some(node) => Ok((folder, node)),
             None => Err(self.no_such("node", name)),
         }
     }
 
+    /// The error for a `name` that is no `what`. It lists some names that would have worked.
     fn no_such(&self, what: &str, name: &str) -> Error {
-        let arrays = self.some_arrays(20).unwrap_or_default();
+        let arrays = self.some_arrays(SUGGESTED_ARRAYS).unwrap_or_default();
         invalid(format!(
             "{} has no {what} `{name}`; its arrays include {arrays:?}",
             self.place.path.display()
@@ -146,6 +147,7 @@ impl Store {
             && let Some(name) = unvisited.pop()
         {
             let folder = self.folder.join(&name);
+            // An entry without metadata is no node. It may be a file, such as the metadata itself.
             let Some(node) = Node::read(&folder)? else {
                 continue;
             };
@@ -153,14 +155,10 @@ impl Store {
                 arrays.push(name);
                 continue;
             }
-            let prefix = if name.is_empty() { name } else { name + "/" };
             for entry in entries(&folder).map_err(cannot("list", &folder))? {
-                unvisited.extend(
-                    entry
-                        .file_name()
-                        .to_str()
-                        .map(|member| format!("{prefix}{member}")),
-                );
+                if let Some(part) = entry.file_name().to_str() {
+                    unvisited.push(member_name(&name, part));
+                }
             }
         }
         arrays.sort();
@@ -183,28 +181,13 @@ impl Store {
         instance: &impl ExecutionSpace,
         name: &str,
     ) -> Result<View<T, N>> {
-        let (info, attempt) = (
-            self.info(name)?,
-            format!(
-                "cannot load array `{name}` of {}",
-                self.place.path.display()
-            ),
-        );
-        let extents = <[usize; N]>::try_from(&info.shape[..]).map_err(|_| {
-            Error::new(
-                ErrorKind::ShapeMismatch,
-                format!(
-                    "it has the shape {:?}, but the view has rank {N}",
-                    info.shape
-                ),
-            )
-        });
-        let view = info
-            .check(T::DTYPE, &Area::whole(&info.shape))
-            .and(extents)
-            .and_then(|extents| View::zeros(instance, name, extents));
-        let mut view = view.map_err(|error| error.context(attempt))?;
-        self.read(instance, name, &mut view)?.wait().map(|()| view)
+        let info = self.info(name)?;
+        let mut view = view_for(instance, name, &info).map_err(|error| {
+            let path = self.place.path.display();
+            error.context(format!("cannot load array `{name}` of {path}"))
+        })?;
+        self.read(instance, name, &mut view)?.wait()?;
+        Ok(view)
     }
 
     /// Queues on `instance` the reading of the array `name` into `view`, which has its shape.
@@ -217,14 +200,16 @@ impl Store {
         let shape = self.info(name)?.shape;
         if shape != view.extents() {
             let message = format!(
-                "cannot read array `{name}` of shape {shape:?} into {view:?}; use `read_region` for a part"
+                "cannot read array `{name}` of shape {shape:?} into {view:?}; use `read_region` \
+                 for a part"
             );
             return Err(Error::new(ErrorKind::ShapeMismatch, message));
         }
         self.read_region(instance, name, [0; N], view)
     }
 
-    /// Queues on `instance` the reading into `view` of the box of the array `name` that starts at the index `first`.
+    /// Queues on `instance` the reading into `view` of the box of the array `name` that starts at
+    /// the index `first`.
     ///
     /// A wrong type or shape is an error at once, and leaves the view as it was.
     pub fn read_region<E: ExecutionSpace, T: Storable, const N: usize>(
@@ -243,28 +228,29 @@ impl Store {
             first: first.into(),
             extents: view.extents().into(),
         };
-        let load = Load::plan(
-            self.array(name)?,
-            T::DTYPE,
-            area,
-            Elements::of(view),
-            self.limits,
-        );
-        let load = load.map_err(|error| error.context(&attempt))?;
-        // SAFETY: the view is borrowed mutably, and a blocking host task is waited for.
-        let mut task = unsafe {
+        let array = self.array(name)?;
+        let load = Load::plan(array, T::DTYPE, area, Elements::of(view), self.limits)
+            .map_err(|error| error.context(&attempt))?;
+
+        // SAFETY: the view is borrowed mutably, and a blocking host task is waited for below.
+        let mut host_task = unsafe {
             HostTask::begin(
                 instance.queue(Internal),
                 format_args!("load {name}"),
                 &[],
                 &[Placement::of(view)],
-            )?
-        };
-        let (transfer, is_blocking, store) = (task.handle(), task.is_blocking(), self.clone());
-        Claim::whole(self.place.clone(), true).register(&mut task);
-        run_when_ready(task, move |task| {
-            // SAFETY: the host task has the view, and has started.
-            let outcome = task.start().and_then(|()| unsafe { load.run() });
+            )
+        }?;
+        let transfer = host_task.handle();
+        let is_blocking = host_task.is_blocking();
+        // A load changes no file. Its claim is exclusive so that the loads of one store run in
+        // turn, and together stay within one memory budget.
+        Claim::exclusive(self.place.clone()).register(&mut host_task);
+
+        let store = self.clone();
+        run_when_ready(host_task, move |host_task| {
+            // SAFETY: the host task may write the view, and has started.
+            let outcome = host_task.start().and_then(|()| unsafe { load.run() });
             store
                 .unless_replaced(outcome)
                 .map_err(|error| error.context(attempt))
@@ -273,10 +259,35 @@ impl Store {
     }
 }
 
+/// A new view with the shape of `array`. A wrong type or rank is an error before any memory is
+/// taken.
+fn view_for<T: Storable, const N: usize>(
+    instance: &impl ExecutionSpace,
+    label: &str,
+    array: &ArrayInfo,
+) -> Result<View<T, N>> {
+    let shape = array.shape.as_slice();
+    array.check(T::DTYPE, &Area::whole(shape))?;
+    let Ok(extents) = <[usize; N]>::try_from(shape) else {
+        let message = format!("it has the shape {shape:?}, but the view has rank {N}");
+        return Err(Error::new(ErrorKind::ShapeMismatch, message));
+    };
+    View::zeros(instance, label, extents)
+}
+
+/// What is wrong with `folder`, which is not vacant but has no metadata.
+fn why_not_zarr(folder: &Path) -> String {
+    if folder.join(".zarray").exists() || folder.join(".zgroup").exists() {
+        return "it is Zarr v2; convert it to v3".into();
+    }
+    format!("it is no folder with a {FILE_NAME}, so no Zarr v3 array or group")
+}
+
 /// The folder that has the latest copy of `path`, and the text of its metadata if it has any.
 fn find_root(path: &Path) -> Result<(PathBuf, Option<Vec<u8>>)> {
-    // Where folders cannot be exchanged, another process's save moves the checkpoint twice, and a reader that
-    // follows it may be too late each time. A program must not conclude from that that it has no checkpoint.
+    // Where folders cannot be exchanged, another process's save moves the checkpoint twice, and a
+    // reader that follows it may be too late each time. So it tries a few times, lest a program
+    // conclude that it has no checkpoint.
     for _ in 0..4 {
         let folder = latest(path);
         if let Some(text) = read_text(&folder)? {
@@ -284,71 +295,4 @@ fn find_root(path: &Path) -> Result<(PathBuf, Option<Vec<u8>>)> {
         }
     }
     Ok((path.into(), None))
-}
-
-/// The reading of `area` of an array into `elements`.
-struct Load {
-    array: Array,
-    area: Area,
-    elements: Elements,
-    threads: usize,
-    reads_parts: bool,
-}
-
-impl Load {
-    fn plan(
-        array: Array,
-        dtype: &str,
-        area: Area,
-        elements: Elements,
-        limits: Limits,
-    ) -> Result<Self> {
-        array.info.check(dtype, &area)?;
-        let in_part = array.working_bytes_in_part(&area);
-        let threads = limits.threads(
-            in_part.unwrap_or(array.working_bytes()),
-            area.touched(array.grid()).len(),
-        )?;
-        Ok(Self {
-            array,
-            area,
-            elements,
-            threads,
-            reads_parts: in_part.is_some(),
-        })
-    }
-
-    /// # Safety
-    /// A host task has the right to write the elements.
-    unsafe fn run(&self) -> Result<()> {
-        let (touched, claimed) = (self.area.touched(self.array.grid()), AtomicUsize::new(0));
-        run_on_threads(self.threads, || {
-            let mut positions = std::iter::repeat_with(|| claimed.fetch_add(1, Ordering::Relaxed))
-                .take_while(|&position| position < touched.len());
-            // SAFETY: the caller's promise, and each chunk is one thread's.
-            let outcome = positions
-                .try_for_each(|position| unsafe { self.scatter(&touched.index(position)) });
-            outcome.inspect_err(|_| claimed.store(touched.len(), Ordering::Relaxed))
-        })
-    }
-
-    /// # Safety
-    /// As for [`run`](Self::run), and no other thread has this chunk.
-    unsafe fn scatter(&self, index: &[usize]) -> Result<()> {
-        let chunk = Area::of_chunk(index, self.array.grid());
-        let common = chunk.common(&self.area);
-        let (mut bytes, held) = match self.reads_parts {
-            true => (self.array.read_part(index, &common)?, &common),
-            false => (self.array.read(index)?, &chunk),
-        };
-        self.elements
-            .validate(&bytes, 0)
-            .map_err(|error| error.context(format!("chunk {index:?} is damaged")))?;
-        let from = bytes[common.position_within(held) * self.array.element_size..].as_mut_ptr();
-        let part = self
-            .elements
-            .part(&common.first_within(&self.area), &common.extents);
-        // SAFETY: the caller's promise. The bytes are valid elements, and as many as `held` has.
-        unsafe { part.copy(true, (from, &HostMemory), &held.extents, None) }.map(drop)
-    }
 }

@@ -7,39 +7,46 @@ use parking_lot::Mutex;
 use std::sync::Arc;
 use std::thread::Builder;
 
-/// Does `work` on a new thread once `task` is ready, and finishes that with its outcome.
+/// Does `work` on a new thread once `host_task` is ready, and finishes that with its outcome.
 pub(super) fn run_when_ready(
-    task: HostTask,
+    host_task: HostTask,
     work: impl FnOnce(&mut HostTask) -> Result<()> + Send + 'static,
 ) {
-    when_ready(task, |task| {
-        let job = Arc::new(Mutex::new(Some((task, work))));
+    when_ready(host_task, |host_task| {
+        // A thread that cannot start drops its closure. Sharing the job keeps it alive in that
+        // case, so that this thread can do it instead.
+        let job = Arc::new(Mutex::new(Some((host_task, work))));
         let run = move || {
-            if let Some((mut task, work)) = job.lock().take() {
-                let outcome = work(&mut task);
-                task.finish(outcome);
+            if let Some((mut host_task, work)) = job.lock().take() {
+                let outcome = work(&mut host_task);
+                host_task.finish(outcome);
             }
         };
-        if Builder::new()
-            .name("kokkos-zarr".into())
-            .spawn(run.clone())
-            .is_err()
-        {
+        let spawned = Builder::new().name("kokkos-zarr".into()).spawn(run.clone());
+        if spawned.is_err() {
             run();
         }
     });
 }
 
-/// Runs `work` on this thread and up to `threads - 1` others, and returns the first error.
+/// Runs `work` on this thread and on up to `threads - 1` others, and returns the first error.
+///
+/// Each call of `work` must take items from a common supply until none is left. A thread that
+/// cannot start then only leaves its share to the others.
 pub(super) fn run_on_threads(threads: usize, work: impl Fn() -> Result<()> + Sync) -> Result<()> {
     std::thread::scope(|scope| {
-        // A thread that cannot start leaves its chunks to the others.
-        let helpers =
-            Vec::from_iter((1..threads).flat_map(|_| Builder::new().spawn_scoped(scope, &work)));
-        let own = work();
-        helpers
-            .into_iter()
-            .map(|helper| helper.join().expect("codecs are guarded"))
-            .fold(own, Result::and)
+        let mut helpers = Vec::new();
+        for _ in 1..threads {
+            if let Ok(helper) = Builder::new().spawn_scoped(scope, &work) {
+                helpers.push(helper);
+            }
+        }
+        let mut outcome = work();
+        for helper in helpers {
+            // Only a codec might panic, and those panics are caught where the codec is called.
+            let theirs = helper.join().expect("codecs are guarded");
+            outcome = outcome.and(theirs);
+        }
+        outcome
     })
 }

@@ -1,7 +1,7 @@
 //! Making processes save to one folder in turn, on file systems whose locks may fail or lie.
 //!
-//! A lock on `.NAME.lock` is taken where there is one, but nothing depends on it. The savers meet in the
-//! folder `.NAME.partial`, where each has a name of its own:
+//! A lock on `.NAME.lock` is taken where there is one, but nothing depends on it. The savers meet
+//! in the folder `.NAME.partial`, where each has a name of its own:
 //!
 //! | Entry | Meaning |
 //! |---|---|
@@ -10,12 +10,12 @@
 //! | Anything else | Left over, for anyone to sweep away |
 //!
 //! 1. A saver waits until no older one is left, so that none starves.
-//! 2. It makes its `.turn`, and then looks for others. Of two that do so at once, at least one sees the
-//!    other and steps back. So at most one has the turn.
-//! 3. A saver whose process is gone, or whose file has stopped changing, is evicted: its draft is renamed,
-//!    and only then removed. If it was merely asleep, it finds no draft to write to or to publish, and fails.
-//!    So a wrong guess costs one save, and can never publish half a checkpoint. For that to hold, nothing
-//!    that writes to a draft may make the draft's own folder again.
+//! 2. It makes its `.turn`, and then looks for others. Of two that do so at once, at least one sees
+//!    the other and steps back. So at most one has the turn.
+//! 3. A saver whose process is gone, or whose file has stopped changing, is evicted: its draft is
+//!    renamed, and only then removed. If it was merely asleep, it finds no draft to write to or to
+//!    publish, and fails. So a wrong guess costs one save, and can never publish half a checkpoint.
+//!    For that to hold, nothing that writes to a draft may make the draft's own folder again.
 
 use super::access::{share_like_parent, unprotect};
 use super::saver::{Heartbeat, PATIENCE, Saver};
@@ -34,24 +34,33 @@ const DRAFT: &str = "draft";
 const SHORTEST_PAUSE: Duration = Duration::from_millis(1);
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 
+/// Whether `error` says that an entry has been removed, on this machine or, with NFS, on another.
+fn is_gone(error: &std::io::Error) -> bool {
+    matches!(error.kind(), NotFound | StaleNetworkFileHandle)
+}
+
 /// The lock on `.NAME.lock`. Where it works, savers wait without polling.
 struct Lock(File);
 
 impl Lock {
-    /// Cluster file systems refuse locks with all kinds of error, so no error is a reason to give up the save.
+    /// Cluster file systems refuse locks with all kinds of error, so no error is a reason to give
+    /// up the save.
     fn try_take(path: &Path) -> Option<Self> {
-        // NFS locks only a file that is open for writing, and Windows none that is open only to append.
+        // NFS locks only a file that is open for writing, and Windows none that is open only to
+        // append.
         let writable = File::options()
             .read(true)
             .write(true)
             .create(true)
             .truncate(false)
             .open(path);
+        // Another user's lock file may only be readable, which is enough on a local disk.
         let file = writable.or_else(|_| File::open(path)).ok()?;
         loop {
             match file.lock() {
+                Ok(()) => return Some(Self(file)),
                 Err(error) if error.kind() == Interrupted => {}
-                outcome => return outcome.ok().map(|()| Self(file)),
+                Err(_) => return None,
             }
         }
     }
@@ -71,6 +80,7 @@ struct Listing {
     rivals: BTreeSet<Saver>,
     /// Whether one of those claims the turn.
     is_claimed: bool,
+    /// The entries that belong to no saver.
     leftovers: Vec<PathBuf>,
 }
 
@@ -83,7 +93,7 @@ struct Silence {
 
 /// The right to replace one folder. Dropping it removes what is left of the draft.
 pub(super) struct Turn {
-    /// `.NAME.partial`.
+    /// The folder `.NAME.partial`, where the savers meet.
     meeting: PathBuf,
     saver: Saver,
     heartbeat: Heartbeat,
@@ -108,7 +118,8 @@ impl Turn {
         let mut pause = SHORTEST_PAUSE;
         while !turn.try_take(&mut silences)? {
             std::thread::sleep(pause);
-            // Only sleep counts. While the file system or this process stands still, nobody could be heard.
+            // Only sleep counts. While the file system or this process stands still, nobody could
+            // be heard.
             for silence in silences.values_mut() {
                 silence.length += pause;
             }
@@ -133,21 +144,24 @@ impl Turn {
             return error;
         }
         let message = format!(
-            "its draft in {} was taken away, as another saver does when this process stands still for {} s; \
-             save again",
+            "its draft in {} was taken away, as another saver does when this process stands still \
+             for {} s; save again",
             self.meeting.display(),
             PATIENCE.as_secs()
         );
         Error::new(ErrorKind::Io, message)
     }
 
+    /// Makes one attempt at the steps at the top of this file, and says whether the turn is now
+    /// ours.
     fn try_take(&self, silences: &mut BTreeMap<Saver, Silence>) -> Result<bool> {
         self.make_meeting_folder()?;
         self.heartbeat.beat();
         let Some(listing) = self.list()? else {
             return Ok(false);
         };
-        // This comes before any folder is made, since what a killed saver left may have filled the disk.
+        // This comes before any folder is made, since what a killed saver left may have filled the
+        // disk.
         for leftover in &listing.leftovers {
             sweep(leftover);
         }
@@ -159,10 +173,14 @@ impl Turn {
         if evicted_any || listing.is_claimed || !is_next {
             return Ok(false);
         }
+        self.claim()
+    }
 
+    /// Claims the turn, and steps back if another saver has claimed it too.
+    fn claim(&self) -> Result<bool> {
         let folder = self.folder();
         match fs::create_dir(&folder).and_then(|()| fs::create_dir(self.draft())) {
-            Err(error) if matches!(error.kind(), NotFound | StaleNetworkFileHandle) => {
+            Err(error) if is_gone(&error) => {
                 return Ok(false);
             }
             outcome => outcome.map_err(cannot("write to", &self.meeting))?,
@@ -199,10 +217,10 @@ impl Turn {
         Ok(())
     }
 
-    /// Gives nothing if the last saver to leave has just removed the folder.
+    /// Lists the meeting folder. It gives `None` if the last saver to leave has just removed that.
     fn list(&self) -> Result<Option<Listing>> {
         let found = match entries(&self.meeting) {
-            Err(error) if matches!(error.kind(), NotFound | StaleNetworkFileHandle) => {
+            Err(error) if is_gone(&error) => {
                 return Ok(None);
             }
             found => found.map_err(cannot("list", &self.meeting))?,
@@ -214,7 +232,11 @@ impl Turn {
                 .to_str()
                 .and_then(|name| name.split_once('.'))
                 .unwrap_or_default();
-            match Saver::parse(stem).filter(|_| [ALIVE, TURN].contains(&extension)) {
+            let owner = match extension {
+                ALIVE | TURN => Saver::parse(stem),
+                _ => None,
+            };
+            match owner {
                 Some(saver) if saver == self.saver => {}
                 Some(rival) => {
                     listing.rivals.insert(rival);
@@ -226,7 +248,8 @@ impl Turn {
         Ok(Some(listing))
     }
 
-    /// Says whether there were any.
+    /// Evicts the rivals that have ended or have been silent for too long, and says whether there
+    /// were any.
     fn evict_the_dead(
         &self,
         rivals: &BTreeSet<Saver>,
@@ -252,21 +275,24 @@ impl Turn {
         Ok(evicted_any)
     }
 
+    /// Takes away the draft, the claim and the heartbeat of `rival`.
     fn evict(&self, rival: &Saver) -> Result<()> {
         let folder = rival.entry(&self.meeting, TURN);
-        // The draft goes first and by itself. Another machine may still find the folder by its old name, but
-        // of two renamings of one entry, this and the rival's publishing, the server lets only one succeed.
-        let outcome = self
-            .discard(&folder.join(DRAFT))
-            .and_then(|()| self.discard(&folder))
-            .and_then(|()| unless_missing(fs::remove_file(rival.entry(&self.meeting, ALIVE))));
-        outcome.map_err(cannot("clear away the abandoned save in", &self.meeting))
+        // The draft goes first and by itself. Another machine may still find the folder by its old
+        // name, but of two renamings of one entry, this and the rival's publishing, the server lets
+        // only one succeed.
+        let failed = cannot("clear away the abandoned save in", &self.meeting);
+        self.discard(&folder.join(DRAFT)).map_err(&failed)?;
+        self.discard(&folder).map_err(&failed)?;
+        let heartbeat = rival.entry(&self.meeting, ALIVE);
+        unless_missing(fs::remove_file(heartbeat)).map_err(&failed)
     }
 
     /// Turns `path` into a leftover, in one step.
     fn discard(&self, path: &Path) -> std::io::Result<()> {
+        // A new saver serves only to give a name that nobody else uses.
         match fs::rename(path, Saver::new().entry(&self.meeting, "discarded")) {
-            Err(error) if matches!(error.kind(), NotFound | StaleNetworkFileHandle) => Ok(()),
+            Err(error) if is_gone(&error) => Ok(()),
             outcome => outcome,
         }
     }
@@ -276,10 +302,11 @@ impl Drop for Turn {
     fn drop(&mut self) {
         let folder = self.folder();
         sweep(&folder);
-        // What cannot be removed yet, such as a file that is open on NFS, must not keep the turn. If one of
-        // these steps fails, the next saver does it.
+        // What cannot be removed yet, such as a file that is open on NFS, must not keep the turn.
+        // If one of these steps fails, the next saver does it.
         let _ = self.discard(&folder);
         self.heartbeat.stop();
+        // This succeeds only for the last saver to leave.
         let _ = fs::remove_dir(&self.meeting);
     }
 }
