@@ -2,62 +2,126 @@
 
 use crate::raw::{RawComm, call};
 use crate::{Communicator, invalid};
-use kokkos::__private::companion::allowed_cpus;
-use kokkos::__private::companion::{Elements, HostMemory, Subtrees};
+use kokkos::__private::companion::{Elements, HostMemory, Subtrees, allowed_cpus};
 use kokkos::{Element, Reducer, Result, Space, View};
 use mpi::ffi;
 use std::ffi::c_int;
 
-/// The size of a mask of CPUs.
+/// The size of a [`CpuMask`], which is enough for 4096 CPUs.
 const MASK_BYTES: usize = 512;
 
-/// Each rank's `own`, of one size, in the order of the ranks.
+/// A set of CPUs, with one bit for each.
+type CpuMask = [u8; MASK_BYTES];
+
+/// The `len` that all ranks give, as a count for MPI. If they differ, it is an error on all.
 ///
 /// # Safety
 /// As for [`RawComm`].
-unsafe fn gather(comm: RawComm, own: &[u8]) -> Result<Vec<u8>> {
-    // SAFETY: the caller's promise, and each buffer has the size that MPI is told, on every rank.
+unsafe fn agreed_count(comm: RawComm, len: usize) -> Result<c_int> {
+    // The largest complement is that of the least value, so one reduction finds both bounds.
+    let own = [len as u64, !(len as u64)];
+    let mut largest = [0u64; 2];
+    // SAFETY: MPI is running, and both arrays have two words.
     unsafe {
-        let (mut ranks, mut bounds, byte) = (0, [0u64; 2], ffi::RSMPI_UINT8_T);
-        let len = own.len() as u64;
         call!(MPI_Allreduce(
-            [len, !len].as_ptr().cast(),
-            bounds.as_mut_ptr().cast(),
+            own.as_ptr().cast(),
+            largest.as_mut_ptr().cast(),
             2,
             ffi::RSMPI_UINT64_T,
             ffi::RSMPI_MAX,
             comm.0
         ))?;
-        let (most, least) = (bounds[0], !bounds[1]);
-        let count = c_int::try_from(most).ok().filter(|_| least == most).ok_or_else(|| {
-            invalid(format!("the ranks give values of {least} to {most} bytes; make the same calls, with the same types, on all"))
-        })?;
+    }
+    let most = largest[0];
+    let least = !largest[1];
+    match c_int::try_from(most) {
+        Ok(count) if least == most => Ok(count),
+        _ => Err(invalid(format!(
+            "the ranks give values of {least} to {most} bytes; make the same calls, with the same \
+             types, on all"
+        ))),
+    }
+}
+
+/// The bytes that each rank gives as `own`, in the order of the ranks.
+///
+/// # Safety
+/// As for [`RawComm`].
+unsafe fn gather(comm: RawComm, own: &[u8]) -> Result<Vec<u8>> {
+    // SAFETY: MPI is running. The ranks agree on the count, so `all` has room for what they send.
+    unsafe {
+        let count = agreed_count(comm, own.len())?;
+        let mut ranks = 0;
         call!(MPI_Comm_size(comm.0, &mut ranks))?;
         let mut all = vec![0u8; own.len() * ranks as usize];
         call!(MPI_Allgather(
             own.as_ptr().cast(),
             count,
-            byte,
+            ffi::RSMPI_UINT8_T,
             all.as_mut_ptr().cast(),
             count,
-            byte,
+            ffi::RSMPI_UINT8_T,
             comm.0
-        ))
-        .map(|()| all)
+        ))?;
+        Ok(all)
     }
+}
+
+/// As [`gather`], among the ranks on this machine. It also returns this rank's number among those.
+///
+/// # Safety
+/// As for [`RawComm`].
+unsafe fn gather_on_machine(comm: RawComm, own: &[u8]) -> Result<(usize, Vec<u8>)> {
+    // SAFETY: MPI is running, and the machine's communicator is freed only after its last use.
+    unsafe {
+        let mut machine = ffi::RSMPI_COMM_NULL;
+        call!(MPI_Comm_split_type(
+            comm.0,
+            ffi::RSMPI_COMM_TYPE_SHARED,
+            0,
+            ffi::RSMPI_INFO_NULL,
+            &mut machine
+        ))?;
+        let mut rank = 0;
+        let all =
+            call!(MPI_Comm_rank(machine, &mut rank)).and_then(|()| gather(RawComm(machine), own));
+        call!(MPI_Comm_free(&mut machine))?;
+        Ok((rank as usize, all?))
+    }
+}
+
+/// The CPUs that this process may run on.
+fn own_cpu_mask() -> CpuMask {
+    let mut mask = [0; MASK_BYTES];
+    for cpu in allowed_cpus() {
+        // A larger number wraps around. At worst, ranks then divide CPUs that they do not share.
+        mask[cpu / 8 % MASK_BYTES] |= 1 << (cpu % 8);
+    }
+    mask
+}
+
+/// Whether two ranks with these masks may run on the same CPU.
+fn share_cpus(own: &[u8], other: &[u8]) -> bool {
+    // Equal masks count even if they are empty, so that a rank always shares with itself.
+    own == other || own.iter().zip(other).any(|(a, b)| a & b != 0)
 }
 
 impl Communicator {
     /// Every rank's `value`, in the order of the ranks. All ranks call it, and it blocks.
     pub fn all_gather<T: Element>(&self, value: T) -> Result<Vec<T>> {
-        let (mut values, mut own) = (vec![value; self.size()], vec![0; size_of::<T>()]);
+        // Going through a view gives the values what any message gets: zeros for their padding, and
+        // a check that the bytes which arrive are valid.
+        let mut values = vec![value; self.size()];
         let mut view = View::over_mut("values", [values.len()], &mut values)?;
         let elements = Elements::of(&*view.slice_mut(..)?);
-        // SAFETY: the engine keeps the wire. The elements are this call's, each buffer has the size of what is
-        // copied, and what is loaded is validated.
+
+        let mut own = vec![0; size_of::<T>()];
+        // SAFETY: the engine keeps the communicator. Nothing else has the elements, each buffer has
+        // the size of what is copied, and what is loaded has been validated.
         self.0.engine.while_running(|running| unsafe {
             elements.copy_packed(false, 0..1, (own.as_mut_ptr(), &HostMemory), None)?;
             elements.zero_padding(own.as_mut_ptr(), 1);
+
             let mut all = gather(running.comms.collectives, &own)?;
             elements.validate(&all, 0)?;
             elements.copy_packed(
@@ -72,10 +136,12 @@ impl Communicator {
 
     /// Combines the `value` of every rank. All ranks call it, and it blocks.
     ///
-    /// The values are joined in the tree of `parallel_reduce`, with the rank as the index. So every rank gets the
-    /// same bits, in whatever order they arrive. An array reduces several numbers at once.
+    /// The values are joined in the tree of `parallel_reduce`, with the rank as the index. So every
+    /// rank gets the same bits, in whatever order they arrive. An array reduces several numbers at
+    /// once.
     pub fn all_reduce<V: Element, R: Reducer<V>>(&self, reducer: R, value: V) -> Result<R::Output> {
-        let (mut tree, join) = (Subtrees::default(), |left, right| reducer.join(left, right));
+        let join = |left, right| reducer.join(left, right);
+        let mut tree = Subtrees::default();
         for (rank, value) in self.all_gather(value)?.into_iter().enumerate() {
             tree.push(1, reducer.lift(value, rank), join);
         }
@@ -86,34 +152,23 @@ impl Communicator {
     ///
     /// They take its GPUs in turn. Without one, those that may run on the same CPUs divide them.
     pub fn local_space(&self) -> Result<Space> {
-        let mut mask = [0u8; MASK_BYTES];
-        allowed_cpus()
-            .into_iter()
-            .for_each(|cpu| mask[cpu / 8 % MASK_BYTES] |= 1 << (cpu % 8));
-        // SAFETY: the engine keeps the wire, and the one for this machine is freed after its last use.
-        let (local_rank, masks) = self.0.engine.while_running(|running| unsafe {
-            let (mut machine, mut rank) = (ffi::RSMPI_COMM_NULL, 0);
-            call!(MPI_Comm_split_type(
-                running.comms.collectives.0,
-                ffi::RSMPI_COMM_TYPE_SHARED,
-                0,
-                ffi::RSMPI_INFO_NULL,
-                &mut machine
-            ))?;
-            let masks = call!(MPI_Comm_rank(machine, &mut rank))
-                .and_then(|()| gather(RawComm(machine), &mask));
-            call!(MPI_Comm_free(&mut machine))?;
-            Ok((rank as usize, masks?))
+        let own_mask = own_cpu_mask();
+        let (local_rank, masks) = self.0.engine.while_running(|running| {
+            // SAFETY: the engine keeps the communicator.
+            unsafe { gather_on_machine(running.comms.collectives, &own_mask) }
         })?;
-        let overlaps = Vec::from_iter(
-            masks
-                .chunks(mask.len())
-                .map(|other| other == mask || other.iter().zip(mask).any(|(a, b)| a & b != 0)),
-        );
-        let count = |ranks: &[bool]| ranks.iter().filter(|&&overlaps| overlaps).count();
-        Space::auto_among(
-            local_rank,
-            (count(&overlaps[..local_rank]), count(&overlaps)),
-        )
+
+        // If four ranks are bound to two sockets in pairs, the last is number 1 of 2 on its socket.
+        let mut sharers = 0;
+        let mut earlier_sharers = 0;
+        for (rank, mask) in masks.chunks(MASK_BYTES).enumerate() {
+            if share_cpus(&own_mask, mask) {
+                sharers += 1;
+                if rank < local_rank {
+                    earlier_sharers += 1;
+                }
+            }
+        }
+        Space::auto_among(local_rank, (earlier_sharers, sharers))
     }
 }

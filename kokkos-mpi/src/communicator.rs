@@ -1,30 +1,34 @@
 //! The user's communicator, made ready for views.
 
-use crate::engine::{Engine, until};
+use crate::engine::Engine;
 use crate::invalid;
 use crate::raw::is_cuda_aware;
+use crate::sequence::{Sequence, Sequences, Turn};
 use kokkos::__private::companion::env;
 use kokkos::{Error, ErrorKind, Result};
 use mpi::Threading;
 use mpi::environment::{is_finalized, is_initialized, threading_support};
-use parking_lot::Mutex;
-use std::collections::HashMap;
 use std::fmt;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 /// Ranks that exchange views. A clone is the same communicator.
 ///
-/// It has its own thread, and its own duplicates of the communicator that it was made from, so its messages never
-/// meet the program's. Dropping the last handle waits for its transfers. Do that, or wait for them, before MPI is
-/// finalised. That waits too, but the standard does not allow for it, and MPICH has turned its locks off by then.
+/// It has its own thread, and its own duplicates of the communicator that it was made from, so its
+/// messages never meet the program's.
+///
+/// Dropping the last handle waits for its transfers. Do that, or wait for them, before MPI is
+/// finalised. Finalising waits for them too, but the standard does not allow for that, and MPICH
+/// has turned its locks off by then.
 ///
 /// ```
 /// # use kokkos::prelude::*;
 /// # let (universe, _) = mpi::initialize_with_threading(mpi::Threading::Multiple).unwrap();
 /// # let world = kokkos_mpi::Communicator::new(&universe.world())?;
 /// # let space = world.local_space()?;
-/// let (rank, size) = (world.rank(), world.size());
-/// let (own, mut left) = (View::from_slice(&space, "own", [1], &[rank])?, View::<usize>::zeros(&space, "left", [1])?);
+/// let rank = world.rank();
+/// let size = world.size();
+/// let own = View::from_slice(&space, "own", [1], &[rank])?;
+/// let mut left = View::<usize>::zeros(&space, "left", [1])?;
 /// world.receive(&space, &mut left, (rank + size - 1) % size, 0)?;
 /// world.send(&space, &own, (rank + 1) % size, 0)?;
 /// assert_eq!(world.all_gather(left.get(0)?)?[0], size - 1);
@@ -33,65 +37,56 @@ use std::sync::{Arc, Weak};
 #[derive(Clone)]
 pub struct Communicator(pub(crate) Arc<Shared>);
 
+/// What the clones of a communicator share.
 pub(crate) struct Shared {
     pub(crate) engine: Arc<Engine>,
-    pub(crate) is_cuda_aware: bool,
+    is_cuda_aware: bool,
     rank: usize,
     size: usize,
-    /// The last transfer to join each line.
-    lines: Mutex<HashMap<Sequence, Weak<()>>>,
+    sequences: Sequences,
 }
 
-/// Transfers that MPI must see in the order of their calls, though their views may be ready in another.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Sequence {
-    To(usize, u16),
-    From(usize, u16),
-    Halos,
-}
-
-/// A place in a line. Dropping it lets the next go on.
-pub(crate) struct Turn {
-    ahead: Weak<()>,
-    _own: Arc<()>,
-}
-
-impl Turn {
-    pub(crate) async fn wait(&self) {
-        // The condition cannot fail.
-        let _ = until(|| Ok(self.ahead.strong_count() == 0)).await;
-    }
+/// Whether `KOKKOS_MPI_STAGE` asks that the views of GPUs always go through pinned memory.
+fn is_staging_forced() -> Result<bool> {
+    let setting = env::setting("KOKKOS_MPI_STAGE", "1 or 0", |text| match text {
+        "1" => Some(true),
+        "0" => Some(false),
+        _ => None,
+    })?;
+    Ok(setting.unwrap_or(false))
 }
 
 impl Communicator {
-    /// Takes the ranks of `original`, all of which call this. MPI must be initialised with `Threading::Multiple`.
+    /// Takes the ranks of `original`, all of which call this. MPI must be initialised with
+    /// `Threading::Multiple`.
     pub fn new(original: &impl mpi::traits::Communicator) -> Result<Self> {
         if !is_initialized() || is_finalized() || threading_support() != Threading::Multiple {
-            let cure = "call `mpi::initialize_with_threading(Threading::Multiple)`, and keep its `Universe`";
             return Err(Error::new(
                 ErrorKind::Unavailable,
-                format!("MPI is not running with support for many threads; {cure}"),
+                "MPI is not running with support for many threads; call \
+                 `mpi::initialize_with_threading(Threading::Multiple)`, and keep its `Universe`",
             ));
-        } else if original.test_inter() {
+        }
+        if original.test_inter() {
             return Err(invalid(
                 "this is an intercommunicator; merge it first".into(),
             ));
         }
+        // SAFETY: MPI is running for many threads, and all ranks of `original` call this.
+        let engine = unsafe { Engine::start(original.as_raw()) }?;
         // SAFETY: MPI is running for many threads.
-        let (engine, says_it_is_aware) =
-            unsafe { (Engine::start(original.as_raw())?, is_cuda_aware()) };
-        let (rank, size) = (original.rank() as usize, original.size() as usize);
+        let can_read_gpus = unsafe { is_cuda_aware() };
         let mut shared = Shared {
             engine,
             is_cuda_aware: false,
-            rank,
-            size,
-            lines: Mutex::default(),
+            rank: original.rank() as usize,
+            size: original.size() as usize,
+            sequences: Sequences::default(),
         };
-        let stages = env::setting("KOKKOS_MPI_STAGE", "1 or 0", |text| {
-            ["0", "1"].iter().position(|&known| known == text)
-        })?;
-        shared.is_cuda_aware = says_it_is_aware && stages != Some(1);
+        // The setting is read last. A rank that fails here has made its collective calls, so the
+        // others are not left waiting, and dropping `shared` stops its engine.
+        let is_staged = is_staging_forced()?;
+        shared.is_cuda_aware = can_read_gpus && !is_staged;
         Ok(Self(Arc::new(shared)))
     }
 
@@ -105,18 +100,15 @@ impl Communicator {
         self.0.size
     }
 
-    /// Whether contiguous views in a GPU's memory go to MPI as they are, and not through pinned memory.
+    /// Whether contiguous views in a GPU's memory go to MPI as they are, and not through pinned
+    /// memory.
     pub fn is_cuda_aware(&self) -> bool {
         self.0.is_cuda_aware
     }
 
-    pub(crate) fn next_turn(&self, line: Sequence) -> Turn {
-        let (mut lines, own) = (self.0.lines.lock(), Arc::new(()));
-        lines.retain(|_, last| last.strong_count() > 0);
-        Turn {
-            ahead: lines.insert(line, Arc::downgrade(&own)).unwrap_or_default(),
-            _own: own,
-        }
+    /// Takes a turn after all that have been taken in `sequence` so far.
+    pub(crate) fn next_turn(&self, sequence: Sequence) -> Turn {
+        self.0.sequences.next_turn(sequence)
     }
 }
 

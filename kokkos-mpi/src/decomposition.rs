@@ -15,18 +15,51 @@ pub struct Decomposition<const N: usize> {
     pub(crate) has_corners: bool,
 }
 
-/// What a rank trades with one neighbour. The boxes are in its view, and have the same extents.
+/// What a rank trades with one neighbour: a box of its own cells for a box of ghosts.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Link<const N: usize> {
+    /// The neighbour's rank.
     pub(crate) peer: usize,
-    /// The numbers of the direction to it, and of the opposite one. Two ranks may be neighbours on both sides.
-    pub(crate) tags: [u16; 2],
+    /// The number of the direction to the neighbour. On a periodic axis two ranks may be neighbours
+    /// on both sides, and only the tags tell their messages apart.
+    pub(crate) send_tag: u16,
+    /// The number of the opposite direction, in which the neighbour sends.
+    pub(crate) receive_tag: u16,
+    /// The first index, in this rank's view, of the box that is sent.
     pub(crate) sent: [usize; N],
+    /// The first index, in this rank's view, of the box that is received.
     pub(crate) received: [usize; N],
+    /// The extents of both boxes.
     pub(crate) extents: [usize; N],
 }
 
+/// Where a neighbour lies along one axis.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Side {
+    Before,
+    Level,
+    After,
+}
+
+impl Side {
+    /// The side along `axis` of the direction with this number.
+    ///
+    /// The number has one digit in base 3 for each axis, the first axis lowest. With two axes,
+    /// direction 5 = 2 + 1 × 3 is `After` along axis 0, and `Level` along axis 1. Its opposite is
+    /// 8 − 5 = 3, since subtracting from the last number turns each digit d into 2 − d.
+    fn of(direction: u16, axis: usize) -> Self {
+        match direction / 3u16.pow(axis as u32) % 3 {
+            0 => Self::Before,
+            1 => Self::Level,
+            _ => Self::After,
+        }
+    }
+}
+
 impl<const N: usize> Decomposition<N> {
+    /// How many directions lead from a rank, with the one that leads nowhere.
+    const DIRECTIONS: u16 = 3u16.pow(N as u32);
+
     /// A box of this many cells in all, with one layer of ghosts, and no periodic axis.
     pub fn new(cells: [usize; N]) -> Self {
         Self {
@@ -48,7 +81,8 @@ impl<const N: usize> Decomposition<N> {
         Self { periodic, ..self }
     }
 
-    /// Sets how many ranks each axis has. Where it is 0, the default, the number is chosen to keep halos small.
+    /// Sets how many ranks each axis has. Where it is 0, the default, the number is chosen to keep
+    /// halos small.
     pub fn ranks(self, ranks: [usize; N]) -> Self {
         Self { ranks, ..self }
     }
@@ -63,61 +97,85 @@ impl<const N: usize> Decomposition<N> {
 
     /// A number that tells different settings apart.
     pub(crate) fn fingerprint(&self) -> u64 {
-        format!("{self:?}").bytes().fold(0, |hash, byte| {
-            (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-        })
+        // This is FNV's step. Ranks may run different builds, between which std's hash may differ.
+        let mut hash = 0u64;
+        for byte in format!("{self:?}").bytes() {
+            hash = (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        }
+        hash
     }
 
+    /// The first axis along which some rank would have no cells, or too few to fill a halo.
     fn thin_axis(&self, ranks: &[usize; N]) -> Option<usize> {
         (0..N).find(|&axis| self.cells[axis] / ranks[axis] < self.halo[axis].max(1))
     }
 
-    /// Every way to put `size` ranks on the axes from `axis` on.
-    fn arrangements(&self, size: usize, axis: usize) -> Vec<[usize; N]> {
-        if axis == N {
-            return Vec::from_iter((size == 1).then_some([1; N]));
+    /// The cells that would have to be exchanged, as a share of all cells.
+    fn exchanged_share(&self, ranks: &[usize; N]) -> f64 {
+        let mut share = 0.0;
+        for (axis, count) in ranks.iter().enumerate() {
+            let cuts = (count - 1) as f64;
+            share += cuts * self.halo[axis] as f64 / self.cells[axis] as f64;
         }
-        let counts = (1..=size)
-            .rev()
-            .filter(|&count| size.is_multiple_of(count) && [0, count].contains(&self.ranks[axis]));
-        let with = |count: usize| {
-            self.arrangements(size / count, axis + 1)
-                .into_iter()
-                .map(move |mut ranks| {
-                    ranks[axis] = count;
-                    ranks
-                })
-        };
-        counts.flat_map(with).collect()
+        share
     }
 
-    /// The same, with the numbers of ranks chosen for `size` in all.
+    /// Every way to put `size` ranks on the axes from `axis` on, as far as the settings allow.
+    ///
+    /// Those with more ranks on earlier axes come first: `[4, 1]`, `[2, 2]`, `[1, 4]`.
+    fn arrangements(&self, size: usize, axis: usize) -> Vec<[usize; N]> {
+        if axis == N {
+            // No axis is left, so all the ranks must have been placed.
+            return if size == 1 { vec![[1; N]] } else { Vec::new() };
+        }
+        let mut arrangements = Vec::new();
+        for count in (1..=size).rev() {
+            let is_allowed = self.ranks[axis] == 0 || self.ranks[axis] == count;
+            if is_allowed && size.is_multiple_of(count) {
+                for mut ranks in self.arrangements(size / count, axis + 1) {
+                    ranks[axis] = count;
+                    arrangements.push(ranks);
+                }
+            }
+        }
+        arrangements
+    }
+
+    /// The arrangement of `size` ranks that exchanges least. One with a thin axis is the last
+    /// resort.
+    fn best_arrangement(&self, size: usize) -> Option<[usize; N]> {
+        let is_thin = |ranks: &[usize; N]| self.thin_axis(ranks).is_some();
+        // Of equals, `min_by` takes the first. That cuts the first axes, whose faces are
+        // contiguous.
+        self.arrangements(size, 0).into_iter().min_by(|a, b| {
+            let by_thinness = is_thin(a).cmp(&is_thin(b));
+            let by_share = self.exchanged_share(a).total_cmp(&self.exchanged_share(b));
+            by_thinness.then(by_share)
+        })
+    }
+
+    /// The same settings, with the number of ranks of each axis chosen for `size` ranks in all.
     pub(crate) fn arranged(self, size: usize) -> Result<Self> {
-        // The share of cells that are cut from a neighbour. Ties go to the first axes, whose faces are contiguous.
-        let cut = |ranks: &[usize; N]| {
-            (0..N)
-                .map(|axis| {
-                    (ranks[axis] - 1) as f64 * self.halo[axis] as f64 / self.cells[axis] as f64
-                })
-                .sum::<f64>()
-        };
-        let order = |a: &[usize; N], b: &[usize; N]| {
-            self.thin_axis(a)
-                .is_some()
-                .cmp(&self.thin_axis(b).is_some())
-                .then(cut(a).total_cmp(&cut(b)))
-        };
-        let ranks = self.arrangements(size, 0).into_iter().min_by(order).ok_or_else(|| {
-            invalid(format!("{size} ranks cannot be arranged as {:?}; make the product {size}, or put 0 to let an axis be chosen", self.ranks))
-        })?;
-        if let Some(axis) = self.thin_axis(&ranks) {
-            let (cells, halo, count) = (self.cells[axis], self.halo[axis], ranks[axis]);
+        let Some(ranks) = self.best_arrangement(size) else {
             return Err(invalid(format!(
-                "axis {axis} has {cells} cells on {count} ranks, so a subdomain of {} is empty or thinner than its halo of {halo}; use \
-                 fewer ranks, or more cells",
+                "{size} ranks cannot be arranged as {:?}; make the product {size}, or put 0 to let \
+                 an axis be chosen",
+                self.ranks
+            )));
+        };
+        if let Some(axis) = self.thin_axis(&ranks) {
+            let cells = self.cells[axis];
+            let halo = self.halo[axis];
+            let count = ranks[axis];
+            return Err(invalid(format!(
+                "axis {axis} has {cells} cells on {count} ranks, so a subdomain of {} is empty or \
+                 thinner than its halo of {halo}; use fewer ranks, or more cells",
                 cells / count
             )));
-        } else if self.cells.iter().any(|&cells| cells > usize::MAX / 3) {
+        }
+        // With its two halos, a view is up to three times as long as its cells. That must not
+        // overflow.
+        if self.cells.iter().any(|&cells| cells > usize::MAX / 3) {
             return Err(invalid(format!(
                 "{:?} cells are too many; check the extents",
                 self.cells
@@ -126,58 +184,95 @@ impl<const N: usize> Decomposition<N> {
         Ok(Self { ranks, ..self })
     }
 
-    /// Ranks are in row-major order.
-    pub(crate) fn position(&self, rank: usize) -> [usize; N] {
+    /// Where `rank` is in the grid of ranks, which are numbered in row-major order.
+    fn position(&self, rank: usize) -> [usize; N] {
         std::array::from_fn(|axis| {
-            rank / self.ranks[axis + 1..].iter().product::<usize>() % self.ranks[axis]
+            let stride: usize = self.ranks[axis + 1..].iter().product();
+            rank / stride % self.ranks[axis]
         })
     }
 
-    /// The first ranks of an axis have one cell more, if it does not divide evenly.
+    /// The cells of `rank`, in the whole box.
+    ///
+    /// If an axis does not divide evenly, its first ranks have one cell more: 10 cells on 3 ranks
+    /// are `0..4`, `4..7` and `7..10`.
     pub(crate) fn owned(&self, rank: usize) -> [Range<usize>; N] {
         let position = self.position(rank);
         std::array::from_fn(|axis| {
-            let start = |at: usize| {
-                at * (self.cells[axis] / self.ranks[axis])
-                    + at.min(self.cells[axis] % self.ranks[axis])
-            };
+            let even_share = self.cells[axis] / self.ranks[axis];
+            let left_over = self.cells[axis] % self.ranks[axis];
+            let start = |at: usize| at * even_share + at.min(left_over);
             start(position[axis])..start(position[axis] + 1)
         })
     }
 
+    /// What `rank` trades with each of its neighbours.
     pub(crate) fn links(&self, rank: usize) -> Vec<Link<N>> {
-        let (position, owned, directions) =
-            (self.position(rank), self.owned(rank), 3u16.pow(N as u32));
-        let link = |direction: u16| {
-            let mut link = Link {
-                peer: 0,
-                tags: [direction, directions - 1 - direction],
-                sent: self.halo,
-                received: self.halo,
-                extents: self.halo,
+        (0..Self::DIRECTIONS)
+            .filter_map(|direction| self.link(rank, direction))
+            .collect()
+    }
+
+    /// The neighbour of `rank` on these `sides`, unless the box ends there.
+    fn neighbour(&self, rank: usize, sides: [Side; N]) -> Option<usize> {
+        let position = self.position(rank);
+        let mut neighbour = 0;
+        for axis in 0..N {
+            let at = position[axis];
+            let last = self.ranks[axis] - 1;
+            let wraps = self.periodic[axis];
+            let next = match sides[axis] {
+                Side::Level => at,
+                Side::Before if at > 0 => at - 1,
+                Side::Before if wraps => last,
+                Side::After if at < last => at + 1,
+                Side::After if wraps => 0,
+                Side::Before | Side::After => return None,
             };
-            let mut steps = 0;
-            for axis in 0..N {
-                let (side, halo, len, ranks) = (
-                    direction / 3u16.pow(axis as u32) % 3,
-                    self.halo[axis],
-                    owned[axis].len(),
-                    self.ranks[axis],
-                );
-                let unwrapped = position[axis] + ranks + usize::from(side) - 1;
-                let exists = self.periodic[axis] || (ranks..2 * ranks).contains(&unwrapped);
-                link.peer = link.peer * ranks + exists.then_some(unwrapped % ranks)?;
-                steps += usize::from(side != 1);
-                match side {
-                    0 => link.received[axis] = 0,
-                    1 => link.extents[axis] = len,
-                    _ => (link.sent[axis], link.received[axis]) = (len, halo + len),
+            neighbour = neighbour * self.ranks[axis] + next;
+        }
+        Some(neighbour)
+    }
+
+    /// What `rank` trades in one direction, if anything.
+    ///
+    /// Along an axis with 5 cells and a halo of 2, a view has ghosts at `0..2` and `7..9`:
+    ///
+    /// | Side | Sent | Received |
+    /// |---|---|---|
+    /// | `Before` | `2..4` | `0..2` |
+    /// | `Level` | `2..7` | `2..7` |
+    /// | `After` | `5..7` | `7..9` |
+    fn link(&self, rank: usize, direction: u16) -> Option<Link<N>> {
+        let sides: [Side; N] = std::array::from_fn(|axis| Side::of(direction, axis));
+        // One step leads across a face, and several across an edge or a corner.
+        let steps = sides.iter().filter(|&&side| side != Side::Level).count();
+        if steps == 0 || (steps > 1 && !self.has_corners) {
+            return None;
+        }
+        let mut link = Link {
+            peer: self.neighbour(rank, sides)?,
+            send_tag: direction,
+            receive_tag: Self::DIRECTIONS - 1 - direction,
+            sent: self.halo,
+            received: self.halo,
+            extents: self.halo,
+        };
+        for (axis, owned) in self.owned(rank).iter().enumerate() {
+            match sides[axis] {
+                Side::Before => link.received[axis] = 0,
+                Side::Level => link.extents[axis] = owned.len(),
+                Side::After => {
+                    link.sent[axis] = owned.len();
+                    link.received[axis] = self.halo[axis] + owned.len();
                 }
             }
-            ((steps == 1 || steps > 1 && self.has_corners) && !link.extents.contains(&0))
-                .then_some(link)
-        };
-        (0..directions).filter_map(link).collect()
+        }
+        // Nothing crosses an axis whose halo is 0.
+        if link.extents.contains(&0) {
+            return None;
+        }
+        Some(link)
     }
 }
 
@@ -213,15 +308,15 @@ mod tests {
                     .sum::<usize>(),
                 7 * 9 * 4
             );
-            for (rank, link) in
-                (0..6).flat_map(|rank| grid.links(rank).into_iter().map(move |link| (rank, link)))
-            {
-                let back = grid
-                    .links(link.peer)
-                    .into_iter()
-                    .find(|back| back.tags[0] == link.tags[1])
-                    .unwrap();
-                assert_eq!((back.peer, back.extents), (rank, link.extents));
+            for rank in 0..6 {
+                for link in grid.links(rank) {
+                    let theirs = grid.links(link.peer);
+                    let back = theirs
+                        .iter()
+                        .find(|back| back.send_tag == link.receive_tag)
+                        .unwrap();
+                    assert_eq!((back.peer, back.extents), (rank, link.extents));
+                }
             }
         }
     }

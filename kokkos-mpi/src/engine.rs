@@ -1,83 +1,49 @@
 //! The thread that makes a communicator's transfers progress.
 //!
-//! Each is a future that never blocks, so none delays another. MPI can only be polled, so nothing wakes them:
-//! the thread polls them all, at full speed while the program waits for one, and with pauses while it computes.
+//! Each transfer is a future that never blocks, so none delays another. MPI can only be polled, so
+//! nothing wakes these futures. The thread polls them all: at full speed while the program waits
+//! for one, and with pauses while the program computes. With no transfers, it sleeps.
+//!
+//! The engine stops when its communicator is dropped or MPI is finalised, whichever comes first:
+//!
+//! 1. Every call that uses MPI has the engine's lock for reading, through
+//!    [`Engine::while_running`]. Stopping takes it for writing, and so waits for those calls.
+//! 2. Stopping closes the channel of jobs. The thread polls those that it has to their end, which
+//!    the `unsafe` code in them relies on, and exits.
+//! 3. Only then are the duplicated communicators freed. Later calls find no engine, and fail.
 
+use crate::queues::Queues;
 use crate::raw::{RawComm, call};
 use kokkos::__private::companion::fork::Process;
 use kokkos::__private::companion::{Internal, float_mode};
-use kokkos::__private::companion::{Location, Memory, Queue};
 use kokkos::{Error, ErrorKind, Result, Transfer};
 use mpi::ffi;
 use parking_lot::{Mutex, RwLock};
-use std::cell::RefCell;
 use std::ffi::{c_int, c_void};
 use std::pin::Pin;
 use std::rc::Rc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, OnceLock};
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Waker};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-const PAUSE: Duration = Duration::from_micros(30);
-/// A longer wait is for another rank's work, and pauses add little to it.
-const PATIENCE: Duration = Duration::from_millis(20);
+const SHORTEST_PAUSE: Duration = Duration::from_micros(30);
+const LONGEST_PAUSE: Duration = Duration::from_millis(1);
+/// How long the thread polls at full speed while nothing finishes. A longer wait is for another
+/// rank's work, and pauses add little to it.
+const SPIN_TIME: Duration = Duration::from_millis(20);
 
+/// The future that carries out one transfer, and finishes it.
 pub(crate) type JobFuture = Pin<Box<dyn Future<Output = ()>>>;
-type Job = (Transfer, Box<dyn FnOnce(Rc<Queues>) -> JobFuture + Send>);
 
-/// Ends when `holds` does, or fails.
-pub(crate) fn until(mut holds: impl FnMut() -> Result<bool>) -> impl Future<Output = Result<()>> {
-    std::future::poll_fn(move |_| match holds() {
-        Ok(false) => Poll::Pending,
-        outcome => Poll::Ready(outcome.map(drop)),
-    })
+/// A transfer on its way to the thread. Its future cannot be sent, so the thread makes it.
+struct Job {
+    transfer: Transfer,
+    make_future: Box<dyn FnOnce(Rc<Queues>) -> JobFuture + Send>,
 }
 
-/// Polls `tasks` together, each to its end, and gives the first error.
-pub(crate) async fn all(
-    mut tasks: Vec<Pin<Box<dyn Future<Output = Result<()>> + '_>>>,
-) -> Result<()> {
-    let (mut context, mut outcome) = (Context::from_waker(Waker::noop()), Ok(()));
-    let ended = until(|| {
-        tasks.retain_mut(|task| {
-            task.as_mut()
-                .poll(&mut context)
-                .map(|own| outcome = outcome.clone().and(own))
-                .is_pending()
-        });
-        Ok(tasks.is_empty())
-    });
-    ended.await.and(outcome)
-}
-
-/// The thread's own queue on each device, for packing and unpacking.
-#[derive(Default)]
-pub(crate) struct Queues(RefCell<Vec<(Location, Rc<dyn Queue>)>>);
-
-impl Queues {
-    pub(crate) fn of(&self, memory: &dyn Memory) -> Result<Option<Rc<dyn Queue>>> {
-        let mut queues = self.0.borrow_mut();
-        let find = |queues: &[(Location, Rc<dyn Queue>)]| {
-            queues
-                .iter()
-                .find(|(at, _)| *at == memory.location())
-                .map(|(_, queue)| queue.clone())
-        };
-        if find(&queues).is_none() {
-            queues.extend(
-                // Packing must not wait behind the kernel that it is to overlap.
-                memory
-                    .open_queue(true)?
-                    .map(|queue| (memory.location(), Rc::from(queue as Box<dyn Queue>))),
-            );
-        }
-        Ok(find(&queues))
-    }
-}
-
-/// One wire for each kind of traffic, so that none is matched with another.
+/// One communicator for each kind of traffic, so that no kind is matched with another.
 #[derive(Clone, Copy)]
 pub(crate) struct RawComms {
     pub(crate) messages: RawComm,
@@ -85,106 +51,53 @@ pub(crate) struct RawComms {
     pub(crate) collectives: RawComm,
 }
 
+/// What an engine has until it is stopped.
 pub(crate) struct Running {
     pub(crate) comms: RawComms,
     jobs: Sender<Job>,
     thread: JoinHandle<()>,
 }
 
+pub(crate) struct Engine {
+    /// `None` once the engine has been stopped.
+    running: RwLock<Option<Running>>,
+    /// The process that has the thread. A child after `fork` has a copy of the engine, but no
+    /// thread.
+    process: Process,
+}
+
+/// The engines that must be stopped before MPI is finalised.
+static ENGINES: Mutex<Vec<Arc<Engine>>> = Mutex::new(Vec::new());
+
 impl Running {
-    /// Has the thread run the task that `make` gives, which ends `transfer`. The wires outlive it.
+    /// Has the thread poll the future that `make_future` gives, which must finish `transfer`.
+    ///
+    /// The future is polled to its end, and the communicators outlive it.
     pub(crate) fn spawn(
         &self,
         transfer: Transfer,
-        make: impl FnOnce(Rc<Queues>) -> JobFuture + Send + 'static,
+        make_future: impl FnOnce(Rc<Queues>) -> JobFuture + Send + 'static,
     ) {
+        let job = Job {
+            transfer,
+            make_future: Box::new(make_future),
+        };
         self.jobs
-            .send((transfer, Box::new(make)))
+            .send(job)
             .expect("the thread runs until it is stopped");
     }
 }
 
-/// It runs until it is stopped, or MPI is finalised.
-pub(crate) struct Engine {
-    running: RwLock<Option<Running>>,
-    /// The one that has the thread.
-    process: Process,
-}
-
-static ENGINES: Mutex<Vec<Arc<Engine>>> = Mutex::new(Vec::new());
-
-fn serve(jobs: &Receiver<Job>) {
-    // Reductions are joined here, and a thread inherits the mode of the one that started it.
-    float_mode::reset();
-    let (queues, mut context) = (
-        Rc::new(Queues::default()),
-        Context::from_waker(Waker::noop()),
-    );
-    while let Ok(first) = jobs.recv() {
-        let (mut tasks, mut next, mut last_change) = (
-            Vec::<(Transfer, JobFuture)>::new(),
-            Some(first),
-            Instant::now(),
-        );
-        while next.is_some() || !tasks.is_empty() {
-            tasks.extend(
-                next.into_iter()
-                    .chain(jobs.try_iter())
-                    .map(|(transfer, make)| (transfer, make(queues.clone()))),
-            );
-            if tasks
-                .extract_if(.., |(_, task)| task.as_mut().poll(&mut context).is_ready())
-                .count()
-                > 0
-            {
-                last_change = Instant::now();
-            }
-            let waited = last_change.elapsed();
-            if waited < PATIENCE
-                && tasks
-                    .iter()
-                    .any(|(transfer, _)| transfer.is_awaited(Internal))
-            {
-                std::thread::yield_now();
-            } else if !tasks.is_empty() {
-                std::thread::sleep((waited / 1000).clamp(PAUSE, Duration::from_millis(1)));
-            }
-            next = None;
-        }
-    }
-}
-
-/// MPI deletes the attributes of `MPI_COMM_SELF` first when it is finalised, while it still works.
-extern "C" fn before_finalising(
-    _: ffi::MPI_Comm,
-    _: c_int,
-    _: *mut c_void,
-    _: *mut c_void,
-) -> c_int {
-    std::mem::take(&mut *ENGINES.lock())
-        .iter()
-        .for_each(|engine| engine.stop());
-    ffi::MPI_SUCCESS as c_int
-}
-
 impl Engine {
+    /// Duplicates `original`, and starts the thread.
+    ///
     /// # Safety
     /// As for [`RawComm::duplicate`].
     pub(crate) unsafe fn start(original: ffi::MPI_Comm) -> Result<Arc<Self>> {
         static HOOK: OnceLock<Result<()>> = OnceLock::new();
-        // SAFETY: the caller's promise. The attribute has no value, and `MPI_COMM_SELF` is always there.
+        // SAFETY: the caller promises that MPI is running, and that every rank calls this.
         let comms = unsafe {
-            let hook = || {
-                let (mut key, nothing) = (0, std::ptr::null_mut());
-                call!(MPI_Comm_create_keyval(
-                    Some(copy_nothing),
-                    Some(before_finalising),
-                    &mut key,
-                    nothing
-                ))?;
-                call!(MPI_Comm_set_attr(ffi::RSMPI_COMM_SELF, key, nothing))
-            };
-            HOOK.get_or_init(hook).clone()?;
+            HOOK.get_or_init(|| install_finalising_hook()).clone()?;
             RawComms {
                 messages: RawComm::duplicate(original)?,
                 halos: RawComm::duplicate(original)?,
@@ -209,37 +122,47 @@ impl Engine {
             })),
             process: Process::current(),
         });
+
         let mut engines = ENGINES.lock();
-        engines.retain(|engine| {
-            engine
-                .running
-                .try_read()
-                .is_none_or(|running| running.is_some())
-        });
+        engines.retain(|engine| !engine.has_stopped());
         engines.push(engine.clone());
         Ok(engine)
     }
 
-    /// Calls `act`, during which MPI and the wires stay usable.
-    pub(crate) fn while_running<T>(&self, act: impl FnOnce(&Running) -> Result<T>) -> Result<T> {
-        if !self.process.is_current() {
-            let message = "a child after `fork` cannot use its parent's communicator; communicate in the parent";
-            return Err(Error::new(ErrorKind::Unavailable, message));
-        }
-        let gone = || {
-            Error::new(
-                ErrorKind::Unavailable,
-                "MPI has been finalised; keep its `Universe` until the last transfer",
-            )
-        };
-        act(self.running.read_recursive().as_ref().ok_or_else(gone)?)
+    /// Whether it has stopped. This does not wait for an engine that is stopping just now.
+    fn has_stopped(&self) -> bool {
+        self.running
+            .try_read()
+            .is_some_and(|running| running.is_none())
     }
 
-    /// Waits for the transfers, and frees the wires.
+    /// Calls `act`, during which MPI and the communicators stay usable.
+    pub(crate) fn while_running<T>(&self, act: impl FnOnce(&Running) -> Result<T>) -> Result<T> {
+        if !self.process.is_current() {
+            return Err(Error::new(
+                ErrorKind::Unavailable,
+                "a child after `fork` cannot use its parent's communicator; communicate in the \
+                 parent",
+            ));
+        }
+        // This does not queue behind a waiting `stop`, which may itself be waiting for a call that
+        // needs this one to go ahead.
+        let running = self.running.read_recursive();
+        match running.as_ref() {
+            Some(running) => act(running),
+            None => Err(Error::new(
+                ErrorKind::Unavailable,
+                "MPI has been finalised; keep its `Universe` until the last transfer",
+            )),
+        }
+    }
+
+    /// Waits for the transfers, and frees the communicators.
     pub(crate) fn stop(&self) {
         if !self.process.is_current() {
             return;
         }
+        // The lock is kept to the end, so that a second caller also waits until all is freed.
         let mut running = self.running.write();
         let Some(Running {
             comms,
@@ -250,17 +173,97 @@ impl Engine {
             return;
         };
         drop(jobs);
-        // A task that panicked has failed its transfer.
+        // A job that panicked has failed its transfer, so the panic needs no further report.
         let _ = thread.join();
         for RawComm(mut comm) in [comms.messages, comms.halos, comms.collectives] {
-            // SAFETY: finalising waits for this lock, and nothing uses the wire any more.
+            // SAFETY: finalising waits for this lock, and nothing uses the communicator any more.
             unsafe { ffi::MPI_Comm_free(&mut comm) };
         }
     }
 }
 
+/// The thread's life: it sleeps until a job comes, and polls until none is left.
+fn serve(inbox: &Receiver<Job>) {
+    // A thread inherits the floating-point mode of the one that started it. Waiting for earlier
+    // work can join a reduction on this thread, which needs IEEE arithmetic.
+    float_mode::reset();
+    let queues = Rc::new(Queues::default());
+    while let Ok(first) = inbox.recv() {
+        poll_until_idle(first, inbox, &queues);
+    }
+}
+
+/// Polls `first`, and all jobs that come meanwhile, to their end.
+fn poll_until_idle(first: Job, inbox: &Receiver<Job>, queues: &Rc<Queues>) {
+    let begin = |job: Job| (job.transfer, (job.make_future)(queues.clone()));
+    let mut context = Context::from_waker(Waker::noop());
+    let mut last_progress = Instant::now();
+    let mut active: Vec<(Transfer, JobFuture)> = vec![begin(first)];
+    loop {
+        active.extend(inbox.try_iter().map(begin));
+        let count_before = active.len();
+        active.retain_mut(|(_, future)| future.as_mut().poll(&mut context).is_pending());
+        if active.is_empty() {
+            return;
+        }
+        if active.len() < count_before {
+            last_progress = Instant::now();
+        }
+
+        let waited = last_progress.elapsed();
+        if waited < SPIN_TIME
+            && active
+                .iter()
+                .any(|(transfer, _)| transfer.is_awaited(Internal))
+        {
+            std::thread::yield_now();
+        } else {
+            // A pause of a thousandth of the wait so far delays the transfer by no more than that.
+            std::thread::sleep((waited / 1000).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+        }
+    }
+}
+
+/// Has `MPI_Finalize` stop all engines.
+///
+/// MPI has no call for that. But the first step of finalising is to delete the attributes of
+/// `MPI_COMM_SELF`, while all of MPI still works, and an attribute may have a destructor.
+///
 /// # Safety
-/// MPI calls it, with a flag to write.
+/// As for [`RawComm`].
+unsafe fn install_finalising_hook() -> Result<()> {
+    let mut key = 0;
+    let no_value = std::ptr::null_mut();
+    // SAFETY: MPI is running, so `MPI_COMM_SELF` exists. Neither callback reads the value.
+    unsafe {
+        call!(MPI_Comm_create_keyval(
+            Some(copy_nothing),
+            Some(before_finalising),
+            &mut key,
+            no_value
+        ))?;
+        call!(MPI_Comm_set_attr(ffi::RSMPI_COMM_SELF, key, no_value))
+    }
+}
+
+/// The attribute's destructor.
+extern "C" fn before_finalising(
+    _: ffi::MPI_Comm,
+    _: c_int,
+    _: *mut c_void,
+    _: *mut c_void,
+) -> c_int {
+    let mut engines = ENGINES.lock();
+    for engine in std::mem::take(&mut *engines) {
+        engine.stop();
+    }
+    ffi::MPI_SUCCESS as c_int
+}
+
+/// Keeps the attribute out of duplicates of `MPI_COMM_SELF`. Freeing one would stop all engines.
+///
+/// # Safety
+/// `copies` points to a flag that may be written, as it does when MPI calls this.
 unsafe extern "C" fn copy_nothing(
     _: ffi::MPI_Comm,
     _: c_int,
@@ -269,7 +272,7 @@ unsafe extern "C" fn copy_nothing(
     _: *mut c_void,
     copies: *mut c_int,
 ) -> c_int {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller promises that the flag may be written.
     unsafe { copies.write(0) };
     ffi::MPI_SUCCESS as c_int
 }
