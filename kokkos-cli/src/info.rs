@@ -1,190 +1,170 @@
-//! `kokkos info`.
+//! `kokkos info`: one row for each part of the machine, with a fact or with the cure for a problem.
 
+use crate::cpu::Cpu;
 use crate::{Report, size};
 use kokkos::__private::companion::{GpuReport, Survey};
 use kokkos::{ExecutionSpace, Result, Space};
 use serde_json::{Value, json};
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::Path;
 
-fn read(path: impl Into<PathBuf>) -> Option<String> {
-    std::fs::read_to_string(path.into())
-        .ok()
-        .map(|text| text.trim().into())
+/// The width of the column of titles.
+const TITLE_WIDTH: usize = 9;
+
+/// What is known about one part of the machine, in both forms.
+struct Row {
+    json: Value,
+    text: String,
 }
 
-/// The entries of `folder` that are `prefix` and a number.
-fn numbered(folder: &str, prefix: &str) -> Vec<PathBuf> {
-    let is_numbered = |name: &str| {
-        name.strip_prefix(prefix)
-            .is_some_and(|number| number.parse::<u32>().is_ok())
-    };
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let mut paths = Vec::from_iter(
-        entries
-            .filter(|entry| is_numbered(&entry.file_name().to_string_lossy()))
-            .map(|entry| entry.path()),
-    );
-    paths.sort();
-    paths
+/// Adds a line to the `text` of a row, indented past the titles.
+fn add_line(text: &mut String, line: &str) {
+    *text += &format!("\n{:TITLE_WIDTH$}{line}", "");
 }
 
-/// What Linux says. Elsewhere, only the count of usable CPUs is known.
-fn cpu() -> (Value, String) {
-    let field = |file: &str, key: &str| {
-        read(file)?
-            .lines()
-            .find_map(|line| Some(line.strip_prefix(key)?.split_once(':')?.1.trim().to_owned()))
-    };
-    let cpus = numbered("/sys/devices/system/cpu", "cpu");
-    let distinct = |file: &str| {
-        BTreeSet::from_iter(
-            cpus.iter()
-                .filter_map(|cpu| read(cpu.join("topology").join(file))),
-        )
-        .len()
-    };
-    let cache = |folder: PathBuf| {
-        let is_data = read(folder.join("type"))? != "Instruction";
-        is_data.then_some((
-            read(folder.join("level"))?.parse::<u32>().ok()?,
-            size::parse(&read(folder.join("size"))?).ok()?,
-        ))
-    };
-    let caches = Vec::from_iter(
-        numbered("/sys/devices/system/cpu/cpu0/cache", "index")
-            .into_iter()
-            .filter_map(cache),
-    );
-    let (model, memory) = (
-        field("/proc/cpuinfo", "model name"),
-        field("/proc/meminfo", "MemTotal").and_then(|text| size::parse(&text).ok()),
-    );
-    let (packages, cores, nodes) = (
-        distinct("physical_package_id"),
-        distinct("thread_siblings_list"),
-        numbered("/sys/devices/system/node", "node").len(),
-    );
-    let (threads, usable) = (
-        cpus.len(),
-        std::thread::available_parallelism().map_or(1, |count| count.get()),
-    );
-    let mut text = format!(
-        "{}, {usable} usable threads",
-        model.as_deref().unwrap_or(std::env::consts::ARCH)
-    );
-    if cores > 0 {
-        text += &format!(
-            "\n{:9}packages: {packages}, NUMA nodes: {nodes}, cores: {cores}, threads: {threads}",
-            ""
+fn dotted((major, minor): (i32, i32)) -> String {
+    format!("{major}.{minor}")
+}
+
+fn cpu_row(cpu: &Cpu) -> Row {
+    let model = cpu.model.as_deref().unwrap_or(std::env::consts::ARCH);
+    let mut text = format!("{model}, {} usable threads", cpu.usable_threads);
+    let knows_topology = cpu.cores > 0;
+    if knows_topology {
+        let counts = format!(
+            "packages: {}, NUMA nodes: {}, cores: {}, threads: {}",
+            cpu.packages, cpu.numa_nodes, cpu.cores, cpu.threads
         );
-        let sizes = caches
-            .iter()
-            .map(|(level, bytes)| format!("L{level}: {}", size::show(*bytes)));
-        text += &format!(
-            "\n{:9}{}",
-            "",
-            Vec::from_iter(
-                sizes.chain(memory.map(|bytes| format!("memory: {}", size::show(bytes))))
-            )
-            .join(", ")
-        );
+        add_line(&mut text, &counts);
+
+        let mut sizes = Vec::new();
+        for cache in &cpu.caches {
+            sizes.push(format!("L{}: {}", cache.level, size::show(cache.bytes)));
+        }
+        if let Some(bytes) = cpu.memory_bytes {
+            sizes.push(format!("memory: {}", size::show(bytes)));
+        }
+        add_line(&mut text, &sizes.join(", "));
     }
-    let caches = Value::from_iter(
-        caches
-            .iter()
-            .map(|(level, bytes)| json!({"level": level, "bytes": bytes})),
-    );
+
+    let mut caches = Vec::new();
+    for cache in &cpu.caches {
+        caches.push(json!({"level": cache.level, "bytes": cache.bytes}));
+    }
     let json = json!({
-        "model": model, "packages": packages, "numa_nodes": nodes, "cores": cores, "threads": threads,
-        "usable_threads": usable, "caches": caches, "memory_bytes": memory,
+        "model": cpu.model,
+        "packages": cpu.packages,
+        "numa_nodes": cpu.numa_nodes,
+        "cores": cpu.cores,
+        "threads": cpu.threads,
+        "usable_threads": cpu.usable_threads,
+        "caches": caches,
+        "memory_bytes": cpu.memory_bytes,
     });
-    (json, text)
+    Row { json, text }
 }
 
-fn gpu(
-    GpuReport {
-        name,
-        architecture,
-        processors,
-        memory_bytes,
-        peers,
-        usable,
-    }: GpuReport,
-) -> (Value, String) {
-    let problem = usable.err().map(|error| error.to_string());
-    let access = if peers.is_empty() {
+fn gpu_row(gpu: GpuReport) -> Row {
+    let architecture = format!("sm_{}", gpu.architecture);
+    let access = if gpu.peers.is_empty() {
         "no peer access".into()
     } else {
-        format!("peer access to {peers:?}")
+        format!("peer access to {:?}", gpu.peers)
     };
-    let unusable = problem
-        .as_ref()
-        .map(|problem| format!("\n{:9}{problem}", ""))
-        .unwrap_or_default();
-    let text = format!(
-        "{name}, sm_{architecture}, {processors} multiprocessors, {}, {access}{unusable}",
-        size::show(memory_bytes)
+    let mut text = format!(
+        "{}, {architecture}, {} multiprocessors, {}, {access}",
+        gpu.name,
+        gpu.processors,
+        size::show(gpu.memory_bytes)
     );
+    let problem = gpu.usable.err().map(|error| error.to_string());
+    if let Some(problem) = &problem {
+        add_line(&mut text, problem);
+    }
     let json = json!({
-        "name": name, "architecture": format!("sm_{architecture}"), "multiprocessors": processors,
-        "memory_bytes": memory_bytes, "peers": peers, "problem": problem,
+        "name": gpu.name,
+        "architecture": architecture,
+        "multiprocessors": gpu.processors,
+        "memory_bytes": gpu.memory_bytes,
+        "peers": gpu.peers,
+        "problem": problem,
     });
-    (json, text)
+    Row { json, text }
+}
+
+fn driver_row(version: (i32, i32)) -> Row {
+    let version = dotted(version);
+    Row {
+        json: json!({"cuda_version": version}),
+        text: format!("supports CUDA {version}"),
+    }
+}
+
+fn nvrtc_row(version: (i32, i32), path: &Path) -> Row {
+    let version = dotted(version);
+    let path = path.display().to_string();
+    Row {
+        json: json!({"version": version, "path": path}),
+        text: format!("{version}, {path}"),
+    }
+}
+
+fn cufile_row() -> Result<Row> {
+    let (library, gpudirect) = kokkos_io::cufile_status();
+    let path = library?.display().to_string();
+    let row = match gpudirect {
+        Ok(()) => Row {
+            json: json!({"path": path, "problem": null}),
+            text: path,
+        },
+        Err(why) => Row {
+            json: json!({"path": path, "problem": why.to_string()}),
+            text: format!("{path}, but {why}"),
+        },
+    };
+    Ok(row)
+}
+
+/// The space that a program gets from `Space::auto`.
+fn auto_row() -> Result<Row> {
+    let space = Space::auto()?;
+    let name = space.name();
+    let concurrency = space.concurrency();
+    Ok(Row {
+        json: json!({"space": name, "concurrency": concurrency}),
+        text: format!("{name}, concurrency {concurrency}"),
+    })
+}
+
+/// Adds the text of `row` to `lines`, and returns its JSON.
+///
+/// A part that is missing does not fail the command. Its error, which names the cure, is its row.
+fn add_row(lines: &mut Vec<String>, title: &str, row: Result<Row>) -> Value {
+    let row = row.unwrap_or_else(|error| Row {
+        json: json!({"problem": error.to_string()}),
+        text: error.to_string(),
+    });
+    lines.push(format!("{title:<TITLE_WIDTH$}{}", row.text));
+    row.json
 }
 
 pub(crate) fn run() -> Report {
-    let (survey, (cufile, gpudirect), mut lines) =
-        (Survey::take(), kokkos_io::cufile_status(), Vec::new());
-    let mut row = |title: &str, found: Result<(Value, String)>| {
-        let (json, text) = found
-            .unwrap_or_else(|error| (json!({"problem": error.to_string()}), error.to_string()));
-        lines.push(format!("{title:<9}{text}"));
-        json
-    };
-    let dotted = |(major, minor): (i32, i32)| format!("{major}.{minor}");
-    let (cpu, count) = (row("CPU", Ok(cpu())), survey.gpus.len());
-    let gpus = Value::from_iter(
-        survey
-            .gpus
-            .into_iter()
-            .zip(0..count)
-            .map(|(found, ordinal)| row(&format!("GPU {ordinal}"), found.map(gpu))),
-    );
-    let driver = survey.driver.map(dotted).map(|version| {
-        (
-            json!({"cuda_version": version}),
-            format!("supports CUDA {version}"),
-        )
-    });
+    let survey = Survey::take();
+    let mut lines = Vec::new();
+    let mut json = json!({});
+
+    json["cpu"] = add_row(&mut lines, "CPU", Ok(cpu_row(&Cpu::detect())));
+    let mut gpus = Vec::new();
+    for (ordinal, gpu) in survey.gpus.into_iter().enumerate() {
+        let title = format!("GPU {ordinal}");
+        gpus.push(add_row(&mut lines, &title, gpu.map(gpu_row)));
+    }
+    json["gpus"] = gpus.into();
+    json["driver"] = add_row(&mut lines, "Driver", survey.driver.map(driver_row));
     let nvrtc = survey
         .nvrtc
-        .map(|(version, path)| (dotted(version), path.display().to_string()));
-    let nvrtc = nvrtc.map(|(version, path)| {
-        (
-            json!({"version": version, "path": path}),
-            format!("{version}, {path}"),
-        )
-    });
-    let cufile = cufile
-        .map(|path| path.display().to_string())
-        .map(|path| match gpudirect {
-            Ok(()) => (json!({"path": path, "problem": null}), path),
-            Err(why) => (
-                json!({"path": path, "problem": why.to_string()}),
-                format!("{path}, but {why}"),
-            ),
-        });
-    let auto = Space::auto().map(|space| {
-        let (name, concurrency) = (space.name(), space.concurrency());
-        (
-            json!({"space": name, "concurrency": concurrency}),
-            format!("{name}, concurrency {concurrency}"),
-        )
-    });
-    let json = json!({
-        "cpu": cpu, "gpus": gpus, "driver": row("Driver", driver), "nvrtc": row("NVRTC", nvrtc),
-        "cufile": row("cuFile", cufile), "auto": row("auto", auto),
-    });
+        .map(|(version, path)| nvrtc_row(version, &path));
+    json["nvrtc"] = add_row(&mut lines, "NVRTC", nvrtc);
+    json["cufile"] = add_row(&mut lines, "cuFile", cufile_row());
+    json["auto"] = add_row(&mut lines, "auto", auto_row());
     Report { json, lines }
 }

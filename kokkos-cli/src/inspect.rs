@@ -1,4 +1,7 @@
-//! `kokkos inspect`.
+//! `kokkos inspect`: loads a Zarr array, and reduces it to its minimum, maximum and sum.
+//!
+//! A view's element type and rank are fixed at compile time, and an array's are known only at run
+//! time. So [`StoredArray`] picks the type, then the rank, and then reduces the view as a flat one.
 
 use crate::{Outcome, Report};
 use kokkos::Result;
@@ -7,7 +10,7 @@ use kokkos_io::{Limits, Storable, Store};
 use serde_json::{Value, json};
 use std::path::PathBuf;
 
-/// So many halves of 64-bit integers add up without overflow.
+/// The 32-bit halves of this many integers add up in 64 bits without overflow.
 const EXACT_LEN: usize = 1 << 30;
 
 #[derive(clap::Args)]
@@ -21,10 +24,17 @@ pub(crate) struct Arguments {
     memory: usize,
 }
 
-/// The minimum, the maximum and the sum.
-type Summary = [Value; 3];
+/// What the elements come to. Complex and empty arrays have null for `min` and `max`.
+struct Summary {
+    min: Value,
+    max: Value,
+    sum: Value,
+}
 
-/// JSON has no such numbers, so they are spelled as Zarr spells them.
+/// A function that summarises a flat view.
+type Summarise<'a, T> = &'a dyn Fn(&Space, &ViewRef<T>) -> Result<Summary>;
+
+/// `value` as JSON. That has no NaN or infinity, so those are spelled as Zarr spells them.
 fn float(value: f64) -> Value {
     match value {
         f64::INFINITY => "Infinity".into(),
@@ -34,8 +44,12 @@ fn float(value: f64) -> Value {
     }
 }
 
+/// `value` as JSON: a number if it fits in 64 bits, or else a string.
 fn integer(value: i128) -> Value {
-    serde_json::Number::from_i128(value).map_or_else(|| value.to_string().into(), Value::Number)
+    match serde_json::Number::from_i128(value) {
+        Some(number) => Value::Number(number),
+        None => value.to_string().into(),
+    }
 }
 
 fn of_reals<T: Real>(space: &Space, x: &ViewRef<T>) -> Result<Summary> {
@@ -45,7 +59,11 @@ fn of_reals<T: Real>(space: &Space, x: &ViewRef<T>) -> Result<Summary> {
         (Min, Max, Sum),
         kernel!(|i| (x[i], x[i], x[i].as_f64())),
     )?;
-    Ok([min.as_f64(), max.as_f64(), sum].map(float))
+    Ok(Summary {
+        min: float(min.as_f64()),
+        max: float(max.as_f64()),
+        sum: float(sum),
+    })
 }
 
 fn of_complexes<T: Real>(space: &Space, x: &ViewRef<Complex<T>>) -> Result<Summary> {
@@ -55,14 +73,24 @@ fn of_complexes<T: Real>(space: &Space, x: &ViewRef<Complex<T>>) -> Result<Summa
         Sum,
         kernel!(|i| [x[i].re.as_f64(), x[i].im.as_f64()]),
     )?;
-    Ok([Value::Null, Value::Null, sum.map(float).into()])
+    Ok(Summary {
+        min: Value::Null,
+        max: Value::Null,
+        sum: sum.map(float).into(),
+    })
 }
 
-/// The sum is exact.
+/// A closure that summarises integers of type `$narrow`, each widened to the 64-bit type `$wide`.
+///
+/// The sum is exact. Kernels have no 128-bit integers, so they add up the high and the low 32 bits
+/// of the elements separately, and the host joins the two sums. This is a macro because `as` cannot
+/// be applied to a generic type.
 macro_rules! of_integers {
     ($narrow:ty as $wide:ty) => {
         |space: &Space, x: &ViewRef<$narrow>| -> Result<Summary> {
-            let (mut min, mut max, mut sum) = (i128::MAX, i128::MIN, 0);
+            let mut min = i128::MAX;
+            let mut max = i128::MIN;
+            let mut sum = 0;
             for x in x.chunks(EXACT_LEN) {
                 #[allow(clippy::unnecessary_cast)]
                 let halves = kernel!(|i| {
@@ -71,111 +99,133 @@ macro_rules! of_integers {
                 });
                 let (least, most, [high, low]) =
                     parallel_reduce("inspect", space.range(0..x.len()), (Min, Max, Sum), halves)?;
-                (min, max) = (min.min(least.into()), max.max(most.into()));
+                min = min.min(least.into());
+                max = max.max(most.into());
                 sum += (i128::from(high) << 32) + i128::from(low);
             }
-            Ok([min, max, sum].map(integer))
+            Ok(Summary {
+                min: integer(min),
+                max: integer(max),
+                sum: integer(sum),
+            })
         }
     };
 }
 
-struct Subject {
+/// The array to inspect, and the space to load it into.
+struct StoredArray {
     space: Space,
     store: Store,
     name: String,
     rank: usize,
 }
 
-impl Subject {
-    fn of_rank<T: Storable, const N: usize>(
-        &self,
-        summarise: &dyn Fn(&Space, &ViewRef<T>) -> Result<Summary>,
-    ) -> Outcome<Summary> {
-        let view = self.store.load::<T, N>(&self.space, &self.name)?;
-        let [min, max, sum] = summarise(&self.space, &*view.reshape([view.len()])?)?;
-        Ok(if view.is_empty() {
-            [Value::Null, Value::Null, sum]
-        } else {
-            [min, max, sum]
-        })
+impl StoredArray {
+    fn summary(&self, dtype: &str) -> Outcome<Summary> {
+        match dtype {
+            "bool" => self.with_type(&of_integers!(bool as i64)),
+            "int8" => self.with_type(&of_integers!(i8 as i64)),
+            "int16" => self.with_type(&of_integers!(i16 as i64)),
+            "int32" => self.with_type(&of_integers!(i32 as i64)),
+            "int64" => self.with_type(&of_integers!(i64 as i64)),
+            "uint8" => self.with_type(&of_integers!(u8 as i64)),
+            "uint16" => self.with_type(&of_integers!(u16 as i64)),
+            "uint32" => self.with_type(&of_integers!(u32 as i64)),
+            "uint64" => self.with_type(&of_integers!(u64 as u64)),
+            "float32" => self.with_type(&of_reals::<f32>),
+            "float64" => self.with_type(&of_reals::<f64>),
+            "complex64" => self.with_type(&of_complexes::<f32>),
+            "complex128" => self.with_type(&of_complexes::<f64>),
+            other => {
+                let message = format!(
+                    "the array holds {other}, but a view holds only bool, integers, and floats of \
+                     32 or 64 bits"
+                );
+                Err(message.into())
+            }
+        }
     }
 
-    fn summary<T: Storable>(
-        &self,
-        summarise: impl Fn(&Space, &ViewRef<T>) -> Result<Summary>,
-    ) -> Outcome<Summary> {
-        macro_rules! ranks {
-            ($($rank:literal)*) => {
-                match self.rank {
-                    $($rank => self.of_rank::<T, $rank>(&summarise),)*
-                    rank => Err(format!("the array has {rank} axes, but a view has at most 8").into()),
-                }
-            };
+    fn with_type<T: Storable>(&self, summarise: Summarise<'_, T>) -> Outcome<Summary> {
+        match self.rank {
+            0 => self.with_rank::<T, 0>(summarise),
+            1 => self.with_rank::<T, 1>(summarise),
+            2 => self.with_rank::<T, 2>(summarise),
+            3 => self.with_rank::<T, 3>(summarise),
+            4 => self.with_rank::<T, 4>(summarise),
+            5 => self.with_rank::<T, 5>(summarise),
+            6 => self.with_rank::<T, 6>(summarise),
+            7 => self.with_rank::<T, 7>(summarise),
+            8 => self.with_rank::<T, 8>(summarise),
+            rank => Err(format!("the array has {rank} axes, but a view has at most 8").into()),
         }
-        ranks!(0 1 2 3 4 5 6 7 8)
+    }
+
+    fn with_rank<T: Storable, const N: usize>(
+        &self,
+        summarise: Summarise<'_, T>,
+    ) -> Outcome<Summary> {
+        let view = self.store.load::<T, N>(&self.space, &self.name)?;
+        let flat = view.reshape([view.len()])?;
+        let mut summary = summarise(&self.space, &flat)?;
+        if view.is_empty() {
+            // The reducers have given their identities, which are no elements of the array.
+            summary.min = Value::Null;
+            summary.max = Value::Null;
+        }
+        Ok(summary)
     }
 }
 
-pub(crate) fn run(
-    Arguments {
-        path,
-        array,
-        memory,
-    }: &Arguments,
-) -> Outcome<Report> {
-    let store = Store::open(path)?.limits(Limits::new().memory_bytes(*memory));
-    let name = match (array, &store.arrays()?[..]) {
-        (Some(name), _) | (None, [name]) => name.clone(),
-        (None, names) => {
-            return Err(format!(
-                "{} is a group with the arrays {names:?}; name one after the path",
-                path.display()
-            )
-            .into());
+impl Arguments {
+    /// The array that was named, or else the only one that `store` has.
+    fn array_name(&self, store: &Store) -> Outcome<String> {
+        let names = store.arrays()?;
+        if let Some(name) = &self.array {
+            return Ok(name.clone());
         }
-    };
+        if let [only] = names.as_slice() {
+            return Ok(only.clone());
+        }
+        let path = self.path.display();
+        Err(format!("{path} is a group with the arrays {names:?}; name one after the path").into())
+    }
+}
+
+/// `value` for people to read: without quotes, and with a space after each comma.
+fn show(value: &Value) -> String {
+    if value.is_null() {
+        return "none".into();
+    }
+    value.to_string().replace('"', "").replace(',', ", ")
+}
+
+pub(crate) fn run(arguments: &Arguments) -> Outcome<Report> {
+    let limits = Limits::new().memory_bytes(arguments.memory);
+    let store = Store::open(&arguments.path)?.limits(limits);
+    let name = arguments.array_name(&store)?;
     let info = store.info(&name)?;
-    let subject = Subject {
+    let array = StoredArray {
         space: Space::auto()?,
         store,
         name,
         rank: info.shape.len(),
     };
-    let [min, max, sum] = match &*info.dtype {
-        "bool" => subject.summary(of_integers!(bool as i64)),
-        "int8" => subject.summary(of_integers!(i8 as i64)),
-        "int16" => subject.summary(of_integers!(i16 as i64)),
-        "int32" => subject.summary(of_integers!(i32 as i64)),
-        "int64" => subject.summary(of_integers!(i64 as i64)),
-        "uint8" => subject.summary(of_integers!(u8 as i64)),
-        "uint16" => subject.summary(of_integers!(u16 as i64)),
-        "uint32" => subject.summary(of_integers!(u32 as i64)),
-        "uint64" => subject.summary(of_integers!(u64 as u64)),
-        "float32" => subject.summary(of_reals::<f32>),
-        "float64" => subject.summary(of_reals::<f64>),
-        "complex64" => subject.summary(of_complexes::<f32>),
-        "complex128" => subject.summary(of_complexes::<f64>),
-        other => Err(format!(
-            "the array holds {other}, but a view holds only bool, integers, and floats of 32 or 64 bits"
-        )
-        .into()),
-    }?;
+    let summary = array.summary(&info.dtype)?;
+
     let facts = [
         ("shape", json!(info.shape)),
         ("dtype", json!(info.dtype)),
-        ("min", min),
-        ("max", max),
-        ("sum", sum),
+        ("min", summary.min),
+        ("max", summary.max),
+        ("sum", summary.sum),
     ];
-    let line = |(key, value): &(&str, Value)| match value {
-        Value::Null => format!("{key}: none"),
-        _ => format!(
-            "{key}: {}",
-            value.to_string().replace('"', "").replace(',', ", ")
-        ),
-    };
+    let mut lines = Vec::new();
+    for (key, value) in &facts {
+        lines.push(format!("{key}: {}", show(value)));
+    }
     Ok(Report {
-        lines: facts.iter().map(line).collect(),
-        json: facts.into_iter().collect(),
+        json: Value::from_iter(facts),
+        lines,
     })
 }

@@ -1,6 +1,7 @@
 //! The `kokkos` command. Each verb makes a report, which is printed as text or as JSON.
 
 mod bandwidth;
+mod cpu;
 mod info;
 mod inspect;
 mod io;
@@ -12,9 +13,10 @@ use serde_json::{Value, json};
 use std::io::Write;
 use std::process::ExitCode;
 
+/// A result whose error may come from the library, from the system or from this command.
 type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
 
-/// The same facts in two forms.
+/// What a verb has found, in both of the forms in which it can be printed.
 struct Report {
     json: Value,
     lines: Vec<String>,
@@ -43,31 +45,53 @@ enum Verb {
     Inspect(inspect::Arguments),
 }
 
-fn main() -> ExitCode {
-    let Arguments { json, verb } = Arguments::parse();
-    let report = match verb {
-        Verb::Info => Ok(info::run()),
-        Verb::Bandwidth(arguments) => bandwidth::run(&arguments),
-        Verb::Io(arguments) => io::run(&arguments),
-        Verb::Inspect(arguments) => inspect::run(&arguments),
-    };
-    let text = match &report {
-        Ok(report) if json => format!("{:#}\n", report.json),
-        Ok(report) => report
-            .lines
-            .iter()
-            .map(|line| format!("{}\n", line.trim_end()))
-            .collect(),
-        Err(error) if json => format!("{:#}\n", json!({"error": error.to_string()})),
+impl Verb {
+    fn run(&self) -> Outcome<Report> {
+        match self {
+            Self::Info => Ok(info::run()),
+            Self::Bandwidth(arguments) => bandwidth::run(arguments),
+            Self::Io(arguments) => io::run(arguments),
+            Self::Inspect(arguments) => inspect::run(arguments),
+        }
+    }
+}
+
+/// What goes to the standard output.
+fn render(report: &Outcome<Report>, as_json: bool) -> String {
+    match report {
+        Ok(report) if as_json => format!("{:#}\n", report.json),
+        Ok(report) => {
+            let mut text = String::new();
+            for line in &report.lines {
+                text += line.trim_end();
+                text += "\n";
+            }
+            text
+        }
+        // A script that asks for JSON gets one object, whatever happens.
+        Err(error) if as_json => format!("{:#}\n", json!({"error": error.to_string()})),
         Err(_) => String::new(),
-    };
-    let printed = std::io::stdout().write_all(text.as_bytes()).err();
-    let printed = printed.filter(|error| error.kind() != std::io::ErrorKind::BrokenPipe);
-    match report.err().or(printed.map(Into::into)) {
-        Some(error) => {
+    }
+}
+
+fn print(text: &str) -> Outcome<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        // A reader such as `head` closes the pipe once it has seen enough, which is no failure.
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => Ok(outcome?),
+    }
+}
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let report = arguments.verb.run();
+    let printed = print(&render(&report, arguments.json));
+    // If both have failed, the verb's own error is the one to show.
+    match report.and(printed) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
             eprintln!("error: {error}");
             ExitCode::FAILURE
         }
-        None => ExitCode::SUCCESS,
     }
 }
