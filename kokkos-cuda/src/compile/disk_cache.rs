@@ -3,6 +3,7 @@
 //! A file is named after the hash of the compiler's version, options and input. It holds a checksum
 //! of that name and the CUBIN (16 bytes, little-endian XXH3), then the CUBIN.
 
+use etcetera::BaseStrategy;
 use kokkos_core::env;
 use std::fs;
 use std::io::{Read, Write};
@@ -36,15 +37,23 @@ fn is_private(_: &fs::Metadata) -> bool {
     true
 }
 
+/// Where this user's programs keep their caches: by default `~/.cache`, except on Windows.
+fn user_cache_folder() -> Option<PathBuf> {
+    // etcetera would ignore this variable on Windows, and wherever it is a relative path.
+    if let Some(folder) = env::path("XDG_CACHE_HOME") {
+        return Some(folder);
+    }
+    Some(etcetera::choose_base_strategy().ok()?.cache_dir())
+}
+
 impl DiskCache {
     /// The cache in `KOKKOS_CACHE_DIR`, or else in the user's cache folder.
     pub(super) fn open() -> Option<Self> {
-        let user_caches =
-            || env::path("XDG_CACHE_HOME").or_else(|| Some(std::env::home_dir()?.join(".cache")));
-        Self::in_folder(
-            env::path("KOKKOS_CACHE_DIR").or_else(|| Some(user_caches()?.join("kokkos")))?,
-            MAX_BYTES,
-        )
+        let folder = match env::path("KOKKOS_CACHE_DIR") {
+            Some(folder) => folder,
+            None => user_cache_folder()?.join("kokkos"),
+        };
+        Self::in_folder(folder, MAX_BYTES)
     }
 
     fn in_folder(folder: PathBuf, max_bytes: u64) -> Option<Self> {
