@@ -1,78 +1,225 @@
-// num-complex's operations. Each rounds in the same steps as there, so arithmetic gives the same bits.
+// The operations of the num-complex crate. Each rounds in the same steps as there, so arithmetic
+// gives the same bits. That is why some take a longer way than they need: `0 - x` is not `-x` when
+// x is zero.
 
-template <class T> inline Complex<T> operator-(Complex<T> z) { return {-z.re_, -z.im_}; }
-template <class T> inline Complex<T> operator+(Complex<T> z, Complex<T> w) { return {z.re_ + w.re_, z.im_ + w.im_}; }
-template <class T> inline Complex<T> operator-(Complex<T> z, Complex<T> w) { return {z.re_ - w.re_, z.im_ - w.im_}; }
-template <class T> inline Complex<T> operator+(Complex<T> z, T x) { return {z.re_ + x, z.im_}; }
-template <class T> inline Complex<T> operator-(Complex<T> z, T x) { return {z.re_ - x, z.im_}; }
-template <class T> inline Complex<T> operator*(Complex<T> z, T x) { return {z.re_ * x, z.im_ * x}; }
-template <class T> inline Complex<T> operator/(Complex<T> z, T x) { return {z.re_ / x, z.im_ / x}; }
-template <class T> inline Complex<T> operator+(T x, Complex<T> z) { return z + x; }
-template <class T> inline Complex<T> operator-(T x, Complex<T> z) { return {x - z.re_, T(0) - z.im_}; }
-template <class T> inline Complex<T> operator*(T x, Complex<T> z) { return z * x; }
-template <class T> inline Complex<T> operator*(Complex<T> z, Complex<T> w) {
+// The operators that need none of the methods. Division and remainder come last in the file.
+
+template <class T>
+inline Complex<T> operator-(Complex<T> z) {
+  return {-z.re_, -z.im_};
+}
+
+template <class T>
+inline Complex<T> operator+(Complex<T> z, Complex<T> w) {
+  return {z.re_ + w.re_, z.im_ + w.im_};
+}
+
+template <class T>
+inline Complex<T> operator-(Complex<T> z, Complex<T> w) {
+  return {z.re_ - w.re_, z.im_ - w.im_};
+}
+
+template <class T>
+inline Complex<T> operator+(Complex<T> z, T x) {
+  return {z.re_ + x, z.im_};
+}
+
+template <class T>
+inline Complex<T> operator-(Complex<T> z, T x) {
+  return {z.re_ - x, z.im_};
+}
+
+template <class T>
+inline Complex<T> operator*(Complex<T> z, T x) {
+  return {z.re_ * x, z.im_ * x};
+}
+
+template <class T>
+inline Complex<T> operator/(Complex<T> z, T x) {
+  return {z.re_ / x, z.im_ / x};
+}
+
+template <class T>
+inline Complex<T> operator+(T x, Complex<T> z) {
+  return z + x;
+}
+
+template <class T>
+inline Complex<T> operator-(T x, Complex<T> z) {
+  return {x - z.re_, T(0) - z.im_};
+}
+
+template <class T>
+inline Complex<T> operator*(T x, Complex<T> z) {
+  return z * x;
+}
+
+template <class T>
+inline Complex<T> operator*(Complex<T> z, Complex<T> w) {
   return {z.re_ * w.re_ - z.im_ * w.im_, z.re_ * w.im_ + z.im_ * w.re_};
 }
 
 namespace rust::complex {
 
-template <class T> inline T norm_sqr(Complex<T> z) { return z.re_ * z.re_ + z.im_ * z.im_; }
-template <class T> inline T l1_norm(Complex<T> z) { return real::abs(z.re_) + real::abs(z.im_); }
-template <class T> inline T norm(Complex<T> z) { return real::hypot(z.re_, z.im_); }
-template <class T> inline T arg(Complex<T> z) { return real::atan2(z.im_, z.re_); }
-template <class T> inline Tuple2<T, T> to_polar(Complex<T> z) { return {norm(z), arg(z)}; }
-template <class T> inline Complex<T> cis(T angle) { return {real::cos(angle), real::sin(angle)}; }
-template <class T> inline Complex<T> from_polar(T radius, T angle) { return radius * cis(angle); }
-template <class T> inline Complex<T> conj(Complex<T> z) { return {z.re_, -z.im_}; }
-template <class T> inline Complex<T> scale(Complex<T> z, T x) { return z * x; }
-template <class T> inline Complex<T> unscale(Complex<T> z, T x) { return z / x; }
-template <class T> inline Complex<T> inv(Complex<T> z) { return conj(z) / norm_sqr(z); }
-template <class T> inline bool is_nan(Complex<T> z) { return real::is_nan(z.re_) || real::is_nan(z.im_); }
-template <class T> inline bool is_finite(Complex<T> z) { return real::is_finite(z.re_) && real::is_finite(z.im_); }
-template <class T> inline Complex<T> ln(Complex<T> z) { return {real::ln(norm(z)), arg(z)}; }
-template <class T> inline Complex<T> sin(Complex<T> z) { return {real::sin(z.re_) * real::cosh(z.im_), real::cos(z.re_) * real::sinh(z.im_)}; }
-template <class T> inline Complex<T> cos(Complex<T> z) { return {real::cos(z.re_) * real::cosh(z.im_), -real::sin(z.re_) * real::sinh(z.im_)}; }
+template <class T>
+inline T norm_sqr(Complex<T> z) {
+  return z.re_ * z.re_ + z.im_ * z.im_;
+}
 
-template <class T> inline Complex<T> exp(Complex<T> z) {
+template <class T>
+inline T l1_norm(Complex<T> z) {
+  return real::abs(z.re_) + real::abs(z.im_);
+}
+
+template <class T>
+inline T norm(Complex<T> z) {
+  return real::hypot(z.re_, z.im_);
+}
+
+template <class T>
+inline T arg(Complex<T> z) {
+  return real::atan2(z.im_, z.re_);
+}
+
+template <class T>
+inline Tuple2<T, T> to_polar(Complex<T> z) {
+  return {norm(z), arg(z)};
+}
+
+template <class T>
+inline Complex<T> cis(T angle) {
+  return {real::cos(angle), real::sin(angle)};
+}
+
+template <class T>
+inline Complex<T> from_polar(T radius, T angle) {
+  return radius * cis(angle);
+}
+
+template <class T>
+inline Complex<T> conj(Complex<T> z) {
+  return {z.re_, -z.im_};
+}
+
+template <class T>
+inline Complex<T> scale(Complex<T> z, T x) {
+  return z * x;
+}
+
+template <class T>
+inline Complex<T> unscale(Complex<T> z, T x) {
+  return z / x;
+}
+
+template <class T>
+inline Complex<T> inv(Complex<T> z) {
+  return conj(z) / norm_sqr(z);
+}
+
+template <class T>
+inline bool is_nan(Complex<T> z) {
+  return real::is_nan(z.re_) || real::is_nan(z.im_);
+}
+
+template <class T>
+inline bool is_finite(Complex<T> z) {
+  return real::is_finite(z.re_) && real::is_finite(z.im_);
+}
+
+template <class T>
+inline Complex<T> ln(Complex<T> z) {
+  return {real::ln(norm(z)), arg(z)};
+}
+
+template <class T>
+inline Complex<T> sin(Complex<T> z) {
+  return {real::sin(z.re_) * real::cosh(z.im_), real::cos(z.re_) * real::sinh(z.im_)};
+}
+
+template <class T>
+inline Complex<T> cos(Complex<T> z) {
+  return {real::cos(z.re_) * real::cosh(z.im_), -real::sin(z.re_) * real::sinh(z.im_)};
+}
+
+template <class T>
+inline Complex<T> exp(Complex<T> z) {
   T infinity = real::infinity<T>();
-  if (z.re_ == -infinity && !real::is_finite(z.im_)) return {0, 0};
-  if (z.re_ == infinity && !real::is_finite(z.im_)) return {infinity, z.im_ - z.im_};
-  if (!(z.re_ < infinity) && z.im_ == 0) return z;
+  // The general formula would make NaN of a product with zero or an infinity in these cases.
+  if (z.re_ == -infinity && !real::is_finite(z.im_)) {
+    return {0, 0};
+  }
+  if (z.re_ == infinity && !real::is_finite(z.im_)) {
+    T nan = z.im_ - z.im_;
+    return {infinity, nan};
+  }
+  if (!(z.re_ < infinity) && z.im_ == 0) {
+    return z;
+  }
   return from_polar(real::exp(z.re_), z.im_);
 }
 
-// Exact on the axes.
-template <class T> inline Complex<T> sqrt(Complex<T> z) {
-  if (z.im_ == 0 && real::is_sign_positive(z.re_)) return {real::sqrt(z.re_), z.im_};
-  if (z.im_ != 0 && z.re_ != 0) return from_polar(real::sqrt(norm(z)), arg(z) / 2);
+// On the axes this avoids polar coordinates, which would leave a rounding error in place of zero.
+template <class T>
+inline Complex<T> sqrt(Complex<T> z) {
+  if (z.im_ == 0 && real::is_sign_positive(z.re_)) {
+    return {real::sqrt(z.re_), z.im_};
+  }
+  if (z.im_ != 0 && z.re_ != 0) {
+    return from_polar(real::sqrt(norm(z)), arg(z) / 2);
+  }
+  // What is left is the negative real axis, and the imaginary axis.
   T root = real::sqrt(z.im_ == 0 ? -z.re_ : real::abs(z.im_) / 2);
   return {z.im_ == 0 ? T(0) : root, real::is_sign_positive(z.im_) ? root : -root};
 }
 
 // The product starts from its first factor, since multiplying by one would lose signed zeros.
-template <class T> inline Complex<T> powu(Complex<T> z, u32 exponent) {
+template <class T>
+inline Complex<T> powu(Complex<T> z, u32 exponent) {
   Complex<T> power{1, 0};
-  for (bool started = false; exponent != 0; exponent >>= 1, z = z * z) {
-    if (exponent & 1) power = started ? power * z : z, started = true;
+  bool has_started = false;
+  for (; exponent != 0; exponent >>= 1) {
+    if (exponent & 1) {
+      power = has_started ? power * z : z;
+      has_started = true;
+    }
+    z = z * z;
   }
   return power;
 }
-template <class T> inline Complex<T> powi(Complex<T> z, i32 exponent) { return powu(exponent < 0 ? inv(z) : z, unsigned_abs(exponent)); }
+
+template <class T>
+inline Complex<T> powi(Complex<T> z, i32 exponent) {
+  return powu(exponent < 0 ? inv(z) : z, unsigned_abs(exponent));
+}
 
 }  // namespace rust::complex
 
-template <class T> inline Complex<T> operator/(Complex<T> z, Complex<T> w) {
-  return Complex<T>{z.re_ * w.re_ + z.im_ * w.im_, z.im_ * w.re_ - z.re_ * w.im_} / rust::complex::norm_sqr(w);
+template <class T>
+inline Complex<T> operator/(Complex<T> z, Complex<T> w) {
+  Complex<T> numerator{z.re_ * w.re_ + z.im_ * w.im_, z.im_ * w.re_ - z.re_ * w.im_};
+  return numerator / rust::complex::norm_sqr(w);
 }
-template <class T> inline Complex<T> operator/(T x, Complex<T> z) {
+
+template <class T>
+inline Complex<T> operator/(T x, Complex<T> z) {
   Complex<T> quotient = x * z / rust::complex::norm_sqr(z);
   return {quotient.re_, T(0) - quotient.im_};
 }
 
-template <class T> inline Complex<T> operator%(Complex<T> z, T x) { return {rust::real::rem(z.re_, x), rust::real::rem(z.im_, x)}; }
-// What is left after taking away a whole multiple of `w`: the quotient, with each part rounded towards zero.
-template <class T> inline Complex<T> operator%(Complex<T> z, Complex<T> w) {
+template <class T>
+inline Complex<T> operator%(Complex<T> z, T x) {
+  return {rust::real::rem(z.re_, x), rust::real::rem(z.im_, x)};
+}
+
+// What is left after taking away a whole multiple of `w`. The multiplier is the quotient, with each
+// part rounded towards zero.
+template <class T>
+inline Complex<T> operator%(Complex<T> z, Complex<T> w) {
   Complex<T> quotient = z / w;
   return z - w * (quotient - quotient % T(1));
 }
-template <class T> inline Complex<T> operator%(T x, Complex<T> w) { return Complex<T>{x, 0} % w; }
+
+template <class T>
+inline Complex<T> operator%(T x, Complex<T> w) {
+  return Complex<T>{x, 0} % w;
+}
