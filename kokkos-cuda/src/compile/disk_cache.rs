@@ -1,18 +1,25 @@
 //! Compiled kernels on disk. The cache is only a shortcut: whatever goes wrong with it is a miss.
 //!
-//! A file is named after the hash of the compiler's version, options and input. It holds a checksum
-//! of that name and the CUBIN (16 bytes, little-endian XXH3), then the CUBIN.
+//! A file is named after its key, the hash of the compiler's version, options and input. It holds a
+//! checksum of that key and the CUBIN (16 bytes, little-endian XXH3), then the CUBIN. So a file
+//! that is damaged, cut short or under the wrong name never reaches the driver.
+//!
+//! Processes share the folder with no lock. Each writes a file under a name of its own, and then
+//! renames it, so the others see a whole file or none.
 
 use etcetera::BaseStrategy;
 use kokkos_core::env;
 use std::fs;
-use std::io::{Read, Write};
-use std::path::PathBuf;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use xxhash_rust::xxh3::xxh3_128;
 
-/// Beyond this, the oldest files are removed.
+/// When the files take more than this, the oldest are removed.
 const MAX_BYTES: u64 = 256 << 20;
+/// Trimming lists the whole folder, so a process does it at only one store in this many.
+const STORES_PER_TRIM: usize = 64;
+/// Only files with this extension are ever removed, since the folder may be shared.
 const EXTENSION: &str = "kokkos-cubin";
 
 pub(super) struct DiskCache {
@@ -24,17 +31,28 @@ fn checksum(key: &str, cubin: &[u8]) -> [u8; 16] {
     xxh3_128(&[key.as_bytes(), cubin].concat()).to_le_bytes()
 }
 
-/// Whether only this user can have written the file. It is code that would run on the user's data.
+/// Whether only this user can have written the file, which is code that would run on their data.
 #[cfg(unix)]
 fn is_private(file: &fs::Metadata) -> bool {
     use std::os::unix::fs::MetadataExt;
+    const WRITABLE_BY_OTHERS: u32 = 0o022;
     // SAFETY: the call has no arguments and no preconditions.
-    file.uid() == unsafe { libc::geteuid() } && file.mode() & 0o022 == 0
+    let user = unsafe { libc::geteuid() };
+    file.uid() == user && file.mode() & WRITABLE_BY_OTHERS == 0
 }
 
 #[cfg(not(unix))]
 fn is_private(_: &fs::Metadata) -> bool {
     true
+}
+
+/// Writes a new file that only this user can read and write.
+fn write_private(path: &Path, contents: &[u8]) -> io::Result<()> {
+    let mut options = fs::File::options();
+    options.write(true).create_new(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.open(path)?.write_all(contents)
 }
 
 /// Where this user's programs keep their caches: by default `~/.cache`, except on Windows.
@@ -64,6 +82,7 @@ impl DiskCache {
         Some(Self { folder, max_bytes })
     }
 
+    /// The key of a text that describes a compilation completely.
     pub(super) fn key(compilation: &str) -> String {
         format!("{:032x}", xxh3_128(compilation.as_bytes()))
     }
@@ -73,58 +92,57 @@ impl DiskCache {
     }
 
     pub(super) fn load(&self, key: &str) -> Option<Vec<u8>> {
-        let (mut file, mut contents) = (fs::File::open(self.path(key)).ok()?, Vec::new());
-        file.metadata()
-            .ok()
-            .filter(|metadata| is_private(metadata) && metadata.len() <= self.max_bytes)?;
+        let mut file = fs::File::open(self.path(key)).ok()?;
+        // This asks about the open file and not its path, which could be replaced meanwhile.
+        let metadata = file.metadata().ok()?;
+        if !is_private(&metadata) || metadata.len() > self.max_bytes {
+            return None;
+        }
+        let mut contents = Vec::new();
         file.read_to_end(&mut contents).ok()?;
-        let (stored, cubin) = contents.split_first_chunk()?;
-        (*stored == checksum(key, cubin)).then(|| cubin.to_vec())
+        let (stored_checksum, cubin) = contents.split_first_chunk()?;
+        if *stored_checksum != checksum(key, cubin) {
+            return None;
+        }
+        Some(cubin.to_vec())
     }
 
-    /// Writes under another name first, so that other processes see a whole file or none.
     pub(super) fn store(&self, key: &str, cubin: &[u8]) {
         static STORES: AtomicUsize = AtomicUsize::new(0);
-        let stores = STORES.fetch_add(1, Ordering::Relaxed);
-        let draft = self.path(&format!("{key}-{}-{stores}", std::process::id()));
+        // The count only has to differ from thread to thread, so it orders nothing.
+        let earlier_stores = STORES.fetch_add(1, Ordering::Relaxed);
+        let draft = self.path(&format!("{key}-{}-{earlier_stores}", std::process::id()));
         let contents = [&checksum(key, cubin), cubin].concat();
-        let mut options = fs::File::options();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let written = options
-            .write(true)
-            .create_new(true)
-            .open(&draft)
-            .and_then(|mut file| file.write_all(&contents));
-        if written
-            .and_then(|()| fs::rename(&draft, self.path(key)))
-            .is_err()
+        if write_private(&draft, &contents).is_err() || fs::rename(&draft, self.path(key)).is_err()
         {
             let _ = fs::remove_file(&draft);
         }
-        if stores.is_multiple_of(64) {
+        // The first store trims too, so that short processes keep the limit as well.
+        if earlier_stores.is_multiple_of(STORES_PER_TRIM) {
             self.trim();
         }
     }
 
+    /// Keeps the newest files that fit in the limit, and removes the rest.
     fn trim(&self) {
-        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
-        let ours = entries.filter(|entry| {
-            entry
-                .path()
-                .extension()
-                .is_some_and(|extension| extension == EXTENSION)
-        });
-        let describe = |entry: fs::DirEntry| {
-            let metadata = entry.metadata().ok()?;
-            Some((metadata.modified().ok()?, metadata.len(), entry.path()))
+        let Ok(entries) = fs::read_dir(&self.folder) else {
+            return;
         };
-        let mut files: Vec<_> = ours.filter_map(describe).collect();
+        let mut files = Vec::new();
+        for entry in entries.flatten() {
+            let path = entry.path();
+            if path.extension() == Some(EXTENSION.as_ref())
+                && let Ok(metadata) = entry.metadata()
+                && let Ok(modified) = metadata.modified()
+            {
+                files.push((modified, metadata.len(), path));
+            }
+        }
         files.sort();
-        let mut kept = 0;
-        for (_, len, path) in files.iter().rev() {
-            kept += len;
-            if kept > self.max_bytes {
+        let mut total_bytes = 0;
+        for (_, bytes, path) in files.iter().rev() {
+            total_bytes += bytes;
+            if total_bytes > self.max_bytes {
                 let _ = fs::remove_file(path);
             }
         }
@@ -172,10 +190,8 @@ mod tests {
         let cache = DiskCache::in_folder(folder.path().into(), MAX_BYTES).unwrap();
         fs::create_dir(cache.path("a")).unwrap();
         cache.store("a", b"machine code");
-        assert_eq!(
-            (cache.load("a"), folder.path().read_dir().unwrap().count()),
-            (None, 1)
-        );
+        assert_eq!(cache.load("a"), None);
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
         drop(folder);
         cache.store("b", b"machine code");
         assert_eq!(cache.load("b"), None);
@@ -192,7 +208,11 @@ mod tests {
                 assert!(found == [found[0]; 20_000]);
             }
         };
-        std::thread::scope(|scope| (0..4).for_each(|byte| _ = scope.spawn(move || churn(byte))));
+        std::thread::scope(|scope| {
+            for byte in 0..4 {
+                scope.spawn(move || churn(byte));
+            }
+        });
     }
 
     #[test]
@@ -201,7 +221,9 @@ mod tests {
         fs::write(folder.path().join("notes.txt"), [0; 1000]).unwrap();
         let cache = DiskCache::in_folder(folder.path().into(), 250).unwrap();
         let keys = ["a", "b", "c", "d"];
-        keys.iter().for_each(|key| cache.store(key, &[0; 100]));
+        for key in keys {
+            cache.store(key, &[0; 100]);
+        }
         cache.trim();
         assert_eq!(keys.iter().filter_map(|key| cache.load(key)).count(), 2);
         assert!(folder.path().join("notes.txt").exists());

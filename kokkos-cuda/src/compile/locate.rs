@@ -4,7 +4,7 @@ use super::nvrtc::Nvrtc;
 use kokkos_core::{Error, ErrorKind, Result, env};
 use std::path::{Path, PathBuf};
 
-/// 12.0 aborts the process at a pointer that may or may not be to a kernel's parameter.
+/// NVRTC 12.0 aborts the process at a pointer that may or may not be to a kernel's parameter.
 const OLDEST: (i32, i32) = (12, 1);
 
 #[cfg(not(windows))]
@@ -12,57 +12,60 @@ const FILE_NAMES: [&str; 3] = ["libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so"
 #[cfg(windows)]
 const FILE_NAMES: [&str; 2] = ["nvrtc64_130_0.dll", "nvrtc64_120_0.dll"];
 
+/// The first NVRTC that compiles for `architecture`, if one is given, and whose code a driver for
+/// CUDA `newest_major` can run. If `KOKKOS_NVRTC` is set, no other place is tried.
 pub(crate) fn find(architecture: Option<i32>, newest_major: i32) -> Result<Nvrtc> {
     let chosen = env::path("KOKKOS_NVRTC");
     let candidates = match &chosen {
-        Some(folder) if folder.is_dir() => toolkit_folders(folder)
-            .iter()
-            .flat_map(|folder| files_in(folder))
-            .collect(),
+        Some(folder) if folder.is_dir() => libraries_in_toolkit(folder),
+        // The loader would search its own path for a bare name, but the user means a file.
         Some(file) => vec![Path::new(".").join(file)],
         None => usual_places(),
     };
-    let mut rejected = String::new();
+    let mut rejections = String::new();
     for path in candidates {
-        let is_loader_name = path.components().count() == 1;
-        match Nvrtc::load(&path) {
-            Ok(nvrtc) => match objection(
-                nvrtc.version,
-                &nvrtc.architectures,
-                architecture,
-                newest_major,
-            ) {
-                None => return Ok(nvrtc),
-                Some(why) => rejected += &format!("; {} {why}", path.display()),
-            },
-            Err(_) if is_loader_name => {}
-            Err(why) => rejected += &format!("; {why}"),
+        let nvrtc = match Nvrtc::load(&path) {
+            Ok(nvrtc) => nvrtc,
+            // A bare name was only a guess at what is on the loader's path.
+            Err(_) if path.components().count() == 1 => continue,
+            Err(reason) => {
+                rejections += &format!("; {reason}");
+                continue;
+            }
+        };
+        let supported = &nvrtc.architectures;
+        match objection(nvrtc.version, supported, architecture, newest_major) {
+            None => return Ok(nvrtc),
+            Some(reason) => rejections += &format!("; {} {reason}", path.display()),
         }
     }
+    if let Some(path) = chosen {
+        let message = format!(
+            "KOKKOS_NVRTC is {path:?}, which gives no usable NVRTC{rejections}; set it to \
+             libnvrtc or its folder, or unset it"
+        );
+        return Err(Error::new(ErrorKind::Environment, message));
+    }
+    let package = pip_package(architecture, newest_major);
+    let message = format!(
+        "cannot find NVRTC, which compiles kernels for the GPU{rejections}; run `pip install \
+         {package}`, install the CUDA toolkit, or set KOKKOS_NVRTC to the library's path"
+    );
+    Err(Error::new(ErrorKind::Unavailable, message))
+}
+
+/// The package with an NVRTC for this GPU and driver.
+fn pip_package(architecture: Option<i32>, newest_major: i32) -> &'static str {
     // NVRTC 13 starts at sm_75.
-    let needs_12 = newest_major == 12 || architecture.is_some_and(|architecture| architecture < 75);
-    let package = if needs_12 {
+    let has_old_gpu = architecture.is_some_and(|architecture| architecture < 75);
+    if newest_major == 12 || has_old_gpu {
         "nvidia-cuda-nvrtc-cu12"
     } else {
         "nvidia-cuda-nvrtc"
-    };
-    Err(match chosen {
-        Some(path) => Error::new(
-            ErrorKind::Environment,
-            format!(
-                "KOKKOS_NVRTC is {path:?}, which gives no usable NVRTC{rejected}; set it to libnvrtc or its folder, or unset it"
-            ),
-        ),
-        None => Error::new(
-            ErrorKind::Unavailable,
-            format!(
-                "cannot find NVRTC, which compiles kernels for the GPU{rejected}; run `pip install {package}`, \
-                 install the CUDA toolkit, or set KOKKOS_NVRTC to the library's path"
-            ),
-        ),
-    })
+    }
 }
 
+/// Why an NVRTC of this version, which compiles for the `supported` architectures, will not do.
 fn objection(
     (major, minor): (i32, i32),
     supported: &[i32],
@@ -70,97 +73,107 @@ fn objection(
     newest_major: i32,
 ) -> Option<String> {
     if (major, minor) < OLDEST {
-        Some(format!(
+        return Some(format!(
             "is version {major}.{minor}, older than {}.{}",
             OLDEST.0, OLDEST.1
-        ))
-    } else if major > newest_major {
-        Some(format!(
-            "is version {major}, newer than the driver's {newest_major}"
-        ))
-    } else {
-        architecture
-            .filter(|wanted| !supported.contains(wanted))
-            .map(|wanted| format!("cannot compile for sm_{wanted}"))
+        ));
     }
+    // A driver runs the machine code of any compiler up to its own major version.
+    if major > newest_major {
+        return Some(format!(
+            "is version {major}, newer than the driver's {newest_major}"
+        ));
+    }
+    if let Some(wanted) = architecture
+        && !supported.contains(&wanted)
+    {
+        return Some(format!("cannot compile for sm_{wanted}"));
+    }
+    None
 }
 
-/// A toolkit that a variable names, the loader's path, the usual toolkits, then pip's wheels.
+/// The files to try, in order: those of a toolkit that a variable names, bare names for the loader
+/// to look up, those of the toolkits in the usual folders, and those of pip's wheels.
 fn usual_places() -> Vec<PathBuf> {
-    let variables = |names: &[&str]| {
-        names
-            .iter()
-            .filter_map(|name| env::path(name))
-            .collect::<Vec<_>>()
-    };
-    let in_toolkits =
-        |roots: Vec<PathBuf>| roots.into_iter().flat_map(|root| toolkit_folders(&root));
-    let named = in_toolkits(variables(&[
-        "CUDA_HOME",
-        "CUDA_PATH",
-        "CUDA_ROOT",
-        "CONDA_PREFIX",
-    ]));
-    let mut installed = children(Path::new("/usr/local"), "cuda");
-    installed.push("/opt/cuda".into());
-
-    let search_path = |name: &str| {
-        std::env::split_paths(&std::env::var_os(name).unwrap_or_default()).collect::<Vec<_>>()
-    };
-    let mut prefixes = variables(&["VIRTUAL_ENV", "CONDA_PREFIX"]);
-    prefixes.extend(std::env::home_dir().map(|home| home.join(".local")));
-    prefixes.extend(
-        search_path("PATH")
-            .iter()
-            .filter_map(|bin| bin.parent().map(PathBuf::from)),
-    );
-    let mut package_folders = search_path("PYTHONPATH");
-    package_folders.extend(
-        prefixes
-            .iter()
-            .flat_map(|prefix| python_package_folders(prefix)),
-    );
-    // A relative entry would load a library from wherever the program happens to run.
-    let wheels = package_folders.iter().filter(|folder| folder.is_absolute());
-    let wheels = wheels
-        .flat_map(|folder| children(&folder.join("nvidia"), "cu"))
-        .collect();
-
-    let mut places: Vec<PathBuf> = named.flat_map(|folder| files_in(&folder)).collect();
+    let mut places = Vec::new();
+    for variable in ["CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"] {
+        if let Some(toolkit) = env::path(variable) {
+            places.extend(libraries_in_toolkit(&toolkit));
+        }
+    }
     places.extend(FILE_NAMES.map(PathBuf::from));
-    places.extend(
-        in_toolkits(installed)
-            .chain(in_toolkits(wheels))
-            .flat_map(|folder| files_in(&folder)),
-    );
+
+    let mut toolkits = children(Path::new("/usr/local"), "cuda");
+    toolkits.push("/opt/cuda".into());
+    for folder in python_package_folders() {
+        // A relative entry would load a library from wherever the program happens to run.
+        if folder.is_absolute() {
+            // A wheel is laid out as a toolkit, in `nvidia/cu13` or `nvidia/cuda_nvrtc`.
+            toolkits.extend(children(&folder.join("nvidia"), "cu"));
+        }
+    }
+    for toolkit in toolkits {
+        places.extend(libraries_in_toolkit(&toolkit));
+    }
     places
 }
 
-fn toolkit_folders(root: &Path) -> [PathBuf; 4] {
-    ["", "lib64", "lib", "bin"].map(|folder| root.join(folder))
+/// The folders that pip may have installed packages in. Not all of them exist.
+fn python_package_folders() -> Vec<PathBuf> {
+    let mut prefixes = Vec::new();
+    prefixes.extend(env::path("VIRTUAL_ENV"));
+    prefixes.extend(env::path("CONDA_PREFIX"));
+    if let Some(home) = std::env::home_dir() {
+        prefixes.push(home.join(".local"));
+    }
+    // A Python in `PREFIX/bin` has its packages under `PREFIX/lib`.
+    for bin in search_path("PATH") {
+        if let Some(prefix) = bin.parent() {
+            prefixes.push(prefix.into());
+        }
+    }
+
+    let mut folders = search_path("PYTHONPATH");
+    for prefix in prefixes {
+        for version in children(&prefix.join("lib"), "python") {
+            folders.push(version.join("site-packages"));
+            folders.push(version.join("dist-packages"));
+        }
+    }
+    folders
 }
 
-fn python_package_folders(prefix: &Path) -> Vec<PathBuf> {
-    let versions = children(&prefix.join("lib"), "python");
-    versions
-        .iter()
-        .flat_map(|version| ["site-packages", "dist-packages"].map(|name| version.join(name)))
-        .collect()
+/// The folders in a variable such as `PATH`.
+fn search_path(variable: &str) -> Vec<PathBuf> {
+    let value = std::env::var_os(variable).unwrap_or_default();
+    std::env::split_paths(&value).collect()
 }
 
-fn files_in(folder: &Path) -> Vec<PathBuf> {
-    FILE_NAMES
-        .iter()
-        .map(|name| folder.join(name))
-        .filter(|path| path.is_file())
-        .collect()
+/// The files with NVRTC's names in `root`, and in its folders for libraries.
+fn libraries_in_toolkit(root: &Path) -> Vec<PathBuf> {
+    let mut libraries = Vec::new();
+    for folder in ["", "lib64", "lib", "bin"] {
+        for name in FILE_NAMES {
+            let path = root.join(folder).join(name);
+            if path.is_file() {
+                libraries.push(path);
+            }
+        }
+    }
+    libraries
 }
 
 /// The entries of `folder` whose names start with `prefix`, in order.
 fn children(folder: &Path, prefix: &str) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let matching = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
-    let mut paths: Vec<PathBuf> = matching.map(|entry| entry.path()).collect();
+    let Ok(entries) = std::fs::read_dir(folder) else {
+        return Vec::new();
+    };
+    let mut paths = Vec::new();
+    for entry in entries.flatten() {
+        if entry.file_name().to_string_lossy().starts_with(prefix) {
+            paths.push(entry.path());
+        }
+    }
     paths.sort();
     paths
 }

@@ -1,4 +1,4 @@
-//! NVRTC, loaded from a path. cudarc's binding finds it only by name, and panics when it is missing.
+//! NVRTC, loaded from a path. cudarc's binding finds it only by name, and panics if it is missing.
 
 use kokkos_core::{Error, ErrorKind, Result};
 use libloading::Library;
@@ -6,132 +6,166 @@ use std::ffi::{CString, c_char, c_int, c_void};
 use std::path::{Path, PathBuf};
 use std::ptr;
 
+const SUCCESS: c_int = 0;
+
+// The types of NVRTC's functions, as nvrtc.h declares them. Each returns a status.
 type Program = *mut c_void;
-type Strings = *const *const c_char;
-type GetSize = unsafe extern "C" fn(Program, *mut usize) -> c_int;
-type GetBytes = unsafe extern "C" fn(Program, *mut u8) -> c_int;
+type Text = *const c_char;
+type GetVersion = unsafe extern "C" fn(*mut c_int, *mut c_int) -> c_int;
+type GetIntegers = unsafe extern "C" fn(*mut c_int) -> c_int;
+type Create =
+    unsafe extern "C" fn(*mut Program, Text, Text, c_int, *const Text, *const Text) -> c_int;
+type Compile = unsafe extern "C" fn(Program, c_int, *const Text) -> c_int;
+type Destroy = unsafe extern "C" fn(*mut Program) -> c_int;
+
+/// The pair of functions that read one of a compilation's products.
+struct Product {
+    get_size: unsafe extern "C" fn(Program, *mut usize) -> c_int,
+    get_bytes: unsafe extern "C" fn(Program, *mut u8) -> c_int,
+}
+
+impl Product {
+    /// # Safety
+    /// `program` is alive, and from the same library.
+    unsafe fn read(&self, program: Program) -> Vec<u8> {
+        let mut size = 0;
+        // SAFETY: the caller's promise.
+        unsafe { (self.get_size)(program, &mut size) };
+        let mut bytes = vec![0; size];
+        if size > 0 {
+            // SAFETY: as above, and the buffer has the size that NVRTC asked for.
+            unsafe { (self.get_bytes)(program, bytes.as_mut_ptr()) };
+        }
+        bytes
+    }
+}
 
 pub(crate) struct Nvrtc {
     pub(crate) path: PathBuf,
+    /// The major and the minor version.
     pub(crate) version: (i32, i32),
+    /// The architectures that it compiles for: 90 for sm_90.
     pub(super) architectures: Vec<i32>,
-    create: unsafe extern "C" fn(
-        *mut Program,
-        *const c_char,
-        *const c_char,
-        c_int,
-        Strings,
-        Strings,
-    ) -> c_int,
-    compile: unsafe extern "C" fn(Program, c_int, Strings) -> c_int,
-    destroy: unsafe extern "C" fn(*mut Program) -> c_int,
-    log: (GetSize, GetBytes),
-    cubin: (GetSize, GetBytes),
+    create: Create,
+    compile: Compile,
+    destroy: Destroy,
+    log: Product,
+    cubin: Product,
 }
 
 /// Loads a library for good: NVRTC registers destructors that must not outlive its code.
 fn open(path: &Path) -> Result<&'static Library, String> {
-    // SAFETY: the file is NVIDIA's library or one that the user named as such, and loading it is the point.
-    let library = unsafe { Library::new(path) };
-    library
-        .map(|library| &*Box::leak(Box::new(library)))
-        .map_err(explain)
+    // SAFETY: the file is NVIDIA's library, or one that the user named as such.
+    let library = unsafe { Library::new(path) }.map_err(explain)?;
+    Ok(Box::leak(Box::new(library)))
 }
 
+/// The system's own words for the error, which name the file, if it gave any.
 fn explain(error: libloading::Error) -> String {
-    std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string)
+    match std::error::Error::source(&error) {
+        Some(source) => source.to_string(),
+        None => error.to_string(),
+    }
+}
+
+/// # Safety
+/// `F` is the type of the library's function `name`.
+unsafe fn function<F: Copy>(library: &'static Library, name: &str) -> Result<F, String> {
+    // SAFETY: the caller's promise. The library is never unloaded, so the copy stays valid.
+    let symbol = unsafe { library.get::<F>(name) }.map_err(explain)?;
+    Ok(*symbol)
+}
+
+fn c_string(text: &str) -> CString {
+    CString::new(text).expect("generated code has no NUL")
 }
 
 impl Nvrtc {
+    /// The error says why the file is not a usable library.
     pub(super) fn load(path: &Path) -> Result<Self, String> {
         let library = open(path)?;
-        macro_rules! function {
-            ($name:literal) => {
-                *library.get($name).map_err(explain)?
-            };
-        }
-        // SAFETY: each function has the type that nvrtc.h declares, and gets room for what it writes.
+        // SAFETY: each function has the type that nvrtc.h declares, and gets room for what it
+        // writes.
         let nvrtc = unsafe {
-            let get_version: unsafe extern "C" fn(*mut c_int, *mut c_int) -> c_int =
-                function!("nvrtcVersion");
-            let count_architectures: unsafe extern "C" fn(*mut c_int) -> c_int =
-                function!("nvrtcGetNumSupportedArchs");
-            let get_architectures: unsafe extern "C" fn(*mut c_int) -> c_int =
-                function!("nvrtcGetSupportedArchs");
-            let (mut version, mut count) = ((0, 0), 0);
+            let get_version: GetVersion = function(library, "nvrtcVersion")?;
+            let count_architectures: GetIntegers = function(library, "nvrtcGetNumSupportedArchs")?;
+            let get_architectures: GetIntegers = function(library, "nvrtcGetSupportedArchs")?;
+
+            let mut version = (0, 0);
             get_version(&mut version.0, &mut version.1);
+            let mut count = 0;
             count_architectures(&mut count);
             let mut architectures = vec![0; count.max(1) as usize];
             get_architectures(architectures.as_mut_ptr());
+
             Self {
                 path: path.into(),
                 version,
                 architectures,
-                create: function!("nvrtcCreateProgram"),
-                compile: function!("nvrtcCompileProgram"),
-                destroy: function!("nvrtcDestroyProgram"),
-                log: (
-                    function!("nvrtcGetProgramLogSize"),
-                    function!("nvrtcGetProgramLog"),
-                ),
-                cubin: (function!("nvrtcGetCUBINSize"), function!("nvrtcGetCUBIN")),
+                create: function(library, "nvrtcCreateProgram")?,
+                compile: function(library, "nvrtcCompileProgram")?,
+                destroy: function(library, "nvrtcDestroyProgram")?,
+                log: Product {
+                    get_size: function(library, "nvrtcGetProgramLogSize")?,
+                    get_bytes: function(library, "nvrtcGetProgramLog")?,
+                },
+                cubin: Product {
+                    get_size: function(library, "nvrtcGetCUBINSize")?,
+                    get_bytes: function(library, "nvrtcGetCUBIN")?,
+                },
             }
         };
-        // NVRTC loads its built-ins by name, which fails off the loader's path unless they are loaded.
+        // NVRTC asks for its library of built-ins by name. Off the loader's path, that succeeds
+        // only if the library is loaded already. If it is not beside NVRTC, it may be on the path.
         let (major, minor) = nvrtc.version;
         let _ = open(&path.with_file_name(format!("libnvrtc-builtins.so.{major}.{minor}")));
         Ok(nvrtc)
     }
 
+    /// The CUBIN of `source`. The error has the compiler's log.
     pub(super) fn compile(&self, source: &str, options: &[String]) -> Result<Vec<u8>> {
-        let c_string = |text: &str| CString::new(text).expect("generated code has no NUL");
-        let (source, options) = (
-            c_string(source),
-            options
-                .iter()
-                .map(|option| c_string(option))
-                .collect::<Vec<_>>(),
-        );
-        let pointers: Vec<*const c_char> = options.iter().map(|option| option.as_ptr()).collect();
+        let source = c_string(source);
+        let options: Vec<CString> = options.iter().map(|option| c_string(option)).collect();
+        let pointers: Vec<Text> = options.iter().map(|option| option.as_ptr()).collect();
+
         let mut program = ptr::null_mut();
-        // SAFETY: the strings outlive the calls, each buffer has the size that NVRTC asked for, and the
-        // program is used only between its creation and its destruction.
-        let (status, output) = unsafe {
-            let read = |program: Program, (size, bytes): (GetSize, GetBytes)| {
-                let mut len = 0;
-                size(program, &mut len);
-                let mut buffer = vec![0; len];
-                if len > 0 {
-                    bytes(program, buffer.as_mut_ptr());
-                }
-                buffer
-            };
-            match (self.create)(
+        let name = c"kernel.cu".as_ptr();
+        let no_headers = ptr::null();
+        // SAFETY: the strings outlive the call.
+        let status = unsafe {
+            (self.create)(
                 &mut program,
                 source.as_ptr(),
-                c"kernel.cu".as_ptr(),
+                name,
                 0,
-                ptr::null(),
-                ptr::null(),
-            ) {
-                0 => {
-                    let status =
-                        (self.compile)(program, pointers.len() as c_int, pointers.as_ptr());
-                    let output = read(program, if status == 0 { self.cubin } else { self.log });
-                    (self.destroy)(&mut program);
-                    (status, output)
-                }
-                status => (status, Vec::new()),
-            }
+                no_headers,
+                no_headers,
+            )
         };
-        if status == 0 {
-            return Ok(output);
+        if status != SUCCESS {
+            return Err(self.failure(status, &[]));
         }
-        let ((major, minor), log) = (self.version, String::from_utf8_lossy(&output));
+        // SAFETY: the options outlive the call, and the program is destroyed after its last use.
+        unsafe {
+            let status = (self.compile)(program, pointers.len() as c_int, pointers.as_ptr());
+            let outcome = if status == SUCCESS {
+                Ok(self.cubin.read(program))
+            } else {
+                Err(self.failure(status, &self.log.read(program)))
+            };
+            (self.destroy)(&mut program);
+            outcome
+        }
+    }
+
+    fn failure(&self, status: c_int, log: &[u8]) -> Error {
+        let (major, minor) = self.version;
+        let log = String::from_utf8_lossy(log);
         let message = format!(
-            "NVRTC {major}.{minor} failed with status {status}; KOKKOS_DUMP_CUDA=folder shows what it was given\n{}",
+            "NVRTC {major}.{minor} failed with status {status}; KOKKOS_DUMP_CUDA=folder shows what \
+             it was given\n{}",
             log.trim_end_matches(['\0', '\n'])
         );
-        Err(Error::new(ErrorKind::Device, message))
+        Error::new(ErrorKind::Device, message)
     }
 }
