@@ -7,15 +7,18 @@ use std::ffi::c_void;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 impl Cuda {
-    /// Lets another library queue work on this instance's stream, in program order, and returns what `enqueue` does.
+    /// Lets another library queue work on this instance's stream, in program order, and returns
+    /// what `enqueue` does.
     ///
-    /// `enqueue` gets the `CUstream` and the addresses of `views`, with the GPU's context current. What it
-    /// puts on that stream runs after earlier work on the views, and before later work. Nothing blocks.
+    /// `enqueue` gets the `CUstream` and the addresses of `views`, with the GPU's context current.
+    /// What it puts on that stream runs after earlier work on the views, and before later work.
+    /// Nothing blocks.
     ///
     /// ```no_run
     /// # use kokkos_core::View;
     /// # let gpu = kokkos_cuda::Cuda::new(0)?;
-    /// # let (x, mut y) = (View::<f32>::zeros(&gpu, "x", [9])?, View::<f32>::zeros(&gpu, "y", [9])?);
+    /// # let x = View::<f32>::zeros(&gpu, "x", [9])?;
+    /// # let mut y = View::<f32>::zeros(&gpu, "y", [9])?;
     /// # unsafe fn saxpy(stream: *mut std::ffi::c_void, n: usize, x: *const f32, y: *mut f32) {}
     /// gpu.with_stream("saxpy", [x.lend(), y.lend_mut()], |stream, [x, y]| unsafe {
     ///     saxpy(stream, x.extents()[0], x.as_ptr(), y.as_ptr())
@@ -28,24 +31,33 @@ impl Cuda {
         views: [Loan<'a>; K],
         enqueue: impl FnOnce(*mut c_void, [RawView<'a>; K]) -> R,
     ) -> Result<R> {
-        let (mut enqueue, mut outcome) = (Some(enqueue), None);
+        // `enqueue` can be called only once, but the closure that calls it is an `FnMut`.
+        let mut enqueue = Some(enqueue);
+        let mut outcome = None;
         let ordered = submit_foreign(self.queue(Internal), label, views, |after, views| {
-            // What it queued before a panic must be ordered too.
             self.0.lend_stream(after, |stream| {
+                // Work that was queued before a panic must be ordered too, so the panic is put off.
                 outcome = enqueue
                     .take()
-                    .map(|enqueue| catch_unwind(AssertUnwindSafe(|| enqueue(stream, views))))
+                    .map(|enqueue| catch_unwind(AssertUnwindSafe(|| enqueue(stream, views))));
             })
         });
-        let outcome = outcome.map(|outcome| outcome.unwrap_or_else(|panic| resume_unwind(panic)));
-        ordered.map(|()| outcome.expect("work that is ordered has been queued"))
+        let returned = match outcome {
+            Some(Err(panic)) => resume_unwind(panic),
+            Some(Ok(returned)) => Some(returned),
+            None => None,
+        };
+        ordered?;
+        Ok(returned.expect("work that is ordered has been queued"))
     }
 
-    /// A row-major view over `len` elements that the caller has in this GPU's memory. Nothing is copied.
+    /// A row-major view over `len` elements that the caller has in this GPU's memory. Nothing is
+    /// copied.
     ///
     /// # Safety
-    /// They are valid, and were allocated in the GPU's primary context. No other work uses them for `'a`. To
-    /// be copied to another GPU, they are from no memory pool but the device's default one.
+    /// They are valid, and were allocated in the GPU's primary context. No other work uses them for
+    /// `'a`. To be copied to another GPU, they are from no memory pool but the device's default
+    /// one.
     pub unsafe fn view_over_raw<'a, T: Element, const N: usize>(
         &self,
         label: &str,
@@ -59,7 +71,8 @@ impl Cuda {
         }
     }
 
-    /// A row-major view over a buffer of cudarc's, once the work on that has finished. Nothing is copied.
+    /// A row-major view over a buffer of cudarc's, once the work on that has finished. Nothing is
+    /// copied.
     ///
     /// ```no_run
     /// let stream = cudarc::driver::CudaContext::new(0)?.new_stream()?;
@@ -80,22 +93,19 @@ impl Cuda {
         use kokkos_core::{Error, ErrorKind};
         if !self.0.runs_in(buffer.context().cu_ctx().cast()) {
             let message = format!(
-                "the buffer for view `{label}` is not in the primary context of {self:?}; allocate it there"
+                "the buffer for view `{label}` is not in the primary context of {self:?}; \
+                 allocate it there"
             );
             return Err(Error::new(ErrorKind::WrongMemory, message));
         }
-        let (stream, len) = (buffer.stream().clone(), buffer.len());
-        // This makes the buffer's stream follow its uses on other streams.
+        let stream = buffer.stream().clone();
+        let len = buffer.len();
+        // Asking for the address makes the buffer's stream follow its uses on other streams, so
+        // waiting for that one stream is enough.
         let (address, _) = cudarc::driver::DevicePtrMut::device_ptr_mut(buffer, &stream);
         check_cudarc("cuStreamSynchronize", stream.synchronize())?;
+        let data = std::ptr::without_provenance_mut(address as usize);
         // SAFETY: the buffer is borrowed mutably, and is idle.
-        unsafe {
-            self.view_over_raw(
-                label,
-                extents,
-                std::ptr::without_provenance_mut(address as usize),
-                len,
-            )
-        }
+        unsafe { self.view_over_raw(label, extents, data, len) }
     }
 }

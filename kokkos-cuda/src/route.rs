@@ -2,39 +2,39 @@
 
 use kokkos_core::backend::Location;
 
-/// The ends are the ordinals of the destination's GPU and the source's.
+/// The way of one copy. The numbers are the ordinals of the destination's GPU and the source's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Route {
     /// The instance's GPU reaches both ends.
     Local,
-    /// It does, once it has been granted access to them.
+    /// The instance's GPU reaches both ends once it has been granted access to them.
     Peer([usize; 2]),
-    /// Each end's own GPU copies to or from pinned memory.
+    /// The source's GPU copies to pinned memory, and the destination's GPU copies from there.
     Staged([usize; 2]),
-    /// The host does it and waits. For ordinary memory the driver would block too, with the queue locked.
+    /// The host makes the copy, and waits for it. A copy with ordinary memory goes this way because
+    /// the driver would block too, and would do so with the queue locked.
     Host,
 }
 
-/// The route of a copy on GPU `here`, which can access each GPU that `is_peer`.
+/// The route of a copy that is queued on GPU `here`, which can access each GPU that `is_peer`.
+/// `ends` are the destination and the source.
 pub(crate) fn choose(
     here: usize,
     ends: [Location; 2],
     is_contiguous: bool,
     is_peer: impl Fn(usize) -> bool,
 ) -> Route {
+    let can_access = |end: usize| end == here || is_peer(end);
     match ends {
-        [Location::Device(to), Location::Device(from)] if to == here && from == here => {
-            Route::Local
-        }
         [Location::Device(to), Location::Device(from)] => {
-            if [to, from]
-                .into_iter()
-                .all(|end| end == here || is_peer(end))
-            {
+            if to == here && from == here {
+                Route::Local
+            } else if can_access(to) && can_access(from) {
                 Route::Peer([to, from])
             } else if is_contiguous {
                 Route::Staged([to, from])
             } else {
+                // Staging moves only plain runs of bytes.
                 Route::Host
             }
         }

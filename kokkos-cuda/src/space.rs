@@ -36,8 +36,8 @@ impl Cuda {
         Ok(Self(Arc::new(Instance::new(device)?)))
     }
 
-    /// An instance on the caller's stream, a `CUstream` or `cudaStream_t`. Null is the default stream of
-    /// this thread's current context.
+    /// An instance on the caller's stream, a `CUstream` or `cudaStream_t`. Null is the default
+    /// stream of this thread's current context.
     ///
     /// # Safety
     /// `stream` is a valid stream. It is neither destroyed nor captured into a graph until the last
@@ -50,12 +50,15 @@ impl Cuda {
     /// An instance on a stream of cudarc's.
     #[cfg(feature = "cudarc-019")]
     pub fn from_stream(stream: Arc<cudarc::driver::CudaStream>) -> Result<Self> {
+        // cudarc's default stream is null, which means that of the thread's current context.
         let bound = stream.context().bind_to_thread();
         driver::check_cudarc("bind the stream's context", bound)?;
         // SAFETY: the instance keeps the stream alive.
         unsafe { Self::borrowing(stream.cu_stream().cast(), Box::new(stream)) }
     }
 
+    /// An instance on the caller's stream, which keeps `owner` until it is dropped.
+    ///
     /// # Safety
     /// As for [`from_raw_stream`](Self::from_raw_stream), for as long as `owner` lives.
     unsafe fn borrowing(stream: *mut c_void, owner: Box<dyn Send + Sync>) -> Result<Self> {
@@ -85,13 +88,15 @@ impl fmt::Debug for Cuda {
 impl ExecutionSpace for Cuda {}
 
 #[doc(hidden)]
-// SAFETY: a stream runs its work in order, behind the events of its tickets, and a ticket finishes with its event.
+// SAFETY: a stream runs its work in order, behind the events of the tickets that it follows, and a
+// ticket finishes only when its own event has happened.
 unsafe impl Backend for Cuda {
     fn queue(&self, _: Internal) -> &dyn Queue {
         &*self.0
     }
 
     fn split(&self, weights: &[usize], _: Internal) -> Result<Vec<Self>> {
+        // The GPU shares itself out among streams, so the weights only say how many there are.
         weights.iter().map(|_| Self::on(self.0.device())).collect()
     }
 
@@ -129,10 +134,11 @@ unsafe impl Backend for Cuda {
 }
 
 impl Cuda {
-    /// A reduction, or with `prefixes` a scan.
+    /// Launches a reduction, or with `prefixes` a scan. It erases the types, so that the runtime is
+    /// not compiled again for each kernel.
     ///
     /// # Safety
-    /// As for those, and the body's values have type `V`.
+    /// As for `launch_reduce` and `launch_scan`, and the body's values have type `V`.
     unsafe fn combine<V: Data, I: Position, R: Reducer<V, I>>(
         &self,
         launch: &Launch<'_>,
