@@ -19,8 +19,33 @@ fn kokkos_core_is_layered() {
         &["backend"],
     ];
     let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("kokkos-core/src");
-    let violations = violations_in(&sources, layers);
+    let violations = violations_in(&sources, "crate::", layers);
     assert!(violations.is_empty(), "{}", violations.join("\n"));
+}
+
+#[test]
+fn the_cuda_runtime_is_layered() {
+    let layers: Layers = &[
+        &["driver"],
+        &["memory"],
+        &["stream"],
+        &["kernel"],
+        &["device"],
+    ];
+    let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("kokkos-cuda/src/runtime");
+    let violations = violations_in(&sources, "crate::runtime::", layers);
+    assert!(violations.is_empty(), "{}", violations.join("\n"));
+}
+
+#[test]
+fn only_the_driver_layer_and_public_signatures_use_cudarc() {
+    let sources = Path::new(env!("CARGO_MANIFEST_DIR")).join("kokkos-cuda/src");
+    let mut users = rust_files(&sources);
+    users.retain(|file| !file.starts_with(sources.join("runtime/driver")));
+    users.retain(|file| fs::read_to_string(file).unwrap().contains("cudarc::"));
+    // These two have the public functions that take cudarc's types.
+    let expected = [sources.join("interop.rs"), sources.join("space.rs")];
+    assert_eq!(users, expected);
 }
 
 #[test]
@@ -41,10 +66,10 @@ use super::super::high::Relative;
     fs::write(sources.path().join("high.rs"), "use crate::low::Fine;").unwrap();
     fs::write(sources.path().join("stray.rs"), "").unwrap();
     assert_eq!(
-        violations_in(sources.path(), &[&["low"], &["high"]]),
+        violations_in(sources.path(), "crate::", &[&["low"], &["high"]]),
         [
             "low/file.rs uses `high`, which is in a higher layer",
-            "low/file.rs uses `ReExported` through the crate's root",
+            "low/file.rs uses `ReExported` through the root",
             "low/file.rs uses `high`, which is in a higher layer",
             "stray.rs is in no layer",
         ]
@@ -52,14 +77,14 @@ use super::super::high::Relative;
 }
 
 /// Describes each path in the files under `sources` that leads to a higher layer, or to a name at
-/// the crate's root, which could come from any layer.
-fn violations_in(sources: &Path, layers: Layers) -> Vec<String> {
+/// their root, which could come from any layer. `root` is the path of that module, as in `crate::`.
+fn violations_in(sources: &Path, root: &str, layers: Layers) -> Vec<String> {
     let layer_of = |module: &str| layers.iter().position(|layer| layer.contains(&module));
     let mut violations = Vec::new();
     for file in rust_files(sources) {
         let relative = file.strip_prefix(sources).unwrap();
         let shown = relative.to_str().unwrap().replace('\\', "/");
-        if shown == "lib.rs" {
+        if shown == "lib.rs" || shown == "mod.rs" {
             continue;
         }
         let module = shown.trim_end_matches(".rs").trim_end_matches("/mod");
@@ -69,13 +94,13 @@ fn violations_in(sources: &Path, layers: Layers) -> Vec<String> {
             continue;
         };
         let text = fs::read_to_string(&file).unwrap();
-        for name in names_from_root(&text, module.len()) {
+        for name in names_from_root(&text, root, module.len()) {
             match layer_of(&name) {
                 Some(layer) if layer <= own_layer => {}
                 Some(_) => {
                     violations.push(format!("{shown} uses `{name}`, which is in a higher layer"));
                 }
-                None => violations.push(format!("{shown} uses `{name}` through the crate's root")),
+                None => violations.push(format!("{shown} uses `{name}` through the root")),
             }
         }
     }
@@ -96,8 +121,8 @@ fn rust_files(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// The names that a file takes from the crate's root, which is `depth` modules above it.
-fn names_from_root(text: &str, depth: usize) -> Vec<String> {
+/// The names that a file takes from `root`, which is `depth` modules above it.
+fn names_from_root(text: &str, root: &str, depth: usize) -> Vec<String> {
     let mut code = String::new();
     let mut way_up = "super::".repeat(depth);
     for line in text.lines() {
@@ -106,12 +131,12 @@ fn names_from_root(text: &str, depth: usize) -> Vec<String> {
             way_up.push_str("super::");
         }
         if !line.trim_start().starts_with("//") {
-            code.push_str(&line.replace(&way_up, "crate::"));
+            code.push_str(&line.replace(&way_up, root));
             code.push('\n');
         }
     }
     let mut names = Vec::new();
-    for rest in code.split("crate::").skip(1) {
+    for rest in code.split(root).skip(1) {
         match rest.strip_prefix('{') {
             Some(group) => names.extend(first_names_in_group(group)),
             None => names.push(first_name(rest)),
