@@ -153,6 +153,34 @@ impl DiskCache {
 mod tests {
     use super::*;
 
+    /// Each case runs this test again in a child, which opens the cache and so makes its folder.
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn the_variables_choose_the_folder() {
+        if std::env::var_os("KOKKOS_TEST_CHILD").is_some() {
+            assert!(DiskCache::open().is_some());
+            return;
+        }
+        for (own, user_caches, expected) in [
+            ("", "", "home/.cache/kokkos"),
+            ("", "caches", "caches/kokkos"),
+            ("own", "caches", "own"),
+        ] {
+            let root = tempfile::tempdir().unwrap();
+            let child = std::process::Command::new(std::env::current_exe().unwrap())
+                .args([std::thread::current().name().unwrap(), "--exact"])
+                .current_dir(&root)
+                .env("KOKKOS_TEST_CHILD", "1")
+                .env("HOME", root.path().join("home"))
+                .env("XDG_CACHE_HOME", user_caches)
+                .env("KOKKOS_CACHE_DIR", own)
+                .output()
+                .unwrap();
+            assert!(child.status.success(), "{child:?}");
+            assert!(root.path().join(expected).is_dir(), "{expected} is missing");
+        }
+    }
+
     #[test]
     fn a_damaged_or_misplaced_file_is_a_miss() {
         let folder = tempfile::tempdir().unwrap();
