@@ -1,9 +1,9 @@
 //! What every macro does before and after its own work, so that it reads its input as rustc would.
 
-use crate::analyse::Owner;
+use crate::analyse::BodyKind;
 use crate::grouping::Parenthesise;
 use crate::hygiene::{Twins, compile_error};
-use crate::parse::{one_spelling, runtime_path};
+use crate::parse::{normalise_raw_names, runtime_path};
 use crate::{generate, item};
 use proc_macro2::{Group, Ident, Span, TokenStream};
 use quote::quote;
@@ -13,7 +13,7 @@ use syn::{DeriveInput, Error, Result};
 
 /// Expands `kernel!` or one of its kin, whose name is `kind`.
 pub(crate) fn closure(kind: &str, input: TokenStream) -> TokenStream {
-    let input = one_spelling(input);
+    let input = normalise_raw_names(input);
     let twins = Twins::suspected_in(input.clone());
     if twins.is_empty() {
         return expand(kind, input, &twins);
@@ -29,7 +29,7 @@ pub(crate) fn closure(kind: &str, input: TokenStream) -> TokenStream {
 
 /// Expands `#[kokkos::function]`.
 pub(crate) fn function(arguments: TokenStream, input: TokenStream) -> TokenStream {
-    let input = one_spelling(input);
+    let input = normalise_raw_names(input);
     let twins = Twins::suspected_in(input.clone());
     // No macro can be declared among methods, so the twins of a method that is marked by itself are refused.
     let mut output = if twins.is_empty() || item::is_method(input.clone()) {
@@ -67,11 +67,11 @@ pub(crate) fn resume(tokens: TokenStream) -> TokenStream {
 }
 
 fn expand(kind: &str, input: TokenStream, twins: &Twins) -> TokenStream {
-    let kernel = |owner: Owner| generate::kernel(owner, syn::parse2(input.clone())?, twins);
+    let kernel = |owner: BodyKind| generate::kernel(owner, syn::parse2(input.clone())?, twins);
     let expansion = match kind {
-        "kernel" => kernel(Owner::Kernel),
-        "team_kernel" => kernel(Owner::TeamKernel),
-        "host_kernel" => kernel(Owner::HostKernel),
+        "kernel" => kernel(BodyKind::Kernel),
+        "team_kernel" => kernel(BodyKind::TeamKernel),
+        "host_kernel" => kernel(BodyKind::HostKernel),
         "device_fn" => syn::parse2(input).and_then(|input| generate::device_fn(input, twins)),
         _ => Ok(item::mark(input, twins)),
     };

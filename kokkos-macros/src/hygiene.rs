@@ -209,7 +209,7 @@ fn restored(tokens: TokenStream, also_in_strings: bool) -> TokenStream {
         }
         TokenTree::Ident(name) if name.to_string().contains(TAG) => {
             // Tagging has dropped the `r#` of a keyword.
-            crate::parse::spelt(&untagged(&name.to_string()), name.span()).into()
+            crate::parse::ident_or_raw(&untagged(&name.to_string()), name.span()).into()
         }
         TokenTree::Literal(literal) if also_in_strings => {
             match syn::parse2::<LitStr>(quote!(#literal)) {

@@ -1,7 +1,7 @@
 //! The standard macros that a body may use.
 //!
 //! Each becomes ordinary syntax, so that the analysis sees its arguments. What needs text becomes a call
-//! of an [`Intrinsic`], whose first argument is a format string with only positional arguments.
+//! of a [`MessageMacro`], whose first argument is a format string with only positional arguments.
 
 use crate::attributes::replace_expr;
 use crate::grouping::Parenthesise;
@@ -14,7 +14,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Error, Expr, Ident, LitStr, Macro, Pat, Result, Stmt, Token};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Intrinsic {
+pub(crate) enum MessageMacro {
     Panic,
     Print,
     PrintToStderr,
@@ -23,28 +23,28 @@ pub(crate) enum Intrinsic {
     DebugAssert,
 }
 
-const INTRINSICS: [(Intrinsic, &str); 5] = [
-    (Intrinsic::Panic, "panic"),
-    (Intrinsic::Print, "print"),
-    (Intrinsic::PrintToStderr, "eprint"),
-    (Intrinsic::Assert, "assert"),
-    (Intrinsic::DebugAssert, "debug_assert"),
+const MESSAGE_MACROS: [(MessageMacro, &str); 5] = [
+    (MessageMacro::Panic, "panic"),
+    (MessageMacro::Print, "print"),
+    (MessageMacro::PrintToStderr, "eprint"),
+    (MessageMacro::Assert, "assert"),
+    (MessageMacro::DebugAssert, "debug_assert"),
 ];
 
-impl Intrinsic {
+impl MessageMacro {
     pub(crate) fn named(name: &Ident) -> Option<Self> {
         let name = name.to_string();
-        INTRINSICS
+        MESSAGE_MACROS
             .iter()
             .find(|(_, known)| name.strip_prefix("__kokkos_") == Some(known))
-            .map(|&(intrinsic, _)| intrinsic)
+            .map(|&(message_macro, _)| message_macro)
     }
 
     /// The standard macro that does this on the CPU.
     pub(crate) fn macro_name(self) -> &'static str {
-        INTRINSICS
+        MESSAGE_MACROS
             .iter()
-            .find(|(intrinsic, _)| *intrinsic == self)
+            .find(|(message_macro, _)| *message_macro == self)
             .map_or("", |&(_, name)| name)
     }
 
@@ -137,13 +137,13 @@ fn expansion(name: &str, call: &Macro) -> Result<Option<TokenStream>> {
     let span = call.path.span();
     let (assert, plain) = name
         .strip_prefix("debug_")
-        .map_or((Intrinsic::Assert, name), |rest| {
-            (Intrinsic::DebugAssert, rest)
+        .map_or((MessageMacro::Assert, name), |rest| {
+            (MessageMacro::DebugAssert, rest)
         });
     let operands =
         |count: usize| call.parse_body_with(|input: ParseStream<'_>| parse_operands(input, count));
     let panic =
-        |prefix: &str| Ok(Intrinsic::Panic.call(span, operands(0)?.1.after(prefix, ": ", span)));
+        |prefix: &str| Ok(MessageMacro::Panic.call(span, operands(0)?.1.after(prefix, ": ", span)));
     let expansion = match (name, plain) {
         ("panic", _) if !call.tokens.is_empty() => panic(""),
         ("panic", _) => panic("explicit panic"),
@@ -154,9 +154,9 @@ fn expansion(name: &str, call: &Macro) -> Result<Option<TokenStream>> {
             let mut message = operands(0)?.1;
             message.template += if name.ends_with("ln") { "\n" } else { "" };
             let print = if name.starts_with('e') {
-                Intrinsic::PrintToStderr
+                MessageMacro::PrintToStderr
             } else {
-                Intrinsic::Print
+                MessageMacro::Print
             };
             Ok(print.call(span, message.after("", "", span)))
         }
@@ -202,13 +202,13 @@ fn expansion(name: &str, call: &Macro) -> Result<Option<TokenStream>> {
                 colon,
                 span,
             );
-            let check = Intrinsic::Assert.call(
+            let check = MessageMacro::Assert.call(
                 span,
                 quote_spanned!(span=> *#left #symbol *#right, #message),
             );
             let compare = quote!(match (#(&(#operands)),*) { (#left, #right) => #check });
             // The operands of a debug assertion run only in a debug build.
-            Ok(if assert == Intrinsic::Assert {
+            Ok(if assert == MessageMacro::Assert {
                 compare
             } else {
                 assert.call(span, quote!({ #compare; true }, ""))

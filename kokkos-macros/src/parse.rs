@@ -29,7 +29,7 @@ impl Parse for ClosureInput {
         let mut written: Expr = input.parse()?;
         Parenthesise.visit_expr_mut(&mut written);
         input.parse::<Option<Token![,]>>()?;
-        match unwrapped(&written).clone() {
+        match strip_parens(&written).clone() {
             Expr::Closure(closure) if closure.asyncness.is_none() => Ok(Self {
                 runtime: quote!(#root::__private::macros),
                 attributes: closure.attrs,
@@ -43,12 +43,12 @@ impl Parse for ClosureInput {
 }
 
 /// Gives each name one spelling, as the analysis compares them as text: `r#i` is `i`.
-pub(crate) fn one_spelling(tokens: TokenStream) -> TokenStream {
+pub(crate) fn normalise_raw_names(tokens: TokenStream) -> TokenStream {
     let respelled = |name: &Ident| match name.to_string().as_str() {
-        "gen" => Some(spelt("gen", name.span())),
+        "gen" => Some(ident_or_raw("gen", name.span())),
         text => text
             .strip_prefix("r#")
-            .map(|plain| spelt(plain, name.span())),
+            .map(|plain| ident_or_raw(plain, name.span())),
     };
     // A group that is made again loses the spans of its delimiters.
     let changes = |group: &Group| {
@@ -59,7 +59,7 @@ pub(crate) fn one_spelling(tokens: TokenStream) -> TokenStream {
     let each = tokens.into_iter().map(|token| match token {
         TokenTree::Ident(name) => respelled(&name).unwrap_or(name).into(),
         TokenTree::Group(group) if changes(&group) => {
-            let mut changed = Group::new(group.delimiter(), one_spelling(group.stream()));
+            let mut changed = Group::new(group.delimiter(), normalise_raw_names(group.stream()));
             changed.set_span(group.span());
             changed.into()
         }
@@ -69,7 +69,7 @@ pub(crate) fn one_spelling(tokens: TokenStream) -> TokenStream {
 }
 
 /// The name `text`, with `r#` only if it is a keyword. `gen` is one in some editions.
-pub(crate) fn spelt(text: &str, span: Span) -> Ident {
+pub(crate) fn ident_or_raw(text: &str, span: Span) -> Ident {
     let is_keyword = text == "gen" || syn::parse_str::<Ident>(text).is_err();
     if is_keyword {
         Ident::new_raw(text, span)
@@ -145,17 +145,17 @@ pub(crate) fn runtime_path() -> TokenStream {
 }
 
 /// Looks through parentheses, and the invisible ones of `macro_rules!`.
-pub(crate) fn unwrapped(expr: &Expr) -> &Expr {
+pub(crate) fn strip_parens(expr: &Expr) -> &Expr {
     match expr {
-        Expr::Paren(inner) => unwrapped(&inner.expr),
-        Expr::Group(inner) => unwrapped(&inner.expr),
+        Expr::Paren(inner) => strip_parens(&inner.expr),
+        Expr::Group(inner) => strip_parens(&inner.expr),
         _ => expr,
     }
 }
 
 /// The name that `expr` is, if it is just a name.
 pub(crate) fn plain_name(expr: &Expr) -> Option<&Ident> {
-    match unwrapped(expr) {
+    match strip_parens(expr) {
         Expr::Path(path) if path.qself.is_none() => path.path.get_ident(),
         _ => None,
     }

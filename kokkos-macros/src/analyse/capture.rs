@@ -1,7 +1,7 @@
 //! The outer variables that a kernel names, and how it uses them.
 
 use super::Subscript;
-use crate::parse::{is_capitalised, unwrapped};
+use crate::parse::{is_capitalised, strip_parens};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident};
 use syn::{Expr, Ident, Member};
@@ -14,7 +14,7 @@ pub(crate) struct FieldPath {
 
 impl FieldPath {
     pub(super) fn of(expr: &Expr) -> Option<Self> {
-        match unwrapped(expr) {
+        match strip_parens(expr) {
             Expr::Field(field) => Self::of(&field.base).map(|mut path| {
                 path.fields.push(field.member.clone());
                 path
@@ -61,11 +61,11 @@ pub(crate) struct Site {
     /// Whether every index that reaches the kernel's end has passed it.
     pub(super) is_unconditional: bool,
     /// The team loops around it, outermost first.
-    pub(super) loops: Vec<InLoop>,
+    pub(super) loops: Vec<EnclosingLoop>,
 }
 
 /// How a site follows one team loop.
-pub(super) struct InLoop {
+pub(super) struct EnclosingLoop {
     pub(super) number: usize,
     pub(super) indices: Vec<Ident>,
     /// The site's subscripts, in terms of those indices.

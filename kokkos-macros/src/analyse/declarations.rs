@@ -1,11 +1,11 @@
 //! The part of the walk that follows blocks, bindings and labels.
 
-use super::Owner;
+use super::BodyKind;
 use super::role::Role;
 use super::walk::Walker;
 use crate::hygiene::untagged;
 use crate::macros::visit_arguments;
-use crate::parse::{identifiers, is_capitalised, plain_name, unwrapped};
+use crate::parse::{identifiers, is_capitalised, plain_name, strip_parens};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, FieldValue, Item, Label, Local, Macro, Pat, PatIdent, Stmt, Type, UseTree};
 
@@ -41,9 +41,9 @@ impl VisitMut for Walker<'_> {
         let Some(init) = &mut local.init else {
             return self.visit_pat_mut(&mut local.pat);
         };
-        let names_closure =
-            matches!(unwrapped(&init.expr), Expr::Closure(_)) && matches!(local.pat, Pat::Ident(_));
-        if names_closure && self.owner != Owner::HostKernel {
+        let names_closure = matches!(strip_parens(&init.expr), Expr::Closure(_))
+            && matches!(local.pat, Pat::Ident(_));
+        if names_closure && self.owner != BodyKind::HostKernel {
             self.closure(&mut init.expr);
             self.visit_pat_mut(&mut local.pat);
             return self.scopes.bound_a_closure();
@@ -96,7 +96,7 @@ impl VisitMut for Walker<'_> {
         }
         if !(self.is_refutable && is_capitalised(name)) {
             self.scopes.bind(name);
-        } else if self.owner == Owner::HostKernel {
+        } else if self.owner == BodyKind::HostKernel {
             // It is a constant by convention, but rustc binds it if there is none of that name.
             self.own_names.push(untagged(&name.to_string()));
         }
@@ -105,7 +105,7 @@ impl VisitMut for Walker<'_> {
 
     // A device tells labels apart by name alone.
     fn visit_label_mut(&mut self, label: &mut Label) {
-        if self.labels.contains(&label.name.ident) && self.owner != Owner::HostKernel {
+        if self.labels.contains(&label.name.ident) && self.owner != BodyKind::HostKernel {
             self.fail(
                 &label.name,
                 "this label is already in use; choose another name".into(),

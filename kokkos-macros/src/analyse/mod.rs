@@ -15,7 +15,7 @@ mod write_rule;
 
 pub(crate) use capture::{Capture, CaptureTable, Write};
 pub(crate) use cost::is_numeric_method;
-pub(crate) use sharing::{is_measure, is_shared_access};
+pub(crate) use sharing::{is_shape_query, is_shared_access};
 pub(crate) use subscript::{Subscript, by_axis, subscripts};
 pub(crate) use team::{Scratch, TEAM};
 
@@ -36,7 +36,7 @@ pub(crate) struct Analysis {
 
 /// What a body belongs to.
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
-pub(crate) enum Owner {
+pub(crate) enum BodyKind {
     #[default]
     Kernel,
     TeamKernel,
@@ -48,14 +48,14 @@ pub(crate) enum Owner {
 /// Brings a body into the form that every analysis takes: the standard macros are ordinary syntax, variables that
 /// hygiene tells apart have different spellings, and unless it is a host kernel's, no attribute removes code.
 pub(crate) fn normalise(
-    owner: Owner,
+    owner: BodyKind,
     twins: &Twins,
     parameters: &mut [Pat],
     body: &mut Expr,
 ) -> Result<()> {
     crate::macros::expand(body)?;
     twins.tag_all(parameters, body);
-    if owner == Owner::HostKernel {
+    if owner == BodyKind::HostKernel {
         return Ok(());
     }
     refuse_active(|finder| {
@@ -68,7 +68,7 @@ pub(crate) fn normalise(
 
 /// Analyses a kernel, and replaces each capture in its body with a generated name.
 pub(crate) fn kernel(
-    owner: Owner,
+    owner: BodyKind,
     team: Option<Ident>,
     indices: &[Ident],
     body: &mut Expr,
@@ -84,7 +84,11 @@ pub(crate) fn kernel(
 
 /// As [`kernel`], for a `device_fn!` or a marked function. A function has no captures: its outer names are
 /// constants, and are marked by becoming [`Expr::Verbatim`].
-pub(crate) fn function(owner: Owner, parameters: &mut [Pat], body: &mut Expr) -> Result<Analysis> {
+pub(crate) fn function(
+    owner: BodyKind,
+    parameters: &mut [Pat],
+    body: &mut Expr,
+) -> Result<Analysis> {
     let analysis = walk::walk(owner, None, &[], parameters, body)?;
     let plain = analysis
         .captures

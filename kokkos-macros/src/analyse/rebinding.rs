@@ -14,14 +14,14 @@
 //! That borrow outlives the inner block, so it compiles only if the macro has not bound `x`.
 
 use super::walk::Walker;
-use crate::generate::quiet;
+use crate::generate::allow_all_lints;
 use crate::hygiene::untagged;
 use crate::parse::{identifiers, is_capitalised};
 use syn::visit_mut::VisitMut;
 use syn::{Stmt, StmtMacro, parse_quote};
 
 /// A macro that stands as a statement, and so could bind any name among its arguments.
-struct Suspect {
+struct StatementMacro {
     position: usize,
     call: StmtMacro,
     /// Those names, unless they are locals, which rustc resolves anyway.
@@ -47,10 +47,10 @@ impl Walker<'_> {
         }
     }
 
-    fn suspect(&self, position: usize, call: &StmtMacro) -> Suspect {
+    fn suspect(&self, position: usize, call: &StmtMacro) -> StatementMacro {
         let mut names = identifiers(call.mac.tokens.clone());
         names.retain(|name| !self.scopes.is_local(name));
-        Suspect {
+        StatementMacro {
             position,
             call: StmtMacro {
                 semi_token: Some(Default::default()),
@@ -66,7 +66,7 @@ impl Walker<'_> {
     }
 
     /// One check for each capture that `suspect` names and that the rest of its block uses.
-    fn checks(&mut self, suspect: &Suspect) -> Vec<Stmt> {
+    fn checks(&mut self, suspect: &StatementMacro) -> Vec<Stmt> {
         let mut checks = Vec::new();
         for capture in self.captures.all_mut() {
             let root = capture.path.root.clone();
@@ -84,9 +84,9 @@ impl Walker<'_> {
             capture.needs_stand_in = true;
             let stand_in = capture.stand_in();
             let call = &suspect.call;
-            let quiet = quiet();
+            let allow_all_lints = allow_all_lints();
             checks.push(parse_quote! {
-                #quiet
+                #allow_all_lints
                 if false {
                     let #root = #stand_in.make();
                     let __kokkos_kept = { #call &#root };

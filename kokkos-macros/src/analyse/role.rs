@@ -4,9 +4,9 @@
 pub(super) enum Role {
     Value,
     /// Borrowed, or the receiver of a method.
-    Lent,
+    Borrowed,
     /// Asked for its extents.
-    Measured,
+    ShapeQueried,
     /// Stored to, or the receiver of an atomic.
     Shared {
         only_adds: bool,
@@ -27,7 +27,7 @@ impl Role {
         if self.writes() {
             Self::Modified
         } else {
-            Self::Lent
+            Self::Borrowed
         }
     }
 }

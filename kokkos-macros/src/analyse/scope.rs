@@ -18,28 +18,28 @@ pub(super) struct Scopes {
 
 /// A point in the walk.
 #[derive(Clone, Copy)]
-pub(super) struct Mark {
+pub(super) struct Checkpoint {
     variables: usize,
     uses: usize,
 }
 
 impl Scopes {
-    pub(super) fn mark(&self) -> Mark {
-        Mark {
+    pub(super) fn mark(&self) -> Checkpoint {
+        Checkpoint {
             variables: self.mentions.len(),
             uses: self.uses.len(),
         }
     }
 
     /// The locals that were bound before `mark` and used after it.
-    pub(super) fn outer_locals_used_since(&self, mark: Mark) -> Vec<Ident> {
+    pub(super) fn outer_locals_used_since(&self, mark: Checkpoint) -> Vec<Ident> {
         let uses = self.uses[mark.uses..]
             .iter()
             .filter(|(variable, _)| *variable < mark.variables);
         uses.map(|(_, name)| name.clone()).collect()
     }
 
-    pub(super) fn is_bound_before(&self, name: &Ident, mark: Mark) -> bool {
+    pub(super) fn is_bound_before(&self, name: &Ident, mark: Checkpoint) -> bool {
         self.find(&self.visible, name)
             .is_some_and(|variable| variable < mark.variables)
     }

@@ -23,7 +23,7 @@ const UPDATES: [&str; 9] = [
 const ORDERINGS: [&str; 3] = ["Relaxed", "Release", "SeqCst"];
 
 /// Whether `method` asks a view only for its shape.
-pub(crate) fn is_measure(method: &Ident) -> bool {
+pub(crate) fn is_shape_query(method: &Ident) -> bool {
     ["len", "is_empty", "extent", "extents"]
         .iter()
         .any(|name| method == name)
@@ -42,7 +42,7 @@ pub(crate) fn is_shared_access(method: &Ident) -> bool {
 pub(super) fn role_of_receiver(call: &ExprMethodCall, is_result_unused: bool) -> Role {
     let (method, last) = (
         call.method.to_string(),
-        call.args.last().and_then(crate::generate::called_name),
+        call.args.last().and_then(crate::generate::last_name),
     );
     match (&*method, method.strip_prefix("atomic_")) {
         // std's atomics have a `store` too.
@@ -50,15 +50,15 @@ pub(super) fn role_of_receiver(call: &ExprMethodCall, is_result_unused: bool) ->
             if call.args.len() != 2
                 || last.is_some_and(|last| ORDERINGS.iter().any(|ordering| last == ordering)) =>
         {
-            Role::Lent
+            Role::Borrowed
         }
-        ("shared", _) if !call.args.is_empty() => Role::Lent,
-        _ if is_measure(&call.method) => Role::Measured,
+        ("shared", _) if !call.args.is_empty() => Role::Borrowed,
+        _ if is_shape_query(&call.method) => Role::ShapeQueried,
         ("store" | "shared", _) => Role::Shared { only_adds: false },
         (_, Some(update)) if UPDATES.contains(&update) => Role::Shared {
             only_adds: is_result_unused && matches!(update, "add" | "sub"),
         },
-        _ => Role::Lent,
+        _ => Role::Borrowed,
     }
 }
 

@@ -1,6 +1,6 @@
 //! Recognises subscripts that follow the kernel's index.
 
-use crate::parse::{plain_name, unwrapped};
+use crate::parse::{plain_name, strip_parens};
 use syn::{BinOp, Expr, ExprLit, Ident, Lit};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,7 +22,7 @@ pub(crate) fn subscripts(index: &Expr, indices: &[Ident]) -> Vec<Subscript> {
 
 /// The expression on each axis of `index`.
 pub(crate) fn by_axis(index: &Expr) -> Vec<&Expr> {
-    match unwrapped(index) {
+    match strip_parens(index) {
         Expr::Array(array) => array.elems.iter().collect(),
         Expr::Tuple(tuple) => tuple.elems.iter().collect(),
         single => vec![single],
@@ -33,14 +33,14 @@ fn subscript(expr: &Expr, indices: &[Ident]) -> Option<Subscript> {
     let parameter = |expr: &Expr| {
         plain_name(expr).and_then(|name| indices.iter().position(|index| index == name))
     };
-    let literal = |expr: &Expr| match unwrapped(expr) {
+    let literal = |expr: &Expr| match strip_parens(expr) {
         Expr::Lit(ExprLit {
             lit: Lit::Int(value),
             ..
         }) => value.base10_parse::<i32>().ok(),
         _ => None,
     };
-    let Expr::Binary(binary) = unwrapped(expr) else {
+    let Expr::Binary(binary) = strip_parens(expr) else {
         return parameter(expr).map(Subscript::Bare);
     };
     let (left, right) = (&*binary.left, &*binary.right);

@@ -3,11 +3,11 @@
 //! It leaves each call of a team's method with the receiver [`TEAM`], and more arguments in front: for
 //! `scratch` its number, and for a loop a tuple that borrows what it must not change, and whether it nests.
 
-use super::capture::{FieldPath, InLoop};
-use super::scope::Mark;
+use super::capture::{EnclosingLoop, FieldPath};
+use super::scope::Checkpoint;
 use super::walk::Walker;
 use super::{Capture, subscripts};
-use crate::parse::{identifiers, index_parameter, plain_name, unwrapped};
+use crate::parse::{identifiers, index_parameter, plain_name, strip_parens};
 use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 use syn::visit_mut::VisitMut;
@@ -22,14 +22,14 @@ pub(crate) type Scratch = Expr;
 pub(super) struct Loop {
     number: usize,
     indices: Vec<Ident>,
-    pub(super) start: Mark,
+    pub(super) start: Checkpoint,
     nests: bool,
     /// A `&mut` to an element that outlives one call.
     loose_borrow: Option<TokenStream>,
 }
 
 #[derive(Default)]
-pub(super) struct Teams {
+pub(super) struct TeamState {
     pub(super) name: Option<Ident>,
     pub(super) loops: Vec<Loop>,
     pub(super) scratches: Vec<Scratch>,
@@ -37,7 +37,7 @@ pub(super) struct Teams {
     count: usize,
 }
 
-impl Teams {
+impl TeamState {
     /// Whether `name` is the team or the index of an enclosing loop.
     pub(super) fn reserves(&self, name: &Ident) -> bool {
         self.name.as_ref() == Some(name)
@@ -47,10 +47,10 @@ impl Teams {
                 .any(|around| around.indices.contains(name))
     }
 
-    pub(super) fn around(&self, index: &Expr) -> Vec<InLoop> {
+    pub(super) fn around(&self, index: &Expr) -> Vec<EnclosingLoop> {
         let in_loop = |Loop {
                            number, indices, ..
-                       }: &Loop| InLoop {
+                       }: &Loop| EnclosingLoop {
             number: *number,
             indices: indices.clone(),
             subscripts: subscripts(index, indices),
@@ -71,20 +71,20 @@ fn mark_receiver(call: &mut ExprMethodCall) {
 }
 
 fn ungroup(expr: &mut Expr) -> &mut Expr {
-    *expr = unwrapped(expr).clone();
+    *expr = strip_parens(expr).clone();
     expr
 }
 
 impl Walker<'_> {
     /// Notes a `&mut` that is no argument of a call.
     pub(super) fn loose_borrow(&mut self, place: &Expr) {
-        let (mut root, mut is_element) = (unwrapped(place), false);
+        let (mut root, mut is_element) = (strip_parens(place), false);
         while let Expr::Field(syn::ExprField { base, .. })
         | Expr::Index(syn::ExprIndex { expr: base, .. }) = root
         {
             (is_element, root) = (
                 is_element || matches!(root, Expr::Index(_)),
-                unwrapped(base),
+                strip_parens(base),
             );
         }
         let is_view = plain_name(root)

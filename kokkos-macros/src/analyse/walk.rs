@@ -6,19 +6,19 @@ use super::cost::call_cost;
 use super::role::Role;
 use super::scope::Scopes;
 use super::sharing::role_of_receiver;
-use super::team::Teams;
-use super::{Analysis, CaptureTable, Owner, subscripts};
+use super::team::TeamState;
+use super::{Analysis, BodyKind, CaptureTable, subscripts};
 use crate::attributes::replace_expr;
 use crate::hygiene::untagged;
-use crate::macros::Intrinsic;
-use crate::parse::{has_attribute, is_capitalised, plain_name, unwrapped};
+use crate::macros::MessageMacro;
+use crate::parse::{has_attribute, is_capitalised, plain_name, strip_parens};
 use proc_macro2::Span;
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
 use syn::{BinOp, Error, Expr, ExprIndex, Ident, Pat, Result, UnOp, parse_quote};
 
 pub(super) fn walk(
-    owner: Owner,
+    owner: BodyKind,
     team: Option<Ident>,
     indices: &[Ident],
     parameters: &mut [Pat],
@@ -45,7 +45,7 @@ pub(super) fn walk(
         captures,
         scopes,
         cost,
-        teams: Teams {
+        teams: TeamState {
             scratches, nests, ..
         },
         ..
@@ -64,11 +64,11 @@ pub(super) fn walk(
 
 #[derive(Default)]
 pub(super) struct Walker<'a> {
-    pub(super) owner: Owner,
+    pub(super) owner: BodyKind,
     pub(super) indices: &'a [Ident],
     pub(super) scopes: Scopes,
     pub(super) captures: CaptureTable,
-    pub(super) teams: Teams,
+    pub(super) teams: TeamState,
     /// How many closures, other than those of `for_each` and `reduce`, enclose the present expression.
     pub(super) closures: usize,
     /// How many branches and loops enclose the present expression.
@@ -104,7 +104,7 @@ impl Walker<'_> {
         let is_named = |path: &FieldPath| role == Role::Value && path.looks_constant();
         let path = self
             .captured_path(expr)
-            .filter(|path| !(self.owner == Owner::HostKernel && is_named(path)))?;
+            .filter(|path| !(self.owner == BodyKind::HostKernel && is_named(path)))?;
         if self.teams.name.as_ref() == Some(&path.root) {
             self.fail(
                 expr,
@@ -120,7 +120,7 @@ impl Walker<'_> {
     fn captured_path(&mut self, expr: &Expr) -> Option<FieldPath> {
         let path = FieldPath::of(expr)
             .filter(|path| !self.scopes.is_local(&path.root) && path.root != "None")?;
-        if self.owner == Owner::Function
+        if self.owner == BodyKind::Function
             || self.own_names.contains(&untagged(&path.root.to_string()))
         {
             return None;
@@ -176,7 +176,7 @@ impl Walker<'_> {
                 );
             }
             Some(name) if self.scopes.is_local(&name) => self.scopes.mention(&name),
-            Some(name) if name != "None" && self.owner == Owner::Function => {
+            Some(name) if name != "None" && self.owner == BodyKind::Function => {
                 *expr = Expr::Verbatim(name.into_token_stream())
             }
             _ => {}
@@ -187,12 +187,12 @@ impl Walker<'_> {
     fn callee(&mut self, callee: &mut Expr) {
         match plain_name(callee).cloned() {
             Some(name) if self.scopes.is_local(&name) => {
-                if !self.scopes.is_closure(&name) && self.owner != Owner::HostKernel {
+                if !self.scopes.is_closure(&name) && self.owner != BodyKind::HostKernel {
                     self.fail(&name, format!("`{name}` is not a closure bound here; take an `impl DeviceFn` and write `{name}.call((…,))`"));
                 }
                 self.scopes.mention(&name);
             }
-            Some(name) if Intrinsic::named(&name).is_none() => {
+            Some(name) if MessageMacro::named(&name).is_none() => {
                 *callee = Expr::Verbatim(name.into_token_stream())
             }
             Some(_) => {}
@@ -204,7 +204,7 @@ impl Walker<'_> {
     fn function_argument(&mut self, argument: &mut Expr) {
         match plain_name(argument).cloned() {
             Some(name) if self.scopes.is_closure(&name) => self.scopes.mention(&name),
-            _ if matches!(unwrapped(argument), Expr::Closure(_)) => self.closure(argument),
+            _ if matches!(strip_parens(argument), Expr::Closure(_)) => self.closure(argument),
             _ => self.visit_expr_mut(argument),
         }
     }
@@ -233,7 +233,7 @@ impl Walker<'_> {
         let may_fold = role == Role::Value && capture.path.looks_constant();
         capture.may_fold |= may_fold;
         match role {
-            Role::Measured => {}
+            Role::ShapeQueried => {}
             Role::Shared { only_adds } => {
                 capture.shared.get_or_insert_with(|| expr.to_token_stream());
                 capture.only_adds &= only_adds;
@@ -258,7 +258,7 @@ impl Walker<'_> {
 
     fn element(&mut self, index: &mut ExprIndex, role: Role) {
         self.charge(Some(2));
-        if let Some(entry) = self.entry(&index.expr, Role::Lent) {
+        if let Some(entry) = self.entry(&index.expr, Role::Borrowed) {
             let (capture, span) = (self.captures.numbered(entry), root_span(&index.expr));
             capture.sites.push(Site {
                 subscripts: subscripts(&index.index, self.indices),
@@ -310,7 +310,7 @@ impl Walker<'_> {
         }
         let method = call.method.to_string();
         let role = role_of_receiver(call, is_result_unused);
-        self.charge(if role == Role::Lent {
+        self.charge(if role == Role::Borrowed {
             call_cost(&method)
         } else {
             Some(2)
@@ -348,10 +348,10 @@ impl Walker<'_> {
                 self.loose_borrow(&borrow.expr);
                 self.place(&mut borrow.expr, Role::Modified);
             }
-            Expr::Reference(borrow) => self.place(&mut borrow.expr, Role::Lent),
+            Expr::Reference(borrow) => self.place(&mut borrow.expr, Role::Borrowed),
             Expr::MethodCall(call) => self.method_call(call, false),
             Expr::Call(call) => {
-                let name = crate::generate::called_name(&call.func)
+                let name = crate::generate::last_name(&call.func)
                     .map(Ident::to_string)
                     .unwrap_or_default();
                 self.charge(call_cost(&name));
@@ -417,7 +417,7 @@ impl Walker<'_> {
                     this.visit_block_mut(&mut each.body);
                 });
             }
-            Expr::Closure(_) | Expr::Async(_) if self.owner == Owner::HostKernel => {
+            Expr::Closure(_) | Expr::Async(_) if self.owner == BodyKind::HostKernel => {
                 self.closure(expr)
             }
             Expr::Closure(closure) => {

@@ -1,7 +1,7 @@
 //! A struct or an enum that kernels can capture and build. A device lays it out in its own way.
 
 use super::impl_header;
-use crate::generate::{operator_code, quiet};
+use crate::generate::{allow_all_lints, operator_code};
 use crate::parse::runtime_path;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -9,7 +9,7 @@ use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Fields, Ident, Member, Result, Type};
 
 /// A struct, or one variant of an enum.
-struct Shape<'a> {
+struct Variant<'a> {
     path: TokenStream,
     name: String,
     members: Vec<Member>,
@@ -17,7 +17,7 @@ struct Shape<'a> {
     bindings: Vec<Ident>,
 }
 
-impl<'a> Shape<'a> {
+impl<'a> Variant<'a> {
     fn new(path: TokenStream, name: &Ident, fields: &'a Fields) -> Self {
         let bindings = (0..fields.len())
             .map(|k| format_ident!("__kokkos_field_{k}", span = Span::mixed_site()))
@@ -48,9 +48,9 @@ impl<'a> Shape<'a> {
 }
 
 pub(crate) fn capture(input: &DeriveInput) -> Result<TokenStream> {
-    let (shapes, is_enum): (Vec<Shape<'_>>, bool) = match &input.data {
+    let (shapes, is_enum): (Vec<Variant<'_>>, bool) = match &input.data {
         Data::Struct(data) => (
-            vec![Shape::new(quote!(Self), &input.ident, &data.fields)],
+            vec![Variant::new(quote!(Self), &input.ident, &data.fields)],
             false,
         ),
         Data::Enum(data) if !data.variants.is_empty() => {
@@ -58,7 +58,7 @@ pub(crate) fn capture(input: &DeriveInput) -> Result<TokenStream> {
             (
                 variants
                     .map(|syn::Variant { ident, fields, .. }| {
-                        Shape::new(quote!(Self::#ident), ident, fields)
+                        Variant::new(quote!(Self::#ident), ident, fields)
                     })
                     .collect(),
                 true,
@@ -71,7 +71,7 @@ pub(crate) fn capture(input: &DeriveInput) -> Result<TokenStream> {
             ));
         }
     };
-    let (runtime, quiet) = (runtime_path(), quiet());
+    let (runtime, allow_all_lints) = (runtime_path(), allow_all_lints());
     let ir = &quote!(#runtime::ir);
     let is_fieldless = is_enum && shapes.iter().all(|shape| shape.types.is_empty());
     let description = description(input, ir, &shapes, is_enum, is_fieldless);
@@ -92,17 +92,17 @@ pub(crate) fn capture(input: &DeriveInput) -> Result<TokenStream> {
             fn callee() -> #ir::Callee { #ir::Callee::Equality(|| #runtime::probe::equal_pairs(&[#(#variants),*])) }
         })
     });
-    Ok(quote!(#quiet const _: () = { #description #capture #data #equality };))
+    Ok(quote!(#allow_all_lints const _: () = { #description #capture #data #equality };))
 }
 
 fn description(
     input: &DeriveInput,
     ir: &TokenStream,
-    shapes: &[Shape<'_>],
+    shapes: &[Variant<'_>],
     is_enum: bool,
     is_fieldless: bool,
 ) -> TokenStream {
-    let fields = |shape: &Shape<'_>| {
+    let fields = |shape: &Variant<'_>| {
         let (names, describe) = (
             shape
                 .members
@@ -144,7 +144,7 @@ fn description(
 /// Statements that pass over the fields of the variants before number `position`.
 fn skip_earlier(
     ir: &TokenStream,
-    shapes: &[Shape<'_>],
+    shapes: &[Variant<'_>],
     position: usize,
     stream: &TokenStream,
 ) -> TokenStream {
@@ -157,7 +157,7 @@ fn skip_earlier(
 fn capture_impl(
     input: &DeriveInput,
     ir: &TokenStream,
-    shapes: &[Shape<'_>],
+    shapes: &[Variant<'_>],
     is_enum: bool,
 ) -> TokenStream {
     let patterns: Vec<TokenStream> = shapes
@@ -215,7 +215,7 @@ fn capture_impl(
 fn data_impl(
     input: &DeriveInput,
     ir: &TokenStream,
-    shapes: &[Shape<'_>],
+    shapes: &[Variant<'_>],
     is_enum: bool,
 ) -> TokenStream {
     let fields = shapes

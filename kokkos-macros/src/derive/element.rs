@@ -1,7 +1,7 @@
 //! A struct that views can hold. A device takes rustc's layout, so that memory is copied as it is.
 
 use super::impl_header;
-use crate::generate::quiet;
+use crate::generate::allow_all_lints;
 use crate::parse::runtime_path;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -26,7 +26,8 @@ pub(crate) fn element(input: &DeriveInput) -> Result<TokenStream> {
             "a GPU cannot read unaligned fields; remove `packed`",
         ));
     }
-    let (runtime, quiet, name) = (runtime_path(), quiet(), input.ident.to_string());
+    let (runtime, allow_all_lints, name) =
+        (runtime_path(), allow_all_lints(), input.ident.to_string());
     let (ir, element) = (quote!(#runtime::ir), quote!(#runtime::Element));
     let members: Vec<Member> = fields.members().collect();
     let names = members
@@ -58,7 +59,7 @@ pub(crate) fn element(input: &DeriveInput) -> Result<TokenStream> {
         element.clone(),
     ]
     .map(|path| impl_header(input, &path, &element, &[]));
-    Ok(quote!(#quiet const _: () = {
+    Ok(quote!(#allow_all_lints const _: () = {
         // SAFETY: it lists every field, at rustc's offset.
         unsafe #describes {
             type Owned = Self;

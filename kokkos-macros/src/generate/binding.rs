@@ -1,6 +1,6 @@
 //! How a body reaches its captures. Each arrives behind a pointer, so that a large one is not copied.
 
-use crate::analyse::{Capture, CaptureTable, Write, is_measure, is_shared_access};
+use crate::analyse::{Capture, CaptureTable, Write, is_shape_query, is_shared_access};
 use crate::parse::plain_name;
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -37,7 +37,7 @@ fn folds(capture: &Capture) -> bool {
 }
 
 fn folded(capture: &Capture) -> Ident {
-    super::kernel::hidden(&format!("folded_{}", capture.number))
+    super::kernel::generated_name(&format!("folded_{}", capture.number))
 }
 
 /// Statements for outside the CPU's closure, which must not capture the names itself.
@@ -65,12 +65,12 @@ pub(super) fn stand_ins(runtime: &TokenStream, captures: &CaptureTable) -> Token
     each.collect()
 }
 
-const HELD: &str = "__kokkos_held";
+const AS_POINTER: &str = "__kokkos_as_pointer";
 
 /// Stands for the capture `name` as it arrives, and not for the place that it points at.
-pub(super) fn as_held(name: &Ident) -> Expr {
-    let held = Ident::new(HELD, name.span());
-    parse_quote!(#held(#name))
+pub(super) fn as_pointer(name: &Ident) -> Expr {
+    let marker = Ident::new(AS_POINTER, name.span());
+    parse_quote!(#marker(#name))
 }
 
 struct Dereferencer<'a> {
@@ -114,7 +114,7 @@ impl VisitMut for Dereferencer<'_> {
                     parse_quote_spanned!(span=> *#name)
                 };
             }
-            Expr::Call(call) if plain_name(&call.func).is_some_and(|name| name == HELD) => {
+            Expr::Call(call) if plain_name(&call.func).is_some_and(|name| name == AS_POINTER) => {
                 *expr = call.args[0].clone()
             }
             // Indexing dereferences by itself.
@@ -125,7 +125,7 @@ impl VisitMut for Dereferencer<'_> {
                 let (receiver, span) = (&call.receiver, call.method.span());
                 // The analysis knows these methods by name, so a view's own must be the ones that run. They
                 // take a reference, and a trait of the user's that took the view by value would come first.
-                let is_views_own = is_measure(&call.method)
+                let is_views_own = is_shape_query(&call.method)
                     || self.is_shared(receiver) && is_shared_access(&call.method);
                 call.receiver = match self.is_for_cpu && is_views_own {
                     true => parse_quote_spanned!(span=> (&#receiver)),

@@ -1,8 +1,8 @@
 //! Calls and closures. In the probe each call goes to a shadow, whose type says what a device must call.
 
-use super::translate::{Translator, line, unreachable, unsupported};
-use crate::macros::Intrinsic;
-use crate::parse::{identifiers, is_capitalised, plain_name, unwrapped};
+use super::translate::{Translator, line_of, never_run, unsupported};
+use crate::macros::MessageMacro;
+use crate::parse::{identifiers, is_capitalised, plain_name, strip_parens};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::spanned::Spanned;
@@ -22,8 +22,8 @@ const STANDARD_FUNCTIONS: [[&str; 2]; 4] = [
 ];
 
 /// The last name in the path `callee`.
-pub(crate) fn called_name(callee: &Expr) -> Option<&Ident> {
-    if let Expr::Path(path) = unwrapped(callee) {
+pub(crate) fn last_name(callee: &Expr) -> Option<&Ident> {
+    if let Expr::Path(path) = strip_parens(callee) {
         path.path.segments.last().map(|last| &last.ident)
     } else {
         None
@@ -89,9 +89,10 @@ impl Translator<'_> {
             }
             Expr::Call(call) => {
                 if let Some(name) = plain_name(&call.func).cloned() {
-                    return match Intrinsic::named(&name) {
-                        Some(intrinsic) => {
-                            let (syntax, probe) = self.intrinsic(intrinsic, call, name.span())?;
+                    return match MessageMacro::named(&name) {
+                        Some(message_macro) => {
+                            let (syntax, probe) =
+                                self.message_macro(message_macro, call, name.span())?;
                             *expr = probe;
                             Ok(syntax)
                         }
@@ -101,7 +102,7 @@ impl Translator<'_> {
                         }
                     };
                 }
-                let Ok(path) = syn::parse2::<ExprPath>(unwrapped(&call.func).to_token_stream())
+                let Ok(path) = syn::parse2::<ExprPath>(strip_parens(&call.func).to_token_stream())
                 else {
                     return unsupported(
                         &call.func,
@@ -131,7 +132,7 @@ impl Translator<'_> {
         };
         let (slot, line, name) = (
             self.new_slot(name.span()),
-            line(name.span()),
+            line_of(name.span()),
             name.to_string(),
         );
         Self::observe_call(expr, slot);
@@ -163,7 +164,7 @@ impl Translator<'_> {
             let _ = [#function(#(#unknown),*), #slot_name.calls(#shadow.in_place_of(#function))];
             #call
         }));
-        let (line, name) = (line(span), name.to_string());
+        let (line, name) = (line_of(span), name.to_string());
         Ok(quote!(Expr::Call { name: #name, arguments: #arguments, callee: #slot, line: #line }))
     }
 
@@ -221,15 +222,18 @@ impl Translator<'_> {
         Ok(self.constructed(expr, &name.to_string(), &fields, None))
     }
 
-    /// The syntax and the probe of an intrinsic.
-    fn intrinsic(
+    /// The syntax and the probe of a macro with a message.
+    fn message_macro(
         &mut self,
-        intrinsic: Intrinsic,
+        message_macro: MessageMacro,
         call: &ExprCall,
         span: Span,
     ) -> Result<(TokenStream, Expr)> {
         let mut arguments: Vec<Expr> = call.args.iter().cloned().collect();
-        let asserts = matches!(intrinsic, Intrinsic::Assert | Intrinsic::DebugAssert);
+        let asserts = matches!(
+            message_macro,
+            MessageMacro::Assert | MessageMacro::DebugAssert
+        );
         let mut condition = asserts.then(|| arguments.remove(0));
         let holds = condition
             .as_mut()
@@ -240,10 +244,10 @@ impl Translator<'_> {
             ..
         }) = arguments.remove(0)
         else {
-            unreachable!("an intrinsic has a format string")
+            unreachable!("a macro with a message has a format string")
         };
         let values = self.exprs(&mut arguments)?;
-        let (runtime, slot, line) = (self.runtime, self.new_slot(span), line(span));
+        let (runtime, slot, line) = (self.runtime, self.new_slot(span), line_of(span));
         arguments
             .iter_mut()
             .for_each(|argument| self.check_with(argument, "owned"));
@@ -262,11 +266,11 @@ impl Translator<'_> {
         Self::observe_call(&mut probe, slot);
 
         let panic = quote!(Expr::Panic { arguments: #values, format: #slot, template: #template, line: #line });
-        Ok(match (intrinsic, holds) {
-            (Intrinsic::Panic, _) => (panic, parse_quote!(({ #probe; loop {} }))),
+        Ok(match (message_macro, holds) {
+            (MessageMacro::Panic, _) => (panic, parse_quote!(({ #probe; loop {} }))),
             (_, Some(holds)) => {
                 let check = quote!(Expr::If { condition: &#holds, then: &Expr::Tuple(&[]), otherwise: Some(&#panic) });
-                let is_on = if intrinsic == Intrinsic::Assert {
+                let is_on = if message_macro == MessageMacro::Assert {
                     quote!(true)
                 } else {
                     quote!(::core::cfg!(debug_assertions))
@@ -277,7 +281,7 @@ impl Translator<'_> {
                 )
             }
             (_, None) => {
-                let to_stderr = intrinsic == Intrinsic::PrintToStderr;
+                let to_stderr = message_macro == MessageMacro::PrintToStderr;
                 (
                     quote!(Expr::Print { arguments: #values, format: #slot, to_stderr: #to_stderr }),
                     probe,
@@ -304,7 +308,7 @@ impl Translator<'_> {
         self.closures += 1;
         let body = self.expr(&mut closure.body)?;
         self.closures -= 1;
-        *closure.body = syn::parse2(unreachable(&closure.body))?;
+        *closure.body = syn::parse2(never_run(&closure.body))?;
         Ok(
             quote!(Expr::Closure { parameters: &[#(#parameters),*], moved: &[#(#moved),*], body: &#body }),
         )

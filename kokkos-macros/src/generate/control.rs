@@ -1,6 +1,6 @@
 //! Blocks, statements, branches and loops.
 
-use super::translate::{Translator, line, optional, unsupported};
+use super::translate::{Translator, line_of, option_tokens, unsupported};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::spanned::Spanned;
@@ -9,7 +9,7 @@ use syn::{
 };
 
 fn label_name(label: Option<&Lifetime>) -> TokenStream {
-    optional(label.map(|label| label.ident.to_string()))
+    option_tokens(label.map(|label| label.ident.to_string()))
 }
 
 fn own_label(label: Option<&Label>) -> TokenStream {
@@ -27,7 +27,7 @@ impl Translator<'_> {
         let (mut statements, mut tail) = (Vec::new(), None);
         let count = block.stmts.len();
         for (position, mut statement) in std::mem::take(&mut block.stmts).into_iter().enumerate() {
-            let (line, mut probes) = (line(statement.span()), Vec::new());
+            let (line, mut probes) = (line_of(statement.span()), Vec::new());
             match &mut statement {
                 Stmt::Local(local) => statements.extend(self.local(local, &line, &mut probes)?),
                 Stmt::Expr(expr, None) if position + 1 == count => {
@@ -45,7 +45,10 @@ impl Translator<'_> {
             block.stmts.push(statement);
             block.stmts.extend(probes);
         }
-        let (label, tail) = (own_label(label), optional(tail.map(|tail| quote!(&#tail))));
+        let (label, tail) = (
+            own_label(label),
+            option_tokens(tail.map(|tail| quote!(&#tail))),
+        );
         Ok(quote!(Expr::Block { label: #label, statements: &[#(#statements),*], tail: #tail }))
     }
 
@@ -79,7 +82,7 @@ impl Translator<'_> {
     }
 
     fn optional_expr(&mut self, expr: Option<&mut Expr>) -> Result<TokenStream> {
-        Ok(optional(
+        Ok(option_tokens(
             expr.map(|expr| self.expr(expr))
                 .transpose()?
                 .map(|expr| quote!(&#expr)),
@@ -242,7 +245,7 @@ impl Translator<'_> {
                 Ok(quote!(Sequence::Range { start: &#start, end: &#end, inclusive: #inclusive }))
             }
             Expr::MethodCall(call) => {
-                let (inner, line) = (self.range(&mut call.receiver)?, line(call.method.span()));
+                let (inner, line) = (self.range(&mut call.receiver)?, line_of(call.method.span()));
                 Ok(
                     match call
                         .args
@@ -261,7 +264,7 @@ impl Translator<'_> {
 }
 
 fn is_range(expr: &Expr) -> bool {
-    match crate::parse::unwrapped(expr) {
+    match crate::parse::strip_parens(expr) {
         Expr::MethodCall(call) => {
             (call.method == "rev" || call.method == "step_by") && is_range(&call.receiver)
         }

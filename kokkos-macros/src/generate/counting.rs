@@ -1,15 +1,15 @@
 //! On the CPU, an innermost `for k in a..b` checks its bounds once against the views that it indexes with `k`.
 
 use super::binding;
-use super::kernel::hidden;
+use super::kernel::generated_name;
 use crate::analyse::{CaptureTable, Subscript, subscripts};
-use crate::parse::{identifiers, plain_name, unwrapped};
+use crate::parse::{identifiers, plain_name, strip_parens};
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprForLoop, ExprIndex, Ident, Pat, PatIdent, RangeLimits, parse_quote};
 
-pub(super) struct Counter {
+pub(super) struct CountedLoop {
     variable: Ident,
     /// Each capture and axis that the variable is a subscript of.
     bounds: Vec<(Ident, usize)>,
@@ -60,10 +60,10 @@ impl VisitMut for Obstacles<'_> {
     }
 }
 
-impl Counter {
+impl CountedLoop {
     pub(super) fn of(each: &mut ExprForLoop) -> Option<Self> {
         let ident = plain_variable(&each.pat)?;
-        let is_range = matches!(unwrapped(&each.expr), Expr::Range(range) if matches!(range.limits, RangeLimits::HalfOpen(_)));
+        let is_range = matches!(strip_parens(&each.expr), Expr::Range(range) if matches!(range.limits, RangeLimits::HalfOpen(_)));
         let Obstacles { nests, shadows, .. } = Obstacles::to(ident, &mut each.body);
         // The launch checks a loop between literals.
         (is_range && !nests && !shadows && !identifiers(each.expr.to_token_stream()).is_empty())
@@ -75,7 +75,7 @@ impl Counter {
 
     /// The name of what tells whether the loop's bounds fit.
     pub(super) fn fits() -> Ident {
-        hidden("fits")
+        generated_name("fits")
     }
 
     /// The mask of the axes of `site` that the loop checks.
@@ -105,7 +105,7 @@ impl Counter {
         }
         let (views, axes): (Vec<Expr>, Vec<usize>) = bounds
             .iter()
-            .map(|(view, axis)| (binding::as_held(view), axis))
+            .map(|(view, axis)| (binding::as_pointer(view), axis))
             .unzip();
         *each.expr = parse_quote!(#runtime::counting::within(#range, #fast, [#(#runtime::counting::Bounded::bound(&#views, #axes)),*]));
         *each.pat = parse_quote!((#variable, #fits));

@@ -1,13 +1,13 @@
 //! The copy of a body that the CPU runs: the user's own code, with a few small changes.
 
 use super::call::associated_function;
-use super::counting::Counter;
+use super::counting::CountedLoop;
 use super::expression::hoisted_axes;
-use super::kernel::hidden;
-use super::literals::Literals;
+use super::kernel::generated_name;
+use super::literals::LiteralBounds;
 use super::{binding, team};
-use crate::analyse::{Capture, CaptureTable, Owner, by_axis};
-use crate::macros::{Intrinsic, visit_arguments};
+use crate::analyse::{BodyKind, Capture, CaptureTable, by_axis};
+use crate::macros::{MessageMacro, visit_arguments};
 use crate::parse::plain_name;
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
@@ -15,10 +15,10 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprIndex, Ident, Item, Macro, parse_quote, parse_quote_spanned};
 
 /// Methods that marked code calls as `kokkos_…`, so that floats get our versions and not std's.
-pub(crate) const RENAMED: [&str; 6] = ["powi", "erf", "erfc", "gamma", "acosh", "atanh"];
+pub(crate) const RENAMED_METHODS: [&str; 6] = ["powi", "erf", "erfc", "gamma", "acosh", "atanh"];
 
 /// Allows the lints that generated code trips, and those that ask for what kernels lack.
-pub(super) fn lenient() -> TokenStream {
+pub(super) fn allow_kernel_lints() -> TokenStream {
     quote! {
         #[allow(unused_parens, unused_braces, clippy::borrow_deref_ref, clippy::explicit_auto_deref)]
         #[allow(clippy::needless_range_loop, clippy::manual_memcpy, clippy::manual_range_contains)]
@@ -33,7 +33,7 @@ fn imports(runtime: &TokenStream) -> TokenStream {
 
 /// The name of what tells whether `capture` is a view. The launch checks nothing else.
 fn is_view(capture: &Capture) -> Ident {
-    hidden(&format!("is_view_{}", capture.number))
+    generated_name(&format!("is_view_{}", capture.number))
 }
 
 /// Edits the analysed `body` of a closure macro, and returns the statements that must precede it, and
@@ -42,15 +42,15 @@ fn is_view(capture: &Capture) -> Ident {
 /// The body still needs [`restore_macros`].
 pub(super) fn prepare_kernel(
     body: &mut Expr,
-    owner: Owner,
+    owner: BodyKind,
     runtime: &TokenStream,
     captures: &CaptureTable,
     indices: &[Ident],
     fast: &Ident,
     counts: bool,
-) -> (TokenStream, Literals) {
-    let is_host = owner == Owner::HostKernel;
-    let (counts, literals) = (counts && !is_host, Literals::default());
+) -> (TokenStream, LiteralBounds) {
+    let is_host = owner == BodyKind::HostKernel;
+    let (counts, literals) = (counts && !is_host, LiteralBounds::default());
     let mut rewriter = Rewriter {
         runtime,
         captures,
@@ -75,8 +75,8 @@ pub(super) fn prepare_kernel(
         .iter()
         .filter(|capture| !is_host && !indices.is_empty() && !capture.sites.is_empty());
     let kinds = indexed.map(|capture| {
-        let (name, held) = (is_view(capture), capture.binding(capture.path.root.span()));
-        quote!(let #name = #runtime::counting::Bounded::is_view(&#held);)
+        let (name, pointer) = (is_view(capture), capture.binding(capture.path.root.span()));
+        quote!(let #name = #runtime::counting::Bounded::is_view(&#pointer);)
     });
     (quote!(#imports #(#own)* #(#kinds)*), rewriter.literals)
 }
@@ -97,7 +97,7 @@ pub(crate) fn prepare_function(
         is_host: false,
         counts: false,
         counter: None,
-        literals: Literals::default(),
+        literals: LiteralBounds::default(),
     }
     .visit_expr_mut(&mut body);
     restore_macros(&mut body);
@@ -105,7 +105,7 @@ pub(crate) fn prepare_function(
         *block = rewritten.block;
     }
     block.stmts.insert(0, syn::parse2(imports(runtime))?);
-    Ok(lenient())
+    Ok(allow_kernel_lints())
 }
 
 /// A copy of an index parameter that no macro of the user's can shadow.
@@ -121,13 +121,13 @@ struct Rewriter<'a> {
     /// A host kernel is arbitrary Rust, with its own `Index` types, methods and macros.
     is_host: bool,
     counts: bool,
-    counter: Option<Counter>,
-    literals: Literals,
+    counter: Option<CountedLoop>,
+    literals: LiteralBounds,
 }
 
 impl Rewriter<'_> {
     fn rename(&self, name: &mut Ident) {
-        if !self.is_host && RENAMED.iter().any(|renamed| name == renamed) {
+        if !self.is_host && RENAMED_METHODS.iter().any(|renamed| name == renamed) {
             *name = format_ident!("kokkos_{name}", span = name.span());
         }
     }
@@ -149,7 +149,7 @@ impl VisitMut for Rewriter<'_> {
             .map_or(0, |counter| counter.axes(site, self.captures));
         visit_mut::visit_expr_index_mut(self, site);
         let in_loop = (counted != 0)
-            .then(Counter::fits)
+            .then(CountedLoop::fits)
             .map(|fits| quote!(.and(#fits, #counted)));
         let (runtime, fast, index) = (self.runtime, self.fast, &mut site.index);
         match (self.is_host, axes) {
@@ -171,7 +171,7 @@ impl VisitMut for Rewriter<'_> {
     }
 
     fn visit_expr_for_loop_mut(&mut self, each: &mut syn::ExprForLoop) {
-        let counter = Counter::of(each).filter(|_| self.counts);
+        let counter = CountedLoop::of(each).filter(|_| self.counts);
         self.visit_expr_mut(&mut each.expr);
         self.counter = counter;
         let depth = self.literals.enter(each);
@@ -220,7 +220,7 @@ impl VisitMut for OwnIndices<'_> {
     }
 }
 
-/// Turns intrinsics back into std's macros. This comes last, since it hides their arguments from any analysis.
+/// Turns those calls back into std's macros. This comes last, since it hides their arguments from any analysis.
 pub(super) fn restore_macros(body: &mut Expr) {
     Restorer.visit_expr_mut(body);
 }
@@ -232,11 +232,11 @@ impl VisitMut for Restorer {
         visit_mut::visit_expr_mut(self, expr);
         if let Expr::Call(call) = expr
             && let Some(name) = plain_name(&call.func)
-            && let Some(intrinsic) = Intrinsic::named(name)
+            && let Some(message_macro) = MessageMacro::named(name)
         {
             // The user's span makes a panic report the user's line.
             let (span, arguments) = (name.span(), &call.args);
-            let name = Ident::new(intrinsic.macro_name(), span);
+            let name = Ident::new(message_macro.macro_name(), span);
             *expr = parse_quote_spanned!(span=> ::std::#name!(#arguments));
         }
     }

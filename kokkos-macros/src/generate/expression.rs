@@ -1,8 +1,8 @@
 //! Expressions other than calls and control flow.
 
-use super::translate::{Translator, line, optional, unsupported};
+use super::translate::{Translator, line_of, option_tokens, unsupported};
 use crate::analyse::{CaptureTable, Subscript, subscripts};
-use crate::parse::{plain_name, unwrapped};
+use crate::parse::{plain_name, strip_parens};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
@@ -118,7 +118,7 @@ impl Translator<'_> {
             Expr::Index(site) => {
                 let (hoisted, line) = (
                     hoisted_axes(site, self.captures, self.indices),
-                    line(site.span()),
+                    line_of(site.span()),
                 );
                 let base = self.expr(&mut site.expr)?;
                 let index = match &*site.index {
@@ -133,7 +133,7 @@ impl Translator<'_> {
                 let (place, mutable) = (self.expr(&mut borrow.expr)?, borrow.mutability.is_some());
                 quote!(Expr::Borrow { place: &#place, mutable: #mutable })
             }
-            Expr::Unary(unary) => match (unary.op, unwrapped(&unary.expr)) {
+            Expr::Unary(unary) => match (unary.op, strip_parens(&unary.expr)) {
                 (UnOp::Neg(_), Expr::Lit(literal)) => {
                     let literal = literal.lit.clone();
                     self.literal(expr, &literal, true, cast)?
@@ -172,7 +172,7 @@ impl Translator<'_> {
     ) -> TokenStream {
         let (slot, rest) = (
             self.new_slot(expr.span()),
-            optional(rest.map(|rest| quote!(&#rest))),
+            option_tokens(rest.map(|rest| quote!(&#rest))),
         );
         Self::observe(expr, slot);
         let fields = fields.iter().map(|(name, value)| quote!((#name, #value)));

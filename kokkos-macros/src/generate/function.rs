@@ -1,9 +1,11 @@
 //! Describes a marked function or a `device_fn!`.
 
-use super::kernel::{capture_list, hidden};
-use super::translate::{Translator, hygiene_checks, line, optional, quiet, unreachable};
+use super::kernel::{capture_list, generated_name};
+use super::translate::{
+    Translator, allow_all_lints, hygiene_checks, line_of, never_run, option_tokens,
+};
 use super::{binding, cpu};
-use crate::analyse::{self, Owner};
+use crate::analyse::{self, BodyKind};
 use crate::hygiene::Twins;
 use crate::parse::ClosureInput;
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
@@ -28,8 +30,8 @@ pub(crate) fn describer(
 ) -> Result<TokenStream> {
     let (mut patterns, slots): (Vec<Pat>, Vec<TokenStream>) =
         parameters.into_iter().map(|p| (p.pattern, p.slot)).unzip();
-    analyse::normalise(Owner::Function, twins, &mut patterns, &mut body)?;
-    let analysis = analyse::function(Owner::Function, &mut patterns, &mut body)?;
+    analyse::normalise(BodyKind::Function, twins, &mut patterns, &mut body)?;
+    let analysis = analyse::function(BodyKind::Function, &mut patterns, &mut body)?;
     let mut translator = Translator::new(runtime, &analysis.captures, &[]);
     let (mut syntaxes, mut lets) = (Vec::new(), Vec::new());
     for (pattern, initialiser) in patterns.iter_mut().zip(slots) {
@@ -44,7 +46,7 @@ pub(crate) fn describer(
     let result = translator.new_slot(output.span());
     let result_name = Translator::slot_name(result, output.span());
     let body_syntax = translator.expr(&mut body)?;
-    let probe = rename_self(unreachable(
+    let probe = rename_self(never_run(
         quote!(#(#lets)* let _: #output = #result_name.makes(); #body),
     ));
     let facts = translator.facts(&quote!(let _ = || -> #output #probe;));
@@ -100,8 +102,8 @@ fn function_syntax(
         |receiver| !matches!(&*receiver.ty, Type::Reference(borrow) if borrow.mutability.is_none()),
     );
     let (line, captures) = (
-        line(at),
-        optional(captures.map(|names| quote!(&[#(#names),*]))),
+        line_of(at),
+        option_tokens(captures.map(|names| quote!(&[#(#names),*]))),
     );
     quote!({
         use #runtime::syntax::*;
@@ -136,8 +138,8 @@ pub(crate) fn device_fn(input: ClosureInput, twins: &Twins) -> Result<TokenStrea
             "put this attribute on the kernel that calls the function",
         ));
     }
-    analyse::normalise(Owner::DeviceFn, twins, &mut parameters, &mut body)?;
-    let analysis = analyse::function(Owner::DeviceFn, &mut parameters, &mut body)?;
+    analyse::normalise(BodyKind::DeviceFn, twins, &mut parameters, &mut body)?;
+    let analysis = analyse::function(BodyKind::DeviceFn, &mut parameters, &mut body)?;
     let (patterns, types): (Vec<Pat>, Vec<TokenStream>) = parameters
         .into_iter()
         .map(|parameter| match parameter {
@@ -146,7 +148,7 @@ pub(crate) fn device_fn(input: ClosureInput, twins: &Twins) -> Result<TokenStrea
         })
         .unzip();
     let [captures, signature, run, describe, arguments] =
-        ["captures", "signature", "run", "describe", "arguments"].map(hidden);
+        ["captures", "signature", "run", "describe", "arguments"].map(generated_name);
     let (bindings, types) = (binding::pattern(&analysis.captures), quote!((#(#types,)*)));
 
     let (mut probe, mut tuple) = (body.clone(), syn::parse_quote!((#(#patterns,)*)));
@@ -156,7 +158,7 @@ pub(crate) fn device_fn(input: ClosureInput, twins: &Twins) -> Result<TokenStrea
     let [arguments_slot, output_slot] = slots.map(|slot| Translator::slot_name(slot, body.span()));
     let body_syntax = translator.expr(&mut probe)?;
     binding::dereference_captures(&mut probe, &analysis.captures, false);
-    let probe = unreachable(quote! {
+    let probe = never_run(quote! {
         let #tuple = #arguments_slot.sees(#arguments);
         #probe
     });
@@ -182,21 +184,21 @@ pub(crate) fn device_fn(input: ClosureInput, twins: &Twins) -> Result<TokenStrea
 
     let (prologue, _) = cpu::prepare_kernel(
         &mut body,
-        Owner::DeviceFn,
+        BodyKind::DeviceFn,
         runtime,
         &analysis.captures,
         &[],
-        &hidden("fast"),
+        &generated_name("fast"),
         false,
     );
     cpu::restore_macros(&mut body);
     let (list, hygiene) = (
-        capture_list(runtime, Owner::DeviceFn, &analysis.captures),
+        capture_list(runtime, BodyKind::DeviceFn, &analysis.captures),
         hygiene_checks(runtime, &analysis.mentions),
     );
-    let (quiet, lenient, constants) = (
-        quiet(),
-        cpu::lenient(),
+    let (allow_all_lints, allow_kernel_lints, constants) = (
+        allow_all_lints(),
+        cpu::allow_kernel_lints(),
         binding::constants(runtime, &analysis.captures),
     );
     Ok(quote!({
@@ -204,12 +206,12 @@ pub(crate) fn device_fn(input: ClosureInput, twins: &Twins) -> Result<TokenStrea
         let #captures = #list;
         #constants
         let #signature = #captures.device_signature::<#types, _>();
-        #lenient
+        #allow_kernel_lints
         let #run = #signature.body(#[inline(always)] move |#bindings, (#(#patterns,)*)| #output {
             #prologue
             #body
         });
-        #quiet
+        #allow_all_lints
         let #describe = move || #runtime::ir::FunctionDescription { syntax: #syntax, captures: #signature.captures(), facts: { #facts } };
         // SAFETY: both come from one body, which writes no capture.
         unsafe { #signature.join(#captures, #run, #describe) }

@@ -1,19 +1,19 @@
 //! Puts the parts of a kernel together.
 
-use super::translate::{Translator, hygiene_checks, optional, quiet, unreachable};
+use super::translate::{Translator, allow_all_lints, hygiene_checks, never_run, option_tokens};
 use super::{binding, cpu, lockstep, team};
-use crate::analyse::{self, Capture, CaptureTable, Owner, Subscript, Write};
+use crate::analyse::{self, BodyKind, Capture, CaptureTable, Subscript, Write};
 use crate::hygiene::Twins;
 use crate::parse::{ClosureInput, index_parameter};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{Attribute, Error, Ident, Result};
 
-pub(super) fn hidden(name: &str) -> Ident {
+pub(super) fn generated_name(name: &str) -> Ident {
     Ident::new(&format!("__kokkos_{name}"), Span::mixed_site())
 }
 
-pub(crate) fn kernel(owner: Owner, input: ClosureInput, twins: &Twins) -> Result<TokenStream> {
+pub(crate) fn kernel(owner: BodyKind, input: ClosureInput, twins: &Twins) -> Result<TokenStream> {
     let ClosureInput {
         runtime,
         attributes,
@@ -36,8 +36,8 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput, twins: &Twins) -> Result
             ));
         }
     }
-    let team = (owner == Owner::TeamKernel && !indices.is_empty()).then(|| indices.remove(0));
-    if indices.is_empty() && owner == Owner::TeamKernel {
+    let team = (owner == BodyKind::TeamKernel && !indices.is_empty()).then(|| indices.remove(0));
+    if indices.is_empty() && owner == BodyKind::TeamKernel {
         return Err(Error::new(
             Span::call_site(),
             "a team kernel takes its team and its index: `|team, r|`",
@@ -48,7 +48,7 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput, twins: &Twins) -> Result
             "a kernel takes its index: `|i|`, or `|_|` to ignore it",
         ));
     }
-    let (math, is_host_only) = (math(&attributes)?, owner == Owner::HostKernel);
+    let (math, is_host_only) = (math(&attributes)?, owner == BodyKind::HostKernel);
     let analysis = analyse::kernel(owner, team.clone(), &indices, &mut body)?;
     let [captures, signature, run, facts, syntax, fast, scratch] = [
         "captures",
@@ -59,7 +59,7 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput, twins: &Twins) -> Result
         "fast",
         "scratch",
     ]
-    .map(hidden);
+    .map(generated_name);
     let bindings = binding::pattern(&analysis.captures);
 
     let mut translator = Translator::new(runtime, &analysis.captures, &indices);
@@ -69,7 +69,7 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput, twins: &Twins) -> Result
         let mut probe = body.clone();
         let body_syntax = translator.expr(&mut probe)?;
         binding::dereference_captures(&mut probe, &analysis.captures, false);
-        let probe = unreachable(probe);
+        let probe = never_run(probe);
         (
             body_syntax,
             quote!(#signature.probe(|#bindings, [#(#indices),*]| #output #probe);),
@@ -92,8 +92,8 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput, twins: &Twins) -> Result
     let (prologue, literals) = prepare(&mut body, true);
     cpu::restore_macros(&mut body);
 
-    let [first, values, together] = ["first", "values", "together"].map(hidden);
-    let lockstep = if let (Owner::Kernel, [index]) = (owner, &indices[..]) {
+    let [first, values, together] = ["first", "values", "together"].map(generated_name);
+    let lockstep = if let (BodyKind::Kernel, [index]) = (owner, &indices[..]) {
         lockstep::form(runtime, &plain, index, [&first, &values])
     } else {
         None
@@ -114,16 +114,16 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput, twins: &Twins) -> Result
         .captures
         .iter()
         .map(|capture| usage(capture, &literals.least_extents(capture.number)));
-    let (hygiene, quiet, lenient) = (
+    let (hygiene, allow_all_lints, allow_kernel_lints) = (
         hygiene_checks(runtime, &analysis.mentions),
-        quiet(),
-        cpu::lenient(),
+        allow_all_lints(),
+        cpu::allow_kernel_lints(),
     );
     let (index_names, annotations) = (
         indices.iter().map(Ident::to_string),
         annotations.iter().flatten(),
     );
-    let cost = optional(analysis.cost.filter(|_| !is_host_only));
+    let cost = option_tokens(analysis.cost.filter(|_| !is_host_only));
     let (nests, extents, scratches) = (
         analysis.nests,
         &analysis.scratches,
@@ -131,13 +131,14 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput, twins: &Twins) -> Result
     );
     let scratch_types = Vec::from_iter((0..scratches).map(team::scratch_type));
     let scratch_extents =
-        Vec::from_iter((0..scratches).map(|number| hidden(&format!("extents_{number}"))));
+        Vec::from_iter((0..scratches).map(|number| generated_name(&format!("extents_{number}"))));
     let kind = if team.is_some() {
         quote!(ForTeams)
     } else {
         quote!(ForRanges)
     };
-    let team = optional(team.map(|_| quote!(TeamSyntax { nests: #nests, scratches: #scratches })));
+    let team =
+        option_tokens(team.map(|_| quote!(TeamSyntax { nests: #nests, scratches: #scratches })));
     // A host kernel borrows what the analysis did not capture.
     let moves = (!is_host_only).then(|| quote!(move));
     Ok(quote!({
@@ -148,16 +149,16 @@ pub(crate) fn kernel(owner: Owner, input: ClosureInput, twins: &Twins) -> Result
         let #captures = #runtime::Gathering::new(|| #list);
         #constants
         let #signature = #captures.signature();
-        #lenient
+        #allow_kernel_lints
         let #run = #signature.body(#[inline(always)] #moves |#bindings, #fast, [#(#indices),*]| #output {
             #prologue
             #body
         });
-        #quiet
+        #allow_all_lints
         let #together = #lockstep;
-        #quiet
+        #allow_all_lints
         let #facts = #signature.facts(|#signature| { #read_facts });
-        #quiet
+        #allow_all_lints
         let #syntax = {
             use #runtime::syntax::*;
             static SYNTAX: KernelSyntax = KernelSyntax {
@@ -211,10 +212,10 @@ fn math(attributes: &[Attribute]) -> Result<TokenStream> {
 /// The expression that gathers the captures.
 pub(super) fn capture_list(
     runtime: &TokenStream,
-    owner: Owner,
+    owner: BodyKind,
     captures: &CaptureTable,
 ) -> TokenStream {
-    let choices = if owner == Owner::HostKernel {
+    let choices = if owner == BodyKind::HostKernel {
         quote!(for_host)
     } else {
         quote!(for_device)
@@ -229,7 +230,7 @@ pub(super) fn capture_list(
     })
 }
 
-fn capture_expression(runtime: &TokenStream, owner: Owner, capture: &Capture) -> TokenStream {
+fn capture_expression(runtime: &TokenStream, owner: BodyKind, capture: &Capture) -> TokenStream {
     let (root, fields, roots) = (&capture.path.root, &capture.path.fields, &capture.roots);
     let span = Span::call_site().located_at(root.span());
     match capture.write() {
@@ -242,7 +243,7 @@ fn capture_expression(runtime: &TokenStream, owner: Owner, capture: &Capture) ->
         }
     }
     // A `device_fn!` is described by its type alone, so it passes even constants as values.
-    let embeds = owner != Owner::DeviceFn;
+    let embeds = owner != BodyKind::DeviceFn;
     let is_constant = match capture.path.looks_constant() {
         true => {
             quote!(#runtime::probe::is_constant(|| { #(let _borrowed = &#roots;)* }) && #embeds)

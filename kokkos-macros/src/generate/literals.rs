@@ -3,12 +3,12 @@
 //! The launch checks them once. Left in a CPU loop after a store, their checks would keep it scalar.
 
 use super::counting::{Obstacles, plain_variable};
-use crate::parse::{plain_name, unwrapped};
+use crate::parse::{plain_name, strip_parens};
 use std::collections::BTreeMap;
 use syn::{Expr, ExprForLoop, ExprLit, Ident, Lit, RangeLimits};
 
 #[derive(Default)]
-pub(super) struct Literals {
+pub(super) struct LiteralBounds {
     /// The variable of each enclosing loop, and its end.
     loops: Vec<(Ident, usize)>,
     /// By capture and axis, the extent that its subscripts need.
@@ -20,7 +20,7 @@ fn small(expr: &Expr) -> Option<usize> {
     let Expr::Lit(ExprLit {
         lit: Lit::Int(value),
         ..
-    }) = unwrapped(expr)
+    }) = strip_parens(expr)
     else {
         return None;
     };
@@ -28,7 +28,7 @@ fn small(expr: &Expr) -> Option<usize> {
 }
 
 fn variable_and_end(each: &mut ExprForLoop) -> Option<(Ident, usize)> {
-    let Expr::Range(range) = unwrapped(&each.expr) else {
+    let Expr::Range(range) = strip_parens(&each.expr) else {
         return None;
     };
     small(range.start.as_ref()?)?;
@@ -38,7 +38,7 @@ fn variable_and_end(each: &mut ExprForLoop) -> Option<(Ident, usize)> {
     (!Obstacles::to(variable, &mut each.body).shadows).then(|| (variable.clone(), end))
 }
 
-impl Literals {
+impl LiteralBounds {
     /// Starts the body of `each`, and returns what [`leave`](Self::leave) takes.
     pub(super) fn enter(&mut self, each: &mut ExprForLoop) -> usize {
         let depth = self.loops.len();

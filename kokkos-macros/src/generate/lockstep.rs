@@ -4,9 +4,9 @@
 //! It takes a body of some `let`s, then a `for` whose bounds no index changes, then anything. The `let`s'
 //! variables move into arrays, so the rules here are those that keep any of them from being borrowed.
 
-use super::kernel::hidden;
+use super::kernel::generated_name;
 use crate::analyse::is_numeric_method;
-use crate::parse::{identifiers, unwrapped};
+use crate::parse::{identifiers, strip_parens};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
@@ -60,8 +60,8 @@ impl VisitMut for Contents {
 
 /// Whether `bound` is only arithmetic on names and extents, so that it may run once, ahead of the `let`s.
 fn is_plain_arithmetic(bound: &Expr) -> bool {
-    let is_literal = |expr: &Expr| matches!(unwrapped(expr), Expr::Lit(_));
-    match unwrapped(bound) {
+    let is_literal = |expr: &Expr| matches!(strip_parens(expr), Expr::Lit(_));
+    match strip_parens(bound) {
         Expr::Lit(_) | Expr::Path(_) => true,
         Expr::Binary(binary) => {
             // A division by zero must not be reported in place of a fault that comes before the loop.
@@ -86,7 +86,7 @@ fn movable(statement: &Stmt) -> Option<Vec<PatIdent>> {
         return None;
     };
     let init = local.init.as_ref().filter(|init| {
-        init.diverge.is_none() && !matches!(unwrapped(&init.expr), Expr::Closure(_))
+        init.diverge.is_none() && !matches!(strip_parens(&init.expr), Expr::Closure(_))
     })?;
     let (mut pattern, mut value) = (Contents::default(), Contents::default());
     pattern.visit_pat_mut(&mut local.pat.clone());
@@ -104,7 +104,7 @@ pub(super) fn form(
 ) -> Option<Expr> {
     let Expr::Block(syn::ExprBlock {
         block, label: None, ..
-    }) = unwrapped(body)
+    }) = strip_parens(body)
     else {
         return None;
     };
@@ -131,7 +131,7 @@ pub(super) fn form(
         .collect::<Option<Vec<_>>>()?
         .concat();
 
-    let Expr::Range(bounds) = unwrapped(range) else {
+    let Expr::Range(bounds) = strip_parens(range) else {
         return None;
     };
     let names = identifiers(range.to_token_stream());
@@ -153,9 +153,10 @@ pub(super) fn form(
     variables.reverse();
     variables.retain(|variable| used.extract_if(.., |name| *name == variable.ident).count() > 0);
 
-    let [lane, passes, item] = ["lane", "passes", "item"].map(hidden);
-    let arrays =
-        Vec::from_iter((0..variables.len()).map(|number| hidden(&format!("lanes_{number}"))));
+    let [lane, passes, item] = ["lane", "passes", "item"].map(generated_name);
+    let arrays = Vec::from_iter(
+        (0..variables.len()).map(|number| generated_name(&format!("lanes_{number}"))),
+    );
     let (names, mutabilities): (Vec<_>, Vec<_>) = variables
         .iter()
         .map(|variable| (&variable.ident, variable.mutability))

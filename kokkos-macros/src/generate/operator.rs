@@ -1,7 +1,7 @@
 //! Operators. The probe records their operands' types, which tell a built-in one from the user's.
 
-use super::translate::{Translator, line, unsupported};
-use crate::parse::unwrapped;
+use super::translate::{Translator, line_of, unsupported};
+use crate::parse::strip_parens;
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::spanned::Spanned;
@@ -47,7 +47,7 @@ pub(crate) fn is_compound_assignment(op: &BinOp) -> bool {
 
 /// Whether `expr` is a number that takes its type from an enclosing cast.
 fn is_literal(expr: &Expr) -> bool {
-    match unwrapped(expr) {
+    match strip_parens(expr) {
         Expr::Unary(unary) => is_literal(&unary.expr),
         Expr::Block(block) => {
             matches!(block.block.stmts.last(), Some(syn::Stmt::Expr(tail, None)) if is_literal(tail))
@@ -75,7 +75,7 @@ impl Translator<'_> {
                 .expr(&mut unary.expr)
                 .map(|operand| quote!(Expr::Deref(&#operand)));
         }
-        let (line, negates) = (line(unary.span()), matches!(unary.op, UnOp::Neg(_)));
+        let (line, negates) = (line_of(unary.span()), matches!(unary.op, UnOp::Neg(_)));
         let cast = cast.filter(|_| is_literal(&unary.expr));
         let operand = self.expr_cast_to(&mut unary.expr, cast)?;
         // The cast's slot has no callee, which means a built-in operator.
@@ -101,7 +101,7 @@ impl Translator<'_> {
         let Some((name, assigns)) = classify(&binary.op) else {
             return unsupported(binary.op, "this operator", "write it out");
         };
-        let (op, line) = (Ident::new(name, Span::call_site()), line(binary.span()));
+        let (op, line) = (Ident::new(name, Span::call_site()), line_of(binary.span()));
         let (left, right) = (self.expr(&mut binary.left)?, self.expr(&mut binary.right)?);
         let trait_name = match name {
             "And" | "Or" => return Ok(quote!(Expr::Logical(Operator::#op, &#left, &#right))),

@@ -1,20 +1,20 @@
 //! Patterns.
 
-use super::translate::{Translator, optional, unsupported};
+use super::translate::{Translator, option_tokens, unsupported};
 use crate::hygiene::untagged;
-use crate::parse::{is_capitalised, unwrapped};
+use crate::parse::{is_capitalised, strip_parens};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 use syn::{Expr, Ident, Lit, Pat, Path, RangeLimits, Result, Token, UnOp, parse_quote};
 
-struct Context {
+struct PatternState {
     /// Whether the pattern can fail, which makes its capitalised names constants.
     is_refutable: bool,
     names: Vec<Ident>,
 }
 
-fn last_name(path: &Path) -> String {
+fn variant_name(path: &Path) -> String {
     path.segments
         .last()
         .map(|last| untagged(&last.ident.to_string()))
@@ -28,14 +28,14 @@ impl Translator<'_> {
         pattern: &mut Pat,
         is_refutable: bool,
     ) -> Result<(TokenStream, Vec<Ident>)> {
-        let mut context = Context {
+        let mut context = PatternState {
             is_refutable,
             names: Vec::new(),
         };
         Ok((self.subpattern(pattern, &mut context)?, context.names))
     }
 
-    fn subpattern(&mut self, pattern: &mut Pat, context: &mut Context) -> Result<TokenStream> {
+    fn subpattern(&mut self, pattern: &mut Pat, context: &mut PatternState) -> Result<TokenStream> {
         Ok(match pattern {
             Pat::Wild(_) => quote!(Pattern::Ignore),
             Pat::Paren(syn::PatParen { pat, .. }) | Pat::Type(syn::PatType { pat, .. }) => {
@@ -71,13 +71,13 @@ impl Translator<'_> {
             }
             Pat::TupleStruct(variant) => {
                 let (name, items) = (
-                    last_name(&variant.path),
+                    variant_name(&variant.path),
                     self.items(&mut variant.elems, context)?,
                 );
                 quote!(Pattern::Positional { name: #name, #items })
             }
             Pat::Struct(variant) => {
-                let name = last_name(&variant.path);
+                let name = variant_name(&variant.path);
                 let field = |field: &mut syn::FieldPat| {
                     let (name, inner) = (
                         field.member.to_token_stream().to_string(),
@@ -110,7 +110,7 @@ impl Translator<'_> {
                         .as_deref()
                         .map(|bound| self.bound(bound))
                         .transpose()
-                        .map(optional)
+                        .map(option_tokens)
                 };
                 let (start, end) = (bound(&range.start)?, bound(&range.end)?);
                 let inclusive = matches!(range.limits, RangeLimits::Closed(_));
@@ -123,10 +123,10 @@ impl Translator<'_> {
     fn items(
         &mut self,
         items: &mut Punctuated<Pat, Token![,]>,
-        context: &mut Context,
+        context: &mut PatternState,
     ) -> Result<TokenStream> {
         let is_rest = |item: &Pat| matches!(item, Pat::Rest(_));
-        let rest = optional(items.iter().position(is_rest));
+        let rest = option_tokens(items.iter().position(is_rest));
         let items = items
             .iter_mut()
             .filter(|item| !is_rest(item))
@@ -137,7 +137,7 @@ impl Translator<'_> {
 
     /// A constant, or a unit variant, which needs no value and so no types. With braces, only a variant compiles.
     fn path_pattern(&mut self, path: syn::ExprPath, pattern: &mut Pat) -> TokenStream {
-        let name = last_name(&path.path);
+        let name = variant_name(&path.path);
         if !name.contains(char::is_lowercase) {
             let constant = self.constant(&mut Expr::Path(path));
             return quote!(Pattern::Equal(Bound::Constant(#constant)));
@@ -147,13 +147,13 @@ impl Translator<'_> {
     }
 
     fn bound(&mut self, bound: &Expr) -> Result<TokenStream> {
-        match unwrapped(bound) {
+        match strip_parens(bound) {
             Expr::Lit(literal) => literal_bound(&literal.lit, false),
             Expr::Unary(syn::ExprUnary {
                 op: UnOp::Neg(_),
                 expr,
                 ..
-            }) => match unwrapped(expr) {
+            }) => match strip_parens(expr) {
                 Expr::Lit(literal) => literal_bound(&literal.lit, true),
                 other => unsupported(other, "this bound", "use a literal or a constant"),
             },

@@ -1,7 +1,7 @@
 //! A team's methods, as the analysis left them.
 
-use super::kernel::hidden;
-use super::translate::{Translator, line};
+use super::kernel::generated_name;
+use super::translate::{Translator, line_of};
 use crate::analyse::TEAM;
 use crate::parse::plain_name;
 use proc_macro2::TokenStream;
@@ -15,7 +15,7 @@ pub(super) fn is_team_call(call: &ExprMethodCall) -> bool {
 
 /// The variable that carries the element type of a scratch array.
 pub(super) fn scratch_type(number: impl quote::ToTokens) -> Ident {
-    hidden(&format!("scratch_type_{}", number.to_token_stream()))
+    generated_name(&format!("scratch_type_{}", number.to_token_stream()))
 }
 
 /// The name of the runtime's function for this loop, and its ranges.
@@ -46,8 +46,10 @@ pub(super) fn for_cpu(runtime: &TokenStream, call: &ExprMethodCall) -> Expr {
             parse_quote_spanned!(span=> #scratch.make(#extents, #init))
         }
         (method, [frozen, _, ranges, rest @ ..]) => {
-            let ((function, ranges), step) =
-                (loop_head(runtime, &call.method, ranges), hidden("step"));
+            let ((function, ranges), step) = (
+                loop_head(runtime, &call.method, ranges),
+                generated_name("step"),
+            );
             let rest = match (method, rest) {
                 ("scan", [reducer, value, kind, store]) => {
                     quote!(#reducer, #kind, #[inline(always)] |#step| #step.value(#value).store(#store))
@@ -66,7 +68,11 @@ impl Translator<'_> {
         let Expr::MethodCall(call) = expr else {
             unreachable!("the caller matched a method call")
         };
-        let (runtime, method, line) = (self.runtime, call.method.clone(), line(call.method.span()));
+        let (runtime, method, line) = (
+            self.runtime,
+            call.method.clone(),
+            line_of(call.method.span()),
+        );
         let mut arguments = Vec::from_iter(call.args.iter().cloned());
         if let (true, [number, extents, init]) = (method == "scratch", &mut arguments[..]) {
             let (slot, syntax) = (

@@ -110,7 +110,7 @@ impl<'a> Translator<'a> {
 }
 
 /// Silences lints on a probe, since the real body has had them.
-pub(crate) fn quiet() -> TokenStream {
+pub(crate) fn allow_all_lints() -> TokenStream {
     quote! {
         #[allow(warnings, unused, overflowing_literals, arithmetic_overflow, unconditional_panic)]
         #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
@@ -118,29 +118,29 @@ pub(crate) fn quiet() -> TokenStream {
 }
 
 /// `body` where rustc checks its types but not its borrows.
-pub(super) fn unreachable(body: impl ToTokens) -> TokenStream {
+pub(super) fn never_run(body: impl ToTokens) -> TokenStream {
     quote!({ loop {}; #body })
 }
 
 /// Fails to compile unless each use of a name means the binding that the analysis took it for.
 pub(super) fn hygiene_checks(runtime: &TokenStream, mentions: &[Vec<Ident>]) -> TokenStream {
-    let (token, quiet) = (
+    let (token, allow_all_lints) = (
         quote!(#runtime::probe::TwoVariablesInThisKernelShareANameSoRenameOne),
-        quiet(),
+        allow_all_lints(),
     );
     let checks = mentions.iter().map(|mentions| {
         let (binding, uses) = (&mentions[0], &mentions[1..]);
         quote!({ let #binding = #token; let _: &[&#token] = &[#(&#uses),*]; })
     });
-    quote!(#quiet let () = { #(#checks)* };)
+    quote!(#allow_all_lints let () = { #(#checks)* };)
 }
 
 /// The line of `span`, as a panic there would report it.
-pub(super) fn line(span: Span) -> TokenStream {
+pub(super) fn line_of(span: Span) -> TokenStream {
     quote_spanned!(span=> ::core::line!())
 }
 
-pub(super) fn optional(value: Option<impl ToTokens>) -> TokenStream {
+pub(super) fn option_tokens(value: Option<impl ToTokens>) -> TokenStream {
     match value {
         Some(value) => quote!(::core::option::Option::Some(#value)),
         None => quote!(::core::option::Option::None),

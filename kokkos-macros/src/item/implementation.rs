@@ -1,9 +1,9 @@
 //! Marked impl blocks: inherent ones, operators, reducers, and the user's own traits.
 
 use super::Marking;
-use super::shadow::{Marked, device_bounds};
+use super::shadow::{MarkedFunction, device_bounds};
 use super::traits::same_function_check;
-use crate::generate::{operator_code, quiet};
+use crate::generate::{allow_all_lints, operator_code};
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{Error, ImplItem, ImplItemFn, ItemImpl, Path, PathArguments, Result, parse_quote};
@@ -38,8 +38,8 @@ fn read<'a>(
     runtime: &'a TokenStream,
     method: &mut ImplItemFn,
     marking: &mut Marking<'_>,
-) -> Result<Marked<'a>> {
-    Marked::new(
+) -> Result<MarkedFunction<'a>> {
+    MarkedFunction::new(
         runtime,
         &mut method.attrs,
         &method.sig,
@@ -127,11 +127,11 @@ fn operator(
         .into_iter()
         .map(|bound| -> syn::WherePredicate { parse_quote!(#bound) });
     generics.make_where_clause().predicates.extend(bounds);
-    let ((parameters, _, bounds), subject, quiet) =
-        (generics.split_for_impl(), &block.self_ty, quiet());
+    let ((parameters, _, bounds), subject, allow_all_lints) =
+        (generics.split_for_impl(), &block.self_ty, allow_all_lints());
     Ok(quote! {
         #block
-        #quiet
+        #allow_all_lints
         impl #parameters #runtime::probe::Operator<#code, #right> for #subject #bounds {
             fn callee() -> #runtime::ir::Callee #callee
         }
@@ -189,9 +189,9 @@ fn reducer(
             fields.push(quote!(#field: ::core::unreachable!()));
         }
     }
-    let quiet = quiet();
+    let allow_all_lints = allow_all_lints();
     Ok(quote! {
-        #quiet
+        #allow_all_lints
         fn mark_this_impl_with_kokkos_function() -> #runtime::ir::Reduction {
             #runtime::ir::Reduction::Custom { #(#fields),* }
         }

@@ -12,7 +12,7 @@ use crate::hygiene::{Twins, compile_error};
 use crate::parse::{identifiers, refuse_reserved_names, runtime_path};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use shadow::Marked;
+use shadow::MarkedFunction;
 use syn::visit_mut::VisitMut;
 use syn::{Error, Item, ItemFn, Result};
 
@@ -68,7 +68,7 @@ fn mark_function(
 ) -> Result<TokenStream> {
     let is_method = is_method(function.to_token_stream());
     let (name, visibility) = (function.sig.ident.clone(), function.vis.clone());
-    let marked = Marked::new(
+    let marked = MarkedFunction::new(
         runtime,
         &mut function.attrs,
         &function.sig,

@@ -1,7 +1,7 @@
 //! The shadow of one function.
 
 use super::Marking;
-use crate::generate::{Parameter, RENAMED, describer, prepare_function, quiet};
+use crate::generate::{Parameter, RENAMED_METHODS, allow_all_lints, describer, prepare_function};
 use crate::parse::identifiers;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
@@ -13,7 +13,7 @@ use syn::{
     Type, Visibility, parse_quote,
 };
 
-pub(super) struct Marked<'a> {
+pub(super) struct MarkedFunction<'a> {
     runtime: &'a TokenStream,
     signature: Signature,
     conditions: Vec<Attribute>,
@@ -34,7 +34,7 @@ pub(super) fn device_bounds(runtime: &TokenStream, generics: &Generics) -> Vec<T
         .collect()
 }
 
-impl<'a> Marked<'a> {
+impl<'a> MarkedFunction<'a> {
     /// Reads a function, and edits its attributes and body for the CPU. An unsupported body is noted in `marking`.
     pub(super) fn new(
         runtime: &'a TokenStream,
@@ -240,8 +240,8 @@ impl<'a> Marked<'a> {
                 #finish
             })
         });
-        let (conditions, quiet) = (self.conditions(), quiet());
-        quote!(#conditions #[doc(hidden)] #quiet #visibility #signature #body)
+        let (conditions, allow_all_lints) = (self.conditions(), allow_all_lints());
+        quote!(#conditions #[doc(hidden)] #allow_all_lints #visibility #signature #body)
     }
 
     /// What a method gains: its shadow, and the name by which marked code calls it if that is another.
@@ -257,13 +257,13 @@ impl<'a> Marked<'a> {
             bounds,
             &quote!(__kokkos_call),
         );
-        if RENAMED.iter().any(|renamed| name == renamed) {
+        if RENAMED_METHODS.iter().any(|renamed| name == renamed) {
             let ((signature, arguments), conditions) = (
                 self.renamed(&format_ident!("kokkos_{name}")),
                 self.conditions(),
             );
-            let quiet = quiet();
-            items.extend(quote!(#conditions #[doc(hidden)] #[inline] #quiet #visibility #signature { Self::#name(#(#arguments),*) }));
+            let allow_all_lints = allow_all_lints();
+            items.extend(quote!(#conditions #[doc(hidden)] #[inline] #allow_all_lints #visibility #signature { Self::#name(#(#arguments),*) }));
         }
         items
     }

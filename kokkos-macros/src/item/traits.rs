@@ -6,8 +6,8 @@
 //! the impl its method names through a macro of its own name.
 
 use super::Marking;
-use super::shadow::{Marked, device_bounds};
-use crate::generate::quiet;
+use super::shadow::{MarkedFunction, device_bounds};
+use crate::generate::allow_all_lints;
 use crate::parse::identifiers;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -56,7 +56,7 @@ pub(super) fn mark(
         let TraitItem::Fn(method) = item else {
             continue;
         };
-        let marked = Marked::new(
+        let marked = MarkedFunction::new(
             runtime,
             &mut method.attrs,
             &method.sig,
@@ -79,7 +79,8 @@ pub(super) fn mark(
     declaration.items.push(TraitItem::Verbatim(added));
 
     // An exported macro lands in the crate's root, where traits of one name must not collide.
-    let (name, visibility, quiet) = (&declaration.ident, &declaration.vis, quiet());
+    let (name, visibility, allow_all_lints) =
+        (&declaration.ident, &declaration.vis, allow_all_lints());
     let mut hasher = DefaultHasher::new();
     format!("{:?} {}", name.span(), declaration.to_token_stream()).hash(&mut hasher);
     let unique = format_ident!("__kokkos_{name}_{:x}", hasher.finish());
@@ -91,7 +92,7 @@ pub(super) fn mark(
         #export
         macro_rules! #unique {
             ($same:path, $implemented:path) => {
-                #quiet
+                #allow_all_lints
                 fn mark_this_impl_with_kokkos_function() { #checks }
             };
         }
