@@ -1,9 +1,10 @@
 //! What every macro does before and after its own work, so that it reads its input as rustc would.
 
 use crate::analyse::BodyKind;
+use crate::emit::runtime_path;
 use crate::grouping::Parenthesise;
 use crate::hygiene::{Twins, compile_error};
-use crate::parse::{normalise_raw_names, runtime_path};
+use crate::parse::normalise_raw_names;
 use crate::{generate, item};
 use proc_macro2::{Group, Ident, Span, TokenStream};
 use quote::quote;

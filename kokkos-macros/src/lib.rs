@@ -6,13 +6,15 @@
 mod analyse;
 mod attributes;
 mod derive;
+mod emit;
 mod entry;
 mod generate;
 mod grouping;
 mod hygiene;
+mod inspect;
 mod item;
-mod macros;
 mod parse;
+mod std_macros;
 
 use proc_macro::TokenStream;
 

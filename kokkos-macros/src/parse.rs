@@ -1,7 +1,7 @@
-//! The input of `kernel!` and its kin, and small questions about syntax.
+//! The input of `kernel!` and its kin.
 
 use crate::grouping::Parenthesise;
-use proc_macro_crate::{FoundCrate, crate_name};
+use crate::inspect::{identifiers, strip_parens};
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::{Parse, ParseStream};
@@ -78,14 +78,6 @@ pub(crate) fn ident_or_raw(text: &str, span: Span) -> Ident {
     }
 }
 
-pub(crate) fn has_attribute(tokens: TokenStream) -> bool {
-    tokens.into_iter().any(|token| match token {
-        TokenTree::Group(group) => has_attribute(group.stream()),
-        TokenTree::Punct(mark) => mark.as_char() == '#',
-        _ => false,
-    })
-}
-
 /// Such a name could stand in for a generated one.
 pub(crate) fn refuse_reserved_names(tokens: TokenStream) -> Result<()> {
     tokens.into_iter().try_for_each(|token| match token {
@@ -131,49 +123,4 @@ pub(crate) fn index_parameter(
         }
     };
     Ok((name, None))
-}
-
-/// The plumbing's module, for attributes and derives, which have no `$crate`.
-pub(crate) fn runtime_path() -> TokenStream {
-    let name = if let Ok(FoundCrate::Name(name)) = crate_name("kokkos") {
-        name
-    } else {
-        "kokkos".into()
-    };
-    let name = Ident::new(&name, Span::call_site());
-    quote!(::#name::__private::macros)
-}
-
-/// Looks through parentheses, and the invisible ones of `macro_rules!`.
-pub(crate) fn strip_parens(expr: &Expr) -> &Expr {
-    match expr {
-        Expr::Paren(inner) => strip_parens(&inner.expr),
-        Expr::Group(inner) => strip_parens(&inner.expr),
-        _ => expr,
-    }
-}
-
-/// The name that `expr` is, if it is just a name.
-pub(crate) fn plain_name(expr: &Expr) -> Option<&Ident> {
-    match strip_parens(expr) {
-        Expr::Path(path) if path.qself.is_none() => path.path.get_ident(),
-        _ => None,
-    }
-}
-
-/// Whether Rust's conventions make this a constant, a variant or a type.
-pub(crate) fn is_capitalised(name: &Ident) -> bool {
-    name.to_string()
-        .trim_start_matches('_')
-        .starts_with(char::is_uppercase)
-}
-
-/// Every identifier in `tokens`, in order.
-pub(crate) fn identifiers(tokens: TokenStream) -> Vec<Ident> {
-    let each = tokens.into_iter().flat_map(|token| match token {
-        TokenTree::Group(group) => identifiers(group.stream()),
-        TokenTree::Ident(name) => vec![name],
-        _ => Vec::new(),
-    });
-    each.collect()
 }

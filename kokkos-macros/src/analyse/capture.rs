@@ -1,7 +1,7 @@
 //! The outer variables that a kernel names, and how it uses them.
 
 use super::Subscript;
-use crate::parse::{is_capitalised, strip_parens};
+use crate::inspect::{is_capitalised, strip_parens};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident};
 use syn::{Expr, Ident, Member};
@@ -19,7 +19,7 @@ impl FieldPath {
                 path.fields.push(field.member.clone());
                 path
             }),
-            other => crate::parse::plain_name(other).map(|root| Self {
+            other => crate::inspect::plain_name(other).map(|root| Self {
                 root: root.clone(),
                 fields: Vec::new(),
             }),

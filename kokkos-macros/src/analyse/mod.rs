@@ -3,13 +3,10 @@
 mod capture;
 mod certainty;
 mod cost;
-mod declarations;
-mod rebinding;
 mod role;
 mod scope;
 mod sharing;
 mod subscript;
-mod team;
 mod walk;
 mod write_rule;
 
@@ -17,7 +14,7 @@ pub(crate) use capture::{Capture, CaptureTable, Write};
 pub(crate) use cost::is_numeric_method;
 pub(crate) use sharing::{is_shape_query, is_shared_access};
 pub(crate) use subscript::{Subscript, by_axis, subscripts};
-pub(crate) use team::{Scratch, TEAM};
+pub(crate) use walk::{Scratch, TEAM};
 
 use crate::attributes::refuse_active;
 use crate::hygiene::Twins;
@@ -53,7 +50,7 @@ pub(crate) fn normalise(
     parameters: &mut [Pat],
     body: &mut Expr,
 ) -> Result<()> {
-    crate::macros::expand(body)?;
+    crate::std_macros::expand(body)?;
     twins.tag_all(parameters, body);
     if owner == BodyKind::HostKernel {
         return Ok(());

@@ -3,7 +3,7 @@
 use super::role::Role;
 use super::{Capture, CaptureTable};
 use crate::attributes::replace_expr;
-use crate::parse::plain_name;
+use crate::inspect::plain_name;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprMethodCall, Ident, Macro, Pat, Stmt, parse_quote, parse_quote_spanned};
@@ -42,7 +42,7 @@ pub(crate) fn is_shared_access(method: &Ident) -> bool {
 pub(super) fn role_of_receiver(call: &ExprMethodCall, is_result_unused: bool) -> Role {
     let (method, last) = (
         call.method.to_string(),
-        call.args.last().and_then(crate::generate::last_name),
+        call.args.last().and_then(crate::inspect::last_name),
     );
     match (&*method, method.strip_prefix("atomic_")) {
         // std's atomics have a `store` too.
@@ -117,6 +117,6 @@ impl VisitMut for AtomicReads {
     }
 
     fn visit_macro_mut(&mut self, call: &mut Macro) {
-        crate::macros::visit_arguments(call, |argument| self.visit_expr_mut(argument));
+        crate::std_macros::visit_arguments(call, |argument| self.visit_expr_mut(argument));
     }
 }

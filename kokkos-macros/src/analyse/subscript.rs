@@ -1,6 +1,6 @@
 //! Recognises subscripts that follow the kernel's index.
 
-use crate::parse::{plain_name, strip_parens};
+use crate::inspect::{plain_name, strip_parens};
 use syn::{BinOp, Expr, ExprLit, Ident, Lit};
 
 #[derive(Clone, Copy, PartialEq, Eq)]

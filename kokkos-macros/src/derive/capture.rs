@@ -1,8 +1,9 @@
 //! A struct or an enum that kernels can capture and build. A device lays it out in its own way.
 
 use super::impl_header;
-use crate::generate::{allow_all_lints, operator_code};
-use crate::parse::runtime_path;
+use crate::emit::allow_all_lints;
+use crate::emit::runtime_path;
+use crate::generate::operator_code;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;

@@ -1,8 +1,8 @@
 //! A struct that views can hold. A device takes rustc's layout, so that memory is copied as it is.
 
 use super::impl_header;
-use crate::generate::allow_all_lints;
-use crate::parse::runtime_path;
+use crate::emit::allow_all_lints;
+use crate::emit::runtime_path;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;

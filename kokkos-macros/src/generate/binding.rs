@@ -1,7 +1,7 @@
 //! How a body reaches its captures. Each arrives behind a pointer, so that a large one is not copied.
 
 use crate::analyse::{Capture, CaptureTable, Write, is_shape_query, is_shared_access};
-use crate::parse::plain_name;
+use crate::inspect::plain_name;
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
@@ -37,7 +37,7 @@ fn folds(capture: &Capture) -> bool {
 }
 
 fn folded(capture: &Capture) -> Ident {
-    super::kernel::generated_name(&format!("folded_{}", capture.number))
+    crate::emit::generated_name(&format!("folded_{}", capture.number))
 }
 
 /// Statements for outside the CPU's closure, which must not capture the names itself.
@@ -93,7 +93,7 @@ impl Dereferencer<'_> {
 // New tokens take the user's span, so that a panic reports the user's line and not the macro's.
 impl VisitMut for Dereferencer<'_> {
     fn visit_macro_mut(&mut self, call: &mut syn::Macro) {
-        crate::macros::visit_arguments(call, |argument| self.visit_expr_mut(argument));
+        crate::std_macros::visit_arguments(call, |argument| self.visit_expr_mut(argument));
     }
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {

@@ -1,11 +1,11 @@
 //! Describes a marked function or a `device_fn!`.
 
-use super::kernel::{capture_list, generated_name};
-use super::translate::{
-    Translator, allow_all_lints, hygiene_checks, line_of, never_run, option_tokens,
-};
+use super::device::{Translator, hygiene_checks};
+use super::kernel::capture_list;
 use super::{binding, cpu};
 use crate::analyse::{self, BodyKind};
+use crate::emit::generated_name;
+use crate::emit::{allow_all_lints, line_of, never_run, option_tokens};
 use crate::hygiene::Twins;
 use crate::parse::ClosureInput;
 use proc_macro2::{Group, Span, TokenStream, TokenTree};

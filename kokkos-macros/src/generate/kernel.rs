@@ -1,17 +1,15 @@
 //! Puts the parts of a kernel together.
 
-use super::translate::{Translator, allow_all_lints, hygiene_checks, never_run, option_tokens};
-use super::{binding, cpu, lockstep, team};
+use super::device::{Translator, hygiene_checks};
+use super::{binding, cpu, team};
 use crate::analyse::{self, BodyKind, Capture, CaptureTable, Subscript, Write};
+use crate::emit::generated_name;
+use crate::emit::{allow_all_lints, never_run, option_tokens};
 use crate::hygiene::Twins;
 use crate::parse::{ClosureInput, index_parameter};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{Attribute, Error, Ident, Result};
-
-pub(super) fn generated_name(name: &str) -> Ident {
-    Ident::new(&format!("__kokkos_{name}"), Span::mixed_site())
-}
 
 pub(crate) fn kernel(owner: BodyKind, input: ClosureInput, twins: &Twins) -> Result<TokenStream> {
     let ClosureInput {
@@ -94,7 +92,7 @@ pub(crate) fn kernel(owner: BodyKind, input: ClosureInput, twins: &Twins) -> Res
 
     let [first, values, together] = ["first", "values", "together"].map(generated_name);
     let lockstep = if let (BodyKind::Kernel, [index]) = (owner, &indices[..]) {
-        lockstep::form(runtime, &plain, index, [&first, &values])
+        cpu::lockstep::form(runtime, &plain, index, [&first, &values])
     } else {
         None
     };

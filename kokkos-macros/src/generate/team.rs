@@ -1,9 +1,10 @@
 //! A team's methods, as the analysis left them.
 
-use super::kernel::generated_name;
-use super::translate::{Translator, line_of};
+use super::device::Translator;
 use crate::analyse::TEAM;
-use crate::parse::plain_name;
+use crate::emit::generated_name;
+use crate::emit::line_of;
+use crate::inspect::plain_name;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;

@@ -3,7 +3,8 @@
 use super::Marking;
 use super::shadow::{MarkedFunction, device_bounds};
 use super::traits::same_function_check;
-use crate::generate::{allow_all_lints, operator_code};
+use crate::emit::allow_all_lints;
+use crate::generate::operator_code;
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{Error, ImplItem, ImplItemFn, ItemImpl, Path, PathArguments, Result, parse_quote};

@@ -7,9 +7,11 @@ mod implementation;
 mod shadow;
 mod traits;
 
+use crate::emit::runtime_path;
 use crate::grouping::Parenthesise;
 use crate::hygiene::{Twins, compile_error};
-use crate::parse::{identifiers, refuse_reserved_names, runtime_path};
+use crate::inspect::identifiers;
+use crate::parse::refuse_reserved_names;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use shadow::MarkedFunction;

@@ -1,8 +1,9 @@
 //! The shadow of one function.
 
 use super::Marking;
-use crate::generate::{Parameter, RENAMED_METHODS, allow_all_lints, describer, prepare_function};
-use crate::parse::identifiers;
+use crate::emit::allow_all_lints;
+use crate::generate::{Parameter, RENAMED_METHODS, describer, prepare_function};
+use crate::inspect::identifiers;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::parse::Parser;

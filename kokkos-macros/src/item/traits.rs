@@ -7,8 +7,8 @@
 
 use super::Marking;
 use super::shadow::{MarkedFunction, device_bounds};
-use crate::generate::allow_all_lints;
-use crate::parse::identifiers;
+use crate::emit::allow_all_lints;
+use crate::inspect::identifiers;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use std::hash::{DefaultHasher, Hash, Hasher};

@@ -1,7 +1,8 @@
 //! Operators. The probe records their operands' types, which tell a built-in one from the user's.
 
-use super::translate::{Translator, line_of, unsupported};
-use crate::parse::strip_parens;
+use super::{Translator, unsupported};
+use crate::emit::line_of;
+use crate::inspect::strip_parens;
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::spanned::Spanned;

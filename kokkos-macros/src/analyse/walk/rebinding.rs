@@ -13,10 +13,10 @@
 //!
 //! That borrow outlives the inner block, so it compiles only if the macro has not bound `x`.
 
-use super::walk::Walker;
-use crate::generate::allow_all_lints;
+use crate::analyse::walk::Walker;
+use crate::emit::allow_all_lints;
 use crate::hygiene::untagged;
-use crate::parse::{identifiers, is_capitalised};
+use crate::inspect::{identifiers, is_capitalised};
 use syn::visit_mut::VisitMut;
 use syn::{Stmt, StmtMacro, parse_quote};
 

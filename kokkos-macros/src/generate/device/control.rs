@@ -1,6 +1,7 @@
 //! Blocks, statements, branches and loops.
 
-use super::translate::{Translator, line_of, option_tokens, unsupported};
+use super::{Translator, unsupported};
+use crate::emit::{line_of, option_tokens};
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::spanned::Spanned;
@@ -264,7 +265,7 @@ impl Translator<'_> {
 }
 
 fn is_range(expr: &Expr) -> bool {
-    match crate::parse::strip_parens(expr) {
+    match crate::inspect::strip_parens(expr) {
         Expr::MethodCall(call) => {
             (call.method == "rev" || call.method == "step_by") && is_range(&call.receiver)
         }

@@ -1,8 +1,9 @@
 //! Calls and closures. In the probe each call goes to a shadow, whose type says what a device must call.
 
-use super::translate::{Translator, line_of, never_run, unsupported};
-use crate::macros::MessageMacro;
-use crate::parse::{identifiers, is_capitalised, plain_name, strip_parens};
+use super::{Translator, unsupported};
+use crate::emit::{line_of, never_run};
+use crate::inspect::{identifiers, is_capitalised, plain_name, strip_parens};
+use crate::std_macros::MessageMacro;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::spanned::Spanned;
@@ -21,17 +22,8 @@ const STANDARD_FUNCTIONS: [[&str; 2]; 4] = [
     ["cmp", "max"],
 ];
 
-/// The last name in the path `callee`.
-pub(crate) fn last_name(callee: &Expr) -> Option<&Ident> {
-    if let Expr::Path(path) = strip_parens(callee) {
-        path.path.segments.last().map(|last| &last.ident)
-    } else {
-        None
-    }
-}
-
 /// The function's name in a path such as `f64::sqrt` or `T::lit`.
-pub(super) fn associated_function(callee: &mut Expr) -> Option<&mut Ident> {
+pub(crate) fn associated_function(callee: &mut Expr) -> Option<&mut Ident> {
     let Expr::Path(path) = callee else {
         return None;
     };

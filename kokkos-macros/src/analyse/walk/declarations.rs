@@ -1,11 +1,11 @@
 //! The part of the walk that follows blocks, bindings and labels.
 
-use super::BodyKind;
-use super::role::Role;
-use super::walk::Walker;
+use crate::analyse::BodyKind;
+use crate::analyse::role::Role;
+use crate::analyse::walk::Walker;
 use crate::hygiene::untagged;
-use crate::macros::visit_arguments;
-use crate::parse::{identifiers, is_capitalised, plain_name, strip_parens};
+use crate::inspect::{identifiers, is_capitalised, plain_name, strip_parens};
+use crate::std_macros::visit_arguments;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, FieldValue, Item, Label, Local, Macro, Pat, PatIdent, Stmt, Type, UseTree};
 

@@ -3,12 +3,12 @@
 //! The launch checks them once. Left in a CPU loop after a store, their checks would keep it scalar.
 
 use super::counting::{Obstacles, plain_variable};
-use crate::parse::{plain_name, strip_parens};
+use crate::inspect::{plain_name, strip_parens};
 use std::collections::BTreeMap;
 use syn::{Expr, ExprForLoop, ExprLit, Ident, Lit, RangeLimits};
 
 #[derive(Default)]
-pub(super) struct LiteralBounds {
+pub(crate) struct LiteralBounds {
     /// The variable of each enclosing loop, and its end.
     loops: Vec<(Ident, usize)>,
     /// By capture and axis, the extent that its subscripts need.
@@ -70,7 +70,7 @@ impl LiteralBounds {
     }
 
     /// The extent that each of the first axes of a capture needs.
-    pub(super) fn least_extents(&self, capture: usize) -> Vec<usize> {
+    pub(crate) fn least_extents(&self, capture: usize) -> Vec<usize> {
         let mut extents = Vec::new();
         for (&(_, axis), &need) in self.needs.range((capture, 0)..(capture + 1, 0)) {
             extents.resize(axis, 0);

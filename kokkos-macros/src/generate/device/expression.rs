@@ -1,15 +1,16 @@
 //! Expressions other than calls and control flow.
 
-use super::translate::{Translator, line_of, option_tokens, unsupported};
+use super::{Translator, unsupported};
 use crate::analyse::{CaptureTable, Subscript, subscripts};
-use crate::parse::{plain_name, strip_parens};
+use crate::emit::{line_of, option_tokens};
+use crate::inspect::{plain_name, strip_parens};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
 use syn::{Expr, ExprIndex, Ident, Lit, Result, UnOp};
 
 /// The mask of the axes of `site` whose checks the launch can do once.
-pub(super) fn hoisted_axes(site: &ExprIndex, captures: &CaptureTable, indices: &[Ident]) -> u8 {
+pub(crate) fn hoisted_axes(site: &ExprIndex, captures: &CaptureTable, indices: &[Ident]) -> u8 {
     if plain_name(&site.expr)
         .and_then(|name| captures.lookup(name))
         .is_none()
@@ -24,7 +25,7 @@ pub(super) fn hoisted_axes(site: &ExprIndex, captures: &CaptureTable, indices: &
 }
 
 impl Translator<'_> {
-    pub(super) fn expr(&mut self, expr: &mut Expr) -> Result<TokenStream> {
+    pub(crate) fn expr(&mut self, expr: &mut Expr) -> Result<TokenStream> {
         self.expr_cast_to(expr, None)
     }
 
@@ -154,7 +155,9 @@ impl Translator<'_> {
                 Self::observe(expr, slot);
                 quote!(Expr::Cast(&#operand, #slot))
             }
-            Expr::MethodCall(call) if super::team::is_team_call(call) => self.team_call(expr)?,
+            Expr::MethodCall(call) if crate::generate::team::is_team_call(call) => {
+                self.team_call(expr)?
+            }
             Expr::Call(_) | Expr::MethodCall(_) => self.call(expr)?,
             Expr::Closure(closure) => self.closure(closure)?,
             Expr::Block(block) => self.block(&mut block.block, block.label.as_ref(), cast)?,

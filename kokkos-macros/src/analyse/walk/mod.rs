@@ -1,21 +1,27 @@
 //! One pass over a kernel's body that tells locals from captures.
 
+mod declarations;
+mod rebinding;
+mod team;
+
+pub(crate) use team::{Scratch, TEAM};
+
 use super::capture::{FieldPath, Site};
 use super::certainty::runs_as_written;
 use super::cost::call_cost;
 use super::role::Role;
 use super::scope::Scopes;
 use super::sharing::role_of_receiver;
-use super::team::TeamState;
 use super::{Analysis, BodyKind, CaptureTable, subscripts};
 use crate::attributes::replace_expr;
 use crate::hygiene::untagged;
-use crate::macros::MessageMacro;
-use crate::parse::{has_attribute, is_capitalised, plain_name, strip_parens};
+use crate::inspect::{has_attribute, is_capitalised, plain_name, strip_parens};
+use crate::std_macros::MessageMacro;
 use proc_macro2::Span;
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
 use syn::{BinOp, Error, Expr, ExprIndex, Ident, Pat, Result, UnOp, parse_quote};
+use team::TeamState;
 
 pub(super) fn walk(
     owner: BodyKind,
@@ -68,7 +74,7 @@ pub(super) struct Walker<'a> {
     pub(super) indices: &'a [Ident],
     pub(super) scopes: Scopes,
     pub(super) captures: CaptureTable,
-    pub(super) teams: TeamState,
+    teams: TeamState,
     /// How many closures, other than those of `for_each` and `reduce`, enclose the present expression.
     pub(super) closures: usize,
     /// How many branches and loops enclose the present expression.
@@ -351,7 +357,7 @@ impl Walker<'_> {
             Expr::Reference(borrow) => self.place(&mut borrow.expr, Role::Borrowed),
             Expr::MethodCall(call) => self.method_call(call, false),
             Expr::Call(call) => {
-                let name = crate::generate::last_name(&call.func)
+                let name = crate::inspect::last_name(&call.func)
                     .map(Ident::to_string)
                     .unwrap_or_default();
                 self.charge(call_cost(&name));

@@ -3,7 +3,18 @@
 //! Each method returns the constant for its argument, and edits that argument into the probe. Anything
 //! that no method accepts is an error at its token, so a device compiler never sees it.
 
+mod call;
+mod control;
+mod expression;
+mod operator;
+mod pattern;
+
+pub(super) use call::associated_function;
+pub(super) use expression::hoisted_axes;
+pub(crate) use operator::{is_compound_assignment, operator_code};
+
 use crate::analyse::CaptureTable;
+use crate::emit::allow_all_lints;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -109,19 +120,6 @@ impl<'a> Translator<'a> {
     }
 }
 
-/// Silences lints on a probe, since the real body has had them.
-pub(crate) fn allow_all_lints() -> TokenStream {
-    quote! {
-        #[allow(warnings, unused, overflowing_literals, arithmetic_overflow, unconditional_panic)]
-        #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction)]
-    }
-}
-
-/// `body` where rustc checks its types but not its borrows.
-pub(super) fn never_run(body: impl ToTokens) -> TokenStream {
-    quote!({ loop {}; #body })
-}
-
 /// Fails to compile unless each use of a name means the binding that the analysis took it for.
 pub(super) fn hygiene_checks(runtime: &TokenStream, mentions: &[Vec<Ident>]) -> TokenStream {
     let (token, allow_all_lints) = (
@@ -133,18 +131,6 @@ pub(super) fn hygiene_checks(runtime: &TokenStream, mentions: &[Vec<Ident>]) -> 
         quote!({ let #binding = #token; let _: &[&#token] = &[#(&#uses),*]; })
     });
     quote!(#allow_all_lints let () = { #(#checks)* };)
-}
-
-/// The line of `span`, as a panic there would report it.
-pub(super) fn line_of(span: Span) -> TokenStream {
-    quote_spanned!(span=> ::core::line!())
-}
-
-pub(super) fn option_tokens(value: Option<impl ToTokens>) -> TokenStream {
-    match value {
-        Some(value) => quote!(::core::option::Option::Some(#value)),
-        None => quote!(::core::option::Option::None),
-    }
 }
 
 pub(super) fn unsupported<T>(at: impl ToTokens, what: &str, instead: &str) -> Result<T> {

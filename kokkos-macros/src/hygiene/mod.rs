@@ -241,7 +241,7 @@ impl VisitMut for Tagger<'_> {
             }
             // A callee that no pattern has bound is a function or a constructor, which is known by its spelling.
             Expr::Call(call)
-                if crate::parse::plain_name(&call.func)
+                if crate::inspect::plain_name(&call.func)
                     .is_some_and(|name| !self.bound.contains(&name.to_string())) =>
             {
                 call.args
@@ -274,7 +274,7 @@ impl VisitMut for Tagger<'_> {
     }
 
     fn visit_macro_mut(&mut self, call: &mut Macro) {
-        crate::macros::visit_arguments(call, |argument| self.visit_expr_mut(argument));
+        crate::std_macros::visit_arguments(call, |argument| self.visit_expr_mut(argument));
     }
 
     fn visit_type_mut(&mut self, _: &mut Type) {}

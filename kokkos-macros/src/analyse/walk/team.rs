@@ -3,11 +3,12 @@
 //! It leaves each call of a team's method with the receiver [`TEAM`], and more arguments in front: for
 //! `scratch` its number, and for a loop a tuple that borrows what it must not change, and whether it nests.
 
-use super::capture::{EnclosingLoop, FieldPath};
-use super::scope::Checkpoint;
-use super::walk::Walker;
-use super::{Capture, subscripts};
-use crate::parse::{identifiers, index_parameter, plain_name, strip_parens};
+use crate::analyse::capture::{EnclosingLoop, FieldPath};
+use crate::analyse::scope::Checkpoint;
+use crate::analyse::walk::Walker;
+use crate::analyse::{Capture, subscripts};
+use crate::inspect::{identifiers, plain_name, strip_parens};
+use crate::parse::index_parameter;
 use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 use syn::visit_mut::VisitMut;

@@ -1,14 +1,18 @@
 //! The copy of a body that the CPU runs: the user's own code, with a few small changes.
 
-use super::call::associated_function;
-use super::counting::CountedLoop;
-use super::expression::hoisted_axes;
-use super::kernel::generated_name;
-use super::literals::LiteralBounds;
+mod counting;
+mod literals;
+pub(super) mod lockstep;
+
+use super::device::associated_function;
+use super::device::hoisted_axes;
 use super::{binding, team};
 use crate::analyse::{BodyKind, Capture, CaptureTable, by_axis};
-use crate::macros::{MessageMacro, visit_arguments};
-use crate::parse::plain_name;
+use crate::emit::generated_name;
+use crate::inspect::plain_name;
+use crate::std_macros::{MessageMacro, visit_arguments};
+use counting::CountedLoop;
+use literals::LiteralBounds;
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
@@ -37,7 +41,7 @@ fn is_view(capture: &Capture) -> Ident {
 }
 
 /// Edits the analysed `body` of a closure macro, and returns the statements that must precede it, and
-/// the literal subscripts that the launch must check. If it `counts`, loops do their checks [once](super::counting).
+/// the literal subscripts that the launch must check. If it `counts`, loops do their checks [once](counting).
 ///
 /// The body still needs [`restore_macros`].
 pub(super) fn prepare_kernel(
@@ -87,7 +91,7 @@ pub(crate) fn prepare_function(
     runtime: &TokenStream,
 ) -> syn::Result<TokenStream> {
     let mut body: Expr = parse_quote!(#block);
-    crate::macros::expand(&mut body)?;
+    crate::std_macros::expand(&mut body)?;
     let (captures, fast) = (&CaptureTable::default(), &own_index(0));
     Rewriter {
         runtime,

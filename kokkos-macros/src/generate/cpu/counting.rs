@@ -1,9 +1,9 @@
 //! On the CPU, an innermost `for k in a..b` checks its bounds once against the views that it indexes with `k`.
 
 use super::binding;
-use super::kernel::generated_name;
 use crate::analyse::{CaptureTable, Subscript, subscripts};
-use crate::parse::{identifiers, plain_name, strip_parens};
+use crate::emit::generated_name;
+use crate::inspect::{identifiers, plain_name, strip_parens};
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};

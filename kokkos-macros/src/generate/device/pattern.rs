@@ -1,8 +1,9 @@
 //! Patterns.
 
-use super::translate::{Translator, option_tokens, unsupported};
+use super::{Translator, unsupported};
+use crate::emit::option_tokens;
 use crate::hygiene::untagged;
-use crate::parse::{is_capitalised, strip_parens};
+use crate::inspect::{is_capitalised, strip_parens};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
@@ -23,7 +24,7 @@ fn variant_name(path: &Path) -> String {
 
 impl Translator<'_> {
     /// Translates `pattern`, and gives the names that it binds.
-    pub(super) fn pattern(
+    pub(crate) fn pattern(
         &mut self,
         pattern: &mut Pat,
         is_refutable: bool,

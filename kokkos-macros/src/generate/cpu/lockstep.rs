@@ -4,9 +4,9 @@
 //! It takes a body of some `let`s, then a `for` whose bounds no index changes, then anything. The `let`s'
 //! variables move into arrays, so the rules here are those that keep any of them from being borrowed.
 
-use super::kernel::generated_name;
 use crate::analyse::is_numeric_method;
-use crate::parse::{identifiers, strip_parens};
+use crate::emit::generated_name;
+use crate::inspect::{identifiers, strip_parens};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
@@ -96,7 +96,7 @@ fn movable(statement: &Stmt) -> Option<Vec<PatIdent>> {
 
 /// The body of the closure `|captures, first, values|`, if the CPU's `body` has the shape. Its
 /// assertions and prints are still calls, so that the jumps in their arguments can be seen.
-pub(super) fn form(
+pub(crate) fn form(
     runtime: &TokenStream,
     body: &Expr,
     index: &Ident,
