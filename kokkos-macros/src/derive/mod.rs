@@ -8,25 +8,27 @@ pub(crate) use element::element;
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{DeriveInput, WherePredicate, parse_quote};
+use syn::{DeriveInput, parse_quote};
 
-/// `impl<…> trait_path for Type<…> where …`, with `bound` on each type parameter, and `more` bounds.
+/// The tokens `impl<…> trait_path for Type<…> where …`. The `where` clause has the type's own
+/// bounds, then `parameter_bound` on each type parameter, and then `more_bounds`.
 fn impl_header(
     input: &DeriveInput,
     trait_path: &TokenStream,
-    bound: &TokenStream,
-    more: &[TokenStream],
+    parameter_bound: &TokenStream,
+    more_bounds: &[TokenStream],
 ) -> TokenStream {
     let mut generics = input.generics.clone();
-    let on_parameters = input
-        .generics
-        .type_params()
-        .map(|parameter| &parameter.ident)
-        .map(|name| quote!(#name: #bound));
-    let predicates = on_parameters
-        .chain(more.iter().cloned())
-        .map(|predicate| -> WherePredicate { parse_quote!(#predicate) });
-    generics.make_where_clause().predicates.extend(predicates);
-    let (name, (parameters, arguments, bounds)) = (&input.ident, generics.split_for_impl());
-    quote!(impl #parameters #trait_path for #name #arguments #bounds)
+    let predicates = &mut generics.make_where_clause().predicates;
+    for parameter in input.generics.type_params() {
+        let name = &parameter.ident;
+        predicates.push(parse_quote!(#name: #parameter_bound));
+    }
+    for bound in more_bounds {
+        predicates.push(parse_quote!(#bound));
+    }
+
+    let name = &input.ident;
+    let (parameters, arguments, where_clause) = generics.split_for_impl();
+    quote!(impl #parameters #trait_path for #name #arguments #where_clause)
 }
