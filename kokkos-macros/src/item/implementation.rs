@@ -1,16 +1,25 @@
-//! Marked impl blocks: inherent ones, operators, reducers, and the user's own traits.
+//! Marked impl blocks. What one gains depends on what it implements:
+//!
+//! | The block | What it gains |
+//! |---|---|
+//! | `impl Point` | The shadow `length_in_kernel` beside each method `length` |
+//! | `impl Add for Point` | A second block, `impl Operator<0, Self> for Point`, to describe `add` |
+//! | `impl Reducer for Largest` | One method that describes the reducer's four functions |
+//! | `impl Area for Point` | The shadows that the marked trait declares, and its checks |
 
 use super::Marking;
 use super::shadow::{MarkedFunction, device_bounds};
 use super::traits::same_function_check;
 use crate::emit::allow_all_lints;
 use crate::generate::operator_code;
-use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use syn::{Error, ImplItem, ImplItemFn, ItemImpl, Path, PathArguments, Result, parse_quote};
+use syn::{
+    Error, ImplItem, ImplItemFn, ItemImpl, Path, PathArguments, PathSegment, Result, parse_quote,
+};
 
-/// Standard traits that syntax or std would call with no shadow to follow.
-const UNSUPPORTED: [&str; 12] = [
+/// Standard traits whose methods Rust's syntax or its library would call with no shadow to follow.
+const UNSUPPORTED_TRAITS: [&str; 12] = [
     "PartialOrd",
     "Ord",
     "Index",
@@ -25,17 +34,59 @@ const UNSUPPORTED: [&str; 12] = [
     "Display",
 ];
 
-fn methods(items: &mut [ImplItem]) -> impl Iterator<Item = &mut ImplItemFn> {
-    items.iter_mut().filter_map(|item| {
-        if let ImplItem::Fn(method) = item {
-            Some(method)
-        } else {
-            None
+pub(super) fn mark(
+    runtime: &TokenStream,
+    mut block: ItemImpl,
+    marking: &mut Marking<'_>,
+) -> Result<TokenStream> {
+    for item in &block.items {
+        if let ImplItem::Macro(call) = item {
+            let message = "a marked `impl` cannot see into a macro; write out its methods";
+            return Err(Error::new_spanned(call, message));
         }
+    }
+    let Some((_, trait_path, _)) = block.trait_.clone() else {
+        let added_items = inherent_items(runtime, &mut block, marking)?;
+        return Ok(with_items(block, added_items));
+    };
+
+    // A macro cannot resolve a path, so it knows a trait only by its last name.
+    let trait_name = last_segment(&trait_path).ident.to_string();
+    if UNSUPPORTED_TRAITS.contains(&trait_name.as_str()) {
+        let message = format!(
+            "a kernel cannot use `{trait_name}`; write an ordinary method in a marked `impl`"
+        );
+        return Err(Error::new_spanned(trait_path, message));
+    }
+    if let Some(code) = operator_code(&trait_name) {
+        let operator_impl = operator_impl(runtime, &mut block, &trait_path, code, marking)?;
+        return Ok(quote!(#block #operator_impl));
+    }
+    let added_items = if trait_name == "Reducer" {
+        reducer_items(runtime, &mut block, marking)?
+    } else {
+        marked_trait_items(runtime, &mut block, &trait_path, marking)?
+    };
+    Ok(with_items(block, added_items))
+}
+
+fn with_items(mut block: ItemImpl, items: TokenStream) -> TokenStream {
+    block.items.push(ImplItem::Verbatim(items));
+    block.into_token_stream()
+}
+
+fn last_segment(path: &Path) -> &PathSegment {
+    path.segments.last().expect("a path has a segment")
+}
+
+fn methods(block: &mut ItemImpl) -> impl Iterator<Item = &mut ImplItemFn> {
+    block.items.iter_mut().filter_map(|item| match item {
+        ImplItem::Fn(method) => Some(method),
+        _ => None,
     })
 }
 
-fn read<'a>(
+fn mark_method<'a>(
     runtime: &'a TokenStream,
     method: &mut ImplItemFn,
     marking: &mut Marking<'_>,
@@ -49,127 +100,106 @@ fn read<'a>(
     )
 }
 
-pub(super) fn mark(
+/// What a block gains that implements no trait.
+fn inherent_items(
     runtime: &TokenStream,
-    mut block: ItemImpl,
+    block: &mut ItemImpl,
     marking: &mut Marking<'_>,
 ) -> Result<TokenStream> {
-    if let Some(call) = block
-        .items
-        .iter()
-        .find(|item| matches!(item, ImplItem::Macro(_)))
-    {
-        return Err(Error::new_spanned(
-            call,
-            "a marked `impl` cannot see into a macro; write out its methods",
-        ));
+    let bounds = device_bounds(runtime, &block.generics);
+    let mut items = TokenStream::new();
+    for method in methods(block) {
+        let marked = mark_method(runtime, method, marking)?;
+        items.extend(marked.companions(&method.vis, &bounds));
     }
-    let Some((_, path, _)) = block.trait_.clone() else {
-        let bounds = device_bounds(runtime, &block.generics);
-        let each = methods(&mut block.items)
-            .map(|method| Ok(read(runtime, method, marking)?.companions(&method.vis, &bounds)));
-        let companions = each.collect::<Result<TokenStream>>()?;
-        block.items.push(ImplItem::Verbatim(companions));
-        return Ok(block.into_token_stream());
-    };
-    let name = path
-        .segments
-        .last()
-        .map(|last| last.ident.to_string())
-        .unwrap_or_default();
-    if UNSUPPORTED.contains(&&*name) {
-        return Err(Error::new_spanned(
-            path,
-            format!("a kernel cannot use `{name}`; write an ordinary method in a marked `impl`"),
-        ));
-    }
-    if let Some(code) = operator_code(&name) {
-        return operator(runtime, block, &path, code, marking);
-    }
-    let added = if name == "Reducer" {
-        reducer(runtime, &mut block, marking)?
-    } else {
-        own_trait(runtime, &mut block, path, marking)?
-    };
-    block.items.push(ImplItem::Verbatim(added));
-    Ok(block.into_token_stream())
+    Ok(items)
 }
 
-fn operator(
+/// The impl that describes an operator. A standard trait has no room for a shadow, so the probe
+/// finds the description through the runtime's trait `Operator`.
+fn operator_impl(
     runtime: &TokenStream,
-    mut block: ItemImpl,
-    path: &Path,
+    block: &mut ItemImpl,
+    trait_path: &Path,
     code: u8,
     marking: &mut Marking<'_>,
 ) -> Result<TokenStream> {
-    let last = path.segments.last().expect("a path has a segment");
-    let right = match &last.arguments {
-        PathArguments::AngleBracketed(arguments) => arguments.args.to_token_stream(),
-        _ if last.ident == "Neg" || last.ident == "Not" => quote!(()),
-        _ => quote!(Self),
+    let mut methods: Vec<&mut ImplItemFn> = methods(block).collect();
+    let [method] = &mut methods[..] else {
+        let message = "a marked operator has exactly one method; `!=` follows from `eq`";
+        return Err(Error::new_spanned(trait_path, message));
     };
-    let output = block.items.iter().find_map(|item| {
-        if let ImplItem::Type(output) = item {
-            Some(output.ty.to_token_stream())
-        } else {
-            None
-        }
-    });
-    let [method] = &mut methods(&mut block.items).collect::<Vec<_>>()[..] else {
-        return Err(Error::new_spanned(
-            path,
-            "a marked operator has exactly one method; `!=` follows from `eq`",
-        ));
-    };
-    let callee =
-        read(runtime, method, marking)?.callee(|tokens| replace_output(tokens, output.as_ref()));
+    let callee = mark_method(runtime, method, marking)?.callee();
+    let callee = replace_output(callee, output_type(block).as_ref());
+
     let mut generics = block.generics.clone();
-    let bounds = device_bounds(runtime, &generics)
-        .into_iter()
-        .map(|bound| -> syn::WherePredicate { parse_quote!(#bound) });
-    generics.make_where_clause().predicates.extend(bounds);
-    let ((parameters, _, bounds), subject, allow_all_lints) =
-        (generics.split_for_impl(), &block.self_ty, allow_all_lints());
+    let predicates = &mut generics.make_where_clause().predicates;
+    for bound in device_bounds(runtime, &block.generics) {
+        predicates.push(parse_quote!(#bound));
+    }
+    let (parameters, _, where_clause) = generics.split_for_impl();
+    let left = &block.self_ty;
+    let right = right_operand_type(trait_path);
+    let allow_all_lints = allow_all_lints();
     Ok(quote! {
-        #block
         #allow_all_lints
-        impl #parameters #runtime::probe::Operator<#code, #right> for #subject #bounds {
+        impl #parameters #runtime::probe::Operator<#code, #right> for #left #where_clause {
             fn callee() -> #runtime::ir::Callee #callee
         }
     })
 }
 
-/// Outside the operator's own impl, `Self::Output` must be spelt out.
+/// This is `f64` for `Mul<f64>`, `Self` for `Mul`, and `()` for a unary operator.
+fn right_operand_type(trait_path: &Path) -> TokenStream {
+    let last = last_segment(trait_path);
+    match &last.arguments {
+        PathArguments::AngleBracketed(arguments) => arguments.args.to_token_stream(),
+        _ if last.ident == "Neg" || last.ident == "Not" => quote!(()),
+        _ => quote!(Self),
+    }
+}
+
+/// The `Output` of an operator, which is the only associated type that it can have.
+fn output_type(block: &ItemImpl) -> Option<TokenStream> {
+    block.items.iter().find_map(|item| match item {
+        ImplItem::Type(output) => Some(output.ty.to_token_stream()),
+        _ => None,
+    })
+}
+
+/// Replaces each `Self::Output` in `tokens` with `output`, since that path works only inside the
+/// operator's own impl.
 fn replace_output(tokens: TokenStream, output: Option<&TokenStream>) -> TokenStream {
-    let (tokens, mut replaced, mut position) = (Vec::from_iter(tokens), TokenStream::new(), 0);
-    while let Some(token) = tokens.get(position) {
-        let is_output = tokens[position..]
-            .iter()
-            .take(4)
-            .map(ToString::to_string)
-            .eq(["Self", ":", ":", "Output"]);
-        match (token, output) {
-            (_, Some(output)) if is_output => {
-                replaced.extend([TokenTree::Group(Group::new(
-                    proc_macro2::Delimiter::None,
-                    output.clone(),
-                ))]);
-                position += 3;
+    const SELF_OUTPUT: [&str; 4] = ["Self", ":", ":", "Output"];
+
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    let mut replaced: Vec<TokenTree> = Vec::new();
+    let mut position = 0;
+    while position < tokens.len() {
+        let upcoming = tokens[position..].iter().take(SELF_OUTPUT.len());
+        if let Some(output) = output
+            && upcoming.map(ToString::to_string).eq(SELF_OUTPUT)
+        {
+            replaced.push(Group::new(Delimiter::None, output.clone()).into());
+            position += SELF_OUTPUT.len();
+            continue;
+        }
+        match &tokens[position] {
+            TokenTree::Group(group) => {
+                let contents = replace_output(group.stream(), output);
+                let mut rebuilt = Group::new(group.delimiter(), contents);
+                rebuilt.set_span(group.span());
+                replaced.push(rebuilt.into());
             }
-            (TokenTree::Group(group), _) => {
-                let mut inner =
-                    Group::new(group.delimiter(), replace_output(group.stream(), output));
-                inner.set_span(group.span());
-                replaced.extend([TokenTree::Group(inner)]);
-            }
-            _ => replaced.extend([token.clone()]),
+            other => replaced.push(other.clone()),
         }
         position += 1;
     }
-    replaced
+    replaced.into_iter().collect()
 }
 
-fn reducer(
+/// The hidden method of `Reducer` that describes the other four.
+fn reducer_items(
     runtime: &TokenStream,
     block: &mut ItemImpl,
     marking: &mut Marking<'_>,
@@ -177,16 +207,18 @@ fn reducer(
     let mut fields = Vec::new();
     for name in ["identity", "lift", "join", "finish"] {
         let field = Ident::new(name, Span::call_site());
-        let earlier = fields.len();
-        // `#[cfg]` may choose between several, and then it chooses between their descriptions too.
-        for method in methods(&mut block.items).filter(|method| method.sig.ident == name) {
-            let marked = read(runtime, method, marking)?;
-            let conditions = marked.conditions();
-            let callee = marked.callee(|tokens| tokens);
-            fields.push(quote!(#conditions #field: #callee));
+        let mut is_missing = true;
+        // `#[cfg]` may choose between several methods of one name. Each field gets the attributes
+        // of its method, so that the same choice is made between the descriptions.
+        for method in methods(block).filter(|method| method.sig.ident == name) {
+            let marked = mark_method(runtime, method, marking)?;
+            let cfg_attributes = marked.cfg_attributes();
+            let callee = marked.callee();
+            fields.push(quote!(#cfg_attributes #field: #callee));
+            is_missing = false;
         }
-        if fields.len() == earlier {
-            // rustc reports the missing method.
+        if is_missing {
+            // rustc reports the missing method, and a missing field would be a second error.
             fields.push(quote!(#field: ::core::unreachable!()));
         }
     }
@@ -199,30 +231,28 @@ fn reducer(
     })
 }
 
-fn own_trait(
+/// What a block gains that implements one of the user's [marked traits](super::traits).
+fn marked_trait_items(
     runtime: &TokenStream,
     block: &mut ItemImpl,
-    path: Path,
+    trait_path: &Path,
     marking: &mut Marking<'_>,
 ) -> Result<TokenStream> {
-    let (mut added, bounds) = (
-        TokenStream::new(),
-        [quote!(Self: Sized + #runtime::ir::DeviceType)],
-    );
-    for method in methods(&mut block.items) {
-        let marked = read(runtime, method, marking)?;
-        added.extend(marked.implemented_shadow(
-            &bounds,
-            &same_function_check(runtime, &method.sig, &path.to_token_stream()),
-        ));
+    let bounds = [quote!(Self: Sized + #runtime::ir::DeviceType)];
+    let mut items = TokenStream::new();
+    for method in methods(block) {
+        let marked = mark_method(runtime, method, marking)?;
+        let check = same_function_check(runtime, &method.sig, trait_path);
+        items.extend(marked.implemented_shadow(&bounds, &check));
     }
-    let mut macro_path = path.clone();
-    macro_path
-        .segments
-        .iter_mut()
-        .for_each(|segment| segment.arguments = PathArguments::None);
-    added.extend(
-        quote!(#macro_path! { #runtime::probe::must_be_the_same_function_so_rename_one, #path }),
-    );
-    Ok(added)
+
+    // The trait's macro has the same path as the trait, but takes no type arguments.
+    let mut macro_path = trait_path.clone();
+    for segment in &mut macro_path.segments {
+        segment.arguments = PathArguments::None;
+    }
+    items.extend(quote! {
+        #macro_path! { #runtime::probe::must_be_the_same_function_so_rename_one, #trait_path }
+    });
+    Ok(items)
 }

@@ -1,7 +1,22 @@
 //! `#[kokkos::function]` on functions, impl blocks and traits.
 //!
-//! Each function keeps its body for the CPU, and gains a *shadow*: a function with the same parameters,
-//! which never runs, and whose result type describes the body.
+//! Each *marked* function keeps its body for the CPU, and gains a *shadow*: a function with the
+//! same parameters, which never runs, and whose result type describes the body. A kernel's probe
+//! calls the shadow, so rustc resolves generics and traits for a device just as it does for the CPU.
+//!
+//! The shadow of a method `area` is the method `area_in_kernel`. That of a free function belongs to
+//! an empty enum of the function's name, so that one `use` imports both:
+//!
+//! ```text
+//! #[inline]
+//! fn double(x: f64) -> f64 { 2.0 * x }
+//!
+//! enum double {}
+//!
+//! impl double {
+//!     fn in_kernel(argument_0: f64) -> Call<f64, impl CalleeType> { … }
+//! }
+//! ```
 
 mod implementation;
 mod shadow;
@@ -21,20 +36,24 @@ use syn::{Error, Item, ItemFn, Result};
 /// What the functions of one marked item share.
 struct Marking<'a> {
     twins: &'a Twins,
-    /// The errors that leave the rest of the item usable.
+    /// The errors found so far. One in a function's body leaves the rest of the item usable.
     errors: Vec<Error>,
 }
 
-/// After an error the item is still emitted, so that its uses raise no more.
+/// Returns `item` with its shadows, followed by any errors.
 pub(crate) fn mark(item: TokenStream, twins: &Twins) -> TokenStream {
     let mut marking = Marking {
         twins,
         errors: Vec::new(),
     };
-    let mut output = mark_item(item.clone(), &mut marking).unwrap_or_else(|error| {
-        marking.errors.push(error);
-        item
-    });
+    let mut output = match mark_item(item.clone(), &mut marking) {
+        Ok(marked) => marked,
+        Err(error) => {
+            // The item is still emitted, so that its uses raise no further errors.
+            marking.errors.push(error);
+            item
+        }
+    };
     output.extend(marking.errors.into_iter().map(compile_error));
     output
 }
@@ -48,14 +67,15 @@ fn mark_item(tokens: TokenStream, marking: &mut Marking<'_>) -> Result<TokenStre
         Item::Fn(function) => mark_function(&runtime, function, marking),
         Item::Impl(block) => implementation::mark(&runtime, block, marking),
         Item::Trait(declaration) => traits::mark(&runtime, declaration, marking),
-        other => Err(Error::new_spanned(
-            other,
-            "`#[kokkos::function]` goes on a function, an `impl` or a trait",
-        )),
+        other => {
+            let message = "`#[kokkos::function]` goes on a function, an `impl` or a trait";
+            Err(Error::new_spanned(other, message))
+        }
     }
 }
 
-/// Whether `item` is a function that can only stand inside an `impl`.
+/// Whether `item` is a function that can only stand inside an `impl`. An attribute cannot see what
+/// is around its item, so a receiver or a mention of `Self` are the only signs.
 pub(crate) fn is_method(item: TokenStream) -> bool {
     let Ok(function) = syn::parse2::<ItemFn>(item.clone()) else {
         return false;
@@ -63,13 +83,13 @@ pub(crate) fn is_method(item: TokenStream) -> bool {
     function.sig.receiver().is_some() || identifiers(item).iter().any(|name| name == "Self")
 }
 
+/// Marks a free function, or a method that has the attribute by itself.
 fn mark_function(
     runtime: &TokenStream,
     mut function: ItemFn,
     marking: &mut Marking<'_>,
 ) -> Result<TokenStream> {
     let is_method = is_method(function.to_token_stream());
-    let (name, visibility) = (function.sig.ident.clone(), function.vis.clone());
     let marked = MarkedFunction::new(
         runtime,
         &mut function.attrs,
@@ -77,18 +97,31 @@ fn mark_function(
         Some(&mut function.block),
         marking,
     )?;
+    let visibility = &function.vis;
     if is_method {
-        let companions = marked.companions(&visibility, &[]);
+        let companions = marked.companions(visibility, &[]);
         return Ok(quote!(#function #companions));
     }
-    let (shadow, conditions) = (marked.free_shadow(&visibility), marked.conditions());
+
+    let name = &function.sig.ident;
+    let shadow = marked.free_shadow(visibility);
+    let cfg_attributes = marked.cfg_attributes();
     Ok(quote! {
         #function
-        #conditions
+
+        #cfg_attributes
         #[doc(hidden)]
-        #[allow(non_camel_case_types, dead_code, missing_debug_implementations, missing_copy_implementations)]
+        #[allow(
+            non_camel_case_types,
+            dead_code,
+            missing_debug_implementations,
+            missing_copy_implementations
+        )]
         #visibility enum #name {}
-        #conditions
-        impl #name { #shadow }
+
+        #cfg_attributes
+        impl #name {
+            #shadow
+        }
     })
 }

@@ -1,130 +1,100 @@
 //! The shadow of one function.
+//!
+//! For `fn scale<T: Real>(&self, by: T) -> T`, the shadow is:
+//!
+//! ```text
+//! fn scale_in_kernel<T: Real>(&self, argument_1: T) -> Call<T, impl CalleeType>
+//! where
+//!     T: DeviceType,
+//! {
+//!     let parameter_0 = Slot::of(&self);
+//!     let parameter_1 = Slot::of(&argument_1);
+//!     let call = Call::to(move || FunctionDescription { … });
+//!     call
+//! }
+//! ```
+//!
+//! The closure is the function's *describer*. It holds only slots, which have no size, so the
+//! runtime can make it from the shadow's result type alone, and never needs to run the shadow.
 
 use super::Marking;
-use crate::emit::allow_all_lints;
+use crate::emit::{allow_all_lints, generated_name};
 use crate::generate::{Parameter, RENAMED_METHODS, describer, prepare_function};
 use crate::inspect::identifiers;
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::parse::Parser;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Attribute, Block, Error, FnArg, GenericParam, Generics, Ident, Result, ReturnType, Signature,
-    Type, Visibility, parse_quote,
+    Attribute, Block, Error, FnArg, GenericParam, Generics, Ident, Pat, PatIdent, Result,
+    ReturnType, Signature, Type, Visibility, parse_quote,
 };
 
+/// A function under `#[kokkos::function]`, with all that is needed to write its shadow.
 pub(super) struct MarkedFunction<'a> {
     runtime: &'a TokenStream,
     signature: Signature,
-    conditions: Vec<Attribute>,
-    /// The closure that describes it, or an expression that stands in after an error. A trait may have none.
+    cfg_attributes: TokenStream,
+    /// The closure that describes its body. A method that a trait only declares has none.
     describer: Option<TokenStream>,
 }
 
-fn parameter_slot(position: usize) -> Ident {
-    format_ident!("__kokkos_parameter_{position}", span = Span::mixed_site())
-}
-
-/// `T: DeviceType` for each type parameter, which spares users from writing it.
-pub(super) fn device_bounds(runtime: &TokenStream, generics: &Generics) -> Vec<TokenStream> {
-    generics
-        .type_params()
-        .map(|parameter| &parameter.ident)
-        .map(|name| quote!(#name: #runtime::ir::DeviceType))
-        .collect()
-}
-
 impl<'a> MarkedFunction<'a> {
-    /// Reads a function, and edits its attributes and body for the CPU. An unsupported body is noted in `marking`.
+    /// Reads a function, and edits its `attributes` and `body` for the CPU. If a device cannot run
+    /// that body, the error goes to `marking`, and the function still gets a shadow.
     pub(super) fn new(
         runtime: &'a TokenStream,
         attributes: &mut Vec<Attribute>,
         signature: &Signature,
-        block: Option<&mut Block>,
+        body: Option<&mut Block>,
         marking: &mut Marking<'_>,
     ) -> Result<Self> {
-        if signature.asyncness.is_some()
-            || signature.unsafety.is_some()
-            || signature.variadic.is_some()
-        {
-            return Err(Error::new_spanned(
-                signature,
-                "a kernel cannot call an `async` or `unsafe` function; make it a plain one",
-            ));
-        }
-        if identifiers(signature.output.to_token_stream())
+        check_signature(signature)?;
+        let cfg_attributes = attributes
             .iter()
-            .any(|name| name == "impl")
-        {
-            return Err(Error::new_spanned(
-                &signature.output,
-                "a marked function cannot return `impl Trait`; name the type",
-            ));
-        }
-        let conditions = attributes
-            .iter()
-            .filter(|attribute| attribute.path().is_ident("cfg"))
-            .cloned()
-            .collect();
+            .filter(|attribute| attribute.path().is_ident("cfg"));
         let mut marked = Self {
             runtime,
             signature: signature.clone(),
-            conditions,
+            cfg_attributes: quote!(#(#cfg_attributes)*),
             describer: None,
         };
-        let Some(block) = block else {
+        let Some(body) = body else {
             return Ok(marked);
         };
-        let parameters = signature
-            .inputs
-            .iter()
-            .enumerate()
-            .map(|(position, input)| {
-                let pattern = match input {
-                    FnArg::Receiver(receiver) => {
-                        let ident = receiver.self_token.into();
-                        // In `&mut self` it is the target that is mutable, and not the variable.
-                        let mutability =
-                            receiver.mutability.filter(|_| receiver.reference.is_none());
-                        syn::Pat::Ident(syn::PatIdent {
-                            attrs: Vec::new(),
-                            by_ref: None,
-                            mutability,
-                            ident,
-                            subpat: None,
-                        })
-                    }
-                    FnArg::Typed(typed) => (*typed.pat).clone(),
-                };
-                Parameter {
-                    pattern,
-                    slot: parameter_slot(position).into_token_stream(),
-                }
-            });
+
         let described = describer(
             runtime,
             marking.twins,
             signature,
-            parameters.collect(),
+            parameters(signature),
             &marked.output(),
-            parse_quote!(#block),
+            parse_quote!(#body),
         );
-        // A `const fn` can use neither our `Index` nor our methods.
+        // A `const fn` keeps its body, since it can call neither our `Index` nor our methods.
         if described.is_ok() && signature.constness.is_none() {
-            attributes.extend(Attribute::parse_outer.parse2(prepare_function(block, runtime)?)?);
+            let lint_attributes = prepare_function(body, runtime)?;
+            attributes.extend(Attribute::parse_outer.parse2(lint_attributes)?);
         }
-        if !attributes
-            .iter()
-            .any(|attribute| attribute.path().is_ident("inline"))
-        {
+        // A kernel's loop can be vectorised only if the calls in it are inlined.
+        let is_inline = |attribute: &Attribute| attribute.path().is_ident("inline");
+        if !attributes.iter().any(is_inline) {
             attributes.push(parse_quote!(#[inline]));
         }
-        marked.describer = Some(described.unwrap_or_else(|error| {
-            marking.errors.push(error);
-            quote!(|| ::core::unreachable!())
-        }));
+        marked.describer = match described {
+            Ok(describer) => Some(describer),
+            Err(error) => {
+                marking.errors.push(error);
+                Some(quote!(|| ::core::unreachable!()))
+            }
+        };
         Ok(marked)
+    }
+
+    /// The function's `#[cfg]` attributes, which everything that is generated from it needs too.
+    pub(super) fn cfg_attributes(&self) -> &TokenStream {
+        &self.cfg_attributes
     }
 
     fn output(&self) -> Type {
@@ -134,164 +104,234 @@ impl<'a> MarkedFunction<'a> {
         }
     }
 
-    pub(super) fn conditions(&self) -> TokenStream {
-        self.conditions
-            .iter()
-            .map(ToTokens::to_token_stream)
-            .collect()
-    }
-
-    /// The signature under another name, with plain parameters, and the names of those.
-    fn renamed(&self, name: &Ident) -> (Signature, Vec<TokenStream>) {
-        let mut signature = Signature {
-            ident: name.clone(),
-            constness: None,
-            abi: None,
-            ..self.signature.clone()
-        };
-        let names = signature
-            .inputs
-            .iter_mut()
-            .enumerate()
-            .map(|(position, input)| match input {
-                FnArg::Receiver(receiver) => {
-                    receiver
-                        .mutability
-                        .take_if(|_| receiver.reference.is_none());
-                    receiver.self_token.to_token_stream()
-                }
-                FnArg::Typed(typed) => {
-                    // The pattern's span makes errors about an argument equal those for the method itself.
-                    let name =
-                        format_ident!("__kokkos_argument_{position}", span = typed.pat.span());
-                    typed.pat = parse_quote!(#name);
-                    name.into_token_stream()
-                }
-            });
-        let names = names.collect();
-        (signature, names)
-    }
-
-    /// The shadow of a free function, which also says what function that is.
+    /// The shadow of a free function.
+    ///
+    /// A function that is not marked can hide this one and leave its shadow in sight. So the shadow
+    /// also says which function it belongs to, for the runtime to compare with the one called.
     pub(super) fn free_shadow(&self, visibility: &Visibility) -> TokenStream {
         let name = &self.signature.ident;
-        // Lifetimes cannot always be given, and the call infers them and each `impl Trait`.
-        let generics =
-            self.signature
-                .generics
-                .params
-                .iter()
-                .filter_map(|parameter| match parameter {
-                    GenericParam::Type(ty) => Some(&ty.ident),
-                    GenericParam::Const(constant) => Some(&constant.ident),
-                    GenericParam::Lifetime(_) => None,
-                });
-        let (_, arguments) = self.renamed(name);
-        let finish = quote! {
-            let __kokkos_original = #name::<#(#generics),*>;
+        let mut generic_arguments = Vec::new();
+        for parameter in &self.signature.generics.params {
+            match parameter {
+                GenericParam::Type(ty) => generic_arguments.push(&ty.ident),
+                GenericParam::Const(constant) => generic_arguments.push(&constant.ident),
+                // Rust does not always allow a lifetime to be given.
+                GenericParam::Lifetime(_) => {}
+            }
+        }
+        let (_, arguments) = self.signature_named(name);
+        let ending = quote! {
+            let __kokkos_original = #name::<#(#generic_arguments),*>;
+            // This call lets rustc infer the lifetimes, and the type of each `impl Trait`.
             let _ = || __kokkos_original(#(#arguments),*);
             __kokkos_call.shadow_of(__kokkos_original)
         };
-        self.shadow(visibility, &parse_quote!(in_kernel), &[], &finish)
+        self.shadow(visibility, &parse_quote!(in_kernel), &[], &ending)
     }
 
-    /// The shadow in a trait's impl, which also states `check`. The trait has the method's other name.
+    /// The shadow of a method in an impl of a marked trait, with the statement `check` in it.
     pub(super) fn implemented_shadow(
         &self,
         bounds: &[TokenStream],
         check: &TokenStream,
     ) -> TokenStream {
         let name = format_ident!("{}_in_kernel", self.signature.ident);
-        self.shadow(
-            &Visibility::Inherited,
-            &name,
-            bounds,
-            &quote!(#check __kokkos_call),
-        )
+        let ending = quote!(#check __kokkos_call);
+        self.shadow(&Visibility::Inherited, &name, bounds, &ending)
     }
 
-    /// The shadow, called `name`, with further `bounds`. The statements of `finish` return `__kokkos_call`.
-    fn shadow(
-        &self,
-        visibility: &Visibility,
-        name: &Ident,
-        bounds: &[TokenStream],
-        finish: &TokenStream,
-    ) -> TokenStream {
-        let (runtime, output) = (self.runtime, self.output());
-        let (mut signature, arguments) = self.renamed(name);
-        ImplTraitBounds(runtime).visit_signature_mut(&mut signature);
-        signature.output =
-            parse_quote!(-> #runtime::probe::Call<#output, impl #runtime::probe::CalleeType>);
-        let own_bounds = device_bounds(runtime, &signature.generics);
-        let predicates = own_bounds
-            .iter()
-            .chain(bounds)
-            .map(|bound| -> syn::WherePredicate { parse_quote!(#bound) });
-        signature
-            .generics
-            .make_where_clause()
-            .predicates
-            .extend(predicates);
-        let slots = (0..arguments.len()).map(parameter_slot);
-        let body = self.describer.as_ref().map_or(quote!(;), |describer| {
-            quote!({
-                #(let #slots = #runtime::probe::Slot::of(&#arguments);)*
-                let __kokkos_call = #runtime::probe::Call::to(#describer);
-                #finish
-            })
-        });
-        let (conditions, allow_all_lints) = (self.conditions(), allow_all_lints());
-        quote!(#conditions #[doc(hidden)] #allow_all_lints #visibility #signature #body)
-    }
-
-    /// What a method gains: its shadow, and the name by which marked code calls it if that is another.
+    /// What a method gains in an inherent impl or in a trait: its shadow, and perhaps an alias.
     pub(super) fn companions(
         &self,
         visibility: &Visibility,
         bounds: &[TokenStream],
     ) -> TokenStream {
         let name = &self.signature.ident;
-        let mut items = self.shadow(
-            visibility,
-            &format_ident!("{}_in_kernel", name),
-            bounds,
-            &quote!(__kokkos_call),
-        );
+        let shadow_name = format_ident!("{}_in_kernel", name);
+        let mut items = self.shadow(visibility, &shadow_name, bounds, &quote!(__kokkos_call));
         if RENAMED_METHODS.iter().any(|renamed| name == renamed) {
-            let ((signature, arguments), conditions) = (
-                self.renamed(&format_ident!("kokkos_{name}")),
-                self.conditions(),
-            );
-            let allow_all_lints = allow_all_lints();
-            items.extend(quote!(#conditions #[doc(hidden)] #[inline] #allow_all_lints #visibility #signature { Self::#name(#(#arguments),*) }));
+            items.extend(self.alias(visibility));
         }
         items
     }
 
-    /// An expression for its `Callee`, where no shadow can stand. `edit` adapts the tokens to that place.
-    pub(super) fn callee(&self, edit: impl Fn(TokenStream) -> TokenStream) -> TokenStream {
-        let (runtime, describer) = (self.runtime, &self.describer);
+    /// Marked code calls any method `powi` as `kokkos_powi`, whatever its receiver. So a method of
+    /// the user's with one of those names needs an alias that forwards to it.
+    fn alias(&self, visibility: &Visibility) -> TokenStream {
+        let name = &self.signature.ident;
+        let (signature, arguments) = self.signature_named(&format_ident!("kokkos_{name}"));
+        let cfg_attributes = &self.cfg_attributes;
+        let allow_all_lints = allow_all_lints();
+        quote! {
+            #cfg_attributes
+            #[doc(hidden)]
+            #[inline]
+            #allow_all_lints
+            #visibility #signature {
+                Self::#name(#(#arguments),*)
+            }
+        }
+    }
+
+    /// A block that evaluates to the function's `Callee`. Operators and reducers use this, since
+    /// their traits have no shadows.
+    pub(super) fn callee(&self) -> TokenStream {
+        let runtime = self.runtime;
+        let describer = &self.describer;
         let types = self.signature.inputs.iter().map(|input| match input {
             FnArg::Receiver(receiver) => &receiver.ty,
             FnArg::Typed(typed) => &typed.ty,
         });
         let slots = (0..self.signature.inputs.len()).map(parameter_slot);
-        edit(quote!({
+        quote!({
             #(let #slots = #runtime::probe::Slot::<#types, ()>::EMPTY;)*
             #runtime::probe::Call::<(), _>::to(#describer).callee()
-        }))
+        })
+    }
+
+    /// The shadow, called `name`, with further `bounds`. Its body finishes with `ending`, which
+    /// must evaluate to the `Call` in the variable `__kokkos_call`, or to one made from that.
+    fn shadow(
+        &self,
+        visibility: &Visibility,
+        name: &Ident,
+        bounds: &[TokenStream],
+        ending: &TokenStream,
+    ) -> TokenStream {
+        let runtime = self.runtime;
+        let output = self.output();
+        let (mut signature, arguments) = self.signature_named(name);
+        ImplTraitBounds { runtime }.visit_signature_mut(&mut signature);
+        signature.output =
+            parse_quote!(-> #runtime::probe::Call<#output, impl #runtime::probe::CalleeType>);
+        let own_bounds = device_bounds(runtime, &signature.generics);
+        let predicates = &mut signature.generics.make_where_clause().predicates;
+        for bound in own_bounds.iter().chain(bounds) {
+            predicates.push(parse_quote!(#bound));
+        }
+
+        let slots = (0..arguments.len()).map(parameter_slot);
+        let body = match &self.describer {
+            Some(describer) => quote!({
+                #(let #slots = #runtime::probe::Slot::of(&#arguments);)*
+                let __kokkos_call = #runtime::probe::Call::to(#describer);
+                #ending
+            }),
+            None => quote!(;),
+        };
+        let cfg_attributes = &self.cfg_attributes;
+        let allow_all_lints = allow_all_lints();
+        quote! {
+            #cfg_attributes
+            #[doc(hidden)]
+            #allow_all_lints
+            #visibility #signature #body
+        }
+    }
+
+    /// The signature under another `name`, with a plain name in place of each parameter's pattern.
+    /// It also returns those names, to be passed on as arguments.
+    fn signature_named(&self, name: &Ident) -> (Signature, Vec<TokenStream>) {
+        let mut signature = Signature {
+            ident: name.clone(),
+            constness: None,
+            abi: None,
+            ..self.signature.clone()
+        };
+        let mut arguments = Vec::new();
+        for (position, input) in signature.inputs.iter_mut().enumerate() {
+            match input {
+                FnArg::Receiver(receiver) => {
+                    // The `mut` of `mut self` is a pattern, but that of `&mut self` is a type.
+                    if receiver.reference.is_none() {
+                        receiver.mutability = None;
+                    }
+                    arguments.push(receiver.self_token.to_token_stream());
+                }
+                FnArg::Typed(typed) => {
+                    // With the pattern's span, an error about an argument of the shadow is the same
+                    // as that for the function itself, and rustc prints it once.
+                    let span = typed.pat.span();
+                    let argument = format_ident!("__kokkos_argument_{position}", span = span);
+                    typed.pat = parse_quote!(#argument);
+                    arguments.push(argument.into_token_stream());
+                }
+            }
+        }
+        (signature, arguments)
     }
 }
 
-/// Adds `DeviceType` to each `impl Trait`.
-struct ImplTraitBounds<'a>(&'a TokenStream);
+fn check_signature(signature: &Signature) -> Result<()> {
+    if signature.asyncness.is_some() || signature.unsafety.is_some() || signature.variadic.is_some()
+    {
+        let message = "a kernel cannot call an `async` or `unsafe` function; make it a plain one";
+        return Err(Error::new_spanned(signature, message));
+    }
+    if has_impl_trait(&signature.output) {
+        let message = "a marked function cannot return `impl Trait`; name the type";
+        return Err(Error::new_spanned(&signature.output, message));
+    }
+    Ok(())
+}
+
+/// Whether this part of a signature has an `impl Trait` in it.
+pub(super) fn has_impl_trait(part: &impl ToTokens) -> bool {
+    let names = identifiers(part.to_token_stream());
+    names.iter().any(|name| name == "impl")
+}
+
+/// The parameters of `signature` as the describer takes them, with the receiver as a pattern too.
+fn parameters(signature: &Signature) -> Vec<Parameter> {
+    let mut parameters = Vec::new();
+    for (position, input) in signature.inputs.iter().enumerate() {
+        let pattern = match input {
+            FnArg::Typed(typed) => (*typed.pat).clone(),
+            FnArg::Receiver(receiver) => Pat::Ident(PatIdent {
+                attrs: Vec::new(),
+                by_ref: None,
+                // In `&mut self` it is the target that is mutable, and not the variable.
+                mutability: match receiver.reference {
+                    Some(_) => None,
+                    None => receiver.mutability,
+                },
+                ident: receiver.self_token.into(),
+                subpat: None,
+            }),
+        };
+        parameters.push(Parameter {
+            pattern,
+            slot: parameter_slot(position).into_token_stream(),
+        });
+    }
+    parameters
+}
+
+/// The variable whose slot carries the type of a parameter into the describer.
+fn parameter_slot(position: usize) -> Ident {
+    generated_name(&format!("parameter_{position}"))
+}
+
+/// The bound `T: DeviceType` for each type parameter, which spares users from writing it.
+pub(super) fn device_bounds(runtime: &TokenStream, generics: &Generics) -> Vec<TokenStream> {
+    let mut bounds = Vec::new();
+    for parameter in generics.type_params() {
+        let name = &parameter.ident;
+        bounds.push(quote!(#name: #runtime::ir::DeviceType));
+    }
+    bounds
+}
+
+/// Adds `DeviceType` to each `impl Trait`, which has no name for a `where` clause to bound.
+struct ImplTraitBounds<'a> {
+    runtime: &'a TokenStream,
+}
 
 impl VisitMut for ImplTraitBounds<'_> {
     fn visit_type_mut(&mut self, ty: &mut Type) {
         visit_mut::visit_type_mut(self, ty);
         if let Type::ImplTrait(anonymous) = ty {
-            let runtime = self.0;
+            let runtime = self.runtime;
             *ty = parse_quote!((#anonymous + #runtime::ir::DeviceType));
         }
     }
