@@ -1,47 +1,60 @@
-//! Attributes inside a body. One like `#[cfg]` can make rustc compile other code than the macro saw.
+//! Attributes inside a body.
+//!
+//! An attribute such as `#[cfg]` can make rustc compile other code than the macro saw. The CPU
+//! would follow it and a device would not, so a body that a device may run can have only *inert*
+//! attributes, which change no code.
+//!
+//! ```text
+//! #[allow(unused)] let a = x[i];    // Accepted.
+//! #[cfg(test)] let a = x[i];        // Refused, except in a host kernel.
+//! ```
 
+use std::mem;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Error, Expr, ExprParen, ExprRepeat, Item, Result, Type};
+use syn::{Attribute, Error, Expr, ExprParen, ExprRepeat, Item, Pat, Result, Type};
+
+const INERT: [&str; 8] = [
+    "allow", "clippy", "deny", "doc", "expect", "forbid", "rustfmt", "warn",
+];
 
 /// Whether `attribute` only speaks to a linter, a formatter or a reader.
 pub(crate) fn is_inert(attribute: &Attribute) -> bool {
-    let inert = [
-        "allow", "clippy", "deny", "doc", "expect", "forbid", "rustfmt", "warn",
-    ];
     let first = &attribute.path().segments[0].ident;
-    inert.iter().any(|name| first == name)
+    INERT.iter().any(|name| first == name)
 }
 
-/// Refuses every other attribute in what `visit` shows, since a device would not follow it.
-pub(crate) fn refuse_active(visit: impl FnOnce(&mut FirstActive)) -> Result<()> {
-    let mut first = FirstActive(None);
-    visit(&mut first);
-    match first.0 {
-        Some(attribute) => {
-            let message =
-                "a kernel cannot contain this attribute; choose between whole kernels outside it";
-            Err(Error::new_spanned(attribute, message))
-        }
-        None => Ok(()),
+/// Refuses the first attribute in `parameters` or `body` that is not [inert](is_inert).
+pub(crate) fn refuse_active(parameters: &mut [Pat], body: &mut Expr) -> Result<()> {
+    let mut finder = ActiveAttributeFinder { first: None };
+    for parameter in parameters {
+        finder.visit_pat_mut(parameter);
     }
+    finder.visit_expr_mut(body);
+
+    if let Some(attribute) = finder.first {
+        let message =
+            "a kernel cannot contain this attribute; choose between whole kernels outside it";
+        return Err(Error::new_spanned(attribute, message));
+    }
+    Ok(())
 }
 
-/// Finds the first attribute that is not [inert](is_inert).
-pub(crate) struct FirstActive(Option<Attribute>);
+struct ActiveAttributeFinder {
+    first: Option<Attribute>,
+}
 
-impl VisitMut for FirstActive {
+impl VisitMut for ActiveAttributeFinder {
     fn visit_attribute_mut(&mut self, attribute: &mut Attribute) {
-        if self.0.is_none() && !is_inert(attribute) {
-            self.0 = Some(attribute.clone());
+        if self.first.is_none() && !is_inert(attribute) {
+            self.first = Some(attribute.clone());
         }
     }
 
-    // Only rustc reads types and the lengths of arrays.
+    // Only rustc reads the lengths of arrays, types and paths, so any attribute may stand in them.
     fn visit_expr_repeat_mut(&mut self, repeat: &mut ExprRepeat) {
-        repeat
-            .attrs
-            .iter_mut()
-            .for_each(|attribute| self.visit_attribute_mut(attribute));
+        for attribute in &mut repeat.attrs {
+            self.visit_attribute_mut(attribute);
+        }
         visit_mut::visit_expr_mut(self, &mut repeat.expr);
     }
 
@@ -49,19 +62,20 @@ impl VisitMut for FirstActive {
 
     fn visit_path_mut(&mut self, _: &mut syn::Path) {}
 
-    // An item is refused as such, which is the clearer message.
+    // An item in a body is refused later, with a clearer message than this one.
     fn visit_item_mut(&mut self, _: &mut Item) {}
 }
 
-/// Replaces a name, a field, an element or a macro call. Its attributes stay, so that `#[cfg]` still removes it.
+/// Replaces a name, a field, an element or a macro call. Its attributes stay, so that a `#[cfg]` in
+/// a host kernel still removes it: `#[cfg(test)] x` becomes `#[cfg(test)] (replacement)`.
 pub(crate) fn replace_expr(expr: &mut Expr, replacement: Expr) {
     let attrs = match expr {
-        Expr::Field(field) => std::mem::take(&mut field.attrs),
-        Expr::Group(group) => std::mem::take(&mut group.attrs),
-        Expr::Index(element) => std::mem::take(&mut element.attrs),
-        Expr::Macro(call) => std::mem::take(&mut call.attrs),
-        Expr::Paren(inner) => std::mem::take(&mut inner.attrs),
-        Expr::Path(path) => std::mem::take(&mut path.attrs),
+        Expr::Field(field) => mem::take(&mut field.attrs),
+        Expr::Group(group) => mem::take(&mut group.attrs),
+        Expr::Index(element) => mem::take(&mut element.attrs),
+        Expr::Macro(call) => mem::take(&mut call.attrs),
+        Expr::Paren(inner) => mem::take(&mut inner.attrs),
+        Expr::Path(path) => mem::take(&mut path.attrs),
         _ => Vec::new(),
     };
     if attrs.is_empty() {

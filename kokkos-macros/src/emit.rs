@@ -4,22 +4,25 @@ use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 
-/// The plumbing's module, for attributes and derives, which have no `$crate`.
+/// The path of the *runtime*: the hidden module of the `kokkos` crate that generated code calls.
+///
+/// Attributes and derives have no `$crate`, so this looks up what the user's manifest calls it.
 pub(crate) fn runtime_path() -> TokenStream {
-    let name = if let Ok(FoundCrate::Name(name)) = crate_name("kokkos") {
-        name
-    } else {
-        "kokkos".into()
+    let name = match crate_name("kokkos") {
+        Ok(FoundCrate::Name(name)) => name,
+        Ok(FoundCrate::Itself) | Err(_) => "kokkos".into(),
     };
     let name = Ident::new(&name, Span::call_site());
     quote!(::#name::__private::macros)
 }
 
+/// The variable `__kokkos_{name}`, which hygiene hides from the user's code.
 pub(crate) fn generated_name(name: &str) -> Ident {
     Ident::new(&format!("__kokkos_{name}"), Span::mixed_site())
 }
 
-/// Silences lints on a probe, since the real body has had them.
+/// Attributes that silence every lint. They go on copies of a body, such as the probe, so that the
+/// user sees each warning once.
 pub(crate) fn allow_all_lints() -> TokenStream {
     quote! {
         #[allow(warnings, unused, overflowing_literals, arithmetic_overflow, unconditional_panic)]
@@ -27,16 +30,20 @@ pub(crate) fn allow_all_lints() -> TokenStream {
     }
 }
 
-/// `body` where rustc checks its types but not its borrows.
+/// Puts `body` behind an endless loop. rustc checks the types of such code, but not its borrows.
 pub(crate) fn never_run(body: impl ToTokens) -> TokenStream {
-    quote!({ loop {}; #body })
+    quote!({
+        loop {};
+        #body
+    })
 }
 
-/// The line of `span`, as a panic there would report it.
+/// An expression for the line of `span`, as a panic there would report it.
 pub(crate) fn line_of(span: Span) -> TokenStream {
     quote_spanned!(span=> ::core::line!())
 }
 
+/// The expression `Some(value)` or `None`. By itself, `quote!` would write `value` or nothing.
 pub(crate) fn option_tokens(value: Option<impl ToTokens>) -> TokenStream {
     match value {
         Some(value) => quote!(::core::option::Option::Some(#value)),

@@ -1,13 +1,14 @@
 //! Keeps the grouping of expressions that `macro_rules!` substituted.
 //!
-//! With `$e` as `a + b`, `2 * $e` means `2 * (a + b)`, because the expression arrives between invisible
-//! delimiters. rustc ignores those in the output of a procedural macro, so they must become real parentheses.
+//! With `$e` as `a + b`, `2 * $e` means `2 * (a + b)`, because the expression arrives between
+//! invisible delimiters. rustc ignores those in the output of a procedural macro, where the same
+//! tokens would mean `2 * a + b`. So they must become real parentheses.
 
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Expr, ExprParen, Macro, Pat, Stmt};
 
-/// Visit any syntax with this to make its invisible groups visible.
+/// A visitor that turns invisible groups into parentheses, wherever the grouping could matter.
 pub(crate) struct Parenthesise;
 
 impl VisitMut for Parenthesise {
@@ -25,8 +26,9 @@ impl VisitMut for Parenthesise {
     }
 
     fn visit_stmt_mut(&mut self, statement: &mut Stmt) {
-        // A whole statement has no neighbour to bind to, and a block in parentheses would need a semicolon.
         match statement {
+            // A whole statement has no neighbour to bind to, so it needs no parentheses. They would
+            // also do harm, since a block in parentheses must be followed by a semicolon.
             Stmt::Expr(Expr::Group(group), _) => self.visit_expr_mut(&mut group.expr),
             _ => visit_mut::visit_stmt_mut(self, statement),
         }
@@ -36,10 +38,11 @@ impl VisitMut for Parenthesise {
         call.tokens = parenthesise_operands(call.tokens.clone());
     }
 
-    // Neither allows parentheses around its literals.
+    // An attribute does not allow parentheses around its literals.
     fn visit_attribute_mut(&mut self, _: &mut Attribute) {}
 
     fn visit_pat_mut(&mut self, pattern: &mut Pat) {
+        // A range pattern does not allow parentheses around its bounds.
         if !matches!(pattern, Pat::Range(_)) {
             visit_mut::visit_pat_mut(self, pattern);
         }
@@ -65,15 +68,18 @@ fn is_indivisible(expr: &Expr) -> bool {
     )
 }
 
-/// The same for the arguments of a macro, whose grammar is unknown.
+/// Adds the parentheses in the arguments of a macro. Their grammar is unknown, so this works on
+/// tokens, and changes only groups that are clearly operands.
 fn parenthesise_operands(arguments: TokenStream) -> TokenStream {
     let mut tokens: Vec<TokenTree> = arguments.into_iter().collect();
     for position in 0..tokens.len() {
         let TokenTree::Group(group) = &tokens[position] else {
             continue;
         };
+        let before = &tokens[..position];
+        let after = &tokens[position + 1..];
         let mut delimiter = group.delimiter();
-        if delimiter == Delimiter::None && is_compound_operand(&tokens, position) {
+        if delimiter == Delimiter::None && is_compound_operand(before, group, after) {
             delimiter = Delimiter::Parenthesis;
         }
         let mut rebuilt = Group::new(delimiter, parenthesise_operands(group.stream()));
@@ -83,32 +89,26 @@ fn parenthesise_operands(arguments: TokenStream) -> TokenStream {
     tokens.into_iter().collect()
 }
 
-/// Whether the invisible group at `position` holds an operator, and stands beside more than a separator.
-fn is_compound_operand(tokens: &[TokenTree], position: usize) -> bool {
-    let is_mark = |token: &TokenTree, marks: &[char]| match token {
-        TokenTree::Punct(mark) => marks.contains(&mark.as_char()),
-        _ => false,
-    };
-    let before = tokens[..position].last();
-    let after = &tokens[position + 1..];
-    let stands_alone = before
-        .into_iter()
-        .chain(after.first())
-        .all(|token| is_mark(token, &[',', ';']));
-    if stands_alone {
+/// Whether the invisible `group` holds an operator, and has a neighbour that could bind to a part
+/// of it. With `$e` as `a + b`, that holds in `m!(2 * $e)`, but not in `m!(2, $e)`.
+fn is_compound_operand(before: &[TokenTree], group: &Group, after: &[TokenTree]) -> bool {
+    let is_separator = |token: &TokenTree| is_punct(token, ',') || is_punct(token, ';');
+    if before.last().is_none_or(is_separator) && after.first().is_none_or(is_separator) {
         return false;
     }
-    let TokenTree::Group(group) = &tokens[position] else {
-        return false;
-    };
     match syn::parse2(group.stream()) {
-        // A negative number may be the bound of a pattern. Only a method after it could bind more tightly.
+        // A negative number may be the bound of a pattern, where parentheses are not allowed. It
+        // needs them only before a method, which would bind more tightly than its sign.
         Ok(Expr::Unary(unary)) if matches!(*unary.expr, Expr::Lit(_)) => {
-            matches!(after, [dot, TokenTree::Ident(_), ..] if is_mark(dot, &['.']))
+            matches!(after, [dot, TokenTree::Ident(_), ..] if is_punct(dot, '.'))
         }
         Ok(
             Expr::Binary(_) | Expr::Cast(_) | Expr::Range(_) | Expr::Reference(_) | Expr::Unary(_),
         ) => true,
         _ => false,
     }
+}
+
+fn is_punct(token: &TokenTree, character: char) -> bool {
+    matches!(token, TokenTree::Punct(punct) if punct.as_char() == character)
 }

@@ -1,7 +1,18 @@
 //! The macros of the `kokkos` crate, which wraps and documents them.
 //!
-//! A body is parsed, analysed (captures and the write rule), and then generated three times: as the code
-//! that the CPU runs, as syntax for a device, and as a probe that learns that syntax's types.
+//! The *body* of a kernel or of a marked function goes through these steps:
+//!
+//! 1. `parse`, `grouping`, `std_macros` and `hygiene` bring it into a normal form. In that form,
+//!    equal names mean the same thing, and macros such as `assert!` are ordinary syntax.
+//! 2. `analyse` finds the outer variables that it uses, its *captures*, and checks the write rule.
+//! 3. `generate` writes it three times: as the code that the CPU runs, as *syntax* for a device,
+//!    and as a *probe*, a copy that never runs and from which rustc infers that syntax's types.
+//!
+//! `item` applies these steps to all the functions under one `#[kokkos::function]`, and `derive`
+//! has the two derive macros.
+//!
+//! The examples of generated code in this crate are shortened. They leave out lint attributes, the
+//! paths of the runtime's items, and the prefix `__kokkos_` that every generated name has.
 
 mod analyse;
 mod attributes;
@@ -25,21 +36,21 @@ pub fn kernel(input: TokenStream) -> TokenStream {
     entry::closure("kernel", input.into()).into()
 }
 
-/// As [`kernel!`].
+/// Takes the same input as [`kernel!`].
 #[doc(hidden)]
 #[proc_macro]
 pub fn team_kernel(input: TokenStream) -> TokenStream {
     entry::closure("team_kernel", input.into()).into()
 }
 
-/// As [`kernel!`].
+/// Takes the same input as [`kernel!`].
 #[doc(hidden)]
 #[proc_macro]
 pub fn host_kernel(input: TokenStream) -> TokenStream {
     entry::closure("host_kernel", input.into()).into()
 }
 
-/// As [`kernel!`].
+/// Takes the same input as [`kernel!`].
 #[doc(hidden)]
 #[proc_macro]
 pub fn device_fn(input: TokenStream) -> TokenStream {
@@ -52,20 +63,20 @@ pub fn function(arguments: TokenStream, item: TokenStream) -> TokenStream {
     entry::function(arguments.into(), item.into()).into()
 }
 
-/// Goes on with one of the macros above, once rustc has said which of its names are one variable.
+/// Continues one of the macros above, once rustc has said which of its names are one variable.
 #[doc(hidden)]
 #[proc_macro]
 pub fn resume(input: TokenStream) -> TokenStream {
     entry::resume(input.into()).into()
 }
 
-#[allow(missing_docs)] // As for `function`.
+#[allow(missing_docs)] // The `kokkos` crate documents it.
 #[proc_macro_derive(Element)]
 pub fn derive_element(input: TokenStream) -> TokenStream {
     entry::derive(input.into(), derive::element).into()
 }
 
-#[allow(missing_docs)] // As above.
+#[allow(missing_docs)] // The `kokkos` crate documents it.
 #[proc_macro_derive(Capture)]
 pub fn derive_capture(input: TokenStream) -> TokenStream {
     entry::derive(input.into(), derive::capture).into()

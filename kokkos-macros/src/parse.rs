@@ -1,5 +1,6 @@
-//! The input of `kernel!` and its kin.
+//! Reads the input of the macros that take a closure, and checks the names in any input.
 
+use crate::emit::generated_name;
 use crate::grouping::Parenthesise;
 use crate::inspect::{identifiers, strip_parens};
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
@@ -8,8 +9,9 @@ use syn::parse::{Parse, ParseStream};
 use syn::visit_mut::VisitMut;
 use syn::{Attribute, Error, Expr, Ident, Pat, Result, ReturnType, Token, Type};
 
+/// The input `$crate, #[attributes] |parameters| -> output body`.
 pub(crate) struct ClosureInput {
-    /// The module of the `kokkos` crate that holds the plumbing.
+    /// The path of the hidden module of the `kokkos` crate that generated code calls.
     pub(crate) runtime: TokenStream,
     pub(crate) attributes: Vec<Attribute>,
     pub(crate) parameters: Vec<Pat>,
@@ -19,17 +21,19 @@ pub(crate) struct ClosureInput {
 
 impl Parse for ClosureInput {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
+        const EXPECTED: &str = "expected a closure, as in `kernel!(|i| …)`";
+
         let root: TokenTree = input.parse()?;
         input.parse::<Token![,]>()?;
         refuse_reserved_names(input.cursor().token_stream())?;
-        let expected = "expected a closure, as in `kernel!(|i| …)`";
         if input.is_empty() {
-            return Err(Error::new(Span::call_site(), expected));
+            return Err(Error::new(Span::call_site(), EXPECTED));
         }
-        let mut written: Expr = input.parse()?;
-        Parenthesise.visit_expr_mut(&mut written);
+        let mut argument: Expr = input.parse()?;
+        Parenthesise.visit_expr_mut(&mut argument);
         input.parse::<Option<Token![,]>>()?;
-        match strip_parens(&written).clone() {
+
+        match strip_parens(&argument).clone() {
             Expr::Closure(closure) if closure.asyncness.is_none() => Ok(Self {
                 runtime: quote!(#root::__private::macros),
                 attributes: closure.attrs,
@@ -37,90 +41,92 @@ impl Parse for ClosureInput {
                 output: closure.output,
                 body: *closure.body,
             }),
-            _ => Err(Error::new_spanned(written, expected)),
+            _ => Err(Error::new_spanned(argument, EXPECTED)),
         }
     }
 }
 
-/// Gives each name one spelling, as the analysis compares them as text: `r#i` is `i`.
-pub(crate) fn normalise_raw_names(tokens: TokenStream) -> TokenStream {
-    let respelled = |name: &Ident| match name.to_string().as_str() {
-        "gen" => Some(ident_or_raw("gen", name.span())),
-        text => text
-            .strip_prefix("r#")
-            .map(|plain| ident_or_raw(plain, name.span())),
-    };
-    // A group that is made again loses the spans of its delimiters.
-    let changes = |group: &Group| {
-        identifiers(group.stream())
-            .iter()
-            .any(|name| respelled(name).is_some())
-    };
-    let each = tokens.into_iter().map(|token| match token {
-        TokenTree::Ident(name) => respelled(&name).unwrap_or(name).into(),
-        TokenTree::Group(group) if changes(&group) => {
-            let mut changed = Group::new(group.delimiter(), normalise_raw_names(group.stream()));
-            changed.set_span(group.span());
-            changed.into()
+/// The name of the index parameter at `position`, and its type if it has one.
+///
+/// It accepts `i`, `i: usize` and `_`. The write rule needs an index that keeps its value under one
+/// name, so it refuses `mut i`, `ref i` and `(i, j)`.
+pub(crate) fn index_parameter(position: usize, pattern: &Pat) -> Result<(Ident, Option<&Type>)> {
+    match pattern {
+        Pat::Type(typed) => {
+            let (name, _) = index_parameter(position, &typed.pat)?;
+            Ok((name, Some(&typed.ty)))
         }
-        other => other,
-    });
-    each.collect()
+        Pat::Wild(_) => Ok((generated_name(&format!("index_{position}")), None)),
+        Pat::Ident(binding) if binding.mutability.is_some() => {
+            let name = &binding.ident;
+            let message =
+                format!("a kernel's index cannot be `mut`; copy it with `let mut k = {name};`");
+            Err(Error::new_spanned(pattern, message))
+        }
+        Pat::Ident(binding) if binding.by_ref.is_none() && binding.subpat.is_none() => {
+            Ok((binding.ident.clone(), None))
+        }
+        _ => {
+            let message = "a kernel's index is a plain name: `|i|`";
+            Err(Error::new_spanned(pattern, message))
+        }
+    }
 }
 
-/// The name `text`, with `r#` only if it is a keyword. `gen` is one in some editions.
+/// Refuses names that start with `__kokkos`, since the later steps would take them for their own.
+pub(crate) fn refuse_reserved_names(tokens: TokenStream) -> Result<()> {
+    for name in identifiers(tokens) {
+        let text = name.to_string();
+        if text.trim_start_matches("r#").starts_with("__kokkos") {
+            let message = "names that start with `__kokkos` are reserved";
+            return Err(Error::new(name.span(), message));
+        }
+    }
+    Ok(())
+}
+
+/// Gives each name one spelling, because the analysis compares names as text. For example, `r#i`
+/// becomes `i`, while `r#type` keeps its prefix.
+pub(crate) fn normalise_raw_names(tokens: TokenStream) -> TokenStream {
+    let mut normalised: Vec<TokenTree> = Vec::new();
+    for token in tokens {
+        match token {
+            TokenTree::Ident(name) => normalised.push(respelled(&name).unwrap_or(name).into()),
+            // A rebuilt group loses the spans of its two delimiters, so most groups are left alone.
+            TokenTree::Group(group) if needs_respelling(&group) => {
+                let mut rebuilt =
+                    Group::new(group.delimiter(), normalise_raw_names(group.stream()));
+                rebuilt.set_span(group.span());
+                normalised.push(rebuilt.into());
+            }
+            other => normalised.push(other),
+        }
+    }
+    normalised.into_iter().collect()
+}
+
+fn needs_respelling(group: &Group) -> bool {
+    let names = identifiers(group.stream());
+    names.iter().any(|name| respelled(name).is_some())
+}
+
+/// The normal spelling of `name`, or `None` if it is sure to have that already.
+fn respelled(name: &Ident) -> Option<Ident> {
+    let text = name.to_string();
+    if text == "gen" {
+        return Some(ident_or_raw(&text, name.span()));
+    }
+    let without_prefix = text.strip_prefix("r#")?;
+    Some(ident_or_raw(without_prefix, name.span()))
+}
+
+/// The name `text`, with `r#` only if it is a keyword.
 pub(crate) fn ident_or_raw(text: &str, span: Span) -> Ident {
+    // `gen` is a keyword only in some editions, and `r#gen` is right in all of them.
     let is_keyword = text == "gen" || syn::parse_str::<Ident>(text).is_err();
     if is_keyword {
         Ident::new_raw(text, span)
     } else {
         Ident::new(text, span)
     }
-}
-
-/// Such a name could stand in for a generated one.
-pub(crate) fn refuse_reserved_names(tokens: TokenStream) -> Result<()> {
-    tokens.into_iter().try_for_each(|token| match token {
-        TokenTree::Group(group) => refuse_reserved_names(group.stream()),
-        TokenTree::Ident(name)
-            if name
-                .to_string()
-                .trim_start_matches("r#")
-                .starts_with("__kokkos") =>
-        {
-            Err(Error::new(
-                name.span(),
-                "names that start with `__kokkos` are reserved",
-            ))
-        }
-        _ => Ok(()),
-    })
-}
-
-/// The name of a kernel's index parameter, and its type if it has one.
-pub(crate) fn index_parameter(
-    (position, pattern): (usize, &Pat),
-) -> Result<(Ident, Option<&Type>)> {
-    let name = match pattern {
-        Pat::Type(typed) => {
-            return Ok((index_parameter((position, &typed.pat))?.0, Some(&typed.ty)));
-        }
-        Pat::Wild(_) => Ident::new(&format!("__kokkos_index_{position}"), Span::mixed_site()),
-        Pat::Ident(binding) if binding.mutability.is_some() => {
-            let name = &binding.ident;
-            let message =
-                format!("a kernel's index cannot be `mut`; copy it with `let mut k = {name};`");
-            return Err(Error::new_spanned(pattern, message));
-        }
-        Pat::Ident(binding) if binding.by_ref.is_none() && binding.subpat.is_none() => {
-            binding.ident.clone()
-        }
-        _ => {
-            return Err(Error::new_spanned(
-                pattern,
-                "a kernel's index is a plain name: `|i|`",
-            ));
-        }
-    };
-    Ok((name, None))
 }

@@ -55,12 +55,7 @@ pub(crate) fn normalise(
     if owner == BodyKind::HostKernel {
         return Ok(());
     }
-    refuse_active(|finder| {
-        parameters
-            .iter_mut()
-            .for_each(|parameter| finder.visit_pat_mut(parameter));
-        finder.visit_expr_mut(body);
-    })
+    refuse_active(parameters, body)
 }
 
 /// Analyses a kernel, and replaces each capture in its body with a generated name.

@@ -1,12 +1,12 @@
 //! Describes a marked function or a `device_fn!`.
 
-use super::device::{Translator, hygiene_checks};
+use super::device::Translator;
 use super::kernel::capture_list;
 use super::{binding, cpu};
 use crate::analyse::{self, BodyKind};
 use crate::emit::generated_name;
 use crate::emit::{allow_all_lints, line_of, never_run, option_tokens};
-use crate::hygiene::Twins;
+use crate::hygiene::{Twins, hygiene_checks};
 use crate::parse::ClosureInput;
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};

@@ -1,11 +1,11 @@
 //! Puts the parts of a kernel together.
 
-use super::device::{Translator, hygiene_checks};
+use super::device::Translator;
 use super::{binding, cpu, team};
 use crate::analyse::{self, BodyKind, Capture, CaptureTable, Subscript, Write};
 use crate::emit::generated_name;
 use crate::emit::{allow_all_lints, never_run, option_tokens};
-use crate::hygiene::Twins;
+use crate::hygiene::{Twins, hygiene_checks};
 use crate::parse::{ClosureInput, index_parameter};
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
@@ -24,7 +24,7 @@ pub(crate) fn kernel(owner: BodyKind, input: ClosureInput, twins: &Twins) -> Res
     let (mut indices, annotations): (Vec<Ident>, Vec<_>) = parameters
         .iter()
         .enumerate()
-        .map(index_parameter)
+        .map(|(position, pattern)| index_parameter(position, pattern))
         .collect::<Result<_>>()?;
     for (position, index) in indices.iter().enumerate() {
         if indices[..position].contains(index) {

@@ -8,6 +8,6 @@ mod kernel;
 mod team;
 
 pub(crate) use cpu::{RENAMED_METHODS, prepare_function};
-pub(crate) use device::{is_compound_assignment, operator_code};
+pub(crate) use device::operator_code;
 pub(crate) use function::{Parameter, describer, device_fn};
 pub(crate) use kernel::kernel;

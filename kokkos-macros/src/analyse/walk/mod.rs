@@ -339,7 +339,7 @@ impl Walker<'_> {
                 self.place(&mut assign.left, Role::Overwritten);
                 self.visit_expr_mut(&mut assign.right);
             }
-            Expr::Binary(binary) if crate::generate::is_compound_assignment(&binary.op) => {
+            Expr::Binary(binary) if crate::inspect::is_compound_assignment(&binary.op) => {
                 self.place(&mut binary.left, Role::Modified);
                 self.visit_expr_mut(&mut binary.right);
             }

@@ -264,7 +264,7 @@ impl Walker<'_> {
             .iter()
             .take(axes)
             .enumerate()
-            .map(|parameter| Ok(index_parameter(parameter)?.0));
+            .map(|(position, pattern)| Ok(index_parameter(position, pattern)?.0));
         let indices = indices
             .collect::<syn::Result<_>>()
             .map_err(|error| self.error.get_or_insert(error))

@@ -240,7 +240,7 @@ impl VisitMut for Restorer {
         {
             // The user's span makes a panic report the user's line.
             let (span, arguments) = (name.span(), &call.args);
-            let name = Ident::new(message_macro.macro_name(), span);
+            let name = Ident::new(message_macro.name(), span);
             *expr = parse_quote_spanned!(span=> ::std::#name!(#arguments));
         }
     }

@@ -11,10 +11,9 @@ mod pattern;
 
 pub(super) use call::associated_function;
 pub(super) use expression::hoisted_axes;
-pub(crate) use operator::{is_compound_assignment, operator_code};
+pub(crate) use operator::operator_code;
 
 use crate::analyse::CaptureTable;
-use crate::emit::allow_all_lints;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -118,19 +117,6 @@ impl<'a> Translator<'a> {
             #runtime::probe::facts(&[#(#facts),*], &[#(#values),*])
         }
     }
-}
-
-/// Fails to compile unless each use of a name means the binding that the analysis took it for.
-pub(super) fn hygiene_checks(runtime: &TokenStream, mentions: &[Vec<Ident>]) -> TokenStream {
-    let (token, allow_all_lints) = (
-        quote!(#runtime::probe::TwoVariablesInThisKernelShareANameSoRenameOne),
-        allow_all_lints(),
-    );
-    let checks = mentions.iter().map(|mentions| {
-        let (binding, uses) = (&mentions[0], &mentions[1..]);
-        quote!({ let #binding = #token; let _: &[&#token] = &[#(&#uses),*]; })
-    });
-    quote!(#allow_all_lints let () = { #(#checks)* };)
 }
 
 pub(super) fn unsupported<T>(at: impl ToTokens, what: &str, instead: &str) -> Result<T> {

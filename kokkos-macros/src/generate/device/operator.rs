@@ -42,10 +42,6 @@ fn classify(op: &BinOp) -> Option<(&'static str, bool)> {
     }
 }
 
-pub(crate) fn is_compound_assignment(op: &BinOp) -> bool {
-    classify(op).is_some_and(|(_, assigns)| assigns)
-}
-
 /// Whether `expr` is a number that takes its type from an enclosing cast.
 fn is_literal(expr: &Expr) -> bool {
     match strip_parens(expr) {
