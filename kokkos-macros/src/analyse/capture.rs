@@ -1,59 +1,73 @@
 //! The outer variables that a kernel names, and how it uses them.
 
 use super::Subscript;
-use crate::inspect::{is_capitalised, strip_parens};
+use crate::emit::generated_name;
+use crate::inspect::{is_capitalised, plain_name, strip_parens};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident};
 use syn::{Expr, Ident, Member};
 
-/// A variable and the fields taken from it: `self.mesh.x`.
+/// A variable and the fields that are taken from it, such as `self.mesh.x`. A kernel captures each
+/// such path by itself, so it can write one field of a struct while it reads another.
 pub(crate) struct FieldPath {
     pub(crate) root: Ident,
     pub(crate) fields: Vec<Member>,
 }
 
 impl FieldPath {
-    pub(super) fn of(expr: &Expr) -> Option<Self> {
-        match strip_parens(expr) {
-            Expr::Field(field) => Self::of(&field.base).map(|mut path| {
-                path.fields.push(field.member.clone());
-                path
-            }),
-            other => crate::inspect::plain_name(other).map(|root| Self {
-                root: root.clone(),
-                fields: Vec::new(),
-            }),
+    /// The path that is only the variable `root`.
+    pub(super) fn variable(root: &Ident) -> Self {
+        Self {
+            root: root.clone(),
+            fields: Vec::new(),
         }
     }
 
-    /// Whether this could be a `const` or a `static`.
+    /// The path that `expr` is, if it is one.
+    pub(super) fn of(expr: &Expr) -> Option<Self> {
+        let Expr::Field(field) = strip_parens(expr) else {
+            return plain_name(expr).map(Self::variable);
+        };
+        let mut path = Self::of(&field.base)?;
+        path.fields.push(field.member.clone());
+        Some(path)
+    }
+
+    /// Whether this could be a `const` or a `static`, going by Rust's naming conventions.
     pub(crate) fn looks_constant(&self) -> bool {
         self.fields.is_empty() && is_capitalised(&self.root)
     }
 
     fn text(&self) -> String {
-        self.fields
-            .iter()
-            .fold(self.root.to_string(), |text, field| {
-                format!("{text}.{}", field.to_token_stream())
-            })
+        let mut text = self.root.to_string();
+        for field in &self.fields {
+            text += &format!(".{}", field.to_token_stream());
+        }
+        text
     }
 }
 
-/// Mirrors the runtime's type of the same name.
+/// How a kernel writes a capture. The variants have the names of those of the runtime's `Write`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Write {
     Never,
+    /// An index may write its element, as in `if c { y[i] = 0.0 }`.
     Sometimes,
+    /// Every index writes its element, as in `y[i] += 1.0`.
     Always,
+    /// Every index assigns its whole element, and none reads it, as in `y[i] = 0.0`.
     Blind,
+    /// It takes stores or atomics, at any element.
     Shared,
+    /// It takes only atomic additions whose results are unused, as in `y.atomic_add(k, 1);`.
     Adds,
 }
 
-/// One place that indexes a capture.
+/// One expression that indexes a capture, such as `x[i + 1]`.
 pub(crate) struct Site {
+    /// The subscript on each axis, in terms of the kernel's indices.
     pub(crate) subscripts: Vec<Subscript>,
+    /// The expression as the user wrote it, for an error to point at.
     pub(super) source: TokenStream,
     pub(super) writes: bool,
     /// Whether it is the whole target of an `=`.
@@ -64,158 +78,193 @@ pub(crate) struct Site {
     pub(super) loops: Vec<EnclosingLoop>,
 }
 
-/// How a site follows one team loop.
+impl Site {
+    /// How it follows the team loop `number`, if it is inside that loop.
+    pub(super) fn in_loop(&self, number: usize) -> Option<&EnclosingLoop> {
+        self.loops.iter().find(|around| around.number == number)
+    }
+}
+
+/// A team loop around a site.
 pub(super) struct EnclosingLoop {
+    /// The number that tells this loop from the kernel's others.
     pub(super) number: usize,
     pub(super) indices: Vec<Ident>,
-    /// The site's subscripts, in terms of those indices.
+    /// The site's subscripts, in terms of the loop's indices.
     pub(super) subscripts: Vec<Subscript>,
 }
 
 pub(crate) struct Capture {
+    /// Its position in the [`CaptureTable`].
+    pub(crate) number: usize,
     pub(crate) path: FieldPath,
     /// The path as the user wrote it.
     pub(crate) name: String,
-    /// The path's variable, at each use.
+    /// The path's variable at each use, with the span and the hygiene of that use.
     pub(crate) roots: Vec<Ident>,
     pub(crate) sites: Vec<Site>,
-    /// The first use that neither indexes it nor asks its extents.
+    /// The first use that neither indexes it nor asks its extents, such as `f(&x)`. Any element may
+    /// be reached through such a use.
     pub(crate) escape: Option<TokenStream>,
-    /// The first store or atomic, and whether all of them are additions whose old values are unused.
-    pub(super) shared: Option<TokenStream>,
+    /// The first use that is a store or an atomic.
+    pub(super) shared_write: Option<TokenStream>,
+    /// Whether all its stores and atomics are additions whose results are unused.
     pub(super) only_adds: bool,
-    /// A team's scratch array is no capture, but obeys the same rules.
+    /// A team's scratch array is not captured, but has an entry because it obeys the same rules.
     pub(crate) is_scratch: bool,
-    pub(crate) number: usize,
-    /// Whether a use of it has the constant marker.
+    /// Whether any use of it has become its [constant marker](Self::constant_marker).
     pub(crate) may_fold: bool,
-    /// Whether the body checks that no macro hides it.
+    /// Whether the body checks that no macro hides it, which takes a [stand-in](Self::stand_in).
     pub(crate) needs_stand_in: bool,
 }
 
 impl Capture {
-    /// The name that stands for it in the body.
-    pub(crate) fn binding(&self, span: Span) -> Ident {
-        let kind = if self.is_scratch {
-            "scratch"
+    /// The name that stands for it in the body, where the user's own name was.
+    pub(crate) fn binding(&self) -> Ident {
+        self.binding_at(self.path.root.span())
+    }
+
+    /// The same name, but errors and panics that involve it are reported `at` another place.
+    pub(crate) fn binding_at(&self, at: Span) -> Ident {
+        if self.is_scratch {
+            self.numbered_name("scratch", at)
         } else {
-            "capture"
-        };
-        format_ident!(
-            "__kokkos_{kind}_{}",
-            self.number,
-            span = self.path.root.span().located_at(span)
-        )
+            self.numbered_name("capture", at)
+        }
     }
 
-    /// As `binding`, where the name may be a constant for the CPU to fold.
-    pub(super) fn constant_marker(&self, span: Span) -> Ident {
-        format_ident!(
-            "__kokkos_constant_{}",
-            self.number,
-            span = self.path.root.span().located_at(span)
-        )
+    /// The name that stands for it where its value is read and it looks like a constant. If it is
+    /// one, the CPU's code reads it directly there, so that the optimiser can fold it.
+    pub(super) fn constant_marker(&self, at: Span) -> Ident {
+        self.numbered_name("constant", at)
     }
 
-    /// The name of what carries its variable's type into that check.
+    /// Whether `name`, which stands for this capture, is its constant marker.
+    pub(crate) fn is_constant_marker(&self, name: &Ident) -> bool {
+        *name == self.constant_marker(name.span())
+    }
+
+    /// The variable that carries the type of its root into the check that no macro hides it.
     pub(crate) fn stand_in(&self) -> Ident {
-        format_ident!(
-            "__kokkos_stand_in_{}",
-            self.number,
-            span = Span::mixed_site()
-        )
+        generated_name(&format!("stand_in_{}", self.number))
     }
 
+    fn numbered_name(&self, kind: &str, at: Span) -> Ident {
+        // Every mention takes the hygiene of the first use, so that they are all one variable.
+        let span = self.path.root.span().located_at(at);
+        format_ident!("__kokkos_{kind}_{}", self.number, span = span)
+    }
+
+    /// Sums up its uses.
     pub(crate) fn write(&self) -> Write {
-        if self.shared.is_some() {
+        if self.shared_write.is_some() {
             return if self.only_adds {
                 Write::Adds
             } else {
                 Write::Shared
             };
         }
-        let always = self
-            .sites
-            .iter()
-            .any(|site| site.writes && site.is_unconditional);
-        match (self.sites.iter().any(|site| site.writes), always) {
-            (false, _) => Write::Never,
-            (true, false) => Write::Sometimes,
-            (true, true) if self.sites.iter().all(|site| site.overwrites) => Write::Blind,
-            (true, true) => Write::Always,
+        let is_certain_write = |site: &Site| site.writes && site.is_unconditional;
+        if !self.sites.iter().any(|site| site.writes) {
+            Write::Never
+        } else if !self.sites.iter().any(is_certain_write) {
+            Write::Sometimes
+        } else if self.sites.iter().all(|site| site.overwrites) {
+            Write::Blind
+        } else {
+            Write::Always
         }
     }
 }
 
+/// The captures and the scratch arrays of one body, in the order of their first uses.
 #[derive(Default)]
-pub(crate) struct CaptureTable(Vec<Capture>);
+pub(crate) struct CaptureTable {
+    entries: Vec<Capture>,
+}
 
 impl CaptureTable {
+    /// The real captures, without the scratch arrays.
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Capture> {
-        self.0.iter().filter(|capture| !capture.is_scratch)
+        self.entries.iter().filter(|capture| !capture.is_scratch)
     }
 
-    pub(super) fn with_scratch(&self) -> impl Iterator<Item = &Capture> {
-        self.0.iter()
+    pub(super) fn with_scratch(&self) -> &[Capture] {
+        &self.entries
+    }
+
+    pub(super) fn with_scratch_mut(&mut self) -> &mut [Capture] {
+        &mut self.entries
+    }
+
+    pub(super) fn get_mut(&mut self, number: usize) -> &mut Capture {
+        &mut self.entries[number]
     }
 
     pub(super) fn site_count(&self) -> usize {
-        self.0.iter().map(|capture| capture.sites.len()).sum()
+        self.entries.iter().map(|capture| capture.sites.len()).sum()
     }
 
-    pub(super) fn numbered(&mut self, number: usize) -> &mut Capture {
-        &mut self.0[number]
+    /// Adds an entry for the scratch array `name`, and returns its number.
+    pub(super) fn add_scratch(&mut self, name: &Ident) -> usize {
+        let number = self.add(FieldPath::variable(name));
+        self.entries[number].is_scratch = true;
+        number
     }
 
-    pub(super) fn all_mut(&mut self) -> &mut [Capture] {
-        &mut self.0
+    /// Notes a use of `path`, and returns the number of its entry, which may be new.
+    pub(super) fn note_use(&mut self, path: FieldPath) -> usize {
+        let name = path.text();
+        let root = path.root.clone();
+        let known = self.iter().find(|capture| capture.name == name);
+        let number = match known {
+            Some(capture) => capture.number,
+            None => self.add(path),
+        };
+        self.entries[number].roots.push(root);
+        number
     }
 
-    /// Adds an entry, and gives its number.
-    pub(super) fn add(&mut self, path: FieldPath, is_scratch: bool) -> usize {
-        let (name, number, (roots, sites, escape, shared)) =
-            (path.text(), self.0.len(), Default::default());
-        self.0.push(Capture {
-            path,
-            name,
-            roots,
-            sites,
-            escape,
-            shared,
-            only_adds: true,
-            is_scratch,
+    fn add(&mut self, path: FieldPath) -> usize {
+        let number = self.entries.len();
+        self.entries.push(Capture {
             number,
+            name: path.text(),
+            path,
+            roots: Vec::new(),
+            sites: Vec::new(),
+            escape: None,
+            shared_write: None,
+            only_adds: true,
+            is_scratch: false,
             may_fold: false,
             needs_stand_in: false,
         });
         number
     }
 
-    /// Notes a use of `path`, and gives its number.
-    pub(super) fn entry(&mut self, path: FieldPath) -> usize {
-        let (name, root) = (path.text(), path.root.clone());
-        let known = self
-            .0
-            .iter()
-            .position(|known| known.name == name && !known.is_scratch);
-        let number = known.unwrap_or_else(|| self.add(path, false));
-        self.0[number].roots.push(root);
-        number
-    }
-
-    /// Notes that no write is certain to be reached.
+    /// Notes that no site is certain to be reached.
     pub(super) fn make_all_conditional(&mut self) {
-        self.0
-            .iter_mut()
-            .flat_map(|capture| &mut capture.sites)
-            .for_each(|site| site.is_unconditional = false);
+        for capture in &mut self.entries {
+            for site in &mut capture.sites {
+                site.is_unconditional = false;
+            }
+        }
     }
 
-    /// The capture that a generated name stands for, and whether that name is its constant marker.
-    pub(crate) fn lookup(&self, name: &Ident) -> Option<(&Capture, bool)> {
+    /// The capture that `name` stands for in an analysed body. The binding of a scratch array is an
+    /// ordinary local there, and is not found.
+    pub(crate) fn lookup(&self, name: &Ident) -> Option<&Capture> {
         let text = name.to_string();
         let (kind, number) = text.strip_prefix("__kokkos_")?.split_once('_')?;
-        let capture = self.0.get(number.parse::<usize>().ok()?)?;
-        matches!(kind, "capture" | "constant").then_some((capture, kind == "constant"))
+        if kind != "capture" && kind != "constant" {
+            return None;
+        }
+        self.entries.get(number.parse::<usize>().ok()?)
+    }
+
+    /// The capture that `expr` stands for, if it is only the name of one.
+    pub(crate) fn named_by(&self, expr: &Expr) -> Option<&Capture> {
+        self.lookup(plain_name(expr)?)
     }
 }

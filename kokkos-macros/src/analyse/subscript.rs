@@ -1,26 +1,53 @@
-//! Recognises subscripts that follow the kernel's index.
+//! Recognises the subscripts that follow an index. In a kernel `|i, j|`:
+//!
+//! | The subscript | Its class |
+//! |---|---|
+//! | `i`, `(i)` | `Bare(0)` |
+//! | `j + 2`, `2 + j` | `Shifted(1, 2)` |
+//! | `i - 1` | `Shifted(0, -1)` |
+//! | `i + k`, `1 - i`, `i + 1 + 1`, `i as usize`, `3` | `Other` |
+//!
+//! The write rule needs bare subscripts. The launch works out its fast box from the bare and the
+//! shifted ones.
 
 use crate::inspect::{plain_name, strip_parens};
 use syn::{BinOp, Expr, ExprLit, Ident, Lit};
+
+/// The most axes that a view can have. A set of axes therefore fits in a `u8`, with a bit for each.
+pub(crate) const MAX_AXES: usize = u8::BITS as usize;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Subscript {
     /// The index parameter at this position, and nothing else.
     Bare(usize),
-    /// An index parameter plus a literal.
+    /// The index parameter at this position, plus this literal.
     Shifted(usize, i32),
     Other,
 }
 
-/// One subscript per axis of `index`. Index parameters cannot be shadowed, so their names suffice.
+/// Classifies each axis of `index`, which is what stands between the brackets of `x[…]`.
+///
+/// The walk refuses a body that shadows one of its `indices`, so comparing names is enough.
 pub(crate) fn subscripts(index: &Expr, indices: &[Ident]) -> Vec<Subscript> {
     by_axis(index)
         .into_iter()
-        .map(|expr| subscript(expr, indices).unwrap_or(Subscript::Other))
+        .map(|expr| classify(expr, indices).unwrap_or(Subscript::Other))
         .collect()
 }
 
-/// The expression on each axis of `index`.
+/// The mask of the axes of `index` whose subscripts are one of `indices`, perhaps with a literal
+/// added. Those are in bounds throughout the launch's fast box.
+pub(crate) fn fast_box_axes(index: &Expr, indices: &[Ident]) -> u8 {
+    let mut mask = 0;
+    for (axis, subscript) in subscripts(index, indices).iter().enumerate().take(MAX_AXES) {
+        if *subscript != Subscript::Other {
+            mask |= 1 << axis;
+        }
+    }
+    mask
+}
+
+/// The expression on each axis of `index`, which has the form `[a, b]`, `(a, b)` or `a`.
 pub(crate) fn by_axis(index: &Expr) -> Vec<&Expr> {
     match strip_parens(index) {
         Expr::Array(array) => array.elems.iter().collect(),
@@ -29,27 +56,39 @@ pub(crate) fn by_axis(index: &Expr) -> Vec<&Expr> {
     }
 }
 
-fn subscript(expr: &Expr, indices: &[Ident]) -> Option<Subscript> {
-    let parameter = |expr: &Expr| {
-        plain_name(expr).and_then(|name| indices.iter().position(|index| index == name))
+fn classify(expr: &Expr, indices: &[Ident]) -> Option<Subscript> {
+    let Expr::Binary(binary) = strip_parens(expr) else {
+        return index_position(expr, indices).map(Subscript::Bare);
     };
-    let literal = |expr: &Expr| match strip_parens(expr) {
+    if let Some(position) = index_position(&binary.left, indices) {
+        let literal = integer_literal(&binary.right)?;
+        return match binary.op {
+            BinOp::Add(_) => Some(Subscript::Shifted(position, literal)),
+            BinOp::Sub(_) => Some(Subscript::Shifted(position, literal.checked_neg()?)),
+            _ => None,
+        };
+    }
+    // Only in a sum may the index come second.
+    let position = index_position(&binary.right, indices)?;
+    let literal = integer_literal(&binary.left)?;
+    match binary.op {
+        BinOp::Add(_) => Some(Subscript::Shifted(position, literal)),
+        _ => None,
+    }
+}
+
+/// Which of `indices` the expression is, if it is one of them.
+fn index_position(expr: &Expr, indices: &[Ident]) -> Option<usize> {
+    let name = plain_name(expr)?;
+    indices.iter().position(|index| index == name)
+}
+
+fn integer_literal(expr: &Expr) -> Option<i32> {
+    match strip_parens(expr) {
         Expr::Lit(ExprLit {
             lit: Lit::Int(value),
             ..
-        }) => value.base10_parse::<i32>().ok(),
+        }) => value.base10_parse().ok(),
         _ => None,
-    };
-    let Expr::Binary(binary) = strip_parens(expr) else {
-        return parameter(expr).map(Subscript::Bare);
-    };
-    let (left, right) = (&*binary.left, &*binary.right);
-    let (index, offset) = match binary.op {
-        BinOp::Add(_) => parameter(left)
-            .zip(literal(right))
-            .or_else(|| parameter(right).zip(literal(left)))?,
-        BinOp::Sub(_) => (parameter(left)?, literal(right)?.checked_neg()?),
-        _ => return None,
-    };
-    Some(Subscript::Shifted(index, offset))
+    }
 }

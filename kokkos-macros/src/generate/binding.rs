@@ -12,7 +12,7 @@ pub(super) fn pattern(captures: &CaptureTable) -> TokenStream {
     captures
         .iter()
         .fold(quote!(()), |earlier, capture: &Capture| {
-            let name = capture.binding(capture.path.root.span());
+            let name = capture.binding();
             let mutability = matches!(
                 capture.write(),
                 Write::Sometimes | Write::Always | Write::Blind
@@ -86,7 +86,7 @@ impl Dereferencer<'_> {
     /// Whether `expr` is a view that takes stores or atomics.
     fn is_shared(&self, expr: &Expr) -> bool {
         let capture = plain_name(expr).and_then(|name| self.captures.lookup(name));
-        capture.is_some_and(|(capture, _)| matches!(capture.write(), Write::Shared | Write::Adds))
+        capture.is_some_and(|capture| matches!(capture.write(), Write::Shared | Write::Adds))
     }
 }
 
@@ -102,11 +102,12 @@ impl VisitMut for Dereferencer<'_> {
                 let Some(name) = path.path.get_ident() else {
                     return;
                 };
-                let Some((capture, is_constant)) = self.captures.lookup(name) else {
+                let Some(capture) = self.captures.lookup(name) else {
                     return;
                 };
+                let is_constant = capture.is_constant_marker(name);
                 let span = name.span();
-                let name = capture.binding(span);
+                let name = capture.binding_at(span);
                 *expr = if is_constant && self.is_for_cpu && folds(capture) {
                     let folded = folded(capture);
                     parse_quote_spanned!(span=> *#folded.or(&#name))

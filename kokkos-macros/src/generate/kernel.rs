@@ -124,8 +124,8 @@ pub(crate) fn kernel(owner: BodyKind, input: ClosureInput, twins: &Twins) -> Res
     let cost = option_tokens(analysis.cost.filter(|_| !is_host_only));
     let (nests, extents, scratches) = (
         analysis.nests,
-        &analysis.scratches,
-        analysis.scratches.len(),
+        &analysis.scratch_extents,
+        analysis.scratch_extents.len(),
     );
     let scratch_types = Vec::from_iter((0..scratches).map(team::scratch_type));
     let scratch_extents =

@@ -80,7 +80,7 @@ impl CountedLoop {
 
     /// The mask of the axes of `site` that the loop checks.
     pub(super) fn axes(&mut self, site: &ExprIndex, captures: &CaptureTable) -> u8 {
-        let Some((view, _)) = plain_name(&site.expr).and_then(|name| captures.lookup(name)) else {
+        let Some(view) = plain_name(&site.expr).and_then(|name| captures.lookup(name)) else {
             return 0;
         };
         let axes = subscripts(&site.index, std::slice::from_ref(&self.variable))
@@ -89,12 +89,9 @@ impl CountedLoop {
         let own = axes
             .filter(|(subscript, _)| *subscript == Subscript::Bare(0))
             .map(|(_, axis)| axis);
-        own.inspect(|&axis| {
-            self.bounds
-                .push((view.binding(view.path.root.span()), axis))
-        })
-        .map(|axis| 1 << axis)
-        .sum()
+        own.inspect(|&axis| self.bounds.push((view.binding(), axis)))
+            .map(|axis| 1 << axis)
+            .sum()
     }
 
     /// Makes the loop do those checks.

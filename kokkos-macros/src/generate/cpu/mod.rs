@@ -79,7 +79,7 @@ pub(super) fn prepare_kernel(
         .iter()
         .filter(|capture| !is_host && !indices.is_empty() && !capture.sites.is_empty());
     let kinds = indexed.map(|capture| {
-        let (name, pointer) = (is_view(capture), capture.binding(capture.path.root.span()));
+        let (name, pointer) = (is_view(capture), capture.binding());
         quote!(let #name = #runtime::counting::Bounded::is_view(&#pointer);)
     });
     (quote!(#imports #(#own)* #(#kinds)*), rewriter.literals)
@@ -140,9 +140,7 @@ impl Rewriter<'_> {
 impl VisitMut for Rewriter<'_> {
     fn visit_expr_index_mut(&mut self, site: &mut ExprIndex) {
         let viewed = plain_name(&site.expr).and_then(|name| self.captures.lookup(name));
-        let viewed = viewed
-            .map(|(capture, _)| capture)
-            .filter(|capture| !capture.is_scratch);
+        let viewed = viewed.filter(|capture| !capture.is_scratch);
         let mut axes = hoisted_axes(site, self.captures, self.indices);
         if let Some(capture) = viewed.filter(|_| !self.is_host && !self.indices.is_empty()) {
             axes |= self.literals.axes(capture.number, &by_axis(&site.index));

@@ -61,7 +61,7 @@ impl Translator<'_> {
                     let name = self
                         .captures
                         .lookup(name)
-                        .map_or(name.to_string(), |(capture, _)| capture.name.clone());
+                        .map_or(name.to_string(), |capture| capture.name.clone());
                     quote!(Expr::Name(#name))
                 }
                 None => {
