@@ -1,17 +1,39 @@
-//! Puts the parts of a kernel together.
+//! Puts the expansion of a kernel together. For `kernel!(|i| y[i] = 2.0 * x[i])` it is:
+//!
+//! ```text
+//! {
+//!     let () = { /* The hygiene checks. */ };
+//!     let captures = Gathering::new(|| Captures::NONE.with(/* y */).with(/* x */));
+//!     let signature = captures.signature();
+//!     let run = signature.body(move |(((), mut capture_0), capture_1), fast, [i]| {
+//!         /* The CPU's copy of the body. */
+//!     });
+//!     let together = ();    // Or the lockstep form of the body, if it has one.
+//!     let facts = signature.facts(|signature| { /* The probe. */ });
+//!     let syntax = {
+//!         static SYNTAX: KernelSyntax = KernelSyntax { indices: &["i"], body: &…, … };
+//!         &SYNTAX
+//!     };
+//!     let scratch = [];     // The size of each of a team's scratch arrays.
+//!     unsafe { Kernel::<_, ForRanges>::new(captures, syntax, (run, together), facts, &scratch) }
+//! }
+//! ```
+//!
+//! `signature` has no value of interest. It carries the types of the captures to each closure.
 
+use super::cpu::{self, LiteralBounds};
 use super::device::Translator;
-use super::{binding, cpu, team};
-use crate::analyse::{self, BodyKind, Capture, CaptureTable, Subscript, Write};
-use crate::emit::generated_name;
-use crate::emit::{allow_all_lints, never_run, option_tokens};
+use super::{binding, gathering, team};
+use crate::analyse::{self, Analysis, BodyKind, Capture, Subscript};
+use crate::emit::{allow_all_lints, generated_name, never_run, option_tokens};
 use crate::hygiene::{Twins, hygiene_checks};
 use crate::parse::{ClosureInput, index_parameter};
 use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
-use syn::{Attribute, Error, Ident, Result};
+use quote::{format_ident, quote};
+use syn::{Attribute, Error, Expr, Ident, Pat, Result, ReturnType, Type};
 
-pub(crate) fn kernel(owner: BodyKind, input: ClosureInput, twins: &Twins) -> Result<TokenStream> {
+/// Expands `kernel!`, `team_kernel!` or `host_kernel!`.
+pub(crate) fn kernel(kind: BodyKind, input: ClosureInput, twins: &Twins) -> Result<TokenStream> {
     let ClosureInput {
         runtime,
         attributes,
@@ -19,145 +41,263 @@ pub(crate) fn kernel(owner: BodyKind, input: ClosureInput, twins: &Twins) -> Res
         output,
         mut body,
     } = input;
-    let runtime = &runtime;
-    analyse::normalise(owner, twins, &mut parameters, &mut body)?;
-    let (mut indices, annotations): (Vec<Ident>, Vec<_>) = parameters
-        .iter()
-        .enumerate()
-        .map(|(position, pattern)| index_parameter(position, pattern))
-        .collect::<Result<_>>()?;
-    for (position, index) in indices.iter().enumerate() {
-        if indices[..position].contains(index) {
-            return Err(Error::new_spanned(
-                index,
-                format!("two indices are named `{index}`; rename one"),
-            ));
+    analyse::normalise(kind, twins, &mut parameters, &mut body)?;
+    let parameters = KernelParameters::read(kind, &parameters)?;
+    let math = math_mode(&attributes)?;
+    let analysis = analyse::kernel(kind, parameters.team, &parameters.indices, &mut body)?;
+    let kernel = AnalysedKernel {
+        runtime,
+        kind,
+        math,
+        indices: parameters.indices,
+        annotations: parameters.annotations,
+        output,
+        body,
+        analysis,
+    };
+    kernel.expand()
+}
+
+struct KernelParameters {
+    team: Option<Ident>,
+    indices: Vec<Ident>,
+    /// The types that the user gave to any of the parameters.
+    annotations: Vec<Type>,
+}
+
+impl KernelParameters {
+    fn read(kind: BodyKind, patterns: &[Pat]) -> Result<Self> {
+        let mut names = Vec::new();
+        let mut annotations = Vec::new();
+        for (position, pattern) in patterns.iter().enumerate() {
+            let (name, annotation) = index_parameter(position, pattern)?;
+            names.push(name);
+            annotations.extend(annotation.cloned());
+        }
+        for (position, name) in names.iter().enumerate() {
+            if names[..position].contains(name) {
+                let message = format!("two indices are named `{name}`; rename one");
+                return Err(Error::new_spanned(name, message));
+            }
+        }
+
+        let mut team = None;
+        if kind == BodyKind::TeamKernel {
+            if names.len() < 2 {
+                let message = "a team kernel takes its team and its index: `|team, r|`";
+                return Err(Error::new(Span::call_site(), message));
+            }
+            team = Some(names.remove(0));
+        } else if names.is_empty() {
+            let message = "a kernel takes its index: `|i|`, or `|_|` to ignore it";
+            return Err(Error::new(Span::call_site(), message));
+        }
+        Ok(Self {
+            team,
+            indices: names,
+            annotations,
+        })
+    }
+}
+
+/// The variant of the runtime's `Math` that the closure's attributes ask for.
+fn math_mode(attributes: &[Attribute]) -> Result<TokenStream> {
+    let mut is_fast = false;
+    for attribute in attributes {
+        match attribute.meta.require_path_only() {
+            Ok(path) if path.is_ident("fast_math") => is_fast = true,
+            Ok(path) if path.is_ident("contract") => {}
+            _ => {
+                let message = "a kernel takes only `#[contract]` or `#[fast_math]`";
+                return Err(Error::new_spanned(attribute, message));
+            }
         }
     }
-    let team = (owner == BodyKind::TeamKernel && !indices.is_empty()).then(|| indices.remove(0));
-    if indices.is_empty() && owner == BodyKind::TeamKernel {
-        return Err(Error::new(
-            Span::call_site(),
-            "a team kernel takes its team and its index: `|team, r|`",
-        ));
-    } else if indices.is_empty() {
-        return Err(Error::new(
-            Span::call_site(),
-            "a kernel takes its index: `|i|`, or `|_|` to ignore it",
-        ));
+    if attributes.is_empty() {
+        Ok(quote!(Exact))
+    } else if is_fast {
+        Ok(quote!(Fast))
+    } else {
+        Ok(quote!(Contract))
     }
-    let (math, is_host_only) = (math(&attributes)?, owner == BodyKind::HostKernel);
-    let analysis = analyse::kernel(owner, team.clone(), &indices, &mut body)?;
-    let [captures, signature, run, facts, syntax, fast, scratch] = [
-        "captures",
-        "signature",
-        "run",
-        "facts",
-        "syntax",
-        "fast",
-        "scratch",
-    ]
-    .map(generated_name);
-    let bindings = binding::pattern(&analysis.captures);
+}
 
-    let mut translator = Translator::new(runtime, &analysis.captures, &indices);
-    let (body_syntax, probe) = if is_host_only {
-        (quote!(Expr::Tuple(&[])), quote!())
-    } else {
-        let mut probe = body.clone();
-        let body_syntax = translator.expr(&mut probe)?;
-        binding::dereference_captures(&mut probe, &analysis.captures, false);
-        let probe = never_run(probe);
-        (
-            body_syntax,
-            quote!(#signature.probe(|#bindings, [#(#indices),*]| #output #probe);),
-        )
-    };
-    let read_facts = translator.facts(&probe);
-    let prepare = |body: &mut syn::Expr, counts| {
-        cpu::prepare_kernel(
-            body,
-            owner,
-            runtime,
-            &analysis.captures,
-            &indices,
-            &fast,
-            counts,
-        )
-    };
-    let mut plain = body.clone();
-    prepare(&mut plain, false);
-    let (prologue, literals) = prepare(&mut body, true);
-    cpu::restore_macros(&mut body);
+/// A kernel that has passed the write rule.
+struct AnalysedKernel {
+    runtime: TokenStream,
+    kind: BodyKind,
+    math: TokenStream,
+    indices: Vec<Ident>,
+    annotations: Vec<Type>,
+    output: ReturnType,
+    /// The body as the analysis left it, with generated names in place of its captures.
+    body: Expr,
+    analysis: Analysis,
+}
 
-    let [first, values, together] = ["first", "values", "together"].map(generated_name);
-    let lockstep = if let (BodyKind::Kernel, [index]) = (owner, &indices[..]) {
-        cpu::lockstep::form(runtime, &plain, index, [&first, &values])
-    } else {
-        None
-    };
-    let lockstep = lockstep.map_or(quote!(()), |mut form| {
-        cpu::restore_macros(&mut form);
-        quote!(#signature.together(#[inline(always)] move |#bindings, #first, #values| {
-            #prologue
-            let #fast = true;
-            #form
+/// What a device needs of a body.
+struct DeviceForm {
+    /// The constant for the body's syntax.
+    syntax: TokenStream,
+    /// Statements that hold the probe, and evaluate to what it learns.
+    facts: TokenStream,
+}
+
+impl AnalysedKernel {
+    fn is_host_only(&self) -> bool {
+        self.kind == BodyKind::HostKernel
+    }
+
+    fn expand(&self) -> Result<TokenStream> {
+        let runtime = &self.runtime;
+        let table = &self.analysis.captures;
+        let captures = generated_name("captures");
+        let signature = generated_name("signature");
+        let run = generated_name("run");
+        let together = generated_name("together");
+        let facts = generated_name("facts");
+        let syntax = generated_name("syntax");
+        let scratch = generated_name("scratch");
+
+        let hygiene_checks = hygiene_checks(runtime, &self.analysis.mentions);
+        let annotations = &self.annotations;
+        let declare_scratch = team::declare_scratch(runtime, &self.analysis.scratch_extents);
+        let scratch_sizes = team::scratch_sizes(self.analysis.scratch_extents.len());
+        let stand_ins = binding::stand_ins(runtime, table);
+        let capture_list = gathering::capture_list(runtime, self.kind, table);
+        let folded_constants = binding::folded_constants(runtime, table);
+
+        let device_form = self.device_form(&signature)?;
+        let read_facts = &device_form.facts;
+        let cpu_body = cpu::prepare_closure(runtime, self.kind, table, &self.indices, &self.body);
+        let cpu_closure = self.cpu_closure(&cpu_body);
+        let lockstep_closure = self.lockstep_closure(&signature, &cpu_body.prologue);
+        let kernel_syntax = self.kernel_syntax(&device_form.syntax, &cpu_body.literal_bounds);
+
+        let policy_marker = if self.kind == BodyKind::TeamKernel {
+            quote!(ForTeams)
+        } else {
+            quote!(ForRanges)
+        };
+        let allow_kernel_lints = cpu::allow_kernel_lints();
+        let allow_all_lints = allow_all_lints();
+        Ok(quote!({
+            #hygiene_checks
+            // An index is always a `usize`, so rustc refuses any other type that is given to one.
+            #(let _: #annotations = 0usize;)*
+            #declare_scratch
+            #stand_ins
+            let #captures = #runtime::Gathering::new(|| #capture_list);
+            #folded_constants
+            let #signature = #captures.signature();
+            #allow_kernel_lints
+            let #run = #signature.body(#cpu_closure);
+            #allow_all_lints
+            let #together = #lockstep_closure;
+            #allow_all_lints
+            let #facts = #signature.facts(|#signature| { #read_facts });
+            #allow_all_lints
+            let #syntax = #kernel_syntax;
+            let #scratch = #scratch_sizes;
+            // SAFETY: all of these come from one body, which has passed the write rule.
+            unsafe {
+                #runtime::Kernel::<_, #runtime::#policy_marker>::new(
+                    #captures,
+                    #syntax,
+                    (#run, #together),
+                    #facts,
+                    &#scratch
+                )
+            }
         }))
-    });
+    }
 
-    let constants = binding::constants(runtime, &analysis.captures);
-    let stand_ins = binding::stand_ins(runtime, &analysis.captures);
-    let list = capture_list(runtime, owner, &analysis.captures);
-    let usages = analysis
-        .captures
-        .iter()
-        .map(|capture| usage(capture, &literals.least_extents(capture.number)));
-    let (hygiene, allow_all_lints, allow_kernel_lints) = (
-        hygiene_checks(runtime, &analysis.mentions),
-        allow_all_lints(),
-        cpu::allow_kernel_lints(),
-    );
-    let (index_names, annotations) = (
-        indices.iter().map(Ident::to_string),
-        annotations.iter().flatten(),
-    );
-    let cost = option_tokens(analysis.cost.filter(|_| !is_host_only));
-    let (nests, extents, scratches) = (
-        analysis.nests,
-        &analysis.scratch_extents,
-        analysis.scratch_extents.len(),
-    );
-    let scratch_types = Vec::from_iter((0..scratches).map(team::scratch_type));
-    let scratch_extents =
-        Vec::from_iter((0..scratches).map(|number| generated_name(&format!("extents_{number}"))));
-    let kind = if team.is_some() {
-        quote!(ForTeams)
-    } else {
-        quote!(ForRanges)
-    };
-    let team =
-        option_tokens(team.map(|_| quote!(TeamSyntax { nests: #nests, scratches: #scratches })));
-    // A host kernel borrows what the analysis did not capture.
-    let moves = (!is_host_only).then(|| quote!(move));
-    Ok(quote!({
-        #hygiene
-        #(let _: #annotations = 0usize;)*
-        #(let (#scratch_types, #scratch_extents) = (#runtime::team::ScratchType::UNKNOWN, #extents);)*
-        #stand_ins
-        let #captures = #runtime::Gathering::new(|| #list);
-        #constants
-        let #signature = #captures.signature();
-        #allow_kernel_lints
-        let #run = #signature.body(#[inline(always)] #moves |#bindings, #fast, [#(#indices),*]| #output {
-            #prologue
-            #body
+    fn device_form(&self, signature: &Ident) -> Result<DeviceForm> {
+        let captures = &self.analysis.captures;
+        let indices = &self.indices;
+        let mut translator = Translator::new(&self.runtime, captures, indices);
+        // No device runs a host kernel, so it has an empty body and nothing to probe.
+        if self.is_host_only() {
+            return Ok(DeviceForm {
+                syntax: quote!(Expr::Tuple(&[])),
+                facts: translator.facts(&TokenStream::new()),
+            });
+        }
+
+        let mut probe = self.body.clone();
+        let syntax = translator.expr(&mut probe)?;
+        binding::dereference_for_probe(&mut probe, captures);
+        let probe = never_run(probe);
+        let bindings = binding::captures_parameter(captures);
+        let output = &self.output;
+        let facts = translator.facts(&quote! {
+            #signature.probe(|#bindings, [#(#indices),*]| #output #probe);
         });
-        #allow_all_lints
-        let #together = #lockstep;
-        #allow_all_lints
-        let #facts = #signature.facts(|#signature| { #read_facts });
-        #allow_all_lints
-        let #syntax = {
+        Ok(DeviceForm { syntax, facts })
+    }
+
+    /// The closure that the CPU calls for each index.
+    fn cpu_closure(&self, cpu_body: &cpu::ClosureBody) -> TokenStream {
+        // A host kernel borrows the variables that the analysis did not capture, such as those in
+        // the arguments of the user's macros.
+        let move_keyword = if self.is_host_only() {
+            TokenStream::new()
+        } else {
+            quote!(move)
+        };
+        let bindings = binding::captures_parameter(&self.analysis.captures);
+        let fast = cpu::fast_flag();
+        let indices = &self.indices;
+        let output = &self.output;
+        let prologue = &cpu_body.prologue;
+        let body = &cpu_body.body;
+        quote! {
+            #[inline(always)]
+            #move_keyword |#bindings, #fast, [#(#indices),*]| #output {
+                #prologue
+                #body
+            }
+        }
+    }
+
+    /// The closure that runs several indices in lockstep, or `()` if the kernel has none.
+    fn lockstep_closure(&self, signature: &Ident, prologue: &TokenStream) -> TokenStream {
+        if self.kind != BodyKind::Kernel || self.indices.len() != 1 {
+            return quote!(());
+        }
+        let captures = &self.analysis.captures;
+        let index = &self.indices[0];
+        match cpu::lockstep_closure(&self.runtime, captures, index, prologue, &self.body) {
+            Some(closure) => quote!(#signature.together(#closure)),
+            None => quote!(()),
+        }
+    }
+
+    /// A block that evaluates to the `&'static KernelSyntax` with this `body`.
+    fn kernel_syntax(&self, body: &TokenStream, literal_bounds: &LiteralBounds) -> TokenStream {
+        let runtime = &self.runtime;
+        let math = &self.math;
+        let is_host_only = self.is_host_only();
+        let index_names = self.indices.iter().map(Ident::to_string);
+        let captures = self.analysis.captures.iter();
+        let usages = captures.map(|capture| usage(capture, literal_bounds));
+
+        let mut team = None;
+        if self.kind == BodyKind::TeamKernel {
+            let nests = self.analysis.nests;
+            let scratches = self.analysis.scratch_extents.len();
+            team = Some(quote!(TeamSyntax { nests: #nests, scratches: #scratches }));
+        }
+        let team = option_tokens(team);
+        // A host kernel may hide any amount of work in an operator or a macro.
+        let cost = if is_host_only {
+            None
+        } else {
+            self.analysis.cost
+        };
+        let cost = option_tokens(cost);
+
+        quote!({
             use #runtime::syntax::*;
             static SYNTAX: KernelSyntax = KernelSyntax {
                 file: ::core::file!(),
@@ -168,101 +308,42 @@ pub(crate) fn kernel(owner: BodyKind, input: ClosureInput, twins: &Twins) -> Res
                 team: #team,
                 indices: &[#(#index_names),*],
                 captures: &[#(#usages),*],
-                body: &#body_syntax,
+                body: &#body,
                 cost: #cost,
             };
             &SYNTAX
-        };
-        let #scratch = [#(#scratch_types.bytes(&#scratch_extents)),*];
-        // SAFETY: all of these come from one body, which has passed the write rule.
-        unsafe { #runtime::Kernel::<_, #runtime::#kind>::new(#captures, #syntax, (#run, #together), #facts, &#scratch) }
-    }))
-}
-
-fn math(attributes: &[Attribute]) -> Result<TokenStream> {
-    let is = |attribute: &Attribute, name: &str| {
-        attribute
-            .meta
-            .require_path_only()
-            .is_ok_and(|path| path.is_ident(name))
-    };
-    if let Some(unknown) = attributes
-        .iter()
-        .find(|attribute| !is(attribute, "contract") && !is(attribute, "fast_math"))
-    {
-        return Err(Error::new_spanned(
-            unknown,
-            "a kernel takes only `#[contract]` or `#[fast_math]`",
-        ));
+        })
     }
-    Ok(match attributes {
-        [] => quote!(Exact),
-        _ if attributes
-            .iter()
-            .any(|attribute| is(attribute, "fast_math")) =>
-        {
-            quote!(Fast)
-        }
-        _ => quote!(Contract),
-    })
 }
 
-/// The expression that gathers the captures.
-pub(super) fn capture_list(
-    runtime: &TokenStream,
-    owner: BodyKind,
-    captures: &CaptureTable,
-) -> TokenStream {
-    let choices = if owner == BodyKind::HostKernel {
-        quote!(for_host)
-    } else {
-        quote!(for_device)
-    };
-    let each = captures
-        .iter()
-        .map(|capture| capture_expression(runtime, owner, capture));
-    quote!({
-        #[allow(unused_imports)]
-        use #runtime::#choices::*;
-        #runtime::Captures::NONE #(.with(#each))*
-    })
-}
-
-fn capture_expression(runtime: &TokenStream, owner: BodyKind, capture: &Capture) -> TokenStream {
-    let (root, fields, roots) = (&capture.path.root, &capture.path.fields, &capture.roots);
-    let span = Span::call_site().located_at(root.span());
-    match capture.write() {
-        Write::Never => {}
-        Write::Shared | Write::Adds => {
-            return quote_spanned!(span=> #root #(.#fields)*.only_a_view_takes_stores_and_atomics());
-        }
-        _ => {
-            return quote_spanned!(span=> #root #(.#fields)*.only_a_view_can_be_written_by_a_kernel());
-        }
-    }
-    // A `device_fn!` is described by its type alone, so it passes even constants as values.
-    let embeds = owner != BodyKind::DeviceFn;
-    let is_constant = match capture.path.looks_constant() {
-        true => {
-            quote!(#runtime::probe::is_constant(|| { #(let _borrowed = &#roots;)* }) && #embeds)
-        }
-        false => quote!(false),
-    };
-    quote_spanned!(span=> (&&&&&#runtime::Candidate(&#root #(.#fields)*)).capture(#is_constant))
-}
-
-fn usage(capture: &Capture, least: &[usize]) -> TokenStream {
-    let (name, escapes) = (&capture.name, capture.escape.is_some());
+/// The constant that tells the launch how the kernel uses `capture`.
+fn usage(capture: &Capture, literal_bounds: &LiteralBounds) -> TokenStream {
+    let name = &capture.name;
     let write = format_ident!("{}", format!("{:?}", capture.write()));
-    let sites = capture.sites.iter().map(|site| {
-        let subscripts = site.subscripts.iter().map(|subscript| match *subscript {
-            Subscript::Bare(index) => quote!(Subscript::Near { index: #index, offset: 0 }),
-            Subscript::Shifted(index, offset) => {
-                quote!(Subscript::Near { index: #index, offset: #offset })
-            }
-            Subscript::Other => quote!(Subscript::Other),
-        });
-        quote!(&[#(#subscripts),*])
-    });
-    quote!(Usage { name: #name, write: Write::#write, escapes: #escapes, sites: &[#(#sites),*], least_extents: &[#(#least),*] })
+    let escapes = capture.escape.is_some();
+    let mut sites = Vec::new();
+    for site in &capture.sites {
+        let subscripts = site.subscripts.iter().map(subscript_syntax);
+        sites.push(quote!(&[#(#subscripts),*]));
+    }
+    let least_extents = literal_bounds.least_extents(capture.number);
+    quote! {
+        Usage {
+            name: #name,
+            write: Write::#write,
+            escapes: #escapes,
+            sites: &[#(#sites),*],
+            least_extents: &[#(#least_extents),*]
+        }
+    }
+}
+
+fn subscript_syntax(subscript: &Subscript) -> TokenStream {
+    match subscript {
+        Subscript::Bare(index) => quote!(Subscript::Near { index: #index, offset: 0 }),
+        Subscript::Shifted(index, offset) => {
+            quote!(Subscript::Near { index: #index, offset: #offset })
+        }
+        Subscript::Other => quote!(Subscript::Other),
+    }
 }

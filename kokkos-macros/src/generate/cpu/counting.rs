@@ -1,110 +1,85 @@
-//! On the CPU, an innermost `for k in a..b` checks its bounds once against the views that it indexes with `k`.
+//! *Counted* loops: an innermost `for k in a..b` checks its bounds once, against the views that it
+//! indexes with a bare `k`. For example, `for k in 0..n { sum += x[k] }` becomes:
+//!
+//! ```text
+//! for (k, fits) in counting::within(0..n, fast, [Bounded::bound(&x, 0)]) {
+//!     sum += x[Hoisted::new(false, 0, k).and(fits, 0b1)]
+//! }
+//! ```
+//!
+//! If the range does not fit, the loop runs with its checks, and so faults at the same subscript as
+//! it would have anyway. A loop is not counted if it is `a..=b`, has another loop inside it, or
+//! shadows or changes its variable. A subscript such as `k + 1` keeps its check.
 
-use super::binding;
-use crate::analyse::{CaptureTable, Subscript, subscripts};
+use super::fast_flag;
+use super::loops::{contains_loop, stable_variable};
+use crate::analyse::{Capture, MAX_AXES, Subscript, subscripts};
 use crate::emit::generated_name;
-use crate::inspect::{identifiers, plain_name, strip_parens};
+use crate::generate::binding;
+use crate::inspect::{identifiers, strip_parens};
 use proc_macro2::TokenStream;
-use quote::ToTokens;
-use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, ExprForLoop, ExprIndex, Ident, Pat, PatIdent, RangeLimits, parse_quote};
+use quote::{ToTokens, quote};
+use syn::{Expr, ExprForLoop, Ident, RangeLimits, parse_quote};
 
 pub(super) struct CountedLoop {
     variable: Ident,
-    /// Each capture and axis that the variable is a subscript of.
-    bounds: Vec<(Ident, usize)>,
-}
-
-/// What may rule a loop out: another inside it, or a binding that hides its variable.
-pub(super) struct Obstacles<'a> {
-    variable: &'a Ident,
-    nests: bool,
-    pub(super) shadows: bool,
-}
-
-impl<'a> Obstacles<'a> {
-    pub(super) fn to(variable: &'a Ident, body: &mut Block) -> Self {
-        let mut obstacles = Self {
-            variable,
-            nests: false,
-            shadows: false,
-        };
-        obstacles.visit_block_mut(body);
-        obstacles
-    }
-}
-
-/// The name that `pattern` binds, if nothing can change its value.
-pub(super) fn plain_variable(pattern: &Pat) -> Option<&Ident> {
-    match pattern {
-        Pat::Ident(PatIdent {
-            ident,
-            by_ref: None,
-            mutability: None,
-            subpat: None,
-            ..
-        }) => Some(ident),
-        _ => None,
-    }
-}
-
-impl VisitMut for Obstacles<'_> {
-    fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        self.nests |= matches!(expr, Expr::ForLoop(_) | Expr::While(_) | Expr::Loop(_));
-        visit_mut::visit_expr_mut(self, expr);
-    }
-
-    fn visit_pat_ident_mut(&mut self, binding: &mut PatIdent) {
-        self.shadows |= binding.ident == *self.variable;
-        visit_mut::visit_pat_ident_mut(self, binding);
-    }
+    /// The binding of each capture that the variable is a subscript of, with the axis.
+    indexed_axes: Vec<(Ident, usize)>,
 }
 
 impl CountedLoop {
-    pub(super) fn of(each: &mut ExprForLoop) -> Option<Self> {
-        let ident = plain_variable(&each.pat)?;
-        let is_range = matches!(strip_parens(&each.expr), Expr::Range(range) if matches!(range.limits, RangeLimits::HalfOpen(_)));
-        let Obstacles { nests, shadows, .. } = Obstacles::to(ident, &mut each.body);
-        // The launch checks a loop between literals.
-        (is_range && !nests && !shadows && !identifiers(each.expr.to_token_stream()).is_empty())
-            .then(|| Self {
-                variable: ident.clone(),
-                bounds: Vec::new(),
-            })
+    /// Starts to count `for_loop`, if it has the right form.
+    pub(super) fn of(for_loop: &mut ExprForLoop) -> Option<Self> {
+        let Expr::Range(range) = strip_parens(&for_loop.expr) else {
+            return None;
+        };
+        let is_half_open = matches!(range.limits, RangeLimits::HalfOpen(_));
+        // A loop between literals is left to the launch, which checks it once for all indices.
+        let is_between_literals = identifiers(range.to_token_stream()).is_empty();
+        if !is_half_open || is_between_literals || contains_loop(&mut for_loop.body) {
+            return None;
+        }
+        Some(Self {
+            variable: stable_variable(for_loop)?,
+            indexed_axes: Vec::new(),
+        })
     }
 
-    /// The name of what tells whether the loop's bounds fit.
-    pub(super) fn fits() -> Ident {
+    /// The variable that says whether the loop's range fits all the views that it indexes.
+    pub(super) fn fits_flag() -> Ident {
         generated_name("fits")
     }
 
-    /// The mask of the axes of `site` that the loop checks.
-    pub(super) fn axes(&mut self, site: &ExprIndex, captures: &CaptureTable) -> u8 {
-        let Some(view) = plain_name(&site.expr).and_then(|name| captures.lookup(name)) else {
-            return 0;
-        };
-        let axes = subscripts(&site.index, std::slice::from_ref(&self.variable))
-            .into_iter()
-            .zip(0..u8::BITS as usize);
-        let own = axes
-            .filter(|(subscript, _)| *subscript == Subscript::Bare(0))
-            .map(|(_, axis)| axis);
-        own.inspect(|&axis| self.bounds.push((view.binding(), axis)))
-            .map(|axis| 1 << axis)
-            .sum()
+    /// Takes over the checks of `capture[index]` on the axes where the subscript is the loop's
+    /// variable, and returns the mask of those axes.
+    pub(super) fn take_over(&mut self, capture: &Capture, index: &Expr) -> u8 {
+        let subscripts = subscripts(index, std::slice::from_ref(&self.variable));
+        let mut mask = 0;
+        for (axis, subscript) in subscripts.iter().enumerate().take(MAX_AXES) {
+            if *subscript == Subscript::Bare(0) {
+                self.indexed_axes.push((capture.binding(), axis));
+                mask |= 1 << axis;
+            }
+        }
+        mask
     }
 
-    /// Makes the loop do those checks.
-    pub(super) fn finish(self, each: &mut ExprForLoop, runtime: &TokenStream, fast: &Ident) {
-        let (Self { variable, bounds }, fits, range) = (self, Self::fits(), &each.expr);
-        if bounds.is_empty() {
+    /// Makes `for_loop` do the checks that it has taken over.
+    pub(super) fn add_checks(self, for_loop: &mut ExprForLoop, runtime: &TokenStream) {
+        if self.indexed_axes.is_empty() {
             return;
         }
-        let (views, axes): (Vec<Expr>, Vec<usize>) = bounds
-            .iter()
-            .map(|(view, axis)| (binding::as_pointer(view), axis))
-            .unzip();
-        *each.expr = parse_quote!(#runtime::counting::within(#range, #fast, [#(#runtime::counting::Bounded::bound(&#views, #axes)),*]));
-        *each.pat = parse_quote!((#variable, #fits));
+        let mut bounds = Vec::new();
+        for (view, axis) in &self.indexed_axes {
+            let view = binding::as_pointer(view);
+            bounds.push(quote!(#runtime::counting::Bounded::bound(&#view, #axis)));
+        }
+        let range = &for_loop.expr;
+        let fast = fast_flag();
+        *for_loop.expr = parse_quote!(#runtime::counting::within(#range, #fast, [#(#bounds),*]));
+
+        let variable = self.variable;
+        let fits = Self::fits_flag();
+        *for_loop.pat = parse_quote!((#variable, #fits));
     }
 }

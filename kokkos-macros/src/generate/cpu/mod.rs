@@ -1,109 +1,119 @@
 //! The copy of a body that the CPU runs: the user's own code, with a few small changes.
+//!
+//! The main change is to subscripts. A bounds check in a loop keeps the optimiser from vectorising
+//! it, so a check is *hoisted* out of the loop in three cases:
+//!
+//! | The subscript | What checks it instead | Where |
+//! |---|---|---|
+//! | `i` or `i + 1`, for an index `i` | The launch, when it works out its fast box | [`rewrite`] |
+//! | `2`, or the `k` of `for k in 0..3` | The launch, against the view's extents | [`literals`] |
+//! | The `k` of an innermost `for k in a..b` | That loop, before it starts | [`counting`] |
+//!
+//! The body takes a flag `fast`, which the launch sets only where its own checks have passed. Each
+//! subscript is wrapped with a mask of the axes that need no check if that flag is set. So the body
+//! of `kernel!(|i| y[i] = x[[i, 2]] + w[k])` becomes:
+//!
+//! ```text
+//! let is_view_0 = Bounded::is_view(&capture_0);
+//! let is_view_1 = Bounded::is_view(&capture_1);
+//! let is_view_2 = Bounded::is_view(&capture_2);
+//! capture_0[Hoisted::new(fast & is_view_0, 0b01, i)] =
+//!     capture_1[Hoisted::new(fast & is_view_1, 0b11, [i, 2])]
+//!         + capture_2[Hoisted::checked(*capture_3)]
+//! ```
+//!
+//! A host kernel keeps all its checks, since it may index types that do not take a `Hoisted`.
 
 mod counting;
 mod literals;
-pub(super) mod lockstep;
+mod lockstep;
+mod loops;
+mod rewrite;
 
-use super::device::associated_function;
-use super::device::hoisted_axes;
-use super::{binding, team};
-use crate::analyse::{BodyKind, Capture, CaptureTable, by_axis};
+pub(crate) use literals::LiteralBounds;
+pub(crate) use rewrite::RENAMED_METHODS;
+
+use super::binding;
+use crate::analyse::{BodyKind, Capture, CaptureTable};
 use crate::emit::generated_name;
 use crate::inspect::plain_name;
-use crate::std_macros::{MessageMacro, visit_arguments};
-use counting::CountedLoop;
-use literals::LiteralBounds;
-use proc_macro2::{Span, TokenStream};
-use quote::{format_ident, quote};
+use crate::std_macros::{self, MessageMacro};
+use proc_macro2::TokenStream;
+use quote::quote;
+use rewrite::Rewriter;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, ExprIndex, Ident, Item, Macro, parse_quote, parse_quote_spanned};
+use syn::{Block, Expr, Ident, Result, parse_quote, parse_quote_spanned};
 
-/// Methods that marked code calls as `kokkos_…`, so that floats get our versions and not std's.
-pub(crate) const RENAMED_METHODS: [&str; 6] = ["powi", "erf", "erfc", "gamma", "acosh", "atanh"];
-
-/// Allows the lints that generated code trips, and those that ask for what kernels lack.
-pub(super) fn allow_kernel_lints() -> TokenStream {
-    quote! {
-        #[allow(unused_parens, unused_braces, clippy::borrow_deref_ref, clippy::explicit_auto_deref)]
-        #[allow(clippy::needless_range_loop, clippy::manual_memcpy, clippy::manual_range_contains)]
-        #[allow(clippy::manual_swap, clippy::deref_addrof, clippy::needless_borrow, clippy::explicit_counter_loop)]
-        #[allow(non_shorthand_field_patterns, clippy::redundant_field_names)]
-    }
+/// The CPU's copy of the body of a kernel or of a `device_fn!`.
+pub(super) struct ClosureBody {
+    /// The statements that must come before the body.
+    pub(super) prologue: TokenStream,
+    pub(super) body: Expr,
+    /// The literal subscripts that the body relies on the launch to check.
+    pub(super) literal_bounds: LiteralBounds,
 }
 
-fn imports(runtime: &TokenStream) -> TokenStream {
-    quote!(#[allow(unused_imports)] use #runtime::{Powi as _, Special as _};)
-}
-
-/// The name of what tells whether `capture` is a view. The launch checks nothing else.
-fn is_view(capture: &Capture) -> Ident {
-    generated_name(&format!("is_view_{}", capture.number))
-}
-
-/// Edits the analysed `body` of a closure macro, and returns the statements that must precede it, and
-/// the literal subscripts that the launch must check. If it `counts`, loops do their checks [once](counting).
-///
-/// The body still needs [`restore_macros`].
-pub(super) fn prepare_kernel(
-    body: &mut Expr,
-    owner: BodyKind,
+/// Makes the CPU's copy of the `analysed` body of a closure. A `device_fn!` has no `indices`.
+pub(super) fn prepare_closure(
     runtime: &TokenStream,
+    kind: BodyKind,
     captures: &CaptureTable,
     indices: &[Ident],
-    fast: &Ident,
-    counts: bool,
-) -> (TokenStream, LiteralBounds) {
-    let is_host = owner == BodyKind::HostKernel;
-    let (counts, literals) = (counts && !is_host, LiteralBounds::default());
-    let mut rewriter = Rewriter {
-        runtime,
-        captures,
-        indices,
-        fast,
-        is_host,
-        counts,
-        counter: None,
-        literals,
-    };
-    rewriter.visit_expr_mut(body);
-    binding::dereference_captures(body, captures, true);
-    let own = indices
-        .iter()
-        .enumerate()
-        .map(|(position, index)| (own_index(position), index));
-    let own = own
-        .filter(|_| is_host)
-        .map(|(own, index)| quote!(let #own = #index;));
-    let imports = imports(runtime);
-    let indexed = captures
-        .iter()
-        .filter(|capture| !is_host && !indices.is_empty() && !capture.sites.is_empty());
-    let kinds = indexed.map(|capture| {
-        let (name, pointer) = (is_view(capture), capture.binding());
-        quote!(let #name = #runtime::counting::Bounded::is_view(&#pointer);)
-    });
-    (quote!(#imports #(#own)* #(#kinds)*), rewriter.literals)
+    analysed: &Expr,
+) -> ClosureBody {
+    let mut body = analysed.clone();
+    let mut rewriter = Rewriter::new(runtime, kind, captures, indices);
+    rewriter.visit_expr_mut(&mut body);
+    binding::dereference_for_cpu(&mut body, captures);
+    restore_macros(&mut body);
+    ClosureBody {
+        prologue: prologue(runtime, kind, captures, indices),
+        body,
+        literal_bounds: rewriter.into_literal_bounds(),
+    }
 }
 
-/// Edits the body of a marked function, and returns the attributes that the function needs.
-pub(crate) fn prepare_function(
-    block: &mut Block,
+/// The closure that runs several indices of a kernel in [`lockstep`], if its `analysed` body has the
+/// right shape. It needs the same `prologue` as the ordinary closure.
+pub(super) fn lockstep_closure(
     runtime: &TokenStream,
-) -> syn::Result<TokenStream> {
+    captures: &CaptureTable,
+    index: &Ident,
+    prologue: &TokenStream,
+    analysed: &Expr,
+) -> Option<TokenStream> {
+    let mut body = analysed.clone();
+    let indices = std::slice::from_ref(index);
+    // A counted loop no longer has a plain range, which the lockstep form must be able to see.
+    Rewriter::new(runtime, BodyKind::Kernel, captures, indices)
+        .without_counted_loops()
+        .visit_expr_mut(&mut body);
+    binding::dereference_for_cpu(&mut body, captures);
+
+    let first = generated_name("first");
+    let values = generated_name("values");
+    let mut form = lockstep::form(runtime, &body, index, &first, &values)?;
+    restore_macros(&mut form);
+
+    let bindings = binding::captures_parameter(captures);
+    let fast = fast_flag();
+    Some(quote! {
+        #[inline(always)]
+        move |#bindings, #first, #values| {
+            #prologue
+            // The launch calls this closure only inside its fast box.
+            let #fast = true;
+            #form
+        }
+    })
+}
+
+/// Edits the body of a marked function, and returns the attributes that the function then needs.
+pub(crate) fn prepare_function(block: &mut Block, runtime: &TokenStream) -> Result<TokenStream> {
     let mut body: Expr = parse_quote!(#block);
-    crate::std_macros::expand(&mut body)?;
-    let (captures, fast) = (&CaptureTable::default(), &own_index(0));
-    Rewriter {
-        runtime,
-        captures,
-        indices: &[],
-        fast,
-        is_host: false,
-        counts: false,
-        counter: None,
-        literals: LiteralBounds::default(),
-    }
-    .visit_expr_mut(&mut body);
+    std_macros::expand(&mut body)?;
+    let no_captures = CaptureTable::default();
+    Rewriter::new(runtime, BodyKind::Function, &no_captures, &[]).visit_expr_mut(&mut body);
     restore_macros(&mut body);
     if let Expr::Block(rewritten) = body {
         *block = rewritten.block;
@@ -112,133 +122,98 @@ pub(crate) fn prepare_function(
     Ok(allow_kernel_lints())
 }
 
-/// A copy of an index parameter that no macro of the user's can shadow.
-fn own_index(position: usize) -> Ident {
-    format_ident!("__kokkos_own_{position}", span = Span::mixed_site())
-}
-
-struct Rewriter<'a> {
-    runtime: &'a TokenStream,
-    captures: &'a CaptureTable,
-    indices: &'a [Ident],
-    fast: &'a Ident,
-    /// A host kernel is arbitrary Rust, with its own `Index` types, methods and macros.
-    is_host: bool,
-    counts: bool,
-    counter: Option<CountedLoop>,
-    literals: LiteralBounds,
-}
-
-impl Rewriter<'_> {
-    fn rename(&self, name: &mut Ident) {
-        if !self.is_host && RENAMED_METHODS.iter().any(|renamed| name == renamed) {
-            *name = format_ident!("kokkos_{name}", span = name.span());
-        }
+/// Attributes for the CPU's copy. They allow the lints that generated code trips, and those that ask
+/// for what kernels lack, such as iterators. The user still gets all other warnings.
+pub(super) fn allow_kernel_lints() -> TokenStream {
+    quote! {
+        #[allow(
+            unused_parens,
+            unused_braces,
+            clippy::borrow_deref_ref,
+            clippy::explicit_auto_deref
+        )]
+        #[allow(clippy::needless_range_loop, clippy::manual_memcpy, clippy::manual_range_contains)]
+        #[allow(
+            clippy::manual_swap,
+            clippy::deref_addrof,
+            clippy::needless_borrow,
+            clippy::explicit_counter_loop
+        )]
+        #[allow(non_shorthand_field_patterns, clippy::redundant_field_names)]
     }
 }
 
-impl VisitMut for Rewriter<'_> {
-    fn visit_expr_index_mut(&mut self, site: &mut ExprIndex) {
-        let viewed = plain_name(&site.expr).and_then(|name| self.captures.lookup(name));
-        let viewed = viewed.filter(|capture| !capture.is_scratch);
-        let mut axes = hoisted_axes(site, self.captures, self.indices);
-        if let Some(capture) = viewed.filter(|_| !self.is_host && !self.indices.is_empty()) {
-            axes |= self.literals.axes(capture.number, &by_axis(&site.index));
-        }
-        let counted = self
-            .counter
-            .as_mut()
-            .map_or(0, |counter| counter.axes(site, self.captures));
-        visit_mut::visit_expr_index_mut(self, site);
-        let in_loop = (counted != 0)
-            .then(CountedLoop::fits)
-            .map(|fits| quote!(.and(#fits, #counted)));
-        let (runtime, fast, index) = (self.runtime, self.fast, &mut site.index);
-        match (self.is_host, axes) {
-            (true, 0) => {}
-            (true, _) => OwnIndices(self.indices, runtime).visit_expr_mut(index),
-            (false, 0) if counted == 0 => {
-                **index = parse_quote!(#runtime::Hoisted::checked(#index))
-            }
-            // The `match` keeps the user's code out of the `unsafe` block.
-            (false, _) => {
-                let viewed = viewed.filter(|_| axes != 0).map(is_view);
-                let fast = viewed.map_or(quote!(false), |is_view| quote!(#fast & #is_view));
-                **index = parse_quote!(match #index {
-                    // SAFETY: the launch sets `fast` only where its axes are in bounds, and so does a loop.
-                    __kokkos_at => unsafe { #runtime::Hoisted::new(#fast, #axes, __kokkos_at) #in_loop },
+/// The parameter that says whether the launch has done the hoisted checks for this index.
+pub(super) fn fast_flag() -> Ident {
+    generated_name("fast")
+}
+
+/// The variable that says whether `capture` is a view. The launch checks no other kind of capture.
+fn is_view_flag(capture: &Capture) -> Ident {
+    generated_name(&format!("is_view_{}", capture.number))
+}
+
+/// A copy of a host kernel's index, under a name that no macro of the user's can shadow.
+fn own_index(position: usize) -> Ident {
+    generated_name(&format!("own_{position}"))
+}
+
+/// Imports the traits that have the [`RENAMED_METHODS`].
+fn imports(runtime: &TokenStream) -> TokenStream {
+    quote! {
+        #[allow(unused_imports)]
+        use #runtime::{Powi as _, Special as _};
+    }
+}
+
+/// The statements that declare what the [`Rewriter`] refers to.
+fn prologue(
+    runtime: &TokenStream,
+    kind: BodyKind,
+    captures: &CaptureTable,
+    indices: &[Ident],
+) -> TokenStream {
+    let mut statements = imports(runtime);
+    match kind {
+        BodyKind::Kernel | BodyKind::TeamKernel => {
+            for capture in captures.iter().filter(|capture| !capture.sites.is_empty()) {
+                let is_view = is_view_flag(capture);
+                let pointer = capture.binding();
+                statements.extend(quote! {
+                    let #is_view = #runtime::counting::Bounded::is_view(&#pointer);
                 });
             }
         }
-    }
-
-    fn visit_expr_for_loop_mut(&mut self, each: &mut syn::ExprForLoop) {
-        let counter = CountedLoop::of(each).filter(|_| self.counts);
-        self.visit_expr_mut(&mut each.expr);
-        self.counter = counter;
-        let depth = self.literals.enter(each);
-        self.visit_block_mut(&mut each.body);
-        self.literals.leave(depth);
-        if let Some(counter) = self.counter.take() {
-            counter.finish(each, self.runtime, self.fast);
-        }
-    }
-
-    fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        if let Expr::MethodCall(call) = expr {
-            self.rename(&mut call.method);
-        } else if let Some(name) = associated_function(expr) {
-            self.rename(name);
-        }
-        visit_mut::visit_expr_mut(self, expr);
-        if let Expr::MethodCall(call) = expr
-            && team::is_team_call(call)
-        {
-            *expr = team::for_cpu(self.runtime, call);
-        }
-    }
-
-    fn visit_macro_mut(&mut self, call: &mut Macro) {
-        visit_arguments(call, |argument| self.visit_expr_mut(argument));
-    }
-
-    fn visit_item_mut(&mut self, _: &mut Item) {}
-}
-
-struct OwnIndices<'a>(&'a [Ident], &'a TokenStream);
-
-impl VisitMut for OwnIndices<'_> {
-    fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        match plain_name(expr)
-            .and_then(|name| self.0.iter().position(|index| index == name))
-            .map(own_index)
-        {
-            Some(own) => {
-                let runtime = self.1;
-                *expr = parse_quote!(#runtime::unshadowed(#own, #expr));
+        BodyKind::HostKernel => {
+            for (position, index) in indices.iter().enumerate() {
+                let own = own_index(position);
+                statements.extend(quote!(let #own = #index;));
             }
-            None => visit_mut::visit_expr_mut(self, expr),
         }
+        BodyKind::DeviceFn | BodyKind::Function => {}
     }
+    statements
 }
 
-/// Turns those calls back into std's macros. This comes last, since it hides their arguments from any analysis.
-pub(super) fn restore_macros(body: &mut Expr) {
-    Restorer.visit_expr_mut(body);
+/// Turns each call that stands for a [`MessageMacro`] back into that macro. This must be the last
+/// step, since no visitor can see the arguments after it.
+fn restore_macros(body: &mut Expr) {
+    MacroRestorer.visit_expr_mut(body);
 }
 
-struct Restorer;
+struct MacroRestorer;
 
-impl VisitMut for Restorer {
+impl VisitMut for MacroRestorer {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         visit_mut::visit_expr_mut(self, expr);
         if let Expr::Call(call) = expr
-            && let Some(name) = plain_name(&call.func)
-            && let Some(message_macro) = MessageMacro::named(name)
+            && let Some(callee) = plain_name(&call.func)
+            && let Some(message_macro) = MessageMacro::named(callee)
         {
-            // The user's span makes a panic report the user's line.
-            let (span, arguments) = (name.span(), &call.args);
+            // With the user's span, a panic reports the user's line.
+            let span = callee.span();
             let name = Ident::new(message_macro.name(), span);
+            let arguments = &call.args;
             *expr = parse_quote_spanned!(span=> ::std::#name!(#arguments));
         }
     }

@@ -1,197 +1,218 @@
-//! Expressions other than calls and control flow.
+//! Translates expressions, other than operators, calls and control flow.
+//!
+//! | The body | Its syntax | Its probe |
+//! |---|---|---|
+//! | `t.re` | `Expr::Field(&Expr::Name("t"), "re")` | `t.re` |
+//! | `-1` | `Expr::Int { value: -1, ty: 0 }` | `slot0.sees(-1)` |
+//! | `k as f64` | `Expr::Cast(&Expr::Name("k"), 0)` | `slot0.sees(k as f64)` |
+//! | `consts::PI` | `Expr::Constant(0)` | `value0` |
 
-use super::{Translator, unsupported};
-use crate::analyse::{CaptureTable, Subscript, subscripts};
+use super::number::{Number, Sign};
+use super::{Translator, last_ident, unsupported};
+use crate::analyse::fast_box_axes;
 use crate::emit::{line_of, option_tokens};
+use crate::generate::team::is_team_call;
 use crate::inspect::{plain_name, strip_parens};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
-use syn::{Expr, ExprIndex, Ident, Lit, Result, UnOp};
+use syn::{Expr, ExprArray, ExprIndex, ExprStruct, ExprTuple, Lit, Result, UnOp, parse_quote};
 
-/// The mask of the axes of `site` whose checks the launch can do once.
-pub(crate) fn hoisted_axes(site: &ExprIndex, captures: &CaptureTable, indices: &[Ident]) -> u8 {
-    if plain_name(&site.expr)
-        .and_then(|name| captures.lookup(name))
-        .is_none()
-    {
-        return 0;
-    }
-    let axes = subscripts(&site.index, indices)
-        .into_iter()
-        .zip(0..u8::BITS);
-    axes.map(|(subscript, axis)| u8::from(subscript != Subscript::Other) << axis)
-        .sum()
+/// The syntax of the parts of a struct or a variant that is being built.
+#[derive(Default)]
+pub(super) struct ConstructorFields {
+    /// The name or the number of each field, with its value.
+    pub(super) values: Vec<(String, TokenStream)>,
+    /// The `base` of `..base`.
+    pub(super) base: Option<TokenStream>,
 }
 
 impl Translator<'_> {
+    /// Returns the syntax of any expression, and edits `expr` into its probe.
     pub(crate) fn expr(&mut self, expr: &mut Expr) -> Result<TokenStream> {
-        self.expr_cast_to(expr, None)
+        self.expr_under_cast(expr, None)
     }
 
+    /// Translates each of `exprs`, and returns a slice of their syntax.
     pub(super) fn exprs<'e>(
         &mut self,
         exprs: impl IntoIterator<Item = &'e mut Expr>,
     ) -> Result<TokenStream> {
-        let items = exprs
-            .into_iter()
-            .map(|expr| self.expr(expr))
-            .collect::<Result<Vec<_>>>()?;
+        let mut items = Vec::new();
+        for expr in exprs {
+            items.push(self.expr(expr)?);
+        }
         Ok(quote!(&[#(#items),*]))
     }
 
-    /// `cast` is the slot of an enclosing `as`. rustc gives its type to a literal directly beneath it,
-    /// which a slot around that literal would prevent.
-    pub(super) fn expr_cast_to(
+    /// Translates `expr`, where `cast` is the slot of an `as` that applies directly to it.
+    ///
+    /// In `300 as u64`, rustc gives the literal the type `u64`. In `slot.sees(300) as u64` it would
+    /// fall back to `i32`. So such a literal stays as it is, and shares the slot of its cast.
+    pub(super) fn expr_under_cast(
         &mut self,
         expr: &mut Expr,
         cast: Option<usize>,
     ) -> Result<TokenStream> {
+        // This is taken before the operands are edited, so that it still covers the user's code.
         let span = expr.span();
-        Ok(match expr {
-            Expr::Paren(inner) => self.expr_cast_to(&mut inner.expr, cast)?,
-            Expr::Group(inner) => self.expr_cast_to(&mut inner.expr, cast)?,
+        match expr {
+            Expr::Paren(inner) => self.expr_under_cast(&mut inner.expr, cast),
+            Expr::Group(inner) => self.expr_under_cast(&mut inner.expr, cast),
             Expr::Lit(literal) => {
                 let literal = literal.lit.clone();
-                self.literal(expr, &literal, false, cast)?
+                self.literal(expr, &literal, Sign::Positive, cast)
             }
-            Expr::Path(_) | Expr::Verbatim(_) => match plain_name(expr) {
-                Some(name) if name == "None" => self.constructed(expr, "None", &[], None),
-                Some(name) => {
-                    let name = self
-                        .captures
-                        .lookup(name)
-                        .map_or(name.to_string(), |capture| capture.name.clone());
-                    quote!(Expr::Name(#name))
-                }
-                None => {
-                    let constant = self.constant(expr);
-                    quote!(Expr::Constant(#constant))
-                }
-            },
+            Expr::Path(_) | Expr::Verbatim(_) => Ok(self.path(expr)),
             Expr::Struct(literal) => {
-                let name = literal
-                    .path
-                    .segments
-                    .last()
-                    .map(|last| last.ident.to_string())
-                    .unwrap_or_default();
-                let mut fields = Vec::new();
-                for field in &mut literal.fields {
-                    field.colon_token.get_or_insert_default();
-                    fields.push((
-                        field.member.to_token_stream().to_string(),
-                        self.expr(&mut field.expr)?,
-                    ));
-                }
-                let rest = literal
-                    .rest
-                    .as_mut()
-                    .map(|rest| self.expr(rest))
-                    .transpose()?;
-                self.constructed(expr, &name, &fields, rest)
+                let name = last_ident(&literal.path).to_string();
+                let fields = self.struct_fields(literal)?;
+                Ok(self.construction(expr, &name, fields))
             }
             Expr::Tuple(tuple) => {
                 let items = self.exprs(&mut tuple.elems)?;
-                quote!(Expr::Tuple(#items))
+                Ok(quote!(Expr::Tuple(#items)))
             }
+            // An empty array has no element that could give it a type.
             Expr::Array(array) if array.elems.is_empty() => {
                 let slot = self.new_slot(span);
-                Self::observe(expr, slot);
-                quote!(Expr::EmptyArray(#slot))
+                Self::record_type(expr, slot);
+                Ok(quote!(Expr::EmptyArray(#slot)))
             }
             Expr::Array(array) => {
                 let items = self.exprs(&mut array.elems)?;
-                quote!(Expr::Array(#items))
+                Ok(quote!(Expr::Array(#items)))
             }
+            // The length may be any constant expression, so a device reads it from the type.
             Expr::Repeat(repeat) => {
-                let (element, slot) = (self.expr(&mut repeat.expr)?, self.new_slot(span));
-                Self::observe(expr, slot);
-                quote!(Expr::Repeat { element: &#element, ty: #slot })
+                let element = self.expr(&mut repeat.expr)?;
+                let slot = self.new_slot(span);
+                Self::record_type(expr, slot);
+                Ok(quote!(Expr::Repeat { element: &#element, ty: #slot }))
             }
             Expr::Field(field) => {
-                let (base, name) = (
-                    self.expr(&mut field.base)?,
-                    field.member.to_token_stream().to_string(),
-                );
-                quote!(Expr::Field(&#base, #name))
+                let base = self.expr(&mut field.base)?;
+                let name = field.member.to_token_stream().to_string();
+                Ok(quote!(Expr::Field(&#base, #name)))
             }
-            Expr::Index(site) => {
-                let (hoisted, line) = (
-                    hoisted_axes(site, self.captures, self.indices),
-                    line_of(site.span()),
-                );
-                let base = self.expr(&mut site.expr)?;
-                let index = match &*site.index {
-                    Expr::Array(array) if array.elems.is_empty() => quote!(Expr::Tuple(&[])),
-                    _ => self.expr(&mut site.index)?,
-                };
-                let (runtime, at) = (self.runtime, &site.index);
-                site.index = syn::parse_quote!(#runtime::Hoisted::checked(#at));
-                quote!(Expr::Index { base: &#base, index: &#index, hoisted: #hoisted, line: #line })
-            }
+            Expr::Index(site) => self.element(site),
             Expr::Reference(borrow) => {
-                let (place, mutable) = (self.expr(&mut borrow.expr)?, borrow.mutability.is_some());
-                quote!(Expr::Borrow { place: &#place, mutable: #mutable })
+                let place = self.expr(&mut borrow.expr)?;
+                let mutable = borrow.mutability.is_some();
+                Ok(quote!(Expr::Borrow { place: &#place, mutable: #mutable }))
             }
-            Expr::Unary(unary) => match (unary.op, strip_parens(&unary.expr)) {
-                (UnOp::Neg(_), Expr::Lit(literal)) => {
+            Expr::Unary(unary) => {
+                // A negated literal is one number, since `-128i8` is valid and `128i8` is not.
+                if let UnOp::Neg(_) = unary.op
+                    && let Expr::Lit(literal) = strip_parens(&unary.expr)
+                {
                     let literal = literal.lit.clone();
-                    self.literal(expr, &literal, true, cast)?
+                    return self.literal(expr, &literal, Sign::Negative, cast);
                 }
-                _ => self.unary(unary, cast)?,
-            },
-            Expr::Binary(binary) => self.binary(binary)?,
+                self.unary(unary, cast)
+            }
+            Expr::Binary(binary) => self.binary(binary),
             Expr::Assign(assign) => {
-                let (target, value) = (
-                    self.assignee(&mut assign.left)?,
-                    self.expr(&mut assign.right)?,
-                );
-                quote!(Expr::Assign(&#target, &#value))
+                let target = self.assignee(&mut assign.left)?;
+                let value = self.expr(&mut assign.right)?;
+                Ok(quote!(Expr::Assign(&#target, &#value)))
             }
             Expr::Cast(conversion) => {
                 let slot = self.new_slot(span);
-                let operand = self.expr_cast_to(&mut conversion.expr, Some(slot))?;
-                Self::observe(expr, slot);
-                quote!(Expr::Cast(&#operand, #slot))
+                let operand = self.expr_under_cast(&mut conversion.expr, Some(slot))?;
+                Self::record_type(expr, slot);
+                Ok(quote!(Expr::Cast(&#operand, #slot)))
             }
-            Expr::MethodCall(call) if crate::generate::team::is_team_call(call) => {
-                self.team_call(expr)?
-            }
-            Expr::Call(_) | Expr::MethodCall(_) => self.call(expr)?,
-            Expr::Closure(closure) => self.closure(closure)?,
-            Expr::Block(block) => self.block(&mut block.block, block.label.as_ref(), cast)?,
-            _ => self.control_flow(expr)?,
-        })
+            Expr::MethodCall(call) if is_team_call(call) => self.team_call(expr),
+            Expr::MethodCall(_) => self.method_call(expr),
+            Expr::Call(_) => self.call(expr),
+            Expr::Closure(closure) => self.closure(closure),
+            Expr::Block(block) => self.block(&mut block.block, block.label.as_ref(), cast),
+            _ => self.control_flow(expr),
+        }
     }
 
-    /// `expr` builds a struct or the variant `name`.
-    pub(super) fn constructed(
+    /// Translates a variable, `None`, or a constant.
+    fn path(&mut self, expr: &mut Expr) -> TokenStream {
+        let Some(name) = plain_name(expr) else {
+            let constant = self.new_constant(expr);
+            return quote!(Expr::Constant(#constant));
+        };
+        if name == "None" {
+            return self.construction(expr, "None", ConstructorFields::default());
+        }
+        // A device knows a capture by the user's name for it.
+        let name = match self.captures.lookup(name) {
+            Some(capture) => capture.name.clone(),
+            None => name.to_string(),
+        };
+        quote!(Expr::Name(#name))
+    }
+
+    fn element(&mut self, site: &mut ExprIndex) -> Result<TokenStream> {
+        let hoisted = self.hoisted_axes(site);
+        let line = line_of(site.span());
+        let base = self.expr(&mut site.expr)?;
+        let index = match &*site.index {
+            // The subscript `[]`, of a view with no axes, has no element type for a slot to record.
+            Expr::Array(array) if array.elems.is_empty() => quote!(Expr::Tuple(&[])),
+            _ => self.expr(&mut site.index)?,
+        };
+        // The CPU's copy has this wrapper too, and the probe must infer the same types as that.
+        let runtime = self.runtime;
+        let subscript = &site.index;
+        site.index = parse_quote!(#runtime::Hoisted::checked(#subscript));
+        Ok(quote!(Expr::Index { base: &#base, index: &#index, hoisted: #hoisted, line: #line }))
+    }
+
+    /// The mask of the axes of `site` that are in bounds throughout the launch's fast box.
+    fn hoisted_axes(&self, site: &ExprIndex) -> u8 {
+        if self.captures.named_by(&site.expr).is_none() {
+            return 0;
+        }
+        fast_box_axes(&site.index, self.indices)
+    }
+
+    fn struct_fields(&mut self, literal: &mut ExprStruct) -> Result<ConstructorFields> {
+        let mut fields = ConstructorFields::default();
+        for field in &mut literal.fields {
+            // The value in `Point { x }` may be edited, so the field's name must be written out.
+            field.colon_token.get_or_insert_default();
+            let name = field.member.to_token_stream().to_string();
+            let value = self.expr(&mut field.expr)?;
+            fields.values.push((name, value));
+        }
+        if let Some(base) = &mut literal.rest {
+            fields.base = Some(self.expr(base)?);
+        }
+        Ok(fields)
+    }
+
+    /// Finishes translating `expr`, which builds the struct or the variant `name` from `fields`.
+    pub(super) fn construction(
         &mut self,
         expr: &mut Expr,
         name: &str,
-        fields: &[(String, TokenStream)],
-        rest: Option<TokenStream>,
+        fields: ConstructorFields,
     ) -> TokenStream {
-        let (slot, rest) = (
-            self.new_slot(expr.span()),
-            option_tokens(rest.map(|rest| quote!(&#rest))),
-        );
-        Self::observe(expr, slot);
-        let fields = fields.iter().map(|(name, value)| quote!((#name, #value)));
-        quote!(Expr::Construct { name: #name, fields: &[#(#fields),*], rest: #rest, ty: #slot })
+        let slot = self.new_slot(expr.span());
+        Self::record_type(expr, slot);
+        let values = fields.values.iter();
+        let values = values.map(|(field, value)| quote!((#field, #value)));
+        let base = option_tokens(fields.base.map(|base| quote!(&#base)));
+        quote!(Expr::Construct { name: #name, fields: &[#(#values),*], rest: #base, ty: #slot })
     }
 
-    /// The left side of `=`, which may take a tuple or an array apart.
+    /// Translates the left side of `=`, which may take a tuple or an array apart.
     fn assignee(&mut self, target: &mut Expr) -> Result<TokenStream> {
         match target {
+            // The target `_` takes nothing from its value, just as an empty tuple does.
             Expr::Infer(_) => Ok(quote!(Expr::Tuple(&[]))),
-            Expr::Tuple(syn::ExprTuple { elems, .. })
-            | Expr::Array(syn::ExprArray { elems, .. }) => {
-                let items = elems
-                    .iter_mut()
-                    .map(|item| self.assignee(item))
-                    .collect::<Result<Vec<_>>>()?;
+            Expr::Tuple(ExprTuple { elems, .. }) | Expr::Array(ExprArray { elems, .. }) => {
+                let mut items = Vec::new();
+                for item in elems {
+                    items.push(self.assignee(item)?);
+                }
                 Ok(quote!(Expr::Tuple(&[#(#items),*])))
             }
             Expr::Struct(_) | Expr::Call(_) | Expr::Range(_) => {
@@ -201,40 +222,30 @@ impl Translator<'_> {
         }
     }
 
-    /// `expr` is `literal`, or its negation.
+    /// Translates `expr`, which is `literal` with this `sign`.
     fn literal(
         &mut self,
         expr: &mut Expr,
         literal: &Lit,
-        negated: bool,
+        sign: Sign,
         cast: Option<usize>,
     ) -> Result<TokenStream> {
         if let Lit::Bool(value) = literal {
             return Ok(quote!(Expr::Bool(#value)));
         }
-        let span = expr.span();
+        let has_own_type = !literal.suffix().is_empty() || matches!(literal, Lit::Byte(_));
         let slot = match cast {
-            Some(slot) if literal.suffix().is_empty() && !matches!(literal, Lit::Byte(_)) => slot,
+            Some(cast_slot) if !has_own_type => cast_slot,
             _ => {
-                let slot = self.new_slot(span);
-                Self::observe(expr, slot);
+                let slot = self.new_slot(expr.span());
+                Self::record_type(expr, slot);
                 slot
             }
         };
-        let float = |digits: &str| {
-            let digits = format!("{}{digits}", if negated { "-" } else { "" });
-            quote!(Expr::Float { digits: #digits, ty: #slot })
-        };
-        let integer = |magnitude: i128| {
-            let value = if negated { -magnitude } else { magnitude };
-            quote!(Expr::Int { value: #value, ty: #slot })
-        };
-        match literal {
-            Lit::Float(value) => Ok(float(value.base10_digits())),
-            Lit::Int(value) if value.suffix().starts_with('f') => Ok(float(value.base10_digits())),
-            Lit::Int(value) => Ok(integer(value.base10_parse()?)),
-            Lit::Byte(value) => Ok(integer(value.value().into())),
-            _ => unsupported(
+        match Number::of(literal, sign)? {
+            Some(Number::Int(value)) => Ok(quote!(Expr::Int { value: #value, ty: #slot })),
+            Some(Number::Float(digits)) => Ok(quote!(Expr::Float { digits: #digits, ty: #slot })),
+            None => unsupported(
                 literal,
                 "text outside `println!` and its kin",
                 "use numbers, or bytes such as `b'a'`",

@@ -1,39 +1,70 @@
-//! Translation of Rust into the runtime's syntax constants.
+//! Translates a body into the *syntax* that a device compiles, and into its *probe*.
 //!
-//! Each method returns the constant for its argument, and edits that argument into the probe. Anything
-//! that no method accepts is an error at its token, so a device compiler never sees it.
+//! The syntax is a constant tree. A macro knows no types, so wherever one is not evident from the
+//! operands, the tree has the number of a *slot*. The probe is a copy of the body that never runs,
+//! and in which each such expression passes through its slot. rustc infers the slots' types from
+//! that, and the runtime reads them as *facts*. For `t.sqrt() * 2.0`:
+//!
+//! ```text
+//! syntax:  Expr::Binary(
+//!              Operator::Mul,
+//!              &Expr::Call { name: "sqrt", arguments: &[Expr::Name("t")], callee: 0, line },
+//!              &Expr::Float { digits: "2.0", ty: 1 },
+//!              2,
+//!              line,
+//!          )
+//! probe:   slot2.left(slot0.calls(t.sqrt_in_kernel())) * slot2.right(slot1.sees(2.0))
+//! ```
+//!
+//! Each method of [`Translator`] returns the syntax for its argument, and edits that argument into
+//! the probe. Anything that no method accepts is an error at its token, so a device's compiler never
+//! sees it.
 
 mod call;
 mod control;
 mod expression;
+mod message;
+mod number;
 mod operator;
 mod pattern;
 
 pub(super) use call::associated_function;
-pub(super) use expression::hoisted_axes;
 pub(crate) use operator::operator_code;
 
 use crate::analyse::CaptureTable;
+use crate::emit::generated_name;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Error, Expr, Ident, Result, parse_quote};
+use syn::{Error, Expr, Ident, Path, Result, parse_quote, parse_quote_spanned};
 
 pub(super) struct Translator<'a> {
     pub(super) runtime: &'a TokenStream,
-    pub(super) captures: &'a CaptureTable,
-    pub(super) indices: &'a [Ident],
-    /// Where each slot was needed, and the expression that makes it.
-    slots: Vec<(Span, TokenStream)>,
+    captures: &'a CaptureTable,
+    indices: &'a [Ident],
+    slots: Vec<Slot>,
+    /// The paths of the constants that the body names, such as `f64::consts::PI`.
     constants: Vec<Expr>,
     /// How many closures enclose the present expression.
-    pub(super) closures: usize,
+    closure_depth: usize,
 }
 
-fn generated(kind: &str, number: usize) -> Ident {
-    Ident::new(&format!("__kokkos_{kind}{number}"), Span::mixed_site())
+struct Slot {
+    /// The user's code that needs the slot. An error about its type is reported there.
+    span: Span,
+    /// The expression that makes it.
+    initialiser: TokenStream,
 }
 
+fn slot_variable(number: usize) -> Ident {
+    generated_name(&format!("slot{number}"))
+}
+
+fn constant_variable(number: usize) -> Ident {
+    generated_name(&format!("value{number}"))
+}
+
+/// The same variable `name`, but errors that involve this mention are reported `at` another place.
 fn located(mut name: Ident, at: Span) -> Ident {
     name.set_span(name.span().located_at(at));
     name
@@ -51,77 +82,106 @@ impl<'a> Translator<'a> {
             indices,
             slots: Vec::new(),
             constants: Vec::new(),
-            closures: 0,
+            closure_depth: 0,
         }
     }
 
-    /// A slot whose errors are reported `at` the user's code.
+    /// Adds a slot whose errors are reported `at` the user's code, and returns its number.
     pub(super) fn new_slot(&mut self, at: Span) -> usize {
         let runtime = self.runtime;
-        self.slot_from(at, quote!(#runtime::probe::Slot::EMPTY))
+        self.new_slot_from(at, quote!(#runtime::probe::Slot::EMPTY))
     }
 
-    pub(super) fn slot_from(&mut self, at: Span, initialiser: TokenStream) -> usize {
-        self.slots.push((at, initialiser));
+    /// Adds a slot whose `initialiser` already says something about its type.
+    pub(super) fn new_slot_from(&mut self, at: Span, initialiser: TokenStream) -> usize {
+        self.slots.push(Slot {
+            span: at,
+            initialiser,
+        });
         self.slots.len() - 1
     }
 
-    /// The variable that holds `slot`, located at the user's code for the sake of error messages.
+    /// The variable that holds `slot`, located `at` the user's code for the sake of error messages.
     pub(super) fn slot_name(slot: usize, at: Span) -> Ident {
-        located(generated("slot", slot), at)
+        located(slot_variable(slot), at)
     }
 
     /// Makes the probe record the type of `expr` in `slot`.
-    pub(super) fn observe(expr: &mut Expr, slot: usize) {
-        Self::wrap(expr, slot, "sees");
+    pub(super) fn record_type(expr: &mut Expr, slot: usize) {
+        Self::pass_through_slot(expr, slot, "sees");
     }
 
-    /// Makes the probe record `shadow`, a call, in `slot`.
-    pub(super) fn observe_call(shadow: &mut Expr, slot: usize) {
-        Self::wrap(shadow, slot, "calls");
+    /// Makes the probe record `call`, which calls a shadow, in a new slot, and returns that slot.
+    pub(super) fn record_call(&mut self, call: &mut Expr, at: Span) -> usize {
+        let slot = self.new_slot(at);
+        Self::pass_through_slot(call, slot, "calls");
+        slot
     }
 
-    pub(super) fn wrap(expr: &mut Expr, slot: usize, method: &str) {
-        let at = expr.span();
-        let (name, method) = (Self::slot_name(slot, at), Ident::new(method, at));
-        *expr = syn::parse_quote_spanned!(at=> #name.#method(#expr));
+    /// Turns `expr` into `slot.method(expr)`.
+    fn pass_through_slot(expr: &mut Expr, slot: usize, method: &str) {
+        let span = expr.span();
+        let name = Self::slot_name(slot, span);
+        let method = Ident::new(method, span);
+        *expr = parse_quote_spanned!(span=> #name.#method(#expr));
     }
 
-    /// Evaluates `path` outside the probe, which still infers its type.
-    pub(super) fn constant(&mut self, path: &mut Expr) -> usize {
-        let name = located(generated("value", self.constants.len()), path.span());
-        self.constants
-            .push(std::mem::replace(path, parse_quote!(#name)));
-        self.constants.len() - 1
+    /// Turns `expr` into `probe::function(expr)`. That function takes only the types that a device
+    /// supports in this position.
+    fn check_type_with(&self, expr: &mut Expr, function: &str) {
+        let runtime = self.runtime;
+        let span = expr.span();
+        let function = Ident::new(function, span);
+        *expr = parse_quote_spanned!(span=> #runtime::probe::#function(#expr));
     }
 
-    /// Statements that declare the slots, state `probe`, and evaluate to what it learned.
+    /// Adds the constant `path`, and returns its number. A device needs its value, so it is
+    /// evaluated outside the probe. A variable takes its place inside, which still infers its type.
+    fn new_constant(&mut self, path: &mut Expr) -> usize {
+        let number = self.constants.len();
+        let name = located(constant_variable(number), path.span());
+        let original = std::mem::replace(path, parse_quote!(#name));
+        self.constants.push(original);
+        number
+    }
+
+    /// Statements that declare the slots and the constants, then have `probe`, and evaluate to the
+    /// facts.
     pub(super) fn facts(&self, probe: &TokenStream) -> TokenStream {
-        let (runtime, paths) = (self.runtime, &self.constants);
-        let slots = (0..self.slots.len()).map(|slot| generated("slot", slot));
-        let initialisers = self.slots.iter().map(|(_, initialiser)| initialiser);
-        let constants = (0..paths.len()).map(|number| generated("value", number));
-        let facts = self.slots.iter().enumerate().map(|(slot, &(at, _))| {
-            let name = Self::slot_name(slot, at);
-            quote_spanned!(at=> #name.fact())
-        });
-        let values = paths.iter().enumerate().map(|(number, path)| {
-            let name = located(generated("value", number), path.span());
-            quote_spanned!(path.span()=> #runtime::probe::constant(&#name))
-        });
+        let runtime = self.runtime;
+        let mut declarations = TokenStream::new();
+        let mut facts = Vec::new();
+        for (number, slot) in self.slots.iter().enumerate() {
+            let variable = slot_variable(number);
+            let initialiser = &slot.initialiser;
+            declarations.extend(quote!(let #variable = #initialiser;));
+            let mention = located(variable, slot.span);
+            facts.push(quote_spanned!(slot.span=> #mention.fact()));
+        }
+        let mut values = Vec::new();
+        for (number, path) in self.constants.iter().enumerate() {
+            let variable = constant_variable(number);
+            declarations.extend(quote!(let #variable = #path;));
+            let mention = located(variable, path.span());
+            values.push(quote_spanned!(path.span()=> #runtime::probe::constant(&#mention)));
+        }
         quote! {
+            // These traits have the shadows of the built-in methods.
             use #runtime::methods::shadows::*;
-            #(let #slots = #initialisers;)*
-            #(let #constants = #paths;)*
+            #declarations
             #probe
             #runtime::probe::facts(&[#(#facts),*], &[#(#values),*])
         }
     }
 }
 
-pub(super) fn unsupported<T>(at: impl ToTokens, what: &str, instead: &str) -> Result<T> {
-    Err(Error::new_spanned(
-        at,
-        format!("a kernel cannot contain {what}; {instead}"),
-    ))
+/// The name at the end of `path`.
+fn last_ident(path: &Path) -> &Ident {
+    &path.segments.last().expect("a path has a segment").ident
+}
+
+/// Refuses `what` the user wrote `at` this place, and says what to write `instead`.
+fn unsupported<T>(at: impl ToTokens, what: &str, instead: &str) -> Result<T> {
+    let message = format!("a kernel cannot contain {what}; {instead}");
+    Err(Error::new_spanned(at, message))
 }

@@ -1,0 +1,222 @@
+//! The pass that makes the changes for the CPU, other than those to captures and macros.
+//!
+//! ```text
+//! x[i + 1]               becomes    x[Hoisted::new(fast & is_view_0, 0b1, i + 1)]
+//! x[k]                   becomes    x[Hoisted::checked(k)]
+//! t.powi(3)              becomes    t.kokkos_powi(3)
+//! TEAM.for_each(…)       becomes    team::for_each(…)
+//! y[i], on the host      becomes    y[unshadowed(own_0, i)]
+//! ```
+
+use super::counting::CountedLoop;
+use super::literals::LiteralBounds;
+use super::{fast_flag, is_view_flag, own_index};
+use crate::analyse::{BodyKind, Capture, CaptureTable, by_axis, fast_box_axes};
+use crate::generate::device::associated_function;
+use crate::generate::team;
+use crate::inspect::plain_name;
+use crate::std_macros::visit_arguments;
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, ExprForLoop, ExprIndex, Ident, Item, Macro, parse_quote};
+
+/// Methods that the CPU's copy calls as `kokkos_powi` and so on. A float's own method of that name
+/// would be chosen before one of a trait, and those of the standard library are unstable, inexact,
+/// or give bits that depend on the optimisation level.
+pub(crate) const RENAMED_METHODS: [&str; 6] = ["powi", "erf", "erfc", "gamma", "acosh", "atanh"];
+
+pub(super) struct Rewriter<'a> {
+    runtime: &'a TokenStream,
+    kind: BodyKind,
+    captures: &'a CaptureTable,
+    indices: &'a [Ident],
+    /// Whether an innermost `for` may take over the checks of its variable.
+    counts_loops: bool,
+    /// The loop around the present expression, if it is one that does so.
+    counted_loop: Option<CountedLoop>,
+    literal_bounds: LiteralBounds,
+}
+
+/// Whether a body of this `kind` hoists checks. A function has no launch that could do them, and a
+/// host kernel is arbitrary Rust, with its own `Index` types and macros.
+fn hoists_checks(kind: BodyKind) -> bool {
+    matches!(kind, BodyKind::Kernel | BodyKind::TeamKernel)
+}
+
+impl<'a> Rewriter<'a> {
+    pub(super) fn new(
+        runtime: &'a TokenStream,
+        kind: BodyKind,
+        captures: &'a CaptureTable,
+        indices: &'a [Ident],
+    ) -> Self {
+        Self {
+            runtime,
+            kind,
+            captures,
+            indices,
+            counts_loops: hoists_checks(kind),
+            counted_loop: None,
+            literal_bounds: LiteralBounds::default(),
+        }
+    }
+
+    pub(super) fn without_counted_loops(mut self) -> Self {
+        self.counts_loops = false;
+        self
+    }
+
+    pub(super) fn into_literal_bounds(self) -> LiteralBounds {
+        self.literal_bounds
+    }
+
+    /// Rewrites a `site` on a capture, in a body that hoists checks.
+    fn hoist_checks(&mut self, site: &mut ExprIndex, capture: &Capture) {
+        // The masks have a bit for each axis. They are worked out from the subscripts as the user
+        // wrote them, before any site inside those is rewritten.
+        let literal_axes = self
+            .literal_bounds
+            .take_over(capture.number, &by_axis(&site.index));
+        let launch_axes = fast_box_axes(&site.index, self.indices) | literal_axes;
+        let loop_axes = match &mut self.counted_loop {
+            Some(counted_loop) => counted_loop.take_over(capture, &site.index),
+            None => 0,
+        };
+        if launch_axes == 0 && loop_axes == 0 {
+            self.keep_checks(site);
+            return;
+        }
+        visit_mut::visit_expr_index_mut(self, site);
+
+        let launch_has_checked = if launch_axes == 0 {
+            quote!(false)
+        } else {
+            let fast = fast_flag();
+            let is_view = is_view_flag(capture);
+            quote!(#fast & #is_view)
+        };
+        let runtime = self.runtime;
+        let mut hoisted =
+            quote!(#runtime::Hoisted::new(#launch_has_checked, #launch_axes, __kokkos_at));
+        if loop_axes != 0 {
+            let fits = CountedLoop::fits_flag();
+            hoisted.extend(quote!(.and(#fits, #loop_axes)));
+        }
+        // The `match` keeps the user's code out of the `unsafe` block.
+        let index = &site.index;
+        site.index = parse_quote! {
+            match #index {
+                // SAFETY: the launch sets `fast`, and a loop sets `fits`, only where the axes of
+                // its mask are in bounds.
+                __kokkos_at => unsafe { #hoisted },
+            }
+        };
+    }
+
+    /// Rewrites a `site` none of whose checks are hoisted. It still gets a wrapper, because a
+    /// `ViewRef` can be indexed only with one. That keeps code which is not marked from doing so.
+    fn keep_checks(&mut self, site: &mut ExprIndex) {
+        visit_mut::visit_expr_index_mut(self, site);
+        let runtime = self.runtime;
+        let index = &site.index;
+        site.index = parse_quote!(#runtime::Hoisted::checked(#index));
+    }
+
+    /// Rewrites a `site` in a host kernel. The write rule took a subscript `i` for the index, but a
+    /// macro of the user's may have bound another `i`. So the two are compared when it runs.
+    fn guard_indices(&mut self, site: &mut ExprIndex) {
+        let is_capture = self.captures.named_by(&site.expr).is_some();
+        let follows_an_index = fast_box_axes(&site.index, self.indices) != 0;
+        visit_mut::visit_expr_index_mut(self, site);
+        if is_capture && follows_an_index {
+            let mut guard = IndexGuard {
+                runtime: self.runtime,
+                indices: self.indices,
+            };
+            guard.visit_expr_mut(&mut site.index);
+        }
+    }
+
+    fn rename_method(&self, name: &mut Ident) {
+        // A host kernel may call a method of that name on any type.
+        if self.kind == BodyKind::HostKernel {
+            return;
+        }
+        if RENAMED_METHODS.iter().any(|renamed| name == renamed) {
+            *name = format_ident!("kokkos_{name}", span = name.span());
+        }
+    }
+}
+
+impl VisitMut for Rewriter<'_> {
+    fn visit_expr_index_mut(&mut self, site: &mut ExprIndex) {
+        if self.kind == BodyKind::HostKernel {
+            self.guard_indices(site);
+        } else if hoists_checks(self.kind)
+            && let Some(capture) = self.captures.named_by(&site.expr)
+        {
+            self.hoist_checks(site, capture);
+        } else {
+            self.keep_checks(site);
+        }
+    }
+
+    fn visit_expr_for_loop_mut(&mut self, for_loop: &mut ExprForLoop) {
+        let mut counted_loop = None;
+        if self.counts_loops {
+            counted_loop = CountedLoop::of(for_loop);
+        }
+        // The range is outside the loop, so the loop checks nothing in it.
+        self.visit_expr_mut(&mut for_loop.expr);
+
+        // A counted loop has no other inside it, so there is no outer one to come back to.
+        self.counted_loop = counted_loop;
+        let depth = self.literal_bounds.enter_loop(for_loop);
+        self.visit_block_mut(&mut for_loop.body);
+        self.literal_bounds.leave_loop(depth);
+        if let Some(counted_loop) = self.counted_loop.take() {
+            counted_loop.add_checks(for_loop, self.runtime);
+        }
+    }
+
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        if let Expr::MethodCall(call) = expr {
+            self.rename_method(&mut call.method);
+        } else if let Some(name) = associated_function(expr) {
+            self.rename_method(name);
+        }
+        visit_mut::visit_expr_mut(self, expr);
+        if let Expr::MethodCall(call) = expr
+            && team::is_team_call(call)
+        {
+            *expr = team::for_cpu(self.runtime, call);
+        }
+    }
+
+    fn visit_macro_mut(&mut self, call: &mut Macro) {
+        visit_arguments(call, |argument| self.visit_expr_mut(argument));
+    }
+
+    fn visit_item_mut(&mut self, _: &mut Item) {}
+}
+
+/// Replaces each index `i` with `unshadowed(own_0, i)`, which panics unless the two are equal.
+struct IndexGuard<'a> {
+    runtime: &'a TokenStream,
+    indices: &'a [Ident],
+}
+
+impl VisitMut for IndexGuard<'_> {
+    fn visit_expr_mut(&mut self, expr: &mut Expr) {
+        if let Some(name) = plain_name(expr)
+            && let Some(position) = self.indices.iter().position(|index| index == name)
+        {
+            let runtime = self.runtime;
+            let own = own_index(position);
+            *expr = parse_quote!(#runtime::unshadowed(#own, #expr));
+        } else {
+            visit_mut::visit_expr_mut(self, expr);
+        }
+    }
+}
