@@ -11,8 +11,8 @@
 //! 2: `self.x`  indexed with `i + 1`, never written
 //! ```
 //!
-//! The [`write_rule`] then checks those notes, and [`sharing`] rewrites the reads of views that take
-//! stores or atomics.
+//! The [`write_rule`] then checks those notes, and [`sharing`] rewrites the reads of views that
+//! take stores or atomics.
 
 mod capture;
 mod certainty;

@@ -1,7 +1,7 @@
 //! Which variable each name means at the point that the walk has reached.
 //!
-//! Variables are numbered in the order in which the walk meets them. In this body the first `x` is
-//! the captured variable 1, and the other two are the local variable 2:
+//! Variables are numbered in the order in which the walk meets them. Below, the index `i` is
+//! variable 0, the captured `x` is variable 1, and the local `x` that then hides it is variable 2:
 //!
 //! ```text
 //! |i| { let x = x[i]; x * x }
@@ -22,7 +22,8 @@ pub(super) struct Scopes {
 }
 
 struct Variable {
-    /// Its binding, and then its uses. For a captured variable, the first use counts as the binding.
+    /// Its binding, and then its uses. For a captured variable, the first use counts as the
+    /// binding.
     mentions: Vec<Ident>,
     kind: VariableKind,
 }

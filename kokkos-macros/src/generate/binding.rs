@@ -10,8 +10,8 @@
 //! | `x.len()` | `(&*capture_1).len()` |
 //! | `DT` | `*folded_2.or(&capture_2)` |
 //!
-//! The last of these reads `DT` itself if it is a constant, which the optimiser can then fold. If it
-//! is only a variable with such a name, it reads the capture.
+//! The last of these reads `DT` itself if it is a constant, which the optimiser can then fold. If
+//! it is only a variable with such a name, it reads the capture.
 
 use crate::analyse::{Capture, CaptureTable, Write, is_shape_query, is_shared_access};
 use crate::emit::generated_name;

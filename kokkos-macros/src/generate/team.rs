@@ -35,8 +35,8 @@ pub(super) fn is_team_call(call: &ExprMethodCall) -> bool {
     plain_name(&call.receiver).is_some_and(|name| name == TEAM)
 }
 
-/// The variable that carries the element type of a scratch array out of the body, where rustc infers
-/// it, to the launch, which needs its size.
+/// The variable that carries the element type of a scratch array out of the body, where rustc
+/// infers it, to the launch, which needs its size.
 fn scratch_type_name(number: impl ToTokens) -> Ident {
     generated_name(&format!("scratch_type_{}", number.to_token_stream()))
 }
@@ -67,8 +67,8 @@ fn loop_function(method: &Ident, ranges: &ExprArray) -> Ident {
     format_ident!("{}{}", method, suffix)
 }
 
-/// The arguments that pass `ranges` to that function. The runtime checks them, and makes them ranges
-/// of `usize`.
+/// The arguments that pass `ranges` to that function. The runtime checks them, and makes them
+/// ranges of `usize`.
 fn range_arguments(runtime: &TokenStream, method: &Ident, ranges: &ExprArray) -> Vec<TokenStream> {
     let mut arguments = Vec::new();
     for range in &ranges.elems {
@@ -178,7 +178,8 @@ impl Translator<'_> {
             #runtime::team::shadow::#function(#(#ranges,)* #(#rest),*)
         };
 
-        // A loop with a reducer needs a slot, from which the device learns that reducer's functions.
+        // A loop with a reducer needs a slot, from which the device learns that reducer's
+        // functions.
         let (body, action) = match &rest_syntaxes[..] {
             [body] => (body, quote!(ForEach)),
             [reducer, body] => {

@@ -2,7 +2,8 @@
 //!
 //! Each *marked* function keeps its body for the CPU, and gains a *shadow*: a function with the
 //! same parameters, which never runs, and whose result type describes the body. A kernel's probe
-//! calls the shadow, so rustc resolves generics and traits for a device just as it does for the CPU.
+//! calls the shadow, so rustc resolves generics and traits for a device just as it does for the
+//! CPU.
 //!
 //! The shadow of a method `area` is the method `area_in_kernel`. That of a free function belongs to
 //! an empty enum of the function's name, so that one `use` imports both:

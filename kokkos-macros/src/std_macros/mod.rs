@@ -1,8 +1,8 @@
 //! The macros of the standard library that a body may use.
 //!
 //! The arguments of a macro are only tokens, in which the analysis would see no captures. So
-//! [`expand()`] turns each macro that a device supports into ordinary syntax. One that has a message
-//! becomes a call that stands for a [`MessageMacro`], with only positional arguments:
+//! [`expand()`] turns each macro that a device supports into ordinary syntax. One that has a
+//! message becomes a call that stands for a [`MessageMacro`], with only positional arguments:
 //!
 //! ```text
 //! println!("{x} of {}", n)    becomes    __kokkos_print("{1} of {}\n", n, x)

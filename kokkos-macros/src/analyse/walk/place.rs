@@ -48,7 +48,8 @@ impl Walker<'_> {
         }
     }
 
-    /// If `expr` is a capture or a scratch array, this notes the use and returns its entry's number.
+    /// If `expr` is a capture or a scratch array, this notes the use and returns its entry's
+    /// number.
     fn note_capture(&mut self, expr: &Expr, role: Role) -> Option<usize> {
         if let Some(name) = plain_name(expr)
             && let Some(entry) = self.scopes.scratch_entry(name)

@@ -1,8 +1,8 @@
 //! The part of the walk that keeps a host kernel's own macros from hiding a capture.
 //!
-//! After `unpack!(x);`, the name `x` may be a new variable, or still the one outside. The walk takes
-//! it for the one outside, and has rustc confirm that. Ahead of the call it writes code that never
-//! runs:
+//! After `unpack!(x);`, the name `x` may be a new variable, or still the one outside. The walk
+//! takes it for the one outside, and has rustc confirm that. Ahead of the call it writes code that
+//! never runs:
 //!
 //! ```text
 //! if false {

@@ -274,7 +274,8 @@ impl Walker<'_> {
         indices
     }
 
-    /// Whether the walk is inside a team loop, and `name` is a local from outside the innermost one.
+    /// Whether the walk is inside a team loop, and `name` is a local from outside the innermost
+    /// one.
     pub(super) fn is_bound_outside_team_loop(&self, name: &Ident) -> bool {
         let Some(innermost) = self.team.open_loops.last() else {
             return false;
@@ -284,9 +285,10 @@ impl Walker<'_> {
 
     /// Notes a `&mut place` that is not the argument of a call, as in `let e = &mut y[r];`.
     ///
-    /// On a GPU, all the threads of a team run the code around its loops. Each works on a copy of an
-    /// element that it changes, and one of them writes that back. That needs a borrow with a known
-    /// end, so a lasting one is allowed only in an innermost loop, where each thread acts alone.
+    /// On a GPU, all the threads of a team run the code around its loops. Each works on a copy of
+    /// an element that it changes, and one of them writes that back. That needs a borrow with a
+    /// known end, so a lasting one is allowed only in an innermost loop, where each thread acts
+    /// alone.
     pub(super) fn note_lasting_borrow(&mut self, place: &Expr) {
         if self.team.name.is_none() || !self.is_in_element_of_view(place) {
             return;

@@ -1,6 +1,7 @@
 //! Subscripts with a known bound: literals, and the variables of loops between literals.
 //!
-//! The launch checks them once. Left in a CPU loop after a store, their checks would keep it scalar.
+//! The launch checks them once. Left in a CPU loop after a store, their checks would keep it
+//! scalar.
 //!
 //! ```text
 //! x[[i, 2]]                       Needs an extent of 3 on axis 1.

@@ -73,8 +73,8 @@ pub(super) fn prepare_closure(
     }
 }
 
-/// The closure that runs several indices of a kernel in [`lockstep`], if its `analysed` body has the
-/// right shape. It needs the same `prologue` as the ordinary closure.
+/// The closure that runs several indices of a kernel in [`lockstep`], if its `analysed` body has
+/// the right shape. It needs the same `prologue` as the ordinary closure.
 pub(super) fn lockstep_closure(
     runtime: &TokenStream,
     captures: &CaptureTable,
@@ -122,8 +122,8 @@ pub(crate) fn prepare_function(block: &mut Block, runtime: &TokenStream) -> Resu
     Ok(allow_kernel_lints())
 }
 
-/// Attributes for the CPU's copy. They allow the lints that generated code trips, and those that ask
-/// for what kernels lack, such as iterators. The user still gets all other warnings.
+/// Attributes for the CPU's copy. They allow the lints that generated code trips, and those that
+/// ask for what kernels lack, such as iterators. The user still gets all other warnings.
 pub(super) fn allow_kernel_lints() -> TokenStream {
     quote! {
         #[allow(

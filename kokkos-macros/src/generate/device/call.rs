@@ -264,7 +264,8 @@ fn is_type_name(name: &Ident) -> bool {
 fn standard_module(path: &ExprPath) -> Option<&'static str> {
     let name = last_ident(&path.path);
     let Some(before_last) = path.path.segments.iter().nth_back(1) else {
-        // The other standard functions need their module, since users give those names to their own.
+        // The other standard functions need their module, since users give those names to their
+        // own.
         return if name == "from_fn" {
             Some("array")
         } else {
@@ -279,7 +280,8 @@ fn standard_module(path: &ExprPath) -> Option<&'static str> {
     None
 }
 
-/// Turns the argument of `map(f64::abs)` into `|x| f64::abs(x)`, so that it has a call to translate.
+/// Turns the argument of `map(f64::abs)` into `|x| f64::abs(x)`, so that it has a call to
+/// translate.
 fn path_to_closure(argument: &mut Expr) {
     if matches!(argument, Expr::Path(_)) && plain_name(argument).is_none() {
         let span = Span::mixed_site().located_at(argument.span());

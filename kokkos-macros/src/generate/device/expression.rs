@@ -47,8 +47,8 @@ impl Translator<'_> {
 
     /// Translates `expr`, where `cast` is the slot of an `as` that applies directly to it.
     ///
-    /// In `300 as u64`, rustc gives the literal the type `u64`. In `slot.sees(300) as u64` it would
-    /// fall back to `i32`. So such a literal stays as it is, and shares the slot of its cast.
+    /// In `5_000_000_000 as u64`, rustc gives the literal the type `u64`. Inside `slot.sees(…)` it
+    /// would fall back to `i32`. So such a literal stays as it is, and shares the slot of its cast.
     pub(super) fn expr_under_cast(
         &mut self,
         expr: &mut Expr,

@@ -17,8 +17,8 @@
 //! ```
 //!
 //! Each method of [`Translator`] returns the syntax for its argument, and edits that argument into
-//! the probe. Anything that no method accepts is an error at its token, so a device's compiler never
-//! sees it.
+//! the probe. Anything that no method accepts is an error at its token, so a device's compiler
+//! never sees it.
 
 mod call;
 mod control;
