@@ -127,27 +127,27 @@ pub trait Operator<const OPERATOR: u8, Right> {
 }
 
 /// A type whose operators back ends implement.
-pub trait Primitive {}
+pub trait BuiltinOperand {}
 
 #[diagnostic::do_not_recommend]
-impl<const OPERATOR: u8, A: Primitive, B: Primitive> Operator<OPERATOR, B> for A {
+impl<const OPERATOR: u8, A: BuiltinOperand, B: BuiltinOperand> Operator<OPERATOR, B> for A {
     fn callee() -> Callee {
         Callee::Builtin
     }
 }
 
 macro_rules! primitives {
-    ($($primitive:ty)*) => { $(impl Primitive for $primitive {})* };
+    ($($primitive:ty)*) => { $(impl BuiltinOperand for $primitive {})* };
 }
 primitives!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize f32 f64 bool);
-impl Primitive for () {}
-impl<T: Primitive> Primitive for &T {}
-impl<T: Primitive> Primitive for &mut T {}
-impl<T: Primitive> Primitive for Option<T> {}
-impl<T: Primitive, const N: usize> Primitive for [T; N] {}
+impl BuiltinOperand for () {}
+impl<T: BuiltinOperand> BuiltinOperand for &T {}
+impl<T: BuiltinOperand> BuiltinOperand for &mut T {}
+impl<T: BuiltinOperand> BuiltinOperand for Option<T> {}
+impl<T: BuiltinOperand, const N: usize> BuiltinOperand for [T; N] {}
 
 macro_rules! tuples {
-    ($($($item:ident)*;)*) => { $(impl<$($item: Primitive),*> Primitive for ($($item,)*) {})* };
+    ($($($item:ident)*;)*) => { $(impl<$($item: BuiltinOperand),*> BuiltinOperand for ($($item,)*) {})* };
 }
 tuples! {
     A;

@@ -5,7 +5,7 @@ use kokkos_ir::Number;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Operation {
+pub(super) enum AtomicOperation {
     Load,
     Store,
     Exchange,
@@ -27,7 +27,7 @@ trait Word: Copy {
     unsafe fn update(
         at: *mut Self,
         kind: Primitive,
-        operation: Operation,
+        operation: AtomicOperation,
         operand: Self,
         is_private: bool,
     ) -> Self;
@@ -37,8 +37,8 @@ macro_rules! words {
     ($($word:ty, $signed:ty, $atomic:ty $(, $float:ty)?;)*) => {$(
         impl Word for $word {
             #[inline(always)]
-            unsafe fn update(at: *mut Self, kind: Primitive, operation: Operation, operand: Self, is_private: bool) -> Self {
-                use Operation::*;
+            unsafe fn update(at: *mut Self, kind: Primitive, operation: AtomicOperation, operand: Self, is_private: bool) -> Self {
+                use AtomicOperation::*;
                 macro_rules! pick {
                     ($old:expr, $view:expr) => {{
                         let (old, new) = ($view($old), $view(operand));
@@ -98,7 +98,7 @@ words! {
 #[inline(always)]
 unsafe fn update_where<T: Element>(
     at: *mut T,
-    operation: Operation,
+    operation: AtomicOperation,
     operand: T,
     is_private: bool,
     filter: impl Fn(u64, Primitive) -> bool,
@@ -139,7 +139,7 @@ unsafe fn update_where<T: Element>(
 #[inline(always)]
 pub(super) unsafe fn update<T: Element>(
     at: *mut T,
-    operation: Operation,
+    operation: AtomicOperation,
     operand: T,
     is_private: bool,
 ) -> T {
@@ -184,7 +184,7 @@ pub(crate) unsafe fn merge_private_copy<T: Element>(view: *mut u8, copy: *const 
             let sum = copy.cast::<T>().add(k).read();
             update_where(
                 view.cast::<T>().add(k),
-                Operation::Add,
+                AtomicOperation::Add,
                 sum,
                 true,
                 |bits, kind| bits != neutral_bits(kind),

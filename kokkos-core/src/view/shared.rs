@@ -1,6 +1,6 @@
 //! Access that may collide.
 
-use super::atomic::{self, Operation};
+use super::atomic::{self, AtomicOperation};
 use super::{RawSpan, ViewIndex};
 use crate::value::number::{Element, Scalar};
 use std::marker::PhantomData;
@@ -59,7 +59,7 @@ macro_rules! updates {
         #[inline(always)]
         #[track_caller]
         pub fn $name(&self, index: impl ViewIndex<N>, value: T) -> T $(where T: $bound)? {
-            self.update(index, Operation::$operation, value)
+            self.update(index, AtomicOperation::$operation, value)
         }
     )*};
 }
@@ -83,7 +83,7 @@ impl<T, const N: usize> SharedSpan<'_, T, N> {
 impl<T: Element, const N: usize> SharedSpan<'_, T, N> {
     #[inline(always)]
     #[track_caller]
-    fn update(&self, index: impl ViewIndex<N>, operation: Operation, value: T) -> T {
+    fn update(&self, index: impl ViewIndex<N>, operation: AtomicOperation, value: T) -> T {
         // SAFETY: the promise made to `new`, and the offset is in bounds.
         unsafe {
             atomic::update(
@@ -105,14 +105,14 @@ impl<T: Element, const N: usize> SharedSpan<'_, T, N> {
     #[inline(always)]
     #[track_caller]
     pub fn load(&self, index: impl ViewIndex<N>) -> T {
-        self.update(index, Operation::Load, crate::value::number::zeroed())
+        self.update(index, AtomicOperation::Load, crate::value::number::zeroed())
     }
 
     /// Writes an element. If stores collide, each field has the value of one of them.
     #[inline(always)]
     #[track_caller]
     pub fn store(&self, index: impl ViewIndex<N>, value: T) {
-        self.update(index, Operation::Store, value);
+        self.update(index, AtomicOperation::Store, value);
     }
 
     updates! {
@@ -141,6 +141,6 @@ impl<T: Element, const N: usize> SharedSpan<'_, T, N> {
     where
         T: Scalar,
     {
-        self.update(index, Operation::ExchangeIf(expected.bits()), value)
+        self.update(index, AtomicOperation::ExchangeIf(expected.bits()), value)
     }
 }

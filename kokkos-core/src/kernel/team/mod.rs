@@ -10,7 +10,7 @@ pub use scratch::{Scratch, ScratchType};
 
 use crate::base::stack::with_room_for;
 use crate::value::reducer::{
-    BLOCK, MAX_BUFFERED_SIZE, PADDED, Position, Prefixes, Reducer, Scan, Subtrees, padded_tree,
+    BLOCK, LEAF_GROUP, MAX_BUFFERED_SIZE, Position, Prefixes, Reducer, Scan, Subtrees, padded_tree,
 };
 use crate::view::Integer;
 use std::mem::MaybeUninit;
@@ -133,7 +133,7 @@ fn tree<V: Copy, I: Position, R: Reducer<V, I>>(
         (0..len).for_each(|k| trees.push(1, leaf(k), join));
         return trees.finish(join);
     }
-    let mut buffer = [const { MaybeUninit::uninit() }; BLOCK + PADDED];
+    let mut buffer = [const { MaybeUninit::uninit() }; BLOCK + LEAF_GROUP];
     for done in (0..len).step_by(BLOCK) {
         let count = BLOCK.min(len - done);
         for (k, slot) in buffer[..count].iter_mut().enumerate() {
@@ -157,7 +157,7 @@ fn tree<V: Copy, I: Position, R: Reducer<V, I>>(
 #[inline(never)]
 unsafe fn tree_of_buffer<V, I: Position, R: Reducer<V, I>>(
     reducer: &R,
-    buffer: &mut [MaybeUninit<R::Partial>; BLOCK + PADDED],
+    buffer: &mut [MaybeUninit<R::Partial>; BLOCK + LEAF_GROUP],
     count: usize,
 ) -> R::Partial {
     let join = |left, right| reducer.join(left, right);
@@ -167,10 +167,10 @@ unsafe fn tree_of_buffer<V, I: Position, R: Reducer<V, I>>(
         trees.push_leaves(count, |k| unsafe { buffer[k].assume_init() }, join);
         return trees.finish(join).expect("there is a leaf");
     };
-    buffer[count..count + PADDED].fill(MaybeUninit::new(padding));
+    buffer[count..count + LEAF_GROUP].fill(MaybeUninit::new(padding));
     // SAFETY: the caller's promise and the padding cover these, and `MaybeUninit` has the layout of its contents.
     let leaves = unsafe {
-        std::slice::from_raw_parts(buffer.as_ptr().cast(), count.next_multiple_of(PADDED))
+        std::slice::from_raw_parts(buffer.as_ptr().cast(), count.next_multiple_of(LEAF_GROUP))
     };
     padded_tree(leaves, padding, join)
 }
@@ -191,7 +191,7 @@ struct Scanning<V, R: Reducer<V>> {
 impl<V, R: Reducer<V>> ScanStep<'_, V, R> {
     /// Evaluates the index.
     #[inline(always)]
-    pub fn value(self, value: impl FnOnce(usize) -> V) -> Prefix<R::Partial> {
+    pub fn value(self, value: impl FnOnce(usize) -> V) -> IndexedPrefix<R::Partial> {
         let (
             Scanning {
                 reducer,
@@ -209,7 +209,7 @@ impl<V, R: Reducer<V>> ScanStep<'_, V, R> {
         } else {
             prefixes.push(leaf, join)
         };
-        Prefix(
+        IndexedPrefix(
             index,
             if *kind == Scan::Inclusive {
                 *total
@@ -221,9 +221,9 @@ impl<V, R: Reducer<V>> ScanStep<'_, V, R> {
 }
 
 /// An index and its prefix.
-pub struct Prefix<P>(usize, P);
+pub struct IndexedPrefix<P>(usize, P);
 
-impl<P> Prefix<P> {
+impl<P> IndexedPrefix<P> {
     /// Hands them to the second closure.
     #[inline(always)]
     pub fn store(self, store: impl FnOnce(usize, P)) {

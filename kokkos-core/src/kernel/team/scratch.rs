@@ -102,4 +102,4 @@ impl<T, I: ViewIndex<N>, const N: usize> IndexMut<I> for Scratch<T, N> {
 }
 
 /// What a probe takes a scratch array for.
-pub(super) type Shadow<T, const N: usize> = OwnSpan<'static, T, N>;
+pub(super) type ScratchShadow<T, const N: usize> = OwnSpan<'static, T, N>;

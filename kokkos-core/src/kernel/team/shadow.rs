@@ -1,7 +1,7 @@
 //! A team's methods in the [probe](crate::value::probe).
 #![allow(missing_docs)] // Each mirrors the function of its name.
 
-use super::scratch::Shadow;
+use super::scratch::ScratchShadow;
 use crate::value::device_data::DeviceType;
 use crate::value::probe::{Call, CalleeType, never};
 use crate::value::reducer::{Position, Reducer, Scan, describe_reducer};
@@ -20,7 +20,7 @@ impl<V: DeviceType, I: Position, R: Reducer<V, I>> CalleeType for Reduces<V, I, 
 
 type Reduced<V, I, R> = Call<<R as Reducer<V, I>>::Output, Reduces<V, I, R>>;
 
-pub fn scratch<T, const N: usize>(_: [usize; N], _: T) -> Shadow<T, N> {
+pub fn scratch<T, const N: usize>(_: [usize; N], _: T) -> ScratchShadow<T, N> {
     never()
 }
 

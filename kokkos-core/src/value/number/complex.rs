@@ -11,7 +11,7 @@ plain!(
     |this, out| [this.re, this.im].encode(out), |input| Self::new(T::decode(input), T::decode(input))
 );
 
-impl<T: Real> probe::Primitive for Complex<T> {}
+impl<T: Real> probe::BuiltinOperand for Complex<T> {}
 
 // SAFETY: it is `repr(C)`, and its two parts are floats.
 unsafe impl<T: Real> Element for Complex<T> {

@@ -7,7 +7,7 @@ use kokkos_ir::Type;
 pub use crate::value::number::Primitive;
 
 /// The operations on a field of type `T`.
-pub struct Operations<T, V> {
+pub struct FieldFunctions<T, V> {
     /// Shows its primitives to a visitor.
     pub for_each_primitive: fn(usize, &mut V),
     /// Gives its type.
@@ -20,14 +20,14 @@ pub struct Operations<T, V> {
 
 /// The only bound on a field's type, so that a wrong one is one error.
 #[inline(always)]
-pub fn of<T: Element, V: FnMut(usize, Primitive)>() -> Operations<T, V> {
+pub fn of<T: Element, V: FnMut(usize, Primitive)>() -> FieldFunctions<T, V> {
     const {
         assert!(
             size_of::<T>() > 0,
             "an `Element` cannot have a field of size zero"
         )
     };
-    Operations {
+    FieldFunctions {
         for_each_primitive: T::for_each_primitive,
         describe: T::describe,
         encode: |out, position, value| out.field_at(position, value),

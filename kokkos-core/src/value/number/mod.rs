@@ -113,7 +113,7 @@ pub trait Scalar:
     Element
     + Reducible
     + Accumulate
-    + probe::Primitive
+    + probe::BuiltinOperand
     + ScalarMethods
     + Debug
     + Display

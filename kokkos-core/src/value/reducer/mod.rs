@@ -16,7 +16,7 @@ pub use position::Position;
 pub use prefix::{Prefixes, Scan, sweep_down, sweep_up};
 pub use result_address::ResultAddress;
 pub use tree::{BLOCK, MAX_BUFFERED_SIZE, Subtrees};
-pub(crate) use tree::{PADDED, padded_tree};
+pub(crate) use tree::{LEAF_GROUP, padded_tree};
 
 use crate::value::device_data::{Data, DeviceType};
 use kokkos_ir::Reducing;

@@ -52,12 +52,12 @@ fn block_of<P: Copy>(join: impl Fn(P, P) -> P, leaf: impl Fn(usize) -> P) -> P {
 }
 
 /// [`padded_tree`] takes a multiple of this many leaves.
-pub(crate) const PADDED: usize = 16;
+pub(crate) const LEAF_GROUP: usize = 16;
 
 /// The tree over at most a [`BLOCK`] of leaves. Its few branches suit lengths that cannot be predicted.
 #[inline(always)]
 pub(crate) fn padded_tree<P: Copy>(leaves: &[P], padding: P, join: impl Fn(P, P) -> P) -> P {
-    let sixteen = |leaves: &[P; PADDED]| {
+    let sixteen = |leaves: &[P; LEAF_GROUP]| {
         let four = |k: usize| {
             join(
                 join(leaves[k], leaves[k + 1]),
@@ -70,7 +70,7 @@ pub(crate) fn padded_tree<P: Copy>(leaves: &[P], padding: P, join: impl Fn(P, P)
     if let [only] = groups {
         return sixteen(only);
     }
-    let mut trees = [padding; BLOCK / PADDED];
+    let mut trees = [padding; BLOCK / LEAF_GROUP];
     trees
         .iter_mut()
         .zip(groups)
