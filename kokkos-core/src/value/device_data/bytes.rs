@@ -1,18 +1,26 @@
 //! Values as bytes in the device's layout.
 //!
-//! They are written field by field, so no padding is read and every result is a valid value.
+//! A device lays values out as C does, which need not be how rustc lays them out. So they are
+//! written and read one field at a time. That also means that no padding is ever read, and that
+//! whatever is decoded is a valid value.
+//!
+//! For example, `(1u8, Some(3u16))` takes 12 bytes: the `u8` at offset 0, the option's 32-bit tag
+//! at offset 4, and the `u16` at offset 8. All other bytes are zero.
 
 use super::{Capture, Data};
 use kokkos_ir::{Constant, DeviceLayout};
 use smallvec::SmallVec;
 
-/// Builds the bytes of a C struct. What it passes over is zero.
+/// Builds the bytes of a C struct. Padding, and anything else that is skipped, is zero.
 #[derive(Debug)]
 pub struct Encoder {
-    /// Zeroed ahead of `len`, which spares each small value a resize.
+    /// The buffer. It is zeroed beyond `len`, so that writing a small value needs no resize.
     bytes: SmallVec<[u8; 512]>,
+    /// How many bytes belong to the values so far.
     len: usize,
+    /// Where the next value goes, once this is rounded up to its alignment.
     position: usize,
+    /// How many views have been written, which is the number that the next one gets.
     views: usize,
 }
 
@@ -41,7 +49,8 @@ impl Encoder {
         out
     }
 
-    /// Makes room for a value, and lets `fields` write into it, given where it starts.
+    /// Makes room for a value of this layout, and calls `fields` with its offset to fill it in.
+    /// Afterwards the position is at the end of the value, however much `fields` has written.
     #[inline(always)]
     pub fn record(&mut self, layout: DeviceLayout, fields: impl FnOnce(&mut Self, usize)) {
         let start = self.position.next_multiple_of(layout.align);
@@ -61,7 +70,7 @@ impl Encoder {
         value.encode(self);
     }
 
-    /// Passes over a value.
+    /// Leaves a value of this layout as zeros.
     #[inline]
     pub fn skip(&mut self, layout: DeviceLayout) {
         self.record(layout, |_, _| {});
@@ -78,12 +87,13 @@ impl Encoder {
     #[inline]
     pub fn words<const N: usize>(&mut self, words: [usize; N]) {
         self.record(DeviceLayout::of::<[usize; N]>(), |out, start| {
-            out.bytes[start..start + size_of_val(&words)]
-                .copy_from_slice(bytemuck::cast_slice(&words));
+            let end = start + size_of_val(&words);
+            out.bytes[start..end].copy_from_slice(bytemuck::cast_slice(&words));
         });
     }
 
-    /// The address, the view's number for fault reports, then each axis's extent and stride.
+    /// Appends a view: its address, its number, and then the extent and the stride of each axis. A
+    /// device reports a fault by that number, from which the host finds the view's label.
     pub(crate) fn span<T, const N: usize>(
         &mut self,
         data: *mut T,
@@ -124,7 +134,7 @@ impl<'a> Decoder<'a> {
         Self { bytes, position: 0 }
     }
 
-    /// As [`Encoder::record`].
+    /// Calls `fields` with the offset of the next value of this layout, and then moves past it.
     pub fn record<T>(
         &mut self,
         layout: DeviceLayout,
@@ -137,7 +147,7 @@ impl<'a> Decoder<'a> {
         value
     }
 
-    /// As [`Encoder::field_at`].
+    /// Reads the value at `position`, within the present record.
     pub fn field_at<T: Data>(&mut self, position: usize) -> T {
         self.position = position;
         T::decode(self)

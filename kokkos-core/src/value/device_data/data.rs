@@ -1,4 +1,8 @@
 //! What a kernel can hold, capture and return.
+//!
+//! Each of the three traits here allows more than the one before it. A kernel's variables may be of
+//! any [`DeviceType`], which includes references. A [`Capture`] can also be sent to a device, and
+//! may hold views. [`Data`] holds no views, so it can also come back.
 
 use super::{Decoder, Encoder};
 use crate::value::device_data::ViewInfo;
@@ -7,17 +11,17 @@ use kokkos_ir::{DeviceLayout, Type};
 /// A type that a kernel can hold.
 ///
 /// # Safety
-/// Device code reads and writes values of the type as its description says, so that description is true.
+/// The description must be true, because device code reads and writes values as it says.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot hold a `{Self}`",
-    note = "kernels work with integers up to 64 bits, floats, `bool`, `Complex`, tuples, arrays, `Option`, \
-            and your own types with `#[derive(Element)]` or `#[derive(Capture)]`"
+    note = "kernels work with integers up to 64 bits, floats, `bool`, `Complex`, tuples, arrays, \
+            `Option`, and your own types with `#[derive(Element)]` or `#[derive(Capture)]`"
 )]
 pub unsafe trait DeviceType {
     /// `Self` without its outer references.
     type Owned: ?Sized;
 
-    /// Its description.
+    /// Describes the type to a device compiler.
     fn describe() -> Type;
 }
 
@@ -38,7 +42,8 @@ pub unsafe trait DeviceType {
 /// }
 ///
 /// let line = Line { slope: 2.0, offset: 1.0 };
-/// assert_eq!(parallel_reduce("top", space.range(0..4), Max, kernel!(|i| height(line, i as f64)))?, 7.0);
+/// let heights = kernel!(|i| height(line, i as f64));
+/// assert_eq!(parallel_reduce("top", space.range(0..4), Max, heights)?, 7.0);
 /// # Ok::<(), kokkos::Error>(())
 /// ```
 ///
@@ -51,25 +56,30 @@ pub unsafe trait DeviceType {
             `#[derive(Capture)]`, or name only their fields, as in `params.dt`"
 )]
 pub unsafe trait Capture: DeviceType + Sized {
+    /// Its size and alignment on a device.
     #[doc(hidden)]
     const LAYOUT: DeviceLayout;
 
+    /// Describes the type as a field of a captured struct.
     #[doc(hidden)]
     fn describe_field() -> Type {
         Self::describe()
     }
 
+    /// Appends the value in the device's layout.
     #[doc(hidden)]
     fn encode(&self, out: &mut Encoder);
 
+    /// Calls `_visit` for each view in the value, in the order in which `encode` writes them.
     #[doc(hidden)]
     fn visit_views<'a>(&'a self, _visit: &mut dyn FnMut(ViewInfo<'a>)) {}
 
-    /// A copy that points at nothing of the caller's but the views' allocations.
+    /// Makes a copy for a queued kernel, which may run after the caller's variables are gone. The
+    /// copy points at nothing of the caller's except the views' allocations.
     ///
     /// # Safety
-    /// The copy is never dropped and does not outlive those. Its views are indexed only by a kernel
-    /// that is ordered to read them.
+    /// The copy is never dropped, and does not outlive those allocations. Its views are indexed
+    /// only by a kernel that is ordered to read them.
     #[doc(hidden)]
     #[inline(always)]
     unsafe fn detach(&self) -> Self {
@@ -81,10 +91,10 @@ pub unsafe trait Capture: DeviceType + Sized {
 /// Data free of views and references, which a kernel can also return or take as a constant.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not plain data, which a kernel needs here",
-    note = "plain data is `Copy`, and made of numbers, `bool`, tuples, arrays, `Option`, and your own types \
-            with `#[derive(Element)]` or `#[derive(Capture)]`"
+    note = "plain data is `Copy`, and made of numbers, `bool`, tuples, arrays, `Option`, and your \
+            own types with `#[derive(Element)]` or `#[derive(Capture)]`"
 )]
 pub trait Data: Capture + DeviceType<Owned = Self> + Copy + Send + Sync + 'static {
-    /// Takes the next value.
+    /// Reads the next value from bytes in the device's layout.
     fn decode(input: &mut Decoder<'_>) -> Self;
 }

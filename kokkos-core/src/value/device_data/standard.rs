@@ -22,9 +22,19 @@ unsafe impl<T: DeviceType + ?Sized> DeviceType for &mut T {
     }
 }
 
-/// Implements the traits for a type that holds no views.
+/// Implements [`DeviceType`], [`Capture`] and [`Data`] for a type that holds no views.
+///
+/// The type's generic parameters go in the square brackets. `encode` and `decode` are written like
+/// closures, and become the bodies of the methods of those names.
 macro_rules! plain {
-    ([$($generics:tt)*] $plain:ty, $description:expr, $layout:expr, |$this:ident, $out:ident| $encode:expr, |$input:ident| $decode:expr) => {
+    (
+        impl[$($generics:tt)*] for $plain:ty {
+            describe: $description:expr,
+            layout: $layout:expr,
+            encode: |$this:ident, $out:ident| $encode:expr,
+            decode: |$input:ident| $decode:expr,
+        }
+    ) => {
         // SAFETY: each use of this macro gives the description of its own type.
         unsafe impl<$($generics)*> $crate::value::device_data::DeviceType for $plain {
             type Owned = Self;
@@ -54,32 +64,58 @@ macro_rules! plain {
 }
 pub(crate) use plain;
 
-/// As `plain!`, for a `repr(C)` struct.
+/// Applies `plain!` to a `repr(C)` struct, which a device lays out as a tuple of its fields.
 macro_rules! plain_struct {
-    ($name:ident $(<$($generic:ident: $bound:path),*>)? { $($field:ident: $ty:ty),* }) => {
-        $crate::value::device_data::standard::plain!(
-            [$($($generic: $bound),*)?] $name $(<$($generic),*>)?,
-            kokkos_ir::Type::structure(stringify!($name), vec![$((stringify!($field), <$ty as $crate::value::device_data::DeviceType>::describe())),*]),
-            kokkos_ir::DeviceLayout::of_fields(&[$(<$ty as $crate::value::device_data::Capture>::LAYOUT),*]),
-            |_this, out| $crate::value::device_data::Capture::encode(&($(_this.$field,)*), out),
-            |input| {
-                let ($($field,)*) = $crate::value::device_data::Data::decode(input);
-                Self { $($field),* }
+    (
+        $name:ident $(<$($generic:ident: $bound:path),*>)? {
+            $($field:ident: $ty:ty,)*
+        }
+    ) => {
+        $crate::value::device_data::standard::plain! {
+            impl[$($($generic: $bound),*)?] for $name $(<$($generic),*>)? {
+                describe: kokkos_ir::Type::structure(
+                    stringify!($name),
+                    vec![$((
+                        stringify!($field),
+                        <$ty as $crate::value::device_data::DeviceType>::describe(),
+                    )),*],
+                ),
+                layout: kokkos_ir::DeviceLayout::of_fields(&[
+                    $(<$ty as $crate::value::device_data::Capture>::LAYOUT),*
+                ]),
+                encode: |_this, out| {
+                    let fields = ($(_this.$field,)*);
+                    $crate::value::device_data::Capture::encode(&fields, out)
+                },
+                decode: |input| {
+                    let ($($field,)*) = $crate::value::device_data::Data::decode(input);
+                    Self { $($field),* }
+                },
             }
-        );
+        }
     };
 }
 pub(crate) use plain_struct;
 
+/// Applies `plain_struct!` to each of several structs with no fields.
 macro_rules! unit_structs {
-    ($($name:ident)*) => { $($crate::value::device_data::plain_struct!($name {});)* };
+    ($($name:ident),*) => {
+        $($crate::value::device_data::plain_struct!($name {});)*
+    };
 }
 pub(crate) use unit_structs;
 
+/// Applies `plain!` to numbers. Each row starts with their variant of [`Number`].
 macro_rules! numbers {
     ($($class:ident: $($number:ty)*;)*) => {$($(
-        plain!([] $number, Type::Number(Number::$class(size_of::<Self>())), DeviceLayout::of::<Self>(),
-               |this, out| out.number(*this), |input| input.number());
+        plain! {
+            impl[] for $number {
+                describe: Type::Number(Number::$class(size_of::<Self>())),
+                layout: DeviceLayout::of::<Self>(),
+                encode: |this, out| out.number(*this),
+                decode: |input| input.number(),
+            }
+        }
     )*)*};
 }
 numbers! {
@@ -88,14 +124,24 @@ numbers! {
     Float: f32 f64;
 }
 
-plain!([] bool, Type::Bool, DeviceLayout::BYTE, |this, out| out.number(u8::from(*this)), |input| input.number::<u8>() != 0);
-plain!(
-    [](),
-    Type::UNIT,
-    DeviceLayout::BYTE,
-    |_this, out| out.skip(DeviceLayout::BYTE),
-    |input| input.skip(DeviceLayout::BYTE)
-);
+plain! {
+    impl[] for bool {
+        describe: Type::Bool,
+        layout: DeviceLayout::BYTE,
+        encode: |this, out| out.number(u8::from(*this)),
+        decode: |input| input.number::<u8>() != 0,
+    }
+}
+
+// C++ has no type of size zero, so on a device `()` takes one byte.
+plain! {
+    impl[] for () {
+        describe: Type::UNIT,
+        layout: DeviceLayout::BYTE,
+        encode: |_this, out| out.skip(DeviceLayout::BYTE),
+        decode: |input| input.skip(DeviceLayout::BYTE),
+    }
+}
 
 // SAFETY: it is described as its elements.
 unsafe impl<T: DeviceType, const N: usize> DeviceType for [T; N] {
@@ -113,12 +159,16 @@ unsafe impl<T: Capture, const N: usize> Capture for [T; N] {
     #[inline]
     fn encode(&self, out: &mut Encoder) {
         out.record(Self::LAYOUT, |out, _| {
-            self.iter().for_each(|element| element.encode(out))
+            for element in self {
+                element.encode(out);
+            }
         });
     }
 
     fn visit_views<'a>(&'a self, visit: &mut dyn FnMut(ViewInfo<'a>)) {
-        self.iter().for_each(|element| element.visit_views(visit));
+        for element in self {
+            element.visit_views(visit);
+        }
     }
 
     unsafe fn detach(&self) -> Self {
@@ -140,13 +190,9 @@ unsafe impl<T: DeviceType> DeviceType for Option<T> {
     type Owned = Self;
 
     fn describe() -> Type {
-        Type::enumeration(
-            "Option",
-            vec![
-                ("None", 0, Vec::new()),
-                ("Some", 1, vec![("0", T::describe())]),
-            ],
-        )
+        let none = ("None", 0, Vec::new());
+        let some = ("Some", 1, vec![("0", T::describe())]);
+        Type::enumeration("Option", vec![none, some])
     }
 }
 
@@ -157,12 +203,17 @@ unsafe impl<T: Capture> Capture for Option<T> {
     fn encode(&self, out: &mut Encoder) {
         out.record(Self::LAYOUT, |out, _| {
             u32::from(self.is_some()).encode(out);
-            self.iter().for_each(|value| value.encode(out));
+            // For `None`, the room for the value stays zero.
+            if let Some(value) = self {
+                value.encode(out);
+            }
         });
     }
 
     fn visit_views<'a>(&'a self, visit: &mut dyn FnMut(ViewInfo<'a>)) {
-        self.iter().for_each(|value| value.visit_views(visit));
+        if let Some(value) = self {
+            value.visit_views(visit);
+        }
     }
 
     unsafe fn detach(&self) -> Self {
@@ -173,12 +224,14 @@ unsafe impl<T: Capture> Capture for Option<T> {
 
 impl<T: Data> Data for Option<T> {
     fn decode(input: &mut Decoder<'_>) -> Self {
-        input.record(Self::LAYOUT, |input, _| {
-            (u32::decode(input) != 0).then(|| T::decode(input))
+        input.record(Self::LAYOUT, |input, _| match u32::decode(input) {
+            0 => None,
+            _ => Some(T::decode(input)),
         })
     }
 }
 
+/// Implements the traits for tuples. Each row lists a type parameter and a position for each item.
 macro_rules! tuples {
     ($($($item:ident $position:tt)*;)*) => {$(
         // SAFETY: it is described as its items, in order.
@@ -195,7 +248,9 @@ macro_rules! tuples {
             const LAYOUT: DeviceLayout = DeviceLayout::of_fields(&[$($item::LAYOUT),*]);
 
             fn encode(&self, out: &mut Encoder) {
-                out.record(Self::LAYOUT, |out, _| { $(self.$position.encode(out);)* });
+                out.record(Self::LAYOUT, |out, _| {
+                    $(self.$position.encode(out);)*
+                });
             }
 
             fn visit_views<'a>(&'a self, visit: &mut dyn FnMut(ViewInfo<'a>)) {

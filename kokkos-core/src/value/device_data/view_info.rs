@@ -6,9 +6,10 @@ use std::sync::Arc;
 /// A captured view, whatever its type and rank.
 #[derive(Clone, Copy, Debug)]
 pub struct ViewInfo<'a> {
-    /// The position of its capture in the kernel's syntax, unless it is only a part of one.
+    /// Its position among the kernel's captures, or `None` if it is only a part of a capture, such
+    /// as a field of a struct.
     pub capture: Option<usize>,
-    /// Its allocation.
+    /// Its allocation, and where it lies in that.
     pub(crate) placement: &'a Placement,
     /// Its first element.
     pub data: *mut u8,
@@ -28,13 +29,16 @@ impl<'a> ViewInfo<'a> {
         self.placement.label()
     }
 
-    /// The number of elements from its first to its last, with any gaps.
+    /// The number of elements from its first to its last, counting any gaps. For example, a column
+    /// of a row-major 3 × 4 matrix has its elements at 0, 4 and 8, so its reach is 9.
     pub fn reach(&self) -> usize {
-        let steps = self
-            .extents
-            .iter()
-            .zip(self.strides)
-            .map(|(extent, stride)| Some(extent.checked_sub(1)? * stride));
-        steps.sum::<Option<usize>>().map_or(0, |last| last + 1)
+        let mut last = 0;
+        for (&extent, &stride) in self.extents.iter().zip(self.strides) {
+            if extent == 0 {
+                return 0;
+            }
+            last += (extent - 1) * stride;
+        }
+        last + 1
     }
 }

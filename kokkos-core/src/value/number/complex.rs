@@ -1,22 +1,26 @@
 //! num-complex's `Complex`, as an element and in reductions.
 
-use super::{Accumulate, Element, Powi, Real};
+use super::{Accumulate, Element, Powi, Primitive, Real};
 use crate::value::device_data::standard::plain;
 use crate::value::probe;
 use kokkos_ir::{Number, Type};
 use num_complex::Complex;
 
-plain!(
-    [T: Real] Complex<T>, Type::Complex(Number::Float(size_of::<T>())), T::LAYOUT.repeated(2),
-    |this, out| [this.re, this.im].encode(out), |input| Self::new(T::decode(input), T::decode(input))
-);
+plain! {
+    impl[T: Real] for Complex<T> {
+        describe: Type::Complex(Number::Float(size_of::<T>())),
+        layout: T::LAYOUT.repeated(2),
+        encode: |this, out| [this.re, this.im].encode(out),
+        decode: |input| Self::new(T::decode(input), T::decode(input)),
+    }
+}
 
 impl<T: Real> probe::BuiltinOperand for Complex<T> {}
 
 // SAFETY: it is `repr(C)`, and its two parts are floats.
 unsafe impl<T: Real> Element for Complex<T> {
     #[inline(always)]
-    fn for_each_primitive(start: usize, visit: &mut impl FnMut(usize, super::Primitive)) {
+    fn for_each_primitive(start: usize, visit: &mut impl FnMut(usize, Primitive)) {
         <[T; 2]>::for_each_primitive(start, visit);
     }
 }

@@ -6,9 +6,9 @@ use kokkos_ir::Type;
 
 pub use crate::value::number::Primitive;
 
-/// The operations on a field of type `T`.
+/// The functions that handle a field of type `T`.
 pub struct FieldFunctions<T, V> {
-    /// Shows its primitives to a visitor.
+    /// Calls a visitor for each primitive in the field, given the field's offset.
     pub for_each_primitive: fn(usize, &mut V),
     /// Gives its type.
     pub describe: fn() -> Type,
@@ -18,7 +18,10 @@ pub struct FieldFunctions<T, V> {
     pub decode: fn(&mut Decoder<'_>, usize) -> T,
 }
 
-/// The only bound on a field's type, so that a wrong one is one error.
+/// Gives the functions for a field of type `T`.
+///
+/// The derive reaches a field's traits only through this function. A field that is not an `Element`
+/// therefore causes one error, and not one for each method that the derive writes.
 #[inline(always)]
 pub fn of<T: Element, V: FnMut(usize, Primitive)>() -> FieldFunctions<T, V> {
     const {

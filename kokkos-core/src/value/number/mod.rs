@@ -32,18 +32,21 @@ use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, S
 /// ```
 ///
 /// # Safety
-/// The type has no pointers, all-zero bytes are a valid value, and its description gives its layout.
+/// The type has no pointers, all-zero bytes are a valid value, and its description gives its
+/// layout.
 #[diagnostic::on_unimplemented(
     message = "a view cannot hold a `{Self}`",
-    note = "views hold integers up to 64 bits, floats, `bool`, `Complex`, arrays, and structs with `#[derive(Element)]`"
+    note = "views hold integers up to 64 bits, floats, `bool`, `Complex`, arrays, and structs with \
+            `#[derive(Element)]`"
 )]
 pub unsafe trait Element: Data {
-    /// Shows the offset, counted from `start`, and the kind of each primitive field.
+    /// Calls `visit` with the offset and the kind of each number or `bool` in an element that
+    /// starts at the offset `start`. For `[f32; 2]` at 16, the offsets are 16 and 20.
     #[doc(hidden)]
     fn for_each_primitive(start: usize, visit: &mut impl FnMut(usize, Primitive));
 }
 
-/// A number, or else `bool`.
+/// The kind of a field that has no fields of its own: `Some` for a number, and `None` for `bool`.
 pub type Primitive = Option<Number>;
 
 // SAFETY: zero is `false`, and a device's `bool` is one byte too.
@@ -64,6 +67,7 @@ unsafe impl<T: Element, const N: usize> Element for [T; N] {
     }
 }
 
+/// The element whose bytes are all zero.
 pub(crate) fn zeroed<T: Element>() -> T {
     // SAFETY: `Element` promises that this is a valid value.
     unsafe { std::mem::zeroed() }
@@ -114,6 +118,7 @@ pub trait Scalar:
     fn as_f64(self) -> f64;
 }
 
+/// Implements [`Element`] and [`Scalar`]. Each row starts with its types' variant of [`Number`].
 macro_rules! scalars {
     ($($class:ident: $($number:ty)*;)*) => {$($(
         // SAFETY: every bit pattern is a value, with the same layout on a device.

@@ -4,7 +4,8 @@ use super::Scalar;
 use crate::value::number::shadows::FloatMethods;
 use num_traits::{Float, NumAssign};
 
-/// `f32` or `f64`, for code that is generic over precision. Most methods come from [`num_traits::Float`].
+/// `f32` or `f64`, for code that is generic over precision. Most methods come from
+/// [`num_traits::Float`].
 ///
 /// ```
 /// # use kokkos::prelude::*;
@@ -60,14 +61,17 @@ pub trait Real: Scalar + Float + NumAssign + FloatMethods + Powi + Special {
     }
 }
 
-/// What `powi` means in marked code. The bits of std's depend on the optimisation level.
+/// What `powi` means in marked code. std's cannot be used, because the bits of its result depend on
+/// the optimisation level.
 pub trait Powi {
-    /// Squares and multiplies.
+    /// Raises to a power by repeated squaring, in the same order as a device does.
     fn kokkos_powi(self, exponent: i32) -> Self;
 }
 
-/// What these methods mean in marked code. std reserves the first three names, and warns of them. Its
-/// `acosh` and `atanh` lose most digits near the ends of their domains.
+/// What `erf`, `erfc`, `gamma`, `acosh` and `atanh` mean in marked code.
+///
+/// std has reserved the first three names for unstable methods, so calling them by those names
+/// causes a warning. Its `acosh` and `atanh` lose most digits near the ends of their domains.
 #[allow(missing_docs)]
 pub trait Special {
     fn kokkos_erf(self) -> Self;
@@ -104,7 +108,10 @@ macro_rules! floats {
         impl Powi for $float {
             #[inline(always)]
             fn kokkos_powi(mut self, exponent: i32) -> Self {
-                let (mut power, mut rest) = (1.0, exponent.unsigned_abs());
+                let mut power = 1.0;
+                let mut rest = exponent.unsigned_abs();
+                // On pass k, `self` is the base to the power 2^k, and bit k of the exponent says
+                // whether that is a factor of the result.
                 while rest != 0 {
                     if rest & 1 != 0 {
                         power *= self;

@@ -1,19 +1,27 @@
 //! What the built-in reducers need to know about a number.
+//!
+//! The traits are `pub` because they are bounds of public items. No other crate can name them,
+//! which also seals [`Scalar`].
 
 use super::Scalar;
 use crate::value::device_data::Data;
 use std::ops::{Add, Mul};
 
-/// What `Sum` and `Prod` do.
+/// The arithmetic of `Sum` and `Prod`.
 pub trait Accumulate: Data {
-    /// Whether no operation rounds.
+    /// Whether no operation rounds, so that the order of operations cannot change a result.
     const IS_EXACT: bool;
+    /// The sum of no values.
     const EMPTY_SUM: Self;
-    /// What changes no bit when it is added: for a float, not 0 but −0.
+    /// The value that changes no bit when it is added. For a float that is −0, since −0 + 0 is +0.
     const NEUTRAL_TERM: Self;
+    /// The product of no values.
     const EMPTY_PRODUCT: Self;
 
+    /// Adds two values. Integers wrap around, so that overflow does not depend on the order.
     fn reducing_add(self, other: Self) -> Self;
+
+    /// Multiplies two values. Integers wrap around.
     fn reducing_mul(self, other: Self) -> Self;
 }
 
@@ -21,10 +29,13 @@ pub trait Accumulate: Data {
 pub trait Reducible: Copy {
     /// An integer that sorts as the number does.
     type Key: Copy + Ord;
+    /// The maximum of no values.
     const LOWEST: Self;
+    /// The minimum of no values.
     const HIGHEST: Self;
 
-    /// The smaller key wins a minimum, or if `MAX` a maximum. A NaN beats everything.
+    /// The number's place in the order of a maximum if `MAX`, or else of a minimum. In both, the
+    /// value with the smaller key wins. A NaN has the smallest key of all.
     fn key<const MAX: bool>(self) -> Self::Key;
 
     /// Its bits, with zeros above them.
@@ -40,18 +51,22 @@ macro_rules! integers {
 
             #[inline(always)]
             fn key<const MAX: bool>(self) -> Self {
+                // Flipping every bit reverses the order, and unlike negation it cannot overflow.
                 if MAX { !self } else { self }
             }
 
             #[inline(always)]
             fn bits(self) -> u64 {
-                self as u64 & u64::MAX >> (64 - Self::BITS)
+                // The cast extends a negative number with ones, which the mask removes.
+                let mask = u64::MAX >> (64 - Self::BITS);
+                self as u64 & mask
             }
         }
     )*};
 }
 integers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
 
+/// Implements [`Reducible`] for floats. Each row gives the signed integer of the same size.
 macro_rules! floats {
     ($($float:ty: $key:ty;)*) => {$(
         impl Reducible for $float {
@@ -61,9 +76,16 @@ macro_rules! floats {
 
             #[inline(always)]
             fn key<const MAX: bool>(self) -> $key {
+                // As signed integers, the bits of positive floats are in order already, and those
+                // of negative floats are in reverse. Flipping all but the sign puts those in order
+                // too, with −0 just below +0.
                 let bits = self.to_bits().cast_signed();
                 let ordered = if bits < 0 { bits ^ <$key>::MAX } else { bits };
-                if self.is_nan() { <$key>::MIN } else { ordered.key::<MAX>() }
+                if self.is_nan() {
+                    <$key>::MIN
+                } else {
+                    ordered.key::<MAX>()
+                }
             }
 
             #[inline(always)]
@@ -79,7 +101,12 @@ floats! {
 }
 
 macro_rules! accumulate {
-    ($is_exact:literal, $add:path, $mul:path: $($number:ty)*) => {$(
+    (
+        for $($number:ty),*;
+        is_exact: $is_exact:literal,
+        add: $add:path,
+        mul: $mul:path,
+    ) => {$(
         impl Accumulate for $number {
             const IS_EXACT: bool = $is_exact;
             const EMPTY_SUM: Self = Self::ZERO;
@@ -98,5 +125,15 @@ macro_rules! accumulate {
         }
     )*};
 }
-accumulate!(true, Self::wrapping_add, Self::wrapping_mul: i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
-accumulate!(false, Add::add, Mul::mul: f32 f64);
+accumulate! {
+    for i8, i16, i32, i64, isize, u8, u16, u32, u64, usize;
+    is_exact: true,
+    add: Self::wrapping_add,
+    mul: Self::wrapping_mul,
+}
+accumulate! {
+    for f32, f64;
+    is_exact: false,
+    add: Add::add,
+    mul: Mul::mul,
+}

@@ -4,6 +4,7 @@ use super::{Max, Min, Position, Prod, Reducer, Sum, Trusted};
 use crate::value::number::{Accumulate, Scalar};
 use kokkos_ir::Reduction;
 
+/// Extends reducers of numbers to arrays. Each row gives a reducer and the bound on its numbers.
 macro_rules! elementwise {
     ($($reducer:ident: $bound:ident;)*) => {$(
         impl<T: $bound, I: Position, const N: usize> Reducer<[T; N], I> for $reducer {
@@ -34,11 +35,13 @@ macro_rules! elementwise {
 
             #[inline(always)]
             fn padding(&self) -> Trusted<Option<[T; N]>> {
-                Trusted(Reducer::<T>::padding(self).0.map(|padding| [padding; N]))
+                let of_element = Reducer::<T>::padding(self).0;
+                Trusted(of_element.map(|padding| [padding; N]))
             }
 
             fn mark_this_impl_with_kokkos_function() -> Reduction {
-                Reduction::Each(Box::new(<Self as Reducer<T>>::mark_this_impl_with_kokkos_function()))
+                let of_element = <Self as Reducer<T>>::mark_this_impl_with_kokkos_function();
+                Reduction::Each(Box::new(of_element))
             }
         }
     )*};

@@ -3,17 +3,30 @@
 use super::{Position, Reducer, Trusted};
 use crate::value::device_data::constant_of;
 use crate::value::number::{Accumulate, Scalar};
-use kokkos_ir::BuiltinReducer;
-use kokkos_ir::Reduction;
+use kokkos_ir::{BuiltinReducer, Reduction};
 use std::ops;
 
-macro_rules! reducers {
-    ($($(#[$doc:meta])* $name:ident<$($generic:ident: [$($bound:tt)*])?> for $value:ty, $is_exact:expr, $identity:expr, $join:expr $(, padded with $padding:expr)?;)*) => {$(
+/// Declares a reducer whose values, partial results and output all have one type.
+///
+/// The generic parameter of its `impl`, if there is one, goes in the square brackets. The fields
+/// give the items of [`Reducer`] that have their names.
+macro_rules! reducer {
+    (
+        $(#[$doc:meta])*
+        pub struct $name:ident;
+
+        impl[$($generics:tt)*] Reducer<$value:ty> {
+            is_exact: $is_exact:expr,
+            identity: $identity:expr,
+            join: $join:expr,
+            $(padding: $padding:expr,)?
+        }
+    ) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug)]
         pub struct $name;
 
-        impl<I: Position, $($generic: $($bound)*)?> Reducer<$value, I> for $name {
+        impl<I: Position, $($generics)*> Reducer<$value, I> for $name {
             const IS_EXACT: Trusted<bool> = Trusted($is_exact);
             type Partial = $value;
             type Output = $value;
@@ -47,12 +60,22 @@ macro_rules! reducers {
                 Reduction::Builtin(BuiltinReducer::$name, constant_of::<$value>(&$identity))
             }
         }
-    )*};
+    };
 }
 
-reducers! {
+reducer! {
     /// Adds the values. Integers wrap around.
-    Sum<T: [Accumulate]> for T, T::IS_EXACT, T::EMPTY_SUM, T::reducing_add, padded with T::NEUTRAL_TERM;
+    pub struct Sum;
+
+    impl[T: Accumulate] Reducer<T> {
+        is_exact: T::IS_EXACT,
+        identity: T::EMPTY_SUM,
+        join: T::reducing_add,
+        padding: T::NEUTRAL_TERM,
+    }
+}
+
+reducer! {
     /// Multiplies the values. Integers wrap around.
     ///
     /// ```
@@ -61,7 +84,16 @@ reducers! {
     /// assert_eq!(parallel_reduce("prod", space.range(0..4), Prod, kernel!(|i| i + 1))?, 24);
     /// # Ok::<(), kokkos::Error>(())
     /// ```
-    Prod<T: [Accumulate]> for T, T::IS_EXACT, T::EMPTY_PRODUCT, T::reducing_mul;
+    pub struct Prod;
+
+    impl[T: Accumulate] Reducer<T> {
+        is_exact: T::IS_EXACT,
+        identity: T::EMPTY_PRODUCT,
+        join: T::reducing_mul,
+    }
+}
+
+reducer! {
     /// Whether every value is `true`.
     ///
     /// ```
@@ -70,7 +102,16 @@ reducers! {
     /// assert!(parallel_reduce("all", space.range(0..4), All, kernel!(|i| i < 4))?);
     /// # Ok::<(), kokkos::Error>(())
     /// ```
-    All<> for bool, true, true, ops::BitAnd::bitand;
+    pub struct All;
+
+    impl[] Reducer<bool> {
+        is_exact: true,
+        identity: true,
+        join: ops::BitAnd::bitand,
+    }
+}
+
+reducer! {
     /// Whether some value is `true`.
     ///
     /// ```
@@ -79,7 +120,16 @@ reducers! {
     /// assert!(!parallel_reduce("any", space.range(0..4), Any, kernel!(|i| i == 9))?);
     /// # Ok::<(), kokkos::Error>(())
     /// ```
-    Any<> for bool, true, false, ops::BitOr::bitor;
+    pub struct Any;
+
+    impl[] Reducer<bool> {
+        is_exact: true,
+        identity: false,
+        join: ops::BitOr::bitor,
+    }
+}
+
+reducer! {
     /// The bits that are set in every value.
     ///
     /// ```
@@ -88,7 +138,16 @@ reducers! {
     /// assert_eq!(parallel_reduce("bitand", space.range(0..4), BitAnd, kernel!(|i| i | 4))?, 4);
     /// # Ok::<(), kokkos::Error>(())
     /// ```
-    BitAnd<T: [Scalar + ops::BitAnd<Output = T> + ops::Not<Output = T>]> for T, true, !T::ZERO, T::bitand;
+    pub struct BitAnd;
+
+    impl[T: Scalar + ops::BitAnd<Output = T> + ops::Not<Output = T>] Reducer<T> {
+        is_exact: true,
+        identity: !T::ZERO,
+        join: T::bitand,
+    }
+}
+
+reducer! {
     /// The bits that are set in some value.
     ///
     /// ```
@@ -97,7 +156,16 @@ reducers! {
     /// assert_eq!(parallel_reduce("bitor", space.range(0..4), BitOr, kernel!(|i| i))?, 3);
     /// # Ok::<(), kokkos::Error>(())
     /// ```
-    BitOr<T: [Scalar + ops::BitOr<Output = T>]> for T, true, T::ZERO, T::bitor;
+    pub struct BitOr;
+
+    impl[T: Scalar + ops::BitOr<Output = T>] Reducer<T> {
+        is_exact: true,
+        identity: T::ZERO,
+        join: T::bitor,
+    }
+}
+
+reducer! {
     /// The bits that are set in an odd number of values.
     ///
     /// ```
@@ -106,5 +174,11 @@ reducers! {
     /// assert_eq!(parallel_reduce("bitxor", space.range(0..4), BitXor, kernel!(|i| i + 1))?, 4);
     /// # Ok::<(), kokkos::Error>(())
     /// ```
-    BitXor<T: [Scalar + ops::BitXor<Output = T>]> for T, true, T::ZERO, T::bitxor;
+    pub struct BitXor;
+
+    impl[T: Scalar + ops::BitXor<Output = T>] Reducer<T> {
+        is_exact: true,
+        identity: T::ZERO,
+        join: T::bitxor,
+    }
 }

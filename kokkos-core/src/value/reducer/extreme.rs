@@ -1,13 +1,13 @@
 //! Reducers that pick one of the values.
 
 use super::{BLOCK, Position, Reducer, Trusted};
-use crate::value::device_data::constant_of;
+use crate::value::device_data::{constant_of, plain_struct};
 use crate::value::number::{Element, Primitive, Scalar, zeroed};
-use kokkos_ir::BuiltinReducer;
-use kokkos_ir::Reduction;
+use kokkos_ir::{BuiltinReducer, Reduction};
 use std::mem::offset_of;
 
-/// The smallest value. A NaN beats every number, and −0 is below +0. No values give the type's largest.
+/// The smallest value. A NaN beats every number, and −0 is below +0. No values give the type's
+/// largest.
 ///
 /// ```
 /// # use kokkos::prelude::*;
@@ -18,7 +18,8 @@ use std::mem::offset_of;
 #[derive(Clone, Copy, Debug)]
 pub struct Min;
 
-/// The largest value. A NaN beats every number, and +0 is above −0. No values give the type's smallest.
+/// The largest value. A NaN beats every number, and +0 is above −0. No values give the type's
+/// smallest.
 ///
 /// ```
 /// # use kokkos::prelude::*;
@@ -35,7 +36,8 @@ pub struct Max;
 /// # use kokkos::prelude::*;
 /// # let space = Space::auto()?;
 /// let x = View::from_slice(&space, "x", [3], &[5, 2, 2])?;
-/// assert_eq!(parallel_reduce("least", space.range(0..3), MinLoc, kernel!(|i| x[i]))?, Some((2, 1)));
+/// let least = parallel_reduce("least", space.range(0..3), MinLoc, kernel!(|i| x[i]))?;
+/// assert_eq!(least, Some((2, 1)));
 /// # Ok::<(), kokkos::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
@@ -46,7 +48,8 @@ pub struct MinLoc;
 /// ```
 /// # use kokkos::prelude::*;
 /// # let space = Space::auto()?;
-/// let highest = parallel_reduce("highest", space.md_range([0..2, 0..3]), MaxLoc, kernel!(|i, j| i + j))?;
+/// let grid = space.md_range([0..2, 0..3]);
+/// let highest = parallel_reduce("highest", grid, MaxLoc, kernel!(|i, j| i + j))?;
 /// assert_eq!(highest, Some((3, [1, 2])));
 /// # Ok::<(), kokkos::Error>(())
 /// ```
@@ -59,7 +62,8 @@ pub struct MaxLoc;
 /// # use kokkos::prelude::*;
 /// # let space = Space::auto()?;
 /// let mut least = View::<Loc<usize>, 0>::zeros(&space, "least", [])?;
-/// parallel_reduce_into("least", space.range(0..5), MinLoc, kernel!(|i| i.abs_diff(3) + 1), &mut least)?;
+/// let values = kernel!(|i| i.abs_diff(3) + 1);
+/// parallel_reduce_into("least", space.range(0..5), MinLoc, values, &mut least)?;
 /// assert_eq!((least.get([])?.value, least.get([])?.index), (1, 3));
 /// # Ok::<(), kokkos::Error>(())
 /// ```
@@ -74,7 +78,13 @@ pub struct Loc<T, I = usize> {
     pub found: bool,
 }
 
-crate::value::device_data::plain_struct!(Loc<T: Scalar, I: Position> { value: T, index: I, found: bool });
+plain_struct! {
+    Loc<T: Scalar, I: Position> {
+        value: T,
+        index: I,
+        found: bool,
+    }
+}
 
 // SAFETY: its fields are elements, and it has the layout of the C struct that it describes.
 unsafe impl<T: Scalar, I: Position> Element for Loc<T, I> {
@@ -85,7 +95,10 @@ unsafe impl<T: Scalar, I: Position> Element for Loc<T, I> {
     }
 }
 
-/// The position of the winner. Two passes without an early exit, because those vectorise.
+/// The first position in a block that has the largest value if `MAX`, or else the smallest.
+///
+/// One pass finds the best key, and a second finds where that first occurs. Each is a plain minimum
+/// with no early exit, so both vectorise, which one pass that tracked both would not.
 #[inline(always)]
 fn winner<T: Scalar, const MAX: bool>(value: impl Fn(usize) -> T) -> usize {
     let key = |position: u32| value(position as usize).key::<MAX>();
@@ -95,17 +108,15 @@ fn winner<T: Scalar, const MAX: bool>(value: impl Fn(usize) -> T) -> usize {
     }
     let mut first = u32::MAX;
     for position in 0..BLOCK as u32 {
-        first = first.min(if key(position) == best {
-            position
-        } else {
-            u32::MAX
-        });
+        let is_best = key(position) == best;
+        first = first.min(if is_best { position } else { u32::MAX });
     }
     first as usize
 }
 
+/// Implements a reducer that picks a value, and its partner that also gives the value's index.
 macro_rules! extremes {
-    ($($plain:ident, $located:ident, $max:literal, $identity:ident;)*) => {$(
+    ($($plain:ident, $located:ident { is_max: $max:literal, identity: $identity:ident })*) => {$(
         impl<T: Scalar, I: Position> Reducer<T, I> for $plain {
             const IS_EXACT: Trusted<bool> = Trusted(true);
             type Partial = T;
@@ -122,7 +133,12 @@ macro_rules! extremes {
 
             #[inline(always)]
             fn join(&self, left: T, right: T) -> T {
-                if right.key::<$max>() < left.key::<$max>() { right } else { left }
+                // A tie goes to the left, so of several NaNs the first is the result.
+                if right.key::<$max>() < left.key::<$max>() {
+                    right
+                } else {
+                    left
+                }
             }
 
             fn finish(&self, total: T) -> T {
@@ -145,17 +161,31 @@ macro_rules! extremes {
             type Output = Option<(T, I)>;
 
             fn identity(&self) -> Loc<T, I> {
-                Loc { value: T::$identity, index: zeroed(), found: false }
+                Loc {
+                    value: T::$identity,
+                    index: zeroed(),
+                    found: false,
+                }
             }
 
             #[inline(always)]
             fn lift(&self, value: T, index: I) -> Loc<T, I> {
-                Loc { value, index, found: true }
+                Loc {
+                    value,
+                    index,
+                    found: true,
+                }
             }
 
             #[inline(always)]
             fn join(&self, left: Loc<T, I>, right: Loc<T, I>) -> Loc<T, I> {
-                if !left.found || right.value.key::<$max>() < left.value.key::<$max>() { right } else { left }
+                // A tie goes to the left, which has the lower index. An empty left side must lose
+                // even a tie, since a real value can equal the identity's.
+                if !left.found || right.value.key::<$max>() < left.value.key::<$max>() {
+                    right
+                } else {
+                    left
+                }
             }
 
             fn finish(&self, total: Loc<T, I>) -> Self::Output {
@@ -176,6 +206,6 @@ macro_rules! extremes {
     )*};
 }
 extremes! {
-    Min, MinLoc, false, HIGHEST;
-    Max, MaxLoc, true, LOWEST;
+    Min, MinLoc { is_max: false, identity: HIGHEST }
+    Max, MaxLoc { is_max: true, identity: LOWEST }
 }

@@ -1,4 +1,8 @@
 //! Ways to combine a kernel's values.
+//!
+//! Adding floats in another order gives other bits. So the order of joins is part of the definition
+//! of a result, and every back end follows it. [`tree`] states that order for reductions, and
+//! [`prefix`] for scans.
 
 mod array;
 mod builtin;
@@ -18,21 +22,23 @@ pub use result_address::ResultAddress;
 pub use tree::{BLOCK, MAX_BUFFERED_SIZE, Subtrees};
 pub(crate) use tree::{LEAF_GROUP, padded_tree};
 
-use crate::value::device_data::{Data, DeviceType};
-use kokkos_ir::Reducing;
-use kokkos_ir::Reduction;
+use crate::value::device_data::{Data, DeviceType, unit_structs};
+use kokkos_ir::{Reducing, Reduction};
 use trusted::Trusted;
 
-crate::value::device_data::unit_structs!(All Any BitAnd BitOr BitXor Max MaxLoc Min MinLoc Prod Sum);
+unit_structs!(
+    All, Any, BitAnd, BitOr, BitXor, Max, MaxLoc, Min, MinLoc, Prod, Sum
+);
 
-/// Combines values of type `V`: [`Sum`], [`Prod`], [`Min`], [`Max`], [`MinLoc`], [`MaxLoc`], [`All`],
-/// [`Any`], [`BitAnd`], [`BitOr`], [`BitXor`], a tuple of reducers for a tuple of values, or your own.
+/// Combines values of type `V`: [`Sum`], [`Prod`], [`Min`], [`Max`], [`MinLoc`], [`MaxLoc`],
+/// [`All`], [`Any`], [`BitAnd`], [`BitOr`], [`BitXor`], a tuple of reducers for a tuple of values,
+/// or your own.
 ///
 /// `Sum`, `Prod`, `Min` and `Max` also combine arrays, element by element.
 ///
-/// For your own, derive `Capture` on a `Copy` type and mark the `impl` with `#[kokkos::function]`. `join`
-/// should be associative, but need not commute: `left` always comes from lower indices. To reduce over
-/// grids too, implement `Reducer<V, I>` for every `I: Position`.
+/// For your own, derive `Capture` on a `Copy` type and mark the `impl` with `#[kokkos::function]`.
+/// `join` should be associative, but need not commute: `left` always comes from lower indices. To
+/// reduce over grids too, implement `Reducer<V, I>` for every `I: Position`.
 ///
 /// ```
 /// # use kokkos::prelude::*;
@@ -59,7 +65,8 @@ crate::value::device_data::unit_structs!(All Any BitAnd BitOr BitXor Max MaxLoc 
 ///     }
 /// }
 ///
-/// assert_eq!(parallel_reduce("mean", space.range(0..5), Mean, kernel!(|i| i as f64))?, 2.0);
+/// let mean = parallel_reduce("mean", space.range(0..5), Mean, kernel!(|i| i as f64))?;
+/// assert_eq!(mean, 2.0);
 /// # Ok::<(), kokkos::Error>(())
 /// ```
 #[diagnostic::on_unimplemented(
@@ -72,7 +79,7 @@ pub trait Reducer<V, I: Position = usize>: Data {
     /// What `parallel_reduce` returns.
     type Output;
 
-    /// Whether the order of joins cannot change a bit.
+    /// Whether the order of joins cannot change a bit, so that a plain loop can replace the tree.
     #[doc(hidden)]
     const IS_EXACT: Trusted<bool> = Trusted(false);
 
@@ -92,27 +99,33 @@ pub trait Reducer<V, I: Position = usize>: Data {
     /// Turns the result for the whole range into the output.
     fn finish(&self, total: Self::Partial) -> Self::Output;
 
+    /// Describes the reducer to a device compiler. `#[kokkos::function]` writes this method, and
+    /// its name is what rustc tells a user who has left that attribute out.
     #[doc(hidden)]
     fn mark_this_impl_with_kokkos_function() -> Reduction;
 
-    /// What changes no bit when it is joined on the right, if that is known. It can pad a tree.
+    /// A value that changes no bit when it is joined on the right, if one is known. It lets a short
+    /// tree be padded to a fixed length.
     #[doc(hidden)]
     #[inline(always)]
     fn padding(&self) -> Trusted<Option<Self::Partial>> {
         Trusted(None)
     }
 
-    /// The tree over the [`BLOCK`] indices from `first`, whose values are `value(0)`, `value(1)`, ….
+    /// Reduces the [`BLOCK`] indices that start at `first`. `value(k)` is the value of the index
+    /// that is `k` steps after it.
     #[doc(hidden)]
     #[inline(always)]
     fn block(&self, value: impl Fn(usize) -> V, first: I) -> Trusted<Self::Partial> {
         Trusted(tree::block(self, value, first))
     }
 
-    /// Writes `total` to element `index` of the next targets, one for each reducer in a tuple.
+    /// Writes `total` to element `index` of the first of `targets`, and removes that from the
+    /// slice. A tuple of reducers does so once for each of its items.
     ///
     /// # Safety
-    /// The targets are those of [`ResultViews`](crate::ResultViews) for this reducer, in host memory, and have that element.
+    /// The targets are those of [`ResultViews`](crate::ResultViews) for this reducer. They are in
+    /// host memory, and have that element.
     #[doc(hidden)]
     #[inline(always)]
     unsafe fn store(
@@ -123,14 +136,9 @@ pub trait Reducer<V, I: Position = usize>: Data {
         let target = targets
             .split_off_first()
             .expect("there is a view for each reducer");
+        let first = target.data.cast::<Self::Partial>();
         // SAFETY: the caller's promise.
-        unsafe {
-            target
-                .data
-                .cast::<Self::Partial>()
-                .add(index * target.stride)
-                .write(total)
-        };
+        unsafe { first.add(index * target.stride).write(total) };
         Trusted(())
     }
 }

@@ -10,10 +10,11 @@ mod sealed {
 
 /// The index of a policy: a `usize`, or an array of them for a grid.
 pub trait Position: Element + sealed::Sealed {
+    /// Builds the index from its coordinate on each axis.
     #[doc(hidden)]
     fn from_axes(index: &[usize]) -> Self;
 
-    /// `steps` further along the last axis.
+    /// The index that is `steps` further along the last axis.
     #[doc(hidden)]
     fn ahead(self, steps: usize) -> Self;
 }

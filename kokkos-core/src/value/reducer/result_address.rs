@@ -1,13 +1,13 @@
 //! Where a reduction's result is written.
 
-/// The elements of a view of rank 0 or 1.
+/// The elements of a view that receives results. It has rank 0 for a reduction and 1 for a scan.
 #[derive(Clone, Copy, Debug)]
 pub struct ResultAddress {
-    /// The first.
+    /// The address of the first element.
     pub data: *mut u8,
-    /// The step, in elements.
+    /// The distance from one element to the next, in elements.
     pub stride: usize,
-    /// How many there are.
+    /// The number of elements.
     pub len: usize,
 }
 

@@ -1,7 +1,17 @@
 //! The reduction tree on a CPU.
 //!
-//! A span splits at the largest power of two below its length. So every aligned block whose length is
-//! a power of two is a subtree, and a back end may cut the range into such blocks as it likes.
+//! The result for a range of indices is defined by one tree, whose leaves are the indices' values.
+//! A range splits after the largest power of two that is less than its length, and both parts split
+//! again in the same way. Seven values split into 4 + 3, and the three into 2 + 1:
+//!
+//! ```text
+//! ((a ⊕ b) ⊕ (c ⊕ d)) ⊕ ((e ⊕ f) ⊕ g)
+//! ```
+//!
+//! Call a block *aligned* if its length is a power of two and it starts at a multiple of that
+//! length. Every aligned block is a subtree, as `a` to `d` and `e` to `f` are here. So a back end
+//! may cut a range into aligned blocks of any size and reduce them on any threads. If it then joins
+//! their results with [`Subtrees`], it gets the same bits however it made the cut.
 
 use super::{Position, Reducer};
 use crate::base::stack::Slots;
@@ -9,11 +19,13 @@ use std::mem::MaybeUninit;
 
 /// The number of leaves that [`Reducer::block`] joins.
 pub const BLOCK: usize = 256;
-/// Larger values are joined one at a time, not a block at a time, to spare the stack.
+/// The size in bytes of the largest value that is buffered a block at a time. Larger values are
+/// joined one at a time, to spare the stack.
 pub const MAX_BUFFERED_SIZE: usize = 64;
 /// The most heights that a tree can have.
 pub(super) const HEIGHTS: usize = usize::BITS as usize;
 
+/// Reduces a whole block by the tree. This is the default of [`Reducer::block`].
 #[inline(always)]
 pub(super) fn block<V, I: Position, R: Reducer<V, I>>(
     reducer: &R,
@@ -26,9 +38,11 @@ pub(super) fn block<V, I: Position, R: Reducer<V, I>>(
     )
 }
 
-/// Joins level by level, with lengths known at compile time, which vectorises.
+/// Joins [`BLOCK`] leaves one level at a time. Each level is a loop whose length is known at
+/// compile time, so it vectorises.
 #[inline(always)]
 fn block_of<P: Copy>(join: impl Fn(P, P) -> P, leaf: impl Fn(usize) -> P) -> P {
+    /// Joins each pair of neighbours among the `2 * N` nodes of the level below.
     #[inline(always)]
     fn level<P: Copy, const N: usize>(
         join: &impl Fn(P, P) -> P,
@@ -41,6 +55,7 @@ fn block_of<P: Copy>(join: impl Fn(P, P) -> P, leaf: impl Fn(usize) -> P) -> P {
         // SAFETY: the loop wrote every element, and `MaybeUninit` has the layout of its contents.
         unsafe { joined.as_ptr().cast::<[P; N]>().read() }
     }
+
     let nodes: [_; BLOCK / 2] = level(&join, leaf);
     let nodes: [_; BLOCK / 4] = level(&join, |k| nodes[k]);
     let nodes: [_; BLOCK / 8] = level(&join, |k| nodes[k]);
@@ -54,7 +69,11 @@ fn block_of<P: Copy>(join: impl Fn(P, P) -> P, leaf: impl Fn(usize) -> P) -> P {
 /// [`padded_tree`] takes a multiple of this many leaves.
 pub(crate) const LEAF_GROUP: usize = 16;
 
-/// The tree over at most a [`BLOCK`] of leaves. Its few branches suit lengths that cannot be predicted.
+/// The tree over at most a [`BLOCK`] of leaves, which the caller has padded to whole groups.
+///
+/// Joining `padding` on the right changes no bit, so a padded tree has the result of the unpadded
+/// one: `(a ⊕ b) ⊕ (c ⊕ padding)` is `(a ⊕ b) ⊕ c`. That leaves few branches, which suits lengths
+/// that the processor cannot predict, such as those of the rows of a sparse matrix.
 #[inline(always)]
 pub(crate) fn padded_tree<P: Copy>(leaves: &[P], padding: P, join: impl Fn(P, P) -> P) -> P {
     let sixteen = |leaves: &[P; LEAF_GROUP]| {
@@ -70,18 +89,31 @@ pub(crate) fn padded_tree<P: Copy>(leaves: &[P], padding: P, join: impl Fn(P, P)
     if let [only] = groups {
         return sixteen(only);
     }
+    // A block has sixteen groups, so the groups' results make one more group.
     let mut trees = [padding; BLOCK / LEAF_GROUP];
-    trees
-        .iter_mut()
-        .zip(groups)
-        .for_each(|(tree, group)| *tree = sixteen(group));
+    for (tree, group) in trees.iter_mut().zip(groups) {
+        *tree = sixteen(group);
+    }
     sixteen(&trees)
 }
 
-/// Builds the tree from left to right, as a binary counter: two subtrees of one height join at once.
+/// Builds the tree from left to right, out of the results of its subtrees.
+///
+/// It works like a binary counter of the leaves. Each set bit of the count has a complete subtree
+/// of that height, which waits for its right sibling. When the sibling arrives the two are joined,
+/// and the result is carried to the next height.
+///
+/// | Leaves so far | Count | Height 2 | Height 1 | Height 0 |
+/// |---|---|---|---|---|
+/// | `a b c` | `0b011` | | `ab` | `c` |
+/// | `a b c d` | `0b100` | `(ab)(cd)` | | |
+/// | `a b c d e f g` | `0b111` | `(ab)(cd)` | `ef` | `g` |
+///
+/// At the end, [`finish`](Self::finish) joins what is still waiting, from the lowest height up.
 pub struct Subtrees<P> {
     /// The entry at each height is initialised if that bit of `leaves` is set.
     waiting: Slots<P, HEIGHTS, { HEIGHTS * 128 }>,
+    /// The number of leaves so far.
     leaves: usize,
 }
 
@@ -96,12 +128,14 @@ impl<P: Copy> Default for Subtrees<P> {
 }
 
 impl<P: Copy> Subtrees<P> {
-    /// Appends the tree of `leaves` leaves: a power of two, no larger than any before it.
+    /// Appends a subtree with this many `leaves`. It must be aligned: the number is a power of two,
+    /// and divides the number of leaves so far.
     #[inline]
     pub fn push(&mut self, leaves: usize, mut tree: P, join: impl Fn(P, P) -> P) {
         assert!(leaves.is_power_of_two() && self.leaves & (leaves - 1) == 0);
         let mut height = leaves.trailing_zeros() as usize;
-        while self.leaves >> height & 1 != 0 {
+        // A subtree that waits at this height is the left sibling of the new one.
+        while (self.leaves >> height) & 1 != 0 {
             // SAFETY: this height's bit is set.
             tree = join(unsafe { self.waiting[height].assume_init() }, tree);
             height += 1;
@@ -110,7 +144,7 @@ impl<P: Copy> Subtrees<P> {
         self.leaves += leaves;
     }
 
-    /// Appends `len` leaves, after a multiple of four.
+    /// Appends `len` leaves. The number of leaves so far must be a multiple of four.
     #[inline]
     pub fn push_leaves(
         &mut self,
@@ -118,20 +152,28 @@ impl<P: Copy> Subtrees<P> {
         leaf: impl Fn(usize) -> P,
         join: impl Fn(P, P) -> P + Copy,
     ) {
-        let (pair, in_fours) = (|k: usize| join(leaf(k), leaf(k + 1)), len / 4 * 4);
-        (0..in_fours)
-            .step_by(4)
-            .for_each(|k| self.push(4, join(pair(k), pair(k + 2)), join));
-        (in_fours..len).for_each(|k| self.push(1, leaf(k), join));
+        // Pushing four leaves as one subtree saves most of the carries.
+        let pair = |k: usize| join(leaf(k), leaf(k + 1));
+        let in_fours = len / 4 * 4;
+        for k in (0..in_fours).step_by(4) {
+            self.push(4, join(pair(k), pair(k + 2)), join);
+        }
+        for k in in_fours..len {
+            self.push(1, leaf(k), join);
+        }
     }
 
-    /// The whole tree, unless it is empty.
+    /// The result of the whole tree, or `None` if it has no leaves.
     pub fn finish(&self, join: impl Fn(P, P) -> P) -> Option<P> {
-        let (mut total, mut rest) = (None, self.leaves);
+        let mut total = None;
+        let mut rest = self.leaves;
         while rest != 0 {
+            let height = rest.trailing_zeros() as usize;
             // SAFETY: this height's bit is set.
-            let left = unsafe { self.waiting[rest.trailing_zeros() as usize].assume_init() };
+            let left = unsafe { self.waiting[height].assume_init() };
+            // A higher subtree holds earlier leaves, so it goes on the left.
             total = Some(total.map_or(left, |right| join(left, right)));
+            // This clears the lowest set bit.
             rest &= rest - 1;
         }
         total
@@ -161,8 +203,12 @@ mod tests {
             let mut tree = Subtrees::default();
             let blocks = values[..len].chunks_exact(BLOCK);
             let rest = blocks.remainder();
-            blocks.for_each(|block| tree.push(BLOCK, Sum.block(|k| block[k], 0usize).0, add));
-            rest.iter().for_each(|&leaf| tree.push(1, leaf, add));
+            for block in blocks {
+                tree.push(BLOCK, Sum.block(|k| block[k], 0usize).0, add);
+            }
+            for &leaf in rest {
+                tree.push(1, leaf, add);
+            }
             assert_eq!(
                 tree.finish(add),
                 Some(definition(&values[..len])),

@@ -3,9 +3,15 @@
 use super::{Position, Reducer, ResultAddress, Trusted};
 use kokkos_ir::Reduction;
 
+/// Implements [`Reducer`] for tuples of reducers. For each item, a row lists the reducer's type
+/// parameter, the value's type parameter, and the position in the tuple.
 macro_rules! tuples {
-    ($($($reducer:ident $value:ident $position:tt)*;)*) => {$(
-        impl<I: Position, $($value, $reducer: Reducer<$value, I>),*> Reducer<($($value,)*), I> for ($($reducer,)*) {
+    ($($($reducer:ident $value:ident $position:tt),*;)*) => {$(
+        impl<I, $($value, $reducer),*> Reducer<($($value,)*), I> for ($($reducer,)*)
+        where
+            I: Position,
+            $($reducer: Reducer<$value, I>,)*
+        {
             const IS_EXACT: Trusted<bool> = Trusted($($reducer::IS_EXACT.0)&&*);
             const TARGETS: Trusted<usize> = Trusted(0 $(+ $reducer::TARGETS.0)*);
             type Partial = ($($reducer::Partial,)*);
@@ -35,19 +41,31 @@ macro_rules! tuples {
 
             #[inline(always)]
             fn padding(&self) -> Trusted<Option<Self::Partial>> {
+                // A tuple has a padding only if every item has one.
                 let of_each = || Some(($(self.$position.padding().0?,)*));
                 Trusted(of_each())
             }
 
             #[inline(always)]
-            fn block(&self, value: impl Fn(usize) -> ($($value,)*), first: I) -> Trusted<Self::Partial> {
+            fn block(
+                &self,
+                value: impl Fn(usize) -> ($($value,)*),
+                first: I,
+            ) -> Trusted<Self::Partial> {
+                // Each item reduces the whole block by itself, so that it can use its own fast way.
                 Trusted(($(self.$position.block(|k| value(k).$position, first).0,)*))
             }
 
             #[inline(always)]
-            unsafe fn store(total: Self::Partial, targets: &mut &[ResultAddress], index: usize) -> Trusted<()> {
+            unsafe fn store(
+                total: Self::Partial,
+                targets: &mut &[ResultAddress],
+                index: usize,
+            ) -> Trusted<()> {
                 // SAFETY: the caller's promise; a tuple of views lists its items in this order.
-                unsafe { $($reducer::store(total.$position, targets, index);)* }
+                unsafe {
+                    $($reducer::store(total.$position, targets, index);)*
+                }
                 Trusted(())
             }
         }
@@ -55,11 +73,11 @@ macro_rules! tuples {
 }
 tuples! {
     A S 0;
-    A S 0 B T 1;
-    A S 0 B T 1 C U 2;
-    A S 0 B T 1 C U 2 D V 3;
-    A S 0 B T 1 C U 2 D V 3 E W 4;
-    A S 0 B T 1 C U 2 D V 3 E W 4 F X 5;
-    A S 0 B T 1 C U 2 D V 3 E W 4 F X 5 G Y 6;
-    A S 0 B T 1 C U 2 D V 3 E W 4 F X 5 G Y 6 H Z 7;
+    A S 0, B T 1;
+    A S 0, B T 1, C U 2;
+    A S 0, B T 1, C U 2, D V 3;
+    A S 0, B T 1, C U 2, D V 3, E W 4;
+    A S 0, B T 1, C U 2, D V 3, E W 4, F X 5;
+    A S 0, B T 1, C U 2, D V 3, E W 4, F X 5, G Y 6;
+    A S 0, B T 1, C U 2, D V 3, E W 4, F X 5, G Y 6, H Z 7;
 }
