@@ -11,13 +11,14 @@ use std::marker::PhantomData;
 
 /// The part of a kernel that needs no generic code.
 pub trait AnyBody: Send + Sync {
-    /// Identifies its [`Description`].
+    /// A key for its [`Description`], under which a back end can cache what it has compiled.
     fn id(&self) -> TypeId;
 
-    /// Its source.
+    /// The syntax of the body, as the macro recorded it.
     fn syntax(&self) -> &'static KernelSyntax;
 
-    /// Shows each captured view, in the order in which [`encode`](Self::encode) numbers them.
+    /// Calls `visit` for each captured view, in the order in which [`encode`](Self::encode) numbers
+    /// them.
     ///
     /// # Safety
     /// The [`Kernel`](super::Kernel)'s borrow has not ended.
@@ -35,7 +36,11 @@ pub trait AnyBody: Send + Sync {
 /// ```
 /// # use kokkos::prelude::*;
 /// # let space = Space::auto()?;
-/// fn mean(space: &Space, n: usize, value: Kernel<'_, impl KernelBody<1, Output = f64>>) -> kokkos::Result<f64> {
+/// fn mean(
+///     space: &Space,
+///     n: usize,
+///     value: Kernel<'_, impl KernelBody<1, Output = f64>>,
+/// ) -> kokkos::Result<f64> {
 ///     Ok(parallel_reduce("mean", space.range(0..n), Sum, value)? / n as f64)
 /// }
 ///
@@ -50,8 +55,9 @@ pub trait Body<const R: usize = 1>: AnyBody + Clone {
     /// Runs one index on the CPU.
     ///
     /// # Safety
-    /// The views are in host memory, alive and ordered for this launch. No other call has this index.
-    /// `proof` holds, and unless it is `None`, the index is in the launch's fast box.
+    /// - The views are in host memory, alive, and ordered for this launch.
+    /// - No other call has this index.
+    /// - `proof` holds, and unless it is `None`, the index is in the launch's fast box.
     #[doc(hidden)]
     unsafe fn run(&self, proof: Proof, index: [usize; R]) -> Self::Output;
 
@@ -59,10 +65,11 @@ pub trait Body<const R: usize = 1>: AnyBody + Clone {
     #[doc(hidden)]
     const HAS_LOCKSTEP: bool;
 
-    /// Runs an index for each of `values` from `first`, in [lockstep](super::lockstep), unless it returns `false`.
+    /// Runs one index for each lane of `values`, from `first` on, in [lockstep](super::lockstep).
+    /// If it returns `false`, it has run none of them.
     ///
     /// # Safety
-    /// As for [`run`](Self::run) with a `proof`, for each of them.
+    /// As for [`run`](Self::run), for each of those indices. `proof` is not `None`.
     #[doc(hidden)]
     unsafe fn run_together(
         &self,
@@ -76,12 +83,17 @@ pub trait Body<const R: usize = 1>: AnyBody + Clone {
     fn redirect(&mut self, visit: &mut dyn FnMut(usize, &mut Redirect));
 }
 
-/// The one implementation of [`Body`].
+/// The one implementation of [`Body`], for a kernel with `R` indices and values of type `T`.
 #[derive(Clone)]
 pub struct Closure<C, F, G, T, const R: usize> {
     captures: C,
     syntax: &'static KernelSyntax,
-    run: (F, G),
+    /// Runs one index. It takes the bound captures, whether it may skip hoisted checks, and the
+    /// index.
+    run: F,
+    /// The [`Lockstep`] form of `run`.
+    lockstep: G,
+    /// Reads the slots of the probe.
     facts: fn(Signature<C, T, R>) -> Facts,
 }
 
@@ -90,13 +102,14 @@ impl<C, F, G, T, const R: usize> Closure<C, F, G, T, R> {
     pub(super) fn new(
         captures: C,
         syntax: &'static KernelSyntax,
-        run: (F, G),
+        (run, lockstep): (F, G),
         facts: fn(Signature<C, T, R>) -> Facts,
     ) -> Self {
         Self {
             captures,
             syntax,
             run,
+            lockstep,
             facts,
         }
     }
@@ -142,12 +155,11 @@ where
 
     #[inline(always)]
     unsafe fn run(&self, proof: Proof, index: [usize; R]) -> T {
-        // SAFETY: the caller's promise, and the write rule keeps other indices off this one's elements.
-        (self.run.0)(
-            unsafe { self.captures.bind(proof) },
-            proof != Proof::None,
-            index,
-        )
+        // SAFETY: the caller's promise, and the write rule keeps other indices off this one's
+        // elements.
+        let captures = unsafe { self.captures.bind(proof) };
+        let skips_hoisted_checks = proof != Proof::None;
+        (self.run)(captures, skips_hoisted_checks, index)
     }
 
     const HAS_LOCKSTEP: bool = G::EXISTS;
@@ -155,9 +167,8 @@ where
     #[inline(always)]
     unsafe fn run_together(&self, proof: Proof, first: usize, values: &mut Lanes<T>) -> bool {
         // SAFETY: as in `run`.
-        self.run
-            .1
-            .run(unsafe { self.captures.bind(proof) }, first, values)
+        let captures = unsafe { self.captures.bind(proof) };
+        self.lockstep.run(captures, first, values)
     }
 
     fn redirect(&mut self, visit: &mut dyn FnMut(usize, &mut Redirect)) {
@@ -165,11 +176,14 @@ where
     }
 }
 
-/// Gives the two copies of a body the same parameter and result types.
+/// Gives the CPU's closure and the probe the same parameter and result types.
+///
+/// The macro cannot name the types of the captures. It passes each closure through a method of this
+/// type, from whose bound rustc takes the closure's signature.
 pub struct Signature<C, T, const R: usize>(pub(super) PhantomData<(C, T)>);
 
 impl<C: Captured, T, const R: usize> Signature<C, T, R> {
-    /// Types the closure that the CPU runs.
+    /// Gives the closure that the CPU runs its types.
     #[inline(always)]
     pub fn body<F>(&self, run: F) -> F
     where
@@ -178,13 +192,13 @@ impl<C: Captured, T, const R: usize> Signature<C, T, R> {
         run
     }
 
-    /// Types the function that holds the probe.
+    /// Gives the function that holds the probe its types.
     #[inline(always)]
     pub fn facts(&self, facts: fn(Self) -> Facts) -> fn(Self) -> Facts {
         facts
     }
 
-    /// Types the probe, which never runs.
+    /// Gives the probe its types, and drops it without running it.
     #[inline(always)]
     pub fn probe(&self, _: impl for<'k> FnOnce(Inside<'k, C>, [usize; R]) -> T) {}
 }

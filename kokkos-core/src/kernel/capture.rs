@@ -1,16 +1,24 @@
 //! What a kernel keeps of the variables that it names.
+//!
+//! Each kind of capture implements [`Captured`], and so does a pair of them. A kernel's list is
+//! built from such pairs: for `y`, `a` and `x`, its type is `((((), Y), A), X)`. The captures are
+//! numbered from the left, in the same order as in the kernel's syntax.
 
 use super::Proof;
 use crate::value::device_data::{Encoder, ViewInfo};
 use kokkos_ir::{CaptureInfo, DeviceLayout};
 use std::marker::PhantomData;
 
-/// The defaulted parameter lets implementations assume `Self: 'k`, which `for<'k>` could not state.
+/// Names the type that a capture has inside a body, while it is borrowed for `'k`.
+///
+/// The parameter `Outlives` is never given. Its default lets an implementation assume `Self: 'k`,
+/// which the bound `for<'k> Bind<'k>` has no other way to state.
 pub trait Bind<'k, Outlives = &'k Self> {
     /// What the body receives. It derefs to what the user's name means there.
     type Inside;
 }
 
+/// What a body receives for the capture or list of captures `C`.
 pub(super) type Inside<'k, C> = <C as Bind<'k>>::Inside;
 
 /// One capture, or a list of them as nested pairs. It borrows nothing from the caller.
@@ -18,14 +26,18 @@ pub trait Captured: for<'k> Bind<'k> + Clone + Send + Sync {
     /// How many captures this is.
     const COUNT: usize = 1;
 
-    /// Its alignment and its size with no padding at the end, if none of it is a constant.
+    /// Its alignment and size on a device, if none of it is a constant. The size has no padding at
+    /// the end, because the nested pairs stand for one flat struct, in which more fields may
+    /// follow.
     const LAYOUT: DeviceLayout;
 
+    /// Turns it into what the body receives for one index.
+    ///
     /// # Safety
     /// As for [`Body::run`](super::Body::run).
     unsafe fn bind(&self, proof: Proof) -> Inside<'_, Self>;
 
-    /// Shows its views. `number` is its position among the kernel's captures.
+    /// Calls `_visit` for each of its views. `_number` is its position among the kernel's captures.
     ///
     /// # Safety
     /// The views are still borrowed.
@@ -37,11 +49,15 @@ pub trait Captured: for<'k> Bind<'k> + Clone + Send + Sync {
     /// Appends it to a launch's arguments.
     fn encode(&self, out: &mut Encoder);
 
-    /// Appends its description. Without a value, it is taken to be no constant.
+    /// Appends its description. Only a value can say whether it is a constant, so if `this` is
+    /// `None`, it is described as an argument.
     fn describe(this: Option<&Self>, out: &mut Vec<CaptureInfo>);
 }
 
-/// Where a written view's elements go: element `first` is at `data`.
+/// Where the writes to a view go, which a CPU back end may change in its own copy of a body.
+///
+/// It may point the view at a small buffer that stands for the elements from `first` on. Or it may
+/// give a thread a private copy of a view that is only added to, and merge the copies afterwards.
 #[derive(Debug)]
 pub struct Redirect {
     /// The address of element `first`.
@@ -50,9 +66,9 @@ pub struct Redirect {
     pub first: usize,
     /// Whether only one thread uses this memory, so that atomics can be plain.
     pub is_private: bool,
-    /// Turns a number of zeroed elements into a private copy to which nothing has been added.
+    /// Prepares a private copy, given the address and the number of its zeroed elements.
     pub start_copy: unsafe fn(*mut u8, usize),
-    /// Adds a number of elements of a private copy, its second argument, to the view.
+    /// Adds a private copy to the view, given the view's address, the copy's, and their length.
     pub merge_copy: unsafe fn(*mut u8, *const u8, usize),
 }
 

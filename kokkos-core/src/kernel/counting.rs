@@ -1,18 +1,33 @@
 //! Bounds checks that a `for` over a range does once, for the subscripts that are its variable.
+//!
+//! The macro turns `for k in start..end { sum += x[k] }` into roughly this:
+//!
+//! ```text
+//! for (k, fits) in within(start..end, fast, [x.bound(0)]) {
+//!     sum += x[k, unchecked if fits];
+//! }
+//! ```
+//!
+//! `fits` is the same on every pass, so the optimiser makes two copies of the loop, and can
+//! vectorise the one with no checks. If the range does not fit, every check stays, and the fault
+//! happens at the same subscript as it would have.
 
 use super::ByValue;
 use crate::view::{Integer, OwnSpan, SharedSpan, Span};
 use std::ops::Range;
 
-/// A capture as a body holds it.
+/// A capture as a body holds it. The macro cannot tell which are views, so every kind has this
+/// trait.
 pub trait Bounded {
-    /// Whether the launch knows its extents. Another capture may lead, through `Deref`, to a span that it does not.
+    /// Whether it is a view, whose extents the launch knows. Another kind of capture may lead
+    /// through `Deref` to a span, but the launch has checked nothing about that one.
     #[inline(always)]
     fn is_view(&self) -> bool {
         false
     }
 
-    /// The extent of `axis` if it is a view. Anything else keeps its own checks.
+    /// The extent of `_axis` if it is a view. For anything else it is 0, so no index fits and the
+    /// checks stay.
     #[inline(always)]
     fn bound(&self, _axis: usize) -> usize {
         0
@@ -39,7 +54,9 @@ macro_rules! views {
 }
 views!(Span OwnSpan SharedSpan);
 
-/// Pairs each value of `range` with whether this is the fast loop, and all are indices below every bound.
+/// Pairs each value of `range` with whether its checks can be skipped. They can if this is the
+/// `fast` copy of the kernel's loop, and no value in the range is negative or reaches any of
+/// `bounds`.
 #[inline(always)]
 pub fn within<I: Integer, const K: usize>(
     range: Range<I>,

@@ -4,24 +4,29 @@ use super::capture::Inside;
 use super::{Captured, Captures, Proof};
 use crate::runtime::order::await_for_marked_code;
 use crate::value::device_data::{Capture, DeviceType, Encoder, ViewInfo};
-use crate::value::probe::{Call, CalleeType, Slot};
+use crate::value::probe::{Call, CalleeType, Described, Slot};
 use kokkos_ir::{CaptureInfo, DeviceLayout, FunctionDescription, Type};
 use sealed::Sealed;
 use std::marker::PhantomData;
 
 mod sealed {
-    /// A device runs what `call_in_kernel` describes in place of `call`, and only the macro makes the two agree.
+    /// A device runs what `call_in_kernel` describes in place of `call`, and only the macro makes
+    /// the two agree.
     pub trait Sealed<Arguments> {}
 }
 
 /// What `device_fn!` makes: a closure that kernels can capture and call, with a tuple of arguments.
 ///
-/// The host can call it too. That waits for the views that it captures, and panics if it cannot read them.
+/// The host can call it too. That waits for the views that it captures, and panics if it cannot
+/// read them.
 ///
 /// ```
 /// # use kokkos::prelude::*;
 /// # let space = Space::auto()?;
-/// fn total(space: &Space, term: impl DeviceFn<(usize,), Output = usize>) -> kokkos::Result<usize> {
+/// fn total(
+///     space: &Space,
+///     term: impl DeviceFn<(usize,), Output = usize>,
+/// ) -> kokkos::Result<usize> {
 ///     parallel_reduce("total", space.range(0..4), Sum, kernel!(|i| term.call((i,))))
 /// }
 ///
@@ -39,19 +44,25 @@ pub trait DeviceFn<Arguments>: Capture + Sealed<Arguments> {
     /// Calls it.
     fn call(&self, arguments: Arguments) -> Self::Output;
 
+    /// The [shadow](crate::value::probe) of `call`.
     #[doc(hidden)]
     fn call_in_kernel(&self, arguments: Arguments) -> Call<Self::Output, impl CalleeType>;
 }
 
-/// The one implementation of [`DeviceFn`]. `G` describes `run`, and has no size.
+/// The one implementation of [`DeviceFn`], from arguments `A` to a result `T`.
+///
+/// `G` is the type of a closure that describes `run` to a device compiler. It has no size, so the
+/// type is all that needs keeping.
 pub struct DeviceClosure<'a, C, F, G, A, T> {
     captures: C,
     run: F,
+    /// Whether this is a launch's own copy. The launch is ordered after the writers of the captured
+    /// views, so a call on this copy need not wait for them.
     is_lent: bool,
     types: PhantomData<(&'a (), G, DeviceSignature<C, A, T>)>,
 }
 
-/// Gives the two copies of a body the same parameter and result types.
+/// What [`Signature`](super::Signature) is to a kernel, for a `device_fn!`.
 pub struct DeviceSignature<C, A, T>(PhantomData<fn(C, A) -> T>);
 
 impl<C, A, T> Clone for DeviceSignature<C, A, T> {
@@ -71,7 +82,7 @@ impl<C> Captures<'_, C> {
 }
 
 impl<C: Captured, A, T> DeviceSignature<C, A, T> {
-    /// Types the closure that the CPU runs, and the probe.
+    /// Gives a closure its types. Both the one that the CPU runs and the probe pass through here.
     #[inline(always)]
     pub fn body<F: for<'k> Fn(Inside<'k, C>, A) -> T>(self, run: F) -> F {
         run
@@ -80,13 +91,15 @@ impl<C: Captured, A, T> DeviceSignature<C, A, T> {
     /// Records the result's type.
     pub fn returns(self, _: Slot<T, ()>) {}
 
-    /// The captures, which are the function's first parameter.
+    /// Describes the captures, which a device passes as the function's first parameter.
     pub fn captures(self) -> Vec<CaptureInfo> {
         let mut captures = Vec::new();
         C::describe(None, &mut captures);
         captures
     }
 
+    /// Joins the parts that the macro has written.
+    ///
     /// # Safety
     /// `describe` describes `run` truthfully, and `run` writes no capture.
     #[inline(always)]
@@ -123,12 +136,8 @@ unsafe impl<C: Captured, F, G, A, T> DeviceType for DeviceClosure<'_, C, F, G, A
 
     fn describe() -> Type {
         let captures = DeviceSignature::<C, A, T>(PhantomData).captures();
-        Type::Tuple(
-            captures
-                .iter()
-                .map(|capture| capture.ty().clone())
-                .collect(),
-        )
+        let types = captures.iter().map(|capture| capture.ty().clone());
+        Type::Tuple(types.collect())
     }
 }
 
@@ -143,15 +152,16 @@ unsafe impl<C: Captured, F: Copy + Send + Sync, G, A, T> Capture
     }
 
     fn visit_views<'v>(&'v self, visit: &mut dyn FnMut(ViewInfo<'v>)) {
-        // SAFETY: this value borrows its views, and a detached copy is visited only while it lives.
-        unsafe {
-            self.captures.visit_views(0, &mut |view| {
-                visit(ViewInfo {
-                    capture: None,
-                    ..view
-                })
+        // The views' numbers are positions among this closure's captures. To a kernel the whole
+        // closure is one capture, and its views are only parts of that.
+        let mut visit_part = |view| {
+            visit(ViewInfo {
+                capture: None,
+                ..view
             })
-        }
+        };
+        // SAFETY: this value borrows its views, and a detached copy is visited only while it lives.
+        unsafe { self.captures.visit_views(0, &mut visit_part) }
     }
 
     unsafe fn detach(&self) -> Self {
@@ -178,12 +188,13 @@ where
         if !self.is_lent {
             self.visit_views(&mut |view| await_for_marked_code(view.placement));
         }
-        // SAFETY: the views are on the host and nothing writes them: a launch lent them, or the wait is
-        // over and they are borrowed. There is no written view.
-        (self.run)(unsafe { self.captures.bind(Proof::None) }, arguments)
+        // SAFETY: the views are on the host and nothing writes them: a launch lent them, or the
+        // wait is over and they are borrowed. There is no written view.
+        let captures = unsafe { self.captures.bind(Proof::None) };
+        (self.run)(captures, arguments)
     }
 
     fn call_in_kernel(&self, _: A) -> Call<T, impl CalleeType> {
-        Call::<T, crate::value::probe::Described<G>>::SHADOW
+        Call::<T, Described<G>>::SHADOW
     }
 }

@@ -1,7 +1,25 @@
-//! Decides what kind of capture a name that a kernel reads is.
+//! Decides how a kernel captures a name that it only reads.
 //!
-//! The macro writes `(&&&&&Candidate(&name)).capture(..)`. Method lookup tries the receiver with the most
-//! references first, and a value's type passes through untouched, so `let a = 2.0` can still become `f32`.
+//! That depends on the name's type, which the macro cannot see. Overlapping `impl`s of one trait
+//! cannot decide it either, since a type may fit several kinds. So each kind has a trait of its own
+//! with a method `capture`, and the macro writes `(&&&&&Candidate(&name)).capture(..)`. Method
+//! lookup tries that receiver, and then removes one `&` at a time until some trait applies. The
+//! number of references on each `impl` is therefore its priority:
+//!
+//! | References | The name's type | `kernel!`, `device_fn!` | `host_kernel!` |
+//! |---|---|---|---|
+//! | 5 | A view, behind any pointers | [`Read`] | [`Read`] |
+//! | 4 | [`Data`] | [`Value`] | [`Value`] |
+//! | 3 | A reference to a [`Capture`] | [`Whole`] | [`Watched`] |
+//! | 2 | Any other [`Capture`] | [`Whole`] | [`Watched`] |
+//! | 1 | Anything else | A compile error | [`Borrowed`] |
+//!
+//! For example, an `f64` is not a view, so lookup removes one reference and finds [`AsData`]. It is
+//! also a `Capture`, but lookup never gets that far. A `Vec<f64>` fails the first four rows. Which
+//! traits are in scope selects the column: the macro imports [`for_device`] or [`for_host`].
+//!
+//! The name's type passes through unchanged and need not be known yet, so after `let a = 2.0` the
+//! body can still make `a` an `f32`.
 
 use super::Captures;
 use super::kinds::{Borrowed, Read, Value, Watched, Whole};
@@ -26,8 +44,10 @@ pub mod for_host {
 
 /// A view behind any number of references.
 pub trait ViewLike {
+    /// The [`Read`] of its element type and rank.
     type Captured;
 
+    /// Captures the view for reading.
     fn captured(&self) -> Self::Captured;
 }
 
@@ -40,6 +60,8 @@ impl<T: Element, const N: usize> ViewLike for ViewRef<T, N> {
     }
 }
 
+/// Implements [`ViewLike`] for types that deref to one. Each row has the generic parameters in
+/// square brackets, then the type, and then what it derefs to.
 macro_rules! through_deref {
     ($([$($generics:tt)*] $outer:ty => $inner:ty;)*) => {$(
         impl<$($generics)*> ViewLike for $outer {
@@ -65,14 +87,27 @@ through_deref! {
     [V: ViewLike + ?Sized] std::sync::Arc<V> => V;
 }
 
-/// Declares one choice: a trait, and its implementations for receivers with one number of references.
+/// Declares one row of the table above: a trait, and its `impl` for each of the receivers.
+///
+/// `make` is a closure that takes a reference to the value and whether that is a constant. It gives
+/// the capture, which `capture` returns as a list of one.
 macro_rules! choice {
-    ($name:ident<T: $bound:path $(| ?$sized:ident)?> for $($receiver:ty),* => $output:ty, $make:expr) => {
+    (
+        $(#[$doc:meta])*
+        trait $name:ident<T: $bound:path $(| ?$sized:ident)?> {
+            receivers: [$($receiver:ty),*],
+            output: $output:ty,
+            make: $make:expr,
+        }
+    ) => {
+        $(#[$doc])*
         pub trait $name<'a, T: $bound $(+ ?$sized)? + 'a> {
             fn capture(self, is_constant: bool) -> $output;
         }
+
         choice!(@each $name [$bound $(+ ?$sized)?] $output, $make, $($receiver),*);
     };
+    // The bounds travel in brackets as one token, so that they can be repeated for each receiver.
     (@each $name:ident $bounds:tt $output:ty, $make:expr, $($receiver:ty),*) => {
         $(choice!(@one $name $bounds $output, $make, $receiver);)*
     };
@@ -87,22 +122,68 @@ macro_rules! choice {
     };
 }
 
-choice!(AsView<T: ViewLike | ?Sized> for &&&&&Candidate<'a, T> => Captures<'a, T::Captured>,
-        |view, _| view.captured());
-choice!(AsData<T: Data> for &&&&Candidate<'a, T> => Captures<'static, Value<T>>,
-        |value, is_constant| Value { value: *value, is_constant });
-choice!(AsReference<T: Capture> for &&&Candidate<'a, &T>, &&&Candidate<'a, &mut T> => Captures<'a, Whole<T, true>>,
-        |value, _| Whole::new(value));
-choice!(AsWhole<T: Capture> for &&Candidate<'a, T> => Captures<'a, Whole<T, false>>,
-        |value, _| Whole::new(value));
+choice! {
+    /// Captures a view for reading.
+    trait AsView<T: ViewLike | ?Sized> {
+        receivers: [&&&&&Candidate<'a, T>],
+        output: Captures<'a, T::Captured>,
+        make: |view, _| view.captured(),
+    }
+}
 
-// A host kernel could keep a reference out of a detached copy, so it gets the original.
-choice!(AsWatchedReference<T: Capture> for &&&Candidate<'a, &T>, &&&Candidate<'a, &mut T> => Captures<'a, Watched<'a, T, true>>,
-        |value, _| Watched(value));
-choice!(AsWatched<T: Capture> for &&Candidate<'a, T> => Captures<'a, Watched<'a, T, false>>,
-        |value, _| Watched(value));
+choice! {
+    /// Copies plain data. The copy borrows nothing, so the variable may change before the launch.
+    trait AsData<T: Data> {
+        receivers: [&&&&Candidate<'a, T>],
+        output: Captures<'static, Value<T>>,
+        make: |value, is_constant| Value {
+            value: *value,
+            is_constant,
+        },
+    }
+}
 
-/// The last choice of a host kernel. The bound is on the method, so that rustc prints its message.
+choice! {
+    /// Copies the value behind a reference.
+    trait AsReference<T: Capture> {
+        receivers: [&&&Candidate<'a, &T>, &&&Candidate<'a, &mut T>],
+        output: Captures<'a, Whole<T, true>>,
+        make: |value, _| Whole::new(value),
+    }
+}
+
+choice! {
+    /// Copies a value that holds views.
+    trait AsWhole<T: Capture> {
+        receivers: [&&Candidate<'a, T>],
+        output: Captures<'a, Whole<T, false>>,
+        make: |value, _| Whole::new(value),
+    }
+}
+
+choice! {
+    /// Borrows the value behind a reference. A host kernel runs arbitrary code, which could keep a
+    /// reference that it found in a detached copy. So it gets the original.
+    trait AsWatchedReference<T: Capture> {
+        receivers: [&&&Candidate<'a, &T>, &&&Candidate<'a, &mut T>],
+        output: Captures<'a, Watched<'a, T, true>>,
+        make: |value, _| Watched(value),
+    }
+}
+
+choice! {
+    /// Borrows a value that holds views, for the same reason as [`AsWatchedReference`].
+    trait AsWatched<T: Capture> {
+        receivers: [&&Candidate<'a, T>],
+        output: Captures<'a, Watched<'a, T, false>>,
+        make: |value, _| Watched(value),
+    }
+}
+
+/// The last choice of a host kernel, which borrows anything that threads can share.
+///
+/// The bound is on the method and not on the `impl`. Lookup then succeeds for every type, and rustc
+/// explains the bound that fails instead of saying that there is no such method.
 pub trait OrElseBorrow<'a, T: ?Sized> {
     fn capture(self, is_constant: bool) -> Captures<'a, Borrowed<'a, T>>
     where
@@ -116,8 +197,10 @@ impl<'a, T: ?Sized> OrElseBorrow<'a, T> for &Candidate<'a, T> {
     }
 }
 
-/// The last choice for a device, which exists only for its bound's message. Its result is not of type `T`,
-/// so that the one mistake causes no further errors.
+/// The last choice for a device. It is reached only if `T` is not a `Capture`, so its bound always
+/// fails, and rustc prints that trait's message.
+///
+/// Its result may be of any type, so that the one mistake causes no further errors in the body.
 pub trait OrElseFail<'a, T: ?Sized> {
     fn capture<C>(self, is_constant: bool) -> Captures<'a, C>
     where

@@ -1,11 +1,18 @@
 //! Lets the CPU's copy of a kernel see the value of a constant, and not only a capture of it.
+//!
+//! In `kernel!(|i| x[i] = i % WIDTH)`, `WIDTH` is probably a `const`, and an optimiser that sees
+//! its value can avoid the division. But it may be a variable, and the macro cannot tell. So the
+//! macro captures the name as usual, makes a `Folded::new(|| &WIDTH)` as well, and has the body use
+//! [`Folded::or`], which picks between the two at compile time.
 
 use std::marker::PhantomData;
 use std::ops::Deref;
 use std::ptr::NonNull;
 
-/// Stands for a closure that borrows a capitalised name. It has no size if that is a `const` or a `static`.
-/// Anything else is a variable, which the kernel may outlive, and so reaches only through its capture.
+/// Stands for a closure `F` that borrows a capitalised name.
+///
+/// If the name is a `const` or a `static`, the closure captures nothing and so has no size.
+/// Otherwise the name is a variable. The kernel may outlive that, and must use only its capture.
 pub struct Folded<F>(PhantomData<fn() -> F>);
 
 impl<F> Clone for Folded<F> {
@@ -29,8 +36,11 @@ impl<'a, T: ?Sized + 'a, F: Fn() -> &'a T + Copy> Folded<F> {
         if size_of::<F>() != 0 || typeid::of::<T>() != typeid::of::<C::Target>() {
             return capture;
         }
-        // SAFETY: the closure is `Copy` and has no size, and `new` saw one. As it captures nothing, what it
-        // returns lives for ever. The two types are the same.
-        unsafe { &*std::ptr::from_ref(NonNull::<F>::dangling().as_ref()()).cast() }
+        // SAFETY: the closure is `Copy` and has no size, and `new` saw one.
+        let closure = unsafe { NonNull::<F>::dangling().as_ref() };
+        let constant = std::ptr::from_ref(closure());
+        // SAFETY: the closure captures nothing, so what it returns lives for ever. The two types
+        // are the same.
+        unsafe { &*constant.cast() }
     }
 }

@@ -1,14 +1,18 @@
 //! How a kernel gets and keeps its captures, which may be tables larger than the stack.
 //!
-//! `kernel!` expands in the user's own function, whose frame would get a slot for every move of them. So it
-//! only says how to gather them, and the kernel that it gives has the same small size whatever it holds.
+//! `kernel!` expands in the user's own function. If it copied the captures there, that function's
+//! frame would get room for every move of them, and could overflow the stack before any code of
+//! ours ran. So the macro only writes a closure that gathers them, as a [`Gathering`].
+//! [`Kept::new`] calls that on a stack with enough room, and puts a large result on the heap. The
+//! kernel that the user's function holds is then small, whatever it captures.
 
 use super::{Captures, Signature};
 use crate::base::stack::{Slots, with_room_for};
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-/// A larger body costs its launch an allocation. This is enough for some thirty views.
+/// The size of the largest body that a kernel holds in place, which is enough for some thirty
+/// views. A larger one costs its launch an allocation.
 const INLINE_BYTES: usize = 2 << 10;
 
 /// Captures of type `C`, which a closure will gather when the kernel is made.
@@ -18,7 +22,7 @@ pub struct Gathering<'a, C, G> {
 }
 
 impl<'a, C, G: FnOnce() -> Captures<'a, C>> Gathering<'a, C, G> {
-    /// Nothing is copied yet.
+    /// Keeps `gather` without calling it, so nothing is copied yet.
     #[inline(always)]
     pub fn new(gather: G) -> Self {
         Self {
@@ -38,6 +42,7 @@ impl<'a, C, G: FnOnce() -> Captures<'a, C>> Gathering<'a, C, G> {
 pub(crate) struct Kept<J>(Slots<J, 1, INLINE_BYTES>);
 
 impl<J> Kept<J> {
+    /// Calls `make` on a stack that has room for its result, and keeps that.
     #[inline]
     pub(super) fn new(make: impl FnOnce() -> J) -> Self {
         let mut slots = Slots::uninit();

@@ -1,4 +1,4 @@
-//! The kinds of capture that a kernel only reads.
+//! The kinds of capture that a kernel only reads. [`dispatch`](super::dispatch) chooses among them.
 
 use super::capture::{Bind, Inside};
 use super::{ByValue, Captured, Proof};
@@ -13,10 +13,13 @@ use std::mem::ManuallyDrop;
 #[derive(Copy)]
 pub struct Value<T: Copy> {
     pub(super) value: T,
+    /// Whether the name is a `const` or a `static`. A device compiler then gets the value itself,
+    /// and it is not among the launch's arguments.
     pub(super) is_constant: bool,
 }
 
-// A derived one would run the user's `Clone`, which a device, like a closure, does not.
+// A derived `Clone` would run the user's own `clone`. A device copies only bytes, so the CPU must
+// too.
 impl<T: Copy> Clone for Value<T> {
     fn clone(&self) -> Self {
         *self
@@ -42,19 +45,23 @@ impl<T: Data> Captured for Value<T> {
     }
 
     fn describe(this: Option<&Self>, out: &mut Vec<CaptureInfo>) {
-        out.push(match this.filter(|this| this.is_constant) {
-            Some(this) => CaptureInfo::Constant(constant_of(&this.value)),
-            None => CaptureInfo::Argument(T::describe()),
-        });
+        let info = match this {
+            Some(this) if this.is_constant => CaptureInfo::Constant(constant_of(&this.value)),
+            _ => CaptureInfo::Argument(T::describe()),
+        };
+        out.push(info);
     }
 }
 
-/// A copy of a value that may hold views. If `BY_REFERENCE`, the user's name was a reference to it.
+/// A [detached](Capture::detach) copy of a value that may hold views, such as a struct of them.
+///
+/// If `BY_REFERENCE`, the user's variable was a reference to the value, and the body sees one too.
 pub struct Whole<T, const BY_REFERENCE: bool> {
     value: ManuallyDrop<T>,
 }
 
-// SAFETY: `Capture` promises that a detached value is data and views to read, and it is never dropped.
+// SAFETY: `Capture` promises that a detached value is data and views to read, and it is never
+// dropped.
 unsafe impl<T: Capture, const R: bool> Send for Whole<T, R> {}
 // SAFETY: as above.
 unsafe impl<T: Capture, const R: bool> Sync for Whole<T, R> {}
@@ -63,7 +70,8 @@ impl<T: Capture, const R: bool> Whole<T, R> {
     #[inline]
     pub(super) fn new(original: &T) -> Self {
         Self {
-            // SAFETY: the copy is never dropped, and is used only by work that its allocations outlive.
+            // SAFETY: the copy is never dropped, and is used only by work that its allocations
+            // outlive.
             value: ManuallyDrop::new(unsafe { original.detach() }),
         }
     }
@@ -78,8 +86,34 @@ impl<T, const R: bool> Clone for Whole<T, R> {
     }
 }
 
+/// A value of a `host_kernel!` that may hold views. It is borrowed in place and not copied, but the
+/// launch is still ordered by its views. `BY_REFERENCE` is as for [`Whole`].
+pub struct Watched<'a, T, const BY_REFERENCE: bool>(pub(super) &'a T);
+
+// SAFETY: `Capture` promises that the value is only data and views, which are `Sync`.
+unsafe impl<T: Capture, const R: bool> Send for Watched<'_, T, R> {}
+// SAFETY: as above.
+unsafe impl<T: Capture, const R: bool> Sync for Watched<'_, T, R> {}
+
+impl<T, const R: bool> Clone for Watched<'_, T, R> {
+    fn clone(&self) -> Self {
+        Self(self.0)
+    }
+}
+
+/// Implements [`Captured`] for the kinds that hold a value with views in it.
+///
+/// `field` leads to the value. `wrap` turns a reference to it into the type `inside`, which the
+/// body receives. `described_as` is its variant of [`CaptureInfo`].
 macro_rules! with_views {
-    ($($kind:ty: $field:tt, $inside:ty, $wrap:expr, $info:ident;)*) => {$(
+    ($(
+        $kind:ty {
+            field: $field:tt,
+            inside: $inside:ty,
+            wrap: $wrap:expr,
+            described_as: $info:ident,
+        }
+    )*) => {$(
         impl<'k, T: Capture> Bind<'k> for $kind {
             type Inside = $inside;
         }
@@ -108,27 +142,34 @@ macro_rules! with_views {
     )*};
 }
 with_views! {
-    Whole<T, false>: value, &'k T, std::convert::identity, Argument;
-    Whole<T, true>: value, ByValue<&'k T>, ByValue, Referent;
-    Watched<'_, T, false>: 0, &'k T, std::convert::identity, Argument;
-    Watched<'_, T, true>: 0, ByValue<&'k T>, ByValue, Referent;
-}
-
-/// A value of a `host_kernel!` that may hold views, borrowed in place. The launch is ordered by them.
-pub struct Watched<'a, T, const BY_REFERENCE: bool>(pub(super) &'a T);
-
-// SAFETY: `Capture` promises that the value is only data and views, which are `Sync`.
-unsafe impl<T: Capture, const R: bool> Send for Watched<'_, T, R> {}
-// SAFETY: as above.
-unsafe impl<T: Capture, const R: bool> Sync for Watched<'_, T, R> {}
-
-impl<T, const R: bool> Clone for Watched<'_, T, R> {
-    fn clone(&self) -> Self {
-        Self(self.0)
+    Whole<T, false> {
+        field: value,
+        inside: &'k T,
+        wrap: std::convert::identity,
+        described_as: Argument,
+    }
+    Whole<T, true> {
+        field: value,
+        inside: ByValue<&'k T>,
+        wrap: ByValue,
+        described_as: Referent,
+    }
+    Watched<'_, T, false> {
+        field: 0,
+        inside: &'k T,
+        wrap: std::convert::identity,
+        described_as: Argument,
+    }
+    Watched<'_, T, true> {
+        field: 0,
+        inside: ByValue<&'k T>,
+        wrap: ByValue,
+        described_as: Referent,
     }
 }
 
-/// Anything else that a `host_kernel!` names. The call waits, so the borrow lasts.
+/// Anything else that a `host_kernel!` names. Its launch waits for the kernel, so the borrow lasts
+/// long enough. No device ever sees it, so it has no bytes and no description.
 pub struct Borrowed<'a, T: ?Sized>(pub(super) &'a T);
 
 impl<T: ?Sized> Clone for Borrowed<'_, T> {
@@ -158,6 +199,7 @@ impl<'a, T: Sync + ?Sized> Captured for Borrowed<'a, T> {
 #[derive(Clone, Copy)]
 pub struct Read<T, const N: usize> {
     pub(super) raw: RawSpan<T, N>,
+    /// This points into the caller's view, so it is valid only until the launch has been queued.
     placement: *const Placement,
 }
 
@@ -175,6 +217,8 @@ impl<T: Element, const N: usize> Read<T, N> {
         }
     }
 
+    /// The view's span. Where `proof` says that a stride is 1 it is set to 1 again, which changes
+    /// nothing but lets the optimiser see it as a constant.
     #[inline(always)]
     pub(super) fn raw(&self, proof: Proof) -> RawSpan<T, N> {
         let mut raw = self.raw;
@@ -200,9 +244,8 @@ impl<T: Element, const N: usize> Captured for Read<T, N> {
 
     unsafe fn visit_views<'a>(&'a self, capture: usize, visit: &mut dyn FnMut(ViewInfo<'a>)) {
         // SAFETY: the caller promises that the view, which holds the placement, is still borrowed.
-        visit(ViewInfo::new(Some(capture), &self.raw, unsafe {
-            &*self.placement
-        }));
+        let placement = unsafe { &*self.placement };
+        visit(ViewInfo::new(Some(capture), &self.raw, placement));
     }
 
     fn encode(&self, out: &mut Encoder) {

@@ -1,8 +1,27 @@
-//! Several indices at once on a CPU, for a kernel that is mostly one loop with the same bounds for all.
+//! Runs several indices at once on a CPU, for a kernel that is mostly one loop whose bounds are the
+//! same for every index.
 //!
-//! An optimiser vectorises only innermost loops, and not a float sum along one. So the macro writes such a
-//! kernel once more, with a loop over [`LANES`] indices inside that loop. Each index does the same arithmetic
-//! in the same order, and its variables live in [`Lanes`].
+//! An optimiser vectorises only innermost loops. It also may not vectorise a float sum along its
+//! loop, since that would reorder the additions. So this kernel would stay scalar:
+//!
+//! ```text
+//! let mut sum = 0.0;
+//! for j in 0..n { sum += pull(x[i], x[j]); }
+//! force[i] = sum;
+//! ```
+//!
+//! The macro therefore writes it once more, with a loop over [`LANES`] indices on the inside:
+//!
+//! ```text
+//! for lane in 0..LANES { sum[lane] = 0.0; }
+//! for j in 0..n {
+//!     for lane in 0..LANES { sum[lane] += pull(x[first + lane], x[j]); }
+//! }
+//! for lane in 0..LANES { force[first + lane] = sum[lane]; }
+//! ```
+//!
+//! Each index has a lane of a vector, and does the same arithmetic in the same order as before, so
+//! no bit changes. The variables that outlive a pass of the loop, such as `sum`, live in [`Lanes`].
 
 use super::capture::Inside;
 use super::{Captured, Signature};
@@ -10,17 +29,18 @@ use std::mem::MaybeUninit;
 
 /// How many indices run together: one vector of `f32`.
 pub const LANES: usize = 16;
-/// A shorter loop does not repay moving the variables.
+/// The fewest passes of a loop that repay moving the variables into lanes.
 const MIN_PASSES: usize = 32;
-/// A larger variable would be copied in and out on every pass.
+/// The size of the largest variable that may live in lanes. A larger one would be copied in and out
+/// on every pass.
 const MAX_VARIABLE_BYTES: usize = 32;
 
-/// One variable of each index.
+/// One variable of the kernel, with a lane for each of the indices that run together.
 #[repr(C, align(64))]
 pub struct Lanes<T>(pub [MaybeUninit<T>; LANES]);
 
 impl<T> Lanes<T> {
-    /// With no values yet.
+    /// Lanes that have no values yet.
     pub const EMPTY: Self = Self([const { MaybeUninit::uninit() }; LANES]);
 
     /// Whether lockstep can afford this variable.
@@ -29,12 +49,14 @@ impl<T> Lanes<T> {
         size_of::<T>() <= MAX_VARIABLE_BYTES
     }
 
-    /// Sets one index's value.
+    /// Sets the value in one lane.
     #[inline(always)]
     pub fn put(&mut self, lane: usize, value: T) {
         self.0[lane] = MaybeUninit::new(value);
     }
 
+    /// Copies the value out of one lane.
+    ///
     /// # Safety
     /// The lane has been set, and no earlier copy of its value is used again.
     #[inline(always)]
@@ -52,10 +74,12 @@ pub fn is_long(passes: &impl Iterator) -> bool {
 
 /// A kernel's form in lockstep, or `()` if it has none.
 pub trait Lockstep<C: Captured, T>: Copy + Send + Sync {
-    /// Whether it has one.
+    /// Whether the kernel has such a form.
     const EXISTS: bool = false;
 
-    /// Runs the indices from `first` with no hoisted checks, and sets `values`. Or it runs none, and says so.
+    /// Runs the [`LANES`] indices from `first` without their hoisted checks, sets `_values` to
+    /// their values, and returns `true`. If lockstep would not pay, it runs none and returns
+    /// `false`.
     fn run(&self, _captures: Inside<'_, C>, _first: usize, _values: &mut Lanes<T>) -> bool {
         false
     }
@@ -63,7 +87,7 @@ pub trait Lockstep<C: Captured, T>: Copy + Send + Sync {
 
 impl<C: Captured, T> Lockstep<C, T> for () {}
 
-/// The form that the macro wrote.
+/// The lockstep form that the macro has written.
 #[derive(Clone, Copy)]
 pub struct Together<G>(G);
 
@@ -80,7 +104,7 @@ where
 }
 
 impl<C: Captured, T> Signature<C, T, 1> {
-    /// Types the form in lockstep.
+    /// Gives the closure of the lockstep form its parameter types.
     #[inline(always)]
     pub fn together<G: for<'k> Fn(Inside<'k, C>, usize, &mut Lanes<T>) -> bool>(
         &self,

@@ -1,7 +1,20 @@
 //! What `kernel!` expands to.
 //!
-//! The macro gathers [`Captures`], writes the body twice (a closure that the CPU runs, and a
-//! [`probe`](crate::value::probe) that tells the types to a device compiler), and joins them with [`Kernel::new`].
+//! A kernel has four parts, which the macro writes and [`Kernel::new`] joins:
+//!
+//! - its [`Captures`], which are copies of the variables that the body names;
+//! - a closure that runs one index on the CPU, and takes those copies as a parameter;
+//! - the body's syntax, for a device compiler;
+//! - a [`probe`](crate::value::probe), which tells that compiler the types in the syntax.
+//!
+//! For `kernel!(|i| y[i] = a * x[i])`, the captures are a `Written` for `y`, a `Value` for `a` and
+//! a `Read` for `x`. The macro can see that `y` is written. What `a` and `x` are depends on their
+//! types, so `dispatch` has rustc decide. For each index, the captures are *bound*: they become
+//! what the body works with, here an `OwnSpan`, a reference to a number and a `Span`.
+//!
+//! The *write rule* keeps indices from racing. An index may write a view only at its own elements,
+//! as in `y[i]`, unless every use of that view is a load, a store or an atomic. The macro checks
+//! this rule, and the unsafe code here relies on it.
 
 mod body;
 mod capture;
@@ -36,8 +49,8 @@ use std::marker::PhantomData;
 
 /// What `kernel!` makes: a body and its captures, which any back end can launch, once.
 ///
-/// It borrows the views that it captures until it is launched. A function that launches its caller's
-/// kernel takes `Kernel<'_, impl KernelBody<Output = T>>`.
+/// It borrows the views that it captures until it is launched. A function that launches its
+/// caller's kernel takes `Kernel<'_, impl KernelBody<Output = T>>`.
 ///
 /// ```
 /// # use kokkos::prelude::*;
@@ -51,7 +64,7 @@ use std::marker::PhantomData;
 #[must_use = "a kernel does nothing until it is passed to a pattern such as `parallel_for`"]
 pub struct Kernel<'a, J, K = ForRanges> {
     pub(crate) body: Kept<J>,
-    /// The bytes of each scratch array.
+    /// The size in bytes of each of a team's scratch arrays.
     pub(crate) scratch: SmallVec<[usize; 2]>,
     borrow: PhantomData<(&'a (), K)>,
 }
@@ -66,9 +79,14 @@ pub struct ForTeams;
 pub type TeamKernel<'a, J> = Kernel<'a, J, ForTeams>;
 
 impl<'a, C, F, G, T, K, const R: usize> Kernel<'a, Closure<C, F, G, T, R>, K> {
+    /// Joins the parts that the macro has written. `run` is the closure for one index, and the
+    /// [lockstep] form of that or `()`.
+    ///
     /// # Safety
-    /// `syntax` describes both forms in `run` truthfully, `run` obeys the write rule, and it skips only the checks
-    /// that `syntax` lists as hoisted, and only when told that it may.
+    /// - `syntax` describes both forms in `run` truthfully.
+    /// - `run` obeys the write rule.
+    /// - `run` skips only the checks that `syntax` lists as hoisted, and only when told that it
+    ///   may.
     #[doc(hidden)]
     #[inline]
     pub unsafe fn new(
@@ -87,6 +105,7 @@ impl<'a, C, F, G, T, K, const R: usize> Kernel<'a, Closure<C, F, G, T, R>, K> {
 }
 
 impl<J: AnyBody> Kernel<'_, J> {
+    /// Everything that a device compiler needs to know about the kernel.
     #[doc(hidden)]
     pub fn describe(&self, _: Internal) -> kokkos_ir::Description {
         self.body.describe()

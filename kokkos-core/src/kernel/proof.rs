@@ -1,9 +1,13 @@
 //! What a launch has checked, so that a CPU loop need not.
 
-/// Anything but `None` also says that the hoisted bounds checks pass.
+/// What holds for the indices that a loop runs.
+///
+/// Each variant but `None` says two things: the hoisted bounds checks pass, and the views have
+/// stride 1 on some axis. A loop passes its proof as a constant, so once the body is inlined, the
+/// optimiser knows those strides and can use vector loads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Proof {
-    /// Nothing.
+    /// Nothing has been checked.
     None,
     /// Every view of rank 1 has stride 1.
     Vectors,
@@ -24,7 +28,7 @@ impl Proof {
         }
     }
 
-    /// The axis on which a view of this rank has stride 1.
+    /// The axis on which a view of this rank is known to have stride 1, if there is one.
     #[inline(always)]
     pub(crate) fn unit_axis(self, rank: usize) -> Option<usize> {
         match self {

@@ -9,15 +9,22 @@ use crate::view::{OwnSpan, SharedSpan, ViewRef, merge_private_copy, start_privat
 use kokkos_ir::{CaptureInfo, DeviceLayout};
 use std::marker::PhantomData;
 
-/// If `IS_SHARED`, any index may update any element. Otherwise each writes its own.
+/// A view that a kernel writes.
+///
+/// If `IS_SHARED`, any index may update any element with stores and atomics. Otherwise, each index
+/// writes only its own elements.
 #[derive(Clone, Copy)]
 pub struct Written<T, const N: usize, const IS_SHARED: bool> {
     view: Read<T, N>,
+    /// See [`Redirect::first`]. It is 0 unless the view has been redirected.
     first: usize,
+    /// See [`Redirect::is_private`].
     is_private: bool,
 }
 
-// These are methods, so that auto-deref finds them. Their names are what rustc says about anything else.
+// The macro captures a written name by calling one of these on it. They are methods so that
+// auto-deref finds them through any kind of view. If the name is not a view, rustc reports a
+// missing method, and the method's name explains the mistake.
 impl<T: Element, const N: usize> ViewRef<T, N> {
     #[doc(hidden)]
     #[inline]
@@ -40,8 +47,17 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
     }
 }
 
+/// Implements [`Captured`] for both kinds of written view.
+///
+/// `span` is the type that the body receives. `bind` is written like a closure, and makes one from
+/// the capture and its raw span.
 macro_rules! kinds {
-    ($($is_shared:literal: $span:ident, |$this:ident, $raw:ident| $bind:expr;)*) => {$(
+    ($(
+        Written<$is_shared:literal> {
+            span: $span:ident,
+            bind: |$this:ident, $raw:ident| $bind:expr,
+        }
+    )*) => {$(
         impl<'k, T: Element, const N: usize> Bind<'k> for Written<T, N, $is_shared> {
             type Inside = ByValue<$span<'k, T, N>>;
         }
@@ -51,26 +67,32 @@ macro_rules! kinds {
 
             #[inline(always)]
             unsafe fn bind(&self, proof: Proof) -> Inside<'_, Self> {
-                let ($this, $raw) = (self, self.view.raw(proof));
+                let $this = self;
+                let $raw = self.view.raw(proof);
                 ByValue($bind)
             }
 
-            unsafe fn visit_views<'a>(&'a self, capture: usize, visit: &mut dyn FnMut(ViewInfo<'a>)) {
+            unsafe fn visit_views<'a>(
+                &'a self,
+                capture: usize,
+                visit: &mut dyn FnMut(ViewInfo<'a>),
+            ) {
                 // SAFETY: the caller's promise.
                 unsafe { self.view.visit_views(capture, visit) }
             }
 
             fn redirect(&mut self, number: usize, visit: &mut dyn FnMut(usize, &mut Redirect)) {
-                let Self { view, first, is_private } = *self;
-                let mut to = Redirect {
-                    data: view.raw.data.cast(),
-                    first,
-                    is_private,
+                let mut redirect = Redirect {
+                    data: self.view.raw.data.cast(),
+                    first: self.first,
+                    is_private: self.is_private,
                     start_copy: start_private_copy::<T>,
                     merge_copy: merge_private_copy::<T>,
                 };
-                visit(number, &mut to);
-                (self.view.raw.data, self.first, self.is_private) = (to.data.cast(), to.first, to.is_private);
+                visit(number, &mut redirect);
+                self.view.raw.data = redirect.data.cast();
+                self.first = redirect.first;
+                self.is_private = redirect.is_private;
             }
 
             fn encode(&self, out: &mut Encoder) {
@@ -84,7 +106,18 @@ macro_rules! kinds {
     )*};
 }
 kinds! {
-    false: OwnSpan, |this, raw| OwnSpan { raw, first: this.first, borrow: PhantomData };
-    // SAFETY: the caller of `bind` promises that the view is this launch's, whose indices all share it.
-    true: SharedSpan, |this, raw| unsafe { SharedSpan::new(raw, this.is_private) };
+    Written<false> {
+        span: OwnSpan,
+        bind: |this, raw| OwnSpan {
+            raw,
+            first: this.first,
+            borrow: PhantomData,
+        },
+    }
+    Written<true> {
+        span: SharedSpan,
+        // SAFETY: the caller of `bind` promises that the view is this launch's, whose indices all
+        // share it.
+        bind: |this, raw| unsafe { SharedSpan::new(raw, this.is_private) },
+    }
 }

@@ -1,6 +1,11 @@
 //! A team on a CPU. One thread runs the whole body, so its loops are plain loops.
 //!
-//! Each loop's first argument borrows the variables that its closure must not change.
+//! The macro turns each method of a team into the function of the same name here, and in the probe
+//! into the one in [`shadow`].
+//!
+//! On a GPU, many threads run a loop's closure, each with its own copy of the team's variables. So
+//! the closure must not change those variables. To enforce that, each function's first argument, of
+//! type `Frozen`, borrows them for the length of the call. Its value is never used.
 #![allow(clippy::too_many_arguments)]
 
 mod reduce;
@@ -12,6 +17,7 @@ pub use reduce::{reduce, reduce_2};
 pub use scan::{IndexedPrefix, ScanStep, scan};
 pub use scratch::{Scratch, ScratchType};
 
+use crate::base::fault::BadRange;
 use crate::view::Integer;
 use std::ops::Range;
 
@@ -19,14 +25,15 @@ use std::ops::Range;
 #[inline(always)]
 #[track_caller]
 pub fn bounds<I: Integer>(range: Range<I>) -> Range<usize> {
-    let (start, end) = (range.start.widen(), range.end.widen());
+    let start = range.start.widen();
+    let end = range.end.widen();
     if start < 0 || start > end {
-        panic!("{}", crate::base::fault::BadRange(start, end));
+        panic!("{}", BadRange(start, end));
     }
     start as usize..end as usize
 }
 
-/// `team.for_each`.
+/// Runs `team.for_each` over one axis.
 #[inline(always)]
 pub fn for_each<Frozen>(_: Frozen, range: Range<usize>, mut body: impl FnMut(usize)) {
     for index in range {
@@ -34,7 +41,7 @@ pub fn for_each<Frozen>(_: Frozen, range: Range<usize>, mut body: impl FnMut(usi
     }
 }
 
-/// `team.for_each` over two axes.
+/// Runs `team.for_each` over two axes.
 #[inline(always)]
 pub fn for_each_2<Frozen>(
     _: Frozen,
@@ -42,7 +49,9 @@ pub fn for_each_2<Frozen>(
     columns: Range<usize>,
     mut body: impl FnMut(usize, usize),
 ) {
-    for row in if columns.is_empty() { 0..0 } else { rows } {
+    // With no columns there is nothing to do, however many rows there are.
+    let rows = if columns.is_empty() { 0..0 } else { rows };
+    for row in rows {
         for column in columns.clone() {
             body(row, column);
         }

@@ -7,7 +7,7 @@ use crate::value::reducer::{
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-/// `team.reduce`.
+/// Runs `team.reduce` over one axis.
 #[inline(always)]
 pub fn reduce<Frozen, V: Copy, R: Reducer<V>>(
     _: Frozen,
@@ -18,14 +18,13 @@ pub fn reduce<Frozen, V: Copy, R: Reducer<V>>(
     with_room_for::<(V, R, R::Partial), _>(
         #[inline(always)]
         || {
-            reducer.finish(
-                tree(&reducer, range.start, range, value).unwrap_or_else(|| reducer.identity()),
-            )
+            let total = tree(&reducer, range.start, range, value);
+            reducer.finish(total.unwrap_or_else(|| reducer.identity()))
         },
     )
 }
 
-/// `team.reduce` over two axes.
+/// Runs `team.reduce` over two axes.
 #[inline(always)]
 pub fn reduce_2<Frozen, V: Copy, R: Reducer<V, [usize; 2]>>(
     _: Frozen,
@@ -40,6 +39,7 @@ pub fn reduce_2<Frozen, V: Copy, R: Reducer<V, [usize; 2]>>(
     )
 }
 
+/// Reduces each row by its own tree, and then the rows' results by another.
 #[inline(always)]
 fn reduce_rows<V: Copy, R: Reducer<V, [usize; 2]>>(
     rows: Range<usize>,
@@ -47,22 +47,29 @@ fn reduce_rows<V: Copy, R: Reducer<V, [usize; 2]>>(
     reducer: &R,
     mut value: impl FnMut(usize, usize) -> V,
 ) -> R::Output {
-    let (mut trees, join) = (Subtrees::default(), |left, right| reducer.join(left, right));
-    for row in if columns.is_empty() { 0..0 } else { rows } {
-        if let Some(tree) = tree(
+    let mut trees = Subtrees::default();
+    let join = |left, right| reducer.join(left, right);
+    // With no columns there is nothing to do, however many rows there are.
+    let rows = if columns.is_empty() { 0..0 } else { rows };
+    for row in rows {
+        let of_row = tree(
             reducer,
             [row, columns.start],
             columns.clone(),
             #[inline(always)]
             |column| value(row, column),
-        ) {
-            trees.push(1, tree, join);
+        );
+        if let Some(of_row) = of_row {
+            trees.push(1, of_row, join);
         }
     }
-    reducer.finish(trees.finish(join).unwrap_or_else(|| reducer.identity()))
+    let total = trees.finish(join);
+    reducer.finish(total.unwrap_or_else(|| reducer.identity()))
 }
 
-/// The tree of a range whose first index the reducer knows as `first`.
+/// Reduces `range` by the reduction tree. For an empty range the result may be `None`.
+///
+/// `first` is the start of the range as the reducer sees it, which for two axes includes the row.
 #[inline(always)]
 fn tree<V: Copy, I: Position, R: Reducer<V, I>>(
     reducer: &R,
@@ -70,26 +77,30 @@ fn tree<V: Copy, I: Position, R: Reducer<V, I>>(
     range: Range<usize>,
     mut value: impl FnMut(usize) -> V,
 ) -> Option<R::Partial> {
-    let (join, start, len) = (
-        |left, right| reducer.join(left, right),
-        range.start,
-        range.len(),
-    );
+    let join = |left, right| reducer.join(left, right);
+    let start = range.start;
+    let len = range.len();
     let mut leaf = {
         #[inline(always)]
         |k: usize| reducer.lift(value(start + k), first.ahead(k))
     };
     let mut trees = Subtrees::default();
     if R::IS_EXACT.0 {
+        // The order cannot change a bit, so the optimiser may vectorise a plain loop as it likes.
         let mut total = reducer.identity();
         for k in 0..len {
             total = join(total, leaf(k));
         }
         return Some(total);
     } else if const { size_of::<R::Partial>() > MAX_BUFFERED_SIZE } {
-        (0..len).for_each(|k| trees.push(1, leaf(k), join));
+        // A buffer of such values would take too much of the stack.
+        for k in 0..len {
+            trees.push(1, leaf(k), join);
+        }
         return trees.finish(join);
     }
+    // Computing a block of leaves before joining any keeps the user's code in a simple loop, which
+    // can vectorise. The buffer has room for the padding after a whole block.
     let mut buffer = [const { MaybeUninit::uninit() }; BLOCK + LEAF_GROUP];
     for done in (0..len).step_by(BLOCK) {
         let count = BLOCK.min(len - done);
@@ -101,13 +112,17 @@ fn tree<V: Copy, I: Position, R: Reducer<V, I>>(
         if len <= BLOCK {
             return Some(tree);
         }
-        // A short last block stands where a whole one would.
+        // Each block counts as one leaf of the tree over the blocks. That also holds for a short
+        // last block, which stands where a whole one would.
         trees.push(1, tree, join);
     }
     trees.finish(join)
 }
 
-/// The tree of the first `count` leaves, from one to a block. Kernels with one reducer share it, and build sooner.
+/// The tree of the first `count` leaves in `buffer`, where `count` is from 1 to [`BLOCK`].
+///
+/// It is not inlined and does not depend on the kernel's closure. All kernels with the same reducer
+/// therefore share one copy, and compile sooner.
 ///
 /// # Safety
 /// Those leaves are initialised.
@@ -125,9 +140,9 @@ unsafe fn tree_of_buffer<V, I: Position, R: Reducer<V, I>>(
         return trees.finish(join).expect("there is a leaf");
     };
     buffer[count..count + LEAF_GROUP].fill(MaybeUninit::new(padding));
-    // SAFETY: the caller's promise and the padding cover these, and `MaybeUninit` has the layout of its contents.
-    let leaves = unsafe {
-        std::slice::from_raw_parts(buffer.as_ptr().cast(), count.next_multiple_of(LEAF_GROUP))
-    };
+    let padded_len = count.next_multiple_of(LEAF_GROUP);
+    // SAFETY: the caller's promise and the padding cover these, and `MaybeUninit` has the layout of
+    // its contents.
+    let leaves = unsafe { std::slice::from_raw_parts(buffer.as_ptr().cast(), padded_len) };
     padded_tree(leaves, padding, join)
 }

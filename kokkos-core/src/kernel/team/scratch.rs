@@ -1,5 +1,6 @@
 //! A team's own arrays.
 
+use crate::base::fault::SCRATCH_LABEL;
 use crate::runtime::memory::Layout;
 use crate::value::number::Element;
 use crate::view::{OwnSpan, RawSpan, SharedSpan, ViewIndex};
@@ -7,7 +8,8 @@ use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 use std::sync::{Arc, LazyLock};
 
-static LABEL: LazyLock<Arc<str>> = LazyLock::new(|| crate::base::fault::SCRATCH_LABEL.into());
+/// What a fault calls a scratch array, which has no label of its own.
+static LABEL: LazyLock<Arc<str>> = LazyLock::new(|| SCRATCH_LABEL.into());
 
 /// Carries a scratch array's element type from the body, where rustc infers it, to the launch.
 pub struct ScratchType<T>(PhantomData<fn() -> T>);
@@ -24,14 +26,14 @@ impl<T> ScratchType<T> {
     /// One whose type is yet to be inferred.
     pub const UNKNOWN: Self = Self(PhantomData);
 
-    /// The size of an array of these extents, or `usize::MAX`.
+    /// The size in bytes of an array of these extents, or `usize::MAX` if that overflows.
     pub fn bytes(self, extents: &[usize]) -> usize {
         extents.iter().fold(size_of::<T>(), |bytes, &extent| {
             bytes.saturating_mul(extent)
         })
     }
 
-    /// `team.scratch`.
+    /// Runs `team.scratch`: makes an array in which every element is `init`.
     #[inline(always)]
     #[track_caller]
     pub fn make<const N: usize>(self, extents: [usize; N], init: T) -> Scratch<T, N>
@@ -44,12 +46,13 @@ impl<T> ScratchType<T> {
                 "scratch cannot hold a type of size zero"
             )
         };
-        let (len, mut elements) = (self.bytes(&extents) / size_of::<T>(), Vec::new());
+        let len = self.bytes(&extents) / size_of::<T>();
+        let mut elements = Vec::new();
         assert!(
             elements.try_reserve_exact(len).is_ok(),
             "there is no memory for scratch of {extents:?}"
         );
-        // `resize` would run the user's `Clone`.
+        // `resize` would run the user's `Clone`, which a device does not.
         elements.resize_with(len, || init);
         let raw = RawSpan {
             data: elements.as_mut_ptr(),
@@ -67,13 +70,15 @@ impl<T> ScratchType<T> {
 /// A scratch array on a CPU.
 pub struct Scratch<T, const N: usize> {
     raw: RawSpan<T, N>,
+    /// Owns the memory that `raw` points into.
     _elements: Vec<T>,
 }
 
 impl<T, const N: usize> Scratch<T, N> {
     crate::view::shape_methods!();
 
-    /// For stores and atomics.
+    /// The form that takes stores and atomics. One thread runs the team, so they are plain
+    /// accesses.
     #[inline(always)]
     pub fn shared(&mut self) -> SharedSpan<'_, T, N> {
         // SAFETY: the array is borrowed exclusively, by a body that starts no thread.
@@ -101,5 +106,5 @@ impl<T, I: ViewIndex<N>, const N: usize> IndexMut<I> for Scratch<T, N> {
     }
 }
 
-/// What a probe takes a scratch array for.
+/// The type of a scratch array in the probe. A device treats it as any other span.
 pub(super) type ScratchShadow<T, const N: usize> = OwnSpan<'static, T, N>;

@@ -1,4 +1,7 @@
-//! A team's methods in the [probe](crate::value::probe).
+//! The shadows of a team's methods, which the [probe](crate::value::probe) calls in their place.
+//!
+//! They give the closures their parameter types. Those of a reduction or a scan also record its
+//! reducer as the callee, so that a device compiler can generate its `join`.
 #![allow(missing_docs)] // Each mirrors the function of its name.
 
 use super::scratch::ScratchShadow;
@@ -9,7 +12,7 @@ use kokkos_ir::Callee;
 use std::marker::PhantomData;
 use std::ops::Range;
 
-/// The target of a reduction or a scan.
+/// Stands for a reduction or a scan with the reducer `R`, over values `V` and indices `I`.
 pub struct Reduces<V, I, R>(PhantomData<(V, I, R)>);
 
 impl<V: DeviceType, I: Position, R: Reducer<V, I>> CalleeType for Reduces<V, I, R> {
@@ -18,6 +21,7 @@ impl<V: DeviceType, I: Position, R: Reducer<V, I>> CalleeType for Reduces<V, I, 
     }
 }
 
+/// What the shadow of a reduction or a scan returns.
 type Reduced<V, I, R> = Call<<R as Reducer<V, I>>::Output, Reduces<V, I, R>>;
 
 pub fn scratch<T, const N: usize>(_: [usize; N], _: T) -> ScratchShadow<T, N> {
