@@ -1,13 +1,16 @@
 //! To and from ndarray 0.17, with no copy.
 
+use super::owner::measure;
 use super::{BorrowedView, BorrowedViewMut, RawSpan, View, ViewRef};
 use crate::base::{Error, Result};
 use crate::runtime::memory::{HostMemory, Layout};
 use crate::value::number::Element;
 use ndarray::{ArrayView, ArrayViewMut, Dim, Dimension, ShapeBuilder, StrideShape};
 
+/// A view over the elements of an array of ndarray's.
+///
 /// # Safety
-/// The three describe an array that is borrowed for `'a`.
+/// `data`, `shape` and `strides` describe an array that is borrowed for `'a`.
 unsafe fn borrow<'a, T: Element, const N: usize>(
     label: &str,
     data: *mut T,
@@ -15,28 +18,40 @@ unsafe fn borrow<'a, T: Element, const N: usize>(
     strides: &[isize],
 ) -> Result<BorrowedView<'a, T, N>> {
     let extents: [usize; N] = std::array::from_fn(|axis| shape[axis]);
-    super::owner::measure::<T>(label, &extents)?;
-    // Where a stride is never used, ndarray leaves it arbitrary.
-    let mut kept = Layout::Right.strides(extents);
-    for axis in (0..N).filter(|&axis| extents[axis] > 1 && !extents.contains(&0)) {
-        kept[axis] = strides[axis].try_into().map_err(|_| {
-            Error::invalid(format!("view `{label}` cannot have the negative stride of axis {axis}; call `invert_axis` on the array first"))
-        })?;
+    measure::<T>(label, &extents)?;
+    // No index ever uses the stride of an axis of extent 1, or any stride of an empty array.
+    // ndarray leaves those arbitrary, even negative, so the view gets row-major ones in their
+    // place.
+    let mut view_strides = Layout::Right.strides(extents);
+    let is_empty = extents.contains(&0);
+    for axis in 0..N {
+        if is_empty || extents[axis] == 1 {
+            continue;
+        }
+        let Ok(stride) = usize::try_from(strides[axis]) else {
+            return Err(Error::invalid(format!(
+                "view `{label}` cannot have the negative stride of axis {axis}; call \
+                 `invert_axis` on the array first"
+            )));
+        };
+        view_strides[axis] = stride;
     }
     // SAFETY: the caller's promise.
-    unsafe { BorrowedView::new(label, &HostMemory, data, extents, kept) }
+    unsafe { BorrowedView::new(label, &HostMemory, data, extents, view_strides) }
 }
 
+/// The extents and strides of a span, as ndarray takes them.
 fn shape_of<T, D: Dimension, const N: usize>(raw: &RawSpan<T, N>) -> StrideShape<D> {
     let dim = |values: [usize; N]| {
         let mut dim = D::zeros(N);
-        dim.as_array_view_mut()
-            .iter_mut()
-            .zip(values)
-            .for_each(|(slot, value)| *slot = value);
+        for (axis, value) in values.into_iter().enumerate() {
+            dim[axis] = value;
+        }
         dim
     };
     if raw.len() == 0 {
+        // ndarray requires that stepping along any axis stays within the allocation, even in an
+        // empty array. The strides that it chooses itself satisfy that.
         dim(raw.extents).into()
     } else {
         dim(raw.extents).strides(dim(raw.strides))
@@ -61,15 +76,9 @@ where
         label: &str,
         array: ArrayView<'a, T, Dim<[usize; N]>>,
     ) -> Result<BorrowedView<'a, T, N>> {
+        let data = array.as_ptr().cast_mut();
         // SAFETY: the array is borrowed.
-        unsafe {
-            borrow(
-                label,
-                array.as_ptr().cast_mut(),
-                array.shape(),
-                array.strides(),
-            )
-        }
+        unsafe { borrow(label, data, array.shape(), array.strides()) }
     }
 
     /// A view that reads and writes `array`, whose strides are not negative. Nothing is copied.
@@ -78,11 +87,11 @@ where
         mut array: ArrayViewMut<'a, T, Dim<[usize; N]>>,
     ) -> Result<BorrowedViewMut<'a, T, N>> {
         let data = array.as_mut_ptr();
-        // SAFETY: the array is borrowed mutably, so ndarray has seen to it that no element has two indices.
-        unsafe {
-            borrow(label, data, array.shape(), array.strides())
-                .map(|view| BorrowedViewMut::new(view))
-        }
+        // SAFETY: the array is borrowed.
+        let view = unsafe { borrow(label, data, array.shape(), array.strides()) }?;
+        // SAFETY: the array is borrowed mutably, so ndarray has seen to it that no element has two
+        // indices.
+        Ok(unsafe { BorrowedViewMut::new(view) })
     }
 }
 
@@ -93,8 +102,9 @@ where
     /// As [`host`](Self::host), as an array of ndarray's.
     pub fn as_array(&self) -> Result<ArrayView<'_, T, Dim<[usize; N]>>> {
         self.host()?;
+        let raw = &self.window.raw;
         // SAFETY: `host` has waited, and the borrow goes on.
-        Ok(unsafe { ArrayView::from_shape_ptr(shape_of(&self.window.raw), self.window.raw.data) })
+        Ok(unsafe { ArrayView::from_shape_ptr(shape_of(raw), raw.data) })
     }
 
     /// As [`host_mut`](Self::host_mut), as an array of ndarray's.
@@ -109,9 +119,8 @@ where
     /// ```
     pub fn as_array_mut(&mut self) -> Result<ArrayViewMut<'_, T, Dim<[usize; N]>>> {
         self.host_mut()?;
+        let raw = &self.window.raw;
         // SAFETY: `host_mut` has waited, and the borrow goes on.
-        Ok(unsafe {
-            ArrayViewMut::from_shape_ptr(shape_of(&self.window.raw), self.window.raw.data)
-        })
+        Ok(unsafe { ArrayViewMut::from_shape_ptr(shape_of(raw), raw.data) })
     }
 }

@@ -1,9 +1,17 @@
 //! Relaxed atomic operations on an element, one primitive field at a time.
+//!
+//! For example, adding to a `Complex<f64>` is two atomic additions, each on a 64-bit word. The
+//! ordering is relaxed because an atomic in a kernel publishes nothing else: other work sees its
+//! results only after the launch has finished, and that synchronises.
+//!
+//! Everything here is inlined into the kernel. The operation and the kind of each field are
+//! constants there, so every `match` on them folds away.
 
-use crate::value::number::{Element, Primitive, Reducible};
+use crate::value::number::{Element, Primitive, Reducible, primitive_size, zeroed};
 use kokkos_ir::Number;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
+/// What to do to a field, given an operand.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum AtomicOperation {
     Load,
@@ -20,8 +28,21 @@ pub(super) enum AtomicOperation {
     Xor,
 }
 
-/// One field, as its bits.
+/// Whether `new` replaces `old` under `operation`, which is `Min` or `Max`.
+#[inline(always)]
+fn wins<T: Reducible>(operation: AtomicOperation, new: T, old: T) -> bool {
+    if operation == AtomicOperation::Max {
+        new.key::<true>() < old.key::<true>()
+    } else {
+        new.key::<false>() < old.key::<false>()
+    }
+}
+
+/// An unsigned integer that holds the bits of one field.
 trait Word: Copy {
+    /// Applies `operation` to the field at `at`, whose bits are those of a `kind`. Returns the old
+    /// bits, except after a `Store`.
+    ///
     /// # Safety
     /// `at` is aligned, and every access to it is atomic unless `is_private`.
     unsafe fn update(
@@ -33,27 +54,46 @@ trait Word: Copy {
     ) -> Self;
 }
 
+/// Implements [`Word`], given the other types of the same size.
 macro_rules! words {
-    ($($word:ty, $signed:ty, $atomic:ty $(, $float:ty)?;)*) => {$(
+    ($(
+        $word:ty { signed: $signed:ty, atomic: $atomic:ty $(, float: $float:ty)? }
+    )*) => {$(
         impl Word for $word {
             #[inline(always)]
-            unsafe fn update(at: *mut Self, kind: Primitive, operation: AtomicOperation, operand: Self, is_private: bool) -> Self {
+            unsafe fn update(
+                at: *mut Self,
+                kind: Primitive,
+                operation: AtomicOperation,
+                operand: Self,
+                is_private: bool,
+            ) -> Self {
                 use AtomicOperation::*;
-                macro_rules! pick {
-                    ($old:expr, $view:expr) => {{
-                        let (old, new) = ($view($old), $view(operand));
-                        let wins = if operation == Max { new.key::<true>() < old.key::<true>() } else { new.key::<false>() < old.key::<false>() };
-                        if wins { operand } else { $old }
-                    }};
-                }
+
+                // This gives the field's new bits from its old ones.
                 let combine = |old: Self| match (operation, kind) {
                     $(
-                    (Add, Some(Number::Float(_))) => (<$float>::from_bits(old) + <$float>::from_bits(operand)).to_bits(),
-                    (Sub, Some(Number::Float(_))) => (<$float>::from_bits(old) - <$float>::from_bits(operand)).to_bits(),
-                    (Min | Max, Some(Number::Float(_))) => pick!(old, <$float>::from_bits),
+                        (Add, Some(Number::Float(_))) => {
+                            (<$float>::from_bits(old) + <$float>::from_bits(operand)).to_bits()
+                        }
+                        (Sub, Some(Number::Float(_))) => {
+                            (<$float>::from_bits(old) - <$float>::from_bits(operand)).to_bits()
+                        }
+                        (Min | Max, Some(Number::Float(_))) => {
+                            let new = <$float>::from_bits(operand);
+                            let replaces = wins(operation, new, <$float>::from_bits(old));
+                            if replaces { operand } else { old }
+                        }
                     )?
-                    (Min | Max, Some(Number::Signed(_))) => pick!(old, |bits| bits as $signed),
-                    (Min | Max, _) => pick!(old, |bits: Self| bits),
+                    (Min | Max, Some(Number::Signed(_))) => {
+                        let replaces = wins(operation, operand as $signed, old as $signed);
+                        if replaces { operand } else { old }
+                    }
+                    (Min | Max, _) => {
+                        let replaces = wins(operation, operand, old);
+                        if replaces { operand } else { old }
+                    }
+                    // A `bool` wraps around like an integer of one bit, so it stays 0 or 1.
                     (Add | Sub, None) | (Xor, _) => old ^ operand,
                     (Add, _) => old.wrapping_add(operand),
                     (Sub, _) => old.wrapping_sub(operand),
@@ -67,6 +107,7 @@ macro_rules! words {
                     // SAFETY: the caller's promise.
                     return unsafe { at.replace(combine(at.read())) };
                 }
+
                 // SAFETY: the caller's promise.
                 let cell = unsafe { <$atomic>::from_ptr(at) };
                 match (operation, kind) {
@@ -76,25 +117,44 @@ macro_rules! words {
                         0
                     }
                     (Exchange, _) => cell.swap(operand, Relaxed),
-                    (Add, Some(Number::Signed(_) | Number::Unsigned(_))) => cell.fetch_add(operand, Relaxed),
-                    (Sub, Some(Number::Signed(_) | Number::Unsigned(_))) => cell.fetch_sub(operand, Relaxed),
-                    _ => cell.fetch_update(Relaxed, Relaxed, |old| Some(combine(old)).filter(|&new| new != old)).unwrap_or_else(|old| old),
+                    (Add, Some(Number::Signed(_) | Number::Unsigned(_))) => {
+                        cell.fetch_add(operand, Relaxed)
+                    }
+                    (Sub, Some(Number::Signed(_) | Number::Unsigned(_))) => {
+                        cell.fetch_sub(operand, Relaxed)
+                    }
+                    // The rest take a compare-and-swap loop. It writes nothing if the bits would
+                    // not change, as for most minima, so that threads can go on sharing the cache
+                    // line.
+                    _ => {
+                        let if_changed = |old| {
+                            let new = combine(old);
+                            if new != old { Some(new) } else { None }
+                        };
+                        match cell.fetch_update(Relaxed, Relaxed, if_changed) {
+                            Ok(old) | Err(old) => old,
+                        }
+                    }
                 }
             }
         }
     )*};
 }
 words! {
-    u8, i8, AtomicU8;
-    u16, i16, AtomicU16;
-    u32, i32, AtomicU32, f32;
-    u64, i64, AtomicU64, f64;
+    u8 { signed: i8, atomic: AtomicU8 }
+    u16 { signed: i16, atomic: AtomicU16 }
+    u32 { signed: i32, atomic: AtomicU32, float: f32 }
+    u64 { signed: i64, atomic: AtomicU64, float: f64 }
 }
 
-/// Applies `operation` to each field of `*at` for which `operand` passes `filter`, and gives the old value.
+/// Applies `operation` to the fields of `*at`, and gives the old value.
+///
+/// A field is left alone, and is zero in the result, unless the same field of `operand` passes
+/// `filter`, which is given its bits and its kind.
 ///
 /// # Safety
-/// `at` is an element, and every access to it is atomic unless `is_private`. Each operation keeps a `bool` valid.
+/// `at` is an element, and every access to it is atomic unless `is_private`. Each operation keeps a
+/// `bool` valid.
 #[inline(always)]
 unsafe fn update_where<T: Element>(
     at: *mut T,
@@ -103,9 +163,11 @@ unsafe fn update_where<T: Element>(
     is_private: bool,
     filter: impl Fn(u64, Primitive) -> bool,
 ) -> T {
-    let mut old = crate::value::number::zeroed::<T>();
-    let (result, operand) = (&raw mut old, &raw const operand);
+    let mut old = zeroed::<T>();
+    let result = &raw mut old;
+    let operand = &raw const operand;
     T::for_each_primitive(0, &mut |offset, kind: Primitive| {
+        // This updates the field at `offset`, given the word of its size.
         macro_rules! as_word {
             ($word:ty) => {{
                 let operand = operand.byte_add(offset).cast::<$word>().read();
@@ -123,7 +185,7 @@ unsafe fn update_where<T: Element>(
         }
         // SAFETY: the caller's promise, and `Element` promises a field of this kind at this offset.
         unsafe {
-            match kind.map_or(1, Number::bytes) {
+            match primitive_size(kind) {
                 1 => as_word!(u8),
                 2 => as_word!(u16),
                 4 => as_word!(u32),
@@ -134,6 +196,8 @@ unsafe fn update_where<T: Element>(
     old
 }
 
+/// Applies `operation` to every field of `*at`, and gives the old value.
+///
 /// # Safety
 /// As for [`update_where`].
 #[inline(always)]
@@ -147,7 +211,8 @@ pub(super) unsafe fn update<T: Element>(
     unsafe { update_where(at, operation, operand, is_private, |_, _| true) }
 }
 
-/// The bits of what changes no bit when it is added to a field. For a float that is −0, since −0 + 0 is +0.
+/// The bits of a field's neutral term, which is the value that changes no bit when it is added. For
+/// an integer that is 0. For a float it is −0, since −0 + 0 is +0.
 #[inline(always)]
 fn neutral_bits(kind: Primitive) -> u64 {
     match kind {
@@ -173,22 +238,20 @@ pub(crate) unsafe fn start_private_copy<T: Element>(copy: *mut u8, len: usize) {
     }
 }
 
-/// Adds a private copy to its view. Neutral terms are passed over, so the gaps of a strided view stay untouched.
+/// Adds a private copy to its view. Neutral terms are passed over, so the gaps of a strided view
+/// stay untouched.
 ///
 /// # Safety
-/// `copy` has `len` elements. Where one is not neutral, `view` has an element that nothing else uses.
+/// `copy` has `len` elements. Where one is not neutral, `view` has an element that nothing else
+/// uses.
 pub(crate) unsafe fn merge_private_copy<T: Element>(view: *mut u8, copy: *const u8, len: usize) {
     for k in 0..len {
+        let is_not_neutral = |bits, kind| bits != neutral_bits(kind);
         // SAFETY: the caller's promise.
         unsafe {
             let sum = copy.cast::<T>().add(k).read();
-            update_where(
-                view.cast::<T>().add(k),
-                AtomicOperation::Add,
-                sum,
-                true,
-                |bits, kind| bits != neutral_bits(kind),
-            );
+            let element = view.cast::<T>().add(k);
+            update_where(element, AtomicOperation::Add, sum, true, is_not_neutral);
         }
     }
 }

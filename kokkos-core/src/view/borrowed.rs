@@ -5,6 +5,7 @@ use super::{View, ViewRef, Window};
 use crate::base::{Error, ErrorKind, Result};
 use crate::runtime::memory::{Allocation, HostMemory, Layout, Memory};
 use crate::value::number::Element;
+use std::alloc;
 use std::fmt;
 use std::marker::PhantomData;
 use std::mem::ManuallyDrop;
@@ -12,24 +13,26 @@ use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-/// A view that reads the caller's own memory, from [`View::over`]. Every call that touches it has finished
-/// when it returns.
+/// A view that reads the caller's own memory, from [`View::over`]. Every call that touches it has
+/// finished when it returns.
 ///
 /// ```
 /// # use kokkos::prelude::*;
 /// let data = vec![1, 2, 3, 4];
 /// let x = View::over("x", [2, 2], &data)?;
-/// assert_eq!(parallel_reduce("trace", Threads::new()?.range(0..2), Sum, kernel!(|i| x[[i, i]]))?, 5);
+/// let space = Threads::new()?;
+/// assert_eq!(parallel_reduce("trace", space.range(0..2), Sum, kernel!(|i| x[[i, i]]))?, 5);
 /// # Ok::<(), kokkos::Error>(())
 /// ```
 pub struct BorrowedView<'a, T, const N: usize = 1> {
     window: Window<T, N>,
+    /// Owns no memory, but keeps the label and the record of work that the window points to.
     _allocation: Arc<Allocation>,
     borrow: PhantomData<&'a T>,
 }
 
-/// A view that reads and writes the caller's own memory, from [`View::over_mut`]. Every call that touches it
-/// has finished when it returns, and one that writes it returns its fault.
+/// A view that reads and writes the caller's own memory, from [`View::over_mut`]. Every call that
+/// touches it has finished when it returns, and one that writes it returns its fault.
 ///
 /// ```
 /// # use kokkos::prelude::*;
@@ -45,16 +48,16 @@ pub struct BorrowedViewMut<'a, T, const N: usize = 1>(
     PhantomData<&'a mut T>,
 );
 
-/// Fails unless `extents` are those of `given` elements.
+/// Fails unless a view with these extents has exactly `given` elements.
 pub(crate) fn check_len<T>(label: &str, extents: &[usize], given: usize) -> Result<()> {
     let (len, _) = measure::<T>(label, extents)?;
-    let message =
-        || format!("view `{label}` {extents:?} needs {len} elements, but the slice has {given}");
-    if len == given {
-        Ok(())
-    } else {
-        Err(Error::new(ErrorKind::ShapeMismatch, message()))
+    if len != given {
+        return Err(Error::new(
+            ErrorKind::ShapeMismatch,
+            format!("view `{label}` {extents:?} needs {len} elements, but the slice has {given}"),
+        ));
     }
+    Ok(())
 }
 
 impl<T: Element, const N: usize> BorrowedView<'_, T, N> {
@@ -97,11 +100,11 @@ impl<'a, T: Element, const N: usize> BorrowedViewMut<'a, T, N> {
         len: usize,
     ) -> Result<Self> {
         check_len::<T>(label, &extents, len)?;
+        let strides = Layout::Right.strides(extents);
         // SAFETY: the caller's promise.
-        unsafe {
-            BorrowedView::new(label, memory, data, extents, Layout::Right.strides(extents))
-                .map(|view| Self::new(view))
-        }
+        let view = unsafe { BorrowedView::new(label, memory, data, extents, strides) }?;
+        // SAFETY: the caller's promise, and row-major strides give each element one index.
+        Ok(unsafe { Self::new(view) })
     }
 }
 
@@ -113,16 +116,10 @@ impl<T: Element, const N: usize> View<T, N> {
         data: &'a [T],
     ) -> Result<BorrowedView<'a, T, N>> {
         check_len::<T>(label, &extents, data.len())?;
+        let first = data.as_ptr().cast_mut();
+        let strides = Layout::Right.strides(extents);
         // SAFETY: the slice has the elements, and is borrowed.
-        unsafe {
-            BorrowedView::new(
-                label,
-                &HostMemory,
-                data.as_ptr().cast_mut(),
-                extents,
-                Layout::Right.strides(extents),
-            )
-        }
+        unsafe { BorrowedView::new(label, &HostMemory, first, extents, strides) }
     }
 
     /// A view that reads and writes `data`, which is in row-major order. Nothing is copied.
@@ -137,8 +134,8 @@ impl<T: Element, const N: usize> View<T, N> {
         }
     }
 
-    /// A view in host memory that takes over `data`, which is in row-major order. Nothing is copied.
-    /// The vector is left empty, or after an error as it was.
+    /// A view in host memory that takes over `data`, which is in row-major order. Nothing is
+    /// copied. The vector is left empty, or after an error as it was.
     ///
     /// ```
     /// # use kokkos::prelude::*;
@@ -149,12 +146,18 @@ impl<T: Element, const N: usize> View<T, N> {
     /// ```
     pub fn adopt(label: &str, extents: [usize; N], data: &mut Vec<T>) -> Result<Self> {
         check_len::<T>(label, &extents, data.len())?;
+        // From here on, the view frees the vector's block.
         let mut data = ManuallyDrop::new(std::mem::take(data));
-        let layout =
-            std::alloc::Layout::array::<T>(data.capacity()).expect("the vector has this layout");
-        let block = NonNull::new(data.as_mut_ptr().cast()).filter(|_| layout.size() > 0);
+        let block_layout =
+            alloc::Layout::array::<T>(data.capacity()).expect("the vector has this layout");
+        // A vector with no capacity has a dangling pointer, and no block to free.
+        let block = match block_layout.size() {
+            0 => None,
+            _ => NonNull::new(data.as_mut_ptr().cast()),
+        };
+        let layout = Layout::Right;
         // SAFETY: host memory is the global allocator's, and the elements are initialised.
-        Ok(unsafe { Self::owning(label, &HostMemory, block, layout, extents, Layout::Right) })
+        Ok(unsafe { Self::owning(label, &HostMemory, block, block_layout, extents, layout) })
     }
 }
 

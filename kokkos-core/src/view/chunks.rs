@@ -6,7 +6,9 @@ use std::marker::PhantomData;
 
 /// Cuts windows off the front of another.
 struct Cutter<T, const N: usize> {
+    /// What has not been handed out yet.
     rest: Window<T, N>,
+    /// The extent of a whole chunk on the first axis.
     len: usize,
 }
 
@@ -31,16 +33,21 @@ impl<T: Element, const N: usize> Cutter<T, N> {
         }
     }
 
+    /// The number of chunks that are left.
     fn remaining(&self) -> usize {
         self.rest.raw.extents[0].div_ceil(self.len)
     }
 
+    /// Takes the next chunk, unless nothing is left.
     fn cut(&mut self) -> Option<Window<T, N>> {
         let extent = self.rest.raw.extents[0];
+        if extent == 0 {
+            return None;
+        }
         let taken = self.len.min(extent);
         let chunk = self.rest.narrowed(0, 0..taken);
         self.rest = self.rest.narrowed(0, taken..extent);
-        (taken > 0).then_some(chunk)
+        Some(chunk)
     }
 }
 
@@ -62,7 +69,8 @@ pub struct Chunks<'a, T, const N: usize = 1>(Cutter<T, N>, PhantomData<&'a T>);
 /// # use kokkos::prelude::*;
 /// # let space = Space::auto()?;
 /// let mut x = View::<usize>::zeros(&space, "x", [4])?;
-/// for (number, (mut chunk, part)) in x.chunks_mut(2).zip(&partition_space(&space, 2)?).enumerate() {
+/// let parts = partition_space(&space, 2)?;
+/// for (number, (mut chunk, part)) in x.chunks_mut(2).zip(&parts).enumerate() {
 ///     fill(part, &mut chunk, number)?;
 /// }
 /// assert_eq!(x.to_vec()?, [0, 0, 1, 1]);
@@ -77,12 +85,14 @@ macro_rules! chunk_iterator {
             type Item = $subview<'a, T, N>;
 
             fn next(&mut self) -> Option<Self::Item> {
+                let window = self.0.cut()?;
                 // SAFETY: the view is borrowed for `'a`, and each of its parts is handed out once.
-                self.0.cut().map(|window| unsafe { $subview::new(window) })
+                Some(unsafe { $subview::new(window) })
             }
 
             fn size_hint(&self) -> (usize, Option<usize>) {
-                (self.0.remaining(), Some(self.0.remaining()))
+                let remaining = self.0.remaining();
+                (remaining, Some(remaining))
             }
         }
 

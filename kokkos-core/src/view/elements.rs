@@ -11,10 +11,11 @@ use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::Arc;
 
+/// One number for each axis.
 type Axes = SmallVec<[usize; 8]>;
 
-/// A box of a view, whatever its type and rank. It borrows nothing: a [`HostTask`](crate::runtime::order::HostTask)
-/// gives the right to use it.
+/// A box of a view, whatever its type and rank. It borrows nothing: a
+/// [`HostTask`](crate::runtime::order::HostTask) gives the right to use it.
 #[derive(Clone)]
 pub struct Elements {
     /// The view's label.
@@ -33,30 +34,39 @@ unsafe impl Send for Elements {}
 // SAFETY: as above.
 unsafe impl Sync for Elements {}
 
+/// The strides of a row-major array of these extents.
 fn row_major(extents: &[usize]) -> Axes {
     (0..extents.len())
         .map(|axis| extents[axis + 1..].iter().product())
         .collect()
 }
 
-/// The first index and the extents of each box that `positions` of a row-major array fall into, in order.
+/// Cuts a run of `positions` in a row-major array into boxes, and gives the first index and the
+/// extents of each, in order.
+///
+/// For example, positions `3..17` of a 4 × 5 array are the last two elements of row 0, all of rows
+/// 1 and 2, and the first two elements of row 3. Those are three boxes.
 fn boxes(extents: &[usize], mut positions: Range<usize>) -> impl Iterator<Item = (Axes, Axes)> {
     let strides = row_major(extents);
     std::iter::from_fn(move || {
-        let (start, len) = (
-            positions.start,
-            Some(positions.len()).filter(|&len| len > 0)?,
-        );
+        if positions.is_empty() {
+            return None;
+        }
+        let start = positions.start;
+        let len = positions.len();
         let first: Axes = strides
             .iter()
             .zip(extents)
             .map(|(stride, extent)| start / stride % extent)
             .collect();
-        let mut part = Axes::from(extents);
-        if let Some(axis) = strides
+        // The box grows along the outermost axis on which a whole step starts here and fits. It has
+        // one index on the axes before that, and all indices on those after it. The last axis
+        // always qualifies, so only rank 0 has none.
+        let outermost = strides
             .iter()
-            .position(|&stride| start % stride == 0 && stride <= len)
-        {
+            .position(|&stride| start.is_multiple_of(stride) && stride <= len);
+        let mut part = Axes::from(extents);
+        if let Some(axis) = outermost {
             part[..axis].fill(1);
             part[axis] = (len / strides[axis]).min(extents[axis] - first[axis]);
         }
@@ -68,26 +78,19 @@ fn boxes(extents: &[usize], mut positions: Range<usize>) -> impl Iterator<Item =
 impl Elements {
     /// All of `view`.
     pub fn of<T: Element, const N: usize>(view: &ViewRef<T, N>) -> Self {
-        let Strided {
-            data,
-            memory,
-            element_size,
-            extents,
-            strides,
-        } = Strided::of(view);
-        let (label, representation) = (view.placement().label().clone(), Representation::of::<T>());
+        let strided = Strided::of(view);
         Self {
-            label,
-            memory,
-            data,
-            element_size,
-            extents: extents.into(),
-            strides: strides.into(),
-            representation,
+            label: view.placement().label().clone(),
+            memory: strided.memory,
+            data: strided.data,
+            element_size: strided.element_size,
+            extents: strided.extents.into(),
+            strides: strided.strides.into(),
+            representation: Representation::of::<T>(),
         }
     }
 
-    /// The box of `extents` from the index `first`.
+    /// The box with these `extents` that starts at the index `first`. Panics if it does not fit.
     pub fn part(&self, first: &[usize], extents: &[usize]) -> Self {
         let fits = |axis: usize| {
             first[axis] <= self.extents[axis] && extents[axis] <= self.extents[axis] - first[axis]
@@ -127,26 +130,26 @@ impl Elements {
 
     /// Their address, if they are packed already and any bytes are valid for them.
     pub fn as_plain_block(&self) -> Option<*mut u8> {
-        let mut axes = self
-            .extents
-            .iter()
-            .zip(&self.strides)
-            .zip(row_major(&self.extents));
-        let is_packed = axes.all(|((&extent, &stride), packed)| extent <= 1 || stride == packed);
-        (is_packed && self.representation.is_plain()).then_some(self.data)
+        let packed_strides = row_major(&self.extents);
+        let is_packed = (0..self.extents.len())
+            .all(|axis| self.extents[axis] <= 1 || self.strides[axis] == packed_strides[axis]);
+        if is_packed && self.representation.is_plain() {
+            Some(self.data)
+        } else {
+            None
+        }
     }
 
     /// Fails unless `bytes`, the elements from position `first` on, are valid values.
     pub fn validate(&self, bytes: &[u8], first: usize) -> Result<()> {
-        self.representation
-            .first_invalid(bytes, self.element_size)
-            .map_or(Ok(()), |position| {
-                let message = format!(
-                    "element {} has a `bool` that is neither 0 nor 1; check its type",
-                    first + position
-                );
-                Err(Error::new(ErrorKind::InvalidData, message))
-            })
+        let Some(position) = self.representation.first_invalid(bytes, self.element_size) else {
+            return Ok(());
+        };
+        let message = format!(
+            "element {} has a `bool` that is neither 0 nor 1; check its type",
+            first + position
+        );
+        Err(Error::new(ErrorKind::InvalidData, message))
     }
 
     /// Makes every byte of `count` packed elements initialised.
@@ -161,12 +164,16 @@ impl Elements {
         }
     }
 
-    /// Copies them to a row-major array of `shape` in `memory`, in which the first goes to `data`. Or, if
-    /// `loads`, from there. With a queue it may return a ticket in place of waiting.
+    /// Copies between the elements and a box of a row-major array: from the array if `loads`, and
+    /// otherwise to it.
+    ///
+    /// The array has the extents `shape` and lies in `memory`, and its box starts at `data`. If
+    /// there is a `queue` that can do the copy, this returns its ticket. Otherwise the copy has
+    /// finished.
     ///
     /// # Safety
-    /// A host task has the right to read them, or if `loads` to write them, until the copy has finished. The
-    /// array is as much the caller's, and what it loads is valid.
+    /// Until the copy has finished, a host task has the right to read the elements, or if `loads`
+    /// to write them, and the caller has the matching right to the array. What is loaded is valid.
     pub unsafe fn copy(
         &self,
         loads: bool,
@@ -174,12 +181,11 @@ impl Elements {
         shape: &[usize],
         queue: Option<&dyn Queue>,
     ) -> Result<Option<Ticket>> {
-        let (element_size, extents) = (self.element_size, &self.extents[..]);
         let own = Strided {
             data: self.data,
             memory: self.memory,
-            element_size,
-            extents,
+            element_size: self.element_size,
+            extents: &self.extents,
             strides: &self.strides,
         };
         let array = Strided {
@@ -188,27 +194,29 @@ impl Elements {
             strides: &row_major(shape),
             ..own
         };
-        let (to, from) = if loads {
-            (&own, &array)
-        } else {
-            (&array, &own)
-        };
-        // SAFETY: the caller's promise.
-        unsafe {
-            if let Some(queue) = queue.filter(|_| !to.is_empty())
-                && let Some(ticket) =
-                    queue.copy(&[], to.address(), from.address(), &to.walk_from(from))?
-            {
-                return Ok(Some(ticket));
+        let to = if loads { &own } else { &array };
+        let from = if loads { &array } else { &own };
+        if let Some(queue) = queue
+            && !to.is_empty()
+        {
+            let walk = to.walk_from(from);
+            // SAFETY: the caller's promise.
+            let ticket = unsafe { queue.copy(&[], to.address(), from.address(), &walk) }?;
+            // A queue gives no ticket for a copy that it cannot do.
+            if ticket.is_some() {
+                return Ok(ticket);
             }
-            copy_now(to, from).map(|()| None)
         }
+        // SAFETY: the caller's promise.
+        unsafe { copy_now(to, from) }?;
+        Ok(None)
     }
 
-    /// As [`copy`](Self::copy), between those at `positions` and packed bytes.
+    /// As [`copy`](Self::copy), between the elements at `positions` in row-major order and packed
+    /// bytes at `data`.
     ///
     /// # Safety
-    /// As for that. After an error, the queue may still be copying.
+    /// As for [`copy`](Self::copy). After an error, the queue may still be copying.
     pub unsafe fn copy_packed(
         &self,
         loads: bool,
@@ -221,7 +229,9 @@ impl Elements {
         for (first, extents) in boxes(&self.extents, positions) {
             let part = self.part(&first, &extents);
             // SAFETY: the caller's promise.
-            last = unsafe { part.copy(loads, (data, memory), &extents, queue) }?.or(last);
+            let ticket = unsafe { part.copy(loads, (data, memory), &extents, queue) }?;
+            // A queue works in order, so its last ticket covers the earlier ones.
+            last = ticket.or(last);
             data = data.wrapping_add(part.bytes());
         }
         Ok(last)

@@ -1,11 +1,18 @@
 //! Views as fields of a captured struct. Marked code indexes them as it does spans.
+//!
+//! A view that a kernel names directly becomes a span inside it. A field cannot change its type, so
+//! it stays a view. The launch copies the struct, and marks each view in the copy as *lent*, which
+//! says that the launch has done the waiting. The host can call the same marked code on the
+//! original struct. Its views are not lent, so there each access first waits for the view's
+//! writers.
 
-use super::{Hoisted, RawSpan, Span, SpanMut, SubView, View, ViewIndex, ViewRef, Window};
+use super::{
+    Hoisted, OwnSpan, RawSpan, SharedSpan, Span, SpanMut, SubView, View, ViewIndex, ViewRef, Window,
+};
 use crate::runtime::memory::Placement;
 use crate::runtime::order::await_for_marked_code;
 use crate::value::device_data::{Capture, DeviceType, Encoder, ViewInfo};
 use crate::value::number::Element;
-use crate::view::OwnSpan;
 use kokkos_ir::{DeviceLayout, Type};
 use std::ops::Index;
 
@@ -18,18 +25,14 @@ impl<T: Element, I: ViewIndex<N>, const N: usize> Index<Hoisted<I>> for ViewRef<
         if !self.window.is_lent {
             await_for_marked_code(self.placement());
         }
-        // SAFETY: the view is on the host and nothing writes it: a launch lent it, or the wait is over and
-        // it is borrowed. The offset is in bounds.
-        unsafe {
-            &*self
-                .window
-                .raw
-                .data
-                .add(self.window.raw.offset(index.unproven()))
-        }
+        let raw = &self.window.raw;
+        // SAFETY: the view is on the host and nothing writes it: a launch lent it, or the wait is
+        // over and it is borrowed. The offset is in bounds.
+        unsafe { &*raw.data.add(raw.offset(index.unproven())) }
     }
 }
 
+/// Describes each kind of view and span to a device compiler.
 macro_rules! handles {
     ($($handle:ty),*) => {$(
         // SAFETY: on a device, every handle of a view is a span.
@@ -42,10 +45,24 @@ macro_rules! handles {
         }
     )*};
 }
-handles!(super::SharedSpan<'_, T, N>, Span<'_, T, N>, SpanMut<'_, T, N>, OwnSpan<'_, T, N>, View<T, N>, ViewRef<T, N>, SubView<'_, T, N>);
+handles!(
+    SharedSpan<'_, T, N>,
+    Span<'_, T, N>,
+    SpanMut<'_, T, N>,
+    OwnSpan<'_, T, N>,
+    View<T, N>,
+    ViewRef<T, N>,
+    SubView<'_, T, N>
+);
 
+/// Implements [`Capture`] for the types that such a field can have. `detach` is written like a
+/// closure, and becomes the body of [`Capture::detach`].
 macro_rules! fields {
-    ($($field:ty: |$this:ident| $detach:expr;)*) => {$(
+    ($(
+        $field:ty {
+            detach: |$this:ident| $detach:expr,
+        }
+    )*) => {$(
         // SAFETY: it is one view, which it shows and encodes.
         unsafe impl<T: Element, const N: usize> Capture for $field {
             const LAYOUT: DeviceLayout = DeviceLayout::of_span(N);
@@ -61,14 +78,15 @@ macro_rules! fields {
 
             unsafe fn detach(&self) -> Self {
                 let $this = self;
-                // SAFETY: the copy is never dropped, and what it refers to outlasts both the borrow of the
-                // original and the work that is queued during it.
+                // SAFETY: the copy is never dropped, and what it refers to outlasts both the borrow
+                // of the original and the work that is queued during it.
                 unsafe { $detach }
             }
         }
     )*};
 }
 
+/// A bitwise copy of a view, marked as lent. It must never be dropped.
 macro_rules! lent {
     ($view:expr) => {{
         let mut copy = std::ptr::read($view);
@@ -77,24 +95,35 @@ macro_rules! lent {
     }};
 }
 
-/// An address for a lent copy of `window`. `memory/lent.rs` says how long that lasts, and why.
+/// Makes a lent copy of `window` that a reference can point to. The allocation keeps it, and
+/// `runtime/memory/lent.rs` says for how long and why.
 fn keep<T: Element, const N: usize>(window: &Window<T, N>) -> *const Window<T, N> {
     let allocation = window.placement.allocation();
-    allocation.lent.of_window(
-        window,
-        Window {
-            is_lent: true,
-            ..*window
-        },
-        &allocation.tracker,
-    )
+    let copy = Window {
+        is_lent: true,
+        ..*window
+    };
+    allocation.lent.of_window(window, copy, &allocation.tracker)
 }
 
 fields! {
-    View<T, N>: |this| lent!(this);
-    SubView<'_, T, N>: |this| lent!(this);
-    &View<T, N>: |this| &*this.placement().allocation().lent.of_owner(|| lent!(*this));
-    &ViewRef<T, N>: |this| ViewRef::of(&*keep(&this.window));
+    View<T, N> {
+        detach: |this| lent!(this),
+    }
+    SubView<'_, T, N> {
+        detach: |this| lent!(this),
+    }
+    // A reference must not point at the caller's view, which may move or go before the kernel runs.
+    // It points at a copy that the allocation keeps.
+    &View<T, N> {
+        detach: |this| {
+            let copies = &this.placement().allocation().lent;
+            &*copies.of_owner(|| lent!(*this))
+        },
+    }
+    &ViewRef<T, N> {
+        detach: |this| ViewRef::of(&*keep(&this.window)),
+    }
 }
 
 impl<'a> ViewInfo<'a> {
@@ -103,20 +132,14 @@ impl<'a> ViewInfo<'a> {
         raw: &'a RawSpan<T, N>,
         placement: &'a Placement,
     ) -> Self {
-        let RawSpan {
-            data,
-            extents,
-            strides,
-            ..
-        } = raw;
         Self {
             capture,
             placement,
-            data: data.cast(),
+            data: raw.data.cast(),
             element_size: size_of::<T>(),
             align: align_of::<T>(),
-            extents,
-            strides,
+            extents: &raw.extents,
+            strides: &raw.strides,
         }
     }
 }

@@ -5,7 +5,9 @@ use std::ops::{Index, IndexMut};
 mod sealed {
     pub trait Sealed {}
 
+    /// A primitive integer of up to 64 bits.
     pub trait Integer: Copy {
+        /// The same value in a type that holds them all, so that a fault can quote it exactly.
         fn widen(self) -> i128;
     }
 }
@@ -18,9 +20,11 @@ use sealed::Sealed;
     note = "give one integer per axis: `x[i]`, `a[[i, j]]`, `a[(i, j)]`, or `s[[]]` for rank 0"
 )]
 pub trait ViewIndex<const N: usize>: Copy + Sealed {
+    /// The index's coordinate on `axis`.
     #[doc(hidden)]
     fn on_axis(&self, axis: usize) -> i128;
 
+    /// Whether the coordinate on `_axis` is already known to be in bounds.
     #[doc(hidden)]
     #[inline(always)]
     fn is_proven(&self, _axis: usize) -> bool {
@@ -51,7 +55,8 @@ integers!(i8 i16 i32 i64 isize u8 u16 u32 u64 usize);
 
 impl<I, const N: usize> Sealed for [I; N] {}
 
-// One integer type only, so that `s[[]]` needs no annotation.
+// An empty array says nothing about its item type. With only this `impl`, rustc infers `usize`, so
+// `s[[]]` needs no annotation.
 impl ViewIndex<0> for [usize; 0] {
     fn on_axis(&self, axis: usize) -> i128 {
         self[axis].widen()
@@ -66,6 +71,8 @@ impl ViewIndex<0> for () {
     }
 }
 
+/// Implements [`ViewIndex`] for the array and the tuple of each rank. After the rank, a row lists a
+/// type parameter and a position for each item of the tuple.
 macro_rules! ranks {
     ($($rank:literal: $($integer:ident $axis:tt)*;)*) => {$(
         impl<I: Integer> ViewIndex<$rank> for [I; $rank] {
@@ -97,9 +104,14 @@ ranks! {
 }
 
 /// An index whose check on some axes was done once for the whole loop.
+///
+/// The macro wraps the subscripts of marked code in this type. In `a[[i + 1, column[i]]]`, the
+/// launch can check `i + 1` for all indices in advance, but not `column[i]`, so the mask of axes is
+/// `0b01`.
 #[derive(Clone, Copy, Debug)]
 pub struct Hoisted<I> {
     index: I,
+    /// Bit `k` is set if the check of axis `k` can be skipped.
     proven: u8,
 }
 
@@ -116,25 +128,28 @@ impl<I> Hoisted<I> {
         }
     }
 
-    /// Also skips the checks in the mask `axes`, if `fits`.
+    /// Also skips the checks in the mask `axes`, if `fits`. This is for the checks that a `for`
+    /// loop inside the kernel has done for its whole range.
     ///
     /// # Safety
     /// As for [`new`](Self::new).
     #[inline(always)]
     pub unsafe fn and(self, fits: bool, axes: u8) -> Self {
+        let also_proven = if fits { axes } else { 0 };
         Self {
-            proven: self.proven | if fits { axes } else { 0 },
+            proven: self.proven | also_proven,
             ..self
         }
     }
 
-    /// The index itself, for what the launch has not checked.
+    /// The bare index, for use with a view that the launch has not checked it against.
     #[inline(always)]
     pub(super) fn unproven(self) -> I {
         self.index
     }
 
-    /// Skips no check. Only marked code makes one, which is how it alone can index a `ViewRef`.
+    /// Skips no check. A `ViewRef` can be indexed only with a `Hoisted`, and only the macros make
+    /// one, so only marked code can index a `ViewRef`.
     #[inline(always)]
     pub fn checked(index: I) -> Self {
         Self { index, proven: 0 }
@@ -152,11 +167,12 @@ impl<I: ViewIndex<N>, const N: usize> ViewIndex<N> for Hoisted<I> {
 
     #[inline(always)]
     fn is_proven(&self, axis: usize) -> bool {
-        self.proven >> axis & 1 != 0
+        (self.proven >> axis) & 1 != 0
     }
 }
 
-// The macro cannot tell a captured array from a view. Arrays keep their check.
+// The macro cannot tell a captured array from a view, so it wraps the subscripts of both. The
+// launch has checked only the views, so arrays keep their own check.
 impl<T> Index<Hoisted<usize>> for [T] {
     type Output = T;
 

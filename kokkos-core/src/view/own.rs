@@ -7,6 +7,8 @@ use std::ops::{Index, IndexMut};
 /// A written view inside a kernel. The macro lets each index touch only its own elements.
 pub struct OwnSpan<'k, T, const N: usize> {
     pub(crate) raw: RawSpan<T, N>,
+    /// The offset of the element that `raw.data` points at. It is 0 unless the back end has
+    /// redirected the writes to a buffer that stands for a part of the view.
     pub(crate) first: usize,
     pub(crate) borrow: PhantomData<&'k mut T>,
 }
@@ -17,12 +19,10 @@ impl<T, const N: usize> OwnSpan<'_, T, N> {
     #[inline(always)]
     #[track_caller]
     fn element(&self, index: impl ViewIndex<N>) -> *mut T {
-        // SAFETY: the launch keeps the view alive, and the offset is in bounds and not below `first`.
-        unsafe {
-            self.raw
-                .data
-                .add(self.raw.offset(index).wrapping_sub(self.first))
-        }
+        // SAFETY: the launch keeps the view alive, and with it the label.
+        let offset = unsafe { self.raw.offset(index) };
+        // SAFETY: the offset is in bounds and not below `first`.
+        unsafe { self.raw.data.add(offset.wrapping_sub(self.first)) }
     }
 }
 

@@ -8,7 +8,8 @@ use crate::runtime::order::{Access, Mode, Ticket, submit};
 use crate::runtime::queue::{Queue, unreachable_view};
 use std::fmt;
 
-/// A view that is offered to another library's work, from [`ViewRef::lend`] or [`ViewRef::lend_mut`].
+/// A view that is offered to another library's work, from [`ViewRef::lend`] or
+/// [`ViewRef::lend_mut`].
 pub struct Loan<'a> {
     placement: &'a Placement,
     mode: Mode,
@@ -40,6 +41,16 @@ impl<'a> RawView<'a> {
     }
 }
 
+impl<'a> Loan<'a> {
+    fn into_raw(self) -> RawView<'a> {
+        RawView {
+            data: self.elements.data,
+            extents: self.elements.extents,
+            strides: self.elements.strides,
+        }
+    }
+}
+
 impl<T, const N: usize> ViewRef<T, N> {
     /// Offers it to work that reads it, for `Cuda::with_stream`.
     pub fn lend(&self) -> Loan<'_> {
@@ -68,38 +79,25 @@ impl fmt::Debug for Loan<'_> {
     }
 }
 
-/// Orders the work on `loans` that `enqueue` puts on `queue`, behind the tickets that it is given.
+/// Orders another library's work on `loans` as if it were a kernel.
+///
+/// `enqueue` gets the tickets of the work that must come first. It puts its own work on `queue`
+/// behind those, and returns a ticket for it.
 pub fn submit_foreign<'a, const K: usize>(
     queue: &dyn Queue,
     label: &str,
     loans: [Loan<'a>; K],
     mut enqueue: impl FnMut(&[Ticket], [RawView<'a>; K]) -> Result<Ticket>,
 ) -> Result<()> {
-    if let Some(loan) = loans
-        .iter()
-        .find(|loan| !queue.reaches(loan.placement.location()))
-    {
-        return Err(unreachable_view(label, queue, loan.placement));
+    for loan in &loans {
+        if !queue.reaches(loan.placement.location()) {
+            return Err(unreachable_view(label, queue, loan.placement));
+        }
     }
     let accesses = loans
         .each_ref()
         .map(|loan| Access::whole(loan.placement, loan.mode));
-    let views = loans.map(
-        |Loan {
-             elements:
-                 Strided {
-                     data,
-                     extents,
-                     strides,
-                     ..
-                 },
-             ..
-         }| RawView {
-            data,
-            extents,
-            strides,
-        },
-    );
+    let views = loans.map(Loan::into_raw);
     submit(
         queue,
         Work::Kernel(LaunchKind::For, label),

@@ -1,5 +1,7 @@
-//! Blocking reads on the host. Each waits for the work that it conflicts with, and for the work whose
-//! fault it would have to return.
+//! Blocking reads on the host.
+//!
+//! Each waits for the work that it conflicts with. It also waits for any work whose fault would
+//! poison the view, since it would have to return that fault.
 
 use super::{Span, SpanMut, View, ViewIndex, ViewRef};
 use crate::base::fault::OutOfBounds;
@@ -7,7 +9,7 @@ use crate::base::stack::with_room_for;
 use crate::base::{Error, ErrorKind, Result};
 use crate::runtime::memory::{HostMemory, Layout, Strided, copy_now};
 use crate::runtime::order::{Access, Mode, await_host_access};
-use crate::value::number::Element;
+use crate::value::number::{Element, zeroed};
 use std::ops::Index;
 
 impl<T: Element, const N: usize> ViewRef<T, N> {
@@ -15,6 +17,7 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let mut values = Vec::<T>::new();
         let attempt = || format!("cannot read {self:?} into a vector");
+        // The system may grant a reservation that it cannot back, so the size is checked first.
         HostMemory::check_fits(self.len() * size_of::<T>())
             .map_err(|error| error.context(attempt()))?;
         values.try_reserve_exact(self.len()).map_err(|error| {
@@ -37,23 +40,23 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
     }
 
     fn read_element(&self, index: impl ViewIndex<N>) -> Result<T> {
+        // Narrowing to the one element first means that only the work on that element is awaited.
         let mut element = self.window;
         for (axis, extent) in self.extents().into_iter().enumerate() {
             let index = index.on_axis(axis);
-            let Some(at) = usize::try_from(index).ok().filter(|&at| at < extent) else {
-                return Err(Error::invalid(
-                    OutOfBounds {
-                        view: self.label(),
-                        axis,
-                        index,
-                        extent,
-                    }
-                    .to_string(),
-                ));
-            };
+            if index < 0 || index >= extent as i128 {
+                let fault = OutOfBounds {
+                    view: self.label(),
+                    axis,
+                    index,
+                    extent,
+                };
+                return Err(Error::invalid(fault.to_string()));
+            }
+            let at = index as usize;
             element = element.narrowed(axis, at..at + 1);
         }
-        let mut value = crate::value::number::zeroed::<T>();
+        let mut value = zeroed::<T>();
         // SAFETY: the narrowed window has one element.
         unsafe { ViewRef::of(&element).read_into(&mut value)? };
         Ok(value)
@@ -74,7 +77,8 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
                 _copy: None,
             });
         }
-        // SAFETY: the copy is row-major, and is initialised or dropped. Its block does not move with it.
+        // SAFETY: the copy is row-major, and is initialised or dropped. Its block does not move
+        // with it.
         unsafe {
             let copy = View::uninit_in(&HostMemory, self.label(), self.extents(), Layout::Right)?;
             self.read_into(copy.window.raw.data)?;
@@ -92,22 +96,27 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
         Ok(unsafe { SpanMut::new(self.window.raw) })
     }
 
+    /// Waits until the host may use the elements in place, in the way that `mode` says.
     fn await_host(&self, mode: Mode) -> Result<()> {
         if !self.placement().location().is_on_host() {
-            let cure = "use `to_host` or `to_vec`, or `deep_copy` it into `create_mirror(&view)?`";
+            let advice =
+                "use `to_host` or `to_vec`, or `deep_copy` it into `create_mirror(&view)?`";
             return Err(Error::new(
                 ErrorKind::WrongMemory,
-                format!("the host cannot reach {self:?}; {cure}"),
+                format!("the host cannot reach {self:?}; {advice}"),
             ));
         }
         await_host_access(&Access::whole(self.placement(), mode))
     }
 
+    /// Waits for the view's writers, and copies its elements to `to` in row-major order.
+    ///
     /// # Safety
     /// `to` has room for every element.
     unsafe fn read_into(&self, to: *mut T) -> Result<()> {
         await_host_access(&Access::whole(self.placement(), Mode::Read))?;
-        let (extents, strides) = (self.extents(), Layout::Right.strides(self.extents()));
+        let extents = self.extents();
+        let strides = Layout::Right.strides(extents);
         let to = Strided {
             data: to.cast(),
             memory: &HostMemory,

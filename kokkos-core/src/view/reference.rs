@@ -27,17 +27,22 @@ use std::ops::{Deref, DerefMut};
 #[repr(C)]
 pub struct ViewRef<T, const N: usize = 1> {
     pub(crate) window: Window<T, N>,
-    // Unsized, or `mem::swap` could exchange a subview with its owner.
+    /// Makes the type unsized. Otherwise `mem::swap` on two `&mut ViewRef`s could exchange the
+    /// window of an owner for that of a subview, which would then outlive its allocation.
     unsized_tail: [()],
 }
 
 impl<T, const N: usize> ViewRef<T, N> {
+    /// Presents a window as a `ViewRef`.
     pub(crate) fn of(window: &Window<T, N>) -> &Self {
+        // A pointer to this type carries the length of its tail. The only way to make such a
+        // pointer is to cast one to a slice.
         let fat = std::ptr::slice_from_raw_parts(std::ptr::from_ref(window).cast::<()>(), 0);
         // SAFETY: `Self` is a `Window` followed by nothing.
         unsafe { &*(fat as *const Self) }
     }
 
+    /// As [`of`](Self::of), for writing.
     pub(crate) fn of_mut(window: &mut Window<T, N>) -> &mut Self {
         let fat = std::ptr::slice_from_raw_parts_mut(std::ptr::from_mut(window).cast::<()>(), 0);
         // SAFETY: `Self` is a `Window` followed by nothing.
@@ -48,7 +53,8 @@ impl<T, const N: usize> ViewRef<T, N> {
         &self.window.placement
     }
 
-    /// Whether it is the caller's own memory, which no work may outlast its call on.
+    /// Whether it is over the caller's own memory. Work on such a view must have finished when the
+    /// call that queued it returns.
     #[doc(hidden)]
     pub fn is_borrowed(&self, _: Internal) -> bool {
         self.window.placement.is_borrowed()
@@ -85,10 +91,11 @@ impl<T, const N: usize> ViewRef<T, N> {
         self.len() == 0
     }
 
-    /// A second handle to read with.
+    /// A second handle for reading, which does not borrow the view.
     ///
     /// # Safety
-    /// It does not outlive the view, and only a launch uses it, whose indices read what they will write.
+    /// The handle does not outlive the view. Only one launch uses it, in which each index reads
+    /// only the elements that it will write.
     #[doc(hidden)]
     pub unsafe fn alias<'a>(&self) -> SubView<'a, T, N> {
         SubView {
@@ -98,7 +105,8 @@ impl<T, const N: usize> ViewRef<T, N> {
     }
 
     /// Lifts the poison that a fault left, or that work already queued will leave, on this view.
-    /// The poison of a larger view that it is part of stays. The contents stay valid but unspecified.
+    /// The poison of a larger view that it is part of stays. The contents stay valid but
+    /// unspecified.
     ///
     /// ```
     /// # use kokkos::prelude::*;
@@ -111,11 +119,9 @@ impl<T, const N: usize> ViewRef<T, N> {
     /// # Ok::<(), kokkos::Error>(())
     /// ```
     pub fn clear_fault(&mut self) {
-        self.placement()
-            .allocation()
-            .tracker
-            .lock()
-            .cure(&self.placement().index_box);
+        let placement = self.placement();
+        let tracker = &placement.allocation().tracker;
+        tracker.lock().cure(&placement.index_box);
     }
 }
 
@@ -163,6 +169,7 @@ pub struct SubViewMut<'a, T, const N: usize = 1> {
     borrow: PhantomData<&'a mut T>,
 }
 
+/// Implements what both kinds of subview have in common.
 macro_rules! subview_basics {
     ($subview:ident) => {
         impl<T: Element, const N: usize> $subview<'_, T, N> {
@@ -209,10 +216,10 @@ impl Placement {
 
 impl<'a> Strided<'a> {
     pub(crate) fn of<T, const N: usize>(view: &'a ViewRef<T, N>) -> Self {
-        let (raw, memory) = (&view.window.raw, view.placement().allocation().memory);
+        let raw = &view.window.raw;
         Self {
             data: raw.data.cast(),
-            memory,
+            memory: view.placement().allocation().memory,
             element_size: size_of::<T>(),
             extents: &raw.extents,
             strides: &raw.strides,

@@ -1,18 +1,18 @@
-//! Access that may collide.
+//! Access to elements that several indices may use at once.
 
 use super::atomic::{self, AtomicOperation};
 use super::{RawSpan, ViewIndex};
-use crate::value::number::{Element, Scalar};
+use crate::value::number::{Element, Scalar, zeroed};
 use std::marker::PhantomData;
 use std::ops::{BitAnd, BitOr, BitXor};
 
 /// Access to a view that any index may use at any element.
 ///
-/// A kernel calls these methods on the view itself, as in `bins.atomic_add(k, 1)`, where `bins[k]` is then a
-/// [`load`](Self::load). `bins.shared()` gives this type, for a marked function.
+/// A kernel calls these methods on the view itself, as in `bins.atomic_add(k, 1)`, where `bins[k]`
+/// is then a [`load`](Self::load). `bins.shared()` gives this type, for a marked function.
 ///
-/// Every operation is a relaxed atomic on each primitive field of the element separately, and those that
-/// update it return the old value. Integers wrap around. An index out of bounds is a fault.
+/// Every operation is a relaxed atomic on each primitive field of the element separately, and those
+/// that update it return the old value. Integers wrap around. An index out of bounds is a fault.
 ///
 /// ```
 /// # use kokkos::prelude::*;
@@ -53,12 +53,18 @@ pub struct SharedSpan<'a, T, const N: usize = 1> {
     borrow: PhantomData<&'a mut T>,
 }
 
+/// Declares the methods that update an element with one operand and return its old value.
 macro_rules! updates {
-    ($($(#[$doc:meta])* $name:ident $operation:ident $(where $bound:ident)?;)*) => {$(
+    ($(
+        $(#[$doc:meta])*
+        fn $name:ident = $operation:ident $(where T: $bound:ident)?;
+    )*) => {$(
         $(#[$doc])*
         #[inline(always)]
         #[track_caller]
-        pub fn $name(&self, index: impl ViewIndex<N>, value: T) -> T $(where T: $bound)? {
+        pub fn $name(&self, index: impl ViewIndex<N>, value: T) -> T
+        $(where T: $bound)?
+        {
             self.update(index, AtomicOperation::$operation, value)
         }
     )*};
@@ -66,8 +72,8 @@ macro_rules! updates {
 
 impl<T, const N: usize> SharedSpan<'_, T, N> {
     /// # Safety
-    /// For its lifetime, the elements and the label are in host memory, and only shared spans use them. If
-    /// `is_private`, only this thread does.
+    /// For its lifetime, the elements and the label are in host memory, and only shared spans use
+    /// them. If `is_private`, only this thread does.
     #[inline(always)]
     pub(crate) unsafe fn new(raw: RawSpan<T, N>, is_private: bool) -> Self {
         Self {
@@ -86,12 +92,8 @@ impl<T: Element, const N: usize> SharedSpan<'_, T, N> {
     fn update(&self, index: impl ViewIndex<N>, operation: AtomicOperation, value: T) -> T {
         // SAFETY: the promise made to `new`, and the offset is in bounds.
         unsafe {
-            atomic::update(
-                self.raw.data.add(self.raw.offset(index)),
-                operation,
-                value,
-                self.is_private,
-            )
+            let element = self.raw.data.add(self.raw.offset(index));
+            atomic::update(element, operation, value, self.is_private)
         }
     }
 
@@ -105,7 +107,7 @@ impl<T: Element, const N: usize> SharedSpan<'_, T, N> {
     #[inline(always)]
     #[track_caller]
     pub fn load(&self, index: impl ViewIndex<N>) -> T {
-        self.update(index, AtomicOperation::Load, crate::value::number::zeroed())
+        self.update(index, AtomicOperation::Load, zeroed())
     }
 
     /// Writes an element. If stores collide, each field has the value of one of them.
@@ -117,21 +119,21 @@ impl<T: Element, const N: usize> SharedSpan<'_, T, N> {
 
     updates! {
         /// Adds `value`.
-        atomic_add Add;
+        fn atomic_add = Add;
         /// Subtracts `value`.
-        atomic_sub Sub;
+        fn atomic_sub = Sub;
         /// Keeps the smaller, as [`Min`](crate::Min) does: a NaN beats every number.
-        atomic_min Min;
+        fn atomic_min = Min;
         /// Keeps the larger, as [`Max`](crate::Max) does.
-        atomic_max Max;
+        fn atomic_max = Max;
         /// Keeps the bits that are set in `value`.
-        atomic_and And where BitAnd;
+        fn atomic_and = And where T: BitAnd;
         /// Sets the bits that are set in `value`.
-        atomic_or Or where BitOr;
+        fn atomic_or = Or where T: BitOr;
         /// Flips the bits that are set in `value`.
-        atomic_xor Xor where BitXor;
+        fn atomic_xor = Xor where T: BitXor;
         /// Writes `value`.
-        atomic_exchange Exchange;
+        fn atomic_exchange = Exchange;
     }
 
     /// Writes `value` if the element has the bits of `expected`.

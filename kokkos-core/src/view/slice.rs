@@ -1,4 +1,9 @@
 //! Subviews.
+//!
+//! The rank of a subview is the number of ranges in the argument of `slice`. Stable Rust cannot do
+//! arithmetic on const generics, so traits count them, from the last axis to the first. For
+//! `(.., 3, 1..4)`, the count starts at `Rank<0>`. The range `1..4` makes it `Rank<1>`, the index
+//! `3` leaves it so, and `..` makes it `Rank<2>`.
 
 use super::{SubView, SubViewMut, ViewRef, Window};
 use crate::base::{Error, Result};
@@ -13,6 +18,7 @@ mod sealed {
     /// A rank as a type, so that it can be computed.
     pub struct Rank<const N: usize>;
 
+    /// Adds one to a [`Rank`].
     pub trait Increment {
         type Next;
     }
@@ -20,28 +26,37 @@ mod sealed {
     /// What to take from one axis.
     #[derive(Clone, Copy)]
     pub enum Cut {
+        /// One index, which drops the axis.
         At(usize),
+        /// A range, which keeps the axis.
         Between(Bound<usize>, Bound<usize>),
     }
 
-    /// An index, which drops its axis, or a range, which adds one to the rank `Rest` of the later axes.
+    /// An index, which drops its axis, or a range, which adds one to the rank `Rest` of the later
+    /// axes.
     pub trait AxisArg<Rest> {
+        /// The rank that this axis and the later ones leave.
         type Out;
+
+        /// What it takes from its axis.
         fn cut(&self) -> Cut;
     }
 }
 pub(crate) use sealed::Rank;
 use sealed::{AxisArg, Cut, Increment};
 
-/// What [`ViewRef::slice`] takes: a range of the first axis, or a tuple with a range or an index for
-/// every axis. An index drops its axis.
+/// What [`ViewRef::slice`] takes: a range of the first axis, or a tuple with a range or an index
+/// for every axis. An index drops its axis.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot slice a view of rank {N}",
     note = "give a range of the first axis, or a tuple with a range or an index for every axis"
 )]
 pub trait SliceArg<const N: usize> {
+    /// The rank of the subview.
     #[doc(hidden)]
     type Out;
+
+    /// What it takes from each axis.
     #[doc(hidden)]
     fn cuts(&self) -> [Cut; N];
 }
@@ -54,6 +69,7 @@ impl<Rest> AxisArg<Rest> for usize {
     }
 }
 
+/// Lets each kind of range cut one axis in a tuple, or by itself cut the first axis of any view.
 macro_rules! ranges {
     ($($range:ty),*) => {$(
         impl<Rest: Increment> AxisArg<Rest> for $range {
@@ -69,7 +85,8 @@ macro_rules! ranges {
 
             fn cuts(&self) -> [Cut; N] {
                 const { assert!(N > 0, "a view of rank 0 has no axis to slice") };
-                let mut cuts = [AxisArg::<Rank<0>>::cut(&..); N];
+                let whole_axis = Cut::Between(Bound::Unbounded, Bound::Unbounded);
+                let mut cuts = [whole_axis; N];
                 cuts[0] = AxisArg::<Rank<0>>::cut(self);
                 cuts
             }
@@ -93,6 +110,8 @@ impl SliceArg<0> for () {
     }
 }
 
+/// Implements [`SliceArg`] for each tuple in terms of the tuple without its first item. A row has
+/// the rank, the rank less one, and a type parameter and a position for each item after the first.
 macro_rules! tuples {
     ($($rank:literal $less:literal: $($rest:ident $position:tt)*;)*) => {$(
         impl Increment for Rank<$less> {
@@ -124,20 +143,22 @@ tuples! {
 }
 
 impl Cut {
+    /// The indices that it takes from an axis of this extent, or else why it cannot.
     fn within(self, extent: usize) -> Result<Range<usize>, String> {
         let (start, end) = match self {
             Self::At(index) if index < extent => return Ok(index..index + 1),
             Self::At(index) => return Err(format!("index {index} is out of bounds")),
             Self::Between(start, end) => (start, end),
         };
-        let start = if let Bound::Included(start) = start {
-            start
-        } else {
-            0
+        let start = match start {
+            Bound::Included(start) => start,
+            // None of the range types excludes its start.
+            Bound::Excluded(_) | Bound::Unbounded => 0,
         };
         let end = match end {
             Bound::Included(last) => last.saturating_add(1),
             Bound::Excluded(end) => end,
+            // A start beyond the extent is then reported as out of bounds, and not as reversed.
             Bound::Unbounded => extent.max(start),
         };
         if start > end {
@@ -156,9 +177,9 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
     where
         S: SliceArg<N, Out = Rank<M>>,
     {
+        let window = self.cut(part.cuts())?;
         // SAFETY: the window is part of this view, which stays borrowed.
-        self.cut(part.cuts())
-            .map(|window| unsafe { SubView::new(window) })
+        Ok(unsafe { SubView::new(window) })
     }
 
     /// As [`slice`](Self::slice), for writing.
@@ -166,9 +187,9 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
     where
         S: SliceArg<N, Out = Rank<M>>,
     {
+        let window = self.cut(part.cuts())?;
         // SAFETY: the window is part of this view, which stays borrowed exclusively.
-        self.cut(part.cuts())
-            .map(|window| unsafe { SubViewMut::new(window) })
+        Ok(unsafe { SubViewMut::new(window) })
     }
 
     /// Borrows several parts for writing, after checking that they share no element:
@@ -195,18 +216,20 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
             .map(|part| self.ranges(part.cuts()))
             .collect::<Result<Vec<_>>>()?;
         for (position, later) in boxes.iter().enumerate() {
-            if let Some(earlier) = boxes[..position]
-                .iter()
-                .find(|earlier| overlap(earlier, later))
-            {
-                return Err(Error::invalid(format!(
-                    "cannot slice {self:?} for writing: the parts {earlier:?} and {later:?} overlap; make them disjoint"
-                )));
+            for earlier in &boxes[..position] {
+                if overlap(earlier, later) {
+                    return Err(Error::invalid(format!(
+                        "cannot slice {self:?} for writing: the parts {earlier:?} and {later:?} \
+                         overlap; make them disjoint"
+                    )));
+                }
             }
         }
-        // SAFETY: the windows are disjoint parts of this view, which stays borrowed exclusively.
-        Ok(std::array::from_fn(|k| unsafe {
-            SubViewMut::new(self.part(parts[k].cuts(), &boxes[k]))
+        Ok(std::array::from_fn(|k| {
+            let window = self.part(parts[k].cuts(), &boxes[k]);
+            // SAFETY: the windows are disjoint parts of this view, which stays borrowed
+            // exclusively.
+            unsafe { SubViewMut::new(window) }
         }))
     }
 
@@ -216,15 +239,16 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
         axis: usize,
         mid: usize,
     ) -> Result<(SubViewMut<'_, T, N>, SubViewMut<'_, T, N>)> {
-        let Some(&extent) = self.extents().get(axis).filter(|&&extent| mid <= extent) else {
+        let extents = self.extents();
+        if axis >= N || mid > extents[axis] {
             return Err(Error::invalid(format!(
                 "cannot split {self:?} at {mid} on axis {axis}, which is beyond its extents"
             )));
-        };
+        }
+        let front = self.window.narrowed(axis, 0..mid);
+        let back = self.window.narrowed(axis, mid..extents[axis]);
         // SAFETY: the windows are disjoint parts of this view, which stays borrowed exclusively.
-        Ok([0..mid, mid..extent]
-            .map(|range| unsafe { SubViewMut::new(self.window.narrowed(axis, range)) })
-            .into())
+        Ok(unsafe { (SubViewMut::new(front), SubViewMut::new(back)) })
     }
 
     /// Whether two parts share an element.
@@ -233,16 +257,18 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
         first: &impl SliceArg<N>,
         second: &impl SliceArg<N>,
     ) -> Result<bool> {
-        Ok(overlap(
-            &self.ranges(first.cuts())?,
-            &self.ranges(second.cuts())?,
-        ))
+        let first = self.ranges(first.cuts())?;
+        let second = self.ranges(second.cuts())?;
+        Ok(overlap(&first, &second))
     }
 
+    /// Checks `cuts`, and gives the window that they select.
     fn cut<const M: usize>(&self, cuts: [Cut; N]) -> Result<Window<T, M>> {
-        Ok(self.part(cuts, &self.ranges(cuts)?))
+        let ranges = self.ranges(cuts)?;
+        Ok(self.part(cuts, &ranges))
     }
 
+    /// Checks `cuts` against the extents, and gives the indices that they take from each axis.
     fn ranges(&self, cuts: [Cut; N]) -> Result<[Range<usize>; N]> {
         let mut ranges = [const { 0..0 }; N];
         for (axis, cut) in cuts.into_iter().enumerate() {
@@ -254,17 +280,19 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
         Ok(ranges)
     }
 
+    /// The window of `ranges`, which came from `cuts`, without the axes that were cut at an index.
     fn part<const M: usize>(&self, cuts: [Cut; N], ranges: &[Range<usize>; N]) -> Window<T, M> {
-        let window = (0..N).fold(self.window, |window, axis| {
-            window.narrowed(axis, ranges[axis].clone())
-        });
-        let mut kept = (0..N).filter(|&axis| matches!(cuts[axis], Cut::Between(..)));
-        window.with_axes(std::array::from_fn(|_| {
-            kept.next().expect("the type counts the ranges")
-        }))
+        let mut window = self.window;
+        for (axis, range) in ranges.iter().enumerate() {
+            window = window.narrowed(axis, range.clone());
+        }
+        let mut ranged_axes = (0..N).filter(|&axis| matches!(cuts[axis], Cut::Between(..)));
+        let kept = std::array::from_fn(|_| ranged_axes.next().expect("the type counts the ranges"));
+        window.with_axes(kept)
     }
 }
 
+/// Whether two boxes share an index, which they do if their ranges meet on every axis.
 fn overlap<const N: usize>(first: &[Range<usize>; N], second: &[Range<usize>; N]) -> bool {
     first
         .iter()

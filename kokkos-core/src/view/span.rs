@@ -6,12 +6,15 @@ use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-/// A span with no lifetime and no permission.
+/// Where a span's elements are, with no lifetime and no permission to use them.
 #[derive(Debug)]
 pub(crate) struct RawSpan<T, const N: usize> {
+    /// The address of the element whose index is 0 on every axis.
     pub(crate) data: *mut T,
     pub(crate) extents: [usize; N],
+    /// The step on each axis, in elements.
     pub(crate) strides: [usize; N],
+    /// The allocation's label, which a fault quotes.
     pub(crate) label: *const Arc<str>,
 }
 
@@ -34,15 +37,20 @@ impl<T, const N: usize> RawSpan<T, N> {
         self.extents.iter().product()
     }
 
+    /// Whether the elements lie in row-major order with no gaps.
     pub(crate) fn is_contiguous(&self) -> bool {
+        if self.len() == 0 {
+            return true;
+        }
         let mut expected = 1;
-        let mut axes = self.extents.iter().zip(&self.strides).rev();
-        self.len() == 0
-            || axes.all(|(&extent, &stride)| {
-                let in_place = extent == 1 || stride == expected;
-                expected *= extent;
-                in_place
-            })
+        for (&extent, &stride) in self.extents.iter().zip(&self.strides).rev() {
+            // No index ever uses the stride of an axis of extent 1.
+            if extent != 1 && stride != expected {
+                return false;
+            }
+            expected *= extent;
+        }
+        true
     }
 
     /// The distance of `index` from the first element. Faults if it is out of bounds.
@@ -52,10 +60,13 @@ impl<T, const N: usize> RawSpan<T, N> {
     #[inline(always)]
     #[track_caller]
     pub(crate) unsafe fn offset<I: ViewIndex<N>>(&self, index: I) -> usize {
-        let (mut offset, mut axis) = (0, 0);
+        let mut offset = 0;
+        let mut axis = 0;
+        // Every subscript runs this loop. In a debug build, a `for` would call an iterator each
+        // time.
         while axis < N {
             let at = index.on_axis(axis);
-            // A negative index becomes larger than any extent.
+            // As a `u64`, a negative index is larger than any extent, so one test covers both ends.
             if !index.is_proven(axis) && at as u64 >= self.extents[axis] as u64 {
                 // SAFETY: the caller's promise.
                 fault::out_of_bounds(unsafe { &*self.label }, axis, at, self.extents[axis]);
@@ -67,7 +78,8 @@ impl<T, const N: usize> RawSpan<T, N> {
     }
 }
 
-/// Read access to a view's elements: what a kernel sees, and what [`host`](super::ViewRef::host) lends.
+/// Read access to a view's elements: what a kernel sees, and what [`host`](super::ViewRef::host)
+/// lends.
 ///
 /// Index it with an integer of any type, or an array or tuple of them. An index out of bounds is a
 /// fault in a kernel and a panic on the host.
@@ -81,7 +93,8 @@ impl<T, const N: usize> RawSpan<T, N> {
 /// }
 ///
 /// let u = View::from_slice(&space, "u", [3], &[0.0, 1.0, 4.0])?;
-/// assert_eq!(parallel_reduce("steepest", space.range(0..2), Max, kernel!(|i| step(u, i)))?, 3.0);
+/// let steepest = parallel_reduce("steepest", space.range(0..2), Max, kernel!(|i| step(u, i)))?;
+/// assert_eq!(steepest, 3.0);
 /// # Ok::<(), kokkos::Error>(())
 /// ```
 #[derive(Debug)]
@@ -147,11 +160,13 @@ macro_rules! shape_methods {
 }
 pub(crate) use shape_methods;
 
+/// Implements what [`Span`] and [`SpanMut`] have in common.
 macro_rules! span_basics {
     ($span:ident) => {
         impl<'a, T, const N: usize> $span<'a, T, N> {
             /// # Safety
-            /// For `'a`, the elements and the label are in host memory and borrowed as this type says.
+            /// For `'a`, the elements and the label are in host memory and borrowed as this type
+            /// says.
             #[inline(always)]
             pub(crate) unsafe fn new(raw: RawSpan<T, N>) -> Self {
                 Self {
@@ -181,10 +196,11 @@ span_basics!(SpanMut);
 impl<'a, T, const N: usize> Span<'a, T, N> {
     /// The elements in row-major order, if that is how they lie in memory.
     pub fn as_slice(&self) -> Option<&'a [T]> {
+        if !self.raw.is_contiguous() {
+            return None;
+        }
         // SAFETY: the span borrows exactly these elements.
-        self.raw
-            .is_contiguous()
-            .then(|| unsafe { std::slice::from_raw_parts(self.raw.data, self.len()) })
+        Some(unsafe { std::slice::from_raw_parts(self.raw.data, self.len()) })
     }
 }
 
@@ -197,10 +213,11 @@ impl<T, const N: usize> SpanMut<'_, T, N> {
 
     /// The elements in row-major order, if that is how they lie in memory.
     pub fn as_mut_slice(&mut self) -> Option<&mut [T]> {
+        if !self.raw.is_contiguous() {
+            return None;
+        }
         // SAFETY: the span borrows exactly these elements, exclusively.
-        self.raw
-            .is_contiguous()
-            .then(|| unsafe { std::slice::from_raw_parts_mut(self.raw.data, self.len()) })
+        Some(unsafe { std::slice::from_raw_parts_mut(self.raw.data, self.len()) })
     }
 }
 

@@ -5,10 +5,12 @@ use crate::runtime::memory::{Allocation, Fit, Placement};
 use crate::runtime::order::MAX_RANK;
 use std::ops::Range;
 
-/// What owners and subviews have in common. The module lists its invariants.
+/// What owners and subviews have in common. The [parent module](super) lists its invariants.
 #[derive(Clone, Copy)]
 pub(crate) struct Window<T, const N: usize> {
+    /// Where its elements are in memory.
     pub(crate) raw: RawSpan<T, N>,
+    /// Where they are among the owner's indices, which is how work on them is ordered.
     pub(crate) placement: Placement,
     /// Whether this is a launch's own copy, which only its kernel sees, and only while it may read.
     pub(crate) is_lent: bool,
@@ -51,16 +53,18 @@ impl<T: Copy, const N: usize> Window<T, N> {
     /// Keeps `range` of `axis`.
     pub(crate) fn narrowed(mut self, axis: usize, range: Range<usize>) -> Self {
         assert!(range.start <= range.end && range.end <= self.raw.extents[axis]);
-        // An empty window may start past the allocation; it is never read.
-        self.raw.data = self
-            .raw
-            .data
-            .wrapping_add(range.start * self.raw.strides[axis]);
+        let skipped = range.start * self.raw.strides[axis];
+        // The addition wraps because an empty window may start past the allocation. It is never
+        // read.
+        self.raw.data = self.raw.data.wrapping_add(skipped);
+        // After a reshape, the axes are no longer those of the box, so the box cannot shrink with
+        // the window. It stays as it is, and is marked as holding more than the window's elements.
         if self.placement.fit == Fit::Reshaped && range.len() < self.raw.extents[axis] {
             self.placement.fit = Fit::Part;
         }
         self.raw.extents[axis] = range.len();
-        { self.placement }.narrow(&mut self.placement.index_box, axis, range);
+        let placement = self.placement;
+        placement.narrow(&mut self.placement.index_box, axis, range);
         self
     }
 
@@ -71,11 +75,6 @@ impl<T: Copy, const N: usize> Window<T, N> {
         strides: [usize; M],
     ) -> Window<T, M> {
         const { assert!(M <= MAX_RANK, "the rank of a view is at most 8") };
-        let fit = if self.placement.fit == Fit::Part {
-            Fit::Part
-        } else {
-            Fit::Reshaped
-        };
         let raw = RawSpan {
             data: self.raw.data,
             extents,
@@ -83,7 +82,10 @@ impl<T: Copy, const N: usize> Window<T, N> {
             label: self.raw.label,
         };
         let mut placement = self.placement;
-        placement.fit = fit;
+        // A window that has only a part of its box still does after a reshape.
+        if placement.fit != Fit::Part {
+            placement.fit = Fit::Reshaped;
+        }
         Window {
             raw,
             placement,
@@ -91,29 +93,22 @@ impl<T: Copy, const N: usize> Window<T, N> {
         }
     }
 
-    /// Keeps the axes in `kept`. The others have extent 1.
+    /// Keeps the axes in `kept`, and drops the others, which have extent 1.
     pub(super) fn with_axes<const M: usize>(self, kept: [usize; M]) -> Window<T, M> {
-        let RawSpan {
-            data,
-            extents,
-            strides,
-            label,
-        } = self.raw;
-        let (extents, strides) = (
-            kept.map(|axis| extents[axis]),
-            kept.map(|axis| strides[axis]),
-        );
+        let raw = RawSpan {
+            data: self.raw.data,
+            extents: kept.map(|axis| self.raw.extents[axis]),
+            strides: kept.map(|axis| self.raw.strides[axis]),
+            label: self.raw.label,
+        };
+        // The box keeps all of the owner's axes, so each kept axis must remember which it walks
+        // along.
         let mut placement = self.placement;
         for (new, old) in kept.into_iter().enumerate() {
             placement.axes[new] = self.placement.axes[old];
         }
         Window {
-            raw: RawSpan {
-                data,
-                extents,
-                strides,
-                label,
-            },
+            raw,
             placement,
             is_lent: self.is_lent,
         }

@@ -49,6 +49,12 @@ pub unsafe trait Element: Data {
 /// The kind of a field that has no fields of its own: `Some` for a number, and `None` for `bool`.
 pub type Primitive = Option<Number>;
 
+/// The size in bytes of a field of this kind.
+#[inline(always)]
+pub(crate) fn primitive_size(kind: Primitive) -> usize {
+    kind.map_or(1, Number::bytes)
+}
+
 // SAFETY: zero is `false`, and a device's `bool` is one byte too.
 unsafe impl Element for bool {
     #[inline(always)]
