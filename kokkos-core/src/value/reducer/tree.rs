@@ -155,12 +155,11 @@ impl<P: Copy> Subtrees<P> {
         // Pushing four leaves as one subtree saves most of the carries.
         let pair = |k: usize| join(leaf(k), leaf(k + 1));
         let in_fours = len / 4 * 4;
-        for k in (0..in_fours).step_by(4) {
-            self.push(4, join(pair(k), pair(k + 2)), join);
-        }
-        for k in in_fours..len {
-            self.push(1, leaf(k), join);
-        }
+        // These are not `for` loops, in which the optimiser keeps more of `leaf`'s bounds checks.
+        (0..in_fours)
+            .step_by(4)
+            .for_each(|k| self.push(4, join(pair(k), pair(k + 2)), join));
+        (in_fours..len).for_each(|k| self.push(1, leaf(k), join));
     }
 
     /// The result of the whole tree, or `None` if it has no leaves.
