@@ -7,10 +7,8 @@ use kokkos_ir::Reduction;
 /// parameter, the value's type parameter, and the position in the tuple.
 macro_rules! tuples {
     ($($($reducer:ident $value:ident $position:tt),*;)*) => {$(
-        impl<I, $($value, $reducer),*> Reducer<($($value,)*), I> for ($($reducer,)*)
-        where
-            I: Position,
-            $($reducer: Reducer<$value, I>,)*
+        impl<I: Position, $($value, $reducer: Reducer<$value, I>),*> Reducer<($($value,)*), I>
+            for ($($reducer,)*)
         {
             const IS_EXACT: Trusted<bool> = Trusted($($reducer::IS_EXACT.0)&&*);
             const TARGETS: Trusted<usize> = Trusted(0 $(+ $reducer::TARGETS.0)*);
