@@ -44,10 +44,10 @@ pub use base::{Error, ErrorKind, Result};
 pub use kernel::{Body as KernelBody, DeviceFn, Kernel, TeamKernel};
 pub use launch::copy::{copy_within, deep_copy, fill};
 pub use launch::event::Event;
-pub use launch::partition::{Parts, partition_space};
-pub use launch::pattern::{
+pub use launch::parallel::{
     parallel_for, parallel_reduce, parallel_reduce_into, parallel_scan, parallel_scan_into,
 };
+pub use launch::partition::{Parts, partition_space};
 pub use launch::policy::{League, MdRangePolicy, Policy, RangePolicy, TeamPolicy};
 pub use launch::result_views::ResultViews;
 pub use launch::sort::{sort, sort_by_key};

@@ -110,7 +110,7 @@ impl fmt::Display for BadRange {
 }
 
 /// What the hook saw of a panic in a kernel.
-struct Sighting {
+struct SeenPanic {
     message: String,
     place: Option<(String, u32)>,
 }
@@ -118,7 +118,7 @@ struct Sighting {
 thread_local! {
     static IN_KERNEL: Cell<bool> = const { Cell::new(false) };
     /// It has a destructor, so it may be gone when another thread-local's destructor launches a kernel.
-    static LAST_PANIC: Cell<Option<Sighting>> = const { Cell::new(None) };
+    static LAST_PANIC: Cell<Option<SeenPanic>> = const { Cell::new(None) };
 }
 
 /// Whether this thread is running a kernel.
@@ -181,7 +181,7 @@ pub fn install_panic_hook() {
             if panics_become_faults() {
                 let message = message_of(info.payload()).into();
                 let place = info.location().map(|at| (at.file().into(), at.line()));
-                let _ = LAST_PANIC.try_with(|last| last.set(Some(Sighting { message, place })));
+                let _ = LAST_PANIC.try_with(|last| last.set(Some(SeenPanic { message, place })));
             } else {
                 previous(info);
             }
@@ -214,10 +214,10 @@ fn cause_of(payload: Box<dyn Any + Send>) -> Cause {
     };
     let what = message_of(&*payload).to_owned();
     // `resume_unwind` passes the hook by, so what that saw last may be a panic that a kernel caught itself.
-    let sighting = LAST_PANIC.try_with(Cell::take).ok().flatten();
-    let place = sighting
-        .filter(|sighting| sighting.message == what)
-        .and_then(|sighting| sighting.place);
+    let seen = LAST_PANIC.try_with(Cell::take).ok().flatten();
+    let place = seen
+        .filter(|seen| seen.message == what)
+        .and_then(|seen| seen.place);
     // The payload's destructor may panic, and so might that of the second payload, which is therefore leaked.
     if let Err(second) = panic::catch_unwind(AssertUnwindSafe(|| drop(payload))) {
         std::mem::forget(second);

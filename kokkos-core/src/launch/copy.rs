@@ -3,7 +3,7 @@
 use crate::base::{Error, ErrorKind, Internal, Result};
 use crate::launch::space::ExecutionSpace;
 use crate::runtime::memory::{HostMemory, Layout, Placement, Strided, copy_now};
-use crate::runtime::observe::{Place, Work};
+use crate::runtime::observe::{ViewStart, Work};
 use crate::runtime::order::{Access, MAX_RANK, Mode, Ticket, submit};
 use crate::runtime::queue::Queue;
 use crate::value::device_data::Encoder;
@@ -30,7 +30,7 @@ pub fn deep_copy<E: ExecutionSpace, T: Element, const N: usize>(
     from: &ViewRef<T, N>,
 ) -> Result<()> {
     check_extents(to, from)?;
-    copy(
+    copy_strided(
         instance.queue(Internal),
         [to.placement(), from.placement()],
         &Strided::of(to),
@@ -61,7 +61,7 @@ pub fn copy_within<E: ExecutionSpace, T: Element, const N: usize, const M: usize
     let (from, to) = (view.slice(from)?, view.slice(to)?);
     check_extents(&to, &from)?;
     let onto = |from: &ViewRef<T, M>| {
-        copy(
+        copy_strided(
             instance.queue(Internal),
             [to.placement(), from.placement()],
             &Strided::of(&to),
@@ -99,7 +99,7 @@ pub fn fill<E: ExecutionSpace, T: Element, const N: usize>(
     view: &mut ViewRef<T, N>,
     value: T,
 ) -> Result<()> {
-    repeat(
+    fill_strided(
         instance.queue(Internal),
         view.placement(),
         &Strided::of(view),
@@ -118,7 +118,7 @@ fn check_extents<T, const N: usize>(to: &ViewRef<T, N>, from: &ViewRef<T, N>) ->
 }
 
 /// `to` is this call's alone, and has the shape of `from`.
-fn copy<'a>(
+fn copy_strided<'a>(
     queue: &dyn Queue,
     [written, read]: [&'a Placement; 2],
     to: &Strided<'_>,
@@ -127,14 +127,14 @@ fn copy<'a>(
     if to.is_empty() {
         return Ok(());
     }
-    let place = |view: &'a Placement, side: &Strided<'_>| Place {
+    let start = |view: &'a Placement, side: &Strided<'_>| ViewStart {
         label: view.label(),
         location: view.location(),
         data: side.data,
     };
     let work = Work::Copy {
-        to: place(written, to),
-        from: place(read, from),
+        to: start(written, to),
+        from: start(read, from),
         bytes: to.bytes(),
     };
     let accesses = [
@@ -154,13 +154,18 @@ fn copy<'a>(
     })
 }
 
-/// `to` is this call's alone, and `pattern` is one of its elements.
-fn repeat(queue: &dyn Queue, written: &Placement, to: &Strided<'_>, pattern: &[u8]) -> Result<()> {
+/// `to` is this call's alone, and `element` is one of its elements.
+fn fill_strided(
+    queue: &dyn Queue,
+    written: &Placement,
+    to: &Strided<'_>,
+    element: &[u8],
+) -> Result<()> {
     if to.is_empty() {
         return Ok(());
     }
     let from = &Strided {
-        data: pattern.as_ptr().cast_mut(),
+        data: element.as_ptr().cast_mut(),
         memory: &HostMemory,
         strides: &[0; MAX_RANK],
         ..*to
@@ -171,12 +176,12 @@ fn repeat(queue: &dyn Queue, written: &Placement, to: &Strided<'_>, pattern: &[u
         &[Access::whole(written, Mode::Replace)],
         &mut |after| {
             // SAFETY: the walk covers the view, and `submit` orders the fill.
-            let queued = unsafe { queue.fill(after, to.address(), pattern, &to.walk_from(from))? };
+            let queued = unsafe { queue.fill(after, to.address(), element, &to.walk_from(from))? };
             if let Some(ticket) = queued {
                 return Ok(Some(ticket));
             }
             after.iter().try_for_each(Ticket::wait)?;
-            // SAFETY: as above, and the conflicting work has now finished. The pattern is only read.
+            // SAFETY: as above, and the conflicting work has now finished. The element is only read.
             unsafe { copy_now(to, from) }.map(|()| None)
         },
     )

@@ -38,7 +38,7 @@ impl<'a> Footprint<'a> {
     ///
     /// # Safety
     /// The kernel's views are still borrowed.
-    pub(crate) unsafe fn survey(&mut self, body: &'a dyn AnyBody, ranges: &[Range<usize>]) {
+    pub(crate) unsafe fn add_body(&mut self, body: &'a dyn AnyBody, ranges: &[Range<usize>]) {
         ranges
             .iter()
             .for_each(|range| self.fast.push(range.clone()));

@@ -53,14 +53,14 @@ pub fn sort_by_key<E: ExecutionSpace, K: Scalar, V: Element>(
 }
 
 /// A view, and the two arrays that passes alternate between.
-struct Sides<'a, T> {
+struct SortArrays<'a, T> {
     view: &'a mut ViewRef<T>,
     /// The first array, if the view itself cannot be that.
     packed: Option<View<T>>,
     spare: View<T>,
 }
 
-impl<'a, T: Element> Sides<'a, T> {
+impl<'a, T: Element> SortArrays<'a, T> {
     fn new(instance: &impl ExecutionSpace, view: &'a mut ViewRef<T>) -> Result<Self> {
         let queue = instance.queue(Internal);
         // SAFETY: a copy or a pass on this instance writes each whole before anything reads it.
@@ -108,9 +108,9 @@ fn sort_with<K: Scalar, V: Element>(
         return Ok(());
     }
     let (keys, values) = (
-        Sides::new(instance, keys)?,
+        SortArrays::new(instance, keys)?,
         values
-            .map(|values| Sides::new(instance, values))
+            .map(|values| SortArrays::new(instance, values))
             .transpose()?,
     );
     for number in 0..key.bytes() {

@@ -4,11 +4,11 @@
 //! wait for those that it recognises, and waits on the host for the others.
 
 use crate::base::{Error, ErrorKind, Result};
-use crate::runtime::memory::{Address, Location, Memory, Placement, Walk};
+use crate::runtime::memory::{Address, Layout, Location, Memory, Placement, Walk};
 use crate::runtime::observe::Track;
 use crate::runtime::order::{HostTasks, Ticket};
 use kokkos_ir::Number;
-use std::alloc::Layout;
+use std::alloc;
 use std::any::Any;
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -26,7 +26,7 @@ pub trait Queue {
     fn concurrency(&self) -> usize;
 
     /// The layout that suits kernels over a first axis.
-    fn preferred_layout(&self) -> crate::runtime::memory::Layout;
+    fn preferred_layout(&self) -> Layout;
 
     /// Where its views live.
     fn memory(&self) -> &'static dyn Memory;
@@ -38,7 +38,7 @@ pub trait Queue {
     fn reaches(&self, location: Location) -> bool;
 
     /// A block of [`memory`](Self::memory) that is ready for this queue's next work.
-    fn allocate(&self, layout: Layout) -> Result<NonNull<u8>> {
+    fn allocate(&self, layout: alloc::Layout) -> Result<NonNull<u8>> {
         self.memory().allocate(layout)
     }
 
@@ -54,15 +54,15 @@ pub trait Queue {
         walk: &Walk,
     ) -> Result<Option<Ticket>>;
 
-    /// Queues the writing of `pattern` to each run of `walk`, or declines it with `None`.
+    /// Queues the writing of `element` to each run of `walk`, or declines it with `None`.
     ///
     /// # Safety
-    /// As for [`copy`](Self::copy). `to` is aligned for the element that `pattern` holds.
+    /// As for [`copy`](Self::copy). `to` is aligned for the element that `element` holds.
     unsafe fn fill(
         &self,
         after: &[Ticket],
         to: Address,
-        pattern: &[u8],
+        element: &[u8],
         walk: &Walk,
     ) -> Result<Option<Ticket>>;
 

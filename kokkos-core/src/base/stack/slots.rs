@@ -1,6 +1,6 @@
 //! Room for values, whose size on the stack does not depend on their type.
 
-use std::alloc::{self, Layout};
+use std::alloc;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
@@ -9,7 +9,7 @@ use std::ptr::NonNull;
 /// An array `[MaybeUninit<T>; LEN]` that lies within this value if it fits into `BYTES`, and else on the heap.
 pub(crate) struct Slots<T, const LEN: usize, const BYTES: usize> {
     inline: Inline<BYTES>,
-    heap: Option<Block>,
+    heap: Option<HeapBlock>,
     values: PhantomData<T>,
 }
 
@@ -18,20 +18,20 @@ pub(crate) struct Slots<T, const LEN: usize, const BYTES: usize> {
 struct Inline<const BYTES: usize>([MaybeUninit<u8>; BYTES]);
 
 /// It does not name `T`, so that the borrows in a `T` may end before the slots are dropped.
-struct Block {
+struct HeapBlock {
     start: NonNull<u8>,
-    layout: Layout,
+    layout: alloc::Layout,
 }
 
 // SAFETY: it only owns memory. What is in there is the concern of `Slots::values`.
-unsafe impl Send for Block {}
+unsafe impl Send for HeapBlock {}
 // SAFETY: as above.
-unsafe impl Sync for Block {}
+unsafe impl Sync for HeapBlock {}
 
-impl Block {
-    fn new(layout: Layout) -> Self {
-        let layout =
-            Layout::from_size_align(layout.size().max(1), layout.align()).expect("one byte fits");
+impl HeapBlock {
+    fn new(layout: alloc::Layout) -> Self {
+        let layout = alloc::Layout::from_size_align(layout.size().max(1), layout.align())
+            .expect("one byte fits");
         // SAFETY: the layout is not empty.
         let start = NonNull::new(unsafe { alloc::alloc(layout) });
         Self {
@@ -41,7 +41,7 @@ impl Block {
     }
 }
 
-impl Drop for Block {
+impl Drop for HeapBlock {
     fn drop(&mut self) {
         // SAFETY: `new` allocated it with this layout.
         unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) }
@@ -57,7 +57,7 @@ impl<T, const LEN: usize, const BYTES: usize> Slots<T, LEN, BYTES> {
         let heap = if Self::IS_INLINE {
             None
         } else {
-            Some(Block::new(Layout::new::<[T; LEN]>()))
+            Some(HeapBlock::new(alloc::Layout::new::<[T; LEN]>()))
         };
         Self {
             inline: Inline([const { MaybeUninit::uninit() }; BYTES]),

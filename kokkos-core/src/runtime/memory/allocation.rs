@@ -2,10 +2,10 @@
 
 use super::lent::LentCopies;
 use super::{Memory, reclaim};
-use crate::runtime::observe::{self, Place};
+use crate::runtime::observe::{self, ViewStart};
 use crate::runtime::order::Tracker;
 use parking_lot::Mutex;
-use std::alloc::Layout;
+use std::alloc;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -17,7 +17,7 @@ pub(crate) struct Allocation {
     pub(crate) lent: LentCopies,
     pub(crate) is_borrowed: bool,
     block: Option<NonNull<u8>>,
-    layout: Layout,
+    layout: alloc::Layout,
 }
 
 // SAFETY: the block is owned, and this type never reads or writes its contents.
@@ -34,7 +34,7 @@ impl Allocation {
         label: &str,
         memory: &'static dyn Memory,
         block: Option<NonNull<u8>>,
-        layout: Layout,
+        layout: alloc::Layout,
     ) -> Arc<Self> {
         let this = Self {
             label: label.into(),
@@ -51,7 +51,7 @@ impl Allocation {
 
     /// Stands for the caller's own memory.
     pub(crate) fn borrowed(label: &str, memory: &'static dyn Memory) -> Arc<Self> {
-        let (label, layout) = (label.into(), Layout::new::<()>());
+        let (label, layout) = (label.into(), alloc::Layout::new::<()>());
         Arc::new(Self {
             label,
             memory,
@@ -65,12 +65,12 @@ impl Allocation {
 
     fn announce(&self, is_new: bool) {
         if let Some((observers, block)) = observe::observers().zip(self.block) {
-            let place = Place {
+            let start = ViewStart {
                 label: &self.label,
                 location: self.memory.location(),
                 data: block.as_ptr(),
             };
-            observers.memory_changed(is_new, place, self.bytes());
+            observers.memory_changed(is_new, start, self.bytes());
         }
     }
 

@@ -2,14 +2,14 @@
 
 use crate::base::{Error, ErrorKind, Result};
 use crate::runtime::memory::Memory;
-use std::alloc::Layout;
+use std::alloc;
 use std::ptr::NonNull;
 
 /// Uninitialised bytes. Whoever queues work on them must wait for it before dropping this.
 pub struct Buffer {
     memory: &'static dyn Memory,
     block: NonNull<u8>,
-    layout: Layout,
+    layout: alloc::Layout,
 }
 
 // SAFETY: it owns the block, and only hands out its address.
@@ -20,7 +20,7 @@ unsafe impl Sync for Buffer {}
 impl Buffer {
     /// At least `bytes` bytes of `memory`.
     pub fn new(memory: &'static dyn Memory, bytes: usize) -> Result<Self> {
-        let layout = Layout::from_size_align(bytes.max(1), 64)
+        let layout = alloc::Layout::from_size_align(bytes.max(1), 64)
             .map_err(|_| Error::new(ErrorKind::OutOfMemory, "that exceeds the address space"));
         let allocated = layout.and_then(|layout| {
             Ok(Self {

@@ -2,7 +2,7 @@
 
 use super::{Location, Memory};
 use crate::base::{Error, ErrorKind, Result};
-use std::alloc::Layout;
+use std::alloc;
 use std::ptr::NonNull;
 
 /// From this size, a block is worth a system call or two.
@@ -32,11 +32,11 @@ impl Memory for HostMemory {
         Location::Host
     }
 
-    fn allocate(&self, layout: Layout) -> Result<NonNull<u8>> {
+    fn allocate(&self, layout: alloc::Layout) -> Result<NonNull<u8>> {
         assert!(layout.size() > 0);
         Self::check_fits(layout.size())?;
         // SAFETY: the layout is not empty.
-        let block = NonNull::new(unsafe { std::alloc::alloc(layout) }).ok_or_else(|| {
+        let block = NonNull::new(unsafe { alloc::alloc(layout) }).ok_or_else(|| {
             Error::new(
                 ErrorKind::OutOfMemory,
                 "memory is exhausted; drop other views or use smaller extents",
@@ -48,9 +48,9 @@ impl Memory for HostMemory {
         Ok(block)
     }
 
-    unsafe fn free(&self, block: NonNull<u8>, layout: Layout) {
+    unsafe fn free(&self, block: NonNull<u8>, layout: alloc::Layout) {
         // SAFETY: the caller promises that `allocate` gave this block for this layout.
-        unsafe { std::alloc::dealloc(block.as_ptr(), layout) }
+        unsafe { alloc::dealloc(block.as_ptr(), layout) }
     }
 }
 

@@ -35,7 +35,7 @@ pub(crate) enum LaunchKind {
 
 /// Where a view's elements start.
 #[derive(Clone, Copy)]
-pub(crate) struct Place<'a> {
+pub(crate) struct ViewStart<'a> {
     pub(crate) label: &'a str,
     pub(crate) location: Location,
     pub(crate) data: *const u8,
@@ -47,8 +47,8 @@ pub(crate) enum Work<'a> {
     /// What the library does, and to which view.
     OnView(&'static str, &'a str),
     Copy {
-        to: Place<'a>,
-        from: Place<'a>,
+        to: ViewStart<'a>,
+        from: ViewStart<'a>,
         bytes: usize,
     },
 }
@@ -182,12 +182,12 @@ impl Observers {
 
     /// Notes that a view has been made, or dropped.
     #[cold]
-    pub(crate) fn memory_changed(&self, is_new: bool, place: Place<'_>, bytes: usize) {
+    pub(crate) fn memory_changed(&self, is_new: bool, start: ViewStart<'_>, bytes: usize) {
         self.profile
             .iter()
-            .for_each(|profile| profile.lock().memory_changed(is_new, place.location, bytes));
+            .for_each(|profile| profile.lock().memory_changed(is_new, start.location, bytes));
         self.tool
             .iter()
-            .for_each(|tool| tool.memory_changed(is_new, place, bytes));
+            .for_each(|tool| tool.memory_changed(is_new, start, bytes));
     }
 }

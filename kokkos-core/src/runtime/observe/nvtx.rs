@@ -95,7 +95,7 @@ pub(super) struct Nvtx {
 }
 
 /// Ends when it is dropped, on the thread that started it.
-pub(super) struct Range<'a>(&'a Nvtx, PhantomData<*const ()>);
+pub(super) struct NvtxRange<'a>(&'a Nvtx, PhantomData<*const ()>);
 
 impl Nvtx {
     /// `None` unless a profiler is watching. As in NVTX itself, one that cannot be loaded is no error.
@@ -119,14 +119,14 @@ impl Nvtx {
         }
     }
 
-    pub(super) fn push(&self, label: &str) -> Range<'_> {
+    pub(super) fn push(&self, label: &str) -> NvtxRange<'_> {
         // SAFETY: the profiler copies the text.
         unsafe { (self.push)(c_label(label).as_ptr()) };
-        Range(self, PhantomData)
+        NvtxRange(self, PhantomData)
     }
 }
 
-impl Drop for Range<'_> {
+impl Drop for NvtxRange<'_> {
     fn drop(&mut self) {
         // SAFETY: this thread has pushed a range.
         unsafe { (self.0.pop)() };

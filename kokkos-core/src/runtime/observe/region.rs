@@ -1,6 +1,6 @@
 //! Parts of a program that the user names.
 
-use super::nvtx::Range;
+use super::nvtx::NvtxRange;
 use super::tools::OpenRegion;
 use super::{Category, HostLap, observers, on_host, start};
 use std::fmt;
@@ -9,7 +9,7 @@ use std::fmt;
 #[must_use = "the region ends when this is dropped"]
 pub struct Region {
     _lap: Option<HostLap>,
-    _range: Option<Range<'static>>,
+    _range: Option<NvtxRange<'static>>,
     _tool: Option<OpenRegion<'static>>,
 }
 

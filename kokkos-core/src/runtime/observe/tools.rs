@@ -2,7 +2,7 @@
 //!
 //! Tools are not thread-safe, and keep one stack of what has begun. So one lock is held from each begin to its end.
 
-use super::{LaunchKind, Place, Work, c_label, observers};
+use super::{LaunchKind, ViewStart, Work, c_label, observers};
 use crate::base::fault::is_inside_kernel;
 use crate::base::{Error, ErrorKind, Result};
 use crate::runtime::memory::Location;
@@ -227,8 +227,8 @@ impl Tool {
         // SAFETY: this thread has entered, and the labels outlive the calls.
         unsafe {
             match work {
-                Work::Kernel(pattern, _) => {
-                    Self::between(self.kernels[pattern as usize], label, queue, run)
+                Work::Kernel(kind, _) => {
+                    Self::between(self.kernels[kind as usize], label, queue, run)
                 }
                 Work::OnView(..) => {
                     Self::between(self.kernels[LaunchKind::For as usize], label, queue, run)
@@ -265,7 +265,7 @@ impl Tool {
         unsafe { Self::between(self.fences, "fence", queue, || queue.fence()) }
     }
 
-    pub(super) fn memory_changed(&self, is_new: bool, place: Place<'_>, bytes: usize) {
+    pub(super) fn memory_changed(&self, is_new: bool, start: ViewStart<'_>, bytes: usize) {
         if let Some((_state, notify)) = self.enter().zip(if is_new {
             self.allocate
         } else {
@@ -274,9 +274,9 @@ impl Tool {
             // SAFETY: this thread has entered.
             unsafe {
                 notify(
-                    space_name(place.location),
-                    c_label(place.label).as_ptr(),
-                    place.data,
+                    space_name(start.location),
+                    c_label(start.label).as_ptr(),
+                    start.data,
                     bytes as u64,
                 )
             }

@@ -24,7 +24,7 @@ const KEPT_FAILURES: usize = 256;
 
 /// The queue of one host task.
 #[derive(Default)]
-struct Solo {
+struct TaskQueue {
     timeline: Timeline,
     lock: Mutex<()>,
     finished: Condvar,
@@ -33,7 +33,7 @@ struct Solo {
     process: Process,
 }
 
-impl Solo {
+impl TaskQueue {
     fn of(ticket: &Ticket) -> &Self {
         ticket.queue().expect("a host task has its own queue")
     }
@@ -50,7 +50,7 @@ impl Solo {
     }
 }
 
-impl Progress for Solo {
+impl Progress for TaskQueue {
     fn timeline(&self) -> &Timeline {
         &self.timeline
     }
@@ -114,7 +114,7 @@ impl Transfer {
     /// Whether some thread has begun to wait for it.
     #[doc(hidden)]
     pub fn is_awaited(&self, _: Internal) -> bool {
-        Solo::of(&self.0).is_awaited.load(Ordering::Relaxed)
+        TaskQueue::of(&self.0).is_awaited.load(Ordering::Relaxed)
     }
 
     fn fault(&self) -> Option<Fault> {
@@ -126,10 +126,10 @@ impl Transfer {
 
     /// After a `fork`, only the parent's fences wait for it and report it.
     fn is_inherited(&self) -> bool {
-        !Solo::of(&self.0).process.is_current()
+        !TaskQueue::of(&self.0).process.is_current()
     }
 
-    fn has_news(&self) -> bool {
+    fn matters_to_fence(&self) -> bool {
         if self.is_inherited() {
             return false;
         }
@@ -152,7 +152,7 @@ pub struct HostTasks(Mutex<Vec<Transfer>>);
 impl HostTasks {
     fn unfinished(&self) -> Vec<Transfer> {
         let mut transfers = self.0.lock();
-        transfers.retain(Transfer::has_news);
+        transfers.retain(Transfer::matters_to_fence);
         transfers
             .iter()
             .filter(|transfer| !transfer.is_complete())
@@ -165,7 +165,7 @@ impl HostTasks {
         while let Some(oldest) = self.oldest_if_full() {
             let _lap = observe::on_host(Category::Wait, "wait");
             // Any of them may finish first, and the oldest may be a message that needs a later call.
-            Solo::of(&oldest.0).wait_briefly(oldest.0.number());
+            TaskQueue::of(&oldest.0).wait_briefly(oldest.0.number());
         }
     }
 
@@ -180,7 +180,7 @@ impl HostTasks {
             if !transfer.is_complete() {
                 return !transfer.is_inherited();
             }
-            let is_kept = failures < KEPT_FAILURES && transfer.has_news();
+            let is_kept = failures < KEPT_FAILURES && transfer.matters_to_fence();
             failures += usize::from(is_kept);
             is_kept
         });
@@ -205,7 +205,7 @@ impl HostTasks {
             .0
             .lock()
             .iter()
-            .find(|transfer| transfer.is_complete() && transfer.has_news())
+            .find(|transfer| transfer.is_complete() && transfer.matters_to_fence())
             .cloned();
         failed.map_or(Ok(()), |transfer| transfer.wait())
     }
@@ -278,7 +278,7 @@ impl HostTask {
         let (mut after, inputs) = consult(&accesses);
         queue.last_work()?.inspect(|last| last.add_to(&mut after));
         let task = Self {
-            ticket: Issuer::new(Arc::new(Solo::default())).issue(),
+            ticket: Issuer::new(Arc::new(TaskQueue::default())).issue(),
             after,
             inputs,
             is_blocking,
@@ -341,10 +341,10 @@ impl HostTask {
             self.ticket.fail(Fault::of(error));
         }
         self.lap.iter().for_each(Lap::stop);
-        let solo = Solo::of(&self.ticket);
-        let _held = solo.lock.lock();
-        solo.timeline.advance(self.ticket.number());
-        solo.finished.notify_all();
+        let queue = TaskQueue::of(&self.ticket);
+        let _locked = queue.lock.lock();
+        queue.timeline.advance(self.ticket.number());
+        queue.finished.notify_all();
     }
 }
 

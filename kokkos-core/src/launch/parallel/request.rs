@@ -30,7 +30,7 @@ pub(super) struct Request<'a> {
     /// The size of the reducer, a value and a partial result.
     pub(super) reduced_bytes: usize,
     /// Whether the caller waits for the result.
-    pub(super) blocks: bool,
+    pub(super) is_blocking: bool,
     /// Whether the order of the walk is free, as it is not in a reduction.
     pub(super) follows_layout: bool,
 }
@@ -59,7 +59,7 @@ impl<'a> Request<'a> {
             totals: &[],
             prefixes: &[],
             reduced_bytes: 0,
-            blocks: false,
+            is_blocking: false,
             follows_layout: false,
         }
     }
@@ -123,7 +123,7 @@ impl<'a> Request<'a> {
         let _ieee = IeeeMode::enter();
         let mut footprint = Footprint::empty();
         // SAFETY: this request borrows the kernel.
-        unsafe { footprint.survey(body, ranges) };
+        unsafe { footprint.add_body(body, ranges) };
         for (view, _) in self.totals {
             footprint.accesses.push(Access::whole(view, Mode::Update));
         }
@@ -149,19 +149,19 @@ impl<'a> Request<'a> {
             &footprint.fast[..],
             footprint.has_unit_strides[usize::from(first_is_inner)],
         );
-        let order = if self.blocks || is_host_only {
+        let order = if self.is_blocking || is_host_only {
             submit_blocking
         } else {
             submit
         };
-        let pattern = match (self.prefixes, self.totals) {
+        let kind = match (self.prefixes, self.totals) {
             ([_, ..], _) => LaunchKind::Scan,
-            (_, []) if !self.blocks => LaunchKind::For,
+            (_, []) if !self.is_blocking => LaunchKind::For,
             _ => LaunchKind::Reduce,
         };
         order(
             queue,
-            Work::Kernel(pattern, label),
+            Work::Kernel(kind, label),
             &footprint.accesses,
             &mut |after| {
                 let ticket = enqueue(&Launch {

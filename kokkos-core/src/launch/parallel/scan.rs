@@ -1,6 +1,6 @@
 //! Scans.
 
-use super::{Reduced, Request, call_reducer, listed};
+use super::{Reduced, Request, call_reducer, list_destinations};
 use crate::base::Result;
 use crate::base::stack::with_room_for;
 use crate::kernel::{Body, Kernel};
@@ -39,12 +39,12 @@ where
     R: Reducer<J::Output>,
 {
     with_room_for::<(J, Reduced<J::Output, usize, R>), _>(|| {
-        let (prefixes, targets) = listed(&reducer, &prefixes);
+        let (prefixes, targets) = list_destinations(&reducer, &prefixes);
         let mut total = call_reducer(label, || reducer.identity())?;
         let mut request = Request::new(label, &policy.0, &kernel);
         request.reduced_bytes = size_of::<Reduced<J::Output, usize, R>>();
         request.prefixes = &prefixes;
-        request.blocks = true;
+        request.is_blocking = true;
         // SAFETY: the views stay borrowed until this returns, and `run` checks and orders the launch.
         request.run(&mut |launch| unsafe {
             policy.0.space.launch_scan(
@@ -87,8 +87,8 @@ where
     with_room_for::<(J, Reduced<J::Output, usize, R>), _>(|| {
         let space = &policy.0.space;
         let is_empty = {
-            let (prefixes, targets) = listed(&reducer, &prefixes);
-            let (totals, total_targets) = listed(&reducer, &total);
+            let (prefixes, targets) = list_destinations(&reducer, &prefixes);
+            let (totals, total_targets) = list_destinations(&reducer, &total);
             let mut request = Request::new(label, &policy.0, &kernel);
             request.reduced_bytes = size_of::<Reduced<J::Output, usize, R>>();
             request.prefixes = &prefixes;

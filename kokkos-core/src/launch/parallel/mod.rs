@@ -81,7 +81,7 @@ where
         let mut result = call_reducer(label, || reducer.identity())?;
         let mut request = Request::new(label, domain, &kernel);
         request.reduced_bytes = size_of::<Reduced<J::Output, P::Index, R>>();
-        request.blocks = true;
+        request.is_blocking = true;
         // SAFETY: `kernel` borrows its views until this returns, and `run` orders the launch.
         request.run(&mut |launch| unsafe {
             domain
@@ -120,7 +120,7 @@ where
     with_room_for::<(J, Reduced<J::Output, P::Index, R>), _>(|| {
         let domain = policy.domain();
         let is_empty = {
-            let (totals, targets) = listed(&reducer, &result);
+            let (totals, targets) = list_destinations(&reducer, &result);
             let mut request = Request::new(label, domain, &kernel);
             request.reduced_bytes = size_of::<Reduced<J::Output, P::Index, R>>();
             request.totals = &totals;
@@ -153,7 +153,14 @@ fn call_reducer<T>(label: &str, method: impl FnOnce() -> T) -> Result<T> {
     outcome.map_err(|cause| Fault::new(label, cause).collect())
 }
 
-fn listed<'a, V, I: Position, R: Reducer<V, I>, W: ResultViews<R::Partial, N>, const N: usize>(
+fn list_destinations<
+    'a,
+    V,
+    I: Position,
+    R: Reducer<V, I>,
+    W: ResultViews<R::Partial, N>,
+    const N: usize,
+>(
     _: &R,
     views: &'a W,
 ) -> (Destinations<'a>, SmallVec<[ResultAddress; 4]>) {
