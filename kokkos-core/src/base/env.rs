@@ -1,15 +1,19 @@
 //! Environment variables. An empty one counts as unset.
 
 use crate::base::{Error, ErrorKind, Result};
+use std::ffi::OsString;
 use std::path::PathBuf;
 
-/// Reads `name` through `parse`. A value that it refuses is an error that asks for `expected`.
+/// Reads the variable `name` through `parse`, and gives `None` if it is unset.
+///
+/// A value that `parse` refuses is an error, which tells the user to set the variable to
+/// `expected`.
 pub fn setting<T>(
     name: &str,
     expected: &str,
     parse: impl FnOnce(&str) -> Option<T>,
 ) -> Result<Option<T>> {
-    let Some(raw) = std::env::var_os(name).filter(|raw| !raw.is_empty()) else {
+    let Some(raw) = value_of(name) else {
         return Ok(None);
     };
     match raw.to_str().map(str::trim).and_then(parse) {
@@ -21,9 +25,11 @@ pub fn setting<T>(
     }
 }
 
-/// Reads `name` as a path.
+/// Reads the variable `name` as a path.
 pub fn path(name: &str) -> Option<PathBuf> {
-    std::env::var_os(name)
-        .filter(|raw| !raw.is_empty())
-        .map(PathBuf::from)
+    value_of(name).map(PathBuf::from)
+}
+
+fn value_of(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|raw| !raw.is_empty())
 }

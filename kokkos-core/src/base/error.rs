@@ -23,6 +23,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 pub struct Error {
     kind: ErrorKind,
+    /// It is shared, because one fault may be the error of many reads and of a fence.
     message: Arc<str>,
 }
 
@@ -61,6 +62,7 @@ pub enum ErrorKind {
 }
 
 impl Error {
+    /// An error of this kind. The message says what happened, to what, and what to do about it.
     #[doc(hidden)]
     #[cold]
     pub fn new(kind: ErrorKind, message: impl Into<Arc<str>>) -> Self {

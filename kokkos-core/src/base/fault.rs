@@ -1,10 +1,19 @@
 //! Failures inside kernels, worded alike for every back end.
+//!
+//! On a CPU a kernel fails by panicking, and the panic becomes a fault in three steps:
+//!
+//! 1. [`catch`] marks the thread as being inside a kernel, and runs the kernel's code.
+//! 2. Only a panic hook learns the file and line of a panic. On a marked thread, [our
+//!    hook](install_panic_hook) stores those instead of printing them.
+//! 3. `catch` stops the unwinding, and joins the message with that line into a [`Cause`].
+//!
+//! The back end then adds the kernel's label, which makes a [`Fault`].
 
 use crate::base::{Error, ErrorKind};
 use std::any::Any;
 use std::cell::Cell;
 use std::fmt;
-use std::panic::{self, AssertUnwindSafe, Location};
+use std::panic::{self, AssertUnwindSafe, Location, PanicHookInfo};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Once};
 
@@ -15,22 +24,25 @@ pub struct Fault(Arc<Shared>);
 #[derive(Debug)]
 struct Shared {
     error: Error,
+    /// Whether the program has been given the error. If not, it is printed when its instance ends.
+    /// The flag guards no other data, so relaxed accesses are enough.
     collected: AtomicBool,
 }
 
 impl Fault {
     /// The fault of the launch labelled `kernel`.
     pub fn new(kernel: &str, cause: Cause) -> Self {
-        let place = cause
-            .place
-            .map(|(file, line)| format!(" at {file}:{line}"))
-            .unwrap_or_default();
+        let place = match cause.place {
+            Some((file, line)) => format!(" at {file}:{line}"),
+            None => String::new(),
+        };
         Self::of(Error::new(
             ErrorKind::Fault,
             format!("kernel `{kernel}` failed{place}: {}", cause.what),
         ))
     }
 
+    /// A fault that reports `error` as it is.
     pub(crate) fn of(error: Error) -> Self {
         Self(Arc::new(Shared {
             error,
@@ -38,6 +50,7 @@ impl Fault {
         }))
     }
 
+    /// Its error, without counting it as collected.
     pub(crate) fn error(&self) -> &Error {
         &self.0.error
     }
@@ -85,7 +98,8 @@ impl fmt::Display for OutOfBounds<'_> {
         } = self;
         write!(
             f,
-            "index {index} is out of bounds for view `{view}`, whose axis {axis} has extent {extent}"
+            "index {index} is out of bounds for view `{view}`, \
+             whose axis {axis} has extent {extent}"
         )
     }
 }
@@ -93,19 +107,15 @@ impl fmt::Display for OutOfBounds<'_> {
 /// What faults call a team's scratch array.
 pub const SCRATCH_LABEL: &str = "scratch";
 
-/// The bounds of a team loop that are no range of indices.
+/// The start and end of a team loop that are negative or reversed, and so are no range of indices.
 #[derive(Debug)]
 pub struct BadRange(pub i128, pub i128);
 
 impl fmt::Display for BadRange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "a team loop has the {} range {}..{}",
-            if self.0 < 0 { "negative" } else { "reversed" },
-            self.0,
-            self.1
-        )
+        let Self(start, end) = *self;
+        let flaw = if start < 0 { "negative" } else { "reversed" };
+        write!(f, "a team loop has the {flaw} range {start}..{end}")
     }
 }
 
@@ -116,8 +126,10 @@ struct SeenPanic {
 }
 
 thread_local! {
+    /// Whether this thread is running a kernel's code.
     static IN_KERNEL: Cell<bool> = const { Cell::new(false) };
-    /// It has a destructor, so it may be gone when another thread-local's destructor launches a kernel.
+    /// The hook's note for [`catch`]. It has a destructor, so it may be gone when another
+    /// thread-local's destructor launches a kernel. That is why it is only used by `try_with`.
     static LAST_PANIC: Cell<Option<SeenPanic>> = const { Cell::new(None) };
 }
 
@@ -126,7 +138,7 @@ pub fn is_inside_kernel() -> bool {
     IN_KERNEL.get()
 }
 
-/// Declares that all that this thread will run is a part of some kernel.
+/// Declares that this thread will run nothing but parts of kernels.
 pub fn dedicate_thread_to_kernels() {
     IN_KERNEL.set(true);
 }
@@ -137,10 +149,13 @@ pub(crate) fn refuse_inside_kernel() -> Result<(), Error> {
     if !IN_KERNEL.get() {
         return Ok(());
     }
-    let message = "a kernel cannot launch work, wait for it, or read a view on the host; do that before or after it";
+    let message = "a kernel cannot launch work, wait for it, or read a view on the host; \
+                   do that before or after it";
     Err(Error::invalid(message.into()))
 }
 
+/// Whether [`catch`] would stop a panic here. With `panic = "abort"` it cannot, so the message must
+/// be printed as usual.
 fn panics_become_faults() -> bool {
     cfg!(panic = "unwind") && IN_KERNEL.get()
 }
@@ -158,6 +173,7 @@ pub(crate) fn out_of_bounds(view: &str, axis: usize, index: i128, extent: usize)
     }
     .to_string();
     if panics_become_faults() {
+        // The line is known already, so this unwinds without calling any hook.
         let caller = Location::caller();
         panic::resume_unwind(Box::new(Cause {
             what,
@@ -171,7 +187,8 @@ pub(crate) fn out_of_bounds(view: &str, axis: usize, index: i128, extent: usize)
 /// Other panics reach the previous hook.
 pub fn install_panic_hook() {
     static INSTALL: Once = Once::new();
-    // std forbids changing the hook during a panic. Until a later space does it, faults have no line.
+    // std forbids changing the hook during a panic. Until a later space does it, faults have no
+    // line.
     if std::thread::panicking() {
         return;
     }
@@ -179,9 +196,7 @@ pub fn install_panic_hook() {
         let previous = panic::take_hook();
         panic::set_hook(Box::new(move |info| {
             if panics_become_faults() {
-                let message = message_of(info.payload()).into();
-                let place = info.location().map(|at| (at.file().into(), at.line()));
-                let _ = LAST_PANIC.try_with(|last| last.set(Some(SeenPanic { message, place })));
+                remember_panic(info);
             } else {
                 previous(info);
             }
@@ -189,36 +204,55 @@ pub fn install_panic_hook() {
     });
 }
 
+/// Stores the message and the line of a panic, for [`cause_of`] to find.
+fn remember_panic(info: &PanicHookInfo<'_>) {
+    let seen = SeenPanic {
+        message: message_of(info.payload()).into(),
+        place: info.location().map(|at| (at.file().into(), at.line())),
+    };
+    // If the thread is ending, the fault simply has no line.
+    let _ = LAST_PANIC.try_with(|last| last.set(Some(seen)));
+}
+
 /// Runs kernel code on this thread, and turns its panic into a [`Cause`].
 #[inline]
 pub fn catch<T>(kernel_code: impl FnOnce() -> T) -> Result<T, Cause> {
-    let outer = IN_KERNEL.replace(true);
-    // The payload's destructor is kernel code too.
+    let was_in_kernel = IN_KERNEL.replace(true);
+    // `cause_of` drops the payload, whose destructor is kernel code too. So it runs before the mark
+    // is taken back.
     let outcome = panic::catch_unwind(AssertUnwindSafe(kernel_code)).map_err(cause_of);
-    IN_KERNEL.set(outer);
+    IN_KERNEL.set(was_in_kernel);
     outcome
 }
 
+/// The text of a panic. `panic!` gives a `String` or a `&str`, but `panic_any` may give anything.
 fn message_of(payload: &(dyn Any + Send)) -> &str {
-    let text = payload.downcast_ref::<String>().map(String::as_str);
-    text.or(payload.downcast_ref::<&str>().copied())
-        .unwrap_or("it panicked")
+    if let Some(text) = payload.downcast_ref::<String>() {
+        text
+    } else if let Some(text) = payload.downcast_ref::<&str>() {
+        text
+    } else {
+        "it panicked"
+    }
 }
 
 #[cold]
 #[inline(never)]
 fn cause_of(payload: Box<dyn Any + Send>) -> Cause {
+    // `out_of_bounds` unwinds with a finished cause.
     let payload = match payload.downcast::<Cause>() {
         Ok(cause) => return *cause,
         Err(payload) => payload,
     };
     let what = message_of(&*payload).to_owned();
-    // `resume_unwind` passes the hook by, so what that saw last may be a panic that a kernel caught itself.
-    let seen = LAST_PANIC.try_with(Cell::take).ok().flatten();
-    let place = seen
-        .filter(|seen| seen.message == what)
-        .and_then(|seen| seen.place);
-    // The payload's destructor may panic, and so might that of the second payload, which is therefore leaked.
+    // `resume_unwind` does not call the hook, so what the hook saw last may be an earlier panic
+    // that the kernel caught itself. Its line is used only if the messages agree.
+    let place = match LAST_PANIC.try_with(Cell::take) {
+        Ok(Some(seen)) if seen.message == what => seen.place,
+        _ => None,
+    };
+    // The payload's destructor may panic, and so might that of the second payload, which is
+    // therefore leaked.
     if let Err(second) = panic::catch_unwind(AssertUnwindSafe(|| drop(payload))) {
         std::mem::forget(second);
     }

@@ -1,8 +1,8 @@
 //! The floating-point settings of a thread.
 //!
-//! A C library can make a thread flush tiny numbers to zero, round in another direction or trap, and new
-//! threads inherit that. Results must not depend on which thread computes them, so whatever runs or
-//! compiles a kernel first switches to the defaults of IEEE 754.
+//! A C library can make a thread flush tiny numbers to zero, round in another direction or trap,
+//! and new threads inherit that. Results must not depend on which thread computes them, so whatever
+//! runs or compiles a kernel first switches to the defaults of IEEE 754.
 
 use std::marker::PhantomData;
 
@@ -10,11 +10,13 @@ use std::marker::PhantomData;
 pub struct IeeeMode {
     /// The earlier settings, if they had to be changed.
     displaced: Option<arch::Settings>,
+    /// The settings belong to one thread, so the guard is neither `Send` nor `Sync`.
     stays_on_this_thread: PhantomData<*const ()>,
 }
 
 impl IeeeMode {
-    /// Switches to IEEE arithmetic. On a thread that is already there, this only reads a register or two.
+    /// Switches to IEEE arithmetic. On a thread that is already there, this only reads a register
+    /// or two.
     #[inline]
     pub fn enter() -> Self {
         Self {
@@ -39,10 +41,12 @@ pub fn reset() {
     switch_to_ieee();
 }
 
-/// Returns the earlier settings, if they were different.
+/// Switches this thread to IEEE arithmetic, and returns the earlier settings if they were
+/// different.
 #[inline]
 fn switch_to_ieee() -> Option<arch::Settings> {
     let found = arch::read();
+    // Writing the registers costs far more than reading them, and is hardly ever needed.
     if found == found.as_ieee() {
         return None;
     }
@@ -58,9 +62,11 @@ mod arch {
     const SSE_FLAGS: u32 = 0x3f;
     /// Every exception is masked, rounding is to nearest, and nothing is flushed.
     const SSE_DEFAULT: u32 = 0x1f80;
+    /// The bits of the x87 control word that choose the direction of rounding. Zero is to nearest.
     const X87_ROUNDING: u16 = 0x0c00;
 
-    /// Rust computes with SSE alone, but C's `fesetround` sets both units, and `fegetround` asks the x87.
+    /// Rust computes with SSE alone, but C's `fesetround` sets both units, and `fegetround` asks
+    /// the x87.
     #[derive(Clone, Copy, PartialEq, Eq)]
     pub(super) struct Settings {
         sse: u32,
@@ -83,16 +89,29 @@ mod arch {
         let mut x87 = 0u16;
         // SAFETY: each instruction writes only the variable that it is given.
         unsafe {
-            asm!("stmxcsr [{}]", "fnstcw [{}]", in(reg) &mut sse, in(reg) &mut x87, options(nostack, preserves_flags));
+            asm!(
+                "stmxcsr [{}]",
+                "fnstcw [{}]",
+                in(reg) &mut sse,
+                in(reg) &mut x87,
+                options(nostack, preserves_flags),
+            );
         }
         Settings { sse, x87 }
     }
 
     #[cold]
     pub(super) fn write(settings: Settings) {
-        // SAFETY: these are the defaults that Rust assumes, or what the thread had when it called us.
+        // SAFETY: these are the defaults that Rust assumes, or what the thread had when it called
+        // us.
         unsafe {
-            asm!("ldmxcsr [{}]", "fldcw [{}]", in(reg) &settings.sse, in(reg) &settings.x87, options(nostack));
+            asm!(
+                "ldmxcsr [{}]",
+                "fldcw [{}]",
+                in(reg) &settings.sse,
+                in(reg) &settings.x87,
+                options(nostack),
+            );
         }
     }
 }
@@ -122,7 +141,8 @@ mod arch {
 
     #[cold]
     pub(super) fn write(settings: Settings) {
-        // SAFETY: these are the defaults that Rust assumes, or what the thread had when it called us.
+        // SAFETY: these are the defaults that Rust assumes, or what the thread had when it called
+        // us.
         unsafe { asm!("msr fpcr, {}", in(reg) settings.0, options(nostack, preserves_flags)) };
     }
 }

@@ -1,23 +1,26 @@
 //! Telling what a process made from what it inherited through `fork`.
 //!
-//! A child has a copy of its parent's memory, but only the thread that forked. Work that was unfinished
-//! never finishes there, and a lock that another thread held stays locked. So whatever relies on other
-//! threads remembers its [`Process`], and a child neither waits for it nor takes its locks.
+//! A child has a copy of its parent's memory, but only the thread that forked. Work that was
+//! unfinished never finishes there, and a lock that another thread held stays locked. So whatever
+//! relies on other threads remembers its [`Process`], and a child neither waits for it nor takes
+//! its locks.
 
 use crate::base::{Error, ErrorKind, Result};
 use std::ops::Deref;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-/// How many forks lie between the program's start and this process.
+/// How many forks lie between the program's start and this process. It changes only in a new child,
+/// which has a single thread, so relaxed accesses are enough.
 static FORKS: AtomicU32 = AtomicU32::new(0);
 
-/// This process, or one of its ancestors. Comparing two needs no system call, as process ids would.
+/// This process, or one of its ancestors, known by its count of forks. Checking one needs no system
+/// call, as a process id would.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Process(u32);
 
 impl Process {
-    /// The one that is running.
+    /// The process that is running. From the first call on, forks are counted.
     pub fn current() -> Self {
         count_forks();
         Self(FORKS.load(Ordering::Relaxed))
@@ -35,8 +38,8 @@ impl Process {
         if self.is_current() {
             return Ok(());
         }
-        let message = "this call needs work that was unfinished at a `fork`, and only the parent goes on with \
-                       that; call `fence` before forking";
+        let message = "this call needs work that was unfinished at a `fork`, and only the parent \
+                       goes on with that; call `fence` before forking";
         Err(Error::new(ErrorKind::Unavailable, message))
     }
 }
@@ -53,6 +56,7 @@ pub(crate) fn is_child() -> bool {
     FORKS.load(Ordering::Relaxed) > 0
 }
 
+/// Makes sure that every later `fork` raises [`FORKS`] in its child.
 #[cfg(unix)]
 fn count_forks() {
     use std::sync::atomic::AtomicBool;
@@ -61,8 +65,8 @@ fn count_forks() {
         FORKS.fetch_add(1, Ordering::Relaxed);
     }
 
-    // A `Once` could be inherited half done. If two threads both register, each fork counts twice, which
-    // does no harm.
+    // A `Once` could be inherited half done. If two threads both register, each fork counts twice,
+    // which does no harm.
     static IS_REGISTERED: AtomicBool = AtomicBool::new(false);
     if !IS_REGISTERED.load(Ordering::Acquire) {
         // SAFETY: the handler only changes an atomic, which a new child may do.
@@ -75,8 +79,13 @@ fn count_forks() {
 fn count_forks() {}
 
 /// A static of which each process has its own, which starts as `T::default()`.
+///
+/// A child must not even drop its parent's value, which another thread may have been changing at
+/// the fork. So the values form a chain: the first belongs to the first process that used the
+/// static, the next to its child, and so on. A lookup follows the chain to its own process.
 pub struct PerProcess<T>(OnceLock<Box<Generation<T>>>);
 
+/// The value of one process.
 struct Generation<T> {
     process: Process,
     value: T,
@@ -106,6 +115,7 @@ impl<T: Default> Deref for PerProcess<T> {
         if generation.process.is_current() {
             &generation.value
         } else {
+            // This is a `PerProcess` too, so the coercion to `&T` calls `deref` on it.
             &generation.next
         }
     }

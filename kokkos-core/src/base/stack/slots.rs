@@ -1,4 +1,4 @@
-//! Room for values, whose size on the stack does not depend on their type.
+//! Arrays that take a fixed amount of stack, however large their elements are.
 
 use std::alloc;
 use std::marker::PhantomData;
@@ -6,18 +6,22 @@ use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
-/// An array `[MaybeUninit<T>; LEN]` that lies within this value if it fits into `BYTES`, and else on the heap.
+/// An array `[MaybeUninit<T>; LEN]` that lies within this value if it fits into `BYTES`, and else
+/// on the heap.
 pub(crate) struct Slots<T, const LEN: usize, const BYTES: usize> {
     inline: Inline<BYTES>,
+    /// It is there exactly if the array does not fit into `inline`.
     heap: Option<HeapBlock>,
     values: PhantomData<T>,
 }
 
-/// It is an array of `MaybeUninit` and not the reverse, which the compiler would fill with zeros.
+/// The room within a [`Slots`]. It is an array of `MaybeUninit` and not a `MaybeUninit` of an
+/// array, which the compiler would fill with zeros.
 #[repr(C, align(16))]
 struct Inline<const BYTES: usize>([MaybeUninit<u8>; BYTES]);
 
-/// It does not name `T`, so that the borrows in a `T` may end before the slots are dropped.
+/// The room on the heap. It does not name `T`, so that the borrows in a `T` may end before the
+/// slots are dropped.
 struct HeapBlock {
     start: NonNull<u8>,
     layout: alloc::Layout,
@@ -29,15 +33,16 @@ unsafe impl Send for HeapBlock {}
 unsafe impl Sync for HeapBlock {}
 
 impl HeapBlock {
-    fn new(layout: alloc::Layout) -> Self {
-        let layout = alloc::Layout::from_size_align(layout.size().max(1), layout.align())
-            .expect("one byte fits");
+    fn new(wanted: alloc::Layout) -> Self {
+        // The allocator must not be asked for no bytes.
+        let bytes = wanted.size().max(1);
+        let layout = alloc::Layout::from_size_align(bytes, wanted.align()).expect("one byte fits");
         // SAFETY: the layout is not empty.
-        let start = NonNull::new(unsafe { alloc::alloc(layout) });
-        Self {
-            start: start.unwrap_or_else(|| alloc::handle_alloc_error(layout)),
-            layout,
-        }
+        let start = unsafe { alloc::alloc(layout) };
+        let Some(start) = NonNull::new(start) else {
+            alloc::handle_alloc_error(layout);
+        };
+        Self { start, layout }
     }
 }
 
@@ -72,11 +77,13 @@ impl<T, const LEN: usize, const BYTES: usize> Deref for Slots<T, LEN, BYTES> {
 
     #[inline(always)]
     fn deref(&self) -> &Self::Target {
+        // Testing the constant lets the compiler drop this branch for an inline array.
         let start = match &self.heap {
             Some(block) if !Self::IS_INLINE => block.start.as_ptr().cast_const(),
             _ => self.inline.0.as_ptr().cast(),
         };
-        // SAFETY: `uninit` chose a place with the array's size and alignment, and any bytes are valid in it.
+        // SAFETY: `uninit` chose a place with the array's size and alignment, and any bytes are
+        // valid in it.
         unsafe { &*start.cast() }
     }
 }

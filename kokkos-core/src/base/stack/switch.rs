@@ -13,7 +13,7 @@ struct Bounds {
 }
 
 thread_local! {
-    /// The stack that is in use, once it has been asked for.
+    /// The bounds of the stack that is in use. Asking the system is slow, so it is done only once.
     static BOUNDS: Cell<Option<Bounds>> = const { Cell::new(None) };
 }
 
@@ -21,6 +21,7 @@ thread_local! {
 pub(super) fn room_left() -> usize {
     let bounds = BOUNDS.get().unwrap_or_else(bounds_of_thread);
     BOUNDS.set(Some(bounds));
+    // The address of any local variable tells how far the stack has grown.
     let here = (&raw const bounds).addr();
     // Another library may have moved the thread to a stack of its own.
     if (bounds.bottom..bounds.top).contains(&here) {
@@ -30,6 +31,8 @@ pub(super) fn room_left() -> usize {
     }
 }
 
+/// The bounds of the stack that this thread was born with. They are empty if the system does not
+/// tell.
 #[cfg(target_os = "linux")]
 fn bounds_of_thread() -> Bounds {
     let mut attributes = std::mem::MaybeUninit::uninit();
@@ -65,9 +68,9 @@ pub(super) fn on_new_stack(bytes: usize, work: &mut dyn FnMut()) {
     const USER_BYTES: usize = 8 << 20;
 
     /// Restores the bounds of the outer stack, after a panic too.
-    struct Outer(Option<Bounds>);
+    struct RestoreBounds(Option<Bounds>);
 
-    impl Drop for Outer {
+    impl Drop for RestoreBounds {
         fn drop(&mut self) {
             BOUNDS.set(self.0);
         }
@@ -76,12 +79,14 @@ pub(super) fn on_new_stack(bytes: usize, work: &mut dyn FnMut()) {
     // `bytes` is a generous estimate, so if the system refuses that much, less may well do.
     let mut sizes = (0..4).map(|halvings| (bytes >> halvings).saturating_add(USER_BYTES));
     let Some(stack) = sizes.find_map(|size| DefaultStack::new(size).ok()) else {
+        // No new stack can be had, but the work may still fit on this one.
         return work();
     };
-    let _outer = Outer(BOUNDS.replace(Some(Bounds {
+    let bounds = Bounds {
         bottom: stack.limit().get(),
         top: stack.base().get(),
-    })));
+    };
+    let _restore = RestoreBounds(BOUNDS.replace(Some(bounds)));
     corosensei::on_stack(stack, work);
 }
 
