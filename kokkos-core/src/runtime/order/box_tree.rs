@@ -1,13 +1,15 @@
 //! Values that are found by their boxes.
 //!
-//! This is an R-tree. Each node knows the smallest box around all that is below it, so a search skips
-//! most of the tree. Nearly every view has only a few entries, and then the tree is one plain vector.
+//! This is an R-tree. Each node knows its *hull*, the smallest box around all that is below it, so
+//! a search skips most of the tree. Nearly every view has only a few entries, and then the tree is
+//! one plain vector.
 
 use super::IndexBox;
 
 /// A node with more entries than this splits in two.
 const NODE_CAPACITY: usize = 8;
 
+/// A collection of values, each with a box. The boxes may overlap.
 pub(super) struct BoxTree<T> {
     root: Node<T>,
     len: usize,
@@ -36,13 +38,18 @@ impl<T> BoxTree<T> {
     pub(super) fn insert(&mut self, index_box: IndexBox, value: T) {
         self.len += 1;
         if let Some(sibling) = self.root.insert(index_box, value) {
+            // The root has split, so the tree grows by one level.
             let old_root = std::mem::replace(&mut self.root, Node::Leaf(Vec::new()));
             self.root = Node::Branch(vec![(old_root.hull(), old_root), (sibling.hull(), sibling)]);
         }
     }
 
-    /// Shows `keep` each entry whose box is `wanted`, and removes those for which it returns `false`.
-    /// If a box is wanted, so must be every box that contains it.
+    /// Calls `keep` on each entry whose box is `wanted`, and removes those for which it returns
+    /// `false`.
+    ///
+    /// If a box is wanted, so must be every box that contains it, because the search skips a node
+    /// whose hull is not wanted. "Overlaps `b`" and "contains `b`" are such tests, but "equals `b`"
+    /// is not.
     #[inline]
     pub(super) fn retain_where(
         &mut self,
@@ -53,18 +60,20 @@ impl<T> BoxTree<T> {
             return;
         }
         self.len -= self.root.retain_where(&wanted, &mut keep);
+        // A root with at most one child is of no use, so the tree shrinks by a level.
         while let Node::Branch(children) = &mut self.root
             && children.len() < 2
         {
-            self.root = children
-                .pop()
-                .map_or(Node::Leaf(Vec::new()), |(_, only_child)| only_child);
+            self.root = match children.pop() {
+                Some((_, only_child)) => only_child,
+                None => Node::Leaf(Vec::new()),
+            };
         }
     }
 }
 
 impl<T> Node<T> {
-    /// Returns the new sibling, if this node had to split.
+    /// Adds an entry below this node, and returns the node's new sibling if it had to split.
     fn insert(&mut self, index_box: IndexBox, value: T) -> Option<Self> {
         match self {
             Self::Leaf(entries) => {
@@ -72,6 +81,7 @@ impl<T> Node<T> {
                 split_if_full(entries).map(Self::Leaf)
             }
             Self::Branch(children) => {
+                // Choosing the child whose hull grows least keeps the hulls from overlapping.
                 let nearest = children
                     .iter_mut()
                     .min_by_key(|(hull, _)| hull.growth_to_include(&index_box));
@@ -80,6 +90,7 @@ impl<T> Node<T> {
                     hull.include(&index_box);
                     return None;
                 };
+                // The child has given half of its entries away, so its hull may have shrunk.
                 *hull = child.hull();
                 children.push((sibling.hull(), sibling));
                 split_if_full(children).map(Self::Branch)
@@ -87,7 +98,7 @@ impl<T> Node<T> {
         }
     }
 
-    /// Returns how many entries it removed.
+    /// Does [`BoxTree::retain_where`] for this node, and returns how many entries it removed.
     #[inline]
     fn retain_where(
         &mut self,
@@ -102,6 +113,7 @@ impl<T> Node<T> {
         let mut position = 0;
         while let Some((index_box, value)) = entries.get_mut(position) {
             if wanted(index_box) && !keep(index_box, value) {
+                // The last entry moves into this position, and is looked at next.
                 entries.swap_remove(position);
             } else {
                 position += 1;
@@ -110,6 +122,8 @@ impl<T> Node<T> {
         len_before - entries.len()
     }
 
+    /// The case of a branch. It is kept out of line, so that the common case of a single leaf is
+    /// not recursive and can be inlined.
     #[inline(never)]
     fn retain_below(
         children: &mut Vec<(IndexBox, Self)>,
@@ -117,7 +131,10 @@ impl<T> Node<T> {
         keep: &mut impl FnMut(&IndexBox, &mut T) -> bool,
     ) -> usize {
         let mut removed = 0;
-        for (hull, child) in children.iter_mut().filter(|(hull, _)| wanted(hull)) {
+        for (hull, child) in children.iter_mut() {
+            if !wanted(hull) {
+                continue;
+            }
             let removed_from_child = child.retain_where(wanted, keep);
             if removed_from_child > 0 && !child.is_empty() {
                 *hull = child.hull();
@@ -154,20 +171,32 @@ fn hull_of<E>(entries: &[(IndexBox, E)]) -> IndexBox {
     hull
 }
 
-/// Takes away half of too many `entries`, cutting across the axis on which they lie farthest apart.
+/// If there are too many `entries`, takes away half of them and returns those.
 fn split_if_full<E>(entries: &mut Vec<(IndexBox, E)>) -> Option<Vec<(IndexBox, E)>> {
     if entries.len() <= NODE_CAPACITY {
         return None;
     }
-    let spread = |&axis: &usize| {
-        let middles = entries.iter().map(|(index_box, _)| index_box.middle(axis));
-        middles.clone().max().unwrap_or(0) - middles.min().unwrap_or(0)
-    };
-    let axis = (0..entries[0].0.rank()).max_by_key(spread).unwrap_or(0);
+    // Cutting across the axis on which the entries lie farthest apart gives the halves the best
+    // chance not to overlap.
+    let rank = entries[0].0.rank();
+    let axis = (0..rank)
+        .max_by_key(|&axis| spread(entries, axis))
+        .unwrap_or(0);
     entries.sort_by_key(|(index_box, _)| index_box.middle(axis));
     let upper_half = entries.split_off(entries.len() / 2);
     entries.shrink_to_fit();
     Some(upper_half)
+}
+
+/// The greatest distance on `axis` between the middles of two `entries`. There is at least one.
+fn spread<E>(entries: &[(IndexBox, E)], axis: usize) -> usize {
+    let mut lowest = usize::MAX;
+    let mut highest = 0;
+    for (index_box, _) in entries {
+        lowest = lowest.min(index_box.middle(axis));
+        highest = highest.max(index_box.middle(axis));
+    }
+    highest - lowest
 }
 
 #[cfg(test)]
@@ -189,7 +218,8 @@ mod tests {
         let mut tree = BoxTree::default();
         let mut list = Vec::new();
         for number in 0..4000 {
-            let [top, left] = [(); 2].map(|()| random.usize(..300));
+            let top = random.usize(..300);
+            let left = random.usize(..300);
             let side = if number % 700 == 699 {
                 300
             } else {

@@ -1,11 +1,20 @@
 //! Work that host threads do beside an instance: file transfers, checkpoints and messages.
 //!
-//! A host task starts after its instance's earlier work, and is ordered by its views like a kernel. But it does
-//! not hold the queue, and host tasks finish in any order, so each is a queue of its own.
+//! A host task starts after its instance's earlier work, and is ordered by its views like a kernel.
+//! But the instance's later work does not wait for it, and host tasks finish in any order. Tickets
+//! need a queue that finishes in order, so each host task is a queue of its own.
+//!
+//! The life of a host task has three steps:
+//!
+//! 1. The caller's thread calls [`HostTask::begin`], which takes its place in program order. The
+//!    user gets a [`Transfer`], and the instance keeps another in its [`HostTasks`] for fences.
+//! 2. Some host thread calls [`HostTask::start`], which waits for the earlier work. That thread may
+//!    now touch the views.
+//! 3. It calls [`HostTask::finish`] with the outcome, which lets later work on the views run.
 
 use super::lineage::Lineage;
 use super::submit::{consult, run};
-use super::{Access, Issuer, Mode, Progress, QUEUE_DEPTH, Ticket, Tickets, Timeline};
+use super::{Access, Issuer, Mode, Progress, QUEUE_DEPTH, Ticket, Tickets, Timeline, wait_for_all};
 use crate::base::fault::{Fault, refuse_inside_kernel};
 use crate::base::fork::Process;
 use crate::base::{Error, ErrorKind, Internal, Result};
@@ -18,18 +27,20 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-/// Failures that a full instance keeps for `fence`. Later ones still poison their views, and reach their
-/// handles.
+/// Failures that a full instance keeps for `fence`. Later ones still poison their views, and reach
+/// their handles.
 const KEPT_FAILURES: usize = 256;
 
 /// The queue of one host task.
 #[derive(Default)]
 struct TaskQueue {
     timeline: Timeline,
+    /// The timeline advances under this lock, so that no waiter misses the notification.
     lock: Mutex<()>,
     finished: Condvar,
+    /// Whether some thread has begun to wait for the task.
     is_awaited: AtomicBool,
-    /// Where it runs.
+    /// The process in which the task runs.
     process: Process,
 }
 
@@ -42,11 +53,9 @@ impl TaskQueue {
     fn wait_briefly(&self, number: u64) {
         self.is_awaited.store(true, Ordering::Relaxed);
         let is_unfinished = |(): &mut ()| self.timeline.finished() < number;
-        self.finished.wait_while_for(
-            &mut self.lock.lock(),
-            is_unfinished,
-            Duration::from_millis(1),
-        );
+        let mut locked = self.lock.lock();
+        self.finished
+            .wait_while_for(&mut locked, is_unfinished, Duration::from_millis(1));
     }
 }
 
@@ -68,17 +77,18 @@ impl Progress for TaskQueue {
             return Ok(());
         }
         self.is_awaited.store(true, Ordering::Relaxed);
-        self.finished.wait_while(&mut self.lock.lock(), |()| {
-            self.timeline.finished() < number
-        });
+        let is_unfinished = |(): &mut ()| self.timeline.finished() < number;
+        let mut locked = self.lock.lock();
+        self.finished.wait_while(&mut locked, is_unfinished);
         Ok(())
     }
 }
 
 /// A transfer that has been queued: a read or write of a file, a checkpoint, or a message.
 ///
-/// Later work on its views waits for it, and so does a fence on its instance. Dropping this cancels nothing.
-/// A failure poisons the views that it writes, and if nothing collects it, is the error of a fence.
+/// Later work on its views waits for it, and so does a fence on its instance. Dropping this cancels
+/// nothing. A failure poisons the views that it writes, and if nothing collects it, is the error of
+/// a fence.
 #[derive(Clone)]
 pub struct Transfer(Ticket);
 
@@ -91,7 +101,10 @@ impl Transfer {
     /// Blocks until it has finished, and returns its outcome.
     pub fn wait(&self) -> Result<()> {
         self.await_end(Internal)?;
-        self.fault().map_or(Ok(()), |fault| Err(fault.collect()))
+        match self.fault() {
+            Some(fault) => Err(fault.collect()),
+            None => Ok(()),
+        }
     }
 
     /// Blocks until it has finished, and leaves its outcome uncollected.
@@ -105,10 +118,9 @@ impl Transfer {
     #[doc(hidden)]
     pub fn waited_if(self, is_blocking: bool, _: Internal) -> Result<Self> {
         if is_blocking {
-            self.wait().map(|()| self)
-        } else {
-            Ok(self)
+            self.wait()?;
         }
+        Ok(self)
     }
 
     /// Whether some thread has begun to wait for it.
@@ -117,18 +129,20 @@ impl Transfer {
         TaskQueue::of(&self.0).is_awaited.load(Ordering::Relaxed)
     }
 
+    /// Its fault, if it has failed.
     fn fault(&self) -> Option<Fault> {
-        self.0
-            .page
-            .first_failure(self.0.bit())
-            .map(|failure| failure.fault)
+        let ticket = &self.0;
+        let failure = ticket.page.first_failure(ticket.bit())?;
+        Some(failure.fault)
     }
 
-    /// After a `fork`, only the parent's fences wait for it and report it.
+    /// Whether it was queued before a `fork` that made this process. Only the parent's fences wait
+    /// for it and report it.
     fn is_inherited(&self) -> bool {
         !TaskQueue::of(&self.0).process.is_current()
     }
 
+    /// Whether a fence would have to wait for it, or to report its failure.
     fn matters_to_fence(&self) -> bool {
         if self.is_inherited() {
             return false;
@@ -145,11 +159,13 @@ impl fmt::Debug for Transfer {
     }
 }
 
-/// An instance's host tasks that are unfinished, or have failed unnoticed. Dropping it waits for them.
+/// An instance's host tasks that are unfinished, or have failed unnoticed. Dropping it waits for
+/// them.
 #[derive(Default)]
 pub struct HostTasks(Mutex<Vec<Transfer>>);
 
 impl HostTasks {
+    /// Forgets the transfers that no fence needs, and gives those that have not finished.
     fn unfinished(&self) -> Vec<Transfer> {
         let mut transfers = self.0.lock();
         transfers.retain(Transfer::matters_to_fence);
@@ -164,12 +180,14 @@ impl HostTasks {
     fn make_room(&self) {
         while let Some(oldest) = self.oldest_if_full() {
             let _lap = observe::on_host(Category::Wait, "wait");
-            // Any of them may finish first, and the oldest may be a message that needs a later call.
+            // Any of them may finish first, and the oldest may be a message that needs a later
+            // call.
             TaskQueue::of(&oldest.0).wait_briefly(oldest.0.number());
         }
     }
 
-    /// Forgets what no fence needs, and gives the oldest unfinished transfer if there is still no room.
+    /// Forgets what no fence needs, and gives the oldest unfinished transfer if there is still no
+    /// room.
     fn oldest_if_full(&self) -> Option<Transfer> {
         let mut transfers = self.0.lock();
         if (transfers.len() as u64) < QUEUE_DEPTH {
@@ -181,10 +199,13 @@ impl HostTasks {
                 return !transfer.is_inherited();
             }
             let is_kept = failures < KEPT_FAILURES && transfer.matters_to_fence();
-            failures += usize::from(is_kept);
+            if is_kept {
+                failures += 1;
+            }
             is_kept
         });
-        if ((transfers.len() - failures) as u64) < QUEUE_DEPTH {
+        let unfinished = transfers.len() - failures;
+        if (unfinished as u64) < QUEUE_DEPTH {
             return None;
         }
         transfers
@@ -193,10 +214,13 @@ impl HostTasks {
             .cloned()
     }
 
+    /// Waits for all transfers, and leaves their outcomes uncollected.
     pub(crate) fn drain(&self) -> Result<()> {
-        self.unfinished()
-            .iter()
-            .try_for_each(|transfer| transfer.0.wait())
+        // This is a copy of the list, so other threads can queue transfers during the wait.
+        for transfer in &self.unfinished() {
+            transfer.0.wait()?;
+        }
+        Ok(())
     }
 
     /// Returns the oldest failure that the program has not seen.
@@ -207,7 +231,11 @@ impl HostTasks {
             .iter()
             .find(|transfer| transfer.is_complete() && transfer.matters_to_fence())
             .cloned();
-        failed.map_or(Ok(()), |transfer| transfer.wait())
+        match failed {
+            // It has finished, so this only collects its failure.
+            Some(transfer) => transfer.wait(),
+            None => Ok(()),
+        }
     }
 }
 
@@ -215,27 +243,29 @@ impl Drop for HostTasks {
     fn drop(&mut self) {
         // A host task's own wait cannot fail.
         let _ = self.drain();
-        for fault in self
-            .0
-            .get_mut()
-            .iter()
-            .filter_map(Transfer::fault)
-            .filter(|fault| !fault.is_collected())
-        {
-            eprintln!(
-                "kokkos: no fence or wait collected this failure: {}",
-                fault.collect()
-            );
+        for transfer in self.0.get_mut().iter() {
+            if let Some(fault) = transfer.fault()
+                && !fault.is_collected()
+            {
+                eprintln!(
+                    "kokkos: no fence or wait collected this failure: {}",
+                    fault.collect()
+                );
+            }
         }
     }
 }
 
-/// The right to touch some views, from when it [is ready](Self::is_ready) until it [finishes](Self::finish).
+/// The right to touch some views, from when it [is ready](Self::is_ready) until it
+/// [finishes](Self::finish).
 pub struct HostTask {
     ticket: Ticket,
+    /// The work that it must follow.
     after: Tickets,
+    /// The work that the views which it reads derive from.
     inputs: Lineage,
     is_blocking: bool,
+    /// Times it, if times are being taken.
     lap: Option<Lap>,
 }
 
@@ -259,8 +289,8 @@ impl HostTask {
         Ok(task)
     }
 
-    /// As [`begin`](Self::begin), for a part of a host task that has just begun. The whole counts as one
-    /// transfer, so this never waits for room, which the whole might be taking.
+    /// As [`begin`](Self::begin), for a part of a host task that has just begun. The whole counts
+    /// as one transfer, so this never waits for room, which the whole might be taking.
     ///
     /// # Safety
     /// As for `begin`, and the part finishes before the whole does.
@@ -272,11 +302,18 @@ impl HostTask {
     ) -> Result<Self> {
         let is_blocking = reads.iter().chain(writes).any(|view| view.is_borrowed());
         let lap = Lap::of_transfer(queue.track(), label);
-        let reads = reads.iter().map(|view| Access::whole(view, Mode::Read));
-        let accesses = reads.chain(writes.iter().map(|view| Access::whole(view, Mode::Replace)));
-        let accesses = Vec::from_iter(accesses.filter(|access| !access.index_box.is_empty()));
+        let mut accesses = Vec::new();
+        for (views, mode) in [(reads, Mode::Read), (writes, Mode::Replace)] {
+            for view in views {
+                if !view.index_box.is_empty() {
+                    accesses.push(Access::whole(view, mode));
+                }
+            }
+        }
         let (mut after, inputs) = consult(&accesses);
-        queue.last_work()?.inspect(|last| last.add_to(&mut after));
+        if let Some(last) = queue.last_work()? {
+            last.add_to(&mut after);
+        }
         let task = Self {
             ticket: Issuer::new(Arc::new(TaskQueue::default())).issue(),
             after,
@@ -284,6 +321,8 @@ impl HostTask {
             is_blocking,
             lap,
         };
+        // There is nothing to queue, since the task itself waits for `after`. This only notes its
+        // ticket in the trackers.
         run(&accesses, &mut |_| Ok(Some(task.ticket.clone())))?;
         Ok(task)
     }
@@ -305,15 +344,13 @@ impl HostTask {
 
     /// Whether [`start`](Self::start) would return at once.
     pub fn is_ready(&mut self) -> bool {
-        // `start` reports a queue that cannot be polled.
-        while self
-            .after
-            .last()
-            .is_some_and(|ticket| ticket.poll().unwrap_or(false))
+        while let Some(ticket) = self.after.last()
+            && ticket.poll().unwrap_or(false)
         {
             self.after.pop();
         }
         match self.after.last() {
+            // If a queue cannot be polled, `start` returns at once with that error.
             Some(ticket) => ticket.poll().is_err(),
             // Work that it need not follow may still poison what it reads.
             None => self.inputs.can_settle_now(),
@@ -322,25 +359,32 @@ impl HostTask {
 
     /// Waits for the work that it follows. A fault upstream of what it reads is the error.
     pub fn start(&mut self) -> Result<()> {
-        self.after.iter().try_for_each(Ticket::wait)?;
-        self.lap.iter().for_each(Lap::start);
-        self.inputs
-            .settle()?
-            .map_or(Ok(()), |fault| Err(fault.error().clone()))
+        wait_for_all(&self.after)?;
+        if let Some(lap) = &self.lap {
+            lap.start();
+        }
+        match self.inputs.settle()? {
+            // The program has not seen the fault yet, so it does not count as collected.
+            Some(fault) => Err(fault.error().clone()),
+            None => Ok(()),
+        }
     }
 
-    /// Gives the views back.
+    /// Ends the task with `outcome`, which lets later work on its views run.
     pub fn finish(mut self, outcome: Result<()>) {
         self.end(outcome);
     }
 
     fn end(&mut self, outcome: Result<()>) {
-        // Later work follows only this host task, and counts on it to have followed the rest.
-        let outcome = outcome.and(self.after.iter().try_for_each(Ticket::wait));
-        if let Err(error) = outcome {
+        // Later work follows only this host task, and counts on it to have followed the rest. So
+        // even a task that failed before it started must wait.
+        let waited = wait_for_all(&self.after);
+        if let Err(error) = outcome.and(waited) {
             self.ticket.fail(Fault::of(error));
         }
-        self.lap.iter().for_each(Lap::stop);
+        if let Some(lap) = &self.lap {
+            lap.stop();
+        }
         let queue = TaskQueue::of(&self.ticket);
         let _locked = queue.lock.lock();
         queue.timeline.advance(self.ticket.number());
@@ -350,11 +394,10 @@ impl HostTask {
 
 impl Drop for HostTask {
     fn drop(&mut self) {
+        // Without this, all later work on its views would wait for ever.
         if !self.ticket.is_finished() {
-            self.end(Err(Error::new(
-                ErrorKind::Fault,
-                "a transfer was abandoned after a panic",
-            )));
+            let error = Error::new(ErrorKind::Fault, "a transfer was abandoned after a panic");
+            self.end(Err(error));
         }
     }
 }

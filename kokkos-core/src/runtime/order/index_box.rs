@@ -5,18 +5,23 @@ use std::ops::Range;
 /// The highest rank of a view.
 pub(crate) const MAX_RANK: usize = 8;
 
-/// A box in the coordinates of the view that owns the allocation.
+/// A range of indices on each axis, in the coordinates of the view that owns the allocation.
+///
+/// For a view `a` of 10 by 20 elements, the box of `a.slice((3, 5..))` is `3..4` by `5..20`. All
+/// boxes in one allocation have the owner's rank, so any two of them can be compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct IndexBox {
     rank: usize,
+    /// The start and the end on each axis. Those beyond `rank` are unused.
     bounds: [(usize, usize); MAX_RANK],
 }
 
 impl IndexBox {
+    /// The box of all indices of a view with these extents.
     pub(crate) fn whole(extents: &[usize]) -> Self {
         let mut bounds = [(0, 0); MAX_RANK];
-        for (bound, &extent) in bounds.iter_mut().zip(extents) {
-            bound.1 = extent;
+        for ((_, end), &extent) in bounds.iter_mut().zip(extents) {
+            *end = extent;
         }
         Self {
             rank: extents.len(),
@@ -29,7 +34,10 @@ impl IndexBox {
         self.bounds.iter().take(self.rank)
     }
 
-    /// Becomes `other`, a box in the same allocation, which it mostly is already.
+    /// Assigns `other`, which is a box in the same allocation.
+    ///
+    /// In a loop of launches the two are mostly equal already, and comparing the few axes in use is
+    /// cheaper than copying all of them.
     #[inline]
     pub(crate) fn copy_from(&mut self, other: &Self) {
         if !(self.contains(other) && other.contains(self)) {
@@ -41,8 +49,9 @@ impl IndexBox {
     #[inline]
     pub(crate) fn narrow(&mut self, axis: usize, range: Range<usize>) {
         let (start, end) = self.bounds[axis];
-        let clamp = |offset: usize| start.saturating_add(offset).min(end);
-        self.bounds[axis] = (clamp(range.start), clamp(range.end));
+        let new_start = start.saturating_add(range.start).min(end);
+        let new_end = start.saturating_add(range.end).min(end);
+        self.bounds[axis] = (new_start, new_end);
     }
 
     #[inline]
@@ -50,24 +59,31 @@ impl IndexBox {
         self.bounds().any(|(start, end)| start >= end)
     }
 
+    /// Whether some index lies in both boxes. An empty box overlaps nothing.
     #[inline(always)]
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
         self.bounds()
             .zip(other.bounds())
-            .all(|(a, b)| a.0.max(b.0) < a.1.min(b.1))
+            .all(|(&(start, end), &(other_start, other_end))| {
+                start.max(other_start) < end.min(other_end)
+            })
     }
 
+    /// Whether the bounds of `other` lie within those of this box on every axis.
     #[inline(always)]
     pub(crate) fn contains(&self, other: &Self) -> bool {
         self.bounds()
             .zip(other.bounds())
-            .all(|(a, b)| a.0 <= b.0 && b.1 <= a.1)
+            .all(|(&(start, end), &(other_start, other_end))| {
+                start <= other_start && other_end <= end
+            })
     }
 
     pub(super) fn rank(&self) -> usize {
         self.rank
     }
 
+    /// The index halfway along `axis`.
     pub(super) fn middle(&self, axis: usize) -> usize {
         let (start, end) = self.bounds[axis];
         start.midpoint(end)
@@ -75,16 +91,19 @@ impl IndexBox {
 
     /// By how much its sides would grow, in all, if it were to [`include`](Self::include) `other`.
     pub(super) fn growth_to_include(&self, other: &Self) -> usize {
-        let pairs = self.bounds().zip(other.bounds());
-        pairs
-            .map(|(a, b)| a.0.saturating_sub(b.0) + b.1.saturating_sub(a.1))
-            .sum()
+        let mut growth = 0;
+        for (&(start, end), &(other_start, other_end)) in self.bounds().zip(other.bounds()) {
+            growth += start.saturating_sub(other_start) + other_end.saturating_sub(end);
+        }
+        growth
     }
 
     /// Grows to the smallest box that also holds `other`.
     pub(crate) fn include(&mut self, other: &Self) {
-        for (a, b) in self.bounds.iter_mut().zip(other.bounds()) {
-            *a = (a.0.min(b.0), a.1.max(b.1));
+        for ((start, end), &(other_start, other_end)) in self.bounds.iter_mut().zip(other.bounds())
+        {
+            *start = other_start.min(*start);
+            *end = other_end.max(*end);
         }
     }
 }

@@ -1,12 +1,25 @@
 //! Program order without fences.
 //!
-//! Every piece of queued work has a [`Ticket`]. Each allocation keeps a [`Tracker`] of the unfinished
-//! work that touches it, by [`IndexBox`]. New work goes through [`submit`], which collects the tickets it
-//! conflicts with, lets the back end queue it behind them, and records it. What a fault poisons is a
-//! separate matter, whose rule is in `poison.rs`.
+//! Every piece of queued work has a [`Ticket`]. Each allocation has a [`Tracker`], which keeps a
+//! record of the unfinished work that touches it, and of the [`IndexBox`] that each piece touches.
+//! New work goes through [`submit()`] in three steps:
 //!
-//! No lock is held from one step to the next. None is needed: a call borrows its views until it
+//! 1. *Consult* the tracker of each view, to collect the tickets of the work that conflicts.
+//! 2. *Queue* the work. The back end puts it behind those tickets, and gives it one of its own.
+//! 3. *Note* that ticket in each tracker, for later work to find.
+//!
+//! No lock is kept from one step to the next. None is needed: a call borrows its views until it
 //! returns, so calls that run at the same time cannot conflict.
+//!
+//! The rules are stated where they are carried out:
+//!
+//! | File | Question |
+//! |---|---|
+//! | `ticket.rs` | How is work named, and how do we learn that it has finished or failed? |
+//! | `tracker.rs` | Which earlier work must new work follow? |
+//! | `lineage.rs` | Which work was a value computed from? |
+//! | `poison.rs` | Which reads does a fault make fail? |
+//! | `host_task.rs` | How do transfers of files and messages take part? |
 
 mod box_tree;
 mod host_task;
@@ -22,6 +35,6 @@ pub(crate) use index_box::{IndexBox, MAX_RANK};
 pub(crate) use submit::{
     Access, Mode, await_for_marked_code, await_host_access, await_poison, submit, submit_blocking,
 };
-pub(crate) use ticket::next_call;
 pub use ticket::{Issuer, Progress, QUEUE_DEPTH, Ticket, Tickets, Timeline};
+pub(crate) use ticket::{next_call, wait_for_all};
 pub(crate) use tracker::Tracker;

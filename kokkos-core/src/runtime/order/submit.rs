@@ -1,20 +1,22 @@
 //! The three steps that put a piece of work in program order: consult, queue, note.
 
 use super::lineage::Lineage;
-use super::{IndexBox, Ticket, Tickets};
+use super::{IndexBox, Ticket, Tickets, wait_for_all};
 use crate::base::Result;
-use crate::base::fault::refuse_inside_kernel;
+use crate::base::fault::{Fault, refuse_inside_kernel};
 use crate::runtime::memory::{Fit, Placement};
 use crate::runtime::observe::{self, Work};
 use crate::runtime::queue::Queue;
 
-/// A GPU's queue notices that its work has finished only when it is asked. So this often a launch asks the
-/// other queues in its lineage, or it would carry the last work of every idle one along for ever. The
-/// period is prime, so that each launch of a loop gets its turn.
+/// A GPU's queue notices that its work has finished only when it is asked. So this often a launch
+/// asks the other queues in its lineage, or it would carry the last work of every idle one along
+/// for ever. The period is prime, so that each launch of a loop gets its turn.
 const POLL_PERIOD: u64 = 61;
 
+/// What a piece of work does to a view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {
+    /// It only reads.
     Read,
     /// A write that may keep or use old contents, so it keeps their poison.
     Update,
@@ -31,7 +33,10 @@ pub(crate) struct Access<'a> {
 }
 
 impl<'a> Access<'a> {
+    /// An access that may touch any element of `view`.
     pub(crate) fn whole(view: &'a Placement, mode: Mode) -> Self {
+        // A part of a reshaped view has the box of the whole, so overwriting it does not overwrite
+        // that box, and must cure no poison.
         let mode = if mode == Mode::Replace && view.fit == Fit::Part {
             Mode::Update
         } else {
@@ -45,22 +50,27 @@ impl<'a> Access<'a> {
     }
 }
 
-/// Orders the work that `enqueue` queues behind the tickets it is given. It returns no ticket if it
-/// waited for them and did the work itself.
+/// Puts a piece of work in program order.
+///
+/// `enqueue` queues the work behind the tickets that it is given, and returns the work's own
+/// ticket. It may instead wait for those tickets and do the work itself, and then it returns
+/// `None`.
 pub(crate) fn submit(
     queue: &dyn Queue,
     work: Work<'_>,
     accesses: &[Access<'_>],
     enqueue: &mut dyn FnMut(&[Ticket]) -> Result<Option<Ticket>>,
 ) -> Result<()> {
-    // The caller will look at its own memory without asking, so this is the only chance to tell of a fault.
-    if accesses
+    // If the work writes the caller's own memory, the caller will look at that without asking us.
+    // So this is the only chance to tell of a fault.
+    let writes_borrowed = accesses
         .iter()
-        .any(|access| access.mode != Mode::Read && access.view.is_borrowed())
-    {
+        .any(|access| access.mode != Mode::Read && access.view.is_borrowed());
+    if writes_borrowed {
         return submit_blocking(queue, work, accesses, enqueue);
     }
-    run_observed(queue, work, accesses, enqueue).map(drop)
+    run_observed(queue, work, accesses, enqueue)?;
+    Ok(())
 }
 
 /// As [`submit`], for work whose result the caller reads: a fault in it or upstream is the error.
@@ -70,20 +80,24 @@ pub(crate) fn submit_blocking(
     accesses: &[Access<'_>],
     run_to_end: &mut dyn FnMut(&[Ticket]) -> Result<Option<Ticket>>,
 ) -> Result<()> {
-    run_observed(queue, work, accesses, run_to_end)?
-        .settle()?
-        .map_or(Ok(()), |fault| Err(fault.collect()))
+    let mut lineage = run_observed(queue, work, accesses, run_to_end)?;
+    match lineage.settle()? {
+        Some(fault) => Err(fault.collect()),
+        None => Ok(()),
+    }
 }
 
 /// Blocks until the host may touch `access`, and returns the fault that poisons it.
 pub(crate) fn await_host_access(access: &Access<'_>) -> Result<()> {
     refuse_inside_kernel()?;
-    check_inheritable(std::slice::from_ref(access))?;
-    let (after, mut lineage) = consult(std::slice::from_ref(access));
-    after.iter().try_for_each(Ticket::wait)?;
-    lineage
-        .settle()?
-        .map_or(Ok(()), |fault| Err(fault.collect()))
+    let accesses = std::slice::from_ref(access);
+    check_inheritable(accesses)?;
+    let (after, mut lineage) = consult(accesses);
+    wait_for_all(&after)?;
+    match lineage.settle()? {
+        Some(fault) => Err(fault.collect()),
+        None => Ok(()),
+    }
 }
 
 /// Blocks until it is known whether the views that `accesses` read are poisoned.
@@ -91,40 +105,50 @@ pub(crate) fn await_host_access(access: &Access<'_>) -> Result<()> {
 /// A `host_kernel!` asks that when it indexes the views of a struct, and by then it may not wait.
 pub(crate) fn await_poison(accesses: &[Access<'_>]) -> Result<()> {
     refuse_inside_kernel()?;
-    for access in accesses.iter().filter(|access| access.mode == Mode::Read) {
-        let (_, mut lineage) = consult(std::slice::from_ref(access));
-        lineage.settle()?;
+    for access in accesses {
+        if access.mode == Mode::Read {
+            let (_, mut lineage) = consult(std::slice::from_ref(access));
+            // A fault is not an error here. The launch reports it, as any launch does.
+            lineage.settle()?;
+        }
     }
     Ok(())
 }
 
-/// As [`await_host_access`], for a read by marked code that no launch has lent the view to. That is
-/// indexing, so it panics. A `host_kernel!` may do it, if there is nothing to wait for.
+/// As [`await_host_access`], for code marked `#[kokkos::function]` or the like that reads a view
+/// which no launch has lent to it.
+///
+/// That read is an indexing expression, which cannot return an error, so this panics instead. A
+/// `host_kernel!` may do such a read, if there is nothing to wait for.
 #[cold]
 #[track_caller]
 pub(crate) fn await_for_marked_code(view: &Placement) {
-    let (label, location) = (view.label(), view.location());
+    let label = view.label();
+    let location = view.location();
     assert!(
         location.is_on_host(),
         "the host cannot index view `{label}`, which is in {location}"
     );
     let (mut after, mut lineage) = consult(&[Access::whole(view, Mode::Read)]);
-    // Merged records may ask for a wait that is not needed, which in a kernel would be a fault.
-    if !after.is_empty() && view.allocation().tracker.lock().lineage_has_every_write() {
+    // Merged records may ask for a wait that is not needed, which in a kernel would be a fault. The
+    // lineage is exact, so if it has every write, waiting for it alone is enough.
+    if !after.is_empty() && view.tracker().lineage_has_every_write() {
         after.clear();
     }
-    let mut wait = || {
-        if !after.is_empty() || !lineage.can_settle_now() {
-            refuse_inside_kernel()?;
-        }
-        after.iter().try_for_each(Ticket::wait)?;
-        lineage.settle()
-    };
-    match wait() {
+    match wait_outside_kernel(&after, &mut lineage) {
         Ok(None) => {}
         Ok(Some(fault)) => panic!("{}", fault.collect()),
         Err(error) => panic!("cannot index view `{label}`: {error}"),
     }
+}
+
+/// Waits for `after` and settles `lineage`. Inside a kernel it fails if either would block.
+fn wait_outside_kernel(after: &[Ticket], lineage: &mut Lineage) -> Result<Option<Fault>> {
+    if !after.is_empty() || !lineage.can_settle_now() {
+        refuse_inside_kernel()?;
+    }
+    wait_for_all(after)?;
+    lineage.settle()
 }
 
 /// Fails in a child after `fork` if it may not have the memory of one of the views.
@@ -138,20 +162,22 @@ fn check_inheritable(accesses: &[Access<'_>]) -> Result<()> {
     Ok(())
 }
 
+/// The first step: finds the tickets that work with these accesses must follow, and the lineage
+/// that it inherits.
 #[inline(always)]
 pub(super) fn consult(accesses: &[Access<'_>]) -> (Tickets, Lineage) {
-    let (mut after, mut lineage) = (Tickets::new(), Lineage::default());
+    let mut after = Tickets::new();
+    let mut lineage = Lineage::default();
     for access in accesses {
         access
             .view
-            .allocation()
-            .tracker
-            .lock()
+            .tracker()
             .consult(access, &mut after, &mut lineage);
     }
     (after, lineage)
 }
 
+/// As [`run`], and tells the observers of the work, if there are any.
 #[inline(always)]
 fn run_observed(
     queue: &dyn Queue,
@@ -163,11 +189,11 @@ fn run_observed(
     run(accesses, &mut |after| {
         let mut enqueue = || {
             let ticket = enqueue(after)?;
-            ticket
-                .iter()
-                .filter(|_| is_borrowed)
-                .try_for_each(Ticket::wait)
-                .map(|()| ticket)
+            // The caller's own memory may be gone as soon as this call returns.
+            if is_borrowed && let Some(ticket) = &ticket {
+                ticket.wait()?;
+            }
+            Ok(ticket)
         };
         match observe::observers() {
             Some(observers) => observers.around(queue, work, after, &mut enqueue),
@@ -176,6 +202,7 @@ fn run_observed(
     })
 }
 
+/// Takes all three steps, and returns the lineage of the work's result.
 pub(super) fn run(
     accesses: &[Access<'_>],
     enqueue: &mut dyn FnMut(&[Ticket]) -> Result<Option<Ticket>>,
@@ -183,6 +210,7 @@ pub(super) fn run(
     refuse_inside_kernel()?;
     check_inheritable(accesses)?;
     let (after, mut lineage) = consult(accesses);
+
     let ticket = enqueue(&after)?;
     if let Some(ticket) = &ticket {
         lineage.add(ticket);
@@ -190,43 +218,51 @@ pub(super) fn run(
             lineage.poll_other_queues(ticket);
         }
     }
+
+    // A small launch on the CPU has often finished by now, and then needs no record.
     let unfinished = ticket.filter(|ticket| !ticket.is_finished());
-    // Even if this work has finished, work in its lineage that it did not have to follow may not have.
+    // Even if this work has finished, work in its lineage that it did not have to follow may not
+    // have.
     lineage.prune();
+    note(accesses, unfinished.as_ref(), &lineage);
+    Ok(lineage)
+}
+
+/// The last step: tells the trackers of the work. It has no ticket if it has finished.
+#[inline(always)]
+fn note(accesses: &[Access<'_>], unfinished: Option<&Ticket>, lineage: &Lineage) {
     // Writes go first: they drop the records that they cover, which must not be this work's reads.
-    for access in accesses.iter().filter(|access| access.mode != Mode::Read) {
-        let leaves_no_trace =
-            unfinished.is_none() && lineage.is_clean() && access.mode == Mode::Update;
-        if !leaves_no_trace {
-            access.view.allocation().tracker.lock().note_write(
-                access,
-                unfinished.as_ref(),
-                &lineage,
-            );
-        }
-    }
-    if let Some(ticket) = &unfinished {
-        // Even an empty read is noted: its fault would name the view, which must outlive it.
-        for access in accesses.iter().filter(|access| access.mode == Mode::Read) {
+    for access in accesses {
+        let must_note = match access.mode {
+            Mode::Read => false,
+            // An update that has finished well, from clean inputs, leaves nothing to remember.
+            Mode::Update => unfinished.is_some() || !lineage.is_clean(),
+            // Even then, a replacement has poison to cure.
+            Mode::Replace => true,
+        };
+        if must_note {
             access
                 .view
-                .allocation()
-                .tracker
-                .lock()
-                .note_read(&access.index_box, ticket);
+                .tracker()
+                .note_write(access, unfinished, lineage);
         }
     }
-    Ok(lineage)
+    let Some(ticket) = unfinished else {
+        return;
+    };
+    // Even an empty read is noted: its fault would name the view, which must outlive it.
+    for access in accesses {
+        if access.mode == Mode::Read {
+            access.view.tracker().note_read(&access.index_box, ticket);
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::runtime::memory::Allocation;
-    use crate::runtime::memory::HostMemory;
-    use crate::runtime::order::Issuer;
-    use crate::runtime::order::Progress;
-    use crate::runtime::order::Timeline;
+    use crate::runtime::memory::{Allocation, HostMemory};
+    use crate::runtime::order::{Issuer, Progress, Timeline};
     use std::sync::Arc;
 
     /// A queue whose work finishes only when it is waited for.
@@ -280,6 +316,24 @@ mod tests {
         assert_eq!(touch(issuer, &view, 49..51, Mode::Read), [1]);
         assert_eq!(touch(issuer, &view, 90..91, Mode::Replace), [2]);
         assert_eq!(touch(issuer, &view, 0..1, Mode::Replace), [1]);
+    }
+
+    #[test]
+    fn records_are_dropped_as_in_the_example_of_the_tracker() {
+        let allocation = allocation();
+        let view = Placement::whole(&allocation, &[100]);
+        let p = &mut Issuer::new(Arc::new(Lazy::default()));
+        let q = &mut Issuer::new(Arc::new(Lazy::default()));
+        let records = || allocation.tracker.lock().len();
+        assert_eq!(touch(p, &view, 0..50, Mode::Update), []);
+        assert_eq!(touch(q, &view, 40..60, Mode::Read), [1]);
+        assert_eq!(records(), 2);
+        assert_eq!(touch(q, &view, 30..70, Mode::Read), [1]);
+        assert_eq!(records(), 2);
+        assert_eq!(touch(p, &view, 0..100, Mode::Read), [1]);
+        assert_eq!(records(), 3);
+        assert_eq!(touch(p, &view, 0..80, Mode::Update), [2, 2]);
+        assert_eq!(records(), 2);
     }
 
     #[test]

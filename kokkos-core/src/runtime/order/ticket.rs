@@ -1,7 +1,27 @@
 //! Names for queued work, and how far each queue has come.
 //!
-//! Memory ordering: a back end records a launch's fault, then calls [`Timeline::advance`] (release).
-//! Whoever sees the launch finished (acquire) therefore sees its fault and its writes.
+//! # Tickets
+//!
+//! A queue numbers its work from 1, and finishes it in that order. So one counter, in the queue's
+//! [`Timeline`], says which work has finished. A [`Ticket`] is such a number together with its
+//! queue. The instance's [`Issuer`] hands them out.
+//!
+//! # Pages
+//!
+//! A ticket reaches its queue through a [`Page`], which 64 consecutive tickets share. This has
+//! three uses. Only one ticket in 64 needs an allocation. A set of tickets is a page and a bit
+//! mask. And a fault is stored in its ticket's page, so it is freed when nothing is left that could
+//! ask for it.
+//!
+//! For example, tickets 64 to 127 share the page whose `first` is 64. The set of tickets 65 and 70
+//! is that page with the mask `0b100_0010`. When the timeline stands at 66, [`Page::finished`] is
+//! `0b111`, so 65 has finished and 70 has not. If 65 has failed, bit 1 of `faulted` is set.
+//!
+//! # Memory ordering
+//!
+//! A back end records a launch's fault with [`Ticket::fail`], and then calls [`Timeline::advance`],
+//! which is a release. Whoever sees the launch finished does so by an acquire, and therefore sees
+//! its fault and its writes.
 
 use crate::base::Result;
 use crate::base::fault::Fault;
@@ -19,8 +39,12 @@ pub const QUEUE_DEPTH: u64 = 512;
 /// Faults that an instance keeps for `fence`. Later ones still poison their views.
 const KEPT_FAULTS: usize = 256;
 
-/// How many tickets all queues together have issued. Relaxed updates are enough: they all fall into one
-/// order, and that agrees with any order which the program's own synchronisation gives to its calls.
+/// How many tickets share a page: one for each bit of a mask.
+const PAGE_LEN: u64 = u64::BITS as u64;
+
+/// How many tickets all queues together have issued. Relaxed updates are enough: they all fall into
+/// one order, and that agrees with any order which the program's own synchronisation gives to its
+/// calls.
 static CALLS: AtomicU64 = AtomicU64::new(0);
 
 /// A place in program order that is not after that of any work queued from now on.
@@ -30,6 +54,15 @@ pub(crate) fn next_call() -> u64 {
 
 /// The tickets that one piece of work must follow.
 pub type Tickets = SmallVec<[Ticket; 4]>;
+
+/// Blocks until all of `tickets` have finished.
+#[inline]
+pub(crate) fn wait_for_all(tickets: &[Ticket]) -> Result<()> {
+    for ticket in tickets {
+        ticket.wait()?;
+    }
+    Ok(())
+}
 
 /// The side of a queue that outlives its instance. Work is numbered from 1 and finishes in order.
 pub trait Progress: Any + Send + Sync {
@@ -66,24 +99,22 @@ impl Timeline {
 
     /// Returns the oldest fault that no fence has reported.
     pub fn report(&self) -> Result<()> {
-        self.unreported
-            .lock()
-            .pop_front()
-            .map_or(Ok(()), |fault| Err(fault.collect()))
+        match self.unreported.lock().pop_front() {
+            Some(fault) => Err(fault.collect()),
+            None => Ok(()),
+        }
     }
 
     /// Prints the faults that the program never saw.
     pub fn print_uncollected(&self) {
-        for fault in self
-            .unreported
-            .lock()
-            .drain(..)
-            .filter(|fault| !fault.is_collected())
-        {
-            eprintln!(
-                "kokkos: no fence or read collected this fault: {}",
-                fault.collect()
-            );
+        for fault in self.unreported.lock().drain(..) {
+            // A read of a poisoned view may have returned it, though no fence did.
+            if !fault.is_collected() {
+                eprintln!(
+                    "kokkos: no fence or read collected this fault: {}",
+                    fault.collect()
+                );
+            }
         }
     }
 }
@@ -95,35 +126,39 @@ pub(super) struct Failure {
     pub(super) fault: Fault,
 }
 
-/// Sixty-four consecutive tickets of one queue, so that a set of them is a bit mask, and their faults
-/// are freed with the last view that could ask for them.
+/// What [`PAGE_LEN`] consecutive tickets of one queue share. In a mask, bit `k` stands for ticket
+/// `first + k`.
 pub(super) struct Page {
     pub(super) queue: Arc<dyn Progress>,
+    /// The number of its first ticket.
     pub(super) first: u64,
+    /// The mask of the tickets that have failed. It spares a lock in the usual case that none has.
     faulted: AtomicU64,
-    /// Each with its ticket's bit, in the order of the tickets.
+    /// The failures, each with its ticket's bit, in the order of the tickets.
     failures: Mutex<Vec<(u64, Failure)>>,
 }
 
 impl Page {
     /// The mask of the tickets known to have finished.
     pub(super) fn finished(&self) -> u64 {
-        match (self.queue.timeline().finished() + 1).saturating_sub(self.first) {
-            count @ 0..64 => (1 << count) - 1,
-            _ => u64::MAX,
+        let first_unfinished = self.queue.timeline().finished() + 1;
+        let count = first_unfinished.saturating_sub(self.first);
+        if count < PAGE_LEN {
+            (1 << count) - 1
+        } else {
+            u64::MAX
         }
     }
 
     /// The earliest failure among the finished tickets in `mask`.
     pub(super) fn first_failure(&self, mask: u64) -> Option<Failure> {
+        // Relaxed is enough, because the caller has seen these tickets finish, which is an acquire.
         if self.faulted.load(Ordering::Relaxed) & mask == 0 {
             return None;
         }
-        self.failures
-            .lock()
-            .iter()
-            .find(|(bit, _)| bit & mask != 0)
-            .map(|(_, failure)| failure.clone())
+        let failures = self.failures.lock();
+        let (_, failure) = failures.iter().find(|(bit, _)| bit & mask != 0)?;
+        Some(failure.clone())
     }
 
     pub(super) fn shares_queue(&self, other: &Self) -> bool {
@@ -154,10 +189,11 @@ impl Ticket {
     /// Its queue, if that is of the back end's type `Q`.
     #[inline]
     pub fn queue<Q: Progress>(&self) -> Option<&Q> {
-        (&*self.page.queue as &dyn Any).downcast_ref()
+        let queue: &dyn Any = &*self.page.queue;
+        queue.downcast_ref()
     }
 
-    /// As assigning a clone, but within a page it counts no references.
+    /// Assigns a clone of `other`. If the two share a page, no reference count changes.
     #[inline]
     pub(super) fn copy_from(&mut self, other: &Self) {
         if !Arc::ptr_eq(&self.page, &other.page) {
@@ -167,6 +203,7 @@ impl Ticket {
         self.call = other.call;
     }
 
+    /// The mask in which only this ticket is set.
     pub(super) fn bit(&self) -> u64 {
         1 << (self.number - self.page.first)
     }
@@ -197,21 +234,22 @@ impl Ticket {
 
     /// Records that it failed. Call this at most once, before the timeline passes it.
     pub fn fail(&self, fault: Fault) {
-        self.page.failures.lock().push((
-            self.bit(),
-            Failure {
-                call: self.call,
-                fault: fault.clone(),
-            },
-        ));
+        // The page keeps the fault for reads of the views that this work poisons.
+        let failure = Failure {
+            call: self.call,
+            fault: fault.clone(),
+        };
+        self.page.failures.lock().push((self.bit(), failure));
         self.page.faulted.fetch_or(self.bit(), Ordering::Relaxed);
+
+        // The timeline keeps it for a fence.
         let mut unreported = self.page.queue.timeline().unreported.lock();
         if unreported.len() < KEPT_FAULTS {
             unreported.push_back(fault);
         }
     }
 
-    /// Adds it to `tickets`, which needs only the last one of each queue.
+    /// Adds it to `tickets`. A queue runs in order, so only the last ticket of each queue is kept.
     pub(crate) fn add_to(&self, tickets: &mut Tickets) {
         match tickets.iter_mut().find(|known| known.shares_queue(self)) {
             Some(known) if known.number < self.number => known.copy_from(self),
@@ -221,8 +259,12 @@ impl Ticket {
     }
 }
 
-/// Numbers a queue's work. It belongs to the instance: inside the queue it would form a cycle.
+/// Numbers a queue's work.
+///
+/// It belongs to the instance. It refers to the queue through its page, so inside the queue it
+/// would form a cycle of references.
 pub struct Issuer {
+    /// The last ticket issued. At first this is number 0, which counts as finished.
     last: Ticket,
 }
 
@@ -255,21 +297,31 @@ impl Issuer {
 
     /// The last ticket, unless it is known to have finished.
     pub fn unfinished(&self) -> Option<Ticket> {
-        (!self.last.is_finished()).then(|| self.last.clone())
+        if self.last.is_finished() {
+            None
+        } else {
+            Some(self.last.clone())
+        }
     }
 
-    /// The work that must finish before the queue has room for more, if any.
+    /// The number of the work that must finish before the queue has room for more, if any.
     #[inline]
     pub fn obstacle(&self) -> Option<u64> {
+        // With a depth of 512, ticket 600 can be issued once ticket 88 has finished.
         let oldest = (self.issued() + 1).checked_sub(QUEUE_DEPTH)?;
-        (self.last.page.queue.timeline().finished() < oldest).then_some(oldest)
+        let finished = self.last.page.queue.timeline().finished();
+        if finished < oldest {
+            Some(oldest)
+        } else {
+            None
+        }
     }
 
     /// The next ticket.
     pub fn issue(&mut self) -> Ticket {
         self.last.number += 1;
         self.last.call = CALLS.fetch_add(1, Ordering::Relaxed);
-        if self.last.number.is_multiple_of(64) {
+        if self.last.number.is_multiple_of(PAGE_LEN) {
             self.last.page = Self::page(self.last.page.queue.clone(), self.last.number);
         }
         self.last.clone()
