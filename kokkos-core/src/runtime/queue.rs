@@ -42,10 +42,11 @@ pub trait Queue {
         self.memory().allocate(layout)
     }
 
-    /// Queues a copy, or declines it with `None`.
+    /// Queues a copy, or declines it with `None`, in which case the host does it.
     ///
     /// # Safety
-    /// Both sides are disjoint, allocated, and free of conflicting work from `after` to the ticket.
+    /// Both sides are disjoint and allocated. No other work conflicts with the copy from when
+    /// `after` has finished until the returned ticket has.
     unsafe fn copy(
         &self,
         after: &[Ticket],
@@ -69,13 +70,15 @@ pub trait Queue {
     /// Queues one pass of a sort.
     ///
     /// # Safety
-    /// Its arrays are in this queue's [`memory`](Self::memory), and are as for [`copy`](Self::copy).
+    /// Its arrays are in this queue's [`memory`](Self::memory), and are as for
+    /// [`copy`](Self::copy).
     unsafe fn sort_by_digit(&self, after: &[Ticket], pass: &RadixPass) -> Result<Ticket>;
 
     /// Makes later work follow `ticket`.
     fn follow(&self, ticket: &Ticket) -> Result<()>;
 
-    /// A ticket that finishes after all that is queued now, unless that is known to have finished.
+    /// A ticket that finishes after all the work queued so far, or `None` if that is known to have
+    /// finished.
     fn last_work(&self) -> Result<Option<Ticket>>;
 
     /// The transfers that run beside this queue.
@@ -87,24 +90,27 @@ pub trait Queue {
     /// Waits for all queued work, and returns the oldest fault that no fence has reported.
     fn fence(&self) -> Result<()>;
 
-    /// Stalls later work until the guard is dropped, so that tests can prove overlap by structure.
+    /// Holds later work back until the guard is dropped, so that tests can prove overlap without
+    /// timing it.
     fn hold(&self) -> Result<Box<dyn Send>>;
 }
 
 /// A clock reading.
 pub trait Stamp: Any + Send + Sync {
-    /// The time from `earlier`, at least zero, or `None` if that was another clock. Both have been read.
+    /// The time from `earlier`, at least zero, or `None` if that was another clock. Both have been
+    /// read.
     fn since(&self, earlier: &dyn Stamp) -> Result<Option<Duration>>;
 }
 
-/// One stable pass, by one byte, from some contiguous arrays to others.
+/// One stable pass of a radix sort. It orders keys by one of their bytes, while it moves them and
+/// their values from contiguous arrays into others.
 #[derive(Clone, Copy, Debug)]
 pub struct RadixPass {
     /// How many keys there are. It is not zero.
     pub len: usize,
     /// Their type.
     pub key: Number,
-    /// The byte's lowest bit.
+    /// The position in a key of that byte's lowest bit.
     pub shift: u32,
     /// Where the keys come from and go to.
     pub keys: [*mut u8; 2],
@@ -115,26 +121,32 @@ pub struct RadixPass {
 }
 
 impl RadixPass {
-    /// What to XOR a key with so that it sorts as an unsigned integer, if its top bit is clear, and if set.
+    /// What to XOR a key with so that it sorts as an unsigned integer. The first mask is for keys
+    /// whose top bit is clear, and the second for those where it is set.
     pub fn flips(&self) -> [u64; 2] {
         let top = 1 << (8 * self.key.bytes() - 1);
         match self.key {
             Number::Unsigned(_) => [0, 0],
+            // Flipping the sign puts the negative numbers first.
             Number::Signed(_) => [top, top],
+            // Negative floats also fall as their other bits rise, so all their bits are flipped.
             Number::Float(_) => [top, top | (top - 1)],
         }
     }
 }
 
+/// The error of launching the kernel `label` on a queue that cannot reach `view`.
 #[cold]
 pub(crate) fn unreachable_view(label: &str, queue: &dyn Queue, view: &Placement) -> Error {
-    let (space, home) = (queue.name(), queue.memory().location());
-    let (view, location) = (view.label(), view.location());
+    let space = queue.name();
+    let home = queue.memory().location();
+    let location = view.location();
+    let view = view.label();
     Error::new(
         ErrorKind::WrongMemory,
         format!(
-            "kernel `{label}` runs on {space}, which uses {home} and cannot reach view `{view}` in \
-             {location}; make the view on this space, or `deep_copy` it into one that is"
+            "kernel `{label}` runs on {space}, which uses {home} and cannot reach view `{view}` \
+             in {location}; make the view on this space, or `deep_copy` it into one that is"
         ),
     )
 }

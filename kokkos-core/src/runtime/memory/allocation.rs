@@ -9,13 +9,18 @@ use std::alloc;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-/// Dropping it frees the block at once; [`Allocation::release`] waits its turn.
+/// The memory behind a view and all its subviews.
+///
+/// Dropping it frees the block at once. A view calls [`release`](Self::release) instead, which lets
+/// the work on the block finish first.
 pub(crate) struct Allocation {
     pub(crate) label: Arc<str>,
     pub(crate) memory: &'static dyn Memory,
     pub(crate) tracker: Mutex<Tracker>,
     pub(crate) lent: LentCopies,
+    /// Whether it only stands for the caller's own memory.
     pub(crate) is_borrowed: bool,
+    /// The block to free. An empty or a borrowed view has none.
     block: Option<NonNull<u8>>,
     layout: alloc::Layout,
 }
@@ -49,22 +54,24 @@ impl Allocation {
         Arc::new(this)
     }
 
-    /// Stands for the caller's own memory.
+    /// An allocation that stands for the caller's own memory, so that work on that can be tracked.
     pub(crate) fn borrowed(label: &str, memory: &'static dyn Memory) -> Arc<Self> {
-        let (label, layout) = (label.into(), alloc::Layout::new::<()>());
         Arc::new(Self {
-            label,
+            label: label.into(),
             memory,
             tracker: Mutex::default(),
             lent: LentCopies::default(),
             is_borrowed: true,
             block: None,
-            layout,
+            layout: alloc::Layout::new::<()>(),
         })
     }
 
+    /// Tells the observers that the view has been made, or dropped.
     fn announce(&self, is_new: bool) {
-        if let Some((observers, block)) = observe::observers().zip(self.block) {
+        if let Some(observers) = observe::observers()
+            && let Some(block) = self.block
+        {
             let start = ViewStart {
                 label: &self.label,
                 location: self.memory.location(),
@@ -79,14 +86,17 @@ impl Allocation {
         self.layout.pad_to_align().size()
     }
 
-    /// Frees the block after its last work, without blocking. CPU kernels point at the label as well
-    /// as the block, so both stay where they are until then.
+    /// Frees the block after its last work, without blocking. CPU kernels point at the label as
+    /// well as the block, so both stay where they are until then.
     pub(crate) fn release(mut self: Arc<Self>) {
         self.announce(false);
         let unfinished = self.tracker.lock().unfinished();
         if unfinished.is_empty() {
+            // Dropping `self` frees the block.
             return;
         }
+        // If only one queue still uses a device's block, the driver can free it in that queue's
+        // order, which needs no polling.
         if let [last_user] = &unfinished[..]
             && !self.memory.location().is_on_host()
             && let Some(this) = Arc::get_mut(&mut self)

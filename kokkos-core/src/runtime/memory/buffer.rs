@@ -1,9 +1,12 @@
-//! Memory that data passes through.
+//! Temporary blocks, through which copies and transfers pass their data.
 
 use crate::base::{Error, ErrorKind, Result};
 use crate::runtime::memory::Memory;
 use std::alloc;
 use std::ptr::NonNull;
+
+/// Buffers start on a cache line.
+const ALIGNMENT: usize = 64;
 
 /// Uninitialised bytes. Whoever queues work on them must wait for it before dropping this.
 pub struct Buffer {
@@ -20,16 +23,24 @@ unsafe impl Sync for Buffer {}
 impl Buffer {
     /// At least `bytes` bytes of `memory`.
     pub fn new(memory: &'static dyn Memory, bytes: usize) -> Result<Self> {
-        let layout = alloc::Layout::from_size_align(bytes.max(1), 64)
-            .map_err(|_| Error::new(ErrorKind::OutOfMemory, "that exceeds the address space"));
-        let allocated = layout.and_then(|layout| {
-            Ok(Self {
-                memory,
-                block: memory.allocate(layout)?,
-                layout,
-            })
-        });
-        allocated.map_err(|error| error.context(format!("cannot stage a copy of {bytes} bytes")))
+        Self::allocate(memory, bytes)
+            .map_err(|error| error.context(format!("cannot stage a copy of {bytes} bytes")))
+    }
+
+    fn allocate(memory: &'static dyn Memory, bytes: usize) -> Result<Self> {
+        // A memory must not be asked for no bytes.
+        let Ok(layout) = alloc::Layout::from_size_align(bytes.max(1), ALIGNMENT) else {
+            return Err(Error::new(
+                ErrorKind::OutOfMemory,
+                "that exceeds the address space",
+            ));
+        };
+        let block = memory.allocate(layout)?;
+        Ok(Self {
+            memory,
+            block,
+            layout,
+        })
     }
 
     /// Its first byte.

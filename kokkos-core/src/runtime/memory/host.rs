@@ -5,7 +5,7 @@ use crate::base::{Error, ErrorKind, Result};
 use std::alloc;
 use std::ptr::NonNull;
 
-/// From this size, a block is worth a system call or two.
+/// From this size on, a block is worth the system calls that check its size and ask for huge pages.
 const LARGE: usize = 16 << 20;
 
 /// The global allocator's memory.
@@ -36,12 +36,11 @@ impl Memory for HostMemory {
         assert!(layout.size() > 0);
         Self::check_fits(layout.size())?;
         // SAFETY: the layout is not empty.
-        let block = NonNull::new(unsafe { alloc::alloc(layout) }).ok_or_else(|| {
-            Error::new(
-                ErrorKind::OutOfMemory,
-                "memory is exhausted; drop other views or use smaller extents",
-            )
-        })?;
+        let block = unsafe { alloc::alloc(layout) };
+        let Some(block) = NonNull::new(block) else {
+            let message = "memory is exhausted; drop other views or use smaller extents";
+            return Err(Error::new(ErrorKind::OutOfMemory, message));
+        };
         if layout.size() >= LARGE {
             system::prefer_huge_pages(block, layout.size());
         }
@@ -58,28 +57,28 @@ impl Memory for HostMemory {
 mod system {
     use std::ptr::NonNull;
 
+    /// The bytes of RAM and swap space together, if the system tells.
     pub(super) fn total_memory() -> Option<usize> {
-        // SAFETY: the struct holds only integers, and the call only fills it in.
-        let (status, info) = unsafe {
-            let mut info: libc::sysinfo = std::mem::zeroed();
-            (libc::sysinfo(&mut info), info)
-        };
+        // SAFETY: the struct holds only integers, for which zero is valid.
+        let mut info: libc::sysinfo = unsafe { std::mem::zeroed() };
+        // SAFETY: the call only fills the struct in.
+        if unsafe { libc::sysinfo(&mut info) } != 0 {
+            return None;
+        }
         let units = (info.totalram as usize).saturating_add(info.totalswap as usize);
-        (status == 0).then_some(units.saturating_mul(info.mem_unit as usize))
+        Some(units.saturating_mul(info.mem_unit as usize))
     }
 
+    /// Asks for huge pages, which make first touches and address translation cheaper. It is only
+    /// advice, so a refusal is ignored.
     pub(super) fn prefer_huge_pages(block: NonNull<u8>, bytes: usize) {
         const HUGE_PAGE: usize = 2 << 20;
+        // The advice is for the whole huge pages that lie within the block.
         let skipped = block.align_offset(HUGE_PAGE);
+        let start = block.as_ptr().wrapping_add(skipped);
         let length = bytes.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
         // SAFETY: the range lies within the block, and the advice leaves its contents alone.
-        unsafe {
-            libc::madvise(
-                block.as_ptr().wrapping_add(skipped).cast(),
-                length,
-                libc::MADV_HUGEPAGE,
-            )
-        };
+        unsafe { libc::madvise(start.cast(), length, libc::MADV_HUGEPAGE) };
     }
 }
 

@@ -1,13 +1,15 @@
 //! The order of a view's elements in memory.
 
-/// Which index varies fastest in memory. It changes only speed: indexing, `from_slice` and `to_vec` are the same.
+/// Which index varies fastest in memory. It changes only speed: indexing, `from_slice` and `to_vec`
+/// are the same.
 ///
 /// ```
 /// # use kokkos::prelude::*;
 /// # let space = Space::auto()?;
 /// let mut a = View::<usize, 2>::zeros_with(&space, "a", [2, 2], Layout::Left)?;
 /// parallel_for("count", space.md_range([0..2, 0..2]), kernel!(|i, j| a[[i, j]] = 2 * i + j))?;
-/// assert_eq!((a.layout(), a.to_vec()?), (Layout::Left, vec![0, 1, 2, 3])); // always read row by row
+/// assert_eq!(a.layout(), Layout::Left);
+/// assert_eq!(a.to_vec()?, [0, 1, 2, 3]); // always read row by row
 /// # Ok::<(), kokkos::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -21,6 +23,8 @@ pub enum Layout {
 }
 
 impl Layout {
+    /// The strides, in elements, of a view with no gaps. For the extents `[2, 3, 4]` they are `[12,
+    /// 4, 1]` in `Right` and `[1, 2, 6]` in `Left`.
     pub(crate) fn strides<const N: usize>(self, extents: [usize; N]) -> [usize; N] {
         std::array::from_fn(|axis| match self {
             Self::Right => extents[axis + 1..].iter().product(),

@@ -96,8 +96,9 @@ pub trait Memory: Sync {
         Ok(&HostMemory)
     }
 
-    /// For a device's memory, a new queue that copies between it and its [`staging`](Self::staging).
-    /// If it `is_urgent`, its work goes before the waiting blocks of other queues' kernels.
+    /// For a device's memory, a new queue that copies between it and its
+    /// [`staging`](Self::staging). If it `is_urgent`, its work goes before the waiting blocks of
+    /// other queues' kernels.
     fn open_queue(&self, _is_urgent: bool) -> Result<Option<Box<dyn Queue + Send + Sync>>> {
         Ok(None)
     }
@@ -112,15 +113,17 @@ pub trait Memory: Sync {
     /// # Safety
     /// As for [`transfer`](Self::transfer), for the bytes of `walk`.
     unsafe fn rearrange(&self, to: *mut u8, from: *const u8, walk: &Walk) -> Result<()> {
+        let (piece_count, _) = walk.pieces();
         // SAFETY: the caller's promise; device memories override this method.
-        unsafe { walk.copy(to, from, 0..walk.pieces().0) };
+        unsafe { walk.copy(to, from, 0..piece_count) };
         Ok(())
     }
 
     /// Copies between this memory and the host's, in either direction, before it returns.
     ///
     /// # Safety
-    /// Both ranges are allocated, they are disjoint, and no unfinished work conflicts with the copy.
+    /// Both ranges are allocated, they are disjoint, and no unfinished work conflicts with the
+    /// copy.
     unsafe fn transfer(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise; device memories override this method.
         unsafe { std::ptr::copy_nonoverlapping(from, to, bytes) };
