@@ -12,17 +12,17 @@ use std::time::Instant;
 /// A kind of activity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Category {
-    /// The user's, or the library's own.
+    /// A kernel of the user's, or of the library's own.
     Kernel,
-    /// Between views.
+    /// A copy between views.
     Copy,
-    /// Of a file or a message.
+    /// A transfer of a file or a message.
     Transfer,
-    /// Of an instance for another, or of the host.
+    /// A wait of an instance for another, or of the host.
     Wait,
-    /// Of a kernel for a GPU.
+    /// The compilation of a kernel for a GPU.
     Compilation,
-    /// One that the user named.
+    /// A part of the program that the user named.
     Region,
 }
 
@@ -40,7 +40,7 @@ pub struct Track {
 }
 
 impl Track {
-    /// One that nothing else has.
+    /// A track that nothing else has. The trace shows `kind` as its name.
     pub fn new(kind: &'static str) -> Self {
         static LAST: AtomicU32 = AtomicU32::new(0);
         Self {
@@ -52,7 +52,22 @@ impl Track {
 
 thread_local! {
     static HOST_TRACK: Track = Track::new("Host thread");
+    /// The activity of the work that this thread is queueing.
     static CURRENT: Cell<Option<Activity>> = const { Cell::new(None) };
+}
+
+/// This thread's track, unless the thread is ending.
+fn host_track() -> Option<Track> {
+    HOST_TRACK.try_with(|track| *track).ok()
+}
+
+/// Makes `activity` the current one of this thread, and returns the one that was.
+fn replace_current(activity: Option<Activity>) -> Option<Activity> {
+    // A thread-local's destructor may launch a kernel when `CURRENT` is gone already.
+    CURRENT
+        .try_with(|current| current.replace(activity))
+        .ok()
+        .flatten()
 }
 
 /// Something that takes time.
@@ -78,7 +93,8 @@ impl Activity {
     #[inline]
     pub fn current() -> Option<Self> {
         observers()?;
-        let current = CURRENT.try_with(Cell::take).ok()??;
+        // A `Cell` lends no reference, so the activity is taken out and a clone is put back.
+        let current = replace_current(None)?;
         CURRENT.set(Some(current.clone()));
         Some(current)
     }
@@ -86,44 +102,47 @@ impl Activity {
     /// An instance's wait for another, if times are being taken.
     #[inline]
     pub fn waiting() -> Option<Self> {
-        takes_times().then(|| Self::new(Category::Wait, "wait for another instance"))
+        if !takes_times() {
+            return None;
+        }
+        Some(Self::new(Category::Wait, "wait for another instance"))
     }
 
-    /// Makes it current while `enqueue` runs. Work that gives no ticket was done on the host.
+    /// Makes it current while `enqueue` runs.
     pub(super) fn during(
         &self,
         enqueue: &mut dyn FnMut() -> Result<Option<Ticket>>,
     ) -> Result<Option<Ticket>> {
-        let swap = |activity| {
-            CURRENT
-                .try_with(|current| current.replace(activity))
-                .ok()
-                .flatten()
-        };
-        let (outer, start, outcome) = (swap(Some(self.clone())), Instant::now(), enqueue());
-        swap(outer);
-        if let (Ok(None), Ok(track)) = (&outcome, HOST_TRACK.try_with(|track| *track)) {
+        let outer = replace_current(Some(self.clone()));
+        let start = Instant::now();
+        let outcome = enqueue();
+        replace_current(outer);
+        // Work that has no ticket was done here on the host, so no back end will report it.
+        if let Ok(None) = outcome
+            && let Some(track) = host_track()
+        {
             self.report(track, start, Instant::now());
         }
         outcome
     }
 
-    /// Tells when it ran.
+    /// Tells the trace and the profile where and when it ran.
     pub fn report(&self, track: Track, start: Instant, end: Instant) {
-        let Some(observers) = observers() else { return };
-        observers
-            .trace
-            .iter()
-            .for_each(|trace| trace.lock().add(self, track, start, end));
-        observers.profile.iter().for_each(|profile| {
+        let Some(observers) = observers() else {
+            return;
+        };
+        if let Some(trace) = &observers.trace {
+            trace.lock().add(self, track, start, end);
+        }
+        if let Some(profile) = &observers.profile {
             profile
                 .lock()
-                .add(self, end.saturating_duration_since(start))
-        });
+                .add(self, end.saturating_duration_since(start));
+        }
     }
 }
 
-/// An activity that the host's clock times.
+/// An activity that the host's clock times, as a stopwatch does.
 #[derive(Debug)]
 pub struct Lap {
     activity: Activity,
@@ -132,7 +151,7 @@ pub struct Lap {
 }
 
 impl Lap {
-    /// One that has not started.
+    /// A lap that has not started.
     pub fn new(activity: Activity, track: Track) -> Self {
         Self {
             activity,
@@ -141,26 +160,30 @@ impl Lap {
         }
     }
 
+    /// The lap of a transfer, if times are being taken. Only then is `label` formatted.
     pub(crate) fn of_transfer(track: Track, label: fmt::Arguments<'_>) -> Option<Self> {
-        takes_times()
-            .then(|| Self::new(Activity::new(Category::Transfer, &label.to_string()), track))
+        if !takes_times() {
+            return None;
+        }
+        let activity = Activity::new(Category::Transfer, &label.to_string());
+        Some(Self::new(activity, track))
     }
 
-    /// Only the first call counts.
+    /// Starts the clock. Only the first call counts, so each thread that shares the work may call
+    /// this.
     pub fn start(&self) {
         self.start.get_or_init(Instant::now);
     }
 
     /// Reports it, if it has started.
     pub fn stop(&self) {
-        self.start
-            .get()
-            .into_iter()
-            .for_each(|&start| self.activity.report(self.track, start, Instant::now()));
+        if let Some(&start) = self.start.get() {
+            self.activity.report(self.track, start, Instant::now());
+        }
     }
 }
 
-/// Stops when it is dropped.
+/// A lap on this thread's track, which stops when it is dropped.
 #[derive(Debug)]
 pub struct HostLap(Lap);
 
@@ -173,7 +196,10 @@ impl Drop for HostLap {
 /// Times what this thread does next, if times are being taken.
 #[inline]
 pub fn on_host(category: Category, label: &str) -> Option<HostLap> {
-    let track = takes_times().then(|| HOST_TRACK.try_with(|track| *track).ok())??;
+    if !takes_times() {
+        return None;
+    }
+    let track = host_track()?;
     Some(HostLap(Lap {
         activity: Activity::new(category, label),
         track,

@@ -1,12 +1,19 @@
-//! Seeing what happens: a trace, a profile, Kokkos Tools and NVTX. Variables switch them on when the first space is made.
+//! Seeing what happens: a trace, a profile, Kokkos Tools and NVTX. Environment variables switch
+//! them on when the first space is made.
 //!
-//! Ordering calls `Observers::around` each piece of work, which is all that tools and NVTX need. For the trace and the
-//! profile, it leaves the work's [`Activity`] with this thread. A back end picks that up, and reports when it really ran.
+//! Ordering calls `Observers::around` for each piece of work, and that brackets the call which
+//! queues it. This is all that tools and NVTX need. The trace and the profile want to know when the
+//! work really ran, which only the back end can tell:
+//!
+//! 1. `around` leaves the work's [`Activity`] with this thread while the work is being queued.
+//! 2. The back end picks it up with [`Activity::current`], and keeps it with the work.
+//! 3. When the work has run, the back end calls [`Activity::report`] with the times.
 
 mod lap;
 mod nvtx;
 mod profile;
 mod region;
+mod tool_interface;
 mod tools;
 mod trace;
 
@@ -26,6 +33,7 @@ use std::sync::OnceLock;
 use tools::Tool;
 use trace::Trace;
 
+/// Which of `parallel_for`, `parallel_reduce` and `parallel_scan` has launched a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum LaunchKind {
     For,
@@ -41,10 +49,12 @@ pub(crate) struct ViewStart<'a> {
     pub(crate) data: *const u8,
 }
 
+/// A piece of work, as observers are told of it.
 #[derive(Clone, Copy)]
 pub(crate) enum Work<'a> {
+    /// A launch of the user's kernel, with its label.
     Kernel(LaunchKind, &'a str),
-    /// What the library does, and to which view.
+    /// What the library does, such as "fill", and the label of the view that it does it to.
     OnView(&'static str, &'a str),
     Copy {
         to: ViewStart<'a>,
@@ -65,29 +75,30 @@ impl Work<'_> {
     }
 }
 
-/// Tools and NVTX need a label that is not empty, and ends at its end.
+/// A label as a C string. Tools and NVTX need one that is not empty, and a NUL would cut it short.
 fn c_label(label: &str) -> CString {
-    CString::new(if label.is_empty() {
+    let text = if label.is_empty() {
         "(no label)".into()
     } else {
         label.replace('\0', " ")
-    })
-    .expect("the NULs are gone")
+    };
+    CString::new(text).expect("the NULs are gone")
 }
 
-/// At least one is there.
+/// The observers that are switched on, of which there is at least one.
 pub(crate) struct Observers {
     trace: Option<Mutex<Trace>>,
     profile: Option<Mutex<Profile>>,
     tool: Option<Tool>,
     nvtx: Option<Nvtx>,
-    /// A child after `fork` is not observed. It would write into its parent's trace, and end its parent's tool.
+    /// A child after `fork` is not observed. It would write into its parent's trace, and end its
+    /// parent's tool.
     process: Process,
 }
 
 static OBSERVERS: OnceLock<Observers> = OnceLock::new();
 
-/// With none, this load is all that a launch pays.
+/// The observers, if there are any. With none, this one load is all that a launch pays.
 #[inline]
 pub(crate) fn observers() -> Option<&'static Observers> {
     OBSERVERS
@@ -95,55 +106,73 @@ pub(crate) fn observers() -> Option<&'static Observers> {
         .filter(|observers| observers.process.is_current())
 }
 
-/// Reads the variables, once. Every new space calls this.
+/// Switches on the observers that the environment asks for. Every new space calls this, but only
+/// the first call does anything, and the others repeat its outcome.
 pub fn start() -> Result<()> {
+    static OUTCOME: OnceLock<Result<()>> = OnceLock::new();
+    OUTCOME.get_or_init(start_from_environment).clone()
+}
+
+fn start_from_environment() -> Result<()> {
     unsafe extern "C" {
         safe fn atexit(callback: extern "C" fn()) -> std::ffi::c_int;
     }
-    static OUTCOME: OnceLock<Result<()>> = OnceLock::new();
-    let begin = || {
-        let parse = |text: &str| ["0", "1"].iter().position(|&known| known == text);
-        let profile =
-            (env::setting("KOKKOS_PROFILE", "1 or 0", parse)? == Some(1)).then(Mutex::default);
-        let tool = env::path("KOKKOS_TOOLS_LIBS")
-            .map(|paths| Tool::load(&paths))
-            .transpose()?;
-        let trace = env::path("KOKKOS_TRACE")
-            .map(|path| Trace::create(&path).map(Mutex::new))
-            .transpose()?;
-        let nvtx = Nvtx::attach();
-        if trace.is_some() || profile.is_some() || tool.is_some() || nvtx.is_some() {
-            OBSERVERS.get_or_init(|| Observers {
-                trace,
-                profile,
-                tool,
-                nvtx,
-                process: Process::current(),
-            });
-            // After the tool's own start, so that this runs before its destructors.
-            atexit(finish);
-        }
-        Ok(())
-    };
-    OUTCOME.get_or_init(begin).clone()
-}
 
-extern "C" fn finish() {
-    let Some(Observers {
+    let profile = match env::setting("KOKKOS_PROFILE", "1 or 0", parse_switch)? {
+        Some(true) => Some(Mutex::default()),
+        Some(false) | None => None,
+    };
+    let tool = match env::path("KOKKOS_TOOLS_LIBS") {
+        Some(paths) => Some(Tool::load(&paths)?),
+        None => None,
+    };
+    let trace = match env::path("KOKKOS_TRACE") {
+        Some(path) => Some(Mutex::new(Trace::create(&path)?)),
+        None => None,
+    };
+    let nvtx = Nvtx::attach();
+    if trace.is_none() && profile.is_none() && tool.is_none() && nvtx.is_none() {
+        return Ok(());
+    }
+    OBSERVERS.get_or_init(|| Observers {
         trace,
         profile,
         tool,
-        ..
-    }) = observers()
-    else {
+        nvtx,
+        process: Process::current(),
+    });
+    // Exit handlers run in reverse order. The tool has been loaded by now, so ours runs before the
+    // tool's own destructors.
+    atexit(finish);
+    Ok(())
+}
+
+fn parse_switch(text: &str) -> Option<bool> {
+    match text {
+        "0" => Some(false),
+        "1" => Some(true),
+        _ => None,
+    }
+}
+
+/// Ends the observers when the process exits.
+extern "C" fn finish() {
+    let Some(observers) = observers() else {
         return;
     };
-    trace.iter().for_each(|trace| trace.lock().close());
-    profile.iter().for_each(|profile| profile.lock().print());
-    tool.iter().for_each(Tool::finalise);
+    if let Some(trace) = &observers.trace {
+        trace.lock().close();
+    }
+    if let Some(profile) = &observers.profile {
+        profile.lock().print();
+    }
+    if let Some(tool) = &observers.tool {
+        tool.finalise();
+    }
 }
 
 impl Observers {
+    /// Whether one of them needs to know when work ran.
     fn takes_times(&self) -> bool {
         self.trace.is_some() || self.profile.is_some()
     }
@@ -172,22 +201,24 @@ impl Observers {
         }
     }
 
+    /// Fences `queue`, and shows that to a tool and to NVTX.
     #[cold]
     pub(crate) fn fence(&self, queue: &dyn Queue) -> Result<()> {
         let _range = self.nvtx.as_ref().map(|nvtx| nvtx.push("fence"));
-        self.tool
-            .as_ref()
-            .map_or_else(|| queue.fence(), |tool| tool.fence(queue))
+        match &self.tool {
+            Some(tool) => tool.fence(queue),
+            None => queue.fence(),
+        }
     }
 
     /// Notes that a view has been made, or dropped.
     #[cold]
     pub(crate) fn memory_changed(&self, is_new: bool, start: ViewStart<'_>, bytes: usize) {
-        self.profile
-            .iter()
-            .for_each(|profile| profile.lock().memory_changed(is_new, start.location, bytes));
-        self.tool
-            .iter()
-            .for_each(|tool| tool.memory_changed(is_new, start, bytes));
+        if let Some(profile) = &self.profile {
+            profile.lock().memory_changed(is_new, start.location, bytes);
+        }
+        if let Some(tool) = &self.tool {
+            tool.memory_changed(is_new, start, bytes);
+        }
     }
 }

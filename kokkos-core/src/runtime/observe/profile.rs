@@ -2,14 +2,17 @@
 
 use super::{Activity, Category};
 use crate::runtime::memory::Location;
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
 use std::sync::Arc;
 use std::time::Duration;
 
-/// Labels with a counter in them would otherwise grow without bound.
+/// Beyond this many labels, new ones share a row. Labels with a counter in them would otherwise
+/// make the profile grow without bound.
 const MAX_LABELS: usize = 10_000;
 
+/// The time of all activities with one label.
 #[derive(Default)]
 struct Times {
     calls: u64,
@@ -17,6 +20,7 @@ struct Times {
     longest: Duration,
 }
 
+/// The size of the views in one memory.
 #[derive(Default)]
 struct Bytes {
     live: usize,
@@ -36,62 +40,62 @@ impl Profile {
             key.1 = "(further labels)".into();
         }
         let times = self.times.entry(key).or_default();
-        *times = Times {
-            calls: times.calls + 1,
-            total: times.total + time,
-            longest: times.longest.max(time),
-        };
+        times.calls += 1;
+        times.total += time;
+        times.longest = times.longest.max(time);
     }
 
     pub(super) fn memory_changed(&mut self, is_new: bool, location: Location, bytes: usize) {
-        let Bytes { live, peak } = self.memory.entry(location).or_default();
-        // A view may be older than the first space.
-        *live = if is_new {
-            *live + bytes
+        let memory = self.memory.entry(location).or_default();
+        if is_new {
+            memory.live += bytes;
         } else {
-            live.saturating_sub(bytes)
-        };
-        *peak = *live.max(peak);
+            // A view may be older than the first space, and then it was never counted.
+            memory.live = memory.live.saturating_sub(bytes);
+        }
+        memory.peak = memory.peak.max(memory.live);
     }
 
+    /// Prints the table to standard error: by category, and within each the longest total first.
     pub(super) fn print(&self) {
         let mut rows = Vec::from_iter(&self.times);
-        rows.sort_by_key(|((category, label), times)| {
-            (*category, std::cmp::Reverse(times.total), label)
-        });
+        rows.sort_by_key(|((category, label), times)| (*category, Reverse(times.total), label));
         let mut text = format!(
             "kokkos profile\n{:<12} {:>9} {:>12} {:>12} {:>12}  label\n",
             "kind", "calls", "total ms", "mean us", "longest us"
         );
-        for (
-            (category, label),
-            Times {
-                calls,
-                total,
-                longest,
-            },
-        ) in rows
-        {
-            let (total, longest) = (total.as_secs_f64() * 1e3, longest.as_secs_f64() * 1e6);
-            let label = String::from_iter(label.chars().map(|c| {
-                if c.is_control() {
-                    c.escape_debug().to_string()
-                } else {
-                    c.into()
-                }
-            }));
-            text += &format!(
-                "{category:<12} {calls:>9} {total:>12.3} {:>12.1} {longest:>12.1}  {label}\n",
-                total * 1e3 / *calls as f64
-            );
+        for ((category, label), times) in rows {
+            text += &format_row(*category, label, times);
         }
         for (location, Bytes { peak, .. }) in &self.memory {
-            text += &format!(
-                "peak of views in {location}: {peak} bytes ({:.1} MiB)\n",
-                *peak as f64 / f64::from(1 << 20)
-            );
+            let mebibytes = *peak as f64 / f64::from(1 << 20);
+            text += &format!("peak of views in {location}: {peak} bytes ({mebibytes:.1} MiB)\n");
         }
         // The process is ending, so there is nobody to tell of a failure.
         let _ = std::io::stderr().write_all(text.as_bytes());
     }
+}
+
+fn format_row(category: Category, label: &str, times: &Times) -> String {
+    let calls = times.calls;
+    let total_ms = times.total.as_secs_f64() * 1e3;
+    let mean_us = total_ms * 1e3 / calls as f64;
+    let longest_us = times.longest.as_secs_f64() * 1e6;
+    let label = escape_controls(label);
+    format!(
+        "{category:<12} {calls:>9} {total_ms:>12.3} {mean_us:>12.1} {longest_us:>12.1}  {label}\n"
+    )
+}
+
+/// Escapes the characters that would break a row or steer the terminal.
+fn escape_controls(label: &str) -> String {
+    let mut escaped = String::new();
+    for letter in label.chars() {
+        if letter.is_control() {
+            escaped.extend(letter.escape_debug());
+        } else {
+            escaped.push(letter);
+        }
+    }
+    escaped
 }

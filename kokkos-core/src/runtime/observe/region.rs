@@ -13,7 +13,8 @@ pub struct Region {
     _tool: Option<OpenRegion<'static>>,
 }
 
-/// Starts a region for traces, profiles, Kokkos Tools and Nsight, as in `let _solving = region("solve");`.
+/// Starts a region for traces, profiles, Kokkos Tools and Nsight, as in `let _solving =
+/// region("solve");`.
 ///
 /// It covers this thread's time. It does not wait, so work that it queued may run after it.
 ///
@@ -26,12 +27,14 @@ pub struct Region {
 /// # Ok::<(), kokkos::Error>(())
 /// ```
 pub fn region(name: &str) -> Region {
-    // The first space reports a wrong variable.
+    // This cannot return an error, so a wrong variable is left for the first space to report.
     let observers = start().ok().and(observers());
+    let nvtx = observers.and_then(|observers| observers.nvtx.as_ref());
+    let tool = observers.and_then(|observers| observers.tool.as_ref());
     Region {
         _lap: on_host(Category::Region, name),
-        _range: observers.and_then(|observers| Some(observers.nvtx.as_ref()?.push(name))),
-        _tool: observers.and_then(|observers| observers.tool.as_ref()?.open_region(name)),
+        _range: nvtx.map(|nvtx| nvtx.push(name)),
+        _tool: tool.and_then(|tool| tool.open_region(name)),
     }
 }
 

@@ -1,6 +1,7 @@
 //! `KOKKOS_TRACE`: a timeline in the JSON format of Chrome's tracer, which Perfetto opens.
 //!
-//! Events are written as they are reported, so memory does not grow, and a file that a crash cut short still opens.
+//! The file is an array of events. They are written as they are reported, so memory does not grow.
+//! The format lets the closing bracket be missing, so a file that a crash cut short still opens.
 
 use super::{Activity, Category, Track};
 use crate::base::{Error, ErrorKind, Result};
@@ -10,16 +11,18 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-/// Every instance and host thread has a track, however short its life. Forgetting that one has been named
-/// only names it again.
+/// Every instance and host thread has a track, however short its life. Forgetting that one has been
+/// named only names it again.
 const MAX_NAMED_TRACKS: usize = 1024;
 
 pub(super) struct Trace {
     path: PathBuf,
-    /// Until it is closed, or fails.
+    /// It is `None` once the trace has been closed, or a write has failed.
     file: Option<BufWriter<File>>,
+    /// The time from which events count.
     origin: Instant,
     named_tracks: HashSet<u32>,
+    /// How many transfers there have been, which gives each its id.
     transfers: u64,
     process: u32,
 }
@@ -32,24 +35,35 @@ fn quoted(text: &str) -> String {
     format!("\"{}\"", String::from_iter(text.chars().map(escape)))
 }
 
+/// Creates the file, with the event that names the process. Every later event can then start with a
+/// comma.
+fn create_file(path: &Path, process: u32) -> io::Result<File> {
+    let name = r#""args":{"name":"kokkos"}"#;
+    let first = format!(r#"[{{"ph":"M","name":"process_name","pid":{process},{name}}}"#);
+    let mut file = File::create(path)?;
+    file.write_all(first.as_bytes())?;
+    Ok(file)
+}
+
+/// Appends the event that has these `fields`.
+fn push_event(text: &mut String, fields: &str) {
+    text.push_str(",\n{");
+    text.push_str(fields);
+    text.push('}');
+}
+
 impl Trace {
+    /// Starts a trace at `path`, in which `%p` stands for the id of this process.
     pub(super) fn create(path: &Path) -> Result<Self> {
         let process = std::process::id();
-        let path = path.to_str().map_or(path.into(), |text| {
-            PathBuf::from(text.replace("%p", &process.to_string()))
-        });
-        let first = format!(
-            "[{{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":{process},\"args\":{{\"name\":\"kokkos\"}}}}"
-        );
-        let file = File::create(&path)
-            .and_then(|mut file| file.write_all(first.as_bytes()).map(|()| file))
-            .map_err(|error| {
-            Error::new(
-                ErrorKind::Environment,
-                format!(
-                    "KOKKOS_TRACE is {path:?}: {error}; set it to a file that can be written, or unset it"
-                ),
-            )
+        let path = match path.to_str() {
+            Some(text) => PathBuf::from(text.replace("%p", &process.to_string())),
+            None => path.to_owned(),
+        };
+        let file = create_file(&path, process).map_err(|error| {
+            let advice = "set it to a file that can be written, or unset it";
+            let message = format!("KOKKOS_TRACE is {path:?}: {error}; {advice}");
+            Error::new(ErrorKind::Environment, message)
         })?;
         Ok(Self {
             path,
@@ -61,8 +75,12 @@ impl Trace {
         })
     }
 
+    /// Calls `write` on the file. A failure ends the trace, but not the program.
     fn write(&mut self, write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>) {
-        if let Some(Err(error)) = self.file.as_mut().map(write) {
+        let Some(file) = &mut self.file else {
+            return;
+        };
+        if let Err(error) = write(file) {
             eprintln!(
                 "kokkos: the trace in {} ends early: {error}",
                 self.path.display()
@@ -71,49 +89,56 @@ impl Trace {
         }
     }
 
-    pub(super) fn add(
-        &mut self,
-        Activity { category, label }: &Activity,
-        Track { number, kind }: Track,
-        start: Instant,
-        end: Instant,
-    ) {
-        let [start, end] = [start, end]
-            .map(|time| time.saturating_duration_since(self.origin).as_nanos() as f64 / 1e3);
-        // One write for each event keeps a cut from falling within one.
-        let (place, mut text) = (
-            format!("\"pid\":{},\"tid\":{number}", self.process),
-            String::new(),
-        );
+    /// `time` as the format wants it, in microseconds since the trace began.
+    fn microseconds(&self, time: Instant) -> f64 {
+        time.saturating_duration_since(self.origin).as_nanos() as f64 / 1e3
+    }
+
+    /// Writes that `activity` ran on `track` from `start` to `end`.
+    pub(super) fn add(&mut self, activity: &Activity, track: Track, start: Instant, end: Instant) {
+        let start = self.microseconds(start);
+        let end = self.microseconds(end);
+        let on_track = format!(r#""pid":{},"tid":{}"#, self.process, track.number);
+        let mut text = String::new();
+
         if self.named_tracks.len() >= MAX_NAMED_TRACKS {
             self.named_tracks.clear();
         }
-        if self.named_tracks.insert(number) {
-            text += &format!(
-                ",\n{{\"ph\":\"M\",\"name\":\"thread_name\",{place},\"args\":{{\"name\":\"{kind}\"}}}}"
-            );
+        if self.named_tracks.insert(track.number) {
+            // The phase `M` marks metadata.
+            let name = format!(r#""args":{{"name":"{}"}}"#, track.kind);
+            let fields = format!(r#""ph":"M","name":"thread_name",{on_track},{name}"#);
+            push_event(&mut text, &fields);
         }
-        let common = format!("\"name\":{},\"cat\":\"{category}\",{place}", quoted(label));
-        if *category == Category::Transfer {
-            // These overlap their instance's work and each other, which only asynchronous events may.
+
+        let name = quoted(&activity.label);
+        let category = activity.category;
+        let common = format!(r#""name":{name},"cat":"{category}",{on_track}"#);
+        if category == Category::Transfer {
+            // Transfers overlap their instance's work and each other, which only asynchronous
+            // events may. Those come in pairs of a beginning and an end.
             self.transfers += 1;
+            let id = self.transfers;
             for (phase, time) in [('b', start), ('e', end)] {
-                text += &format!(
-                    ",\n{{\"ph\":\"{phase}\",{common},\"id\":{},\"ts\":{time:.3}}}",
-                    self.transfers
-                );
+                let fields = format!(r#""ph":"{phase}",{common},"id":{id},"ts":{time:.3}"#);
+                push_event(&mut text, &fields);
             }
         } else {
-            text += &format!(
-                ",\n{{\"ph\":\"X\",{common},\"ts\":{start:.3},\"dur\":{:.3}}}",
-                (end - start).max(0.0)
-            );
+            // The phase `X` marks an event that is complete with its duration.
+            let duration = (end - start).max(0.0);
+            let fields = format!(r#""ph":"X",{common},"ts":{start:.3},"dur":{duration:.3}"#);
+            push_event(&mut text, &fields);
         }
+        // With a single write, the buffer is never flushed in the middle of an event.
         self.write(|file| file.write_all(text.as_bytes()));
     }
 
+    /// Ends the array and the file. Later events are dropped.
     pub(super) fn close(&mut self) {
-        self.write(|file| file.write_all(b"]\n").and_then(|()| file.flush()));
+        self.write(|file| {
+            file.write_all(b"]\n")?;
+            file.flush()
+        });
         self.file = None;
     }
 }
