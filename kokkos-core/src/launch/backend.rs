@@ -15,8 +15,8 @@ use std::ops::Range;
 /// takes a value that only a hidden module can name: an [`Internal`] or a [`Launch`].
 ///
 /// # Safety
-/// Views and ordering take the back end at its word. Its memory is as large as was asked, a ticket finishes only
-/// when its work has, and that work follows the tickets that it was given.
+/// Views and ordering take the back end at its word. Its memory is as large as was asked, a ticket
+/// finishes only when its work has, and that work follows the tickets that it was given.
 #[doc(hidden)]
 pub unsafe trait Backend: Sized {
     /// The instance's queue.
@@ -28,8 +28,8 @@ pub unsafe trait Backend: Sized {
     /// Queues `body` for each index.
     ///
     /// # Safety
-    /// `launch` was derived from `body`, whose views are borrowed, reachable from this queue, and kept
-    /// alive and free of conflicting work from `launch.after` to the returned ticket.
+    /// `launch` was derived from `body`, whose views are borrowed, reachable from this queue, and
+    /// kept alive and free of conflicting work from `launch.after` to the returned ticket.
     unsafe fn launch_for<J: Body<N, Output = ()>, const N: usize>(
         &self,
         launch: &Launch<'_>,
@@ -51,8 +51,8 @@ pub unsafe trait Backend: Sized {
     /// Queues a scan, whose total goes to `sink`.
     ///
     /// # Safety
-    /// As for [`launch_reduce`](Self::launch_reduce); the prefixes count among the views, and have an element
-    /// for each index. The body may read the one at its own index.
+    /// As for [`launch_reduce`](Self::launch_reduce); the prefixes count among the views, and have
+    /// an element for each index. The body may read the one at its own index.
     unsafe fn launch_scan<J: Body<1>, R: Reducer<J::Output>>(
         &self,
         launch: &Launch<'_>,
@@ -71,7 +71,7 @@ pub struct Launch<'a> {
     pub ranges: &'a [Range<usize>],
     /// Its indices in the order of a reduction.
     pub leaves: &'a Leaves,
-    /// The part of each range in which the hoisted checks pass.
+    /// The fast box: the part of each range in which the hoisted checks pass. It may be empty.
     pub fast: &'a [Range<usize>],
     /// Whether the first index should vary fastest, and not the last.
     pub first_is_inner: bool,
@@ -82,6 +82,7 @@ pub struct Launch<'a> {
     /// The bytes of each scratch array.
     pub scratch: &'a [usize],
     /// The size of the values that running it on a CPU moves about: captures, elements and results.
+    /// It tells how much stack a thread needs.
     pub value_bytes: usize,
     /// The work that it must follow.
     pub after: &'a [Ticket],

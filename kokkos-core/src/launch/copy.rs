@@ -1,16 +1,21 @@
-//! Copies and fills. When a queue declines one, it is done on the host.
+//! Copies and fills.
+//!
+//! The public functions only strip their views of type and rank, so that the rest is compiled once.
+//! The instance's queue is offered the work first. It may decline, as a CPU's does for a view on a
+//! GPU. Then this thread waits for the earlier work, and does a staged copy.
 
 use crate::base::{Error, ErrorKind, Internal, Result};
 use crate::launch::space::ExecutionSpace;
 use crate::runtime::memory::{HostMemory, Layout, Placement, Strided, copy_now};
 use crate::runtime::observe::{ViewStart, Work};
-use crate::runtime::order::{Access, MAX_RANK, Mode, Ticket, submit};
+use crate::runtime::order::{Access, MAX_RANK, Mode, submit, wait_for_all};
 use crate::runtime::queue::Queue;
 use crate::value::device_data::Encoder;
 use crate::value::number::Element;
 use crate::view::{Rank, SliceArg, View, ViewRef};
 
-/// Queues a copy of `from` into `to`, between any two memories, layouts and strides. The extents must be equal.
+/// Queues a copy of `from` into `to`, between any two memories, layouts and strides. The extents
+/// must be equal.
 ///
 /// On a GPU instance, a copy that involves ordinary host memory blocks; one between the GPU and a
 /// [`pinned`](crate::View::pinned) view does not.
@@ -38,9 +43,11 @@ pub fn deep_copy<E: ExecutionSpace, T: Element, const N: usize>(
     )
 }
 
-/// Queues a copy of the part `from` of `view` onto its part `to`. As with a slice, they may overlap.
+/// Queues a copy of the part `from` of `view` onto its part `to`. As with a slice, they may
+/// overlap.
 ///
-/// The parts are as for [`slice`](ViewRef::slice): `copy_within(&space, &mut u, (n - 2, ..), (0, ..))`.
+/// The parts are as for [`slice`](ViewRef::slice): `copy_within(&space, &mut u, (n - 2, ..), (0,
+/// ..))`.
 ///
 /// ```
 /// # use kokkos::prelude::*;
@@ -57,10 +64,12 @@ pub fn copy_within<E: ExecutionSpace, T: Element, const N: usize, const M: usize
     to: impl SliceArg<N, Out = Rank<M>>,
 ) -> Result<()> {
     let overlaps = view.parts_overlap(&from, &to)?;
-    // Both are borrowed for reading, but `view` is this call's alone.
-    let (from, to) = (view.slice(from)?, view.slice(to)?);
+    // Both parts are borrowed for reading, though one is written. That is sound because `view` is
+    // this call's alone.
+    let from = view.slice(from)?;
+    let to = view.slice(to)?;
     check_extents(&to, &from)?;
-    let onto = |from: &ViewRef<T, M>| {
+    let copy_from = |from: &ViewRef<T, M>| {
         copy_strided(
             instance.queue(Internal),
             [to.placement(), from.placement()],
@@ -69,19 +78,16 @@ pub fn copy_within<E: ExecutionSpace, T: Element, const N: usize, const M: usize
         )
     };
     if !overlaps {
-        return onto(&from);
+        return copy_from(&from);
     }
+    // A parallel copy has no order that would be safe for overlapping parts, so the elements go
+    // through a spare view.
+    let memory = view.placement().allocation().memory;
     // SAFETY: the copy initialises it, or it is dropped.
-    let mut spare = unsafe {
-        View::uninit_in(
-            view.placement().allocation().memory,
-            view.label(),
-            from.extents(),
-            Layout::Right,
-        )?
-    };
+    let mut spare =
+        unsafe { View::uninit_in(memory, view.label(), from.extents(), Layout::Right)? };
     deep_copy(instance, &mut spare, &from)?;
-    onto(&spare)
+    copy_from(&spare)
 }
 
 /// Queues the writing of `value` to every element of `view`, in any memory.
@@ -117,7 +123,8 @@ fn check_extents<T, const N: usize>(to: &ViewRef<T, N>, from: &ViewRef<T, N>) ->
     Err(Error::new(ErrorKind::ShapeMismatch, message))
 }
 
-/// `to` is this call's alone, and has the shape of `from`.
+/// Puts a copy in program order. `to` is this call's alone, and has the shape of `from`. `written`
+/// and `read` are their placements.
 fn copy_strided<'a>(
     queue: &dyn Queue,
     [written, read]: [&'a Placement; 2],
@@ -142,19 +149,21 @@ fn copy_strided<'a>(
         Access::whole(read, Mode::Read),
     ];
     submit(queue, work, &accesses, &mut |after| {
+        let walk = to.walk_from(from);
         // SAFETY: the views are disjoint, and `submit` orders the copy.
-        let queued =
-            unsafe { queue.copy(after, to.address(), from.address(), &to.walk_from(from))? };
-        if let Some(ticket) = queued {
-            return Ok(Some(ticket));
+        let queued = unsafe { queue.copy(after, to.address(), from.address(), &walk)? };
+        if queued.is_some() {
+            return Ok(queued);
         }
-        after.iter().try_for_each(Ticket::wait)?;
+        wait_for_all(after)?;
         // SAFETY: as above, and the conflicting work has now finished.
-        unsafe { copy_now(to, from) }.map(|()| None)
+        unsafe { copy_now(to, from)? };
+        Ok(None)
     })
 }
 
-/// `to` is this call's alone, and `element` is one of its elements.
+/// Puts a fill in program order. `to` is this call's alone, `written` is its placement, and
+/// `element` has the bytes of one of its elements.
 fn fill_strided(
     queue: &dyn Queue,
     written: &Placement,
@@ -164,25 +173,25 @@ fn fill_strided(
     if to.is_empty() {
         return Ok(());
     }
+    // A fill is a copy from a source whose strides are all zero.
     let from = &Strided {
         data: element.as_ptr().cast_mut(),
         memory: &HostMemory,
         strides: &[0; MAX_RANK],
         ..*to
     };
-    submit(
-        queue,
-        Work::OnView("fill", written.label()),
-        &[Access::whole(written, Mode::Replace)],
-        &mut |after| {
-            // SAFETY: the walk covers the view, and `submit` orders the fill.
-            let queued = unsafe { queue.fill(after, to.address(), element, &to.walk_from(from))? };
-            if let Some(ticket) = queued {
-                return Ok(Some(ticket));
-            }
-            after.iter().try_for_each(Ticket::wait)?;
-            // SAFETY: as above, and the conflicting work has now finished. The element is only read.
-            unsafe { copy_now(to, from) }.map(|()| None)
-        },
-    )
+    let work = Work::OnView("fill", written.label());
+    let accesses = [Access::whole(written, Mode::Replace)];
+    submit(queue, work, &accesses, &mut |after| {
+        let walk = to.walk_from(from);
+        // SAFETY: the walk covers the view, and `submit` orders the fill.
+        let queued = unsafe { queue.fill(after, to.address(), element, &walk)? };
+        if queued.is_some() {
+            return Ok(queued);
+        }
+        wait_for_all(after)?;
+        // SAFETY: as above, and the conflicting work has now finished. The element is only read.
+        unsafe { copy_now(to, from)? };
+        Ok(None)
+    })
 }

@@ -1,5 +1,6 @@
 //! Points in an instance's queue.
 
+use crate::base::fault::refuse_inside_kernel;
 use crate::base::{Error, Result};
 use crate::runtime::order::Ticket;
 use crate::runtime::queue::Stamp;
@@ -35,19 +36,21 @@ impl Event {
 
     /// Blocks until the work before it has finished. Faults are left to fences and reads.
     pub fn synchronize(&self) -> Result<()> {
-        crate::base::fault::refuse_inside_kernel()?;
+        refuse_inside_kernel()?;
         self.ticket.wait()
     }
 
-    /// Waits for both events, and gives the time from `earlier` to this one, or zero if this came first.
+    /// Waits for both events, and gives the time from `earlier` to this one, or zero if this came
+    /// first.
     pub fn elapsed_since(&self, earlier: &Self) -> Result<Duration> {
         earlier.synchronize()?;
         self.synchronize()?;
-        self.stamp.since(&*earlier.stamp)?.ok_or_else(|| {
-            Error::invalid(
-                "these events have different clocks; record both on the CPU or on one GPU".into(),
-            )
-        })
+        let Some(elapsed) = self.stamp.since(&*earlier.stamp)? else {
+            let message =
+                "these events have different clocks; record both on the CPU or on one GPU";
+            return Err(Error::invalid(message.into()));
+        };
+        Ok(elapsed)
     }
 }
 

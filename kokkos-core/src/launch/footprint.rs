@@ -1,4 +1,30 @@
 //! What one launch of a kernel touches, and where its bounds checks can be skipped.
+//!
+//! `kernel!` lists the subscripts with which a body indexes each view. Those of the form "a loop
+//! index plus a constant" are *near* that index. Once the ranges and the views are known, they tell
+//! two things:
+//!
+//! - The box that the launch can *reach* in each view. Ordering uses it, so that launches on
+//!   different parts of one view need not wait for each other.
+//! - The *fast box*: the indices at which every near subscript is in bounds. Within it a back end
+//!   may leave those checks out. Outside it the kernel runs with its checks, since an `if` may well
+//!   keep it in bounds.
+//!
+//! For example, `x` and `y` have 100 elements, and this kernel runs over `0..50`:
+//!
+//! ```text
+//! |i| y[i] = if i > 0 { x[i - 1] } else { 0.0 } + x[i + 1]
+//! ```
+//!
+//! | Subscript | In bounds for `i` in | Reaches |
+//! |---|---|---|
+//! | `y[i]` | `0..100` | `0..50` of `y` |
+//! | `x[i - 1]` | `1..101` | `0..49` of `x` |
+//! | `x[i + 1]` | `0..99` | `1..51` of `x` |
+//!
+//! So the launch writes `0..50` of `y` and reads `0..51` of `x`. Its fast box is `1..50`, which is
+//! what the range and the middle column have in common. A subscript that is not near, as in `x[2 *
+//! i]`, reaches its whole axis, and the fast box says nothing about it.
 
 use crate::base::Result;
 use crate::kernel::{AnyBody, Proof};
@@ -10,16 +36,26 @@ use kokkos_ir::syntax::{Subscript, Usage, Write};
 use smallvec::SmallVec;
 use std::ops::Range;
 
+/// What a launch needs to know about its kernel's views.
 pub(crate) struct Footprint<'a> {
+    /// How it touches each view.
     pub(crate) accesses: SmallVec<[Access<'a>; 8]>,
-    /// On each axis, the indices for which every hoisted check passes.
+    /// The fast box: on each axis, the indices for which every hoisted check passes.
     pub(crate) fast: SmallVec<[Range<usize>; MAX_AXES]>,
-    /// As in a launch whose last index is the inner one, and as in one whose first is.
-    pub(crate) has_unit_strides: [bool; 2],
+    /// Whether the views have the strides that the fast loop assumes. The first answer is for a
+    /// walk whose last index is the inner one, and the second for one whose first index is.
+    has_unit_strides: [bool; 2],
     /// The size of the largest element of any view.
     pub(crate) element_bytes: usize,
-    /// Whether the view that sets the order of the walk is written, and whether it prefers the first index.
-    leader: Option<(bool, bool)>,
+    leader: Option<Leader>,
+}
+
+/// The view whose layout sets the order in which a grid is walked. It is the first written view
+/// that has a preference, or else the first view that has one.
+#[derive(Clone, Copy)]
+struct Leader {
+    is_written: bool,
+    prefers_first_inner: bool,
 }
 
 impl<'a> Footprint<'a> {
@@ -34,101 +70,161 @@ impl<'a> Footprint<'a> {
         }
     }
 
-    /// Fills an empty footprint in place, since it is too large to move.
+    /// Adds the views of `body`, launched over `ranges`, to an empty footprint. This works in
+    /// place, since a footprint is too large to move cheaply.
     ///
     /// # Safety
     /// The kernel's views are still borrowed.
     pub(crate) unsafe fn add_body(&mut self, body: &'a dyn AnyBody, ranges: &[Range<usize>]) {
-        ranges
-            .iter()
-            .for_each(|range| self.fast.push(range.clone()));
+        // The fast box starts as the whole launch, and each view can only narrow it.
+        for range in ranges {
+            self.fast.push(range.clone());
+        }
         let usages = body.syntax().captures;
         // SAFETY: the caller's promise.
-        unsafe { body.visit_views(&mut |view| self.add(&view, usages, ranges)) };
-        for (fast, range) in self
-            .fast
-            .iter_mut()
-            .zip(ranges)
-            .filter(|(fast, _)| fast.start >= fast.end)
-        {
-            *fast = range.start..range.start;
+        unsafe { body.visit_views(&mut |view| self.add_view(&view, usages, ranges)) };
+        // Narrowing may have left an axis reversed, or outside its range. Back ends get a plain
+        // empty range instead.
+        for (fast, range) in self.fast.iter_mut().zip(ranges) {
+            if fast.start >= fast.end {
+                *fast = range.start..range.start;
+            }
         }
     }
 
-    fn add(&mut self, view: &ViewInfo<'a>, usages: &[Usage], ranges: &[Range<usize>]) {
+    fn add_view(&mut self, view: &ViewInfo<'a>, usages: &[Usage], ranges: &[Range<usize>]) {
         self.element_bytes = self.element_bytes.max(view.element_size);
-        let Some(usage) = view.capture.map(|capture| &usages[capture]) else {
-            return self
-                .accesses
+        let Some(capture) = view.capture else {
+            // The view lies inside a captured value. It can only be read, but we do not know where.
+            self.accesses
                 .push(Access::whole(view.placement, Mode::Read));
+            return;
         };
-        for site in usage.sites {
-            for (subscript, &extent) in site.iter().zip(view.extents) {
-                if let Subscript::Near { index, offset } = *subscript {
-                    let (fast, in_bounds) = (
-                        &mut self.fast[index],
-                        shifted(&(0..extent), -i64::from(offset)),
-                    );
-                    *fast = fast.start.max(in_bounds.start)..fast.end.min(in_bounds.end);
-                }
-            }
-        }
-        if usage
-            .least_extents
-            .iter()
-            .zip(view.extents)
-            .any(|(least, extent)| least > extent)
-        {
-            self.fast[0].end = 0;
-        }
-        for (holds, first_is_inner) in self.has_unit_strides.iter_mut().zip([false, true]) {
-            let axis = Proof::for_walk(ranges.len(), first_is_inner).unit_axis(view.strides.len());
-            *holds &= axis.is_none_or(|axis| view.strides[axis] == 1);
-        }
-        let is_written = usage.write != Write::Never;
-        if ranges.len() > 1
-            && self
-                .leader
-                .is_none_or(|(leader_is_written, _)| is_written && !leader_is_written)
-        {
-            let stride_of = |wanted: usize| {
-                let follows = |subscript: &Subscript| matches!(*subscript, Subscript::Near { index, .. } if index == wanted);
-                view.strides
-                    .get(usage.sites.first()?.iter().position(follows)?)
-            };
-            let strides = stride_of(0).zip(stride_of(ranges.len() - 1));
-            self.leader = strides
-                .map(|(first, last)| (is_written, first < last))
-                .or(self.leader);
-        }
-        let mode = if is_written { Mode::Update } else { Mode::Read };
+        let usage = &usages[capture];
+        self.narrow_fast_box(view, usage);
+        self.check_unit_strides(view, ranges.len());
+        self.consider_as_leader(view, usage, ranges.len());
+
+        let mode = if usage.write == Write::Never {
+            Mode::Read
+        } else {
+            Mode::Update
+        };
+        // An access is large, so it is pushed first and then narrowed where it lies.
         self.accesses.push(Access::whole(view.placement, mode));
-        if let Some(access) = self.accesses.last_mut().filter(|_| !usage.escapes) {
+        // A view that escapes, into a function for example, may be indexed anywhere.
+        if !usage.escapes
+            && let Some(access) = self.accesses.last_mut()
+        {
             narrow_to_reach(&mut access.index_box, view, usage, ranges);
         }
     }
 
-    /// Whether the written view, or else the first view, lies in memory with the first index fastest.
+    /// Keeps the indices at which the hoisted checks of `view` pass.
+    #[inline]
+    fn narrow_fast_box(&mut self, view: &ViewInfo<'_>, usage: &Usage) {
+        for site in usage.sites {
+            for (subscript, &extent) in site.iter().zip(view.extents) {
+                if let Subscript::Near { index, offset } = *subscript {
+                    // `i + offset` lies in `0..extent` if `i` lies in `-offset..extent - offset`.
+                    let in_bounds = shifted(&(0..extent), -i64::from(offset));
+                    let fast = &mut self.fast[index];
+                    *fast = fast.start.max(in_bounds.start)..fast.end.min(in_bounds.end);
+                }
+            }
+        }
+        // The fast loop does not check a literal subscript, as in `x[[i, 2]]`, either. If one is
+        // out of bounds, no index is fast.
+        for (least, extent) in usage.least_extents.iter().zip(view.extents) {
+            if least > extent {
+                self.fast[0].end = 0;
+            }
+        }
+    }
+
+    /// Checks the strides of `view` for both orders of the walk, since that is not chosen yet.
+    #[inline]
+    fn check_unit_strides(&mut self, view: &ViewInfo<'_>, launch_axes: usize) {
+        for (holds, first_is_inner) in self.has_unit_strides.iter_mut().zip([false, true]) {
+            let proof = Proof::for_walk(launch_axes, first_is_inner);
+            if let Some(axis) = proof.unit_axis(view.strides.len()) {
+                *holds &= view.strides[axis] == 1;
+            }
+        }
+    }
+
+    /// Lets `view` set the order of the walk, if it has a better claim than the leader so far.
+    #[inline]
+    fn consider_as_leader(&mut self, view: &ViewInfo<'_>, usage: &Usage, launch_axes: usize) {
+        if launch_axes < 2 {
+            return;
+        }
+        let is_written = usage.write != Write::Never;
+        let has_better_claim = match self.leader {
+            Some(leader) => is_written && !leader.is_written,
+            None => true,
+        };
+        if has_better_claim
+            && let Some(first) = stride_along(view, usage, 0)
+            && let Some(last) = stride_along(view, usage, launch_axes - 1)
+        {
+            self.leader = Some(Leader {
+                is_written,
+                prefers_first_inner: first < last,
+            });
+        }
+    }
+
+    /// Whether the views have the strides that the fast loop assumes of a walk in this order.
+    #[inline]
+    pub(crate) fn has_unit_strides(&self, first_is_inner: bool) -> bool {
+        self.has_unit_strides[usize::from(first_is_inner)]
+    }
+
+    /// Whether the written view, or else the first view, lies in memory with the first index
+    /// fastest.
     pub(crate) fn prefers_first_inner(&self) -> bool {
-        self.leader.is_some_and(|(_, prefers)| prefers)
+        self.leader.is_some_and(|leader| leader.prefers_first_inner)
     }
 
     /// Fails if `queue` cannot reach one of the views.
     pub(crate) fn check_reachable(&self, label: &str, queue: &dyn Queue) -> Result<()> {
-        match self
-            .accesses
-            .iter()
-            .find(|access| !queue.reaches(access.view.location()))
-        {
-            Some(access) => Err(unreachable_view(label, queue, access.view)),
-            None => Ok(()),
+        for access in &self.accesses {
+            if !queue.reaches(access.view.location()) {
+                return Err(unreachable_view(label, queue, access.view));
+            }
         }
+        Ok(())
     }
 }
 
+/// The stride of the axis of `view` that the loop index `loop_index` runs along, in the first place
+/// where the kernel indexes the view.
+fn stride_along(view: &ViewInfo<'_>, usage: &Usage, loop_index: usize) -> Option<usize> {
+    let site = usage.sites.first()?;
+    let axis = site.iter().position(|subscript| match *subscript {
+        Subscript::Near { index, .. } => index == loop_index,
+        _ => false,
+    })?;
+    view.strides.get(axis).copied()
+}
+
+/// `range` moved by `offset`. What would fall below zero is cut off.
 fn shifted(range: &Range<usize>, offset: i64) -> Range<usize> {
     let shift = |bound: usize| bound.saturating_add_signed(offset as isize);
     shift(range.start)..shift(range.end)
+}
+
+/// The values that `subscript` can take at the indices in `ranges`.
+#[inline]
+fn reach_of(subscript: Option<&Subscript>, ranges: &[Range<usize>]) -> Range<usize> {
+    match subscript {
+        // Beyond `isize::MAX`, adding the offset may wrap around and land anywhere.
+        Some(&Subscript::Near { index, offset }) if ranges[index].end <= isize::MAX as usize => {
+            shifted(&ranges[index], offset.into())
+        }
+        _ => 0..usize::MAX,
+    }
 }
 
 /// Keeps the box of `view` that the indices in `ranges` can touch.
@@ -139,16 +235,16 @@ fn narrow_to_reach(
     ranges: &[Range<usize>],
 ) {
     for axis in 0..view.extents.len() {
-        let touched = usage.sites.iter().map(|site| match site.get(axis) {
-            // An index that wraps around lands anywhere.
-            Some(&Subscript::Near { index, offset })
-                if ranges[index].end <= isize::MAX as usize =>
-            {
-                shifted(&ranges[index], offset.into())
-            }
-            _ => 0..usize::MAX,
-        });
-        let hull = touched.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
+        // The reach on this axis is the smallest range around the reaches of all sites.
+        let mut hull: Option<Range<usize>> = None;
+        for site in usage.sites {
+            let reach = reach_of(site.get(axis), ranges);
+            hull = Some(match hull {
+                Some(hull) => hull.start.min(reach.start)..hull.end.max(reach.end),
+                None => reach,
+            });
+        }
+        // With no site, the kernel only asks for the view's extents, and touches no element.
         view.placement.narrow(index_box, axis, hull.unwrap_or(0..0));
     }
     // A write that misses the view is about to fault, and readers must wait to learn that.

@@ -5,8 +5,8 @@ use crate::base::stack::with_room_for;
 use crate::base::{Internal, Result};
 use crate::launch::space::ExecutionSpace;
 use crate::runtime::memory::Layout;
-use crate::value::number::Element;
-use crate::view::{View, ViewRef, Window, check_len};
+use crate::value::number::{Element, zeroed};
+use crate::view::{View, ViewRef, check_len};
 
 impl<T: Element, const N: usize> View<T, N> {
     /// Zeros in the memory of `space`. The allocation and the zeroing are queued on that instance.
@@ -27,32 +27,28 @@ impl<T: Element, const N: usize> View<T, N> {
         Ok(view)
     }
 
-    /// Changes the extents. Elements at indices that remain keep their values, and new ones are zero. The
-    /// memory and the layout stay, and the copy is queued on `instance`. After an error nothing has changed.
+    /// Changes the extents. Elements at indices that remain keep their values, and new ones are
+    /// zero. The memory and the layout stay, and the copy is queued on `instance`. After an error
+    /// nothing has changed.
     pub fn resize<E: ExecutionSpace>(&mut self, instance: &E, extents: [usize; N]) -> Result<()> {
         if extents == self.extents() {
             return Ok(());
         }
+        let memory = self.placement().allocation().memory;
         // SAFETY: the view is filled or dropped.
-        let mut resized = unsafe {
-            Self::uninit_in(
-                self.placement().allocation().memory,
-                self.label(),
-                extents,
-                self.layout(),
-            )?
-        };
+        let mut resized = unsafe { Self::uninit_in(memory, self.label(), extents, self.layout())? };
         fill_with_zeros(instance, &mut resized)?;
-        let common = |window: Window<T, N>| {
-            (0..N).fold(window, |window, axis| {
-                window.narrowed(axis, 0..extents[axis].min(self.extent(axis)))
-            })
-        };
-        deep_copy(
-            instance,
-            ViewRef::of_mut(&mut common(resized.window)),
-            ViewRef::of(&common(self.window)),
-        )?;
+
+        // Only the indices that both views have are copied.
+        let mut to = resized.window;
+        let mut from = self.window;
+        for (axis, &extent) in extents.iter().enumerate() {
+            let common = extent.min(self.extent(axis));
+            to = to.narrowed(axis, 0..common);
+            from = from.narrowed(axis, 0..common);
+        }
+        deep_copy(instance, ViewRef::of_mut(&mut to), ViewRef::of(&from))?;
+        // This drops the old view, whose memory is freed once the copy has finished.
         *self = resized;
         Ok(())
     }
@@ -66,27 +62,20 @@ impl<T: Element, const N: usize> View<T, N> {
     ) -> Result<Self> {
         check_len::<T>(label, &extents, data.len())?;
         let memory = space.queue(Internal).memory();
-        // SAFETY: the block is new, has the slice's size, and is overwritten or dropped.
-        unsafe {
-            let view = Self::uninit_in(memory, label, extents, Layout::Right)?;
-            memory.transfer(
-                view.window.raw.data.cast(),
-                data.as_ptr().cast(),
-                size_of_val(data),
-            )?;
-            Ok(view)
-        }
+        // SAFETY: the view is overwritten or dropped.
+        let view = unsafe { Self::uninit_in(memory, label, extents, Layout::Right)? };
+        let block = view.window.raw.data.cast();
+        // The copy cannot be queued, since `data` is only borrowed until this returns.
+        // SAFETY: the block has the slice's size, and it is new, so no work uses it.
+        unsafe { memory.transfer(block, data.as_ptr().cast(), size_of_val(data))? };
+        Ok(view)
     }
 
-    /// Zeros in the host memory that `space` copies fastest. On a GPU it is page-locked: copies to and
-    /// from it do not block, and kernels can reach it.
+    /// Zeros in the host memory that `space` copies fastest. On a GPU it is page-locked: copies to
+    /// and from it do not block, and kernels can reach it.
     pub fn pinned<E: ExecutionSpace>(space: &E, label: &str, extents: [usize; N]) -> Result<Self> {
-        Self::zeros_on_host(
-            space.queue(Internal).pinned_memory(),
-            label,
-            extents,
-            Layout::Right,
-        )
+        let memory = space.queue(Internal).pinned_memory();
+        Self::zeros_on_host(memory, label, extents, Layout::Right)
     }
 }
 
@@ -94,5 +83,6 @@ fn fill_with_zeros<T: Element, const N: usize>(
     space: &impl ExecutionSpace,
     view: &mut View<T, N>,
 ) -> Result<()> {
-    with_room_for::<T, _>(|| fill(space, view, crate::value::number::zeroed::<T>()))
+    // Even one element may be too large for the stack.
+    with_room_for::<T, _>(|| fill(space, view, zeroed::<T>()))
 }

@@ -41,6 +41,8 @@ impl Parts for usize {
     }
 }
 
+/// Implements [`Parts`] for lists of weights. Each line has the generics of the `impl`, the list's
+/// type, and the type in which the parts are returned.
 macro_rules! weights {
     ($([$($generics:tt)*] $weights:ty => $output:ty;)*) => {$(
         impl<$($generics)*> sealed::Sealed for $weights {}
@@ -57,7 +59,9 @@ macro_rules! weights {
             }
 
             fn collect<E>(parts: Vec<E>) -> $output {
-                parts.try_into().unwrap_or_else(|_| unreachable!("a back end makes one part per weight"))
+                parts
+                    .try_into()
+                    .unwrap_or_else(|_| unreachable!("a back end makes one part per weight"))
             }
         }
     )*};
@@ -71,8 +75,8 @@ weights! {
 
 /// Makes instances whose work overlaps: streams on a GPU, disjoint sets of threads on a CPU.
 ///
-/// A launch on a part returns at once. Parts can be partitioned again, and `space` stays usable. On a
-/// CPU the weights divide the threads, and with more parts than threads, parts share them.
+/// A launch on a part returns at once. Parts can be partitioned again, and `space` stays usable. On
+/// a CPU the weights divide the threads, and with more parts than threads, parts share them.
 ///
 /// ```
 /// # use kokkos::prelude::*;
@@ -89,11 +93,13 @@ pub fn partition_space<E: ExecutionSpace, P: Parts>(space: &E, parts: P) -> Resu
             "cannot partition a space into {count} parts; ask for 1 to {MAX_PARTS}"
         )));
     }
+    // The count has been checked first, so that an absurd one allocates nothing.
     let weights: Vec<usize> = (0..count).map(|part| parts.weight(part)).collect();
     if let Some(part) = weights.iter().position(|&weight| weight == 0) {
         return Err(Error::invalid(format!(
             "cannot partition a space: part {part} has weight 0; use at least 1"
         )));
     }
-    space.split(&weights, Internal).map(P::collect)
+    let instances = space.split(&weights, Internal)?;
+    Ok(P::collect(instances))
 }

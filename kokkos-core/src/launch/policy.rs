@@ -1,7 +1,7 @@
 //! Which indices a kernel runs for, and where.
 //!
-//! An empty range does nothing, and a reversed one is an error at the launch. The builder methods are
-//! hints: they never change a result.
+//! An empty range does nothing, and a reversed one is an error at the launch. The builder methods
+//! are hints: they never change a result.
 
 use crate::kernel::{ForRanges, ForTeams};
 use crate::launch::hints::{Hints, MAX_AXES};
@@ -16,7 +16,7 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// What every policy holds.
+/// What every policy has: an instance, a box of indices, and hints.
 #[derive(Clone, Debug)]
 pub struct Domain<E, const N: usize> {
     pub(crate) space: E,
@@ -36,12 +36,14 @@ impl<E, const N: usize> Domain<E, N> {
     }
 }
 
-/// A set of indices with `N` axes on an instance: a [`RangePolicy`], an [`MdRangePolicy`] or a [`TeamPolicy`].
+/// A set of indices with `N` axes on an instance: a [`RangePolicy`], an [`MdRangePolicy`] or a
+/// [`TeamPolicy`].
 pub trait Policy<const N: usize>: sealed::Sealed {
     /// The type of its instance.
     type Space: ExecutionSpace;
     /// What [`MinLoc`](crate::MinLoc) gives for an index.
     type Index: Position;
+    /// Whether it runs a `kernel!` or a `team_kernel!`, so that the wrong one does not compile.
     #[doc(hidden)]
     type Kind;
 
@@ -73,7 +75,8 @@ pub struct RangePolicy<E>(pub(crate) Domain<E, 1>);
 /// # use kokkos::prelude::*;
 /// # let space = Space::auto()?;
 /// let mut a = View::<usize, 2>::zeros(&space, "a", [2, 3])?;
-/// parallel_for("table", space.md_range([0..2, 1..3]).tile([2, 2]), kernel!(|i, j| a[[i, j]] = 10 * i + j))?;
+/// let policy = space.md_range([0..2, 1..3]).tile([2, 2]);
+/// parallel_for("table", policy, kernel!(|i, j| a[[i, j]] = 10 * i + j))?;
 /// assert_eq!(a.to_vec()?, [0, 1, 2, 0, 11, 12]);
 /// # Ok::<(), kokkos::Error>(())
 /// ```
@@ -116,10 +119,13 @@ impl<const N: usize> League<N> for [usize; N] {
     }
 }
 
+/// Implements what all policies share. Each line has the further generics of the `impl`, the
+/// policy's type, its rank, and its [`Policy::Index`] and [`Policy::Kind`].
 macro_rules! policies {
     ($([$($generics:tt)*] $policy:ty: $rank:tt, $index:ty, $kind:ty;)*) => {$(
         impl<E: ExecutionSpace, $($generics)*> $policy {
-            /// Says that indices differ much in cost, so that CPU threads take them in smaller blocks.
+            /// Says that indices differ much in cost, so that CPU threads take them in smaller
+            /// blocks.
             #[must_use]
             pub fn dynamic(mut self) -> Self {
                 self.0.hints.is_dynamic = true;
@@ -157,7 +163,8 @@ impl<E, const N: usize> MdRangePolicy<E, N> {
 }
 
 impl<E, L, const N: usize> TeamPolicy<E, L, N> {
-    /// Suggests how many GPU threads a team has, lanes included. It becomes a power of two up to 256.
+    /// Suggests how many GPU threads a team has, lanes included. It becomes a power of two up to
+    /// 256.
     #[must_use]
     pub fn team_size(mut self, threads: usize) -> Self {
         self.0.hints.team_size = threads;
@@ -171,7 +178,9 @@ impl<E, L, const N: usize> TeamPolicy<E, L, N> {
     /// # let space = Space::auto()?;
     /// let policy = space.teams(3).team_size(64).vector_length(8);
     /// assert!(policy.max_scratch_bytes() >= 1024);
-    /// let count = team_kernel!(|team, t| team.reduce(0..10, Sum, |r| team.reduce(0..20, Sum, |c| t + r + c)));
+    /// let count = team_kernel!(|team, t| {
+    ///     team.reduce(0..10, Sum, |r| team.reduce(0..20, Sum, |c| t + r + c))
+    /// });
     /// assert_eq!(parallel_reduce("count", policy, Sum, count)?, 9000);
     /// # Ok::<(), kokkos::Error>(())
     /// ```

@@ -1,4 +1,9 @@
-//! Stable radix sort, a byte at a time from the lowest. Back ends supply the pass.
+//! A stable radix sort, a byte at a time from the lowest. Back ends supply the pass.
+//!
+//! Each pass moves the elements from one contiguous array to another, so two arrays take turns. The
+//! first is the view itself if it is contiguous and in the instance's memory, and otherwise a
+//! packed copy. For `u32` keys the four passes go to the spare array, back, there and back again.
+//! For `u8` keys the one pass ends in the spare array, which is then copied into the view.
 
 use crate::base::{Error, ErrorKind, Internal, Result};
 use crate::launch::copy::deep_copy;
@@ -13,7 +18,8 @@ use kokkos_ir::Type;
 
 /// Queues a sort of `keys`, from the smallest. Floats sort as by [`f64::total_cmp`].
 ///
-/// The view may be strided, and in any memory. The sort takes as much again of the instance's memory.
+/// The view may be strided, and in any memory. The sort takes as much again of the instance's
+/// memory.
 ///
 /// ```
 /// # use kokkos::prelude::*;
@@ -52,6 +58,15 @@ pub fn sort_by_key<E: ExecutionSpace, K: Scalar, V: Element>(
     sort_with(instance, keys, Some(values))
 }
 
+/// The array that a pass reads, and the one that it writes.
+#[derive(Clone, Copy)]
+struct PassArrays<'a> {
+    from: &'a Placement,
+    to: &'a Placement,
+    /// The addresses of `from` and of `to`.
+    addresses: [*mut u8; 2],
+}
+
 /// A view, and the two arrays that passes alternate between.
 struct SortArrays<'a, T> {
     view: &'a mut ViewRef<T>,
@@ -63,15 +78,18 @@ struct SortArrays<'a, T> {
 impl<'a, T: Element> SortArrays<'a, T> {
     fn new(instance: &impl ExecutionSpace, view: &'a mut ViewRef<T>) -> Result<Self> {
         let queue = instance.queue(Internal);
-        // SAFETY: a copy or a pass on this instance writes each whole before anything reads it.
-        let array =
-            || unsafe { View::uninit_on(queue, view.label(), view.extents(), Layout::Right) };
+        let new_array = || {
+            // SAFETY: a copy or a pass on this instance writes each array whole before anything
+            // reads it.
+            unsafe { View::uninit_on(queue, view.label(), view.extents(), Layout::Right) }
+        };
         let is_usable = view.window.raw.is_contiguous()
             && view.placement().location() == queue.memory().location();
-        let (mut packed, spare) = ((!is_usable).then(array).transpose()?, array()?);
-        packed
-            .iter_mut()
-            .try_for_each(|packed| deep_copy(instance, packed, view))?;
+        let mut packed = if is_usable { None } else { Some(new_array()?) };
+        let spare = new_array()?;
+        if let Some(packed) = &mut packed {
+            deep_copy(instance, packed, view)?;
+        }
         Ok(Self {
             view,
             packed,
@@ -80,78 +98,91 @@ impl<'a, T: Element> SortArrays<'a, T> {
     }
 
     /// What pass `number` reads and writes.
-    fn of_pass(&self, number: usize) -> [(&Placement, *mut u8); 2] {
-        let mut sides = [self.packed.as_deref().unwrap_or(self.view), &self.spare];
-        sides.rotate_left(number % 2);
-        sides.map(|side| (side.placement(), side.window.raw.data.cast()))
+    fn of_pass(&self, number: usize) -> PassArrays<'_> {
+        let mut from: &ViewRef<T> = self.packed.as_deref().unwrap_or(self.view);
+        let mut to: &ViewRef<T> = &self.spare;
+        if number % 2 == 1 {
+            std::mem::swap(&mut from, &mut to);
+        }
+        PassArrays {
+            from: from.placement(),
+            to: to.placement(),
+            addresses: [from.window.raw.data.cast(), to.window.raw.data.cast()],
+        }
     }
 
+    /// Copies the result of this many passes into the view, unless it is there already.
     fn finish(self, instance: &impl ExecutionSpace, passes: usize) -> Result<()> {
-        let result = if passes % 2 == 1 {
-            Some(&self.spare)
+        if passes % 2 == 1 {
+            deep_copy(instance, self.view, &self.spare)
+        } else if let Some(packed) = &self.packed {
+            deep_copy(instance, self.view, packed)
         } else {
-            self.packed.as_ref()
-        };
-        result.map_or(Ok(()), |result| deep_copy(instance, self.view, result))
+            Ok(())
+        }
     }
 }
 
+/// Sorts `keys`, and moves `values` along if there are any.
 fn sort_with<K: Scalar, V: Element>(
     instance: &impl ExecutionSpace,
     keys: &mut ViewRef<K>,
     values: Option<&mut ViewRef<V>>,
 ) -> Result<()> {
-    let (len, Type::Number(key)) = (keys.len(), K::describe()) else {
+    let Type::Number(key) = K::describe() else {
         unreachable!("a scalar is a number")
     };
+    let len = keys.len();
     if len < 2 {
         return Ok(());
     }
-    let (keys, values) = (
-        SortArrays::new(instance, keys)?,
-        values
-            .map(|values| SortArrays::new(instance, values))
-            .transpose()?,
-    );
-    for number in 0..key.bytes() {
-        let (keys, values) = (
-            keys.of_pass(number),
-            values.as_ref().map(|values| values.of_pass(number)),
-        );
-        let addresses = |sides: [(&Placement, *mut u8); 2]| sides.map(|(_, address)| address);
-        let pass = RadixPass {
+    let keys = SortArrays::new(instance, keys)?;
+    let values = match values {
+        Some(values) => Some(SortArrays::new(instance, values)?),
+        None => None,
+    };
+    let passes = key.bytes();
+    for number in 0..passes {
+        let key_arrays = keys.of_pass(number);
+        let value_arrays = values.as_ref().map(|values| values.of_pass(number));
+        let mut pass = RadixPass {
             len,
             key,
             shift: 8 * number as u32,
-            keys: addresses(keys),
-            values: values.map_or([std::ptr::null_mut(); 2], addresses),
-            value_size: values.map_or(0, |_| size_of::<V>()),
+            keys: key_arrays.addresses,
+            values: [std::ptr::null_mut(); 2],
+            value_size: 0,
         };
-        queue_pass(instance.queue(Internal), &pass, [Some(keys), values])?;
+        if let Some(value_arrays) = value_arrays {
+            pass.values = value_arrays.addresses;
+            pass.value_size = size_of::<V>();
+        }
+        queue_pass(instance.queue(Internal), &pass, key_arrays, value_arrays)?;
     }
-    keys.finish(instance, key.bytes())?;
-    values.map_or(Ok(()), |values| values.finish(instance, key.bytes()))
+    keys.finish(instance, passes)?;
+    if let Some(values) = values {
+        values.finish(instance, passes)?;
+    }
+    Ok(())
 }
 
+/// Queues `pass` in program order. It is not generic, so it is compiled only once.
 fn queue_pass(
     queue: &dyn Queue,
     pass: &RadixPass,
-    arrays: [Option<[(&Placement, *mut u8); 2]>; 2],
+    keys: PassArrays<'_>,
+    values: Option<PassArrays<'_>>,
 ) -> Result<()> {
-    let accesses = arrays.iter().flatten().flat_map(|[(from, _), (to, _)]| {
-        [
-            Access::whole(from, Mode::Read),
-            Access::whole(to, Mode::Replace),
-        ]
-    });
-    let accesses = Vec::from_iter(accesses);
-    submit(
-        queue,
-        Work::OnView("sort", accesses[0].view.label()),
-        &accesses,
-        &mut |after| {
-            // SAFETY: the arrays are contiguous, distinct and in the queue's memory, and `submit` orders the pass.
-            unsafe { queue.sort_by_digit(after, pass) }.map(Some)
-        },
-    )
+    let mut accesses = Vec::with_capacity(4);
+    for arrays in std::iter::once(keys).chain(values) {
+        accesses.push(Access::whole(arrays.from, Mode::Read));
+        accesses.push(Access::whole(arrays.to, Mode::Replace));
+    }
+    let work = Work::OnView("sort", keys.from.label());
+    submit(queue, work, &accesses, &mut |after| {
+        // SAFETY: the arrays are contiguous, distinct and in the queue's memory, and `submit`
+        // orders the pass.
+        let ticket = unsafe { queue.sort_by_digit(after, pass) }?;
+        Ok(Some(ticket))
+    })
 }

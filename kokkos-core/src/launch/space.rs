@@ -12,8 +12,8 @@ use std::ops::Range;
 
 /// Somewhere to run kernels. A value is an *instance*: an in-order queue of work.
 ///
-/// A clone is the same instance. Dropping its last handle waits for its work; views are not handles.
-/// A call blocks while the instance has 512 unfinished pieces of work.
+/// A clone is the same instance. Dropping its last handle waits for its work; views are not
+/// handles. A call blocks while the instance has 512 unfinished pieces of work.
 ///
 /// ```
 /// # use kokkos::prelude::*;
@@ -39,28 +39,30 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + 'static {
         self.queue(Internal).concurrency()
     }
 
-    /// Waits for this instance's work, transfers of files and messages included, and for no other's.
+    /// Waits for this instance's work, transfers of files and messages included, and for no
+    /// other's.
     ///
     /// Each fault on this instance is the error of one fence, oldest first.
     fn fence(&self) -> Result<()> {
         refuse_inside_kernel()?;
-        let (queue, _lap) = (
-            self.queue(Internal),
-            observe::on_host(Category::Wait, "fence"),
-        );
-        let own =
-            observe::observers().map_or_else(|| queue.fence(), |observers| observers.fence(queue));
+        let queue = self.queue(Internal);
+        let _lap = observe::on_host(Category::Wait, "fence");
+        let queue_outcome = match observe::observers() {
+            Some(observers) => observers.fence(queue),
+            None => queue.fence(),
+        };
+        // Even a fence that fails waits for everything, so the fault is returned only afterwards.
         let host_tasks = queue.host_tasks();
         host_tasks.drain()?;
-        own.and_then(|()| host_tasks.report())
+        queue_outcome?;
+        host_tasks.report()
     }
 
     /// Marks the present end of this instance's queue.
     fn record(&self) -> Result<Event> {
         refuse_inside_kernel()?;
-        self.queue(Internal)
-            .stamp()
-            .map(|(ticket, stamp)| Event { ticket, stamp })
+        let (ticket, stamp) = self.queue(Internal).stamp()?;
+        Ok(Event { ticket, stamp })
     }
 
     /// Makes this instance's later work follow `event`. Work that shares a view needs no event.
@@ -74,18 +76,16 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + 'static {
         RangePolicy(Domain::new(self.clone(), [indices]))
     }
 
-    /// The policy that runs each index of a box once, as in `md_range([0..n, 0..m])` with `|i, j|`. A
-    /// `parallel_for` walks it in the order in which the view that it writes lies in memory.
+    /// The policy that runs each index of a box once, as in `md_range([0..n, 0..m])` with `|i, j|`.
+    /// A `parallel_for` walks it in the order in which the view that it writes lies in memory.
     fn md_range<const N: usize>(&self, ranges: [Range<usize>; N]) -> MdRangePolicy<Self, N> {
         MdRangePolicy(Domain::new(self.clone(), ranges))
     }
 
     /// The policy that runs a `team_kernel!` once for each team: `teams(n)`, or `teams([m, n])`.
     fn teams<L: League<N>, const N: usize>(&self, league: L) -> TeamPolicy<Self, L, N> {
-        TeamPolicy(
-            Domain::new(self.clone(), league.extents().map(|extent| 0..extent)),
-            PhantomData,
-        )
+        let ranges = league.extents().map(|extent| 0..extent);
+        TeamPolicy(Domain::new(self.clone(), ranges), PhantomData)
     }
 
     /// The layout that is faster here when kernels run over a view's first axis: `Left` on a GPU.

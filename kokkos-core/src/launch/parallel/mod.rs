@@ -1,4 +1,8 @@
-//! Launching kernels.
+//! Launching kernels: `parallel_for`, `parallel_reduce` and `parallel_scan`.
+//!
+//! Each function fills in a [`Request`], and gives it a closure that calls the back end. All of
+//! that runs inside [`with_room_for`], because captures and results are passed by value, and may be
+//! too large for this thread's stack.
 
 mod request;
 mod scan;
@@ -20,8 +24,8 @@ use std::hint::black_box;
 
 /// Runs `kernel` once for each index of `policy`.
 ///
-/// The launch is queued, and may or may not have run when this returns. A fault in it is reported by
-/// the next read of a view that it writes, and by a fence.
+/// The launch is queued, and may or may not have run when this returns. A fault in it is reported
+/// by the next read of a view that it writes, and by a fence.
 ///
 /// ```
 /// # use kokkos::prelude::*;
@@ -44,6 +48,8 @@ where
     with_room_for::<J, _>(|| {
         let domain = policy.domain();
         let mut request = Request::new(label, domain, &kernel);
+        // A team kernel's own loops decide how it moves through memory, so only a plain kernel is
+        // walked in the order of its views.
         request.follows_layout = kernel.body.syntax().team.is_none();
         // SAFETY: `kernel` borrows its views until this returns, and `run` orders the launch.
         request.run(&mut |launch| unsafe { domain.space.launch_for(launch, &*kernel.body) })
@@ -53,15 +59,16 @@ where
 /// Combines the values that `kernel` gives for the indices of `policy`, and waits for the result.
 ///
 /// The values are joined in one balanced tree: a span splits at the largest power of two below its
-/// length. A grid is reduced along its last axis first, with one such tree per axis. So the bits do not
-/// depend on the back end or the number of threads. No indices give the reducer's identity. A fault in the
-/// kernel, or in the work that its inputs came from, is the error.
+/// length. A grid is reduced along its last axis first, with one such tree per axis. So the bits do
+/// not depend on the back end or the number of threads. No indices give the reducer's identity. A
+/// fault in the kernel, or in the work that its inputs came from, is the error.
 ///
 /// ```
 /// # use kokkos::prelude::*;
 /// # let space = Space::auto()?;
 /// let x = View::from_slice(&space, "x", [3], &[2, -1, 4])?;
-/// let (sum, least) = parallel_reduce("both", space.range(0..3), (Sum, Min), kernel!(|i| (x[i], x[i])))?;
+/// let both = kernel!(|i| (x[i], x[i]));
+/// let (sum, least) = parallel_reduce("both", space.range(0..3), (Sum, Min), both)?;
 /// assert_eq!((sum, least), (5, -1));
 /// # Ok::<(), kokkos::Error>(())
 /// ```
@@ -78,22 +85,26 @@ where
 {
     with_room_for::<(J, Reduced<J::Output, P::Index, R>), _>(|| {
         let domain = policy.domain();
+        // With no indices nothing is launched, and this stays the result.
         let mut result = call_reducer(label, || reducer.identity())?;
         let mut request = Request::new(label, domain, &kernel);
         request.reduced_bytes = size_of::<Reduced<J::Output, P::Index, R>>();
         request.is_blocking = true;
-        // SAFETY: `kernel` borrows its views until this returns, and `run` orders the launch.
-        request.run(&mut |launch| unsafe {
-            domain
-                .space
-                .launch_reduce(launch, &*kernel.body, reducer, Sink::Caller(&mut result))
+        request.run(&mut |launch| {
+            let sink = Sink::Caller(&mut result);
+            // SAFETY: `kernel` borrows its views until this returns, and `run` orders the launch.
+            unsafe {
+                domain
+                    .space
+                    .launch_reduce(launch, &*kernel.body, reducer, sink)
+            }
         })?;
         call_reducer(label, || reducer.finish(result))
     })
 }
 
-/// As [`parallel_reduce`], but without waiting: the result goes into a view of rank 0, which the next
-/// kernel reads as `result[[]]`. A tuple of reducers takes a tuple of views.
+/// As [`parallel_reduce`], but without waiting: the result goes into a view of rank 0, which the
+/// next kernel reads as `result[[]]`. A tuple of reducers takes a tuple of views.
 ///
 /// ```
 /// # use kokkos::prelude::*;
@@ -119,40 +130,49 @@ where
 {
     with_room_for::<(J, Reduced<J::Output, P::Index, R>), _>(|| {
         let domain = policy.domain();
+        // The request borrows `result`, which the fill below needs back.
         let is_empty = {
             let (totals, targets) = list_destinations(&reducer, &result);
             let mut request = Request::new(label, domain, &kernel);
             request.reduced_bytes = size_of::<Reduced<J::Output, P::Index, R>>();
             request.totals = &totals;
-            // SAFETY: `kernel` and `result` borrow their views until this returns, and `run` orders the launch.
-            request.run(&mut |launch| unsafe {
-                domain
-                    .space
-                    .launch_reduce(launch, &*kernel.body, reducer, Sink::Views(&targets))
+            request.run(&mut |launch| {
+                let sink = Sink::Views(&targets);
+                // SAFETY: `kernel` and `result` borrow their views until this returns, and `run`
+                // orders the launch.
+                unsafe {
+                    domain
+                        .space
+                        .launch_reduce(launch, &*kernel.body, reducer, sink)
+                }
             })?;
             request.is_empty()
         };
         if is_empty {
-            result.fill(&domain.space, call_reducer(label, || reducer.identity())?)
-        } else {
-            Ok(())
+            // Nothing was launched, but the views must still get a result.
+            let identity = call_reducer(label, || reducer.identity())?;
+            result.fill(&domain.space, identity)?;
         }
+        Ok(())
     })
 }
 
 /// What a reduction or a scan moves about: a value, the reducer and a partial result.
 type Reduced<V, I, R> = (V, R, <R as Reducer<V, I>>::Partial);
 
-/// Calls a reducer's method on the host as it would run in the kernel: in IEEE arithmetic, and with a panic
-/// as the launch's fault.
+/// Calls a reducer's method on the host as it would run in the kernel: in IEEE arithmetic, and with
+/// a panic as the launch's fault.
 #[inline]
 fn call_reducer<T>(label: &str, method: impl FnOnce() -> T) -> Result<T> {
     let _ieee = IeeeMode::enter();
-    // The optimiser knows nothing of modes, and would be free to move the arithmetic out of this one.
+    // The optimiser knows nothing of floating-point modes. Without `black_box`, it would be free to
+    // move the arithmetic to before this one is entered, or after it is left.
     let outcome = fault::catch(|| black_box(black_box(method)()));
     outcome.map_err(|cause| Fault::new(label, cause).collect())
 }
 
+/// Lists `views` twice: with their placements for ordering, and as bare addresses for the back end.
+/// The reducer is passed only for its type.
 fn list_destinations<
     'a,
     V,

@@ -1,4 +1,8 @@
 //! The part of a launch that needs no generic code.
+//!
+//! A function such as `parallel_for` is compiled anew for every kernel. So it only fills in a
+//! [`Request`], and all that follows is compiled once: checking the launch, working out its
+//! [`Footprint`], and putting it in program order.
 
 use crate::base::float_mode::IeeeMode;
 use crate::base::{Error, ErrorKind, Internal, Result};
@@ -14,14 +18,17 @@ use crate::runtime::observe::{LaunchKind, Work};
 use crate::runtime::order::{Access, Mode, Ticket, await_poison, submit, submit_blocking};
 use crate::runtime::queue::Queue;
 use crate::value::reducer::ResultAddress;
+use std::fmt;
 use std::ops::Range;
 
+/// A launch that has not been checked or queued yet.
 pub(super) struct Request<'a> {
     label: &'a str,
     queue: &'a dyn Queue,
     ranges: &'a [Range<usize>],
     hints: &'a Hints,
     body: &'a dyn AnyBody,
+    /// The bytes of each of a team's scratch arrays.
     scratch: &'a [usize],
     /// The views of rank 0 that get the result.
     pub(super) totals: &'a [(&'a Placement, ResultAddress)],
@@ -36,7 +43,7 @@ pub(super) struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    /// The kernel, and so its views, stay borrowed by the request.
+    /// A request for a launch with no result. It borrows the kernel, and so the kernel's views.
     #[inline]
     pub(super) fn new<K, const N: usize>(
         label: &'a str,
@@ -48,14 +55,13 @@ impl<'a> Request<'a> {
             ranges,
             hints,
         } = domain;
-        let (body, scratch) = (&*kernel.body, &kernel.scratch);
         Self {
             label,
             queue: space.queue(Internal),
             ranges,
             hints,
-            body,
-            scratch,
+            body: &*kernel.body,
+            scratch: &kernel.scratch,
             totals: &[],
             prefixes: &[],
             reduced_bytes: 0,
@@ -64,47 +70,89 @@ impl<'a> Request<'a> {
         }
     }
 
+    /// Whether it has no index.
     pub(super) fn is_empty(&self) -> bool {
         self.ranges.iter().any(Range::is_empty)
     }
 
+    /// Fails if the launch makes no sense, or asks for what its instance cannot do.
     fn check(&self) -> Result<()> {
-        let Self {
-            label,
-            queue,
-            ranges,
-            ..
-        } = *self;
-        let scratch = self
-            .scratch
-            .iter()
-            .fold(0usize, |sum, &bytes| sum.saturating_add(bytes));
-        let why = if let Some(range) = ranges.iter().find(|range| range.start > range.end) {
-            format!("has the reversed range {range:?}; put the lower bound first")
-        } else if scratch > MAX_SCRATCH_BYTES {
-            format!(
-                "asks for {scratch} bytes of scratch for each team, but the limit is {MAX_SCRATCH_BYTES}; use a view"
-            )
-        } else if self.body.syntax().is_host_only && !queue.memory().location().is_on_host() {
-            format!(
-                "is a `host_kernel!`, which cannot run on {}; launch it on `Threads`, or use `kernel!`",
-                queue.name()
-            )
-        } else if let Some((view, ResultAddress { len, .. })) = self
-            .prefixes
-            .iter()
-            .find(|(_, target)| target.len < ranges[0].end && !self.is_empty())
-        {
-            let message = format!(
-                "scan `{label}` over {:?} does not fit into view `{}` of length {len}; each index writes its own element",
-                ranges[0],
-                view.label()
-            );
-            return Err(Error::new(ErrorKind::ShapeMismatch, message));
+        for range in self.ranges {
+            if range.start > range.end {
+                return Err(self.refusal(format_args!(
+                    "has the reversed range {range:?}; put the lower bound first"
+                )));
+            }
+        }
+        let mut scratch: usize = 0;
+        for &bytes in self.scratch {
+            scratch = scratch.saturating_add(bytes);
+        }
+        if scratch > MAX_SCRATCH_BYTES {
+            return Err(self.refusal(format_args!(
+                "asks for {scratch} bytes of scratch for each team, but the limit is \
+                 {MAX_SCRATCH_BYTES}; use a view"
+            )));
+        }
+        if self.body.syntax().is_host_only && !self.queue.memory().location().is_on_host() {
+            return Err(self.refusal(format_args!(
+                "is a `host_kernel!`, which cannot run on {}; launch it on `Threads`, or use \
+                 `kernel!`",
+                self.queue.name()
+            )));
+        }
+        self.check_prefixes_fit()
+    }
+
+    /// Fails if a view is too short for a scan's prefixes. Back ends write those unchecked.
+    #[inline]
+    fn check_prefixes_fit(&self) -> Result<()> {
+        for (view, target) in self.prefixes {
+            let range = &self.ranges[0];
+            if target.len < range.end && !self.is_empty() {
+                let message = format!(
+                    "scan `{}` over {range:?} does not fit into view `{}` of length {}; each \
+                     index writes its own element",
+                    self.label,
+                    view.label(),
+                    target.len
+                );
+                return Err(Error::new(ErrorKind::ShapeMismatch, message));
+            }
+        }
+        Ok(())
+    }
+
+    /// The error that names the kernel, and goes on with `why`.
+    #[cold]
+    fn refusal(&self, why: fmt::Arguments<'_>) -> Error {
+        Error::invalid(format!("kernel `{}` {why}", self.label))
+    }
+
+    /// What observers are told that it is.
+    #[inline]
+    fn kind(&self) -> LaunchKind {
+        if !self.prefixes.is_empty() {
+            LaunchKind::Scan
+        } else if self.is_blocking || !self.totals.is_empty() {
+            LaunchKind::Reduce
         } else {
-            return Ok(());
-        };
-        Err(Error::invalid(format!("kernel `{label}` {why}")))
+            LaunchKind::For
+        }
+    }
+
+    /// Adds the views that receive its results to `footprint`.
+    #[inline]
+    fn add_results(&self, footprint: &mut Footprint<'a>) {
+        for (view, _) in self.totals {
+            footprint.accesses.push(Access::whole(view, Mode::Update));
+        }
+        for (view, _) in self.prefixes {
+            // A scan writes only the elements at its own indices.
+            let mut access = Access::whole(view, Mode::Update);
+            view.narrow(&mut access.index_box, 0, self.ranges[0].clone());
+            footprint.accesses.push(access);
+        }
     }
 
     /// Checks the launch and, unless it has no index, has `enqueue` queue it in program order.
@@ -124,64 +172,48 @@ impl<'a> Request<'a> {
         let mut footprint = Footprint::empty();
         // SAFETY: this request borrows the kernel.
         unsafe { footprint.add_body(body, ranges) };
-        for (view, _) in self.totals {
-            footprint.accesses.push(Access::whole(view, Mode::Update));
-        }
-        for (view, _) in self.prefixes {
-            let mut access = Access::whole(view, Mode::Update);
-            view.narrow(&mut access.index_box, 0, ranges[0].clone());
-            footprint.accesses.push(access);
-        }
+        self.add_results(&mut footprint);
+        // Even an empty launch is checked, so that this mistake does not hide behind a small input.
         footprint.check_reachable(label, queue)?;
         if self.is_empty() {
             return Ok(());
         }
-        let too_many =
-            || format!("kernel `{label}` has too many indices in {ranges:?}; check the bounds");
-        let leaves = Leaves::of(ranges);
-        let leaves = leaves.as_ref().ok_or_else(|| Error::invalid(too_many()))?;
+        let Some(leaves) = &Leaves::of(ranges) else {
+            return Err(self.refusal(format_args!(
+                "has too many indices in {ranges:?}; check the bounds"
+            )));
+        };
         let is_host_only = body.syntax().is_host_only;
         if is_host_only {
             await_poison(&footprint.accesses)?;
         }
         let first_is_inner = self.follows_layout && footprint.prefers_first_inner();
-        let (fast, has_unit_strides) = (
-            &footprint.fast[..],
-            footprint.has_unit_strides[usize::from(first_is_inner)],
-        );
-        let order = if self.is_blocking || is_host_only {
-            submit_blocking
+        let has_unit_strides = footprint.has_unit_strides(first_is_inner);
+        let mut enqueue_after = |after: &[Ticket]| {
+            let ticket = enqueue(&Launch {
+                label,
+                ranges,
+                leaves,
+                fast: &footprint.fast,
+                first_is_inner,
+                has_unit_strides,
+                hints,
+                scratch,
+                value_bytes: size_of_val(body) + footprint.element_bytes + self.reduced_bytes,
+                after,
+            })?;
+            if is_host_only {
+                // A `host_kernel!` borrows from the caller, so it must finish before we return. A
+                // CPU queue's wait cannot fail, so this never leaves it running.
+                ticket.wait()?;
+            }
+            Ok(Some(ticket))
+        };
+        let work = Work::Kernel(self.kind(), label);
+        if self.is_blocking || is_host_only {
+            submit_blocking(queue, work, &footprint.accesses, &mut enqueue_after)
         } else {
-            submit
-        };
-        let kind = match (self.prefixes, self.totals) {
-            ([_, ..], _) => LaunchKind::Scan,
-            (_, []) if !self.is_blocking => LaunchKind::For,
-            _ => LaunchKind::Reduce,
-        };
-        order(
-            queue,
-            Work::Kernel(kind, label),
-            &footprint.accesses,
-            &mut |after| {
-                let ticket = enqueue(&Launch {
-                    label,
-                    ranges,
-                    leaves,
-                    fast,
-                    first_is_inner,
-                    has_unit_strides,
-                    hints,
-                    scratch,
-                    value_bytes: size_of_val(body) + footprint.element_bytes + self.reduced_bytes,
-                    after,
-                })?;
-                if is_host_only {
-                    // It borrows from the caller. A CPU queue's wait cannot fail.
-                    ticket.wait()?;
-                }
-                Ok(Some(ticket))
-            },
-        )
+            submit(queue, work, &footprint.accesses, &mut enqueue_after)
+        }
     }
 }
