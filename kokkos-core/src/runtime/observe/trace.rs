@@ -5,6 +5,7 @@
 
 use super::{Activity, Category, Track};
 use crate::base::{Error, ErrorKind, Result};
+use nojson::Json;
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -25,14 +26,6 @@ pub(super) struct Trace {
     /// How many transfers there have been, which gives each its id.
     transfers: u64,
     process: u32,
-}
-
-fn quoted(text: &str) -> String {
-    let escape = |c: char| match c {
-        '"' | '\\' | ..' ' => format!("\\u{:04x}", c as u32),
-        _ => c.into(),
-    };
-    format!("\"{}\"", String::from_iter(text.chars().map(escape)))
 }
 
 /// Creates the file, with the event that names the process. Every later event can then start with a
@@ -111,7 +104,8 @@ impl Trace {
             push_event(&mut text, &fields);
         }
 
-        let name = quoted(&activity.label);
+        // The label is the user's text, so it is quoted and escaped.
+        let name = Json(&*activity.label);
         let category = activity.category;
         let common = format!(r#""name":{name},"cat":"{category}",{on_track}"#);
         if category == Category::Transfer {
