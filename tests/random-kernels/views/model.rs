@@ -132,7 +132,7 @@ impl Shape {
         let mut is_inside = true;
         for (axis, &at) in subscripts.iter().enumerate() {
             let extent = self.extents[axis];
-            if 0 <= at && at < MAX_EXTENT && at as usize >= self.needs[axis].get() {
+            if (0..MAX_EXTENT).contains(&at) && at as usize >= self.needs[axis].get() {
                 self.needs[axis].set(at as usize + 1);
             }
             if 0 <= at && at < extent as i128 {
