@@ -46,8 +46,8 @@ pub fn deep_copy<E: ExecutionSpace, T: Element, const N: usize>(
 /// Queues a copy of the part `from` of `view` onto its part `to`. As with a slice, they may
 /// overlap.
 ///
-/// The parts are as for [`slice`](ViewRef::slice): `copy_within(&space, &mut u, (n - 2, ..), (0,
-/// ..))`.
+/// The parts are as for [`slice`](ViewRef::slice):
+/// `copy_within(&space, &mut u, (n - 2, ..), (0, ..))`.
 ///
 /// ```
 /// # use kokkos::prelude::*;

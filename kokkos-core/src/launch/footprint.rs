@@ -23,8 +23,8 @@
 //! | `x[i + 1]` | `0..99` | `1..51` of `x` |
 //!
 //! So the launch writes `0..50` of `y` and reads `0..51` of `x`. Its fast box is `1..50`, which is
-//! what the range and the middle column have in common. A subscript that is not near, as in `x[2 *
-//! i]`, reaches its whole axis, and the fast box says nothing about it.
+//! what the range and the middle column have in common. A subscript that is not near, as in
+//! `x[2 * i]`, reaches its whole axis, and the fast box says nothing about it.
 
 use crate::base::Result;
 use crate::kernel::{AnyBody, Proof};

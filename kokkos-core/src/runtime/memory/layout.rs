@@ -23,8 +23,8 @@ pub enum Layout {
 }
 
 impl Layout {
-    /// The strides, in elements, of a view with no gaps. For the extents `[2, 3, 4]` they are `[12,
-    /// 4, 1]` in `Right` and `[1, 2, 6]` in `Left`.
+    /// The strides, in elements, of a view with no gaps. For the extents `[2, 3, 4]` they are
+    /// `[12, 4, 1]` in `Right` and `[1, 2, 6]` in `Left`.
     pub(crate) fn strides<const N: usize>(self, extents: [usize; N]) -> [usize; N] {
         std::array::from_fn(|axis| match self {
             Self::Right => extents[axis + 1..].iter().product(),

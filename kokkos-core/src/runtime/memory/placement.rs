@@ -15,8 +15,8 @@ use std::sync::Arc;
 pub struct Placement {
     allocation: NonNull<Allocation>,
     pub(crate) index_box: IndexBox,
-    /// `axes[k]` is the owner's axis that this view's axis `k` walks along. For `a.slice((0, ..,
-    /// ..))` it starts with `[1, 2]`. It has no meaning unless the fit is exact.
+    /// `axes[k]` is the owner's axis that this view's axis `k` walks along. It starts with `[1, 2]`
+    /// for `a.slice((0, .., ..))`. It has no meaning unless the fit is exact.
     pub(crate) axes: [u8; MAX_RANK],
     pub(crate) fit: Fit,
 }

@@ -13,8 +13,8 @@ pub struct Region {
     _tool: Option<OpenRegion<'static>>,
 }
 
-/// Starts a region for traces, profiles, Kokkos Tools and Nsight, as in `let _solving =
-/// region("solve");`.
+/// Starts a region for traces, profiles, Kokkos Tools and Nsight, as in
+/// `let _solving = region("solve");`.
 ///
 /// It covers this thread's time. It does not wait, so work that it queued may run after it.
 ///
