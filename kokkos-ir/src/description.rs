@@ -83,12 +83,24 @@ pub struct FunctionDescription {
 }
 
 /// A value known at compile time.
-#[derive(Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Constant {
     /// Its type.
     pub ty: Type,
     /// Its bytes, in the device's layout.
     pub bytes: Vec<u8>,
+}
+
+impl Constant {
+    /// Its bits, if it is a `bool` or a number.
+    pub fn bits(&self) -> Option<u64> {
+        if !self.ty.is_primitive() {
+            return None;
+        }
+        let mut bytes = [0; size_of::<u64>()];
+        bytes[..self.bytes.len()].copy_from_slice(&self.bytes);
+        Some(u64::from_le_bytes(bytes))
+    }
 }
 
 /// A reducer, as a device needs it.

@@ -1,11 +1,11 @@
 //! The types that a kernel can hold.
 
 use crate::DeviceLayout;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 /// A primitive number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Number {
     /// A signed integer of this many bytes.
     Signed(usize),
@@ -20,6 +20,35 @@ impl Number {
     pub fn bytes(self) -> usize {
         let (Self::Signed(bytes) | Self::Unsigned(bytes) | Self::Float(bytes)) = self;
         bytes
+    }
+
+    /// How many bits it has.
+    pub fn bits(self) -> u32 {
+        8 * self.bytes() as u32
+    }
+
+    /// The values of an integer.
+    pub fn range(self) -> RangeInclusive<i128> {
+        let count = 1i128 << self.bits();
+        match self {
+            Self::Signed(_) => -count / 2..=count / 2 - 1,
+            _ => 0..=count - 1,
+        }
+    }
+
+    /// The value of an integer that has the low bits of `value`, as `as` gives it.
+    pub fn wrap(self, value: i128) -> i128 {
+        let unused_bits = 128 - self.bits();
+        let shifted = value << unused_bits;
+        match self {
+            Self::Signed(_) => shifted >> unused_bits,
+            _ => (shifted.cast_unsigned() >> unused_bits).cast_signed(),
+        }
+    }
+
+    /// The low bits of `value` that fit into it.
+    pub fn to_bits(self, value: i128) -> u64 {
+        Self::Unsigned(self.bytes()).wrap(value) as u64
     }
 }
 
@@ -99,16 +128,16 @@ impl Type {
     /// An enum, from each variant's name, discriminant and fields.
     pub fn enumeration(name: &'static str, declared: Vec<(&'static str, i128, Declared)>) -> Self {
         let mut fields = vec![("tag", Self::TAG)];
-        let variants = declared.into_iter().map(|(name, discriminant, own)| {
+        let mut variants = Vec::new();
+        for (name, discriminant, own_fields) in declared {
             let start = fields.len();
-            fields.extend(own);
-            Variant {
+            fields.extend(own_fields);
+            variants.push(Variant {
                 name,
                 discriminant,
                 fields: start..fields.len(),
-            }
-        });
-        let variants = variants.collect();
+            });
+        }
         Self::in_order(name, fields, variants)
     }
 
@@ -124,24 +153,94 @@ impl Type {
     }
 
     fn in_order(name: &'static str, declared: Declared, variants: Vec<Variant>) -> Self {
-        let layout = DeviceLayout::of_fields(
-            &declared
-                .iter()
-                .map(|(_, ty)| ty.layout())
-                .collect::<Vec<_>>(),
-        );
+        let mut fields = Vec::new();
+        let mut layouts = Vec::new();
         let mut end = 0usize;
-        let place = |(name, ty): (&'static str, Self)| {
-            let offset = end.next_multiple_of(ty.layout().align);
-            end = offset + ty.layout().size;
-            Field { name, ty, offset }
-        };
+        for (name, ty) in declared {
+            let layout = ty.layout();
+            let offset = end.next_multiple_of(layout.align);
+            end = offset + layout.size;
+            fields.push(Field { name, ty, offset });
+            layouts.push(layout);
+        }
+        let layout = DeviceLayout::of_fields(&layouts);
         Self::Record(Arc::new(Record {
             name,
-            fields: declared.into_iter().map(place).collect(),
+            fields,
             variants,
             layout,
         }))
+    }
+
+    /// What kind of integer it is, if it is one.
+    pub fn as_integer(&self) -> Option<Number> {
+        match *self {
+            Self::Number(number @ (Number::Signed(_) | Number::Unsigned(_))) => Some(number),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a `bool` or a number.
+    pub fn is_primitive(&self) -> bool {
+        matches!(self, Self::Bool | Self::Number(_))
+    }
+
+    /// How many parts it has, if it is a tuple, an array, a complex number or a record.
+    pub fn part_count(&self) -> Option<usize> {
+        match self {
+            Self::Complex(_) => Some(2),
+            Self::Tuple(items) => Some(items.len()),
+            Self::Record(record) => Some(record.fields.len()),
+            Self::Array(_, len) => Some(*len),
+            Self::Bool | Self::Number(_) | Self::Ref(_) | Self::Span(..) => None,
+        }
+    }
+
+    /// The type of its part at `position`. Parts are counted in the order of their offsets.
+    pub fn part(&self, position: usize) -> Option<Self> {
+        match self {
+            Self::Complex(part) if position < 2 => Some(Self::Number(*part)),
+            Self::Tuple(items) => items.get(position).cloned(),
+            Self::Record(record) => Some(record.fields.get(position)?.ty.clone()),
+            Self::Array(item, len) if position < *len => Some(Self::clone(item)),
+            _ => None,
+        }
+    }
+
+    /// Where its part at `position` starts, which it has.
+    pub fn offset_of(&self, position: usize) -> usize {
+        match self {
+            Self::Complex(part) => position * part.bytes(),
+            Self::Record(record) => record.fields[position].offset,
+            Self::Array(item, _) => position * item.layout().size,
+            Self::Tuple(items) => {
+                let mut end = 0usize;
+                for item in &items[..position] {
+                    end = end.next_multiple_of(item.layout().align) + item.layout().size;
+                }
+                end.next_multiple_of(items[position].layout().align)
+            }
+            Self::Bool | Self::Number(_) | Self::Ref(_) | Self::Span(..) => 0,
+        }
+    }
+
+    /// Whether it is a reference, or has one among its parts.
+    pub fn holds_reference(&self) -> bool {
+        match self {
+            Self::Ref(_) => true,
+            Self::Tuple(items) => items.iter().any(Self::holds_reference),
+            Self::Array(item, _) => item.holds_reference(),
+            Self::Record(record) => record.fields.iter().any(|field| field.ty.holds_reference()),
+            Self::Bool | Self::Number(_) | Self::Complex(_) | Self::Span(..) => false,
+        }
+    }
+
+    /// The type behind all its outer references.
+    pub fn dereferenced(&self) -> &Self {
+        match self {
+            Self::Ref(target) => target.dereferenced(),
+            _ => self,
+        }
     }
 
     /// The type of a shared reference to it.

@@ -1,0 +1,186 @@
+//! The lowered form of a kernel: what analyses read, passes rewrite and back ends print.
+//!
+//! It is typed and structured. Names are resolved, and patterns, closures and hidden conversions
+//! are gone. Each operation is a [`Statement`] of its own, whose operands are earlier [`Value`]s,
+//! so the order of evaluation is the order of the statements. Every way to fail is written out too:
+//! `y[i] = 2.0 * x[i]` is
+//!
+//! ```text
+//! check i_0 < extent(x_2, 0)
+//! v4: f64 = load x_2[i_0]
+//! v5: f64 = 2.0 * v4
+//! check i_0 < extent(y_1, 0)
+//! store y_1[i_0] = v5
+//! ```
+//!
+//! [`validate`](crate::validate) states the rules that a program obeys.
+
+mod operation;
+mod place;
+mod reducer;
+mod site;
+mod statement;
+mod team;
+mod walk;
+
+pub use operation::{Arithmetic, Atomic, Comparison, Operation};
+pub use place::{Place, Root, Step};
+pub use reducer::{Combiner, Reducer};
+pub use site::{Format, MAX_PANIC_BYTES, Report, Site};
+pub use statement::{Block, CountedLoop, Requirement, Statement};
+pub use team::{Lambda, TeamAction, TeamLoop};
+pub use walk::{rewrite_blocks, walk, walk_mut};
+
+use crate::syntax::{KernelSyntax, Line, Name};
+use crate::{Constant, Type};
+
+/// Declares positions in the lists of a program or a function.
+macro_rules! positions {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(pub usize);
+    )*};
+}
+
+positions! {
+    /// The result of an operation, or a parameter. It never changes, and is visible from its
+    /// definition to the end of that block.
+    Value;
+    /// A variable that can be assigned to. It is visible from its declaration to the end of that
+    /// block.
+    Local;
+    /// The name of a loop or a scope, which a jump inside it gives.
+    Label;
+    /// One of [`Program::functions`].
+    FunctionId;
+    /// One of [`Program::tables`].
+    TableId;
+    /// One of [`Program::sites`].
+    SiteId;
+    /// One of [`Program::reducers`].
+    ReducerId;
+}
+
+/// A kernel and all that it calls.
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// The kernel's source. After lowering, only what it says of the whole kernel matters.
+    pub syntax: &'static KernelSyntax,
+    /// What it captures, in the order of the syntax.
+    pub captures: Vec<Capture>,
+    /// Each function comes after those that it calls.
+    pub functions: Vec<Function>,
+    /// Runs any index. Its parameters are the index on each axis.
+    pub body: FunctionId,
+    /// Does the same as `body`, but may be called only for the indices of the launch's fast box.
+    pub fast_body: Option<FunctionId>,
+    /// The captures whose elements the fast body takes from [`Root::Staged`].
+    pub staged: Vec<usize>,
+    /// The reducers of the launch and of its team loops.
+    pub reducers: Vec<Reducer>,
+    /// What joins the values of the indices, unless the launch is a `parallel_for`.
+    pub launch_reducer: Option<ReducerId>,
+    /// The constants that are more than one number.
+    pub tables: Vec<Constant>,
+    /// The places where it can fail or print.
+    pub sites: Vec<Site>,
+}
+
+/// One variable that a kernel takes from around it.
+#[derive(Clone, Debug)]
+pub struct Capture {
+    /// Its name in the source.
+    pub name: Name,
+    /// Its type.
+    pub ty: Type,
+    /// Whether each launch passes it. If not, it is a constant, and lowering has put it in the code.
+    pub is_argument: bool,
+}
+
+/// A kernel's body, or a marked function for one choice of its generic parameters.
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// Its name in the source.
+    pub name: Name,
+    /// The file of its source.
+    pub file: &'static str,
+    /// The line on which it starts.
+    pub line: Line,
+    /// The values that a call defines.
+    pub parameters: Vec<Value>,
+    /// The type of its result.
+    pub output: Type,
+    /// Its statements. Control never reaches their end.
+    pub body: Block,
+    /// What each [`Value`] is.
+    pub values: Vec<Variable>,
+    /// What each [`Local`] is.
+    pub locals: Vec<Variable>,
+}
+
+/// What is fixed about a value or a local.
+#[derive(Clone, Debug)]
+pub struct Variable {
+    /// The user's name for it, which only serves to make dumps readable.
+    pub name: Option<Name>,
+    /// Its type.
+    pub ty: Type,
+}
+
+impl Program {
+    /// The function `id`.
+    pub fn function(&self, id: FunctionId) -> &Function {
+        &self.functions[id.0]
+    }
+
+    /// The type of the elements of a capture that is [staged](Self::staged).
+    pub fn staged_element(&self, capture: usize) -> &Type {
+        match &self.captures[capture].ty {
+            Type::Span(element, _) => element,
+            _ => unreachable!("only views are staged"),
+        }
+    }
+
+    /// Whether a launch may print.
+    pub fn prints(&self) -> bool {
+        self.sites
+            .iter()
+            .any(|site| matches!(site.report, Report::Print { .. }))
+    }
+}
+
+impl Function {
+    /// The type of `value`.
+    pub fn type_of(&self, value: Value) -> &Type {
+        &self.values[value.0].ty
+    }
+
+    /// A value that nothing defines yet.
+    pub fn new_value(&mut self, ty: Type) -> Value {
+        self.values.push(Variable { name: None, ty });
+        Value(self.values.len() - 1)
+    }
+
+    /// Appends to `block` the definition of a new value.
+    pub fn define(&mut self, block: &mut Block, ty: Type, operation: Operation) -> Value {
+        let value = self.new_value(ty);
+        block.push(Statement::Let(value, operation));
+        value
+    }
+
+    /// Each value that is a whole captured view, with the number of its capture.
+    pub fn captured_views(&self) -> Vec<(Value, usize)> {
+        let mut views = Vec::new();
+        for statement in &self.body {
+            if let Statement::Let(value, Operation::Load(place)) = statement
+                && let Root::Capture(capture) = place.root
+                && place.path.is_empty()
+                && matches!(self.type_of(*value), Type::Span(..))
+            {
+                views.push((*value, capture));
+            }
+        }
+        views
+    }
+}
