@@ -1,0 +1,56 @@
+//! Calls of the user's own functions and operators.
+
+use super::body::Body;
+use super::module::Signature;
+use super::term::Access;
+use super::{Flow, unsupported};
+use crate::program::{Operation, Value};
+use crate::syntax::{Expr, Slot};
+use crate::{Callee, Type};
+
+impl Body<'_> {
+    /// Makes the call at `slot`. If its callee is built in, this lowers nothing and gives `None`.
+    pub(super) fn user_call(&mut self, slot: Slot, arguments: &[&Expr]) -> Flow<Option<Value>> {
+        let result = match self.facts.slots[slot].callee {
+            Some(Callee::Function(key, describe)) => {
+                let signature = self.module.function(key, describe)?;
+                let arguments = self.arguments(&signature, arguments)?;
+                self.call(signature, arguments)
+            }
+            Some(Callee::Equality(pairs)) => self.variants_are_equal(arguments, &pairs())?,
+            Some(Callee::Unmarked(path)) => {
+                return unsupported(format!(
+                    "a call of `{path}`, which hides a marked function; mark it too, or rename it"
+                ));
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(result))
+    }
+
+    fn arguments(&mut self, signature: &Signature, exprs: &[&Expr]) -> Flow<Vec<Value>> {
+        let earlier_loans = self.loans.len();
+        let mut arguments = Vec::new();
+        for (expr, ty) in exprs.iter().zip(&signature.parameters) {
+            // Rust adds a reference to a method's receiver, and to the operands of a comparison.
+            let is_mutated = arguments.is_empty() && signature.mutates_receiver;
+            let access = if is_mutated {
+                Access::Mutable
+            } else {
+                Access::Shared
+            };
+            let term = self.term(expr)?;
+            arguments.push(self.coerce(term, ty, access)?);
+        }
+        // The callee could store a lent reference behind such a parameter.
+        let can_keep = |ty: &Type| matches!(ty, Type::Ref(target) if target.holds_reference());
+        if signature.parameters.iter().any(can_keep) {
+            self.refuse_open_loans(earlier_loans)?;
+        }
+        Ok(arguments)
+    }
+
+    pub(super) fn call(&mut self, signature: Signature, arguments: Vec<Value>) -> Value {
+        self.define(signature.output, Operation::Call(signature.id, arguments))
+    }
+}
