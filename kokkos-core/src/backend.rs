@@ -2,7 +2,7 @@
 //!
 //! This module only gathers names from the layers. Start at [`Backend`] and [`Queue`].
 
-pub use crate::base::Internal;
+pub use crate::base::{Internal, explain_failure};
 pub use crate::launch::backend::{Backend, Launch, Sink};
 pub use crate::launch::hints::{Hints, MAX_AXES};
 pub use crate::launch::leaves::Leaves;

@@ -3,18 +3,19 @@
 //! The variant, the program, the argument and the wording of a fault all come from the code that serves a
 //! real GPU. A test needs to know nothing about them, only how CUDA runs a grid.
 
-use crate::codegen::{self, Check, Site};
+use crate::argument::layout::Reporting;
+use crate::argument::{Planned, Reduce, Resources};
 use crate::offline::H100_PROCESSORS;
-use crate::runtime::Reduce;
-use crate::runtime::kernel::argument::{self, Resources};
-use crate::runtime::stream::fault::{RECORD_WORDS, explain};
-use crate::shape::{ARRIVAL_COUNTERS, Pattern, Profile, Shape};
-use kokkos_core::backend::Launch;
-use kokkos_core::backend::describe_reducer;
+use crate::prepared::Prepared;
+use crate::print;
+use crate::runtime::stream::fault::RECORD_WORDS;
+use crate::shape::{ARRIVAL_COUNTERS, LaunchKind, Shape};
+use kokkos_core::backend::{Launch, describe_reducer, explain_failure};
 use kokkos_core::device_data::{Capture, Data, Decoder, Encoder};
 use kokkos_core::fault::Cause;
 use kokkos_core::kernel::AnyBody;
 use kokkos_core::{Position, Reducer, Result};
+use kokkos_ir::program::Site;
 use std::any::TypeId;
 use std::ptr::slice_from_raw_parts_mut;
 use std::sync::Arc;
@@ -87,41 +88,18 @@ impl HostLaunch {
         reduce: Option<&Reduce<'_>>,
         mut mailbox: Vec<u64>,
     ) -> Result<Self> {
-        let description = body.describe();
         let reducing = reduce.map(|reduce| (reduce.describe)());
-        let pattern = if reduce.is_some() {
-            Pattern::Reduce
-        } else {
-            Pattern::For
-        };
-        let mut captures = Encoder::default();
-        body.encode(&mut captures);
-        let profile = Profile::of(
-            &description,
-            captures.bytes().len(),
-            pattern,
-            reducing.as_ref(),
-        );
+        let kind = reduce.map_or(LaunchKind::For, Reduce::kind);
+        let prepared = Prepared::new(body, kind, reducing.as_ref())?;
+        let profile = &prepared.profile;
         // SAFETY: the caller's promise.
-        let shape = unsafe { Shape::of(&profile, launch, body, H100_PROCESSORS) };
-        let entry = codegen::entry_name(launch.label);
-        let program = codegen::generate(
-            &entry,
-            &description,
-            reducing.as_ref(),
-            &profile,
-            shape.variant,
-        )?;
-        let prints = program
-            .sites
-            .iter()
-            .any(|site| matches!(site.check, Check::Print { .. }));
-        assert!(
-            !prints && !profile.captures_spill && shape.spill_bytes == 0,
-            "this launch needs a real GPU"
-        );
+        let shape = unsafe { Shape::of(profile, launch, body, H100_PROCESSORS) };
+        let needs_gpu =
+            prepared.program.prints() || profile.captures_spill || shape.spill_bytes > 0;
+        assert!(!needs_gpu, "this launch needs a real GPU");
+        let entry = print::entry_name(launch.label);
 
-        let partials_bytes = reduce.map_or(0, |reduce| reduce.partials_bytes(&profile, &shape));
+        let partials_bytes = reduce.map_or(0, |reduce| reduce.partials_bytes(profile, &shape));
         let mut partials = vec![0; partials_bytes.div_ceil(size_of::<u64>())];
         let mut counters = vec![0; 1 + ARRIVAL_COUNTERS.div_ceil(2)];
         let mut record = vec![0; RECORD_WORDS];
@@ -138,25 +116,26 @@ impl HostLaunch {
         };
         lend(&mut mailbox);
         let resources = Resources {
-            counters: lend(&mut counters),
-            record: lend(&mut record),
-            token: 1,
-            output: 0,
+            reporting: Reporting {
+                claim: lend(&mut counters),
+                record: lend(&mut record),
+                token: 1,
+                output: 0,
+            },
             scratch: 0,
             partials: lend(&mut partials),
             captures: None,
             cache_bytes: 0,
         };
         let mut argument = Encoder::default();
-        argument::encode(
+        Planned {
             launch,
             body,
             reduce,
-            &profile,
-            &shape,
-            &resources,
-            &mut argument,
-        );
+            profile,
+            shape: &shape,
+        }
+        .encode(&resources, &mut argument);
         let mut parameters = vec![argument.bytes().to_vec()];
         parameters.extend(
             shape
@@ -176,21 +155,20 @@ impl HostLaunch {
                 ));
             });
         }
-        let [_, _, shared_bytes] = shape.shared;
         Ok(Self {
-            source: program.source,
+            source: prepared.source(&entry, shape.variant),
             entry,
             parameters,
             blocks: shape.grid.blocks,
             threads: shape.grid.threads,
-            shared_bytes,
+            shared_bytes: shape.shared.bytes,
             memory,
             access_width: if shape.variant.is_aligned {
                 shape.variant.width
             } else {
                 1
             },
-            sites: program.sites,
+            sites: prepared.program.sites,
             labels,
             record,
             mailbox,
@@ -201,10 +179,10 @@ impl HostLaunch {
     /// Once the program has run on [`memory`](Self::memory), the fault that it recorded.
     pub fn fault(&self) -> Option<Cause> {
         let site = self.record[0].checked_sub(1)?;
-        Some(explain(
+        Some(explain_failure(
             &self.sites[site as usize],
+            &self.record[1..],
             &self.labels,
-            &|index| self.record[1 + index],
         ))
     }
 

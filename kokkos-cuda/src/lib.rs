@@ -1,13 +1,26 @@
 //! The CUDA back end of the `kokkos` crate, which re-exports [`Cuda`].
 //!
-//! A kernel's description is printed as C++ (`codegen`), compiled by NVRTC at first use (`compile`), and
-//! launched on a stream (`runtime`). The driver and NVRTC are loaded at run time.
+//! `kokkos-ir` lowers and optimises a kernel. The rest happens here, in modules of which each uses
+//! only those above it in this list:
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `shape` | Decides how a launch is spread over threads and blocks, and which variant runs |
+//! | `argument` | The bytes that a launch passes, and the C++ structs that they are |
+//! | `print` | Prints a variant as CUDA C++, around the library in `device_code` |
+//! | `prepared` | Takes a kernel through `kokkos-ir` and those three |
+//! | `compile` | NVRTC, and its cache on disk |
+//! | `runtime` | The driver, memory, streams and launches |
+//!
+//! Only the last needs a GPU. The driver and NVRTC are loaded at run time.
 
-mod codegen;
+mod argument;
 mod compile;
 mod host_launch;
 mod interop;
 mod offline;
+mod prepared;
+mod print;
 mod route;
 mod runtime;
 mod shape;
@@ -16,7 +29,7 @@ mod space;
 #[doc(hidden)]
 pub use host_launch::HostLaunch;
 #[doc(hidden)]
-pub use offline::{HostSource, OfflineCompiler};
+pub use offline::{HostSource, Listing, OfflineCompiler};
 #[doc(hidden)]
 pub use runtime::{GpuReport, Survey};
 pub use space::Cuda;

@@ -1,6 +1,7 @@
 //! The public face of the back end.
 
-use crate::runtime::{Device, Instance, Reduce, driver};
+use crate::argument::Reduce;
+use crate::runtime::{Device, Instance, driver};
 use kokkos_core::backend::{Backend, Launch, Queue, ResultAddress, Sink, Ticket};
 use kokkos_core::backend::{Internal, describe_reducer};
 use kokkos_core::device_data::{Capture, Data, Decoder};

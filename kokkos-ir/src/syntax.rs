@@ -73,6 +73,13 @@ pub struct Usage {
     pub least_extents: &'static [usize],
 }
 
+impl Usage {
+    /// Whether one of the [`sites`](Self::sites) is the kernel's own index, as in `x[i]`.
+    pub fn is_own_index(site: &[Subscript]) -> bool {
+        matches!(site, [Subscript::Near { offset: 0, .. }])
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Write {
     Never,
@@ -85,6 +92,13 @@ pub enum Write {
     Shared,
     /// Only with atomic additions whose old values are unused, so they may go into private copies.
     Adds,
+}
+
+impl Write {
+    /// Whether the kernel assigns to elements, which the write rule then keeps apart.
+    pub fn is_plain(self) -> bool {
+        matches!(self, Self::Sometimes | Self::Always | Self::Blind)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,8 +131,7 @@ pub enum Expr {
     /// A struct, or the variant `name` of an enum.
     Construct { name: Name, fields: &'static [(Name, Expr)], rest: Option<Node>, ty: Slot },
     Field(Node, Name),
-    /// `hoisted` is the mask of the axes whose subscripts are [`Subscript::Near`].
-    Index { base: Node, index: Node, hoisted: u8, line: Line },
+    Index { base: Node, index: Node, line: Line },
     Borrow { place: Node, mutable: bool },
     Deref(Node),
     Not(Node, Slot),

@@ -3,6 +3,7 @@
 #[doc(hidden)]
 pub mod env;
 mod error;
+mod explain;
 #[doc(hidden)]
 pub mod fault;
 #[doc(hidden)]
@@ -14,4 +15,5 @@ mod internal;
 pub mod stack;
 
 pub use error::{Error, ErrorKind, Result};
+pub use explain::explain_failure;
 pub use internal::Internal;

@@ -107,7 +107,7 @@ impl<'a, C, F, G, T, K, const R: usize> Kernel<'a, Closure<C, F, G, T, R>, K> {
 impl<J: AnyBody> Kernel<'_, J> {
     /// Everything that a device compiler needs to know about the kernel.
     #[doc(hidden)]
-    pub fn describe(&self, _: Internal) -> kokkos_ir::Description {
-        self.body.describe()
+    pub fn body(&self, _: Internal) -> &dyn AnyBody {
+        &*self.body
     }
 }

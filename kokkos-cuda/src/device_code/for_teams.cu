@@ -1,16 +1,12 @@
 // parallel_for over a league.
 
-struct Pattern {
-  u64 blocks;
-};
-
 template <class Kernel>
-__forceinline__ void run_pattern(const Launch& launch, const Pattern& pattern, const typename Kernel::Captures& captures) {
+__forceinline__ void run_launch(const Launch& launch, const Work& work, const typename Kernel::Captures& captures) {
   Kernel::bind(launch, captures, [&](const auto& bound) {
 #pragma unroll 1
-    for (u64 block = blockIdx.x; block < pattern.blocks; block += gridDim.x) {
+    for (u64 block = blockIdx.x; block < work.tiles; block += gridDim.x) {
       Index<RANK> index;
-      if (launch.box.locate(block * (THREADS / Team::SIZE) + threadIdx.x / Team::SIZE, index)) Kernel::checked(bound, launch.reporting, index);
+      if (locate(launch.indices, block * (THREADS / Team::SIZE) + threadIdx.x / Team::SIZE, index)) run_checked<Kernel>(launch, bound, index);
     }
   });
 }

@@ -1,92 +1,120 @@
-// What every pattern shares: the launch's arguments, and running a thread's indices.
+// What every kind of launch shares: finding a thread's indices, and running them.
 //
-// Generated code supplies RANK, SCRATCHES, and a `Kernel` with:
-//   Values, Value      the types of the captures and of each index's result
-//   Captures           those values, and the addresses of the read-only views
-//   Bound, bind        the captures with what this variant knows of their views, for the time of one call
+// The structs of a launch's argument come from `argument/layout.rs`. Generated code also supplies
+// RANK, SCRATCHES, and a `Kernel` with:
+//
+//   Group              the threads that run one index as one
+//   Value              the type of each index's result
+//   Values             the captures
+//   Captures           those, and the addresses of the read-only views
+//   Bound, bind        the captures with what this variant knows of their views, for one call
 //   WIDTH, RUNS        a thread takes RUNS runs of WIDTH consecutive indices
 //   Staged             registers for one run of the views that are used at the kernel's own index
 //   load, store        move those in single wide accesses
 //   prefetch           asks the L2 cache for the lines of those at an index of the fast box
-//   fast, checked      the body without and with its hoisted checks
+//   fast, checked      the body for the indices of the fast box, and the one for any index
 
-struct Side {
-  u64 start, len, bits;
-};
-
-// A box in row-major order, with every axis but the first padded to `bits` bits.
-template <int AXES> struct Leaves {
-  Side sides[AXES];
-  u64 count;
-
-  // Whether `position` is an index of the box, and which.
-  __forceinline__ bool locate(u64 position, Index<AXES>& index) const {
-    bool is_inside = true;
+// Whether `position` of a padded box is one of its indices, and which.
+template <int AXES>
+__forceinline__ bool locate(const Leaves<AXES>& box, u64 position, Index<AXES>& index) {
+  bool is_inside = true;
 #pragma unroll
-    for (int axis = AXES - 1; axis >= 0; --axis) {
-      u64 offset = axis == 0 ? position : position & (1ull << sides[axis].bits) - 1;
-      is_inside &= offset < sides[axis].len;
-      index.at[axis] = sides[axis].start + offset;
-      if (axis > 0) position >>= sides[axis].bits;
+  for (int axis = AXES - 1; axis >= 0; --axis) {
+    const Side& side = box.sides[axis];
+    u64 offset = position;
+    if (axis > 0) {
+      offset &= (1ull << side.bits) - 1;
+      position >>= side.bits;
     }
-    return is_inside;
+    is_inside &= offset < side.len;
+    index.at[axis] = side.start + offset;
   }
-};
+  return is_inside;
+}
 
-struct Launch {
-  Leaves<RANK> box;
-  u64 fast_start[RANK], fast_len[RANK];
-  Reporting reporting;
-  // Where teams' scratch is if it spills, and where it and the private copies start in shared memory.
-  u8* spill;
-  u64 scratch_start, private_start, scratch_offsets[SCRATCHES + 1];
-
-  __forceinline__ bool is_fast(const Index<RANK>& index) const {
-    bool is_inside = true;
+__forceinline__ bool is_in_fast_box(const Launch& launch, const Index<RANK>& index) {
+  bool is_inside = true;
 #pragma unroll
-    for (int axis = 0; axis < RANK; ++axis) is_inside &= index.at[axis] - fast_start[axis] < fast_len[axis];
-    return is_inside;
+  for (int axis = 0; axis < RANK; ++axis) {
+    // An index below the start wraps around to a huge offset.
+    is_inside &= index.at[axis] - launch.fast_start[axis] < launch.fast_len[axis];
   }
-};
+  return is_inside;
+}
 
-template <class T, int N> struct alignas((sizeof(T) * N | 16) & -(sizeof(T) * N | 16)) Pack {
+// An array that moves in one access. Its alignment is the lowest set bit of its size, at most 16.
+template <class T, int N>
+struct alignas((sizeof(T) * N | 16) & -(sizeof(T) * N | 16)) Pack {
   T at[N];
 };
 
-using gpu::prefetch_line;
+template <class Kernel>
+__forceinline__ auto run_checked(const Launch& launch, const typename Kernel::Bound& bound,
+                                 const Index<RANK>& index) {
+  Faults<typename Kernel::Group> faults{launch.reporting};
+  auto value = Kernel::checked(bound, faults, index);
+  faults.report();
+  return value;
+}
 
-// Runs the positions `first + run * step + k` that are indices, and calls `use(run, k, index, value)`.
-// On a range's fast path all loads are issued before the first body, with no branch between them.
+// The staged elements of `index` are those at `lane` of the run in `staged`.
+template <class Kernel>
+__forceinline__ auto run_fast(const Launch& launch, const typename Kernel::Bound& bound,
+                              const Index<RANK>& index, typename Kernel::Staged& staged, int lane) {
+  Faults<typename Kernel::Group> faults{launch.reporting};
+  auto value = Kernel::fast(bound, faults, index, staged, lane);
+  faults.report();
+  return value;
+}
+
+// Runs the positions `first + run * step + k` that are indices, and calls
+// `use(run, k, index, value)` for each.
 template <class Kernel, class Use>
-__forceinline__ void evaluate(const Launch& launch, const typename Kernel::Bound& bound, u64 first, u32 step, Use use) {
-  constexpr int RUNS = Kernel::RUNS, WIDTH = Kernel::WIDTH;
-  u64 start = launch.box.sides[0].start + first, into_fast = start - launch.fast_start[0];
-  if (first >= launch.box.count) return;
+__forceinline__ void evaluate(const Launch& launch, const typename Kernel::Bound& bound, u64 first,
+                              u32 step, Use use) {
+  constexpr int RUNS = Kernel::RUNS;
+  constexpr int WIDTH = Kernel::WIDTH;
+  u64 start = launch.indices.sides[0].start + first;
+  u64 into_fast = start - launch.fast_start[0];
+  if (first >= launch.indices.count) {
+    return;
+  }
   if constexpr (RANK == 1) {
-    if (into_fast < launch.fast_len[0] && launch.fast_len[0] - into_fast >= (RUNS - 1) * step + WIDTH) {
+    u64 fast_len = launch.fast_len[0];
+    if (into_fast < fast_len && fast_len - into_fast >= (RUNS - 1) * step + WIDTH) {
+      // All the loads are issued before the first body, with no branch between them.
       typename Kernel::Staged staged[RUNS] = {};
 #pragma unroll
-      for (int run = 0; run < RUNS; ++run) Kernel::load(bound, start + run * step, staged[run]);
+      for (int run = 0; run < RUNS; ++run) {
+        Kernel::load(bound, start + run * step, staged[run]);
+      }
 #pragma unroll
       for (int run = 0; run < RUNS; ++run) {
 #pragma unroll
         for (int k = 0; k < WIDTH; ++k) {
           Index<RANK> index{{start + run * step + k}};
-          use(run, k, index, Kernel::fast(bound, launch.reporting, index, staged[run], k));
+          use(run, k, index, run_fast<Kernel>(launch, bound, index, staged[run], k));
         }
         Kernel::store(bound, start + run * step, staged[run]);
       }
       return;
     }
   }
+  // Few threads of a range get here, so this loop is kept small.
 #pragma unroll 1
-  for (int n = 0; n < RUNS * WIDTH && n / WIDTH * step + n % WIDTH < launch.box.count - first; ++n) {
+  for (int n = 0; n < RUNS * WIDTH && n / WIDTH * step + n % WIDTH < launch.indices.count - first;
+       ++n) {
     Index<RANK> index;
-    if (!launch.box.locate(first + n / WIDTH * step + n % WIDTH, index)) continue;
-    auto value = Kernel::checked(bound, launch.reporting, index);
+    if (!locate(launch.indices, first + n / WIDTH * step + n % WIDTH, index)) {
+      continue;
+    }
+    auto value = run_checked<Kernel>(launch, bound, index);
     // Constant positions keep the caller's results in registers.
 #pragma unroll
-    for (int known = 0; known < RUNS * WIDTH; ++known)
-      if (known == n) use(known / WIDTH, known % WIDTH, index, value);
+    for (int known = 0; known < RUNS * WIDTH; ++known) {
+      if (known == n) {
+        use(known / WIDTH, known % WIDTH, index, value);
+      }
+    }
   }
 }

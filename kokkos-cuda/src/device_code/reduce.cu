@@ -5,14 +5,6 @@
 
 constexpr int GROUP = 1024, GROUP_RUNS = GROUP / THREADS;
 
-struct Pattern {
-  u64 tiles_per_block;
-  void* partials;  // a level of the tree after another, each padded to whole groups
-  u32* arrivals;   // one counter per group, which the last arrival leaves at zero
-  Outlet<TARGETS> outlet;
-  ReducerState reducer;
-};
-
 // Shared memory starts with a partial result for each warp, then one for each height of a block's tiles.
 
 // Joins LANES subtrees of `width` leaves into lane 0. `present` leaves exist from this lane's first on.
@@ -64,17 +56,17 @@ __forceinline__ P block_tree(Joining joining, const Launch& launch, u64 tiles, c
   constexpr int RUNS = Kernel::RUNS, WIDTH = Kernel::WIDTH, TILE = THREADS * RUNS * WIDTH;
   P* waiting = (P*)shared + WARPS;
   u64 first = blockIdx.x * tiles * TILE;
-  tiles = rust::min(tiles, (launch.box.count - first - 1) / TILE + 1);
+  tiles = rust::min(tiles, (launch.indices.count - first - 1) / TILE + 1);
   P tree;
 #pragma unroll 1
   for (u64 tile = 0; tile < tiles; ++tile, first += TILE) {
-    int count = int(rust::min(launch.box.count - first, u64(TILE))), place = place_in_tile<RUNS, WIDTH>();
+    int count = int(rust::min(launch.indices.count - first, u64(TILE))), place = place_in_tile<RUNS, WIDTH>();
     if constexpr (PICKS<R>) {
       typename Kernel::Value values[RUNS][WIDTH];
 #pragma unroll
       for (int n = 0; n < RUNS * WIDTH; ++n) values[n / WIDTH][n % WIDTH] = R::identity(joining).value_;
       evaluate<Kernel>(launch, bound, first + place, 32 * WIDTH, [&](int run, int k, Index<1>, auto value) { values[run][k] = value; });
-      P winner[1] = {R::pick(values, launch.box.sides[0].start + first + place, 32 * WIDTH)};
+      P winner[1] = {R::pick(values, launch.indices.sides[0].start + first + place, 32 * WIDTH)};
       int whole_warps = count / (32 * RUNS * WIDTH), lanes = rust::min((count % (32 * RUNS * WIDTH) + WIDTH - 1) / WIDTH, 32);
       tree = tile_tree<R, 1>(joining, winner, 32 * whole_warps + lanes);
     } else {
@@ -97,30 +89,30 @@ __forceinline__ P block_tree(Joining joining, const Launch& launch, u64 tiles, c
 }
 
 template <class Kernel>
-__forceinline__ void run_pattern(const Launch& launch, const Pattern& pattern, const typename Kernel::Captures& captures) {
+__forceinline__ void run_launch(const Launch& launch, const Work& work, const typename Kernel::Captures& captures) {
   using R = typename Kernel::Reducer;
   using P = typename R::Partial;
   __shared__ bool is_last;
-  Joining joining{launch.reporting, &pattern.reducer};
+  Joining joining{launch.reporting, &work.reducer};
   P tree;
   Kernel::bind(launch, captures, [&](const auto& bound) {
 #ifdef TEAM_SIZE
     // A tile is one position here.
-    u64 first = blockIdx.x * pattern.tiles_per_block, count = rust::min(pattern.tiles_per_block, launch.box.count - first);
-    tree = group_tree<Team, Threads<THREADS>, R>(joining, launch.box, first, count, [&](const Index<RANK>& index) {
-      return Kernel::checked(bound, launch.reporting, index);
+    u64 first = blockIdx.x * work.tiles_per_block, count = rust::min(work.tiles_per_block, launch.indices.count - first);
+    tree = group_tree<Team, Threads<THREADS>, R>(joining, launch.indices, first, count, [&](const Index<RANK>& index) {
+      return run_checked<Kernel>(launch, bound, index);
     });
-    if (Index<RANK> index; !launch.box.locate(first, index)) tree = {};
+    if (Index<RANK> index; !locate(launch.indices, first, index)) tree = {};
     __syncthreads();
 #else
-    tree = block_tree<Kernel, R>(joining, launch, pattern.tiles_per_block, bound);
+    tree = block_tree<Kernel, R>(joining, launch, work.tiles_per_block, bound);
 #endif
   });
   if constexpr (Kernel::HAS_PRIVATES) __syncthreads();
 
   // The last block of each group to arrive joins the group, and goes on a level higher.
-  P* level = (P*)pattern.partials;
-  u32* arrivals = pattern.arrivals;
+  P* level = (P*)work.partials;
+  u32* arrivals = work.arrivals;
 #pragma unroll 1
   for (u32 count = gridDim.x, position = blockIdx.x; count > 1;) {
     u32 group = position / GROUP, members = rust::min(count - group * GROUP, u32(GROUP));
@@ -145,7 +137,7 @@ __forceinline__ void run_pattern(const Launch& launch, const Pattern& pattern, c
 
   if (threadIdx.x != 0) return;
   // The host takes the mailbox as word that the kernel's writes are done.
-  if (Kernel::WRITES && pattern.outlet.mailbox) __threadfence_system();
-  if constexpr (RANK > 1) pattern.outlet.deliver<typename R::Inner>(tree._0);
-  else pattern.outlet.deliver<R>(tree);
+  if (Kernel::WRITES && work.sink.mailbox) __threadfence_system();
+  if constexpr (RANK > 1) deliver<typename R::Inner>(work.sink, tree._0);
+  else deliver<R>(work.sink, tree);
 }

@@ -11,17 +11,11 @@ struct Joining {
   const void* reducer;
 };
 
-// The elements of a view that receives results.
-struct Target {
-  void* data;
-  u64 stride;
-};
-
 template <class V, class P> struct Plain {
   using Partial = P;
   static constexpr bool EXACT = true;
   template <class I> static P lift(Joining, V value, I) { return value; }
-  static void store(const P& total, const Target*& targets, u64 index) {
+  static void store(const P& total, const ResultAddress*& targets, u64 index) {
     ((P*)targets->data)[index * targets->stride] = total;
     ++targets;
   }
@@ -157,7 +151,7 @@ template <class P> struct Bulky {
 template <class R, class P = typename R::Partial> struct InPlace {
   template <class V, class I> static void lift(Joining joining, P& result, const V& value, I index) { result = R::lift(joining, value, index); }
   static void join(Joining joining, P& result, const P& left, const P& right) { result = R::join(joining, left, right); }
-  static void store(const P& total, const Target*& targets, u64 index) { R::store(total, targets, index); }
+  static void store(const P& total, const ResultAddress*& targets, u64 index) { R::store(total, targets, index); }
 };
 template <class R, u64 N, class P> struct InPlace<Each<R, N, P>, P> {
   template <class I> static void lift(Joining, P& result, const P& value, I) { copy_in_loop<alignof(P)>(&result, &value, sizeof(P)); }
@@ -165,7 +159,7 @@ template <class R, u64 N, class P> struct InPlace<Each<R, N, P>, P> {
 #pragma unroll 4
     for (u32 k = 0; k < N; ++k) result.at[k] = R::join(joining, left.at[k], right.at[k]);
   }
-  static void store(const P& total, const Target*& targets, u64 index) {
+  static void store(const P& total, const ResultAddress*& targets, u64 index) {
     copy_in_loop<alignof(P)>((P*)targets->data + index * targets->stride, &total, sizeof(P));
     ++targets;
   }
@@ -194,7 +188,7 @@ template <class R, class Value = typename R::Partial, class P = Bulky<Value>> st
     join_at(joining, u64(&result), u64(&left), u64(&right));
     return result;
   }
-  static __forceinline__ void store(const P& total, const Target*& targets, u64 index) { InPlace<R>::store(total.value, targets, index); }
+  static __forceinline__ void store(const P& total, const ResultAddress*& targets, u64 index) { InPlace<R>::store(total.value, targets, index); }
 };
 
 // The form of R that suits the size of its result.
@@ -241,14 +235,9 @@ template <class P> struct Published {
   }
 };
 
-// Where a total goes.
-template <int TARGETS> struct Outlet {
-  void* mailbox;  // if the host waits
-  Target targets[TARGETS];
-
-  template <class R, class P> __forceinline__ void deliver(const P& total) const {
-    const Target* next = targets;
-    if (mailbox) ((Published<P>*)mailbox)->write(total);
-    else R::store(total, next, 0);
-  }
-};
+// Hands `total` to the host if that waits for it, and else stores it in the views of `sink`.
+template <class R, class Sink, class P> __forceinline__ void deliver(const Sink& sink, const P& total) {
+  const ResultAddress* next = sink.targets;
+  if (sink.mailbox) ((Published<P>*)sink.mailbox)->write(total);
+  else R::store(total, next, 0);
+}

@@ -4,15 +4,6 @@
 // theirs a level higher. So a block finds its prefix among fewer than 32 trees per level, always the same
 // ones, and waits for no chain longer than the levels. Blocks start in order, so earlier ones are running.
 
-struct Pattern {
-  u64 is_inclusive;
-  u64* trees;  // zeroed
-  u64 tiles_ahead;
-  Target prefixes[TARGETS];
-  Outlet<TARGETS> outlet;
-  ReducerState reducer;
-};
-
 // The ends of this block's tile, whose tree is `own`. One warp calls it.
 template <class R, class P> __forceinline__ Ends<P> look_back(Joining joining, Published<P>* level, P own, const P& identity) {
   u32 tile = blockIdx.x, lane = threadIdx.x, lowest_zero = rust::trailing_ones(tile);
@@ -60,35 +51,35 @@ template <class R, int N, class P> __forceinline__ void sweep_own_down(Joining j
 }
 
 template <class R, int WIDTH, class P>
-__forceinline__ void store_run(const Launch& launch, const Pattern& pattern, u64 first, const P& before, P (&inclusive)[WIDTH]) {
-  if (first >= launch.box.count) return;
-  u64 index = launch.box.sides[0].start + first, left = launch.box.count - first;
+__forceinline__ void store_run(const Launch& launch, const Work& work, u64 first, const P& before, P (&inclusive)[WIDTH]) {
+  if (first >= launch.indices.count) return;
+  u64 index = launch.indices.sides[0].start + first, left = launch.indices.count - first;
   Pack<P, WIDTH> run;
 #pragma unroll
   for (int k = 0; k < WIDTH; ++k) {
-    run.at[k] = pattern.is_inclusive ? inclusive[k] : k > 0 ? inclusive[k > 0 ? k - 1 : 0] : before;
+    run.at[k] = work.is_inclusive ? inclusive[k] : k > 0 ? inclusive[k > 0 ? k - 1 : 0] : before;
   }
-  P* to = (P*)pattern.prefixes[0].data + index;
-  if (TARGETS == 1 && left > WIDTH && pattern.prefixes[0].stride == 1 && u64(to) % alignof(Pack<P, WIDTH>) == 0) {
+  P* to = (P*)work.prefixes[0].data + index;
+  if (TARGETS == 1 && left > WIDTH && work.prefixes[0].stride == 1 && u64(to) % alignof(Pack<P, WIDTH>) == 0) {
     *(Pack<P, WIDTH>*)to = run;
     return;
   }
 #pragma unroll
   for (int k = 0; k < WIDTH; ++k) {
-    const Target* targets = pattern.prefixes;
+    const ResultAddress* targets = work.prefixes;
     if (k < left) R::store(run.at[k], targets, index + k);
-    if (k + 1 == left) pattern.outlet.deliver<R>(inclusive[k]);
+    if (k + 1 == left) deliver<R>(work.sink, inclusive[k]);
   }
 }
 
 template <class Kernel>
-__forceinline__ void run_pattern(const Launch& launch, const Pattern& pattern, const typename Kernel::Captures& captures) {
+__forceinline__ void run_launch(const Launch& launch, const Work& work, const typename Kernel::Captures& captures) {
   using R = typename Kernel::Reducer;
   using P = typename R::Partial;
   constexpr int RUNS = Kernel::RUNS, WIDTH = Kernel::WIDTH, STEP = 32 * WIDTH;
   __shared__ P of_warp[WARPS];
   __shared__ Ends<P> ends_of_warp[WARPS];
-  Joining joining{launch.reporting, &pattern.reducer};
+  Joining joining{launch.reporting, &work.reducer};
   u32 warp = threadIdx.x / 32;
   u64 first = (u64(blockIdx.x) * WARPS + warp) * RUNS * STEP + threadIdx.x % 32 * WIDTH;
   P identity = R::identity(joining), own[RUNS][WIDTH], of_run[RUNS];
@@ -97,8 +88,8 @@ __forceinline__ void run_pattern(const Launch& launch, const Pattern& pattern, c
   Kernel::bind(launch, captures, [&](const auto& bound) {
     evaluate<Kernel>(launch, bound, first, STEP, [&](int run, int k, Index<1> index, const auto& value) { own[run][k] = R::lift(joining, value, index); });
     // A block that waits for its prefix loads nothing, so it first fetches a later tile into the cache.
-    Index<1> later{{launch.box.sides[0].start + ((u64(blockIdx.x) + pattern.tiles_ahead) * THREADS + threadIdx.x) * RUNS * WIDTH}};
-    if (RUNS > 2 && launch.is_fast(later)) Kernel::prefetch(bound, later.at[0]);
+    Index<1> later{{launch.indices.sides[0].start + ((u64(blockIdx.x) + work.tiles_ahead) * THREADS + threadIdx.x) * RUNS * WIDTH}};
+    if (RUNS > 2 && is_in_fast_box(launch, later)) Kernel::prefetch(bound, later.at[0]);
   });
 #pragma unroll
   for (int run = 0; run < RUNS; ++run) {
@@ -111,7 +102,7 @@ __forceinline__ void run_pattern(const Launch& launch, const Pattern& pattern, c
   __syncthreads();
   if (warp == 0) {
     P tree = sweep_up<R, WARPS>(joining, of_warp[threadIdx.x % WARPS]);
-    Ends<P> ends = look_back<R>(joining, (Published<P>*)pattern.trees, shuffle(tree, WARPS - 1), identity);
+    Ends<P> ends = look_back<R>(joining, (Published<P>*)work.trees, shuffle(tree, WARPS - 1), identity);
     ends = sweep_down<R, WARPS>(joining, tree, ends);
     if (threadIdx.x < WARPS) ends_of_warp[threadIdx.x] = ends;
   }
@@ -123,7 +114,7 @@ __forceinline__ void run_pattern(const Launch& launch, const Pattern& pattern, c
     ends.after = of_run[run];
     Ends<P> of_lane = sweep_down<R, 32>(joining, own[run][WIDTH - 1], ends);
     sweep_own_down<R>(joining, own[run], of_lane);
-    store_run<R>(launch, pattern, first + run * STEP, of_lane.before, own[run]);
+    store_run<R>(launch, work, first + run * STEP, of_lane.before, own[run]);
     ends.before = ends.after, ends.has_before = true;
   }
 }

@@ -64,30 +64,59 @@ inline Leaves<2> leaves_of(Side rows, Side columns) {
   return {{rows, columns}, rows.len == 0 || columns.len == 0 ? 0 : ((rows.len - 1) << columns.bits) + columns.len};
 }
 
-template <class T> __forceinline__ void fill_scratch(T* data, u64 len, const T& value) {
+// Where this thread's team has its scratch, which is in global memory if it SPILLS.
+template <bool SPILLS> __forceinline__ u8* scratch_of_team(const Launch& launch) {
+  u64 each = launch.scratch_offsets[SCRATCHES];
+  u8* of_block = SPILLS ? launch.spill + u64(blockIdx.x) * (THREADS / Team::SIZE) * each : shared + launch.scratch_start;
+  return of_block + threadIdx.x / Team::SIZE * each;
+}
+
+// Makes `view` a row-major array of `value` between `offsets[0]` and `offsets[1]` of the team's scratch, if it fits.
+template <class T, int N>
+__forceinline__ bool make_scratch(Span<T, N>& view, u8* scratch, const u64* offsets, const Index<N>& extents, const T& value) {
+  view.data = (T*)(scratch + offsets[0]);
+  // No view of the launch has this number, which is how a fault tells that it is scratch.
+  view.number = ~0ull;
+  u64 len = 1;
+  if constexpr (N > 0) {
+#pragma unroll
+    for (int axis = N - 1; axis >= 0; --axis) {
+      view.axes[axis] = {extents.at[axis], len};
+      len = rust::saturating_mul(len, extents.at[axis]);
+    }
+  }
+  if (len > (offsets[1] - offsets[0]) / sizeof(T)) return false;
   Team::sync();
-  for (u64 k = Team::rank(); k < len; k += Team::SIZE) data[k] = value;
+  for (u64 k = Team::rank(); k < len; k += Team::SIZE) view.data[k] = value;
   Team::sync();
+  return true;
+}
+
+// Runs one index of a loop on the threads `Inner`, reports its failure, and notes that in `failed`.
+template <class Inner, class Body, class... Arguments>
+__forceinline__ auto run_index(const Reporting& to, bool& failed, Body& body, const Arguments&... arguments) {
+  return run_reporting<Inner>(to, failed, [&](Faults<Inner>& faults) { return body(faults, arguments...); });
 }
 
 // In each loop, the threads of `Group` divide into groups `Inner`, each of which runs an index at a time.
 template <class Inner, class Group, int AXES, class Body>
-__forceinline__ void team_for_each(Faults<Group>& faults, const Leaves<AXES>& box, Body body) {
-  Faults<Inner> inner{faults.to};
+__forceinline__ Unit team_for_each(Faults<Group>& faults, const Leaves<AXES>& box, Body body) {
+  bool failed = false;
   u64 columns = box.sides[AXES - 1].len, count = AXES == 1 ? columns : columns * box.sides[0].len;
   Group::sync();
-  for (u64 k = Group::rank() / Inner::SIZE; k < count && !inner.failed; k += Group::SIZE / Inner::SIZE) {
-    if constexpr (AXES == 1) body(inner, Index<1>{{box.sides[0].start + k}});
-    else body(inner, Index<2>{{box.sides[0].start + k / columns, box.sides[1].start + k % columns}});
+  for (u64 k = Group::rank() / Inner::SIZE; k < count && !failed; k += Group::SIZE / Inner::SIZE) {
+    if constexpr (AXES == 1) run_index<Inner>(faults.to, failed, body, Index<1>{{box.sides[0].start + k}});
+    else run_index<Inner>(faults.to, failed, body, Index<2>{{box.sides[0].start + k / columns, box.sides[1].start + k % columns}});
   }
-  faults.failed = Group::any(inner.failed);
+  faults.failed = Group::any(failed);
+  return {};
 }
 
 // Fetches the start of what a loop will read at its own index. Bounds checks keep its loads from overlapping.
 template <class Group, class T> __forceinline__ void prefetch_range(Faults<Group>&, const Span<T, 1>& view, Side range) {
   constexpr u32 PER_LINE = sizeof(T) < 128 ? 128 / sizeof(T) : 1;
   u64 at = range.start + rust::min(u64(Group::rank() * PER_LINE), range.len - 1);
-  if (range.len > 0 && at < view.axes[0].extent) prefetch_line(view.data + at * view.axes[0].stride);
+  if (range.len > 0 && at < view.axes[0].extent) gpu::prefetch_line(view.data + at * view.axes[0].stride);
 }
 
 // No loop gets through 2^MAX_HEIGHT passes.
@@ -103,11 +132,11 @@ __forceinline__ P tree_in_passes(Joining joining, const Leaves<AXES>& box, u64 f
   constexpr int LANES = Inner::SIZE > 1 ? 1 : Group::LANES, UNIT = Inner::SIZE * LANES, UNITS = Group::SIZE / UNIT;
   auto exists = [&](u64 position) {
     Index<AXES> index;
-    return position < count && (AXES == 1 || box.locate(first + position, index));
+    return position < count && (AXES == 1 || locate(box, first + position, index));
   };
   auto leaf = [&](u64 position) {
     Index<AXES> index;
-    box.locate(first + position, index);
+    locate(box, first + position, index);
     return R::lift(joining, value(index), index);
   };
   constexpr u64 PASS = LANES * WIDTH;
@@ -186,18 +215,19 @@ __forceinline__ auto group_tree(Joining joining, const Leaves<AXES>& box, u64 fi
 template <class Inner, class R, class Group, int AXES, class Body>
 __forceinline__ auto team_reduce(Faults<Group>& faults, Joining joining, const Leaves<AXES>& box, Body body) {
   if (box.count == 0) return R::identity(joining);
-  Faults<Inner> inner{faults.to};
+  bool failed = false;
   Group::sync();
   auto tree = group_tree<Inner, Group, R>(joining, box, 0, box.count, [&](const Index<AXES>& index) {
-    return inner.failed ? decltype(body(inner, index)){} : body(inner, index);
+    using Value = decltype(run_index<Inner>(faults.to, failed, body, index));
+    return failed ? Value{} : run_index<Inner>(faults.to, failed, body, index);
   });
-  faults.failed = Group::any(inner.failed);
+  faults.failed = Group::any(failed);
   return Group::broadcast(tree, 0);
 }
 
-template <class T> __forceinline__ T read_or_flag(Faults<Solo>& faults, bool is_outside, const T* data, u64 offset) {
+template <class T> __forceinline__ T load_or_flag(Faults<Solo>& faults, bool is_outside, const T* element) {
   faults.failed |= is_outside;
-  return is_outside ? T{} : data[offset];
+  return is_outside ? T{} : *element;
 }
 
 // `draft` is `body` with no fault reports. If it fails, `body` runs to give one.
@@ -215,7 +245,7 @@ __forceinline__ auto team_reduce_drafted(Faults<Group>& faults, Joining joining,
 template <class R, class Group, class Body, class Store, class P = typename R::Partial>
 __forceinline__ P team_scan(Faults<Group>& faults, Joining joining, const Leaves<1>& box, bool is_inclusive, Body body, Store store) {
   constexpr int LANES = Group::LANES, GROUP_WARPS = Group::SIZE / LANES;
-  Faults<Solo> inner{faults.to};
+  bool failed = false;
   P identity = R::identity(joining), total = identity, trees[MAX_HEIGHT], prefixes[MAX_HEIGHT];
   Ends<P> pass{identity, identity, false};
   u64 count = box.count;
@@ -224,7 +254,7 @@ __forceinline__ P team_scan(Faults<Group>& faults, Joining joining, const Leaves
   for (u64 n = 0; n * Group::SIZE < count; ++n) {
     u64 position = n * Group::SIZE + Group::rank();
     Index<1> index{{box.sides[0].start + position}};
-    P own = position < count && !inner.failed ? R::lift(joining, body(inner, index), index) : identity;
+    P own = position < count && !failed ? R::lift(joining, run_index<Solo>(faults.to, failed, body, index), index) : identity;
     own = sweep_up<R, LANES>(joining, own, Group::mask());
     P of_warp = shuffle(own, LANES - 1, Group::mask(), LANES);
     if constexpr (GROUP_WARPS > 1) {
@@ -242,9 +272,9 @@ __forceinline__ P team_scan(Faults<Group>& faults, Joining joining, const Leaves
     Ends<P> ends = pass;
     if constexpr (GROUP_WARPS > 1) ends = shuffle(sweep_down<R, GROUP_WARPS>(joining, of_warp, pass), Group::rank() / 32);
     ends = sweep_down<R, LANES>(joining, own, ends, Group::mask());
-    if (position < count && !inner.failed) store(inner, index, is_inclusive ? ends.after : ends.before);
+    if (position < count && !failed) run_index<Solo>(faults.to, failed, store, index, is_inclusive ? ends.after : ends.before);
     total = ends.after;
   }
-  faults.failed = Group::any(inner.failed);
+  faults.failed = Group::any(failed);
   return count == 0 ? identity : Group::broadcast(total, (count - 1) % Group::SIZE);
 }

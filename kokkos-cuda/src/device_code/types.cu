@@ -25,7 +25,8 @@ template <class T, u64 N> struct Array {
 };
 template <class T> struct Array<T, 0> {};
 
-template <int RANK> using Index = Array<u64, RANK>;
+// The cast keeps a function from deducing its rank from an index, whose length has another type.
+template <int RANK> using Index = Array<u64, u64(RANK)>;
 
 template <class T> struct Complex {
   T re_, im_;

@@ -7,7 +7,7 @@
 //! 2. [`memory`] has a device's pool of memory, and pinned memory on the host.
 //! 3. [`stream`] queues work on a stream and records an event after each piece. It turns those
 //!    events into the progress, the faults and the times that tickets ask about.
-//! 4. [`kernel`] loads kernels and encodes their arguments.
+//! 4. [`kernel`] loads kernels, and launches the back end's own.
 //! 5. [`device`] puts these together as a [`Device`], which is one GPU, and an [`Instance`], which
 //!    is one stream on it with its copies and launches.
 //!
@@ -15,10 +15,9 @@
 
 mod device;
 pub(crate) mod driver;
-pub(crate) mod kernel;
+mod kernel;
 mod memory;
 pub(crate) mod stream;
 
 pub(crate) use device::{Device, Instance};
 pub use device::{GpuReport, Survey};
-pub(crate) use kernel::Reduce;

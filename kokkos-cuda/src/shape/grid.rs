@@ -1,10 +1,9 @@
 //! Blocks and threads.
 
-use kokkos_core::backend::Launch;
-use smallvec::{SmallVec, smallvec};
+use super::limits::{MAX_BLOCKS, MAX_THREADS, WARP_SIZE};
+use kokkos_core::backend::{Launch, MAX_AXES};
+use smallvec::SmallVec;
 
-pub(super) const MAX_THREADS: usize = 256;
-const MAX_BLOCKS: [usize; 3] = [i32::MAX as usize, 65_535, 65_535];
 const MAX_REDUCE_BLOCKS: usize = 1 << 16;
 /// As in `reduce.cu`: how many blocks' results one block joins.
 const GROUP: usize = 1024;
@@ -15,17 +14,28 @@ pub(crate) const ARRIVAL_COUNTERS: usize = MAX_REDUCE_BLOCKS / GROUP + 1;
 pub(crate) struct Grid {
     pub(crate) blocks: [u32; 3],
     pub(crate) threads: [u32; 2],
-    /// What its `Pattern` starts with: the count of tiles, or for a reduction, those of each block.
-    pub(crate) words: SmallVec<[usize; 4]>,
+    /// How many tiles the blocks take turns at, on each axis. In a reduction, the first is how many
+    /// consecutive tiles each block has.
+    pub(crate) tiles: [usize; 3],
+    /// How far before a box its first tile starts.
+    pub(crate) skew: usize,
+}
+
+/// A size from the user's `hint`, where 0 is none: a power of two, if `most` is one at most that.
+pub(super) fn hinted(hint: usize, default: usize, most: usize) -> usize {
+    let wanted = if hint == 0 { default } else { hint };
+    wanted.min(most).next_power_of_two()
 }
 
 impl Grid {
     /// Blocks that take turns at `tiles`.
     pub(crate) fn of_tiles(tiles: usize, threads: usize, most_blocks: usize) -> Self {
+        let blocks = tiles.min(most_blocks).min(MAX_BLOCKS[0]);
         Self {
-            blocks: [tiles.min(most_blocks).min(MAX_BLOCKS[0]) as u32, 1, 1],
+            blocks: [blocks as u32, 1, 1],
             threads: [threads as u32, 1],
-            words: smallvec![tiles],
+            tiles: [tiles, 1, 1],
+            skew: 0,
         }
     }
 
@@ -43,29 +53,28 @@ impl Grid {
         Self::of_tiles(busy_threads.div_ceil(threads), threads, most_blocks)
     }
 
+    /// Each block takes a power of two of tiles, so that its result is a subtree of the reduction.
     pub(super) fn of_reduction(len: usize, tile: usize, most_blocks: usize) -> Self {
         let all_tiles = len.div_ceil(tile);
-        let tiles = all_tiles
-            .div_ceil(most_blocks.min(MAX_REDUCE_BLOCKS))
+        let least_per_block = all_tiles.div_ceil(most_blocks.min(MAX_REDUCE_BLOCKS));
+        let per_block = least_per_block
             .checked_next_power_of_two()
             .unwrap_or(all_tiles);
-        Self {
-            words: smallvec![tiles],
-            ..Self::of_tiles(all_tiles.div_ceil(tiles), MAX_THREADS, usize::MAX)
-        }
+        let mut grid = Self::of_tiles(all_tiles.div_ceil(per_block), MAX_THREADS, usize::MAX);
+        grid.tiles[0] = per_block;
+        grid
     }
 
     /// A reduction's grid for a league, which counts positions, not tiles.
-    pub(super) fn for_league(self, tile: usize, threads: usize) -> Self {
-        Self {
-            words: smallvec![self.words[0].saturating_mul(tile)],
-            threads: [threads as u32, 1],
-            ..self
-        }
+    pub(super) fn for_league(mut self, tile: usize, threads: usize) -> Self {
+        self.tiles[0] = self.tiles[0].saturating_mul(tile);
+        self.threads = [threads as u32, 1];
+        self
     }
 
     pub(super) fn of_box(launch: &Launch<'_>, runs: usize, most_blocks: usize) -> Self {
         let rank = launch.ranges.len();
+        // Levels count the axes from the inner one outwards.
         let axis = |level: usize| {
             if launch.first_is_inner {
                 level
@@ -73,19 +82,21 @@ impl Grid {
                 rank - 1 - level
             }
         };
-        let lens = SmallVec::<[usize; 6]>::from_iter(
-            (0..rank).map(|level| launch.ranges[axis(level)].len()),
-        );
+        let lens: SmallVec<[usize; MAX_AXES]> = (0..rank)
+            .map(|level| launch.ranges[axis(level)].len())
+            .collect();
+        let hints = [0, 1].map(|level| launch.hints.tile[axis(level)]);
         Self::of_levels(
             &lens,
             launch.ranges[axis(0)].start,
-            [0, 1].map(|level| launch.hints.tile[axis(level)]),
+            hints,
             runs,
             most_blocks,
         )
     }
 
-    /// `lens` go from the inner axis outwards, which starts at `start`. See `for_grid.cu`.
+    /// `lens` go from the inner axis outwards, which starts at `start`. A block spans the first two,
+    /// and a thread takes `runs` indices along the third, or else the second. See `for_grid.cu`.
     fn of_levels(
         lens: &[usize],
         start: usize,
@@ -93,63 +104,65 @@ impl Grid {
         runs: usize,
         most_blocks: usize,
     ) -> Self {
-        let rows = if lens.len() == 2 {
-            lens[1].div_ceil(runs)
+        let mut rows = lens[1];
+        let mut planes = 1;
+        if lens.len() == 2 {
+            rows = rows.div_ceil(runs);
         } else {
-            lens[1]
-        };
-        let fit = |hint: usize, default: usize, len: usize, most: usize| {
-            if hint == 0 { default } else { hint }
-                .min(len)
-                .min(most)
-                .next_power_of_two()
-        };
-        let width = fit(
-            hints[0],
-            if rows == 1 { MAX_THREADS } else { 128 },
-            lens[0],
-            MAX_THREADS,
-        );
-        let height = fit(hints[1], MAX_THREADS, rows, MAX_THREADS / width);
-        let skew = if lens[0] > 2 * width && lens[0] < usize::MAX / 2 {
-            start % width.min(32)
+            planes = lens[2].div_ceil(runs) * lens[3..].iter().product::<usize>();
+        }
+        let default_width = if rows == 1 { MAX_THREADS } else { 128 };
+        let width = hinted(hints[0], default_width, lens[0].min(MAX_THREADS));
+        let height = hinted(hints[1], MAX_THREADS, rows.min(MAX_THREADS / width));
+
+        // A stencil's box starts at 1. Idle threads before that keep each warp on whole lines of the
+        // cache, which pays if a row has several tiles.
+        let is_long = lens[0] > 2 * width && lens[0] < usize::MAX / 2;
+        let skew = if is_long {
+            start % width.min(WARP_SIZE)
         } else {
             0
         };
-        let planes = lens.get(2).map_or(1, |len| {
-            len.div_ceil(runs) * lens[3..].iter().product::<usize>()
-        });
-        let (tiles, mut left) = (
-            [
-                (skew + lens[0]).div_ceil(width),
-                rows.div_ceil(height),
-                planes,
-            ],
-            most_blocks,
-        );
-        let blocks = [0, 1, 2].map(|axis| {
-            let blocks = tiles[axis].min(MAX_BLOCKS[axis]).min(left);
-            left /= blocks;
-            blocks as u32
-        });
+
+        let tiles = [
+            (skew + lens[0]).div_ceil(width),
+            rows.div_ceil(height),
+            planes,
+        ];
+        let mut blocks = [1; 3];
+        let mut blocks_left = most_blocks;
+        for axis in 0..3 {
+            let count = tiles[axis].min(MAX_BLOCKS[axis]).min(blocks_left);
+            blocks_left /= count;
+            blocks[axis] = count as u32;
+        }
         Self {
             blocks,
             threads: [width as u32, height as u32],
-            words: smallvec![tiles[0], tiles[1], tiles[2], skew],
+            tiles,
+            skew,
         }
+    }
+
+    pub(super) fn has_fewer_blocks_than_tiles(&self) -> bool {
+        (0..3).any(|axis| self.tiles[axis] > self.blocks[axis] as usize)
     }
 }
 
-/// How many partial results a reduction over `blocks` blocks stores.
+/// How many partial results a reduction over `blocks` blocks stores. Each level of its tree is padded
+/// to whole groups, and the last needs no room.
 pub(crate) fn partials(blocks: u32) -> usize {
-    let levels = std::iter::successors(Some(blocks as usize), |count| Some(count.div_ceil(GROUP)));
-    levels
-        .take_while(|&count| count > 1)
-        .map(|count| count.next_multiple_of(GROUP))
-        .sum()
+    let mut total = 0;
+    let mut count = blocks as usize;
+    while count > 1 {
+        total += count.next_multiple_of(GROUP);
+        count = count.div_ceil(GROUP);
+    }
+    total
 }
 
-/// How many trees a scan over `blocks` blocks publishes. See `scan.cu`.
+/// How many trees a scan over `blocks` blocks publishes. Each level has one for every 32 of the level
+/// below. See `scan.cu`.
 pub(crate) fn published_trees(blocks: u32) -> usize {
     (0..8)
         .map(|level| (blocks as usize >> (5 * level)) + 1)
@@ -177,19 +190,17 @@ mod tests {
             .into_iter()
             .flat_map(|len| [1, 16, 8].map(|per_thread| (len, per_thread)))
         {
-            let (grid, wanted) = (
-                Grid::of_range(len, per_thread, 132, usize::MAX),
-                len as u128,
-            );
+            let grid = Grid::of_range(len, per_thread, 132, usize::MAX);
+            let wanted = len as u128;
             let tile = grid.threads[0] as u128 * per_thread as u128;
             assert!(
-                (wanted..wanted + tile).contains(&(tile * grid.words[0] as u128)),
+                (wanted..wanted + tile).contains(&(tile * grid.tiles[0] as u128)),
                 "{len} {grid:?}"
             );
             assert!((1..=i32::MAX as u32).contains(&grid.blocks[0]) && grid.threads[0] <= 256);
 
             let grid = Grid::of_reduction(len, 256 * per_thread, usize::MAX);
-            let block = 256 * per_thread as u128 * grid.words[0] as u128;
+            let block = 256 * per_thread as u128 * grid.tiles[0] as u128;
             assert!(
                 (wanted..wanted + block).contains(&(block * grid.blocks[0] as u128)),
                 "{len} {grid:?}"
@@ -208,16 +219,17 @@ mod tests {
             let Grid {
                 blocks,
                 threads: [width, height],
-                words,
+                tiles,
+                skew,
             } = Grid::of_levels(&lens, 5, hints, 4, usize::MAX);
             assert!(
                 width * height <= 256
                     && (0..3).all(|axis| (1..=MAX_BLOCKS[axis]).contains(&(blocks[axis] as usize)))
             );
             assert!(
-                words[0] * width as usize >= lens[0] + words[3]
-                    && words[1] * height as usize >= lens[1]
-                    && words[2] * 4 >= lens[2]
+                tiles[0] * width as usize >= lens[0] + skew
+                    && tiles[1] * height as usize >= lens[1]
+                    && tiles[2] * 4 >= lens[2]
             );
         }
     }

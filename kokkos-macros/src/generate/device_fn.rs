@@ -103,7 +103,7 @@ fn description(
     output: &ReturnType,
     body: &Expr,
 ) -> Result<TokenStream> {
-    let mut translator = Translator::new(runtime, captures, &[]);
+    let mut translator = Translator::new(runtime, captures);
     let mut tuple_pattern: Pat = parse_quote!((#(#patterns,)*));
     let pattern_syntax = translator.irrefutable_pattern(&mut tuple_pattern)?;
     let arguments_slot = translator.new_slot(body.span());

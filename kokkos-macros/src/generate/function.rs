@@ -57,7 +57,7 @@ pub(crate) fn describer(
     let analysis = analyse::function(BodyKind::Function, &mut patterns, &mut body)?;
 
     // The probe is a closure with no parameters. It binds each with a `let`, from that one's slot.
-    let mut translator = Translator::new(runtime, &analysis.captures, &[]);
+    let mut translator = Translator::new(runtime, &analysis.captures);
     let mut parameter_syntaxes = Vec::new();
     let mut bind_parameters = Vec::new();
     for (pattern, initialiser) in patterns.iter_mut().zip(initialisers) {

@@ -215,7 +215,7 @@ impl AnalysedKernel {
     fn device_form(&self, signature: &Ident) -> Result<DeviceForm> {
         let captures = &self.analysis.captures;
         let indices = &self.indices;
-        let mut translator = Translator::new(&self.runtime, captures, indices);
+        let mut translator = Translator::new(&self.runtime, captures);
         // No device runs a host kernel, so it has an empty body and nothing to probe.
         if self.is_host_only() {
             return Ok(DeviceForm {

@@ -1,33 +1,24 @@
 //! The kernels that a device has loaded. A launch after the first finds its own by type alone.
 
-use super::Reduce;
-use crate::codegen::{self, Check, Site, UTILITIES};
+use crate::argument::Reduce;
 use crate::compile::Compiler;
+use crate::prepared::Prepared;
+use crate::print::{self, UTILITIES};
 use crate::runtime::driver::{Entered, Function, Module};
-use crate::shape::{Pattern, Profile, Variant};
+use crate::shape::{LaunchKind, Variant};
 use kokkos_core::Result;
-use kokkos_core::device_data::Encoder;
 use kokkos_core::kernel::AnyBody;
 use kokkos_core::observe::{self, Category};
 use kokkos_ir::syntax::Math;
-use kokkos_ir::{Description, Reducing};
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 use std::any::TypeId;
 
-#[derive(Clone, Copy)]
-pub(crate) struct Loaded {
-    pub(crate) function: Function,
-    pub(crate) sites: &'static [Site],
-    pub(crate) prints: bool,
-}
-
-/// One kernel in one pattern, and the variants of it that have been needed.
+/// One kernel in one kind of launch, and the variants of it that have been needed.
 pub(crate) struct Entry {
-    pub(crate) profile: Profile,
-    description: Description,
-    reducing: Option<Reducing>,
-    variants: Mutex<Vec<(Variant, Loaded)>>,
+    pub(crate) prepared: Prepared,
+    pub(crate) prints: bool,
+    variants: Mutex<Vec<(Variant, Function)>>,
 }
 
 #[derive(Clone, Copy)]
@@ -38,8 +29,8 @@ pub(crate) struct Utilities {
     pub(crate) transpose: Function,
 }
 
-/// The body, the pattern, and the reducer with its index.
-type Key = (TypeId, Pattern, Option<TypeId>);
+/// The body, the kind of launch, and the reducer with its index.
+type Key = (TypeId, LaunchKind, Option<TypeId>);
 
 pub(crate) struct Kernels {
     compiler: Compiler,
@@ -59,72 +50,52 @@ impl Kernels {
         }
     }
 
-    pub(crate) fn entry(&self, body: &dyn AnyBody, reduce: Option<&Reduce<'_>>) -> &'static Entry {
-        let pattern = reduce.map_or(Pattern::For, Reduce::pattern);
-        let key = (body.id(), pattern, reduce.map(|reduce| reduce.reducer));
+    /// The first call for a kernel lowers it. An entry lives as long as the process, as its code does.
+    pub(crate) fn entry(
+        &self,
+        body: &dyn AnyBody,
+        reduce: Option<&Reduce<'_>>,
+    ) -> Result<&'static Entry> {
+        let kind = reduce.map_or(LaunchKind::For, Reduce::kind);
+        let key = (body.id(), kind, reduce.map(|reduce| reduce.reducer));
         if let Some(entry) = self.entries.read().get(&key) {
-            return entry;
+            return Ok(entry);
         }
-        let (description, reducing) = (body.describe(), reduce.map(|reduce| (reduce.describe)()));
-        let mut captures = Encoder::default();
-        body.encode(&mut captures);
-        let profile = Profile::of(
-            &description,
-            captures.bytes().len(),
-            pattern,
-            reducing.as_ref(),
-        );
+        // No lock is held meanwhile, so two threads may both do this. The first to finish wins.
+        let reducing = reduce.map(|reduce| (reduce.describe)());
+        let prepared = Prepared::new(body, kind, reducing.as_ref())?;
+        let prints = prepared.program.prints();
         let entry = Entry {
-            profile,
-            description,
-            reducing,
+            prepared,
+            prints,
             variants: Mutex::default(),
         };
-        self.entries
+        Ok(self
+            .entries
             .write()
             .entry(key)
-            .or_insert_with(|| Box::leak(Box::new(entry)))
+            .or_insert_with(|| Box::leak(Box::new(entry))))
     }
 
+    /// The first call for a variant compiles and loads it, and names it after `label`.
     pub(crate) fn variant(
         &self,
         entry: &Entry,
         variant: Variant,
         label: &str,
         enter: impl FnOnce() -> Result<Entered>,
-    ) -> Result<Loaded> {
+    ) -> Result<Function> {
         let mut variants = entry.variants.lock();
-        if let Some(&(_, loaded)) = variants.iter().find(|(known, _)| *known == variant) {
-            return Ok(loaded);
+        if let Some(&(_, function)) = variants.iter().find(|(known, _)| *known == variant) {
+            return Ok(function);
         }
-        let (name, _lap) = (
-            codegen::entry_name(label),
-            observe::on_host(Category::Compilation, label),
-        );
-        let program = codegen::generate(
-            &name,
-            &entry.description,
-            entry.reducing.as_ref(),
-            &entry.profile,
-            variant,
-        )?;
-        let [function] = self.load(
-            &program.source,
-            entry.description.syntax.math,
-            [&name],
-            &enter()?,
-        )?;
-        let prints = program
-            .sites
-            .iter()
-            .any(|site| matches!(site.check, Check::Print { .. }));
-        let loaded = Loaded {
-            function,
-            prints,
-            sites: program.sites.leak(),
-        };
-        variants.push((variant, loaded));
-        Ok(loaded)
+        let _lap = observe::on_host(Category::Compilation, label);
+        let name = print::entry_name(label);
+        let source = entry.prepared.source(&name, variant);
+        let math = entry.prepared.program.syntax.math;
+        let [function] = self.load(&source, math, [&name], &enter()?)?;
+        variants.push((variant, function));
+        Ok(function)
     }
 
     pub(crate) fn utilities(&self, entered: &Entered) -> Result<Utilities> {
@@ -153,16 +124,14 @@ impl Kernels {
         has_values: bool,
         entered: &Entered,
     ) -> Result<[Function; 3]> {
-        let sorter = &mut self.sorters.lock()[key_bytes.ilog2() as usize][usize::from(has_values)];
-        let load = || {
-            self.load(
-                &codegen::sort_source(key_bytes, has_values),
-                Math::Exact,
-                ["count_digits", "sum_counts", "move_keys"],
-                entered,
-            )
-        };
-        Ok(*sorter.insert(sorter.map_or_else(load, Ok)?))
+        let mut sorters = self.sorters.lock();
+        let sorter = &mut sorters[key_bytes.ilog2() as usize][usize::from(has_values)];
+        if let Some(loaded) = *sorter {
+            return Ok(loaded);
+        }
+        let source = print::sort_source(key_bytes, has_values);
+        let names = ["count_digits", "sum_counts", "move_keys"];
+        Ok(*sorter.insert(self.load(&source, Math::Exact, names, entered)?))
     }
 
     fn load<const N: usize>(

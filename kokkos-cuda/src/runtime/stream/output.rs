@@ -1,8 +1,8 @@
 //! What one launch printed. See `Output` in `faults.cu`.
 
-use crate::codegen::{Check, Site};
 use crate::runtime::memory::{MappedWords, PinnedMemory};
 use kokkos_core::Result;
+use kokkos_ir::program::{Report, Site};
 use std::sync::atomic::Ordering;
 
 /// The count of words used, and the capacity.
@@ -26,13 +26,18 @@ impl Output {
     /// Prints the lines of the launch `label`, which has finished.
     pub(crate) fn print(&self, label: &str, sites: &[Site]) {
         let word = |index: usize| self.0.atomic(index).load(Ordering::Acquire);
-        let (used, mut start) = (word(0) as usize, 0);
-        while start < used.min(CAPACITY)
-            && let Check::Print { format, to_stderr } =
-                sites[word(HEADER_WORDS + start) as usize].check
-            && let end = start + 1 + format.bytes.div_ceil(size_of::<u64>())
-            && end <= CAPACITY
-        {
+        let used = word(0) as usize;
+        let mut start = 0;
+        while start < used.min(CAPACITY) {
+            let site = &sites[word(HEADER_WORDS + start) as usize];
+            let Report::Print { format, to_stderr } = site.report else {
+                break;
+            };
+            let end = start + 1 + format.bytes.div_ceil(size_of::<u64>());
+            // The last line may have had room for its site, but not for its arguments.
+            if end > CAPACITY {
+                break;
+            }
             let arguments: Vec<u64> = (start + 1..end)
                 .map(|index| word(HEADER_WORDS + index))
                 .collect();

@@ -9,7 +9,6 @@
 
 use super::number::{Number, Sign};
 use super::{Translator, last_ident, unsupported};
-use crate::analyse::fast_box_axes;
 use crate::emit::{line_of, option_tokens};
 use crate::generate::team::is_team_call;
 use crate::inspect::{plain_name, strip_parens};
@@ -150,7 +149,6 @@ impl Translator<'_> {
     }
 
     fn element(&mut self, site: &mut ExprIndex) -> Result<TokenStream> {
-        let hoisted = self.hoisted_axes(site);
         let line = line_of(site.span());
         let base = self.expr(&mut site.expr)?;
         let index = match &*site.index {
@@ -162,15 +160,7 @@ impl Translator<'_> {
         let runtime = self.runtime;
         let subscript = &site.index;
         site.index = parse_quote!(#runtime::Hoisted::checked(#subscript));
-        Ok(quote!(Expr::Index { base: &#base, index: &#index, hoisted: #hoisted, line: #line }))
-    }
-
-    /// The mask of the axes of `site` that are in bounds throughout the launch's fast box.
-    fn hoisted_axes(&self, site: &ExprIndex) -> u8 {
-        if self.captures.named_by(&site.expr).is_none() {
-            return 0;
-        }
-        fast_box_axes(&site.index, self.indices)
+        Ok(quote!(Expr::Index { base: &#base, index: &#index, line: #line }))
     }
 
     fn struct_fields(&mut self, literal: &mut ExprStruct) -> Result<ConstructorFields> {

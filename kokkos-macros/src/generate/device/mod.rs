@@ -41,7 +41,6 @@ use syn::{Error, Expr, Ident, Path, Result, parse_quote, parse_quote_spanned};
 pub(super) struct Translator<'a> {
     pub(super) runtime: &'a TokenStream,
     captures: &'a CaptureTable,
-    indices: &'a [Ident],
     slots: Vec<Slot>,
     /// The paths of the constants that the body names, such as `f64::consts::PI`.
     constants: Vec<Expr>,
@@ -71,15 +70,10 @@ fn located(mut name: Ident, at: Span) -> Ident {
 }
 
 impl<'a> Translator<'a> {
-    pub(super) fn new(
-        runtime: &'a TokenStream,
-        captures: &'a CaptureTable,
-        indices: &'a [Ident],
-    ) -> Self {
+    pub(super) fn new(runtime: &'a TokenStream, captures: &'a CaptureTable) -> Self {
         Self {
             runtime,
             captures,
-            indices,
             slots: Vec::new(),
             constants: Vec::new(),
             closure_depth: 0,

@@ -8,8 +8,10 @@ template <class Kernel> void run(Words* inputs, u64 count) {
     FaultRecord record{};
     Words result;
     typename Kernel::Values values{{&result, 0, {{1, 1}}}, {inputs + k, 1, {{1, 1}}}};
-    Kernel::bind({}, {values}, [&](const auto& bound) {
-      Kernel::checked(bound, Reporting{&claim, &record, 1, nullptr}, {});
+    Launch launch{};
+    launch.reporting = {&claim, &record, 1, nullptr};
+    Kernel::bind(launch, {values}, [&](const auto& bound) {
+      run_checked<Kernel>(launch, bound, {});
     });
     if (record.site != 0) printf("fault");
     else for (u64 word : result.at) printf("%llu ", word);

@@ -1,32 +1,34 @@
 //! A reducer and the place for its result, with their types erased.
 
-use super::argument::WORD;
-use crate::shape::{self, Pattern, Profile, Shape};
+use super::layout::{UserValue, WORD};
+use crate::shape::{self, LaunchKind, Profile, Shape};
 use kokkos_core::Scan;
 use kokkos_core::backend::ResultAddress;
-use kokkos_core::device_data::Encoder;
 use kokkos_ir::Reducing;
 use std::any::TypeId;
 
 /// What a reduction or a scan adds to a launch.
 pub(crate) struct Reduce<'a> {
+    /// Identifies the reducer and the type of its index.
     pub(crate) reducer: TypeId,
     pub(crate) describe: fn() -> Reducing,
     pub(crate) partial_size: usize,
     /// Appends the reducer's own value.
-    pub(crate) state: &'a dyn Fn(&mut Encoder),
+    pub(crate) state: UserValue<'a>,
+    /// For a scan, its kind and the views that receive its prefixes.
     pub(crate) prefixes: Option<(Scan, &'a [ResultAddress])>,
     /// Where the result goes, unless there is a mailbox.
     pub(crate) targets: &'a [ResultAddress],
+    /// Host memory for the result, if the host waits for it.
     pub(crate) mailbox: Option<*mut u64>,
 }
 
 impl Reduce<'_> {
-    pub(crate) fn pattern(&self) -> Pattern {
+    pub(crate) fn kind(&self) -> LaunchKind {
         if self.prefixes.is_some() {
-            Pattern::Scan
+            LaunchKind::Scan
         } else {
-            Pattern::Reduce
+            LaunchKind::Reduce
         }
     }
 
