@@ -1,9 +1,12 @@
-//! Shadows of the methods that a kernel may call. `x.sqrt()` becomes `x.sqrt_in_kernel()` in the probe,
-//! so a method that devices lack is a compile error at its name.
+//! Shadows of the methods that a kernel may call. `x.sqrt()` becomes `x.sqrt_in_kernel()` in the
+//! probe, so a method that devices lack is a compile error at its name.
+//!
+//! Those of numbers are made from the compiler's table of intrinsics. The ones here have signatures
+//! that a row cannot state, and each has its row in that table's `STRUCTURAL` part.
 #![allow(missing_docs, clippy::wrong_self_convention)] // Each mirrors the method that it is named after.
 
-use crate::value::number::shadows::declare_shadows;
-pub use crate::value::number::shadows::{FloatMethods, ScalarMethods};
+pub use crate::value::number::shadows::{ComplexMethods, FloatMethods, IntegerMethods};
+pub use crate::value::number::shadows::{ScalarMethods, SignedMethods, UnsignedMethods};
 use crate::value::probe::Call;
 use crate::view::{OwnSpan, SharedSpan, Span, SpanMut, ViewIndex, ViewRef};
 
@@ -17,55 +20,27 @@ pub mod shadows {
     };
 }
 
-declare_shadows!(IntegerMethods: Sized {
-    type Unsigned;
-    (self, _: Self) -> Self::Unsigned: abs_diff_in_kernel;
-    (self) -> Self: wrapping_neg_in_kernel swap_bytes_in_kernel reverse_bits_in_kernel isqrt_in_kernel;
-    (self, _: Self) -> Self:
-        min_in_kernel max_in_kernel div_euclid_in_kernel rem_euclid_in_kernel
-        wrapping_add_in_kernel wrapping_sub_in_kernel wrapping_mul_in_kernel wrapping_div_in_kernel
-        wrapping_rem_in_kernel saturating_add_in_kernel saturating_sub_in_kernel saturating_mul_in_kernel;
-    (self, _: Self) -> Option<Self>:
-        checked_add_in_kernel checked_sub_in_kernel checked_mul_in_kernel checked_div_in_kernel
-        checked_rem_in_kernel;
-    (self, _: u32) -> Option<Self>: checked_pow_in_kernel checked_shl_in_kernel checked_shr_in_kernel;
-    (self) -> Option<Self>: checked_neg_in_kernel;
-    (self, _: Self, _: Self) -> Self: clamp_in_kernel;
-    (self, _: u32) -> Self:
-        pow_in_kernel wrapping_pow_in_kernel wrapping_shl_in_kernel wrapping_shr_in_kernel
-        rotate_left_in_kernel rotate_right_in_kernel;
-    (self, _: Self) -> (Self, bool): overflowing_add_in_kernel overflowing_sub_in_kernel overflowing_mul_in_kernel;
-    (self) -> u32:
-        count_ones_in_kernel count_zeros_in_kernel leading_zeros_in_kernel trailing_zeros_in_kernel
-        leading_ones_in_kernel trailing_ones_in_kernel ilog2_in_kernel;
-});
+pub trait SequenceMethods {
+    fn len_in_kernel(&self) -> Call<usize> {
+        Call::SHADOW
+    }
 
-declare_shadows!(SignedMethods: IntegerMethods {
-    (self) -> Self: abs_in_kernel wrapping_abs_in_kernel signum_in_kernel;
-    (self) -> Self::Unsigned: unsigned_abs_in_kernel cast_unsigned_in_kernel;
-    (self) -> bool: is_negative_in_kernel is_positive_in_kernel;
-});
+    fn is_empty_in_kernel(&self) -> Call<bool> {
+        Call::SHADOW
+    }
+}
 
-declare_shadows!(UnsignedMethods: Sized {
-    type Signed;
-    (self) -> Self::Signed: cast_signed_in_kernel;
-    (self, _: Self::Signed) -> Self: wrapping_add_signed_in_kernel;
-    (self) -> Self: next_power_of_two_in_kernel;
-    (self, _: Self) -> Self: div_ceil_in_kernel next_multiple_of_in_kernel;
-    (self) -> bool: is_power_of_two_in_kernel;
-    (self, _: Self) -> bool: is_multiple_of_in_kernel;
-});
-
-declare_shadows!(SequenceMethods {
-    (&self) -> usize: len_in_kernel;
-    (&self) -> bool: is_empty_in_kernel;
-});
-
-declare_shadows!(SpanMethods {
+pub trait SpanMethods {
     type Extents;
-    (&self) -> Self::Extents: extents_in_kernel;
-    (&self, _: usize) -> usize: extent_in_kernel;
-});
+
+    fn extents_in_kernel(&self) -> Call<Self::Extents> {
+        Call::SHADOW
+    }
+
+    fn extent_in_kernel(&self, _: usize) -> Call<usize> {
+        Call::SHADOW
+    }
+}
 
 /// `f64::from(x)` and its kin. They lose nothing, so they are casts.
 pub trait FromMethods<T>: Sized {
@@ -93,7 +68,11 @@ macro_rules! spans {
 spans!(SharedSpan<'_, T, N>, Span<'_, T, N>, SpanMut<'_, T, N>, OwnSpan<'_, T, N>, ViewRef<T, N>);
 
 macro_rules! updates {
-    ($($method:ident)*) => { $(fn $method(&self, _: impl ViewIndex<N>, _: T) -> Call<T> { Call::SHADOW })* };
+    ($($method:ident)*) => {$(
+        fn $method(&self, _: impl ViewIndex<N>, _: T) -> Call<T> {
+            Call::SHADOW
+        }
+    )*};
 }
 
 pub trait SharedMethods<T, const N: usize> {
@@ -120,54 +99,29 @@ pub trait SharedMethods<T, const N: usize> {
 impl<T, const N: usize> SharedMethods<T, N> for SharedSpan<'_, T, N> {}
 impl<T, const N: usize> SharedMethods<T, N> for OwnSpan<'_, T, N> {}
 
-macro_rules! integers {
-    ($($signed:ty, $unsigned:ty;)*) => {$(
-        impl ScalarMethods for $signed {}
-        impl ScalarMethods for $unsigned {}
-        impl SignedMethods for $signed {}
-
-        impl UnsignedMethods for $unsigned {
-            type Signed = $signed;
-        }
-
-        impl IntegerMethods for $signed {
-            type Unsigned = $unsigned;
-        }
-
-        impl IntegerMethods for $unsigned {
-            type Unsigned = $unsigned;
-        }
-    )*};
-}
-integers!(i8, u8; i16, u16; i32, u32; i64, u64; isize, usize;);
-
-declare_shadows!(ComplexMethods: Sized {
-    type Part;
-    () -> Self: i_in_kernel;
-    (_: Self::Part, _: Self::Part) -> Self: new_in_kernel from_polar_in_kernel;
-    (_: Self::Part) -> Self: cis_in_kernel;
-    (&self) -> Self: conj_in_kernel inv_in_kernel;
-    (self) -> Self: exp_in_kernel ln_in_kernel sqrt_in_kernel sin_in_kernel cos_in_kernel;
-    (&self, _: Self::Part) -> Self: scale_in_kernel unscale_in_kernel;
-    (&self, _: u32) -> Self: powu_in_kernel;
-    (&self, _: i32) -> Self: powi_in_kernel;
-    (&self) -> Self::Part: norm_sqr_in_kernel l1_norm_in_kernel;
-    (self) -> Self::Part: norm_in_kernel arg_in_kernel;
-    (self) -> (Self::Part, Self::Part): to_polar_in_kernel;
-    (self) -> bool: is_nan_in_kernel is_finite_in_kernel;
-});
-
-impl<T: crate::value::number::Real> ComplexMethods for num_complex::Complex<T> {
-    type Part = T;
-}
-
-declare_shadows!(OptionMethods: Sized {
+pub trait OptionMethods: Sized {
     type Value;
-    (&self) -> bool: is_some_in_kernel is_none_in_kernel;
-    (self) -> Self::Value: unwrap_in_kernel;
-    (self, _: Self::Value) -> Self::Value: unwrap_or_in_kernel;
-    (self, _: Self) -> Self: or_in_kernel;
-});
+
+    fn is_some_in_kernel(&self) -> Call<bool> {
+        Call::SHADOW
+    }
+
+    fn is_none_in_kernel(&self) -> Call<bool> {
+        Call::SHADOW
+    }
+
+    fn unwrap_in_kernel(self) -> Call<Self::Value> {
+        Call::SHADOW
+    }
+
+    fn unwrap_or_in_kernel(self, _: Self::Value) -> Call<Self::Value> {
+        Call::SHADOW
+    }
+
+    fn or_in_kernel(self, _: Self) -> Call<Self> {
+        Call::SHADOW
+    }
+}
 
 impl<T> OptionMethods for Option<T> {
     type Value = T;

@@ -25,7 +25,6 @@ mod walk;
 mod write_rule;
 
 pub(crate) use capture::{Capture, CaptureTable, Write};
-pub(crate) use cost::is_numeric_method;
 pub(crate) use sharing::{is_shape_query, is_shared_access};
 pub(crate) use subscript::{MAX_AXES, Subscript, by_axis, fast_box_axes, subscripts};
 pub(crate) use walk::TEAM;

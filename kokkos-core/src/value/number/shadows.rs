@@ -1,50 +1,67 @@
-//! The shadows that generic code reaches through `Scalar` and `Real`. The shadows of all other
-//! methods are in `kernel/methods.rs`, which explains them.
+//! The shadows of the methods of numbers, made from the compiler's table of intrinsics. The shadows
+//! of all other methods are in `kernel/methods.rs`, which explains them.
+//!
+//! The row `self.hypot(Self) -> Self` of the family `Float` becomes this item of `FloatMethods`:
+//! `fn hypot_in_kernel(self, _: Self) -> Call<Self>`.
 #![allow(missing_docs, clippy::wrong_self_convention)] // Each mirrors the method that it is named after.
 
 use crate::value::probe::Call;
 
-/// Declares a trait of shadows, grouped by signature.
 macro_rules! declare_shadows {
-    (@group $parameters:tt -> $output:ty: $($method:ident)*) => {
-        $(fn $method $parameters -> Call<$output> { Call::SHADOW })*
+    (@method self $name:ident ($($parameter:ty),*) -> $output:ty) => {
+        declare_shadows!(@function $name (self, $(_: $parameter),*) -> $output);
     };
-    ($name:ident $(: $parent:path)? { $(type $associated:ident;)? $(($($parameters:tt)*) -> $output:ty: $($method:ident)*;)* }) => {
-        pub trait $name $(: $parent)? {
-            $(type $associated;)?
-            $(declare_shadows!(@group ($($parameters)*) -> $output: $($method)*);)*
+    (@method ref $name:ident ($($parameter:ty),*) -> $output:ty) => {
+        declare_shadows!(@function $name (&self, $(_: $parameter),*) -> $output);
+    };
+    (@method Self $name:ident ($($parameter:ty),*) -> $output:ty) => {
+        declare_shadows!(@function $name ($(_: $parameter),*) -> $output);
+    };
+    (@function $name:ident $parameters:tt -> $output:ty) => {
+        pastey::paste! {
+            fn [<$name _in_kernel>] $parameters -> Call<$output> {
+                Call::SHADOW
+            }
+        }
+    };
+    (@rows {$(
+        $receiver:ident . $name:ident $parameters:tt -> $output:ty, $cost:literal
+        $(, panics $panics:tt)? $(=> $lowering:expr)?;
+    )*}) => {
+        $(declare_shadows!(@method $receiver $name $parameters -> $output);)*
+    };
+    (Scalar $scalar:tt Float $float:tt Integer $integer:tt Signed $signed:tt
+     Unsigned $unsigned:tt Complex $complex:tt) => {
+        pub trait ScalarMethods: Sized {
+            declare_shadows!(@rows $scalar);
+        }
+
+        pub trait FloatMethods: Sized {
+            type Bits;
+            declare_shadows!(@rows $float);
+        }
+
+        pub trait IntegerMethods: Sized {
+            type Unsigned;
+            declare_shadows!(@rows $integer);
+        }
+
+        pub trait SignedMethods: IntegerMethods {
+            declare_shadows!(@rows $signed);
+        }
+
+        pub trait UnsignedMethods: Sized {
+            type Signed;
+            declare_shadows!(@rows $unsigned);
+        }
+
+        pub trait ComplexMethods: Sized {
+            type Part;
+            declare_shadows!(@rows $complex);
         }
     };
 }
-
-pub(crate) use declare_shadows;
-
-declare_shadows!(ScalarMethods: Sized {
-    (_: f64) -> Self: lit_in_kernel;
-    (self) -> f64: as_f64_in_kernel;
-});
-
-declare_shadows!(FloatMethods: Sized {
-    type Bits;
-    (self) -> Self::Bits: to_bits_in_kernel;
-    (_: Self::Bits) -> Self: from_bits_in_kernel;
-    (self) -> Self:
-        abs_in_kernel signum_in_kernel recip_in_kernel floor_in_kernel ceil_in_kernel round_in_kernel
-        round_ties_even_in_kernel trunc_in_kernel fract_in_kernel to_degrees_in_kernel to_radians_in_kernel
-        sqrt_in_kernel cbrt_in_kernel exp_in_kernel exp2_in_kernel exp_m1_in_kernel ln_in_kernel
-        ln_1p_in_kernel log2_in_kernel log10_in_kernel sin_in_kernel cos_in_kernel tan_in_kernel
-        asin_in_kernel acos_in_kernel atan_in_kernel sinh_in_kernel cosh_in_kernel tanh_in_kernel
-        asinh_in_kernel acosh_in_kernel atanh_in_kernel erf_in_kernel erfc_in_kernel gamma_in_kernel;
-    (self, _: Self) -> Self:
-        copysign_in_kernel min_in_kernel max_in_kernel div_euclid_in_kernel rem_euclid_in_kernel
-        hypot_in_kernel powf_in_kernel log_in_kernel atan2_in_kernel;
-    (self, _: Self, _: Self) -> Self: clamp_in_kernel mul_add_in_kernel;
-    (self, _: i32) -> Self: powi_in_kernel;
-    (self) -> (Self, Self): sin_cos_in_kernel;
-    (self) -> bool:
-        is_nan_in_kernel is_finite_in_kernel is_infinite_in_kernel is_normal_in_kernel
-        is_sign_negative_in_kernel is_sign_positive_in_kernel;
-});
+kokkos_ir::with_numeric_intrinsics!(declare_shadows);
 
 macro_rules! floats {
     ($($float:ty, $bits:ty;)*) => {$(
@@ -56,3 +73,28 @@ macro_rules! floats {
     )*};
 }
 floats!(f32, u32; f64, u64;);
+
+macro_rules! integers {
+    ($($signed:ty, $unsigned:ty;)*) => {$(
+        impl ScalarMethods for $signed {}
+        impl ScalarMethods for $unsigned {}
+        impl SignedMethods for $signed {}
+
+        impl UnsignedMethods for $unsigned {
+            type Signed = $signed;
+        }
+
+        impl IntegerMethods for $signed {
+            type Unsigned = $unsigned;
+        }
+
+        impl IntegerMethods for $unsigned {
+            type Unsigned = $unsigned;
+        }
+    )*};
+}
+integers!(i8, u8; i16, u16; i32, u32; i64, u64; isize, usize;);
+
+impl<T: super::Real> ComplexMethods for num_complex::Complex<T> {
+    type Part = T;
+}

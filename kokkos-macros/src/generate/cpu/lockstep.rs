@@ -30,7 +30,7 @@
 //! loop. Nor has it one with `let first = &row[0];`, because the variables move between the arrays
 //! and the stack, and so none of them may be borrowed.
 
-use crate::analyse::is_numeric_method;
+use super::by_value::gives_no_reference;
 use crate::emit::generated_name;
 use crate::inspect::{identifiers, strip_parens};
 use proc_macro2::TokenStream;
@@ -270,7 +270,7 @@ impl VisitMut for Contents {
             Expr::Reference(_) => self.may_borrow = true,
             // A method that the macro does not know may return a reference into its receiver.
             Expr::MethodCall(call)
-                if !asks_for_extent(call) && !is_numeric_method(&call.method) =>
+                if !asks_for_extent(call) && !gives_no_reference(&call.method) =>
             {
                 self.may_borrow = true;
             }

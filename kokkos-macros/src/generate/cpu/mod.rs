@@ -24,6 +24,7 @@
 //!
 //! A host kernel keeps all its checks, since it may index types that do not take a `Hoisted`.
 
+mod by_value;
 mod counting;
 mod literals;
 mod lockstep;
