@@ -1,5 +1,6 @@
 //! The space under test, and helpers.
 
+use interpreted::Interpreting;
 use kokkos::__private::backend::{AnyBody, Body, Internal, Reducing, describe_reducer};
 use kokkos::__private::backend::{Backend, Launch, Queue, ResultAddress, Sink, Ticket};
 use kokkos::prelude::*;
@@ -15,14 +16,19 @@ macro_rules! suite {
         mod $name {
             #[test]
             fn threads() {
-                crate::harness::on_threads(super::$name, false);
+                crate::harness::on_threads(super::$name, crate::harness::Extra::Nothing);
+            }
+
+            #[test]
+            fn interpreted() {
+                crate::harness::on_threads(super::$name, crate::harness::Extra::Interprets);
             }
 
             #[test]
             #[cfg(feature = "cuda")]
             #[ignore = "needs NVRTC"]
             fn nvrtc() {
-                crate::harness::on_threads(super::$name, true);
+                crate::harness::on_threads(super::$name, crate::harness::Extra::Compiles);
             }
 
             #[test]
@@ -35,18 +41,31 @@ macro_rules! suite {
     )*};
 }
 
+/// The interpreter is slow, so larger launches run as usual.
+const MAX_INTERPRETED_INDICES: usize = 2000;
+
+/// How a subject tests the compiler, though it has no GPU.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Extra {
+    Nothing,
+    /// It runs the compiler's form of each kernel in place of rustc's.
+    Interprets,
+    /// It also compiles each kernel with NVRTC.
+    Compiles,
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Subject {
     pub(crate) space: Space,
-    also_compiles: bool,
+    extra: Extra,
     forgets_dependencies: bool,
 }
 
-pub(crate) fn on_threads(test: fn(&Subject) -> Outcome, also_compiles: bool) {
+pub(crate) fn on_threads(test: fn(&Subject) -> Outcome, extra: Extra) {
     run(
         test,
         Subject {
-            also_compiles,
+            extra,
             ..Subject::new(Threads::with_threads(4).unwrap().into())
         },
     );
@@ -113,8 +132,14 @@ unsafe impl Backend for Subject {
         } else {
             launch.after
         };
+        let launch = &Launch { after, ..*launch };
         // SAFETY: the caller's promise. The one test that breaks it holds the work that it fails to follow.
-        unsafe { self.space.launch_for(&Launch { after, ..*launch }, body) }
+        unsafe {
+            match self.interpreter(launch, body) {
+                Some(interpreter) => interpreter.launch_for(launch, body),
+                None => self.space.launch_for(launch, body),
+            }
+        }
     }
 
     unsafe fn launch_reduce<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize>(
@@ -131,7 +156,12 @@ unsafe impl Backend for Subject {
             false,
         );
         // SAFETY: the caller's promise.
-        unsafe { self.space.launch_reduce(launch, body, reducer, sink) }
+        unsafe {
+            match self.interpreter(launch, body) {
+                Some(interpreter) => interpreter.launch_reduce(launch, body, reducer, sink),
+                None => self.space.launch_reduce(launch, body, reducer, sink),
+            }
+        }
     }
 
     unsafe fn launch_scan<J: Body<1>, R: Reducer<J::Output>>(
@@ -150,8 +180,12 @@ unsafe impl Backend for Subject {
         );
         // SAFETY: the caller's promise.
         unsafe {
-            self.space
-                .launch_scan(launch, body, reducer, prefixes, sink)
+            match self.interpreter(launch, body) {
+                Some(interpreter) => interpreter.launch_scan(launch, body, reducer, prefixes, sink),
+                None => self
+                    .space
+                    .launch_scan(launch, body, reducer, prefixes, sink),
+            }
         }
     }
 }
@@ -160,7 +194,7 @@ impl Subject {
     pub(crate) fn new(space: Space) -> Self {
         Self {
             space,
-            also_compiles: false,
+            extra: Extra::Nothing,
             forgets_dependencies: false,
         }
     }
@@ -172,6 +206,13 @@ impl Subject {
             ..self
         }
     }
+
+    fn interpreter(&self, launch: &Launch<'_>, body: &dyn AnyBody) -> Option<Interpreting> {
+        let is_suited = !body.syntax().is_host_only && launch.count() <= MAX_INTERPRETED_INDICES;
+        (self.extra == Extra::Interprets && is_suited)
+            .then(|| Interpreting::new(self.space.clone()))
+    }
+
     #[cfg_attr(not(feature = "cuda"), allow(unused))]
     fn compile(
         &self,
@@ -180,7 +221,7 @@ impl Subject {
         reducing: Option<fn() -> Reducing>,
         scans: bool,
     ) {
-        if self.also_compiles {
+        if self.extra == Extra::Compiles {
             // The label is in the source, but a GPU compiles a kernel once however its launches are numbered.
             let launch = &Launch {
                 label: launch.label.trim_end_matches(char::is_numeric),

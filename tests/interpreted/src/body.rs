@@ -1,0 +1,190 @@
+//! A kernel's body that is run by the interpreter.
+
+use kokkos::{Error, ErrorKind, Result};
+use kokkos_core::backend::{Launch, ViewInfo, explain_failure};
+use kokkos_core::device_data::{Data, Decoder, Encoder};
+use kokkos_core::fault::Cause;
+use kokkos_core::kernel::lockstep::Lanes;
+use kokkos_core::kernel::{AnyBody, Body, Proof, Redirect};
+use kokkos_ir::Description;
+use kokkos_ir::interpret::{Host, Interpreter, Stop};
+use kokkos_ir::program::Program;
+use kokkos_ir::syntax::{KernelSyntax, Write};
+use kokkos_ir::transform::PASSES;
+use std::any::TypeId;
+use std::collections::BTreeMap;
+use std::marker::PhantomData;
+use std::ops::Range;
+use std::ptr;
+use std::sync::{Arc, Mutex, PoisonError};
+
+struct Compiled {
+    program: Program,
+    /// The kernel's syntax without its captures. Threads then neither stream stores nor make private
+    /// copies, for which they would point the body's views elsewhere.
+    bare_syntax: KernelSyntax,
+    has_atomics: bool,
+}
+
+/// What a device would be given for one launch.
+struct Arguments {
+    compiled: &'static Compiled,
+    captures: Vec<u8>,
+    labels: Vec<Arc<str>>,
+    fast_box: Vec<Range<usize>>,
+}
+
+/// A body with `N` indices whose values have type `T`.
+#[derive(Clone)]
+pub(crate) struct Interpreted<T, const N: usize>(Arc<Arguments>, PhantomData<T>);
+
+impl<T, const N: usize> Interpreted<T, N> {
+    /// # Safety
+    /// The body's views are borrowed, and its values have type `T`.
+    pub(crate) unsafe fn new(
+        launch: &Launch<'_>,
+        body: &dyn AnyBody,
+        passes: usize,
+    ) -> Result<Self> {
+        let mut captures = Encoder::default();
+        body.encode(&mut captures);
+        let mut labels = Vec::new();
+        // SAFETY: the caller's promise.
+        unsafe { body.visit_views(&mut |view| labels.push(view.label().clone())) };
+        let arguments = Arguments {
+            compiled: compile(body, passes)?,
+            captures: captures.bytes().to_vec(),
+            labels,
+            fast_box: launch.fast.to_vec(),
+        };
+        Ok(Self(Arc::new(arguments), PhantomData))
+    }
+}
+
+fn compile(body: &dyn AnyBody, passes: usize) -> Result<&'static Compiled> {
+    static KNOWN: Mutex<BTreeMap<(TypeId, usize), &Compiled>> = Mutex::new(BTreeMap::new());
+    let key = (body.id(), passes);
+    if let Some(compiled) = KNOWN.lock().unwrap().get(&key) {
+        return Ok(compiled);
+    }
+    let program = kokkos_ir::compile(&body.describe(), None, &PASSES[..passes])
+        .map_err(|refusal| Error::new(ErrorKind::InvalidArgument, refusal.0))?;
+    let syntax = body.syntax();
+    let compiled = Box::leak(Box::new(Compiled {
+        program,
+        bare_syntax: KernelSyntax {
+            captures: &[],
+            ..*syntax
+        },
+        has_atomics: syntax
+            .captures
+            .iter()
+            .any(|usage| matches!(usage.write, Write::Shared | Write::Adds)),
+    }));
+    KNOWN.lock().unwrap().insert(key, compiled);
+    Ok(compiled)
+}
+
+impl Arguments {
+    /// The bytes of the value of `index`. A fault unwinds, as that of rustc's code does.
+    ///
+    /// # Safety
+    /// As for `Body::run`.
+    unsafe fn run(&self, index: &[usize]) -> Vec<u8> {
+        // The interpreter's atomics are a read and then a write, so such indices take turns.
+        static TURN: Mutex<()> = Mutex::new(());
+        let take_turn = || TURN.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = self.compiled.has_atomics.then(take_turn);
+
+        let program = &self.compiled.program;
+        let is_fast = index
+            .iter()
+            .zip(&self.fast_box)
+            .all(|(on_axis, fast)| fast.contains(on_axis));
+        let body = match program.fast_body {
+            Some(fast_body) if is_fast => fast_body,
+            _ => program.body,
+        };
+        let cause = match Interpreter::new(program, &self.captures, &mut Process).run(body, index) {
+            Ok(value) => return value,
+            Err(Stop::Failed(site, recorded)) => {
+                explain_failure(&program.sites[site.0], &recorded, &self.labels)
+            }
+            Err(Stop::Unsound(what)) => Cause {
+                what: format!("the compiler is at fault: {what}\n{program}"),
+                place: None,
+            },
+        };
+        std::panic::resume_unwind(Box::new(cause))
+    }
+}
+
+/// This process's own memory. Only `Arguments::run` makes one, with its promise about the views.
+struct Process;
+
+impl Host for Process {
+    fn read(&mut self, address: usize, into: &mut [u8]) {
+        // SAFETY: the interpreter asks only for bytes of an element that is in bounds.
+        unsafe {
+            ptr::copy(
+                ptr::with_exposed_provenance(address),
+                into.as_mut_ptr(),
+                into.len(),
+            )
+        }
+    }
+
+    fn write(&mut self, address: usize, from: &[u8]) {
+        // SAFETY: as in `read`.
+        unsafe {
+            ptr::copy(
+                from.as_ptr(),
+                ptr::with_exposed_provenance_mut(address),
+                from.len(),
+            )
+        }
+    }
+
+    fn print(&mut self, text: &str, to_stderr: bool) {
+        if to_stderr {
+            eprint!("{text}")
+        } else {
+            print!("{text}")
+        }
+    }
+}
+
+impl<T: Data, const N: usize> AnyBody for Interpreted<T, N> {
+    fn id(&self) -> TypeId {
+        TypeId::of::<Self>()
+    }
+
+    fn syntax(&self) -> &'static KernelSyntax {
+        &self.0.compiled.bare_syntax
+    }
+
+    unsafe fn visit_views<'a>(&'a self, _: &mut dyn FnMut(ViewInfo<'a>)) {}
+
+    fn encode(&self, _: &mut Encoder) {}
+
+    fn describe(&self) -> Description {
+        unreachable!("only threads run it")
+    }
+}
+
+impl<T: Data, const N: usize> Body<N> for Interpreted<T, N> {
+    type Output = T;
+
+    const HAS_LOCKSTEP: bool = false;
+
+    unsafe fn run(&self, _: Proof, index: [usize; N]) -> T {
+        // SAFETY: the caller's promise.
+        T::decode(&mut Decoder::new(&unsafe { self.0.run(&index) }))
+    }
+
+    unsafe fn run_together(&self, _: Proof, _: usize, _: &mut Lanes<T>) -> bool {
+        false
+    }
+
+    fn redirect(&mut self, _: &mut dyn FnMut(usize, &mut Redirect)) {}
+}
