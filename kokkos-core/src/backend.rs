@@ -3,9 +3,10 @@
 //! This module only gathers names from the layers. Start at [`Backend`] and [`Queue`].
 
 pub use crate::base::{Internal, explain_failure};
-pub use crate::launch::backend::{Backend, Launch, Sink};
-pub use crate::launch::hints::{Hints, MAX_AXES};
-pub use crate::launch::leaves::Leaves;
+pub use crate::launch::backend::{Backend, Sink};
+pub use crate::runtime::hints::{Hints, MAX_AXES};
+pub use crate::runtime::launch::Launch;
+pub use crate::runtime::leaves::Leaves;
 pub use crate::runtime::memory::{
     Address, Buffer, HostMemory, Location, Memory, Placement, Step, Walk,
 };

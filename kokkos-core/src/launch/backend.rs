@@ -1,13 +1,11 @@
 //! How a back end launches kernels.
 
-use super::hints::Hints;
-use super::leaves::Leaves;
 use crate::base::{Internal, Result};
 use crate::kernel::Body;
+use crate::runtime::launch::Launch;
 use crate::runtime::order::Ticket;
 use crate::runtime::queue::Queue;
 use crate::value::reducer::{Position, Reducer, ResultAddress, Scan};
-use std::ops::Range;
 
 /// The generic half of an execution space.
 ///
@@ -61,38 +59,6 @@ pub unsafe trait Backend: Sized {
         prefixes: (Scan, &[ResultAddress]),
         sink: Sink<'_, R::Partial>,
     ) -> Result<Ticket>;
-}
-
-/// One launch over a box that is not empty.
-pub struct Launch<'a> {
-    /// The user's name for it.
-    pub label: &'a str,
-    /// Its indices on each axis.
-    pub ranges: &'a [Range<usize>],
-    /// Its indices in the order of a reduction.
-    pub leaves: &'a Leaves,
-    /// The fast box: the part of each range in which the hoisted checks pass. It may be empty.
-    pub fast: &'a [Range<usize>],
-    /// Whether the first index should vary fastest, and not the last.
-    pub first_is_inner: bool,
-    /// Whether the strides are 1 where [`Proof::for_walk`](crate::kernel::Proof::for_walk) says so.
-    pub has_unit_strides: bool,
-    /// What the policy suggests.
-    pub hints: &'a Hints,
-    /// The bytes of each scratch array.
-    pub scratch: &'a [usize],
-    /// The size of the values that running it on a CPU moves about: captures, elements and results.
-    /// It tells how much stack a thread needs.
-    pub value_bytes: usize,
-    /// The work that it must follow.
-    pub after: &'a [Ticket],
-}
-
-impl Launch<'_> {
-    /// How many indices it has.
-    pub fn count(&self) -> usize {
-        self.ranges.iter().map(Range::len).product()
-    }
 }
 
 /// Where the result of a reduction goes.

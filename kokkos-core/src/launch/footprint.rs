@@ -28,7 +28,7 @@
 
 use crate::base::Result;
 use crate::kernel::{AnyBody, Proof};
-use crate::launch::hints::MAX_AXES;
+use crate::runtime::hints::MAX_AXES;
 use crate::runtime::order::{Access, IndexBox, Mode};
 use crate::runtime::queue::{Queue, unreachable_view};
 use crate::value::device_data::ViewInfo;

@@ -7,8 +7,6 @@ pub(crate) mod backend;
 pub(crate) mod copy;
 pub(crate) mod event;
 mod footprint;
-pub(crate) mod hints;
-pub(crate) mod leaves;
 mod new_view;
 pub(crate) mod parallel;
 pub(crate) mod partition;

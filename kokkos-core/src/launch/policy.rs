@@ -4,8 +4,8 @@
 //! are hints: they never change a result.
 
 use crate::kernel::{ForRanges, ForTeams};
-use crate::launch::hints::{Hints, MAX_AXES};
 use crate::launch::space::ExecutionSpace;
+use crate::runtime::hints::{Hints, MAX_AXES};
 use crate::value::reducer::Position;
 use std::ops::Range;
 

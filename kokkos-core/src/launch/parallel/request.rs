@@ -7,12 +7,12 @@
 use crate::base::float_mode::IeeeMode;
 use crate::base::{Error, ErrorKind, Internal, Result};
 use crate::kernel::{AnyBody, Kernel};
-use crate::launch::backend::Launch;
 use crate::launch::footprint::Footprint;
-use crate::launch::hints::Hints;
-use crate::launch::leaves::Leaves;
 use crate::launch::policy::{Domain, MAX_SCRATCH_BYTES};
 use crate::launch::space::ExecutionSpace;
+use crate::runtime::hints::Hints;
+use crate::runtime::launch::Launch;
+use crate::runtime::leaves::Leaves;
 use crate::runtime::memory::Placement;
 use crate::runtime::observe::{LaunchKind, Work};
 use crate::runtime::order::{Access, Mode, Ticket, await_poison, submit, submit_blocking};
