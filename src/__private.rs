@@ -3,6 +3,7 @@
 
 /// What the output of the macros names.
 pub mod macros {
+    pub use crate::cuda_check::CUDA_CHECK;
     pub use kokkos_core::kernel::{
         Candidate, Captures, Folded, ForRanges, ForTeams, Gathering, Kernel, StandIn,
     };
@@ -26,7 +27,7 @@ pub mod macros {
 /// Real back ends depend on `kokkos-core` and use its `backend` module.
 pub mod backend {
     pub use kokkos_core::backend::{
-        Backend, Internal, Launch, Queue, ResultAddress, Sink, Ticket, describe_reducer,
+        Backend, Combining, Internal, Launch, Queue, ResultAddress, Sink, Ticket, describe_reducer,
     };
     pub use kokkos_core::kernel::{AnyBody, Body};
     #[cfg(feature = "cuda")]

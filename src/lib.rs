@@ -4,6 +4,7 @@
 extern crate self as kokkos;
 
 mod algorithms;
+mod cuda_check;
 mod macros;
 mod random;
 mod space;

@@ -3,6 +3,7 @@
 //! This module only gathers names from the layers. Start at [`Backend`] and [`Queue`].
 
 pub use crate::base::{Internal, explain_failure};
+pub use crate::kernel::device_check::{Combining, DeviceCheck};
 pub use crate::launch::backend::{Backend, Sink};
 pub use crate::runtime::hints::{Hints, MAX_AXES};
 pub use crate::runtime::launch::Launch;

@@ -4,31 +4,65 @@ use crate::compile::Compiler;
 use crate::prepared::Prepared;
 use crate::print::{self, UTILITIES};
 use crate::shape::{LaunchKind, Shape, Variant};
-use kokkos_core::backend::{Internal, Launch};
+use kokkos_core::backend::{Combining, Internal, Launch};
+use kokkos_core::fork::PerProcess;
 use kokkos_core::kernel::AnyBody;
+use kokkos_core::observe::{self, Category};
 use kokkos_core::{Kernel, Result};
-use kokkos_ir::Reducing;
 use kokkos_ir::syntax::Math;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use std::any::TypeId;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) const H100_PROCESSORS: usize = 132;
 const H100_ARCHITECTURE: i32 = 90;
 
 /// Takes kernels as far as machine code for an H100.
-pub struct OfflineCompiler(Compiler);
+///
+/// Like a GPU, it lowers each kernel once, and compiles each variant of it once. It remembers
+/// failures too.
+pub struct OfflineCompiler {
+    compiler: Compiler,
+    entries: Mutex<FxHashMap<Key, Arc<Entry>>>,
+}
+
+/// The body, the kind of launch, and the reducer with its index.
+type Key = (TypeId, LaunchKind, Option<TypeId>);
+
+/// What is known of one kernel in one kind of launch. It has locks of its own, so that threads can
+/// compile different kernels at once.
+#[derive(Default)]
+struct Entry {
+    prepared: OnceLock<Result<Prepared>>,
+    outcomes: Mutex<Vec<(Variant, Result<()>)>>,
+}
 
 impl OfflineCompiler {
-    /// Finds NVRTC, and compiles the back end's own kernels.
-    pub fn new() -> Result<Self> {
-        let compiler = Compiler::new(H100_ARCHITECTURE, i32::MAX)?;
-        for key_bytes in [1, 2, 4, 8] {
-            compiler.compile(&print::sort_source(key_bytes, key_bytes != 4), Math::Exact)?;
-        }
-        compiler.compile(UTILITIES, Math::Exact)?;
-        Ok(Self(compiler))
+    /// The one of this process. The first call looks for NVRTC.
+    pub fn shared() -> Result<&'static Self> {
+        static SHARED: PerProcess<OnceLock<Result<OfflineCompiler>>> = PerProcess::new();
+        SHARED.get_or_init(Self::new).as_ref().map_err(Clone::clone)
     }
 
-    /// Compiles what a GPU would run for this launch. If it has a reducer, it is a scan or else a
-    /// reduction.
+    fn new() -> Result<Self> {
+        Ok(Self {
+            compiler: Compiler::new(H100_ARCHITECTURE, i32::MAX)?,
+            entries: Mutex::default(),
+        })
+    }
+
+    /// Compiles the back end's own kernels, which fill, copy and sort.
+    pub fn compile_own_kernels(&self) -> Result<()> {
+        for key_bytes in [1, 2, 4, 8] {
+            let source = print::sort_source(key_bytes, key_bytes != 4);
+            self.compiler.compile(&source, Math::Exact)?;
+        }
+        self.compiler.compile(UTILITIES, Math::Exact)?;
+        Ok(())
+    }
+
+    /// Compiles what a GPU would run for this launch, whose body is not a `host_kernel!`.
     ///
     /// # Safety
     /// The body's views are borrowed.
@@ -36,39 +70,48 @@ impl OfflineCompiler {
         &self,
         launch: &Launch<'_>,
         body: &dyn AnyBody,
-        reducing: Option<&Reducing>,
-        scans: bool,
+        combining: Option<&Combining>,
     ) -> Result<()> {
-        if body.syntax().is_host_only {
-            return Ok(());
-        }
+        let reducer_id = combining.map(|combining| (combining.reducer_id)());
+        let key = (body.id(), launch_kind(combining), reducer_id);
+        let entry = Arc::clone(self.entries.lock().entry(key).or_default());
+        let prepared = entry.prepared.get_or_init(|| prepare(body, combining));
+        let prepared = prepared.as_ref().map_err(Clone::clone)?;
         // SAFETY: the caller's promise.
-        let (prepared, variant) = unsafe { prepare(launch, body, reducing, scans)? };
+        let variant = unsafe { variant_for(prepared, launch, body) };
+
+        let mut outcomes = entry.outcomes.lock();
+        if let Some((_, outcome)) = outcomes.iter().find(|(known, _)| *known == variant) {
+            return outcome.clone();
+        }
+        let _lap = observe::on_host(Category::Compilation, launch.label);
         let source = prepared.source(&print::entry_name(launch.label), variant);
-        self.0.compile(&source, body.syntax().math)?;
-        Ok(())
+        let outcome = self.compiler.compile(&source, body.syntax().math).map(drop);
+        outcomes.push((variant, outcome.clone()));
+        outcome
     }
 }
 
-/// The kernel of a launch, and the variant of it that an H100 would run.
+fn launch_kind(combining: Option<&Combining>) -> LaunchKind {
+    match combining {
+        None => LaunchKind::For,
+        Some(combining) if combining.scans => LaunchKind::Scan,
+        Some(_) => LaunchKind::Reduce,
+    }
+}
+
+fn prepare(body: &dyn AnyBody, combining: Option<&Combining>) -> Result<Prepared> {
+    let reducing = combining.map(|combining| (combining.describe)());
+    Prepared::new(body, launch_kind(combining), reducing.as_ref())
+}
+
+/// The variant that an H100 would run.
 ///
 /// # Safety
 /// The body's views are borrowed.
-unsafe fn prepare(
-    launch: &Launch<'_>,
-    body: &dyn AnyBody,
-    reducing: Option<&Reducing>,
-    scans: bool,
-) -> Result<(Prepared, Variant)> {
-    let kind = match reducing {
-        None => LaunchKind::For,
-        Some(_) if scans => LaunchKind::Scan,
-        Some(_) => LaunchKind::Reduce,
-    };
-    let prepared = Prepared::new(body, kind, reducing)?;
+unsafe fn variant_for(prepared: &Prepared, launch: &Launch<'_>, body: &dyn AnyBody) -> Variant {
     // SAFETY: the caller's promise.
-    let shape = unsafe { Shape::of(&prepared.profile, launch, body, H100_PROCESSORS) };
-    Ok((prepared, shape.variant))
+    unsafe { Shape::of(&prepared.profile, launch, body, H100_PROCESSORS) }.variant
 }
 
 /// What the compiler makes of one launch, as text for snapshots.
@@ -87,12 +130,12 @@ impl Listing {
     pub unsafe fn of(
         launch: &Launch<'_>,
         body: &dyn AnyBody,
-        reducing: Option<&Reducing>,
-        scans: bool,
+        combining: Option<&Combining>,
     ) -> Result<Self> {
+        let prepared = prepare(body, combining)?;
         // SAFETY: the caller's promise.
-        let (Prepared { program, profile }, variant) =
-            unsafe { prepare(launch, body, reducing, scans)? };
+        let variant = unsafe { variant_for(&prepared, launch, body) };
+        let Prepared { program, profile } = prepared;
         Ok(Self {
             ir: program.to_string(),
             cuda: print::own_part(&program, &profile, variant),

@@ -1,7 +1,7 @@
 //! The space under test, and helpers.
 
 use interpreted::Interpreting;
-use kokkos::__private::backend::{AnyBody, Body, Internal, Reducing, describe_reducer};
+use kokkos::__private::backend::{AnyBody, Body, Combining, Internal};
 use kokkos::__private::backend::{Backend, Launch, Queue, ResultAddress, Sink, Ticket};
 use kokkos::prelude::*;
 use kokkos::{ErrorKind, Position};
@@ -97,11 +97,11 @@ fn run(test: fn(&Subject) -> Outcome, subject: Subject) {
     drop(subject);
 }
 
+#[test]
 #[cfg(feature = "cuda")]
-fn compiler() -> &'static kokkos::__private::backend::OfflineCompiler {
-    static COMPILER: std::sync::OnceLock<kokkos::__private::backend::OfflineCompiler> =
-        std::sync::OnceLock::new();
-    COMPILER.get_or_init(|| kokkos::__private::backend::OfflineCompiler::new().unwrap())
+#[ignore = "needs NVRTC"]
+fn nvrtc_compiles_the_back_ends_own_kernels() -> Outcome {
+    kokkos::__private::backend::OfflineCompiler::shared()?.compile_own_kernels()
 }
 
 impl ExecutionSpace for Subject {}
@@ -126,7 +126,7 @@ unsafe impl Backend for Subject {
         launch: &Launch<'_>,
         body: &J,
     ) -> kokkos::Result<Ticket> {
-        self.compile(launch, body, None, false);
+        self.compile(launch, body, None);
         let after = if self.forgets_dependencies {
             &[]
         } else {
@@ -152,8 +152,7 @@ unsafe impl Backend for Subject {
         self.compile(
             launch,
             body,
-            Some(describe_reducer::<J::Output, I, R>),
-            false,
+            Some(Combining::of_reduction::<J::Output, I, R>()),
         );
         // SAFETY: the caller's promise.
         unsafe {
@@ -172,12 +171,7 @@ unsafe impl Backend for Subject {
         prefixes: (Scan, &[ResultAddress]),
         sink: Sink<'_, R::Partial>,
     ) -> kokkos::Result<Ticket> {
-        self.compile(
-            launch,
-            body,
-            Some(describe_reducer::<J::Output, usize, R>),
-            true,
-        );
+        self.compile(launch, body, Some(Combining::of_scan::<J::Output, R>()));
         // SAFETY: the caller's promise.
         unsafe {
             match self.interpreter(launch, body) {
@@ -214,30 +208,12 @@ impl Subject {
     }
 
     #[cfg_attr(not(feature = "cuda"), allow(unused))]
-    fn compile(
-        &self,
-        launch: &Launch<'_>,
-        body: &dyn AnyBody,
-        reducing: Option<fn() -> Reducing>,
-        scans: bool,
-    ) {
-        if self.extra == Extra::Compiles {
-            // The label is in the source, but a GPU compiles a kernel once however its launches are numbered.
-            let launch = &Launch {
-                label: launch.label.trim_end_matches(char::is_numeric),
-                ..*launch
-            };
-            #[cfg(feature = "cuda")]
+    fn compile(&self, launch: &Launch<'_>, body: &dyn AnyBody, combining: Option<&Combining>) {
+        #[cfg(feature = "cuda")]
+        if self.extra == Extra::Compiles && !body.syntax().is_host_only {
+            let compiler = kokkos::__private::backend::OfflineCompiler::shared().unwrap();
             // SAFETY: only a launch calls this, while it borrows the views.
-            unsafe {
-                compiler().compile(
-                    launch,
-                    body,
-                    reducing.map(|describe| describe()).as_ref(),
-                    scans,
-                )
-            }
-            .unwrap();
+            unsafe { compiler.compile(launch, body, combining) }.unwrap();
         }
     }
 }

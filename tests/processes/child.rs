@@ -31,6 +31,7 @@ pub(crate) fn stderr_under(
     ]);
     for name in [
         "KOKKOS_BACKEND",
+        "KOKKOS_CHECK_CUDA",
         "KOKKOS_DEVICE_ID",
         "KOKKOS_NUM_THREADS",
         "KOKKOS_SIMD",

@@ -3,6 +3,7 @@
 mod bad_days;
 mod child;
 mod forks;
+mod gpu_check;
 mod growth;
 mod observers;
 mod thread_state;
@@ -32,6 +33,8 @@ fn sum_on_auto() -> kokkos::Result<()> {
 fn nonsense_variables_are_named_with_their_cure() {
     let cases = [
         ("KOKKOS_BACKEND", "opencl", "`threads` or `cuda`"),
+        ("KOKKOS_CHECK_CUDA", "2", "1 or 0"),
+        ("KOKKOS_CHECK_CUDA", "maybe", "yes/no"),
         ("KOKKOS_DEVICE_ID", "-1", "ordinal"),
         ("KOKKOS_NUM_THREADS", "0", "from 1"),
         ("KOKKOS_NUM_THREADS", "many", "from 1"),
@@ -187,7 +190,7 @@ mod with_cuda {
     fn a_wrong_nvrtc_path_is_an_error() {
         let folder = tempfile::tempdir().unwrap();
         let junk = folder.path().join("libnvrtc.so");
-        let load = || kokkos::__private::backend::OfflineCompiler::new().map(drop);
+        let load = || kokkos::__private::backend::OfflineCompiler::shared().map(drop);
         for path in [folder.path(), &junk, &junk, folder.path()] {
             let path = path.to_str().unwrap();
             assert_mentions(

@@ -25,6 +25,16 @@ pub fn setting<T>(
     }
 }
 
+/// Reads the variable `name` as on or off, in any of the usual spellings.
+pub fn switch(name: &str) -> Result<Option<bool>> {
+    let parse = |text: &str| match text.to_ascii_lowercase().as_str() {
+        "1" | "true" | "on" | "yes" => Some(true),
+        "0" | "false" | "off" | "no" => Some(false),
+        _ => None,
+    };
+    setting(name, "1 or 0 (or true/false, on/off, yes/no)", parse)
+}
+
 /// Reads the variable `name` as a path.
 pub fn path(name: &str) -> Option<PathBuf> {
     value_of(name).map(PathBuf::from)

@@ -19,6 +19,7 @@
 mod body;
 mod capture;
 pub mod counting;
+pub(crate) mod device_check;
 mod device_fn;
 mod dispatch;
 mod folded;
@@ -41,6 +42,7 @@ pub use kept::Gathering;
 pub use proof::Proof;
 
 use crate::base::Internal;
+use device_check::DeviceCheck;
 use kept::Kept;
 use kokkos_ir::Facts;
 use kokkos_ir::syntax::KernelSyntax;
@@ -66,6 +68,7 @@ pub struct Kernel<'a, J, K = ForRanges> {
     pub(crate) body: Kept<J>,
     /// The size in bytes of each of a team's scratch arrays.
     pub(crate) scratch: SmallVec<[usize; 2]>,
+    pub(crate) device_check: &'static DeviceCheck,
     borrow: PhantomData<(&'a (), K)>,
 }
 
@@ -95,10 +98,12 @@ impl<'a, C, F, G, T, K, const R: usize> Kernel<'a, Closure<C, F, G, T, R>, K> {
         run: (F, G),
         facts: fn(Signature<C, T, R>) -> Facts,
         scratch: &[usize],
+        device_check: &'static DeviceCheck,
     ) -> Self {
         Self {
             body: Kept::new(|| Closure::new((captures.gather)().list, syntax, run, facts)),
             scratch: SmallVec::from_slice(scratch),
+            device_check,
             borrow: PhantomData,
         }
     }

@@ -15,7 +15,11 @@
 //!         &SYNTAX
 //!     };
 //!     let scratch = [];     // The size of each of a team's scratch arrays.
-//!     unsafe { Kernel::<_, ForRanges>::new(captures, syntax, (run, together), facts, &scratch) }
+//!     unsafe {
+//!         Kernel::<_, ForRanges>::new(
+//!             captures, syntax, (run, together), facts, &scratch, &CUDA_CHECK,
+//!         )
+//!     }
 //! }
 //! ```
 //!
@@ -206,7 +210,8 @@ impl AnalysedKernel {
                     #syntax,
                     (#run, #together),
                     #facts,
-                    &#scratch
+                    &#scratch,
+                    &#runtime::CUDA_CHECK
                 )
             }
         }))

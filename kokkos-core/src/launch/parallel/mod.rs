@@ -13,6 +13,7 @@ use crate::base::Result;
 use crate::base::fault::{self, Fault};
 use crate::base::float_mode::IeeeMode;
 use crate::base::stack::with_room_for;
+use crate::kernel::device_check::Combining;
 use crate::kernel::{Body, Kernel};
 use crate::launch::backend::{Backend, Sink};
 use crate::launch::policy::Policy;
@@ -89,6 +90,7 @@ where
         let mut result = call_reducer(label, || reducer.identity())?;
         let mut request = Request::new(label, domain, &kernel);
         request.reduced_bytes = size_of::<Reduced<J::Output, P::Index, R>>();
+        request.combining = Some(Combining::of_reduction::<J::Output, P::Index, R>());
         request.is_blocking = true;
         request.run(&mut |launch| {
             let sink = Sink::Caller(&mut result);
@@ -135,6 +137,7 @@ where
             let (totals, targets) = list_destinations(&reducer, &result);
             let mut request = Request::new(label, domain, &kernel);
             request.reduced_bytes = size_of::<Reduced<J::Output, P::Index, R>>();
+            request.combining = Some(Combining::of_reduction::<J::Output, P::Index, R>());
             request.totals = &totals;
             request.run(&mut |launch| {
                 let sink = Sink::Views(&targets);

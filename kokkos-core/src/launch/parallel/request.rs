@@ -6,6 +6,7 @@
 
 use crate::base::float_mode::IeeeMode;
 use crate::base::{Error, ErrorKind, Internal, Result};
+use crate::kernel::device_check::{Combining, DeviceCheck};
 use crate::kernel::{AnyBody, Kernel};
 use crate::launch::footprint::Footprint;
 use crate::launch::policy::{Domain, MAX_SCRATCH_BYTES};
@@ -30,6 +31,9 @@ pub(super) struct Request<'a> {
     body: &'a dyn AnyBody,
     /// The bytes of each of a team's scratch arrays.
     scratch: &'a [usize],
+    device_check: &'static DeviceCheck,
+    /// How a reduction or a scan combines its values.
+    pub(super) combining: Option<&'static Combining>,
     /// The views of rank 0 that get the result.
     pub(super) totals: &'a [(&'a Placement, ResultAddress)],
     /// The views that get a scan's prefixes.
@@ -62,6 +66,8 @@ impl<'a> Request<'a> {
             hints,
             body: &*kernel.body,
             scratch: &kernel.scratch,
+            device_check: kernel.device_check,
+            combining: None,
             totals: &[],
             prefixes: &[],
             reduced_bytes: 0,
@@ -188,20 +194,28 @@ impl<'a> Request<'a> {
             await_poison(&footprint.accesses)?;
         }
         let first_is_inner = self.follows_layout && footprint.prefers_first_inner();
-        let has_unit_strides = footprint.has_unit_strides(first_is_inner);
+        let launch = Launch {
+            label,
+            ranges,
+            leaves,
+            fast: &footprint.fast,
+            first_is_inner,
+            has_unit_strides: footprint.has_unit_strides(first_is_inner),
+            hints,
+            scratch,
+            value_bytes: size_of_val(body) + footprint.element_bytes + self.reduced_bytes,
+            after: &[],
+        };
+        // This comes before the launch is put in order, so a refusal leaves no mark on any view.
+        if DeviceCheck::may_be_on() {
+            // SAFETY: this request borrows the kernel.
+            unsafe {
+                self.device_check
+                    .run(queue, &launch, body, self.combining)?
+            };
+        }
         let mut enqueue_after = |after: &[Ticket]| {
-            let ticket = enqueue(&Launch {
-                label,
-                ranges,
-                leaves,
-                fast: &footprint.fast,
-                first_is_inner,
-                has_unit_strides,
-                hints,
-                scratch,
-                value_bytes: size_of_val(body) + footprint.element_bytes + self.reduced_bytes,
-                after,
-            })?;
+            let ticket = enqueue(&Launch { after, ..launch })?;
             if is_host_only {
                 // A `host_kernel!` borrows from the caller, so it must finish before we return. A
                 // CPU queue's wait cannot fail, so this never leaves it running.

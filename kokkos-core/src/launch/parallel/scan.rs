@@ -3,6 +3,7 @@
 use super::{Reduced, Request, call_reducer, list_destinations};
 use crate::base::Result;
 use crate::base::stack::with_room_for;
+use crate::kernel::device_check::Combining;
 use crate::kernel::{Body, Kernel};
 use crate::launch::backend::Sink;
 use crate::launch::policy::RangePolicy;
@@ -48,6 +49,7 @@ where
         let mut total = call_reducer(label, || reducer.identity())?;
         let mut request = Request::new(label, domain, &kernel);
         request.reduced_bytes = size_of::<Reduced<J::Output, usize, R>>();
+        request.combining = Some(Combining::of_scan::<J::Output, R>());
         request.prefixes = &prefixes;
         request.is_blocking = true;
         request.run(&mut |launch| {
@@ -100,6 +102,7 @@ where
             let (totals, total_targets) = list_destinations(&reducer, &total);
             let mut request = Request::new(label, &policy.0, &kernel);
             request.reduced_bytes = size_of::<Reduced<J::Output, usize, R>>();
+            request.combining = Some(Combining::of_scan::<J::Output, R>());
             request.prefixes = &prefixes;
             request.totals = &totals;
             request.run(&mut |launch| {
