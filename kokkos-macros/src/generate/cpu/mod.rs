@@ -141,6 +141,8 @@ pub(super) fn allow_kernel_lints() -> TokenStream {
             clippy::explicit_counter_loop
         )]
         #[allow(non_shorthand_field_patterns, clippy::redundant_field_names)]
+        // The body of a team loop has to be a closure.
+        #[allow(clippy::redundant_closure)]
     }
 }
 
