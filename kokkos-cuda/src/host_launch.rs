@@ -186,7 +186,7 @@ impl HostLaunch {
         ))
     }
 
-    /// Once a reduction has run on [`memory`](Self::memory), its result. See `Published` in `reducers.cu`.
+    /// Once a reduction has run on [`memory`](Self::memory), its result. See `Published` in `publish.cu`.
     pub fn result<P: Data>(&self) -> P {
         let halves: Vec<u32> = self.mailbox.iter().map(|&word| word as u32).collect();
         P::decode(&mut Decoder::new(bytemuck::cast_slice(&halves)))

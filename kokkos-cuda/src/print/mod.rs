@@ -83,11 +83,12 @@ pub(crate) fn whole_program(
 ) -> String {
     let mut source = serial_library(program);
     source += &format!("constexpr int THREADS = {};\n\n", variant.block_threads());
-    source += device_code!("reducers.cu" "warp.cu" "atomics.cu");
+    source += device_code!("reducers.cu" "bulky.cu" "publish.cu" "warp.cu" "atomics.cu");
     if profile.team.is_some() {
         source += &format!("#define TEAM_SIZE {}\n", variant.team_size);
         source += &format!("#define VECTOR_LENGTH {}\n", variant.vector_length);
-        source += device_code!("team.cu");
+        source += device_code!("team.cu" "team_scratch.cu" "team_loops.cu");
+        source += device_code!("team_tree.cu" "team_reduce.cu" "team_scan.cu");
     }
     source += &own_part(program, profile, variant);
     source += &driver_of_kind(profile).concat();

@@ -1,4 +1,4 @@
-//! A team's scratch and loops, as calls of `team.cu`.
+//! A team's scratch and loops, as calls of the files `team_*.cu`.
 
 use super::function::FunctionPrinter;
 use super::reducer;

@@ -146,7 +146,7 @@ impl Instance {
     ///
     /// A reduction's last act is to write that to a mailbox in host memory, where polling finds it
     /// sooner than the driver would. Each word there has 32 bits of the result and a flag above
-    /// them, so a word that is not zero has arrived. See `Published` in `reducers.cu`.
+    /// them, so a word that is not zero has arrived. See `Published` in `publish.cu`.
     ///
     /// # Safety
     /// As for [`launch`](Self::launch).

@@ -1,0 +1,27 @@
+// Where this thread's team has its scratch, which is in global memory if it SPILLS.
+template <bool SPILLS> __forceinline__ u8* scratch_of_team(const Launch& launch) {
+  u64 each = launch.scratch_offsets[SCRATCHES];
+  u8* of_block = SPILLS ? launch.spill + u64(blockIdx.x) * (THREADS / Team::SIZE) * each : shared + launch.scratch_start;
+  return of_block + threadIdx.x / Team::SIZE * each;
+}
+
+// Makes `view` a row-major array of `value` between `offsets[0]` and `offsets[1]` of the team's scratch, if it fits.
+template <class T, int N>
+__forceinline__ bool make_scratch(Span<T, N>& view, u8* scratch, const u64* offsets, const Index<N>& extents, const T& value) {
+  view.data = (T*)(scratch + offsets[0]);
+  // No view of the launch has this number, which is how a fault tells that it is scratch.
+  view.number = ~0ull;
+  u64 len = 1;
+  if constexpr (N > 0) {
+#pragma unroll
+    for (int axis = N - 1; axis >= 0; --axis) {
+      view.axes[axis] = {extents.at[axis], len};
+      len = rust::saturating_mul(len, extents.at[axis]);
+    }
+  }
+  if (len > (offsets[1] - offsets[0]) / sizeof(T)) return false;
+  Team::sync();
+  for (u64 k = Team::rank(); k < len; k += Team::SIZE) view.data[k] = value;
+  Team::sync();
+  return true;
+}
