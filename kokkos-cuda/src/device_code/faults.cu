@@ -1,8 +1,9 @@
 // How a kernel tells the host that it failed, and what it printed. The host does the formatting.
 //
 // A trap would destroy the context. So a failed check only notes its site in registers and returns,
-// and the note is reported once, after the body. A report at each check would put an atomic on every
-// way out of a loop, and the compiler would then no longer bring a warp's threads back together.
+// and the note is reported once, after the body. A report at each check would put an atomic on
+// every way out of a loop, and the compiler would then no longer bring a warp's threads back
+// together.
 
 // In mapped host memory. `site` counts from 1, and the host clears it.
 struct FaultRecord {
