@@ -1,12 +1,20 @@
 // parallel_for over a league.
+//
+// A tile has one index of the league for each team of a block, and the blocks take turns at the
+// tiles. All the threads of a team run the body for its index. See `team.cu`.
 
 template <class Kernel>
-__forceinline__ void run_launch(const Launch& launch, const Work& work, const typename Kernel::Captures& captures) {
+__forceinline__ void run_launch(const Launch& launch, const Work& work,
+                                const typename Kernel::Captures& captures) {
+  constexpr int TEAMS = THREADS / Team::SIZE;
   Kernel::bind(launch, captures, [&](const auto& bound) {
 #pragma unroll 1
-    for (u64 block = blockIdx.x; block < work.tiles; block += gridDim.x) {
+    for (u64 tile = blockIdx.x; tile < work.tiles; tile += gridDim.x) {
+      u64 position = tile * TEAMS + threadIdx.x / Team::SIZE;
       Index<RANK> index;
-      if (locate(launch.indices, block * (THREADS / Team::SIZE) + threadIdx.x / Team::SIZE, index)) run_checked<Kernel>(launch, bound, index);
+      if (locate(launch.indices, position, index)) {
+        run_checked<Kernel>(launch, bound, index);
+      }
     }
   });
 }

@@ -1,35 +1,52 @@
-// A value in zeroed memory that others wait for. Each 32 bits share a word with a flag, so it needs no fence.
-template <class P> struct Published {
+// Handing a result to another block or to the host, while the kernel still runs.
+
+// A value that one thread writes once and others wait for. Its memory must start as zeros.
+//
+// Each 32 bits of the value share a 64-bit word with a flag, so 0xabcd is stored as 0x1'0000abcd.
+// A word arrives whole, so a reader that has seen every flag has the value, and needs no fence.
+template <class P>
+struct Published {
   static constexpr int WORDS = (sizeof(P) + 3) / 4;
   volatile u64 words[WORDS];
 
-  __forceinline__ void write(const P& tree) {
+  __forceinline__ void write(const P& value) {
+    constexpr u64 FLAG = 1ull << 32;
     u32 halves[WORDS];
+    // The value may not fill the last half.
     halves[WORDS - 1] = 0;
-    copy_bytes<P>(halves, &tree);
+    copy_bytes<P>(halves, &value);
 #pragma unroll(UNROLLED_WORDS<P>)
-    for (int k = 0; k < WORDS; ++k) words[k] = 1ull << 32 | halves[k];
+    for (int k = 0; k < WORDS; ++k) {
+      words[k] = FLAG | halves[k];
+    }
   }
 
   __forceinline__ P wait() const {
     u32 halves[WORDS];
-    for (bool is_whole = false; !is_whole;) {
+    bool is_whole = false;
+    while (!is_whole) {
       is_whole = true;
 #pragma unroll(UNROLLED_WORDS<P>)
       for (int k = 0; k < WORDS; ++k) {
         u64 word = words[k];
-        halves[k] = u32(word), is_whole &= word >> 32 != 0;
+        halves[k] = u32(word);
+        is_whole &= (word >> 32) != 0;
       }
     }
-    P tree;
-    copy_bytes<P>(&tree, halves);
-    return tree;
+    P value;
+    copy_bytes<P>(&value, halves);
+    return value;
   }
 };
 
-// Hands `total` to the host if that waits for it, and else stores it in the views of `sink`.
-template <class R, class Sink, class P> __forceinline__ void deliver(const Sink& sink, const P& total) {
-  const ResultAddress* next = sink.targets;
-  if (sink.mailbox) ((Published<P>*)sink.mailbox)->write(total);
-  else R::store(total, next, 0);
+// Hands `total` to the host if that waits for it, and else stores it in the views of `sink`. The
+// type of that is `ResultSink`, which is declared later, and only for reductions and scans.
+template <class R, class Sink, class P>
+__forceinline__ void deliver(const Sink& sink, const P& total) {
+  const ResultAddress* targets = sink.targets;
+  if (sink.mailbox) {
+    ((Published<P>*)sink.mailbox)->write(total);
+  } else {
+    R::store(total, targets, 0);
+  }
 }
