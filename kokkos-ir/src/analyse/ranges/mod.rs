@@ -20,13 +20,15 @@
 //! | `known.rs` | What is known of a value of any type, and where paths meet |
 //! | `truth.rs` | What a condition says |
 //! | `integers.rs` | What operators do to sums |
-//! | `walker.rs` | Statements, places and calls |
+//! | `values.rs` | Operations and places |
+//! | `walker.rs` | Statements and calls |
 
 mod integers;
 mod known;
 mod linear;
 mod solver;
 mod truth;
+mod values;
 mod walker;
 
 use crate::program::{FunctionId, Program};

@@ -1,19 +1,18 @@
 //! Runs through statements, keeping what is known of each value and local.
 
 use super::integers::{Integer, Reasoner};
-use super::known::{Arrival, Known, MAX_FOLLOWED_BYTES};
+use super::known::{Arrival, Known};
 use super::linear::Linear;
 use super::solver::{Facts, Solver};
 use super::truth::Truth;
-use crate::program::{Arithmetic, Comparison, CountedLoop, Function, FunctionId, Label, Operation};
-use crate::program::{Place, Program, Requirement, Root, SiteId, Statement, Step, TeamLoop};
-use crate::program::{Value, walk};
-use crate::{Number, Type};
+use crate::Number;
+use crate::program::{Comparison, CountedLoop, Function, FunctionId, Label, Operation, Program};
+use crate::program::{Requirement, Root, SiteId, Statement, TeamLoop, Value, walk};
 use std::rc::Rc;
 
 /// Each call is followed anew, so a small program can take many steps. Past these, nothing is proved.
 const MAX_STATEMENTS: usize = 200_000;
-const USIZE: Number = Number::Unsigned(size_of::<usize>());
+pub(super) const USIZE: Number = Number::Unsigned(size_of::<usize>());
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Verdict {
@@ -34,18 +33,18 @@ pub(super) struct Walker<'a> {
 
 /// What is known at one point of a function. Along a path, facts are only ever added.
 #[derive(Clone)]
-struct State {
-    locals: Vec<Known>,
-    facts: Facts,
+pub(super) struct State {
+    pub(super) locals: Vec<Known>,
+    pub(super) facts: Facts,
 }
 
 /// One call of a function.
-struct Frame<'a, 'w> {
-    walker: &'w mut Walker<'a>,
-    function: &'a Function,
-    values: Vec<Known>,
+pub(super) struct Frame<'a, 'w> {
+    pub(super) walker: &'w mut Walker<'a>,
+    pub(super) function: &'a Function,
+    pub(super) values: Vec<Known>,
     /// The locals that are borrowed mutably anywhere. Nothing is kept about those.
-    is_aliased: Vec<bool>,
+    pub(super) is_aliased: Vec<bool>,
     /// The paths that have left a scope whose end is still to come.
     breaks: Vec<(Label, State)>,
     returns: Vec<(Known, Facts)>,
@@ -305,7 +304,7 @@ impl Frame<'_, '_> {
         self.set(counter, Known::Integer(symbol));
     }
 
-    fn team_loop(&mut self, team: &TeamLoop, state: &mut State) {
+    pub(super) fn team_loop(&mut self, team: &TeamLoop, state: &mut State) {
         let earlier_returns = self.returns.len();
         for lambda in team.lambdas() {
             self.forget_stored_locals(&lambda.body, state);
@@ -322,210 +321,5 @@ impl Frame<'_, '_> {
         }
         // Those were the lambdas' own.
         self.returns.truncate(earlier_returns);
-    }
-}
-
-/// Values and places.
-impl Frame<'_, '_> {
-    fn get(&self, value: Value) -> Known {
-        self.values[value.0].clone()
-    }
-
-    /// After this, an integer is always a sum and a view always has extents.
-    fn set(&mut self, value: Value, known: Known) {
-        self.values[value.0] = known.or_any(self.function.type_of(value), &mut self.walker.solver);
-    }
-
-    fn as_integer(&self, value: Value) -> Option<Integer> {
-        let Known::Integer(sum) = self.get(value) else {
-            return None;
-        };
-        Some(Integer {
-            sum,
-            number: self.function.type_of(value).as_integer()?,
-        })
-    }
-
-    fn integer(&self, value: Value) -> Integer {
-        self.as_integer(value)
-            .expect("validation has found an integer here")
-    }
-
-    fn extent(&self, view: Value, axis: usize) -> Linear {
-        match &self.values[view.0] {
-            Known::View(extents) => extents[axis].clone(),
-            _ => unreachable!("validation has found a view here"),
-        }
-    }
-
-    fn position(&self, step: Step) -> Option<usize> {
-        match step {
-            Step::Part(position) => Some(position),
-            Step::Item(index) => self.integer(index).sum.as_constant()?.try_into().ok(),
-        }
-    }
-
-    fn load(&mut self, place: &Place, state: &mut State) -> Known {
-        let mut known = match place.root {
-            Root::Value(value) => self.get(value),
-            Root::Capture(capture) => self.walker.captures[capture].clone(),
-            Root::Local(local) if !self.is_aliased[local.0] => {
-                // It keeps its symbols, so that in `while k < n { x[k] }` both `k`s are one.
-                let ty = &self.function.locals[local.0].ty;
-                let kept = &mut state.locals[local.0];
-                *kept = kept.clone().or_any(ty, &mut self.walker.solver);
-                kept.clone()
-            }
-            Root::Pointee(reference) => match self.get(reference) {
-                Known::Reference(target) => Known::clone(&target),
-                _ => Known::Nothing,
-            },
-            Root::Local(_) | Root::Table(_) | Root::Element { .. } | Root::Staged(_) => {
-                Known::Nothing
-            }
-        };
-        for &step in &place.path {
-            known = match (self.position(step), &known) {
-                (Some(position), Known::Parts(parts)) if position < parts.len() => {
-                    known.part(position)
-                }
-                _ => Known::Nothing,
-            };
-        }
-        known
-    }
-
-    /// `whole`, after `part` has been stored at `path` within it.
-    fn with_part(&self, whole: &Known, path: &[Step], part: Known) -> Known {
-        let Some((&step, rest)) = path.split_first() else {
-            return part;
-        };
-        match (self.position(step), whole) {
-            (Some(position), Known::Parts(parts)) if position < parts.len() => {
-                let mut parts = parts.to_vec();
-                parts[position] = self.with_part(&parts[position], rest, part);
-                Known::Parts(parts.into())
-            }
-            _ => Known::Nothing,
-        }
-    }
-
-    /// What is known of the result, or `None` if there never is one.
-    fn operation(&mut self, operation: &Operation, ty: &Type, state: &mut State) -> Option<Known> {
-        Some(match operation {
-            Operation::Literal(bits) => match ty.as_integer() {
-                Some(number) => Known::Integer(Linear::constant((*bits).into()).reduced(number)),
-                None if *ty == Type::Bool => Known::truth(Truth::Constant(*bits != 0)),
-                None => Known::Nothing,
-            },
-            Operation::Aggregate(parts) if ty.layout().size <= MAX_FOLLOWED_BYTES => {
-                Known::Parts(parts.iter().map(|&part| self.get(part)).collect())
-            }
-            Operation::Load(place) => self.load(place, state),
-            Operation::Address {
-                place,
-                is_mutable: false,
-            } => Known::Reference(Rc::new(self.load(place, state))),
-            Operation::Extent(view, axis) => Known::Integer(self.extent(*view, *axis)),
-            Operation::Scratch { extents, .. } => {
-                let mut exact = Vec::new();
-                for &extent in extents {
-                    exact.push(self.walker.solver.exact(
-                        &self.integer(extent).sum,
-                        USIZE,
-                        &state.facts,
-                    ));
-                }
-                Known::View(exact.into())
-            }
-            Operation::Call(callee, arguments) => {
-                let arguments = arguments
-                    .iter()
-                    .map(|&argument| self.get(argument))
-                    .collect();
-                let facts = std::mem::take(&mut state.facts);
-                let (result, facts) = self.walker.call(*callee, arguments, facts)?;
-                state.facts = facts;
-                result
-            }
-            Operation::Team(team) => {
-                self.team_loop(team, state);
-                Known::Nothing
-            }
-            _ if *ty == Type::Bool => self
-                .condition(operation, &mut state.facts)
-                .map_or(Known::Nothing, Known::truth),
-            _ => {
-                let sum = self.arithmetic(operation, ty, &mut state.facts);
-                sum.map_or(Known::Nothing, Known::Integer)
-            }
-        })
-    }
-
-    fn arithmetic(
-        &mut self,
-        operation: &Operation,
-        ty: &Type,
-        facts: &mut Facts,
-    ) -> Option<Linear> {
-        let number = ty.as_integer()?;
-        match *operation {
-            Operation::Negate(value) => Some(self.as_integer(value)?.sum.negated().reduced(number)),
-            Operation::Cast(value) => {
-                let from = self.as_integer(value)?;
-                Some(
-                    Reasoner {
-                        solver: &mut self.walker.solver,
-                        facts,
-                    }
-                    .cast(&from, number),
-                )
-            }
-            Operation::Binary(operator, left, right) => {
-                let left = self.as_integer(left)?;
-                let right = self.as_integer(right)?;
-                Reasoner {
-                    solver: &mut self.walker.solver,
-                    facts,
-                }
-                .binary(operator, &left, &right)
-            }
-            _ => None,
-        }
-    }
-
-    fn condition(&mut self, operation: &Operation, facts: &mut Facts) -> Option<Truth> {
-        match *operation {
-            Operation::Not(value) => Some(Truth::Not(self.get(value).as_truth())),
-            Operation::Binary(Arithmetic::BitAnd, left, right) => Some(Truth::Both(
-                self.get(left).as_truth(),
-                self.get(right).as_truth(),
-            )),
-            Operation::Binary(Arithmetic::BitOr, left, right) => Some(Truth::either(
-                self.get(left).as_truth(),
-                self.get(right).as_truth(),
-            )),
-            Operation::Compare(comparison, left, right) => {
-                let left = self.as_integer(left)?;
-                let right = self.as_integer(right)?;
-                Some(Truth::Compare(
-                    comparison,
-                    [left.sum, right.sum],
-                    left.number,
-                ))
-            }
-            Operation::Test(hazard, ref operands) => {
-                let operands = operands.iter().map(|&operand| self.as_integer(operand));
-                let operands: Vec<Integer> = operands.collect::<Option<_>>()?;
-                Some(
-                    Reasoner {
-                        solver: &mut self.walker.solver,
-                        facts,
-                    }
-                    .hazard(hazard, &operands),
-                )
-            }
-            _ => None,
-        }
     }
 }

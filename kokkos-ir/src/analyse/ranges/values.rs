@@ -1,0 +1,220 @@
+//! What is known of the result of each operation, and of the contents of each place.
+
+use super::integers::{Integer, Reasoner};
+use super::known::{Known, MAX_FOLLOWED_BYTES};
+use super::linear::Linear;
+use super::solver::Facts;
+use super::truth::Truth;
+use super::walker::{Frame, State, USIZE};
+use crate::Type;
+use crate::program::{Arithmetic, Operation, Place, Root, Step, Value};
+use std::rc::Rc;
+
+impl Frame<'_, '_> {
+    pub(super) fn get(&self, value: Value) -> Known {
+        self.values[value.0].clone()
+    }
+
+    /// After this, an integer is always a sum and a view always has extents.
+    pub(super) fn set(&mut self, value: Value, known: Known) {
+        self.values[value.0] = known.or_any(self.function.type_of(value), &mut self.walker.solver);
+    }
+
+    fn as_integer(&self, value: Value) -> Option<Integer> {
+        let Known::Integer(sum) = self.get(value) else {
+            return None;
+        };
+        Some(Integer {
+            sum,
+            number: self.function.type_of(value).as_integer()?,
+        })
+    }
+
+    pub(super) fn integer(&self, value: Value) -> Integer {
+        self.as_integer(value)
+            .expect("validation has found an integer here")
+    }
+
+    pub(super) fn extent(&self, view: Value, axis: usize) -> Linear {
+        match &self.values[view.0] {
+            Known::View(extents) => extents[axis].clone(),
+            _ => unreachable!("validation has found a view here"),
+        }
+    }
+
+    fn position(&self, step: Step) -> Option<usize> {
+        match step {
+            Step::Part(position) => Some(position),
+            Step::Item(index) => self.integer(index).sum.as_constant()?.try_into().ok(),
+        }
+    }
+
+    fn load(&mut self, place: &Place, state: &mut State) -> Known {
+        let mut known = match place.root {
+            Root::Value(value) => self.get(value),
+            Root::Capture(capture) => self.walker.captures[capture].clone(),
+            Root::Local(local) if !self.is_aliased[local.0] => {
+                // It keeps its symbols, so that in `while k < n { x[k] }` both `k`s are one.
+                let ty = &self.function.locals[local.0].ty;
+                let kept = &mut state.locals[local.0];
+                *kept = kept.clone().or_any(ty, &mut self.walker.solver);
+                kept.clone()
+            }
+            Root::Pointee(reference) => match self.get(reference) {
+                Known::Reference(target) => Known::clone(&target),
+                _ => Known::Nothing,
+            },
+            Root::Local(_) | Root::Table(_) | Root::Element { .. } | Root::Staged(_) => {
+                Known::Nothing
+            }
+        };
+        for &step in &place.path {
+            known = match (self.position(step), &known) {
+                (Some(position), Known::Parts(parts)) if position < parts.len() => {
+                    known.part(position)
+                }
+                _ => Known::Nothing,
+            };
+        }
+        known
+    }
+
+    /// `whole`, after `part` has been stored at `path` within it.
+    pub(super) fn with_part(&self, whole: &Known, path: &[Step], part: Known) -> Known {
+        let Some((&step, rest)) = path.split_first() else {
+            return part;
+        };
+        match (self.position(step), whole) {
+            (Some(position), Known::Parts(parts)) if position < parts.len() => {
+                let mut parts = parts.to_vec();
+                parts[position] = self.with_part(&parts[position], rest, part);
+                Known::Parts(parts.into())
+            }
+            _ => Known::Nothing,
+        }
+    }
+
+    /// What is known of the result, or `None` if there never is one.
+    pub(super) fn operation(
+        &mut self,
+        operation: &Operation,
+        ty: &Type,
+        state: &mut State,
+    ) -> Option<Known> {
+        Some(match operation {
+            Operation::Literal(bits) => match ty.as_integer() {
+                Some(number) => Known::Integer(Linear::constant((*bits).into()).reduced(number)),
+                None if *ty == Type::Bool => Known::truth(Truth::Constant(*bits != 0)),
+                None => Known::Nothing,
+            },
+            Operation::Aggregate(parts) if ty.layout().size <= MAX_FOLLOWED_BYTES => {
+                Known::Parts(parts.iter().map(|&part| self.get(part)).collect())
+            }
+            Operation::Load(place) => self.load(place, state),
+            Operation::Address {
+                place,
+                is_mutable: false,
+            } => Known::Reference(Rc::new(self.load(place, state))),
+            Operation::Extent(view, axis) => Known::Integer(self.extent(*view, *axis)),
+            Operation::Scratch { extents, .. } => {
+                let mut exact = Vec::new();
+                for &extent in extents {
+                    exact.push(self.walker.solver.exact(
+                        &self.integer(extent).sum,
+                        USIZE,
+                        &state.facts,
+                    ));
+                }
+                Known::View(exact.into())
+            }
+            Operation::Call(callee, arguments) => {
+                let arguments = arguments
+                    .iter()
+                    .map(|&argument| self.get(argument))
+                    .collect();
+                let facts = std::mem::take(&mut state.facts);
+                let (result, facts) = self.walker.call(*callee, arguments, facts)?;
+                state.facts = facts;
+                result
+            }
+            Operation::Team(team) => {
+                self.team_loop(team, state);
+                Known::Nothing
+            }
+            _ if *ty == Type::Bool => self
+                .condition(operation, &mut state.facts)
+                .map_or(Known::Nothing, Known::truth),
+            _ => {
+                let sum = self.arithmetic(operation, ty, &mut state.facts);
+                sum.map_or(Known::Nothing, Known::Integer)
+            }
+        })
+    }
+
+    fn arithmetic(
+        &mut self,
+        operation: &Operation,
+        ty: &Type,
+        facts: &mut Facts,
+    ) -> Option<Linear> {
+        let number = ty.as_integer()?;
+        match *operation {
+            Operation::Negate(value) => Some(self.as_integer(value)?.sum.negated().reduced(number)),
+            Operation::Cast(value) => {
+                let from = self.as_integer(value)?;
+                Some(
+                    Reasoner {
+                        solver: &mut self.walker.solver,
+                        facts,
+                    }
+                    .cast(&from, number),
+                )
+            }
+            Operation::Binary(operator, left, right) => {
+                let left = self.as_integer(left)?;
+                let right = self.as_integer(right)?;
+                Reasoner {
+                    solver: &mut self.walker.solver,
+                    facts,
+                }
+                .binary(operator, &left, &right)
+            }
+            _ => None,
+        }
+    }
+
+    fn condition(&mut self, operation: &Operation, facts: &mut Facts) -> Option<Truth> {
+        match *operation {
+            Operation::Not(value) => Some(Truth::Not(self.get(value).as_truth())),
+            Operation::Binary(Arithmetic::BitAnd, left, right) => Some(Truth::Both(
+                self.get(left).as_truth(),
+                self.get(right).as_truth(),
+            )),
+            Operation::Binary(Arithmetic::BitOr, left, right) => Some(Truth::either(
+                self.get(left).as_truth(),
+                self.get(right).as_truth(),
+            )),
+            Operation::Compare(comparison, left, right) => {
+                let left = self.as_integer(left)?;
+                let right = self.as_integer(right)?;
+                Some(Truth::Compare(
+                    comparison,
+                    [left.sum, right.sum],
+                    left.number,
+                ))
+            }
+            Operation::Test(hazard, ref operands) => {
+                let operands = operands.iter().map(|&operand| self.as_integer(operand));
+                let operands: Vec<Integer> = operands.collect::<Option<_>>()?;
+                Some(
+                    Reasoner {
+                        solver: &mut self.walker.solver,
+                        facts,
+                    }
+                    .hazard(hazard, &operands),
+                )
+            }
+            _ => None,
+        }
+    }
+}
