@@ -8,6 +8,10 @@ use std::rc::Rc;
 
 /// Larger values are tables rather than a few sizes or subscripts, and are not followed.
 pub(super) const MAX_FOLLOWED_BYTES: usize = 512;
+/// A longer sum is a total of data rather than a subscript.
+const MAX_TERMS: usize = 32;
+/// The most parts of a condition. Dropping one recurses through them, and so needs a bound.
+const MAX_CONDITION_PARTS: usize = 500;
 
 #[derive(Clone)]
 pub(super) enum Known {
@@ -70,6 +74,17 @@ impl Known {
             Self::Nothing => Self::any(ty, solver),
             known => known,
         }
+    }
+
+    /// Itself, or nothing if it has grown too large. A few nested calls can repeat one operation
+    /// thousands of times, and each repetition would cost more than the last.
+    pub(super) fn within_limits(self) -> Self {
+        let is_too_large = match &self {
+            Self::Integer(sum) => sum.terms.len() > MAX_TERMS,
+            Self::Bool(truth) => truth.spare_parts(MAX_CONDITION_PARTS).is_none(),
+            _ => false,
+        };
+        if is_too_large { Self::Nothing } else { self }
     }
 
     pub(super) fn part(&self, position: usize) -> Self {

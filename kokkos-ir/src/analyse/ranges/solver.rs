@@ -7,12 +7,19 @@
 
 use super::linear::{Linear, Symbol};
 use crate::Number;
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 /// The most steps that the search for one proof takes.
 const STEPS_PER_PROOF: usize = 64;
+/// How many facts all the proofs about one program may look at. After that, only what is plain from
+/// the ranges of symbols is proved.
+const FACTS_PER_PROGRAM: usize = 10_000_000;
+/// Facts beyond these are not kept. Each branch copies the list, and each step of a proof reads it.
+/// With no limit, `ok = ok && ok` would double it every time.
+const MAX_FACTS: usize = 1000;
 
 /// What is known to hold at some point. They are shared, since each branch takes a copy.
 #[derive(Clone, Default)]
@@ -24,14 +31,18 @@ impl Facts {
     }
 
     pub(super) fn add(&mut self, fact: Linear) {
+        if fact.terms.is_empty() || self.len() >= MAX_FACTS {
+            return;
+        }
         let is_known = self.0.iter().any(|known| **known == fact);
-        if !fact.terms.is_empty() && !is_known {
+        if !is_known {
             self.0.push(Rc::new(fact));
         }
     }
 
     pub(super) fn extend(&mut self, more: &Self) {
-        self.0.extend_from_slice(&more.0);
+        let room = MAX_FACTS - self.len();
+        self.0.extend(more.0.iter().take(room).cloned());
     }
 
     pub(super) fn len(&self) -> usize {
@@ -62,6 +73,8 @@ pub(super) struct Solver {
     symbols: Vec<SymbolInfo>,
     /// The symbol for what each sum wraps around to, so that facts about it are found again.
     wrapped: HashMap<(Linear, Number), Linear>,
+    /// How many facts the proofs so far have looked at.
+    facts_seen: Cell<usize>,
 }
 
 impl Solver {
@@ -117,10 +130,11 @@ impl Solver {
         let Some((symbol, factor)) = goal.newest() else {
             return false;
         };
-        if *steps == 0 {
+        if *steps == 0 || self.facts_seen.get() > FACTS_PER_PROGRAM {
             return false;
         }
         *steps -= 1;
+        self.facts_seen.set(self.facts_seen.get() + facts.len());
 
         // Most goals follow from a single fact, which a long search should not keep us from.
         let remainders: Vec<Linear> = facts

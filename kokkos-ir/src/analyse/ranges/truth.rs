@@ -33,6 +33,25 @@ impl Truth {
         Self::Both(Rc::new(Self::Not(first)), Rc::new(Self::Not(second))).negated()
     }
 
+    /// What is left of `allowed` after counting its parts, or `None` if it has more than that.
+    pub(super) fn spare_parts(&self, allowed: usize) -> Option<usize> {
+        let mut spare = allowed.checked_sub(1)?;
+        match self {
+            Self::Unknown | Self::Constant(_) | Self::AllHold(_) | Self::Compare(..) => {}
+            Self::Not(inner) => spare = inner.spare_parts(spare)?,
+            Self::Both(first, second) => {
+                spare = first.spare_parts(spare)?;
+                spare = second.spare_parts(spare)?;
+            }
+            Self::OneOf(cases) => {
+                for (truth, _) in cases {
+                    spare = truth.spare_parts(spare)?;
+                }
+            }
+        }
+        Some(spare)
+    }
+
     /// Whether `facts` show that it is `wanted`.
     pub(super) fn is_surely(&self, wanted: bool, facts: &Facts, solver: &mut Solver) -> bool {
         self.follows(wanted, facts, solver, MAX_DEPTH)
@@ -103,8 +122,14 @@ impl Truth {
             Self::OneOf(cases) => {
                 // `a && b` is `b` by one path and `false` by the other, so if it is true, it has
                 // come by the first.
-                let could_be = |(truth, _): &&(Rc<Self>, Facts)| !matches!(**truth, Self::Constant(constant) if constant != outcome);
-                if let [(truth, on_path)] = cases.iter().filter(could_be).collect::<Vec<_>>()[..] {
+                let mut possible = Vec::new();
+                for (truth, on_path) in cases {
+                    let is_ruled_out = matches!(**truth, Self::Constant(found) if found != outcome);
+                    if !is_ruled_out {
+                        possible.push((truth, on_path));
+                    }
+                }
+                if let [(truth, on_path)] = possible[..] {
                     facts.extend(on_path);
                     truth.add_facts(outcome, facts, solver, depth);
                 }

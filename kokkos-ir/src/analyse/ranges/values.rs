@@ -17,6 +17,7 @@ impl Frame<'_, '_> {
 
     /// After this, an integer is always a sum and a view always has extents.
     pub(super) fn set(&mut self, value: Value, known: Known) {
+        let known = known.within_limits();
         self.values[value.0] = known.or_any(self.function.type_of(value), &mut self.walker.solver);
     }
 

@@ -258,7 +258,7 @@ impl Frame<'_, '_> {
     /// changes may have any value.
     fn forget_stored_locals(&mut self, block: &[Statement], state: &mut State) {
         walk(block, &mut |statement| {
-            if let Statement::Store(place, _) = statement
+            if let Statement::Store(place, _) | Statement::StoreOnce(place, _) = statement
                 && let Root::Local(local) = place.root
             {
                 state.locals[local.0] = Known::Nothing;
