@@ -1,5 +1,6 @@
 //! Runs random arithmetic as rustc compiles it and as the generated code does, and compares the bits.
 
+mod interpreted;
 mod on_gpu;
 mod on_host;
 
@@ -11,6 +12,7 @@ type Words = [u64; 6];
 /// Where a kernel goes.
 enum Target<'a> {
     Gpu(&'a Cuda),
+    Interpreter(&'a ::interpreted::Interpreting),
     Source(&'a mut Vec<HostSource>),
 }
 
@@ -43,6 +45,9 @@ macro_rules! case {
                     match target {
                         Target::Gpu(gpu) => {
                             parallel_for("random", gpu.range(0..inputs.len()), kernel)
+                        }
+                        Target::Interpreter(space) => {
+                            parallel_for("random", space.range(0..inputs.len()), kernel)
                         }
                         Target::Source(sources) => {
                             HostSource::of(&kernel).map(|source| sources.push(source))
