@@ -39,9 +39,9 @@ pub fn install_panic_hook() {
 /// Runs `code`, and gives its value or its panic.
 pub fn catch<T>(code: impl FnOnce() -> T) -> Result<T, Panic> {
     install_panic_hook();
-    IS_CATCHING.set(true);
+    let was_catching = IS_CATCHING.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(code));
-    IS_CATCHING.set(false);
+    IS_CATCHING.set(was_catching);
     outcome.map_err(|payload| {
         let message = match payload.downcast::<String>() {
             Ok(text) => *text,

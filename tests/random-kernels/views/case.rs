@@ -14,6 +14,22 @@ pub(crate) enum Family {
     Light,
     Lockstep,
     Sweep,
+    Edges,
+    TeamEdges,
+}
+
+impl Family {
+    /// Whether the kernel is a `match` on the captured `arm`.
+    pub(crate) fn has_arms(self) -> bool {
+        matches!(self, Self::Edges | Self::TeamEdges)
+    }
+}
+
+/// A record through which a kernel may pass an extent.
+#[derive(Clone, Copy, kokkos::Element)]
+pub(crate) struct Window {
+    pub(crate) last: usize,
+    pub(crate) end: usize,
 }
 
 /// What a view holds before the launch.
@@ -65,13 +81,25 @@ pub(crate) fn conclude(
 }
 
 macro_rules! policy {
-    ($target:ident, $trial:ident, $index:ident) => {
+    ([$team:ident] $target:ident, $trial:ident, $index:ident) => {
+        $target.teams($trial.ranges[0].end)
+    };
+    ([] $target:ident, $trial:ident, $index:ident) => {
         $target.range($trial.ranges[0].clone())
     };
-    ($target:ident, $trial:ident, $($index:ident),*) => {{
+    ([] $target:ident, $trial:ident, $($index:ident),*) => {{
         const RANK: usize = [$(stringify!($index)),*].len();
         $target.md_range::<RANK>(std::array::from_fn(|axis| $trial.ranges[axis].clone())).tile([$trial.tile; RANK])
     }};
+}
+
+macro_rules! marked_kernel {
+    ([] |$($index:ident),*| $body:tt) => {
+        kernel!(|$($index),*| $body)
+    };
+    ([$team:ident] |$index:ident| $body:tt) => {
+        team_kernel!(|$team, $index| $body)
+    };
 }
 
 macro_rules! pattern {
@@ -101,6 +129,7 @@ macro_rules! case {
         scalars: [$($scalar:ident),*],
         helpers: [$({ $($helper:tt)* })*],
         reduction: $reduction:tt,
+        team: [$($team:ident)?],
         kernel: |$($index:ident),*| $body:tt
     ) => {
         pub(super) const CASE: crate::case::Case = crate::case::Case {
@@ -119,7 +148,8 @@ macro_rules! case {
         };
 
         mod plain {
-            use crate::model::{self, Array, Reference, SharedSpan, Span};
+            use crate::case::Window;
+            use crate::model::{self, Array, BitXorReducer as BitXor, Reference, SharedSpan, Span};
             use crate::trial::{Scalars, Trial};
 
             $($($helper)*)*
@@ -128,6 +158,7 @@ macro_rules! case {
                 let Scalars { $($scalar),* } = trial.scalars;
                 $(let mut $view = Array::<$element, $rank>::new(trial.view(stringify!($view)), is_measuring);)*
                 let result = {
+                    $(let $team = model::Team;)?
                     $(let $view = &$($mutable)? $view;)*
                     model::run(&trial.ranges, &mut |[$($index,)* ..]| $body, join!($reduction))
                 };
@@ -136,7 +167,7 @@ macro_rules! case {
         }
 
         mod marked {
-            use crate::case::{Observed, conclude};
+            use crate::case::{Observed, Window, conclude};
             use crate::guarded::{Guarded, Sliced};
             use crate::target::Target;
             use crate::trial::{Scalars, Trial};
@@ -150,7 +181,10 @@ macro_rules! case {
                 let launched = {
                     $(let mut $view = $view.slice()?;)*
                     $(let $view = &$($mutable)? *$view;)*
-                    pattern!($reduction policy!(target, trial, $($index),*), kernel!(|$($index),*| $body))
+                    pattern!(
+                        $reduction policy!([$($team)?] target, trial, $($index),*),
+                        marked_kernel!([$($team)?] |$($index),*| $body)
+                    )
                 };
                 let result = conclude(target, launched.map(|value| format!("{value:?}")))?;
                 Ok(Observed { result, views: vec![$($view.contents()?),*] })

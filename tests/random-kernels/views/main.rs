@@ -8,8 +8,10 @@ mod case;
 mod compare;
 mod element;
 mod emulator;
+mod growth;
 mod guarded;
 mod model;
+mod steps;
 mod tally;
 mod target;
 mod trial;
@@ -20,7 +22,7 @@ mod cases {
     include!(concat!(env!("OUT_DIR"), "/views.rs"));
 }
 
-use case::Case;
+use case::{Case, Family};
 use cases::CASES;
 use compare::check;
 use emulator::Emulator;
@@ -96,8 +98,13 @@ fn emulator_for(cases: &[(&Case, Vec<Trial>)], tally: &Tally) -> Target {
     Target::emulated(emulator, tally)
 }
 
+/// The cases that the emulator can run, which are those with no teams.
 fn with_trials(cases: &[Case]) -> Vec<(&Case, Vec<Trial>)> {
-    cases.iter().map(|case| (case, trials(case))).collect()
+    cases
+        .iter()
+        .filter(|case| case.family != Family::TeamEdges)
+        .map(|case| (case, trials(case)))
+        .collect()
 }
 
 #[test]

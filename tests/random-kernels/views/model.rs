@@ -4,8 +4,8 @@
 
 use crate::element::Number;
 use crate::trial::TrialView;
-use random_kernels::catch;
-use std::cell::Cell;
+use random_kernels::{Panic, catch};
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::fmt::Debug;
 use std::ops::{BitAnd, BitOr, BitXor, Index, IndexMut, Range};
@@ -47,6 +47,9 @@ pub(crate) fn run<T: Copy + Debug>(
             }
         }
     }
+    for panic in TEAM_FAULTS.take() {
+        faults.insert((panic.line, panic.message));
+    }
     if !faults.is_empty() {
         return Err(faults);
     }
@@ -57,6 +60,36 @@ pub(crate) fn run<T: Copy + Debug>(
             .collect();
     }
     Ok(format!("{:?}", values[0]))
+}
+
+thread_local! {
+    /// The faults of all indices of the team loops so far. A launch may report any of them.
+    static TEAM_FAULTS: RefCell<Vec<Panic>> = const { RefCell::new(Vec::new()) };
+}
+
+// Whether these are used depends on the seeds.
+#[allow(dead_code)]
+pub(crate) struct Team;
+#[allow(dead_code)]
+pub(crate) struct BitXorReducer;
+
+#[allow(dead_code)]
+impl Team {
+    pub(crate) fn reduce(
+        &self,
+        range: Range<usize>,
+        _: BitXorReducer,
+        body: impl Fn(usize) -> u8,
+    ) -> u8 {
+        let mut total = 0;
+        for index in range {
+            match catch(|| body(index)) {
+                Ok(value) => total ^= value,
+                Err(panic) => TEAM_FAULTS.with_borrow_mut(|faults| faults.push(panic)),
+            }
+        }
+        total
+    }
 }
 
 fn tree<T: Copy>(values: &[T], join: fn(T, T) -> T) -> T {

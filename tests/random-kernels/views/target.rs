@@ -2,12 +2,15 @@
 
 use crate::emulator::Emulator;
 use crate::tally::{Feature, Tally};
+use interpreted::Interpreting;
 use kokkos::__private::backend::{self, Backend, Internal, Launch, Queue, Sink, Ticket};
-use kokkos::__private::backend::{Body, HostLaunch};
+use kokkos::__private::backend::{AnyBody, Body, HostLaunch};
 use kokkos::prelude::*;
 use kokkos::{Position, Result};
+use kokkos_ir::analyse::proven_checks;
+use kokkos_ir::program::{Statement, walk};
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// What becomes of the box in which a launch skips its checks.
 #[derive(Clone, Copy, Debug)]
@@ -38,13 +41,38 @@ impl FastBox {
     }
 }
 
+/// The checks of a kernel as it is lowered, and so with no help from a fast box.
+pub(crate) struct CheckCount {
+    pub(crate) all: usize,
+    pub(crate) proven: usize,
+}
+
+impl CheckCount {
+    fn of(body: &dyn AnyBody) -> Self {
+        let program = kokkos_ir::compile(&body.describe(), None, &[]).unwrap();
+        let is_proven = proven_checks(&program);
+        let mut count = Self { all: 0, proven: 0 };
+        for function in &program.functions {
+            walk(&function.body, &mut |statement| {
+                if let Statement::Check(_, site) = statement {
+                    count.all += 1;
+                    count.proven += usize::from(is_proven[site.0]);
+                }
+            });
+        }
+        count
+    }
+}
+
 /// An execution space that counts what its launches exercise.
 #[derive(Clone)]
 pub(crate) struct Target {
     pub(crate) name: String,
-    /// It holds the views, and runs the kernels unless there is an emulator.
+    /// It holds the views, and runs the kernels unless there is an emulator or an interpreter.
     space: Space,
     emulator: Option<Arc<Mutex<Emulator>>>,
+    interpreter: Option<Interpreting>,
+    check_count: Option<Arc<OnceLock<CheckCount>>>,
     fast_box: FastBox,
     pub(crate) tally: Tally,
 }
@@ -68,11 +96,37 @@ impl Target {
         }
     }
 
+    /// One that interprets kernels as lowering leaves them, and then one for each pass.
+    pub(crate) fn after_each_step(tally: &Tally) -> Vec<Self> {
+        let threads = Self::threads(1, tally);
+        let mut targets = Vec::new();
+        for (step, interpreter) in Interpreting::after_each_step(&threads.space) {
+            targets.push(Self {
+                name: format!("the interpreter after {step}"),
+                interpreter: Some(interpreter),
+                ..threads.clone()
+            });
+        }
+        targets
+    }
+
+    /// One that also counts the checks of the first kernel that it runs.
+    pub(crate) fn counting_checks() -> (Self, Arc<OnceLock<CheckCount>>) {
+        let count = Arc::new(OnceLock::new());
+        let target = Self {
+            check_count: Some(count.clone()),
+            ..Self::threads(1, &Tally::default())
+        };
+        (target, count)
+    }
+
     fn on(name: String, space: Space, tally: &Tally) -> Self {
         Self {
             name,
             space,
             emulator: None,
+            interpreter: None,
+            check_count: None,
             fast_box: FastBox::AsPlanned,
             tally: tally.clone(),
         }
@@ -90,7 +144,10 @@ impl Target {
         }
     }
 
-    fn count_features(&self, launch: &Launch<'_>, has_lockstep: bool) {
+    fn count_features(&self, launch: &Launch<'_>, body: &dyn AnyBody, has_lockstep: bool) {
+        if let Some(count) = &self.check_count {
+            count.get_or_init(|| CheckCount::of(body));
+        }
         let is_fast = launch.has_unit_strides && launch.fast.iter().all(|fast| !fast.is_empty());
         self.tally.add(Feature::FastBox, is_fast);
         self.tally
@@ -139,7 +196,11 @@ unsafe impl Backend for Target {
             fast: &self.fast_box.of(launch),
             ..*launch
         };
-        self.count_features(launch, J::HAS_LOCKSTEP);
+        self.count_features(launch, body, J::HAS_LOCKSTEP);
+        if let Some(interpreter) = &self.interpreter {
+            // SAFETY: the caller's promise.
+            return unsafe { interpreter.launch_for(launch, body) };
+        }
         let Some(emulator) = &self.emulator else {
             // SAFETY: the caller's promise. With no emulator, the fast box can only have shrunk.
             return unsafe { self.space.launch_for(launch, body) };
@@ -160,8 +221,12 @@ unsafe impl Backend for Target {
             fast: &self.fast_box.of(launch),
             ..*launch
         };
-        self.count_features(launch, J::HAS_LOCKSTEP);
+        self.count_features(launch, body, J::HAS_LOCKSTEP);
         self.tally.add(Feature::Reduction, true);
+        if let Some(interpreter) = &self.interpreter {
+            // SAFETY: the caller's promise.
+            return unsafe { interpreter.launch_reduce(launch, body, reducer, sink) };
+        }
         let Some(emulator) = &self.emulator else {
             // SAFETY: the caller's promise. With no emulator, the fast box can only have shrunk.
             return unsafe { self.space.launch_reduce(launch, body, reducer, sink) };

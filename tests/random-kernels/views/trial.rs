@@ -13,10 +13,14 @@ use std::ops::Range;
 const MAX_ELEMENTS: usize = 6000;
 /// A CPU streams its stores from 32 MiB, which is this many of a sweep's elements.
 const STREAMED_LEN: usize = 4 << 20;
+/// The generator gives a kernel of edges so many arms.
+const ARMS: usize = 16;
 
 /// The numbers that a kernel may capture.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Scalars {
+    /// Which arm of a kernel of edges runs.
+    pub(crate) arm: usize,
     /// The end of a short loop.
     pub(crate) count: usize,
     /// The end of a loop that is long enough for lockstep.
@@ -92,6 +96,11 @@ impl Trial {
             .expect("a case has the views that it lists")
     }
 
+    /// How many indices the launch has.
+    pub(crate) fn indices(&self) -> usize {
+        self.ranges.iter().map(Range::len).product()
+    }
+
     /// Ranges of these lengths, with views that are roughly large enough.
     fn rough(case: &Case, lens: &[usize], arrangement: Arrangement, random: &mut Rng) -> Self {
         let mut ranges = Vec::new();
@@ -115,6 +124,7 @@ impl Trial {
             });
         }
         let scalars = Scalars {
+            arm: 0,
             count: random.usize(..7),
             passes: random.usize(32..36),
             shift: random.usize(..4),
@@ -224,10 +234,35 @@ fn random_lens(case: &Case, random: &mut Rng) -> Vec<usize> {
     }
 }
 
+/// For each arm, every small extent with indices that pass it, and indices that do not fit a byte.
+fn trials_of_arms(case: &Case, random: &mut Rng) -> Vec<Trial> {
+    let mut launches = Vec::from_iter((0..=5).map(|extent| (extent, 0..10)));
+    // The indices of teams always start at zero.
+    if case.family != Family::TeamEdges {
+        launches.push((5, 254..260));
+    }
+    let mut trials = Vec::new();
+    for arm in 0..ARMS {
+        for (extent, range) in &launches {
+            let mut trial = Trial::rough(case, &[1], Arrangement::Rows, random);
+            trial.scalars.arm = arm;
+            trial.ranges[0] = range.clone();
+            trial.views[0].extents[0] = *extent;
+            // The second view is one longer or one shorter.
+            trial.views[1].extents[0] = extent ^ 1;
+            trials.push(trial);
+        }
+    }
+    trials
+}
+
 /// The same trials in every run.
 pub(crate) fn trials(case: &Case) -> Vec<Trial> {
     use Arrangement::{Columns, Mixed, Rows, Whole};
     let random = &mut Rng::with_seed(case.seed);
+    if case.family.has_arms() {
+        return trials_of_arms(case, random);
+    }
     let mut trials = Vec::new();
     for arrangement in [Rows, Rows, Rows, Columns, Columns, Mixed, Whole] {
         let mut attempt = |_| {

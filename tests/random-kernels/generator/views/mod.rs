@@ -6,6 +6,8 @@
 //! Each statement has a line of its own, so that a fault's line identifies it. The generator chooses no
 //! extents and no ranges: the test fits those to the kernel, and then spoils the fit in many small ways.
 
+mod edge_forms;
+mod edges;
 mod expression;
 mod loops;
 mod plan;
@@ -18,7 +20,8 @@ type Type = &'static str;
 
 const INDICES: [&str; 3] = ["i", "j", "k"];
 /// The numbers that every kernel may capture. `Scalars` in the test describes them.
-const SCALARS: [(&str, Type); 6] = [
+const SCALARS: [(&str, Type); 7] = [
+    ("arm", "usize"),
     ("count", "usize"),
     ("passes", "usize"),
     ("shift", "usize"),
@@ -73,7 +76,7 @@ struct Generator {
 pub(crate) fn case(seed: u64) -> String {
     let mut generator = Generator::new(seed);
     let reduction = generator.reduction();
-    let body = generator.kernel_body();
+    let body = generator.kernel_body(seed);
     let Generator {
         family,
         rank,
@@ -94,6 +97,12 @@ pub(crate) fn case(seed: u64) -> String {
         text += &indented(&indented(&format!("{{ {helper} }}")));
     }
     text += &format!("    ],\n    reduction: [{reduction}],\n");
+    let team = if family == Family::TeamEdges {
+        "team"
+    } else {
+        ""
+    };
+    text += &format!("    team: [{team}],\n");
     text += &indented(&format!("kernel: |{}| {body}", INDICES[..rank].join(", ")));
     text + "}\n"
 }
@@ -141,7 +150,10 @@ impl Generator {
         }
     }
 
-    fn kernel_body(&mut self) -> String {
+    fn kernel_body(&mut self, seed: u64) -> String {
+        if self.family.has_arms() {
+            return self.edges_body(seed);
+        }
         let mut statements = vec![self.new_total()];
         match self.family {
             Family::Light | Family::Sweep => {
@@ -155,6 +167,7 @@ impl Generator {
                 statements.push(self.statement(1));
             }
             Family::PlainLoop => statements.push(self.plain_loop()),
+            Family::Edges | Family::TeamEdges => unreachable!("their bodies are arms"),
             Family::General => {
                 for _ in 0..self.random.usize(2..=4) {
                     statements.push(self.statement(2));

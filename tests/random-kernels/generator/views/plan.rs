@@ -20,19 +20,29 @@ pub(super) enum Family {
     Lockstep,
     /// As `Light`, and each view has just the kernel's axes. At a large size, a CPU may stream its stores.
     Sweep,
+    /// Many separate reads, each only just in bounds or only just out.
+    Edges,
+    /// As `Edges`, with each read in a reduction of a team.
+    TeamEdges,
 }
 
 impl Family {
-    /// The families take turns, so that any ten seeds in a row cover them all.
+    /// The families take turns, so that any ten seeds in a row cover all but the teams.
     pub(super) fn of(seed: u64) -> Self {
         match seed % 10 {
-            0 | 4 | 8 => Self::General,
+            4 if seed % 50 == 4 => Self::TeamEdges,
+            0 | 4 => Self::General,
+            8 => Self::Edges,
             1 | 9 => Self::Loops,
             5 => Self::PlainLoop,
             2 | 6 => Self::Light,
             3 => Self::Lockstep,
             _ => Self::Sweep,
         }
+    }
+
+    pub(super) fn has_arms(self) -> bool {
+        matches!(self, Self::Edges | Self::TeamEdges)
     }
 
     pub(super) fn is_light(self) -> bool {
@@ -100,6 +110,9 @@ impl View {
 
 impl Generator {
     pub(super) fn plan(&mut self) {
+        if self.family.has_arms() {
+            return self.plan_edges();
+        }
         self.rank = match self.family {
             Family::Lockstep => 1,
             Family::Sweep => self.pick(&[1, 1, 2]),
