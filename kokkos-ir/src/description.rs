@@ -22,6 +22,9 @@ pub struct Description {
 pub enum CaptureInfo {
     /// Among the launch's arguments.
     Argument(Type),
+    /// Among the arguments, as a view whose subscripts narrow the launch's fast box. A view of a
+    /// generic type is captured as any other value is, and does not.
+    View(Type),
     /// Among the arguments; the kernel sees a reference to it.
     Referent(Type),
     /// In the code, since it is a `const` or a `static`.
@@ -31,7 +34,10 @@ pub enum CaptureInfo {
 impl CaptureInfo {
     /// The type of the value that is captured.
     pub fn ty(&self) -> &Type {
-        let (Self::Argument(ty) | Self::Referent(ty) | Self::Constant(Constant { ty, .. })) = self;
+        let (Self::Argument(ty)
+        | Self::View(ty)
+        | Self::Referent(ty)
+        | Self::Constant(Constant { ty, .. })) = self;
         ty
     }
 }

@@ -253,6 +253,6 @@ impl<T: Element, const N: usize> Captured for Read<T, N> {
     }
 
     fn describe(_: Option<&Self>, out: &mut Vec<CaptureInfo>) {
-        out.push(CaptureInfo::Argument(Span::<T, N>::describe()));
+        out.push(CaptureInfo::View(Span::<T, N>::describe()));
     }
 }

@@ -86,6 +86,7 @@ fn lower_program(kernel: &Description, reducing: Option<&Reducing>) -> Flow<Prog
             name: usage.name,
             ty: capture.ty().clone(),
             is_argument: !matches!(capture, CaptureInfo::Constant(_)),
+            narrows_fast_box: matches!(capture, CaptureInfo::View(_)),
         });
     }
     Ok(Program {

@@ -96,6 +96,8 @@ pub struct Capture {
     pub ty: Type,
     /// Whether each launch passes it. If not, it is a constant, and lowering has put it in the code.
     pub is_argument: bool,
+    /// Whether it is a view for which the launch checks the subscripts that its usage lists.
+    pub narrows_fast_box: bool,
 }
 
 /// A kernel's body, or a marked function for one choice of its generic parameters.

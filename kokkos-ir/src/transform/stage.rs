@@ -15,6 +15,9 @@ pub(super) fn run(program: &mut Program) {
         return;
     };
     for (view, capture) in function.captured_views() {
+        if !program.captures[capture].narrows_fast_box {
+            continue;
+        }
         let own_element = Root::Element {
             view,
             subscripts: vec![index],

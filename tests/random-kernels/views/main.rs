@@ -8,6 +8,7 @@ mod case;
 mod compare;
 mod element;
 mod emulator;
+mod generic;
 mod growth;
 mod guarded;
 mod model;

@@ -86,8 +86,11 @@ fn enter_body(walker: &mut Walker<'_>, body: FunctionId, is_fast: bool) {
 /// same [`Usage`](crate::syntax::Usage)s.
 fn facts_of_fast_box(walker: &Walker<'_>, indices: &[Linear]) -> Facts {
     let mut facts = Facts::new();
-    for (usage, capture) in walker.program.syntax.captures.iter().zip(&walker.captures) {
-        let Known::View(extents) = capture else {
+    for (capture, usage) in walker.program.syntax.captures.iter().enumerate() {
+        if !walker.program.captures[capture].narrows_fast_box {
+            continue;
+        }
+        let Known::View(extents) = &walker.captures[capture] else {
             continue;
         };
         for site in usage.sites {
