@@ -143,7 +143,7 @@ fn the_generated_code_agrees_with_plain_rust_on_the_host() {
             .collect()
     });
     tally.assert_shares(&SHARES);
-    tally.assert_shares(&[(Feature::WideAccesses, 4)]);
+    tally.assert_shares(&[(Feature::WideAccesses, 2)]);
 }
 
 /// The comparison is only worth having if it notices a check that is dropped wrongly.
