@@ -16,6 +16,7 @@ macro_rules! nested {
 }
 
 #[kokkos::function]
+#[allow(clippy::nonminimal_bool)] // The repetition is what doubles the facts.
 fn repeated(holds: bool, i: usize) -> bool {
     holds && i > 1 && holds
 }
