@@ -7,8 +7,9 @@ use kokkos_ir::program::{Program, ReducerId};
 use kokkos_ir::syntax::{TeamSyntax, Usage};
 use kokkos_ir::{Refusal, Type};
 
-/// A costlier body hides its own memory latency, and is not worth unrolling.
-const MAX_LIGHT_COST: u32 = 64;
+/// A costlier body hides its own memory latency, and is not worth unrolling. A stencil of seven
+/// points gains from that, and costs 54.
+const MAX_LIGHT_COST: u32 = 56;
 /// A thread holds one of these for each of its indices.
 const MAX_LIGHT_PARTIAL_BYTES: usize = 48;
 /// From this length, a reduction has blocks to spare and takes longer tiles.
