@@ -3,6 +3,7 @@
 //! To add one, write its `run` in a file of its own, and put it in [`PASSES`]. The tests run each
 //! prefix of that list through the interpreter, and compare it with rustc's code.
 
+mod checks_first;
 mod dead_code;
 mod draft;
 mod drop_checks;
@@ -57,6 +58,10 @@ pub const PASSES: &[Pass] = &[
     Pass {
         name: "dead_code",
         run: dead_code::run,
+    },
+    Pass {
+        name: "checks_first",
+        run: checks_first::run,
     },
 ];
 
