@@ -57,12 +57,12 @@ __forceinline__ auto run_checked(const Launch& launch, const typename Kernel::Bo
   return value;
 }
 
-// The staged elements of `index` are those at `lane` of the run in `staged`.
+// The staged elements of `index` are those at `place` of the run in `staged`.
 template <class Kernel>
 __forceinline__ auto run_fast(const Launch& launch, const typename Kernel::Bound& bound,
-                              const Index<RANK>& index, typename Kernel::Staged& staged, int lane) {
+                              const Index<RANK>& index, typename Kernel::Staged& staged, int place) {
   Faults<typename Kernel::Group> faults{launch.reporting};
-  auto value = Kernel::fast(bound, faults, index, staged, lane);
+  auto value = Kernel::fast(bound, faults, index, staged, place);
   faults.report();
   return value;
 }

@@ -91,7 +91,10 @@ impl<'a> FunctionPrinter<'a> {
             Root::Local(local) => names::local(self.function, *local),
             Root::Capture(capture) => super::kernel::capture_place(self.program, *capture),
             Root::Staged(capture) => {
-                format!("staged.{}.at[lane]", names::capture(self.program, *capture))
+                format!(
+                    "staged.{}.at[place]",
+                    names::capture(self.program, *capture)
+                )
             }
             Root::Table(table) => {
                 literal::table_place(&names::table(*table), &self.types.name(&ty))

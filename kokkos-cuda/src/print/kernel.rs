@@ -86,7 +86,7 @@ impl<'a> KernelPrinter<'a> {
         self.bind();
         self.staging();
         if let Some(fast) = program.fast_body {
-            self.body(fast, "fast", ", Staged& staged, int lane");
+            self.body(fast, "fast", ", Staged& staged, int place");
             self.code.blank_line();
         }
         self.body(program.body, "checked", "");
