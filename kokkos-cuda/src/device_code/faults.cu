@@ -44,6 +44,7 @@ struct Faults {
     values[0] = first;
     values[1] = second;
     values[2] = third;
+    gpu::keep_in_branch();
   }
 
   template <class T>

@@ -89,4 +89,13 @@ __forceinline__ unsigned hide_from_assembler(unsigned word) {
   return word;
 }
 
+// Keeps the code around it in a branch of its own. Both stages would otherwise do a few moves
+// whether or not the branch is taken, which is a poor bargain for one that almost never is. The
+// instruction only counts an event for a profiler, but neither stage dares to move it.
+__forceinline__ void keep_in_branch() {
+#ifdef __CUDA_ARCH__
+  asm volatile("pmevent 0;");
+#endif
+}
+
 }  // namespace gpu
