@@ -83,7 +83,11 @@ pub(crate) fn whole_program(
 ) -> String {
     let mut source = serial_library(program);
     source += &format!("constexpr int THREADS = {};\n\n", variant.block_threads());
-    source += device_code!("reducers.cu" "bulky.cu" "publish.cu" "warp.cu" "atomics.cu");
+    // Reading these takes a noticeable part of the time that a small kernel takes to compile.
+    let has_lone_threads = profile.kind == LaunchKind::For && profile.team.is_none();
+    if !has_lone_threads || program.has_atomics() || !variant.privates.is_empty() {
+        source += device_code!("reducers.cu" "bulky.cu" "publish.cu" "warp.cu" "atomics.cu");
+    }
     if profile.team.is_some() {
         source += &format!("#define TEAM_SIZE {}\n", variant.team_size);
         source += &format!("#define VECTOR_LENGTH {}\n", variant.vector_length);

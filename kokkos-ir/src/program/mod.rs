@@ -144,6 +144,17 @@ impl Program {
         }
     }
 
+    /// Whether any of its functions has an atomic access.
+    pub fn has_atomics(&self) -> bool {
+        let mut found = false;
+        for function in &self.functions {
+            walk(&function.body, &mut |statement| {
+                found |= matches!(statement, Statement::Let(_, Operation::Atomic(..)));
+            });
+        }
+        found
+    }
+
     /// Whether a launch may print.
     pub fn prints(&self) -> bool {
         self.sites
