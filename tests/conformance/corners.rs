@@ -14,7 +14,76 @@ suite!(
     a_reducer_whose_method_is_configured,
     operators_on_unusual_operands,
     fields_whose_names_cpp_could_confuse,
+    a_counter_compared_with_its_own_start,
+    references_to_literals_and_in_empty_options,
 );
+
+/// NVRTC ends each of these loops after one pass, unless the comparison is hidden from it.
+fn a_counter_compared_with_its_own_start(space: &Subject) -> Outcome {
+    let bounds = [[0usize, 9], [3, 40], [1000, 1007]];
+    assert_agrees!(space, &bounds, |range| {
+        let [start, end] = range;
+        let mut sums = [0; 6];
+        let mut k = start;
+        while k < end {
+            assert!(k >= start);
+            sums[0] += k;
+            k += 1;
+        }
+        k = start;
+        while k < end {
+            let Some(distance) = k.checked_sub(start) else {
+                break;
+            };
+            sums[1] += distance;
+            k += 1;
+        }
+        for step in 0..end - start {
+            let Some(sum) = start.checked_add(step) else {
+                break;
+            };
+            sums[2] += sum;
+        }
+        k = end;
+        while k <= end && k != start {
+            sums[3] += k;
+            k -= 1;
+        }
+        k = start;
+        while k < end {
+            sums[4] += 10usize.clamp(start, k);
+            k += 1;
+        }
+        let mut small = start as u8;
+        while small != end as u8 && small >= start as u8 {
+            sums[5] += 1;
+            small += 1;
+        }
+        sums
+    });
+    Ok(())
+}
+
+#[kokkos::function]
+fn weights(is_wide: bool) -> &'static [u32; 3] {
+    if is_wide { &[1, 4, 1] } else { &[0, 6, 0] }
+}
+
+fn references_to_literals_and_in_empty_options(space: &Subject) -> Outcome {
+    assert_agrees!(space, &[0usize, 1, 2, 3], |k| {
+        let wide = weights(true);
+        let narrow = weights(false);
+        let first = (k > 0).then_some(&wide[k % 3]);
+        let second = (k > 1).then_some(&narrow[k % 3]);
+        [
+            wide[k % 3],
+            narrow[k % 3],
+            u32::from(first == second),
+            u32::from(first > second),
+        ]
+    });
+    Ok(())
+}
 
 fn complex_remainders(space: &Subject) -> Outcome {
     let parts = [7.5f64, -3.25, 0.0, -0.0, 1e300, f64::INFINITY];

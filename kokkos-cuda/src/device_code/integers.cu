@@ -69,6 +69,20 @@ inline T narrow(From a) {
   }
 }
 
+// `a`, as one side of a comparison of order that might end a loop.
+//
+// Below sm_100, every NVRTC from 12.6 to 13.5 ends `for (j = i; j < n; ++j) { if (j < i) return; }`
+// after one pass if its integers are unsigned. It needs to know that the counter starts at a fixed
+// distance from the bound, so it is not told. An overflow check of `j - i` is such a comparison.
+template <class T>
+inline T opaque(T a) {
+  if constexpr (T(-1) < T(1)) {
+    return a;
+  } else {
+    return T(gpu::hide_from_optimiser(word(a)));
+  }
+}
+
 template <class T>
 inline bool is_negative(T a) {
   return Limits<T>::IS_SIGNED && Signed<T>(a) < 0;
@@ -137,12 +151,16 @@ inline T wrapping_shr(T a, S by) {
 // A sum has wrapped if it lies on the wrong side of `a`.
 template <class T>
 inline bool add_overflows(T a, T b) {
-  return is_negative(b) ? wrapping_add(a, b) > a : wrapping_add(a, b) < a;
+  return is_negative(b) ? wrapping_add(a, b) > a : wrapping_add(a, b) < opaque(a);
 }
 
 template <class T>
 inline bool sub_overflows(T a, T b) {
-  return is_negative(b) ? wrapping_sub(a, b) < a : wrapping_sub(a, b) > a;
+  if constexpr (Limits<T>::IS_SIGNED) {
+    return is_negative(b) ? wrapping_sub(a, b) < a : wrapping_sub(a, b) > a;
+  } else {
+    return a < opaque(b);
+  }
 }
 
 template <class T>
@@ -187,7 +205,7 @@ inline bool is_not_positive(T a) {
 // This guards `clamp`, for floats too. A bound that is NaN counts as reversed.
 template <class T>
 inline bool bounds_are_reversed(T, T low, T high) {
-  return !(low <= high);
+  return !(low <= opaque(high));
 }
 
 // Arithmetic that reports overflow, or saturates.

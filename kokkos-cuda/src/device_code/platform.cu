@@ -71,13 +71,20 @@ __forceinline__ unsigned long long high_product(unsigned long long a, unsigned l
   return __umul64hi(a, b);
 }
 
-// Both of these return `word`, and work around faults of the compiler by hiding what it knows of
+// All of these return `word`, and work around faults of the compiler by hiding what it knows of
 // that. The compiler has two stages: an optimiser that writes PTX, and an assembler that optimises
 // again as it turns PTX into machine code.
 
 // This leaves no instruction, so the assembler sees through it.
 __forceinline__ unsigned hide_from_optimiser(unsigned word) {
   asm("" : "+r"(word));
+  return word;
+}
+
+__forceinline__ unsigned long long hide_from_optimiser(unsigned long long word) {
+#ifdef __CUDA_ARCH__
+  asm("" : "+l"(word));
+#endif
   return word;
 }
 

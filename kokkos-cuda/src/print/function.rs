@@ -225,7 +225,8 @@ impl<'a> FunctionPrinter<'a> {
             Requirement::Ordered { start, end } => {
                 let start = self.value(start);
                 let end = self.value(end);
-                let condition = format!("rust::is_negative({start}) || {start} > {end}");
+                let condition =
+                    format!("rust::is_negative({start}) || {start} > rust::opaque({end})");
                 self.fail_if(&condition, site, &format!(", u64({start}), u64({end})"));
             }
             Requirement::Not(value) => self.fail_if(&self.value(value), site, ""),

@@ -7,7 +7,7 @@ use super::function::FunctionPrinter;
 use super::types::{part_suffix, primitive_fields};
 use super::{literal, names};
 use kokkos_ir::intrinsics::{Family, Hazard};
-use kokkos_ir::program::{Arithmetic, Atomic, Operation, Place, Root, Value};
+use kokkos_ir::program::{Arithmetic, Atomic, Comparison, Operation, Place, Root, Value};
 use kokkos_ir::{Number, Type};
 
 impl FunctionPrinter<'_> {
@@ -57,14 +57,7 @@ impl FunctionPrinter<'_> {
             Operation::Not(operand) if *ty == Type::Bool => format!("!{}", self.value(*operand)),
             Operation::Not(operand) => format!("~{}", self.value(*operand)),
             Operation::Binary(operator, left, right) => self.binary(*operator, *left, *right, ty),
-            Operation::Compare(comparison, left, right) => {
-                format!(
-                    "{} {} {}",
-                    self.value(*left),
-                    comparison.symbol(),
-                    self.value(*right)
-                )
-            }
+            Operation::Compare(comparison, left, right) => self.compare(*comparison, *left, *right),
             Operation::Cast(operand) => self.cast(*operand, ty),
             Operation::Select {
                 condition,
@@ -167,6 +160,21 @@ impl FunctionPrinter<'_> {
             }
         };
         format!("rust::{function}({})", self.list(&[left, right]))
+    }
+
+    fn compare(&self, comparison: Comparison, left: Value, right: Value) -> String {
+        let is_unsigned = matches!(
+            self.function.type_of(left),
+            Type::Number(Number::Unsigned(_))
+        );
+        let is_order = !matches!(comparison, Comparison::Eq | Comparison::Ne);
+        let has_literal = self.literals.contains_key(&left) || self.literals.contains_key(&right);
+        let mut right = self.value(right);
+        // This works around a fault of the compiler, as its definition says.
+        if is_unsigned && is_order && !has_literal {
+            right = format!("rust::opaque({right})");
+        }
+        format!("{} {} {right}", self.value(left), comparison.symbol())
     }
 
     fn cast(&self, operand: Value, to: &Type) -> String {
