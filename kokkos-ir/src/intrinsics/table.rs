@@ -1,4 +1,4 @@
-//! Every built-in that a kernel may call. No other list of them exists.
+//! Every built-in that a kernel may call. Lowering, the shadows and the interpreter all read it.
 
 use super::{Family, Intrinsic, Lowering};
 use crate::program::Atomic;
