@@ -8,14 +8,16 @@
 //! build. Marked functions of other crates keep their overflow checks, so no kernel here calls one.
 #![cfg(test)]
 
+mod indexing;
+mod language;
 mod recorder;
+mod reductions;
 mod snapshot;
+mod teams;
 
-/// Declares the modules, makes a test of each function, and lists their names in `NAMES`.
+/// Makes a test of each function, and lists their names in `NAMES`.
 macro_rules! snapshots {
     ($($module:ident: [$($name:ident),* $(,)?],)*) => {
-        $(mod $module;)*
-
         const NAMES: &[&str] = &[$($(stringify!($name),)*)*];
 
         $($(

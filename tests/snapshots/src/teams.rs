@@ -5,42 +5,42 @@ use kokkos::Result;
 use kokkos::prelude::*;
 
 pub(crate) fn team_scratch(space: &Recorder) -> Result<()> {
-let a = space.view::<f32,2>()?;
-let mut b = space.view::<f32,2>()?;
-let kernel = team_kernel!(|team, r| {
+    let a = space.view::<f32, 2>()?;
+    let mut b = space.view::<f32, 2>()?;
+    let kernel = team_kernel!(|team, r| {
         let mut row = team.scratch([N], 0.0f32);
         team.for_each(0..N, |c| row[c] = a[[r, c]]);
         team.for_each(1..N, |c| b[[r, c]] = row[c] - row[c - 1]);
     });
-parallel_for("team_scratch", space.teams(N), kernel)
+    parallel_for("team_scratch", space.teams(N), kernel)
 }
 
 pub(crate) fn team_matvec(space: &Recorder) -> Result<()> {
-let a = space.view::<f64,2>()?;
-let x = space.view::<f64,1>()?;
-let mut y = space.view::<f64,1>()?;
-let kernel = team_kernel!(|team, r| {
+    let a = space.view::<f64, 2>()?;
+    let x = space.view::<f64, 1>()?;
+    let mut y = space.view::<f64, 1>()?;
+    let kernel = team_kernel!(|team, r| {
         y[r] = team.reduce(0..x.len(), Sum, |c| a[[r, c]] * x[c]);
     });
-parallel_for("team_matvec", space.teams(N), kernel)
+    parallel_for("team_matvec", space.teams(N), kernel)
 }
 
 pub(crate) fn team_nested(space: &Recorder) -> Result<()> {
-let a = space.view::<f32,3>()?;
-let mut sums = space.view::<f32,2>()?;
-let kernel = team_kernel!(|team, e| {
+    let a = space.view::<f32, 3>()?;
+    let mut sums = space.view::<f32, 2>()?;
+    let kernel = team_kernel!(|team, e| {
         team.for_each(0..a.extent(1), |r| {
             sums[[e, r]] = team.reduce(0..a.extent(2), Sum, |c| a[[e, r, c]]);
         });
     });
-parallel_for("team_nested", space.teams(N), kernel)
+    parallel_for("team_nested", space.teams(N), kernel)
 }
 
 pub(crate) fn team_scan(space: &Recorder) -> Result<()> {
-let counts = space.view::<u32,2>()?;
-let mut starts = space.view::<u32,2>()?;
-let mut totals = space.view::<u32,1>()?;
-let kernel = team_kernel!(|team, r| {
+    let counts = space.view::<u32, 2>()?;
+    let mut starts = space.view::<u32, 2>()?;
+    let mut totals = space.view::<u32, 1>()?;
+    let kernel = team_kernel!(|team, r| {
         totals[r] = team.scan(
             0..counts.extent(1),
             Sum,
@@ -49,13 +49,12 @@ let kernel = team_kernel!(|team, r| {
             |c, prefix| starts[[r, c]] = prefix,
         );
     });
-parallel_for("team_scan", space.teams(N), kernel)
+    parallel_for("team_scan", space.teams(N), kernel)
 }
 
 pub(crate) fn league_reduction(space: &Recorder) -> Result<()> {
-let a = space.view::<f64,2>()?;
-let kernel = team_kernel!(|team, r| team.reduce(0..a.extent(1), Sum, |c| a[[r, c]].abs()));
-parallel_reduce("league_reduction", space.teams(N), Max, kernel)?;
-Ok(())
+    let a = space.view::<f64, 2>()?;
+    let kernel = team_kernel!(|team, r| team.reduce(0..a.extent(1), Sum, |c| a[[r, c]].abs()));
+    parallel_reduce("league_reduction", space.teams(N), Max, kernel)?;
+    Ok(())
 }
-
