@@ -43,10 +43,8 @@ fn assert_flat(
             .and_then(|()| space.fence())
             .map(|()| usage())
     };
-    let (before, after) = (
-        usage_after((count / 10).clamp(3, 10_000))?,
-        usage_after(count)?,
-    );
+    let before = usage_after((count / 10).clamp(3, 10_000))?;
+    let after = usage_after(count)?;
     assert_no_growth(&format!("{count} {name}"), before, after);
     Ok(())
 }

@@ -7,10 +7,8 @@ fn calls(criterion: &mut Criterion) {
     let space = Space::auto().unwrap();
     let [part] = partition_space(&space, [1]).unwrap();
     let n = 64;
-    let (x, mut y) = (
-        View::<f64>::zeros(&space, "x", [n]).unwrap(),
-        View::<f64>::zeros(&space, "y", [n]).unwrap(),
-    );
+    let x = View::<f64>::zeros(&space, "x", [n]).unwrap();
+    let mut y = View::<f64>::zeros(&space, "y", [n]).unwrap();
     for (name, instance) in [("whole", &space), ("part", &part)] {
         let mut group = criterion.benchmark_group(format!("{}/{name}", space.name()));
         group.bench_function("parallel_for", |bencher| {

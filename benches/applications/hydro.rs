@@ -76,11 +76,9 @@ impl<T: Real> State<T> {
 #[kokkos::function]
 fn half_slope<T: Real>(l: State<T>, c: State<T>, r: State<T>) -> State<T> {
     State(from_fn(|k| {
-        let (a, b, m) = (
-            c.0[k] - l.0[k],
-            r.0[k] - c.0[k],
-            T::lit(0.25) * (r.0[k] - l.0[k]),
-        );
+        let a = c.0[k] - l.0[k];
+        let b = r.0[k] - c.0[k];
+        let m = T::lit(0.25) * (r.0[k] - l.0[k]);
         if a * b <= T::ZERO {
             T::ZERO
         } else {
@@ -116,10 +114,8 @@ fn trace<T: Real>(
 fn hllc<T: Real>(l: State<T>, r: State<T>, gamma: T) -> State<T> {
     let ([rl, ul, vl, pl], [rr, ur, vr, pr]) = (l.floored().0, r.floored().0);
     let (half, inv) = (T::lit(0.5), T::ONE / (gamma - T::ONE));
-    let (el, er) = (
-        pl * inv + half * rl * (ul * ul + vl * vl),
-        pr * inv + half * rr * (ur * ur + vr * vr),
-    );
+    let el = pl * inv + half * rl * (ul * ul + vl * vl);
+    let er = pr * inv + half * rr * (ur * ur + vr * vr);
     let c = (gamma * pl / rl).sqrt().max((gamma * pr / rr).sqrt());
     let (sl, sr) = (ul.min(ur) - c, ul.max(ur) + c);
     let (ml, mr) = (rl * (ul - sl), rr * (sr - ur));

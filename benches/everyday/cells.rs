@@ -14,12 +14,10 @@ pub(crate) fn run(space: &Space, h: usize) -> Result<()> {
 /// The flux of the Euler equations along x, from the four conserved fields.
 #[kokkos::function]
 fn flux(u: &Span<f64, 3>, j: usize, i: usize) -> [f64; 4] {
-    let (rho, mx, my, e) = (
-        u[[0, j, i]] + 1.0,
-        u[[1, j, i]],
-        u[[2, j, i]],
-        u[[3, j, i]] + 3.0,
-    );
+    let rho = u[[0, j, i]] + 1.0;
+    let mx = u[[1, j, i]];
+    let my = u[[2, j, i]];
+    let e = u[[3, j, i]] + 3.0;
     let vx = mx / rho;
     let p = 0.4 * (e - 0.5 * (mx * mx + my * my) / rho);
     [mx, mx * vx + p, my * vx, (e + p) * vx]
@@ -46,10 +44,8 @@ fn mandelbrot(space: &Space, h: usize) -> Result<()> {
     let mut counts = View::<f32, 2>::zeros(space, "counts", [h / 2, h / 2])?;
     time(space, "mandelbrot", || {
         let body = kernel!(|j, i| {
-            let (a, b) = (
-                6.0 * i as f64 / h as f64 - 2.0,
-                6.0 * j as f64 / h as f64 - 1.5,
-            );
+            let a = 6.0 * i as f64 / h as f64 - 2.0;
+            let b = 6.0 * j as f64 / h as f64 - 1.5;
             let (mut x, mut y, mut k) = (0.0, 0.0, 0);
             while k < 200 && x * x + y * y < 4.0 {
                 (x, y, k) = (x * x - y * y + a, 2.0 * x * y + b, k + 1);

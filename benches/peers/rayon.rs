@@ -109,16 +109,16 @@ fn stencil(n: usize) {
 }
 
 fn nbody(n: usize) {
-    let ([x, y, z], mut pulls) = (
-        [1, 2000, 40_000].map(|seed| noise::<f32>(n, seed)),
-        vec![[0.0; 3]; n],
-    );
+    let [x, y, z] = [1, 2000, 40_000].map(|seed| noise::<f32>(n, seed));
+    let mut pulls = vec![[0.0; 3]; n];
     let pull = |i: usize| {
         x.iter()
             .zip(&y)
             .zip(&z)
             .fold([0.0; 3], |[fx, fy, fz], ((xj, yj), zj)| {
-                let (dx, dy, dz) = (xj - x[i], yj - y[i], zj - z[i]);
+                let dx = xj - x[i];
+                let dy = yj - y[i];
+                let dz = zj - z[i];
                 let d2 = dx * dx + dy * dy + dz * dz + 1e-3;
                 let w = 1.0 / (d2 * d2.sqrt());
                 [fx + dx * w, fy + dy * w, fz + dz * w]

@@ -42,10 +42,8 @@ fn a_launch_on_a_held_instance_waits_for_the_callers_memory() -> Outcome {
             step().map(|()| assert!(is_open.get().is_some(), "the call returned early"))
         })
     };
-    let (x, mut y) = (
-        View::over("x", [3], &input)?,
-        View::over_mut("y", [3], &mut output)?,
-    );
+    let x = View::over("x", [3], &input)?;
+    let mut y = View::over_mut("y", [3], &mut output)?;
     after_a_while(&mut || parallel_for("reads", held.range(0..3), kernel!(|i| own[i] = x[i])))?;
     after_a_while(&mut || fill(&held, &mut y, 5))?;
     after_a_while(&mut || parallel_for("writes", held.range(0..3), kernel!(|i| y[i] += own[i])))?;

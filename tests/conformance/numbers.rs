@@ -134,10 +134,8 @@ fn exact_float_operations(space: &Subject) -> Outcome {
 
 fn powi_squares_and_multiplies(space: &Subject) -> Outcome {
     let data = noise(500);
-    let (x, mut y) = (
-        view_of(space, "x", &data),
-        View::<[f64; 4]>::zeros(space, "y", [500])?,
-    );
+    let x = view_of(space, "x", &data);
+    let mut y = View::<[f64; 4]>::zeros(space, "y", [500])?;
     parallel_for(
         "powi",
         space.range(0..500),

@@ -62,10 +62,8 @@ fn empty_ranges_do_nothing_and_reversed_ones_fail(space: &Subject) -> Outcome {
 fn guarded_neighbours_are_legal_at_the_edges(space: &Subject) -> Outcome {
     for n in [1, 2, 5, 50_003] {
         let data = noise(n);
-        let (x, mut y) = (
-            view_of(space, "x", &data),
-            View::<f64>::zeros(space, "y", [n])?,
-        );
+        let x = view_of(space, "x", &data);
+        let mut y = View::<f64>::zeros(space, "y", [n])?;
         parallel_for(
             "edges",
             space.range(0..n),
