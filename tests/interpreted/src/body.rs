@@ -9,7 +9,7 @@ use kokkos_core::kernel::{AnyBody, Body, Proof, Redirect};
 use kokkos_ir::Description;
 use kokkos_ir::interpret::{Host, Interpreter, Stop};
 use kokkos_ir::program::Program;
-use kokkos_ir::syntax::{KernelSyntax, Write};
+use kokkos_ir::syntax::KernelSyntax;
 use kokkos_ir::transform::PASSES;
 use std::any::TypeId;
 use std::collections::BTreeMap;
@@ -71,15 +71,12 @@ fn compile(body: &dyn AnyBody, passes: usize) -> Result<&'static Compiled> {
         .map_err(|refusal| Error::new(ErrorKind::InvalidArgument, refusal.0))?;
     let syntax = body.syntax();
     let compiled = Box::leak(Box::new(Compiled {
+        has_atomics: program.has_atomics(),
         program,
         bare_syntax: KernelSyntax {
             captures: &[],
             ..*syntax
         },
-        has_atomics: syntax
-            .captures
-            .iter()
-            .any(|usage| matches!(usage.write, Write::Shared | Write::Adds)),
     }));
     KNOWN.lock().unwrap().insert(key, compiled);
     Ok(compiled)
