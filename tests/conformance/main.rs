@@ -18,6 +18,7 @@ mod float_modes;
 mod functions;
 mod grids;
 mod host_kernels;
+mod inlining;
 mod instances;
 mod language;
 mod large_values;

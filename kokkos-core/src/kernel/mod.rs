@@ -24,6 +24,7 @@ mod device_fn;
 mod dispatch;
 mod folded;
 mod in_body;
+pub mod inlined;
 mod kept;
 mod kinds;
 pub mod lockstep;

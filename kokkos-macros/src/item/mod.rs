@@ -9,7 +9,7 @@
 //! an empty enum of the function's name, so that one `use` imports both:
 //!
 //! ```text
-//! #[inline]
+//! #[inline(always)]
 //! fn double(x: f64) -> f64 { 2.0 * x }
 //!
 //! enum double {}
@@ -20,6 +20,7 @@
 //! ```
 
 mod implementation;
+mod inline;
 mod shadow;
 mod traits;
 

@@ -18,8 +18,9 @@
 //! runtime can make it from the shadow's result type alone, and never needs to run the shadow.
 
 use super::Marking;
+use super::inline::set_inlining;
 use crate::emit::{allow_all_lints, generated_name};
-use crate::generate::{Parameter, RENAMED_METHODS, describer, prepare_function};
+use crate::generate::{Parameter, RENAMED_METHODS, describer, force_inline, prepare_function};
 use crate::inspect::identifiers;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -72,15 +73,11 @@ impl<'a> MarkedFunction<'a> {
             &marked.output(),
             parse_quote!(#body),
         );
+        set_inlining(attributes, &signature.ident, body);
         // A `const fn` keeps its body, since it can call neither our `Index` nor our methods.
         if described.is_ok() && signature.constness.is_none() {
             let lint_attributes = prepare_function(body, runtime)?;
             attributes.extend(Attribute::parse_outer.parse2(lint_attributes)?);
-        }
-        // A kernel's loop can be vectorised only if the calls in it are inlined.
-        let is_inline = |attribute: &Attribute| attribute.path().is_ident("inline");
-        if !attributes.iter().any(is_inline) {
-            attributes.push(parse_quote!(#[inline]));
         }
         marked.describer = match described {
             Ok(describer) => Some(describer),
@@ -162,10 +159,11 @@ impl<'a> MarkedFunction<'a> {
         let (signature, arguments) = self.signature_named(&format_ident!("kokkos_{name}"));
         let cfg_attributes = &self.cfg_attributes;
         let allow_all_lints = allow_all_lints();
+        let force_inline = force_inline();
         quote! {
             #cfg_attributes
             #[doc(hidden)]
-            #[inline]
+            #force_inline
             #allow_all_lints
             #visibility #signature {
                 Self::#name(#(#arguments),*)

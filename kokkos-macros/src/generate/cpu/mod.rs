@@ -26,11 +26,15 @@
 
 mod by_value;
 mod counting;
+mod growth;
+mod inlining;
 mod literals;
 mod lockstep;
 mod loops;
 mod rewrite;
 
+pub(crate) use growth::may_force_inline;
+pub(crate) use inlining::force_inline;
 pub(crate) use literals::LiteralBounds;
 pub(crate) use rewrite::RENAMED_METHODS;
 
@@ -66,6 +70,9 @@ pub(super) fn prepare_closure(
     let mut rewriter = Rewriter::new(runtime, kind, captures, indices);
     rewriter.visit_expr_mut(&mut body);
     binding::dereference_for_cpu(&mut body, captures);
+    if kind != BodyKind::HostKernel {
+        inlining::inline_closures(runtime, &mut body);
+    }
     restore_macros(&mut body);
     ClosureBody {
         prologue: prologue(runtime, kind, captures, indices),
@@ -94,6 +101,7 @@ pub(super) fn lockstep_closure(
     let first = generated_name("first");
     let values = generated_name("values");
     let mut form = lockstep::form(runtime, &body, index, &first, &values)?;
+    inlining::inline_closures(runtime, &mut form);
     restore_macros(&mut form);
 
     let bindings = binding::captures_parameter(captures);
@@ -115,6 +123,7 @@ pub(crate) fn prepare_function(block: &mut Block, runtime: &TokenStream) -> Resu
     std_macros::expand(&mut body)?;
     let no_captures = CaptureTable::default();
     Rewriter::new(runtime, BodyKind::Function, &no_captures, &[]).visit_expr_mut(&mut body);
+    inlining::inline_closures(runtime, &mut body);
     restore_macros(&mut body);
     if let Expr::Block(rewritten) = body {
         *block = rewritten.block;
@@ -142,7 +151,7 @@ pub(super) fn allow_kernel_lints() -> TokenStream {
         )]
         #[allow(non_shorthand_field_patterns, clippy::redundant_field_names)]
         // The body of a team loop has to be a closure.
-        #[allow(clippy::redundant_closure)]
+        #[allow(clippy::redundant_closure, clippy::inline_always)]
     }
 }
 
@@ -161,11 +170,11 @@ fn own_index(position: usize) -> Ident {
     generated_name(&format!("own_{position}"))
 }
 
-/// Imports the traits that have the [`RENAMED_METHODS`].
+/// Imports the traits that have the [`RENAMED_METHODS`], and our own `map`.
 fn imports(runtime: &TokenStream) -> TokenStream {
     quote! {
         #[allow(unused_imports)]
-        use #runtime::{Powi as _, Special as _};
+        use #runtime::{Powi as _, Special as _, inlined::Map as _};
     }
 }
 

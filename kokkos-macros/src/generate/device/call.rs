@@ -261,7 +261,7 @@ fn is_type_name(name: &Ident) -> bool {
 }
 
 /// The module of the standard library that has the function `path`, if kernels may call it.
-fn standard_module(path: &ExprPath) -> Option<&'static str> {
+pub(crate) fn standard_module(path: &ExprPath) -> Option<&'static str> {
     let name = last_ident(&path.path);
     let Some(before_last) = path.path.segments.iter().nth_back(1) else {
         // The other standard functions need their module, since users give those names to their
