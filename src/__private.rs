@@ -8,7 +8,7 @@ pub mod macros {
         Candidate, Captures, Folded, ForRanges, ForTeams, Gathering, Kernel, StandIn,
     };
     pub use kokkos_core::kernel::{
-        counting, for_device, for_host, inlined, lockstep, methods, team, unshadowed,
+        counting, for_device, for_host, inlined, lending, lockstep, methods, team, unshadowed,
     };
     pub use kokkos_core::{Element, Hoisted, Powi, Special, probe};
     pub use kokkos_ir::syntax;
@@ -33,6 +33,7 @@ pub mod backend {
     #[cfg(feature = "cuda")]
     pub use kokkos_cuda::{HostLaunch, HostSource, Listing, OfflineCompiler};
     pub use kokkos_ir::Reducing;
+    pub use kokkos_ir::analyse::Executor;
 }
 
 /// What the companions of this crate use: `kokkos-io`, `kokkos-mpi` and the `kokkos` command.

@@ -90,7 +90,7 @@ impl HostLaunch {
     ) -> Result<Self> {
         let reducing = reduce.map(|reduce| (reduce.describe)());
         let kind = reduce.map_or(LaunchKind::For, Reduce::kind);
-        let prepared = Prepared::new(body, kind, reducing.as_ref())?;
+        let prepared = Prepared::new(body, kind, reducing.as_ref(), launch.proven())?;
         let profile = &prepared.profile;
         // SAFETY: the caller's promise.
         let shape = unsafe { Shape::of(profile, launch, body, H100_PROCESSORS) };

@@ -27,8 +27,8 @@ pub struct OfflineCompiler {
     entries: Mutex<FxHashMap<Key, Arc<Entry>>>,
 }
 
-/// The body, the kind of launch, and the reducer with its index.
-type Key = (TypeId, LaunchKind, Option<TypeId>);
+/// The body, the kind of launch, the reducer with its index, and the class of the proven checks.
+type Key = (TypeId, LaunchKind, Option<TypeId>, Option<usize>);
 
 /// What is known of one kernel in one kind of launch. It has locks of its own, so that threads can
 /// compile different kernels at once.
@@ -73,9 +73,16 @@ impl OfflineCompiler {
         combining: Option<&Combining>,
     ) -> Result<()> {
         let reducer_id = combining.map(|combining| (combining.reducer_id)());
-        let key = (body.id(), launch_kind(combining), reducer_id);
+        let key = (
+            body.id(),
+            launch_kind(combining),
+            reducer_id,
+            launch.proof_class(),
+        );
         let entry = Arc::clone(self.entries.lock().entry(key).or_default());
-        let prepared = entry.prepared.get_or_init(|| prepare(body, combining));
+        let prepared = entry
+            .prepared
+            .get_or_init(|| prepare(launch, body, combining));
         let prepared = prepared.as_ref().map_err(Clone::clone)?;
         // SAFETY: the caller's promise.
         let variant = unsafe { variant_for(prepared, launch, body) };
@@ -100,9 +107,18 @@ fn launch_kind(combining: Option<&Combining>) -> LaunchKind {
     }
 }
 
-fn prepare(body: &dyn AnyBody, combining: Option<&Combining>) -> Result<Prepared> {
+fn prepare(
+    launch: &Launch<'_>,
+    body: &dyn AnyBody,
+    combining: Option<&Combining>,
+) -> Result<Prepared> {
     let reducing = combining.map(|combining| (combining.describe)());
-    Prepared::new(body, launch_kind(combining), reducing.as_ref())
+    Prepared::new(
+        body,
+        launch_kind(combining),
+        reducing.as_ref(),
+        launch.proven(),
+    )
 }
 
 /// The variant that an H100 would run.
@@ -132,7 +148,7 @@ impl Listing {
         body: &dyn AnyBody,
         combining: Option<&Combining>,
     ) -> Result<Self> {
-        let prepared = prepare(body, combining)?;
+        let prepared = prepare(launch, body, combining)?;
         // SAFETY: the caller's promise.
         let variant = unsafe { variant_for(&prepared, launch, body) };
         let Prepared { program, profile } = prepared;
@@ -155,7 +171,7 @@ impl HostSource {
     /// Generates the code of `kernel`.
     pub fn of(kernel: &Kernel<'_, impl AnyBody>) -> Result<Self> {
         let Prepared { program, profile } =
-            Prepared::new(kernel.body(Internal), LaunchKind::For, None)?;
+            Prepared::new(kernel.body(Internal), LaunchKind::For, None, &[])?;
         Ok(Self {
             library: print::serial_library(&program),
             kernel: print::own_part(&program, &profile, Variant::plain()),

@@ -5,7 +5,7 @@ use crate::shape::{LaunchKind, Profile, Variant};
 use kokkos_core::device_data::Encoder;
 use kokkos_core::kernel::AnyBody;
 use kokkos_core::{Error, ErrorKind, Result};
-use kokkos_ir::program::Program;
+use kokkos_ir::program::{Program, SiteId};
 use kokkos_ir::transform::PASSES;
 use kokkos_ir::{Reducing, Refusal};
 
@@ -16,14 +16,16 @@ pub(crate) struct Prepared {
 }
 
 impl Prepared {
-    /// There is a reducer unless `kind` is `For`.
+    /// There is a reducer unless `kind` is `For`. The fast body lacks the `proven` checks.
     pub(crate) fn new(
         body: &dyn AnyBody,
         kind: LaunchKind,
         reducing: Option<&Reducing>,
+        proven: &[SiteId],
     ) -> Result<Self> {
         let as_error = |refusal: Refusal| Error::new(ErrorKind::InvalidArgument, refusal.0);
-        let program = kokkos_ir::compile(&body.describe(), reducing, PASSES).map_err(as_error)?;
+        let program =
+            kokkos_ir::compile(&body.describe(), reducing, proven, PASSES).map_err(as_error)?;
         let mut captures = Encoder::default();
         body.encode(&mut captures);
         let profile = Profile::of(&program, kind, captures.bytes().len()).map_err(as_error)?;

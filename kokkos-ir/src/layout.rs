@@ -62,4 +62,9 @@ impl DeviceLayout {
     pub const fn of_span(rank: usize) -> Self {
         Self::of::<usize>().repeated(2 + 2 * rank)
     }
+
+    /// Where a view has its extent on `axis`.
+    pub const fn offset_of_extent(axis: usize) -> usize {
+        Self::of_span(axis).size
+    }
 }

@@ -34,7 +34,7 @@ pub use lower::lower;
 pub use types::{Field, Number, Record, Type, Variant};
 pub use validate::validate;
 
-use program::Program;
+use program::{Program, SiteId};
 use std::fmt;
 use transform::Pass;
 
@@ -50,13 +50,16 @@ impl fmt::Display for Refusal {
 
 /// Lowers `kernel`, with the reducer of its launch if there is one, and runs `passes` on it.
 ///
-/// A back end gives [`transform::PASSES`].
+/// A back end gives the checks that its launch's [`Derivation`](analyse::Derivation) has `proven`,
+/// and [`transform::PASSES`].
 pub fn compile(
     kernel: &Description,
     reducing: Option<&Reducing>,
+    proven: &[SiteId],
     passes: &[Pass],
 ) -> Result<Program, Refusal> {
     let mut program = lower(kernel, reducing)?;
+    program.proven_in_fast_box = proven.to_vec();
     validate_after("lowering", &program)?;
     for pass in passes {
         (pass.run)(&mut program);

@@ -1,6 +1,8 @@
 //! A kernel's source, as constants. Names are resolved by lexical scope, as in Rust.
 #![allow(missing_docs)] // The variants are named after the Rust syntax that they hold.
 
+pub use crate::analyse::Derivations;
+
 /// An index into [`Facts`](crate::Facts).
 pub type Slot = usize;
 pub type Line = u32;
@@ -26,6 +28,8 @@ pub struct KernelSyntax {
     pub body: Node,
     /// Roughly the operations per index, or `None` if a loop makes that unknowable.
     pub cost: Option<u32>,
+    /// What has been found out about its launches so far.
+    pub derivations: &'static Derivations,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -69,8 +73,9 @@ pub struct Usage {
     pub escapes: bool,
     /// The subscripts of each place that indexes it.
     pub sites: &'static [&'static [Subscript]],
-    /// The extents that its literal subscripts need, on the first axes. A CPU's fast loop does not check those.
-    pub least_extents: &'static [usize],
+    /// Whether the CPU's fast loop also skips its predicted checks in the marked functions that it
+    /// is passed to.
+    pub is_lent: bool,
 }
 
 impl Usage {
@@ -103,7 +108,7 @@ impl Write {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Subscript {
-    /// The kernel's index number `index`, plus a literal. Its check can be hoisted.
+    /// The kernel's index number `index`, plus a literal.
     Near {
         index: usize,
         offset: i32,
@@ -132,6 +137,9 @@ pub enum Expr {
     Construct { name: Name, fields: &'static [(Name, Expr)], rest: Option<Node>, ty: Slot },
     Field(Node, Name),
     Index { base: Node, index: Node, line: Line },
+    /// The subscripts of an access. On the axes of the mask they do not seem to depend on data, so
+    /// the CPU's fast loop does not check them.
+    Predicted { axes: u8, index: Node },
     Borrow { place: Node, mutable: bool },
     Deref(Node),
     Not(Node, Slot),
@@ -142,8 +150,9 @@ pub enum Expr {
     Assign(Node, Node),
     Compound(Operator, Node, Node, Slot, Line),
     Cast(Node, Slot),
-    /// A function or a method, whose receiver is the first argument.
-    Call { name: Name, arguments: Nodes, callee: Slot, line: Line },
+    /// A function or a method, whose receiver is the first argument. A free function has no type
+    /// before its name.
+    Call { name: Name, is_free: bool, arguments: Nodes, callee: Slot, line: Line },
     /// `moved` lists the names that a `move` closure may copy.
     Closure { parameters: &'static [Pattern], moved: &'static [Name], body: Node },
     /// A call of a local closure.

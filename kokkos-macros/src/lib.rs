@@ -25,6 +25,7 @@ mod hygiene;
 mod inspect;
 mod item;
 mod parse;
+mod predict;
 mod std_macros;
 
 use proc_macro::TokenStream;

@@ -69,9 +69,9 @@ impl Threads {
         Ok(Self(Arc::new(Instance::whole(pool))))
     }
 
-    /// Plans `len` indices of `body`.
-    fn plan<J: Body<N>, const N: usize>(&self, launch: &Launch<'_>, len: usize, body: &J) -> Plan {
-        let plan = Plan::new(len, body.syntax().cost, self.0.concurrency());
+    /// Plans `len` indices of a body of type `J`.
+    fn plan<J: Body<N>, const N: usize>(&self, launch: &Launch<'_>, len: usize) -> Plan {
+        let plan = Plan::new(len, launch.cost, self.0.concurrency());
         if launch.hints.is_dynamic {
             plan.fine()
         } else if J::HAS_LOCKSTEP {
@@ -136,7 +136,7 @@ unsafe impl Backend for Threads {
         launch: &Launch<'_>,
         body: &J,
     ) -> Result<Ticket> {
-        let plan = self.plan(launch, launch.count(), body);
+        let plan = self.plan::<J, N>(launch, launch.count());
         // SAFETY: the caller promises that the views are the launch's from `launch.after` to its
         // ticket, and the job runs between the two.
         let job = unsafe { ForJob::new(launch, body, self.0.simd()) };
@@ -151,7 +151,7 @@ unsafe impl Backend for Threads {
         sink: Sink<'_, R::Partial>,
     ) -> Result<Ticket> {
         // The plan covers the padded box, so that each block is a subtree of the reduction.
-        let mut plan = self.plan(launch, launch.leaves.len, body);
+        let mut plan = self.plan::<J, N>(launch, launch.leaves.len);
         if size_of::<R::Partial>() > MAX_FINE_PARTIAL_BYTES {
             plan = plan.in_few_subtrees();
         }
@@ -184,7 +184,7 @@ unsafe impl Backend for Threads {
         prefixes: (Scan, &[ResultAddress]),
         sink: Sink<'_, R::Partial>,
     ) -> Result<Ticket> {
-        let threads = self.plan(launch, launch.count(), body).shares;
+        let threads = self.plan::<J, 1>(launch, launch.count()).shares;
         let caller_waits = matches!(sink, Sink::Caller(_));
         // SAFETY: as in `launch_reduce`.
         let job = unsafe {

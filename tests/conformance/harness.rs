@@ -213,7 +213,14 @@ impl Subject {
         if self.extra == Extra::Compiles && !body.syntax().is_host_only {
             let compiler = kokkos::__private::backend::OfflineCompiler::shared().unwrap();
             // SAFETY: only a launch calls this, while it borrows the views.
-            unsafe { compiler.compile(launch, body, combining) }.unwrap();
+            unsafe {
+                launch.as_on(
+                    kokkos::__private::backend::Executor::Device,
+                    body,
+                    |launch| compiler.compile(launch, body, combining),
+                )
+            }
+            .unwrap();
         }
     }
 }

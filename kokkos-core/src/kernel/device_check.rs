@@ -11,6 +11,7 @@ use crate::runtime::queue::Queue;
 use crate::value::device_data::DeviceType;
 use crate::value::reducer::{Position, Reducer, describe_reducer};
 use kokkos_ir::Reducing;
+use kokkos_ir::analyse::Executor;
 use std::any::TypeId;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -54,7 +55,11 @@ impl DeviceCheck {
             return Ok(());
         }
         // SAFETY: the caller's promise.
-        unsafe { (self.compile)(launch, body, combining) }
+        unsafe {
+            launch.as_on(Executor::Device, body, |launch| {
+                (self.compile)(launch, body, combining)
+            })
+        }
     }
 }
 

@@ -27,6 +27,7 @@ mod in_body;
 pub mod inlined;
 mod kept;
 mod kinds;
+pub mod lending;
 pub mod lockstep;
 pub mod methods;
 mod proof;
@@ -89,7 +90,7 @@ impl<'a, C, F, G, T, K, const R: usize> Kernel<'a, Closure<C, F, G, T, R>, K> {
     /// # Safety
     /// - `syntax` describes both forms in `run` truthfully.
     /// - `run` obeys the write rule.
-    /// - `run` skips only the checks that `syntax` lists as hoisted, and only when told that it
+    /// - `run` skips only the checks that `syntax` has as predicted, and only when told that it
     ///   may.
     #[doc(hidden)]
     #[inline]

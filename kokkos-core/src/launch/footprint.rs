@@ -1,30 +1,18 @@
-//! What one launch of a kernel touches, and where its bounds checks can be skipped.
+//! What one launch of a kernel touches.
 //!
 //! `kernel!` lists the subscripts with which a body indexes each view. Those of the form "a loop
 //! index plus a constant" are *near* that index. Once the ranges and the views are known, they tell
-//! two things:
+//! the box that the launch can *reach* in each view. Ordering uses it, so that launches on different
+//! parts of one view need not wait for each other.
 //!
-//! - The box that the launch can *reach* in each view. Ordering uses it, so that launches on
-//!   different parts of one view need not wait for each other.
-//! - The *fast box*: the indices at which every near subscript is in bounds. Within it a back end
-//!   may leave those checks out. Outside it the kernel runs with its checks, since an `if` may well
-//!   keep it in bounds.
-//!
-//! For example, `x` and `y` have 100 elements, and this kernel runs over `0..50`:
+//! For example, this kernel runs over `0..50`:
 //!
 //! ```text
 //! |i| y[i] = if i > 0 { x[i - 1] } else { 0.0 } + x[i + 1]
 //! ```
 //!
-//! | Subscript | In bounds for `i` in | Reaches |
-//! |---|---|---|
-//! | `y[i]` | `0..100` | `0..50` of `y` |
-//! | `x[i - 1]` | `1..101` | `0..49` of `x` |
-//! | `x[i + 1]` | `0..99` | `1..51` of `x` |
-//!
-//! So the launch writes `0..50` of `y` and reads `0..51` of `x`. Its fast box is `1..50`, which is
-//! what the range and the middle column have in common. A subscript that is not near, as in
-//! `x[2 * i]`, reaches its whole axis, and the fast box says nothing about it.
+//! It writes `0..50` of `y`. In `x` it reaches `0..49` and `1..51`, so it reads `0..51`. A subscript
+//! that is not near, as in `x[2 * i]`, reaches its whole axis.
 
 use crate::base::Result;
 use crate::kernel::{AnyBody, Proof};
@@ -40,7 +28,8 @@ use std::ops::Range;
 pub(crate) struct Footprint<'a> {
     /// How it touches each view.
     pub(crate) accesses: SmallVec<[Access<'a>; 8]>,
-    /// The fast box: on each axis, the indices for which every hoisted check passes.
+    /// On each axis, the indices that lie within every view which has them as a subscript. The fast
+    /// box is a part of this, so a back end may load the elements at those indices ahead of any test.
     pub(crate) fast: SmallVec<[Range<usize>; MAX_AXES]>,
     /// Whether the views have the strides that the fast loop assumes. The first answer is for a
     /// walk whose last index is the inner one, and the second for one whose first index is.
@@ -120,24 +109,15 @@ impl<'a> Footprint<'a> {
         }
     }
 
-    /// Keeps the indices at which the hoisted checks of `view` pass.
+    /// Keeps the indices that are in bounds where they are themselves a subscript of `view`.
     #[inline]
     fn narrow_fast_box(&mut self, view: &ViewInfo<'_>, usage: &Usage) {
         for site in usage.sites {
             for (subscript, &extent) in site.iter().zip(view.extents) {
-                if let Subscript::Near { index, offset } = *subscript {
-                    // `i + offset` lies in `0..extent` if `i` lies in `-offset..extent - offset`.
-                    let in_bounds = shifted(&(0..extent), -i64::from(offset));
+                if let Subscript::Near { index, offset: 0 } = *subscript {
                     let fast = &mut self.fast[index];
-                    *fast = fast.start.max(in_bounds.start)..fast.end.min(in_bounds.end);
+                    fast.end = fast.end.min(extent);
                 }
-            }
-        }
-        // The fast loop does not check a literal subscript, as in `x[[i, 2]]`, either. If one is
-        // out of bounds, no index is fast.
-        for (least, extent) in usage.least_extents.iter().zip(view.extents) {
-            if least > extent {
-                self.fast[0].end = 0;
             }
         }
     }

@@ -3,6 +3,8 @@
 use super::hints::Hints;
 use super::leaves::Leaves;
 use super::order::Ticket;
+use kokkos_ir::analyse::Derivation;
+use kokkos_ir::program::SiteId;
 use std::ops::Range;
 
 /// One launch over a box that is not empty.
@@ -13,8 +15,12 @@ pub struct Launch<'a> {
     pub ranges: &'a [Range<usize>],
     /// Its indices in the order of a reduction.
     pub leaves: &'a Leaves,
-    /// The fast box: the part of each range in which the hoisted checks pass. It may be empty.
+    /// The fast box: the part of each range in which the proven checks pass. It may be empty.
     pub fast: &'a [Range<usize>],
+    /// What the range analysis has found out about this launch, if it has looked at it.
+    pub derivation: Option<&'static Derivation>,
+    /// Roughly the operations of one index, or `None` if a loop makes that unknowable.
+    pub cost: Option<u32>,
     /// Whether the first index should vary fastest, and not the last.
     pub first_is_inner: bool,
     /// Whether the strides are 1 where [`Proof::for_walk`](crate::kernel::Proof::for_walk) says so.
@@ -31,6 +37,17 @@ pub struct Launch<'a> {
 }
 
 impl Launch<'_> {
+    /// The checks that cannot fail in the fast box.
+    pub fn proven(&self) -> &'static [SiteId] {
+        self.derivation.map_or(&[], |derivation| &derivation.proven)
+    }
+
+    /// A key for [`proven`](Self::proven), among the launches of one kernel.
+    #[inline]
+    pub fn proof_class(&self) -> Option<usize> {
+        self.derivation.map(|derivation| derivation.class)
+    }
+
     /// How many indices it has.
     pub fn count(&self) -> usize {
         self.ranges.iter().map(Range::len).product()

@@ -30,6 +30,13 @@ pub trait ViewIndex<const N: usize>: Copy + Sealed {
     fn is_proven(&self, _axis: usize) -> bool {
         false
     }
+
+    /// Whether the coordinate on `_axis` is known to be in bounds of a view that is lent.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn is_predicted(&self, _axis: usize) -> bool {
+        false
+    }
 }
 
 macro_rules! integers {
@@ -113,6 +120,8 @@ pub struct Hoisted<I> {
     index: I,
     /// Bit `k` is set if the check of axis `k` can be skipped.
     proven: u8,
+    /// The same, but only for a view that a kernel's fast loop has lent to a marked function.
+    predicted: u8,
 }
 
 impl<I> Hoisted<I> {
@@ -125,6 +134,22 @@ impl<I> Hoisted<I> {
         Self {
             index,
             proven: if fast { axes } else { 0 },
+            predicted: 0,
+        }
+    }
+
+    /// The form for a marked function, which does not know who has called it. It skips the check of
+    /// each axis in the mask `axes` if the view is lent.
+    ///
+    /// # Safety
+    /// The function's syntax has these axes as predicted, so that a launch proves them before it
+    /// lends a view.
+    #[inline(always)]
+    pub unsafe fn predicted(axes: u8, index: I) -> Self {
+        Self {
+            index,
+            proven: 0,
+            predicted: axes,
         }
     }
 
@@ -152,7 +177,11 @@ impl<I> Hoisted<I> {
     /// one, so only marked code can index a `ViewRef`.
     #[inline(always)]
     pub fn checked(index: I) -> Self {
-        Self { index, proven: 0 }
+        Self {
+            index,
+            proven: 0,
+            predicted: 0,
+        }
     }
 }
 
@@ -168,6 +197,11 @@ impl<I: ViewIndex<N>, const N: usize> ViewIndex<N> for Hoisted<I> {
     #[inline(always)]
     fn is_proven(&self, axis: usize) -> bool {
         (self.proven >> axis) & 1 != 0
+    }
+
+    #[inline(always)]
+    fn is_predicted(&self, axis: usize) -> bool {
+        (self.predicted >> axis) & 1 != 0
     }
 }
 

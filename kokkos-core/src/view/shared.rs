@@ -50,6 +50,8 @@ pub struct SharedSpan<'a, T, const N: usize = 1> {
     raw: RawSpan<T, N>,
     /// Whether this is one thread's own copy, which needs no atomics.
     is_private: bool,
+    /// See [`Span::set_lent`](super::Span::set_lent).
+    is_lent: bool,
     borrow: PhantomData<&'a mut T>,
 }
 
@@ -79,8 +81,16 @@ impl<T, const N: usize> SharedSpan<'_, T, N> {
         Self {
             raw,
             is_private,
+            is_lent: false,
             borrow: PhantomData,
         }
+    }
+
+    /// # Safety
+    /// As for [`Span::set_lent`](super::Span::set_lent).
+    #[inline(always)]
+    pub(crate) unsafe fn set_lent(&mut self, is_lent: bool) {
+        self.is_lent = is_lent;
     }
 
     super::span::shape_methods!();
@@ -92,7 +102,10 @@ impl<T: Element, const N: usize> SharedSpan<'_, T, N> {
     fn update(&self, index: impl ViewIndex<N>, operation: AtomicOperation, value: T) -> T {
         // SAFETY: the promise made to `new`, and the offset is in bounds.
         unsafe {
-            let element = self.raw.data.add(self.raw.offset(index));
+            let element = self
+                .raw
+                .data
+                .add(self.raw.offset_if_lent(index, self.is_lent));
             atomic::update(element, operation, value, self.is_private)
         }
     }

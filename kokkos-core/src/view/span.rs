@@ -60,14 +60,26 @@ impl<T, const N: usize> RawSpan<T, N> {
     #[inline(always)]
     #[track_caller]
     pub(crate) unsafe fn offset<I: ViewIndex<N>>(&self, index: I) -> usize {
+        // SAFETY: the caller's promise.
+        unsafe { self.offset_if_lent(index, false) }
+    }
+
+    /// As [`offset`](Self::offset), but if the view `is_lent`, predicted subscripts are not checked.
+    ///
+    /// # Safety
+    /// The label is alive, and `is_lent` is as for [`Span::set_lent`].
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) unsafe fn offset_if_lent<I: ViewIndex<N>>(&self, index: I, is_lent: bool) -> usize {
         let mut offset = 0;
         let mut axis = 0;
         // Every subscript runs this loop. In a debug build, a `for` would call an iterator each
         // time.
         while axis < N {
             let at = index.on_axis(axis);
+            let is_proven = index.is_proven(axis) || (is_lent && index.is_predicted(axis));
             // As a `u64`, a negative index is larger than any extent, so one test covers both ends.
-            if !index.is_proven(axis) && at as u64 >= self.extents[axis] as u64 {
+            if !is_proven && at as u64 >= self.extents[axis] as u64 {
                 // SAFETY: the caller's promise.
                 fault::out_of_bounds(unsafe { &*self.label }, axis, at, self.extents[axis]);
             }
@@ -100,6 +112,8 @@ impl<T, const N: usize> RawSpan<T, N> {
 #[derive(Debug)]
 pub struct Span<'a, T, const N: usize = 1> {
     raw: RawSpan<T, N>,
+    /// See [`set_lent`](Self::set_lent).
+    is_lent: bool,
     borrow: PhantomData<&'a T>,
 }
 
@@ -160,40 +174,46 @@ macro_rules! shape_methods {
 }
 pub(crate) use shape_methods;
 
-/// Implements what [`Span`] and [`SpanMut`] have in common.
-macro_rules! span_basics {
-    ($span:ident) => {
-        impl<'a, T, const N: usize> $span<'a, T, N> {
-            /// # Safety
-            /// For `'a`, the elements and the label are in host memory and borrowed as this type
-            /// says.
-            #[inline(always)]
-            pub(crate) unsafe fn new(raw: RawSpan<T, N>) -> Self {
-                Self {
-                    raw,
-                    borrow: PhantomData,
-                }
-            }
+impl<T, I: ViewIndex<N>, const N: usize> Index<I> for Span<'_, T, N> {
+    type Output = T;
 
-            shape_methods!();
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, index: I) -> &T {
+        // SAFETY: the span borrows its elements and label, and the offset is in bounds.
+        unsafe {
+            &*self
+                .raw
+                .data
+                .add(self.raw.offset_if_lent(index, self.is_lent))
         }
-
-        impl<T, I: ViewIndex<N>, const N: usize> Index<I> for $span<'_, T, N> {
-            type Output = T;
-
-            #[inline(always)]
-            #[track_caller]
-            fn index(&self, index: I) -> &T {
-                // SAFETY: the span borrows its elements and label, and the offset is in bounds.
-                unsafe { &*self.raw.data.add(self.raw.offset(index)) }
-            }
-        }
-    };
+    }
 }
-span_basics!(Span);
-span_basics!(SpanMut);
 
 impl<'a, T, const N: usize> Span<'a, T, N> {
+    /// # Safety
+    /// For `'a`, the elements and the label are in host memory and borrowed for reading.
+    #[inline(always)]
+    pub(crate) unsafe fn new(raw: RawSpan<T, N>) -> Self {
+        Self {
+            raw,
+            is_lent: false,
+            borrow: PhantomData,
+        }
+    }
+
+    /// If `is_lent`, marked functions skip the checks of their predicted subscripts of this span.
+    /// In a fast loop that is a constant, so once they are inlined, no trace of those is left.
+    ///
+    /// # Safety
+    /// If `is_lent`, the span is used only by an index in the fast box of a kernel that lends it.
+    #[inline(always)]
+    pub(crate) unsafe fn set_lent(&mut self, is_lent: bool) {
+        self.is_lent = is_lent;
+    }
+
+    shape_methods!();
+
     /// The elements in row-major order, if that is how they lie in memory.
     pub fn as_slice(&self) -> Option<&'a [T]> {
         if !self.raw.is_contiguous() {
@@ -205,6 +225,18 @@ impl<'a, T, const N: usize> Span<'a, T, N> {
 }
 
 impl<T, const N: usize> SpanMut<'_, T, N> {
+    /// # Safety
+    /// For its lifetime, the elements and the label are in host memory and borrowed exclusively.
+    #[inline(always)]
+    pub(crate) unsafe fn new(raw: RawSpan<T, N>) -> Self {
+        Self {
+            raw,
+            borrow: PhantomData,
+        }
+    }
+
+    shape_methods!();
+
     /// The form that threads can share, and that marked functions with atomics take.
     pub fn shared(&mut self) -> SharedSpan<'_, T, N> {
         // SAFETY: this span is borrowed exclusively.
@@ -218,6 +250,17 @@ impl<T, const N: usize> SpanMut<'_, T, N> {
         }
         // SAFETY: the span borrows exactly these elements, exclusively.
         Some(unsafe { std::slice::from_raw_parts_mut(self.raw.data, self.len()) })
+    }
+}
+
+impl<T, I: ViewIndex<N>, const N: usize> Index<I> for SpanMut<'_, T, N> {
+    type Output = T;
+
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, index: I) -> &T {
+        // SAFETY: the span borrows its elements and label, and the offset is in bounds.
+        unsafe { &*self.raw.data.add(self.raw.offset(index)) }
     }
 }
 

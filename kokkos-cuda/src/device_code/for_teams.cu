@@ -12,7 +12,13 @@ __forceinline__ void run_launch(const Launch& launch, const Work& work,
     for (u64 tile = blockIdx.x; tile < work.tiles; tile += gridDim.x) {
       u64 position = tile * TEAMS + threadIdx.x / Team::SIZE;
       Index<RANK> index;
-      if (locate(launch.indices, position, index)) {
+      if (!locate(launch.indices, position, index)) {
+        continue;
+      }
+      if (is_in_fast_box(launch, index)) {
+        typename Kernel::Staged nothing_staged;
+        run_fast<Kernel>(launch, bound, index, nothing_staged, 0);
+      } else {
         run_checked<Kernel>(launch, bound, index);
       }
     }

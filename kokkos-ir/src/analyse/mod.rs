@@ -2,8 +2,10 @@
 
 mod cost;
 mod effects;
+mod fast_box;
 mod ranges;
 
 pub use cost::cost_per_index;
 pub use effects::{Effects, effects_of_functions};
+pub use fast_box::{Derivation, Derivations, Executor, Question};
 pub use ranges::proven_checks;

@@ -7,7 +7,7 @@ use super::module::Module;
 use super::{Flow, reached};
 use crate::intrinsics::Panic;
 use crate::program::{Block, Function, FunctionId, Label, Local, Operation, Report, Requirement};
-use crate::program::{Site, SiteId, Statement, Value, Variable};
+use crate::program::{Doubts, Site, SiteId, Statement, Value, Variable};
 use crate::syntax::{Line, Name, Node, Slot};
 use crate::{Facts, Number, Type};
 use std::collections::HashMap;
@@ -59,6 +59,7 @@ impl<'a> Body<'a> {
                 body: Block::new(),
                 values: Vec::new(),
                 locals: Vec::new(),
+                doubts: Doubts::default(),
             },
             bindings: Vec::new(),
             targets: Vec::new(),
@@ -171,7 +172,12 @@ impl<'a> Body<'a> {
 
     pub(super) fn new_site(&mut self, line: Line, report: Report) -> SiteId {
         let file = self.function.file;
-        self.module.sites.push(Site { file, line, report });
+        self.module.sites.push(Site {
+            file,
+            line,
+            report,
+            is_predicted: false,
+        });
         SiteId(self.module.sites.len() - 1)
     }
 

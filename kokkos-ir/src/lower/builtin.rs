@@ -1,6 +1,7 @@
 //! Calls of intrinsics. The table says how each is lowered, and this file does it.
 
 use super::body::Body;
+use super::subscript::without_prediction;
 use super::term::Term;
 use super::{Flow, OWN_DEREF, unsupported};
 use crate::Type;
@@ -39,8 +40,8 @@ impl Body<'_> {
         let Some((receiver, arguments)) = arguments.split_first() else {
             return unsupported(format!("the function `{name}`"));
         };
-        let receiver = self.term(receiver)?;
-        let receiver = self.dereference(receiver);
+        let as_written = self.term(receiver)?;
+        let receiver = self.dereference(as_written.clone());
         let Some(intrinsic) = Intrinsic::find(name, Some(&receiver.ty), result) else {
             // rustc has found the method, so a record that lacks it reaches it through `Deref`.
             if matches!(receiver.ty, Type::Record(_)) {
@@ -48,13 +49,15 @@ impl Body<'_> {
             }
             return unsupported(format!("the method `{name}`"));
         };
-        self.lower_call(Call {
+        let value = self.lower_call(Call {
             intrinsic,
             receiver: Some(receiver),
             arguments,
             result,
             line,
-        })
+        })?;
+        self.doubt_builtin(intrinsic.lowering, &as_written, value);
+        Ok(value)
     }
 
     fn lower_call(&mut self, call: Call<'_>) -> Flow<Value> {
@@ -167,9 +170,10 @@ impl Body<'_> {
         result: &Type,
         line: Line,
     ) -> Flow<Value> {
-        let subscripts = self.subscripts(&arguments[0])?;
+        let (predicted, index) = without_prediction(&arguments[0]);
+        let subscripts = self.subscripts(index)?;
         let operands = self.values(&arguments[1..])?;
-        let element = self.element(view, subscripts, line)?;
+        let element = self.element(view, subscripts, predicted, line)?;
         Ok(self.define(
             result.clone(),
             Operation::Atomic(operation, element.place, operands),

@@ -9,15 +9,35 @@ use crate::syntax::{Expr, Slot};
 use crate::{Callee, Type};
 
 impl Body<'_> {
-    /// Makes the call at `slot`. If its callee is built in, this lowers nothing and gives `None`.
+    /// Applies the operator at `slot`. If that is built in, this lowers nothing and gives `None`.
     pub(super) fn user_call(&mut self, slot: Slot, arguments: &[&Expr]) -> Flow<Option<Value>> {
+        self.named_call(slot, arguments, true)
+    }
+
+    /// The same for any call. The probe has made sure which function an operator or a free function
+    /// means, so those are certain.
+    pub(super) fn named_call(
+        &mut self,
+        slot: Slot,
+        arguments: &[&Expr],
+        is_certain: bool,
+    ) -> Flow<Option<Value>> {
         let result = match self.facts.slots[slot].callee {
             Some(Callee::Function(key, describe)) => {
                 let signature = self.module.function(key, describe)?;
-                let arguments = self.arguments(&signature, arguments)?;
-                self.call(signature, arguments)
+                let arguments = self.arguments(&signature, arguments, is_certain)?;
+                let result = self.call(signature, arguments);
+                if !is_certain {
+                    self.function.doubts.results.push(result);
+                }
+                result
             }
-            Some(Callee::Equality(pairs)) => self.variants_are_equal(arguments, &pairs())?,
+            Some(Callee::Equality(pairs)) => {
+                // The user's `eq` has been asked once, and might answer differently the next time.
+                let result = self.variants_are_equal(arguments, &pairs())?;
+                self.function.doubts.results.push(result);
+                result
+            }
             Some(Callee::Unmarked(path)) => {
                 return unsupported(format!(
                     "a call of `{path}`, which hides a marked function; mark it too, or rename it"
@@ -28,7 +48,12 @@ impl Body<'_> {
         Ok(Some(result))
     }
 
-    fn arguments(&mut self, signature: &Signature, exprs: &[&Expr]) -> Flow<Vec<Value>> {
+    fn arguments(
+        &mut self,
+        signature: &Signature,
+        exprs: &[&Expr],
+        is_certain: bool,
+    ) -> Flow<Vec<Value>> {
         let earlier_loans = self.loans.len();
         let mut arguments = Vec::new();
         for (expr, ty) in exprs.iter().zip(&signature.parameters) {
@@ -40,6 +65,9 @@ impl Body<'_> {
                 Access::Shared
             };
             let term = self.term(expr)?;
+            if arguments.is_empty() && !is_certain {
+                self.doubt_receiver(&term);
+            }
             arguments.push(self.coerce(term, ty, access)?);
         }
         // The callee could store a lent reference behind such a parameter.

@@ -122,13 +122,20 @@ impl Body<'_> {
             }
             Expr::Call {
                 name,
+                is_free,
                 arguments,
                 callee,
                 line,
-            } => match self.user_call(callee, &Vec::from_iter(arguments))? {
+            } => match self.named_call(callee, &Vec::from_iter(arguments), is_free)? {
                 Some(result) => Ok(result),
                 None => self.builtin(name, arguments, self.slot_type(callee), line),
             },
+            // The macro took a method for a view's by its name. That method may do anything with
+            // subscripts that need no check.
+            Expr::Predicted { index, .. } => {
+                self.function.doubts.are_unbounded = true;
+                self.value(index)
+            }
             Expr::Closure { .. } => unsupported(CLOSURE_AS_VALUE),
             Expr::Invoke(name, arguments) => {
                 let closure = self.closure(&Expr::Name(name))?;

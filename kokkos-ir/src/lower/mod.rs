@@ -16,6 +16,7 @@ mod cast;
 mod closure;
 mod compare;
 mod control;
+mod doubt;
 mod expression;
 mod loan;
 mod loops;
@@ -75,11 +76,12 @@ pub fn lower(kernel: &Description, reducing: Option<&Reducing>) -> Result<Progra
 
 fn lower_program(kernel: &Description, reducing: Option<&Reducing>) -> Flow<Program> {
     let mut module = Module::default();
+    // The body comes first, so that its sites have the same numbers with any reducer or none.
+    let body = lower_kernel_body(&mut module, kernel)?;
     let launch_reducer = match reducing {
         Some(reducing) => Some(module.reducer(reducing)?),
         None => None,
     };
-    let body = lower_kernel_body(&mut module, kernel)?;
     let mut captures = Vec::new();
     for (usage, capture) in kernel.syntax.captures.iter().zip(&kernel.captures) {
         captures.push(Capture {
@@ -95,6 +97,7 @@ fn lower_program(kernel: &Description, reducing: Option<&Reducing>) -> Flow<Prog
         functions: module.functions,
         body,
         fast_body: None,
+        proven_in_fast_box: Vec::new(),
         staged: Vec::new(),
         reducers: module.reducers,
         launch_reducer,

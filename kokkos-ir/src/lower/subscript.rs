@@ -7,6 +7,14 @@ use crate::program::{Place, Report, Requirement, Root, Statement, Step, Value};
 use crate::syntax::{Expr, Line};
 use crate::{Number, Type};
 
+/// The mask of the predicted axes of `index`, and the subscripts themselves.
+pub(super) fn without_prediction(index: &Expr) -> (u8, &Expr) {
+    match *index {
+        Expr::Predicted { axes, index } => (axes, index),
+        _ => (0, index),
+    }
+}
+
 impl Body<'_> {
     /// `base[index]`.
     pub(super) fn index(&mut self, base: &Expr, index: &Expr, line: Line) -> Flow<Term> {
@@ -14,13 +22,14 @@ impl Body<'_> {
             Expr::Name(name) => self.lookup(name)?.is_written_view,
             _ => false,
         };
+        let (predicted, index) = without_prediction(index);
         let container = self.term(base)?;
         let container = self.dereference(container);
         match container.ty {
             Type::Span(..) => {
                 let view = self.load(container);
                 let subscripts = self.subscripts(index)?;
-                let mut element = self.element(view, subscripts, line)?;
+                let mut element = self.element(view, subscripts, predicted, line)?;
                 element.is_shared_by_team = is_written_view && self.acts_as_one;
                 Ok(element)
             }
@@ -49,7 +58,14 @@ impl Body<'_> {
             .collect())
     }
 
-    pub(super) fn element(&mut self, view: Value, given: Vec<Value>, line: Line) -> Flow<Term> {
+    /// `predicted` is a mask of the axes.
+    pub(super) fn element(
+        &mut self,
+        view: Value,
+        given: Vec<Value>,
+        predicted: u8,
+        line: Line,
+    ) -> Flow<Term> {
         let Type::Span(element, _) = self.type_of(view) else {
             return unsupported(OWN_DEREF);
         };
@@ -59,7 +75,10 @@ impl Body<'_> {
             // A negative subscript becomes larger than any extent, so one comparison serves.
             let index = self.cast(subscript, &Type::USIZE)?;
             let report = Report::ViewBounds { axis, is_signed };
-            self.check(Requirement::Subscript { view, axis, index }, line, report);
+            let site = self.new_site(line, report);
+            self.module.sites[site.0].is_predicted = (predicted >> axis) & 1 != 0;
+            let requirement = Requirement::Subscript { view, axis, index };
+            self.emit(Statement::Check(requirement, site));
             subscripts.push(index);
         }
         Ok(Term::at(

@@ -75,6 +75,8 @@ pub struct Program {
     pub body: FunctionId,
     /// Does the same as `body`, but may be called only for the indices of the launch's fast box.
     pub fast_body: Option<FunctionId>,
+    /// The checks that cannot fail in that box, as a [`Derivation`](crate::analyse::Derivation) has them.
+    pub proven_in_fast_box: Vec<SiteId>,
     /// The captures whose elements the fast body takes from [`Root::Staged`].
     pub staged: Vec<usize>,
     /// The reducers of the launch and of its team loops.
@@ -96,7 +98,7 @@ pub struct Capture {
     pub ty: Type,
     /// Whether each launch passes it. If not, it is a constant, and lowering has put it in the code.
     pub is_argument: bool,
-    /// Whether it is a view for which the launch checks the subscripts that its usage lists.
+    /// Whether it is a view that the fast box lies within, where it is used at the kernel's own index.
     pub narrows_fast_box: bool,
 }
 
@@ -119,6 +121,22 @@ pub struct Function {
     pub values: Vec<Variable>,
     /// What each [`Local`] is.
     pub locals: Vec<Variable>,
+    /// Where the code that rustc has compiled may do something else. Passes do not keep it up.
+    pub doubts: Doubts,
+}
+
+/// The calls for which rustc may have found another method than the program has.
+///
+/// The program has the *marked* method of a name. An unmarked one can come before it in Rust's
+/// lookup, as a trait's `fn max(self)` does before an inherent `fn max(&self)`.
+#[derive(Clone, Debug, Default)]
+pub struct Doubts {
+    /// Their results.
+    pub results: Vec<Value>,
+    /// The variables that they are called on, which another method might change.
+    pub receivers: Vec<Local>,
+    /// Whether one is given a closure or a view, so that more than those could differ.
+    pub are_unbounded: bool,
 }
 
 /// What is fixed about a value or a local.

@@ -17,6 +17,8 @@ pub struct Site {
     pub line: Line,
     /// What it says.
     pub report: Report,
+    /// Whether it checks a subscript that the macro has predicted to be provable.
+    pub is_predicted: bool,
 }
 
 /// What a site says, and so which values it records. Each is a 64-bit word, but for a [`Format`].

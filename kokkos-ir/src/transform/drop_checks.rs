@@ -1,4 +1,4 @@
-//! Removes the checks that the range analysis shows can never fail. No other pass may do so.
+//! Removes the checks that the range analysis shows can never fail, in any launch.
 
 use crate::analyse::proven_checks;
 use crate::program::{Program, Statement, rewrite_blocks};

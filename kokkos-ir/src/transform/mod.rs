@@ -24,10 +24,6 @@ pub struct Pass {
 
 /// All the passes, in the order in which they run.
 pub const PASSES: &[Pass] = &[
-    Pass {
-        name: "fast_body",
-        run: fast_body::run,
-    },
     // A draft goes on after a failed check, so it must be copied before any is dropped for the
     // reason that an earlier one has passed.
     Pass {
@@ -37,6 +33,10 @@ pub const PASSES: &[Pass] = &[
     Pass {
         name: "prefetch",
         run: prefetch::run,
+    },
+    Pass {
+        name: "fast_body",
+        run: fast_body::run,
     },
     Pass {
         name: "drop_checks",

@@ -10,6 +10,10 @@ use crate::syntax::{Usage, Write};
 
 pub(super) fn run(program: &mut Program) {
     let Some(id) = program.fast_body else { return };
+    // The threads of a team share the element at its index, so none may keep that to itself.
+    if program.syntax.team.is_some() {
+        return;
+    }
     let function = &mut program.functions[id.0];
     let [index] = function.parameters[..] else {
         return;

@@ -7,8 +7,8 @@
 //! | `i - 1` | `Shifted(0, -1)` |
 //! | `i + k`, `1 - i`, `i + 1 + 1`, `i as usize`, `3` | `Other` |
 //!
-//! The write rule needs bare subscripts. The launch works out its fast box from the bare and the
-//! shifted ones.
+//! The write rule needs bare subscripts. Ordering works out what a launch reaches from the bare and
+//! the shifted ones.
 
 use crate::inspect::{plain_name, strip_parens};
 use syn::{BinOp, Expr, ExprLit, Ident, Lit};
@@ -35,20 +35,14 @@ pub(crate) fn subscripts(index: &Expr, indices: &[Ident]) -> Vec<Subscript> {
         .collect()
 }
 
-/// The mask of the axes of `index` whose subscripts are one of `indices`, perhaps with a literal
-/// added. Those are in bounds throughout the launch's fast box.
-pub(crate) fn fast_box_axes(index: &Expr, indices: &[Ident]) -> u8 {
-    let mut mask = 0;
-    for (axis, subscript) in subscripts(index, indices).iter().enumerate().take(MAX_AXES) {
-        if *subscript != Subscript::Other {
-            mask |= 1 << axis;
-        }
-    }
-    mask
+/// Whether a subscript of `index` is one of `indices`, perhaps with a literal added.
+pub(crate) fn follows_an_index(index: &Expr, indices: &[Ident]) -> bool {
+    let classes = subscripts(index, indices);
+    classes.iter().any(|class| *class != Subscript::Other)
 }
 
 /// The expression on each axis of `index`, which has the form `[a, b]`, `(a, b)` or `a`.
-pub(crate) fn by_axis(index: &Expr) -> Vec<&Expr> {
+fn by_axis(index: &Expr) -> Vec<&Expr> {
     match strip_parens(index) {
         Expr::Array(array) => array.elems.iter().collect(),
         Expr::Tuple(tuple) => tuple.elems.iter().collect(),

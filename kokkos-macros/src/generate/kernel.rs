@@ -25,13 +25,14 @@
 //!
 //! `signature` has no value of interest. It carries the types of the captures to each closure.
 
-use super::cpu::{self, LiteralBounds};
+use super::cpu;
 use super::device::Translator;
 use super::{binding, gathering, team};
 use crate::analyse::{self, Analysis, BodyKind, Capture, Subscript};
 use crate::emit::{allow_all_lints, generated_name, never_run, option_tokens};
 use crate::hygiene::{Twins, hygiene_checks};
 use crate::parse::{ClosureInput, index_parameter};
+use crate::predict;
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::{Attribute, Error, Expr, Ident, Pat, Result, ReturnType, Type};
@@ -49,6 +50,11 @@ pub(crate) fn kernel(kind: BodyKind, input: ClosureInput, twins: &Twins) -> Resu
     let parameters = KernelParameters::read(kind, &parameters)?;
     let math = math_mode(&attributes)?;
     let analysis = analyse::kernel(kind, parameters.team, &parameters.indices, &mut body)?;
+    // A host kernel may index types of its own, so it keeps all its checks.
+    let mut lent = Vec::new();
+    if kind != BodyKind::HostKernel {
+        lent = predict::in_kernel(&analysis.captures, &parameters.indices, &mut body);
+    }
     let kernel = AnalysedKernel {
         runtime,
         kind,
@@ -58,6 +64,7 @@ pub(crate) fn kernel(kind: BodyKind, input: ClosureInput, twins: &Twins) -> Resu
         output,
         body,
         analysis,
+        lent,
     };
     kernel.expand()
 }
@@ -137,6 +144,8 @@ struct AnalysedKernel {
     /// The body as the analysis left it, with generated names in place of its captures.
     body: Expr,
     analysis: Analysis,
+    /// The numbers of the captures that the CPU's fast loop lends to marked functions.
+    lent: Vec<usize>,
 }
 
 /// What a device needs of a body.
@@ -173,10 +182,12 @@ impl AnalysedKernel {
 
         let device_form = self.device_form(&signature)?;
         let read_facts = &device_form.facts;
-        let cpu_body = cpu::prepare_closure(runtime, self.kind, table, &self.indices, &self.body);
+        let mut cpu_body =
+            cpu::prepare_closure(runtime, self.kind, table, &self.indices, &self.body);
+        cpu_body.lend(runtime, table, &self.lent);
         let cpu_closure = self.cpu_closure(&cpu_body);
         let lockstep_closure = self.lockstep_closure(&signature, &cpu_body.prologue);
-        let kernel_syntax = self.kernel_syntax(&device_form.syntax, &cpu_body.literal_bounds);
+        let kernel_syntax = self.kernel_syntax(&device_form.syntax);
 
         let policy_marker = if self.kind == BodyKind::TeamKernel {
             quote!(ForTeams)
@@ -279,13 +290,13 @@ impl AnalysedKernel {
     }
 
     /// A block that evaluates to the `&'static KernelSyntax` with this `body`.
-    fn kernel_syntax(&self, body: &TokenStream, literal_bounds: &LiteralBounds) -> TokenStream {
+    fn kernel_syntax(&self, body: &TokenStream) -> TokenStream {
         let runtime = &self.runtime;
         let math = &self.math;
         let is_host_only = self.is_host_only();
         let index_names = self.indices.iter().map(Ident::to_string);
         let captures = self.analysis.captures.iter();
-        let usages = captures.map(|capture| usage(capture, literal_bounds));
+        let usages = captures.map(|capture| usage(capture, self.lent.contains(&capture.number)));
 
         let mut team = None;
         if self.kind == BodyKind::TeamKernel {
@@ -304,6 +315,7 @@ impl AnalysedKernel {
 
         quote!({
             use #runtime::syntax::*;
+            static DERIVATIONS: Derivations = Derivations::new();
             static SYNTAX: KernelSyntax = KernelSyntax {
                 file: ::core::file!(),
                 line: ::core::line!(),
@@ -315,6 +327,7 @@ impl AnalysedKernel {
                 captures: &[#(#usages),*],
                 body: &#body,
                 cost: #cost,
+                derivations: &DERIVATIONS,
             };
             &SYNTAX
         })
@@ -322,7 +335,7 @@ impl AnalysedKernel {
 }
 
 /// The constant that tells the launch how the kernel uses `capture`.
-fn usage(capture: &Capture, literal_bounds: &LiteralBounds) -> TokenStream {
+fn usage(capture: &Capture, is_lent: bool) -> TokenStream {
     let name = &capture.name;
     let write = format_ident!("{}", format!("{:?}", capture.write()));
     let escapes = capture.escape.is_some();
@@ -331,14 +344,13 @@ fn usage(capture: &Capture, literal_bounds: &LiteralBounds) -> TokenStream {
         let subscripts = site.subscripts.iter().map(subscript_syntax);
         sites.push(quote!(&[#(#subscripts),*]));
     }
-    let least_extents = literal_bounds.least_extents(capture.number);
     quote! {
         Usage {
             name: #name,
             write: Write::#write,
             escapes: #escapes,
             sites: &[#(#sites),*],
-            least_extents: &[#(#least_extents),*]
+            is_lent: #is_lent
         }
     }
 }

@@ -22,6 +22,7 @@ use super::inline::set_inlining;
 use crate::emit::{allow_all_lints, generated_name};
 use crate::generate::{Parameter, RENAMED_METHODS, describer, force_inline, prepare_function};
 use crate::inspect::identifiers;
+use crate::predict;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::parse::Parser;
@@ -65,17 +66,21 @@ impl<'a> MarkedFunction<'a> {
             return Ok(marked);
         };
 
+        // The description and the CPU's copy must have the same predictions.
+        let mut predicted = body.clone();
+        predict::in_function(signature, &mut predicted);
         let described = describer(
             runtime,
             marking.twins,
             signature,
             parameters(signature),
             &marked.output(),
-            parse_quote!(#body),
+            parse_quote!(#predicted),
         );
         set_inlining(attributes, &signature.ident, body);
         // A `const fn` keeps its body, since it can call neither our `Index` nor our methods.
         if described.is_ok() && signature.constness.is_none() {
+            *body = predicted;
             let lint_attributes = prepare_function(body, runtime)?;
             attributes.extend(Attribute::parse_outer.parse2(lint_attributes)?);
         }

@@ -7,6 +7,7 @@ use kokkos_core::fault::Cause;
 use kokkos_core::kernel::lockstep::Lanes;
 use kokkos_core::kernel::{AnyBody, Body, Proof, Redirect};
 use kokkos_ir::Description;
+use kokkos_ir::analyse::Executor;
 use kokkos_ir::interpret::{Host, Interpreter, Stop};
 use kokkos_ir::program::Program;
 use kokkos_ir::syntax::KernelSyntax;
@@ -51,23 +52,28 @@ impl<T, const N: usize> Interpreted<T, N> {
         let mut labels = Vec::new();
         // SAFETY: the caller's promise.
         unsafe { body.visit_views(&mut |view| labels.push(view.label().clone())) };
-        let arguments = Arguments {
-            compiled: compile(body, passes)?,
-            captures: captures.bytes().to_vec(),
-            labels,
-            fast_box: launch.fast.to_vec(),
+        let gather = |launch: &Launch<'_>| {
+            Ok::<_, Error>(Arguments {
+                compiled: compile(launch, body, passes)?,
+                captures: captures.bytes().to_vec(),
+                labels,
+                fast_box: launch.fast.to_vec(),
+            })
         };
+        // SAFETY: the caller's promise.
+        let arguments = unsafe { launch.as_on(Executor::Device, body, gather)? };
         Ok(Self(Arc::new(arguments), PhantomData))
     }
 }
 
-fn compile(body: &dyn AnyBody, passes: usize) -> Result<&'static Compiled> {
-    static KNOWN: Mutex<BTreeMap<(TypeId, usize), &Compiled>> = Mutex::new(BTreeMap::new());
-    let key = (body.id(), passes);
+fn compile(launch: &Launch<'_>, body: &dyn AnyBody, passes: usize) -> Result<&'static Compiled> {
+    type Key = (TypeId, Option<usize>, usize);
+    static KNOWN: Mutex<BTreeMap<Key, &Compiled>> = Mutex::new(BTreeMap::new());
+    let key = (body.id(), launch.proof_class(), passes);
     if let Some(compiled) = KNOWN.lock().unwrap().get(&key) {
         return Ok(compiled);
     }
-    let program = kokkos_ir::compile(&body.describe(), None, &PASSES[..passes])
+    let program = kokkos_ir::compile(&body.describe(), None, launch.proven(), &PASSES[..passes])
         .map_err(|refusal| Error::new(ErrorKind::InvalidArgument, refusal.0))?;
     let syntax = body.syntax();
     let compiled = Box::leak(Box::new(Compiled {

@@ -7,7 +7,7 @@ use kokkos::__private::backend::{self, Backend, Internal, Launch, Queue, Sink, T
 use kokkos::__private::backend::{AnyBody, Body, HostLaunch};
 use kokkos::prelude::*;
 use kokkos::{Position, Result};
-use kokkos_ir::analyse::proven_checks;
+use kokkos_ir::analyse::{Derivation, Executor, proven_checks};
 use kokkos_ir::program::{Statement, walk};
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -49,7 +49,7 @@ pub(crate) struct CheckCount {
 
 impl CheckCount {
     fn of(body: &dyn AnyBody) -> Self {
-        let program = kokkos_ir::compile(&body.describe(), None, &[]).unwrap();
+        let program = kokkos_ir::compile(&body.describe(), None, &[], &[]).unwrap();
         let is_proven = proven_checks(&program);
         let mut count = Self { all: 0, proven: 0 };
         for function in &program.functions {
@@ -144,6 +144,23 @@ impl Target {
         }
     }
 
+    /// The fast box of whatever will run the kernel, and what is proved in it.
+    ///
+    /// # Safety
+    /// The body's views are borrowed.
+    unsafe fn fast_box_of(
+        &self,
+        launch: &Launch<'_>,
+        body: &dyn AnyBody,
+    ) -> (Vec<Range<usize>>, Option<&'static Derivation>) {
+        let read = |launch: &Launch<'_>| (self.fast_box.of(launch), launch.derivation);
+        if self.emulator.is_none() && self.interpreter.is_none() {
+            return read(launch);
+        }
+        // SAFETY: the caller's promise.
+        unsafe { launch.as_on(Executor::Device, body, read) }
+    }
+
     fn count_features(&self, launch: &Launch<'_>, body: &dyn AnyBody, has_lockstep: bool) {
         if let Some(count) = &self.check_count {
             count.get_or_init(|| CheckCount::of(body));
@@ -192,8 +209,11 @@ unsafe impl Backend for Target {
         launch: &Launch<'_>,
         body: &J,
     ) -> Result<Ticket> {
+        // SAFETY: the caller's promise.
+        let (fast, derivation) = unsafe { self.fast_box_of(launch, body) };
         let launch = &Launch {
-            fast: &self.fast_box.of(launch),
+            fast: &fast,
+            derivation,
             ..*launch
         };
         self.count_features(launch, body, J::HAS_LOCKSTEP);
@@ -217,8 +237,11 @@ unsafe impl Backend for Target {
         reducer: R,
         sink: Sink<'_, R::Partial>,
     ) -> Result<Ticket> {
+        // SAFETY: the caller's promise.
+        let (fast, derivation) = unsafe { self.fast_box_of(launch, body) };
         let launch = &Launch {
-            fast: &self.fast_box.of(launch),
+            fast: &fast,
+            derivation,
             ..*launch
         };
         self.count_features(launch, body, J::HAS_LOCKSTEP);

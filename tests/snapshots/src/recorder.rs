@@ -1,8 +1,9 @@
 //! An execution space that notes what a GPU would run for each launch, and runs it on the CPU.
 
 use kokkos::__private::backend::{AnyBody, Backend, Body, Combining, Internal, Launch, Listing};
-use kokkos::__private::backend::{Queue, ResultAddress, Sink, Ticket};
+use kokkos::__private::backend::{Executor, Queue, ResultAddress, Sink, Ticket};
 use kokkos::{Element, ExecutionSpace, Position, Reducer, Result, Scan, Threads, View};
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 /// The length of most views.
@@ -12,6 +13,29 @@ pub(crate) const N: usize = 64;
 pub(crate) struct Recorder {
     threads: Threads,
     listings: Arc<Mutex<Vec<Listing>>>,
+    /// Those of the latest launch, for the CPU and for a device.
+    fast_boxes: Arc<Mutex<Vec<FastBox>>>,
+}
+
+/// What the range analysis has made of a launch.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct FastBox {
+    pub(crate) ranges: Vec<Range<usize>>,
+    /// How many lines have a subscript that is checked within it.
+    pub(crate) checked_lines: usize,
+    /// The address of its derivation, or 0 if it has none.
+    pub(crate) derivation: usize,
+}
+
+impl FastBox {
+    fn of(launch: &Launch<'_>) -> Self {
+        let derivation = launch.derivation;
+        Self {
+            ranges: launch.fast.to_vec(),
+            checked_lines: derivation.map_or(usize::MAX, |found| found.kept.len()),
+            derivation: derivation.map_or(0, |found| std::ptr::from_ref(found).addr()),
+        }
+    }
 }
 
 impl Recorder {
@@ -19,12 +43,18 @@ impl Recorder {
         Ok(Self {
             threads: Threads::with_threads(1)?,
             listings: Arc::default(),
+            fast_boxes: Arc::default(),
         })
     }
 
     /// A view of zeros with [`N`] elements along each axis.
     pub(crate) fn view<T: Element, const RANK: usize>(&self) -> Result<View<T, RANK>> {
         View::zeros(self, "view", [N; RANK])
+    }
+
+    /// Those of the latest launch, for the CPU and for a device.
+    pub(crate) fn fast_boxes(&self) -> [FastBox; 2] {
+        self.fast_boxes.lock().unwrap().clone().try_into().unwrap()
     }
 
     /// The listing of the only launch. If that has faulted, the fault is the error.
@@ -44,8 +74,15 @@ impl Recorder {
         combining: Option<&Combining>,
     ) -> Result<()> {
         // SAFETY: the caller's promise.
-        let listing = unsafe { Listing::of(launch, body, combining)? };
+        let listing = unsafe {
+            launch.as_on(Executor::Device, body, |launch| {
+                Listing::of(launch, body, combining)
+            })?
+        };
         self.listings.lock().unwrap().push(listing);
+        // SAFETY: as above.
+        let fast_box = |executor| unsafe { launch.as_on(executor, body, FastBox::of) };
+        *self.fast_boxes.lock().unwrap() = [Executor::Cpu, Executor::Device].map(fast_box).into();
         Ok(())
     }
 }
@@ -61,8 +98,10 @@ unsafe impl Backend for Recorder {
     fn split(&self, weights: &[usize], _: Internal) -> Result<Vec<Self>> {
         let mut parts = Vec::new();
         for threads in self.threads.split(weights, Internal)? {
-            let listings = self.listings.clone();
-            parts.push(Self { threads, listings });
+            parts.push(Self {
+                threads,
+                ..self.clone()
+            });
         }
         Ok(parts)
     }

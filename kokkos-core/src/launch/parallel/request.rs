@@ -8,6 +8,7 @@ use crate::base::float_mode::IeeeMode;
 use crate::base::{Error, ErrorKind, Internal, Result};
 use crate::kernel::device_check::{Combining, DeviceCheck};
 use crate::kernel::{AnyBody, Kernel};
+use crate::launch::fast_box;
 use crate::launch::footprint::Footprint;
 use crate::launch::policy::{Domain, MAX_SCRATCH_BYTES};
 use crate::launch::space::ExecutionSpace;
@@ -194,11 +195,15 @@ impl<'a> Request<'a> {
             await_poison(&footprint.accesses)?;
         }
         let first_is_inner = self.follows_layout && footprint.prefers_first_inner();
+        let derivation = fast_box::find(body, queue, &mut footprint.fast);
         let launch = Launch {
             label,
             ranges,
             leaves,
             fast: &footprint.fast,
+            derivation,
+            // The macro cannot see into calls, so its estimate is the poorer one.
+            cost: derivation.map_or(body.syntax().cost, |derivation| derivation.cost),
             first_is_inner,
             has_unit_strides: footprint.has_unit_strides(first_is_inner),
             hints,

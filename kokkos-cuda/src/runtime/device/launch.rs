@@ -43,7 +43,7 @@ impl Instance {
         reduce: Option<&Reduce<'_>>,
     ) -> Result<Ticket> {
         let device = self.device();
-        let entry: &'static Entry = device.kernels.entry(body, reduce)?;
+        let entry: &'static Entry = device.kernels.entry(launch, body, reduce)?;
         let profile = &entry.prepared.profile;
         let mut views = SmallVec::new();
         // SAFETY: the caller promises that the views are borrowed.

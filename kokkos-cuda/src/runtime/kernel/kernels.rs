@@ -7,6 +7,7 @@ use crate::print::{self, UTILITIES};
 use crate::runtime::driver::{Entered, Function, Module};
 use crate::shape::{LaunchKind, Variant};
 use kokkos_core::Result;
+use kokkos_core::backend::Launch;
 use kokkos_core::kernel::AnyBody;
 use kokkos_core::observe::{self, Category};
 use kokkos_ir::syntax::Math;
@@ -29,8 +30,8 @@ pub(crate) struct Utilities {
     pub(crate) transpose: Function,
 }
 
-/// The body, the kind of launch, and the reducer with its index.
-type Key = (TypeId, LaunchKind, Option<TypeId>);
+/// The body, the kind of launch, the reducer with its index, and the class of the proven checks.
+type Key = (TypeId, LaunchKind, Option<TypeId>, Option<usize>);
 
 pub(crate) struct Kernels {
     compiler: Compiler,
@@ -53,17 +54,23 @@ impl Kernels {
     /// The first call for a kernel lowers it. An entry lives as long as the process, as its code does.
     pub(crate) fn entry(
         &self,
+        launch: &Launch<'_>,
         body: &dyn AnyBody,
         reduce: Option<&Reduce<'_>>,
     ) -> Result<&'static Entry> {
         let kind = reduce.map_or(LaunchKind::For, Reduce::kind);
-        let key = (body.id(), kind, reduce.map(|reduce| reduce.reducer));
+        let key = (
+            body.id(),
+            kind,
+            reduce.map(|reduce| reduce.reducer),
+            launch.proof_class(),
+        );
         if let Some(entry) = self.entries.read().get(&key) {
             return Ok(entry);
         }
         // No lock is held meanwhile, so two threads may both do this. The first to finish wins.
         let reducing = reduce.map(|reduce| (reduce.describe)());
-        let prepared = Prepared::new(body, kind, reducing.as_ref())?;
+        let prepared = Prepared::new(body, kind, reducing.as_ref(), launch.proven())?;
         let prints = prepared.program.prints();
         let entry = Entry {
             prepared,

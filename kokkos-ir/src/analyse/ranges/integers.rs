@@ -51,14 +51,17 @@ impl Reasoner<'_> {
         let result = match operator {
             Arithmetic::Add => left.sum.plus(&right.sum),
             Arithmetic::Sub => left.sum.minus(&right.sum),
-            Arithmetic::Mul => product(&left.sum, &right.sum)?,
-            Arithmetic::Shl => left.sum.times(power_of_two(right, number)?)?,
+            Arithmetic::Mul => self.product(left, right)?,
+            Arithmetic::Shl => left.sum.times(self.power_of_two(right, number)?)?,
             Arithmetic::Shr => {
-                let divisor = Linear::constant(power_of_two(right, number)?);
+                let divisor = Linear::constant(self.power_of_two(right, number)?);
                 self.quotient(left, &divisor)?
             }
             Arithmetic::Div => {
-                let divisor = self.exact(right);
+                let divisor = match self.solver.pinned(&right.sum, number) {
+                    Some(divisor) => Linear::constant(divisor),
+                    None => self.exact(right),
+                };
                 self.quotient(left, &divisor)?
             }
             Arithmetic::Rem => self.remainder(left, right)?,
@@ -67,6 +70,58 @@ impl Reasoner<'_> {
             Arithmetic::BitOr | Arithmetic::BitXor => return None,
         };
         Some(result.reduced(number))
+    }
+
+    /// The result of the intrinsic `name`, or `None` if nothing is known of it.
+    pub(super) fn intrinsic(&mut self, name: &str, operands: &[Integer]) -> Option<Linear> {
+        let number = operands.first()?.number;
+        let zero = Linear::constant(0);
+        let result = match (name, operands) {
+            ("wrapping_add_signed", [left, right]) => left.sum.plus(&right.sum),
+            ("saturating_sub", [left, right]) if matches!(number, Number::Unsigned(_)) => {
+                let difference = self.exact(left).minus(&self.exact(right));
+                self.greatest(number, difference, zero)
+            }
+            ("abs_diff", [left, right]) if matches!(number, Number::Unsigned(_)) => {
+                let difference = self.exact(left).minus(&self.exact(right));
+                self.greatest(number, difference.negated(), difference)
+            }
+            ("abs", [operand]) => {
+                let operand = self.exact(operand);
+                // The least integer is its own absolute value.
+                let is_above_least = operand.plus_constant(*number.range().end());
+                if !self.proves(&is_above_least) {
+                    return None;
+                }
+                self.greatest(number, operand.negated(), operand)
+            }
+            ("rem_euclid", [_, divisor]) => {
+                let largest = self.exact(divisor).plus_constant(-1);
+                self.proves(&largest)
+                    .then(|| self.at_most(&largest, number))?
+            }
+            _ => return None,
+        };
+        Some(result.reduced(number))
+    }
+
+    /// A product is a sum of symbols only if one factor is a constant, or is pinned to one.
+    fn product(&mut self, left: &Integer, right: &Integer) -> Option<Linear> {
+        if let Some(product) = product(&left.sum, &right.sum) {
+            return Some(product);
+        }
+        for [factor, other] in [[right, left], [left, right]] {
+            if let Some(factor) = self.solver.pinned(&factor.sum, factor.number) {
+                return other.sum.times(factor);
+            }
+        }
+        None
+    }
+
+    /// The factor that a shift of a `number` by `distance` stands for.
+    fn power_of_two(&mut self, distance: &Integer, number: Number) -> Option<i128> {
+        let distance = self.solver.pinned(&distance.sum, distance.number)?;
+        Some(1 << distance.rem_euclid(number.bits().into()))
     }
 
     /// A new symbol for a result between 0 and `most`.
@@ -78,6 +133,12 @@ impl Reasoner<'_> {
 
     fn quotient(&mut self, dividend: &Integer, divisor: &Linear) -> Option<Linear> {
         let number = dividend.number;
+        // A size such as `n / 2` must be a number, for a product with it to be a sum of symbols.
+        if let Some(divisor @ 1..) = divisor.as_constant()
+            && let Some(dividend @ 0..) = self.solver.pinned(&dividend.sum, number)
+        {
+            return Some(Linear::constant(dividend / divisor));
+        }
         let dividend = self.exact(dividend);
         if !self.proves(&dividend) || !self.proves(&divisor.plus_constant(-1)) {
             return None;
@@ -113,31 +174,42 @@ impl Reasoner<'_> {
         let number = left.number;
         let left = self.exact(left);
         let right = self.exact(right);
-        let case = |winner: &Linear, loser: &Linear| {
-            let mut facts = Facts::new();
-            let excess = winner.minus(loser);
-            facts.add(if operator == Arithmetic::Max {
-                excess
+        let sign = if operator == Arithmetic::Max { 1 } else { -1 };
+        self.furthest(sign, number, left, right)
+    }
+
+    /// The greater of two sums, which is known to be in the range of `number`.
+    fn greatest(&mut self, number: Number, left: Linear, right: Linear) -> Linear {
+        self.furthest(1, number, left, right)
+    }
+
+    /// The greater of two sums if `sign` is 1, and the lesser if it is −1.
+    fn furthest(&mut self, sign: i8, number: Number, left: Linear, right: Linear) -> Linear {
+        let lead = |winner: &Linear, loser: &Linear| {
+            if sign > 0 {
+                winner.minus(loser)
             } else {
-                excess.negated()
-            });
-            Case {
-                value: winner.clone(),
-                facts,
+                loser.minus(winner)
             }
         };
-        let result = self
-            .solver
-            .one_of(number, vec![case(&left, &right), case(&right, &left)]);
-        // These follow from the cases, but spare most proofs the trouble of trying both.
-        for side in [left, right] {
-            let excess = result.minus(&side);
-            self.facts.add(if operator == Arithmetic::Max {
-                excess
-            } else {
-                excess.negated()
+        let mut cases = Vec::new();
+        for [winner, loser] in [[&left, &right], [&right, &left]] {
+            let lead = lead(winner, loser);
+            // The lesser of two sizes stays a size, which a product can then pin.
+            if self.solver.is_uniform(&lead) && self.proves(&lead) {
+                return winner.clone();
+            }
+            let mut facts = Facts::new();
+            facts.add(lead);
+            cases.push(Case {
+                value: winner.clone(),
+                facts,
             });
         }
+        let result = self.solver.one_of(number, cases);
+        // These follow from the cases, but spare most proofs the trouble of trying both.
+        self.facts.add(lead(&result, &left));
+        self.facts.add(lead(&result, &right));
         result
     }
 
@@ -188,7 +260,7 @@ impl Reasoner<'_> {
     }
 }
 
-/// A product is a sum of symbols only if one factor is a constant.
+/// The product, if one factor is a constant.
 fn product(left: &Linear, right: &Linear) -> Option<Linear> {
     match (left.as_constant(), right.as_constant()) {
         (Some(factor), _) => right.times(factor),
@@ -201,9 +273,4 @@ fn product(left: &Linear, right: &Linear) -> Option<Linear> {
 fn has_room_to_spare(sum: &Linear) -> bool {
     let is_modest = |number: i128| number.unsigned_abs() < 1 << 100;
     is_modest(sum.constant) && sum.terms.iter().all(|&(_, factor)| is_modest(factor))
-}
-
-/// The factor that a shift of a `number` by `distance` stands for, if that is a constant.
-fn power_of_two(distance: &Integer, number: Number) -> Option<i128> {
-    Some(1 << distance.sum.as_constant()?.rem_euclid(number.bits().into()))
 }

@@ -3,7 +3,9 @@
 use super::linear::Linear;
 use super::solver::{Case, Facts, Solver};
 use super::truth::Truth;
-use crate::{Number, Type};
+use super::walker::USIZE;
+use crate::analyse::fast_box::Given;
+use crate::{DeviceLayout, Number, Type};
 use std::rc::Rc;
 
 /// Larger values are tables rather than a few sizes or subscripts, and are not followed.
@@ -20,11 +22,21 @@ pub(super) enum Known {
     Integer(Linear),
     Bool(Rc<Truth>),
     /// A view with these extents.
-    View(Rc<[Linear]>),
+    View(Rc<[Linear]>, Origin),
     /// A tuple, an array or a record.
     Parts(Rc<[Known]>),
     /// A shared reference. What it refers to cannot change while it is in use, so this is that.
     Reference(Rc<Known>),
+}
+
+/// Where a view comes from, which tells whether the CPU skips its checks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    /// It is the capture of this number.
+    Capture(usize),
+    /// It is scratch, or lies inside a captured value.
+    Other,
+    Unknown,
 }
 
 /// What one of several paths brings to the point where they meet.
@@ -57,7 +69,8 @@ impl Known {
         }
         if let Type::Span(_, rank) = ty {
             let range = Number::Unsigned(size_of::<usize>()).range();
-            return Self::View((0..*rank).map(|_| solver.symbol(range.clone())).collect());
+            let extents = (0..*rank).map(|_| solver.symbol(range.clone()));
+            return Self::View(extents.collect(), Origin::Unknown);
         }
         match ty.part_count() {
             Some(count) if ty.layout().size <= MAX_FOLLOWED_BYTES => {
@@ -66,6 +79,85 @@ impl Known {
             }
             _ => Self::Nothing,
         }
+    }
+
+    /// The value of type `ty` that a launch passes at `offset` of its captures. Each integer and
+    /// extent in it gets a new symbol, and is appended to `givens`.
+    pub(super) fn given(
+        ty: &Type,
+        offset: usize,
+        solver: &mut Solver,
+        givens: &mut Vec<Given>,
+    ) -> Self {
+        let mut symbol = |offset: usize, number: Number| {
+            givens.push(Given { offset, number });
+            solver.symbol(number.range())
+        };
+        if let Some(number) = ty.as_integer() {
+            return Self::Integer(symbol(offset, number));
+        }
+        if let Type::Span(_, rank) = ty {
+            let starts = (0..*rank).map(DeviceLayout::offset_of_extent);
+            let extents = starts.map(|start| symbol(offset + start, USIZE));
+            return Self::View(extents.collect(), Origin::Other);
+        }
+        // A struct may hold many views and still be no table.
+        let is_table = matches!(ty, Type::Array(..)) && ty.layout().size > MAX_FOLLOWED_BYTES;
+        let Some(count) = ty.part_count().filter(|_| !is_table) else {
+            return Self::Nothing;
+        };
+        let mut parts = Vec::new();
+        for position in 0..count {
+            let part = ty.part(position).expect("it has so many parts");
+            let start = offset + ty.offset_of(position);
+            parts.push(Self::given(&part, start, solver, givens));
+        }
+        Self::Parts(parts.into())
+    }
+
+    /// The value of type `ty` that has these `bytes`.
+    pub(super) fn constant(ty: &Type, bytes: &[u8]) -> Self {
+        if let Some(number) = ty.as_integer() {
+            let value = Given { offset: 0, number }.read(bytes);
+            return Self::Integer(Linear::constant(value).reduced(number));
+        }
+        let Some(count) = ty.part_count() else {
+            return Self::Nothing;
+        };
+        let mut parts = Vec::new();
+        for position in 0..count {
+            let part = ty.part(position).expect("it has so many parts");
+            parts.push(Self::constant(&part, &bytes[ty.offset_of(position)..]));
+        }
+        Self::Parts(parts.into())
+    }
+
+    /// What is known of a value of type `ty` that is one of `items`, as where an array of offsets
+    /// is indexed by a loop's counter.
+    pub(super) fn one_of(ty: &Type, items: &[Self], solver: &mut Solver, facts: &Facts) -> Self {
+        if let Some(number) = ty.as_integer() {
+            let mut cases = Vec::new();
+            for item in items {
+                let Self::Integer(sum) = item else {
+                    return Self::Nothing;
+                };
+                cases.push(Case {
+                    value: solver.exact(sum, number, facts),
+                    facts: Facts::new(),
+                });
+            }
+            return Self::Integer(solver.one_of(number, cases));
+        }
+        let Some(Self::Parts(first)) = items.first() else {
+            return Self::Nothing;
+        };
+        let mut parts = Vec::new();
+        for position in 0..first.len() {
+            let part = ty.part(position).expect("the parts are those of the type");
+            let each: Vec<Self> = items.iter().map(|item| item.part(position)).collect();
+            parts.push(Self::one_of(&part, &each, solver, facts));
+        }
+        Self::Parts(parts.into())
     }
 
     /// Itself, but with symbols if nothing is known, so that facts about it can be learnt.
@@ -99,7 +191,7 @@ impl Known {
         match (self, other) {
             (Self::Integer(first), Self::Integer(second)) => first == second,
             (Self::Bool(first), Self::Bool(second)) => Rc::ptr_eq(first, second),
-            (Self::View(first), Self::View(second)) => first == second,
+            (Self::View(first, one), Self::View(second, other)) => first == second && one == other,
             (Self::Parts(first), Self::Parts(second)) => Rc::ptr_eq(first, second),
             (Self::Reference(first), Self::Reference(second)) => Rc::ptr_eq(first, second),
             _ => false,

@@ -3,12 +3,15 @@
 //! It runs through a body once, in order, and into every call. In place of each integer it has a
 //! [`Linear`] sum of *symbols*, which stand for what is unknown: an index, an extent, a captured
 //! integer, a loop's counter, a number loaded from a view. Along the way it collects *facts*, each
-//! of which says that some sum is not negative. They come from the launch's fast box, from the
-//! conditions of branches, from the bounds of loops, and from checks that have passed.
+//! of which says that some sum is not negative. They come from the conditions of branches, from
+//! the bounds of loops, and from checks that have passed.
 //!
 //! Take `x[i - 1]` under `if i > 0 && i < x.len()`. The facts are `i − 1 ≥ 0` and `n − i − 1 ≥ 0`,
 //! where `n` is the extent. The first shows that the subtraction does not wrap around, so that the
 //! subscript is `i − 1` exactly. The check needs `n − (i − 1) − 1 ≥ 0`, which is the second plus 1.
+//!
+//! [`proven_checks`] finds what holds in every launch. [`prove_for`] may also assume conditions that
+//! a launch can test, and so finds what holds in a fast box.
 //!
 //! Whatever it does not understand becomes a new symbol of which nothing is known, so it errs only
 //! by keeping a check.
@@ -17,94 +20,113 @@
 //! |---|---|
 //! | `linear.rs` | Sums of symbols |
 //! | `solver.rs` | Whether facts imply a goal |
+//! | `conditions.rs` | What may be assumed of a launch |
 //! | `known.rs` | What is known of a value of any type, and where paths meet |
 //! | `truth.rs` | What a condition says |
 //! | `integers.rs` | What operators do to sums |
 //! | `values.rs` | Operations and places |
 //! | `walker.rs` | Statements and calls |
+//! | `rustc.rs` | What is different for the CPU |
 
+mod conditions;
 mod integers;
 mod known;
 mod linear;
+mod rustc;
 mod solver;
 mod truth;
 mod values;
 mod walker;
 
+pub(super) use conditions::Sample;
+
+use super::fast_box::{Condition, Executor, Given, Pin};
 use crate::program::{FunctionId, Program};
-use crate::syntax::Subscript;
+use conditions::Assumptions;
 use known::Known;
-use linear::Linear;
 use solver::Facts;
+use std::cell::RefCell;
 use walker::{Verdict, Walker};
+
+/// What holds for the indices of a launch that meet some conditions.
+pub(super) struct Findings {
+    /// For each site, whether it is a check that passes there.
+    pub(super) is_proven: Vec<bool>,
+    /// Whether that is enough for the executor.
+    pub(super) is_usable: bool,
+    pub(super) conditions: Vec<Condition>,
+    pub(super) pins: Vec<Pin>,
+    /// Conditions that would have proved more, but are false in the sample.
+    pub(super) missed: Vec<Condition>,
+}
 
 /// For each of the program's sites, whether it is a check that passes whenever it is reached.
 ///
 /// A check in a function counts only if that is so for all its calls.
 pub fn proven_checks(program: &Program) -> Vec<bool> {
-    let mut walker = Walker::new(program);
-    enter_body(&mut walker, program.body, false);
+    let (mut walker, _) = Walker::new(program);
+    enter_body(&mut walker, program.body);
     if let Some(fast_body) = program.fast_body {
-        enter_body(&mut walker, fast_body, true);
+        enter_body(&mut walker, fast_body);
     }
-    // A back end calls these too, with arguments of which nothing is known.
+    enter_reducers(&mut walker);
+    passing(&walker)
+}
+
+/// Proves what it can of a program that no pass has changed, under conditions that are true of most
+/// of `sample`. It pins none of the givens that are `changing`.
+pub(super) fn prove_for(
+    program: &Program,
+    executor: Executor,
+    sample: Sample<'_>,
+    changing: &[Given],
+) -> Findings {
+    let (mut walker, givens) = Walker::new(program);
+    walker.is_for_cpu = executor == Executor::Cpu;
+    walker.solver.assumptions = Some(RefCell::new(Assumptions::new(sample, givens, changing)));
+    enter_body(&mut walker, program.body);
+    enter_reducers(&mut walker);
+
+    let mut is_proven = passing(&walker);
+    let has_failed = walker.gave_up || walker.verdicts.contains(&Verdict::MayFail);
+    let is_usable = executor == Executor::Device || !has_failed;
+    if !is_usable {
+        is_proven.fill(false);
+    }
+    let assumptions = walker.solver.assumptions.expect("they were set above");
+    let mut assumptions = assumptions.into_inner();
+    assumptions.review_missed();
+    Findings {
+        is_proven,
+        is_usable,
+        conditions: assumptions.conditions,
+        pins: assumptions.pins,
+        missed: assumptions.missed,
+    }
+}
+
+fn enter_body(walker: &mut Walker<'_>, body: FunctionId) {
+    // An index is less than the end of its range, so it is never the greatest `usize`.
+    let mut indices = Vec::new();
+    for _ in walker.program.syntax.indices {
+        let index = walker.solver.symbol(0..=usize::MAX as i128 - 1);
+        indices.push(Known::Integer(index));
+    }
+    walker.call(body, indices, Facts::new());
+}
+
+/// A back end calls the functions of reducers too, with arguments of which nothing is known.
+fn enter_reducers(walker: &mut Walker<'_>) {
+    let program = walker.program;
     for reducer in &program.reducers {
         for id in reducer.combiner.functions() {
             let arguments = vec![Known::Nothing; program.function(id).parameters.len()];
             walker.call(id, arguments, Facts::new());
         }
     }
-    if walker.gave_up {
-        return vec![false; program.sites.len()];
-    }
-    walker
-        .verdicts
-        .iter()
-        .map(|verdict| *verdict == Verdict::Passes)
-        .collect()
 }
 
-fn enter_body(walker: &mut Walker<'_>, body: FunctionId, is_fast: bool) {
-    // An index is less than the end of its range, so it is never the greatest `usize`.
-    let mut indices = Vec::new();
-    for _ in walker.program.syntax.indices {
-        indices.push(walker.solver.symbol(0..=usize::MAX as i128 - 1));
-    }
-    let facts = if is_fast {
-        facts_of_fast_box(walker, &indices)
-    } else {
-        Facts::new()
-    };
-    walker.call(
-        body,
-        indices.into_iter().map(Known::Integer).collect(),
-        facts,
-    );
-}
-
-/// What a launch has made sure of for the indices of its fast box. It derives that box from the
-/// same [`Usage`](crate::syntax::Usage)s.
-fn facts_of_fast_box(walker: &Walker<'_>, indices: &[Linear]) -> Facts {
-    let mut facts = Facts::new();
-    for (capture, usage) in walker.program.syntax.captures.iter().enumerate() {
-        if !walker.program.captures[capture].narrows_fast_box {
-            continue;
-        }
-        let Known::View(extents) = &walker.captures[capture] else {
-            continue;
-        };
-        for site in usage.sites {
-            for (subscript, extent) in site.iter().zip(extents.iter()) {
-                if let Subscript::Near { index, offset } = *subscript {
-                    let shifted = indices[index].plus_constant(offset.into());
-                    facts.add(extent.minus(&shifted).plus_constant(-1));
-                    facts.add(shifted);
-                }
-            }
-        }
-        for (&least, extent) in usage.least_extents.iter().zip(extents.iter()) {
-            facts.add(extent.plus_constant(-(least as i128)));
-        }
-    }
-    facts
+fn passing(walker: &Walker<'_>) -> Vec<bool> {
+    let passes = |verdict: &Verdict| *verdict == Verdict::Passes && !walker.gave_up;
+    walker.verdicts.iter().map(passes).collect()
 }

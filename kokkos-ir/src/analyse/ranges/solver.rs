@@ -4,16 +4,19 @@
 //! side, until what is left is plainly not negative. For the goal `n − k − 1` and the facts
 //! `end − k − 1` and `n − end`, removing `k` leaves `n − end`, and removing the next leaves 0.
 //! Each step leaves only older symbols, so the search ends. It may fail to prove a true goal.
+//!
+//! For a fast box it may also stop at a goal that the launch can test, and assume that one.
 
+use super::conditions::Assumptions;
 use super::linear::{Linear, Symbol};
 use crate::Number;
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 /// The most steps that the search for one proof takes.
-const STEPS_PER_PROOF: usize = 64;
+const STEPS_PER_PROOF: usize = 96;
 /// How many facts all the proofs about one program may look at. After that, only what is plain from
 /// the ranges of symbols is proved.
 const FACTS_PER_PROGRAM: usize = 10_000_000;
@@ -31,7 +34,9 @@ impl Facts {
     }
 
     pub(super) fn add(&mut self, fact: Linear) {
-        if fact.terms.is_empty() || self.len() >= MAX_FACTS {
+        // A fact that is plainly false is kept, as a sign that this point is never reached.
+        let is_evident = fact.as_constant().is_some_and(|constant| constant >= 0);
+        if is_evident || self.len() >= MAX_FACTS {
             return;
         }
         let is_known = self.0.iter().any(|known| **known == fact);
@@ -47,6 +52,10 @@ impl Facts {
 
     pub(super) fn len(&self) -> usize {
         self.0.len()
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Linear> {
+        self.0.iter().map(Rc::as_ref)
     }
 
     /// Takes away those that were added after the first `len`.
@@ -75,6 +84,8 @@ pub(super) struct Solver {
     wrapped: HashMap<(Linear, Number), Linear>,
     /// How many facts the proofs so far have looked at.
     facts_seen: Cell<usize>,
+    /// Without these, it proves only what holds in every launch.
+    pub(super) assumptions: Option<RefCell<Assumptions>>,
 }
 
 impl Solver {
@@ -89,6 +100,15 @@ impl Solver {
 
     /// A new symbol that is one of `cases`.
     pub(super) fn one_of(&mut self, number: Number, cases: Vec<Case>) -> Linear {
+        // Of a table of numbers, only the least and the greatest matter.
+        let constants = cases.iter().map(|case| case.value.as_constant());
+        if let Some(constants) = constants.collect::<Option<Vec<i128>>>()
+            && let Some(&least) = constants.iter().min()
+            && let Some(&greatest) = constants.iter().max()
+            && cases.iter().all(|case| case.facts.len() == 0)
+        {
+            return self.symbol(least..=greatest);
+        }
         let range = number.range();
         self.symbols.push(SymbolInfo { range, cases });
         Linear::symbol(Symbol(self.symbols.len() - 1))
@@ -103,12 +123,14 @@ impl Solver {
         if let Some(constant) = value.as_constant() {
             return Linear::constant(number.wrap(constant));
         }
+        let assumed = self.assumed();
         let fits = fitting(value, number)
             .iter()
             .all(|goal| self.proves(goal, facts));
         if fits {
             return value.clone();
         }
+        self.take_back(assumed);
         let key = (value.clone(), number);
         if let Some(symbol) = self.wrapped.get(&key) {
             return symbol.clone();
@@ -123,8 +145,55 @@ impl Solver {
         self.search(goal, facts, &mut steps)
     }
 
-    fn search(&self, goal: &Linear, facts: &Facts, steps: &mut usize) -> bool {
+    /// How many conditions have been assumed so far.
+    pub(super) fn assumed(&self) -> usize {
+        let assumptions = self.assumptions.as_ref();
+        assumptions.map_or(0, |assumptions| assumptions.borrow().conditions.len())
+    }
+
+    /// Takes back all but the first `assumed` conditions. Nothing may rest on the others.
+    pub(super) fn take_back(&self, assumed: usize) {
+        if let Some(assumptions) = &self.assumptions {
+            assumptions.borrow_mut().keep_first(assumed);
+        }
+    }
+
+    /// Says whether conditions may take indices away from the fast box.
+    pub(super) fn let_narrow(&mut self, may_narrow: bool) {
+        if let Some(assumptions) = &mut self.assumptions {
+            assumptions.get_mut().may_narrow = may_narrow;
+        }
+    }
+
+    /// Whether `sum` is known to be the same for all the indices of a launch.
+    pub(super) fn is_uniform(&self, sum: &Linear) -> bool {
+        match &self.assumptions {
+            Some(assumptions) => assumptions.borrow().is_uniform(sum),
+            None => sum.terms.is_empty(),
+        }
+    }
+
+    /// The value of the integer for which `sum` stands, if that is a constant or can be pinned.
+    pub(super) fn pinned(&self, sum: &Linear, number: Number) -> Option<i128> {
+        let value = match sum.as_constant() {
+            Some(constant) => constant,
+            None => self.assumptions.as_ref()?.borrow_mut().pin(sum)?,
+        };
+        Some(number.wrap(value))
+    }
+
+    fn is_evident_or_assumed(&self, goal: &Linear) -> bool {
         if self.least_value(goal).is_some_and(|least| least >= 0) {
+            return true;
+        }
+        match &self.assumptions {
+            Some(assumptions) if !goal.terms.is_empty() => assumptions.borrow_mut().assume(goal),
+            _ => false,
+        }
+    }
+
+    fn search(&self, goal: &Linear, facts: &Facts, steps: &mut usize) -> bool {
+        if self.is_evident_or_assumed(goal) {
             return true;
         }
         let Some((symbol, factor)) = goal.newest() else {
@@ -160,9 +229,11 @@ impl Solver {
             facts.extend(&case.facts);
             replaced(goal, &case.value).is_some_and(|goal| self.search(&goal, &facts, steps))
         };
+        let assumed = self.assumed();
         if !info.cases.is_empty() && info.cases.iter().all(holds_in) {
             return true;
         }
+        self.take_back(assumed);
         let worst = if factor > 0 {
             info.range.start()
         } else {

@@ -1,7 +1,7 @@
 //! What is known of the result of each operation, and of the contents of each place.
 
 use super::integers::{Integer, Reasoner};
-use super::known::{Known, MAX_FOLLOWED_BYTES};
+use super::known::{Known, MAX_FOLLOWED_BYTES, Origin};
 use super::linear::Linear;
 use super::solver::Facts;
 use super::truth::Truth;
@@ -17,7 +17,11 @@ impl Frame<'_, '_> {
 
     /// After this, an integer is always a sum and a view always has extents.
     pub(super) fn set(&mut self, value: Value, known: Known) {
-        let known = known.within_limits();
+        let known = if self.is_in_doubt(value) {
+            Known::Nothing
+        } else {
+            known.within_limits()
+        };
         self.values[value.0] = known.or_any(self.function.type_of(value), &mut self.walker.solver);
     }
 
@@ -38,7 +42,7 @@ impl Frame<'_, '_> {
 
     pub(super) fn extent(&self, view: Value, axis: usize) -> Linear {
         match &self.values[view.0] {
-            Known::View(extents) => extents[axis].clone(),
+            Known::View(extents, _) => extents[axis].clone(),
             _ => unreachable!("validation has found a view here"),
         }
     }
@@ -65,16 +69,25 @@ impl Frame<'_, '_> {
                 Known::Reference(target) => Known::clone(&target),
                 _ => Known::Nothing,
             },
-            Root::Local(_) | Root::Table(_) | Root::Element { .. } | Root::Staged(_) => {
-                Known::Nothing
-            }
+            Root::Table(table) => self.walker.tables[table.0].clone(),
+            Root::Local(_) | Root::Element { .. } | Root::Staged(_) => Known::Nothing,
         };
-        for &step in &place.path {
-            known = match (self.position(step), &known) {
-                (Some(position), Known::Parts(parts)) if position < parts.len() => {
-                    known.part(position)
+        for (depth, &step) in place.path.iter().enumerate() {
+            let Known::Parts(parts) = &known else {
+                return Known::Nothing;
+            };
+            known = match self.position(step) {
+                Some(position) if position < parts.len() => known.part(position),
+                Some(_) => Known::Nothing,
+                None => {
+                    let item = Place {
+                        root: place.root.clone(),
+                        path: place.path[..=depth].to_vec(),
+                    };
+                    let ty = item.ty(self.walker.program, self.function);
+                    let ty = ty.expect("validation has found its type");
+                    Known::one_of(&ty, parts, &mut self.walker.solver, &state.facts)
                 }
-                _ => Known::Nothing,
             };
         }
         known
@@ -116,6 +129,7 @@ impl Frame<'_, '_> {
                 place,
                 is_mutable: false,
             } => Known::Reference(Rc::new(self.load(place, state))),
+            Operation::Extent(view, _) if self.is_shape_in_doubt(*view) => Known::Nothing,
             Operation::Extent(view, axis) => Known::Integer(self.extent(*view, *axis)),
             Operation::Scratch { extents, .. } => {
                 let mut exact = Vec::new();
@@ -126,7 +140,7 @@ impl Frame<'_, '_> {
                         &state.facts,
                     ));
                 }
-                Known::View(exact.into())
+                Known::View(exact.into(), Origin::Other)
             }
             Operation::Call(callee, arguments) => {
                 let arguments = arguments
@@ -179,6 +193,15 @@ impl Frame<'_, '_> {
                     facts,
                 }
                 .binary(operator, &left, &right)
+            }
+            Operation::Intrinsic(intrinsic, ref operands) => {
+                let operands = operands.iter().map(|&operand| self.as_integer(operand));
+                let operands: Vec<Integer> = operands.collect::<Option<_>>()?;
+                Reasoner {
+                    solver: &mut self.walker.solver,
+                    facts,
+                }
+                .intrinsic(intrinsic.name, &operands)
             }
             _ => None,
         }

@@ -1,15 +1,18 @@
 //! Runs through statements, keeping what is known of each value and local.
 
 use super::integers::{Integer, Reasoner};
-use super::known::{Arrival, Known};
+use super::known::{Arrival, Known, Origin};
 use super::linear::Linear;
 use super::solver::{Facts, Solver};
 use super::truth::Truth;
 use crate::Number;
+use crate::analyse::fast_box::Given;
 use crate::program::{Comparison, CountedLoop, Function, FunctionId, Label, Operation, Program};
 use crate::program::{Requirement, Root, SiteId, Statement, TeamLoop, Value, walk};
 use std::rc::Rc;
 
+/// A larger constant is not read, since each use with an unknown subscript goes through all of it.
+const MAX_TABLE_BYTES: usize = 4096;
 /// Each call is followed anew, so a small program can take many steps. Past these, nothing is proved.
 const MAX_STATEMENTS: usize = 200_000;
 pub(super) const USIZE: Number = Number::Unsigned(size_of::<usize>());
@@ -25,6 +28,9 @@ pub(super) struct Walker<'a> {
     pub(super) program: &'a Program,
     pub(super) solver: Solver,
     pub(super) captures: Vec<Known>,
+    pub(super) tables: Vec<Known>,
+    /// Whether the proofs are for the code that rustc has compiled. See `rustc.rs`.
+    pub(super) is_for_cpu: bool,
     /// One for each site.
     pub(super) verdicts: Vec<Verdict>,
     pub(super) gave_up: bool,
@@ -51,19 +57,48 @@ pub(super) struct Frame<'a, 'w> {
 }
 
 impl<'a> Walker<'a> {
-    pub(super) fn new(program: &'a Program) -> Self {
+    /// It also gives the integers and extents among the captures, which are the first symbols.
+    pub(super) fn new(program: &'a Program) -> (Self, Vec<Given>) {
         let mut solver = Solver::default();
-        let captures = program.captures.iter();
-        Self {
+        let mut givens = Vec::new();
+        let mut captures = Vec::new();
+        let mut end = 0usize;
+        for (number, capture) in program.captures.iter().enumerate() {
+            // Lowering has put a constant in the code.
+            if !capture.is_argument {
+                captures.push(Known::Nothing);
+                continue;
+            }
+            let layout = capture.ty.layout();
+            let offset = end.next_multiple_of(layout.align);
+            end = offset + layout.size;
+            let mut known = Known::given(&capture.ty, offset, &mut solver, &mut givens);
+            if capture.narrows_fast_box
+                && let Known::View(_, origin) = &mut known
+            {
+                *origin = Origin::Capture(number);
+            }
+            captures.push(known);
+        }
+        let mut tables = Vec::new();
+        for table in &program.tables {
+            tables.push(if table.bytes.len() <= MAX_TABLE_BYTES {
+                Known::constant(&table.ty, &table.bytes)
+            } else {
+                Known::Nothing
+            });
+        }
+        let walker = Self {
             program,
-            captures: captures
-                .map(|capture| Known::any(&capture.ty, &mut solver))
-                .collect(),
+            captures,
+            tables,
+            is_for_cpu: false,
             solver,
             verdicts: vec![Verdict::NotReached; program.sites.len()],
             gave_up: false,
             statements_left: MAX_STATEMENTS,
-        }
+        };
+        (walker, givens)
     }
 
     /// Follows a call. It gives the result and the facts after it, or `None` if it never returns.
@@ -83,6 +118,7 @@ impl<'a> Walker<'a> {
             breaks: Vec::new(),
             returns: Vec::new(),
         };
+        frame.heed_doubts();
         for (&parameter, argument) in function.parameters.iter().zip(arguments) {
             frame.set(parameter, argument);
         }
@@ -102,6 +138,31 @@ impl<'a> Walker<'a> {
         facts.split_off(common);
         Some((result, facts))
     }
+}
+
+/// Whether a check that requires `truth` passes. The best proof asks the least of a launch.
+fn is_proved(truth: &Truth, facts: &Facts, solver: &mut Solver) -> bool {
+    let assumed = solver.assumed();
+    if truth.is_surely(true, facts, solver) {
+        return true;
+    }
+    solver.take_back(assumed);
+    if solver.assumptions.is_none() {
+        return false;
+    }
+    // A check under `if dimensions == 3` is never reached by a launch that has two.
+    for fact in facts.iter() {
+        if solver.is_uniform(fact) && solver.proves(&fact.opposite(), &Facts::new()) {
+            return true;
+        }
+    }
+    solver.let_narrow(true);
+    let passes = truth.is_surely(true, facts, solver);
+    if !passes {
+        solver.take_back(assumed);
+    }
+    solver.let_narrow(false);
+    passes
 }
 
 fn aliased_locals(function: &Function) -> Vec<bool> {
@@ -139,6 +200,9 @@ impl Frame<'_, '_> {
     fn statement(&mut self, statement: &Statement, mut state: State) -> Option<State> {
         match statement {
             Statement::Line(_) | Statement::Print(..) | Statement::Prefetch { .. } => {}
+            Statement::Let(value, Operation::Call(_, arguments)) if self.is_in_doubt(*value) => {
+                self.call_in_doubt(*value, arguments);
+            }
             Statement::Let(value, operation) => {
                 let known = self.operation(operation, self.function.type_of(*value), &mut state)?;
                 self.set(*value, known);
@@ -195,14 +259,19 @@ impl Frame<'_, '_> {
 
     fn check(&mut self, requirement: Requirement, site: SiteId, facts: &mut Facts) {
         let truth = self.truth_of(requirement);
-        let passes = truth.is_surely(true, facts, &mut self.walker.solver);
-        let verdict = &mut self.walker.verdicts[site.0];
-        if !passes {
-            *verdict = Verdict::MayFail;
-        } else if *verdict == Verdict::NotReached {
-            *verdict = Verdict::Passes;
+        if !self.walker.is_for_cpu || self.is_skipped_by_cpu(requirement, site) {
+            let passes = is_proved(&truth, facts, &mut self.walker.solver);
+            let verdict = &mut self.walker.verdicts[site.0];
+            if !passes {
+                *verdict = Verdict::MayFail;
+            } else if *verdict == Verdict::NotReached {
+                *verdict = Verdict::Passes;
+            }
         }
-        truth.assume(true, facts, &mut self.walker.solver);
+        // rustc's checks for overflow have a setting of their own, so they may not be there.
+        if !self.walker.is_for_cpu || !matches!(requirement, Requirement::Not(_)) {
+            truth.assume(true, facts, &mut self.walker.solver);
+        }
     }
 
     fn truth_of(&self, requirement: Requirement) -> Truth {

@@ -1,8 +1,9 @@
 //! *Counted* loops: an innermost `for k in a..b` checks its bounds once, against the views that it
-//! indexes with a bare `k`. For example, `for k in 0..n { sum += x[k] }` becomes:
+//! indexes with a bare `k`. That is for bounds that depend on data, which no launch can prove. For
+//! example, `for k in 0..n[i] { sum += x[k] }` becomes:
 //!
 //! ```text
-//! for (k, fits) in counting::within(0..n, fast, [Bounded::bound(&x, 0)]) {
+//! for (k, fits) in counting::within(0..n[i], fast, [Bounded::bound(&x, 0)]) {
 //!     sum += x[Hoisted::new(false, 0, k).and(fits, 0b1)]
 //! }
 //! ```
@@ -16,9 +17,9 @@ use super::loops::{contains_loop, stable_variable};
 use crate::analyse::{Capture, MAX_AXES, Subscript, subscripts};
 use crate::emit::generated_name;
 use crate::generate::binding;
-use crate::inspect::{identifiers, strip_parens};
+use crate::inspect::strip_parens;
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::quote;
 use syn::{Expr, ExprForLoop, Ident, RangeLimits, parse_quote};
 
 pub(super) struct CountedLoop {
@@ -34,9 +35,7 @@ impl CountedLoop {
             return None;
         };
         let is_half_open = matches!(range.limits, RangeLimits::HalfOpen(_));
-        // A loop between literals is left to the launch, which checks it once for all indices.
-        let is_between_literals = identifiers(range.to_token_stream()).is_empty();
-        if !is_half_open || is_between_literals || contains_loop(&mut for_loop.body) {
+        if !is_half_open || contains_loop(&mut for_loop.body) {
             return None;
         }
         Some(Self {
@@ -51,12 +50,12 @@ impl CountedLoop {
     }
 
     /// Takes over the checks of `capture[index]` on the axes where the subscript is the loop's
-    /// variable, and returns the mask of those axes.
-    pub(super) fn take_over(&mut self, capture: &Capture, index: &Expr) -> u8 {
+    /// variable and is not `predicted`, and returns the mask of those axes.
+    pub(super) fn take_over(&mut self, capture: &Capture, index: &Expr, predicted: u8) -> u8 {
         let subscripts = subscripts(index, std::slice::from_ref(&self.variable));
         let mut mask = 0;
         for (axis, subscript) in subscripts.iter().enumerate().take(MAX_AXES) {
-            if *subscript == Subscript::Bare(0) {
+            if *subscript == Subscript::Bare(0) && (predicted >> axis) & 1 == 0 {
                 self.indexed_axes.push((capture.binding(), axis));
                 mask |= 1 << axis;
             }

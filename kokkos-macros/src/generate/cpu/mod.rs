@@ -1,26 +1,25 @@
 //! The copy of a body that the CPU runs: the user's own code, with a few small changes.
 //!
 //! The main change is to subscripts. A bounds check in a loop keeps the optimiser from vectorising
-//! it, so a check is *hoisted* out of the loop in three cases:
+//! it, so a check is *hoisted* out of the loop in two cases:
 //!
 //! | The subscript | What checks it instead | Where |
 //! |---|---|---|
-//! | `i` or `i + 1`, for an index `i` | The launch, when it works out its fast box | [`rewrite`] |
-//! | `2`, or the `k` of `for k in 0..3` | The launch, against the view's extents | [`literals`] |
-//! | The `k` of an innermost `for k in a..b` | That loop, before it starts | [`counting`] |
+//! | One that is [predicted](crate::predict) not to depend on data | The launch, when it finds its fast box | [`rewrite`] |
+//! | The `k` of an innermost `for k in a..b` whose bounds do | That loop, before it starts | [`counting`] |
 //!
 //! The body takes a flag `fast`, which the launch sets only where its own checks have passed. Each
 //! subscript is wrapped with a mask of the axes that need no check if that flag is set. So the body
-//! of `kernel!(|i| y[i] = x[[i, 2]] + w[k])` becomes:
+//! of `kernel!(|i| y[i] = x[[i, 2]])` becomes:
 //!
 //! ```text
 //! let is_view_0 = Bounded::is_view(&capture_0);
 //! let is_view_1 = Bounded::is_view(&capture_1);
-//! let is_view_2 = Bounded::is_view(&capture_2);
 //! capture_0[Hoisted::new(fast & is_view_0, 0b01, i)] =
 //!     capture_1[Hoisted::new(fast & is_view_1, 0b11, [i, 2])]
-//!         + capture_2[Hoisted::checked(*capture_3)]
 //! ```
+//!
+//! A marked function has no such flag. It finds one in each view that the kernel *lends* it.
 //!
 //! A host kernel keeps all its checks, since it may index types that do not take a `Hoisted`.
 
@@ -28,14 +27,12 @@ mod by_value;
 mod counting;
 mod growth;
 mod inlining;
-mod literals;
 mod lockstep;
 mod loops;
 mod rewrite;
 
 pub(crate) use growth::may_force_inline;
 pub(crate) use inlining::force_inline;
-pub(crate) use literals::LiteralBounds;
 pub(crate) use rewrite::RENAMED_METHODS;
 
 use super::binding;
@@ -54,8 +51,22 @@ pub(super) struct ClosureBody {
     /// The statements that must come before the body.
     pub(super) prologue: TokenStream,
     pub(super) body: Expr,
-    /// The literal subscripts that the body relies on the launch to check.
-    pub(super) literal_bounds: LiteralBounds,
+}
+
+impl ClosureBody {
+    /// Has the fast loop lend the captures with these numbers to the functions that it calls.
+    pub(super) fn lend(&mut self, runtime: &TokenStream, captures: &CaptureTable, lent: &[usize]) {
+        let fast = fast_flag();
+        for capture in captures.iter() {
+            if lent.contains(&capture.number) {
+                let name = capture.binding();
+                self.prologue.extend(quote! {
+                    // SAFETY: the kernel's syntax is made from the same list.
+                    let #name = unsafe { #runtime::lending::Lend::lend(#name, #fast) };
+                });
+            }
+        }
+    }
 }
 
 /// Makes the CPU's copy of the `analysed` body of a closure. A `device_fn!` has no `indices`.
@@ -77,7 +88,6 @@ pub(super) fn prepare_closure(
     ClosureBody {
         prologue: prologue(runtime, kind, captures, indices),
         body,
-        literal_bounds: rewriter.into_literal_bounds(),
     }
 }
 
@@ -109,9 +119,9 @@ pub(super) fn lockstep_closure(
     Some(quote! {
         #[inline(always)]
         move |#bindings, #first, #values| {
-            #prologue
             // The launch calls this closure only inside its fast box.
             let #fast = true;
+            #prologue
             #form
         }
     })
@@ -170,11 +180,19 @@ fn own_index(position: usize) -> Ident {
     generated_name(&format!("own_{position}"))
 }
 
-/// Imports the traits that have the [`RENAMED_METHODS`], and our own `map`.
+/// Imports the traits that have the [`RENAMED_METHODS`], and our own `map`. With the others in
+/// scope, a trait of the user's cannot take a call that the range analysis believes to be of a
+/// built-in method.
 fn imports(runtime: &TokenStream) -> TokenStream {
     quote! {
         #[allow(unused_imports)]
-        use #runtime::{Powi as _, Special as _, inlined::Map as _};
+        use #runtime::{
+            Powi as _,
+            Special as _,
+            inlined::Map as _,
+            lending::{From as _, Iterator as _, Ord as _},
+            lending::{SharedSpanByValue as _, SpanByValue as _},
+        };
     }
 }
 

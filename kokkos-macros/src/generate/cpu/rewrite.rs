@@ -2,24 +2,25 @@
 //!
 //! ```text
 //! x[i + 1]               becomes    x[Hoisted::new(fast & is_view_0, 0b1, i + 1)]
-//! x[k]                   becomes    x[Hoisted::checked(k)]
+//! x[column[i]]           becomes    x[Hoisted::checked(…)]
+//! x[k], in a function    becomes    x[Hoisted::predicted(0b1, k)]
 //! t.powi(3)              becomes    t.kokkos_powi(3)
 //! TEAM.for_each(…)       becomes    team::for_each(…)
 //! y[i], on the host      becomes    y[unshadowed(own_0, i)]
 //! ```
 
 use super::counting::CountedLoop;
-use super::literals::LiteralBounds;
 use super::{fast_flag, is_view_flag, own_index};
-use crate::analyse::{BodyKind, Capture, CaptureTable, by_axis, fast_box_axes};
+use crate::analyse::{BodyKind, Capture, CaptureTable, follows_an_index};
 use crate::generate::device::associated_function;
 use crate::generate::team;
 use crate::inspect::plain_name;
+use crate::predict::take_prediction;
 use crate::std_macros::visit_arguments;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ExprForLoop, ExprIndex, Ident, Item, Macro, parse_quote};
+use syn::{Expr, ExprForLoop, ExprIndex, ExprMethodCall, Ident, Item, Macro, parse_quote};
 
 /// Methods that the CPU's copy calls as `kokkos_powi` and so on. A float's own method of that name
 /// would be chosen before one of a trait, and those of the standard library are unstable, inexact,
@@ -35,11 +36,10 @@ pub(super) struct Rewriter<'a> {
     counts_loops: bool,
     /// The loop around the present expression, if it is one that does so.
     counted_loop: Option<CountedLoop>,
-    literal_bounds: LiteralBounds,
 }
 
-/// Whether a body of this `kind` hoists checks. A function has no launch that could do them, and a
-/// host kernel is arbitrary Rust, with its own `Index` types and macros.
+/// Whether a body of this `kind` hoists the checks of its captures. A function has none, and a host
+/// kernel is arbitrary Rust, with its own `Index` types and macros.
 fn hoists_checks(kind: BodyKind) -> bool {
     matches!(kind, BodyKind::Kernel | BodyKind::TeamKernel)
 }
@@ -58,7 +58,6 @@ impl<'a> Rewriter<'a> {
             indices,
             counts_loops: hoists_checks(kind),
             counted_loop: None,
-            literal_bounds: LiteralBounds::default(),
         }
     }
 
@@ -67,20 +66,13 @@ impl<'a> Rewriter<'a> {
         self
     }
 
-    pub(super) fn into_literal_bounds(self) -> LiteralBounds {
-        self.literal_bounds
-    }
-
     /// Rewrites a `site` on a capture, in a body that hoists checks.
     fn hoist_checks(&mut self, site: &mut ExprIndex, capture: &Capture) {
-        // The masks have a bit for each axis. They are worked out from the subscripts as the user
-        // wrote them, before any site inside those is rewritten.
-        let literal_axes = self
-            .literal_bounds
-            .take_over(capture.number, &by_axis(&site.index));
-        let launch_axes = fast_box_axes(&site.index, self.indices) | literal_axes;
+        // The masks have a bit for each axis. The loop's is worked out from the subscripts as the
+        // user wrote them, before any site inside those is rewritten.
+        let launch_axes = take_prediction(&mut site.index);
         let loop_axes = match &mut self.counted_loop {
-            Some(counted_loop) => counted_loop.take_over(capture, &site.index),
+            Some(counted_loop) => counted_loop.take_over(capture, &site.index, launch_axes),
             None => 0,
         };
         if launch_axes == 0 && loop_axes == 0 {
@@ -103,15 +95,40 @@ impl<'a> Rewriter<'a> {
             let fits = CountedLoop::fits_flag();
             hoisted.extend(quote!(.and(#fits, #loop_axes)));
         }
-        // The `match` keeps the user's code out of the `unsafe` block.
-        let index = &site.index;
-        site.index = parse_quote! {
-            match #index {
-                // SAFETY: the launch sets `fast`, and a loop sets `fits`, only where the axes of
-                // its mask are in bounds.
-                __kokkos_at => unsafe { #hoisted },
-            }
+        wrap(&mut site.index, &hoisted);
+    }
+
+    /// Rewrites a `site` in a marked function.
+    fn hoist_if_lent(&mut self, site: &mut ExprIndex) {
+        let axes = take_prediction(&mut site.index);
+        if axes == 0 {
+            return self.keep_checks(site);
+        }
+        visit_mut::visit_expr_index_mut(self, site);
+        let runtime = self.runtime;
+        let hoisted = quote!(#runtime::Hoisted::predicted(#axes, __kokkos_at));
+        wrap(&mut site.index, &hoisted);
+    }
+
+    /// Rewrites the subscripts of a load, a store or an atomic, if `call` is one that has
+    /// predicted ones.
+    fn hoist_shared_access(&mut self, call: &mut ExprMethodCall) {
+        let Some(index) = call.args.first_mut() else {
+            return;
         };
+        let axes = take_prediction(index);
+        if axes == 0 {
+            return;
+        }
+        let runtime = self.runtime;
+        let fast = fast_flag();
+        let hoisted = if self.kind == BodyKind::Function {
+            quote!(#runtime::Hoisted::predicted(#axes, __kokkos_at))
+        } else {
+            // Only a view can be captured for stores.
+            quote!(#runtime::Hoisted::new(#fast, #axes, __kokkos_at))
+        };
+        wrap(index, &hoisted);
     }
 
     /// Rewrites a `site` none of whose checks are hoisted. It still gets a wrapper, because a
@@ -127,9 +144,9 @@ impl<'a> Rewriter<'a> {
     /// macro of the user's may have bound another `i`. So the two are compared when it runs.
     fn guard_indices(&mut self, site: &mut ExprIndex) {
         let is_capture = self.captures.named_by(&site.expr).is_some();
-        let follows_an_index = fast_box_axes(&site.index, self.indices) != 0;
+        let is_guarded = is_capture && follows_an_index(&site.index, self.indices);
         visit_mut::visit_expr_index_mut(self, site);
-        if is_capture && follows_an_index {
+        if is_guarded {
             let mut guard = IndexGuard {
                 runtime: self.runtime,
                 indices: self.indices,
@@ -149,6 +166,18 @@ impl<'a> Rewriter<'a> {
     }
 }
 
+/// Replaces `index` with the unsafe expression `hoisted`, in which it is named `__kokkos_at`.
+fn wrap(index: &mut Expr, hoisted: &TokenStream) {
+    // The `match` keeps the user's code out of the `unsafe` block.
+    *index = parse_quote! {
+        match #index {
+            // SAFETY: a launch proves the predicted axes before it sets `fast` or lends a view. A
+            // loop sets `fits` only where the axes of its mask are in bounds.
+            __kokkos_at => unsafe { #hoisted },
+        }
+    };
+}
+
 impl VisitMut for Rewriter<'_> {
     fn visit_expr_index_mut(&mut self, site: &mut ExprIndex) {
         if self.kind == BodyKind::HostKernel {
@@ -157,6 +186,8 @@ impl VisitMut for Rewriter<'_> {
             && let Some(capture) = self.captures.named_by(&site.expr)
         {
             self.hoist_checks(site, capture);
+        } else if self.kind == BodyKind::Function {
+            self.hoist_if_lent(site);
         } else {
             self.keep_checks(site);
         }
@@ -172,9 +203,7 @@ impl VisitMut for Rewriter<'_> {
 
         // A counted loop has no other inside it, so there is no outer one to come back to.
         self.counted_loop = counted_loop;
-        let depth = self.literal_bounds.enter_loop(for_loop);
         self.visit_block_mut(&mut for_loop.body);
-        self.literal_bounds.leave_loop(depth);
         if let Some(counted_loop) = self.counted_loop.take() {
             counted_loop.add_checks(for_loop, self.runtime);
         }
@@ -183,6 +212,7 @@ impl VisitMut for Rewriter<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         if let Expr::MethodCall(call) = expr {
             self.rename_method(&mut call.method);
+            self.hoist_shared_access(call);
         } else if let Some(name) = associated_function(expr) {
             self.rename_method(name);
         }

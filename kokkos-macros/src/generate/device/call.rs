@@ -16,6 +16,7 @@ use super::expression::ConstructorFields;
 use super::{Translator, last_ident, unsupported};
 use crate::emit::{line_of, never_run};
 use crate::inspect::{identifiers, is_capitalised, plain_name, strip_parens};
+use crate::predict::take_prediction;
 use crate::std_macros::MessageMacro;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -41,6 +42,11 @@ const STANDARD_FUNCTIONS: [(&str, &str); 4] = [
 impl Translator<'_> {
     /// Translates `expr`, which is a method call. The receiver becomes the first argument.
     pub(super) fn method_call(&mut self, expr: &mut Expr) -> Result<TokenStream> {
+        let axes = take_prediction(expr);
+        if axes != 0 {
+            let index = self.expr(expr)?;
+            return Ok(quote!(Expr::Predicted { axes: #axes, index: &#index }));
+        }
         let Expr::MethodCall(call) = expr else {
             unreachable!("the caller matched a method call")
         };
@@ -53,7 +59,7 @@ impl Translator<'_> {
         call.method = shadow_name(&name);
         let arguments = self.exprs(std::iter::once(&mut *call.receiver).chain(&mut call.args))?;
         let slot = self.record_call(expr, name.span());
-        Ok(call_syntax(&name, &arguments, slot))
+        Ok(call_syntax(&name, false, &arguments, slot))
     }
 
     /// Translates `expr`, which is a call of any other kind.
@@ -88,7 +94,7 @@ impl Translator<'_> {
         }
         let arguments = self.exprs(&mut call.args)?;
         let slot = self.record_call(expr, name.span());
-        Ok(call_syntax(name, &arguments, slot))
+        Ok(call_syntax(name, false, &arguments, slot))
     }
 
     /// An expression for the shadow of `path`, which looks like a function in std's `module`.
@@ -155,7 +161,7 @@ impl Translator<'_> {
                 #call
             })
         };
-        Ok(call_syntax(name, &arguments, slot))
+        Ok(call_syntax(name, true, &arguments, slot))
     }
 
     /// Translates `expr`, which calls the capitalised `path`, as `Some(x)` does.
@@ -214,10 +220,18 @@ fn as_call(expr: &mut Expr) -> &mut ExprCall {
 }
 
 /// The syntax of a call of `name`, whose callee the probe records in `slot`.
-fn call_syntax(name: &Ident, arguments: &TokenStream, slot: usize) -> TokenStream {
+fn call_syntax(name: &Ident, is_free: bool, arguments: &TokenStream, slot: usize) -> TokenStream {
     let line = line_of(name.span());
     let name = name.to_string();
-    quote!(Expr::Call { name: #name, arguments: #arguments, callee: #slot, line: #line })
+    quote! {
+        Expr::Call {
+            name: #name,
+            is_free: #is_free,
+            arguments: #arguments,
+            callee: #slot,
+            line: #line
+        }
+    }
 }
 
 fn shadow_name(method: &Ident) -> Ident {

@@ -28,7 +28,7 @@ mod number;
 mod operator;
 mod pattern;
 
-pub(super) use call::{associated_function, standard_module};
+pub(crate) use call::{associated_function, standard_module};
 pub(crate) use operator::operator_code;
 
 use crate::analyse::CaptureTable;

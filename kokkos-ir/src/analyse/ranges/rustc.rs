@@ -1,0 +1,88 @@
+//! What must be heeded when the proofs are for the CPU, which runs rustc's code and not the program.
+//!
+//! - The macro has chosen which checks that code skips, and all of those must be proved. They are
+//!   the *predicted* subscripts of the kernel's own views. In a marked function, they are only
+//!   those of the views that the kernel [lends](crate::syntax::Usage::is_lent).
+//! - rustc may find another method for a call than the marked one that the program has. Lowering
+//!   lists where that is possible, as [`Doubts`](crate::program::Doubts), and nothing is believed of
+//!   such a call.
+
+use super::known::{Known, Origin};
+use super::walker::Frame;
+use crate::Type;
+use crate::program::{Requirement, SiteId, Value};
+
+impl Frame<'_, '_> {
+    /// Forgets what a call in doubt could have done to this function.
+    pub(super) fn heed_doubts(&mut self) {
+        if !self.walker.is_for_cpu {
+            return;
+        }
+        let doubts = &self.function.doubts;
+        self.walker.gave_up |= doubts.are_unbounded;
+        for local in &doubts.receivers {
+            self.is_aliased[local.0] = true;
+        }
+    }
+
+    pub(super) fn is_in_doubt(&self, value: Value) -> bool {
+        self.walker.is_for_cpu && self.function.doubts.results.contains(&value)
+    }
+
+    /// A view inside a struct is not a span, and a trait of the user's can hide its methods.
+    pub(super) fn is_shape_in_doubt(&self, view: Value) -> bool {
+        self.walker.is_for_cpu && !matches!(self.get(view), Known::View(_, Origin::Capture(_)))
+    }
+
+    /// An unknown method could hand a lent view to any marked function, with any subscripts.
+    pub(super) fn call_in_doubt(&mut self, result: Value, arguments: &[Value]) {
+        for &argument in arguments {
+            let ty = self.function.type_of(argument);
+            self.walker.gave_up |= self.may_hold_lent_view(ty, &self.get(argument));
+        }
+        self.set(result, Known::Nothing);
+    }
+
+    fn may_hold_lent_view(&self, ty: &Type, known: &Known) -> bool {
+        match (ty, known) {
+            (Type::Span(..), Known::View(_, origin)) => self.may_be_lent(*origin),
+            (Type::Span(..), _) => self.may_be_lent(Origin::Unknown),
+            (Type::Ref(target), Known::Reference(known)) => self.may_hold_lent_view(target, known),
+            (Type::Ref(target) | Type::Array(target, _), _) => {
+                self.may_hold_lent_view(target, &Known::Nothing)
+            }
+            _ => (0..ty.part_count().unwrap_or(0)).any(|position| {
+                let part = ty.part(position).expect("it has so many parts");
+                self.may_hold_lent_view(&part, &known.part(position))
+            }),
+        }
+    }
+
+    fn may_be_lent(&self, origin: Origin) -> bool {
+        let usages = self.walker.program.syntax.captures;
+        match origin {
+            Origin::Capture(capture) => usages[capture].is_lent,
+            Origin::Other => false,
+            Origin::Unknown => usages.iter().any(|usage| usage.is_lent),
+        }
+    }
+
+    /// Whether the CPU's fast loop may go without this check.
+    pub(super) fn is_skipped_by_cpu(&self, requirement: Requirement, site: SiteId) -> bool {
+        let program = self.walker.program;
+        let Requirement::Subscript { view, .. } = requirement else {
+            return false;
+        };
+        let Known::View(_, origin) = self.get(view) else {
+            unreachable!("validation has found a view here")
+        };
+        if !program.sites[site.0].is_predicted {
+            return false;
+        }
+        if std::ptr::eq(self.function, program.function(program.body)) {
+            origin != Origin::Other
+        } else {
+            self.may_be_lent(origin)
+        }
+    }
+}
