@@ -8,8 +8,10 @@
 //! build. Marked functions of other crates keep their overflow checks, so no kernel here calls one.
 #![cfg(test)]
 
+mod derivations;
 mod indexing;
 mod language;
+mod proofs;
 mod recorder;
 mod reductions;
 mod snapshot;
