@@ -17,6 +17,7 @@ mod faults;
 mod float_modes;
 mod functions;
 mod grids;
+mod hidden_methods;
 mod host_kernels;
 mod inlining;
 mod instances;
