@@ -14,7 +14,7 @@ const MAX_ELEMENTS: usize = 6000;
 /// A CPU streams its stores from 32 MiB, which is this many of a sweep's elements.
 const STREAMED_LEN: usize = 4 << 20;
 /// The generator gives a kernel of edges so many arms.
-const ARMS: usize = 16;
+const ARMS: usize = 18;
 
 /// The numbers that a kernel may capture.
 #[derive(Clone, Copy, Debug)]

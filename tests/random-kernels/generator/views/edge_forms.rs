@@ -22,7 +22,7 @@ pub(super) const FORMS: &[&str] = &[
     "if (I >= N) «|¦&» (I == 2) { 1 } else { X[I] }",
     "let inside = if I % 2 == 0 { I < N } else { «false¦true¦I > 2» }; if inside { X[I] } else { 1 }",
     "if I < «X¦Y».extent(0) { X[I] } else { 1 }",
-    // The fast box knows of `X[i]`, and no more than that.
+    // The fast box lies within `X`, and no further in than that.
     "if i < N { X[i] ^ X[i.wrapping_add(«0¦1»)] } else { 1 }",
     // Arithmetic.
     "if N > 0 { X[I % «N¦(N + 1)»] } else { 1 }",
@@ -41,6 +41,16 @@ pub(super) const FORMS: &[&str] = &[
     "if S «<= 0¦<= 1» && S > -3 && N > 2 { X[-S] } else { 1 }",
     "if I < N && I > «1¦0» { (60 / (I - 1)) as u8 } else { 1 }",
     "[3u8, 5, 7, 9][I % «4¦5»]",
+    "if N > 0 && I <= N { X[I.saturating_sub(«1¦0»)] } else { 1 }",
+    "if I < 6 && N > «3¦2» { X[I.abs_diff(3)] } else { 1 }",
+    "if S < 3 && S > -4 && N > «3¦2» { X[S.abs()] } else { 1 }",
+    // Products, which are sums only once a size is pinned, and tables.
+    "if I < 2 && N > 1 { X[I * (N / 2) + N / 2 - «1¦0»] } else { 1 }",
+    "if I < N && N > 2 { X[I / (N - 1) * (N - «1¦0»)] } else { 1 }",
+    "if N > 3 { X[[0, «3¦4», 1][I % 3]] } else { 1 }",
+    "let mut sum = 0; if I < N { for at in [0, I, I + «0¦1»] { sum ^= X[at]; } } sum",
+    // A check that the launch's sizes keep from being reached.
+    "if N «>¦<» 10000 { X[N] } else { 1 }",
     // Wrapping and casts.
     "if «I > 0¦true» && I < N { X[I.wrapping_sub(1)] } else { 1 }",
     "if I.wrapping_sub(2) < N { X[«I.wrapping_sub(2)¦I.wrapping_sub(1)»] } else { 1 }",

@@ -8,7 +8,7 @@ use super::plan::{Family, Role, View};
 use super::{Generator, block};
 
 /// The test has the same number. Kernels take the readings in turn, and 100 seeds cover them all.
-const ARMS: usize = 16;
+const ARMS: usize = 18;
 /// Ways to come by a form's `I`. The analysis sees through some and not through others.
 const POSITIONS: [&str; 4] = ["i", "i", "i ^ 1", "i as u32 as usize"];
 
