@@ -5,9 +5,10 @@
 //! | The macro and rustc | The user's Rust | A [`Description`]: its [`syntax`], and its types | |
 //! | [`lower`] | That | A [`Program`] | `lower`, with the table of [`intrinsics`] |
 //! | [`transform::PASSES`] | A program | A faster one | [`transform`], asking [`analyse`] |
+//! | [`special`] | That, and what is known of its launches | One for only those | [`special`] |
 //! | A back end | That | Its own code | |
 //!
-//! [`compile`] does the two in the middle. A program prints as text, and with the feature
+//! [`compile`] lowers a kernel and runs the passes. A program prints as text, and with the feature
 //! `interpreter` it can be run with no device, which is how tests compare it with rustc's code.
 //!
 //! Nothing here is covered by the compatibility promise. Depend on `kokkos` instead.
@@ -22,6 +23,7 @@ pub mod intrinsics;
 mod layout;
 mod lower;
 pub mod program;
+pub mod special;
 pub mod syntax;
 pub mod transform;
 mod types;

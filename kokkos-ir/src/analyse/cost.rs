@@ -12,6 +12,11 @@ const ELEMENT_COST: u32 = 2;
 /// Both sides of a branch count. Checks do not, so the price is the same with overflow checks or
 /// without.
 pub fn cost_per_index(program: &Program) -> Option<u32> {
+    cost_of_functions(program)[program.body.0]
+}
+
+/// The same for one call of each of the program's functions.
+pub(crate) fn cost_of_functions(program: &Program) -> Vec<Option<u32>> {
     let mut costs = Vec::new();
     for function in &program.functions {
         let mut pricer = Pricer {
@@ -21,7 +26,24 @@ pub fn cost_per_index(program: &Program) -> Option<u32> {
         };
         costs.push(pricer.block(&function.body));
     }
-    costs[program.body.0]
+    costs
+}
+
+/// The same for one statement of `function`, without the blocks inside it.
+pub(crate) fn cost_of_statement(
+    function: &Function,
+    statement: &Statement,
+    callees: &[Option<u32>],
+) -> Option<u32> {
+    if !statement.blocks().is_empty() {
+        return Some(1);
+    }
+    let mut pricer = Pricer {
+        function,
+        callees,
+        literals: HashMap::new(),
+    };
+    pricer.statement(statement)
 }
 
 struct Pricer<'a> {

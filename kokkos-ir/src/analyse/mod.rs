@@ -6,6 +6,7 @@ mod fast_box;
 mod ranges;
 
 pub use cost::cost_per_index;
+pub(crate) use cost::{cost_of_functions, cost_of_statement};
 pub use effects::{Effects, effects_of_functions};
 pub use fast_box::{Derivation, Derivations, Executor, Question};
 pub use ranges::proven_checks;

@@ -107,6 +107,7 @@ impl Body<'_> {
             end,
             is_inclusive,
             is_rolled,
+            copies: None,
             body,
         };
         self.emit(Statement::For(counted));

@@ -98,6 +98,8 @@ fn lower_program(kernel: &Description, reducing: Option<&Reducing>) -> Flow<Prog
         body,
         fast_body: None,
         proven_in_fast_box: Vec::new(),
+        assumptions: Default::default(),
+        tile: None,
         staged: Vec::new(),
         reducers: module.reducers,
         launch_reducer,

@@ -15,14 +15,18 @@
 //!
 //! [`validate`](crate::validate) states the rules that a program obeys.
 
+mod assumptions;
 mod operation;
 mod place;
 mod reducer;
+mod rename;
 mod site;
 mod statement;
 mod team;
 mod walk;
 
+pub use assumptions::{Assumptions, Coverage, Indices, Input, Property};
+pub use assumptions::{SHORT_INDEX_LIMIT, WIDE_ALIGNMENT};
 pub use operation::{Arithmetic, Atomic, Comparison, Operation};
 pub use place::{Place, Root, Step};
 pub use reducer::{Combiner, Reducer};
@@ -33,6 +37,7 @@ pub use walk::{rewrite_blocks, walk, walk_mut};
 
 use crate::syntax::{KernelSyntax, Line, Name};
 use crate::{Constant, Type};
+use std::collections::HashSet;
 
 /// Declares positions in the lists of a program or a function.
 macro_rules! positions {
@@ -77,6 +82,10 @@ pub struct Program {
     pub fast_body: Option<FunctionId>,
     /// The checks that cannot fail in that box, as a [`Derivation`](crate::analyse::Derivation) has them.
     pub proven_in_fast_box: Vec<SiteId>,
+    /// What it takes for granted about its launches.
+    pub assumptions: Assumptions,
+    /// If it has one, `body` runs all the indices of such a tile, and not just one.
+    pub tile: Option<Tile>,
     /// The captures whose elements the fast body takes from [`Root::Staged`].
     pub staged: Vec<usize>,
     /// The reducers of the launch and of its team loops.
@@ -87,6 +96,19 @@ pub struct Program {
     pub tables: Vec<Constant>,
     /// The places where it can fail or print.
     pub sites: Vec<Site>,
+}
+
+/// A small box of indices that one call of a body runs together.
+///
+/// That body's parameters are the tile's first index on each axis, and then for each axis how many
+/// of its first places are idle. An idle place must be an index of the launch too, but it has no
+/// effect.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tile {
+    /// How many places it has on each axis.
+    pub counts: Vec<usize>,
+    /// How far apart they are on each axis.
+    pub steps: Vec<usize>,
 }
 
 /// One variable that a kernel takes from around it.
@@ -154,6 +176,13 @@ impl Program {
         &self.functions[id.0]
     }
 
+    /// The body, and the fast body if there is one.
+    pub fn bodies(&self) -> Vec<FunctionId> {
+        let mut bodies = vec![self.body];
+        bodies.extend(self.fast_body);
+        bodies
+    }
+
     /// The type of the elements of a capture that is [staged](Self::staged).
     pub fn staged_element(&self, capture: usize) -> &Type {
         match &self.captures[capture].ty {
@@ -198,6 +227,31 @@ impl Function {
         let value = self.new_value(ty);
         block.push(Statement::Let(value, operation));
         value
+    }
+
+    /// The values to which it takes a reference.
+    pub(crate) fn borrowed_values(&self) -> HashSet<Value> {
+        let mut borrowed = HashSet::new();
+        walk(&self.body, &mut |statement| {
+            if let Statement::Let(_, Operation::Address { place, .. }) = statement
+                && let Root::Value(value) = place.root
+            {
+                borrowed.insert(value);
+            }
+        });
+        borrowed
+    }
+
+    /// Its result and the statements before that, if it returns only at its very end.
+    pub(crate) fn only_return(&self) -> Option<(Value, &[Statement])> {
+        let (&Statement::Return(result), before) = self.body.split_last()? else {
+            return None;
+        };
+        let mut returns_early = false;
+        walk(before, &mut |statement| {
+            returns_early |= matches!(statement, Statement::Return(_));
+        });
+        (!returns_early).then_some((result, before))
     }
 
     /// Each value that is a whole captured view, with the number of its capture.

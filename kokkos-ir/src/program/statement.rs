@@ -76,6 +76,8 @@ pub struct CountedLoop {
     pub is_inclusive: bool,
     /// A hint that it seldom runs, so that its code is best kept small.
     pub is_rolled: bool,
+    /// A hint of how many passes to unroll into one.
+    pub copies: Option<u32>,
     /// One pass.
     pub body: Block,
 }

@@ -6,7 +6,7 @@ use crate::analyse::{Effects, effects_of_functions};
 use crate::program::{Block, Program, Statement};
 use std::mem;
 
-pub(super) fn run(program: &mut Program) {
+pub(crate) fn run(program: &mut Program) {
     let effects = effects_of_functions(program);
     for function in &mut program.functions {
         let mut is_used = vec![false; function.values.len()];

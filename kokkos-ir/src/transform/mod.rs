@@ -4,7 +4,7 @@
 //! prefix of that list through the interpreter, and compare it with rustc's code.
 
 mod checks_first;
-mod dead_code;
+pub(crate) mod dead_code;
 mod draft;
 mod drop_checks;
 mod fast_body;
@@ -68,7 +68,7 @@ pub const PASSES: &[Pass] = &[
 /// A copy of `block` whose checks have sites of their own, so that each can be dropped by itself.
 ///
 /// It defines the same values as `block`, so neither may be put where it sees the other's.
-fn copy_with_own_sites(block: &Block, sites: &mut Vec<Site>) -> Block {
+pub(crate) fn copy_with_own_sites(block: &Block, sites: &mut Vec<Site>) -> Block {
     let mut copy = block.clone();
     walk_mut(&mut copy, &mut |statement| {
         if let Statement::Check(_, site) = statement {
