@@ -31,7 +31,7 @@ pub mod backend {
     };
     pub use kokkos_core::kernel::{AnyBody, Body};
     #[cfg(feature = "cuda")]
-    pub use kokkos_cuda::{HostLaunch, HostSource, Listing, OfflineCompiler};
+    pub use kokkos_cuda::{HostLaunch, HostSource, Listing, OfflineCompiler, Specialising};
     pub use kokkos_ir::Reducing;
     pub use kokkos_ir::analyse::Executor;
 }

@@ -6,10 +6,11 @@
 use crate::argument::layout::Reporting;
 use crate::argument::{Planned, Reduce, Resources};
 use crate::offline::H100_PROCESSORS;
-use crate::prepared::Prepared;
+use crate::prepared::{self, Optimised};
 use crate::print;
 use crate::runtime::stream::fault::RECORD_WORDS;
 use crate::shape::{ARRIVAL_COUNTERS, LaunchKind, Shape};
+use crate::special::{Specialising, prepare_first};
 use kokkos_core::backend::{Launch, describe_reducer, explain_failure};
 use kokkos_core::device_data::{Capture, Data, Decoder, Encoder};
 use kokkos_core::fault::Cause;
@@ -38,6 +39,8 @@ pub struct HostLaunch {
     pub memory: Vec<*mut [u8]>,
     /// How many consecutive elements a thread moves in one access.
     pub access_width: usize,
+    /// Whether a thread runs several indices together.
+    pub is_jammed: bool,
     sites: Vec<Site>,
     labels: Vec<Arc<str>>,
     record: Vec<u64>,
@@ -51,9 +54,13 @@ impl HostLaunch {
     ///
     /// # Safety
     /// The body's views are borrowed.
-    pub unsafe fn of_loop(launch: &Launch<'_>, body: &dyn AnyBody) -> Result<Self> {
+    pub unsafe fn of_loop(
+        launch: &Launch<'_>,
+        body: &dyn AnyBody,
+        specialising: Specialising,
+    ) -> Result<Self> {
         // SAFETY: the caller's promise.
-        unsafe { Self::new(launch, body, None, Vec::new()) }
+        unsafe { Self::new(launch, body, specialising, None, Vec::new()) }
     }
 
     /// Prepares a `parallel_reduce`.
@@ -63,6 +70,7 @@ impl HostLaunch {
     pub unsafe fn of_reduction<V: Data, I: Position, R: Reducer<V, I>>(
         launch: &Launch<'_>,
         body: &dyn AnyBody,
+        specialising: Specialising,
         reducer: R,
     ) -> Result<Self> {
         let partial_size = R::Partial::LAYOUT.size;
@@ -77,7 +85,7 @@ impl HostLaunch {
             mailbox: Some(mailbox.as_mut_ptr()),
         };
         // SAFETY: the caller's promise.
-        unsafe { Self::new(launch, body, Some(&reduce), mailbox) }
+        unsafe { Self::new(launch, body, specialising, Some(&reduce), mailbox) }
     }
 
     /// # Safety
@@ -85,12 +93,15 @@ impl HostLaunch {
     unsafe fn new(
         launch: &Launch<'_>,
         body: &dyn AnyBody,
+        specialising: Specialising,
         reduce: Option<&Reduce<'_>>,
         mut mailbox: Vec<u64>,
     ) -> Result<Self> {
         let reducing = reduce.map(|reduce| (reduce.describe)());
         let kind = reduce.map_or(LaunchKind::For, Reduce::kind);
-        let prepared = Prepared::new(body, kind, reducing.as_ref(), launch.proven())?;
+        let program = prepared::compile(body, reducing.as_ref(), launch.proven())?;
+        let kernel = Optimised::new(program, body, kind)?;
+        let prepared = prepare_first(&kernel, specialising, launch, body)?;
         let profile = &prepared.profile;
         // SAFETY: the caller's promise.
         let shape = unsafe { Shape::of(profile, launch, body, H100_PROCESSORS) };
@@ -156,7 +167,7 @@ impl HostLaunch {
             });
         }
         Ok(Self {
-            source: prepared.source(&entry, shape.variant),
+            source: prepared.source(&entry, shape.variant)?,
             entry,
             parameters,
             blocks: shape.grid.blocks,
@@ -168,6 +179,7 @@ impl HostLaunch {
             } else {
                 1
             },
+            is_jammed: shape.variant.is_jammed(),
             sites: prepared.program.sites,
             labels,
             record,

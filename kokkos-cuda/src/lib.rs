@@ -9,6 +9,7 @@
 //! | `argument` | The bytes that a launch passes, and the C++ structs that they are |
 //! | `print` | Prints a variant as CUDA C++, around the library in `device_code` |
 //! | `prepared` | Takes a kernel through `kokkos-ir` and those three |
+//! | `special` | Decides what a kernel is compiled to take for granted about a launch |
 //! | `compile` | NVRTC, and its cache on disk |
 //! | `runtime` | The driver, memory, streams and launches |
 //!
@@ -25,6 +26,7 @@ mod route;
 mod runtime;
 mod shape;
 mod space;
+mod special;
 
 #[doc(hidden)]
 pub use host_launch::HostLaunch;
@@ -33,3 +35,5 @@ pub use offline::{HostSource, Listing, OfflineCompiler};
 #[doc(hidden)]
 pub use runtime::{GpuReport, Survey};
 pub use space::Cuda;
+#[doc(hidden)]
+pub use special::Specialising;

@@ -1,14 +1,16 @@
 //! Compiling kernels on a machine with no GPU.
 
 use crate::compile::Compiler;
-use crate::prepared::Prepared;
+use crate::prepared::{self, Optimised, Prepared};
 use crate::print::{self, UTILITIES};
 use crate::shape::{LaunchKind, Shape, Variant};
+use crate::special::{Forms, Specialising, prepare_first};
 use kokkos_core::backend::{Combining, Internal, Launch};
 use kokkos_core::fork::PerProcess;
 use kokkos_core::kernel::AnyBody;
 use kokkos_core::observe::{self, Category};
 use kokkos_core::{Kernel, Result};
+use kokkos_ir::program::{Assumptions, Program};
 use kokkos_ir::syntax::Math;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -24,7 +26,8 @@ const H100_ARCHITECTURE: i32 = 90;
 /// failures too.
 pub struct OfflineCompiler {
     compiler: Compiler,
-    entries: Mutex<FxHashMap<Key, Arc<Entry>>>,
+    specialising: Specialising,
+    kernels: Mutex<FxHashMap<Key, Arc<Lowered>>>,
 }
 
 /// The body, the kind of launch, the reducer with its index, and the class of the proven checks.
@@ -32,10 +35,21 @@ type Key = (TypeId, LaunchKind, Option<TypeId>, Option<usize>);
 
 /// What is known of one kernel in one kind of launch. It has locks of its own, so that threads can
 /// compile different kernels at once.
-#[derive(Default)]
+type Lowered = OnceLock<Result<Forms<Entry>>>;
+
+/// One form of a kernel, and how each of its variants has fared.
 struct Entry {
-    prepared: OnceLock<Result<Prepared>>,
+    prepared: Prepared,
     outcomes: Mutex<Vec<(Variant, Result<()>)>>,
+}
+
+impl From<Prepared> for Entry {
+    fn from(prepared: Prepared) -> Self {
+        Self {
+            prepared,
+            outcomes: Mutex::default(),
+        }
+    }
 }
 
 impl OfflineCompiler {
@@ -48,7 +62,8 @@ impl OfflineCompiler {
     fn new() -> Result<Self> {
         Ok(Self {
             compiler: Compiler::new(H100_ARCHITECTURE, i32::MAX)?,
-            entries: Mutex::default(),
+            specialising: Specialising::from_environment()?,
+            kernels: Mutex::default(),
         })
     }
 
@@ -79,11 +94,14 @@ impl OfflineCompiler {
             reducer_id,
             launch.proof_class(),
         );
-        let entry = Arc::clone(self.entries.lock().entry(key).or_default());
-        let prepared = entry
-            .prepared
-            .get_or_init(|| prepare(launch, body, combining));
-        let prepared = prepared.as_ref().map_err(Clone::clone)?;
+        let lowered = Arc::clone(self.kernels.lock().entry(key).or_default());
+        let forms = lowered.get_or_init(|| {
+            let program = compile(launch, body, combining)?;
+            let kernel = Optimised::new(program, body, launch_kind(combining))?;
+            Ok(Forms::new(kernel, self.specialising))
+        });
+        let entry = forms.as_ref().map_err(Clone::clone)?.get(launch, body)?;
+        let prepared = &entry.prepared;
         // SAFETY: the caller's promise.
         let variant = unsafe { variant_for(prepared, launch, body) };
 
@@ -92,7 +110,7 @@ impl OfflineCompiler {
             return outcome.clone();
         }
         let _lap = observe::on_host(Category::Compilation, launch.label);
-        let source = prepared.source(&print::entry_name(launch.label), variant);
+        let source = prepared.source(&print::entry_name(launch.label), variant)?;
         let outcome = self.compiler.compile(&source, body.syntax().math).map(drop);
         outcomes.push((variant, outcome.clone()));
         outcome
@@ -107,18 +125,13 @@ fn launch_kind(combining: Option<&Combining>) -> LaunchKind {
     }
 }
 
-fn prepare(
+fn compile(
     launch: &Launch<'_>,
     body: &dyn AnyBody,
     combining: Option<&Combining>,
-) -> Result<Prepared> {
+) -> Result<Program> {
     let reducing = combining.map(|combining| (combining.describe)());
-    Prepared::new(
-        body,
-        launch_kind(combining),
-        reducing.as_ref(),
-        launch.proven(),
-    )
+    prepared::compile(body, reducing.as_ref(), launch.proven())
 }
 
 /// The variant that an H100 would run.
@@ -134,7 +147,7 @@ unsafe fn variant_for(prepared: &Prepared, launch: &Launch<'_>, body: &dyn AnyBo
 pub struct Listing {
     /// The program after all the passes.
     pub ir: String,
-    /// The kernel's own part of the CUDA program, without the library.
+    /// The kernel's own part of the CUDA program for this launch, without the library.
     pub cuda: String,
 }
 
@@ -148,13 +161,16 @@ impl Listing {
         body: &dyn AnyBody,
         combining: Option<&Combining>,
     ) -> Result<Self> {
-        let prepared = prepare(launch, body, combining)?;
+        let program = compile(launch, body, combining)?;
+        let ir = program.to_string();
+        let kernel = Optimised::new(program, body, launch_kind(combining))?;
+        let prepared = prepare_first(&kernel, Specialising::Large, launch, body)?;
         // SAFETY: the caller's promise.
         let variant = unsafe { variant_for(&prepared, launch, body) };
-        let Prepared { program, profile } = prepared;
+        let program = prepared.program_of(variant)?;
         Ok(Self {
-            ir: program.to_string(),
-            cuda: print::own_part(&program, &profile, variant),
+            ir,
+            cuda: print::own_part(&program, &prepared.profile, variant),
         })
     }
 }
@@ -170,8 +186,9 @@ pub struct HostSource {
 impl HostSource {
     /// Generates the code of `kernel`.
     pub fn of(kernel: &Kernel<'_, impl AnyBody>) -> Result<Self> {
-        let Prepared { program, profile } =
-            Prepared::new(kernel.body(Internal), LaunchKind::For, None, &[])?;
+        let body = kernel.body(Internal);
+        let optimised = Optimised::new(prepared::compile(body, None, &[])?, body, LaunchKind::For)?;
+        let Prepared { program, profile } = optimised.prepare(Assumptions::default())?;
         Ok(Self {
             library: print::serial_library(&program),
             kernel: print::own_part(&program, &profile, Variant::plain()),

@@ -36,6 +36,7 @@ mod scans;
 mod scratch;
 mod shortcuts;
 mod slices;
+mod specialised;
 mod teams;
 mod transcendentals;
 mod user_macros;

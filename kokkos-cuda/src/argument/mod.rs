@@ -96,7 +96,7 @@ impl Planned<'_> {
     fn encode_work(&self, resources: &Resources, out: &mut Encoder) {
         let grid = &self.shape.grid;
         let Some(reduce) = self.reduce else {
-            if self.profile.walks_box() {
+            if self.profile.walks_box(self.shape.variant) {
                 BoxWork {
                     tiles: &grid.tiles,
                     skew: grid.skew,

@@ -1,40 +1,41 @@
-// parallel_for over a box.
+// parallel_for over a box, and over a range whose threads run several indices together.
 //
 // Here an axis goes by its depth, which is 0 for the one that lies innermost in memory. A block
 // spans the depths 0 and 1, as do the x and y of the grid. The z of the grid counts through all the
 // deeper axes together.
 //
-// Each thread takes RUNS consecutive indices along one axis, so that a stencil reuses what it has
-// loaded. That axis has depth 2, or depth 1 if the box has only two.
+// Each thread takes `Kernel::count_at(depth)` indices at each depth, in one of two ways:
+//
+// - In turn. It then has RUNS consecutive ones along a single axis, so that a stencil reuses what
+//   it has loaded. That axis has depth 2, or depth 1 if the box has only two.
+// - Together, if JAM_STEP is not 0. `Kernel::tile` then runs them all. Those at depth 0 are a
+//   block's width apart, which is JAM_STEP, so that a warp's accesses lie side by side.
+//
+// `Offset` is a type that holds any index of the launch with a bit to spare.
 
 template <class Kernel>
 __forceinline__ constexpr int axis_at_depth(int depth) {
   return Kernel::FIRST_IS_INNER ? depth : RANK - 1 - depth;
 }
 
-// Runs this thread's indices of a tile. The first is `offsets[depth]` into the box at each depth.
-template <class Kernel>
-__forceinline__ void run_tile(const Launch& launch, const typename Kernel::Bound& bound,
-                              u64 (&offsets)[RANK]) {
+// Runs a thread's indices in turn. The first is `index`, and `to_edge` is how many the box has from
+// there on along their axis.
+template <class Kernel, int RUN_AXIS>
+__forceinline__ void run_in_turn(const Launch& launch, const typename Kernel::Bound& bound,
+                                 Index<RANK> index, u64 to_edge) {
   constexpr int RUNS = Kernel::RUNS;
-  constexpr int RUN_DEPTH = RANK > 2 ? 2 : 1;
-  constexpr int RUN_AXIS = axis_at_depth<Kernel>(RUN_DEPTH);
-
-  Index<RANK> index;
-#pragma unroll
-  for (int depth = 0; depth < RANK; ++depth) {
-    int axis = axis_at_depth<Kernel>(depth);
-    if (offsets[depth] >= launch.indices.sides[axis].len) {
-      return;
-    }
-    index.at[axis] = launch.indices.sides[axis].start + offsets[depth];
+  bool are_all_fast;
+  if constexpr (Kernel::IS_WHOLE) {
+    // Where the length is a constant, the first test spares the compiler the loop for the edge.
+    are_all_fast = Offset(launch.indices.sides[RUN_AXIS].len) % RUNS == 0 || to_edge >= RUNS;
+  } else {
+    // If both ends are in the fast box, so is all between them, unless the last has wrapped around.
+    Index<RANK> last = index;
+    last.at[RUN_AXIS] += RUNS - 1;
+    are_all_fast = is_in_fast_box(launch, index) && is_in_fast_box(launch, last) &&
+                   last.at[RUN_AXIS] >= index.at[RUN_AXIS];
   }
-
-  // If both ends are in the fast box, so is all between them, unless the last has wrapped around.
-  Index<RANK> last = index;
-  last.at[RUN_AXIS] += RUNS - 1;
-  if (is_in_fast_box(launch, index) && is_in_fast_box(launch, last) &&
-      last.at[RUN_AXIS] >= index.at[RUN_AXIS]) {
+  if (are_all_fast) {
     typename Kernel::Staged nothing_staged;
 #pragma unroll
     for (int run = 0; run < RUNS; ++run) {
@@ -42,34 +43,70 @@ __forceinline__ void run_tile(const Launch& launch, const typename Kernel::Bound
       ++index.at[RUN_AXIS];
     }
   } else {
-    u64 to_edge = launch.indices.sides[RUN_AXIS].len - offsets[RUN_DEPTH];
 #pragma unroll 1
-    for (u64 remaining = rust::min(u64(RUNS), to_edge); remaining > 0; --remaining) {
+    for (u32 remaining = rust::min(u64(RUNS), to_edge); remaining > 0; --remaining) {
       run_checked<Kernel>(launch, bound, index);
       ++index.at[RUN_AXIS];
     }
   }
 }
 
-// Finds this thread's place in the tile at (x, y, z) of the grid, and runs its indices there.
+// Runs a thread's indices together. The host has made sure that a whole tile fits in the box.
 template <class Kernel>
-__forceinline__ void run_tile_at(const Launch& launch, const Work& work,
-                                 const typename Kernel::Bound& bound, u64 x, u64 y, u64 z) {
-  // The skew puts some threads before the box. Their offsets wrap around, and so are too large.
-  u64 offsets[RANK] = {
-      x * blockDim.x + threadIdx.x - work.skew,
-      (y * blockDim.y + threadIdx.y) * (RANK == 2 ? Kernel::RUNS : 1),
-  };
-  // Each deeper axis is a digit of z, in the base that is its count of tiles.
+__forceinline__ void run_together(const Launch& launch, const typename Kernel::Bound& bound,
+                                  const Index<RANK>& first, const Offset (&to_edge)[RANK]) {
+  Index<2 * RANK> tile;
 #pragma unroll
-  for (int depth = 2; depth < RANK; ++depth) {
-    u64 runs = depth == 2 ? Kernel::RUNS : 1;
-    u64 tiles = (launch.indices.sides[axis_at_depth<Kernel>(depth)].len - 1) / runs + 1;
-    u64 digit = depth == RANK - 1 ? z : z % tiles;
-    offsets[depth] = digit * runs;
-    z /= tiles;
+  for (int depth = 0; depth < RANK; ++depth) {
+    int axis = axis_at_depth<Kernel>(depth);
+    Offset count = Kernel::count_at(depth);
+    Offset step = depth == 0 ? Kernel::JAM_STEP : 1;
+    // The tile moves back by as many places as would pass the edge, and those are then idle.
+    Offset len = launch.indices.sides[axis].len;
+    bool always_fits = count == 1 || len % (count * step) == 0;
+    Offset idle = always_fits ? 0 : count - rust::min(count, (to_edge[axis] - 1) / step + 1);
+    tile.at[axis] = Offset(first.at[axis]) - idle * step;
+    tile.at[RANK + axis] = idle;
   }
-  run_tile<Kernel>(launch, bound, offsets);
+  Faults<Solo> never_fails{launch.reporting};
+  Kernel::tile(bound, never_fails, tile);
+}
+
+// Finds this thread's place in the tile at (x, y, z) of the grid, and runs its indices there.
+template <class Kernel, class Count>
+__forceinline__ void run_tile_at(const Launch& launch, const Work& work,
+                                 const typename Kernel::Bound& bound, Count x, Count y, Count z) {
+  Index<RANK> first;
+  Offset to_edge[RANK];
+#pragma unroll
+  for (int depth = 0; depth < RANK; ++depth) {
+    int axis = axis_at_depth<Kernel>(depth);
+    Offset len = launch.indices.sides[axis].len;
+    Offset count = Kernel::count_at(depth);
+    Offset offset;
+    if (depth == 0) {
+      // The skew puts some threads before the box. Their offsets wrap around, and so are too large.
+      offset = Offset(x) * blockDim.x * count + threadIdx.x - Offset(work.skew);
+    } else if (depth == 1) {
+      offset = (Offset(y) * blockDim.y + threadIdx.y) * count;
+    } else {
+      // Each deeper axis is a digit of z, in the base that is its count of tiles.
+      Offset tiles = (len - 1) / count + 1;
+      offset = Offset(depth == RANK - 1 ? z : z % tiles) * count;
+      z /= tiles;
+    }
+    if (offset >= len) {
+      return;
+    }
+    first.at[axis] = Offset(launch.indices.sides[axis].start) + offset;
+    to_edge[axis] = len - offset;
+  }
+  if constexpr (Kernel::JAM_STEP > 0) {
+    run_together<Kernel>(launch, bound, first, to_edge);
+  } else {
+    constexpr int RUN_AXIS = axis_at_depth<Kernel>(RANK > 2 ? 2 : 1);
+    run_in_turn<Kernel, RUN_AXIS>(launch, bound, first, to_edge[RUN_AXIS]);
+  }
 }
 
 template <class Kernel>

@@ -56,6 +56,12 @@ inline void prefetch_line(const void* address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
+// Tells the compiler that `address` is a multiple of BYTES, so that it may merge nearby accesses.
+template <int BYTES, class T>
+__forceinline__ void assume_aligned(T*& address) {
+  address = (T*)__builtin_assume_aligned(address, BYTES);
+}
+
 // Operations on the bits of 32-bit and 64-bit words.
 
 __forceinline__ int count_ones(unsigned word) { return __popc(word); }

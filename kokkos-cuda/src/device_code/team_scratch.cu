@@ -17,6 +17,8 @@ template <class T, int N>
 __forceinline__ bool make_scratch(Span<T, N>& view, u8* scratch, const u64* offsets,
                                   const Index<N>& extents, const T& value) {
   view.data = (T*)(scratch + offsets[0]);
+  // The host starts every array at such a multiple.
+  gpu::assume_aligned<16>(view.data);
   // No view of the launch has this number, which is how a fault tells that it is scratch.
   view.number = ~0ull;
   u64 len = 1;

@@ -264,6 +264,8 @@ impl<'a> FunctionPrinter<'a> {
         let end = self.value(counted.end);
         if counted.is_rolled {
             self.code.line("#pragma unroll 1");
+        } else if let Some(copies) = counted.copies {
+            self.code.line(format!("#pragma unroll {copies}"));
         }
         // An inclusive loop must stop even if its end is the greatest number that there is.
         self.code.open(if counted.is_inclusive {

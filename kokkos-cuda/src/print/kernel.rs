@@ -3,7 +3,7 @@
 use super::code::Code;
 use super::function::FunctionPrinter;
 use super::types::{Types, primitive_fields};
-use super::{literal, names, reducer};
+use super::{assumptions, literal, names, reducer};
 use crate::shape::{Profile, Variant};
 use kokkos_ir::Type;
 use kokkos_ir::analyse::{Effects, effects_of_functions};
@@ -85,11 +85,7 @@ impl<'a> KernelPrinter<'a> {
         self.captures();
         self.bind();
         self.staging();
-        if let Some(fast) = program.fast_body {
-            self.body(fast, "fast", ", Staged& staged, int place");
-            self.code.blank_line();
-        }
-        self.body(program.body, "checked", "");
+        self.bodies();
         self.code.close(";");
         self.code.blank_line();
         self.types.into_definitions() + &self.code.into_text()
@@ -131,11 +127,30 @@ impl<'a> KernelPrinter<'a> {
         self.code.blank_line();
     }
 
+    /// The functions `fast` and `checked`, or else `tile`.
+    fn bodies(&mut self) {
+        let program = self.program;
+        if program.tile.is_some() {
+            return self.body(program.body, "tile", "");
+        }
+        if let Some(fast) = program.fast_body {
+            self.body(fast, "fast", ", Staged& staged, int place");
+        } else {
+            self.code.line(
+                "static __forceinline__ Value fast(const Bound& bound, Faults<Group>& faults, \
+                 Index<RANK> index, Staged&, int) { return checked(bound, faults, index); }",
+            );
+        }
+        self.code.blank_line();
+        self.body(program.body, "checked", "");
+    }
+
     fn body(&mut self, id: FunctionId, name: &str, more_parameters: &str) {
         let function = self.program.function(id);
+        let len = function.parameters.len();
         self.code.open(format!(
             "static __forceinline__ Value {name}(const Bound& bound, Faults<Group>& faults, \
-             Index<RANK> index{more_parameters})"
+             Index<{len}> index{more_parameters})"
         ));
         let mut printer = self.function_printer(id);
         printer.unpack_index(&function.parameters);
@@ -180,6 +195,7 @@ impl<'a> KernelPrinter<'a> {
             "static constexpr bool HAS_PRIVATES = {}, WRITES = {writes};",
             !privates.is_empty()
         ));
+        assumptions::constants(program, self.profile, self.variant, code);
         code.line(format!("using Group = {group};"));
         code.line(format!("using Value = {value};"));
         code.line(format!("using Reducer = {reducer};"));

@@ -8,6 +8,7 @@
 //! 3. the file of `device_code` that runs a `Kernel` in this kind of launch;
 //! 4. the entry point.
 
+mod assumptions;
 mod code;
 mod function;
 mod kernel;
@@ -58,6 +59,7 @@ pub(crate) fn serial_library(program: &Program) -> String {
     [
         &format!("constexpr int RANK = {rank};\n"),
         &format!("constexpr int SCRATCHES = {scratches};\n"),
+        &assumptions::offset_type(program),
         &format!("constexpr int FAULT_WORDS = {fault_words};\n\n"),
         device_code!("platform.cu" "types.cu" "integers.cu" "floats.cu" "complex.cu"),
         Side::DECLARATION,
@@ -84,8 +86,7 @@ pub(crate) fn whole_program(
     let mut source = serial_library(program);
     source += &format!("constexpr int THREADS = {};\n\n", variant.block_threads());
     // Reading these takes a noticeable part of the time that a small kernel takes to compile.
-    let has_lone_threads = profile.kind == LaunchKind::For && profile.team.is_none();
-    if !has_lone_threads || program.has_atomics() || !variant.privates.is_empty() {
+    if !profile.has_lone_threads() || program.has_atomics() || !variant.privates.is_empty() {
         source += device_code!("reducers.cu" "bulky.cu" "publish.cu" "warp.cu" "atomics.cu");
     }
     if profile.team.is_some() {
@@ -95,15 +96,15 @@ pub(crate) fn whole_program(
         source += device_code!("team_tree.cu" "team_reduce.cu" "team_scan.cu");
     }
     source += &own_part(program, profile, variant);
-    source += &driver_of_kind(profile).concat();
+    source += &driver_of_kind(profile, variant).concat();
     source += &entry_point(program, profile, variant, entry);
     source
 }
 
 /// The structs and the code that run a `Kernel` in this kind of launch.
-fn driver_of_kind(profile: &Profile) -> Vec<&'static str> {
+fn driver_of_kind(profile: &Profile, variant: Variant) -> Vec<&'static str> {
     match profile.kind {
-        LaunchKind::For if profile.walks_box() => {
+        LaunchKind::For if profile.walks_box(variant) => {
             vec![BoxWork::DECLARATION, device_code!("for_grid.cu")]
         }
         LaunchKind::For if profile.team.is_some() => {
@@ -146,10 +147,11 @@ fn entry_point(program: &Program, profile: &Profile, variant: Variant, entry: &s
     };
     format!(
         "using PassedCaptures = {passed};\n\n{}\
-         extern \"C\" __global__ void __launch_bounds__({bounds}) {entry}({}) {{\n  \
-         run_launch<Kernel>(argument.launch, argument.work, {{{}}});\n}}\n",
+         extern \"C\" __global__ void __launch_bounds__({bounds}) {entry}({}) {{\n{}  \
+         run_launch<Kernel>(launch, argument.work, {{{}}});\n}}\n",
         Argument::DECLARATION,
         parameters.join(", "),
+        assumptions::known_launch(program),
         captures.join(", ")
     )
 }

@@ -44,7 +44,11 @@ impl FunctionPrinter<'_> {
                 return;
             }
             Operation::Zero => "{}".into(),
-            Operation::Load(place) => self.place(place),
+            Operation::Load(place) => {
+                let expression = self.place(place);
+                self.define(value, &expression);
+                return self.restate_view(value, place);
+            }
             Operation::LoadOrFlag(place) => self.load_or_flag(place),
             // The cast drops the `const` of captures and tables, which are never written.
             Operation::Address { place, .. } => {

@@ -1,8 +1,8 @@
 //! Blocks and threads.
 
 use super::limits::{MAX_BLOCKS, MAX_THREADS, WARP_SIZE};
+use super::tiling::{Block, Tiling, axis_at};
 use kokkos_core::backend::{Launch, MAX_AXES};
-use smallvec::SmallVec;
 
 const MAX_REDUCE_BLOCKS: usize = 1 << 16;
 /// As in `reduce.cu`: how many blocks' results one block joins.
@@ -72,60 +72,61 @@ impl Grid {
         self
     }
 
-    pub(super) fn of_box(launch: &Launch<'_>, runs: usize, most_blocks: usize) -> Self {
+    pub(super) fn of_box(
+        launch: &Launch<'_>,
+        tiling: Tiling,
+        block: Block,
+        most_blocks: usize,
+    ) -> Self {
         let rank = launch.ranges.len();
-        // Levels count the axes from the inner one outwards.
-        let axis = |level: usize| {
-            if launch.first_is_inner {
-                level
-            } else {
-                rank - 1 - level
-            }
-        };
-        let lens: SmallVec<[usize; MAX_AXES]> = (0..rank)
-            .map(|level| launch.ranges[axis(level)].len())
-            .collect();
-        let hints = [0, 1].map(|level| launch.hints.tile[axis(level)]);
-        Self::of_levels(
-            &lens,
-            launch.ranges[axis(0)].start,
-            hints,
-            runs,
-            most_blocks,
-        )
+        let axis = |depth: usize| axis_at(depth, rank, launch.first_is_inner);
+        // A range is a box of one row.
+        let mut lens = [1; MAX_AXES];
+        let mut hints = [0; 2];
+        for (depth, len) in lens.iter_mut().enumerate().take(rank) {
+            *len = launch.ranges[axis(depth)].len();
+        }
+        for (depth, hint) in hints.iter_mut().enumerate().take(rank) {
+            *hint = launch.hints.tile[axis(depth)];
+        }
+        let start = launch.ranges[axis(0)].start;
+        Self::of_depths(&lens, start, hints, tiling, block, most_blocks)
     }
 
-    /// `lens` go from the inner axis outwards, which starts at `start`. A block spans the first two,
-    /// and a thread takes `runs` indices along the third, or else the second. See `for_grid.cu`.
-    fn of_levels(
+    /// `lens` go from the inner axis outwards, which starts at `start`. There are at least three,
+    /// and a block spans the first two. See `for_grid.cu`.
+    fn of_depths(
         lens: &[usize],
         start: usize,
         hints: [usize; 2],
-        runs: usize,
+        tiling: Tiling,
+        block: Block,
         most_blocks: usize,
     ) -> Self {
-        let mut rows = lens[1];
-        let mut planes = 1;
-        if lens.len() == 2 {
-            rows = rows.div_ceil(runs);
+        let counts = tiling.counts.map(usize::from);
+        let rows = lens[1].div_ceil(counts[1]);
+        let planes = lens[2].div_ceil(counts[2]) * lens[3..].iter().product::<usize>();
+        let is_jammed = tiling.jam_step > 0;
+        let width = if is_jammed {
+            tiling.jam_step.into()
         } else {
-            planes = lens[2].div_ceil(runs) * lens[3..].iter().product::<usize>();
-        }
-        let default_width = if rows == 1 { MAX_THREADS } else { 128 };
-        let width = hinted(hints[0], default_width, lens[0].min(MAX_THREADS));
-        let height = hinted(hints[1], MAX_THREADS, rows.min(MAX_THREADS / width));
+            let default = if rows == 1 { MAX_THREADS } else { block.width };
+            hinted(hints[0], default, lens[0].min(MAX_THREADS))
+        };
+        let default_height = block.threads.div_ceil(width);
+        let height = hinted(hints[1], default_height, rows.min(MAX_THREADS / width));
 
         // A stencil's box starts at 1. Idle threads before that keep each warp on whole lines of the
         // cache, which pays if a row has several tiles.
         let is_long = lens[0] > 2 * width && lens[0] < usize::MAX / 2;
-        let skew = if is_long {
+        let skew = if is_long && counts[0] == 1 {
             start % width.min(WARP_SIZE)
         } else {
             0
         };
 
         let tiles = [
-            (skew + lens[0]).div_ceil(width),
+            (skew + lens[0]).div_ceil(width * counts[0]),
             rows.div_ceil(height),
             planes,
         ];
@@ -211,6 +212,14 @@ mod tests {
 
     #[test]
     fn a_box_of_any_shape_stays_within_the_limits_of_a_grid() {
+        let tiling = Tiling {
+            counts: [1, 1, 4],
+            ..Tiling::default()
+        };
+        let block = Block {
+            width: 128,
+            threads: 256,
+        };
         for (lens, hints) in [
             ([2, 1 << 40, 1], [0, 0]),
             ([1 << 50, 2, 3], [usize::MAX, 7]),
@@ -221,7 +230,7 @@ mod tests {
                 threads: [width, height],
                 tiles,
                 skew,
-            } = Grid::of_levels(&lens, 5, hints, 4, usize::MAX);
+            } = Grid::of_depths(&lens, 5, hints, tiling, block, usize::MAX);
             assert!(
                 width * height <= 256
                     && (0..3).all(|axis| (1..=MAX_BLOCKS[axis]).contains(&(blocks[axis] as usize)))

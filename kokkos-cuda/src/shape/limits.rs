@@ -7,6 +7,8 @@ use kokkos_ir::program::Reducer;
 pub(super) const WARP_SIZE: usize = 32;
 /// The most threads that we put in a block.
 pub(super) const MAX_THREADS: usize = 256;
+/// The most threads that a processor holds at once.
+pub(super) const RESIDENT_THREADS: usize = 2048;
 /// The most blocks on each axis of a grid.
 pub(super) const MAX_BLOCKS: [usize; 3] = [i32::MAX as usize, 65_535, 65_535];
 /// Of a block's 48 KiB of shared memory, the rest is for the library's own arrays.

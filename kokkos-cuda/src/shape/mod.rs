@@ -8,6 +8,7 @@ mod grid;
 mod limits;
 mod profile;
 mod teams;
+mod tiling;
 mod variant;
 
 pub(crate) use grid::{ARRIVAL_COUNTERS, Grid, partials, published_trees};
@@ -113,8 +114,14 @@ impl Shape {
         variant.is_aligned = is_aligned || variant.width == 1;
 
         let most_blocks = most_blocks(variant, block_scratch, processors);
-        let grid = choose_grid(profile, launch, variant, processors, most_blocks);
-        variant.loops = profile.walks_box() && grid.has_fewer_blocks_than_tiles();
+        let grid = match profile.tile(launch, &mut variant, processors) {
+            Some(block) => Grid::of_box(launch, variant.tiling, block, most_blocks),
+            None => choose_grid(profile, launch, variant, processors, most_blocks),
+        };
+
+        let is_league = profile.kind == LaunchKind::For && profile.team.is_some();
+        variant.loops =
+            (is_league || profile.walks_box(variant)) && grid.has_fewer_blocks_than_tiles();
 
         let partial_bytes = profile.shared_partial_bytes(grid.tiles[0]);
         let scratch_start = partial_bytes.next_multiple_of(SHARED_ALIGNMENT);
@@ -223,7 +230,6 @@ fn choose_grid(
     };
     match profile.kind {
         LaunchKind::For if has_teams => Grid::of_tiles(len.div_ceil(tile), threads, most_blocks),
-        LaunchKind::For if profile.walks_box() => Grid::of_box(launch, variant.runs, most_blocks),
         LaunchKind::For => Grid::of_range(len, per_thread, processors, most_blocks),
         LaunchKind::Reduce if has_teams => {
             Grid::of_reduction(len, tile, most_blocks).for_league(tile, threads)

@@ -2,6 +2,8 @@
 
 use super::Variant;
 use super::limits::{self, ACCESS_BYTES, MAX_INLINE_CAPTURE_BYTES, MAX_THREADS, WARP_SIZE};
+use super::tiling::{Block, Tiler};
+use kokkos_core::backend::Launch;
 use kokkos_ir::analyse::cost_per_index;
 use kokkos_ir::program::{Program, ReducerId};
 use kokkos_ir::syntax::{TeamSyntax, Usage};
@@ -43,6 +45,7 @@ pub(crate) struct Profile {
     pub(crate) partial_size: usize,
     /// How many views receive a result.
     pub(crate) targets: usize,
+    pub(crate) tiler: Tiler,
     staged: Vec<Staged>,
     /// Whether an index is so cheap that a thread should take several.
     is_light: bool,
@@ -99,6 +102,7 @@ impl Profile {
             captures_spill,
             partial_size,
             targets,
+            tiler: Tiler::of(program),
             staged,
             is_light,
             full_width,
@@ -106,8 +110,36 @@ impl Profile {
     }
 
     /// Whether it runs in `for_grid.cu`, whose blocks are tiles of a box.
-    pub(crate) fn walks_box(&self) -> bool {
-        self.kind == LaunchKind::For && self.is_box && self.team.is_none()
+    pub(crate) fn walks_box(&self, variant: Variant) -> bool {
+        self.has_lone_threads() && (self.is_box || variant.is_jammed())
+    }
+
+    /// Whether no thread has anything to do with another.
+    pub(crate) fn has_lone_threads(&self) -> bool {
+        self.kind == LaunchKind::For && self.team.is_none()
+    }
+
+    /// Gives `variant` its tiling. If it then [walks a box](Self::walks_box), this returns the block
+    /// for that.
+    #[inline]
+    pub(super) fn tile(
+        &self,
+        launch: &Launch<'_>,
+        variant: &mut Variant,
+        processors: usize,
+    ) -> Option<Block> {
+        if !self.has_lone_threads() {
+            return None;
+        }
+        let (tiling, block) = self.tiler.choose(launch, variant.runs, processors);
+        variant.tiling = tiling;
+        if !self.walks_box(*variant) {
+            return None;
+        }
+        variant.width = 1;
+        variant.runs = tiling.len();
+        variant.is_aligned = true;
+        Some(block)
     }
 
     fn staged(&self, capture: usize) -> Option<&Staged> {

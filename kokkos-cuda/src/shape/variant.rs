@@ -2,6 +2,8 @@
 
 use super::LaunchKind;
 use super::limits::{MAX_THREADS, WARP_SIZE};
+use super::tiling::{Tiling, axis_at};
+use kokkos_ir::program::Tile;
 
 /// One compilation of a kernel.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -13,7 +15,9 @@ pub(crate) struct Variant {
     pub(crate) is_aligned: bool,
     /// Whether neighbouring threads differ in the first index of a box, and not in the last.
     pub(crate) first_is_inner: bool,
-    /// Whether a box has more tiles than its grid has blocks.
+    /// How a `parallel_for` divides a box among its threads.
+    pub(crate) tiling: Tiling,
+    /// Whether a box or a league has more tiles than its grid has blocks.
     pub(crate) loops: bool,
     /// The views whose first axis has stride 1.
     pub(crate) unit_first_stride: CaptureSet,
@@ -44,9 +48,33 @@ impl Variant {
         }
     }
 
+    /// Whether a thread runs several indices together.
+    pub(crate) fn is_jammed(&self) -> bool {
+        self.tiling.jam_step > 0
+    }
+
+    /// Those indices, in a launch of `rank` axes.
+    pub(crate) fn tile(&self, rank: usize) -> Option<Tile> {
+        if !self.is_jammed() {
+            return None;
+        }
+        let mut tile = Tile {
+            counts: vec![1; rank],
+            steps: vec![1; rank],
+        };
+        for (depth, &count) in self.tiling.counts.iter().enumerate().take(rank) {
+            tile.counts[axis_at(depth, rank, self.first_is_inner)] = count.into();
+        }
+        tile.steps[axis_at(0, rank, self.first_is_inner)] = self.tiling.jam_step.into();
+        Some(tile)
+    }
+
     /// The blocks that a processor should have room for. A scan's blocks wait on each other, so it
     /// needs many.
     pub(crate) fn resident_blocks(&self, kind: LaunchKind) -> Option<usize> {
+        if self.tiling.resident_blocks > 0 {
+            return Some(self.tiling.resident_blocks.into());
+        }
         (kind == LaunchKind::Scan && self.runs > 2).then_some(4)
     }
 

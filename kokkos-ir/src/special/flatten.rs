@@ -191,10 +191,14 @@ impl<'a> Flattener<'a> {
                 let result = self.inline(*callee, arguments, out);
                 return self.alias(frame, *value, result, out);
             }
-            Statement::Let(value, Operation::Load(Place { root, path })) if path.is_empty() => {
-                if let Root::Value(same) = *root {
-                    return self.alias(frame, *value, same, out);
-                }
+            Statement::Let(
+                value,
+                Operation::Load(Place {
+                    root: Root::Value(same),
+                    path,
+                }),
+            ) if path.is_empty() => {
+                return self.alias(frame, *value, *same, out);
             }
             Statement::Return(result) => {
                 if let Exit::Breaks(local, label) = frame.exit {

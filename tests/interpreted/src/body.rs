@@ -1,5 +1,6 @@
 //! A kernel's body that is run by the interpreter.
 
+use crate::special;
 use kokkos::{Error, ErrorKind, Result};
 use kokkos_core::backend::{Launch, ViewInfo, explain_failure};
 use kokkos_core::device_data::{Data, Decoder, Encoder};
@@ -17,7 +18,11 @@ use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
+
+/// Fitting a program takes longer than interpreting most launches, so only so many of a kernel's get it.
+const MAX_FITTED_LAUNCHES: usize = 200;
 
 struct Compiled {
     program: Program,
@@ -25,11 +30,16 @@ struct Compiled {
     /// copies, for which they would point the body's views elsewhere.
     bare_syntax: KernelSyntax,
     has_atomics: bool,
+    /// How many launches have asked for a fitted program.
+    requests: AtomicUsize,
 }
 
 /// What a device would be given for one launch.
 struct Arguments {
     compiled: &'static Compiled,
+    /// The program for just this launch, if it has one.
+    fitted: Option<Program>,
+    ranges: Vec<Range<usize>>,
     captures: Vec<u8>,
     labels: Vec<Arc<str>>,
     fast_box: Vec<Range<usize>>,
@@ -53,8 +63,18 @@ impl<T, const N: usize> Interpreted<T, N> {
         // SAFETY: the caller's promise.
         unsafe { body.visit_views(&mut |view| labels.push(view.label().clone())) };
         let gather = |launch: &Launch<'_>| {
+            let compiled = compile(launch, body, passes.min(PASSES.len()))?;
+            let mut fitted = None;
+            if passes > PASSES.len()
+                && compiled.requests.fetch_add(1, Ordering::Relaxed) < MAX_FITTED_LAUNCHES
+            {
+                let program = special::fit(&compiled.program, launch, captures.bytes());
+                fitted = Some(program.unwrap_or_else(|refusal| panic!("{refusal}")));
+            }
             Ok::<_, Error>(Arguments {
-                compiled: compile(launch, body, passes)?,
+                compiled,
+                fitted,
+                ranges: launch.ranges.to_vec(),
                 captures: captures.bytes().to_vec(),
                 labels,
                 fast_box: launch.fast.to_vec(),
@@ -77,6 +97,7 @@ fn compile(launch: &Launch<'_>, body: &dyn AnyBody, passes: usize) -> Result<&'s
         .map_err(|refusal| Error::new(ErrorKind::InvalidArgument, refusal.0))?;
     let syntax = body.syntax();
     let compiled = Box::leak(Box::new(Compiled {
+        requests: AtomicUsize::new(0),
         has_atomics: program.has_atomics(),
         program,
         bare_syntax: KernelSyntax {
@@ -94,12 +115,13 @@ impl Arguments {
     /// # Safety
     /// As for `Body::run`.
     unsafe fn run(&self, index: &[usize]) -> Vec<u8> {
-        // The interpreter's atomics are a read and then a write, so such indices take turns.
+        let program = self.fitted.as_ref().unwrap_or(&self.compiled.program);
+        // The interpreter's atomics are a read and then a write, so such indices take turns. So do
+        // tiles, whose idle places read what others write.
         static TURN: Mutex<()> = Mutex::new(());
         let take_turn = || TURN.lock().unwrap_or_else(PoisonError::into_inner);
-        let _turn = self.compiled.has_atomics.then(take_turn);
+        let _turn = (self.compiled.has_atomics || program.tile.is_some()).then(take_turn);
 
-        let program = &self.compiled.program;
         let is_fast = index
             .iter()
             .zip(&self.fast_box)
@@ -108,16 +130,25 @@ impl Arguments {
             Some(fast_body) if is_fast => fast_body,
             _ => program.body,
         };
-        let cause = match Interpreter::new(program, &self.captures, &mut Process).run(body, index) {
-            Ok(value) => return value,
-            Err(Stop::Failed(site, recorded)) => {
-                explain_failure(&program.sites[site.0], &recorded, &self.labels)
-            }
-            Err(Stop::Unsound(what)) => Cause {
-                what: format!("the compiler is at fault: {what}\n{program}"),
-                place: None,
-            },
-        };
+        let mut arguments = index.to_vec();
+        if let Some(tile) = &program.tile {
+            let Some(of_tile) = special::tile_at(tile, &self.ranges, index) else {
+                // This is the one byte of `()`.
+                return vec![0];
+            };
+            arguments = of_tile;
+        }
+        let cause =
+            match Interpreter::new(program, &self.captures, &mut Process).run(body, &arguments) {
+                Ok(value) => return value,
+                Err(Stop::Failed(site, recorded)) => {
+                    explain_failure(&program.sites[site.0], &recorded, &self.labels)
+                }
+                Err(Stop::Unsound(what)) => Cause {
+                    what: format!("the compiler is at fault: {what}\n{program}"),
+                    place: None,
+                },
+            };
         std::panic::resume_unwind(Box::new(cause))
     }
 }

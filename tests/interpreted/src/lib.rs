@@ -4,6 +4,7 @@
 //! Only the body is replaced. Threads still share out the indices, join the values and keep faults.
 
 mod body;
+mod special;
 
 use body::Interpreted;
 use kokkos::{ExecutionSpace, Position, Reducer, Result, Scan, Space};
@@ -15,24 +16,26 @@ use kokkos_ir::transform::PASSES;
 #[derive(Clone)]
 pub struct Interpreting {
     threads: Space,
-    /// How many of the compiler's passes have run.
+    /// How many of the compiler's passes have run. One more than there are stands for fitting the
+    /// program to each launch too.
     passes: usize,
 }
 
 impl Interpreting {
-    /// Runs kernels on `threads` as all the passes leave them.
+    /// Runs kernels on `threads` as all the passes leave them, fitted to each launch.
     pub fn new(threads: Space) -> Self {
         Self {
             threads,
-            passes: PASSES.len(),
+            passes: PASSES.len() + 1,
         }
     }
 
     /// One that runs kernels as lowering leaves them, and one for each pass, with that step's name.
     pub fn after_each_step(threads: &Space) -> Vec<(String, Self)> {
         let mut spaces = Vec::new();
-        for passes in 0..=PASSES.len() {
+        for passes in 0..=PASSES.len() + 1 {
             let step = match passes.checked_sub(1) {
+                Some(last) if last == PASSES.len() => "specialising".into(),
                 Some(last) => format!("pass {passes}, `{}`", PASSES[last].name),
                 None => "lowering".into(),
             };

@@ -27,6 +27,7 @@ use case::{Case, Family};
 use cases::CASES;
 use compare::check;
 use emulator::Emulator;
+use kokkos::__private::backend::Specialising;
 use std::sync::{Arc, Mutex};
 use tally::{Feature, Tally};
 use target::{FastBox, Target};
@@ -85,18 +86,23 @@ fn check_in_groups(len: usize, check_group: impl Fn(&[Case]) -> Vec<String> + Sy
     );
 }
 
-/// An emulated GPU that has the programs for the trials of these cases.
-fn emulator_for(cases: &[(&Case, Vec<Trial>)], tally: &Tally) -> Target {
+/// Emulated GPUs that have the programs for the trials of these cases. `targets` makes them from a plain one.
+fn emulators_for(
+    cases: &[(&Case, Vec<Trial>)],
+    tally: &Tally,
+    targets: impl Fn(Target) -> Vec<Target>,
+) -> Vec<Target> {
     let emulator = Arc::new(Mutex::new(Emulator::default()));
-    let collector = Target::emulated(emulator.clone(), &Tally::default());
-    for (case, trials) in cases {
-        for trial in trials {
-            // Every launch is an error for now. One that the library refuses will be reported when it is repeated.
-            _ = (case.launch)(&collector, trial);
+    for collector in targets(Target::emulated(emulator.clone(), &Tally::default())) {
+        for (case, trials) in cases {
+            for trial in trials {
+                // Every launch is an error for now. One that the library refuses will be reported when it is repeated.
+                _ = (case.launch)(&collector, trial);
+            }
         }
     }
     emulator.lock().unwrap().build();
-    Target::emulated(emulator, tally)
+    targets(Target::emulated(emulator, tally))
 }
 
 /// The cases that the emulator can run, which are those with no teams.
@@ -136,7 +142,7 @@ fn the_generated_code_agrees_with_plain_rust_on_the_host() {
     let tally = Tally::default();
     check_in_groups(CASES_PER_BUILD, |group| {
         let cases = with_trials(group);
-        let targets = [emulator_for(&cases, &tally)];
+        let targets = emulators_for(&cases, &tally, |plain| vec![plain]);
         cases
             .iter()
             .filter_map(|(case, trials)| check(case, trials, &targets).err())
@@ -144,6 +150,35 @@ fn the_generated_code_agrees_with_plain_rust_on_the_host() {
     });
     tally.assert_shares(&SHARES);
     tally.assert_shares(&[(Feature::WideAccesses, 2)]);
+}
+
+/// Each such trial has a program of its own, so this takes only the largest success of each case, and its largest fault.
+#[test]
+fn the_specialised_code_agrees_with_plain_rust_on_the_host() {
+    let tally = Tally::default();
+    check_in_groups(2 * CASES_PER_BUILD, |group| {
+        let mut cases = with_trials(group);
+        for (case, trials) in &mut cases {
+            let largest = |succeeds: bool| {
+                let is_wanted =
+                    |trial: &&Trial| (case.reference)(trial, false).result.is_ok() == succeeds;
+                let wanted = trials.iter().filter(is_wanted);
+                wanted.max_by_key(|trial| trial.indices()).cloned()
+            };
+            *trials = [true, false].into_iter().filter_map(largest).collect();
+        }
+        let targets = emulators_for(&cases, &tally, |mut target| {
+            target.specialising = Specialising::Always;
+            vec![target]
+        });
+        cases
+            .iter()
+            .filter_map(|(case, trials)| check(case, trials, &targets).err())
+            .collect()
+    });
+    tally.assert_shares(&[]);
+    // A few seeds may have no kernel that can run together.
+    assert!(CASES.len() < 50 || tally.count(Feature::Jammed) > 0);
 }
 
 /// The comparison is only worth having if it notices a check that is dropped wrongly.
@@ -157,7 +192,14 @@ fn a_fast_box_that_is_too_large_is_noticed() {
     }
     for group in CASES.chunks(3) {
         let cases = with_trials(group);
-        let sound = emulator_for(&cases, &tally);
+        let sound = emulators_for(&cases, &tally, |plain| {
+            // A box that covers its whole launch has a program of its own.
+            let spoil = |&fast_box| plain.with_fast_box(fast_box, &Tally::default());
+            let mut targets = vec![plain.clone()];
+            targets.extend(unnoticed.iter().map(spoil));
+            targets
+        })
+        .swap_remove(0);
         for (case, trials) in &cases {
             check(case, trials, std::slice::from_ref(&sound))
                 .unwrap_or_else(|report| panic!("{report}"));

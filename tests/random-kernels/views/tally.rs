@@ -23,6 +23,8 @@ pub(crate) enum Feature {
     Strided,
     /// Only the emulator counts these.
     WideAccesses,
+    /// A thread runs several indices together.
+    Jammed,
 }
 
 /// A clone shares the counts.
@@ -32,6 +34,10 @@ pub(crate) struct Tally(Arc<Mutex<BTreeMap<Feature, usize>>>);
 impl Tally {
     pub(crate) fn add(&self, feature: Feature, is_present: bool) {
         *self.0.lock().unwrap().entry(feature).or_default() += usize::from(is_present);
+    }
+
+    pub(crate) fn count(&self, feature: Feature) -> usize {
+        self.0.lock().unwrap().get(&feature).copied().unwrap_or(0)
     }
 
     /// Asserts that each feature was in at least its percentage of the launches.

@@ -4,7 +4,7 @@ use crate::emulator::Emulator;
 use crate::tally::{Feature, Tally};
 use interpreted::Interpreting;
 use kokkos::__private::backend::{self, Backend, Internal, Launch, Queue, Sink, Ticket};
-use kokkos::__private::backend::{AnyBody, Body, HostLaunch};
+use kokkos::__private::backend::{AnyBody, Body, HostLaunch, Specialising};
 use kokkos::prelude::*;
 use kokkos::{Position, Result};
 use kokkos_ir::analyse::{Derivation, Executor, proven_checks};
@@ -74,6 +74,8 @@ pub(crate) struct Target {
     interpreter: Option<Interpreting>,
     check_count: Option<Arc<OnceLock<CheckCount>>>,
     fast_box: FastBox,
+    /// This matters only to an emulator.
+    pub(crate) specialising: Specialising,
     pub(crate) tally: Tally,
 }
 
@@ -128,6 +130,7 @@ impl Target {
             interpreter: None,
             check_count: None,
             fast_box: FastBox::AsPlanned,
+            specialising: Specialising::Never,
             tally: tally.clone(),
         }
     }
@@ -185,6 +188,7 @@ impl Target {
         launch.after.iter().try_for_each(Ticket::wait)?;
         self.tally
             .add(Feature::WideAccesses, prepared.access_width > 1);
+        self.tally.add(Feature::Jammed, prepared.is_jammed);
         // SAFETY: the launch borrows its views, and earlier work on them has finished.
         unsafe { emulator.lock().unwrap().run(prepared)? };
         // Any finished work can stand for the launch.
@@ -226,7 +230,7 @@ unsafe impl Backend for Target {
             return unsafe { self.space.launch_for(launch, body) };
         };
         // SAFETY: the caller's promise.
-        let prepared = unsafe { HostLaunch::of_loop(launch, body)? };
+        let prepared = unsafe { HostLaunch::of_loop(launch, body, self.specialising)? };
         self.emulate(emulator, launch, &prepared)
     }
 
@@ -258,8 +262,9 @@ unsafe impl Backend for Target {
             unreachable!("no case reduces into a view")
         };
         // SAFETY: the caller's promise.
-        let prepared =
-            unsafe { HostLaunch::of_reduction::<J::Output, I, R>(launch, body, reducer)? };
+        let prepared = unsafe {
+            HostLaunch::of_reduction::<J::Output, I, R>(launch, body, self.specialising, reducer)?
+        };
         let ticket = self.emulate(emulator, launch, &prepared)?;
         *result = prepared.result();
         Ok(ticket)

@@ -15,6 +15,7 @@ mod proofs;
 mod recorder;
 mod reductions;
 mod snapshot;
+mod special;
 mod teams;
 
 /// Makes a test of each function, and lists their names in `NAMES`.
@@ -43,6 +44,7 @@ snapshots! {
     reductions: [
         dot, grid_maximum, tuple_of_reducers, own_reducer, prefix_sum, histogram, atomic_slots,
     ],
+    special: [large_matmul, large_periodic, large_wide_stencil, large_red_black],
     teams: [team_scratch, team_matvec, team_nested, team_scan, league_reduction],
 }
 

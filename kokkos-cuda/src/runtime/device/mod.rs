@@ -96,7 +96,7 @@ impl Device {
             memory,
             pinned,
             streams: StreamPool::new(memory, pinned),
-            kernels: Kernels::new(compiler),
+            kernels: Kernels::new(compiler)?,
             peers: gpu.peers()?,
             granted: Mutex::default(),
         })

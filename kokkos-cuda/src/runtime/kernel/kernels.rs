@@ -2,10 +2,11 @@
 
 use crate::argument::Reduce;
 use crate::compile::Compiler;
-use crate::prepared::Prepared;
+use crate::prepared::{self, Optimised, Prepared};
 use crate::print::{self, UTILITIES};
 use crate::runtime::driver::{Entered, Function, Module};
 use crate::shape::{LaunchKind, Variant};
+use crate::special::{Forms, Specialising};
 use kokkos_core::Result;
 use kokkos_core::backend::Launch;
 use kokkos_core::kernel::AnyBody;
@@ -15,11 +16,21 @@ use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 use std::any::TypeId;
 
-/// One kernel in one kind of launch, and the variants of it that have been needed.
+/// One form of a kernel, and the variants of it that have been needed.
 pub(crate) struct Entry {
     pub(crate) prepared: Prepared,
     pub(crate) prints: bool,
     variants: Mutex<Vec<(Variant, Function)>>,
+}
+
+impl From<Prepared> for Entry {
+    fn from(prepared: Prepared) -> Self {
+        Self {
+            prints: prepared.program.prints(),
+            prepared,
+            variants: Mutex::default(),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -35,29 +46,42 @@ type Key = (TypeId, LaunchKind, Option<TypeId>, Option<usize>);
 
 pub(crate) struct Kernels {
     compiler: Compiler,
-    entries: RwLock<FxHashMap<Key, &'static Entry>>,
+    specialising: Specialising,
+    forms: RwLock<FxHashMap<Key, &'static Forms<Entry>>>,
     utilities: Mutex<Option<Utilities>>,
     /// By the logarithm of the key's size, and whether there are values.
     sorters: Mutex<[[Option<[Function; 3]>; 2]; 4]>,
 }
 
 impl Kernels {
-    pub(crate) fn new(compiler: Compiler) -> Self {
-        Self {
+    pub(crate) fn new(compiler: Compiler) -> Result<Self> {
+        Ok(Self {
             compiler,
-            entries: RwLock::default(),
+            specialising: Specialising::from_environment()?,
+            forms: RwLock::default(),
             utilities: Mutex::default(),
             sorters: Mutex::default(),
-        }
+        })
     }
 
-    /// The first call for a kernel lowers it. An entry lives as long as the process, as its code does.
+    /// The form of a kernel that suits `launch`. It lives as long as the process, as its code does.
+    #[inline]
     pub(crate) fn entry(
         &self,
         launch: &Launch<'_>,
         body: &dyn AnyBody,
         reduce: Option<&Reduce<'_>>,
     ) -> Result<&'static Entry> {
+        self.forms(launch, body, reduce)?.get(launch, body)
+    }
+
+    /// The first call for a kernel lowers it.
+    fn forms(
+        &self,
+        launch: &Launch<'_>,
+        body: &dyn AnyBody,
+        reduce: Option<&Reduce<'_>>,
+    ) -> Result<&'static Forms<Entry>> {
         let kind = reduce.map_or(LaunchKind::For, Reduce::kind);
         let key = (
             body.id(),
@@ -65,23 +89,18 @@ impl Kernels {
             reduce.map(|reduce| reduce.reducer),
             launch.proof_class(),
         );
-        if let Some(entry) = self.entries.read().get(&key) {
-            return Ok(entry);
+        if let Some(forms) = self.forms.read().get(&key) {
+            return Ok(forms);
         }
         // No lock is held meanwhile, so two threads may both do this. The first to finish wins.
         let reducing = reduce.map(|reduce| (reduce.describe)());
-        let prepared = Prepared::new(body, kind, reducing.as_ref(), launch.proven())?;
-        let prints = prepared.program.prints();
-        let entry = Entry {
-            prepared,
-            prints,
-            variants: Mutex::default(),
-        };
+        let program = prepared::compile(body, reducing.as_ref(), launch.proven())?;
+        let forms = Forms::new(Optimised::new(program, body, kind)?, self.specialising);
         Ok(self
-            .entries
+            .forms
             .write()
             .entry(key)
-            .or_insert_with(|| Box::leak(Box::new(entry))))
+            .or_insert_with(|| Box::leak(Box::new(forms))))
     }
 
     /// The first call for a variant compiles and loads it, and names it after `label`.
@@ -98,7 +117,7 @@ impl Kernels {
         }
         let _lap = observe::on_host(Category::Compilation, label);
         let name = print::entry_name(label);
-        let source = entry.prepared.source(&name, variant);
+        let source = entry.prepared.source(&name, variant)?;
         let math = entry.prepared.program.syntax.math;
         let [function] = self.load(&source, math, [&name], &enter()?)?;
         variants.push((variant, function));
