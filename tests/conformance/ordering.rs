@@ -97,6 +97,37 @@ fn the_boundary_runs_while_the_interior_is_held(space: &Subject) -> Outcome {
     })
 }
 
+#[kokkos::function]
+fn window_sum(x: &Span<u32>, first: usize, len: usize) -> u32 {
+    let mut sum = 0;
+    for k in 0..len {
+        sum += x[first + k];
+    }
+    sum
+}
+
+fn functions_loops_and_stores_reach_no_further_than_they_go(space: &Subject) -> Outcome {
+    with_holds(|holder| {
+        let [held, free] = partition_space(space, [1, 1])?;
+        let mut x = view_of(space, "x", &[1; 100]);
+        let mut sums = view_of(space, "sums", &[9; 100]);
+        let hold = holder.hold(&held);
+        affine(&held, &mut x, 10..100, 5)?;
+        affine(&held, &mut sums, 15..100, 0)?;
+        let mut smooth = |range: Range<usize>, len: usize| {
+            let windows = kernel!(|i| sums.store(2 * i, window_sum(&x, i, len)));
+            parallel_for("smooth", free.range(range), windows)
+        };
+        smooth(0..8, 3)?;
+        free.fence()?;
+        smooth(7..8, 4)?;
+        holder.assert_stalled(&free);
+        drop(hold);
+        assert_eq!(sums.slice(12..16)?.to_vec()?, [3, 9, 11, 27]);
+        Ok(())
+    })
+}
+
 fn a_pipeline_flows_past_a_held_chunk(space: &Subject) -> Outcome {
     with_holds(|holder| {
         let [held, upload, compute] = partition_space(space, [1; 3])?;
@@ -201,6 +232,7 @@ suite!(
     conflicts_queue_behind_held_work,
     a_held_reader_stalls_writers_but_not_readers,
     the_boundary_runs_while_the_interior_is_held,
+    functions_loops_and_stores_reach_no_further_than_they_go,
     a_pipeline_flows_past_a_held_chunk,
     random_work_matches_a_serial_model,
 );

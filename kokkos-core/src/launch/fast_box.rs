@@ -13,6 +13,11 @@ use std::ops::Range;
 /// would, which is a megabyte.
 const ANALYSIS_VALUE_BYTES: usize = 8 << 10;
 
+/// Calls `analyse` where the compiler has enough stack.
+pub(super) fn with_room_to_analyse<T>(analyse: impl FnOnce() -> T) -> T {
+    stack::with_room(ANALYSIS_VALUE_BYTES, analyse)
+}
+
 /// Narrows `fast`, which is the [`Footprint`]'s, to the fast box of a launch on `queue`.
 #[inline]
 pub(super) fn find(
@@ -50,7 +55,7 @@ fn derive(
         executor,
         captures: captures.bytes(),
         describe: &|| body.describe(),
-        with_stack: &|analyse| stack::with_room(ANALYSIS_VALUE_BYTES, analyse),
+        with_stack: &|analyse| with_room_to_analyse(analyse),
     };
     let derivation = body.syntax().derivations.answer(&question, fast);
     // With nothing proved, a device's fast body has all its checks, but the CPU's has not.

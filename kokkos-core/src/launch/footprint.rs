@@ -1,23 +1,10 @@
-//! What one launch of a kernel touches.
-//!
-//! `kernel!` lists the subscripts with which a body indexes each view. Those of the form "a loop
-//! index plus a constant" are *near* that index. Once the ranges and the views are known, they tell
-//! the box that the launch can *reach* in each view. Ordering uses it, so that launches on different
-//! parts of one view need not wait for each other.
-//!
-//! For example, this kernel runs over `0..50`:
-//!
-//! ```text
-//! |i| y[i] = if i > 0 { x[i - 1] } else { 0.0 } + x[i + 1]
-//! ```
-//!
-//! It writes `0..50` of `y`. In `x` it reaches `0..49` and `1..51`, so it reads `0..51`. A subscript
-//! that is not near, as in `x[2 * i]`, reaches its whole axis.
+//! What one launch of a kernel touches, and how its views lie in memory.
 
+use super::reach::Reaches;
 use crate::base::Result;
 use crate::kernel::{AnyBody, Proof};
 use crate::runtime::hints::MAX_AXES;
-use crate::runtime::order::{Access, IndexBox, Mode};
+use crate::runtime::order::{Access, Mode};
 use crate::runtime::queue::{Queue, unreachable_view};
 use crate::value::device_data::ViewInfo;
 use kokkos_ir::syntax::{Subscript, Usage, Write};
@@ -70,8 +57,9 @@ impl<'a> Footprint<'a> {
             self.fast.push(range.clone());
         }
         let usages = body.syntax().captures;
+        let mut reaches = Reaches::of(body, ranges);
         // SAFETY: the caller's promise.
-        unsafe { body.visit_views(&mut |view| self.add_view(&view, usages, ranges)) };
+        unsafe { body.visit_views(&mut |view| self.add_view(&view, usages, &mut reaches)) };
         // Narrowing may have left an axis reversed, or outside its range. Back ends get a plain
         // empty range instead.
         for (fast, range) in self.fast.iter_mut().zip(ranges) {
@@ -81,7 +69,7 @@ impl<'a> Footprint<'a> {
         }
     }
 
-    fn add_view(&mut self, view: &ViewInfo<'a>, usages: &[Usage], ranges: &[Range<usize>]) {
+    fn add_view(&mut self, view: &ViewInfo<'a>, usages: &[Usage], reaches: &mut Reaches<'_>) {
         self.element_bytes = self.element_bytes.max(view.element_size);
         let Some(capture) = view.capture else {
             // The view lies inside a captured value. It can only be read, but we do not know where.
@@ -91,8 +79,8 @@ impl<'a> Footprint<'a> {
         };
         let usage = &usages[capture];
         self.narrow_fast_box(view, usage);
-        self.check_unit_strides(view, ranges.len());
-        self.consider_as_leader(view, usage, ranges.len());
+        self.check_unit_strides(view, self.fast.len());
+        self.consider_as_leader(view, usage, self.fast.len());
 
         let mode = if usage.write == Write::Never {
             Mode::Read
@@ -101,11 +89,17 @@ impl<'a> Footprint<'a> {
         };
         // An access is large, so it is pushed first and then narrowed where it lies.
         self.accesses.push(Access::whole(view.placement, mode));
-        // A view that escapes, into a function for example, may be indexed anywhere.
-        if !usage.escapes
-            && let Some(access) = self.accesses.last_mut()
-        {
-            narrow_to_reach(&mut access.index_box, view, usage, ranges);
+        let Some(Access { index_box, .. }) = self.accesses.last_mut() else {
+            return;
+        };
+        for axis in 0..view.extents.len() {
+            if let Some(reach) = reaches.on_axis(capture, usage, axis) {
+                view.placement.narrow(index_box, axis, reach);
+            }
+        }
+        // A write that misses the view is about to fault, and readers must wait to learn that.
+        if index_box.is_empty() && usage.write != Write::Never {
+            *index_box = view.placement.index_box;
         }
     }
 
@@ -187,48 +181,4 @@ fn stride_along(view: &ViewInfo<'_>, usage: &Usage, loop_index: usize) -> Option
         _ => false,
     })?;
     view.strides.get(axis).copied()
-}
-
-/// `range` moved by `offset`. What would fall below zero is cut off.
-fn shifted(range: &Range<usize>, offset: i64) -> Range<usize> {
-    let shift = |bound: usize| bound.saturating_add_signed(offset as isize);
-    shift(range.start)..shift(range.end)
-}
-
-/// The values that `subscript` can take at the indices in `ranges`.
-#[inline]
-fn reach_of(subscript: Option<&Subscript>, ranges: &[Range<usize>]) -> Range<usize> {
-    match subscript {
-        // Beyond `isize::MAX`, adding the offset may wrap around and land anywhere.
-        Some(&Subscript::Near { index, offset }) if ranges[index].end <= isize::MAX as usize => {
-            shifted(&ranges[index], offset.into())
-        }
-        _ => 0..usize::MAX,
-    }
-}
-
-/// Keeps the box of `view` that the indices in `ranges` can touch.
-fn narrow_to_reach(
-    index_box: &mut IndexBox,
-    view: &ViewInfo<'_>,
-    usage: &Usage,
-    ranges: &[Range<usize>],
-) {
-    for axis in 0..view.extents.len() {
-        // The reach on this axis is the smallest range around the reaches of all sites.
-        let mut hull: Option<Range<usize>> = None;
-        for site in usage.sites {
-            let reach = reach_of(site.get(axis), ranges);
-            hull = Some(match hull {
-                Some(hull) => hull.start.min(reach.start)..hull.end.max(reach.end),
-                None => reach,
-            });
-        }
-        // With no site, the kernel only asks for the view's extents, and touches no element.
-        view.placement.narrow(index_box, axis, hull.unwrap_or(0..0));
-    }
-    // A write that misses the view is about to fault, and readers must wait to learn that.
-    if index_box.is_empty() && usage.write != Write::Never {
-        *index_box = view.placement.index_box;
-    }
 }

@@ -12,6 +12,7 @@ mod new_view;
 pub(crate) mod parallel;
 pub(crate) mod partition;
 pub(crate) mod policy;
+mod reach;
 pub(crate) mod result_views;
 pub(crate) mod sort;
 pub(crate) mod space;

@@ -255,7 +255,11 @@ impl Call<'_> {
         let beyond = ROWS;
         let input = self.from.view.slice(self.source.clone())?;
         let mut output = self.to.view.slice_mut(view.clone())?;
-        let overrun = kernel!(|i, j| output[[i, j]] = input[[beyond, i * j]]);
+        // A subscript that depends on data counts as reading all of the source.
+        let overrun = kernel!(|i, j| {
+            let anywhere = input[[0, 0]] as usize;
+            output[[i, j]] = input[[beyond + anywhere, anywhere]];
+        });
         parallel_for(&fault_label(*number), indices, overrun)?;
         self.to.update(
             &view,

@@ -1,5 +1,6 @@
 //! A kernel's body that is run by the interpreter.
 
+use crate::reach::unreachable_elements;
 use crate::special;
 use kokkos::{Error, ErrorKind, Result};
 use kokkos_core::backend::{Launch, ViewInfo, explain_failure};
@@ -14,7 +15,7 @@ use kokkos_ir::program::Program;
 use kokkos_ir::syntax::KernelSyntax;
 use kokkos_ir::transform::PASSES;
 use std::any::TypeId;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::ptr;
@@ -43,6 +44,8 @@ struct Arguments {
     captures: Vec<u8>,
     labels: Vec<Arc<str>>,
     fast_box: Vec<Range<usize>>,
+    /// The addresses of the elements that ordering may take the launch not to touch.
+    unreachable: HashSet<usize>,
 }
 
 /// A body with `N` indices whose values have type `T`.
@@ -78,6 +81,8 @@ impl<T, const N: usize> Interpreted<T, N> {
                 captures: captures.bytes().to_vec(),
                 labels,
                 fast_box: launch.fast.to_vec(),
+                // SAFETY: the caller's promise.
+                unreachable: unsafe { unreachable_elements(launch, body, captures.bytes()) },
             })
         };
         // SAFETY: the caller's promise.
@@ -138,8 +143,9 @@ impl Arguments {
             };
             arguments = of_tile;
         }
+        let mut process = Process(&self.unreachable);
         let cause =
-            match Interpreter::new(program, &self.captures, &mut Process).run(body, &arguments) {
+            match Interpreter::new(program, &self.captures, &mut process).run(body, &arguments) {
                 Ok(value) => return value,
                 Err(Stop::Failed(site, recorded)) => {
                     explain_failure(&program.sites[site.0], &recorded, &self.labels)
@@ -154,10 +160,20 @@ impl Arguments {
 }
 
 /// This process's own memory. Only `Arguments::run` makes one, with its promise about the views.
-struct Process;
+///
+/// It has the elements that must not be touched.
+struct Process<'a>(&'a HashSet<usize>);
 
-impl Host for Process {
+impl Process<'_> {
+    fn assert_reachable(&self, address: usize) {
+        let is_reachable = !self.0.contains(&address);
+        assert!(is_reachable, "an access is beyond the launch's reach");
+    }
+}
+
+impl Host for Process<'_> {
     fn read(&mut self, address: usize, into: &mut [u8]) {
+        self.assert_reachable(address);
         // SAFETY: the interpreter asks only for bytes of an element that is in bounds.
         unsafe {
             ptr::copy(
@@ -169,6 +185,7 @@ impl Host for Process {
     }
 
     fn write(&mut self, address: usize, from: &[u8]) {
+        self.assert_reachable(address);
         // SAFETY: as in `read`.
         unsafe {
             ptr::copy(

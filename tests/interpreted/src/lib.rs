@@ -4,6 +4,7 @@
 //! Only the body is replaced. Threads still share out the indices, join the values and keep faults.
 
 mod body;
+mod reach;
 mod special;
 
 use body::Interpreted;

@@ -62,7 +62,7 @@ impl Condition {
 
     /// The least that the sum is for the indices in `ranges`, none of which is empty.
     #[inline]
-    fn least(&self, captures: &[u8], ranges: &[Range<usize>]) -> i128 {
+    pub(crate) fn least(&self, captures: &[u8], ranges: &[Range<usize>]) -> i128 {
         let mut least = self.constant;
         for &(given, factor) in &self.givens {
             least += i128::from(factor) * given.read(captures);
@@ -126,7 +126,7 @@ impl Condition {
     }
 
     /// Whether the two differ at most in their constants.
-    pub(super) fn has_terms_of(&self, other: &Self) -> bool {
+    pub(crate) fn has_terms_of(&self, other: &Self) -> bool {
         self.givens == other.givens && self.indices == other.indices
     }
 }

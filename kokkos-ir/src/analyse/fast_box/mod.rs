@@ -17,15 +17,16 @@ mod condition;
 
 pub(crate) use condition::{Condition, Given, Pin};
 
-use super::cost_per_index;
+use super::chain::Chain;
 use super::ranges::{Findings, Sample, prove_for};
+use super::{Reach, cost_per_index};
 use crate::Description;
 use crate::program::{Program, Report, SiteId};
 use crate::syntax::Line;
 use condition::is_most_of;
 use std::any::TypeId;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// The most indices that a kernel has.
 const MAX_AXES: usize = 6;
@@ -51,7 +52,8 @@ pub struct Derivation {
     pub proven: Vec<SiteId>,
     /// A number that the kernel's derivations for one executor share if they prove the same.
     pub class: usize,
-    /// Where the subscripts are that keep a check in the fast box, each line once.
+    /// Where the subscripts are that keep a check in the fast box, each line once. If there is no
+    /// such box, these are the ones that stand in its way.
     pub kept: Vec<(&'static str, Line)>,
     /// Whether there can be a fast box at all.
     pub is_usable: bool,
@@ -65,13 +67,14 @@ pub struct Derivation {
     missed: Vec<Condition>,
     /// The givens that have been found not to be worth pinning.
     changing: Vec<Given>,
-    next: Derivations,
 }
 
-/// The derivations of one `kernel!`, for all its generic instances. It is a list that only grows,
-/// so that a launch reads it with no lock.
-#[derive(Debug, Default)]
-pub struct Derivations(OnceLock<Box<Derivation>>);
+/// What has been found out about one `kernel!`, for all its generic instances.
+#[derive(Debug)]
+pub struct Derivations {
+    fast_boxes: Chain<Derivation>,
+    pub(super) reaches: Chain<Reach>,
+}
 
 /// A launch that needs a fast box.
 pub struct Question<'a> {
@@ -88,14 +91,17 @@ pub struct Question<'a> {
 }
 
 impl Derivations {
-    /// An empty list.
+    /// Nothing so far.
+    #[allow(clippy::new_without_default)] // It is only ever a `static`.
     pub const fn new() -> Self {
-        Self(OnceLock::new())
+        Self {
+            fast_boxes: Chain::new(),
+            reaches: Chain::new(),
+        }
     }
 
     fn of(&self, question: &Question<'_>) -> impl Iterator<Item = &Derivation> {
-        let first = self.0.get().map(Box::as_ref);
-        let all = std::iter::successors(first, |known| known.next.0.get().map(Box::as_ref));
+        let all = self.fast_boxes.iter();
         all.filter(|known| known.kernel == question.kernel && known.executor == question.executor)
     }
 
@@ -156,27 +162,14 @@ impl Derivations {
 
     /// Two threads may each append a derivation for the same launch. That does no harm.
     #[cold]
-    fn append(&self, derivation: Derivation, question: &Question<'_>) -> &Derivation {
-        let mut derivation = Box::new(derivation);
-        let mut list = self;
-        let mut position = 0;
-        let mut class = None;
-        loop {
-            derivation.class = class.unwrap_or(position);
-            match list.0.set(derivation) {
-                Ok(()) => return list.0.get().expect("it has just been set"),
-                Err(returned) => derivation = returned,
-            }
-            let known = list.0.get().expect("it was found to be set");
-            let is_alike = known.kernel == question.kernel
-                && known.executor == question.executor
-                && known.proven == derivation.proven;
-            if is_alike {
-                class = Some(known.class);
-            }
-            list = &known.next;
-            position += 1;
-        }
+    fn append(&self, mut derivation: Derivation, question: &Question<'_>) -> &Derivation {
+        static CLASSES: AtomicUsize = AtomicUsize::new(0);
+        let mut earlier = self.of(question);
+        derivation.class = match earlier.find(|known| known.proven == derivation.proven) {
+            Some(alike) => alike.class,
+            None => CLASSES.fetch_add(1, Ordering::Relaxed),
+        };
+        self.fast_boxes.push(derivation)
     }
 }
 
@@ -195,7 +188,6 @@ impl Derivation {
             conditions: Vec::new(),
             missed: Vec::new(),
             changing: Vec::new(),
-            next: Derivations::new(),
         }
     }
 
@@ -218,7 +210,9 @@ impl Derivation {
             let place = (site.file, site.line);
             if findings.is_proven[number] {
                 derivation.proven.push(SiteId(number));
-            } else if matches!(site.report, Report::ViewBounds { .. }) {
+            } else if matches!(site.report, Report::ViewBounds { .. })
+                && (findings.is_usable || findings.may_fail[number])
+            {
                 derivation.kept.push(place);
             }
         }
@@ -253,7 +247,7 @@ impl Derivation {
 
 /// Of the conditions with the same terms, only the one that implies the others. Those that can
 /// narrow a box come first, since the others must hold in what is left.
-fn strictest(conditions: Vec<Condition>) -> Vec<Condition> {
+pub(super) fn strictest(conditions: Vec<Condition>) -> Vec<Condition> {
     let mut kept: Vec<Condition> = Vec::new();
     for condition in conditions {
         match kept.iter_mut().find(|known| known.has_terms_of(&condition)) {

@@ -9,6 +9,8 @@
 //! serves as a *sample*, and only what is true of that is assumed. This affects which launches the
 //! proof is of use to, but never whether it is right.
 //!
+//! With no sample, it is only assumed that integers do not wrap around.
+//!
 //! A product such as `j * m` is no sum of symbols. It becomes one by *pinning* `m`: by assuming that
 //! it has the value that it has in the sample.
 
@@ -31,11 +33,21 @@ pub(crate) struct Sample<'a> {
     pub(crate) ranges: &'a [Range<usize>],
 }
 
+/// What a proof is for, where that decides what it may assume.
+#[derive(Clone, Copy)]
+pub(super) enum Purpose {
+    /// To pass a check, for which the fast box may shrink.
+    Check,
+    /// To show that a sum is in the range of its type.
+    NoWrapping,
+}
+
 /// What the proofs about one program have assumed so far.
 ///
 /// The givens are the first symbols, and the indices follow them. The solver removes the newest
 /// symbols first, so these are the ones that it is left with.
 pub(super) struct Assumptions {
+    has_sample: bool,
     /// The sample's captures and ranges.
     captures: Vec<u8>,
     ranges: Vec<Range<usize>>,
@@ -44,8 +56,8 @@ pub(super) struct Assumptions {
     givens: Vec<Given>,
     /// The givens that may not be pinned, since they change from launch to launch.
     changing: Vec<Given>,
-    /// Whether the goal is a check, for which the fast box may shrink.
-    pub(super) may_narrow: bool,
+    may_narrow: bool,
+    is_about_wrapping: bool,
     pub(super) conditions: Vec<Condition>,
     pub(super) pins: Vec<Pin>,
     /// Conditions that would have proved a check, but are false in the sample.
@@ -55,15 +67,37 @@ pub(super) struct Assumptions {
 impl Assumptions {
     pub(super) fn new(sample: Sample<'_>, givens: Vec<Given>, changing: &[Given]) -> Self {
         Self {
+            has_sample: true,
             captures: sample.captures.to_vec(),
             ranges: sample.ranges.to_vec(),
             fast: sample.ranges.to_vec(),
             givens,
             changing: changing.to_vec(),
             may_narrow: false,
+            is_about_wrapping: false,
             conditions: Vec::new(),
             pins: Vec::new(),
             missed: Vec::new(),
+        }
+    }
+
+    /// For a kernel with so many `axes`.
+    pub(super) fn without_sample(axes: usize, givens: Vec<Given>) -> Self {
+        let nothing = Sample {
+            captures: &[],
+            ranges: &vec![0..0; axes],
+        };
+        Self {
+            has_sample: false,
+            // With no values to give them, none can be pinned.
+            ..Self::new(nothing, givens.clone(), &givens)
+        }
+    }
+
+    pub(super) fn set_purpose(&mut self, purpose: Purpose, is_served: bool) {
+        match purpose {
+            Purpose::Check => self.may_narrow = is_served,
+            Purpose::NoWrapping => self.is_about_wrapping = is_served,
         }
     }
 
@@ -78,6 +112,12 @@ impl Assumptions {
         let Some(condition) = self.as_condition(goal) else {
             return false;
         };
+        if !self.has_sample {
+            if self.is_about_wrapping {
+                self.conditions.push(condition);
+            }
+            return self.is_about_wrapping;
+        }
         let captures = &self.captures;
         let ranges = &self.ranges;
         let is_allowed = if self.may_narrow {
@@ -121,7 +161,8 @@ impl Assumptions {
             .retain(|missed| !missed.is_affordable(captures, fast, ranges));
     }
 
-    fn as_condition(&self, goal: &Linear) -> Option<Condition> {
+    /// `goal` in the form that a launch evaluates, if it has only givens and indices.
+    pub(super) fn as_condition(&self, goal: &Linear) -> Option<Condition> {
         if goal.constant.abs() > MAX_CONSTANT {
             return None;
         }

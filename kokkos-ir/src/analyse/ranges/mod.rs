@@ -26,8 +26,10 @@
 //! | `integers.rs` | What operators do to sums |
 //! | `values.rs` | Operations and places |
 //! | `walker.rs` | Statements and calls |
+//! | `bounds.rs` | How far subscripts can go |
 //! | `rustc.rs` | What is different for the CPU |
 
+mod bounds;
 mod conditions;
 mod integers;
 mod known;
@@ -41,6 +43,8 @@ mod walker;
 pub(super) use conditions::Sample;
 
 use super::fast_box::{Condition, Executor, Given, Pin};
+use super::reach::AxisBounds;
+use crate::Type;
 use crate::program::{FunctionId, Program};
 use conditions::Assumptions;
 use known::Known;
@@ -52,6 +56,8 @@ use walker::{Verdict, Walker};
 pub(super) struct Findings {
     /// For each site, whether it is a check that passes there.
     pub(super) is_proven: Vec<bool>,
+    /// For each site, whether a proof was tried and not found.
+    pub(super) may_fail: Vec<bool>,
     /// Whether that is enough for the executor.
     pub(super) is_usable: bool,
     pub(super) conditions: Vec<Condition>,
@@ -88,7 +94,11 @@ pub(super) fn prove_for(
     enter_reducers(&mut walker);
 
     let mut is_proven = passing(&walker);
-    let has_failed = walker.gave_up || walker.verdicts.contains(&Verdict::MayFail);
+    let verdicts = walker.verdicts.iter();
+    let may_fail: Vec<bool> = verdicts
+        .map(|verdict| *verdict == Verdict::MayFail)
+        .collect();
+    let has_failed = walker.gave_up || may_fail.contains(&true);
     let is_usable = executor == Executor::Device || !has_failed;
     if !is_usable {
         is_proven.fill(false);
@@ -98,11 +108,38 @@ pub(super) fn prove_for(
     assumptions.review_missed();
     Findings {
         is_proven,
+        may_fail,
         is_usable,
         conditions: assumptions.conditions,
         pins: assumptions.pins,
         missed: assumptions.missed,
     }
+}
+
+/// The bounds of the subscripts on each axis of each capture, and the conditions that they rest on.
+/// They hold for the CPU too.
+pub(super) fn bound_subscripts(
+    program: &Program,
+) -> Option<(Vec<Vec<AxisBounds>>, Vec<Condition>)> {
+    let mut views = Vec::new();
+    for capture in &program.captures {
+        views.push(match capture.ty {
+            Type::Span(_, rank) => vec![AxisBounds::default(); rank],
+            _ => Vec::new(),
+        });
+    }
+    let (mut walker, givens) = Walker::new(program);
+    let assumptions = Assumptions::without_sample(program.syntax.indices.len(), givens);
+    walker.is_for_cpu = true;
+    walker.bounds = Some(views);
+    walker.solver.assumptions = Some(RefCell::new(assumptions));
+    enter_body(&mut walker, program.body);
+    enter_reducers(&mut walker);
+    if walker.gave_up {
+        return None;
+    }
+    let conditions = walker.solver.assumptions?.into_inner().conditions;
+    Some((walker.bounds?, conditions))
 }
 
 fn enter_body(walker: &mut Walker<'_>, body: FunctionId) {

@@ -59,6 +59,10 @@ impl Frame<'_, '_> {
     }
 
     fn may_be_lent(&self, origin: Origin) -> bool {
+        // What a launch can touch depends on all its views.
+        if self.walker.bounds.is_some() {
+            return origin != Origin::Other;
+        }
         let usages = self.walker.program.syntax.captures;
         match origin {
             Origin::Capture(capture) => usages[capture].is_lent,

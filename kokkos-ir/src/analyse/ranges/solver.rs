@@ -7,7 +7,7 @@
 //!
 //! For a fast box it may also stop at a goal that the launch can test, and assume that one.
 
-use super::conditions::Assumptions;
+use super::conditions::{Assumptions, Purpose};
 use super::linear::{Linear, Symbol};
 use crate::Number;
 use std::cell::{Cell, RefCell};
@@ -124,9 +124,11 @@ impl Solver {
             return Linear::constant(number.wrap(constant));
         }
         let assumed = self.assumed();
+        self.set_purpose(Purpose::NoWrapping, true);
         let fits = fitting(value, number)
             .iter()
             .all(|goal| self.proves(goal, facts));
+        self.set_purpose(Purpose::NoWrapping, false);
         if fits {
             return value.clone();
         }
@@ -145,6 +147,14 @@ impl Solver {
         self.search(goal, facts, &mut steps)
     }
 
+    pub(super) fn cases_of(&self, symbol: Symbol) -> &[Case] {
+        &self.symbols[symbol.0].cases
+    }
+
+    pub(super) fn range_of(&self, symbol: Symbol) -> &RangeInclusive<i128> {
+        &self.symbols[symbol.0].range
+    }
+
     /// How many conditions have been assumed so far.
     pub(super) fn assumed(&self) -> usize {
         let assumptions = self.assumptions.as_ref();
@@ -158,10 +168,10 @@ impl Solver {
         }
     }
 
-    /// Says whether conditions may take indices away from the fast box.
-    pub(super) fn let_narrow(&mut self, may_narrow: bool) {
+    /// Says whether the proofs from now on serve `purpose`.
+    pub(super) fn set_purpose(&mut self, purpose: Purpose, is_served: bool) {
         if let Some(assumptions) = &mut self.assumptions {
-            assumptions.get_mut().may_narrow = may_narrow;
+            assumptions.get_mut().set_purpose(purpose, is_served);
         }
     }
 
@@ -283,7 +293,7 @@ fn remainder(goal: &Linear, fact: &Linear) -> Option<Linear> {
 }
 
 /// `goal` with `value` in place of its newest symbol.
-fn replaced(goal: &Linear, value: &Linear) -> Option<Linear> {
+pub(super) fn replaced(goal: &Linear, value: &Linear) -> Option<Linear> {
     let mut rest = goal.clone();
     let (_, factor) = rest.terms.pop()?;
     rest.combined(1, value, factor)

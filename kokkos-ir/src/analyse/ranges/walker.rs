@@ -1,5 +1,6 @@
 //! Runs through statements, keeping what is known of each value and local.
 
+use super::conditions::Purpose;
 use super::integers::{Integer, Reasoner};
 use super::known::{Arrival, Known, Origin};
 use super::linear::Linear;
@@ -7,6 +8,7 @@ use super::solver::{Facts, Solver};
 use super::truth::Truth;
 use crate::Number;
 use crate::analyse::fast_box::Given;
+use crate::analyse::reach::AxisBounds;
 use crate::program::{Comparison, CountedLoop, Function, FunctionId, Label, Operation, Program};
 use crate::program::{Requirement, Root, SiteId, Statement, TeamLoop, Value, walk};
 use std::rc::Rc;
@@ -33,6 +35,8 @@ pub(super) struct Walker<'a> {
     pub(super) is_for_cpu: bool,
     /// One for each site.
     pub(super) verdicts: Vec<Verdict>,
+    /// If these are wanted, no check is proved. They are for each capture and each of its axes.
+    pub(super) bounds: Option<Vec<Vec<AxisBounds>>>,
     pub(super) gave_up: bool,
     statements_left: usize,
 }
@@ -95,6 +99,7 @@ impl<'a> Walker<'a> {
             is_for_cpu: false,
             solver,
             verdicts: vec![Verdict::NotReached; program.sites.len()],
+            bounds: None,
             gave_up: false,
             statements_left: MAX_STATEMENTS,
         };
@@ -156,12 +161,12 @@ fn is_proved(truth: &Truth, facts: &Facts, solver: &mut Solver) -> bool {
             return true;
         }
     }
-    solver.let_narrow(true);
+    solver.set_purpose(Purpose::Check, true);
     let passes = truth.is_surely(true, facts, solver);
     if !passes {
         solver.take_back(assumed);
     }
-    solver.let_narrow(false);
+    solver.set_purpose(Purpose::Check, false);
     passes
 }
 
@@ -258,6 +263,9 @@ impl Frame<'_, '_> {
     }
 
     fn check(&mut self, requirement: Requirement, site: SiteId, facts: &mut Facts) {
+        if self.walker.bounds.is_some() {
+            return self.bound_subscript(requirement, facts);
+        }
         let truth = self.truth_of(requirement);
         if !self.walker.is_for_cpu || self.is_skipped_by_cpu(requirement, site) {
             let passes = is_proved(&truth, facts, &mut self.walker.solver);
