@@ -139,6 +139,67 @@ fn a_trace_and_a_profile_show_when_work_ran_on_cuda() {
     check_trace_and_profile("cuda");
 }
 
+fn stencil_and_gather() -> kokkos::Result<()> {
+    let space = Space::auto()?;
+    let u = View::<f64, 2>::zeros(&space, "u", [100, 200])?;
+    let mut next = View::<f64, 2>::zeros(&space, "next", [100, 200])?;
+    let columns = View::<u32>::zeros(&space, "columns", [100])?;
+    let solving = kokkos::region("solve");
+    drop(kokkos::region("ended"));
+    for rows in [11, 51] {
+        let m = 1;
+        let stencil = kernel!(|j, i| next[[j, i]] = u[[j - m, i]] + u[[j + m, i]]);
+        parallel_for("stencil", space.md_range([1..rows, 0..200]), stencil)?;
+    }
+    drop(solving);
+    let gather = kernel!(|j| {
+        let value = u[[j, columns[j] as usize]];
+        next[[j, 0]] = value;
+    });
+    parallel_for("gather", space.range(0..100), gather)?;
+    space.fence()
+}
+
+fn check_profile_of_launches(backend: &str) {
+    let variables = [("KOKKOS_BACKEND", backend), ("KOKKOS_PROFILE", "1")];
+    let profile = stderr_of(&variables, stencil_and_gather);
+    let paragraph = |label: &str| {
+        let mut paragraphs = profile.split("\n\n");
+        let found = paragraphs.find(|text| text.starts_with(&format!("kernel `{label}`")));
+        found.expect(&profile)
+    };
+    let stencil = paragraph("stencil");
+    let gather = paragraph("gather");
+    // It reads 12 and 52 rows, and writes 10 and 50.
+    let bytes = format!(" GB/s, {} bytes in all", 124 * 200 * 8);
+    assert_mentions(
+        stencil,
+        &["region    solve\n", "10 x 200 to 50 x 200", &bytes],
+    );
+    assert_mentions(gather, &["indices   100\n", "memory    unknown"]);
+    assert!(!stencil.contains("checked ") && !gather.contains("region"));
+    if backend == "threads" && cfg!(debug_assertions) {
+        assert_mentions(stencil, &["fast      0%", "--release"]);
+    } else {
+        let mut lines = include_str!("observers.rs").lines();
+        let line = 1 + lines.position(|line| line.contains("let value =")).unwrap();
+        assert_mentions(stencil, &["fast      100%"]);
+        assert_mentions(gather, &[&format!("checked   {}:{line}", file!())]);
+        assert_eq!(gather.matches("checked ").count(), 1);
+    }
+}
+
+#[test]
+fn a_profile_tells_sizes_regions_bytes_and_checks() {
+    check_profile_of_launches("threads");
+}
+
+#[test]
+#[ignore = "needs a CUDA GPU"]
+fn a_profile_tells_sizes_regions_bytes_and_checks_on_cuda() {
+    check_profile_of_launches("cuda");
+}
+
 #[test]
 fn a_variable_that_cannot_be_obeyed_is_an_error() {
     for (name, value) in [

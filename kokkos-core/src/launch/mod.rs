@@ -6,6 +6,7 @@
 pub(crate) mod backend;
 pub(crate) mod copy;
 pub(crate) mod event;
+mod facts;
 mod fast_box;
 mod footprint;
 mod new_view;

@@ -8,15 +8,15 @@ use crate::base::float_mode::IeeeMode;
 use crate::base::{Error, ErrorKind, Internal, Result};
 use crate::kernel::device_check::{Combining, DeviceCheck};
 use crate::kernel::{AnyBody, Kernel};
-use crate::launch::fast_box;
 use crate::launch::footprint::Footprint;
 use crate::launch::policy::{Domain, MAX_SCRATCH_BYTES};
 use crate::launch::space::ExecutionSpace;
+use crate::launch::{facts, fast_box};
 use crate::runtime::hints::Hints;
 use crate::runtime::launch::Launch;
 use crate::runtime::leaves::Leaves;
 use crate::runtime::memory::Placement;
-use crate::runtime::observe::{LaunchKind, Work};
+use crate::runtime::observe::{LaunchKind, Work, observers};
 use crate::runtime::order::{Access, Mode, Ticket, await_poison, submit, submit_blocking};
 use crate::runtime::queue::Queue;
 use crate::value::reducer::ResultAddress;
@@ -218,6 +218,13 @@ impl<'a> Request<'a> {
                 self.device_check
                     .run(queue, &launch, body, self.combining)?
             };
+        }
+        if let Some(observers) = observers()
+            && observers.has_profile()
+        {
+            let is_on_host = queue.memory().location().is_on_host();
+            // SAFETY: this request borrows the kernel.
+            observers.launched(label, &unsafe { facts::of(&launch, body, is_on_host) });
         }
         let mut enqueue_after = |after: &[Ticket]| {
             let ticket = enqueue(&Launch { after, ..launch })?;

@@ -10,6 +10,7 @@
 //! 3. When the work has run, the back end calls [`Activity::report`] with the times.
 
 mod lap;
+mod launches;
 mod nvtx;
 mod profile;
 mod region;
@@ -18,6 +19,7 @@ mod tools;
 mod trace;
 
 pub use lap::{Activity, Category, HostLap, Lap, Track, on_host};
+pub(crate) use launches::LaunchFacts;
 pub use region::{Region, region};
 
 use crate::base::fork::Process;
@@ -198,6 +200,18 @@ impl Observers {
         match &self.tool {
             Some(tool) => tool.around(queue, work, &activity.label, after, &mut timed),
             None => timed(),
+        }
+    }
+
+    /// Whether [`launched`](Self::launched) has any use for a launch.
+    pub(crate) fn has_profile(&self) -> bool {
+        self.profile.is_some()
+    }
+
+    /// Tells the profile of a launch that this thread is about to queue.
+    pub(crate) fn launched(&self, label: &str, launch: &LaunchFacts<'_>) {
+        if let Some(profile) = &self.profile {
+            profile.lock().add_launch(label, launch);
         }
     }
 

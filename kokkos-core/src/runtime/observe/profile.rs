@@ -1,5 +1,7 @@
-//! `KOKKOS_PROFILE`: time by label, and peak memory.
+//! `KOKKOS_PROFILE`: time by label, peak memory, and what is known of each kernel's launches.
 
+use super::launches::{LaunchFacts, Launches};
+use super::region::innermost_region;
 use super::{Activity, Category};
 use crate::runtime::memory::Location;
 use std::cmp::Reverse;
@@ -31,6 +33,7 @@ struct Bytes {
 pub(super) struct Profile {
     times: HashMap<(Category, Arc<str>), Times>,
     memory: BTreeMap<Location, Bytes>,
+    launches: HashMap<Arc<str>, Launches>,
 }
 
 impl Profile {
@@ -43,6 +46,14 @@ impl Profile {
         times.calls += 1;
         times.total += time;
         times.longest = times.longest.max(time);
+    }
+
+    /// Notes a launch that this thread is about to queue.
+    pub(super) fn add_launch(&mut self, label: &str, launch: &LaunchFacts<'_>) {
+        if self.launches.len() < MAX_LABELS || self.launches.contains_key(label) {
+            let launches = self.launches.entry(label.into()).or_default();
+            launches.add(launch, innermost_region());
+        }
     }
 
     pub(super) fn memory_changed(&mut self, is_new: bool, location: Location, bytes: usize) {
@@ -64,12 +75,19 @@ impl Profile {
             "kokkos profile\n{:<12} {:>9} {:>12} {:>12} {:>12}  label\n",
             "kind", "calls", "total ms", "mean us", "longest us"
         );
-        for ((category, label), times) in rows {
+        for ((category, label), times) in &rows {
             text += &format_row(*category, label, times);
         }
         for (location, Bytes { peak, .. }) in &self.memory {
             let mebibytes = *peak as f64 / f64::from(1 << 20);
             text += &format!("peak of views in {location}: {peak} bytes ({mebibytes:.1} MiB)\n");
+        }
+        for ((category, label), times) in rows {
+            if *category == Category::Kernel
+                && let Some(launches) = self.launches.get(label)
+            {
+                text += &launches.describe(label, times.total);
+            }
         }
         // The process is ending, so there is nobody to tell of a failure.
         let _ = std::io::stderr().write_all(text.as_bytes());
@@ -88,7 +106,7 @@ fn format_row(category: Category, label: &str, times: &Times) -> String {
 }
 
 /// Escapes the characters that would break a row or steer the terminal.
-fn escape_controls(label: &str) -> String {
+pub(super) fn escape_controls(label: &str) -> String {
     let mut escaped = String::new();
     for letter in label.chars() {
         if letter.is_control() {
