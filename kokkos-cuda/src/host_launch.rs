@@ -137,6 +137,8 @@ impl HostLaunch {
             partials: lend(&mut partials),
             captures: None,
             cache_bytes: 0,
+            // A GPU may go either way, so this goes each way for some launches.
+            runs_backwards: launch.count() % 2 == 1,
         };
         let mut argument = Encoder::default();
         Planned {

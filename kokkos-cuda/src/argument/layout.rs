@@ -147,6 +147,8 @@ shared_structs! {
     "struct Work" LoopWork {
         /// The blocks take turns at so many tiles.
         tiles: usize = "u64",
+        /// Whether they start at the last.
+        runs_backwards: usize = "u64",
     }
 
     /// The work of `for_grid.cu`.
@@ -155,6 +157,8 @@ shared_structs! {
         tiles: &'a [usize] = "u64" ["3"],
         /// The first tile starts so far before the box, which aligns a warp's accesses.
         skew: usize = "u64",
+        /// Whether the first block takes the last tile.
+        runs_backwards: usize = "u64",
     }
 
     /// The work of `reduce.cu`.

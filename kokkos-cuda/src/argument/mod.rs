@@ -27,6 +27,8 @@ pub(crate) struct Resources {
     pub(crate) captures: Option<usize>,
     /// The size of the device's L2 cache.
     pub(crate) cache_bytes: usize,
+    /// Whether a `parallel_for` goes from its last tile to its first.
+    pub(crate) runs_backwards: bool,
 }
 
 /// One launch, and all that has been decided about it.
@@ -100,11 +102,13 @@ impl Planned<'_> {
                 BoxWork {
                     tiles: &grid.tiles,
                     skew: grid.skew,
+                    runs_backwards: resources.runs_backwards.into(),
                 }
                 .encode(out);
             } else {
                 LoopWork {
                     tiles: grid.tiles[0],
+                    runs_backwards: resources.runs_backwards.into(),
                 }
                 .encode(out);
             }

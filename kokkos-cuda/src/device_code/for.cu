@@ -12,7 +12,8 @@ __forceinline__ void run_launch(const Launch& launch, const Work& work,
   auto ignore_value = [](int, int, Index<1>, Unit) {};
   Kernel::bind(launch, captures, [&](const auto& bound) {
 #pragma unroll 1
-    for (u64 tile = blockIdx.x; tile < work.tiles; tile += gridDim.x) {
+    for (u64 turn = blockIdx.x; turn < work.tiles; turn += gridDim.x) {
+      u64 tile = tile_of_turn(turn, work.tiles, work.runs_backwards);
       u64 first = tile * step * Kernel::RUNS + threadIdx.x * Kernel::WIDTH;
       evaluate<Kernel>(launch, bound, first, step, ignore_value);
     }

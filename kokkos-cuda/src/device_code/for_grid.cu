@@ -126,7 +126,9 @@ __forceinline__ void run_launch(const Launch& launch, const Work& work,
         }
       }
     } else {
-      run_tile_at<Kernel>(launch, work, bound, blockIdx.x, blockIdx.y, blockIdx.z);
+      u32 y = tile_of_turn(blockIdx.y, work.tiles[1], work.runs_backwards);
+      u32 z = tile_of_turn(blockIdx.z, work.tiles[2], work.runs_backwards);
+      run_tile_at<Kernel>(launch, work, bound, blockIdx.x, y, z);
     }
   });
 }

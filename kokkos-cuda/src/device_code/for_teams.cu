@@ -31,7 +31,7 @@ __forceinline__ void run_launch(const Launch& launch, const Work& work,
         run_tile<Kernel>(launch, bound, tile);
       }
     } else {
-      run_tile<Kernel>(launch, bound, blockIdx.x);
+      run_tile<Kernel>(launch, bound, tile_of_turn(blockIdx.x, work.tiles, work.runs_backwards));
     }
   });
 }

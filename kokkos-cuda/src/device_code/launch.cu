@@ -32,6 +32,12 @@ __forceinline__ bool locate(const Leaves<AXES>& box, u64 position, Index<AXES>& 
   return is_inside;
 }
 
+// Which of `tiles` is taken in this turn. See `shape/direction.rs`.
+template <class Count>
+__forceinline__ Count tile_of_turn(Count turn, u64 tiles, bool runs_backwards) {
+  return runs_backwards ? Count(tiles) - 1 - turn : turn;
+}
+
 __forceinline__ bool is_in_fast_box(const Launch& launch, const Index<RANK>& index) {
   bool is_inside = true;
 #pragma unroll

@@ -4,6 +4,7 @@
 //! launch: its [`Grid`], its shared memory, and the [`Variant`] of the kernel that suits it. The
 //! printer is given a profile and a variant, and decides nothing itself.
 
+mod direction;
 mod grid;
 mod limits;
 mod profile;
@@ -11,6 +12,7 @@ mod teams;
 mod tiling;
 mod variant;
 
+pub(crate) use direction::Direction;
 pub(crate) use grid::{ARRIVAL_COUNTERS, Grid, partials, published_trees};
 pub(crate) use profile::{LaunchKind, Profile};
 pub(crate) use variant::{CaptureSet, Variant};

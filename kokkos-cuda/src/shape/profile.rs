@@ -46,6 +46,8 @@ pub(crate) struct Profile {
     /// How many views receive a result.
     pub(crate) targets: usize,
     pub(crate) tiler: Tiler,
+    /// Whether nothing could show in which order its tiles are taken.
+    pub(super) is_reversible: bool,
     staged: Vec<Staged>,
     /// Whether an index is so cheap that a thread should take several.
     is_light: bool,
@@ -103,6 +105,7 @@ impl Profile {
             partial_size,
             targets,
             tiler: Tiler::of(program),
+            is_reversible: kind == LaunchKind::For && !program.has_atomics() && !program.prints(),
             staged,
             is_light,
             full_width,

@@ -123,6 +123,10 @@ impl Instance {
             partials: 0,
             captures: None,
             cache_bytes: self.device().cache_bytes,
+            runs_backwards: submission
+                .resources
+                .direction
+                .turn(planned.profile, &planned.shape.grid),
         };
         if let Some(reduce) = planned.reduce {
             let bytes = reduce.partials_bytes(planned.profile, planned.shape);

@@ -6,7 +6,7 @@
 use super::fault::RECORD_WORDS;
 use crate::runtime::driver::{Entered, Event, Handle, Stream};
 use crate::runtime::memory::{DeviceMemory, GrowingBuffer, MappedWords, PinnedMemory};
-use crate::shape::ARRIVAL_COUNTERS;
+use crate::shape::{ARRIVAL_COUNTERS, Direction};
 use kokkos_core::Result;
 use kokkos_core::backend::QUEUE_DEPTH;
 
@@ -24,6 +24,7 @@ pub(crate) struct StreamResources {
     pub(crate) spilled: GrowingBuffer,
     /// The teams' scratch that does not fit in shared memory.
     pub(crate) team_scratch: GrowingBuffer,
+    pub(crate) direction: Direction,
 }
 
 /// What kernels need to report faults and count arrivals. It is made for the first kernel.
@@ -57,6 +58,7 @@ impl StreamResources {
             stream: Stream::new(entered)?,
             events: Vec::new(),
             reporting: None,
+            direction: Direction::default(),
             partials: GrowingBuffer::new(memory),
             spilled: GrowingBuffer::new(memory),
             team_scratch: GrowingBuffer::new(memory),
