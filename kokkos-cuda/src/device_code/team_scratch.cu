@@ -21,15 +21,19 @@ __forceinline__ bool make_scratch(Span<T, N>& view, u8* scratch, const u64* offs
   gpu::assume_aligned<16>(view.data);
   // No view of the launch has this number, which is how a fault tells that it is scratch.
   view.number = ~0ull;
+  // The two agree if the array fits. The compiler can work out only the first from constants, and
+  // only the second is sure not to wrap around.
   u64 len = 1;
+  u64 saturated_len = 1;
   if constexpr (N > 0) {
 #pragma unroll
     for (int axis = N - 1; axis >= 0; --axis) {
       view.axes[axis] = {extents.at[axis], len};
-      len = rust::saturating_mul(len, extents.at[axis]);
+      len *= extents.at[axis];
+      saturated_len = rust::saturating_mul(saturated_len, extents.at[axis]);
     }
   }
-  if (len > (offsets[1] - offsets[0]) / sizeof(T)) {
+  if (saturated_len > (offsets[1] - offsets[0]) / sizeof(T)) {
     return false;
   }
 

@@ -10,7 +10,7 @@ use crate::program::{Block, Function, Program, Statement};
 /// A short loop is unrolled fully if it then has at most so many operations.
 const MAX_UNROLLED_COST: u64 = 4096;
 /// A long one is unrolled until it has about so many, but at most [`MAX_COPIES`] times.
-const ROUND_COST: u64 = 1024;
+const ROUND_COST: u64 = 2048;
 const MAX_COPIES: u64 = 8;
 
 /// The body is to be copied for a tile with so many `slots`.
