@@ -32,3 +32,5 @@ void __syncthreads();
 void __syncwarp(unsigned lanes);
 int __syncthreads_or(int holds);
 int __any_sync(unsigned lanes, int holds);
+unsigned __ballot_sync(unsigned lanes, int holds);
+unsigned __activemask();

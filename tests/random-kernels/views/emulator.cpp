@@ -1,7 +1,7 @@
 // Runs CUDA grids on one host thread, for the launches that arrive on stdin.
 //
-// Blocks run one after another. Each thread of a block is a coroutine that runs until it ends, shuffles, or
-// reaches a barrier. Every running lane of a warp must take part in a shuffle, which rules out teams.
+// Blocks run one after another. Each thread of a block is a coroutine that runs until it ends or needs
+// others: at a barrier, or in a collective of its warp, such as a shuffle or a vote.
 
 #include <sanitizer/asan_interface.h>
 #include <stdlib.h>
@@ -26,7 +26,7 @@ struct Extents {
 };
 Extents threadIdx, blockIdx, blockDim, gridDim;
 
-// Atomics. Threads switch only at shuffles and barriers, so plain accesses will do.
+// Atomics. Threads switch only at collectives and barriers, so plain accesses will do.
 
 template <class T> T replace_value(T* at, T value) { return std::exchange(*at, value); }
 template <class T> T atomicExch(T* at, T value) { return replace_value(at, value); }
@@ -41,13 +41,18 @@ inline unsigned atomicInc(unsigned* at, unsigned last) { return replace_value(at
 
 // The threads of a block.
 
-enum class State { Ready, AtShuffle, AtBarrier, Done };
+enum class State { Ready, InCollective, AskingForLanes, AtBarrier, Done };
 
 struct Thread {
   ucontext_t context;
   State state;
-  // In a shuffle: the word that it offers, the lane whose word it wants, and that word.
-  unsigned offered, source, received;
+  // In a collective: the lanes that it waits for, and the word that it offers them.
+  unsigned lanes;
+  Wide offered;
+  // What each lane of its warp offered in its last collective.
+  Wide received[WARP];
+  // Where it asks for the active lanes.
+  void* site;
 };
 
 using Bytes = std::vector<unsigned char>;
@@ -70,19 +75,61 @@ void suspend(State state) {
 
 void __syncthreads() { suspend(State::AtBarrier); }
 
-unsigned shuffle_from(unsigned word, int source) {
+// Waits for all of `lanes`, and gives the words that they offer.
+const Wide* collective(unsigned lanes, Wide word) {
   Thread& thread = threads[running];
+  thread.lanes = lanes;
   thread.offered = word;
-  thread.source = source >= 0 && source < int(WARP) ? source : running % WARP;
-  suspend(State::AtShuffle);
+  suspend(State::InCollective);
   return thread.received;
 }
 
-unsigned __shfl_sync(unsigned, unsigned word, int lane, int width = WARP) {
-  return shuffle_from(word, running % WARP / width * width + lane % width);
+void __syncwarp(unsigned lanes) { collective(lanes, 0); }
+
+unsigned __ballot_sync(unsigned lanes, int holds) {
+  const Wide* words = collective(lanes, holds != 0);
+  unsigned found = 0;
+  for (unsigned lane = 0; lane < WARP; ++lane) found |= (words[lane] & lanes >> lane & 1) << lane;
+  return found;
 }
-unsigned __shfl_up_sync(unsigned, unsigned word, int distance) { return shuffle_from(word, int(running % WARP) - distance); }
-unsigned __shfl_down_sync(unsigned, unsigned word, int distance) { return shuffle_from(word, int(running % WARP) + distance); }
+
+int __any_sync(unsigned lanes, int holds) { return __ballot_sync(lanes, holds) != 0; }
+
+int __syncthreads_or(int holds) {
+  static bool holds_anywhere;
+  holds_anywhere |= holds;
+  __syncthreads();
+  bool answer = holds_anywhere;
+  __syncthreads();
+  holds_anywhere = false;
+  __syncthreads();
+  return answer;
+}
+
+template <class Word> Word shuffle_from(unsigned lanes, Word word, int source) {
+  return collective(lanes, word)[source >= 0 && source < int(WARP) ? source : running % WARP];
+}
+
+template <class Word> Word __shfl_sync(unsigned lanes, Word word, int lane, int width = WARP) {
+  return shuffle_from(lanes, word, running % WARP / width * width + lane % width);
+}
+template <class Word> Word __shfl_up_sync(unsigned lanes, Word word, int distance) {
+  return shuffle_from(lanes, word, int(running % WARP) - distance);
+}
+template <class Word> Word __shfl_down_sync(unsigned lanes, Word word, int distance) {
+  return shuffle_from(lanes, word, int(running % WARP) + distance);
+}
+template <class Word> Word __shfl_xor_sync(unsigned lanes, Word word, int bits) {
+  return shuffle_from(lanes, word, running % WARP ^ bits);
+}
+
+// The active lanes are all those that come to one call of the function that asks.
+unsigned lanes_at(void* site) {
+  threads[running].site = site;
+  suspend(State::AskingForLanes);
+  return threads[running].lanes;
+}
+#define __activemask() lanes_at(__builtin_return_address(0))
 
 void start_threads() {
   for (Thread& thread : threads) {
@@ -100,21 +147,51 @@ void start_threads() {
   }
 }
 
+// Those of a warp's `count` threads for which `holds` does.
+template <class Test> unsigned lanes_that(const Thread* warp, unsigned count, Test holds) {
+  unsigned lanes = 0;
+  for (unsigned lane = 0; lane < count; ++lane) lanes |= unsigned(holds(warp[lane])) << lane;
+  return lanes;
+}
+
+// Ends a collective whose lanes have all arrived, or else answers the lanes that ask together.
+// Returns false if the warp has neither.
+bool release_lanes(Thread* warp, unsigned count) {
+  for (State state : {State::InCollective, State::AskingForLanes})
+    for (unsigned first = 0; first < count; ++first) {
+      const Thread& asker = warp[first];
+      if (asker.state != state) continue;
+      bool is_collective = state == State::InCollective;
+      unsigned arrived = lanes_that(warp, count, [&](const Thread& other) {
+        return other.state == state && (is_collective ? other.lanes == asker.lanes : other.site == asker.site);
+      });
+      if (is_collective && arrived != asker.lanes) continue;
+      Wide words[WARP];
+      // A lane that takes no part gives rubbish.
+      for (unsigned lane = 0; lane < WARP; ++lane) words[lane] = arrived >> lane & 1 ? warp[lane].offered : 0xcdcdcdcd;
+      for (unsigned lane = 0; lane < count; ++lane) {
+        if (!(arrived >> lane & 1)) continue;
+        memcpy(warp[lane].received, words, sizeof words);
+        warp[lane].lanes = arrived;
+        warp[lane].state = State::Ready;
+      }
+      return true;
+    }
+  return false;
+}
+
 // Runs the threads from `first` to `end` until each has ended or is at a barrier.
 void run_warp(unsigned first, unsigned end) {
-  for (bool has_shuffled = true; has_shuffled;) {
+  do {
     for (running = first; running < end; ++running) {
       threadIdx = {running % blockDim.x, running / blockDim.x, 0};
       if (threads[running].state == State::Ready) swapcontext(&scheduler, &threads[running].context);
     }
-    has_shuffled = false;
-    for (unsigned number = first; number < end; ++number) {
-      Thread& thread = threads[number];
-      if (thread.state != State::AtShuffle) continue;
-      thread.received = threads[first + thread.source].offered;
-      thread.state = State::Ready;
-      has_shuffled = true;
-    }
+  } while (release_lanes(threads + first, end - first));
+  auto is_stuck = [](const Thread& thread) { return thread.state == State::InCollective; };
+  if (lanes_that(threads + first, end - first, is_stuck) != 0) {
+    fputs("some lanes wait for others that never come\n", stderr);
+    abort();
   }
 }
 
