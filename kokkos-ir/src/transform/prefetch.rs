@@ -1,5 +1,8 @@
 //! Has a team fetch the start of each captured vector that its reduction or scan reads at its own
 //! index, before the loop begins. The loads of the loop's first passes then wait only once.
+//!
+//! A loop that starts at a literal is left alone. All teams read the same elements there, so the
+//! cache has them already, and their requests for one line would only queue up.
 
 use crate::Type;
 use crate::program::{Operation, Program, Root, Statement, TeamAction, TeamLoop, Value};
@@ -14,11 +17,18 @@ pub(super) fn run(program: &mut Program) {
             vectors.push(view);
         }
     }
+    let mut literals = Vec::new();
+    walk(&function.body, &mut |statement| {
+        if let Statement::Let(value, Operation::Literal(_)) = statement {
+            literals.push(*value);
+        }
+    });
     rewrite_blocks(&mut function.body, &mut |block| {
         for statement in mem::take(block) {
             if let Statement::Let(_, Operation::Team(team)) = &statement
                 && !matches!(team.action, TeamAction::ForEach)
                 && let [range] = team.ranges[..]
+                && !literals.contains(&range[0])
             {
                 let swept = vectors.iter().filter(|&&view| is_swept(team, view));
                 block.extend(swept.map(|&view| Statement::Prefetch { view, range }));
