@@ -11,6 +11,7 @@ mod fast_body;
 mod prefetch;
 mod stage;
 mod version_loops;
+mod whole_elements;
 
 use crate::program::{Block, Program, Site, SiteId, Statement, walk_mut};
 
@@ -54,6 +55,10 @@ pub const PASSES: &[Pass] = &[
     Pass {
         name: "stage",
         run: stage::run,
+    },
+    Pass {
+        name: "whole_elements",
+        run: whole_elements::run,
     },
     Pass {
         name: "dead_code",
