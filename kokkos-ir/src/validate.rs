@@ -300,7 +300,8 @@ impl<'a> Validator<'a> {
             Operation::Atomic(atomic, place, operands) => {
                 let element = self.place(place)?;
                 self.expect_all(operands, operands.iter().map(|_| element.clone()))?;
-                let result = if *atomic == Atomic::Store {
+                let accumulates = matches!(atomic, Atomic::Add | Atomic::Sub) && *ty == Type::UNIT;
+                let result = if *atomic == Atomic::Store || accumulates {
                     Type::UNIT
                 } else {
                     element

@@ -32,6 +32,7 @@ mod poison;
 mod private_copies;
 mod ranges;
 mod reductions;
+mod references;
 mod scans;
 mod scratch;
 mod shortcuts;
@@ -41,6 +42,7 @@ mod teams;
 mod transcendentals;
 mod user_macros;
 mod views;
+mod warps;
 mod windows;
 
 #[cfg(feature = "cuda")]

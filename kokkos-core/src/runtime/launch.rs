@@ -23,6 +23,9 @@ pub struct Launch<'a> {
     pub cost: Option<u32>,
     /// Whether the first index should vary fastest, and not the last.
     pub first_is_inner: bool,
+    /// Whether the first index varies fastest in memory. A reduction's order is fixed, so this may
+    /// hold though `first_is_inner` does not.
+    pub first_is_inner_in_memory: bool,
     /// Whether the strides are 1 where [`Proof::for_walk`](crate::kernel::Proof::for_walk) says so.
     pub has_unit_strides: bool,
     /// What the policy suggests.

@@ -108,7 +108,7 @@ shared_structs! {
         /// A word with the token of the last launch to fail.
         claim: usize = "u64*",
         record: usize = "struct FaultRecord*",
-        /// A number that no earlier launch with this claim had.
+        /// A number that no earlier launch with this claim had. It is never 0.
         token: usize = "u64",
         /// It is 0 if the kernel does not print.
         output: usize = "struct Output*",

@@ -34,9 +34,9 @@ impl Reduce<'_> {
 
     /// The bytes in which its blocks leave their partial results for each other.
     pub(crate) fn partials_bytes(&self, profile: &Profile, shape: &Shape) -> usize {
-        let blocks = shape.grid.blocks[0];
+        let blocks = shape.grid.blocks;
         if self.prefixes.is_some() {
-            shape::published_trees(blocks) * profile.partial_size.div_ceil(4) * WORD
+            shape::published_trees(blocks[0]) * profile.partial_size.div_ceil(4) * WORD
         } else {
             shape::partials(blocks) * profile.partial_size
         }

@@ -8,7 +8,8 @@ enum class Atomic { Load, Store, Exchange, Add, Sub, Min, Max, And, Or, Xor };
 // Generated code describes an element as a type that is built from `Field`, `Fields` and `Items`.
 // For the tuple `(f64, [u32; 2])` it is `Fields<Field<0, f64>, Items<8, 2, 4, Field<0, u32>>>`. The
 // function `each` of such a type calls `visit` with a `FieldAt` for every primitive field, given
-// that the element starts at byte `start`.
+// that the element starts at byte `start`. `BYTES_OF<Number>` is the size of its fields of one
+// type.
 
 // A field of type T, `offset` bytes into its element.
 template <class T>
@@ -21,6 +22,9 @@ struct FieldAt {
 // A primitive at byte AT.
 template <u64 AT, class T>
 struct Field {
+  template <class Number>
+  static constexpr u64 BYTES_OF = IS_SAME<T, Number> ? sizeof(T) : 0;
+
   template <class Visit>
   static __forceinline__ void each(u64 start, Visit visit) {
     visit(FieldAt<T>{start + AT});
@@ -30,6 +34,9 @@ struct Field {
 // The parts of a struct or a tuple.
 template <class... Each>
 struct Fields {
+  template <class Number>
+  static constexpr u64 BYTES_OF = (0 + ... + Each::template BYTES_OF<Number>);
+
   template <class Visit>
   static __forceinline__ void each(u64 start, Visit visit) {
     // This fold expression makes one call for each part, in order.
@@ -40,6 +47,9 @@ struct Fields {
 // An array at byte AT, with LEN items of SIZE bytes.
 template <u64 AT, u64 LEN, u64 SIZE, class Item>
 struct Items {
+  template <class Number>
+  static constexpr u64 BYTES_OF = LEN * Item::template BYTES_OF<Number>;
+
   template <class Visit>
   static __forceinline__ void each(u64 start, Visit visit) {
     // Unrolling lets a small array stay in registers. For a large one it would only bloat the code.
@@ -86,11 +96,16 @@ inline T compare_exchange(T* at, T expected, T value) {
       at, [&](T old) { return bit_cast<Bits>(old) == bit_cast<Bits>(expected) ? value : old; });
 }
 
+// The hardware's `f32` addition flushes subnormal numbers to zero. That changes a sum only when the
+// operand is tiny, so such an operand takes the slow way.
+template <class T>
+__forceinline__ bool is_too_tiny(T value) {
+  return sizeof(T) == 4 && ::fabs(value) < T(0x1p-100);
+}
+
 template <class T>
 __forceinline__ T add_float(T* at, T value) {
-  // The hardware's `f32` addition flushes subnormal numbers to zero. That changes a sum only when
-  // the operand is tiny, so such an operand takes the slow way.
-  if (sizeof(T) == 4 && ::fabs(value) < T(0x1p-100)) {
+  if (is_too_tiny(value)) {
     return swap_until_done(at, [&](T old) { return old + value; });
   }
   return atomicAdd(at, value);
@@ -181,6 +196,22 @@ __forceinline__ T update(ElementFields, T* at, const T& value) {
   return old;
 }
 
+// Adds to one primitive field, where nobody needs its old value. IS_GLOBAL promises that it is not
+// in shared memory.
+template <bool IS_GLOBAL, class T>
+__forceinline__ void add_to_field(T* at, T term) {
+  if constexpr (!IS_GLOBAL || sizeof(T) < 4) {
+    update_field<Atomic::Add>(at, term);
+  } else if constexpr (!IS_FLOAT<T>) {
+    using Bits = rust::Unsigned<T>;
+    gpu::add_without_reply((Bits*)at, Bits(term));
+  } else if (is_too_tiny(term)) {
+    add_float(at, term);
+  } else {
+    gpu::add_without_reply(at, term);
+  }
+}
+
 // Private copies.
 //
 // When a kernel only adds to a small view, all its threads contend for a few addresses. So each
@@ -197,8 +228,6 @@ inline u32 reach(const Span<T, N>& view) {
   }
   return last + 1;
 }
-
-inline u32 thread_in_block() { return threadIdx.y * blockDim.x + threadIdx.x; }
 
 // What a field of a private copy starts as. Adding it must change no bit, so for a float it is -0:
 // adding +0 would turn a -0 into +0.
@@ -235,7 +264,7 @@ __forceinline__ void merge_private(ElementFields, const Span<T, N>& copy, T* vie
       using Bits = rust::Unsigned<decltype(sum)>;
       // Neutral terms are passed over, so the gaps of a strided view stay untouched.
       if (bit_cast<Bits>(sum) != bit_cast<Bits>(neutral_term(&sum))) {
-        update_field<Atomic::Add>(field.of(view + k), sum);
+        add_to_field<true>(field.of(view + k), sum);
       }
     });
   }

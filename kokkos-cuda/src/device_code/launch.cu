@@ -14,6 +14,15 @@
 //   prefetch           asks the L2 cache for the lines of those at an index of the fast box
 //   fast, checked      the body for the indices of the fast box, and the one for any index
 
+// Every kernel calls this first, and goes on only if it returns true, as it always does.
+//
+// The compiler takes a read-only view never to change, so it would feel free to load from one
+// before the wait. But it moves no load above a branch, and cannot know that no token is 0.
+__forceinline__ bool await_turn(const Launch& launch) {
+  gpu::wait_for_earlier_work();
+  return launch.reporting.token != 0;
+}
+
 // Whether `position` of a padded box is one of its indices, and which.
 template <int AXES>
 __forceinline__ bool locate(const Leaves<AXES>& box, u64 position, Index<AXES>& index) {
@@ -54,6 +63,13 @@ struct alignas((sizeof(T) * N | 16) & -(sizeof(T) * N | 16)) Pack {
   T at[N];
 };
 
+// Tells the compiler that `data` is a multiple of BYTES. It then moves neighbouring fields of an
+// element in one access, wherever the element is found.
+template <u64 BYTES, class T>
+__forceinline__ void assume_aligned(T*& data) {
+  data = (T*)__builtin_assume_aligned(data, BYTES);
+}
+
 template <class Kernel>
 __forceinline__ auto run_checked(const Launch& launch, const typename Kernel::Bound& bound,
                                  const Index<RANK>& index) {
@@ -66,7 +82,8 @@ __forceinline__ auto run_checked(const Launch& launch, const typename Kernel::Bo
 // The staged elements of `index` are those at `place` of the run in `staged`.
 template <class Kernel>
 __forceinline__ auto run_fast(const Launch& launch, const typename Kernel::Bound& bound,
-                              const Index<RANK>& index, typename Kernel::Staged& staged, int place) {
+                              const Index<RANK>& index, typename Kernel::Staged& staged,
+                              int place) {
   Faults<typename Kernel::Group> faults{launch.reporting};
   auto value = Kernel::fast(bound, faults, index, staged, place);
   faults.report();

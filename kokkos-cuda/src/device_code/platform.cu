@@ -30,6 +30,15 @@ __forceinline__ bool any_lane(bool holds, LaneMask lanes) { return __any_sync(la
 __forceinline__ void fence_device() { __threadfence(); }
 __forceinline__ void fence_system() { __threadfence_system(); }
 
+// Waits until the work before this kernel on its stream has finished, and all its writes are seen.
+// A kernel that calls this first may be started a little before then, which hides the time that
+// starting takes.
+__forceinline__ void wait_for_earlier_work() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 // Shuffles. All of `lanes` call one together, and each gets the `word` of another lane. A word is
 // an integer of 32 or 64 bits; `warp.cu` moves values of any type.
 
@@ -51,9 +60,42 @@ __forceinline__ Word shuffle_down(Word word, int distance, LaneMask lanes) {
   return __shfl_down_sync(lanes, word, distance);
 }
 
+// Gets the word of the lane whose number differs from the caller's in `bits`.
+template <class Word>
+__forceinline__ Word shuffle_xor(Word word, int bits, LaneMask lanes) {
+  return __shfl_xor_sync(lanes, word, bits);
+}
+
+// The lanes that happen to run this call together. The caller is one of them.
+__forceinline__ LaneMask active_lanes() { return __activemask(); }
+
+// The lanes in which `holds` is true. The whole warp calls this.
+__forceinline__ LaneMask lanes_where(bool holds) { return __ballot_sync(ALL_LANES, holds); }
+
+// Atomic additions to global memory that send no old value back. The assembler would make them
+// from `atomicAdd`, but not in a kernel that has a fence, as every one that can fail does.
+#ifdef __CUDA_ARCH__
+#define ADD_WITHOUT_REPLY(Type, instruction, constraint)                                        \
+  __forceinline__ void add_without_reply(Type* at, Type term) {                                 \
+    asm volatile(instruction " [%0], %1;" ::"l"(__cvta_generic_to_global(at)), constraint(term) \
+                 : "memory");                                                                   \
+  }
+ADD_WITHOUT_REPLY(unsigned, "red.global.add.u32", "r")
+ADD_WITHOUT_REPLY(unsigned long long, "red.global.add.u64", "l")
+ADD_WITHOUT_REPLY(float, "red.global.add.f32", "f")
+ADD_WITHOUT_REPLY(double, "red.global.add.f64", "d")
+#else
+template <class T>
+inline void add_without_reply(T* at, T term) {
+  atomicAdd(at, term);
+}
+#endif
+
 // Asks the L2 cache for the line at `address`, without waiting for it.
 inline void prefetch_line(const void* address) {
+#ifdef __CUDA_ARCH__
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
 }
 
 // Tells the compiler that `address` is a multiple of BYTES, so that it may merge nearby accesses.

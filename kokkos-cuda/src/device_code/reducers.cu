@@ -238,9 +238,14 @@ struct Each : Plain<P, P> {
   }
 };
 
+// A flag to follow a P. It fills what would be padding, which the compiler would carry along byte
+// by byte.
+template <class P>
+using FlagAfter = typename rust::OfSize<(alignof(P) < 8 ? alignof(P) : 8)>::Unsigned;
+
 // R for the leaves of a box, some of which are padding. A partial result is R's and a flag that
 // tells whether it exists, so a zeroed one does not.
-template <class R, class P = Tuple2<typename R::Partial, bool>>
+template <class R, class P = Tuple2<typename R::Partial, FlagAfter<typename R::Partial>>>
 struct Padded {
   using Inner = R;
   using Partial = P;

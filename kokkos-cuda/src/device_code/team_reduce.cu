@@ -40,7 +40,7 @@ __forceinline__ auto team_reduce_drafted(Faults<Group>& faults, Joining joining,
   Faults<Solo> draft_faults{faults.to};
   Group::sync();
   auto value_at = [&](const Index<AXES>& index) { return draft(draft_faults, index); };
-  auto tree = group_tree<Solo, Group, R>(joining, box, 0, box.count, value_at);
+  auto tree = group_tree<Solo, Group, R, true>(joining, box, 0, box.count, value_at);
   if (Group::any(draft_faults.failed)) {
     team_for_each<Solo>(faults, box, body);
   }

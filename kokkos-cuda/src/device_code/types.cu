@@ -23,6 +23,11 @@ template <>
 constexpr bool IS_UNIT<Unit> = true;
 
 template <class A, class B>
+constexpr bool IS_SAME = false;
+template <class T>
+constexpr bool IS_SAME<T, T> = true;
+
+template <class A, class B>
 struct Tuple2 {
   A _0;
   B _1;

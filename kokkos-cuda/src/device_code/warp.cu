@@ -1,5 +1,5 @@
-// Moving values of any type between lanes, and the steps of a scan that teams and whole launches
-// share.
+// Moving values of any type between lanes, and the steps of a tree and of a scan that teams and
+// whole launches share.
 
 constexpr int WARPS = THREADS / WARP_SIZE;
 
@@ -39,6 +39,61 @@ __forceinline__ P shuffle_up(const P& value, int distance, LaneMask mask = ALL_L
 template <class P>
 __forceinline__ P shuffle_down(const P& value, int distance, LaneMask mask = ALL_LANES) {
   return shuffled(value, [&](u32 word) { return gpu::shuffle_down(word, distance, mask); });
+}
+
+template <class P>
+__forceinline__ P shuffle_xor(const P& value, int bits, LaneMask mask = ALL_LANES) {
+  return shuffled(value, [&](u32 word) { return gpu::shuffle_xor(word, bits, mask); });
+}
+
+// The number of this thread's warp, in a block of one row. The whole warp calls this. The shuffle
+// shows the compiler that all lanes have the same, so that it works out once what follows from it.
+__forceinline__ u32 warp_in_block() { return shuffle(u32(threadIdx.x / WARP_SIZE), 0); }
+
+// Trees.
+
+// No loop gets through 2^MAX_HEIGHT passes, so no binary counter needs more heights.
+constexpr int MAX_HEIGHT = 40;
+
+// The height of a tree over `leaves`, which is a power of two.
+constexpr int height_of(int leaves) { return leaves > 1 ? 1 + height_of(leaves / 2) : 0; }
+
+// Each of LANES lanes brings a subtree of each of RUNS runs. This joins each run across the lanes,
+// and gives lane k the tree of run k. `exists(run, lane)` tells whether a subtree does.
+//
+// Joining the runs one by one would leave more lanes idle at each level. Here two lanes swap, so
+// that one joins their subtrees of the even runs and the other those of the odd runs, and each goes
+// on with half as many. So 8 runs across 32 lanes take 4 + 2 + 1 + 1 + 1 shuffles instead of 40.
+template <class R, int LANES, int RUNS, class P, class Exists>
+__forceinline__ P join_each_run(Joining joining, P (&trees)[RUNS], Exists exists,
+                                LaneMask mask = ALL_LANES) {
+  static_assert(RUNS <= LANES);
+  u32 lane = threadIdx.x % LANES;
+#pragma unroll
+  for (int distance = 1; distance < RUNS; distance *= 2) {
+    bool is_right = lane & distance;
+    u32 in_pair = lane % (2 * distance);
+#pragma unroll
+    for (int pair = 0; pair < RUNS / (2 * distance); ++pair) {
+      P even = trees[2 * pair];
+      P odd = trees[2 * pair + 1];
+      P received = shuffle_xor<P>(is_right ? P(even) : P(odd), distance, mask);
+      P left = is_right ? P(received) : P(even);
+      P right = is_right ? P(odd) : P(received);
+      bool has_right = exists(pair * 2 * distance + in_pair, lane - in_pair + distance);
+      trees[pair] = has_right ? R::join(joining, left, right) : left;
+    }
+  }
+  P tree = trees[0];
+#pragma unroll
+  for (int distance = RUNS; distance < LANES; distance *= 2) {
+    P right = shuffle_down(tree, distance, mask);
+    u32 run = lane % (2 * distance);
+    if (run < RUNS && exists(run, lane - run + distance)) {
+      tree = R::join(joining, tree, right);
+    }
+  }
+  return tree;
 }
 
 // Scans.

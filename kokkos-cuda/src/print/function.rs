@@ -6,6 +6,7 @@
 use super::code::Code;
 use super::types::{Types, part_suffix};
 use super::{literal, names};
+use crate::shape::is_stored_by_warp;
 use kokkos_ir::analyse::Effects;
 use kokkos_ir::program::{CountedLoop, Function, Label, Place, Program, Requirement, Root, SiteId};
 use kokkos_ir::program::{Statement, Step, Value, walk};
@@ -18,6 +19,8 @@ pub(super) struct FunctionPrinter<'a> {
     pub(super) effects: &'a [Effects],
     pub(super) types: &'a mut Types,
     pub(super) code: &'a mut Code,
+    /// Whether the variant has room for a warp to exchange elements.
+    pub(super) has_exchange: bool,
     /// The text of the literals, which stand where they are used.
     pub(super) literals: HashMap<Value, String>,
     /// The scopes and loops around the present statement, the innermost last.
@@ -49,6 +52,7 @@ impl<'a> FunctionPrinter<'a> {
             effects,
             types,
             code,
+            has_exchange: false,
             literals: HashMap::new(),
             targets: Vec::new(),
             targets_so_far: 0,
@@ -151,6 +155,13 @@ impl<'a> FunctionPrinter<'a> {
                 let ty = self.types.name(&self.function.locals[local.0].ty);
                 self.code
                     .line(format!("{ty} {};", names::local(self.function, *local)));
+            }
+            Statement::Store(place, value)
+                if self.has_exchange && is_stored_by_warp(place, self.function.type_of(*value)) =>
+            {
+                let place = self.place(place);
+                self.code
+                    .line(format!("store_element({place}, {});", self.value(*value)));
             }
             Statement::Store(place, value) => {
                 let place = self.place(place);

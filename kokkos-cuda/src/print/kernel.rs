@@ -4,7 +4,7 @@ use super::code::Code;
 use super::function::FunctionPrinter;
 use super::types::{Types, primitive_fields};
 use super::{assumptions, literal, names, reducer};
-use crate::shape::{Profile, Variant};
+use crate::shape::{Profile, Variant, widest_access};
 use kokkos_ir::Type;
 use kokkos_ir::analyse::{Effects, effects_of_functions};
 use kokkos_ir::program::{FunctionId, Program, TableId};
@@ -93,13 +93,15 @@ impl<'a> KernelPrinter<'a> {
 
     fn function_printer(&mut self, id: FunctionId) -> FunctionPrinter<'_> {
         let function = self.program.function(id);
-        FunctionPrinter::new(
+        let mut printer = FunctionPrinter::new(
             self.program,
             function,
             &self.effects,
             &mut self.types,
             &mut self.code,
-        )
+        );
+        printer.has_exchange = self.variant.exchange_bytes > 0;
+        printer
     }
 
     /// `Group` is the threads that run it as one, which matters to its atomics and prints.
@@ -196,6 +198,10 @@ impl<'a> KernelPrinter<'a> {
             !privates.is_empty()
         ));
         assumptions::constants(program, self.profile, self.variant, code);
+        if self.profile.sweeps_box() {
+            let lane_axis = self.variant.lane_axis;
+            code.line(format!("static constexpr int LANE_AXIS = {lane_axis};"));
+        }
         code.line(format!("using Group = {group};"));
         code.line(format!("using Value = {value};"));
         code.line(format!("using Reducer = {reducer};"));
@@ -329,6 +335,10 @@ impl<'a> KernelPrinter<'a> {
             lines.push(format!(
                 "bound.{name}.data = (Element{number}*)captures.{name};"
             ));
+        }
+        if self.variant.wide_elements.contains(*number) {
+            let alignment = widest_access(view.element.layout().size);
+            lines.push(format!("assume_aligned<{alignment}>(bound.{name}.data);"));
         }
         if self.variant.unit_first_stride.contains(*number) {
             lines.push(format!("bound.{name}.axes[0].stride = 1;"));

@@ -86,8 +86,20 @@ pub(crate) fn whole_program(
     let mut source = serial_library(program);
     source += &format!("constexpr int THREADS = {};\n\n", variant.block_threads());
     // Reading these takes a noticeable part of the time that a small kernel takes to compile.
-    if !profile.has_lone_threads() || program.has_atomics() || !variant.privates.is_empty() {
+    let needs_warps =
+        !profile.has_lone_threads() || program.has_atomics() || !variant.privates.is_empty();
+    if needs_warps || variant.exchange_bytes > 0 {
+        let bytes = variant.exchange_bytes;
+        source += &format!("constexpr int EXCHANGE_BYTES = {bytes};\n");
+        source += device_code!("exchange.cu");
+    }
+    if needs_warps {
         source += device_code!("reducers.cu" "bulky.cu" "publish.cu" "warp.cu" "atomics.cu");
+    }
+    if program.has_atomics() {
+        let are_global = profile.atomics_are_global(variant);
+        source += &format!("constexpr bool ATOMICS_ARE_GLOBAL = {are_global};\n");
+        source += device_code!("accumulate.cu");
     }
     if profile.team.is_some() {
         source += &format!("#define TEAM_SIZE {}\n", variant.team_size);
@@ -116,6 +128,11 @@ fn driver_of_kind(profile: &Profile, variant: Variant) -> Vec<&'static str> {
                 ResultSink::DECLARATION,
                 ReduceWork::DECLARATION,
                 device_code!("reduce.cu"),
+                if profile.sweeps_box() {
+                    device_code!("reduce_box.cu")
+                } else {
+                    device_code!("reduce_range.cu")
+                },
             ]
         }
         LaunchKind::Scan => vec![
@@ -147,7 +164,8 @@ fn entry_point(program: &Program, profile: &Profile, variant: Variant, entry: &s
     };
     format!(
         "using PassedCaptures = {passed};\n\n{}\
-         extern \"C\" __global__ void __launch_bounds__({bounds}) {entry}({}) {{\n{}  \
+         extern \"C\" __global__ void __launch_bounds__({bounds}) {entry}({}) {{\n  \
+         if (!await_turn(argument.launch)) return;\n{}  \
          run_launch<Kernel>(launch, argument.work, {{{}}});\n}}\n",
         Argument::DECLARATION,
         parameters.join(", "),

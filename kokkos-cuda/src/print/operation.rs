@@ -87,7 +87,7 @@ impl FunctionPrinter<'_> {
                 )
             }
             Operation::Extent(view, axis) => self.extent(*view, *axis),
-            Operation::Atomic(atomic, place, operands) => self.atomic(*atomic, place, operands),
+            Operation::Atomic(atomic, place, operands) => self.atomic(*atomic, place, operands, ty),
         };
         self.define(value, &expression);
     }
@@ -203,7 +203,7 @@ impl FunctionPrinter<'_> {
     }
 
     /// See `atomics.cu`. Where a team's threads act as one, only one of them does it.
-    fn atomic(&mut self, atomic: Atomic, place: &Place, operands: &[Value]) -> String {
+    fn atomic(&mut self, atomic: Atomic, place: &Place, operands: &[Value], ty: &Type) -> String {
         let element = place
             .ty(self.program, self.function)
             .expect("it has been validated");
@@ -214,6 +214,10 @@ impl FunctionPrinter<'_> {
         };
         let call = match atomic {
             Atomic::CompareExchange => format!("compare_exchange({address}, {operands})"),
+            Atomic::Add | Atomic::Sub if *ty == Type::UNIT => format!(
+                "accumulate<Atomic::{atomic:?}>({}, {address}, {operands})",
+                primitive_fields(&element)
+            ),
             _ => format!(
                 "update<Atomic::{atomic:?}>({}, {address}, {operands})",
                 primitive_fields(&element)

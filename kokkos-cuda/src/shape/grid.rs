@@ -7,8 +7,10 @@ use kokkos_core::backend::{Launch, MAX_AXES};
 const MAX_REDUCE_BLOCKS: usize = 1 << 16;
 /// As in `reduce.cu`: how many blocks' results one block joins.
 const GROUP: usize = 1024;
-/// The counters that the largest reduction needs.
-pub(crate) const ARRIVAL_COUNTERS: usize = MAX_REDUCE_BLOCKS / GROUP + 1;
+/// The counters that the largest reduction needs: one for each strip of a box that is split into
+/// parts, and one for each group.
+pub(crate) const ARRIVAL_COUNTERS: usize =
+    super::sweep::MAX_BLOCKS / 2 + MAX_REDUCE_BLOCKS / GROUP + 1;
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Grid {
@@ -150,11 +152,11 @@ impl Grid {
     }
 }
 
-/// How many partial results a reduction over `blocks` blocks stores. Each level of its tree is padded
-/// to whole groups, and the last needs no room.
-pub(crate) fn partials(blocks: u32) -> usize {
-    let mut total = 0;
-    let mut count = blocks as usize;
+/// How many partial results a reduction over `blocks` stores. Each level of its tree is padded to
+/// whole groups, and the last needs no room. Each part of a strip also has one for each lane.
+pub(crate) fn partials([columns, parts, _]: [u32; 3]) -> usize {
+    let mut count = columns as usize * parts as usize;
+    let mut total = if parts > 1 { count * WARP_SIZE } else { 0 };
     while count > 1 {
         total += count.next_multiple_of(GROUP);
         count = count.div_ceil(GROUP);
@@ -246,7 +248,7 @@ mod tests {
     #[test]
     fn each_level_of_partials_is_whole_groups() {
         assert_eq!(
-            [1, 2, 1024, 1025, 1 << 16].map(partials),
+            [1, 2, 1024, 1025, 1 << 16].map(|blocks| partials([blocks, 1, 1])),
             [0, 1024, 1024, 3072, 65 << 10]
         );
     }

@@ -26,6 +26,12 @@ const MAX_SMALL_PARTIAL_BYTES: usize = 256;
 /// A reducer's own value travels among the launch's parameters.
 const MAX_STATE_BYTES: usize = 512;
 
+/// The widest access into which an element of `size` bytes divides: 8 for three `f64`s, and 16 for
+/// four.
+pub(crate) fn widest_access(size: usize) -> usize {
+    1 << (size | ACCESS_BYTES).trailing_zeros()
+}
+
 /// Refuses a reducer whose values are too large. Those of a team or a scan must be small.
 pub(super) fn check_reducer(reducer: &Reducer, must_be_small: bool) -> Result<(), Refusal> {
     let most_partial = if must_be_small {

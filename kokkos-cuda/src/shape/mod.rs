@@ -5,15 +5,19 @@
 //! printer is given a profile and a variant, and decides nothing itself.
 
 mod direction;
+mod exchange;
 mod grid;
 mod limits;
 mod profile;
+mod sweep;
 mod teams;
 mod tiling;
 mod variant;
 
 pub(crate) use direction::Direction;
+pub(crate) use exchange::is_stored_by_warp;
 pub(crate) use grid::{ARRIVAL_COUNTERS, Grid, partials, published_trees};
+pub(crate) use limits::widest_access;
 pub(crate) use profile::{LaunchKind, Profile};
 pub(crate) use variant::{CaptureSet, Variant};
 
@@ -79,10 +83,16 @@ impl Shape {
         let room = SHARED_BYTES.saturating_sub(profile.shared_partial_bytes(usize::MAX));
         let mut block_scratch = 0;
         if let Some(team) = profile.team {
+            let mut most_elements = 0;
+            let mut measure = |view: ViewInfo<'_>| {
+                most_elements = most_elements.max(view.extents.iter().product());
+            };
+            // SAFETY: the caller's promise.
+            unsafe { body.visit_views(&mut measure) };
             variant.team_size = teams::team_size(
                 launch.hints,
                 team.nests,
-                launch.leaves.len,
+                teams::League::of(launch, most_elements),
                 team_scratch,
                 room,
             );
@@ -111,9 +121,18 @@ impl Shape {
             read_only,
             ..
         } = survey;
-        variant.width = profile.width(is_aligned);
+        variant.width = profile.width(is_aligned, launch.leaves.len);
         variant.runs = profile.runs(variant.width, is_aligned, launch.leaves.len);
+        if profile.scatters(variant) {
+            variant.width = 1;
+            variant.runs = profile.scattering_runs(launch.leaves.len);
+        }
         variant.is_aligned = is_aligned || variant.width == 1;
+        if profile.sweeps_box() {
+            variant.lane_axis = sweep::lane_axis(launch);
+            let most_runs = profile.most_runs_in_sweep(launch.count());
+            variant.runs = sweep::runs(launch, variant.lane_axis, most_runs);
+        }
 
         let most_blocks = most_blocks(variant, block_scratch, processors);
         let grid = match profile.tile(launch, &mut variant, processors) {
@@ -133,6 +152,10 @@ impl Shape {
             private_start,
             bytes: private_start + private_bytes,
         };
+        let exchange_bytes = profile.exchange_bytes();
+        if shared.bytes + exchange_bytes * variant.block_threads() <= SHARED_BYTES {
+            variant.exchange_bytes = exchange_bytes;
+        }
         let spill_bytes = if variant.spills {
             block_scratch * grid.blocks[0] as usize
         } else {
@@ -165,6 +188,10 @@ impl Survey<'_> {
         }
         if view.strides.last() == Some(&1) {
             self.variant.unit_last_stride.insert(capture);
+        }
+        let widest = widest_access(view.element_size);
+        if widest > view.align && view.data.addr().is_multiple_of(widest) {
+            self.variant.wide_elements.insert(capture);
         }
         // A scan may write what its kernel has read, and has no step in which to merge copies.
         if self.profile.kind == LaunchKind::Scan {
@@ -236,7 +263,10 @@ fn choose_grid(
         LaunchKind::Reduce if has_teams => {
             Grid::of_reduction(len, tile, most_blocks).for_league(tile, threads)
         }
-        LaunchKind::Reduce => Grid::of_reduction(len, tile, most_blocks),
+        LaunchKind::Reduce if profile.sweeps_box() => sweep::grid(launch, variant, most_blocks),
+        LaunchKind::Reduce => {
+            Grid::of_reduction(len, tile, most_blocks.min(profile.most_reducing_blocks()))
+        }
         LaunchKind::Scan => Grid::of_tiles(len.div_ceil(tile), threads, usize::MAX),
     }
 }

@@ -1,6 +1,7 @@
 //! What decides a kernel's shape and is the same for every launch.
 
 use super::Variant;
+use super::exchange::Exchange;
 use super::limits::{self, ACCESS_BYTES, MAX_INLINE_CAPTURE_BYTES, MAX_THREADS, WARP_SIZE};
 use super::tiling::{Block, Tiler};
 use kokkos_core::backend::Launch;
@@ -14,6 +15,15 @@ use kokkos_ir::{Refusal, Type};
 const MAX_LIGHT_COST: u32 = 56;
 /// A thread holds one of these for each of its indices.
 const MAX_LIGHT_PARTIAL_BYTES: usize = 48;
+/// Up to this cost, a thread of a large launch still takes a few indices.
+const MAX_MODERATE_COST: u32 = 600;
+/// So many blocks give each processor several in turn.
+const MODERATE_REDUCING_BLOCKS: usize = 1 << 12;
+/// A partial result for each thread of a block then takes 16 KiB of shared memory.
+const MAX_SWEPT_PARTIAL_BYTES: usize = 64;
+/// The cost of one index of a brief launch, and that of all its indices.
+const MAX_BRIEF_COST: u32 = 4096;
+const MAX_BRIEF_TOTAL_COST: usize = 1 << 25;
 /// From this length, a reduction has blocks to spare and takes longer tiles.
 const LARGE_LEN: usize = 1 << 22;
 /// A GPU has a resident thread for each of so many indices.
@@ -49,8 +59,13 @@ pub(crate) struct Profile {
     /// Whether nothing could show in which order its tiles are taken.
     pub(super) is_reversible: bool,
     staged: Vec<Staged>,
+    exchange: Exchange,
+    /// The price of one index, unless a loop makes that unknowable.
+    cost: Option<u32>,
     /// Whether an index is so cheap that a thread should take several.
     is_light: bool,
+    /// Whether finding an index and joining its value take a good part of its time.
+    is_moderate: bool,
     /// The indices of a run whose widest staged view moves in one access: a power of two.
     full_width: usize,
 }
@@ -84,8 +99,15 @@ impl Profile {
             targets = reducer.targets;
         }
 
-        let is_cheap = cost_per_index(program).is_some_and(|cost| cost <= MAX_LIGHT_COST);
-        let is_light = is_cheap && partial_size <= MAX_LIGHT_PARTIAL_BYTES && team.is_none();
+        let cost = cost_per_index(program);
+        let is_cheap = cost.is_some_and(|cost| cost <= MAX_LIGHT_COST);
+        let exchange = Exchange::of(program);
+        let holds_little = partial_size <= MAX_LIGHT_PARTIAL_BYTES && team.is_none();
+        // One large element gives a thread enough loads in flight, and no load passes an exchange.
+        let is_light = is_cheap && holds_little && !exchange.has_stores;
+        let is_moderate = holds_little
+            && kind != LaunchKind::Scan
+            && cost.is_some_and(|cost| cost <= MAX_MODERATE_COST);
         let staged = staged_views(program);
         let mut widest = staged.iter().map(|staged| staged.element_size).max();
         if kind == LaunchKind::Scan {
@@ -94,6 +116,7 @@ impl Profile {
         }
         let full_width = match widest {
             Some(size) if is_light => (ACCESS_BYTES / size).clamp(1, 8),
+            Some(size) if is_moderate && !exchange.has_stores => (ACCESS_BYTES / size).clamp(1, 2),
             _ => 1,
         };
         let captures_spill = capture_bytes > MAX_INLINE_CAPTURE_BYTES;
@@ -107,7 +130,10 @@ impl Profile {
             tiler: Tiler::of(program),
             is_reversible: kind == LaunchKind::For && !program.has_atomics() && !program.prints(),
             staged,
+            exchange,
+            cost,
             is_light,
+            is_moderate,
             full_width,
         })
     }
@@ -145,6 +171,66 @@ impl Profile {
         Some(block)
     }
 
+    /// Whether it runs in `reduce_box.cu`, where each thread has a partial result in shared memory.
+    pub(crate) fn sweeps_box(&self) -> bool {
+        let is_small = self.partial_size <= MAX_SWEPT_PARTIAL_BYTES;
+        self.kind == LaunchKind::Reduce && self.is_box && self.team.is_none() && is_small
+    }
+
+    /// The most indices that a lane takes in one step of `reduce_box.cu`, of a launch's `count`.
+    pub(super) fn most_runs_in_sweep(&self, count: usize) -> usize {
+        if self.is_light && self.partial_size <= 16 && count >= 16 * SHORT_LEN {
+            16
+        } else if self.is_moderate && count > SHORT_LEN {
+            4
+        } else {
+            1
+        }
+    }
+
+    /// The most blocks of a reduction over a range. Each ends by waiting for memory twice, which
+    /// only a light kernel's many loads in flight hide. Where indices may differ much in cost, more
+    /// blocks share them out better.
+    pub(super) fn most_reducing_blocks(&self) -> usize {
+        if self.is_moderate && !self.is_light {
+            MODERATE_REDUCING_BLOCKS
+        } else {
+            usize::MAX
+        }
+    }
+
+    /// Whether the kernel adds to views with no private copies. Those additions then set its pace,
+    /// and are quickest if neighbouring lanes have neighbouring indices.
+    pub(super) fn scatters(&self, variant: Variant) -> bool {
+        self.kind == LaunchKind::For && self.exchange.has_additions && variant.privates.is_empty()
+    }
+
+    /// How many indices each thread then takes, of a launch's `len`.
+    pub(super) fn scattering_runs(&self, len: usize) -> usize {
+        if self.is_light && len > SHORT_LEN {
+            2
+        } else {
+            1
+        }
+    }
+
+    /// The shared memory that each thread would use for exchanging elements.
+    pub(super) fn exchange_bytes(&self) -> usize {
+        self.exchange.bytes
+    }
+
+    /// Whether no atomic of `variant` can be on an element in shared memory.
+    pub(crate) fn atomics_are_global(&self, variant: Variant) -> bool {
+        variant.privates.is_empty() && self.team.is_none_or(|team| team.scratches == 0)
+    }
+
+    /// Whether a launch of `count` indices is sure to end within some tens of microseconds.
+    pub(crate) fn is_brief(&self, count: usize) -> bool {
+        let Some(cost) = self.cost else { return false };
+        let total = count.saturating_mul(cost as usize + self.partial_size + 1);
+        cost <= MAX_BRIEF_COST && total <= MAX_BRIEF_TOTAL_COST
+    }
+
     fn staged(&self, capture: usize) -> Option<&Staged> {
         self.staged.iter().find(|staged| staged.capture == capture)
     }
@@ -167,7 +253,10 @@ impl Profile {
     }
 
     /// How many consecutive indices a thread takes.
-    pub(super) fn width(&self, is_aligned: bool) -> usize {
+    pub(super) fn width(&self, is_aligned: bool, len: usize) -> usize {
+        if !self.is_light && len < LARGE_LEN {
+            return 1;
+        }
         // Long runs save shuffles, which is worth narrow accesses with gaps between them.
         let saves_shuffles = match self.kind {
             LaunchKind::For => false,
@@ -184,7 +273,12 @@ impl Profile {
     /// How many runs of `width` indices a thread takes, of a launch's `len`.
     pub(super) fn runs(&self, width: usize, is_aligned: bool, len: usize) -> usize {
         if !self.is_light {
-            return 1;
+            let shares_joins = self.kind == LaunchKind::Reduce && self.is_moderate;
+            return if shares_joins && len >= LARGE_LEN {
+                4
+            } else {
+                1
+            };
         }
         if self.kind == LaunchKind::For {
             // A thread whose runs pass the end takes them in turn, which a short launch would wait
@@ -219,6 +313,9 @@ impl Profile {
     pub(super) fn shared_partial_bytes(&self, tiles: usize) -> usize {
         if self.kind != LaunchKind::Reduce {
             return 0;
+        }
+        if self.sweeps_box() {
+            return MAX_THREADS * self.partial_size;
         }
         let heights = if self.team.is_some() {
             0

@@ -17,6 +17,8 @@ pub(crate) struct Variant {
     pub(crate) first_is_inner: bool,
     /// How a `parallel_for` divides a box among its threads.
     pub(crate) tiling: Tiling,
+    /// In a reduction over a box, the axis along which a warp's lanes lie.
+    pub(crate) lane_axis: usize,
     /// Whether a box or a league has more tiles than its grid has blocks.
     pub(crate) loops: bool,
     /// The views whose first axis has stride 1.
@@ -26,8 +28,13 @@ pub(crate) struct Variant {
     /// The views whose addresses are also parameters of their own, which is how the compiler is
     /// told that nothing writes them.
     pub(crate) read_only: CaptureSet,
+    /// The views whose elements all start at multiples of their [widest
+    /// access](super::widest_access), which is more than their type promises.
+    pub(crate) wide_elements: CaptureSet,
     /// The views of which each block has a private copy.
     pub(crate) privates: CaptureSet,
+    /// The shared memory that each thread has for exchanging elements with its warp.
+    pub(crate) exchange_bytes: usize,
     pub(crate) team_size: usize,
     pub(crate) vector_length: usize,
     /// Whether scratch is in global memory.

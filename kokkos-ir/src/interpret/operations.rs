@@ -79,7 +79,14 @@ impl Frame<'_, '_> {
                 let arguments = self.get_all(arguments);
                 self.interpreter.call(*callee, &arguments)?
             }
-            Operation::Atomic(atomic, place, operands) => self.atomic(*atomic, place, operands)?,
+            Operation::Atomic(atomic, place, operands) => {
+                let old = self.atomic(*atomic, place, operands)?;
+                if *ty == Type::UNIT {
+                    vec![0; size]
+                } else {
+                    old
+                }
+            }
             Operation::Scratch {
                 extents, initial, ..
             } => self.scratch(extents, *initial),
@@ -102,11 +109,7 @@ impl Frame<'_, '_> {
             _ => updated(atomic, &old, &operands[0], &ty)?,
         };
         self.interpreter.write(address, &new);
-        Ok(if atomic == Atomic::Store {
-            vec![0]
-        } else {
-            old
-        })
+        Ok(old)
     }
 }
 

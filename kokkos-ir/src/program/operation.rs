@@ -55,7 +55,8 @@ pub enum Operation {
     /// A call. If the callee fails, so does the caller.
     Call(FunctionId, Vec<Value>),
     /// An atomic access to a whole element, with its operands. It gives the element's old value,
-    /// except that a store gives `()`.
+    /// except that a store gives `()`. An addition or a subtraction may give `()` too, and a back
+    /// end may then sum it with others before it changes the element.
     Atomic(Atomic, Place, Vec<Value>),
     /// A view of one of the team's scratch arrays.
     Scratch {

@@ -39,7 +39,8 @@ pub enum TeamAction {
         /// A reference to the reducer's own value.
         state: Value,
         /// A form of the body that reports no failure. If it fails for no index, its results stand.
-        /// Otherwise the body runs for each index, and will fail for one.
+        /// Otherwise the body runs for each index, and will fail for one. It is cheap and has no
+        /// effects, so a back end may run it for an index more than once.
         draft: Option<Lambda>,
     },
     /// Joins them, and hands each index its prefix.

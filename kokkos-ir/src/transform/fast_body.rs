@@ -44,11 +44,12 @@ fn make_fast(function: &mut Function, is_proven: &[bool], fast_forms: &[Function
             *callee = fast_forms[callee.0];
         }
         Statement::Let(_, Operation::Team(team)) => {
-            // A draft only serves to put off checks.
+            // A formula with no checks is its own draft.
             if let TeamAction::Reduce { draft, .. } = &mut team.action
+                && draft.is_some()
                 && !has_checks(&team.body.body)
             {
-                *draft = None;
+                *draft = Some(team.body.clone());
             }
         }
         _ => {}

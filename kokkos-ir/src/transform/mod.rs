@@ -3,6 +3,7 @@
 //! To add one, write its `run` in a file of its own, and put it in [`PASSES`]. The tests run each
 //! prefix of that list through the interpreter, and compare it with rustc's code.
 
+mod accumulate;
 mod checks_first;
 pub(crate) mod dead_code;
 mod draft;
@@ -63,6 +64,10 @@ pub const PASSES: &[Pass] = &[
     Pass {
         name: "dead_code",
         run: dead_code::run,
+    },
+    Pass {
+        name: "accumulate",
+        run: accumulate::run,
     },
     Pass {
         name: "checks_first",

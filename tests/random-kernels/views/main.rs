@@ -16,6 +16,11 @@ mod steps;
 mod tally;
 mod target;
 mod trial;
+mod warps;
+
+#[allow(dead_code, reason = "the conformance suite uses the rest")]
+#[path = "../../conformance/references.rs"]
+mod references;
 
 #[allow(warnings, clippy::all)]
 mod cases {
@@ -23,7 +28,7 @@ mod cases {
     include!(concat!(env!("OUT_DIR"), "/views.rs"));
 }
 
-use case::{Case, Family};
+use case::Case;
 use cases::CASES;
 use compare::check;
 use emulator::Emulator;
@@ -105,13 +110,8 @@ fn emulators_for(
     targets(Target::emulated(emulator, tally))
 }
 
-/// The cases that the emulator can run, which are those with no teams.
 fn with_trials(cases: &[Case]) -> Vec<(&Case, Vec<Trial>)> {
-    cases
-        .iter()
-        .filter(|case| case.family != Family::TeamEdges)
-        .map(|case| (case, trials(case)))
-        .collect()
+    cases.iter().map(|case| (case, trials(case))).collect()
 }
 
 #[test]

@@ -71,6 +71,8 @@ pub(crate) struct Target {
     /// It holds the views, and runs the kernels unless there is an emulator or an interpreter.
     space: Space,
     emulator: Option<Arc<Mutex<Emulator>>>,
+    /// Whether the emulator is only shown the launches, which `space` then runs.
+    rehearses: bool,
     interpreter: Option<Interpreting>,
     check_count: Option<Arc<OnceLock<CheckCount>>>,
     fast_box: FastBox,
@@ -95,6 +97,14 @@ impl Target {
             name: "the emulated GPU".into(),
             emulator: Some(emulator),
             ..Self::threads(1, tally)
+        }
+    }
+
+    /// One whose launches succeed while its emulator is still collecting programs.
+    pub(crate) fn rehearsing(&self) -> Self {
+        Self {
+            rehearses: true,
+            ..self.clone()
         }
     }
 
@@ -127,6 +137,7 @@ impl Target {
             name,
             space,
             emulator: None,
+            rehearses: false,
             interpreter: None,
             check_count: None,
             fast_box: FastBox::AsPlanned,
@@ -231,7 +242,12 @@ unsafe impl Backend for Target {
         };
         // SAFETY: the caller's promise.
         let prepared = unsafe { HostLaunch::of_loop(launch, body, self.specialising)? };
-        self.emulate(emulator, launch, &prepared)
+        let outcome = self.emulate(emulator, launch, &prepared);
+        if self.rehearses {
+            // SAFETY: the caller's promise.
+            return unsafe { self.space.launch_for(launch, body) };
+        }
+        outcome
     }
 
     unsafe fn launch_reduce<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize>(
@@ -265,7 +281,15 @@ unsafe impl Backend for Target {
         let prepared = unsafe {
             HostLaunch::of_reduction::<J::Output, I, R>(launch, body, self.specialising, reducer)?
         };
-        let ticket = self.emulate(emulator, launch, &prepared)?;
+        let outcome = self.emulate(emulator, launch, &prepared);
+        if self.rehearses {
+            // SAFETY: the caller's promise.
+            return unsafe {
+                self.space
+                    .launch_reduce(launch, body, reducer, Sink::Caller(result))
+            };
+        }
+        let ticket = outcome?;
         *result = prepared.result();
         Ok(ticket)
     }

@@ -41,6 +41,15 @@ pub(crate) fn struct_elements(space: &Recorder) -> Result<()> {
     parallel_for("struct_elements", space.range(0..N), kernel)
 }
 
+/// Stores to the parts of an element become one, which a warp makes together.
+pub(crate) fn large_elements(space: &Recorder) -> Result<()> {
+    let mut states = space.view::<[f64; 6], 1>()?;
+    let kernel = kernel!(|i| for d in 0..3 {
+        states[i][d] += states[i][d + 3];
+    });
+    parallel_for("large_elements", space.range(0..N), kernel)
+}
+
 #[derive(Clone, Copy, Capture)]
 enum Source {
     Off,

@@ -38,14 +38,15 @@ snapshots! {
         matmul,
     ],
     language: [
-        helper, struct_elements, enum_match, option, closure, array, stepped_loop, while_loop,
-        labelled_loop, device_function, complex, assertion, print,
+        helper, struct_elements, large_elements, enum_match, option, closure, array, stepped_loop,
+        while_loop, labelled_loop, device_function, complex, assertion, print,
     ],
     reductions: [
         dot, grid_maximum, tuple_of_reducers, own_reducer, prefix_sum, histogram, atomic_slots,
+        scattered_vectors, column_major_sum,
     ],
     special: [large_matmul, large_periodic, large_wide_stencil, large_red_black],
-    teams: [team_scratch, team_matvec, team_nested, team_scan, league_reduction],
+    teams: [team_scratch, team_matvec, team_sparse, team_nested, team_scan, league_reduction],
 }
 
 #[test]

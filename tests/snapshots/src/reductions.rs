@@ -99,3 +99,26 @@ pub(crate) fn atomic_slots(space: &Recorder) -> Result<()> {
     });
     parallel_for("atomic_slots", space.range(0..N), kernel)
 }
+
+/// Additions whose old values are unused, which a warp shares out.
+pub(crate) fn scattered_vectors(space: &Recorder) -> Result<()> {
+    let atoms = space.view::<u32, 1>()?;
+    let mut forces = space.view::<[f64; 3], 1>()?;
+    let kernel = kernel!(|i| {
+        forces.atomic_sub(atoms[i], [1.0, 2.0, 3.0]);
+    });
+    parallel_for("scattered_vectors", space.range(0..N), kernel)
+}
+
+/// The lanes lie along the first axis, although the tree joins along the last.
+pub(crate) fn column_major_sum(space: &Recorder) -> Result<()> {
+    let u = View::<f32, 2>::zeros_with(space, "u", [1024, 1024], Layout::Left)?;
+    let kernel = kernel!(|i, j| u[[i, j]]);
+    parallel_reduce(
+        "column_major_sum",
+        space.md_range([0..1024, 0..1024]),
+        Sum,
+        kernel,
+    )?;
+    Ok(())
+}

@@ -58,3 +58,14 @@ pub(crate) fn league_reduction(space: &Recorder) -> Result<()> {
     parallel_reduce("league_reduction", space.teams(N), Max, kernel)?;
     Ok(())
 }
+
+/// The bounds of the loop depend on data, so it keeps a draft, and fetches its entries ahead.
+pub(crate) fn team_sparse(space: &Recorder) -> Result<()> {
+    let starts = space.view::<usize, 1>()?;
+    let values = space.view::<f64, 1>()?;
+    let mut sums = space.view::<f64, 1>()?;
+    let kernel = team_kernel!(|team, r| {
+        sums[r] = team.reduce(starts[r]..starts[r + 1], Sum, |k| values[k]);
+    });
+    parallel_for("team_sparse", space.teams(N - 1), kernel)
+}

@@ -205,6 +205,7 @@ impl<'a> Request<'a> {
             // The macro cannot see into calls, so its estimate is the poorer one.
             cost: derivation.map_or(body.syntax().cost, |derivation| derivation.cost),
             first_is_inner,
+            first_is_inner_in_memory: footprint.prefers_first_inner(),
             has_unit_strides: footprint.has_unit_strides(first_is_inner),
             hints,
             scratch,
