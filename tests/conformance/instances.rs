@@ -214,7 +214,34 @@ fn a_full_queue_blocks_the_caller_while_held(space: &Subject) -> Outcome {
     Ok(())
 }
 
+/// A GPU lets small kernels in a row share what tells of their end, but not with work that waits.
+fn a_small_launch_finishes_though_the_next_is_held_up(space: &Subject) -> Outcome {
+    let [first, second] = partition_space(space, [1, 1])?;
+    let mut early = View::<u32>::zeros(space, "early", [8])?;
+    let mut late = View::<u32>::zeros(space, "late", [8])?;
+    with_holds(|holder| {
+        fill(space, &mut early, 0)?;
+        space.fence()?;
+        let held = holder.hold(&second);
+        fill(&second, &mut late, 1)?;
+        for _ in 0..3 {
+            parallel_for("early", first.range(0..8), kernel!(|i| early[i] += 1))?;
+        }
+        parallel_for("late", first.range(0..8), kernel!(|i| late[i] += 1))?;
+        assert_eq!(early.to_vec()?, [3; 8]);
+        holder.assert_stalled(&first);
+        drop(held);
+        assert_eq!(late.to_vec()?, [2; 8]);
+
+        parallel_for("early", first.range(0..8), kernel!(|i| early[i] = 7))?;
+        let _held = holder.hold(&first);
+        assert_eq!(early.to_vec()?, [7; 8]);
+        Ok(())
+    })
+}
+
 suite!(
+    a_small_launch_finishes_though_the_next_is_held_up,
     more_parts_than_threads_all_work,
     parts_split_again_and_parents_stay_usable,
     senseless_partitions_are_errors,

@@ -20,7 +20,9 @@ impl Instance {
         let stopwatch = self.queue.start_stopwatch();
         enqueue(stream.raw().cast());
         // An empty piece of work behind the other library's finishes when that does.
-        let ticket = self.queue.enqueue_timed(&[], || stopwatch, |_| Ok(None));
+        let ticket = self
+            .queue
+            .enqueue_timed(&[], false, || stopwatch, |_| Ok(None));
         if ticket.is_err() {
             // Without a ticket nobody could wait for the work, so it must not outlive this call.
             let _ = stream.synchronize();

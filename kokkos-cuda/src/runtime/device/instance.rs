@@ -22,7 +22,7 @@ pub(crate) struct Instance {
     device: &'static Device,
     pub(super) queue: Arc<StreamQueue>,
     /// Keeps the stream alive, if that is not from the device's pool.
-    stream_owner: Option<Box<dyn Send + Sync>>,
+    pub(super) stream_owner: Option<Box<dyn Send + Sync>>,
     /// What the last copy through pinned memory used, which the next may use again.
     pub(super) staging: Mutex<Option<Box<Staging>>>,
     host_tasks: HostTasks,

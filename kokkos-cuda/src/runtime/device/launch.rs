@@ -52,9 +52,13 @@ impl Instance {
             Shape::of(profile, launch, body, device.processors)
         };
         let enter = || device.context.enter();
-        let function = device
+        let mut function = device
             .kernels
             .variant(entry, shape.variant, launch.label, enter)?;
+        if device.starts_kernels_early {
+            // SAFETY: the entry point of every user's kernel begins with `await_turn`.
+            function = unsafe { function.starting_early() };
+        }
         let output = if entry.prints {
             Some(Output::new(device.pinned)?)
         } else {
@@ -68,7 +72,10 @@ impl Instance {
             shape: &shape,
         };
 
-        self.queue.enqueue(launch.after, |mut submission| {
+        // The owner of a stream may queue long work behind this at any time.
+        let is_brief = self.stream_owner.is_none() && profile.is_brief(launch.count());
+        let start_stopwatch = || self.queue.start_stopwatch();
+        let work = |mut submission: Submission<'_>| {
             let resources = self.lend_resources(&mut submission, &planned, output.as_ref())?;
             let mut argument = Encoder::default();
             planned.encode(&resources, &mut argument);
@@ -91,7 +98,9 @@ impl Instance {
                 views,
                 output,
             }))
-        })
+        };
+        self.queue
+            .enqueue_timed(launch.after, is_brief, start_stopwatch, work)
     }
 
     /// Finds the memory that a launch needs among its stream's, and queues what prepares it.

@@ -21,6 +21,8 @@ use std::ffi::c_void;
 
 /// The first architecture with `__grid_constant__` parameters.
 const OLDEST_ARCHITECTURE: i32 = 70;
+/// The first one whose kernels can start before the one in front has ended. See `platform.cu`.
+const EARLY_START_ARCHITECTURE: i32 = 90;
 
 /// One GPU, shared by all its instances and views. It is opened at its first use, and never closed.
 pub(crate) struct Device {
@@ -32,6 +34,7 @@ pub(crate) struct Device {
     resident_threads: usize,
     /// The size of its L2 cache.
     cache_bytes: usize,
+    starts_kernels_early: bool,
     context: Context,
     memory: &'static DeviceMemory,
     pinned: &'static PinnedMemory,
@@ -92,6 +95,7 @@ impl Device {
             processors,
             resident_threads: processors * threads_per_processor,
             cache_bytes,
+            starts_kernels_early: architecture >= EARLY_START_ARCHITECTURE,
             context,
             memory,
             pinned,

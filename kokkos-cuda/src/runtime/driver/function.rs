@@ -30,15 +30,33 @@ impl Module {
             // SAFETY: the module is loaded.
             unsafe { call!(cuModuleGetFunction(handle, self.0.0, name.as_ptr()))? };
         }
-        Ok(handles.map(|handle| Function(Handle(handle))))
+        Ok(handles.map(|handle| Function {
+            handle: Handle(handle),
+            starts_early: false,
+        }))
     }
 }
 
 /// An entry point.
 #[derive(Clone, Copy)]
-pub(crate) struct Function(Handle<sys::CUfunc_st>);
+pub(crate) struct Function {
+    handle: Handle<sys::CUfunc_st>,
+    /// Whether a launch may start while the kernel before it on the stream is still ending.
+    starts_early: bool,
+}
 
 impl Function {
+    /// The same, for launches that start early. They take less time on the host and on the device.
+    ///
+    /// # Safety
+    /// It calls `gpu::wait_for_earlier_work` before it touches memory, on a GPU that has that.
+    pub(crate) unsafe fn starting_early(self) -> Self {
+        Self {
+            starts_early: true,
+            ..self
+        }
+    }
+
     /// Queues a grid of `blocks`, each with `threads` and `shared_bytes` of dynamic shared memory.
     ///
     /// # Safety
@@ -60,18 +78,30 @@ impl Function {
         for address in addresses {
             parameters.push(ptr::from_ref(address).cast_mut().cast());
         }
+        let mut early_start = sys::CUlaunchAttribute {
+            id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+            pad: [0; 4],
+            value: sys::CUlaunchAttributeValue {
+                programmaticStreamSerializationAllowed: 1,
+            },
+        };
+        let config = sys::CUlaunchConfig {
+            gridDimX: blocks[0],
+            gridDimY: blocks[1],
+            gridDimZ: blocks[2],
+            blockDimX: threads[0],
+            blockDimY: threads[1],
+            blockDimZ: 1,
+            sharedMemBytes: shared_bytes as u32,
+            hStream: stream.raw(),
+            attrs: &mut early_start,
+            numAttrs: self.starts_early.into(),
+        };
         // SAFETY: the caller's promise. The driver copies the parameters before it returns.
         unsafe {
-            call!(cuLaunchKernel(
-                self.0.0,
-                blocks[0],
-                blocks[1],
-                blocks[2],
-                threads[0],
-                threads[1],
-                1,
-                shared_bytes as u32,
-                stream.raw(),
+            call!(cuLaunchKernelEx(
+                &config,
+                self.handle.0,
                 parameters.as_mut_ptr(),
                 ptr::null_mut()
             ))

@@ -1,5 +1,6 @@
 //! Streams: the work that is queued on them, what it needs, and what it reports when it has run.
 
+mod events;
 pub(crate) mod fault;
 pub(super) mod output;
 mod pool;

@@ -1,15 +1,16 @@
 //! A stream, and how far it has come.
 //!
-//! Each piece of work gets the next number, and an event is recorded behind it. The device tells
-//! the host nothing by itself. The host learns that work has finished by asking about its event,
-//! and since a stream runs in order, all earlier work has then finished too. That work is
-//! *retired*: its faults, output and times are collected, and only then does the timeline advance.
-//! So whoever sees that a ticket has finished also sees its fault.
+//! Each piece of work gets the next number, and an event is recorded behind it, sooner or later as
+//! `events.rs` says. The device tells the host nothing by itself. The host learns that work has
+//! finished by asking about its event, and since a stream runs in order, all earlier work has then
+//! finished too. That work is *retired*: its faults, output and times are collected, and only then
+//! does the timeline advance. So whoever sees that a ticket has finished also sees its fault.
 //!
 //! The lock is held while work is queued, which is quick, but never while waiting for the device.
 //! No thread holds the locks of two queues.
 
 use super::StreamPool;
+use super::events::MAX_SHARING;
 use super::fault::Explainer;
 use super::resources::StreamResources;
 use super::stopwatch::Stopwatch;
@@ -78,7 +79,8 @@ pub(crate) fn wait_until(mut is_done: impl FnMut() -> Result<bool>) -> Result<()
 impl StreamQueue {
     /// A queue on `stream`, or on one from the pool.
     pub(crate) fn new(pool: &'static StreamPool, stream: Option<Stream>) -> Result<Arc<Self>> {
-        let resources = pool.lend(&pool.context.enter()?)?;
+        let mut resources = pool.lend(&pool.context.enter()?)?;
+        resources.events.restart();
         let queue = Arc::new(Self {
             pool,
             stream: stream.unwrap_or(resources.stream),
@@ -111,7 +113,7 @@ impl StreamQueue {
 
     /// Queues nothing but a ticket, which follows `after`.
     pub(crate) fn mark(&self, after: &[Ticket]) -> Result<Ticket> {
-        self.enqueue_timed(after, || None, |_| Ok(None))
+        self.enqueue_timed(after, false, || None, |_| Ok(None))
     }
 
     /// Times what this thread is queueing, from the present end of the stream.
@@ -133,13 +135,32 @@ impl StreamQueue {
     ///
     /// The lock is released before the caller uses the event, so its slot may be reused meanwhile.
     /// The event then marks later work, and when it has happened this work has finished too.
-    fn event(&self, number: u64) -> Option<Event> {
-        let guard = self.open.lock();
-        let open = guard.as_ref()?;
-        if self.timeline.finished() >= number {
-            return None;
+    fn event(&self, number: u64) -> Result<Option<Event>> {
+        match &mut *self.open.lock() {
+            Some(open) => self.event_in(open, number),
+            None => Ok(None),
         }
-        Some(open.resources.event(number))
+    }
+
+    /// As [`event`](Self::event), for a caller that holds the lock. If there is no event behind the
+    /// work yet, this records one.
+    fn event_in(&self, open: &mut Open, number: u64) -> Result<Option<Event>> {
+        if self.timeline.finished() >= number {
+            return Ok(None);
+        }
+        let events = &mut open.resources.events;
+        if let Some(event) = events.after(number) {
+            return Ok(Some(event));
+        }
+        let entered = self.pool.context.enter()?;
+        let event = events.record(open.issuer.issued(), self.stream, &entered)?;
+        Ok(Some(event))
+    }
+
+    /// Gives the work so far its event, so that nobody who waits for it waits for what comes next.
+    fn end_sharing(&self, open: &mut Open) -> Result<()> {
+        self.event_in(open, open.issuer.issued())?;
+        Ok(())
     }
 
     /// Queues `work` behind `after`. For a user's kernel, `work` returns what explains its faults.
@@ -148,14 +169,15 @@ impl StreamQueue {
         after: &[Ticket],
         work: impl FnOnce(Submission<'_>) -> Result<Option<Explainer>>,
     ) -> Result<Ticket> {
-        self.enqueue_timed(after, || self.start_stopwatch(), work)
+        self.enqueue_timed(after, false, || self.start_stopwatch(), work)
     }
 
     /// As [`enqueue`](Self::enqueue). It calls `start_stopwatch` just before the work, and stops
-    /// what that gives just after.
+    /// what that gives just after. Work that `is_brief` may share its event with later work.
     pub(crate) fn enqueue_timed(
         &self,
         after: &[Ticket],
+        is_brief: bool,
         start_stopwatch: impl FnOnce() -> Option<Box<Stopwatch>>,
         work: impl FnOnce(Submission<'_>) -> Result<Option<Explainer>>,
     ) -> Result<Ticket> {
@@ -183,7 +205,10 @@ impl StreamQueue {
         if number.is_multiple_of(POLL_PERIOD) {
             self.catch_up(open, number - 1)?;
         }
-        let event = open.resources.prepare_event(number, &entered)?;
+        if !is_brief {
+            self.end_sharing(open)?;
+        }
+        open.resources.events.prepare(number, &entered)?;
 
         let working = start_stopwatch();
         let explainer = work(Submission {
@@ -200,7 +225,10 @@ impl StreamQueue {
             open.stopwatches.push_back((number, stopwatch));
         }
 
-        if let Err(error) = self.stream.record(event) {
+        let events = &mut open.resources.events;
+        if (!is_brief || number.is_multiple_of(MAX_SHARING))
+            && let Err(error) = events.record(number, self.stream, &entered)
+        {
             // The work gets no ticket, so nobody could wait for it. It must not outlive this call.
             let _ = self.stream.synchronize();
             return Err(error);
@@ -227,9 +255,12 @@ impl StreamQueue {
         if std::ptr::eq(other, self) {
             return Ok(());
         }
-        let Some(event) = other.event(ticket.number()) else {
+        let Some(event) = other.event(ticket.number())? else {
             return Ok(());
         };
+        if let Some(open) = &mut *self.open.lock() {
+            self.end_sharing(open)?;
+        }
         if waiting.is_none() {
             *waiting = Stopwatch::start(Activity::waiting(), &self.pool.clock, self.stream);
         }
@@ -246,7 +277,9 @@ impl StreamQueue {
         let mut distance = last.saturating_sub(known) * 7 / 8;
         while distance >= POLL_PERIOD / 2 {
             let number = known + distance;
-            if open.resources.event(number).has_happened()? {
+            if let Some(event) = self.event_in(open, number)?
+                && event.has_happened()?
+            {
                 self.retire(open, number);
                 break;
             }
@@ -286,10 +319,12 @@ impl StreamQueue {
     pub(crate) fn drain(&self) -> Result<()> {
         let _entered = self.pool.context.enter()?;
         // The count is taken first, since work that is queued during the wait may not finish.
-        let issued = match &*self.open.lock() {
-            Some(open) => open.issuer.issued(),
-            None => 0,
-        };
+        let mut issued = 0;
+        if let Some(open) = &mut *self.open.lock() {
+            // The driver notices the end of a stream sooner if there is an event at it.
+            self.end_sharing(open)?;
+            issued = open.issuer.issued();
+        }
         self.stream.synchronize()?;
         self.observe_finished(issued);
         Ok(())
@@ -322,7 +357,7 @@ impl Progress for StreamQueue {
 
     fn poll(&self, number: u64) -> Result<bool> {
         check_process()?;
-        let Some(event) = self.event(number) else {
+        let Some(event) = self.event(number)? else {
             return Ok(true);
         };
         let _entered = self.pool.context.enter()?;

@@ -3,8 +3,9 @@
 //! They are reused and never destroyed: making them is slow, and destroying them would wait for
 //! the device.
 
+use super::events::Events;
 use super::fault::RECORD_WORDS;
-use crate::runtime::driver::{Entered, Event, Handle, Stream};
+use crate::runtime::driver::{Entered, Handle, Stream};
 use crate::runtime::memory::{DeviceMemory, GrowingBuffer, MappedWords, PinnedMemory};
 use crate::shape::{ARRIVAL_COUNTERS, Direction};
 use kokkos_core::Result;
@@ -15,8 +16,7 @@ pub(crate) struct StreamResources {
     pinned: &'static PinnedMemory,
     /// This is idle while the other resources serve a caller's stream.
     pub(super) stream: Stream,
-    /// The event after each piece of work, by its [`slot`]. Each is made at its slot's first use.
-    events: Vec<Event>,
+    pub(super) events: Events,
     reporting: Option<Reporting>,
     /// Where the blocks of a reduction, a scan or a sort leave their results for each other.
     pub(crate) partials: GrowingBuffer,
@@ -56,27 +56,13 @@ impl StreamResources {
             memory,
             pinned,
             stream: Stream::new(entered)?,
-            events: Vec::new(),
+            events: Events::default(),
             reporting: None,
             direction: Direction::default(),
             partials: GrowingBuffer::new(memory),
             spilled: GrowingBuffer::new(memory),
             team_scratch: GrowingBuffer::new(memory),
         })
-    }
-
-    /// The event of work that has been queued.
-    pub(super) fn event(&self, number: u64) -> Event {
-        self.events[slot(number)]
-    }
-
-    /// The event for work that is about to be queued.
-    pub(super) fn prepare_event(&mut self, number: u64, entered: &Entered) -> Result<Event> {
-        // Numbers come in order, so a slot that has no event yet is the next one.
-        if self.events.len() == slot(number) {
-            self.events.push(Event::untimed(entered)?);
-        }
-        Ok(self.event(number))
     }
 
     /// The fault records, if a kernel has ever been queued.
