@@ -1,4 +1,4 @@
-//! What the everyday kernels and the applications share: their one option, and their checksums.
+//! What the suites with checksums share: their one option, and how a checksum is printed.
 
 use kokkos::prelude::*;
 

@@ -1,4 +1,4 @@
-//! How the yardstick, the everyday kernels and the applications are timed. It matches `peers/timing.hpp`.
+//! How the suites that have a C++ peer are timed. It matches `peers/timing.hpp`.
 
 use kokkos::Result;
 use kokkos::prelude::*;
