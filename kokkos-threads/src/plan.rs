@@ -80,10 +80,12 @@ impl Plan {
         self.with_blocks_of(self.len.div_ceil(4 * self.shares).next_power_of_two())
     }
 
-    /// The same shares in blocks of at least `block_len` indices, if each share has that many.
+    /// The same shares in blocks of at least `block_len` indices, or as many as a share has.
     /// `block_len` is a power of two.
     pub(crate) fn at_least(self, block_len: usize) -> Self {
-        if self.block_len < block_len && self.len / self.shares >= block_len {
+        let share_len = (self.len / self.shares).max(1);
+        let block_len = block_len.min(1 << share_len.ilog2());
+        if self.block_len < block_len {
             self.with_blocks_of(block_len)
         } else {
             self

@@ -8,7 +8,6 @@ use crate::pool::Pool;
 use crate::topology;
 use kokkos_core::backend::{Backend, Internal, Launch, Queue, ResultAddress, Sink, Ticket};
 use kokkos_core::kernel::Body;
-use kokkos_core::kernel::lockstep::LANES;
 use kokkos_core::{Error, ErrorKind, ExecutionSpace, Position, Reducer, Result, Scan, env};
 use std::fmt;
 use std::sync::Arc;
@@ -17,6 +16,8 @@ const MAX_THREADS: usize = 4096;
 /// A reduction keeps a partial result for each block, and a thread may have hundreds of blocks.
 /// With partial results above this size, it gets fewer blocks to save memory.
 const MAX_FINE_PARTIAL_BYTES: usize = 16 << 10;
+/// The indices of a block that fills the lanes of a kernel in lockstep.
+const LOCKSTEP_BLOCK: usize = 128;
 
 /// CPU threads.
 ///
@@ -75,8 +76,7 @@ impl Threads {
         if launch.hints.is_dynamic {
             plan.fine()
         } else if J::HAS_LOCKSTEP {
-            // A shorter block could not fill the lanes of a vector, and would run index by index.
-            plan.at_least(LANES)
+            plan.at_least(LOCKSTEP_BLOCK)
         } else {
             plan
         }

@@ -23,6 +23,7 @@ mod inlining;
 mod instances;
 mod language;
 mod large_values;
+mod lockstep;
 mod model;
 mod numbers;
 mod odd_moments;

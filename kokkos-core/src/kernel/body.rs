@@ -1,13 +1,14 @@
 //! A kernel as back ends see it.
 
 use super::capture::Inside;
-use super::lockstep::{Lanes, Lockstep};
+use super::lockstep::Lockstep;
 use super::{Captured, Proof, Redirect};
 use crate::value::device_data::{Data, Encoder, ViewInfo};
 use kokkos_ir::syntax::KernelSyntax;
 use kokkos_ir::{Description, Facts};
 use std::any::TypeId;
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 
 /// The part of a kernel that needs no generic code.
 pub trait AnyBody: Send + Sync {
@@ -65,8 +66,8 @@ pub trait Body<const R: usize = 1>: AnyBody + Clone {
     #[doc(hidden)]
     const HAS_LOCKSTEP: bool;
 
-    /// Runs one index for each lane of `values`, from `first` on, in [lockstep](super::lockstep).
-    /// If it returns `false`, it has run none of them.
+    /// Runs indices from `first` along the last axis in [lockstep](super::lockstep), at most one for
+    /// each of `values`. It returns how many it has run and set the values of, which may be 0.
     ///
     /// # Safety
     /// As for [`run`](Self::run), for each of those indices. `proof` is not `None`.
@@ -74,9 +75,9 @@ pub trait Body<const R: usize = 1>: AnyBody + Clone {
     unsafe fn run_together(
         &self,
         proof: Proof,
-        first: usize,
-        values: &mut Lanes<Self::Output>,
-    ) -> bool;
+        first: [usize; R],
+        values: &mut [MaybeUninit<Self::Output>],
+    ) -> usize;
 
     /// Lets `visit` point each written view, given with its capture's number, at other memory.
     #[doc(hidden)]
@@ -147,7 +148,8 @@ impl<C: Captured, F: Send + Sync, G: Send + Sync, T: Data, const R: usize> AnyBo
     }
 }
 
-impl<C: Captured, F, G: Lockstep<C, T>, T: Data, const R: usize> Body<R> for Closure<C, F, G, T, R>
+impl<C: Captured, F, G: Lockstep<C, T, R>, T: Data, const R: usize> Body<R>
+    for Closure<C, F, G, T, R>
 where
     F: for<'k> Fn(Inside<'k, C>, bool, [usize; R]) -> T + Copy + Send + Sync,
 {
@@ -165,7 +167,12 @@ where
     const HAS_LOCKSTEP: bool = G::EXISTS;
 
     #[inline(always)]
-    unsafe fn run_together(&self, proof: Proof, first: usize, values: &mut Lanes<T>) -> bool {
+    unsafe fn run_together(
+        &self,
+        proof: Proof,
+        first: [usize; R],
+        values: &mut [MaybeUninit<T>],
+    ) -> usize {
         // SAFETY: as in `run`.
         let captures = unsafe { self.captures.bind(proof) };
         self.lockstep.run(captures, first, values)

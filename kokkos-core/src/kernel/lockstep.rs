@@ -1,5 +1,4 @@
-//! Runs several indices at once on a CPU, for a kernel that is mostly one loop whose bounds are the
-//! same for every index.
+//! Runs several indices at once on a CPU, for a kernel that spends its time in loops of its own.
 //!
 //! An optimiser vectorises only innermost loops. It also may not vectorise a float sum along its
 //! loop, since that would reorder the additions. So this kernel would stay scalar:
@@ -10,14 +9,14 @@
 //! force[i] = sum;
 //! ```
 //!
-//! The macro therefore writes it once more, with a loop over [`LANES`] indices on the inside:
+//! The macro therefore writes it once more, with a loop over several indices on the inside:
 //!
 //! ```text
-//! for lane in 0..LANES { sum[lane] = 0.0; }
+//! for lane in 0..count { sum[lane] = 0.0; }
 //! for j in 0..n {
-//!     for lane in 0..LANES { sum[lane] += pull(x[first + lane], x[j]); }
+//!     for lane in 0..count { sum[lane] += pull(x[first + lane], x[j]); }
 //! }
-//! for lane in 0..LANES { force[first + lane] = sum[lane]; }
+//! for lane in 0..count { force[first + lane] = sum[lane]; }
 //! ```
 //!
 //! Each index has a lane of a vector, and does the same arithmetic in the same order as before, so
@@ -25,28 +24,26 @@
 
 use super::capture::Inside;
 use super::{Captured, Signature};
-use std::mem::MaybeUninit;
+use std::marker::PhantomData;
+use std::mem::{MaybeUninit, needs_drop};
 
-/// How many indices run together: one vector of `f32`.
-pub const LANES: usize = 16;
-/// The fewest passes of a loop that repay moving the variables into lanes.
-const MIN_PASSES: usize = 32;
-/// The size of the largest variable that may live in lanes. A larger one would be copied in and out
-/// on every pass.
+/// Whether this build has the forms at all. A debug build would only be slower with them.
+pub const IS_COMPILED: bool = !cfg!(debug_assertions);
+/// The size of the largest variable that may live in lanes.
 const MAX_VARIABLE_BYTES: usize = 32;
 
 /// One variable of the kernel, with a lane for each of the indices that run together.
 #[repr(C, align(64))]
-pub struct Lanes<T>(pub [MaybeUninit<T>; LANES]);
+pub struct Lanes<T, const WIDTH: usize>([MaybeUninit<T>; WIDTH]);
 
-impl<T> Lanes<T> {
+impl<T, const WIDTH: usize> Lanes<T, WIDTH> {
     /// Lanes that have no values yet.
-    pub const EMPTY: Self = Self([const { MaybeUninit::uninit() }; LANES]);
+    pub const EMPTY: Self = Self([const { MaybeUninit::uninit() }; WIDTH]);
 
-    /// Whether lockstep can afford this variable.
+    /// Whether lockstep can afford to copy this variable in and out on every pass.
     #[inline(always)]
-    pub fn is_small(&self) -> bool {
-        size_of::<T>() <= MAX_VARIABLE_BYTES
+    pub fn is_affordable(&self) -> bool {
+        size_of::<T>() <= MAX_VARIABLE_BYTES && !needs_drop::<T>()
     }
 
     /// Sets the value in one lane.
@@ -66,50 +63,84 @@ impl<T> Lanes<T> {
     }
 }
 
-/// Whether a loop is long enough for lockstep.
+/// Makes rustc give one type to all the copies of a variable that a form computes more than once.
+pub struct Witness<T>(PhantomData<fn() -> T>);
+
+impl<T> Witness<T> {
+    /// One whose type is yet to be inferred.
+    pub const UNKNOWN: Self = Self(PhantomData);
+
+    /// Says that `_copy` has this type.
+    #[inline(always)]
+    pub fn sees(&self, _copy: &T) {}
+}
+
+/// Whether a loop has `least` passes or more.
 #[inline(always)]
-pub fn is_long(passes: &impl Iterator) -> bool {
-    passes.size_hint().0 >= MIN_PASSES
+pub fn is_long(passes: impl Iterator, least: usize) -> bool {
+    passes.size_hint().0 >= least
+}
+
+/// How many of `len` indices run together, in a form with at most `width` lanes.
+#[inline(always)]
+pub fn count(len: usize, width: usize) -> usize {
+    len.min(width)
+}
+
+/// The index in `lane`. The lanes lie along the last axis.
+#[inline(always)]
+pub fn index<const R: usize>(mut first: [usize; R], lane: usize) -> [usize; R] {
+    first[R - 1] = first[R - 1].wrapping_add(lane);
+    first
 }
 
 /// A kernel's form in lockstep, or `()` if it has none.
-pub trait Lockstep<C: Captured, T>: Copy + Send + Sync {
+pub trait Lockstep<C: Captured, T, const R: usize>: Copy + Send + Sync {
     /// Whether the kernel has such a form.
     const EXISTS: bool = false;
 
-    /// Runs the [`LANES`] indices from `first` without their hoisted checks, sets `_values` to
-    /// their values, and returns `true`. If lockstep would not pay, it runs none and returns
-    /// `false`.
-    fn run(&self, _captures: Inside<'_, C>, _first: usize, _values: &mut Lanes<T>) -> bool {
-        false
+    /// Runs some of the indices from `_first` without their hoisted checks, sets as many of
+    /// `_values` to their values, and returns their number. That is 0 if lockstep would not pay.
+    fn run(
+        &self,
+        _captures: Inside<'_, C>,
+        _first: [usize; R],
+        _values: &mut [MaybeUninit<T>],
+    ) -> usize {
+        0
     }
 }
 
-impl<C: Captured, T> Lockstep<C, T> for () {}
+impl<C: Captured, T, const R: usize> Lockstep<C, T, R> for () {}
 
 /// The lockstep form that the macro has written.
 #[derive(Clone, Copy)]
 pub struct Together<G>(G);
 
-impl<C: Captured, T, G> Lockstep<C, T> for Together<G>
+impl<C: Captured, T, G, const R: usize> Lockstep<C, T, R> for Together<G>
 where
-    G: for<'k> Fn(Inside<'k, C>, usize, &mut Lanes<T>) -> bool + Copy + Send + Sync,
+    G: for<'k> Fn(Inside<'k, C>, [usize; R], &mut [MaybeUninit<T>]) -> usize + Copy + Send + Sync,
 {
-    const EXISTS: bool = true;
+    const EXISTS: bool = IS_COMPILED;
 
     #[inline(always)]
-    fn run(&self, captures: Inside<'_, C>, first: usize, values: &mut Lanes<T>) -> bool {
+    fn run(
+        &self,
+        captures: Inside<'_, C>,
+        first: [usize; R],
+        values: &mut [MaybeUninit<T>],
+    ) -> usize {
         self.0(captures, first, values)
     }
 }
 
-impl<C: Captured, T> Signature<C, T, 1> {
+impl<C: Captured, T, const R: usize> Signature<C, T, R> {
     /// Gives the closure of the lockstep form its parameter types.
     #[inline(always)]
-    pub fn together<G: for<'k> Fn(Inside<'k, C>, usize, &mut Lanes<T>) -> bool>(
-        &self,
-        run: G,
-    ) -> Together<G> {
+    pub fn together<G>(&self, run: G) -> Together<G>
+    where
+        G: for<'k> Fn(Inside<'k, C>, [usize; R], &mut [MaybeUninit<T>]) -> usize,
+    {
         Together(run)
     }
 }

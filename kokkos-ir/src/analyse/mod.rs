@@ -11,5 +11,5 @@ pub use cost::cost_per_index;
 pub(crate) use cost::{cost_of_functions, cost_of_statement};
 pub use effects::{Effects, effects_of_functions};
 pub use fast_box::{Derivation, Derivations, Executor, Question};
-pub use ranges::proven_checks;
+pub use ranges::{REPEATED_METHODS, proven_checks};
 pub use reach::Reach;

@@ -26,7 +26,7 @@ mod write_rule;
 
 pub(crate) use capture::{Capture, CaptureTable, Write};
 pub(crate) use sharing::{is_shape_query, is_shared_access};
-pub(crate) use subscript::{MAX_AXES, Subscript, follows_an_index, subscripts};
+pub(crate) use subscript::{MAX_AXES, Subscript, by_axis, follows_an_index, subscripts};
 pub(crate) use walk::TEAM;
 
 use crate::attributes::refuse_active;

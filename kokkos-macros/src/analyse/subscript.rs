@@ -42,7 +42,7 @@ pub(crate) fn follows_an_index(index: &Expr, indices: &[Ident]) -> bool {
 }
 
 /// The expression on each axis of `index`, which has the form `[a, b]`, `(a, b)` or `a`.
-fn by_axis(index: &Expr) -> Vec<&Expr> {
+pub(crate) fn by_axis(index: &Expr) -> Vec<&Expr> {
     match strip_parens(index) {
         Expr::Array(array) => array.elems.iter().collect(),
         Expr::Tuple(tuple) => tuple.elems.iter().collect(),

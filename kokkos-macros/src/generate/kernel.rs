@@ -278,12 +278,12 @@ impl AnalysedKernel {
 
     /// The closure that runs several indices in lockstep, or `()` if the kernel has none.
     fn lockstep_closure(&self, signature: &Ident, prologue: &TokenStream) -> TokenStream {
-        if self.kind != BodyKind::Kernel || self.indices.len() != 1 {
+        if self.kind != BodyKind::Kernel {
             return quote!(());
         }
         let captures = &self.analysis.captures;
-        let index = &self.indices[0];
-        match cpu::lockstep_closure(&self.runtime, captures, index, prologue, &self.body) {
+        let indices = &self.indices;
+        match cpu::lockstep_closure(&self.runtime, captures, indices, prologue, &self.body) {
             Some(closure) => quote!(#signature.together(#closure)),
             None => quote!(()),
         }

@@ -94,7 +94,8 @@ pub(super) fn for_cpu(runtime: &TokenStream, call: &ExprMethodCall) -> Expr {
     };
     let rest = match rest {
         [body] => quote!(#[inline(always)] #body),
-        [reducer, body] => quote!(#reducer, #[inline(always)] #body),
+        // This is a reducer, or the width of a loop in lockstep.
+        [setting, body] => quote!(#setting, #[inline(always)] #body),
         [reducer, value, kind, store] => {
             // One closure of a scan may read what the other writes, so they cannot exist at once.
             // Each is made for one step, and is gone before the next is made.

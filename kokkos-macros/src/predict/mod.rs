@@ -63,6 +63,14 @@ fn mark(index: &mut Expr, axes: u8) {
     *index = Expr::MethodCall(call);
 }
 
+/// The subscripts `index`, without their marker if they have one.
+pub(crate) fn without_prediction(index: &Expr) -> &Expr {
+    match index {
+        Expr::MethodCall(call) if call.method == MARKER => &call.receiver,
+        _ => index,
+    }
+}
+
 /// Removes the marker from `index`, and returns its mask of axes, which is 0 if it has none.
 pub(crate) fn take_prediction(index: &mut Expr) -> u8 {
     if let Expr::MethodCall(call) = index

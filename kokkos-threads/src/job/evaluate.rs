@@ -12,10 +12,12 @@ use super::private_copies::PrivateCopies;
 use crate::needs::Needs;
 use crate::simd::Simd;
 use kokkos_core::backend::Launch;
-use kokkos_core::kernel::lockstep::{LANES, Lanes};
-use kokkos_core::kernel::{Body, Proof};
+use kokkos_core::kernel::{Body, Proof, lockstep};
 use std::mem::MaybeUninit;
 use std::ops::Range;
+
+/// The fewest indices that are worth running in lockstep.
+const MIN_LANES: usize = 4;
 
 /// A body, and the box in which it may take the fast loop.
 #[derive(Clone)]
@@ -158,18 +160,16 @@ unsafe fn each<J: Body<N>, const N: usize>(
     values: &mut [MaybeUninit<J::Output>],
 ) {
     let mut position = 0;
-    // A kernel with a lockstep form runs as many whole groups of lanes as it can. It may decline,
-    // and the plain loop below runs whatever is left.
-    if const { J::HAS_LOCKSTEP } && proof != Proof::None {
-        let mut together = Lanes::EMPTY;
-        while values.len() - position >= LANES {
+    // A kernel with a lockstep form may decline, and the plain loop below runs whatever is left.
+    if const { J::HAS_LOCKSTEP } && proof != Proof::None && inner == N - 1 {
+        while values.len() - position >= MIN_LANES {
+            let first = lockstep::index(first, position);
             // SAFETY: the caller's promise covers each of these indices.
-            let has_run = unsafe { body.run_together(proof, first[0] + position, &mut together) };
-            if !has_run {
+            let count = unsafe { body.run_together(proof, first, &mut values[position..]) };
+            if count == 0 {
                 break;
             }
-            values[position..][..LANES].copy_from_slice(&together.0);
-            position += LANES;
+            position += count;
         }
     }
     while position < values.len() {

@@ -6,7 +6,6 @@ use kokkos::{Error, ErrorKind, Result};
 use kokkos_core::backend::{Launch, ViewInfo, explain_failure};
 use kokkos_core::device_data::{Data, Decoder, Encoder};
 use kokkos_core::fault::Cause;
-use kokkos_core::kernel::lockstep::Lanes;
 use kokkos_core::kernel::{AnyBody, Body, Proof, Redirect};
 use kokkos_ir::Description;
 use kokkos_ir::analyse::Executor;
@@ -17,6 +16,7 @@ use kokkos_ir::transform::PASSES;
 use std::any::TypeId;
 use std::collections::{BTreeMap, HashSet};
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -233,8 +233,8 @@ impl<T: Data, const N: usize> Body<N> for Interpreted<T, N> {
         T::decode(&mut Decoder::new(&unsafe { self.0.run(&index) }))
     }
 
-    unsafe fn run_together(&self, _: Proof, _: usize, _: &mut Lanes<T>) -> bool {
-        false
+    unsafe fn run_together(&self, _: Proof, _: [usize; N], _: &mut [MaybeUninit<T>]) -> usize {
+        0
     }
 
     fn redirect(&mut self, _: &mut dyn FnMut(usize, &mut Redirect)) {}

@@ -57,3 +57,42 @@ pub fn for_each_2<Frozen>(
         }
     }
 }
+
+/// Runs `team.for_each` over one axis, in [lockstep](super::lockstep). `body` is given a first index
+/// and a number of indices, which is at most `width`.
+#[inline(always)]
+pub fn for_each_together<Frozen>(
+    _: Frozen,
+    range: Range<usize>,
+    width: usize,
+    mut body: impl FnMut([usize; 1], usize),
+) {
+    // In this form, the optimiser sees that a short range between literals takes a single pass. It
+    // can then drop the checks of scratch.
+    for group in 0..range.len().div_ceil(width) {
+        let done = group * width;
+        body([range.start + done], width.min(range.len() - done));
+    }
+}
+
+/// As [`for_each_together`], over two axes. The indices that run together are in one row.
+#[inline(always)]
+pub fn for_each_together_2<Frozen>(
+    _: Frozen,
+    rows: Range<usize>,
+    columns: Range<usize>,
+    width: usize,
+    mut body: impl FnMut([usize; 2], usize),
+) {
+    // With no columns there is nothing to do, however many rows there are.
+    let rows = if columns.is_empty() { 0..0 } else { rows };
+    for row in rows {
+        for_each_together(
+            (),
+            columns.clone(),
+            width,
+            #[inline(always)]
+            |[column], count| body([row, column], count),
+        );
+    }
+}

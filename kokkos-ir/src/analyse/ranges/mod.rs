@@ -41,6 +41,7 @@ mod values;
 mod walker;
 
 pub(super) use conditions::Sample;
+pub use rustc::REPEATED_METHODS;
 
 use super::fast_box::{Condition, Executor, Given, Pin};
 use super::reach::AxisBounds;
@@ -99,7 +100,8 @@ pub(super) fn prove_for(
         .map(|verdict| *verdict == Verdict::MayFail)
         .collect();
     let has_failed = walker.gave_up || may_fail.contains(&true);
-    let is_usable = executor == Executor::Device || !has_failed;
+    let is_usable =
+        executor == Executor::Device || !(has_failed || rustc::may_repeat_a_print(program));
     if !is_usable {
         is_proven.fill(false);
     }

@@ -6,11 +6,52 @@
 //! - rustc may find another method for a call than the marked one that the program has. Lowering
 //!   lists where that is possible, as [`Doubts`](crate::program::Doubts), and nothing is believed of
 //!   such a call.
+//! - In lockstep, that code repeats operators and a few methods, which is right only if they do not
+//!   print.
 
 use super::known::{Known, Origin};
 use super::walker::Frame;
 use crate::Type;
-use crate::program::{Requirement, SiteId, Value};
+use crate::program::{Operation, Program, Requirement, SiteId, Statement, Value, walk};
+
+/// The methods that the CPU's fast loop may call more or less often than the kernel says. Those of
+/// integers, ranges and views only compute.
+pub const REPEATED_METHODS: [&str; 10] = [
+    "len",
+    "is_empty",
+    "extent",
+    "extents",
+    "min",
+    "max",
+    "saturating_sub",
+    "div_ceil",
+    "rev",
+    "step_by",
+];
+
+/// The methods behind the operators that do not assign.
+const OPERATORS: &str =
+    "add sub mul div rem neg not bitand bitor bitxor shl shr eq ne lt le gt ge partial_cmp";
+
+/// Whether the user's own operator, or a function named as one of [`REPEATED_METHODS`], may print.
+pub(super) fn may_repeat_a_print(program: &Program) -> bool {
+    // A function comes after those that it calls.
+    let mut printers: Vec<bool> = Vec::new();
+    for function in &program.functions {
+        let mut prints = false;
+        walk(&function.body, &mut |statement| match statement {
+            Statement::Print(..) => prints = true,
+            Statement::Let(_, Operation::Call(callee, _)) => prints |= printers[callee.0],
+            _ => {}
+        });
+        let mut repeated = OPERATORS.split_whitespace().chain(REPEATED_METHODS);
+        if prints && repeated.any(|name| name == function.name) {
+            return true;
+        }
+        printers.push(prints);
+    }
+    false
+}
 
 impl Frame<'_, '_> {
     /// Forgets what a call in doubt could have done to this function.

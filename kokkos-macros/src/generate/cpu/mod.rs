@@ -23,7 +23,6 @@
 //!
 //! A host kernel keeps all its checks, since it may index types that do not take a `Hoisted`.
 
-mod by_value;
 mod counting;
 mod growth;
 mod inlining;
@@ -78,6 +77,9 @@ pub(super) fn prepare_closure(
     analysed: &Expr,
 ) -> ClosureBody {
     let mut body = analysed.clone();
+    if kind == BodyKind::TeamKernel {
+        lockstep::in_team_loops(runtime, captures, &mut body);
+    }
     let mut rewriter = Rewriter::new(runtime, kind, captures, indices);
     rewriter.visit_expr_mut(&mut body);
     binding::dereference_for_cpu(&mut body, captures);
@@ -96,25 +98,19 @@ pub(super) fn prepare_closure(
 pub(super) fn lockstep_closure(
     runtime: &TokenStream,
     captures: &CaptureTable,
-    index: &Ident,
+    indices: &[Ident],
     prologue: &TokenStream,
     analysed: &Expr,
 ) -> Option<TokenStream> {
-    let mut body = analysed.clone();
-    let indices = std::slice::from_ref(index);
-    // A counted loop no longer has a plain range, which the lockstep form must be able to see.
-    Rewriter::new(runtime, BodyKind::Kernel, captures, indices)
-        .without_counted_loops()
-        .visit_expr_mut(&mut body);
-    binding::dereference_for_cpu(&mut body, captures);
-
-    let first = generated_name("first");
-    let values = generated_name("values");
-    let mut form = lockstep::form(runtime, &body, index, &first, &values)?;
+    let mut form = lockstep::of_kernel(runtime, captures, indices, analysed)?;
+    Rewriter::new(runtime, BodyKind::Kernel, captures, indices).visit_expr_mut(&mut form);
+    binding::dereference_for_cpu(&mut form, captures);
     inlining::inline_closures(runtime, &mut form);
     restore_macros(&mut form);
 
     let bindings = binding::captures_parameter(captures);
+    let first = lockstep::first();
+    let values = lockstep::values();
     let fast = fast_flag();
     Some(quote! {
         #[inline(always)]

@@ -32,9 +32,7 @@ pub(super) struct Rewriter<'a> {
     kind: BodyKind,
     captures: &'a CaptureTable,
     indices: &'a [Ident],
-    /// Whether an innermost `for` may take over the checks of its variable.
-    counts_loops: bool,
-    /// The loop around the present expression, if it is one that does so.
+    /// The loop around the present expression, if it takes over the checks of its variable.
     counted_loop: Option<CountedLoop>,
 }
 
@@ -56,14 +54,8 @@ impl<'a> Rewriter<'a> {
             kind,
             captures,
             indices,
-            counts_loops: hoists_checks(kind),
             counted_loop: None,
         }
-    }
-
-    pub(super) fn without_counted_loops(mut self) -> Self {
-        self.counts_loops = false;
-        self
     }
 
     /// Rewrites a `site` on a capture, in a body that hoists checks.
@@ -195,7 +187,7 @@ impl VisitMut for Rewriter<'_> {
 
     fn visit_expr_for_loop_mut(&mut self, for_loop: &mut ExprForLoop) {
         let mut counted_loop = None;
-        if self.counts_loops {
+        if hoists_checks(self.kind) {
             counted_loop = CountedLoop::of(for_loop);
         }
         // The range is outside the loop, so the loop checks nothing in it.
