@@ -6,6 +6,7 @@
 mod harness;
 
 mod algorithms;
+mod aliasing;
 mod assertions;
 mod atomics;
 mod borrowed;

@@ -2,7 +2,7 @@
 
 use super::capture::Inside;
 use super::lockstep::Lockstep;
-use super::{Captured, Proof, Redirect};
+use super::{Addresses, Captured, MAX_ADDRESSES, Proof, Redirect};
 use crate::value::device_data::{Data, Encoder, ViewInfo};
 use kokkos_ir::syntax::KernelSyntax;
 use kokkos_ir::{Description, Facts};
@@ -53,14 +53,23 @@ pub trait Body<const R: usize = 1>: AnyBody + Clone {
     /// The value of each index.
     type Output: Data;
 
-    /// Runs one index on the CPU.
+    /// The addresses of its written views, for [`run`](Self::run).
+    #[doc(hidden)]
+    #[inline(always)]
+    fn written_addresses(&self) -> Addresses {
+        [std::ptr::null_mut(); MAX_ADDRESSES]
+    }
+
+    /// Runs one index on the CPU. It reaches its written views through `addresses`, about which the
+    /// caller's optimiser may know more than about the body's own.
     ///
     /// # Safety
     /// - The views are in host memory, alive, and ordered for this launch.
     /// - No other call has this index.
     /// - `proof` holds, and unless it is `None`, the index is in the launch's fast box.
+    /// - `addresses` is empty, or derived from the [`written_addresses`](Self::written_addresses).
     #[doc(hidden)]
-    unsafe fn run(&self, proof: Proof, index: [usize; R]) -> Self::Output;
+    unsafe fn run(&self, proof: Proof, addresses: &[*mut u8], index: [usize; R]) -> Self::Output;
 
     /// Whether [`run_together`](Self::run_together) can run anything.
     #[doc(hidden)]
@@ -75,6 +84,7 @@ pub trait Body<const R: usize = 1>: AnyBody + Clone {
     unsafe fn run_together(
         &self,
         proof: Proof,
+        addresses: &[*mut u8],
         first: [usize; R],
         values: &mut [MaybeUninit<Self::Output>],
     ) -> usize;
@@ -113,6 +123,26 @@ impl<C, F, G, T, const R: usize> Closure<C, F, G, T, R> {
             lockstep,
             facts,
         }
+    }
+}
+
+/// As [`Captured::bind`], with `addresses` in place of those of the written views.
+///
+/// # Safety
+/// As for [`Body::run`].
+#[inline(always)]
+unsafe fn bind_at<'k, C: Captured>(
+    captures: &'k C,
+    proof: Proof,
+    addresses: &[*mut u8],
+) -> Inside<'k, C> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let mut inside = captures.bind(proof);
+        if const { C::ADDRESSES > 0 && !cfg!(debug_assertions) } {
+            C::use_addresses(&mut inside, addresses);
+        }
+        inside
     }
 }
 
@@ -156,10 +186,17 @@ where
     type Output = T;
 
     #[inline(always)]
-    unsafe fn run(&self, proof: Proof, index: [usize; R]) -> T {
+    fn written_addresses(&self) -> Addresses {
+        let mut addresses = [std::ptr::null_mut(); MAX_ADDRESSES];
+        self.captures.list_addresses(&mut addresses);
+        addresses
+    }
+
+    #[inline(always)]
+    unsafe fn run(&self, proof: Proof, addresses: &[*mut u8], index: [usize; R]) -> T {
         // SAFETY: the caller's promise, and the write rule keeps other indices off this one's
         // elements.
-        let captures = unsafe { self.captures.bind(proof) };
+        let captures = unsafe { bind_at(&self.captures, proof, addresses) };
         let skips_hoisted_checks = proof != Proof::None;
         (self.run)(captures, skips_hoisted_checks, index)
     }
@@ -170,11 +207,12 @@ where
     unsafe fn run_together(
         &self,
         proof: Proof,
+        addresses: &[*mut u8],
         first: [usize; R],
         values: &mut [MaybeUninit<T>],
     ) -> usize {
         // SAFETY: as in `run`.
-        let captures = unsafe { self.captures.bind(proof) };
+        let captures = unsafe { bind_at(&self.captures, proof, addresses) };
         self.lockstep.run(captures, first, values)
     }
 

@@ -9,6 +9,12 @@ use crate::value::device_data::{Encoder, ViewInfo};
 use kokkos_ir::{CaptureInfo, DeviceLayout};
 use std::marker::PhantomData;
 
+/// How many written views a CPU loop can take the addresses of.
+pub const MAX_ADDRESSES: usize = 8;
+
+/// The addresses of the first views that each index writes its own elements of. The rest are null.
+pub type Addresses = [*mut u8; MAX_ADDRESSES];
+
 /// Names the type that a capture has inside a body, while it is borrowed for `'k`.
 ///
 /// The parameter `Outlives` is never given. Its default lets an implementation assume `Self: 'k`,
@@ -36,6 +42,20 @@ pub trait Captured: for<'k> Bind<'k> + Clone + Send + Sync {
     /// # Safety
     /// As for [`Body::run`](super::Body::run).
     unsafe fn bind(&self, proof: Proof) -> Inside<'_, Self>;
+
+    /// How many of its views have a place in [`Addresses`].
+    const ADDRESSES: usize = 0;
+
+    /// Writes the addresses of those to the start of `_addresses`, as far as there is room.
+    #[inline(always)]
+    fn list_addresses(&self, _addresses: &mut [*mut u8]) {}
+
+    /// Has `_inside` reach those views through the first of `_addresses`, as far as there are any.
+    ///
+    /// # Safety
+    /// They are derived from what [`list_addresses`](Self::list_addresses) gave.
+    #[inline(always)]
+    unsafe fn use_addresses(_inside: &mut Inside<'_, Self>, _addresses: &[*mut u8]) {}
 
     /// Calls `_visit` for each of its views. `_number` is its position among the kernel's captures.
     ///
@@ -130,6 +150,32 @@ impl<A: Captured, B: Captured> Captured for (A, B) {
     unsafe fn bind(&self, proof: Proof) -> Inside<'_, Self> {
         // SAFETY: the caller's promise covers both.
         unsafe { (self.0.bind(proof), self.1.bind(proof)) }
+    }
+
+    const ADDRESSES: usize = A::ADDRESSES + B::ADDRESSES;
+
+    #[inline(always)]
+    fn list_addresses(&self, addresses: &mut [*mut u8]) {
+        // Most captures have none, and are spared the time that this takes to compile.
+        if const { A::ADDRESSES > 0 } {
+            self.0.list_addresses(addresses);
+        }
+        if const { B::ADDRESSES > 0 } && A::ADDRESSES < addresses.len() {
+            self.1.list_addresses(&mut addresses[A::ADDRESSES..]);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn use_addresses(inside: &mut Inside<'_, Self>, addresses: &[*mut u8]) {
+        // SAFETY: the caller's promise, and they are in the order in which they were listed.
+        unsafe {
+            if const { A::ADDRESSES > 0 } {
+                A::use_addresses(&mut inside.0, addresses);
+            }
+            if const { B::ADDRESSES > 0 } && A::ADDRESSES < addresses.len() {
+                B::use_addresses(&mut inside.1, &addresses[A::ADDRESSES..]);
+            }
+        }
     }
 
     unsafe fn visit_views<'a>(&'a self, number: usize, visit: &mut dyn FnMut(ViewInfo<'a>)) {

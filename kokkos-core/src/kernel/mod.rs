@@ -35,7 +35,7 @@ pub mod team;
 mod written;
 
 pub use body::{AnyBody, Body, Closure, Signature};
-pub use capture::{Captured, Captures, Redirect};
+pub use capture::{Addresses, Captured, Captures, MAX_ADDRESSES, Redirect};
 pub use device_fn::{DeviceClosure, DeviceFn, DeviceSignature};
 pub use dispatch::{Candidate, for_device, for_host};
 pub use folded::Folded;

@@ -72,6 +72,23 @@ macro_rules! kinds {
                 ByValue($bind)
             }
 
+            // Other threads may use any element of a shared view, so nothing can be promised of it.
+            const ADDRESSES: usize = if $is_shared { 0 } else { 1 };
+
+            #[inline(always)]
+            fn list_addresses(&self, addresses: &mut [*mut u8]) {
+                if !$is_shared && let Some(address) = addresses.first_mut() {
+                    *address = self.view.raw.data.cast();
+                }
+            }
+
+            #[inline(always)]
+            unsafe fn use_addresses(inside: &mut Inside<'_, Self>, addresses: &[*mut u8]) {
+                if !$is_shared && let Some(address) = addresses.first() {
+                    inside.0.raw.data = address.cast();
+                }
+            }
+
             unsafe fn visit_views<'a>(
                 &'a self,
                 capture: usize,

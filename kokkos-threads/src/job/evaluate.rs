@@ -103,20 +103,24 @@ impl<J: Body<N>, const N: usize> Evaluator<J, N> {
             };
             let (run, rest) = values.split_at_mut(stop - first[inner]);
             // SAFETY: the caller promises these indices. The fast loop gets only those in the fast
-            // box, which is empty unless the strides are as the proof says.
+            // box, which is empty unless the strides are as the proof says. It reaches the written
+            // views only through `addresses`, and by the write rule, no other thread touches the
+            // elements of these indices.
             unsafe {
                 if is_fast {
                     // Each instruction set costs build time, so the rarer order of axes gets only
                     // one.
-                    self.simd.run_up_to::<FIRST_IS_INNER, _, _>(
+                    self.simd.run_unaliased::<FIRST_IS_INNER, _, _>(
                         &self.body,
                         run,
+                        self.body.written_addresses(),
                         #[inline(always)]
-                        move |body, run| {
+                        move |body, run, addresses| {
                             // A captured `inner` would not be a constant here, and the loop would
                             // stay scalar.
                             let inner = if FIRST_IS_INNER { 0 } else { N - 1 };
-                            each(body, Proof::for_walk(N, FIRST_IS_INNER), first, inner, run)
+                            let proof = Proof::for_walk(N, FIRST_IS_INNER);
+                            each(body, proof, addresses, first, inner, run)
                         },
                     );
                 } else {
@@ -143,7 +147,7 @@ impl<J: Body<N>, const N: usize> Evaluator<J, N> {
         let inner = if N == 1 { 0 } else { inner };
         // SAFETY: the caller promises these indices, and without a proof they need not be in the
         // box.
-        unsafe { each(&self.body, Proof::None, first, inner, values) }
+        unsafe { each(&self.body, Proof::None, &[], first, inner, values) }
     }
 }
 
@@ -155,6 +159,7 @@ impl<J: Body<N>, const N: usize> Evaluator<J, N> {
 unsafe fn each<J: Body<N>, const N: usize>(
     body: &J,
     proof: Proof,
+    addresses: &[*mut u8],
     first: [usize; N],
     inner: usize,
     values: &mut [MaybeUninit<J::Output>],
@@ -165,7 +170,8 @@ unsafe fn each<J: Body<N>, const N: usize>(
         while values.len() - position >= MIN_LANES {
             let first = lockstep::index(first, position);
             // SAFETY: the caller's promise covers each of these indices.
-            let count = unsafe { body.run_together(proof, first, &mut values[position..]) };
+            let count =
+                unsafe { body.run_together(proof, addresses, first, &mut values[position..]) };
             if count == 0 {
                 break;
             }
@@ -178,7 +184,7 @@ unsafe fn each<J: Body<N>, const N: usize>(
         // cannot overflow, and saying so helps the optimiser to reason about the body's subscripts.
         values[position] = MaybeUninit::new(unsafe {
             index[inner] = index[inner].unchecked_add(position);
-            body.run(proof, index)
+            body.run(proof, addresses, index)
         });
         position += 1;
     }

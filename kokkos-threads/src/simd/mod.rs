@@ -5,9 +5,11 @@
 
 #[cfg(not(target_arch = "x86_64"))]
 mod portable;
+mod unaliased;
 #[cfg(target_arch = "x86_64")]
 mod x86_64;
 
+use kokkos_core::kernel::{Addresses, MAX_ADDRESSES};
 use kokkos_core::{Result, env};
 #[cfg(not(target_arch = "x86_64"))]
 use portable as arch;
@@ -63,18 +65,34 @@ impl Simd {
         output: &mut O,
         code: impl FnOnce(&I, &mut O),
     ) {
-        self.run_up_to::<false, I, O>(input, output, code);
+        // SAFETY: `code` is given no address to use.
+        unsafe {
+            self.run_unaliased::<false, I, O>(
+                input,
+                output,
+                [std::ptr::null_mut(); MAX_ADDRESSES],
+                #[inline(always)]
+                |input, output, _| code(input, output),
+            );
+        }
     }
 
-    /// As [`run`](Self::run). If `IS_NARROW`, no copy of `code` is compiled for AVX-512.
+    /// As [`run`](Self::run), and hands `addresses` on to `code` as [`unaliased`] ones. If
+    /// `IS_NARROW`, no copy of `code` is compiled for AVX-512.
+    ///
+    /// # Safety
+    /// During the call, memory that `code` reaches through one of the addresses is reached in no
+    /// other way, by any thread.
     #[inline(always)]
-    pub(crate) fn run_up_to<const IS_NARROW: bool, I: ?Sized, O: ?Sized>(
+    pub(crate) unsafe fn run_unaliased<const IS_NARROW: bool, I: ?Sized, O: ?Sized>(
         self,
         input: &I,
         output: &mut O,
-        code: impl FnOnce(&I, &mut O),
+        addresses: Addresses,
+        code: impl FnOnce(&I, &mut O, &Addresses),
     ) {
-        arch::run::<IS_NARROW, I, O>(self, input, output, code);
+        // SAFETY: the caller's promise.
+        unsafe { arch::run::<IS_NARROW, I, O>(self, input, output, addresses, code) };
     }
 
     /// Copies with streaming stores, which do not read the lines of `to` into the cache first.

@@ -1,20 +1,29 @@
 //! Every CPU but x86-64. Fast loops use the target's own instructions, and stores are ordinary.
 
+use super::unaliased::entry_point;
 use super::{LINE, Level, Simd};
+use kokkos_core::kernel::Addresses;
 
 pub(super) fn best() -> Level {
     Level::Baseline
 }
 
-/// This is never inlined, because the optimiser learns from its parameters what cannot alias.
-#[inline(never)]
-pub(super) fn run<const IS_NARROW: bool, I: ?Sized, O: ?Sized>(
+entry_point! {
+    fn baseline
+}
+
+/// # Safety
+/// As for [`Simd::run_unaliased`].
+#[inline(always)]
+pub(super) unsafe fn run<const IS_NARROW: bool, I: ?Sized, O: ?Sized>(
     _: Simd,
     input: &I,
     output: &mut O,
-    code: impl FnOnce(&I, &mut O),
+    addresses: Addresses,
+    code: impl FnOnce(&I, &mut O, &Addresses),
 ) {
-    code(input, output);
+    // SAFETY: the caller's promise.
+    unsafe { baseline(input, output, addresses, code) }
 }
 
 /// # Safety

@@ -1,6 +1,8 @@
 //! AVX2, AVX-512 and streaming stores on x86-64.
 
+use super::unaliased::entry_point;
 use super::{LINE, Level, Simd};
+use kokkos_core::kernel::Addresses;
 use std::arch::asm;
 
 /// Whether this CPU has all the named features.
@@ -21,30 +23,35 @@ pub(super) fn best() -> Level {
     }
 }
 
-#[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
-fn avx2<I: ?Sized, O: ?Sized>(input: &I, output: &mut O, code: impl FnOnce(&I, &mut O)) {
-    code(input, output);
+entry_point! {
+    #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
+    fn avx2
 }
 
-#[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
-fn avx512<I: ?Sized, O: ?Sized>(input: &I, output: &mut O, code: impl FnOnce(&I, &mut O)) {
-    code(input, output);
+entry_point! {
+    #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt,avx512f,avx512bw,avx512dq,avx512vl")]
+    fn avx512
 }
 
+/// # Safety
+/// As for [`Simd::run_unaliased`].
 #[inline(always)]
-pub(super) fn run<const IS_NARROW: bool, I: ?Sized, O: ?Sized>(
+pub(super) unsafe fn run<const IS_NARROW: bool, I: ?Sized, O: ?Sized>(
     simd: Simd,
     input: &I,
     output: &mut O,
-    code: impl FnOnce(&I, &mut O),
+    addresses: Addresses,
+    code: impl FnOnce(&I, &mut O, &Addresses),
 ) {
-    match simd.0 {
-        // The guard is a `const` block so that a narrow loop is not even compiled for AVX-512.
-        // SAFETY: a `Simd` names only what the CPU has.
-        Level::Avx512 if const { !IS_NARROW } => unsafe { avx512(input, output, code) },
-        // SAFETY: as above, and each level includes the ones below it.
-        Level::Avx2 | Level::Avx512 => unsafe { avx2(input, output, code) },
-        Level::Baseline => unreachable!("the caller asks `has_fast_loops` first"),
+    // SAFETY: the caller's promise. A `Simd` names only what the CPU has, and each level includes
+    // the ones below it.
+    unsafe {
+        match simd.0 {
+            // The guard is a `const` block so that a narrow loop is not even compiled for AVX-512.
+            Level::Avx512 if const { !IS_NARROW } => avx512(input, output, addresses, code),
+            Level::Avx2 | Level::Avx512 => avx2(input, output, addresses, code),
+            Level::Baseline => unreachable!("the caller asks `has_fast_loops` first"),
+        }
     }
 }
 

@@ -228,12 +228,18 @@ impl<T: Data, const N: usize> Body<N> for Interpreted<T, N> {
 
     const HAS_LOCKSTEP: bool = false;
 
-    unsafe fn run(&self, _: Proof, index: [usize; N]) -> T {
+    unsafe fn run(&self, _: Proof, _: &[*mut u8], index: [usize; N]) -> T {
         // SAFETY: the caller's promise.
         T::decode(&mut Decoder::new(&unsafe { self.0.run(&index) }))
     }
 
-    unsafe fn run_together(&self, _: Proof, _: [usize; N], _: &mut [MaybeUninit<T>]) -> usize {
+    unsafe fn run_together(
+        &self,
+        _: Proof,
+        _: &[*mut u8],
+        _: [usize; N],
+        _: &mut [MaybeUninit<T>],
+    ) -> usize {
         0
     }
 
