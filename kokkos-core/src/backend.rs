@@ -20,4 +20,4 @@ pub use crate::value::reducer::{
     BLOCK, MAX_BUFFERED_SIZE, Prefixes, ResultAddress, Subtrees, describe_reducer, sweep_down,
     sweep_up,
 };
-pub use crate::view::{Elements, submit_foreign};
+pub use crate::view::{Elements, SumCache, submit_foreign};

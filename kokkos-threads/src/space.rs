@@ -139,7 +139,7 @@ unsafe impl Backend for Threads {
         let plan = self.plan::<J, N>(launch, launch.count());
         // SAFETY: the caller promises that the views are the launch's from `launch.after` to its
         // ticket, and the job runs between the two.
-        let job = unsafe { ForJob::new(launch, body, self.0.simd()) };
+        let job = unsafe { ForJob::new(launch, body, self.0.simd(), &plan) };
         self.0.submit(launch.label, launch.after, plan, job)
     }
 

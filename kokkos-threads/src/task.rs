@@ -99,6 +99,8 @@ impl Task<dyn Job> {
             // All threads contend for this counter, so it is touched once a share, not once a
             // block.
             if completed > 0 {
+                // SAFETY: the task cannot finish before these blocks are counted.
+                unsafe { self.job.flush() };
                 let remaining_before = self.remaining.fetch_sub(completed, Ordering::AcqRel);
                 if remaining_before == completed {
                     return true;

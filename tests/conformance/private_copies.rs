@@ -3,7 +3,7 @@
 use crate::harness::*;
 use kokkos::prelude::*;
 
-/// The first has private copies on every back end, and the second on none.
+/// The first has private copies on every back end, and the second on none. A CPU gives that one caches.
 const LENGTHS: [usize; 2] = [256, 1 << 18];
 
 const SPECIAL: [f64; 9] = [
@@ -124,7 +124,60 @@ fn terms_that_cancel_leave_a_positive_zero(space: &Subject) -> Outcome {
     Ok(())
 }
 
+/// The view is too large for a copy, and has more pages than a thread's cache has slots.
+fn additions_to_a_large_view_all_arrive(space: &Subject) -> Outcome {
+    let len = 300_007;
+    let count = 1 << 20;
+    // With a step of 1 a thread moves slowly through the view. With the other, pages fight for slots.
+    for step in [1, 7919] {
+        let mut pairs = View::<[f32; 2], 2>::zeros(space, "pairs", [len, 2])?;
+        let mut column = pairs.slice_mut((.., 1))?;
+        let mut counts = View::<u8>::zeros(space, "counts", [2 * len])?;
+        let scatter = kernel!(|i| {
+            let at = i / 3 * step % len;
+            column.atomic_add(at, [1.0, 2.0]);
+            column.atomic_sub(len - 1, [0.0, 1.0]);
+            counts.atomic_sub(2 * at, 1);
+            i
+        });
+        let last = parallel_reduce("scatter", space.range(0..count), Max, scatter)?;
+        assert_eq!(last, count - 1);
+
+        let mut expected_pairs = vec![[0.0; 2]; 2 * len];
+        let mut expected_counts = vec![0u8; 2 * len];
+        for i in 0..count {
+            let at = i / 3 * step % len;
+            expected_pairs[2 * at + 1][0] += 1.0;
+            expected_pairs[2 * at + 1][1] += 2.0;
+            expected_pairs[2 * len - 1][1] -= 1.0;
+            expected_counts[2 * at] = expected_counts[2 * at].wrapping_sub(1);
+        }
+        assert!(pairs.to_vec()? == expected_pairs, "step {step}");
+        assert!(counts.to_vec()? == expected_counts, "step {step}");
+    }
+    Ok(())
+}
+
+fn a_fault_leaves_no_sums_behind(space: &Subject) -> Outcome {
+    let len = 1 << 18;
+    for end in [len + 1, len] {
+        let mut y = View::<f64>::zeros(space, "y", [len])?;
+        let add = kernel!(|i| {
+            y.atomic_add(i, 1.0);
+        });
+        parallel_for("add", space.range(0..end), add)?;
+        if end > len {
+            assert_error(space.fence(), kokkos::ErrorKind::Fault, &["`y`"]);
+        } else {
+            assert!(y.to_vec()?.iter().all(|&sum| sum == 1.0));
+        }
+    }
+    Ok(())
+}
+
 suite!(
+    additions_to_a_large_view_all_arrive,
+    a_fault_leaves_no_sums_behind,
     one_term_is_one_addition_of_floats,
     every_field_starts_neutral_and_gaps_stay_untouched,
     terms_that_cancel_leave_a_positive_zero,

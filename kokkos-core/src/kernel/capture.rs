@@ -6,8 +6,10 @@
 
 use super::Proof;
 use crate::value::device_data::{Encoder, ViewInfo};
+use crate::view::SumCache;
 use kokkos_ir::{CaptureInfo, DeviceLayout};
 use std::marker::PhantomData;
+use std::ptr::NonNull;
 
 /// How many written views a CPU loop can take the addresses of.
 pub const MAX_ADDRESSES: usize = 8;
@@ -86,6 +88,8 @@ pub struct Redirect {
     pub first: usize,
     /// Whether only one thread uses this memory, so that atomics can be plain.
     pub is_private: bool,
+    /// One thread's cache, which suits the view's elements and takes its additions.
+    pub cache: Option<NonNull<SumCache>>,
     /// Prepares a private copy, given the address and the number of its zeroed elements.
     pub start_copy: unsafe fn(*mut u8, usize),
     /// Adds a private copy to the view, given the view's address, the copy's, and their length.

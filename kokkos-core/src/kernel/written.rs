@@ -5,7 +5,7 @@ use super::kinds::Read;
 use super::{ByValue, Captured, Captures, Proof, Redirect};
 use crate::value::device_data::{Encoder, ViewInfo};
 use crate::value::number::Element;
-use crate::view::{OwnSpan, SharedSpan, ViewRef, merge_private_copy, start_private_copy};
+use crate::view::{OwnSpan, SharedSpan, Updates, ViewRef, merge_private_copy, start_private_copy};
 use kokkos_ir::{CaptureInfo, DeviceLayout};
 use std::marker::PhantomData;
 
@@ -18,8 +18,7 @@ pub struct Written<T, const N: usize, const IS_SHARED: bool> {
     view: Read<T, N>,
     /// See [`Redirect::first`]. It is 0 unless the view has been redirected.
     first: usize,
-    /// See [`Redirect::is_private`].
-    is_private: bool,
+    updates: Updates,
 }
 
 // The macro captures a written name by calling one of these on it. They are methods so that
@@ -32,7 +31,7 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
         Captures::new(Written {
             view: Read::new(self),
             first: 0,
-            is_private: false,
+            updates: Updates::ATOMIC,
         })
     }
 
@@ -42,7 +41,7 @@ impl<T: Element, const N: usize> ViewRef<T, N> {
         Captures::new(Written {
             view: Read::new(self),
             first: 0,
-            is_private: false,
+            updates: Updates::ATOMIC,
         })
     }
 }
@@ -102,14 +101,16 @@ macro_rules! kinds {
                 let mut redirect = Redirect {
                     data: self.view.raw.data.cast(),
                     first: self.first,
-                    is_private: self.is_private,
+                    is_private: self.updates.is_private,
+                    cache: self.updates.cache,
                     start_copy: start_private_copy::<T>,
                     merge_copy: merge_private_copy::<T>,
                 };
                 visit(number, &mut redirect);
                 self.view.raw.data = redirect.data.cast();
                 self.first = redirect.first;
-                self.is_private = redirect.is_private;
+                self.updates.is_private = redirect.is_private;
+                self.updates.cache = redirect.cache;
             }
 
             fn encode(&self, out: &mut Encoder) {
@@ -135,6 +136,6 @@ kinds! {
         span: SharedSpan,
         // SAFETY: the caller of `bind` promises that the view is this launch's, whose indices all
         // share it.
-        bind: |this, raw| unsafe { SharedSpan::new(raw, this.is_private) },
+        bind: |this, raw| unsafe { SharedSpan::new(raw, this.updates.of_view()) },
     }
 }

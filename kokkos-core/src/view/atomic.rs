@@ -38,6 +38,12 @@ fn wins<T: Reducible>(operation: AtomicOperation, new: T, old: T) -> bool {
     }
 }
 
+/// Gives back `closure`. Rust allows an attribute on a closure only in a few places, such as here.
+#[inline(always)]
+fn inlined<F>(closure: F) -> F {
+    closure
+}
+
 /// An unsigned integer that holds the bits of one field.
 trait Word: Copy {
     /// Applies `operation` to the field at `at`, whose bits are those of a `kind`. Returns the old
@@ -71,7 +77,7 @@ macro_rules! words {
                 use AtomicOperation::*;
 
                 // This gives the field's new bits from its old ones.
-                let combine = |old: Self| match (operation, kind) {
+                let combine = inlined(#[inline(always)] |old: Self| match (operation, kind) {
                     $(
                         (Add, Some(Number::Float(_))) => {
                             (<$float>::from_bits(old) + <$float>::from_bits(operand)).to_bits()
@@ -102,7 +108,7 @@ macro_rules! words {
                     (ExchangeIf(expected), _) if u64::from(old) != expected => old,
                     (Load, _) => old,
                     (Store | Exchange | ExchangeIf(_), _) => operand,
-                };
+                });
                 if is_private {
                     // SAFETY: the caller's promise.
                     return unsafe { at.replace(combine(at.read())) };
@@ -127,12 +133,16 @@ macro_rules! words {
                     // not change, as for most minima, so that threads can go on sharing the cache
                     // line.
                     _ => {
-                        let if_changed = |old| {
+                        let mut old = cell.load(Relaxed);
+                        loop {
                             let new = combine(old);
-                            if new != old { Some(new) } else { None }
-                        };
-                        match cell.fetch_update(Relaxed, Relaxed, if_changed) {
-                            Ok(old) | Err(old) => old,
+                            if new == old {
+                                return old;
+                            }
+                            match cell.compare_exchange_weak(old, new, Relaxed, Relaxed) {
+                                Ok(_) => return old,
+                                Err(found) => old = found,
+                            }
                         }
                     }
                 }
@@ -166,33 +176,30 @@ unsafe fn update_where<T: Element>(
     let mut old = zeroed::<T>();
     let result = &raw mut old;
     let operand = &raw const operand;
-    T::for_each_primitive(0, &mut |offset, kind: Primitive| {
-        // This updates the field at `offset`, given the word of its size.
-        macro_rules! as_word {
-            ($word:ty) => {{
-                let operand = operand.byte_add(offset).cast::<$word>().read();
-                if filter(operand.into(), kind) {
-                    let old = <$word>::update(
-                        at.byte_add(offset).cast(),
-                        kind,
-                        operation,
-                        operand,
-                        is_private,
-                    );
-                    result.byte_add(offset).cast::<$word>().write(old);
-                }
-            }};
-        }
-        // SAFETY: the caller's promise, and `Element` promises a field of this kind at this offset.
-        unsafe {
-            match primitive_size(kind) {
-                1 => as_word!(u8),
-                2 => as_word!(u16),
-                4 => as_word!(u32),
-                _ => as_word!(u64),
+    // This updates the field at `$offset`, given the word of its size.
+    macro_rules! as_word {
+        ($word:ty, $offset:ident, $kind:ident) => {{
+            let operand = operand.byte_add($offset).cast::<$word>().read();
+            if filter(operand.into(), $kind) {
+                let field = at.byte_add($offset).cast();
+                let old = <$word>::update(field, $kind, operation, operand, is_private);
+                result.byte_add($offset).cast::<$word>().write(old);
             }
-        }
-    });
+        }};
+    }
+    let mut update_field = inlined(
+        #[inline(always)]
+        // SAFETY: the caller's promise, and `Element` promises a field of this kind at this offset.
+        |offset: usize, kind: Primitive| unsafe {
+            match primitive_size(kind) {
+                1 => as_word!(u8, offset, kind),
+                2 => as_word!(u16, offset, kind),
+                4 => as_word!(u32, offset, kind),
+                _ => as_word!(u64, offset, kind),
+            }
+        },
+    );
+    T::for_each_primitive(0, &mut update_field);
     old
 }
 
@@ -238,20 +245,42 @@ pub(crate) unsafe fn start_private_copy<T: Element>(copy: *mut u8, len: usize) {
     }
 }
 
-/// Adds a private copy to its view. Neutral terms are passed over, so the gaps of a strided view
-/// stay untouched.
+/// Adds `len` sums to the elements from `first` on. Neutral terms are passed over, so the gaps of a
+/// strided view stay untouched.
+///
+/// # Safety
+/// Where a sum is not neutral there is an element, and every access to it is atomic unless
+/// `is_private`.
+#[inline(always)]
+pub(super) unsafe fn merge_sums<T: Element>(
+    first: *mut T,
+    sums: *const T,
+    len: usize,
+    is_private: bool,
+) {
+    for k in 0..len {
+        let is_not_neutral = |bits, kind| bits != neutral_bits(kind);
+        // SAFETY: the caller's promise.
+        unsafe {
+            let sum = sums.add(k).read();
+            let element = first.wrapping_add(k);
+            update_where(
+                element,
+                AtomicOperation::Add,
+                sum,
+                is_private,
+                is_not_neutral,
+            );
+        }
+    }
+}
+
+/// Adds a private copy to its view.
 ///
 /// # Safety
 /// `copy` has `len` elements. Where one is not neutral, `view` has an element that nothing else
 /// uses.
 pub(crate) unsafe fn merge_private_copy<T: Element>(view: *mut u8, copy: *const u8, len: usize) {
-    for k in 0..len {
-        let is_not_neutral = |bits, kind| bits != neutral_bits(kind);
-        // SAFETY: the caller's promise.
-        unsafe {
-            let sum = copy.cast::<T>().add(k).read();
-            let element = view.cast::<T>().add(k);
-            update_where(element, AtomicOperation::Add, sum, true, is_not_neutral);
-        }
-    }
+    // SAFETY: the caller's promise.
+    unsafe { merge_sums::<T>(view.cast(), copy.cast(), len, true) }
 }

@@ -47,6 +47,7 @@ mod reshape;
 mod shared;
 mod slice;
 mod span;
+mod sum_cache;
 mod window;
 
 pub(crate) use atomic::{merge_private_copy, start_private_copy};
@@ -62,8 +63,10 @@ pub use raw::{Loan, RawView, submit_foreign};
 pub use read::HostView;
 pub use reference::{SubView, SubViewMut, ViewRef};
 pub use shared::SharedSpan;
+pub(crate) use shared::Updates;
 pub(crate) use slice::Rank;
 pub use slice::SliceArg;
 pub(crate) use span::{RawSpan, shape_methods};
 pub use span::{Span, SpanMut};
+pub use sum_cache::SumCache;
 pub(crate) use window::Window;

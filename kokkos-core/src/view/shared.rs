@@ -1,10 +1,11 @@
 //! Access to elements that several indices may use at once.
 
 use super::atomic::{self, AtomicOperation};
-use super::{RawSpan, ViewIndex};
+use super::{RawSpan, SumCache, ViewIndex};
 use crate::value::number::{Element, Scalar, zeroed};
 use std::marker::PhantomData;
 use std::ops::{BitAnd, BitOr, BitXor};
+use std::ptr::NonNull;
 
 /// Access to a view that any index may use at any element.
 ///
@@ -47,12 +48,53 @@ use std::ops::{BitAnd, BitOr, BitXor};
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct SharedSpan<'a, T, const N: usize = 1> {
-    raw: RawSpan<T, N>,
-    /// Whether this is one thread's own copy, which needs no atomics.
-    is_private: bool,
+    pub(crate) raw: RawSpan<T, N>,
+    updates: Updates,
     /// See [`Span::set_lent`](super::Span::set_lent).
     is_lent: bool,
     borrow: PhantomData<&'a mut T>,
+}
+
+/// What a [`SharedSpan`] may do in place of atomics.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Updates {
+    /// Whether only this thread uses the elements, so that an update can be plain arithmetic.
+    pub(crate) is_private: bool,
+    /// Whether loads and stores are plain too, so that they can be vectorised. A relaxed atomic is
+    /// one ordinary instruction, so this is set only where the optimiser sees it as a constant.
+    is_scratch: bool,
+    /// This thread's cache, if the span is only added to and no result of that is used.
+    pub(crate) cache: Option<NonNull<SumCache>>,
+}
+
+// SAFETY: a back end sets a cache only in one thread's copy of a kernel that cannot start threads.
+unsafe impl Send for Updates {}
+// SAFETY: as above.
+unsafe impl Sync for Updates {}
+
+impl Updates {
+    /// For elements that other threads use too.
+    pub(crate) const ATOMIC: Self = Self {
+        is_private: false,
+        is_scratch: false,
+        cache: None,
+    };
+
+    /// For a team's scratch.
+    pub(crate) const SCRATCH: Self = Self {
+        is_private: true,
+        is_scratch: true,
+        cache: None,
+    };
+
+    /// The same for a view, in a form that shows the optimiser that it is not scratch.
+    #[inline(always)]
+    pub(crate) fn of_view(self) -> Self {
+        Self {
+            is_scratch: false,
+            ..self
+        }
+    }
 }
 
 /// Declares the methods that update an element with one operand and return its old value.
@@ -75,12 +117,12 @@ macro_rules! updates {
 impl<T, const N: usize> SharedSpan<'_, T, N> {
     /// # Safety
     /// For its lifetime, the elements and the label are in host memory, and only shared spans use
-    /// them. If `is_private`, only this thread does.
+    /// them. What `updates` says of them is true.
     #[inline(always)]
-    pub(crate) unsafe fn new(raw: RawSpan<T, N>, is_private: bool) -> Self {
+    pub(crate) unsafe fn new(raw: RawSpan<T, N>, updates: Updates) -> Self {
         Self {
             raw,
-            is_private,
+            updates,
             is_lent: false,
             borrow: PhantomData,
         }
@@ -100,13 +142,22 @@ impl<T: Element, const N: usize> SharedSpan<'_, T, N> {
     #[inline(always)]
     #[track_caller]
     fn update(&self, index: impl ViewIndex<N>, operation: AtomicOperation, value: T) -> T {
+        use AtomicOperation::{Add, Load, Store, Sub};
+
         // SAFETY: the promise made to `new`, and the offset is in bounds.
         unsafe {
-            let element = self
-                .raw
-                .data
-                .add(self.raw.offset_if_lent(index, self.is_lent));
-            atomic::update(element, operation, value, self.is_private)
+            let offset = self.raw.offset_if_lent(index, self.is_lent);
+            let element = self.raw.data.add(offset);
+            if matches!(operation, Load | Store) {
+                atomic::update(element, operation, value, self.updates.is_scratch)
+            } else if self.updates.is_private {
+                atomic::update(element, operation, value, true)
+            } else if let (Add | Sub, Some(mut cache)) = (operation, self.updates.cache) {
+                cache.as_mut().add(self.raw.data, offset, operation, value);
+                zeroed()
+            } else {
+                atomic::update(element, operation, value, false)
+            }
         }
     }
 

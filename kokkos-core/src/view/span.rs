@@ -1,6 +1,6 @@
 //! The indexable form of a view.
 
-use super::{SharedSpan, ViewIndex};
+use super::{SharedSpan, Updates, ViewIndex};
 use crate::base::fault;
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
@@ -240,7 +240,7 @@ impl<T, const N: usize> SpanMut<'_, T, N> {
     /// The form that threads can share, and that marked functions with atomics take.
     pub fn shared(&mut self) -> SharedSpan<'_, T, N> {
         // SAFETY: this span is borrowed exclusively.
-        unsafe { SharedSpan::new(self.raw, false) }
+        unsafe { SharedSpan::new(self.raw, Updates::ATOMIC) }
     }
 
     /// The elements in row-major order, if that is how they lie in memory.

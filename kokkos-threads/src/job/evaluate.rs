@@ -8,8 +8,9 @@
 //! views of 100 elements. Its fast box is `1..99`, so a run of all the indices is cut in three:
 //! `0..1` is checked, `1..99` is fast, and `99..100` is checked.
 
-use super::private_copies::PrivateCopies;
+use super::sharing::{self, Sums};
 use crate::needs::Needs;
+use crate::plan::Plan;
 use crate::simd::Simd;
 use kokkos_core::backend::Launch;
 use kokkos_core::kernel::{Body, Proof, lockstep};
@@ -48,22 +49,36 @@ impl<J: Body<N>, const N: usize> Evaluator<J, N> {
         }
     }
 
-    /// Calls `work` with an evaluator that adds into private copies, if there are any.
+    /// Makes the body's atomics plain if only one thread will run it.
+    ///
+    /// # Safety
+    /// The job runs by `plan`.
     #[inline]
-    pub(super) fn with_private_copies(
-        &self,
-        private_copies: Option<&PrivateCopies>,
-        work: &mut dyn FnMut(&Self),
-    ) {
-        let Some(private_copies) = private_copies else {
+    pub(super) unsafe fn planned(mut self, plan: &Plan) -> Self {
+        if sharing::runs_alone(plan, &self.body) {
+            self.body.redirect(&mut |_, view| view.is_private = true);
+        }
+        self
+    }
+
+    /// Calls `work` with an evaluator that adds into this thread's `sums`, if there are any.
+    ///
+    /// # Safety
+    /// The launch is running, `sums` were planned for it, and this thread flushes them later.
+    #[inline]
+    pub(super) unsafe fn with_sums(&self, sums: Option<&Sums>, work: &mut dyn FnMut(&Self)) {
+        let Some(sums) = sums else {
             return work(self);
         };
-        // Other threads are using `self`, so only a clone may be pointed at this thread's copies.
-        let mut own = self.clone();
-        private_copies.lend(&mut |redirect| {
-            own.body.redirect(redirect);
-            work(&own);
-        });
+        // SAFETY: the caller's promise, and the clone ends with the closure.
+        unsafe {
+            sums.collect(&mut |redirect| {
+                // Other threads are using `self`, so only a clone may be redirected.
+                let mut own = self.clone();
+                own.body.redirect(redirect);
+                work(&own);
+            });
+        }
     }
 
     /// Runs one index for each of `values`, and initialises those with the body's results.

@@ -2,9 +2,10 @@
 
 use super::Job;
 use super::evaluate::Evaluator;
-use super::private_copies::PrivateCopies;
+use super::sharing::Sums;
 use super::streaming::StreamedViews;
 use crate::needs::Needs;
+use crate::plan::Plan;
 use crate::rows::Rows;
 use crate::simd::Simd;
 use kokkos_core::backend::Launch;
@@ -18,24 +19,25 @@ pub(crate) struct ForJob<J, const N: usize> {
     rows: Rows<N>,
     /// The views that get streaming stores. Few launches have any, so they are boxed.
     streams: Option<Box<StreamedViews>>,
-    /// The views of which each thread gets a copy. They are boxed for the same reason.
-    private_copies: Option<Box<PrivateCopies>>,
+    /// Where the threads collect their additions. It is boxed for the same reason.
+    sums: Option<Box<Sums>>,
 }
 
 impl<J: Body<N, Output = ()>, const N: usize> ForJob<J, N> {
     /// # Safety
-    /// As for `Backend::launch_for`, and the job runs within that promise.
+    /// As for `Backend::launch_for`, and the job runs by `plan` within that promise.
     #[inline]
-    pub(crate) unsafe fn new(launch: &Launch<'_>, body: &J, simd: Simd) -> Self {
+    pub(crate) unsafe fn new(launch: &Launch<'_>, body: &J, simd: Simd, plan: &Plan) -> Self {
         // SAFETY: the caller promises that the views are borrowed.
         let streams = unsafe { StreamedViews::plan(launch, body, simd) };
         // SAFETY: as above.
-        let private_copies = unsafe { PrivateCopies::plan(launch, body) };
+        let sums = unsafe { Sums::plan(launch, plan, body) };
         Self {
-            evaluator: Evaluator::new(launch, body, simd),
+            // SAFETY: the caller promises the plan.
+            evaluator: unsafe { Evaluator::new(launch, body, simd).planned(plan) },
             rows: Rows::of(launch),
             streams,
-            private_copies,
+            sums,
         }
     }
 
@@ -90,15 +92,25 @@ impl<J: Body<N, Output = ()>, const N: usize> Job for ForJob<J, N> {
                 );
             }
         };
-        self.evaluator
-            .with_private_copies(self.private_copies.as_deref(), &mut run_block);
+        // SAFETY: the caller promises that the launch is running.
+        unsafe {
+            self.evaluator
+                .with_sums(self.sums.as_deref(), &mut run_block)
+        };
+    }
+
+    unsafe fn flush(&self) {
+        if let Some(sums) = &self.sums {
+            // SAFETY: the caller promises that the launch is running.
+            unsafe { sums.flush() };
+        }
     }
 
     unsafe fn conclude(&self) {
-        if let Some(copies) = &self.private_copies {
+        if let Some(sums) = &self.sums {
             // A clone of the body is redirected only to learn where its views are.
             // SAFETY: the caller promises that every block has run, and that the job has the turn.
-            unsafe { copies.merge(&mut |visit| self.evaluator.body.clone().redirect(visit)) }
+            unsafe { sums.merge(&mut |visit| self.evaluator.body.clone().redirect(visit)) }
         }
     }
 }

@@ -14,6 +14,7 @@ mod radix;
 mod reduce;
 mod result_sink;
 mod scan;
+mod sharing;
 mod streaming;
 mod transfer;
 mod workspace;
@@ -42,6 +43,13 @@ pub(crate) trait Job: Send + Sync {
     /// The job has its queue's turn, its dependencies have finished, and each block of its plan
     /// runs at most once.
     unsafe fn run(&self, block: usize, indices: Range<usize>);
+
+    /// Writes out what this thread's blocks have kept to themselves. It must not panic. A thread
+    /// that has run blocks of a job with several calls this before they count, even after a fault.
+    ///
+    /// # Safety
+    /// The job has the turn.
+    unsafe fn flush(&self) {}
 
     /// Does what is left once all blocks have run, on one thread. A job that has failed skips it.
     ///

@@ -5,9 +5,8 @@
 //! that with plain arithmetic. It gives the buffer back as it is, and a later block goes on adding
 //! to it. When the job concludes, every buffer is added to the real views.
 
-use kokkos_core::backend::{Launch, ViewInfo};
-use kokkos_core::kernel::{AnyBody, Redirect};
-use kokkos_ir::syntax::Write;
+use super::sharing::WithRedirect;
+use kokkos_core::backend::ViewInfo;
 use parking_lot::Mutex;
 
 /// The most bytes of a buffer, so that all of a thread's copies together stay in its cache.
@@ -27,6 +26,7 @@ struct CopiedView {
     len: usize,
 }
 
+#[derive(Default)]
 pub(super) struct PrivateCopies {
     copies: Vec<CopiedView>,
     /// The length of each buffer.
@@ -35,58 +35,26 @@ pub(super) struct PrivateCopies {
     idle: Mutex<Vec<Vec<LinePair>>>,
 }
 
-/// A function that shows each written view of a body, with its capture's position, to its argument.
-type WithRedirect<'a> = dyn FnMut(&mut dyn FnMut(usize, &mut Redirect)) + 'a;
-
 impl PrivateCopies {
-    /// Picks the views to copy, if any.
-    ///
-    /// # Safety
-    /// The body's views are borrowed.
-    pub(super) unsafe fn plan(launch: &Launch<'_>, body: &dyn AnyBody) -> Option<Box<Self>> {
-        let syntax = body.syntax();
-        let usages = syntax.captures;
-        // A host kernel could share its copy with threads of its own.
-        if syntax.is_host_only || usages.iter().all(|usage| usage.write != Write::Adds) {
-            return None;
+    /// Gives the view with this position among the captures a copy, if there is room for one.
+    pub(super) fn try_add(&mut self, capture: usize, view: &ViewInfo<'_>) -> bool {
+        let len = view.reach();
+        let offset = self.buffer_len;
+        let end = offset + (len * view.element_size).div_ceil(size_of::<LinePair>());
+        if end > MAX_BYTES / size_of::<LinePair>() || view.align > align_of::<LinePair>() {
+            return false;
         }
+        self.copies.push(CopiedView {
+            capture,
+            offset,
+            len,
+        });
+        self.buffer_len = end;
+        true
+    }
 
-        let mut copies = Vec::new();
-        let mut buffer_len = 0;
-        let mut consider = |view: ViewInfo<'_>| {
-            let Some(capture) = view.capture else {
-                return;
-            };
-            if usages[capture].write != Write::Adds {
-                return;
-            }
-            let len = view.reach();
-            let end = buffer_len + (len * view.element_size).div_ceil(size_of::<LinePair>());
-            let fits =
-                end <= MAX_BYTES / size_of::<LinePair>() && view.align <= align_of::<LinePair>();
-            // Clearing and merging a copy costs more than a few atomic additions. But a kernel of
-            // unknown cost has a loop, in which one index may make any number of them.
-            let pays = len <= launch.count() || syntax.cost.is_none();
-            if fits && pays {
-                copies.push(CopiedView {
-                    capture,
-                    offset: buffer_len,
-                    len,
-                });
-                buffer_len = end;
-            }
-        };
-        // SAFETY: the caller promises that the views are borrowed.
-        unsafe { body.visit_views(&mut consider) };
-
-        if copies.is_empty() {
-            return None;
-        }
-        Some(Box::new(Self {
-            copies,
-            buffer_len,
-            idle: Mutex::default(),
-        }))
+    pub(super) fn is_empty(&self) -> bool {
+        self.copies.is_empty()
     }
 
     /// Lends a buffer to `work`, as a function that points a body's views at the copies in it.
@@ -105,7 +73,7 @@ impl PrivateCopies {
             view.is_private = true;
             // A buffer that has been used before keeps the sums of earlier blocks.
             if is_new {
-                // SAFETY: `plan` made room for the copy there, and the buffer is zeroed and this
+                // SAFETY: `try_add` made room for the copy there, and the buffer is zeroed and this
                 // thread's.
                 unsafe { (view.start_copy)(view.data, copy.len) };
             }
@@ -125,7 +93,7 @@ impl PrivateCopies {
                 return;
             };
             for buffer in &buffers {
-                // SAFETY: the caller promises the view, and `plan` made room for its copy. In the
+                // SAFETY: the caller promises the view, and `try_add` made room for its copy. In the
                 // view's gaps the copy is still neutral, as the kernel added only to elements.
                 unsafe {
                     let from = buffer.as_ptr().add(copy.offset);

@@ -5,7 +5,7 @@
 
 use super::evaluate::Evaluator;
 use super::partials::BlockPartials;
-use super::private_copies::PrivateCopies;
+use super::sharing::Sums;
 use super::{Job, Workspace, interleave};
 use crate::needs::Needs;
 use crate::plan::Plan;
@@ -21,7 +21,7 @@ pub(crate) struct ReduceJob<J: Body<N>, I: Position, R: Reducer<J::Output, I>, c
     evaluator: Evaluator<J, N>,
     leaves: Leaves,
     partials: BlockPartials<R, R::Partial>,
-    private_copies: Option<Box<PrivateCopies>>,
+    sums: Option<Box<Sums>>,
     index: PhantomData<I>,
 }
 
@@ -42,13 +42,14 @@ impl<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize> ReduceJo
         // SAFETY: the caller promises that the views are borrowed.
         let interleaves = unsafe { interleave::pays(launch, body) };
         // SAFETY: as above.
-        let private_copies = unsafe { PrivateCopies::plan(launch, body) };
+        let sums = unsafe { Sums::plan(launch, plan, body) };
         let partials = BlockPartials::new(reducer, sink, plan.blocks, workspace, simd, interleaves);
         Self {
-            evaluator: Evaluator::new(launch, body, simd),
+            // SAFETY: the caller promises the plan.
+            evaluator: unsafe { Evaluator::new(launch, body, simd).planned(plan) },
             leaves: launch.leaves.clone(),
             partials,
-            private_copies,
+            sums,
             index: PhantomData,
         }
     }
@@ -77,15 +78,25 @@ impl<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize> Job
                     .reduce_block(block, &self.leaves, positions.clone(), &evaluate);
             }
         };
-        self.evaluator
-            .with_private_copies(self.private_copies.as_deref(), &mut run_block);
+        // SAFETY: the caller promises that the launch is running.
+        unsafe {
+            self.evaluator
+                .with_sums(self.sums.as_deref(), &mut run_block)
+        };
+    }
+
+    unsafe fn flush(&self) {
+        if let Some(sums) = &self.sums {
+            // SAFETY: the caller promises that the launch is running.
+            unsafe { sums.flush() };
+        }
     }
 
     unsafe fn conclude(&self) {
-        if let Some(copies) = &self.private_copies {
+        if let Some(sums) = &self.sums {
             // A clone of the body is redirected only to learn where its views are.
             // SAFETY: the caller promises that every block has run, and that the job has the turn.
-            unsafe { copies.merge(&mut |visit| self.evaluator.body.clone().redirect(visit)) };
+            unsafe { sums.merge(&mut |visit| self.evaluator.body.clone().redirect(visit)) };
         }
         // SAFETY: as above, and the sink outlives the job.
         unsafe { self.partials.deliver() };

@@ -284,6 +284,7 @@ mod tests {
                 data: std::ptr::null_mut(),
                 first: 0,
                 is_private: false,
+                cache: None,
                 start_copy: |_, _| {},
                 merge_copy: |_, _, _| {},
             };

@@ -3,7 +3,7 @@
 use crate::base::fault::SCRATCH_LABEL;
 use crate::runtime::memory::Layout;
 use crate::value::number::Element;
-use crate::view::{OwnSpan, RawSpan, SharedSpan, ViewIndex};
+use crate::view::{OwnSpan, RawSpan, SharedSpan, Updates, ViewIndex};
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 use std::sync::{Arc, LazyLock};
@@ -82,7 +82,7 @@ impl<T, const N: usize> Scratch<T, N> {
     #[inline(always)]
     pub fn shared(&mut self) -> SharedSpan<'_, T, N> {
         // SAFETY: the array is borrowed exclusively, by a body that starts no thread.
-        unsafe { SharedSpan::new(self.raw, true) }
+        unsafe { SharedSpan::new(self.raw, Updates::SCRATCH) }
     }
 }
 

@@ -52,7 +52,12 @@ pub type Primitive = Option<Number>;
 /// The size in bytes of a field of this kind.
 #[inline(always)]
 pub(crate) fn primitive_size(kind: Primitive) -> usize {
-    kind.map_or(1, Number::bytes)
+    // This calls nothing, so that it is a constant before the optimiser splits an element into its
+    // fields.
+    match kind {
+        Some(Number::Signed(bytes) | Number::Unsigned(bytes) | Number::Float(bytes)) => bytes,
+        None => 1,
+    }
 }
 
 // SAFETY: zero is `false`, and a device's `bool` is one byte too.
@@ -74,6 +79,7 @@ unsafe impl<T: Element, const N: usize> Element for [T; N] {
 }
 
 /// The element whose bytes are all zero.
+#[inline(always)]
 pub(crate) fn zeroed<T: Element>() -> T {
     // SAFETY: `Element` promises that this is a valid value.
     unsafe { std::mem::zeroed() }
