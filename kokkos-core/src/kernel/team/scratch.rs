@@ -4,9 +4,14 @@ use crate::base::fault::SCRATCH_LABEL;
 use crate::runtime::memory::Layout;
 use crate::value::number::Element;
 use crate::view::{OwnSpan, RawSpan, SharedSpan, Updates, ViewIndex};
+use std::alloc;
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
+use std::ptr::NonNull;
 use std::sync::{Arc, LazyLock};
+
+/// The size of the widest vectors.
+const VECTOR_BYTES: usize = 64;
 
 /// What a fault calls a scratch array, which has no label of its own.
 static LABEL: LazyLock<Arc<str>> = LazyLock::new(|| SCRATCH_LABEL.into());
@@ -27,6 +32,7 @@ impl<T> ScratchType<T> {
     pub const UNKNOWN: Self = Self(PhantomData);
 
     /// The size in bytes of an array of these extents, or `usize::MAX` if that overflows.
+    #[inline]
     pub fn bytes(self, extents: &[usize]) -> usize {
         extents.iter().fold(size_of::<T>(), |bytes, &extent| {
             bytes.saturating_mul(extent)
@@ -47,23 +53,59 @@ impl<T> ScratchType<T> {
             )
         };
         let len = self.bytes(&extents) / size_of::<T>();
-        let mut elements = Vec::new();
-        assert!(
-            elements.try_reserve_exact(len).is_ok(),
-            "there is no memory for scratch of {extents:?}"
-        );
-        // `resize` would run the user's `Clone`, which a device does not.
-        elements.resize_with(len, || init);
+        let Some(room) = Room::new::<T>(len) else {
+            panic!("there is no memory for scratch of {extents:?}");
+        };
+        let data = room.aligned().cast::<T>();
+        for position in 0..len {
+            // SAFETY: there is room for so many elements.
+            unsafe { data.add(position).write(init) };
+        }
         let raw = RawSpan {
-            data: elements.as_mut_ptr(),
+            data,
             extents,
             strides: Layout::Right.strides(extents),
             label: &*LABEL,
         };
-        Scratch {
-            raw,
-            _elements: elements,
-        }
+        Scratch { raw, _room: room }
+    }
+}
+
+/// The memory of one scratch array.
+///
+/// It calls the allocator itself. The optimiser then knows that no view overlaps it, which a `Vec`
+/// that reports its failures would hide.
+struct Room {
+    start: NonNull<u8>,
+    layout: alloc::Layout,
+}
+
+impl Room {
+    /// Room for `len` elements, if there is so much memory.
+    #[inline(always)]
+    fn new<T>(len: usize) -> Option<Self> {
+        // Asking for spare bytes is much quicker than asking the allocator to align them.
+        let elements = alloc::Layout::array::<T>(len).ok()?;
+        let bytes = elements.size() + VECTOR_BYTES;
+        let layout = alloc::Layout::from_size_align(bytes, elements.align()).ok()?;
+        // SAFETY: the size is not zero.
+        let start = NonNull::new(unsafe { alloc::alloc(layout) })?;
+        Some(Self { start, layout })
+    }
+
+    /// Where the elements start, which suits the widest vectors.
+    #[inline(always)]
+    fn aligned(&self) -> *mut u8 {
+        let start = self.start.as_ptr();
+        start.wrapping_add(start.addr().wrapping_neg() % VECTOR_BYTES)
+    }
+}
+
+impl Drop for Room {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // SAFETY: `new` has allocated it with this layout.
+        unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) };
     }
 }
 
@@ -71,7 +113,7 @@ impl<T> ScratchType<T> {
 pub struct Scratch<T, const N: usize> {
     raw: RawSpan<T, N>,
     /// Owns the memory that `raw` points into.
-    _elements: Vec<T>,
+    _room: Room,
 }
 
 impl<T, const N: usize> Scratch<T, N> {

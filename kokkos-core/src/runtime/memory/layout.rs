@@ -25,10 +25,16 @@ pub enum Layout {
 impl Layout {
     /// The strides, in elements, of a view with no gaps. For the extents `[2, 3, 4]` they are
     /// `[12, 4, 1]` in `Right` and `[1, 2, 6]` in `Left`.
+    #[inline(always)]
     pub(crate) fn strides<const N: usize>(self, extents: [usize; N]) -> [usize; N] {
-        std::array::from_fn(|axis| match self {
-            Self::Right => extents[axis + 1..].iter().product(),
-            Self::Left => extents[..axis].iter().product(),
-        })
+        let mut strides = [1usize; N];
+        for step in 1..N {
+            let (axis, inner) = match self {
+                Self::Right => (N - 1 - step, N - step),
+                Self::Left => (step, step - 1),
+            };
+            strides[axis] = strides[inner].wrapping_mul(extents[inner]);
+        }
+        strides
     }
 }
