@@ -20,4 +20,5 @@ pub use crate::value::reducer::{
     BLOCK, MAX_BUFFERED_SIZE, Prefixes, ResultAddress, Subtrees, describe_reducer, sweep_down,
     sweep_up,
 };
+pub use crate::value::reducer::{NodeBuffer, join_fours, tree_of_buffer};
 pub use crate::view::{Elements, SumCache, submit_foreign};

@@ -19,6 +19,7 @@ use super::result_sink::ResultSink;
 use super::workspace::{Lease, Workspace};
 use crate::simd::Simd;
 use kokkos_core::backend::{BLOCK, Leaves, MAX_BUFFERED_SIZE, Sink, Subtrees};
+use kokkos_core::backend::{NodeBuffer, join_fours, tree_of_buffer};
 use kokkos_core::{Position, Reducer};
 use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
@@ -184,19 +185,19 @@ impl<R, P: Copy> BlockPartials<R, P> {
             for first in rest.step_by(BLOCK) {
                 let filled = BLOCK.min(len - first);
                 evaluate(ahead(start, first), &mut buffer.0[..filled]);
-                if filled == BLOCK {
-                    // SAFETY: `evaluate` has initialised the whole buffer.
-                    let subtree = unsafe { self.buffer_tree(buffer, index(first)) };
-                    tree.push(BLOCK, subtree, join);
-                } else {
-                    // The end of the row is not a whole subtree, so its leaves are pushed.
-                    let leaf = |k: usize| {
-                        // SAFETY: `push_leaves` asks only for the values that were filled.
-                        let value = unsafe { buffer.0[k].assume_init() };
-                        self.reducer.lift(value, index(first + k))
-                    };
-                    tree.push_leaves(filled, leaf, join);
+                // SAFETY: `evaluate` has initialised so much of the buffer.
+                let subtree = unsafe {
+                    if filled == BLOCK {
+                        self.buffer_tree(buffer, index(first))
+                    } else {
+                        self.short_tree(&buffer.0[..filled], index(first))
+                    }
+                };
+                if len <= BLOCK {
+                    return subtree;
                 }
+                // The short end of a row stands where a whole buffer would.
+                tree.push(BLOCK, subtree, join);
             }
         } else {
             // Large values are evaluated and joined one at a time.
@@ -284,6 +285,36 @@ impl<R, P: Copy> BlockPartials<R, P> {
             },
         );
         tree
+    }
+
+    /// The tree of one or more `values` that do not fill a buffer. The first is that of the index
+    /// `first`.
+    ///
+    /// # Safety
+    /// They are initialised.
+    #[inline(never)]
+    unsafe fn short_tree<V: Copy, I: Position>(&self, values: &[MaybeUninit<V>], first: I) -> P
+    where
+        R: Reducer<V, I, Partial = P>,
+    {
+        let reducer = self.reducer;
+        let mut nodes: NodeBuffer<P> = [const { MaybeUninit::uninit() }; _];
+        self.simd.run_or_call(
+            values,
+            &mut nodes,
+            #[inline(always)]
+            move |values, nodes| {
+                let leaf = |k: usize| {
+                    // SAFETY: only these values are asked for, and the caller promises them.
+                    let value = unsafe { values.get_unchecked(k).assume_init() };
+                    reducer.lift(value, first.ahead(k))
+                };
+                let join = |left, right| reducer.join(left, right);
+                join_fours(values.len(), leaf, join, nodes);
+            },
+        );
+        // SAFETY: there is a node for each four values.
+        unsafe { tree_of_buffer::<V, I, R>(&reducer, &mut nodes, values.len().div_ceil(4)) }
     }
 
     /// Joins the trees of all blocks, and writes the total to the sink.

@@ -77,6 +77,21 @@ impl Simd {
         }
     }
 
+    /// As [`run`](Self::run) where there are fast loops. Elsewhere it simply calls `code`.
+    #[inline(always)]
+    pub(crate) fn run_or_call<I: ?Sized, O: ?Sized>(
+        self,
+        input: &I,
+        output: &mut O,
+        code: impl FnOnce(&I, &mut O),
+    ) {
+        if self.has_fast_loops() {
+            self.run(input, output, code);
+        } else {
+            code(input, output);
+        }
+    }
+
     /// As [`run`](Self::run), and hands `addresses` on to `code` as [`unaliased`] ones. If
     /// `IS_NARROW`, no copy of `code` is compiled for AVX-512.
     ///

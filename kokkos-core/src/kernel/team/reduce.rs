@@ -2,10 +2,13 @@
 
 use crate::base::stack::with_room_for;
 use crate::value::reducer::{
-    BLOCK, LEAF_GROUP, MAX_BUFFERED_SIZE, Position, Reducer, Subtrees, padded_tree,
+    BLOCK, MAX_BUFFERED_SIZE, NodeBuffer, Position, Reducer, Subtrees, join_fours, tree_of_buffer,
 };
 use std::mem::MaybeUninit;
 use std::ops::Range;
+
+/// How many leaves one buffer stands for, at four to a node.
+const BUFFERED_LEAVES: usize = 4 * BLOCK;
 
 /// Runs `team.reduce` over one axis.
 #[inline(always)]
@@ -99,50 +102,23 @@ fn tree<V: Copy, I: Position, R: Reducer<V, I>>(
         }
         return trees.finish(join);
     }
-    // Computing a block of leaves before joining any keeps the user's code in a simple loop, which
-    // can vectorise. The buffer has room for the padding after a whole block.
-    let mut buffer = [const { MaybeUninit::uninit() }; BLOCK + LEAF_GROUP];
-    for done in (0..len).step_by(BLOCK) {
-        let count = BLOCK.min(len - done);
-        for (k, slot) in buffer[..count].iter_mut().enumerate() {
-            slot.write(leaf(done + k));
-        }
-        // SAFETY: the loop has written that many slots.
+    let mut buffer: NodeBuffer<R::Partial> = [const { MaybeUninit::uninit() }; _];
+    for done in (0..len).step_by(BUFFERED_LEAVES) {
+        let count = join_fours(
+            BUFFERED_LEAVES.min(len - done),
+            #[inline(always)]
+            |k| leaf(done + k),
+            join,
+            &mut buffer,
+        );
+        // SAFETY: so many nodes have been set.
         let tree = unsafe { tree_of_buffer::<V, I, R>(reducer, &mut buffer, count) };
-        if len <= BLOCK {
+        if len <= BUFFERED_LEAVES {
             return Some(tree);
         }
-        // Each block counts as one leaf of the tree over the blocks. That also holds for a short
-        // last block, which stands where a whole one would.
+        // Each buffer counts as one leaf of the tree over the buffers. That also holds for a short
+        // last one, which stands where a whole one would.
         trees.push(1, tree, join);
     }
     trees.finish(join)
-}
-
-/// The tree of the first `count` leaves in `buffer`, where `count` is from 1 to [`BLOCK`].
-///
-/// It is not inlined and does not depend on the kernel's closure. All kernels with the same reducer
-/// therefore share one copy, and compile sooner.
-///
-/// # Safety
-/// Those leaves are initialised.
-#[inline(never)]
-unsafe fn tree_of_buffer<V, I: Position, R: Reducer<V, I>>(
-    reducer: &R,
-    buffer: &mut [MaybeUninit<R::Partial>; BLOCK + LEAF_GROUP],
-    count: usize,
-) -> R::Partial {
-    let join = |left, right| reducer.join(left, right);
-    let Some(padding) = reducer.padding().0 else {
-        let mut trees = Subtrees::default();
-        // SAFETY: the caller's promise.
-        trees.push_leaves(count, |k| unsafe { buffer[k].assume_init() }, join);
-        return trees.finish(join).expect("there is a leaf");
-    };
-    buffer[count..count + LEAF_GROUP].fill(MaybeUninit::new(padding));
-    let padded_len = count.next_multiple_of(LEAF_GROUP);
-    // SAFETY: the caller's promise and the padding cover these, and `MaybeUninit` has the layout of
-    // its contents.
-    let leaves = unsafe { std::slice::from_raw_parts(buffer.as_ptr().cast(), padded_len) };
-    padded_tree(leaves, padding, join)
 }

@@ -19,8 +19,7 @@ pub use extreme::{Loc, Max, MaxLoc, Min, MinLoc};
 pub use position::Position;
 pub use prefix::{Prefixes, Scan, sweep_down, sweep_up};
 pub use result_address::ResultAddress;
-pub use tree::{BLOCK, MAX_BUFFERED_SIZE, Subtrees};
-pub(crate) use tree::{LEAF_GROUP, padded_tree};
+pub use tree::{BLOCK, MAX_BUFFERED_SIZE, NodeBuffer, Subtrees, join_fours, tree_of_buffer};
 
 use crate::value::device_data::{Data, DeviceType, unit_structs};
 use kokkos_ir::{Reducing, Reduction};

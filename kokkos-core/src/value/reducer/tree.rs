@@ -66,8 +66,75 @@ fn block_of<P: Copy>(join: impl Fn(P, P) -> P, leaf: impl Fn(usize) -> P) -> P {
     join(nodes[0], nodes[1])
 }
 
+/// Joins `len` leaves four at a time, from the left, into the start of `nodes`, and returns how
+/// many it has set. The tree over those is the tree over the leaves.
+///
+/// Each pass is independent of the last, so the loop overlaps its loads even where it is not
+/// vectorised.
+#[inline(always)]
+pub fn join_fours<P: Copy>(
+    len: usize,
+    mut leaf: impl FnMut(usize) -> P,
+    join: impl Fn(P, P) -> P,
+    nodes: &mut [MaybeUninit<P>],
+) -> usize {
+    let whole = len / 4;
+    for (node, slot) in nodes[..whole].iter_mut().enumerate() {
+        let mut four = [MaybeUninit::uninit(); 4];
+        // As a loop, a large `leaf` is compiled only once.
+        for (k, value) in four.iter_mut().enumerate() {
+            value.write(leaf(4 * node + k));
+        }
+        // SAFETY: the loop wrote every element, and `MaybeUninit` has the layout of its contents.
+        let [a, b, c, d] = unsafe { four.as_ptr().cast::<[P; 4]>().read() };
+        slot.write(join(join(a, b), join(c, d)));
+    }
+    // The tree of up to three leaves joins them from the left.
+    let mut last = None;
+    for k in 4 * whole..len {
+        let value = leaf(k);
+        last = Some(last.map_or(value, |left| join(left, value)));
+    }
+    let Some(last) = last else {
+        return whole;
+    };
+    nodes[whole].write(last);
+    whole + 1
+}
+
+/// Room for a [`BLOCK`] of nodes, and for the padding after them.
+pub type NodeBuffer<P> = [MaybeUninit<P>; BLOCK + LEAF_GROUP];
+
+/// The tree of the first `count` nodes in `buffer`, where `count` is from 1 to [`BLOCK`].
+///
+/// It is not inlined and does not depend on the kernel's closure. All kernels with the same reducer
+/// therefore share one copy, and compile sooner.
+///
+/// # Safety
+/// Those nodes are initialised.
+#[inline(never)]
+pub unsafe fn tree_of_buffer<V, I: Position, R: Reducer<V, I>>(
+    reducer: &R,
+    buffer: &mut NodeBuffer<R::Partial>,
+    count: usize,
+) -> R::Partial {
+    let join = |left, right| reducer.join(left, right);
+    let Some(padding) = reducer.padding().0 else {
+        let mut trees = Subtrees::default();
+        // SAFETY: the caller's promise.
+        trees.push_leaves(count, |k| unsafe { buffer[k].assume_init() }, join);
+        return trees.finish(join).expect("there is a leaf");
+    };
+    buffer[count..count + LEAF_GROUP].fill(MaybeUninit::new(padding));
+    let padded_len = count.next_multiple_of(LEAF_GROUP);
+    // SAFETY: the caller's promise and the padding cover these, and `MaybeUninit` has the layout of
+    // its contents.
+    let leaves = unsafe { std::slice::from_raw_parts(buffer.as_ptr().cast(), padded_len) };
+    padded_tree(leaves, padding, join)
+}
+
 /// [`padded_tree`] takes a multiple of this many leaves.
-pub(crate) const LEAF_GROUP: usize = 16;
+const LEAF_GROUP: usize = 16;
 
 /// The tree over at most a [`BLOCK`] of leaves, which the caller has padded to whole groups.
 ///
@@ -75,7 +142,7 @@ pub(crate) const LEAF_GROUP: usize = 16;
 /// one: `(a ⊕ b) ⊕ (c ⊕ padding)` is `(a ⊕ b) ⊕ c`. That leaves few branches, which suits lengths
 /// that the processor cannot predict, such as those of the rows of a sparse matrix.
 #[inline(always)]
-pub(crate) fn padded_tree<P: Copy>(leaves: &[P], padding: P, join: impl Fn(P, P) -> P) -> P {
+fn padded_tree<P: Copy>(leaves: &[P], padding: P, join: impl Fn(P, P) -> P) -> P {
     let sixteen = |leaves: &[P; LEAF_GROUP]| {
         let four = |k: usize| {
             join(
@@ -86,8 +153,10 @@ pub(crate) fn padded_tree<P: Copy>(leaves: &[P], padding: P, join: impl Fn(P, P)
         join(join(four(0), four(4)), join(four(8), four(12)))
     };
     let (groups, _) = leaves.as_chunks();
-    if let [only] = groups {
-        return sixteen(only);
+    match groups {
+        [only] => return sixteen(only),
+        [left, right] => return join(sixteen(left), sixteen(right)),
+        _ => {}
     }
     // A block has sixteen groups, so the groups' results make one more group.
     let mut trees = [padding; BLOCK / LEAF_GROUP];
