@@ -8,7 +8,35 @@ suite!(
     a_jump_in_a_macro_leaves_its_own_index_only,
     a_fault_before_a_loop_comes_before_one_in_its_bounds,
     a_view_that_changes_in_a_loop_keeps_its_checks,
+    a_remainder_is_right_for_any_quotient,
 );
+
+fn a_remainder_is_right_for_any_quotient(space: &Subject) -> Outcome {
+    let len = 40;
+    let remainders = |divisor: i32| {
+        let unsigned = divisor.unsigned_abs() as usize;
+        let mut found = View::<[i64; 3]>::zeros(space, "found", [len])?;
+        let wrap = kernel!(|i| {
+            found[i][0] = ((i as i32 - 20) % divisor) as i64;
+            found[i][1] = ((i + 1) % unsigned).pow(2) as i64;
+            found[i][2] = ((i as f64 + 2.0) % divisor as f64) as i64;
+        });
+        parallel_for("wrap", space.range(0..len), wrap)?;
+        found.to_vec()
+    };
+    for divisor in [1, 7, 40, -7, i32::MAX, i32::MIN] {
+        let divisor_64 = i64::from(divisor);
+        let expected = (0..len as i64).map(|i| {
+            let unsigned = (i + 1) % divisor_64;
+            [(i - 20) % divisor_64, unsigned.pow(2), (i + 2) % divisor_64]
+        });
+        assert_eq!(remainders(divisor)?, Vec::from_iter(expected));
+    }
+    let line = format!("shortcuts.rs:{}", line!() - 15);
+    assert_error(remainders(0), ErrorKind::Fault, &["zero", &line]);
+    assert_error(space.fence(), ErrorKind::Fault, &["zero"]);
+    Ok(())
+}
 
 fn a_jump_in_a_macro_leaves_its_own_index_only(space: &Subject) -> Outcome {
     let mut terms = [1i64; 40];

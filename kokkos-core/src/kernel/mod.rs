@@ -31,6 +31,7 @@ pub mod lending;
 pub mod lockstep;
 pub mod methods;
 mod proof;
+pub mod remainder;
 pub mod team;
 mod written;
 

@@ -28,6 +28,7 @@ mod growth;
 mod inlining;
 mod lockstep;
 mod loops;
+mod remainders;
 mod rewrite;
 
 pub(crate) use growth::may_force_inline;
@@ -79,6 +80,9 @@ pub(super) fn prepare_closure(
     let mut body = analysed.clone();
     if kind == BodyKind::TeamKernel {
         lockstep::in_team_loops(runtime, captures, &mut body);
+    }
+    if kind != BodyKind::HostKernel {
+        remainders::shorten(runtime, captures, indices, &mut body);
     }
     let mut rewriter = Rewriter::new(runtime, kind, captures, indices);
     rewriter.visit_expr_mut(&mut body);
