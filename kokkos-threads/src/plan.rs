@@ -14,11 +14,14 @@ use std::ops::Range;
 /// How many operations repay handing work to one more thread.
 const WORK_PER_THREAD: usize = 1 << 15;
 
+/// The most indices that one vector instruction commonly takes.
+const VECTOR_LEN: usize = 16;
+
 /// Blocks of one length, dealt out in equal shares. Only the last block may be shorter.
 ///
 /// If there are several blocks, their length is a power of two, except after
-/// [`coarse`](Self::coarse). Each block is then a subtree of a reduction, so the result has the
-/// same bits for any number of threads.
+/// [`coarse`](Self::coarse) or [`even`](Self::even). Each block is then a subtree of a reduction,
+/// so the result has the same bits for any number of threads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Plan {
     len: usize,
@@ -67,6 +70,18 @@ impl Plan {
     pub(crate) fn fine(self) -> Self {
         let share_len = self.len / self.shares;
         self.with_blocks_of((share_len / 256).max(1).next_power_of_two())
+    }
+
+    /// The same shares, each with as many blocks and so as many indices as the others. With powers of
+    /// two, 17 blocks for 16 threads would take as long as 32.
+    pub(crate) fn even(self) -> Self {
+        let blocks = self.blocks / self.shares * self.shares;
+        let block_len = self.len.div_ceil(blocks);
+        // Rounding up so short a block could leave a share with none.
+        if self.shares == 1 || block_len < VECTOR_LEN * self.shares {
+            return self;
+        }
+        self.with_blocks_of(block_len.next_multiple_of(VECTOR_LEN))
     }
 
     /// The same shares in about two blocks each, for work that costs much per block.
@@ -152,6 +167,7 @@ mod tests {
                     assert!(plan.shares <= threads);
                     assert!(plan.blocks == 1 || plan.block_len.is_power_of_two());
                     assert_covers(&plan, len);
+                    assert_covers(&plan.even(), len);
                 }
             }
         }
@@ -177,6 +193,16 @@ mod tests {
         assert_eq!(plan.block(0), 0..16_384);
         let shares = [0, 1, 2, 3].map(|share| plan.share(share));
         assert_eq!(shares, [0..15, 15..31, 31..46, 46..62]);
+    }
+
+    #[test]
+    fn even_shares_differ_by_little() {
+        for len in [8_700, 15_376, 17_161, 70_000, 1_100_000] {
+            let plan = Plan::new(len, Some(40), 16).even();
+            let indices_of = |share| plan.share(share).map(|block| plan.block(block).len());
+            let longest = (0..16).map(|share| indices_of(share).sum()).max();
+            assert!(longest <= Some(len / 16 * 103 / 100), "{plan:?}");
+        }
     }
 
     #[test]

@@ -136,7 +136,7 @@ unsafe impl Backend for Threads {
         launch: &Launch<'_>,
         body: &J,
     ) -> Result<Ticket> {
-        let plan = self.plan::<J, N>(launch, launch.count());
+        let plan = self.plan::<J, N>(launch, launch.count()).even();
         // SAFETY: the caller promises that the views are the launch's from `launch.after` to its
         // ticket, and the job runs between the two.
         let job = unsafe { ForJob::new(launch, body, self.0.simd(), &plan) };
