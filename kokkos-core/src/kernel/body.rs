@@ -71,6 +71,10 @@ pub trait Body<const R: usize = 1>: AnyBody + Clone {
     #[doc(hidden)]
     unsafe fn run(&self, proof: Proof, addresses: &[*mut u8], index: [usize; R]) -> Self::Output;
 
+    /// Whether each index is a team, whose own loops go through the elements of its views.
+    #[doc(hidden)]
+    const IS_TEAM: bool = false;
+
     /// Whether [`run_together`](Self::run_together) can run anything.
     #[doc(hidden)]
     const HAS_LOCKSTEP: bool;
@@ -201,6 +205,7 @@ where
         (self.run)(captures, skips_hoisted_checks, index)
     }
 
+    const IS_TEAM: bool = G::IS_TEAM;
     const HAS_LOCKSTEP: bool = G::EXISTS;
 
     #[inline(always)]

@@ -99,6 +99,9 @@ pub trait Lockstep<C: Captured, T, const R: usize>: Copy + Send + Sync {
     /// Whether the kernel has such a form.
     const EXISTS: bool = false;
 
+    /// Whether it is a team kernel.
+    const IS_TEAM: bool = false;
+
     /// Runs some of the indices from `_first` without their hoisted checks, sets as many of
     /// `_values` to their values, and returns their number. That is 0 if lockstep would not pay.
     fn run(
@@ -112,6 +115,14 @@ pub trait Lockstep<C: Captured, T, const R: usize>: Copy + Send + Sync {
 }
 
 impl<C: Captured, T, const R: usize> Lockstep<C, T, R> for () {}
+
+/// What a team kernel has in place of a form. Those are inside its loops.
+#[derive(Clone, Copy)]
+pub struct InTeamLoops;
+
+impl<C: Captured, T, const R: usize> Lockstep<C, T, R> for InTeamLoops {
+    const IS_TEAM: bool = true;
+}
 
 /// The lockstep form that the macro has written.
 #[derive(Clone, Copy)]

@@ -278,12 +278,16 @@ impl AnalysedKernel {
 
     /// The closure that runs several indices in lockstep, or `()` if the kernel has none.
     fn lockstep_closure(&self, signature: &Ident, prologue: &TokenStream) -> TokenStream {
+        let runtime = &self.runtime;
+        if self.kind == BodyKind::TeamKernel {
+            return quote!(#runtime::lockstep::InTeamLoops);
+        }
         if self.kind != BodyKind::Kernel {
             return quote!(());
         }
         let captures = &self.analysis.captures;
         let indices = &self.indices;
-        match cpu::lockstep_closure(&self.runtime, captures, indices, prologue, &self.body) {
+        match cpu::lockstep_closure(runtime, captures, indices, prologue, &self.body) {
             Some(closure) => quote!(#signature.together(#closure)),
             None => quote!(()),
         }

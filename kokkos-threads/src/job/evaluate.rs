@@ -12,8 +12,8 @@ use super::sharing::{self, Sums};
 use crate::needs::Needs;
 use crate::plan::Plan;
 use crate::simd::Simd;
-use kokkos_core::backend::Launch;
-use kokkos_core::kernel::{Body, Proof, lockstep};
+use kokkos_core::backend::{Launch, ViewInfo};
+use kokkos_core::kernel::{AnyBody, Body, Proof, lockstep};
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
@@ -27,11 +27,15 @@ pub(super) struct Evaluator<J, const N: usize> {
     pub(super) needs: Needs,
     simd: Simd,
     fast: [Range<usize>; N],
+    /// Whether it is a team kernel whose views all have stride 1 on their last axis.
+    is_row_major_team: bool,
 }
 
 impl<J: Body<N>, const N: usize> Evaluator<J, N> {
+    /// # Safety
+    /// The body's views are borrowed.
     #[inline]
-    pub(super) fn new(launch: &Launch<'_>, body: &J, simd: Simd) -> Self {
+    pub(super) unsafe fn new(launch: &Launch<'_>, body: &J, simd: Simd) -> Self {
         // Without a fast loop the box is empty, so every index takes the checked one.
         let has_fast = launch.has_unit_strides && simd.has_fast_loops();
         let fast = std::array::from_fn(|axis| {
@@ -46,6 +50,8 @@ impl<J: Body<N>, const N: usize> Evaluator<J, N> {
             needs: Needs::of(launch, body.syntax()),
             simd,
             fast,
+            // SAFETY: the caller's promise.
+            is_row_major_team: J::IS_TEAM && unsafe { has_contiguous_rows(body) },
         }
     }
 
@@ -117,33 +123,60 @@ impl<J: Body<N>, const N: usize> Evaluator<J, N> {
                 end
             };
             let (run, rest) = values.split_at_mut(stop - first[inner]);
-            // SAFETY: the caller promises these indices. The fast loop gets only those in the fast
-            // box, which is empty unless the strides are as the proof says. It reaches the written
-            // views only through `addresses`, and by the write rule, no other thread touches the
-            // elements of these indices.
+            // SAFETY: the caller promises these indices. The fast loops get only those in the fast
+            // box, which is empty unless the strides are as the proof for the walk says.
             unsafe {
-                if is_fast {
-                    // Each instruction set costs build time, so the rarer order of axes gets only
-                    // one.
-                    self.simd.run_unaliased::<FIRST_IS_INNER, _, _>(
-                        &self.body,
-                        run,
-                        self.body.written_addresses(),
-                        #[inline(always)]
-                        move |body, run, addresses| {
-                            // A captured `inner` would not be a constant here, and the loop would
-                            // stay scalar.
-                            let inner = if FIRST_IS_INNER { 0 } else { N - 1 };
-                            let proof = Proof::for_walk(N, FIRST_IS_INNER);
-                            each(body, proof, addresses, first, inner, run)
-                        },
-                    );
-                } else {
+                // Each instruction set costs build time, so the rarer layouts get only one.
+                if !is_fast {
                     self.run_checked(first, inner, run);
+                } else if const { !J::IS_TEAM } {
+                    self.run_fast::<FIRST_IS_INNER, FIRST_IS_INNER, false>(first, run);
+                } else if self.is_row_major_team {
+                    self.run_fast::<FIRST_IS_INNER, false, true>(first, run);
+                } else {
+                    self.run_fast::<FIRST_IS_INNER, true, false>(first, run);
                 }
             }
             first[inner] = stop;
             values = rest;
+        }
+    }
+
+    /// The fast loop. If `IS_NARROW`, it is not compiled for the widest vectors.
+    ///
+    /// # Safety
+    /// As for [`run`](Self::run), and the indices are in the fast box. If `IS_ROW_MAJOR`, every view
+    /// has stride 1 on its last axis.
+    #[inline(always)]
+    unsafe fn run_fast<
+        const FIRST_IS_INNER: bool,
+        const IS_NARROW: bool,
+        const IS_ROW_MAJOR: bool,
+    >(
+        &self,
+        first: [usize; N],
+        values: &mut [MaybeUninit<J::Output>],
+    ) {
+        // SAFETY: the caller's promise. The loop reaches the written views only through `addresses`,
+        // and by the write rule, no other thread touches the elements of these indices.
+        unsafe {
+            self.simd.run_unaliased::<IS_NARROW, _, _>(
+                &self.body,
+                values,
+                self.body.written_addresses(),
+                #[inline(always)]
+                move |body, values, addresses| {
+                    // If these were captured they would not be constants here, and the loop would
+                    // stay scalar.
+                    let inner = if FIRST_IS_INNER { 0 } else { N - 1 };
+                    let proof = if IS_ROW_MAJOR {
+                        Proof::LastAxes
+                    } else {
+                        Proof::for_walk(N, FIRST_IS_INNER)
+                    };
+                    each(body, proof, addresses, first, inner, values)
+                },
+            );
         }
     }
 
@@ -164,6 +197,20 @@ impl<J: Body<N>, const N: usize> Evaluator<J, N> {
         // box.
         unsafe { each(&self.body, Proof::None, &[], first, inner, values) }
     }
+}
+
+/// Whether every view of `body` has stride 1 on its last axis.
+///
+/// # Safety
+/// They are borrowed.
+unsafe fn has_contiguous_rows(body: &dyn AnyBody) -> bool {
+    let mut are_contiguous = true;
+    let mut check = |view: ViewInfo<'_>| {
+        are_contiguous &= view.strides.last().is_none_or(|&stride| stride == 1);
+    };
+    // SAFETY: the caller's promise.
+    unsafe { body.visit_views(&mut check) };
+    are_contiguous
 }
 
 /// The loop itself. Inlining it with a constant `proof` makes it the fast or the checked one.

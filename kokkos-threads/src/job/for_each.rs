@@ -33,7 +33,7 @@ impl<J: Body<N, Output = ()>, const N: usize> ForJob<J, N> {
         // SAFETY: as above.
         let sums = unsafe { Sums::plan(launch, plan, body) };
         Self {
-            // SAFETY: the caller promises the plan.
+            // SAFETY: the caller promises the views and the plan.
             evaluator: unsafe { Evaluator::new(launch, body, simd).planned(plan) },
             rows: Rows::of(launch),
             streams,

@@ -45,7 +45,7 @@ impl<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize> ReduceJo
         let sums = unsafe { Sums::plan(launch, plan, body) };
         let partials = BlockPartials::new(reducer, sink, plan.blocks, workspace, simd, interleaves);
         Self {
-            // SAFETY: the caller promises the plan.
+            // SAFETY: the caller promises the views and the plan.
             evaluator: unsafe { Evaluator::new(launch, body, simd).planned(plan) },
             leaves: launch.leaves.clone(),
             partials,

@@ -95,7 +95,8 @@ impl<J: Body<1>, R: Reducer<J::Output>> ScanJob<J, R> {
         let fits_in_cache = CHUNK_BYTES / size_of::<R::Partial>().max(1);
         let longest = fits_in_cache.min(launch.count() / threads).max(1);
         Self {
-            evaluator: Evaluator::new(launch, body, simd),
+            // SAFETY: the caller promises that the views are borrowed.
+            evaluator: unsafe { Evaluator::new(launch, body, simd) },
             chain: Chain {
                 reducer,
                 kind,
