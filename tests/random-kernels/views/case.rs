@@ -13,6 +13,7 @@ pub(crate) enum Family {
     PlainLoop,
     Light,
     Lockstep,
+    Nests,
     Sweep,
     Edges,
     TeamEdges,

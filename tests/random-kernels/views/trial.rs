@@ -226,6 +226,8 @@ fn random_lens(case: &Case, random: &mut Rng) -> Vec<usize> {
             vec![pick(random, &[7, 64, 256, 256, 320, 333, 512, 1100])]
         }
         (1, Family::Lockstep) => vec![pick(random, &[16, 21, 32, 50])],
+        (1, Family::Nests) => vec![pick(random, &[21, 50, 135])],
+        (2, Family::Nests) => vec![pick(random, &[1, 3]), pick(random, &[5, 13, 36])],
         (1, _) => vec![pick(random, &[1, 2, 5, 16, 19, 33, 70, 270])],
         (2, _) => (0..2)
             .map(|_| pick(random, &[1, 3, 4, 8, 13, 36]))

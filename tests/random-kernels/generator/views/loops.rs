@@ -155,8 +155,8 @@ impl Generator {
         format!("0..{name}.extent({axis})")
     }
 
-    /// The further `let`s and the long loop of a kernel that may run in lockstep.
-    pub(super) fn lockstep(&mut self) -> Vec<String> {
+    /// The further `let`s and a long loop, which may or may not suit lockstep.
+    pub(super) fn long_loop(&mut self) -> Vec<String> {
         let mut statements = Vec::new();
         match self.random.u8(..6) {
             0 | 1 => statements.push(self.new_total()),

@@ -9,6 +9,7 @@
 mod edge_forms;
 mod edges;
 mod expression;
+mod lockstep;
 mod loops;
 mod plan;
 mod statement;
@@ -161,7 +162,8 @@ impl Generator {
                     statements.push(self.statement(0));
                 }
             }
-            Family::Lockstep => statements.extend(self.lockstep()),
+            Family::Lockstep => statements.extend(self.long_loop()),
+            Family::Nests => statements.extend(self.nest(2)),
             Family::Loops => {
                 statements.push(self.repetition(1));
                 statements.push(self.statement(1));

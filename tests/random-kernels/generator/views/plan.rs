@@ -18,6 +18,8 @@ pub(super) enum Family {
     Light,
     /// Some `let`s and a long loop, which a CPU may run for many indices together.
     Lockstep,
+    /// Nested loops and branches, some of which the indices go through together under a mask.
+    Nests,
     /// As `Light`, and each view has just the kernel's axes. At a large size, a CPU may stream its stores.
     Sweep,
     /// Many separate reads, each only just in bounds or only just out.
@@ -33,7 +35,8 @@ impl Family {
             4 if seed % 50 == 4 => Self::TeamEdges,
             0 | 4 => Self::General,
             8 => Self::Edges,
-            1 | 9 => Self::Loops,
+            1 => Self::Loops,
+            9 => Self::Nests,
             5 => Self::PlainLoop,
             2 | 6 => Self::Light,
             3 => Self::Lockstep,
@@ -115,13 +118,17 @@ impl Generator {
         }
         self.rank = match self.family {
             Family::Lockstep => 1,
-            Family::Sweep => self.pick(&[1, 1, 2]),
+            Family::Sweep | Family::Nests => self.pick(&[1, 1, 2]),
             Family::Light => self.pick(&[1, 1, 1, 1, 1, 1, 2, 3]),
             _ => self.pick(&[1, 1, 1, 1, 2, 2, 3]),
         };
         self.least_starts = vec![0; self.rank];
         // An exit should rule lockstep out, so most of that family have none.
-        self.allows_exits = self.family != Family::Lockstep || self.one_in(3);
+        self.allows_exits = match self.family {
+            Family::Lockstep => self.one_in(3),
+            Family::Nests => false,
+            _ => true,
+        };
         if self.family != Family::Sweep && self.one_in(4) {
             self.scope.returned = Some(self.pick(&["u32", "i64", "f32", "f64"]));
         }
