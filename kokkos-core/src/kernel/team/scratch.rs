@@ -12,6 +12,8 @@ use std::sync::{Arc, LazyLock};
 
 /// The size of the widest vectors.
 const VECTOR_BYTES: usize = 64;
+/// A smaller array does not repay the allocator's time to align it for those.
+const MIN_ALIGNED_BYTES: usize = 1024;
 
 /// What a fault calls a scratch array, which has no label of its own.
 static LABEL: LazyLock<Arc<str>> = LazyLock::new(|| SCRATCH_LABEL.into());
@@ -54,9 +56,11 @@ impl<T> ScratchType<T> {
         };
         let len = self.bytes(&extents) / size_of::<T>();
         let Some(room) = Room::new::<T>(len) else {
-            panic!("there is no memory for scratch of {extents:?}");
+            // A message borrows its arguments, and the optimiser forgets the value of what is lent.
+            let copy: [usize; N] = std::array::from_fn(|axis| extents[axis]);
+            panic!("there is no memory for scratch of {copy:?}");
         };
-        let data = room.aligned().cast::<T>();
+        let data = room.start.as_ptr().cast::<T>();
         for position in 0..len {
             // SAFETY: there is room for so many elements.
             unsafe { data.add(position).write(init) };
@@ -81,23 +85,17 @@ struct Room {
 }
 
 impl Room {
-    /// Room for `len` elements, if there is so much memory.
+    /// Room for `len` elements, whose size is not zero, if there is so much memory.
     #[inline(always)]
     fn new<T>(len: usize) -> Option<Self> {
-        // Asking for spare bytes is much quicker than asking the allocator to align them.
-        let elements = alloc::Layout::array::<T>(len).ok()?;
-        let bytes = elements.size() + VECTOR_BYTES;
-        let layout = alloc::Layout::from_size_align(bytes, elements.align()).ok()?;
+        // An allocation cannot be empty.
+        let mut layout = alloc::Layout::array::<T>(len.max(1)).ok()?;
+        if layout.size() >= MIN_ALIGNED_BYTES {
+            layout = layout.align_to(VECTOR_BYTES).ok()?;
+        }
         // SAFETY: the size is not zero.
         let start = NonNull::new(unsafe { alloc::alloc(layout) })?;
         Some(Self { start, layout })
-    }
-
-    /// Where the elements start, which suits the widest vectors.
-    #[inline(always)]
-    fn aligned(&self) -> *mut u8 {
-        let start = self.start.as_ptr();
-        start.wrapping_add(start.addr().wrapping_neg() % VECTOR_BYTES)
     }
 }
 
