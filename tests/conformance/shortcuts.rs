@@ -9,7 +9,27 @@ suite!(
     a_fault_before_a_loop_comes_before_one_in_its_bounds,
     a_view_that_changes_in_a_loop_keeps_its_checks,
     a_remainder_is_right_for_any_quotient,
+    a_team_loop_whose_range_is_data_faults_where_it_should,
 );
+
+fn a_team_loop_whose_range_is_data_faults_where_it_should(space: &Subject) -> Outcome {
+    let long = view_of(space, "long", &[1; 12]);
+    let short = view_of(space, "short", &[10; 11]);
+    let sum = |end: i32, guard: usize| {
+        let ends = view_of(space, "ends", &[2, end]);
+        let row = team_kernel!(|team, r| {
+            team.reduce(ends[r]..ends[r + 1], Sum, |k| {
+                long[k] + if k < guard { short[k] } else { 0 }
+            })
+        });
+        parallel_reduce("row", space.teams(1), Sum, row)
+    };
+    assert_eq!(sum(11, 99)?, 99);
+    assert_eq!(sum(12, 11)?, 100);
+    assert_error(sum(12, 99), ErrorKind::Fault, &["`short`", "index 11"]);
+    assert_error(sum(13, 11), ErrorKind::Fault, &["`long`", "index 12"]);
+    Ok(())
+}
 
 fn a_remainder_is_right_for_any_quotient(space: &Subject) -> Outcome {
     let len = 40;

@@ -54,9 +54,15 @@ macro_rules! views {
 }
 views!(Span OwnSpan SharedSpan);
 
-/// Pairs each value of `range` with whether its checks can be skipped. They can if this is the
-/// `fast` copy of the kernel's loop, and no value in the range is negative or reaches any of
-/// `bounds`.
+/// Whether the values of `range` can skip their checks. They can if this is the `fast` copy of the
+/// kernel's loop, and none of them is negative or reaches any of `bounds`.
+#[inline(always)]
+pub fn fits<I: Integer, const K: usize>(range: &Range<I>, fast: bool, bounds: [usize; K]) -> bool {
+    let least = bounds.into_iter().fold(usize::MAX, usize::min);
+    fast && range.start.widen() >= 0 && range.end.widen() <= least as i128
+}
+
+/// Pairs each value of `range` with whether that [`fits`].
 #[inline(always)]
 pub fn within<I: Integer, const K: usize>(
     range: Range<I>,
@@ -66,7 +72,6 @@ pub fn within<I: Integer, const K: usize>(
 where
     Range<I>: Iterator<Item = I>,
 {
-    let least = bounds.into_iter().fold(usize::MAX, usize::min);
-    let fits = fast && range.start.widen() >= 0 && range.end.widen() <= least as i128;
+    let fits = fits(&range, fast, bounds);
     range.map(move |value| (value, fits))
 }

@@ -77,6 +77,14 @@ fn range_arguments(runtime: &TokenStream, method: &Ident, ranges: &ExprArray) ->
     arguments
 }
 
+/// The range of a loop over one axis.
+pub(super) fn only_range(call: &mut ExprMethodCall) -> &mut Expr {
+    let Expr::Array(ranges) = &mut call.args[2] else {
+        unreachable!("{CHECKED}")
+    };
+    &mut ranges.elems[0]
+}
+
 /// What the CPU runs in place of `call`.
 pub(super) fn for_cpu(runtime: &TokenStream, call: &ExprMethodCall) -> Expr {
     let method = &call.method;

@@ -147,6 +147,24 @@ impl<'a> Rewriter<'a> {
         }
     }
 
+    /// What the CPU runs in place of `call`, which is one of a team's methods.
+    fn team_call(&mut self, call: &mut ExprMethodCall) -> Expr {
+        // Inside a counted `for`, the flag of that loop is in use.
+        let counted_loop = CountedLoop::of_team_loop(call).filter(|_| self.counted_loop.is_none());
+        if counted_loop.is_none() {
+            visit_mut::visit_expr_method_call_mut(self, call);
+            return team::for_cpu(self.runtime, call);
+        }
+        // Only the last argument is inside the loop.
+        let mut closure = call.args.pop().expect("a loop has a body").into_value();
+        visit_mut::visit_expr_method_call_mut(self, call);
+        self.counted_loop = counted_loop;
+        self.visit_expr_mut(&mut closure);
+        call.args.push(closure);
+        let counted_loop = self.counted_loop.take().expect("it has no loop inside it");
+        counted_loop.team_loop(call, self.runtime)
+    }
+
     fn rename_method(&self, name: &mut Ident) {
         // A host kernel may call a method of that name on any type.
         if self.kind == BodyKind::HostKernel {
@@ -203,17 +221,16 @@ impl VisitMut for Rewriter<'_> {
 
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         if let Expr::MethodCall(call) = expr {
+            if team::is_team_call(call) {
+                *expr = self.team_call(call);
+                return;
+            }
             self.rename_method(&mut call.method);
             self.hoist_shared_access(call);
         } else if let Some(name) = associated_function(expr) {
             self.rename_method(name);
         }
         visit_mut::visit_expr_mut(self, expr);
-        if let Expr::MethodCall(call) = expr
-            && team::is_team_call(call)
-        {
-            *expr = team::for_cpu(self.runtime, call);
-        }
     }
 
     fn visit_macro_mut(&mut self, call: &mut Macro) {
