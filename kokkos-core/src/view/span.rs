@@ -79,7 +79,8 @@ impl<T, const N: usize> RawSpan<T, N> {
             let at = index.on_axis(axis);
             let is_proven = index.is_proven(axis) || (is_lent && index.is_predicted(axis));
             // As a `u64`, a negative index is larger than any extent, so one test covers both ends.
-            if !is_proven && at as u64 >= self.extents[axis] as u64 {
+            // It comes first so that, where the proof is known only at run time, it is the only test.
+            if at as u64 >= self.extents[axis] as u64 && !is_proven {
                 // SAFETY: the caller's promise.
                 fault::out_of_bounds(unsafe { &*self.label }, axis, at, self.extents[axis]);
             }
