@@ -222,6 +222,14 @@ impl<T: Element, const N: usize> Read<T, N> {
     #[inline(always)]
     pub(super) fn raw(&self, proof: Proof) -> RawSpan<T, N> {
         let mut raw = self.raw;
+        if proof == Proof::TeamRows {
+            // A team's loop often has one subscript that walks down a column, as `c` does in
+            // `d[[c, k]]`. Given a bare stride, the optimiser would vectorise that loop only for a
+            // stride of 1. No stride that is used is changed by this.
+            for stride in &mut raw.strides {
+                *stride = (*stride).min(isize::MAX as usize);
+            }
+        }
         if let Some(axis) = proof.unit_axis(N) {
             raw.strides[axis] = 1;
         }

@@ -13,6 +13,8 @@ pub enum Proof {
     Vectors,
     /// Every view has stride 1 on its last axis.
     LastAxes,
+    /// The same, in a team kernel.
+    TeamRows,
     /// Every view has stride 1 on its first axis.
     FirstAxes,
 }
@@ -33,7 +35,7 @@ impl Proof {
     pub(crate) fn unit_axis(self, rank: usize) -> Option<usize> {
         match self {
             Self::Vectors if rank == 1 => Some(0),
-            Self::LastAxes => rank.checked_sub(1),
+            Self::LastAxes | Self::TeamRows => rank.checked_sub(1),
             Self::FirstAxes if rank > 0 => Some(0),
             _ => None,
         }

@@ -170,7 +170,7 @@ impl<J: Body<N>, const N: usize> Evaluator<J, N> {
                     // stay scalar.
                     let inner = if FIRST_IS_INNER { 0 } else { N - 1 };
                     let proof = if IS_ROW_MAJOR {
-                        Proof::LastAxes
+                        Proof::TeamRows
                     } else {
                         Proof::for_walk(N, FIRST_IS_INNER)
                     };
