@@ -6,7 +6,6 @@
 //! A child process inherits instances through `fork`, but none of their threads. An inherited
 //! instance therefore starts a *successor*, with a new pool, and forwards its work to that.
 
-use crate::direction::Direction;
 use crate::job::{Clock, CopyJob, DigitTable, FillJob, Job, Workspace};
 use crate::needs::{Code, Needs};
 use crate::plan::Plan;
@@ -33,7 +32,6 @@ pub(crate) struct Instance {
     caller_helps: bool,
     host_tasks: HostTasks,
     pub(crate) workspace: Workspace,
-    pub(crate) direction: Direction,
     /// The process in which the pool's threads run.
     process: Process,
     /// The instance that does this one's work in a child after `fork`.
@@ -48,7 +46,6 @@ impl Instance {
             caller_helps,
             host_tasks: HostTasks::default(),
             workspace: Workspace::default(),
-            direction: Direction::default(),
             process,
             successor: OnceLock::new(),
         }

@@ -17,7 +17,6 @@
 //!
 //! Each of those modules states its protocol before its code.
 
-mod direction;
 mod instance;
 #[cfg(kokkos_loom)]
 mod interleavings;

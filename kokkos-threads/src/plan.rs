@@ -28,8 +28,6 @@ pub(crate) struct Plan {
     block_len: usize,
     pub(crate) blocks: usize,
     pub(crate) shares: usize,
-    /// Whether each share runs its last block first.
-    is_backwards: bool,
 }
 
 impl Plan {
@@ -47,7 +45,6 @@ impl Plan {
                 block_len: len,
                 blocks: 1,
                 shares: 1,
-                is_backwards: false,
             };
         }
 
@@ -66,7 +63,6 @@ impl Plan {
             block_len,
             blocks: len.div_ceil(block_len),
             shares,
-            is_backwards: false,
         }
     }
 
@@ -108,23 +104,6 @@ impl Plan {
             self.with_blocks_of(block_len)
         } else {
             self
-        }
-    }
-
-    /// The same plan, but each share runs its last block first.
-    pub(crate) fn backwards(self) -> Self {
-        Self {
-            is_backwards: true,
-            ..self
-        }
-    }
-
-    /// The block to run for the claim of block number `claimed`, which is in `share`.
-    pub(crate) fn block_for_claim(&self, share: &Range<usize>, claimed: usize) -> usize {
-        if self.is_backwards {
-            share.end - 1 - (claimed - share.start)
-        } else {
-            claimed
         }
     }
 
@@ -224,16 +203,6 @@ mod tests {
             let longest = (0..16).map(|share| indices_of(share).sum()).max();
             assert!(longest <= Some(len / 16 * 103 / 100), "{plan:?}");
         }
-    }
-
-    #[test]
-    fn a_backward_plan_runs_each_share_from_its_end() {
-        let plan = Plan::new(1_000_000, Some(12), 4).backwards();
-        let share = plan.share(1);
-        let order = share
-            .clone()
-            .map(|claimed| plan.block_for_claim(&share, claimed));
-        assert!(order.eq((15..31).rev()));
     }
 
     #[test]

@@ -137,7 +137,6 @@ unsafe impl Backend for Threads {
         body: &J,
     ) -> Result<Ticket> {
         let plan = self.plan::<J, N>(launch, launch.count()).even();
-        let plan = self.0.direction.orient(plan, launch, body.syntax());
         // SAFETY: the caller promises that the views are the launch's from `launch.after` to its
         // ticket, and the job runs between the two.
         let job = unsafe { ForJob::new(launch, body, self.0.simd(), &plan) };
@@ -156,7 +155,6 @@ unsafe impl Backend for Threads {
         if size_of::<R::Partial>() > MAX_FINE_PARTIAL_BYTES {
             plan = plan.in_few_subtrees();
         }
-        let plan = self.0.direction.orient(plan, launch, body.syntax());
         let caller_waits = matches!(sink, Sink::Caller(_));
         // SAFETY: as in `launch_for`. A result on the caller's stack outlives the job, because this
         // call then waits for the job, and a wait on this queue cannot return early.

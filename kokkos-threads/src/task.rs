@@ -91,9 +91,7 @@ impl Task<dyn Job> {
         // Each thread goes round from its own share, so that helpers spread over different cursors.
         for share in (own_share..plan.shares).chain(0..own_share) {
             let mut completed = 0;
-            let blocks = plan.share(share);
-            while let Some(claimed) = queue.claim(self.ticket.number(), share, blocks.clone()) {
-                let block = plan.block_for_claim(&blocks, claimed);
+            while let Some(block) = queue.claim(self.ticket.number(), share, plan.share(share)) {
                 // SAFETY: the task has started, and `claim` gives each block to one thread.
                 self.guarded(&mut || unsafe { self.job.run(block, plan.block(block)) });
                 completed += 1;
