@@ -33,10 +33,16 @@ pub const IS_COMPILED: bool = !cfg!(debug_assertions);
 const MAX_VARIABLE_BYTES: usize = 32;
 
 /// One variable of the kernel, with a lane for each of the indices that run together.
+///
+/// A value is cut into *words* as large as its alignment, and the same word of all lanes lies
+/// together. So `[f64; 3]` is kept as three rows of numbers, which vectors load with no shuffles.
 #[repr(C, align(64))]
 pub struct Lanes<T, const WIDTH: usize>([MaybeUninit<T>; WIDTH]);
 
 impl<T, const WIDTH: usize> Lanes<T, WIDTH> {
+    const WORD: usize = align_of::<T>();
+    const WORDS: usize = size_of::<T>() / Self::WORD;
+
     /// Lanes that have no values yet.
     pub const EMPTY: Self = Self([const { MaybeUninit::uninit() }; WIDTH]);
 
@@ -49,7 +55,31 @@ impl<T, const WIDTH: usize> Lanes<T, WIDTH> {
     /// Sets the value in one lane.
     #[inline(always)]
     pub fn put(&mut self, lane: usize, value: T) {
-        self.0[lane] = MaybeUninit::new(value);
+        assert!(lane < WIDTH);
+        // SAFETY: that has just been checked.
+        unsafe { self.put_unchecked(lane, value) }
+    }
+
+    /// As [`put`](Self::put), where the optimiser could not see that the lane exists.
+    ///
+    /// # Safety
+    /// `lane` is less than `WIDTH`.
+    #[inline(always)]
+    pub unsafe fn put_unchecked(&mut self, lane: usize, value: T) {
+        let value = MaybeUninit::new(value);
+        let from = value.as_ptr().cast::<u8>();
+        let rows = self.0.as_mut_ptr();
+        // SAFETY: the caller's promise. The rows together are as large as the array.
+        unsafe {
+            if const { Self::WORDS == 1 } {
+                return rows.add(lane).write(value);
+            }
+            for word in 0..Self::WORDS {
+                let to = rows.byte_add((word * WIDTH + lane) * Self::WORD);
+                from.add(word * Self::WORD)
+                    .copy_to_nonoverlapping(to.cast(), Self::WORD);
+            }
+        }
     }
 
     /// Copies the value out of one lane.
@@ -58,8 +88,21 @@ impl<T, const WIDTH: usize> Lanes<T, WIDTH> {
     /// The lane has been set, and no earlier copy of its value is used again.
     #[inline(always)]
     pub unsafe fn take(&self, lane: usize) -> T {
-        // SAFETY: the caller's promise.
-        unsafe { self.0[lane].assume_init_read() }
+        let mut value = MaybeUninit::<T>::uninit();
+        let to = value.as_mut_ptr().cast::<u8>();
+        let rows = self.0.as_ptr();
+        // SAFETY: the caller's promise, and these are the places where the words were put.
+        unsafe {
+            if const { Self::WORDS == 1 } {
+                return rows.add(lane).read().assume_init();
+            }
+            for word in 0..Self::WORDS {
+                let from = rows.byte_add((word * WIDTH + lane) * Self::WORD);
+                to.add(word * Self::WORD)
+                    .copy_from_nonoverlapping(from.cast(), Self::WORD);
+            }
+            value.assume_init()
+        }
     }
 }
 
