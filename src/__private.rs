@@ -8,8 +8,8 @@ pub mod macros {
         Candidate, Captures, Folded, ForRanges, ForTeams, Gathering, Kernel, StandIn,
     };
     pub use kokkos_core::kernel::{
-        counting, for_device, for_host, inlined, lending, lockstep, methods, remainder, team,
-        unshadowed,
+        counting, for_device, for_host, inlined, lending, lockstep, methods, remainder, splitting,
+        team, unshadowed,
     };
     pub use kokkos_core::{Element, Hoisted, Powi, Special, probe};
     pub use kokkos_ir::syntax;

@@ -93,6 +93,11 @@ pub trait Body<const R: usize = 1>: AnyBody + Clone {
         values: &mut [MaybeUninit<Self::Output>],
     ) -> usize;
 
+    /// Lets the fast loop [split](super::splitting) the loops of the body. That is for a launch whose
+    /// derivation allows it.
+    #[doc(hidden)]
+    fn allow_splitting(&mut self) {}
+
     /// Lets `visit` point each written view, given with its capture's number, at other memory.
     #[doc(hidden)]
     fn redirect(&mut self, visit: &mut dyn FnMut(usize, &mut Redirect));
@@ -103,11 +108,12 @@ pub trait Body<const R: usize = 1>: AnyBody + Clone {
 pub struct Closure<C, F, G, T, const R: usize> {
     captures: C,
     syntax: &'static KernelSyntax,
-    /// Runs one index. It takes the bound captures, whether it may skip hoisted checks, and the
-    /// index.
+    /// Runs one index. It takes the bound captures, whether it may skip hoisted checks and whether
+    /// it may split its loops, and the index.
     run: F,
     /// The [`Lockstep`] form of `run`.
     lockstep: G,
+    may_split: bool,
     /// Reads the slots of the probe.
     facts: fn(Signature<C, T, R>) -> Facts,
 }
@@ -125,6 +131,7 @@ impl<C, F, G, T, const R: usize> Closure<C, F, G, T, R> {
             syntax,
             run,
             lockstep,
+            may_split: false,
             facts,
         }
     }
@@ -185,7 +192,7 @@ impl<C: Captured, F: Send + Sync, G: Send + Sync, T: Data, const R: usize> AnyBo
 impl<C: Captured, F, G: Lockstep<C, T, R>, T: Data, const R: usize> Body<R>
     for Closure<C, F, G, T, R>
 where
-    F: for<'k> Fn(Inside<'k, C>, bool, [usize; R]) -> T + Copy + Send + Sync,
+    F: for<'k> Fn(Inside<'k, C>, (bool, bool), [usize; R]) -> T + Copy + Send + Sync,
 {
     type Output = T;
 
@@ -202,7 +209,8 @@ where
         // elements.
         let captures = unsafe { bind_at(&self.captures, proof, addresses) };
         let skips_hoisted_checks = proof != Proof::None;
-        (self.run)(captures, skips_hoisted_checks, index)
+        let may_split = skips_hoisted_checks && self.may_split;
+        (self.run)(captures, (skips_hoisted_checks, may_split), index)
     }
 
     const IS_TEAM: bool = G::IS_TEAM;
@@ -221,6 +229,10 @@ where
         self.lockstep.run(captures, first, values)
     }
 
+    fn allow_splitting(&mut self) {
+        self.may_split = true;
+    }
+
     fn redirect(&mut self, visit: &mut dyn FnMut(usize, &mut Redirect)) {
         self.captures.redirect(0, visit);
     }
@@ -237,7 +249,7 @@ impl<C: Captured, T, const R: usize> Signature<C, T, R> {
     #[inline(always)]
     pub fn body<F>(&self, run: F) -> F
     where
-        F: for<'k> Fn(Inside<'k, C>, bool, [usize; R]) -> T,
+        F: for<'k> Fn(Inside<'k, C>, (bool, bool), [usize; R]) -> T,
     {
         run
     }

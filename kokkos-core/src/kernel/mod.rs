@@ -32,6 +32,7 @@ pub mod lockstep;
 pub mod methods;
 mod proof;
 pub mod remainder;
+pub mod splitting;
 pub mod team;
 mod written;
 

@@ -6,6 +6,7 @@ mod effects;
 mod fast_box;
 mod ranges;
 mod reach;
+mod splitting;
 
 pub use cost::cost_per_index;
 pub(crate) use cost::{cost_of_functions, cost_of_statement};

@@ -5,7 +5,7 @@ use kokkos_ir::intrinsics::Intrinsic;
 /// Roughly the operations in a call of `name`. The user's own function may loop, so it has no price.
 ///
 /// The macro knows no types, so it takes the dearest intrinsic of that name.
-pub(super) fn call_cost(name: &str) -> Option<u32> {
+pub(crate) fn call_cost(name: &str) -> Option<u32> {
     let is_constructor = name.starts_with(char::is_uppercase);
     if is_constructor || name.starts_with("__kokkos") {
         return Some(1);

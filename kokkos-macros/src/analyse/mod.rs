@@ -25,6 +25,7 @@ mod walk;
 mod write_rule;
 
 pub(crate) use capture::{Capture, CaptureTable, Write};
+pub(crate) use cost::call_cost;
 pub(crate) use sharing::{is_shape_query, is_shared_access};
 pub(crate) use subscript::{MAX_AXES, Subscript, by_axis, follows_an_index, subscripts};
 pub(crate) use walk::TEAM;

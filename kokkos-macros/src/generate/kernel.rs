@@ -5,7 +5,7 @@
 //!     let () = { /* The hygiene checks. */ };
 //!     let captures = Gathering::new(|| Captures::NONE.with(/* y */).with(/* x */));
 //!     let signature = captures.signature();
-//!     let run = signature.body(move |(((), mut capture_0), capture_1), fast, [i]| {
+//!     let run = signature.body(move |(((), mut capture_0), capture_1), flags, [i]| {
 //!         /* The CPU's copy of the body. */
 //!     });
 //!     let together = ();    // Or the lockstep form of the body, if it has one.
@@ -263,13 +263,14 @@ impl AnalysedKernel {
         };
         let bindings = binding::captures_parameter(&self.analysis.captures);
         let fast = cpu::fast_flag();
+        let may_split = cpu::may_split_flag();
         let indices = &self.indices;
         let output = &self.output;
         let prologue = &cpu_body.prologue;
         let body = &cpu_body.body;
         quote! {
             #[inline(always)]
-            #move_keyword |#bindings, #fast, [#(#indices),*]| #output {
+            #move_keyword |#bindings, (#fast, #may_split), [#(#indices),*]| #output {
                 #prologue
                 #body
             }

@@ -45,8 +45,15 @@ impl<J: Body<N>, const N: usize> Evaluator<J, N> {
                 0..0
             }
         });
+        let mut own = body.clone();
+        if launch
+            .derivation
+            .is_some_and(|derivation| derivation.may_split_loops)
+        {
+            own.allow_splitting();
+        }
         Self {
-            body: body.clone(),
+            body: own,
             needs: Needs::of(launch, body.syntax()),
             simd,
             fast,

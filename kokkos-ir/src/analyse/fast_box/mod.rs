@@ -19,6 +19,7 @@ pub(crate) use condition::{Condition, Given, Pin};
 
 use super::chain::Chain;
 use super::ranges::{Findings, Sample, prove_for};
+use super::splitting::may_split_loops;
 use super::{Reach, cost_per_index};
 use crate::Description;
 use crate::program::{Program, Report, SiteId};
@@ -57,6 +58,8 @@ pub struct Derivation {
     pub kept: Vec<(&'static str, Line)>,
     /// Whether there can be a fast box at all.
     pub is_usable: bool,
+    /// Whether the CPU's fast loop may run the start of a `for` loop's passes ahead of their rest.
+    pub may_split_loops: bool,
     /// The kernel's [`cost_per_index`].
     pub cost: Option<u32>,
     kernel: TypeId,
@@ -181,6 +184,7 @@ impl Derivation {
             class: 0,
             kept: Vec::new(),
             is_usable: false,
+            may_split_loops: false,
             cost: None,
             kernel: question.kernel,
             executor: question.executor,
@@ -199,6 +203,7 @@ impl Derivation {
     ) -> Self {
         let mut derivation = Self {
             is_usable: findings.is_usable,
+            may_split_loops: question.executor == Executor::Cpu && may_split_loops(program),
             cost: cost_per_index(program),
             pins: findings.pins,
             conditions: strictest(findings.conditions),

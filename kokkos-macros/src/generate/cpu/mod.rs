@@ -30,10 +30,12 @@ mod lockstep;
 mod loops;
 mod remainders;
 mod rewrite;
+mod splitting;
 
 pub(crate) use growth::may_force_inline;
 pub(crate) use inlining::force_inline;
 pub(crate) use rewrite::RENAMED_METHODS;
+pub(super) use splitting::may_split_flag;
 
 use super::binding;
 use crate::analyse::{BodyKind, Capture, CaptureTable};
@@ -81,7 +83,8 @@ pub(super) fn prepare_closure(
     if kind == BodyKind::TeamKernel {
         lockstep::in_team_loops(runtime, captures, &mut body);
     }
-    if kind != BodyKind::HostKernel {
+    if matches!(kind, BodyKind::Kernel | BodyKind::TeamKernel) {
+        splitting::split_loops(runtime, captures, &mut body);
         remainders::shorten(runtime, captures, indices, &mut body);
     }
     let mut rewriter = Rewriter::new(runtime, kind, captures, indices);

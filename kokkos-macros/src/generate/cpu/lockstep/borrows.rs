@@ -11,7 +11,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprAssign, ExprLet, ExprMatch, Ident, Local, Pat, PatIdent, Stmt};
 
 /// The names that may be such references anywhere in `statements`.
-pub(super) fn borrowers(captures: &CaptureTable, statements: &[Stmt]) -> Vec<Ident> {
+pub(crate) fn borrowers(captures: &CaptureTable, statements: &[Stmt]) -> Vec<Ident> {
     let mut finder = Borrowers {
         captures,
         names: Vec::new(),

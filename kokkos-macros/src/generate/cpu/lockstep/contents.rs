@@ -10,7 +10,7 @@ use crate::predict::without_prediction;
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprForLoop, ExprIndex, ExprLit, Ident, Label, Lifetime, Lit, Local};
-use syn::{Macro, Pat, PatIdent, RangeLimits, Stmt};
+use syn::{Macro, Pat, PatIdent, RangeLimits, Stmt, parse_quote};
 
 /// The optimiser unrolls a loop between constants if its passes together have about this many
 /// expressions or fewer. What is left is no loop, so it needs no lockstep.
@@ -29,7 +29,7 @@ impl VisitMut for Bindings {
 }
 
 /// The names of all the variables that are declared in `statements`, at any depth.
-pub(super) fn declared_names(statements: &[Stmt]) -> Vec<Ident> {
+pub(crate) fn declared_names(statements: &[Stmt]) -> Vec<Ident> {
     let mut found = Bindings(Vec::new());
     for statement in statements {
         found.visit_stmt_mut(&mut statement.clone());
@@ -38,19 +38,19 @@ pub(super) fn declared_names(statements: &[Stmt]) -> Vec<Ident> {
 }
 
 /// The variables that `pattern` binds.
-pub(super) fn bindings(pattern: &Pat) -> Vec<PatIdent> {
+pub(crate) fn bindings(pattern: &Pat) -> Vec<PatIdent> {
     let mut found = Bindings(Vec::new());
     found.visit_pat_mut(&mut pattern.clone());
     found.0
 }
 
 /// Whether `name` appears anywhere in `code`.
-pub(super) fn mentions(code: impl ToTokens, name: &Ident) -> bool {
+pub(crate) fn mentions(code: impl ToTokens, name: &Ident) -> bool {
     identifiers(code.into_token_stream()).contains(name)
 }
 
 /// The number of passes of a loop between literals.
-pub(super) fn literal_passes(for_loop: &ExprForLoop) -> Option<usize> {
+pub(crate) fn literal_passes(for_loop: &ExprForLoop) -> Option<usize> {
     let literal = |bound: &Option<Box<Expr>>| match strip_parens(bound.as_deref()?) {
         Expr::Lit(ExprLit {
             lit: Lit::Int(value),
@@ -68,7 +68,7 @@ pub(super) fn literal_passes(for_loop: &ExprForLoop) -> Option<usize> {
 
 /// Whether `statements` have something that no form can hold. A `return` by one index would take
 /// the others with it, and a macro could hide one.
-pub(super) fn has_obstacle(statements: &[Stmt]) -> bool {
+pub(crate) fn has_obstacle(statements: &[Stmt]) -> bool {
     struct Obstacles(bool);
 
     impl VisitMut for Obstacles {
@@ -91,6 +91,21 @@ pub(super) fn has_obstacle(statements: &[Stmt]) -> bool {
         found.visit_stmt_mut(&mut statement.clone());
     }
     found.0
+}
+
+/// Whether `condition` has a `let` in it.
+pub(crate) fn has_let(condition: &Expr) -> bool {
+    let words = identifiers(condition.to_token_stream());
+    words.iter().any(|word| word == "let")
+}
+
+/// The `break`s and `continue`s of the loop with this `body` and `label`.
+pub(crate) fn jumps(body: &Block, label: Option<&Label>) -> Vec<Expr> {
+    let mut jumps = Vec::new();
+    for_each_jump(&mut parse_quote!(#body), label, &mut |jump| {
+        jumps.push(jump.clone());
+    });
+    jumps
 }
 
 /// Calls `visit` with each `break` and `continue` in `code` that belongs to the loop around it,

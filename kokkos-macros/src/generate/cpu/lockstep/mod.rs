@@ -44,6 +44,10 @@ mod emit;
 mod plan;
 mod variation;
 
+pub(super) use borrows::borrowers;
+pub(super) use contents::{bindings, declared_names, has_let, has_obstacle};
+pub(super) use contents::{jumps, literal_passes, mentions};
+
 use crate::analyse::CaptureTable;
 use crate::emit::generated_name;
 use crate::generate::team::is_team_call;

@@ -13,7 +13,7 @@
 //! - Otherwise the only gain is that chains of arithmetic overlap, as in the sum of a matrix's row.
 //!   That takes a long loop, and only a few lanes, since each reads its own part of memory.
 
-use super::contents::{self, Pass, UNROLLED_SIZE, is_constant, literal_passes};
+use super::contents::{self, Pass, UNROLLED_SIZE, has_let, is_constant, jumps, literal_passes};
 use super::variation::{Variation, Variations};
 use crate::analyse::{CaptureTable, Write};
 use crate::inspect::{identifiers, strip_parens};
@@ -153,10 +153,7 @@ impl Planner {
 
     fn branch(&mut self, branch: &ExprIf, variations: &Variations<'_>) -> Sharing {
         // The variables of an `if let` would need lanes of their own.
-        let binds = identifiers(branch.cond.to_token_stream())
-            .iter()
-            .any(|word| word == "let");
-        if binds || branch.else_branch.is_some() {
+        if has_let(&branch.cond) || branch.else_branch.is_some() {
             return Sharing::None;
         }
         let steps = self.steps(&branch.then_branch.stmts, variations.clone());
@@ -228,15 +225,6 @@ impl Planner {
         !names.iter().any(|name| self.locals.contains(name))
             && cannot_fault(range, is_always_reached)
     }
-}
-
-/// The `break`s and `continue`s of the loop with this `body` and `label`.
-fn jumps(body: &Block, label: Option<&Label>) -> Vec<Expr> {
-    let mut jumps = Vec::new();
-    contents::for_each_jump(&mut parse_quote!(#body), label, &mut |jump| {
-        jumps.push(jump.clone());
-    });
-    jumps
 }
 
 fn ends_with_no_value(body: &Block, label: Option<&Label>) -> bool {
