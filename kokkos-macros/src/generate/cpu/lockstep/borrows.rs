@@ -55,7 +55,8 @@ impl Borrowers<'_> {
             is_found: false,
         };
         finder.visit_expr_mut(&mut value.clone());
-        finder.is_found
+        // A closure borrows what it names. One that is only an argument is gone after its call.
+        finder.is_found || matches!(strip_parens(value), Expr::Closure(_))
     }
 
     /// Whether `place` is in a capture that is only read, and so outlives every variable.
@@ -130,7 +131,6 @@ impl VisitMut for BorrowFinder<'_> {
         self.is_found |= match &*expr {
             // Arithmetic gives a number, whatever it is computed from.
             Expr::Binary(_) | Expr::Cast(_) => return,
-            Expr::Closure(_) => true,
             Expr::Reference(borrow) => !self.known.is_lasting(&borrow.expr),
             // A method that the macro does not know may return a reference into its receiver.
             Expr::MethodCall(call) => {
