@@ -40,6 +40,7 @@ mod scratch;
 mod shortcuts;
 mod slices;
 mod specialised;
+mod splitting;
 mod teams;
 mod transcendentals;
 mod user_macros;

@@ -14,6 +14,7 @@ pub(crate) enum Family {
     Light,
     Lockstep,
     Nests,
+    Gathers,
     Sweep,
     Edges,
     TeamEdges,

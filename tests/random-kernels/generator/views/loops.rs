@@ -137,6 +137,61 @@ impl Generator {
         })
     }
 
+    /// A long loop that gathers elements and computes with them, which a CPU may split into stages.
+    pub(super) fn gathering_loop(&mut self) -> String {
+        let map = self.find_view(|view| view.role == Role::Positions);
+        let map = map.expect("its family has a map");
+        let variable = self.fresh("step");
+        let body = self.scoped(|this| {
+            let add_position = |this: &mut Self, name: &str| {
+                this.scope.positions.push(Position {
+                    name: name.into(),
+                    is_signed: false,
+                });
+            };
+            add_position(this, &variable);
+            let entry = this.site_along(map, Some(0), false).index;
+            let at = this.fresh("at");
+            let mut statements = vec![format!(
+                "let {at} = {}[{entry}] as usize;",
+                this.views[map].name
+            )];
+            add_position(this, &at);
+
+            let Total { name: total, ty } = this.scope.totals[0].clone();
+            let value = this.fresh("value");
+            let mut sum = this.counted_read(ty);
+            for _ in 0..8 {
+                let term = if this.one_in(4) {
+                    this.read(ty)
+                } else {
+                    format!("({variable} as {ty})")
+                };
+                sum = mixed(&sum, &term, ty);
+            }
+            statements.push(format!("let {value}: {ty} = {sum};"));
+
+            let mut tail = vec![format!("{total} = {};", mixed(&total, &value, ty))];
+            tail.push(this.accumulation());
+            let test = format!("{value} as i64 % 3 == 1");
+            match this.random.u8(..4) {
+                0 => statements.extend(tail),
+                1 => {
+                    statements.push(format!("if {test} {{ continue; }}"));
+                    statements.extend(tail);
+                }
+                2 => statements.push(format!("if {test} {}", block(&tail))),
+                _ => statements.push(format!(
+                    "if {test} || {} {}",
+                    this.condition(),
+                    block(&tail)
+                )),
+            }
+            block(&statements)
+        });
+        format!("for {variable} in shift..passes - i % 3 {body}")
+    }
+
     /// A range over a short axis, or one that starts at a gathered position, as a sparse matrix's row does.
     fn range_from_a_view(&mut self) -> String {
         if let Some(map) = self.find_view(|view| view.role == Role::Positions) {

@@ -168,6 +168,7 @@ impl Generator {
                 statements.push(self.repetition(1));
                 statements.push(self.statement(1));
             }
+            Family::Gathers => statements.push(self.gathering_loop()),
             Family::PlainLoop => statements.push(self.plain_loop()),
             Family::Edges | Family::TeamEdges => unreachable!("their bodies are arms"),
             Family::General => {

@@ -20,6 +20,8 @@ pub(super) enum Family {
     Lockstep,
     /// Nested loops and branches, some of which the indices go through together under a mask.
     Nests,
+    /// A long loop over gathered elements, which a CPU may split into stages.
+    Gathers,
     /// As `Light`, and each view has just the kernel's axes. At a large size, a CPU may stream its stores.
     Sweep,
     /// Many separate reads, each only just in bounds or only just out.
@@ -29,11 +31,12 @@ pub(super) enum Family {
 }
 
 impl Family {
-    /// The families take turns, so that any ten seeds in a row cover all but the teams.
+    /// The families take turns, so that any ten seeds in a row cover all but the teams and the gathers.
     pub(super) fn of(seed: u64) -> Self {
         match seed % 10 {
             4 if seed % 50 == 4 => Self::TeamEdges,
             0 | 4 => Self::General,
+            6 if seed % 20 == 6 => Self::Gathers,
             8 => Self::Edges,
             1 => Self::Loops,
             9 => Self::Nests,
@@ -117,7 +120,7 @@ impl Generator {
             return self.plan_edges();
         }
         self.rank = match self.family {
-            Family::Lockstep => 1,
+            Family::Lockstep | Family::Gathers => 1,
             Family::Sweep | Family::Nests => self.pick(&[1, 1, 2]),
             Family::Light => self.pick(&[1, 1, 1, 1, 1, 1, 2, 3]),
             _ => self.pick(&[1, 1, 1, 1, 2, 2, 3]),
@@ -152,7 +155,7 @@ impl Generator {
                 ..self.views[0].clone()
             });
         }
-        if self.family != Family::Sweep && self.one_in(3) {
+        if self.family == Family::Gathers || self.family != Family::Sweep && self.one_in(3) {
             self.add_view(Role::Positions);
         }
         let has_shared = self.family != Family::Sweep && self.one_in(3);
