@@ -1,5 +1,6 @@
 //! What the profile is told of a launch.
 
+use super::outline::integers_of;
 use super::reach::Reaches;
 use crate::kernel::AnyBody;
 use crate::runtime::launch::Launch;
@@ -16,7 +17,8 @@ pub(super) unsafe fn of(
     body: &dyn AnyBody,
     is_on_host: bool,
 ) -> LaunchFacts<'static> {
-    let mut reaches = Reaches::of(body, launch.ranges);
+    let integers = integers_of(body);
+    let mut reaches = Reaches::of(body, integers.bytes(), launch.ranges);
     let mut bytes = Some(0usize);
     let mut add = |view: ViewInfo<'_>| {
         let moved = bytes_moved(&view, launch, body, &mut reaches);

@@ -1,11 +1,10 @@
 //! Where a launch may leave out bounds checks. The compiler's range analysis decides that.
 
-use super::footprint::Footprint;
+use super::outline::{Outline, integers_of};
 use crate::base::stack;
 use crate::kernel::AnyBody;
 use crate::runtime::launch::Launch;
 use crate::runtime::queue::Queue;
-use crate::value::device_data::Encoder;
 use kokkos_ir::analyse::{Derivation, Executor, Question};
 use std::ops::Range;
 
@@ -18,42 +17,38 @@ pub(super) fn with_room_to_analyse<T>(analyse: impl FnOnce() -> T) -> T {
     stack::with_room(ANALYSIS_VALUE_BYTES, analyse)
 }
 
-/// Narrows `fast`, which is the [`Footprint`]'s, to the fast box of a launch on `queue`.
+/// For what the range analysis is to prove the subscripts of a launch on `queue`, if it is asked.
 #[inline]
+pub(super) fn executor_of(queue: &dyn Queue) -> Option<Executor> {
+    if !queue.memory().location().is_on_host() {
+        return Some(Executor::Device);
+    }
+    // A debug build has no loop that skips checks.
+    (!cfg!(debug_assertions)).then_some(Executor::Cpu)
+}
+
+/// Narrows `fast`, whose indices lie within the views that they subscript, to the fast box.
 pub(super) fn find(
     body: &dyn AnyBody,
-    queue: &dyn Queue,
+    integers: &[u8],
+    executor: Option<Executor>,
     fast: &mut [Range<usize>],
 ) -> Option<&'static Derivation> {
-    if !queue.memory().location().is_on_host() {
-        return derive(body, Executor::Device, fast);
-    }
     // A host kernel skips no check, so it may take the vectorised loop anywhere.
     if body.syntax().is_host_only {
         return None;
     }
-    // A debug build has no such loop.
-    if cfg!(debug_assertions) {
+    let Some(executor) = executor else {
         fast[0].end = fast[0].start;
         return None;
-    }
-    derive(body, Executor::Cpu, fast)
-}
-
-fn derive(
-    body: &dyn AnyBody,
-    executor: Executor,
-    fast: &mut [Range<usize>],
-) -> Option<&'static Derivation> {
+    };
     if fast.iter().any(Range::is_empty) {
         return None;
     }
-    let mut captures = Encoder::default();
-    body.encode(&mut captures);
     let question = Question {
         kernel: body.id(),
         executor,
-        captures: captures.bytes(),
+        captures: integers,
         describe: &|| body.describe(),
         with_stack: &|analyse| with_room_to_analyse(analyse),
     };
@@ -78,13 +73,12 @@ impl Launch<'_> {
         body: &dyn AnyBody,
         then: impl FnOnce(&Launch<'_>) -> T,
     ) -> T {
-        let mut footprint = Footprint::empty();
+        let integers = integers_of(body);
         // SAFETY: the caller's promise.
-        unsafe { footprint.add_body(body, self.ranges) };
-        let derivation = derive(body, executor, &mut footprint.fast);
+        let walk = unsafe { Outline::of(body, integers.bytes(), self.ranges, Some(executor)) }.walk;
         then(&Launch {
-            fast: &footprint.fast,
-            derivation,
+            fast: &walk.fast[..self.ranges.len()],
+            derivation: walk.derivation,
             ..*self
         })
     }

@@ -14,7 +14,6 @@
 
 use super::fast_box::with_room_to_analyse;
 use crate::kernel::AnyBody;
-use crate::value::device_data::Encoder;
 use kokkos_ir::analyse::Reach;
 use kokkos_ir::syntax::{Subscript, Usage, Write};
 use std::ops::Range;
@@ -23,17 +22,24 @@ use std::ops::Range;
 pub(super) struct Reaches<'a> {
     body: &'a dyn AnyBody,
     ranges: &'a [Range<usize>],
-    /// The launch's captures once they have been needed, and whether the analysis applies to them.
-    captures: Option<(Encoder, bool)>,
+    /// The integers among its captures, in a device's layout.
+    integers: &'a [u8],
+    /// Whether the analysis applies to those, once that has been asked.
+    applies: Option<bool>,
 }
 
 impl<'a> Reaches<'a> {
     #[inline]
-    pub(super) fn of(body: &'a dyn AnyBody, ranges: &'a [Range<usize>]) -> Self {
+    pub(super) fn of(
+        body: &'a dyn AnyBody,
+        integers: &'a [u8],
+        ranges: &'a [Range<usize>],
+    ) -> Self {
         Self {
             body,
             ranges,
-            captures: None,
+            integers,
+            applies: None,
         }
     }
 
@@ -76,13 +82,11 @@ impl<'a> Reaches<'a> {
         if !reach.knows(capture, axis) {
             return None;
         }
-        let (captures, applies) = self.captures.get_or_insert_with(|| {
-            let mut captures = Encoder::default();
-            body.encode(&mut captures);
-            let applies = reach.applies(captures.bytes(), ranges);
-            (captures, applies)
-        });
-        applies.then(|| reach.on_axis(capture, axis, captures.bytes(), ranges))
+        let integers = self.integers;
+        let applies = self
+            .applies
+            .get_or_insert_with(|| reach.applies(integers, ranges));
+        applies.then(|| reach.on_axis(capture, axis, integers, ranges))
     }
 }
 

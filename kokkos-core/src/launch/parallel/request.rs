@@ -176,9 +176,9 @@ impl<'a> Request<'a> {
         self.check()?;
         // This thread may run the kernel, or print its constants for a device and compile it.
         let _ieee = IeeeMode::enter();
-        let mut footprint = Footprint::empty();
+        let mut footprint = Footprint::default();
         // SAFETY: this request borrows the kernel.
-        unsafe { footprint.add_body(body, ranges) };
+        unsafe { footprint.add_body(body, ranges, fast_box::executor_of(queue)) };
         self.add_results(&mut footprint);
         // Even an empty launch is checked, so that this mistake does not hide behind a small input.
         footprint.check_reachable(label, queue)?;
@@ -194,22 +194,23 @@ impl<'a> Request<'a> {
         if is_host_only {
             await_poison(&footprint.accesses)?;
         }
-        let first_is_inner = self.follows_layout && footprint.prefers_first_inner();
-        let derivation = fast_box::find(body, queue, &mut footprint.fast);
+        let walk = &footprint.walk;
+        let first_is_inner = self.follows_layout && walk.prefers_first_inner();
+        let derivation = walk.derivation;
         let launch = Launch {
             label,
             ranges,
             leaves,
-            fast: &footprint.fast,
+            fast: &walk.fast[..ranges.len()],
             derivation,
             // The macro cannot see into calls, so its estimate is the poorer one.
             cost: derivation.map_or(body.syntax().cost, |derivation| derivation.cost),
             first_is_inner,
-            first_is_inner_in_memory: footprint.prefers_first_inner(),
-            has_unit_strides: footprint.has_unit_strides(first_is_inner),
+            first_is_inner_in_memory: walk.prefers_first_inner(),
+            has_unit_strides: walk.has_unit_strides(first_is_inner),
             hints,
             scratch,
-            value_bytes: size_of_val(body) + footprint.element_bytes + self.reduced_bytes,
+            value_bytes: size_of_val(body) + walk.element_bytes + self.reduced_bytes,
             after: &[],
         };
         // This comes before the launch is put in order, so a refusal leaves no mark on any view.

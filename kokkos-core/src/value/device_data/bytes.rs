@@ -22,6 +22,8 @@ pub struct Encoder {
     position: usize,
     /// How many views have been written, which is the number that the next one gets.
     views: usize,
+    /// Whether floats and addresses are left as zeros.
+    has_only_integers: bool,
 }
 
 impl Default for Encoder {
@@ -32,6 +34,7 @@ impl Default for Encoder {
             len: 0,
             position: 0,
             views: 0,
+            has_only_integers: false,
         }
     }
 }
@@ -40,6 +43,16 @@ impl Encoder {
     #[cold]
     fn grow(&mut self) {
         self.bytes.resize(2 * self.len, 0);
+    }
+
+    /// One that leaves floats and addresses as zeros. No subscript depends on what it leaves out,
+    /// as far as the range analysis can tell.
+    #[inline]
+    pub(crate) fn of_integers() -> Self {
+        Self {
+            has_only_integers: true,
+            ..Self::default()
+        }
     }
 
     /// The bytes of one value.
@@ -83,12 +96,29 @@ impl Encoder {
         });
     }
 
+    #[inline]
+    pub(super) fn float<T: bytemuck::Pod>(&mut self, value: T) {
+        if self.has_only_integers {
+            self.skip(DeviceLayout::of::<T>());
+        } else {
+            self.number(value);
+        }
+    }
+
     /// Appends consecutive words.
     #[inline]
     pub fn words<const N: usize>(&mut self, words: [usize; N]) {
-        self.record(DeviceLayout::of::<[usize; N]>(), |out, start| {
-            let end = start + size_of_val(&words);
-            out.bytes[start..end].copy_from_slice(bytemuck::cast_slice(&words));
+        self.word_slice(&words);
+    }
+
+    #[inline(always)]
+    fn word_slice(&mut self, words: &[usize]) {
+        let layout = DeviceLayout {
+            size: size_of_val(words),
+            align: align_of::<usize>(),
+        };
+        self.record(layout, |out, start| {
+            out.bytes[start..start + layout.size].copy_from_slice(bytemuck::cast_slice(words));
         });
     }
 
@@ -100,11 +130,14 @@ impl Encoder {
         extents: &[usize; N],
         strides: &[usize; N],
     ) {
-        self.words([data.expose_provenance(), self.views]);
-        self.views += 1;
-        for axis in 0..N {
-            self.words([extents[axis], strides[axis]]);
+        let mut head = [0, self.views];
+        if !self.has_only_integers {
+            head[0] = data.expose_provenance();
         }
+        self.views += 1;
+        self.words(head);
+        let axes: [[usize; 2]; N] = std::array::from_fn(|axis| [extents[axis], strides[axis]]);
+        self.word_slice(axes.as_flattened());
     }
 
     /// What has been written.

@@ -105,23 +105,24 @@ macro_rules! unit_structs {
 }
 pub(crate) use unit_structs;
 
-/// Applies `plain!` to numbers. Each row starts with their variant of [`Number`].
+/// Applies `plain!` to numbers. Each row starts with their variant of [`Number`], and the method
+/// that encodes them.
 macro_rules! numbers {
-    ($($class:ident: $($number:ty)*;)*) => {$($(
+    ($($class:ident, $method:ident: $($number:ty)*;)*) => {$($(
         plain! {
             impl[] for $number {
                 describe: Type::Number(Number::$class(size_of::<Self>())),
                 layout: DeviceLayout::of::<Self>(),
-                encode: |this, out| out.number(*this),
+                encode: |this, out| out.$method(*this),
                 decode: |input| input.number(),
             }
         }
     )*)*};
 }
 numbers! {
-    Signed: i8 i16 i32 i64 isize;
-    Unsigned: u8 u16 u32 u64 usize;
-    Float: f32 f64;
+    Signed, number: i8 i16 i32 i64 isize;
+    Unsigned, number: u8 u16 u32 u64 usize;
+    Float, float: f32 f64;
 }
 
 plain! {

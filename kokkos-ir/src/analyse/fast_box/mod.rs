@@ -37,7 +37,7 @@ const MAX_PINNING: usize = 24;
 const MAX_DERIVATIONS: usize = 32;
 
 /// What runs the kernel.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Executor {
     /// The code that rustc has compiled. Its fast loop skips the checks that the macro has
     /// predicted to be provable, so a derivation is of use only if it proves them all.
