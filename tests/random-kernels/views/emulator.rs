@@ -40,6 +40,7 @@ impl Emulator {
                 "#define {entry} entry_{number}\nnamespace program_{number} {{\n{program}\n"
             );
             source += &format!("DEFINE_SHARED_MEMORY;\n}}\n#undef {entry}\n");
+            source += "#undef TEAM_SIZE\n#undef VECTOR_LENGTH\n";
             table +=
                 &format!("{{call<program_{number}::entry_{number}>, program_{number}::shared}},\n");
         }
