@@ -34,7 +34,9 @@ impl Generator {
         let Some(depth) = depth.checked_sub(1) else {
             return self.leaf(ty);
         };
-        let may_call = !self.family.is_light() && !self.scope.is_in_helper;
+        // A view that is passed to a function keeps a kernel's loops from being split.
+        let suits_calls = !self.family.is_light() && self.family != Family::Gathers;
+        let may_call = suits_calls && !self.scope.is_in_helper;
         match self.random.u8(..10) {
             0..=3 => mixed(&self.value(ty, depth), &self.value(ty, depth), ty),
             4 => {

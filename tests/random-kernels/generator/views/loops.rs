@@ -2,7 +2,7 @@
 
 use super::expression::mixed;
 use super::plan::{Role, View};
-use super::{Generator, Position, Total, block};
+use super::{Generator, Position, Total, Type, block};
 
 /// Ranges whose checks the launch does once. With no suffix, the variable's type depends on its uses.
 const LITERAL_RANGES: [&str; 5] = ["0..3", "0..4", "1..=3", "0..=1", "2usize..5"];
@@ -160,10 +160,10 @@ impl Generator {
 
             let Total { name: total, ty } = this.scope.totals[0].clone();
             let value = this.fresh("value");
-            let mut sum = this.counted_read(ty);
+            let mut sum = this.gathered_read(ty);
             for _ in 0..8 {
                 let term = if this.one_in(4) {
-                    this.read(ty)
+                    this.gathered_read(ty)
                 } else {
                     format!("({variable} as {ty})")
                 };
@@ -190,6 +190,16 @@ impl Generator {
             block(&statements)
         });
         format!("for {variable} in shift..passes - i % 3 {body}")
+    }
+
+    /// A read at the variable that was declared last. A guard with arithmetic behind it rules a split
+    /// out, so few have one.
+    fn gathered_read(&mut self, ty: Type) -> String {
+        if self.one_in(12) {
+            return self.counted_read(ty);
+        }
+        let index = self.site_along(0, Some(0), false).index;
+        format!("({}[{index}] as {ty})", self.views[0].name)
     }
 
     /// A range over a short axis, or one that starts at a gathered position, as a sparse matrix's row does.

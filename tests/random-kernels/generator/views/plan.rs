@@ -201,7 +201,9 @@ impl Generator {
 
     fn axes(&mut self, role: Role) -> Vec<Option<usize>> {
         let mut axes: Vec<Option<usize>> = (0..self.rank).map(Some).collect();
-        if self.family == Family::Sweep {
+        // The long loop of a gather walks each axis of its map, so that has only one.
+        let is_list = self.family == Family::Gathers && role == Role::Positions;
+        if self.family == Family::Sweep || is_list {
             return axes;
         }
         let needs_every_index = matches!(role, Role::Written | Role::Shared(Sharing::Own(_)));
