@@ -46,6 +46,10 @@ impl Compiler {
         let nvrtc = find_nvrtc(Some(architecture), newest_major)?;
         let mut options = OPTIONS.map(String::from).to_vec();
         options.push(format!("--gpu-architecture=sm_{architecture}"));
+        // This leaves out textures and the like, which saves a tenth of a small kernel's time.
+        if nvrtc.version >= (12, 4) {
+            options.push(String::from("--minimal"));
+        }
         Ok(Self {
             nvrtc,
             options,
