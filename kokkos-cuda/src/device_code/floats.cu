@@ -55,13 +55,14 @@ inline bool is_sign_positive(T a) {
 // Rust's `as` saturates and turns NaN into zero, where C++'s conversion is undefined.
 template <class To, class T>
 inline To to_integer(T a) {
-  if (is_nan(a)) {
-    return 0;
+  To whole;
+  if constexpr (sizeof(To) < 4) {
+    i32 wide = gpu::truncate(a, i32());
+    whole = To(rust::min(rust::max(wide, i32(Limits<To>::MIN)), i32(Limits<To>::MAX)));
+  } else {
+    whole = gpu::truncate(a, To());
   }
-  if (a <= T(Limits<To>::MIN)) {
-    return Limits<To>::MIN;
-  }
-  return a >= T(Limits<To>::MAX) ? Limits<To>::MAX : To(a);
+  return is_nan(a) ? To(0) : whole;
 }
 
 // CUDA 13.0's assembler can drop the conversion of an integer that it knows to be 0 or 1, so the

@@ -104,6 +104,22 @@ __forceinline__ void assume_aligned(T*& address) {
   address = (T*)__builtin_assume_aligned(address, BYTES);
 }
 
+// Conversions to the type of the second argument, which round towards zero and saturate. The result
+// for a NaN depends on the types.
+
+__forceinline__ int truncate(float a, int) { return __float2int_rz(a); }
+__forceinline__ int truncate(double a, int) { return __double2int_rz(a); }
+__forceinline__ unsigned truncate(float a, unsigned) { return __float2uint_rz(a); }
+__forceinline__ unsigned truncate(double a, unsigned) { return __double2uint_rz(a); }
+__forceinline__ long long truncate(float a, long long) { return __float2ll_rz(a); }
+__forceinline__ long long truncate(double a, long long) { return __double2ll_rz(a); }
+__forceinline__ unsigned long long truncate(float a, unsigned long long) {
+  return __float2ull_rz(a);
+}
+__forceinline__ unsigned long long truncate(double a, unsigned long long) {
+  return __double2ull_rz(a);
+}
+
 // Operations on the bits of 32-bit and 64-bit words.
 
 __forceinline__ int count_ones(unsigned word) { return __popc(word); }

@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <limits>
+
 #define __device__
 #define __forceinline__ inline
 #define __noinline__
@@ -26,6 +28,21 @@ inline Wide __brevll(Wide a) {
   return reversed;
 }
 inline unsigned __brev(unsigned a) { return __brevll(a) >> 32; }
+
+// A NaN gives rubbish, as it may on a GPU.
+template <class To> To saturated(double a) {
+  using Limits = std::numeric_limits<To>;
+  if (a != a) return 77;
+  return a <= double(Limits::min()) ? Limits::min() : a >= double(Limits::max()) ? Limits::max() : To(a);
+}
+inline int __float2int_rz(float a) { return saturated<int>(a); }
+inline int __double2int_rz(double a) { return saturated<int>(a); }
+inline unsigned __float2uint_rz(float a) { return saturated<unsigned>(a); }
+inline unsigned __double2uint_rz(double a) { return saturated<unsigned>(a); }
+inline long long __float2ll_rz(float a) { return saturated<long long>(a); }
+inline long long __double2ll_rz(double a) { return saturated<long long>(a); }
+inline Wide __float2ull_rz(float a) { return saturated<Wide>(a); }
+inline Wide __double2ull_rz(double a) { return saturated<Wide>(a); }
 
 // These need more than one thread. A program that calls one must define it.
 void __syncthreads();
