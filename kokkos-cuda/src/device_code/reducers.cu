@@ -135,7 +135,18 @@ inline auto key(T value) {
 template <bool MAX, class V, class P>
 struct Extreme : Plain<V, P> {
   static P join(Joining, P left, P right) {
-    return key<MAX>(right) < key<MAX>(left) ? right : left;
+    if constexpr (IS_FLOAT<P>) {
+      // This picks as the keys would, in a third of the instructions. Equal floats differ at most
+      // in the sign of a zero, which the greater lacks unless both have it.
+      auto left_bits = rust::real::to_bits(left);
+      auto right_bits = rust::real::to_bits(right);
+      auto if_equal = MAX ? left_bits & right_bits : left_bits | right_bits;
+      bool left_wins = (left != left) | (MAX ? left >= right : left <= right);
+      auto winner = left_wins ? left_bits : right_bits;
+      return bit_cast<P>(left == right ? if_equal : winner);
+    } else {
+      return key<MAX>(right) < key<MAX>(left) ? right : left;
+    }
   }
 };
 
