@@ -195,19 +195,53 @@ __forceinline__ P tree_in_passes(Joining joining, const Leaves<AXES>& box, u64 f
   return tree;
 }
 
+// R, for values that are partial results already.
+template <class R>
+struct Lifted : R {
+  template <class I>
+  static typename R::Partial lift(Joining, const typename R::Partial& partial, I) {
+    return partial;
+  }
+};
+
+// As `group_tree`, where any order of joins will do. Each thread first joins all its own values, so
+// that the threads meet only once.
+template <class Group, class R, bool IS_FORMULA, class Value>
+__forceinline__ auto tree_in_any_order(Joining joining, const Leaves<1>& range, u64 first,
+                                       u64 count, Value value) {
+  u64 start = range.sides[0].start + first;
+  auto own_values = [&](Index<1> index) {
+    typename R::Partial own = R::lift(joining, value(index), index);
+    u64 later = (count - 1 - (index.at[0] - start)) / Group::SIZE;
+#pragma unroll(IS_FORMULA ? 4 : 1)
+    for (; later > 0; --later) {
+      index.at[0] += Group::SIZE;
+      own = R::join(joining, own, R::lift(joining, value(index), index));
+    }
+    return own;
+  };
+  u64 threads = rust::min(count, u64(Group::SIZE));
+  return tree_in_passes<Solo, Group, Lifted<R>, false, 1>(joining, range, first, threads,
+                                                          own_values);
+}
+
 // Gives the group's first thread the tree over `count` positions of `box`. They start at `first`,
 // where a subtree that holds them all must start. `value` gives the value of an index. If it
 // IS_FORMULA, it is cheap and has no effects, so it may be called for an index more than once.
 template <class Inner, class Group, class R, bool IS_FORMULA = false, int AXES, class Value>
 __forceinline__ auto group_tree(Joining joining, const Leaves<AXES>& box, u64 first, u64 count,
                                 Value value) {
-  // Wide passes need fewer shuffles for each leaf. In a short loop they leave lanes idle, which
-  // matters only if the leaves are costly.
-  if constexpr (Inner::SIZE == 1 && Group::LANES > 1) {
+  if constexpr (R::EXACT && Inner::SIZE == 1 && AXES == 1) {
+    return tree_in_any_order<Group, R, IS_FORMULA>(joining, box, first, count, value);
+  } else if constexpr (Inner::SIZE == 1 && Group::LANES > 1) {
+    // Wide passes need fewer shuffles for each leaf. In a short loop they leave lanes idle, which
+    // matters only if the leaves are costly.
     constexpr int WIDTH = IS_FORMULA && Group::SIZE > WARP_SIZE ? 8 : 4;
     if (IS_FORMULA || count > 2 * Group::SIZE) {
       return tree_in_passes<Inner, Group, R, IS_FORMULA, WIDTH>(joining, box, first, count, value);
     }
+    return tree_in_passes<Inner, Group, R, IS_FORMULA, 1>(joining, box, first, count, value);
+  } else {
+    return tree_in_passes<Inner, Group, R, IS_FORMULA, 1>(joining, box, first, count, value);
   }
-  return tree_in_passes<Inner, Group, R, IS_FORMULA, 1>(joining, box, first, count, value);
 }
