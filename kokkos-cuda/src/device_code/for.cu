@@ -11,11 +11,19 @@ __forceinline__ void run_launch(const Launch& launch, const Work& work,
   u32 step = blockDim.x * Kernel::WIDTH;
   auto ignore_value = [](int, int, Index<1>, Unit) {};
   Kernel::bind(launch, captures, [&](const auto& bound) {
-#pragma unroll 1
-    for (u64 turn = blockIdx.x; turn < work.tiles; turn += gridDim.x) {
+    auto run_tile = [&](u64 turn) {
       u64 tile = tile_of_turn(turn, work.tiles, work.runs_backwards);
       u64 first = tile * step * Kernel::RUNS + threadIdx.x * Kernel::WIDTH;
       evaluate<Kernel>(launch, bound, first, step, ignore_value);
+    };
+    // In a loop, the compiler would fill registers with all that its passes have in common.
+    if constexpr (Kernel::LOOPS) {
+#pragma unroll 1
+      for (u64 turn = blockIdx.x; turn < work.tiles; turn += gridDim.x) {
+        run_tile(turn);
+      }
+    } else {
+      run_tile(blockIdx.x);
     }
   });
 }

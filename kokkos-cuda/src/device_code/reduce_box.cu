@@ -272,7 +272,7 @@ __forceinline__ void run_launch(const Launch& launch, const Work& work,
   if constexpr (R::EXACT) {
     level.count *= gridDim.y;
     level.position += blockIdx.y * gridDim.x;
-  } else if (gridDim.y > 1) {
+  } else if constexpr (Kernel::HAS_PARTS) {
     if (!sweep.join_parts(level.trees, level.arrivals, levels + height_of(WARPS), tree)) {
       return;
     }

@@ -201,6 +201,8 @@ impl<'a> KernelPrinter<'a> {
         if self.profile.sweeps_box() {
             let lane_axis = self.variant.lane_axis;
             code.line(format!("static constexpr int LANE_AXIS = {lane_axis};"));
+            let has_parts = self.variant.has_parts;
+            code.line(format!("static constexpr bool HAS_PARTS = {has_parts};"));
         }
         code.line(format!("using Group = {group};"));
         code.line(format!("using Value = {value};"));

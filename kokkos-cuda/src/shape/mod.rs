@@ -140,9 +140,8 @@ impl Shape {
             None => choose_grid(profile, launch, variant, processors, most_blocks),
         };
 
-        let is_league = profile.kind == LaunchKind::For && profile.team.is_some();
-        variant.loops =
-            (is_league || profile.walks_box(variant)) && grid.has_fewer_blocks_than_tiles();
+        variant.loops = profile.kind == LaunchKind::For && grid.has_fewer_blocks_than_tiles();
+        variant.has_parts = profile.sweeps_box() && grid.blocks[1] > 1;
 
         let partial_bytes = profile.shared_partial_bytes(grid.tiles[0]);
         let scratch_start = partial_bytes.next_multiple_of(SHARED_ALIGNMENT);

@@ -19,7 +19,9 @@ pub(crate) struct Variant {
     pub(crate) tiling: Tiling,
     /// In a reduction over a box, the axis along which a warp's lanes lie.
     pub(crate) lane_axis: usize,
-    /// Whether a box or a league has more tiles than its grid has blocks.
+    /// In a reduction over a box, whether several blocks share a strip.
+    pub(crate) has_parts: bool,
+    /// Whether a `parallel_for` has more tiles than its grid has blocks.
     pub(crate) loops: bool,
     /// The views whose first axis has stride 1.
     pub(crate) unit_first_stride: CaptureSet,
