@@ -29,6 +29,9 @@ use smallvec::{SmallVec, smallvec};
 
 /// With private copies, each block should have much work to do before it merges them.
 const PRIVATE_BLOCKS_PER_PROCESSOR: usize = 8;
+/// More blocks than those share the work out more evenly, but each must have so many operations for
+/// each byte that it merges.
+const COST_PER_PRIVATE_BYTE: u64 = 128;
 
 /// Everything about one launch that is arithmetic.
 pub(crate) struct Shape {
@@ -134,7 +137,10 @@ impl Shape {
             variant.runs = sweep::runs(launch, variant.lane_axis, most_runs);
         }
 
-        let most_blocks = most_blocks(variant, block_scratch, processors);
+        let mut most_blocks = most_merging_blocks(profile, launch, private_bytes, processors);
+        if variant.spills {
+            most_blocks = most_blocks.min(teams::spilling_blocks(block_scratch, processors));
+        }
         let grid = match profile.tile(launch, &mut variant, processors) {
             Some(block) => Grid::of_box(launch, variant.tiling, block, most_blocks),
             None => choose_grid(profile, launch, variant, processors, most_blocks),
@@ -226,16 +232,24 @@ fn scratch_offsets(sizes: &[usize]) -> SmallVec<[usize; 4]> {
     offsets
 }
 
+/// The most blocks that a launch should have, if each has private copies of so many bytes.
 #[inline]
-fn most_blocks(variant: Variant, block_scratch: usize, processors: usize) -> usize {
-    let mut most = usize::MAX;
-    if !variant.privates.is_empty() {
-        most = PRIVATE_BLOCKS_PER_PROCESSOR * processors;
+fn most_merging_blocks(
+    profile: &Profile,
+    launch: &Launch<'_>,
+    private_bytes: usize,
+    processors: usize,
+) -> usize {
+    if private_bytes == 0 {
+        return usize::MAX;
     }
-    if variant.spills {
-        most = most.min(teams::spilling_blocks(block_scratch, processors));
+    let least = PRIVATE_BLOCKS_PER_PROCESSOR * processors;
+    if profile.is_moderate {
+        return least;
     }
-    most
+    let work = profile.tiler.cost().saturating_mul(launch.count() as u64);
+    let affordable = work / (COST_PER_PRIVATE_BYTE * private_bytes as u64);
+    (affordable as usize).clamp(least, 8 * least)
 }
 
 #[inline]

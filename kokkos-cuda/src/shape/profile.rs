@@ -65,7 +65,7 @@ pub(crate) struct Profile {
     /// Whether an index is so cheap that a thread should take several.
     is_light: bool,
     /// Whether finding an index and joining its value take a good part of its time.
-    is_moderate: bool,
+    pub(super) is_moderate: bool,
     /// The indices of a run whose widest staged view moves in one access: a power of two.
     full_width: usize,
 }

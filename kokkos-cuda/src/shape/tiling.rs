@@ -159,6 +159,11 @@ impl Tiler {
         common_loads.saturating_mul(COST_PER_COMMON_LOAD) >= self.workload.cost.max(1)
     }
 
+    /// Roughly the operations of one index.
+    pub(super) fn cost(&self) -> u64 {
+        self.workload.cost
+    }
+
     fn is_wide_along(&self, axis: usize) -> bool {
         self.workload.sharing[axis].spread >= WIDE_SPREAD && self.workload.cost <= MAX_WIDE_COST
     }
