@@ -7,6 +7,7 @@ use crate::kernel::{AnyBody, Proof};
 use crate::runtime::hints::MAX_AXES;
 use crate::value::device_data::{Encoder, ViewInfo};
 use kokkos_ir::analyse::{Derivation, Executor};
+use kokkos_ir::program::SHORT_INDEX_LIMIT;
 use kokkos_ir::syntax::{Subscript, Usage, Write};
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -28,6 +29,8 @@ pub(super) struct Walk {
     /// Whether the views have the strides that the fast loop assumes. The first answer is for a
     /// walk whose last index is the inner one, and the second for one whose first index is.
     has_unit_strides: [bool; 2],
+    /// Whether all the views have extents and strides below [`SHORT_INDEX_LIMIT`].
+    pub(super) has_short_views: bool,
     /// The size of the largest element of any view.
     pub(super) element_bytes: usize,
     leader: Option<Leader>,
@@ -66,6 +69,7 @@ impl Outline {
         // The fast box starts as the whole launch, and each view can only narrow it.
         let mut walk = Walk {
             has_unit_strides: [true; 2],
+            has_short_views: true,
             ..Walk::default()
         };
         walk.fast[..ranges.len()].clone_from_slice(ranges);
@@ -74,6 +78,8 @@ impl Outline {
         let mut reaches = SmallVec::new();
         let mut add_view = |view: ViewInfo<'_>| {
             walk.element_bytes = walk.element_bytes.max(view.element_size);
+            let mut sizes = view.extents.iter().chain(view.strides);
+            walk.has_short_views &= sizes.all(|&size| size < SHORT_INDEX_LIMIT);
             let Some(capture) = view.capture else { return };
             let usage = &usages[capture];
             walk.narrow_fast_box(&view, usage);

@@ -28,6 +28,9 @@ pub struct Launch<'a> {
     pub first_is_inner_in_memory: bool,
     /// Whether the strides are 1 where [`Proof::for_walk`](crate::kernel::Proof::for_walk) says so.
     pub has_unit_strides: bool,
+    /// Whether the extents and strides of all its views are below
+    /// [`SHORT_INDEX_LIMIT`](kokkos_ir::program::SHORT_INDEX_LIMIT).
+    pub has_short_views: bool,
     /// What the policy suggests.
     pub hints: &'a Hints,
     /// The bytes of each scratch array.

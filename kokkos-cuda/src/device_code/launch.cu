@@ -70,6 +70,19 @@ __forceinline__ void assume_aligned(T*& data) {
   data = (T*)__builtin_assume_aligned(data, BYTES);
 }
 
+// Tells the compiler that the extents and strides of `view` fit in 32 bits. It then checks a narrow
+// subscript with one comparison, and finds its element with one multiplication.
+template <class T, int N>
+__forceinline__ void assume_short(Span<T, N>& view) {
+  if constexpr (N > 0) {
+#pragma unroll
+    for (auto& axis : view.axes) {
+      axis.extent = u32(axis.extent);
+      axis.stride = u32(axis.stride);
+    }
+  }
+}
+
 template <class Kernel>
 __forceinline__ auto run_checked(const Launch& launch, const typename Kernel::Bound& bound,
                                  const Index<RANK>& index) {

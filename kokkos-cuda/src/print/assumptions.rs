@@ -66,10 +66,19 @@ impl FunctionPrinter<'_> {
         };
         let assumptions = &self.program.assumptions;
         let view = self.value(value);
+        if assumptions.is_short_view(place) {
+            self.code.line(format!("assume_short({view});"));
+        }
         for axis in 0..rank {
-            if let Some(stride) = assumptions.get(place, Property::Stride(axis)) {
-                self.code
-                    .line(format!("{view}.axes[{axis}].stride = {stride}ull;"));
+            let properties = [
+                ("extent", Property::Extent(axis)),
+                ("stride", Property::Stride(axis)),
+            ];
+            for (name, property) in properties {
+                let field = format!("{view}.axes[{axis}].{name}");
+                if let Some(fixed) = assumptions.get(place, property) {
+                    self.code.line(format!("{field} = {fixed}ull;"));
+                }
             }
         }
         // After this, the compiler no longer moves the view's loads above stores. Only a tile has

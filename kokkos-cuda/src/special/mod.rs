@@ -47,7 +47,8 @@ impl Specialising {
 #[derive(Clone, Copy)]
 struct Class {
     coverage: Coverage,
-    has_short_indices: bool,
+    /// Whether its indices, and the extents and strides of its views, fit in 31 bits.
+    is_short: bool,
 }
 
 impl Class {
@@ -66,22 +67,23 @@ impl Class {
         let mut ends = launch.ranges.iter().map(|range| range.end);
         Self {
             coverage,
-            has_short_indices: ends.all(|end| end <= SHORT_INDEX_LIMIT),
+            is_short: launch.has_short_views && ends.all(|end| end <= SHORT_INDEX_LIMIT),
         }
     }
 
     fn position(self) -> usize {
-        2 * self.coverage as usize + usize::from(self.has_short_indices)
+        2 * self.coverage as usize + usize::from(self.is_short)
     }
 
     fn assumptions(self) -> Assumptions {
         Assumptions {
             coverage: self.coverage,
-            indices: if self.has_short_indices {
+            indices: if self.is_short {
                 Indices::Short
             } else {
                 Indices::Any
             },
+            has_short_views: self.is_short,
             numbers: Vec::new(),
         }
     }

@@ -17,6 +17,8 @@ pub struct Assumptions {
     pub coverage: Coverage,
     /// Where its indices lie.
     pub indices: Indices,
+    /// Whether the extents and strides of the captured views are below [`SHORT_INDEX_LIMIT`].
+    pub has_short_views: bool,
     /// The inputs that are fixed, with their bits.
     pub numbers: Vec<(Input, u64)>,
 }
@@ -75,6 +77,11 @@ impl Assumptions {
         let is_wanted = |input: &Input| input.place == *place && input.property == property;
         let (_, bits) = self.numbers.iter().find(|(input, _)| is_wanted(input))?;
         Some(*bits)
+    }
+
+    /// Whether the view at `place` is known to have short extents and strides.
+    pub fn is_short_view(&self, place: &Place) -> bool {
+        self.has_short_views && matches!(place.root, Root::Capture(_))
     }
 }
 

@@ -105,6 +105,12 @@ impl<'a> Bounds<'a> {
         Some(known.unwrap_or(Interval::all(number)))
     }
 
+    /// The subscripts that are within `view` on `axis`, if anything is known of its extent.
+    pub(super) fn subscripts(&self, view: Value, axis: usize) -> Option<Interval> {
+        let extent = self.extents.get(&(view, axis))?;
+        Some(Interval::new(0, (extent.most - 1).max(0)))
+    }
+
     /// How many passes a loop between these bounds makes, if that hardly varies.
     pub(super) fn passes(&self, start: Value, end: Value) -> Option<u64> {
         let most = self.get(end)?.most - self.get(start)?.least;
@@ -160,9 +166,9 @@ impl<'a> Bounds<'a> {
             }
             (Operation::Load(place), Type::Span(_, rank)) => {
                 for axis in 0..*rank {
-                    let known = self.program.assumptions.get(place, Property::Extent(axis));
-                    let known = known.map(|extent| ((value, axis), Interval::point(extent.into())));
-                    self.extents.extend(known);
+                    let known = self.extent_at(place, axis);
+                    self.extents
+                        .extend(known.map(|extent| ((value, axis), extent)));
                 }
             }
             (_, ty) => {
@@ -175,6 +181,16 @@ impl<'a> Bounds<'a> {
                 }
             }
         }
+    }
+
+    /// The extent on `axis` of the view at `place`, if anything is assumed of it.
+    fn extent_at(&self, place: &Place, axis: usize) -> Option<Interval> {
+        let assumptions = &self.program.assumptions;
+        if let Some(extent) = assumptions.get(place, Property::Extent(axis)) {
+            return Some(Interval::point(extent.into()));
+        }
+        let is_short = assumptions.is_short_view(place);
+        is_short.then_some(Interval::new(0, SHORT_INDEX_LIMIT as i128 - 1))
     }
 
     /// What the operation would give if integers had no limit.

@@ -2,7 +2,7 @@
 
 use crate::Type;
 use crate::program::{Arithmetic, Function, Input, Operation, Place, Program, Property, Root};
-use crate::program::{Statement, Step, Value, walk};
+use crate::program::{Requirement, Statement, Step, Value, walk};
 use std::collections::{HashMap, HashSet};
 
 /// The numbers that shape the accesses and the loops of a flat program: the strides, the
@@ -39,6 +39,13 @@ pub fn inputs(program: &Program) -> Vec<Input> {
                 let has_strides = matches!(function.type_of(*view), Type::Span(_, 2..));
                 if let Some(place) = views.get(view)
                     && (has_strides || indexing.contains(value))
+                {
+                    add(place, Property::Extent(*axis));
+                }
+            }
+            Statement::Check(Requirement::Subscript { view, axis, .. }, _) => {
+                if let Some(place) = views.get(view)
+                    && matches!(function.type_of(*view), Type::Span(_, 2..))
                 {
                     add(place, Property::Extent(*axis));
                 }

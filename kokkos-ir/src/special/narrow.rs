@@ -8,7 +8,7 @@
 
 use super::bounds::{Bounds, Interval};
 use crate::program::{Arithmetic, Block, Comparison, CountedLoop, Function, Operation, Program};
-use crate::program::{Statement, Value, rewrite_blocks, walk};
+use crate::program::{Requirement, Statement, Value, rewrite_blocks, walk};
 use crate::{Number, Type};
 use std::collections::{HashMap, HashSet};
 use std::mem;
@@ -27,10 +27,12 @@ pub(super) fn run(program: &mut Program) {
             bounds: Bounds::of(program, original),
             borrowed: original.borrowed_values(),
             conditions: HashMap::new(),
+            checked: HashMap::new(),
             function: &mut function,
         };
         walk(&original.body, &mut |statement| narrower.decide(statement));
         rewrite_blocks(&mut body, &mut |block| {
+            narrower.checked.clear();
             for statement in mem::take(block) {
                 narrower.statement(statement, block);
                 // A side of a branch that has taken its place may end in a jump.
@@ -57,6 +59,8 @@ struct Narrower<'a> {
     borrowed: HashSet<Value>,
     /// The `bool`s that always have the same value.
     conditions: HashMap<Value, bool>,
+    /// The subscripts that have passed a check earlier in the present block.
+    checked: HashMap<Value, Interval>,
     function: &'a mut Function,
 }
 
@@ -110,6 +114,11 @@ impl Narrower<'_> {
                 self.narrow_counter(&mut counted, out);
                 out.push(Statement::For(counted));
             }
+            Statement::Check(Requirement::Subscript { view, axis, index }, _) => {
+                let within = self.bounds.subscripts(view, axis);
+                self.checked.extend(within.map(|within| (index, within)));
+                out.push(statement);
+            }
             other => out.push(other),
         }
     }
@@ -120,6 +129,20 @@ impl Narrower<'_> {
         }
         if let Some(&holds) = self.conditions.get(&value) {
             return Some(Operation::Literal(holds.into()));
+        }
+        if let Operation::Cast(from) = *operation
+            && let Some(only) = self.bounds.get(from).and_then(Interval::as_point)
+        {
+            // Rust rounds an integer to the nearest float, whatever its width.
+            match *self.function.type_of(value) {
+                Type::Number(Number::Float(4)) => {
+                    return Some(Operation::Literal((only as f32).to_bits().into()));
+                }
+                Type::Number(Number::Float(_)) => {
+                    return Some(Operation::Literal((only as f64).to_bits()));
+                }
+                _ => {}
+            }
         }
         // Only an operation with no effect has bounds narrower than its type.
         let number = self.function.type_of(value).as_integer()?;
@@ -215,6 +238,15 @@ impl Narrower<'_> {
         counted.end = end;
     }
 
+    /// The values that an integer can have at the present statement.
+    fn interval_here(&self, value: Value) -> Option<Interval> {
+        let anywhere = self.bounds.get(value)?;
+        match self.checked.get(&value) {
+            Some(&within) if !anywhere.fits(U32) => Some(within),
+            _ => Some(anywhere),
+        }
+    }
+
     /// A type of 32 bits that holds all these integers of 64, and copies of them in that type.
     fn narrow_all<const N: usize>(
         &mut self,
@@ -225,9 +257,9 @@ impl Narrower<'_> {
         if wide.bytes() <= U32.bytes() {
             return None;
         }
-        let mut all = self.bounds.get(values[0])?;
+        let mut all = self.interval_here(values[0])?;
         for value in values {
-            all = all.hull(self.bounds.get(value)?);
+            all = all.hull(self.interval_here(value)?);
         }
         let number = if all.fits(U32) {
             U32

@@ -20,6 +20,7 @@ pub(crate) fn fit(
     let is_whole = launch.fast == launch.ranges;
     let mut assumptions = Assumptions {
         indices: Indices::Exactly(launch.ranges.to_vec()),
+        has_short_views: launch.has_short_views,
         ..Assumptions::default()
     };
     if is_whole {

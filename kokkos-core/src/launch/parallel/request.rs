@@ -208,6 +208,7 @@ impl<'a> Request<'a> {
             first_is_inner,
             first_is_inner_in_memory: walk.prefers_first_inner(),
             has_unit_strides: walk.has_unit_strides(first_is_inner),
+            has_short_views: walk.has_short_views,
             hints,
             scratch,
             value_bytes: size_of_val(body) + walk.element_bytes + self.reduced_bytes,
