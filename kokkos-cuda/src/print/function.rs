@@ -8,7 +8,7 @@ use super::types::{Types, part_suffix};
 use super::{literal, names};
 use crate::shape::is_stored_by_warp;
 use kokkos_ir::analyse::Effects;
-use kokkos_ir::program::{CountedLoop, Function, Label, Place, Program, Requirement, Root, SiteId};
+use kokkos_ir::program::{CountedLoop, Function, Label, Place, Program, Root};
 use kokkos_ir::program::{Statement, Step, Value, walk};
 use std::collections::HashMap;
 
@@ -136,8 +136,12 @@ impl<'a> FunctionPrinter<'a> {
     }
 
     pub(super) fn block(&mut self, block: &[Statement]) {
-        for statement in block {
-            self.statement(statement);
+        let is_check = |statement: &Statement| matches!(statement, Statement::Check(..));
+        for run in block.chunk_by(|earlier, later| is_check(earlier) && is_check(later)) {
+            match run {
+                [statement] => self.statement(statement),
+                checks => self.checks(checks),
+            }
         }
     }
 
@@ -219,37 +223,6 @@ impl<'a> FunctionPrinter<'a> {
             Statement::Return(value) => self.code.line(format!("return {};", self.value(*value))),
             Statement::Unreachable => self.code.line("__builtin_unreachable();"),
         }
-    }
-
-    fn check(&mut self, requirement: Requirement, site: SiteId) {
-        match requirement {
-            Requirement::Subscript { view, axis, index } => {
-                let index = self.value(index);
-                let extent = self.extent(view, axis);
-                let recorded = format!(", {index}, {extent}, {}.number", self.value(view));
-                self.fail_if(&format!("{index} >= {extent}"), site, &recorded);
-            }
-            Requirement::Item { index, len } => {
-                let index = self.value(index);
-                self.fail_if(&format!("{index} >= {len}"), site, &format!(", {index}"));
-            }
-            Requirement::Ordered { start, end } => {
-                let start = self.value(start);
-                let end = self.value(end);
-                let condition =
-                    format!("rust::is_negative({start}) || {start} > rust::opaque({end})");
-                self.fail_if(&condition, site, &format!(", u64({start}), u64({end})"));
-            }
-            Requirement::Not(value) => self.fail_if(&self.value(value), site, ""),
-        }
-    }
-
-    /// `recorded` has a comma before each value.
-    pub(super) fn fail_if(&mut self, condition: &str, site: SiteId, recorded: &str) {
-        let site = site.0;
-        self.code.line(format!(
-            "if ({condition}) {{ faults.note({site}{recorded}); return {{}}; }}"
-        ));
     }
 
     /// Follows what may have failed.

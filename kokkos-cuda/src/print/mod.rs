@@ -9,6 +9,7 @@
 //! 4. the entry point.
 
 mod assumptions;
+mod check;
 mod code;
 mod function;
 mod kernel;

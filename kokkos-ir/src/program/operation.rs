@@ -124,6 +124,17 @@ pub enum Atomic {
     Xor,
 }
 
+impl Operation {
+    /// Whether it is cheap, reads no memory, and is defined for all operands.
+    pub(crate) fn is_plain_arithmetic(&self) -> bool {
+        match self {
+            Self::Binary(operator, ..) => !matches!(operator, Arithmetic::Div | Arithmetic::Rem),
+            Self::Literal(_) | Self::Cast(_) | Self::Extent(..) => true,
+            _ => false,
+        }
+    }
+}
+
 impl Arithmetic {
     /// How Rust and C++ both write it between its operands, if they do.
     pub fn symbol(self) -> Option<&'static str> {

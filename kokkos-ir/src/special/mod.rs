@@ -27,7 +27,7 @@ pub use jam::can_jam;
 pub use workload::{Sharing, Workload};
 
 use crate::program::{Assumptions, Local, Program, Root, Statement, Tile, walk};
-use crate::transform::dead_code;
+use crate::transform::{checks_first, dead_code};
 use crate::{Refusal, validate_after};
 use std::collections::BTreeSet;
 
@@ -37,6 +37,7 @@ pub fn flatten(mut program: Program) -> Result<Program, Refusal> {
     dead_code::run(&mut program);
     unused::run(&mut program);
     plain_access::run(&mut program);
+    checks_first::run(&mut program);
     validate_after("flatten", &program)?;
     Ok(program)
 }

@@ -4,7 +4,7 @@
 //! prefix of that list through the interpreter, and compare it with rustc's code.
 
 mod accumulate;
-mod checks_first;
+pub(crate) mod checks_first;
 pub(crate) mod dead_code;
 mod draft;
 mod drop_checks;
