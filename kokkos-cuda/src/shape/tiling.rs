@@ -11,6 +11,7 @@
 
 use super::limits::{MAX_THREADS, RESIDENT_THREADS, WARP_SIZE};
 use kokkos_core::backend::Launch;
+use kokkos_ir::analyse::effects_of_functions;
 use kokkos_ir::program::{Coverage, Program};
 use kokkos_ir::special::{Workload, can_jam};
 
@@ -70,6 +71,8 @@ pub(crate) struct Tiler {
     /// Whether a small launch is tiled as a large one would be, and whatever can run together does.
     is_eager: bool,
     can_jam: bool,
+    /// Whether even its fastest body can fail.
+    keeps_checks: bool,
 }
 
 /// The axis of a box that lies at `depth`.
@@ -95,11 +98,13 @@ impl Tiling {
 impl Tiler {
     pub(super) fn of(program: &Program) -> Self {
         let is_whole = program.assumptions.coverage != Coverage::Partial;
+        let fastest_body = program.fast_body.unwrap_or(program.body);
         let mut tiler = Self {
             workload: Workload::of(program),
             jams: false,
             is_eager: false,
             can_jam: is_whole && can_jam(program),
+            keeps_checks: effects_of_functions(program)[fastest_body.0].fails,
         };
         let mut axes = 0..program.syntax.indices.len();
         tiler.jams = tiler.can_jam && axes.any(|axis| tiler.shares_loads(axis));
@@ -184,10 +189,11 @@ impl Tiler {
     }
 
     /// Threads with long loops should all start at once if they can. The compiler would otherwise
-    /// take a few more registers, and the last of them would wait for a second round.
+    /// take a few more registers, and the last of them would wait for a second round. A loop
+    /// that keeps checks gathers, and gains more from those registers, in which it loads ahead.
     #[inline]
     fn resident_blocks(&self, launch: &Launch<'_>, processors: usize) -> u16 {
-        if !self.workload.has_long_loop || self.workload.code > SMALL_CODE {
+        if !self.workload.has_long_loop || self.keeps_checks || self.workload.code > SMALL_CODE {
             return 0;
         }
         let room = processors * RESIDENT_THREADS;

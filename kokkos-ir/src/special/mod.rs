@@ -5,7 +5,7 @@
 //! |---|---|---|
 //! | [`flatten`] | Once | Inlines what matters to subscripts and loops |
 //! | [`inputs`] | Once | Lists the captured numbers that are worth fixing |
-//! | [`specialise`] | For each set of [`Assumptions`] | Drops the checked body if it can, turns numbers into literals, and narrows integers |
+//! | [`specialise`] | For each set of [`Assumptions`] | Drops the checked body if it can, turns numbers into literals, narrows integers, and loads ahead |
 //! | [`jam`] | For each [`Tile`] | Runs several indices together |
 //!
 //! A back end chooses the assumptions and the tile, with the help of a [`Workload`].
@@ -14,6 +14,7 @@ mod bounds;
 mod flatten;
 mod inputs;
 mod jam;
+mod load_ahead;
 mod narrow;
 mod plain_access;
 mod unroll;
@@ -51,6 +52,7 @@ pub fn specialise(flat: &Program, assumptions: Assumptions) -> Result<Program, R
     whole::run(&mut program);
     unused::run(&mut program);
     narrow::run(&mut program);
+    load_ahead::run(&mut program);
     dead_code::run(&mut program);
     validate_after("specialise", &program)?;
     Ok(program)
