@@ -5,7 +5,7 @@
 //! 3. Every operation has operands and a result of the types that it is documented to have.
 //! 4. Only what is writable is stored to or borrowed mutably.
 //! 5. A function calls only earlier functions, so none calls itself.
-//! 6. No two checks share a site.
+//! 6. No two checks share a site, except the copies that the slots of a tile have of one.
 //!
 //! Analyses and printers rely on these without testing them again.
 
@@ -146,7 +146,8 @@ impl<'a> Validator<'a> {
                 self.expect(*value, &self.place(place)?)?;
             }
             Statement::Check(requirement, site) => {
-                let was_checked = mem::replace(&mut self.is_site_checked[site.0], true);
+                let was_checked = mem::replace(&mut self.is_site_checked[site.0], true)
+                    && self.program.tile.is_none();
                 ensure(!was_checked, "two checks share a site")?;
                 self.requirement(*requirement)?;
             }

@@ -68,8 +68,9 @@ __forceinline__ void run_together(const Launch& launch, const typename Kernel::B
     tile.at[axis] = Offset(first.at[axis]) - idle * step;
     tile.at[RANK + axis] = idle;
   }
-  Faults<Solo> never_fails{launch.reporting};
-  Kernel::tile(bound, never_fails, tile);
+  Faults<Solo> faults{launch.reporting};
+  Kernel::tile(bound, faults, tile);
+  faults.report();
 }
 
 // Finds this thread's place in the tile at (x, y, z) of the grid, and runs its indices there.

@@ -28,6 +28,9 @@ const MAX_TILE_SIDE: u16 = 8;
 const COST_PER_COMMON_LOAD: u64 = 40;
 /// Tiles must leave each processor so many threads.
 const LEAST_TILES_PER_PROCESSOR: usize = MAX_THREADS;
+/// With more operations than these for each common load, sharing gains little. The tiles must then
+/// leave a processor half full.
+const COST_PER_DOMINANT_LOAD: u64 = 8;
 /// With room for only two blocks, the compiler uses registers to keep many loads in flight.
 const RESIDENT_TILED_BLOCKS: u16 = 2;
 
@@ -164,6 +167,16 @@ impl Tiler {
         common_loads.saturating_mul(COST_PER_COMMON_LOAD) >= self.workload.cost.max(1)
     }
 
+    /// The threads that a processor must keep, if each takes several indices along `axis`.
+    fn least_tiles(&self, axis: usize) -> usize {
+        let common_loads = self.workload.sharing[axis].common_loads;
+        if common_loads.saturating_mul(COST_PER_DOMINANT_LOAD) >= self.workload.cost {
+            LEAST_TILES_PER_PROCESSOR
+        } else {
+            RESIDENT_THREADS / 2
+        }
+    }
+
     /// Roughly the operations of one index.
     pub(super) fn cost(&self) -> u64 {
         self.workload.cost
@@ -227,7 +240,7 @@ impl Tiler {
                 let fits = side <= launch.ranges[axis].len()
                     && slots * self.workload.carried_bytes.max(4) <= MAX_TILE_BYTES
                     && slots as u64 * self.workload.code <= MAX_TILE_CODE
-                    && launch.count() / slots >= processors * LEAST_TILES_PER_PROCESSOR;
+                    && launch.count() / slots >= processors * self.least_tiles(axis);
                 if fits && (self.is_eager || self.shares_loads(axis)) {
                     tiling = larger;
                 }

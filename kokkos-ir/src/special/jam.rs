@@ -14,6 +14,9 @@
 //!
 //! A tile that would pass the end of the launch is moved back. Its first slots on that axis are
 //! then *idle*: they repeat indices of another tile, and so store nothing.
+//!
+//! A check that fails ends the whole tile. Nobody can tell, since a launch may report the fault of
+//! any of its indices, and what it has written is then poisoned.
 
 use super::variation::{Axes, Variation};
 use crate::Type;
@@ -26,11 +29,8 @@ use std::{mem, slice};
 /// Whether [`jam`] can be given `program`, which is flat.
 pub fn can_jam(program: &Program) -> bool {
     let function = program.function(program.body);
-    let effects = effects_of_functions(program);
-    // One index could not leave the others by failing or returning.
-    let is_simple = !effects[program.body.0].fails
-        && function.only_return().is_some()
-        && function.output == Type::UNIT;
+    // One index could not leave the others by returning.
+    let is_simple = function.only_return().is_some() && function.output == Type::UNIT;
     is_simple
         && program.syntax.team.is_none()
         && !program.has_atomics()
@@ -74,13 +74,14 @@ fn can_idle(program: &Program, function: &Function) -> bool {
         }
     });
     // An idle slot may load what the index's owner has just stored, and misses what it would have
-    // stored itself. A loop that depends on such a value might never end.
+    // stored itself. A loop that depends on such a value might never end, and a check might fail.
     let may_reload = |store: &Option<_>| {
         let may_be_same = |load: &Option<_>| load.is_none() || store.is_none() || load == store;
         loaded.iter().any(may_be_same)
     };
-    let may_hang = has_split_loop && stored.iter().any(may_reload);
-    !has_hidden_access && !may_hang
+    let fails = effects_of_functions(program)[program.body.0].fails;
+    let may_go_astray = (has_split_loop || fails) && stored.iter().any(may_reload);
+    !has_hidden_access && !may_go_astray
 }
 
 pub(super) fn run(program: &mut Program, tile: Tile) {
