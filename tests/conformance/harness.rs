@@ -310,3 +310,12 @@ pub(crate) fn assert_same<I: std::fmt::Debug, T: std::fmt::Debug>(
         );
     }
 }
+
+/// `small`, and on a GPU `large` too.
+pub(crate) fn sizes<T>(space: &Subject, small: T, large: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut sizes = vec![small];
+    if space.space.name() != "Threads" {
+        sizes.extend(large);
+    }
+    sizes
+}

@@ -17,6 +17,7 @@ mod data_types;
 mod faults;
 mod float_modes;
 mod functions;
+mod gathers;
 mod grids;
 mod hidden_methods;
 mod host_kernels;

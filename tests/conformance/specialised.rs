@@ -3,7 +3,7 @@
 //! Each runs at a size that the interpreter takes, and on a GPU also at sizes that are large enough for those steps.
 //! No size is a multiple of a tile, unless a test says so.
 
-use crate::harness::{Outcome, Subject, assert_error, noise, view_of};
+use crate::harness::{Outcome, Subject, assert_error, noise, sizes, view_of};
 use kokkos::ErrorKind;
 use kokkos::prelude::*;
 
@@ -17,15 +17,6 @@ suite!(
     a_shared_view_shows_an_index_its_own_stores,
     a_later_launch_that_is_out_of_bounds_still_faults,
 );
-
-/// `small`, and on a GPU `large` too.
-fn sizes<T>(space: &Subject, small: T, large: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut sizes = vec![small];
-    if space.space.name() != "Threads" {
-        sizes.extend(large);
-    }
-    sizes
-}
 
 fn matrix(space: &Subject, extents: [usize; 2], layout: Layout) -> kokkos::Result<View<f64, 2>> {
     let values = view_of(space, "values", &noise(extents[0] * extents[1]));

@@ -81,6 +81,13 @@ pub(super) const FORMS: &[&str] = &[
     "let mut sum = 0; for at in (1«..¦..=»N).step_by(2) { sum ^= X[at]; } sum",
     "let mut sum = 0; for at in «0¦S»..(I % 8).min(«N¦7») as i32 { sum ^= X[at]; } sum",
     "for _ in I..N { if I == 1 { return 2; } } if «I < N¦true» { X[I] } else { 1 }",
+    "let end = «N¦N + 1¦I % 9»; let mut at = I % 3; let mut sum = 0; while at < end { sum ^= X[at]; at += 1 + (sum % 2) as usize; } sum",
+    "let mut at = 0; let mut sum = 0; let end = N; while at < end { at += «0¦1»; sum ^= X[at]; at += 1; } sum",
+    // Loops that gather, whose lists are loaded ahead.
+    "let mut sum = 0; for at in 0..«N¦N + 1¦I % 9» { sum ^= X[X[at] as usize % (N + «0¦1»)]; } sum",
+    "let mut sum = 0; for at in «1¦0»..N { let entry = X[at - 1]; if entry == 3 { break; } sum ^= X[entry as usize % N]; } sum",
+    // Checks that share a branch.
+    "if I < N && N > 1 { X[I + «0¦1»] ^ X[I.wrapping_sub(«0¦2»)] ^ X[(I as f32 * «0.5¦1.5») as usize] } else { 1 }",
     // Functions and records.
     "if I < F(X) { X[I] } else { 1 } @ fn F(from: Span<u8, 1>) -> usize { from.extent(0) + «0¦1» }",
     "if I < N { F(X, I) ^ F(X, I + «0¦1») } else { 1 } @ fn F(from: Span<u8, 1>, at: usize) -> u8 { from[at] }",
