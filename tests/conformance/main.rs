@@ -36,6 +36,7 @@ mod private_copies;
 mod ranges;
 mod reductions;
 mod references;
+mod repeats;
 mod scans;
 mod scratch;
 mod shortcuts;
