@@ -152,6 +152,8 @@ fn stencil_and_gather() -> kokkos::Result<()> {
         parallel_for("stencil", space.md_range([1..rows, 0..200]), stencil)?;
     }
     drop(solving);
+    let ring = kernel!(|j, i| next[[j, i]] = u[[j, (i + 1) % u.extent(1)]]);
+    parallel_for("ring", space.md_range([0..30, 0..200]), ring)?;
     let gather = kernel!(|j| {
         let value = u[[j, columns[j] as usize]];
         next[[j, 0]] = value;
@@ -184,6 +186,8 @@ fn check_profile_of_launches(backend: &str) {
         let mut lines = include_str!("observers.rs").lines();
         let line = 1 + lines.position(|line| line.contains("let value =")).unwrap();
         assert_mentions(stencil, &["fast      100%"]);
+        let bytes = format!(" GB/s, {} bytes in all", 60 * 200 * 8);
+        assert_mentions(paragraph("ring"), &[&bytes]);
         assert_mentions(gather, &[&format!("checked   {}:{line}", file!())]);
         assert_eq!(gather.matches("checked ").count(), 1);
     }

@@ -51,9 +51,18 @@ fn bytes_moved(
     let syntax = body.syntax();
     let capture = view.capture?;
     let usage = &syntax.captures[capture];
+    let is_all_proved = launch
+        .derivation
+        .is_some_and(|found| found.is_usable && found.kept.is_empty());
     let mut elements = 1;
     for (axis, &extent) in view.extents.iter().enumerate() {
-        let reach = reaches.on_axis(capture, usage, axis)?;
+        let reach = match reaches.on_axis(capture, usage, axis) {
+            Some(reach) => reach,
+            // A subscript that is proved and yet has no narrower bounds wraps around its axis, as
+            // `(i + 1) % x.len()` does.
+            None if is_all_proved => 0..extent,
+            None => return None,
+        };
         elements *= (reach.start..reach.end.min(extent)).len();
     }
     // The box around two opposite walls is the whole view. With no loop and no call, though, an
