@@ -50,11 +50,11 @@ fn a_product_updates_each_element_once(space: &Subject) -> Outcome {
 
             let mut expected = noise(rows * columns);
             let factors = noise(depth * rows.max(columns));
-            for position in columns..rows * columns {
+            for (position, element) in expected.iter_mut().enumerate().skip(columns) {
                 let i = position / columns;
                 let j = position % columns;
                 let terms = (0..depth).map(|k| factors[i * depth + k] * factors[k * columns + j]);
-                expected[position] += terms.fold(0.0, |sum, term| sum + term);
+                *element += terms.fold(0.0, |sum, term| sum + term);
             }
             assert!(c.to_vec()? == expected, "{rows} by {columns}, {layout:?}");
         }

@@ -26,7 +26,7 @@ use crate::program::{Statement, Tile, Value, rewrite_blocks, walk, walk_mut};
 use std::collections::HashMap;
 use std::{mem, slice};
 
-/// Whether [`jam`] can be given `program`, which is flat.
+/// Whether [`jam`](super::jam()) can be given `program`, which is flat.
 pub fn can_jam(program: &Program) -> bool {
     let function = program.function(program.body);
     // One index could not leave the others by returning.

@@ -73,7 +73,14 @@ fn a_stencil_with_a_checked_rim_follows_the_tree(space: &Subject) -> Outcome {
     }
     for [l, m, n] in shapes {
         let values = noise(l * m * n);
-        let difference = |at: usize| values[at] - if at / n % m > 0 { values[at - n] } else { 0.5 };
+        let difference = |at: usize| {
+            values[at]
+                - if at % (m * n) >= n {
+                    values[at - n]
+                } else {
+                    0.5
+                }
+        };
         let differences = Vec::from_iter((0..l * m * n).map(difference));
         let expected = sum_of_box(&differences, &[l, m, n]);
         for layout in LAYOUTS {
