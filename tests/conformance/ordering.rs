@@ -106,7 +106,7 @@ fn window_sum(x: &Span<u32>, first: usize, len: usize) -> u32 {
     sum
 }
 
-fn functions_loops_and_stores_reach_no_further_than_they_go(space: &Subject) -> Outcome {
+fn held_functions_loops_and_stores_reach_no_further_than_they_go(space: &Subject) -> Outcome {
     with_holds(|holder| {
         let [held, free] = partition_space(space, [1, 1])?;
         let mut x = view_of(space, "x", &[1; 100]);
@@ -232,7 +232,7 @@ suite!(
     conflicts_queue_behind_held_work,
     a_held_reader_stalls_writers_but_not_readers,
     the_boundary_runs_while_the_interior_is_held,
-    functions_loops_and_stores_reach_no_further_than_they_go,
+    held_functions_loops_and_stores_reach_no_further_than_they_go,
     a_pipeline_flows_past_a_held_chunk,
     random_work_matches_a_serial_model,
 );
