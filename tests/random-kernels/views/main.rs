@@ -39,16 +39,19 @@ use target::{FastBox, Target};
 use trial::{Trial, large_trials, trials};
 
 /// The least percentage of the launches that has each feature, at about half of what is usual.
-const SHARES: [(Feature, usize); 9] = [
+const SHARES: [(Feature, usize); 5] = [
     (Feature::Success, 25),
     (Feature::Fault, 25),
     (Feature::SingleFault, 15),
     (Feature::Reduction, 8),
+    (Feature::Strided, 5),
+];
+
+/// The same wherever checks are skipped, which is everywhere but on the CPU in a debug build.
+const FAST_SHARES: [(Feature, usize); 3] = [
     (Feature::FastBox, 35),
     (Feature::CheckedRim, 10),
     (Feature::FirstIndexInner, 2),
-    (Feature::Lockstep, 1),
-    (Feature::Strided, 5),
 ];
 
 /// So many cases share one run of the C++ compiler.
@@ -126,6 +129,10 @@ fn the_cpu_loops_agree_with_plain_rust() {
     }
     check_in_turn(trials, &targets);
     tally.assert_shares(&SHARES);
+    if !cfg!(debug_assertions) {
+        tally.assert_shares(&FAST_SHARES);
+        tally.assert_shares(&[(Feature::Lockstep, 1)]);
+    }
 }
 
 #[test]
@@ -149,6 +156,7 @@ fn the_generated_code_agrees_with_plain_rust_on_the_host() {
             .collect()
     });
     tally.assert_shares(&SHARES);
+    tally.assert_shares(&FAST_SHARES);
     tally.assert_shares(&[(Feature::WideAccesses, 2)]);
 }
 
@@ -226,4 +234,5 @@ fn the_generated_code_agrees_with_plain_rust_on_cuda() {
             .collect()
     });
     tally.assert_shares(&SHARES);
+    tally.assert_shares(&FAST_SHARES);
 }

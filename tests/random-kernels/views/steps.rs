@@ -6,7 +6,7 @@ use crate::compare::check;
 use crate::tally::Tally;
 use crate::target::Target;
 use crate::trial::trials;
-use crate::{SHARES, check_in_groups};
+use crate::{FAST_SHARES, SHARES, check_in_groups};
 
 /// The interpreter is slow, and has no special loop that a longer launch would reach.
 const MAX_INDICES: usize = 70;
@@ -41,6 +41,7 @@ fn each_step_of_the_compiler_agrees_with_plain_rust() {
         Vec::from_iter(check_case(&group[0], &steps).err())
     });
     tally.assert_shares(&SHARES);
+    tally.assert_shares(&FAST_SHARES);
 }
 
 /// The comparison says nothing about the range analysis unless that drops checks.
