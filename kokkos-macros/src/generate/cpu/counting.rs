@@ -111,10 +111,17 @@ impl CountedLoop {
         let bounds = self.bounds(runtime);
         let fast = fast_flag();
         let fits = Self::fits_flag();
+        // The optimiser copies a plain loop for each value of a flag, but not the nested loops of a
+        // reduction, which would go on testing it. So the copies are made here.
         parse_quote!((match #range {
             #name => {
-                let #fits = #runtime::counting::fits(&#name, #fast, #bounds);
-                #team_loop
+                if #runtime::counting::fits(&#name, #fast, #bounds) {
+                    let #fits = true;
+                    #team_loop
+                } else {
+                    let #fits = false;
+                    #team_loop
+                }
             }
         }))
     }
