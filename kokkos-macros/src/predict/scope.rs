@@ -106,7 +106,11 @@ impl Scope {
     }
 
     /// Notes that `place` may be given a value with this `dependence`.
-    pub(super) fn assign(&mut self, place: &Expr, dependence: Dependence) {
+    pub(super) fn assign(&mut self, place: &Expr, mut dependence: Dependence) {
+        // After `site[axis] = …`, the analysis does not know which element has changed.
+        if has_computed_subscript(place) {
+            dependence = dependence.max(Dependence::Data);
+        }
         for name in roots_of(place) {
             if let Some(position) = self.position(name) {
                 let variable = &mut self.0[position];
@@ -136,7 +140,19 @@ pub(super) fn root_of(place: &Expr) -> Option<&Ident> {
     }
 }
 
-/// The same for each target of an assignment such as `(a, b) = (b, a)`.
+/// Whether `place` is, or lies within, an element whose subscript is not a literal.
+fn has_computed_subscript(place: &Expr) -> bool {
+    match strip_parens(place) {
+        Expr::Field(field) => has_computed_subscript(&field.base),
+        Expr::Index(site) => {
+            let is_literal = matches!(strip_parens(&site.index), Expr::Lit(_));
+            !is_literal || has_computed_subscript(&site.expr)
+        }
+        _ => false,
+    }
+}
+
+/// The variable of each target of an assignment such as `(a, b) = (b, a)`.
 fn roots_of(target: &Expr) -> Vec<&Ident> {
     match strip_parens(target) {
         Expr::Tuple(tuple) => tuple.elems.iter().flat_map(roots_of).collect(),
