@@ -1,13 +1,13 @@
 //! Goes through a body in order, with the [`Dependence`] of each variable in scope.
 
-use super::dependence::{Dependence, is_assignment, is_followed};
+use super::dependence::{Dependence, is_assignment, is_followed, mentions};
 use super::mark;
 use super::scope::{Kind, Scope, assigned_names, bindings_in, root_of};
 use crate::analyse::{CaptureTable, MAX_AXES, TEAM, Write, is_shape_query, is_shared_access};
 use crate::generate::associated_function;
 use crate::inspect::{is_capitalised, plain_name, strip_parens};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, ExprCall, ExprIndex, ExprMethodCall, FnArg, Ident, Item, Lit};
+use syn::{Block, Expr, ExprCall, ExprCast, ExprIndex, ExprMethodCall, FnArg, Ident, Item, Lit};
 use syn::{Signature, Stmt};
 
 pub(super) struct Predictor<'a> {
@@ -120,7 +120,7 @@ impl<'a> Predictor<'a> {
             Expr::Group(inner) => self.expr(&mut inner.expr),
             Expr::Unary(unary) => self.expr(&mut unary.expr),
             Expr::Field(field) => self.expr(&mut field.base),
-            Expr::Cast(cast) => self.expr(&mut cast.expr).as_type(&cast.ty),
+            Expr::Cast(cast) => self.cast(cast),
             Expr::Reference(borrow) => {
                 if borrow.mutability.is_some() {
                     self.scope.assign(&borrow.expr, Dependence::Data);
@@ -154,6 +154,20 @@ impl<'a> Predictor<'a> {
             Expr::Closure(_) => self.closure(expr, Dependence::Indices),
             _ => self.control(expr),
         }
+    }
+
+    fn cast(&mut self, cast: &mut ExprCast) -> Dependence {
+        // An array of sizes needs no cast to `usize`, so `count[0] as usize` is taken for a load.
+        let container = match strip_parens(&cast.expr) {
+            Expr::Index(site) => self.captures.named_by(&site.expr),
+            _ => None,
+        };
+        let is_load = container.is_some_and(|capture| !capture.path.looks_constant());
+        let mut value = self.expr(&mut cast.expr);
+        if is_load && mentions(&cast.ty, &["usize"]) {
+            value = value.max(Dependence::Data);
+        }
+        value.as_type(&cast.ty)
     }
 
     fn all<'e>(&mut self, exprs: impl IntoIterator<Item = &'e mut Expr>) -> Dependence {
