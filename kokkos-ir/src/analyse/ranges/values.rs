@@ -156,6 +156,12 @@ impl Frame<'_, '_> {
                 self.team_loop(team, state);
                 Known::Nothing
             }
+            Operation::Cast(value)
+                if *self.function.type_of(*value) == Type::Bool && ty.as_integer().is_some() =>
+            {
+                let choices = [0, 1].map(|choice| Known::Integer(Linear::constant(choice)));
+                Known::one_of(ty, &choices, &mut self.walker.solver, &state.facts)
+            }
             _ if *ty == Type::Bool => self
                 .condition(operation, &mut state.facts)
                 .map_or(Known::Nothing, Known::truth),

@@ -52,6 +52,8 @@ pub(super) const FORMS: &[&str] = &[
     // A check that the launch's sizes keep from being reached.
     "if N «>¦<» 10000 { X[N] } else { 1 }",
     // Wrapping and casts.
+    "if I + «1¦0» < N { X[I + (S > 0) as usize] } else { 1 }",
+    "if «I > 0¦true» && I < N { X[I.wrapping_sub((S > 0) as usize)] } else { 1 }",
     "if «I > 0¦true» && I < N { X[I.wrapping_sub(1)] } else { 1 }",
     "if I.wrapping_sub(2) < N { X[«I.wrapping_sub(2)¦I.wrapping_sub(1)»] } else { 1 }",
     "if S >= «0¦-1» && (S as i64) < N as i64 { X[S] } else { 1 }",
