@@ -6,6 +6,7 @@ mod forks;
 mod gpu_check;
 mod growth;
 mod observers;
+mod predictions;
 mod thread_state;
 mod workloads;
 
