@@ -1,11 +1,11 @@
 //! Goes through a body in order, with the [`Dependence`] of each variable in scope.
 
-use super::dependence::{Dependence, is_assignment, is_followed, mentions};
+use super::dependence::{Dependence, is_followed, mentions};
 use super::mark;
 use super::scope::{Kind, Scope, assigned_names, bindings_in, root_of};
 use crate::analyse::{CaptureTable, MAX_AXES, TEAM, Write, is_shape_query, is_shared_access};
 use crate::generate::associated_function;
-use crate::inspect::{is_capitalised, plain_name, strip_parens};
+use crate::inspect::{is_capitalised, is_compound_assignment, plain_name, strip_parens};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, ExprCall, ExprCast, ExprIndex, ExprMethodCall, FnArg, Ident, Item, Lit};
 use syn::{Signature, Stmt};
@@ -137,7 +137,7 @@ impl<'a> Predictor<'a> {
                 let left = self.expr(&mut binary.left);
                 let right = self.expr(&mut binary.right);
                 let result = Dependence::of_binary(&binary.op, left, right);
-                if is_assignment(&binary.op) {
+                if is_compound_assignment(&binary.op) {
                     self.scope.assign(&binary.left, result);
                 }
                 result

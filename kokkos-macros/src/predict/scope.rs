@@ -1,7 +1,7 @@
 //! The variables in scope, and what the [`Predictor`](super::predictor::Predictor) knows of each.
 
-use super::dependence::{Dependence, is_assignment, mentions};
-use crate::inspect::{plain_name, strip_parens};
+use super::dependence::{Dependence, mentions};
+use crate::inspect::{is_compound_assignment, plain_name, strip_parens};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Ident, Pat, PatIdent, Type};
 
@@ -184,7 +184,7 @@ impl VisitMut for Names {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         let target = match &*expr {
             Expr::Assign(assign) => Some(&assign.left),
-            Expr::Binary(binary) if is_assignment(&binary.op) => Some(&binary.left),
+            Expr::Binary(binary) if is_compound_assignment(&binary.op) => Some(&binary.left),
             Expr::Reference(borrow) if borrow.mutability.is_some() => Some(&borrow.expr),
             _ => None,
         };
