@@ -1,10 +1,11 @@
 //! What the profile is told of a launch.
 
-use super::outline::integers_of;
+use super::outline::encode_integers;
 use super::reach::Reaches;
 use crate::kernel::AnyBody;
 use crate::runtime::launch::Launch;
 use crate::runtime::observe::LaunchFacts;
+use crate::value::device_data::Encoder;
 use crate::value::device_data::ViewInfo;
 use kokkos_ir::syntax::Write;
 use std::ops::Range;
@@ -17,7 +18,8 @@ pub(super) unsafe fn of(
     body: &dyn AnyBody,
     is_on_host: bool,
 ) -> LaunchFacts<'static> {
-    let integers = integers_of(body);
+    let mut integers = Encoder::of_integers();
+    encode_integers(body, &mut integers);
     let mut reaches = Reaches::of(body, integers.bytes(), launch.ranges);
     let mut bytes = Some(0usize);
     let mut add = |view: ViewInfo<'_>| {

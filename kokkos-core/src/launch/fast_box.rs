@@ -1,10 +1,11 @@
 //! Where a launch may leave out bounds checks. The compiler's range analysis decides that.
 
-use super::outline::{Outline, integers_of};
+use super::outline::{Outline, encode_integers};
 use crate::base::stack;
 use crate::kernel::AnyBody;
 use crate::runtime::launch::Launch;
 use crate::runtime::queue::Queue;
+use crate::value::device_data::Encoder;
 use kokkos_ir::analyse::{Derivation, Executor, Question};
 use std::ops::Range;
 
@@ -73,7 +74,8 @@ impl Launch<'_> {
         body: &dyn AnyBody,
         then: impl FnOnce(&Launch<'_>) -> T,
     ) -> T {
-        let integers = integers_of(body);
+        let mut integers = Encoder::of_integers();
+        encode_integers(body, &mut integers);
         // SAFETY: the caller's promise.
         let walk = unsafe { Outline::of(body, integers.bytes(), self.ranges, Some(executor)) }.walk;
         then(&Launch {

@@ -62,8 +62,9 @@ impl<'a> Footprint<'a> {
         } else {
             Mode::Update
         };
-        // An access is large, so it is pushed first and then narrowed where it lies.
-        self.accesses.push(Access::whole(view.placement, mode));
+        // An access is large, so it is made where it is to lie, and then narrowed there.
+        let whole = || Access::whole(view.placement, mode);
+        self.accesses.extend(std::iter::once_with(whole));
         let Some(Access { index_box, .. }) = self.accesses.last_mut() else {
             return;
         };

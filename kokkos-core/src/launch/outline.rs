@@ -44,19 +44,17 @@ struct Leader {
     prefers_first_inner: bool,
 }
 
-/// The captures of `body` in a device's layout, with zeros for floats and addresses.
+/// Appends the captures of `body` to `integers`, which is [`Encoder::of_integers`].
 #[inline(always)]
-pub(super) fn integers_of(body: &dyn AnyBody) -> Encoder {
-    let mut integers = Encoder::of_integers();
-    // A host kernel is not analysed, and its captures have no such layout.
+pub(super) fn encode_integers(body: &dyn AnyBody, integers: &mut Encoder) {
+    // A host kernel is not analysed, and its captures have no layout on a device.
     if !body.syntax().is_host_only {
-        body.encode(&mut integers);
+        body.encode(integers);
     }
-    integers
 }
 
 impl Outline {
-    /// `integers` is what [`integers_of`] makes of the body.
+    /// `integers` is what [`encode_integers`] makes of the body.
     ///
     /// # Safety
     /// The body's views are borrowed.

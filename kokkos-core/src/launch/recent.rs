@@ -3,8 +3,9 @@
 //! A time loop repeats its launches, with other floats and with its buffers swapped. Those have the
 //! same [`Outline`], and looking it up is much quicker than working it out.
 
-use super::outline::{Outline, integers_of};
+use super::outline::{Outline, encode_integers};
 use crate::kernel::AnyBody;
+use crate::value::device_data::Encoder;
 use kokkos_ir::analyse::Executor;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::any::TypeId;
@@ -17,10 +18,14 @@ const MAX_OUTLINES: usize = 32;
 /// Larger captures would take too long to compare, and too much memory to keep.
 const MAX_CAPTURE_BYTES: usize = 1024;
 
-type Kernels = FxHashMap<(TypeId, Option<Executor>), Recent>;
-
 thread_local! {
-    static KERNELS: Cell<Option<Box<Kernels>>> = const { Cell::new(None) };
+    static TABLE: Cell<Option<Box<Table>>> = const { Cell::new(None) };
+}
+
+struct Table {
+    kernels: FxHashMap<(TypeId, Option<Executor>), Recent>,
+    /// Room for the numbers of a launch. Clearing it is quicker than making a new one.
+    numbers: Encoder,
 }
 
 /// The outlines of one kernel on one executor.
@@ -31,6 +36,8 @@ struct Recent {
     launches: Vec<Remembered>,
     /// Which to replace next, once there is no more room.
     oldest: usize,
+    /// Which was used last.
+    latest: usize,
 }
 
 struct Remembered {
@@ -49,7 +56,12 @@ pub(super) unsafe fn with_outline(
     executor: Option<Executor>,
     then: &mut dyn FnMut(&Outline),
 ) {
-    let mut numbers = integers_of(body);
+    // A thread that is ending may have lost its table already. It then uses a new one just once.
+    let taken = TABLE.try_with(Cell::take).ok().flatten();
+    let mut table = taken.unwrap_or_else(Table::new);
+    let Table { kernels, numbers } = &mut *table;
+    numbers.clear();
+    encode_integers(body, numbers);
     let capture_bytes = numbers.bytes().len();
     for range in ranges {
         numbers.words([range.start, range.end]);
@@ -57,27 +69,42 @@ pub(super) unsafe fn with_outline(
     let integers = &numbers.bytes()[..capture_bytes];
     // SAFETY: the caller's promise.
     let work_out = || unsafe { Outline::of(body, integers, ranges, executor) };
-    // The numbers of a host kernel say nothing of its views.
-    if body.syntax().is_host_only || capture_bytes > MAX_CAPTURE_BYTES {
-        return then(&work_out());
+    if capture_bytes > MAX_CAPTURE_BYTES {
+        then(&work_out());
+        *numbers = Encoder::of_integers();
+    } else if body.syntax().is_host_only {
+        // The numbers of a host kernel say nothing of its views.
+        then(&work_out());
+    } else {
+        let recent = kernels.entry((body.id(), executor)).or_default();
+        then(recent.get(numbers.bytes(), work_out));
     }
-    // A thread that is ending may have lost its table already. It then uses a new one just once.
-    let taken = KERNELS.try_with(Cell::take).ok().flatten();
-    let mut kernels = taken.unwrap_or_default();
-    let recent = kernels.entry((body.id(), executor)).or_default();
-    then(recent.get(numbers.bytes(), work_out));
-    let _ = KERNELS.try_with(|table| table.set(Some(kernels)));
+    let _ = TABLE.try_with(|kept| kept.set(Some(table)));
+}
+
+impl Table {
+    #[cold]
+    fn new() -> Box<Self> {
+        Box::new(Self {
+            kernels: FxHashMap::default(),
+            numbers: Encoder::of_integers(),
+        })
+    }
 }
 
 impl Recent {
     #[inline]
     fn get(&mut self, numbers: &[u8], work_out: impl FnOnce() -> Outline) -> &Outline {
-        let hash = FxBuildHasher.hash_one(numbers);
-        let position = match self.hashes.iter().position(|&known| known == hash) {
-            Some(found) if self.launches[found].numbers == numbers => found,
-            _ => self.add(hash, numbers, work_out()),
-        };
-        &self.launches[position].outline
+        // Most kernels repeat their last launch, which spares the hash.
+        let latest = self.launches.get(self.latest);
+        if latest.is_none_or(|latest| latest.numbers != numbers) {
+            let hash = FxBuildHasher.hash_one(numbers);
+            self.latest = match self.hashes.iter().position(|&known| known == hash) {
+                Some(found) if self.launches[found].numbers == numbers => found,
+                _ => self.add(hash, numbers, work_out()),
+            };
+        }
+        &self.launches[self.latest].outline
     }
 
     /// Gives the position of the new outline.

@@ -55,6 +55,15 @@ impl Encoder {
         }
     }
 
+    /// Forgets what has been written.
+    #[inline]
+    pub fn clear(&mut self) {
+        self.bytes[..self.len].fill(0);
+        self.len = 0;
+        self.position = 0;
+        self.views = 0;
+    }
+
     /// The bytes of one value.
     pub fn of<T: Data>(value: &T) -> Self {
         let mut out = Self::default();
@@ -108,17 +117,12 @@ impl Encoder {
     /// Appends consecutive words.
     #[inline]
     pub fn words<const N: usize>(&mut self, words: [usize; N]) {
-        self.word_slice(&words);
-    }
-
-    #[inline(always)]
-    fn word_slice(&mut self, words: &[usize]) {
         let layout = DeviceLayout {
-            size: size_of_val(words),
+            size: size_of_val(&words),
             align: align_of::<usize>(),
         };
         self.record(layout, |out, start| {
-            out.bytes[start..start + layout.size].copy_from_slice(bytemuck::cast_slice(words));
+            out.bytes[start..start + layout.size].copy_from_slice(bytemuck::cast_slice(&words));
         });
     }
 
@@ -135,9 +139,17 @@ impl Encoder {
             head[0] = data.expose_provenance();
         }
         self.views += 1;
-        self.words(head);
         let axes: [[usize; 2]; N] = std::array::from_fn(|axis| [extents[axis], strides[axis]]);
-        self.word_slice(axes.as_flattened());
+        let layout = DeviceLayout {
+            size: size_of_val(&head) + size_of_val(&axes),
+            align: align_of::<usize>(),
+        };
+        self.record(layout, |out, start| {
+            let bytes = &mut out.bytes[start..start + layout.size];
+            let (head_bytes, axes_bytes) = bytes.split_at_mut(size_of_val(&head));
+            head_bytes.copy_from_slice(bytemuck::bytes_of(&head));
+            axes_bytes.copy_from_slice(bytemuck::cast_slice(axes.as_flattened()));
+        });
     }
 
     /// What has been written.
