@@ -118,13 +118,13 @@ impl Instance {
         } else {
             Err(admission)
         };
-        let ticket = match &turn {
+        let ticket = match turn {
             Ok(ticket) if plan.blocks == 1 => {
-                run_alone(label, ticket, &plan, &job);
-                return Ok(ticket.clone());
+                run_alone(label, &ticket, &plan, &job);
+                return Ok(ticket);
             }
-            Ok(ticket) => ticket.clone(),
-            Err(admission) => admission.ticket.clone(),
+            Ok(ref ticket) => ticket.clone(),
+            Err(ref admission) => admission.ticket.clone(),
         };
 
         let task: Arc<Task<dyn Job + '_>> = Arc::new(Task::new(label, ticket, blockers, plan, job));

@@ -210,13 +210,17 @@ impl TaskQueue {
         {
             let mut state = self.state.lock();
             // The turn goes straight to the oldest queued task, so no caller can overtake that.
-            ready.extend(state.queued.pop_front());
-            state.turn_is_taken = !ready.is_empty();
+            match state.queued.pop_front() {
+                Some(next) => ready.push(next),
+                None => state.turn_is_taken = false,
+            }
 
             let released = state
                 .dependants
                 .extract_if(.., |(awaited, _)| *awaited <= ticket.number());
-            ready.extend(released.map(|(_, task)| task));
+            for (_, task) in released {
+                ready.push(task);
+            }
 
             // This happens under the lock, so a new dependant either sees the ticket finished or
             // was in the list above.

@@ -323,7 +323,10 @@ impl HostTask {
         };
         // There is nothing to queue, since the task itself waits for `after`. This only notes its
         // ticket in the trackers.
-        run(&accesses, &mut |_| Ok(Some(task.ticket.clone())))?;
+        let mut lineage = Lineage::default();
+        run(&accesses, &mut lineage, &mut |_| {
+            Ok(Some(task.ticket.clone()))
+        })?;
         Ok(task)
     }
 

@@ -69,8 +69,7 @@ pub(crate) fn submit(
     if writes_borrowed {
         return submit_blocking(queue, work, accesses, enqueue);
     }
-    run_observed(queue, work, accesses, enqueue)?;
-    Ok(())
+    run_observed(queue, work, accesses, &mut Lineage::default(), enqueue)
 }
 
 /// As [`submit`], for work whose result the caller reads: a fault in it or upstream is the error.
@@ -80,7 +79,8 @@ pub(crate) fn submit_blocking(
     accesses: &[Access<'_>],
     run_to_end: &mut dyn FnMut(&[Ticket]) -> Result<Option<Ticket>>,
 ) -> Result<()> {
-    let mut lineage = run_observed(queue, work, accesses, run_to_end)?;
+    let mut lineage = Lineage::default();
+    run_observed(queue, work, accesses, &mut lineage, run_to_end)?;
     match lineage.settle()? {
         Some(fault) => Err(fault.collect()),
         None => Ok(()),
@@ -168,13 +168,16 @@ fn check_inheritable(accesses: &[Access<'_>]) -> Result<()> {
 pub(super) fn consult(accesses: &[Access<'_>]) -> (Tickets, Lineage) {
     let mut after = Tickets::new();
     let mut lineage = Lineage::default();
-    for access in accesses {
-        access
-            .view
-            .tracker()
-            .consult(access, &mut after, &mut lineage);
-    }
+    consult_into(accesses, &mut after, &mut lineage);
     (after, lineage)
+}
+
+/// The same in place, which spares a launch the moves.
+#[inline(always)]
+fn consult_into(accesses: &[Access<'_>], after: &mut Tickets, lineage: &mut Lineage) {
+    for access in accesses {
+        access.view.tracker().consult(access, after, lineage);
+    }
 }
 
 /// As [`run`], and tells the observers of the work, if there are any.
@@ -183,10 +186,14 @@ fn run_observed(
     queue: &dyn Queue,
     work: Work<'_>,
     accesses: &[Access<'_>],
+    lineage: &mut Lineage,
     enqueue: &mut dyn FnMut(&[Ticket]) -> Result<Option<Ticket>>,
-) -> Result<Lineage> {
+) -> Result<()> {
     let is_borrowed = accesses.iter().any(|access| access.view.is_borrowed());
-    run(accesses, &mut |after| {
+    if !is_borrowed && observe::observers().is_none() {
+        return run(accesses, lineage, enqueue);
+    }
+    run(accesses, lineage, &mut |after| {
         let mut enqueue = || {
             let ticket = enqueue(after)?;
             // The caller's own memory may be gone as soon as this call returns.
@@ -202,30 +209,36 @@ fn run_observed(
     })
 }
 
-/// Takes all three steps, and returns the lineage of the work's result.
+/// Takes all three steps. `lineage` starts empty, and becomes that of the work's result.
 pub(super) fn run(
     accesses: &[Access<'_>],
+    lineage: &mut Lineage,
     enqueue: &mut dyn FnMut(&[Ticket]) -> Result<Option<Ticket>>,
-) -> Result<Lineage> {
+) -> Result<()> {
     refuse_inside_kernel()?;
     check_inheritable(accesses)?;
-    let (after, mut lineage) = consult(accesses);
+    let mut after = Tickets::new();
+    consult_into(accesses, &mut after, lineage);
 
     let ticket = enqueue(&after)?;
+    let mut unfinished = None;
     if let Some(ticket) = &ticket {
-        lineage.add(ticket);
+        // A small launch on the CPU has often finished well by now. It is then no suspect, and
+        // needs no record.
+        if !ticket.has_succeeded() {
+            lineage.add(ticket);
+            unfinished = Some(ticket).filter(|ticket| !ticket.is_finished());
+        }
         if ticket.number().is_multiple_of(POLL_PERIOD) {
             lineage.poll_other_queues(ticket);
         }
     }
 
-    // A small launch on the CPU has often finished by now, and then needs no record.
-    let unfinished = ticket.filter(|ticket| !ticket.is_finished());
     // Even if this work has finished, work in its lineage that it did not have to follow may not
     // have.
     lineage.prune();
-    note(accesses, unfinished.as_ref(), &lineage);
-    Ok(lineage)
+    note(accesses, unfinished, lineage);
+    Ok(())
 }
 
 /// The last step: tells the trackers of the work. It has no ticket if it has finished.
@@ -297,10 +310,14 @@ mod tests {
     ) -> Vec<u64> {
         let part = view.part(&[range]);
         let mut followed = Vec::new();
-        run(&[Access::whole(&part, mode)], &mut |after| {
-            followed = after.iter().map(Ticket::number).collect();
-            Ok(Some(issuer.issue()))
-        })
+        run(
+            &[Access::whole(&part, mode)],
+            &mut Lineage::default(),
+            &mut |after| {
+                followed = after.iter().map(Ticket::number).collect();
+                Ok(Some(issuer.issue()))
+            },
+        )
         .unwrap();
         followed
     }

@@ -218,6 +218,13 @@ impl Ticket {
         self.page.queue.timeline().finished() >= self.number
     }
 
+    /// Whether it is known to have finished, and without a fault.
+    #[inline]
+    pub(super) fn has_succeeded(&self) -> bool {
+        // Relaxed is enough after seeing the ticket finish, which is an acquire.
+        self.is_finished() && self.page.faulted.load(Ordering::Relaxed) & self.bit() == 0
+    }
+
     /// Whether it has finished.
     pub fn poll(&self) -> Result<bool> {
         Ok(self.is_finished() || self.page.queue.poll(self.number)?)
