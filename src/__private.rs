@@ -27,8 +27,10 @@ pub mod macros {
 ///
 /// Real back ends depend on `kokkos-core` and use its `backend` module.
 pub mod backend {
+    pub use kokkos_core::backend::may_print;
     pub use kokkos_core::backend::{
-        Backend, Combining, Internal, Launch, Queue, ResultAddress, Sink, Ticket, describe_reducer,
+        Backend, BatchCounts, Combining, Internal, Launch, Queue, ResultAddress, Sink, Ticket,
+        describe_reducer,
     };
     pub use kokkos_core::kernel::{AnyBody, Body};
     #[cfg(feature = "cuda")]

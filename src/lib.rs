@@ -10,13 +10,13 @@ mod random;
 mod space;
 
 pub use kokkos_core::{All, Any, BitAnd, BitOr, BitXor, Loc, Max, MaxLoc, Min, MinLoc, Prod, Sum};
+pub use kokkos_core::{Batch, Event, ExecutionSpace, Parts, Transfer, partition_space};
 pub use kokkos_core::{BorrowedView, BorrowedViewMut, Loan, RawView, Region, region};
 pub use kokkos_core::{Capture, Complex, DeviceFn, KernelBody};
 pub use kokkos_core::{
     Chunks, ChunksMut, SliceArg, Span, SpanMut, SubView, SubViewMut, View, ViewIndex, ViewRef,
 };
 pub use kokkos_core::{Element, Error, ErrorKind, Real, Result, Scalar};
-pub use kokkos_core::{Event, ExecutionSpace, Parts, Transfer, partition_space};
 pub use kokkos_core::{HostView, Layout, SharedSpan};
 pub use kokkos_core::{Kernel, Position, Reducer, ResultViews, Scan, TeamKernel};
 pub use kokkos_core::{League, MdRangePolicy, Policy, RangePolicy, TeamPolicy};

@@ -5,12 +5,15 @@
 pub use crate::base::{Internal, explain_failure};
 pub use crate::kernel::device_check::{Combining, DeviceCheck};
 pub use crate::launch::backend::{Backend, Sink};
+pub use crate::launch::reach::may_print;
+pub use crate::runtime::batch::{BatchCounts, Holder, start_other_batches};
 pub use crate::runtime::hints::{Hints, MAX_AXES};
 pub use crate::runtime::launch::Launch;
 pub use crate::runtime::leaves::Leaves;
 pub use crate::runtime::memory::{
     Address, Buffer, HostMemory, Location, Memory, Placement, Step, Walk,
 };
+pub use crate::runtime::order::{Accesses, Relation, Touches};
 pub use crate::runtime::order::{
     HostTask, HostTasks, Issuer, Progress, QUEUE_DEPTH, Ticket, Tickets, Timeline,
 };

@@ -53,6 +53,7 @@ pub use launch::result_views::ResultViews;
 pub use launch::sort::{sort, sort_by_key};
 pub use launch::space::ExecutionSpace;
 pub use num_complex::Complex;
+pub use runtime::batch::Batch;
 pub use runtime::memory::Layout;
 pub use runtime::observe::{Region, region};
 pub use runtime::order::Transfer;

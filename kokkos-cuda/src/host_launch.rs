@@ -126,9 +126,12 @@ impl HostLaunch {
             words.as_ptr().addr()
         };
         lend(&mut mailbox);
+        let claim = lend(&mut counters);
         let resources = Resources {
+            arrivals: claim + size_of::<u64>(),
             reporting: Reporting {
-                claim: lend(&mut counters),
+                claim,
+                cursor: 0,
                 record: lend(&mut record),
                 token: 1,
                 output: 0,

@@ -83,6 +83,20 @@ impl Usage {
     pub fn is_own_index(site: &[Subscript]) -> bool {
         matches!(site, [Subscript::Near { offset: 0, .. }])
     }
+
+    /// The axis on which every element that the kernel uses has the kernel's index number `index`.
+    /// For `a[[k, i]] + a[[0, i]]` in `|i|`, that is axis 1.
+    #[inline]
+    pub fn own_axis(&self, index: usize) -> Option<usize> {
+        if self.escapes || matches!(self.write, Write::Shared | Write::Adds) {
+            return None;
+        }
+        let own = Subscript::Near { index, offset: 0 };
+        let (first, others) = self.sites.split_first()?;
+        let axis = first.iter().position(|subscript| *subscript == own)?;
+        let is_everywhere = others.iter().all(|site| site.get(axis) == Some(&own));
+        is_everywhere.then_some(axis)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

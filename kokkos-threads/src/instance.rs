@@ -6,18 +6,22 @@
 //! A child process inherits instances through `fork`, but none of their threads. An inherited
 //! instance therefore starts a *successor*, with a new pool, and forwards its work to that.
 
+use crate::batch::{Offer, Role};
 use crate::job::{Clock, CopyJob, DigitTable, FillJob, Job, Workspace};
 use crate::needs::{Code, Needs};
 use crate::plan::Plan;
 use crate::pool::Pool;
 use crate::simd::Simd;
 use crate::task::{SharedTask, Task, run_alone};
-use crate::task_queue::TaskQueue;
+use crate::task_queue::{Help, TaskQueue};
+use kokkos_core::backend::{
+    Accesses, BatchCounts, Holder, HostTasks, Launch, RadixPass, Walk, start_other_batches,
+};
 use kokkos_core::backend::{
     Address, HostMemory, Location, Memory, Progress, Queue, Stamp, Ticket, Tickets,
 };
-use kokkos_core::backend::{HostTasks, RadixPass, Walk};
 use kokkos_core::fork::Process;
+use kokkos_core::kernel::AnyBody;
 use kokkos_core::observe::Track;
 use kokkos_core::{Layout, Result, fault};
 use std::mem::{self, ManuallyDrop};
@@ -27,9 +31,6 @@ use std::sync::{Arc, OnceLock};
 pub(crate) struct Instance {
     queue: Arc<TaskQueue>,
     pool: Arc<Pool>,
-    /// Whether the launching thread may run the work itself. On a part it may not: the launch
-    /// would return only when it is done, so the work of two parts could never overlap.
-    caller_helps: bool,
     host_tasks: HostTasks,
     pub(crate) workspace: Workspace,
     /// The process in which the pool's threads run.
@@ -39,11 +40,10 @@ pub(crate) struct Instance {
 }
 
 impl Instance {
-    fn new(queue: Arc<TaskQueue>, pool: Arc<Pool>, caller_helps: bool, process: Process) -> Self {
+    fn new(queue: Arc<TaskQueue>, pool: Arc<Pool>, process: Process) -> Self {
         Self {
             queue,
             pool,
-            caller_helps,
             host_tasks: HostTasks::default(),
             workspace: Workspace::default(),
             process,
@@ -53,14 +53,14 @@ impl Instance {
 
     /// The instance with all the workers of `pool`. A pool has only one.
     pub(crate) fn whole(pool: Arc<Pool>) -> Self {
-        let queue = TaskQueue::new(pool.workers.clone());
-        Self::new(queue, pool, true, Process::current())
+        let queue = TaskQueue::new(pool.workers.clone(), true);
+        Self::new(queue, pool, Process::current())
     }
 
     /// A new instance with some of this one's workers.
     pub(crate) fn part(&self, threads: Range<usize>) -> Self {
-        let queue = TaskQueue::new(self.queue.workers[threads].to_vec());
-        Self::new(queue, self.pool.clone(), false, self.process)
+        let queue = TaskQueue::new(self.queue.workers[threads].to_vec(), false);
+        Self::new(queue, self.pool.clone(), self.process)
     }
 
     /// This instance, or its successor if it has been inherited.
@@ -81,8 +81,8 @@ impl Instance {
         }
         // The new workers are not pinned, since the parent's may be on the same CPUs.
         let pool = Pool::new(self.concurrency(), None)?;
-        let mut successor = Self::whole(pool);
-        successor.caller_helps = self.caller_helps;
+        let queue = TaskQueue::new(pool.workers.clone(), self.queue.caller_helps);
+        let successor = Self::new(queue, pool, Process::current());
         // If two threads get here together, one successor is kept and the other is dropped.
         Ok(self.successor.get_or_init(|| Box::new(successor)))
     }
@@ -91,13 +91,24 @@ impl Instance {
         self.pool.simd
     }
 
-    /// Queues `job` behind `after`, or runs it now. On an error it has not been queued.
-    ///
-    /// The job runs in one of three ways:
-    ///
-    /// - If this thread may help and the queue is idle, a job of one block runs here alone.
-    /// - Under the same conditions, a job of several blocks runs here and on the workers.
-    /// - Otherwise it is left to the workers, and this returns at once.
+    /// What a batch needs to know about a kernel, if one is open and could hold it.
+    #[inline]
+    pub(crate) fn offer<'a>(
+        &self,
+        launch: &Launch<'a>,
+        body: &dyn AnyBody,
+        role: Role,
+        plan: Plan,
+    ) -> Option<Offer<'a>> {
+        // Merely looking at so small a launch would cost a good part of its time.
+        if !self.queue.is_batching() || plan.is_trivial(launch.cost) {
+            return None;
+        }
+        Offer::of(launch, body, role, plan, self.concurrency())
+    }
+
+    /// As [`submit_or_hold`](Self::submit_or_hold), for work that no batch holds.
+    #[inline]
     pub(crate) fn submit(
         &self,
         label: &str,
@@ -105,15 +116,36 @@ impl Instance {
         plan: Plan,
         job: impl Job,
     ) -> Result<Ticket> {
+        self.submit_or_hold(label, after, None, plan, job)
+    }
+
+    /// Queues `job` behind `after`, or runs it now. On an error it has not been queued.
+    ///
+    /// The job runs in one of four ways:
+    ///
+    /// - If a batch takes its `offer`, it is held, and runs with its group.
+    /// - If this thread may help and the queue is idle, a job of one block runs here alone.
+    /// - Under the same conditions, a job of several blocks runs here and on the workers.
+    /// - Otherwise it is left to the workers, and this returns at once.
+    pub(crate) fn submit_or_hold(
+        &self,
+        label: &str,
+        after: &[Ticket],
+        offer: Option<&Offer<'_>>,
+        plan: Plan,
+        job: impl Job,
+    ) -> Result<Ticket> {
         let instance = self.in_this_process()?;
         let blockers = instance.blockers(after)?;
         let caller_helps =
-            instance.caller_helps && blockers.is_empty() && this_thread_suits(job.needs());
+            instance.queue.caller_helps && blockers.is_empty() && this_thread_suits(job.needs());
 
+        // In a group, the earlier members would have to wait for this one's blockers too.
+        let offer = offer.filter(|_| blockers.is_empty());
         // `turn` is `Ok` if this thread has taken the turn. Otherwise it still has the admission,
         // and with it the queue's lock, until the task is enqueued.
-        let admission = instance.queue.admit();
-        let turn = if caller_helps {
+        let (admission, is_held) = instance.queue.admit(offer);
+        let turn = if caller_helps && !is_held {
             admission.take_turn()
         } else {
             Err(admission)
@@ -137,6 +169,7 @@ impl Instance {
                 unsafe { instance.queue.run_with_caller(&task) };
                 Ok(ticket)
             }
+            Err(admission) if is_held => Ok(admission.hold(task)),
             Err(admission) => Ok(admission.enqueue(task)),
         }
     }
@@ -153,7 +186,10 @@ impl Instance {
             match ticket.queue::<TaskQueue>() {
                 // The order of the queue already puts the task behind its own earlier work.
                 Some(queue) if std::ptr::eq(queue, &*self.queue) => {}
-                Some(queue) if queue.process.is_current() => blockers.push(ticket.clone()),
+                Some(queue) if queue.process.is_current() => {
+                    queue.start_through(ticket.number(), Help::No);
+                    blockers.push(ticket.clone());
+                }
                 // This is another back end's work, or work that a parent process left unfinished.
                 // Waiting for the latter gives an error.
                 _ => ticket.wait()?,
@@ -178,12 +214,7 @@ impl Instance {
 
     /// Leaves the rest of this instance's drop to a new thread.
     fn drop_on_another_thread(&mut self) {
-        let mut rest = Self::new(
-            self.queue.clone(),
-            self.pool.clone(),
-            self.caller_helps,
-            self.process,
-        );
+        let mut rest = Self::new(self.queue.clone(), self.pool.clone(), self.process);
         rest.host_tasks = mem::take(&mut self.host_tasks);
         // If no thread starts, the closure is dropped here. `rest` must then leak, or its drop
         // would come back to this function.
@@ -251,6 +282,7 @@ impl Queue for Instance {
     unsafe fn copy(
         &self,
         after: &[Ticket],
+        _: Accesses<'_>,
         to: Address,
         from: Address,
         walk: &Walk,
@@ -270,6 +302,7 @@ impl Queue for Instance {
     unsafe fn fill(
         &self,
         after: &[Ticket],
+        _: Accesses<'_>,
         to: Address,
         element: &[u8],
         walk: &Walk,
@@ -294,7 +327,12 @@ impl Queue for Instance {
         Ok(Some(ticket))
     }
 
-    unsafe fn sort_by_digit(&self, after: &[Ticket], pass: &RadixPass) -> Result<Ticket> {
+    unsafe fn sort_by_digit(
+        &self,
+        after: &[Ticket],
+        _: Accesses<'_>,
+        pass: &RadixPass,
+    ) -> Result<Ticket> {
         // Each block has a row in the table of digits, so few blocks are best.
         let plan = Plan::new(pass.len, Some(4), self.concurrency()).coarse();
         // SAFETY: the caller promises that the arrays are the pass's until its ticket finishes.
@@ -325,12 +363,26 @@ impl Queue for Instance {
 
     fn fence(&self) -> Result<()> {
         let queue = &self.in_this_process()?.queue;
+        start_other_batches(&**queue);
         queue.drain();
         queue.timeline().report()
     }
 
+    fn open_batch(&self) -> Option<Arc<dyn Holder>> {
+        // A child after `fork` runs its work on a successor, which holds none.
+        if !self.process.is_current() {
+            return None;
+        }
+        self.queue.open_batch();
+        Some(self.queue.clone())
+    }
+
+    fn batch_counts(&self) -> BatchCounts {
+        self.queue.batch_counts()
+    }
+
     fn hold(&self) -> Result<Box<dyn Send>> {
-        let gate = Gate(TaskQueue::new(Vec::new()).admit().ticket);
+        let gate = Gate(TaskQueue::new(Vec::new(), false).admit(None).0.ticket);
         self.follow(&gate.0)?;
         Ok(Box::new(gate))
     }

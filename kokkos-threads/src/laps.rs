@@ -16,13 +16,24 @@ impl Laps {
     /// The timers of the work that this thread is queueing on `track`.
     #[inline]
     pub(crate) fn new(track: Track) -> Self {
+        Self::of(track, Activity::current)
+    }
+
+    /// The timers of some `activity`, which is asked for only if times are being taken.
+    #[inline]
+    pub(crate) fn of(track: Track, activity: impl FnOnce() -> Option<Activity>) -> Self {
         let Some(waiting) = Activity::waiting() else {
             return Self(None);
         };
         Self(Some(Box::new(Timers {
             waiting: Lap::new(waiting, track),
-            working: Activity::current().map(|activity| Lap::new(activity, track)),
+            working: activity().map(|activity| Lap::new(activity, track)),
         })))
+    }
+
+    /// The work that is timed, if any is.
+    pub(crate) fn activity(&self) -> Option<&Activity> {
+        self.0.as_ref()?.working.as_ref().map(Lap::activity)
     }
 
     /// Only the first call counts, so a wait for several queues in a row is reported as one.

@@ -15,8 +15,11 @@
 //! If the queue is idle, the launching thread takes the place of one worker. If the plan also has
 //! only one block, that thread runs it at once, and no task is allocated.
 //!
+//! In a `batch`, several tasks may first be gathered into a group, which then is one task.
+//!
 //! Each of those modules states its protocol before its code.
 
+mod batch;
 mod instance;
 #[cfg(kokkos_loom)]
 mod interleavings;

@@ -43,6 +43,14 @@ impl Needs {
         }
     }
 
+    /// The needs of running this job and `other` in turn. Neither is a host kernel.
+    pub(crate) fn with(self, other: Self) -> Self {
+        Self {
+            value_bytes: self.value_bytes.max(other.value_bytes),
+            ..self
+        }
+    }
+
     /// Calls `work`, which runs parts of the job, with enough stack.
     #[inline]
     pub(crate) fn with_stack<T>(self, work: impl FnOnce() -> T) -> T {

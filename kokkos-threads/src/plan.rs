@@ -66,6 +66,29 @@ impl Plan {
         }
     }
 
+    /// Plans `len` indices that are a block each, and that have so much `work` in all.
+    pub(crate) fn of_single_blocks(len: usize, work: Option<usize>, threads: usize) -> Self {
+        let worthwhile = work.map_or(len, |work| work / WORK_PER_THREAD);
+        Self {
+            len,
+            block_len: 1,
+            blocks: len,
+            shares: worthwhile.clamp(1, threads.min(len)),
+        }
+    }
+
+    /// Whether indices of this `cost` are too little work to repay another thread, even if that had
+    /// them all.
+    #[inline]
+    pub(crate) fn is_trivial(&self, cost: Option<u32>) -> bool {
+        cost.is_some_and(|cost| self.len.saturating_mul(cost as usize) < WORK_PER_THREAD / 2)
+    }
+
+    /// How many indices it has.
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
     /// The same shares in a few hundred blocks each, for indices of uneven cost.
     pub(crate) fn fine(self) -> Self {
         let share_len = self.len / self.shares;

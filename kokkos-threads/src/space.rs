@@ -1,5 +1,6 @@
 //! The public face of the back end, which turns each kind of launch into a job and a plan.
 
+use crate::batch::Role;
 use crate::instance::Instance;
 use crate::job::{ForJob, ReduceJob, ScanJob};
 use crate::partition::share_threads;
@@ -140,7 +141,9 @@ unsafe impl Backend for Threads {
         // SAFETY: the caller promises that the views are the launch's from `launch.after` to its
         // ticket, and the job runs between the two.
         let job = unsafe { ForJob::new(launch, body, self.0.simd(), &plan) };
-        self.0.submit(launch.label, launch.after, plan, job)
+        let offer = self.0.offer(launch, body, Role::Loop, plan);
+        self.0
+            .submit_or_hold(launch.label, launch.after, offer.as_ref(), plan, job)
     }
 
     unsafe fn launch_reduce<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize>(
@@ -169,7 +172,15 @@ unsafe impl Backend for Threads {
                 &self.0.workspace,
             )
         };
-        let ticket = self.0.submit(launch.label, launch.after, plan, job)?;
+        let role = if caller_waits {
+            Role::BlockingReduction
+        } else {
+            Role::Reduction
+        };
+        let offer = self.0.offer(launch, body, role, plan);
+        let ticket =
+            self.0
+                .submit_or_hold(launch.label, launch.after, offer.as_ref(), plan, job)?;
         if caller_waits {
             ticket.wait()?;
         }

@@ -28,10 +28,11 @@ use crate::sync::{AtomicBool, AtomicUsize};
 use crate::task_queue::TaskQueue;
 use crossbeam::utils::CachePadded;
 use kokkos_core::backend::{Ticket, Tickets};
-use kokkos_core::fault::{Cause, Fault};
+use kokkos_core::fault::Fault;
+use kokkos_core::observe::Activity;
 use smallvec::SmallVec;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, OnceLock};
 
 pub(crate) type SharedTask = Arc<Task<dyn Job>>;
 
@@ -45,6 +46,8 @@ pub(crate) struct Task<J: ?Sized> {
     /// The launch's label in UTF-8, for a fault. A usual one fits without another allocation.
     label: SmallVec<[u8; 48]>,
     failed: AtomicBool,
+    /// The first failure. It becomes the ticket's only when the job is concluded.
+    fault: OnceLock<Fault>,
     /// How many blocks have not been counted as complete.
     remaining: CachePadded<AtomicUsize>,
     job: J,
@@ -65,8 +68,18 @@ impl<J: Job> Task<J> {
             laps,
             label,
             failed: AtomicBool::new(false),
+            fault: OnceLock::new(),
             remaining,
             job,
+        }
+    }
+
+    /// The task that runs a group of others. `ticket` is that of the last.
+    pub(crate) fn of_group(ticket: Ticket, activity: Option<Activity>, plan: Plan, job: J) -> Self {
+        let laps = Laps::of(TaskQueue::of(&ticket).track, || activity);
+        Self {
+            laps,
+            ..Self::new("batch", ticket, Tickets::new(), plan, job)
         }
     }
 }
@@ -93,14 +106,14 @@ impl Task<dyn Job> {
             let mut completed = 0;
             while let Some(block) = queue.claim(self.ticket.number(), share, plan.share(share)) {
                 // SAFETY: the task has started, and `claim` gives each block to one thread.
-                self.guarded(&mut || unsafe { self.job.run(block, plan.block(block)) });
+                self.guarded(&mut |job| unsafe { job.run(block, plan.block(block)) });
                 completed += 1;
             }
             // All threads contend for this counter, so it is touched once a share, not once a
             // block.
             if completed > 0 {
                 // SAFETY: the task cannot finish before these blocks are counted.
-                unsafe { self.job.flush() };
+                unsafe { self.flush() };
                 let remaining_before = self.remaining.fetch_sub(completed, Ordering::AcqRel);
                 if remaining_before == completed {
                     return true;
@@ -112,26 +125,50 @@ impl Task<dyn Job> {
 
     /// Concludes the job, finishes the ticket and passes the queue's turn on.
     pub(crate) fn finish(&self) {
-        // SAFETY: every block has run to its end. If one has failed, `guarded` skips this call.
-        let mut conclude = || unsafe { self.job.conclude() };
-        self.needs.with_stack(|| self.guarded(&mut conclude));
+        // SAFETY: every block has been counted.
+        self.needs.with_stack(|| unsafe { self.conclude() });
         self.laps.stop_working();
         self.queue().finish(&self.ticket);
     }
 
-    /// Runs `code` unless the task has already failed, and records the first failure.
-    fn guarded(&self, code: &mut dyn FnMut()) {
+    /// Concludes the job unless it has failed, and gives the ticket its fault.
+    ///
+    /// # Safety
+    /// Every block has been run or skipped, the job still has the turn, and this is called once.
+    pub(crate) unsafe fn conclude(&self) {
+        // SAFETY: the caller's promise. If a block has failed, `guarded` skips this call.
+        self.guarded(&mut |job| unsafe { job.conclude() });
+        if let Some(fault) = self.fault.get() {
+            self.ticket.fail(fault.clone());
+        }
+    }
+
+    /// # Safety
+    /// As for [`Job::flush`].
+    pub(crate) unsafe fn flush(&self) {
+        // SAFETY: the caller's promise.
+        unsafe { self.job.flush() }
+    }
+
+    /// Shows `code` the job unless the task has already failed, and keeps the first failure.
+    pub(crate) fn guarded(&self, code: &mut dyn FnMut(&dyn Job)) {
         // `Relaxed` is enough. A thread that misses the flag only runs a block in vain, and the one
         // that concludes the job has synchronised with all the others through `remaining`.
         if self.failed.load(Ordering::Relaxed) {
             return;
         }
-        if let Err(cause) = self.needs.catch(code) {
+        if let Err(cause) = self.needs.catch(&mut || code(&self.job)) {
             let had_failed = self.failed.swap(true, Ordering::Relaxed);
             if !had_failed {
-                fail(&self.ticket, &String::from_utf8_lossy(&self.label), cause);
+                let label = String::from_utf8_lossy(&self.label);
+                self.fault.get_or_init(|| Fault::new(&label, cause));
             }
         }
+    }
+
+    /// The job, while the task has not started.
+    pub(crate) fn job_mut(&mut self) -> &mut dyn Job {
+        &mut self.job
     }
 }
 
@@ -150,13 +187,8 @@ pub(crate) fn run_alone(label: &str, ticket: &Ticket, plan: &Plan, job: &dyn Job
     };
     let outcome = needs.with_stack(|| needs.catch(&mut whole_job));
     if let Err(cause) = outcome {
-        fail(ticket, label, cause);
+        ticket.fail(Fault::new(label, cause));
     }
     laps.stop_working();
     queue.finish(ticket);
-}
-
-#[cold]
-fn fail(ticket: &Ticket, label: &str, cause: Cause) {
-    ticket.fail(Fault::new(label, cause));
 }

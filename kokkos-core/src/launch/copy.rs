@@ -8,7 +8,7 @@ use crate::base::{Error, ErrorKind, Internal, Result};
 use crate::launch::space::ExecutionSpace;
 use crate::runtime::memory::{HostMemory, Layout, Placement, Strided, copy_now};
 use crate::runtime::observe::{ViewStart, Work};
-use crate::runtime::order::{Access, MAX_RANK, Mode, submit, wait_for_all};
+use crate::runtime::order::{Access, Accesses, MAX_RANK, Mode, submit, wait_for_all};
 use crate::runtime::queue::Queue;
 use crate::value::device_data::Encoder;
 use crate::value::number::Element;
@@ -151,7 +151,15 @@ fn copy_strided<'a>(
     submit(queue, work, &accesses, &mut |after| {
         let walk = to.walk_from(from);
         // SAFETY: the views are disjoint, and `submit` orders the copy.
-        let queued = unsafe { queue.copy(after, to.address(), from.address(), &walk)? };
+        let queued = unsafe {
+            queue.copy(
+                after,
+                Accesses::of(&accesses),
+                to.address(),
+                from.address(),
+                &walk,
+            )?
+        };
         if queued.is_some() {
             return Ok(queued);
         }
@@ -185,7 +193,8 @@ fn fill_strided(
     submit(queue, work, &accesses, &mut |after| {
         let walk = to.walk_from(from);
         // SAFETY: the walk covers the view, and `submit` orders the fill.
-        let queued = unsafe { queue.fill(after, to.address(), element, &walk)? };
+        let queued =
+            unsafe { queue.fill(after, Accesses::of(&accesses), to.address(), element, &walk)? };
         if queued.is_some() {
             return Ok(queued);
         }

@@ -65,9 +65,11 @@ impl<'a> Footprint<'a> {
         // An access is large, so it is made where it is to lie, and then narrowed there.
         let whole = || Access::whole(view.placement, mode);
         self.accesses.extend(std::iter::once_with(whole));
-        let Some(Access { index_box, .. }) = self.accesses.last_mut() else {
+        let Some(access) = self.accesses.last_mut() else {
             return;
         };
+        access.capture = view.capture;
+        let index_box = &mut access.index_box;
         for (axis, reach) in reaches.iter().enumerate() {
             view.placement.narrow(index_box, axis, reach.clone());
         }

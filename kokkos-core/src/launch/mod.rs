@@ -14,7 +14,7 @@ mod outline;
 pub(crate) mod parallel;
 pub(crate) mod partition;
 pub(crate) mod policy;
-mod reach;
+pub(crate) mod reach;
 mod recent;
 pub(crate) mod result_views;
 pub(crate) mod sort;

@@ -90,6 +90,11 @@ impl<'a> Reaches<'a> {
     }
 }
 
+/// Whether a kernel may print. It is not a `host_kernel!`.
+pub fn may_print(body: &dyn AnyBody) -> bool {
+    reach_of(body).may_print
+}
+
 fn reach_of(body: &dyn AnyBody) -> &'static Reach {
     let derivations = body.syntax().derivations;
     match derivations.reach(body.id()) {

@@ -10,7 +10,7 @@ use crate::launch::copy::deep_copy;
 use crate::launch::space::ExecutionSpace;
 use crate::runtime::memory::{Layout, Placement};
 use crate::runtime::observe::Work;
-use crate::runtime::order::{Access, Mode, submit};
+use crate::runtime::order::{Access, Accesses, Mode, submit};
 use crate::runtime::queue::{Queue, RadixPass};
 use crate::value::number::{Element, Scalar};
 use crate::view::{View, ViewRef};
@@ -182,7 +182,7 @@ fn queue_pass(
     submit(queue, work, &accesses, &mut |after| {
         // SAFETY: the arrays are contiguous, distinct and in the queue's memory, and `submit`
         // orders the pass.
-        let ticket = unsafe { queue.sort_by_digit(after, pass) }?;
+        let ticket = unsafe { queue.sort_by_digit(after, Accesses::of(&accesses), pass) }?;
         Ok(Some(ticket))
     })
 }

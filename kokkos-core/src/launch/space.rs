@@ -5,6 +5,7 @@ use crate::base::{Internal, Result};
 use crate::launch::backend::Backend;
 use crate::launch::event::Event;
 use crate::launch::policy::{Domain, League, MdRangePolicy, RangePolicy, TeamPolicy};
+use crate::runtime::batch::Batch;
 use crate::runtime::memory::Layout;
 use crate::runtime::observe::{self, Category};
 use std::marker::PhantomData;
@@ -56,6 +57,30 @@ pub trait ExecutionSpace: Backend + Clone + Send + Sync + 'static {
         host_tasks.drain()?;
         queue_outcome?;
         host_tasks.report()
+    }
+
+    /// Lets this instance hold work back until the guard is dropped, and run several pieces as one.
+    ///
+    /// A GPU replays a sequence that recurs as a graph, and a CPU takes kernels through its cache
+    /// together. Neighbouring kernels over one box are fused, and independent ones overlap. No
+    /// result, fault or error changes. Every call is legal inside, and one that needs held work
+    /// starts it. Batches may nest, and may close in any order.
+    ///
+    /// ```
+    /// # use kokkos::prelude::*;
+    /// # let space = Space::auto()?;
+    /// let mut x = View::<f64>::zeros(&space, "x", [1000])?;
+    /// let mut v = View::<f64>::zeros(&space, "v", [1000])?;
+    /// let _batch = space.batch();
+    /// for _ in 0..100 {
+    ///     parallel_for("kick", space.range(0..1000), kernel!(|i| v[i] += 1.0))?;
+    ///     parallel_for("drift", space.range(0..1000), kernel!(|i| x[i] += v[i]))?;
+    /// }
+    /// assert_eq!(x.get(0)?, 5050.0);
+    /// # Ok::<(), kokkos::Error>(())
+    /// ```
+    fn batch(&self) -> Batch {
+        Batch::open(self.queue(Internal))
     }
 
     /// Marks the present end of this instance's queue.

@@ -2,7 +2,7 @@
 
 use super::hints::Hints;
 use super::leaves::Leaves;
-use super::order::Ticket;
+use super::order::{Accesses, Ticket};
 use kokkos_ir::analyse::Derivation;
 use kokkos_ir::program::SiteId;
 use std::ops::Range;
@@ -38,6 +38,8 @@ pub struct Launch<'a> {
     /// The size of the values that running it on a CPU moves about: captures, elements and results.
     /// It tells how much stack a thread needs.
     pub value_bytes: usize,
+    /// What it touches.
+    pub accesses: Accesses<'a>,
     /// The work that it must follow.
     pub after: &'a [Ticket],
 }

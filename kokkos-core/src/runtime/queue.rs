@@ -4,9 +4,10 @@
 //! wait for those that it recognises, and waits on the host for the others.
 
 use crate::base::{Error, ErrorKind, Result};
+use crate::runtime::batch::{BatchCounts, Holder};
 use crate::runtime::memory::{Address, Layout, Location, Memory, Placement, Walk};
 use crate::runtime::observe::Track;
-use crate::runtime::order::{HostTasks, Ticket};
+use crate::runtime::order::{Accesses, HostTasks, Ticket};
 use kokkos_ir::Number;
 use std::alloc;
 use std::any::Any;
@@ -46,10 +47,11 @@ pub trait Queue {
     ///
     /// # Safety
     /// Both sides are disjoint and allocated. No other work conflicts with the copy from when
-    /// `after` has finished until the returned ticket has.
+    /// `after` has finished until the returned ticket has. `accesses` has all that it touches.
     unsafe fn copy(
         &self,
         after: &[Ticket],
+        accesses: Accesses<'_>,
         to: Address,
         from: Address,
         walk: &Walk,
@@ -62,6 +64,7 @@ pub trait Queue {
     unsafe fn fill(
         &self,
         after: &[Ticket],
+        accesses: Accesses<'_>,
         to: Address,
         element: &[u8],
         walk: &Walk,
@@ -72,7 +75,12 @@ pub trait Queue {
     /// # Safety
     /// Its arrays are in this queue's [`memory`](Self::memory), and are as for
     /// [`copy`](Self::copy).
-    unsafe fn sort_by_digit(&self, after: &[Ticket], pass: &RadixPass) -> Result<Ticket>;
+    unsafe fn sort_by_digit(
+        &self,
+        after: &[Ticket],
+        accesses: Accesses<'_>,
+        pass: &RadixPass,
+    ) -> Result<Ticket>;
 
     /// Makes later work follow `ticket`.
     fn follow(&self, ticket: &Ticket) -> Result<()>;
@@ -90,7 +98,13 @@ pub trait Queue {
     /// Waits for all queued work, and returns the oldest fault that no fence has reported.
     fn fence(&self) -> Result<()>;
 
-    /// Holds later work back until the guard is dropped, so that tests can prove overlap without
+    /// Opens a batch, and gives what closes it. A queue that can hold nothing gives `None`.
+    fn open_batch(&self) -> Option<Arc<dyn Holder>>;
+
+    /// What its batches have done so far.
+    fn batch_counts(&self) -> BatchCounts;
+
+    /// Keeps later work from running until the guard is dropped, so that tests can prove overlap without
     /// timing it.
     fn hold(&self) -> Result<Box<dyn Send>>;
 }

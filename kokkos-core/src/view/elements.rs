@@ -3,6 +3,7 @@
 use super::representation::Representation;
 use crate::base::{Error, ErrorKind, Result};
 use crate::runtime::memory::{Memory, Strided, copy_now};
+use crate::runtime::order::Accesses;
 use crate::runtime::order::Ticket;
 use crate::runtime::queue::Queue;
 use crate::value::number::Element;
@@ -201,7 +202,8 @@ impl Elements {
         {
             let walk = to.walk_from(from);
             // SAFETY: the caller's promise.
-            let ticket = unsafe { queue.copy(&[], to.address(), from.address(), &walk) }?;
+            let ticket =
+                unsafe { queue.copy(&[], Accesses::UNKNOWN, to.address(), from.address(), &walk) }?;
             // A queue gives no ticket for a copy that it cannot do.
             if ticket.is_some() {
                 return Ok(ticket);

@@ -110,16 +110,20 @@ shared_structs! {
         record: usize = "struct FaultRecord*",
         /// A number that no earlier launch with this claim had. It is never 0.
         token: usize = "u64",
+        /// It is 0 unless the kernel is in a graph. The word here is then added to the token, and
+        /// the sum picks one of `QUEUE_DEPTH` claims and records.
+        cursor: usize = "const u64*",
         /// It is 0 if the kernel does not print.
         output: usize = "struct Output*",
     }
 
     /// What every kind of launch has.
     "struct Launch" Launch<'a> {
+        /// This is first in the whole argument, where a batch can find it.
+        reporting: Reporting = "Reporting",
         indices: Leaves = "Leaves<RANK>",
         fast_start: PerAxis<usize> = "u64" ["RANK"],
         fast_len: PerAxis<usize> = "u64" ["RANK"],
-        reporting: Reporting = "Reporting",
         /// The teams' scratch, if that is in global memory.
         spill: usize = "u8*",
         /// Where the teams' scratch starts in shared memory, if it is there.
@@ -190,5 +194,38 @@ shared_structs! {
         work: UserValue<'a> = "Work",
         /// The captures, or their address if they are too large to be here.
         captures: UserValue<'a> = "PassedCaptures",
+    }
+}
+
+impl Reporting {
+    /// Makes the kernel with this `argument` report its faults here. Its prints stay where they are.
+    #[inline]
+    pub(crate) fn overwrite_faults(&self, argument: &mut [u8]) {
+        let words = [self.claim, self.record, self.token, self.cursor];
+        argument[..size_of_val(&words)].copy_from_slice(bytemuck::bytes_of(&words));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn overwriting_the_faults_agrees_with_the_layout() {
+        let encoded = |first: usize, output: usize| {
+            let reporting = Reporting {
+                claim: first,
+                record: first + 1,
+                token: first + 2,
+                cursor: first + 3,
+                output,
+            };
+            let mut out = Encoder::default();
+            reporting.encode(&mut out);
+            (reporting, out.bytes().to_vec())
+        };
+        let (_, mut argument) = encoded(10, 7);
+        encoded(20, 0).0.overwrite_faults(&mut argument);
+        assert_eq!(argument, encoded(20, 7).1);
     }
 }

@@ -10,15 +10,14 @@ use kokkos_core::Scan;
 use kokkos_core::backend::{Launch, ResultAddress};
 use kokkos_core::device_data::Encoder;
 use kokkos_core::kernel::AnyBody;
-use layout::{
-    Addresses, Argument, BoxWork, Field, LoopWork, ReduceWork, Reporting, ScanWork, WORD,
-};
+use layout::{Addresses, Argument, BoxWork, Field, LoopWork, ReduceWork, Reporting, ScanWork};
 use smallvec::SmallVec;
 
 /// What the device lends to one launch. An address is 0 if the launch needs no such memory.
 pub(crate) struct Resources {
-    /// The arrival counters of a reduction follow the word of its claim.
     pub(crate) reporting: Reporting,
+    /// The address of a reduction's arrival counters.
+    pub(crate) arrivals: usize,
     /// The address of the teams' scratch, if that is in global memory.
     pub(crate) scratch: usize,
     /// The address of [`Reduce::partials_bytes`] bytes, which for a scan are zero.
@@ -134,7 +133,7 @@ impl Planned<'_> {
             let work = ReduceWork {
                 tiles_per_block: grid.tiles[0],
                 partials: resources.partials,
-                arrivals: resources.reporting.claim + WORD,
+                arrivals: resources.arrivals,
                 sink,
                 reducer: reduce.state,
             };

@@ -102,10 +102,12 @@ __forceinline__ void run_tile_at(const Launch& launch, const Work& work,
     first.at[axis] = Offset(launch.indices.sides[axis].start) + offset;
     to_edge[axis] = len - offset;
   }
+  constexpr int RUN_AXIS = axis_at_depth<Kernel>(RANK > 2 ? 2 : 1);
   if constexpr (Kernel::JAM_STEP > 0) {
     run_together<Kernel>(launch, bound, first, to_edge);
+  } else if constexpr (IS_FUSED<Kernel>) {
+    Kernel::template run_each_in_turn<RUN_AXIS>(bound, first, to_edge[RUN_AXIS]);
   } else {
-    constexpr int RUN_AXIS = axis_at_depth<Kernel>(RANK > 2 ? 2 : 1);
     run_in_turn<Kernel, RUN_AXIS>(launch, bound, first, to_edge[RUN_AXIS]);
   }
 }

@@ -103,11 +103,14 @@ __forceinline__ auto run_fast(const Launch& launch, const typename Kernel::Bound
   return value;
 }
 
-// Runs the positions `first + run * step + k` that are indices, and calls
-// `use(run, k, index, value)` for each.
+// Whether it is several kernels in one. See `fused.cu`.
+template <class Kernel>
+constexpr bool IS_FUSED = false;
+
+// `evaluate`, for a kernel that is not fused.
 template <class Kernel, class Use>
-__forceinline__ void evaluate(const Launch& launch, const typename Kernel::Bound& bound, u64 first,
-                              u32 step, Use use) {
+__forceinline__ void evaluate_alone(const Launch& launch, const typename Kernel::Bound& bound,
+                                    u64 first, u32 step, Use use) {
   constexpr int RUNS = Kernel::RUNS;
   constexpr int WIDTH = Kernel::WIDTH;
   u64 start = launch.indices.sides[0].start + first;
@@ -152,5 +155,17 @@ __forceinline__ void evaluate(const Launch& launch, const typename Kernel::Bound
         use(known / WIDTH, known % WIDTH, index, value);
       }
     }
+  }
+}
+
+// Runs the positions `first + run * step + k` that are indices, and calls
+// `use(run, k, index, value)` for each.
+template <class Kernel, class Use>
+__forceinline__ void evaluate(const Launch& launch, const typename Kernel::Bound& bound, u64 first,
+                              u32 step, Use use) {
+  if constexpr (IS_FUSED<Kernel>) {
+    Kernel::evaluate_each(bound, first, step, use);
+  } else {
+    evaluate_alone<Kernel>(launch, bound, first, step, use);
   }
 }

@@ -1,5 +1,5 @@
 // Kernels that the back end launches for itself. `runtime/kernel/utilities.rs` writes their
-// arguments field by field.
+// arguments field by field. Each may be started early, and so first waits for the work before it.
 
 constexpr u32 THREADS = 256;
 
@@ -16,9 +16,21 @@ struct Upload {
 };
 
 extern "C" __global__ void upload(const __grid_constant__ Upload upload) {
+  gpu::wait_for_earlier_work();
   for (u32 k = threadIdx.x; k < upload.len; k += blockDim.x) {
     upload.to[k] = upload.bytes[k];
   }
+}
+
+// The last node of a graph counts the graph's pieces. See `batch/replay.rs`.
+struct Advance {
+  u64* cursor;
+  u64 pieces;
+};
+
+extern "C" __global__ void advance(const Advance advance) {
+  gpu::wait_for_earlier_work();
+  *advance.cursor += advance.pieces;
 }
 
 // Copies of one element, which are written as `words` words of `word_size` bytes.
@@ -43,6 +55,7 @@ inline void fill_words(const Fill& fill) {
 }
 
 extern "C" __global__ void fill(const __grid_constant__ Fill fill) {
+  gpu::wait_for_earlier_work();
   if (fill.word_size == 8) {
     fill_words<u64>(fill);
   } else if (fill.word_size == 4) {
@@ -104,6 +117,7 @@ __forceinline__ void locate(const Copy& copy, u32 first, u64 position, u8*& to, 
 }
 
 extern "C" __global__ void copy(const __grid_constant__ Copy copy) {
+  gpu::wait_for_earlier_work();
   for (u64 k = thread_in_grid(); k < copy.count; k += threads_in_grid()) {
     u8* to = copy.to;
     const u8* from = copy.from;
@@ -119,6 +133,7 @@ extern "C" __global__ void copy(const __grid_constant__ Copy copy) {
 // apart. Here a block reads a square tile along the second axis into shared memory, and writes it
 // along the first, so that neighbouring threads touch neighbouring words on both sides.
 extern "C" __global__ void __launch_bounds__(THREADS) transpose(const __grid_constant__ Copy copy) {
+  gpu::wait_for_earlier_work();
   constexpr u32 TILE = 32;
   // The block takes this many lines of a tile at once, and so needs several steps for all of them.
   constexpr u32 LINES = THREADS / TILE;

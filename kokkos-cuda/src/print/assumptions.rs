@@ -37,22 +37,23 @@ pub(super) fn constants(program: &Program, profile: &Profile, variant: Variant, 
     ));
 }
 
-/// Statements that define `launch` in the entry point.
-pub(super) fn known_launch(program: &Program) -> String {
-    let mut text = String::from("  Launch launch = argument.launch;\n");
+/// Statements that define `launch` from `argument` in the entry point. Both names end in `suffix`.
+pub(super) fn known_launch(program: &Program, suffix: &str) -> String {
+    let launch = format!("launch{suffix}");
+    let mut text = format!("  Launch {launch} = argument{suffix}.launch;\n");
     for axis in 0..program.syntax.indices.len() {
-        let side = format!("launch.indices.sides[{axis}]");
+        let side = format!("{launch}.indices.sides[{axis}]");
         if let Indices::Exactly(ranges) = &program.assumptions.indices {
             text += &format!("  {side}.start = {}ull;\n", ranges[axis].start);
             text += &format!("  {side}.len = {}ull;\n", ranges[axis].len());
         }
         if program.assumptions.coverage != Coverage::Partial {
-            text += &format!("  launch.fast_start[{axis}] = {side}.start;\n");
-            text += &format!("  launch.fast_len[{axis}] = {side}.len;\n");
+            text += &format!("  {launch}.fast_start[{axis}] = {side}.start;\n");
+            text += &format!("  {launch}.fast_len[{axis}] = {side}.len;\n");
         }
     }
     if program.syntax.indices.len() == 1 {
-        text += "  launch.indices.count = launch.indices.sides[0].len;\n";
+        text += &format!("  {launch}.indices.count = {launch}.indices.sides[0].len;\n");
     }
     text
 }

@@ -12,6 +12,7 @@ mod assumptions;
 mod check;
 mod code;
 mod function;
+mod fused;
 mod kernel;
 mod literal;
 mod names;
@@ -20,12 +21,14 @@ mod reducer;
 mod team;
 mod types;
 
+pub(crate) use fused::{Part, fused_program};
 pub(crate) use names::entry_name;
 
 use crate::argument::layout::{Argument, BoxWork, Launch, Leaves, LoopWork, ReduceWork, Reporting};
 use crate::argument::layout::{ResultAddress, ResultSink, ScanWork, Side};
 use crate::shape::{LaunchKind, Profile, Variant};
 use kernel::KernelPrinter;
+use kokkos_core::backend::QUEUE_DEPTH;
 use kokkos_ir::program::Program;
 
 /// A failed bounds check records so many words, and `Faults::note` always has room for them.
@@ -38,6 +41,8 @@ macro_rules! device_code {
 /// The kernels that copy and fill.
 pub(crate) const UTILITIES: &str = device_code!("platform.cu" "types.cu" "utilities.cu");
 
+const FUSED: &str = device_code!("fused.cu");
+
 /// The kernels that sort keys of this many bytes.
 pub(crate) fn sort_source(key_bytes: usize, has_values: bool) -> String {
     format!(
@@ -48,18 +53,28 @@ pub(crate) fn sort_source(key_bytes: usize, has_values: bool) -> String {
     )
 }
 
-/// The part of the library that needs no other thread, so that a host compiler can take it too.
-pub(crate) fn serial_library(program: &Program) -> String {
-    let rank = program.syntax.indices.len();
-    let scratches = program.syntax.team.map_or(0, |team| team.scratches);
+/// The most words that a fault of `program` records.
+fn fault_words(program: &Program) -> usize {
     let recorded = program
         .sites
         .iter()
         .map(|site| site.report.recorded_words());
-    let fault_words = recorded.fold(LEAST_FAULT_WORDS, usize::max);
+    recorded.fold(LEAST_FAULT_WORDS, usize::max)
+}
+
+/// The part of the library that needs no other thread, so that a host compiler can take it too.
+pub(crate) fn serial_library(program: &Program) -> String {
+    serial_library_with(program, fault_words(program))
+}
+
+/// The same, with room for faults of so many words.
+fn serial_library_with(program: &Program, fault_words: usize) -> String {
+    let rank = program.syntax.indices.len();
+    let scratches = program.syntax.team.map_or(0, |team| team.scratches);
     [
         &format!("constexpr int RANK = {rank};\n"),
         &format!("constexpr int SCRATCHES = {scratches};\n"),
+        &format!("constexpr int QUEUE_DEPTH = {QUEUE_DEPTH};\n"),
         &assumptions::offset_type(program),
         &format!("constexpr int FAULT_WORDS = {fault_words};\n\n"),
         device_code!("platform.cu" "types.cu" "integers.cu" "floats.cu" "complex.cu"),
@@ -84,7 +99,17 @@ pub(crate) fn whole_program(
     variant: Variant,
     entry: &str,
 ) -> String {
-    let mut source = serial_library(program);
+    let mut source = library(program, profile, variant, fault_words(program));
+    source += &own_part(program, profile, variant);
+    let driver = driver_of_kind(profile, variant);
+    source += &driver.structs.concat();
+    source += &driver.code.concat();
+    source + &entry_point(program, profile, variant, entry)
+}
+
+/// All of the library that a launch needs, with room for faults of so many words.
+fn library(program: &Program, profile: &Profile, variant: Variant, fault_words: usize) -> String {
+    let mut source = serial_library_with(program, fault_words);
     source += &format!("constexpr int THREADS = {};\n\n", variant.block_threads());
     // Reading these takes a noticeable part of the time that a small kernel takes to compile.
     let needs_warps =
@@ -108,57 +133,95 @@ pub(crate) fn whole_program(
         source += device_code!("team.cu" "team_scratch.cu" "team_loops.cu");
         source += device_code!("team_tree.cu" "team_reduce.cu" "team_scan.cu");
     }
-    source += &own_part(program, profile, variant);
-    source += &driver_of_kind(profile, variant).concat();
-    source += &entry_point(program, profile, variant, entry);
     source
 }
 
-/// The structs and the code that run a `Kernel` in this kind of launch.
-fn driver_of_kind(profile: &Profile, variant: Variant) -> Vec<&'static str> {
+/// What runs a `Kernel` in one kind of launch.
+struct Driver {
+    /// The last of these is `Work`.
+    structs: &'static [&'static str],
+    code: Vec<&'static str>,
+}
+
+fn driver_of_kind(profile: &Profile, variant: Variant) -> Driver {
     match profile.kind {
-        LaunchKind::For if profile.walks_box(variant) => {
-            vec![BoxWork::DECLARATION, device_code!("for_grid.cu")]
-        }
-        LaunchKind::For if profile.team.is_some() => {
-            vec![LoopWork::DECLARATION, device_code!("for_teams.cu")]
-        }
-        LaunchKind::For => vec![LoopWork::DECLARATION, device_code!("for.cu")],
+        LaunchKind::For if profile.walks_box(variant) => Driver {
+            structs: &[BoxWork::DECLARATION],
+            code: vec![device_code!("for_grid.cu")],
+        },
+        LaunchKind::For if profile.team.is_some() => Driver {
+            structs: &[LoopWork::DECLARATION],
+            code: vec![device_code!("for_teams.cu")],
+        },
+        LaunchKind::For => Driver {
+            structs: &[LoopWork::DECLARATION],
+            code: vec![device_code!("for.cu")],
+        },
         LaunchKind::Reduce => {
-            vec![
-                ResultSink::DECLARATION,
-                ReduceWork::DECLARATION,
-                device_code!("reduce.cu"),
-                if profile.sweeps_box() {
-                    device_code!("reduce_box.cu")
-                } else {
-                    device_code!("reduce_range.cu")
-                },
-            ]
+            let blocks = if profile.sweeps_box() {
+                device_code!("reduce_box.cu")
+            } else {
+                device_code!("reduce_range.cu")
+            };
+            Driver {
+                structs: &[ResultSink::DECLARATION, ReduceWork::DECLARATION],
+                code: vec![device_code!("reduce.cu"), blocks],
+            }
         }
-        LaunchKind::Scan => vec![
-            ResultSink::DECLARATION,
-            ScanWork::DECLARATION,
-            device_code!("scan.cu"),
-        ],
+        LaunchKind::Scan => Driver {
+            structs: &[ResultSink::DECLARATION, ScanWork::DECLARATION],
+            code: vec![device_code!("scan.cu")],
+        },
+    }
+}
+
+/// What an entry point takes for one kernel.
+struct Parameters {
+    declarations: Vec<String>,
+    /// The members of its `Captures`.
+    captures: Vec<String>,
+}
+
+/// Those of `part`, whose types are in the namespace `scope`. Their names end in `suffix`.
+fn parameters_of(part: &Part<'_>, scope: &str, suffix: &str) -> Parameters {
+    let program = part.program;
+    let mut declarations = vec![format!(
+        "const __grid_constant__ {scope}Argument argument{suffix}"
+    )];
+    let mut captures = vec![format!("argument{suffix}.captures")];
+    if part.profile.captures_spill {
+        captures[0].insert(0, '*');
+    }
+    for number in (0..program.captures.len()).filter(|&number| part.passed.contains(number)) {
+        if !part.variant.read_only.contains(number) {
+            declarations.push("const void*".into());
+            continue;
+        }
+        let name = names::capture(program, number) + suffix;
+        declarations.push(format!(
+            "const {scope}Kernel::Element{number}* __restrict__ {name}"
+        ));
+        captures.push(name);
+    }
+    Parameters {
+        declarations,
+        captures,
     }
 }
 
 fn entry_point(program: &Program, profile: &Profile, variant: Variant, entry: &str) -> String {
-    let mut parameters = vec!["const __grid_constant__ Argument argument".to_owned()];
-    let mut captures = vec!["argument.captures".to_owned()];
-    let mut passed = "Kernel::Values";
-    if profile.captures_spill {
-        passed = "const Kernel::Values*";
-        captures[0].insert(0, '*');
-    }
-    for number in (0..program.captures.len()).filter(|&number| variant.read_only.contains(number)) {
-        let name = names::capture(program, number);
-        parameters.push(format!(
-            "const Kernel::Element{number}* __restrict__ {name}"
-        ));
-        captures.push(name);
-    }
+    let whole = Part {
+        program,
+        profile,
+        variant,
+        passed: variant.read_only,
+    };
+    let parameters = parameters_of(&whole, "", "");
+    let passed = if profile.captures_spill {
+        "const Kernel::Values*"
+    } else {
+        "Kernel::Values"
+    };
     let bounds = match variant.resident_blocks(profile.kind) {
         Some(blocks) => format!("THREADS, {blocks}"),
         None => "THREADS".to_owned(),
@@ -169,8 +232,8 @@ fn entry_point(program: &Program, profile: &Profile, variant: Variant, entry: &s
          if (!await_turn(argument.launch)) return;\n{}  \
          run_launch<Kernel>(launch, argument.work, {{{}}});\n}}\n",
         Argument::DECLARATION,
-        parameters.join(", "),
-        assumptions::known_launch(program),
-        captures.join(", ")
+        parameters.declarations.join(", "),
+        assumptions::known_launch(program, ""),
+        parameters.captures.join(", ")
     )
 }

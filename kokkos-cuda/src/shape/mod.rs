@@ -6,6 +6,7 @@
 
 mod direction;
 mod exchange;
+mod fusion;
 mod grid;
 mod limits;
 mod profile;
@@ -16,6 +17,7 @@ mod variant;
 
 pub(crate) use direction::Direction;
 pub(crate) use exchange::is_stored_by_warp;
+pub(crate) use fusion::{Fusible, MAX_PARTS};
 pub(crate) use grid::{ARRIVAL_COUNTERS, Grid, partials, published_trees};
 pub(crate) use limits::widest_access;
 pub(crate) use profile::{LaunchKind, Profile};

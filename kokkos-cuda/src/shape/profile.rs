@@ -7,7 +7,7 @@ use super::tiling::{Block, Tiler};
 use kokkos_core::backend::Launch;
 use kokkos_ir::analyse::cost_per_index;
 use kokkos_ir::program::{Program, ReducerId};
-use kokkos_ir::syntax::{TeamSyntax, Usage};
+use kokkos_ir::syntax::{Math, TeamSyntax, Usage};
 use kokkos_ir::{Refusal, Type};
 
 /// A costlier body hides its own memory latency, and is not worth unrolling. A stencil of seven
@@ -58,12 +58,14 @@ pub(crate) struct Profile {
     pub(crate) tiler: Tiler,
     /// Whether nothing could show in which order its tiles are taken.
     pub(super) is_reversible: bool,
+    /// Whether it can share a launch with other kernels.
+    pub(super) is_fusible: bool,
     staged: Vec<Staged>,
     exchange: Exchange,
     /// The price of one index, unless a loop makes that unknowable.
     cost: Option<u32>,
     /// Whether an index is so cheap that a thread should take several.
-    is_light: bool,
+    pub(super) is_light: bool,
     /// Whether finding an index and joining its value take a good part of its time.
     pub(super) is_moderate: bool,
     /// The indices of a run whose widest staged view moves in one access: a power of two.
@@ -120,6 +122,14 @@ impl Profile {
             _ => 1,
         };
         let captures_spill = capture_bytes > MAX_INLINE_CAPTURE_BYTES;
+        let is_self_contained = !program.has_atomics() && !program.prints();
+        let has_fusible_kind = kind == LaunchKind::For || (kind == LaunchKind::Reduce && !is_box);
+        // A whole program is compiled with one kind of arithmetic.
+        let is_fusible = is_self_contained
+            && has_fusible_kind
+            && team.is_none()
+            && !captures_spill
+            && program.syntax.math == Math::Exact;
         Ok(Self {
             kind,
             team,
@@ -128,7 +138,8 @@ impl Profile {
             partial_size,
             targets,
             tiler: Tiler::of(program),
-            is_reversible: kind == LaunchKind::For && !program.has_atomics() && !program.prints(),
+            is_reversible: kind == LaunchKind::For && is_self_contained,
+            is_fusible,
             staged,
             exchange,
             cost,

@@ -43,6 +43,8 @@ pub struct Reach {
     views: Vec<Vec<AxisBounds>>,
     /// They say that no integer wraps around. The bounds hold only if these do.
     conditions: Vec<Condition>,
+    /// Whether it may print, which is the only effect of a kernel beyond its views.
+    pub may_print: bool,
 }
 
 impl Bound {
@@ -93,6 +95,7 @@ impl Derivations {
             kernel,
             views,
             conditions: strictest(conditions),
+            may_print: program.is_none_or(|program| program.prints()),
         })
     }
 }

@@ -99,6 +99,14 @@ impl<J: Body<N, Output = ()>, const N: usize> Job for ForJob<J, N> {
         };
     }
 
+    fn streams_stores(&self) -> bool {
+        self.streams.is_some()
+    }
+
+    fn keep_in_cache(&mut self, capture: usize) {
+        StreamedViews::leave_out(&mut self.streams, capture);
+    }
+
     unsafe fn flush(&self) {
         if let Some(sums) = &self.sums {
             // SAFETY: the caller promises that the launch is running.

@@ -30,6 +30,9 @@ pub(crate) use workspace::Workspace;
 use crate::needs::Needs;
 use std::ops::Range;
 
+/// Fused kernels take so many indices through all of them at a time. It is a power of two.
+pub(crate) const PIECE_LEN: usize = 2048;
+
 /// Work in independent blocks. A panic in it is a fault.
 pub(crate) trait Job: Send + Sync {
     /// What it needs of the threads that run it.
@@ -43,6 +46,25 @@ pub(crate) trait Job: Send + Sync {
     /// The job has its queue's turn, its dependencies have finished, and each block of its plan
     /// runs at most once.
     unsafe fn run(&self, block: usize, indices: Range<usize>);
+
+    /// As [`run`](Self::run), for a job that is fused behind others. Before it runs any indices,
+    /// it calls `ahead` with their end. Each such end is beyond the last.
+    ///
+    /// # Safety
+    /// As for `run`, except that what an index depends on need have run only after that call.
+    unsafe fn run_behind(&self, block: usize, indices: Range<usize>, ahead: &mut dyn FnMut(usize)) {
+        ahead(indices.end);
+        // SAFETY: the caller's promise.
+        unsafe { self.run(block, indices) }
+    }
+
+    /// Whether it writes some view with stores that pass the cache by.
+    fn streams_stores(&self) -> bool {
+        false
+    }
+
+    /// Makes it write this capture with ordinary stores.
+    fn keep_in_cache(&mut self, _capture: usize) {}
 
     /// Writes out what this thread's blocks have kept to themselves. It must not panic. A thread
     /// that has run blocks of a job with several calls this before they count, even after a fault.

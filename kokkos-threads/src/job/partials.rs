@@ -14,6 +14,7 @@
 //! Nothing here depends on the kernel's type, so kernels with the same reducer and value type share
 //! this code. The `#[inline(never)]` attributes keep it from being copied into each of them.
 
+use super::PIECE_LEN;
 use super::interleave::WAYS;
 use super::result_sink::ResultSink;
 use super::workspace::{Lease, Workspace};
@@ -54,6 +55,9 @@ unsafe impl<R: Sync, P: Send> Sync for BlockPartials<R, P> {}
 
 /// Runs the kernel from the given index along the last axis, and initialises each of the values.
 pub(super) type Evaluate<'a, V, const N: usize> = dyn Fn([usize; N], &mut [MaybeUninit<V>]) + 'a;
+
+/// For a fused reduction, what runs the kernels before it up to a position.
+pub(super) type Ahead<'a> = Option<&'a mut dyn FnMut(usize)>;
 
 /// The values of [`BLOCK`] consecutive indices, aligned for the widest vectors.
 #[repr(align(64))]
@@ -126,17 +130,26 @@ impl<R, P: Copy> BlockPartials<R, P> {
         block: usize,
         leaves: &Leaves,
         positions: Range<usize>,
+        kernels_ahead: &mut Ahead<'_>,
         evaluate: &Evaluate<'_, V, N>,
     ) where
         R: Reducer<V, I, Partial = P>,
     {
         let (columns, column_bits) = &leaves.axes[N - 1];
         // The only axis of a range has all the bits of a position, and is one endless row.
-        let padded_width = 1usize.checked_shl(*column_bits).unwrap_or(usize::MAX);
+        let mut padded_width = 1usize.checked_shl(*column_bits).unwrap_or(usize::MAX);
+        if kernels_ahead.is_some() {
+            // Such pieces are subtrees of a row, so joining them as if they were rows is the same.
+            padded_width = padded_width.min(PIECE_LEN);
+        }
         let tree_at = |position: usize| {
             // A position in the padding has no index.
             let first = leaves.index::<N>(position)?;
             let len = (positions.end - position).min(columns.end - first[N - 1]);
+            let len = len.min(padded_width);
+            if let Some(run_to) = kernels_ahead {
+                run_to(position + len);
+            }
             // SAFETY: the caller promises that `evaluate` initialises the values.
             Some(unsafe { self.row_tree(first, len, evaluate) })
         };

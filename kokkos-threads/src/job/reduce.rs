@@ -4,7 +4,7 @@
 //! [`BlockPartials`], which does the joining.
 
 use super::evaluate::Evaluator;
-use super::partials::BlockPartials;
+use super::partials::{Ahead, BlockPartials};
 use super::sharing::Sums;
 use super::{Job, Workspace, interleave};
 use crate::needs::Needs;
@@ -53,16 +53,11 @@ impl<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize> ReduceJo
             index: PhantomData,
         }
     }
-}
 
-impl<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize> Job
-    for ReduceJob<J, I, R, N>
-{
-    fn needs(&self) -> Needs {
-        self.evaluator.needs
-    }
-
-    unsafe fn run(&self, block: usize, positions: Range<usize>) {
+    /// # Safety
+    /// As for [`Job::run`], or with `ahead`, as for [`Job::run_behind`].
+    #[inline(never)]
+    unsafe fn run_block(&self, block: usize, positions: Range<usize>, mut ahead: Ahead<'_>) {
         let mut run_block = |evaluator: &Evaluator<J, N>| {
             let evaluate = |first: [usize; N], values: &mut [MaybeUninit<J::Output>]| {
                 // SAFETY: only this call has the block, and `reduce_block` asks for each index
@@ -74,8 +69,9 @@ impl<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize> Job
             // SAFETY: the caller promises the turn and the block, and `evaluate` writes every
             // value.
             unsafe {
+                let positions = positions.clone();
                 self.partials
-                    .reduce_block(block, &self.leaves, positions.clone(), &evaluate);
+                    .reduce_block(block, &self.leaves, positions, &mut ahead, &evaluate);
             }
         };
         // SAFETY: the caller promises that the launch is running.
@@ -83,6 +79,29 @@ impl<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize> Job
             self.evaluator
                 .with_sums(self.sums.as_deref(), &mut run_block)
         };
+    }
+}
+
+impl<J: Body<N>, I: Position, R: Reducer<J::Output, I>, const N: usize> Job
+    for ReduceJob<J, I, R, N>
+{
+    fn needs(&self) -> Needs {
+        self.evaluator.needs
+    }
+
+    unsafe fn run(&self, block: usize, positions: Range<usize>) {
+        // SAFETY: the caller's promise.
+        unsafe { self.run_block(block, positions, None) }
+    }
+
+    unsafe fn run_behind(
+        &self,
+        block: usize,
+        positions: Range<usize>,
+        ahead: &mut dyn FnMut(usize),
+    ) {
+        // SAFETY: the caller's promise.
+        unsafe { self.run_block(block, positions, Some(ahead)) }
     }
 
     unsafe fn flush(&self) {

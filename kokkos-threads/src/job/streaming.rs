@@ -178,6 +178,16 @@ impl StreamedViews {
         Some(Box::new(Self { views, simd, ways }))
     }
 
+    /// Takes one capture out of the views that are `streamed`.
+    pub(super) fn leave_out(streamed: &mut Option<Box<Self>>, capture: usize) {
+        if let Some(Self { views, .. }) = streamed.as_deref_mut() {
+            views.retain(|view| view.capture != capture);
+            if views.is_empty() {
+                *streamed = None;
+            }
+        }
+    }
+
     /// Runs the block at `positions` piece by piece, and streams what each piece writes.
     ///
     /// # Safety

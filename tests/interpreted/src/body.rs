@@ -26,6 +26,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 const MAX_FITTED_LAUNCHES: usize = 200;
 
 struct Compiled {
+    kernel: TypeId,
     program: Program,
     /// The kernel's syntax without its captures. Threads then neither stream stores nor make private
     /// copies, for which they would point the body's views elsewhere.
@@ -101,7 +102,10 @@ fn compile(launch: &Launch<'_>, body: &dyn AnyBody, passes: usize) -> Result<&'s
     let program = kokkos_ir::compile(&body.describe(), None, launch.proven(), &PASSES[..passes])
         .map_err(|refusal| Error::new(ErrorKind::InvalidArgument, refusal.0))?;
     let syntax = body.syntax();
+    // A batch asks this of the interpreted body, which has no description. The answer is kept.
+    kokkos::__private::backend::may_print(body);
     let compiled = Box::leak(Box::new(Compiled {
+        kernel: body.id(),
         requests: AtomicUsize::new(0),
         has_atomics: program.has_atomics(),
         program,
@@ -207,7 +211,7 @@ impl Host for Process<'_> {
 
 impl<T: Data, const N: usize> AnyBody for Interpreted<T, N> {
     fn id(&self) -> TypeId {
-        TypeId::of::<Self>()
+        self.0.compiled.kernel
     }
 
     fn syntax(&self) -> &'static KernelSyntax {

@@ -17,7 +17,9 @@ use crate::runtime::launch::Launch;
 use crate::runtime::leaves::Leaves;
 use crate::runtime::memory::Placement;
 use crate::runtime::observe::{LaunchKind, Work, observers};
-use crate::runtime::order::{Access, Mode, Ticket, await_poison, submit, submit_blocking};
+use crate::runtime::order::{
+    Access, Accesses, Mode, Ticket, await_poison, submit, submit_blocking,
+};
 use crate::runtime::queue::Queue;
 use crate::value::reducer::ResultAddress;
 use std::fmt;
@@ -190,7 +192,8 @@ impl<'a> Request<'a> {
                 "has too many indices in {ranges:?}; check the bounds"
             )));
         };
-        let is_host_only = body.syntax().is_host_only;
+        let syntax = body.syntax();
+        let is_host_only = syntax.is_host_only;
         if is_host_only {
             await_poison(&footprint.accesses)?;
         }
@@ -204,7 +207,7 @@ impl<'a> Request<'a> {
             fast: &walk.fast[..ranges.len()],
             derivation,
             // The macro cannot see into calls, so its estimate is the poorer one.
-            cost: derivation.map_or(body.syntax().cost, |derivation| derivation.cost),
+            cost: derivation.map_or(syntax.cost, |derivation| derivation.cost),
             first_is_inner,
             first_is_inner_in_memory: walk.prefers_first_inner(),
             has_unit_strides: walk.has_unit_strides(first_is_inner),
@@ -212,6 +215,7 @@ impl<'a> Request<'a> {
             hints,
             scratch,
             value_bytes: size_of_val(body) + walk.element_bytes + self.reduced_bytes,
+            accesses: Accesses::of_kernel(&footprint.accesses, syntax.captures, ranges.len()),
             after: &[],
         };
         // This comes before the launch is put in order, so a refusal leaves no mark on any view.

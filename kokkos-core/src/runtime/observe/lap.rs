@@ -75,6 +75,31 @@ fn replace_current(activity: Option<Activity>) -> Option<Activity> {
 pub struct Activity {
     pub(super) category: Category,
     pub(super) label: Arc<str>,
+    /// If it is several pieces of work that ran as one, their labels.
+    pub(super) parts: Option<Arc<[Arc<str>]>>,
+    /// The batch that held it.
+    pub(super) batch: Option<BatchNumber>,
+}
+
+/// Tells the pieces that a batch started together from all others.
+#[derive(Clone, Copy, Debug)]
+pub struct BatchNumber(pub(super) u32);
+
+impl BatchNumber {
+    /// One that nothing else has.
+    pub fn next() -> Self {
+        static LAST: AtomicU32 = AtomicU32::new(0);
+        Self(LAST.fetch_add(1, Ordering::Relaxed).wrapping_add(1))
+    }
+}
+
+/// How several pieces of work ran as one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Joining {
+    /// Each index went through one after the other.
+    Fused,
+    /// They are independent, and shared the threads.
+    SideBySide,
 }
 
 fn takes_times() -> bool {
@@ -86,7 +111,31 @@ impl Activity {
         Self {
             category,
             label: label.into(),
+            parts: None,
+            batch: None,
         }
+    }
+
+    /// The activity of `pieces` that `batch` has run as one, unless there are none.
+    pub fn of_batch<'a>(
+        pieces: impl Iterator<Item = &'a Self>,
+        joining: Joining,
+        batch: BatchNumber,
+    ) -> Option<Self> {
+        let pieces: Vec<&Self> = pieces.collect();
+        let mut joined = Self::clone(pieces.first()?);
+        joined.batch = Some(batch);
+        if pieces.len() > 1 {
+            let labels: Arc<[_]> = pieces.iter().map(|piece| piece.label.clone()).collect();
+            let separator = match joining {
+                Joining::Fused => " + ",
+                Joining::SideBySide => " | ",
+            };
+            joined.category = Category::Kernel;
+            joined.label = labels.join(separator).into();
+            joined.parts = Some(labels);
+        }
+        Some(joined)
     }
 
     /// What this thread is queueing, if times are being taken.
@@ -167,6 +216,11 @@ impl Lap {
         }
         let activity = Activity::new(Category::Transfer, &label.to_string());
         Some(Self::new(activity, track))
+    }
+
+    /// What it times.
+    pub fn activity(&self) -> &Activity {
+        &self.activity
     }
 
     /// Starts the clock. Only the first call counts, so each thread that shares the work may call

@@ -32,6 +32,8 @@ pub(super) struct Launches {
     fast_indices: u128,
     bytes: u128,
     has_unknown_bytes: bool,
+    /// Whether a batch has joined some of them with other work, so that their time is not known.
+    pub(super) has_shared_time: bool,
     regions: BTreeSet<Arc<str>>,
     obstacles: BTreeSet<&'static str>,
     checked: BTreeSet<(&'static str, u32)>,
@@ -88,6 +90,8 @@ impl Launches {
                 "memory",
                 "unknown, since its subscripts have no known bounds",
             );
+        } else if self.has_shared_time {
+            row("memory", "unknown, since a batch ran it as one with others");
         } else if self.bytes > 0 && !time.is_zero() {
             let rate = self.bytes as f64 / time.as_secs_f64() / 1e9;
             row(

@@ -18,7 +18,7 @@ mod tool_interface;
 mod tools;
 mod trace;
 
-pub use lap::{Activity, Category, HostLap, Lap, Track, on_host};
+pub use lap::{Activity, BatchNumber, Category, HostLap, Joining, Lap, Track, on_host};
 pub(crate) use launches::LaunchFacts;
 pub use region::{Region, region};
 
@@ -201,6 +201,11 @@ impl Observers {
             Some(tool) => tool.around(queue, work, &activity.label, after, &mut timed),
             None => timed(),
         }
+    }
+
+    /// Whether a Kokkos Tool has every piece of work waited for.
+    pub(crate) fn has_fencing_tool(&self) -> bool {
+        self.tool.as_ref().is_some_and(Tool::wants_fences)
     }
 
     /// Whether [`launched`](Self::launched) has any use for a launch.

@@ -46,6 +46,11 @@ impl Profile {
         times.calls += 1;
         times.total += time;
         times.longest = times.longest.max(time);
+        for part in activity.parts.iter().flat_map(|parts| parts.iter()) {
+            if let Some(launches) = self.launches.get_mut(part) {
+                launches.has_shared_time = true;
+            }
+        }
     }
 
     /// Notes a launch that this thread is about to queue.
@@ -88,6 +93,15 @@ impl Profile {
             {
                 text += &launches.describe(label, times.total);
             }
+        }
+        // A kernel that has always run as one with others has no row of its own.
+        let has_row =
+            |label: &Arc<str>| self.times.contains_key(&(Category::Kernel, label.clone()));
+        let mut joined = Vec::from_iter(&self.launches);
+        joined.retain(|(label, launches)| launches.has_shared_time && !has_row(label));
+        joined.sort_by_key(|(label, _)| *label);
+        for (label, launches) in joined {
+            text += &launches.describe(label, Duration::ZERO);
         }
         // The process is ending, so there is nobody to tell of a failure.
         let _ = std::io::stderr().write_all(text.as_bytes());

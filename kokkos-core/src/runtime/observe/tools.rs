@@ -100,6 +100,10 @@ impl Tool {
         Some(state)
     }
 
+    pub(super) fn wants_fences(&self) -> bool {
+        self.wants_fences
+    }
+
     /// Calls `enqueue`, which queues `work` behind `after`, between the tool's begin and end.
     pub(super) fn around(
         &self,

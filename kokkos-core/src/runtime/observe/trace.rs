@@ -3,7 +3,7 @@
 //! The file is an array of events. They are written as they are reported, so memory does not grow.
 //! The format lets the closing bracket be missing, so a file that a crash cut short still opens.
 
-use super::{Activity, Category, Track};
+use super::{Activity, BatchNumber, Category, Track};
 use crate::base::{Error, ErrorKind, Result};
 use nojson::Json;
 use std::collections::HashSet;
@@ -107,7 +107,10 @@ impl Trace {
         // The label is the user's text, so it is quoted and escaped.
         let name = Json(&*activity.label);
         let category = activity.category;
-        let common = format!(r#""name":{name},"cat":"{category}",{on_track}"#);
+        let mut common = format!(r#""name":{name},"cat":"{category}",{on_track}"#);
+        if let Some(BatchNumber(number)) = activity.batch {
+            common += &format!(r#","args":{{"batch":{number}}}"#);
+        }
         if category == Category::Transfer {
             // Transfers overlap their instance's work and each other, which only asynchronous
             // events may. Those come in pairs of a beginning and an end.

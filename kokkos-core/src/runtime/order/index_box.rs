@@ -83,6 +83,12 @@ impl IndexBox {
         self.rank
     }
 
+    /// The first index on `axis`.
+    #[inline]
+    pub(super) fn start(&self, axis: usize) -> usize {
+        self.bounds[axis].0
+    }
+
     /// The index halfway along `axis`.
     pub(super) fn middle(&self, axis: usize) -> usize {
         let (start, end) = self.bounds[axis];

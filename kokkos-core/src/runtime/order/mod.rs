@@ -19,6 +19,7 @@
 //! | `tracker.rs` | Which earlier work must new work follow? |
 //! | `lineage.rs` | Which work was a value computed from? |
 //! | `poison.rs` | Which reads does a fault make fail? |
+//! | `touches.rs` | Which work in a batch may run side by side, or be fused? |
 //! | `host_task.rs` | How do transfers of files and messages take part? |
 
 mod box_tree;
@@ -28,6 +29,7 @@ mod lineage;
 mod poison;
 mod submit;
 mod ticket;
+mod touches;
 mod tracker;
 
 pub use host_task::{HostTask, HostTasks, Transfer};
@@ -37,4 +39,5 @@ pub(crate) use submit::{
 };
 pub use ticket::{Issuer, Progress, QUEUE_DEPTH, Ticket, Tickets, Timeline};
 pub(crate) use ticket::{next_call, wait_for_all};
+pub use touches::{Accesses, Relation, Touches};
 pub(crate) use tracker::Tracker;

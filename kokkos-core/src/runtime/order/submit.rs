@@ -30,6 +30,8 @@ pub(crate) struct Access<'a> {
     /// The part of the view that it can touch.
     pub(crate) index_box: IndexBox,
     pub(crate) mode: Mode,
+    /// The view's position among a kernel's captures, if it is one.
+    pub(crate) capture: Option<usize>,
 }
 
 impl<'a> Access<'a> {
@@ -46,6 +48,7 @@ impl<'a> Access<'a> {
             view,
             index_box: view.index_box,
             mode,
+            capture: None,
         }
     }
 }

@@ -25,6 +25,7 @@
 
 use crate::base::Result;
 use crate::base::fault::Fault;
+use crate::runtime::batch::start_other_batches;
 use crate::runtime::observe::{self, Category};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
@@ -68,7 +69,8 @@ pub(crate) fn wait_for_all(tickets: &[Ticket]) -> Result<()> {
 pub trait Progress: Any + Send + Sync {
     /// What is known so far.
     fn timeline(&self) -> &Timeline;
-    /// Asks the hardware whether work `number` has finished, and updates the timeline.
+    /// Asks the hardware whether work `number` has finished, and updates the timeline. If a batch
+    /// holds that work, this starts it, as does [`wait`](Self::wait).
     fn poll(&self, number: u64) -> Result<bool>;
     /// Blocks until the timeline shows work `number` as finished.
     fn wait(&self, number: u64) -> Result<()>;
@@ -236,6 +238,7 @@ impl Ticket {
             return Ok(());
         }
         let _lap = observe::on_host(Category::Wait, "wait");
+        start_other_batches(&*self.page.queue);
         self.page.queue.wait(self.number)
     }
 

@@ -16,6 +16,7 @@ impl Instance {
     ) -> Result<Ticket> {
         let _entered = self.device().context.enter()?;
         let stream = self.queue.stream;
+        let _loan = self.queue.lend();
         self.queue.mark(after)?;
         let stopwatch = self.queue.start_stopwatch();
         enqueue(stream.raw().cast());

@@ -5,9 +5,10 @@ use super::peer::Staging;
 use crate::route::Route;
 use crate::runtime::driver::{Context, Stream, check_process};
 use crate::runtime::memory::MappedWords;
-use crate::runtime::stream::{StreamQueue, TimedEvent};
+use crate::runtime::stream::{Offer, StreamQueue, Submission, TimedEvent};
 use kokkos_core::backend::{
-    Address, HostTasks, Location, Memory, Progress, Queue, RadixPass, Stamp, Ticket, Walk,
+    Accesses, Address, BatchCounts, Holder, HostTasks, Location, Memory, Progress, Queue,
+    RadixPass, Stamp, Ticket, Walk, start_other_batches,
 };
 use kokkos_core::observe::Track;
 use kokkos_core::{Layout, Result};
@@ -17,6 +18,10 @@ use std::mem::{self, ManuallyDrop};
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+
+/// A batch holds only kernels. The driver's own copies and fills are quicker than those for more
+/// bytes than these, and take so long that a graph would gain nothing.
+const MAX_HELD_BYTES: usize = 16 << 20;
 
 pub(crate) struct Instance {
     device: &'static Device,
@@ -77,27 +82,41 @@ impl Instance {
         Ok(None)
     }
 
-    /// Queues a copy whose two sides this GPU reaches.
+    /// Queues one of the back end's own operations. If it has `accesses`, a batch may hold it.
+    fn enqueue_own(
+        &self,
+        after: &[Ticket],
+        accesses: Option<Accesses<'_>>,
+        work: impl FnOnce(&mut Submission<'_>) -> Result<()>,
+    ) -> Result<Ticket> {
+        let work = |mut submission: Submission<'_>| work(&mut submission).map(|()| None);
+        let Some(accesses) = accesses else {
+            return self.queue.enqueue(after, work);
+        };
+        let offer = || Offer::of_own_work(accesses);
+        self.queue.enqueue_or_hold(after, false, offer, work)
+    }
+
+    /// Queues a copy whose two sides this GPU reaches. If it has `accesses`, a batch may hold it.
     ///
     /// # Safety
     /// As for `Queue::copy`.
     unsafe fn copy_directly(
         &self,
         after: &[Ticket],
+        accesses: Option<Accesses<'_>>,
         to: *mut u8,
         from: *const u8,
         walk: &Walk,
     ) -> Result<Ticket> {
-        self.queue.enqueue(after, |submission| {
-            if walk.axes.is_empty() {
+        self.enqueue_own(after, accesses, |submission| {
+            if walk.axes.is_empty() && !submission.is_held() {
                 // SAFETY: the caller's promise, and the copy is one run of bytes.
-                unsafe { submission.stream.copy(to, from, walk.run)? };
-            } else {
-                let utilities = self.device.kernels.utilities(submission.entered)?;
-                // SAFETY: the caller's promise.
-                unsafe { utilities.copy(submission.stream, to, from, walk)? };
+                return unsafe { submission.stream.copy(to, from, walk.run) };
             }
-            Ok(None)
+            let utilities = self.device.kernels.utilities(submission.entered)?;
+            // SAFETY: the caller's promise.
+            unsafe { utilities.copy(&mut submission.launcher, to, from, walk) }
         })
     }
 }
@@ -149,7 +168,7 @@ impl Queue for Instance {
         // The lock is not held for the allocation, which may wait for the device.
         let stream = self
             .queue
-            .while_open(|stream| stream)
+            .behind(0, |stream| stream)
             .expect("this instance is alive");
         self.device.memory.allocate_on(stream, layout.size())
     }
@@ -157,6 +176,7 @@ impl Queue for Instance {
     unsafe fn copy(
         &self,
         after: &[Ticket],
+        accesses: Accesses<'_>,
         to: Address,
         from: Address,
         walk: &Walk,
@@ -166,7 +186,14 @@ impl Queue for Instance {
         let ticket = unsafe {
             match self.route(to.location, from.location, walk) {
                 Route::Host => return self.leave_to_host(),
-                Route::Local => self.copy_directly(after, to.data, from.data, walk)?,
+                Route::Local => {
+                    // A copy engine carries a run to or from the host beside the kernels.
+                    let is_on_device = !to.location.is_on_host() && !from.location.is_on_host();
+                    let suits_kernel =
+                        !walk.axes.is_empty() || (is_on_device && walk.run <= MAX_HELD_BYTES);
+                    let accesses = suits_kernel.then_some(accesses);
+                    self.copy_directly(after, accesses, to.data, from.data, walk)?
+                }
                 Route::Staged(ends) => {
                     self.copy_staged(after, ends, to.data, from.data, walk.run)?
                 }
@@ -175,7 +202,7 @@ impl Queue for Instance {
                     if walk.axes.is_empty() {
                         self.copy_between_peers(after, devices, to.data, from.data, walk.run)?
                     } else {
-                        self.copy_directly(after, to.data, from.data, walk)?
+                        self.copy_directly(after, None, to.data, from.data, walk)?
                     }
                 }
             }
@@ -186,6 +213,7 @@ impl Queue for Instance {
     unsafe fn fill(
         &self,
         after: &[Ticket],
+        accesses: Accesses<'_>,
         to: Address,
         element: &[u8],
         walk: &Walk,
@@ -194,20 +222,24 @@ impl Queue for Instance {
             return self.leave_to_host();
         }
         let kernels = &self.device.kernels;
-        let ticket = self.queue.enqueue(after, |mut submission| {
+        let suits_kernel = !walk.fills_a_block() || element.len() * walk.runs() <= MAX_HELD_BYTES;
+        let ticket = self.enqueue_own(after, suits_kernel.then_some(accesses), |submission| {
             // SAFETY: the caller's promise, and the device reaches the destination.
-            unsafe { kernels.fill(&mut submission, to, element, walk)? };
-            Ok(None)
+            unsafe { kernels.fill(submission, to, element, walk) }
         })?;
         Ok(Some(ticket))
     }
 
-    unsafe fn sort_by_digit(&self, after: &[Ticket], pass: &RadixPass) -> Result<Ticket> {
+    unsafe fn sort_by_digit(
+        &self,
+        after: &[Ticket],
+        accesses: Accesses<'_>,
+        pass: &RadixPass,
+    ) -> Result<Ticket> {
         let kernels = &self.device.kernels;
-        self.queue.enqueue(after, |mut submission| {
+        self.enqueue_own(after, Some(accesses), |submission| {
             // SAFETY: the caller's promise.
-            unsafe { kernels.sort_by_digit(&mut submission, pass, self.device.processors)? };
-            Ok(None)
+            unsafe { kernels.sort_by_digit(submission, pass, self.device.processors) }
         })
     }
 
@@ -229,6 +261,7 @@ impl Queue for Instance {
     }
 
     fn stamp(&self) -> Result<(Ticket, Arc<dyn Stamp>)> {
+        self.queue.start_held();
         let stamp = TimedEvent::record(self.device.context, self.queue.stream)?;
         // The ticket comes second, so that the stamp has its time once the ticket has finished.
         let ticket = self.queue.mark(&[])?;
@@ -236,8 +269,22 @@ impl Queue for Instance {
     }
 
     fn fence(&self) -> Result<()> {
+        start_other_batches(&*self.queue);
         self.queue.drain()?;
         self.queue.timeline().report()
+    }
+
+    fn open_batch(&self) -> Option<Arc<dyn Holder>> {
+        // The owner of a stream may queue work behind ours, or wait for it, without telling us.
+        if self.stream_owner.is_some() || check_process().is_err() {
+            return None;
+        }
+        self.queue.open_batch(&self.device.kernels);
+        Some(self.queue.clone())
+    }
+
+    fn batch_counts(&self) -> BatchCounts {
+        self.queue.batch_counts()
     }
 
     fn hold(&self) -> Result<Box<dyn Send>> {
@@ -248,7 +295,11 @@ impl Queue for Instance {
             unsafe { submission.stream.wait_for_value(word, 1)? };
             Ok(None)
         })?;
-        Ok(Box::new(Gate(ManuallyDrop::new(flag))))
+        self.device.kernels.gates.fetch_add(1, Ordering::Relaxed);
+        Ok(Box::new(Gate {
+            flag: ManuallyDrop::new(flag),
+            device: self.device,
+        }))
     }
 }
 
@@ -269,11 +320,15 @@ impl Drop for StreamOwner {
 
 /// Holds a stream back until it is dropped. Its word is leaked, since the stream may read it at
 /// any later time.
-struct Gate(ManuallyDrop<MappedWords>);
+struct Gate {
+    flag: ManuallyDrop<MappedWords>,
+    device: &'static Device,
+}
 
 impl Drop for Gate {
     fn drop(&mut self) {
         // With `Release`, the held work sees what the host wrote before it opened the gate.
-        self.0.atomic(0).store(1, Ordering::Release);
+        self.flag.atomic(0).store(1, Ordering::Release);
+        self.device.kernels.gates.fetch_sub(1, Ordering::Relaxed);
     }
 }

@@ -1,16 +1,16 @@
 //! Launching a user's kernel.
 
 use super::Instance;
-use crate::argument::layout::Reporting;
 use crate::argument::{Planned, Reduce, Resources};
+use crate::runtime::driver::Extents;
 use crate::runtime::kernel::Entry;
 use crate::runtime::memory::MappedWords;
-use crate::runtime::stream::fault::{Explainer, RECORD_WORDS};
+use crate::runtime::stream::fault::Explainer;
 use crate::runtime::stream::output::Output;
-use crate::runtime::stream::{Submission, slot, wait_until};
-use crate::shape::Shape;
+use crate::runtime::stream::{Offer, Part, Submission, Workspace, slot, wait_until};
+use crate::shape::{Fusible, Shape};
 use kokkos_core::Result;
-use kokkos_core::backend::{Launch, Ticket};
+use kokkos_core::backend::{Launch, Ticket, start_other_batches};
 use kokkos_core::device_data::Encoder;
 use kokkos_core::kernel::AnyBody;
 use smallvec::SmallVec;
@@ -52,13 +52,9 @@ impl Instance {
             Shape::of(profile, launch, body, device.processors)
         };
         let enter = || device.context.enter();
-        let mut function = device
+        let function = device
             .kernels
             .variant(entry, shape.variant, launch.label, enter)?;
-        if device.starts_kernels_early {
-            // SAFETY: the entry point of every user's kernel begins with `await_turn`.
-            function = unsafe { function.starting_early() };
-        }
         let output = if entry.prints {
             Some(Output::new(device.pinned)?)
         } else {
@@ -74,33 +70,38 @@ impl Instance {
 
         // The owner of a stream may queue long work behind this at any time.
         let is_brief = self.stream_owner.is_none() && profile.is_brief(launch.count());
-        let start_stopwatch = || self.queue.start_stopwatch();
+        let offer = || Offer {
+            accesses: launch.accesses,
+            is_awaited: reduce.is_some_and(|reduce| reduce.mailbox.is_some()),
+            part: Fusible::of(profile, shape.variant, launch).map(|shape| Part {
+                prepared: &entry.prepared,
+                shape,
+            }),
+        };
         let work = |mut submission: Submission<'_>| {
             let resources = self.lend_resources(&mut submission, &planned, output.as_ref())?;
             let mut argument = Encoder::default();
             planned.encode(&resources, &mut argument);
+            let extents = Extents {
+                blocks: shape.grid.blocks,
+                threads: shape.grid.threads,
+                shared_bytes: shape.shared.bytes as u32,
+            };
+            let launcher = &mut submission.launcher;
             // SAFETY: the argument is laid out as the program declares it, and the caller vouches
             // for the views.
-            unsafe {
-                function.launch(
-                    submission.stream,
-                    shape.grid.blocks,
-                    shape.grid.threads,
-                    shape.shared.bytes,
-                    argument.bytes(),
-                    &shape.read_only,
-                )?;
-            }
-            let label = launch.label.as_bytes().into();
+            unsafe { launcher.launch(function, extents, argument.bytes(), &shape.read_only)? };
             Ok(Some(Explainer {
-                label,
+                label: SmallVec::from_slice(launch.label.as_bytes()),
                 sites: &entry.prepared.program.sites,
                 views,
                 output,
+                record: slot(submission.number),
+                refusal: None,
             }))
         };
         self.queue
-            .enqueue_timed(launch.after, is_brief, start_stopwatch, work)
+            .enqueue_or_hold(launch.after, is_brief, offer, work)
     }
 
     /// Finds the memory that a launch needs among its stream's, and queues what prepares it.
@@ -111,23 +112,13 @@ impl Instance {
         planned: &Planned<'_>,
         output: Option<&Output>,
     ) -> Result<Resources> {
+        let kernels = &self.device().kernels;
+        let scratch = submission.reserve(Workspace::TeamScratch, planned.shape.spill_bytes)?;
         let stream = submission.stream;
-        let scratch = submission
-            .resources
-            .team_scratch
-            .reserve(stream, planned.shape.spill_bytes)?;
         let reporting = submission.resources.reporting(stream, submission.entered)?;
-        reporting.last_token += 1;
-        let record = reporting
-            .records
-            .word(slot(submission.number) * RECORD_WORDS);
         let mut resources = Resources {
-            reporting: Reporting {
-                claim: reporting.words.0.addr(),
-                record: record.expose_provenance(),
-                token: reporting.last_token as usize,
-                output: output.map_or(0, Output::address),
-            },
+            reporting: reporting.on_stream(submission.number, output.map_or(0, Output::address)),
+            arrivals: reporting.arrivals(),
             scratch: scratch.addr(),
             partials: 0,
             captures: None,
@@ -139,17 +130,19 @@ impl Instance {
         };
         if let Some(reduce) = planned.reduce {
             let bytes = reduce.partials_bytes(planned.profile, planned.shape);
-            let partials = submission.resources.partials.reserve(stream, bytes)?;
-            if reduce.prefixes.is_some() {
+            // Several blocks use the arrival counters, even if their results take no room.
+            let least = usize::from(planned.shape.grid.blocks != [1; 3]);
+            let partials = submission.reserve(Workspace::Partials, bytes.max(least))?;
+            if reduce.prefixes.is_some() && bytes > 0 {
                 // SAFETY: the block has this size, and is this stream's.
-                unsafe { stream.fill_u8(partials, 0, bytes)? };
+                unsafe { kernels.clear(submission, partials, bytes)? };
             }
             resources.partials = partials.addr();
         }
         if planned.profile.captures_spill {
             let mut captures = Encoder::default();
             planned.body.encode(&mut captures);
-            let address = self.device().kernels.spill(submission, captures.bytes())?;
+            let address = kernels.spill(submission, captures.bytes())?;
             resources.captures = Some(address.addr());
         }
         Ok(resources)
@@ -175,6 +168,7 @@ impl Instance {
         reduce.mailbox = Some(mailbox.word(0));
         // SAFETY: the caller's promise. The mailbox stays until the kernel has written it or is lost.
         let ticket = unsafe { self.launch(launch, body, Some(&reduce))? };
+        start_other_batches(&*self.queue);
 
         let read = |word: usize| mailbox.atomic(word).load(Ordering::Acquire);
         let has_arrived = |_| {

@@ -6,7 +6,7 @@
 use super::{Device, Instance};
 use crate::runtime::driver::check_process;
 use crate::runtime::memory::{DeviceMemory, pageable};
-use crate::runtime::stream::StreamQueue;
+use crate::runtime::stream::{Launcher, StreamQueue};
 use kokkos_core::Result;
 use kokkos_core::backend::{Location, Memory, Queue, Ticket, Walk};
 use std::alloc;
@@ -41,8 +41,9 @@ impl Memory for DeviceMemory {
         if queue.ordinal() != self.ordinal {
             return false;
         }
-        // SAFETY: the caller's promise, and `last_user` is already on that stream.
-        let outcome = queue.while_open(|stream| unsafe { self.free_on(stream, block) });
+        // SAFETY: the caller's promise, and `last_user` is then on that stream.
+        let free = |stream| unsafe { self.free_on(stream, block) };
+        let outcome = queue.behind(last_user.number(), free);
         // As in `free`, a failure means that the block is gone anyway.
         outcome.is_some()
     }
@@ -70,7 +71,7 @@ impl Memory for DeviceMemory {
         let entered = self.context.enter()?;
         let utilities = Device::get(self.ordinal)?.kernels.utilities(&entered)?;
         // SAFETY: the caller's promise, and the copy is waited for.
-        unsafe { utilities.copy(self.service, to, from, walk)? };
+        unsafe { utilities.copy(&mut Launcher::Stream(self.service), to, from, walk)? };
         self.service.synchronize()
     }
 

@@ -34,7 +34,6 @@ pub(crate) struct Device {
     resident_threads: usize,
     /// The size of its L2 cache.
     cache_bytes: usize,
-    starts_kernels_early: bool,
     context: Context,
     memory: &'static DeviceMemory,
     pinned: &'static PinnedMemory,
@@ -95,12 +94,11 @@ impl Device {
             processors,
             resident_threads: processors * threads_per_processor,
             cache_bytes,
-            starts_kernels_early: architecture >= EARLY_START_ARCHITECTURE,
             context,
             memory,
             pinned,
             streams: StreamPool::new(memory, pinned),
-            kernels: Kernels::new(compiler)?,
+            kernels: Kernels::new(compiler, architecture >= EARLY_START_ARCHITECTURE)?,
             peers: gpu.peers()?,
             granted: Mutex::default(),
         })

@@ -4,8 +4,7 @@ use super::status::call;
 use super::{Entered, Handle, Stream};
 use cudarc::driver::sys;
 use kokkos_core::Result;
-use smallvec::SmallVec;
-use std::ffi::{CString, c_void};
+use std::ffi::CString;
 use std::ptr;
 
 /// A loaded program. None is ever unloaded.
@@ -57,27 +56,63 @@ impl Function {
         }
     }
 
-    /// Queues a grid of `blocks`, each with `threads` and `shared_bytes` of dynamic shared memory.
-    ///
-    /// # Safety
-    /// `argument` is the function's first parameter, and `addresses` are the others. What they
-    /// point at is valid while the function runs.
+    pub(super) fn starts_early(self) -> bool {
+        self.starts_early
+    }
+
+    /// A number that no other function has.
     #[inline]
-    pub(crate) unsafe fn launch(
-        self,
-        stream: Stream,
-        blocks: [u32; 3],
-        threads: [u32; 2],
-        shared_bytes: usize,
-        argument: &[u8],
-        addresses: &[usize],
-    ) -> Result<()> {
-        // The driver takes a pointer to each parameter, and only reads through them.
-        let mut parameters = SmallVec::<[*mut c_void; 8]>::with_capacity(1 + addresses.len());
-        parameters.push(argument.as_ptr().cast_mut().cast());
-        for address in addresses {
-            parameters.push(ptr::from_ref(address).cast_mut().cast());
-        }
+    pub(crate) fn id(self) -> u64 {
+        self.handle.0.addr() as u64
+    }
+
+    pub(super) fn raw(self) -> sys::CUfunction {
+        self.handle.0
+    }
+}
+
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        self.id() == other.id()
+    }
+}
+
+/// The size of a launch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Extents {
+    pub(crate) blocks: [u32; 3],
+    /// The threads of a block.
+    pub(crate) threads: [u32; 2],
+    /// A block's dynamic shared memory.
+    pub(crate) shared_bytes: u32,
+}
+
+impl Extents {
+    pub(crate) const ONE_THREAD: Self = Self {
+        blocks: [1; 3],
+        threads: [1; 2],
+        shared_bytes: 0,
+    };
+}
+
+/// One launch of a function.
+pub(crate) struct Call<'a> {
+    pub(crate) function: Function,
+    pub(crate) extents: Extents,
+    /// The address of each parameter. The driver only reads through them.
+    pub(crate) parameters: &'a [*const u8],
+}
+
+impl Call<'_> {
+    /// # Safety
+    /// The parameters are those of the function. What they point at is valid while it runs.
+    #[inline]
+    pub(crate) unsafe fn launch(&self, stream: Stream) -> Result<()> {
+        let Extents {
+            blocks,
+            threads,
+            shared_bytes,
+        } = self.extents;
         let mut early_start = sys::CUlaunchAttribute {
             id: sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
             pad: [0; 4],
@@ -92,17 +127,17 @@ impl Function {
             blockDimX: threads[0],
             blockDimY: threads[1],
             blockDimZ: 1,
-            sharedMemBytes: shared_bytes as u32,
+            sharedMemBytes: shared_bytes,
             hStream: stream.raw(),
             attrs: &mut early_start,
-            numAttrs: self.starts_early.into(),
+            numAttrs: self.function.starts_early.into(),
         };
         // SAFETY: the caller's promise. The driver copies the parameters before it returns.
         unsafe {
             call!(cuLaunchKernelEx(
                 &config,
-                self.handle.0,
-                parameters.as_mut_ptr(),
+                self.function.raw(),
+                self.parameters.as_ptr().cast_mut().cast(),
                 ptr::null_mut()
             ))
         }

@@ -2,7 +2,7 @@
 //!
 //! cudarc panics at a missing library or symbol. So [`initialise`] comes before any other call,
 //! which holds because every handle is reached through it, and only functions that a CUDA 12.0
-//! driver has are used.
+//! driver has are used. The one exception, in `graph.rs`, is looked up first.
 //!
 //! Handles are `Copy` and own nothing. Whoever destroys one, or makes one from a raw pointer,
 //! promises that no copy of it is used after its end. That is why most other uses are safe.
@@ -11,6 +11,7 @@ mod context;
 mod event;
 mod function;
 mod gpu;
+mod graph;
 mod library;
 mod memory;
 mod status;
@@ -18,8 +19,9 @@ mod stream;
 
 pub(crate) use context::{Context, Entered};
 pub(crate) use event::Event;
-pub(crate) use function::{Function, Module};
+pub(crate) use function::{Call, Extents, Function, Module};
 pub(crate) use gpu::Gpu;
+pub(crate) use graph::Graph;
 pub(crate) use library::{check_process, gpu_is_present, initialise};
 pub(crate) use memory::{MemoryPool, allocate_pinned, free_pinned, is_pageable};
 #[cfg(feature = "cudarc-019")]

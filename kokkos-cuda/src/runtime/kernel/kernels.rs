@@ -1,5 +1,6 @@
 //! The kernels that a device has loaded. A launch after the first finds its own by type alone.
 
+use super::fused::FusedKernels;
 use crate::argument::Reduce;
 use crate::compile::Compiler;
 use crate::prepared::{self, Optimised, Prepared};
@@ -15,6 +16,7 @@ use kokkos_ir::syntax::Math;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 use std::any::TypeId;
+use std::sync::atomic::AtomicUsize;
 
 /// One form of a kernel, and the variants of it that have been needed.
 pub(crate) struct Entry {
@@ -39,6 +41,7 @@ pub(crate) struct Utilities {
     pub(crate) fill: Function,
     pub(crate) copy: Function,
     pub(crate) transpose: Function,
+    pub(crate) advance: Function,
 }
 
 /// The body, the kind of launch, the reducer with its index, and the class of the proven checks.
@@ -47,6 +50,11 @@ type Key = (TypeId, LaunchKind, Option<TypeId>, Option<usize>);
 pub(crate) struct Kernels {
     compiler: Compiler,
     specialising: Specialising,
+    /// Whether the GPU can start a kernel before the one in front has ended.
+    starts_early: bool,
+    pub(super) fused: FusedKernels,
+    /// How many of the device's streams tests are keeping from running.
+    pub(crate) gates: AtomicUsize,
     forms: RwLock<FxHashMap<Key, &'static Forms<Entry>>>,
     utilities: Mutex<Option<Utilities>>,
     /// By the logarithm of the key's size, and whether there are values.
@@ -54,9 +62,12 @@ pub(crate) struct Kernels {
 }
 
 impl Kernels {
-    pub(crate) fn new(compiler: Compiler) -> Result<Self> {
+    pub(crate) fn new(compiler: Compiler, starts_early: bool) -> Result<Self> {
         Ok(Self {
             compiler,
+            starts_early,
+            fused: FusedKernels::default(),
+            gates: AtomicUsize::new(0),
             specialising: Specialising::from_environment()?,
             forms: RwLock::default(),
             utilities: Mutex::default(),
@@ -120,6 +131,8 @@ impl Kernels {
         let source = entry.prepared.source(&name, variant)?;
         let math = entry.prepared.program.syntax.math;
         let [function] = self.load(&source, math, [&name], &enter()?)?;
+        // SAFETY: the entry point of every user's kernel begins with `await_turn`.
+        let function = unsafe { self.starting_early(function) };
         variants.push((variant, function));
         Ok(function)
     }
@@ -129,18 +142,30 @@ impl Kernels {
         if let Some(loaded) = *utilities {
             return Ok(loaded);
         }
-        let [upload, fill, copy, transpose] = self.load(
-            UTILITIES,
-            Math::Exact,
-            ["upload", "fill", "copy", "transpose"],
-            entered,
-        )?;
+        let names = ["upload", "fill", "copy", "transpose", "advance"];
+        let functions = self.load(UTILITIES, Math::Exact, names, entered)?;
+        // SAFETY: each of them begins by waiting.
+        let [upload, fill, copy, transpose, advance] =
+            functions.map(|function| unsafe { self.starting_early(function) });
         Ok(*utilities.insert(Utilities {
             upload,
             fill,
             copy,
             transpose,
+            advance,
         }))
+    }
+
+    /// Lets `function` start early, if the GPU can.
+    ///
+    /// # Safety
+    /// It calls `gpu::wait_for_earlier_work` before it touches memory.
+    pub(super) unsafe fn starting_early(&self, function: Function) -> Function {
+        if !self.starts_early {
+            return function;
+        }
+        // SAFETY: the caller's promise.
+        unsafe { function.starting_early() }
     }
 
     /// The three steps of a pass over keys of this size.
@@ -160,7 +185,7 @@ impl Kernels {
         Ok(*sorter.insert(self.load(&source, Math::Exact, names, entered)?))
     }
 
-    fn load<const N: usize>(
+    pub(super) fn load<const N: usize>(
         &self,
         source: &str,
         math: Math,

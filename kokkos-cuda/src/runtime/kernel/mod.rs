@@ -1,5 +1,6 @@
 //! Kernels on a device: loading them, and launching the back end's own.
 
+mod fused;
 mod kernels;
 mod sort;
 mod utilities;

@@ -2,7 +2,7 @@
 
 use super::Kernels;
 use super::utilities::launch_own;
-use crate::runtime::stream::Submission;
+use crate::runtime::stream::{Submission, Workspace};
 use kokkos_core::Result;
 use kokkos_core::backend::RadixPass;
 
@@ -40,7 +40,6 @@ impl Kernels {
         pass: &RadixPass,
         processors: usize,
     ) -> Result<()> {
-        let stream = submission.stream;
         let key_bytes = pass.key.bytes();
         let has_values = pass.value_size > 0;
         let [count_digits, sum_counts, move_keys] =
@@ -55,8 +54,8 @@ impl Kernels {
         // The table has a row for each run and one for the totals. The tiles' counts follow it.
         let table_bytes = DIGITS * (runs + 1) * size_of::<u64>();
         let in_run_bytes = DIGITS * tiles * size_of::<u32>();
-        let partials = &mut submission.resources.partials;
-        let table = partials.reserve(stream, table_bytes + in_run_bytes)?.addr();
+        let bytes = table_bytes + in_run_bytes;
+        let table = submission.reserve(Workspace::Partials, bytes)?.addr();
 
         let keys = pass.keys.map(<*mut u8>::expose_provenance);
         let values = pass.values.map(<*mut u8>::expose_provenance);
@@ -80,11 +79,12 @@ impl Kernels {
             table + table_bytes,
         ];
         let argument = bytemuck::cast_slice(&fields);
+        let launcher = &mut submission.launcher;
         // SAFETY: the caller's promise, and the argument is a `Pass` whose table is this stream's.
         unsafe {
-            launch_own(count_digits, stream, runs, argument)?;
-            launch_own(sum_counts, stream, DIGITS, argument)?;
-            launch_own(move_keys, stream, tiles, argument)
+            launch_own(count_digits, launcher, runs, argument)?;
+            launch_own(sum_counts, launcher, DIGITS, argument)?;
+            launch_own(move_keys, launcher, tiles, argument)
         }
     }
 }

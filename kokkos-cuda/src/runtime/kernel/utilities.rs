@@ -4,8 +4,8 @@
 
 use super::Kernels;
 use super::kernels::Utilities;
-use crate::runtime::driver::{Function, Stream};
-use crate::runtime::stream::Submission;
+use crate::runtime::driver::{Extents, Function};
+use crate::runtime::stream::{Launcher, Submission, Workspace};
 use crate::shape::Grid;
 use kokkos_core::Result;
 use kokkos_core::backend::{Address, Step, Walk};
@@ -30,13 +30,18 @@ const TILE: usize = 32;
 /// `argument` is the function's one parameter, and what it points at is valid while that runs.
 pub(super) unsafe fn launch_own(
     function: Function,
-    stream: Stream,
+    launcher: &mut Launcher<'_>,
     blocks: usize,
     argument: &[u8],
 ) -> Result<()> {
     let grid = Grid::of_tiles(blocks, THREADS, usize::MAX);
+    let extents = Extents {
+        blocks: grid.blocks,
+        threads: grid.threads,
+        shared_bytes: 0,
+    };
     // SAFETY: the caller's promise.
-    unsafe { function.launch(stream, grid.blocks, grid.threads, 0, argument, &[]) }
+    unsafe { launcher.launch(function, extents, argument, &[]) }
 }
 
 /// The bytes of a struct that has the fields `words`, then an array of `capacity` bytes. The array
@@ -77,7 +82,7 @@ impl Utilities {
     /// As for `Queue::copy`, and the device reaches both sides.
     pub(crate) unsafe fn copy(
         &self,
-        stream: Stream,
+        launcher: &mut Launcher<'_>,
         to: *mut u8,
         from: *const u8,
         walk: &Walk,
@@ -94,7 +99,7 @@ impl Utilities {
             axes.push([extent, to, from]);
         }
 
-        let launch = |function: Function, count: usize, blocks: usize| {
+        let mut launch = |function: Function, count: usize, blocks: usize| {
             let to = to.expose_provenance();
             let from = from.expose_provenance();
             let argument = encode(
@@ -104,7 +109,7 @@ impl Utilities {
             );
             // SAFETY: the caller's promise, and the argument is a `Copy` in words that both sides
             // are aligned for.
-            unsafe { launch_own(function, stream, blocks, &argument) }
+            unsafe { launch_own(function, launcher, blocks, &argument) }
         };
         if let Some(tiles) = tiles_to_transpose(walk, word_size) {
             return launch(self.transpose, tiles, tiles);
@@ -128,15 +133,13 @@ impl Kernels {
     /// Puts `bytes` in device memory for the work of this submission. They travel as the arguments
     /// of small kernels, because a copy from ordinary host memory could block.
     pub(crate) fn spill(&self, submission: &mut Submission<'_>, bytes: &[u8]) -> Result<*mut u8> {
-        let stream = submission.stream;
         let upload = self.utilities(submission.entered)?.upload;
-        let spilled = &mut submission.resources.spilled;
-        let block = spilled.reserve(stream, bytes.len().next_multiple_of(16))?;
+        let block = submission.reserve(Workspace::Spilled, bytes.len().next_multiple_of(16))?;
         for (number, piece) in bytes.chunks(UPLOAD_BYTES).enumerate() {
             let to = block.addr() + number * UPLOAD_BYTES;
             let argument = encode(&[to, piece.len()], piece, UPLOAD_BYTES);
             // SAFETY: the argument is an `Upload` of a piece that lies within the block.
-            unsafe { launch_own(upload, stream, 1, &argument)? };
+            unsafe { launch_own(upload, &mut submission.launcher, 1, &argument)? };
         }
         Ok(block)
     }
@@ -157,11 +160,11 @@ impl Kernels {
             let from = self.spill(submission, element)?;
             let utilities = self.utilities(submission.entered)?;
             // SAFETY: the caller's promise, and on its source's side the walk stays at the element.
-            return unsafe { utilities.copy(stream, to.data, from, walk) };
+            return unsafe { utilities.copy(&mut submission.launcher, to.data, from, walk) };
         }
         let bytes = element.len() * walk.runs();
-        // The driver's own fills would block on pinned memory.
-        if !to.location.is_on_host() {
+        // The driver's own fills would block on pinned memory, and a batch holds only kernels.
+        if !to.location.is_on_host() && !submission.is_held() {
             if repeats_a_word(to.data, element, 1) {
                 // SAFETY: the caller's promise, and the block has this many bytes.
                 return unsafe { stream.fill_u8(to.data, element[0], bytes) };
@@ -176,6 +179,24 @@ impl Kernels {
         unsafe { self.fill_block(submission, to.data, element, bytes) }
     }
 
+    /// Queues the writing of `bytes` zeros.
+    ///
+    /// # Safety
+    /// There is room for them at `to`, in the device's own memory.
+    pub(crate) unsafe fn clear(
+        &self,
+        submission: &mut Submission<'_>,
+        to: *mut u8,
+        bytes: usize,
+    ) -> Result<()> {
+        if !submission.is_held() {
+            // SAFETY: the caller's promise.
+            return unsafe { submission.stream.fill_u8(to, 0, bytes) };
+        }
+        // SAFETY: the caller's promise.
+        unsafe { self.fill_block(submission, to, &[0], bytes) }
+    }
+
     /// Queues a kernel that repeats `element` over `bytes` bytes.
     ///
     /// # Safety
@@ -187,6 +208,12 @@ impl Kernels {
         element: &[u8],
         bytes: usize,
     ) -> Result<()> {
+        // Narrow elements are written a word at a time, if they make whole words.
+        let repeated: [u8; 8] = std::array::from_fn(|byte| element[byte % element.len()]);
+        let makes_words = 8usize.is_multiple_of(element.len())
+            && bytes.is_multiple_of(8)
+            && to.addr().is_multiple_of(8);
+        let element = if makes_words { &repeated } else { element };
         let word_size = [8, 4]
             .into_iter()
             .find(|&size| fits_words(to, element, size))
@@ -208,6 +235,6 @@ impl Kernels {
         let blocks = words.div_ceil(FILL_WORDS_PER_THREAD * THREADS);
         // SAFETY: the caller's promise, and the argument is a `Fill` of exactly those bytes, in
         // words that `to` is aligned for.
-        unsafe { launch_own(fill, submission.stream, blocks, &argument) }
+        unsafe { launch_own(fill, &mut submission.launcher, blocks, &argument) }
     }
 }

@@ -11,6 +11,8 @@ pub(crate) struct GrowingBuffer {
     /// Null until some bytes are reserved.
     block: Handle<u8>,
     bytes: usize,
+    /// The smaller blocks that it had, until their users are on the stream.
+    outgrown: Vec<Handle<u8>>,
 }
 
 impl GrowingBuffer {
@@ -19,6 +21,7 @@ impl GrowingBuffer {
             memory,
             block: Handle(ptr::null_mut()),
             bytes: 0,
+            outgrown: Vec::new(),
         }
     }
 
@@ -28,14 +31,23 @@ impl GrowingBuffer {
         if bytes > self.bytes {
             let larger_bytes = bytes.next_power_of_two();
             let larger = self.memory.allocate_on(stream, larger_bytes)?;
-            let smaller = NonNull::new(self.block.0);
+            if self.bytes > 0 {
+                self.outgrown.push(self.block);
+            }
             self.block = Handle(larger.as_ptr());
             self.bytes = larger_bytes;
-            if let Some(smaller) = smaller {
-                // SAFETY: its users are already queued on this stream.
-                unsafe { self.memory.free_on(stream, smaller)? };
-            }
         }
         Ok(self.block.0)
+    }
+
+    /// # Safety
+    /// All the buffer's unfinished users are on `stream`, and none is held.
+    #[inline]
+    pub(crate) unsafe fn free_outgrown(&mut self, stream: Stream) {
+        while let Some(smaller) = self.outgrown.pop().and_then(|block| NonNull::new(block.0)) {
+            // This fails only when the context is gone, and the block with it.
+            // SAFETY: the caller's promise.
+            let _ = unsafe { self.memory.free_on(stream, smaller) };
+        }
     }
 }

@@ -5,11 +5,13 @@
 //! is queued, when somebody asks about one of them, and at the latest after [`MAX_SHARING`].
 //!
 //! So whoever waits for a brief kernel may also wait for a few later ones that are as brief, but
-//! never for long work, nor for what that follows.
+//! never for long work, nor for what that follows. In the same way, the work that a batch starts
+//! together shares one event.
 
 use super::slot;
 use crate::runtime::driver::{Entered, Event, Stream};
 use kokkos_core::Result;
+use kokkos_core::backend::QUEUE_DEPTH;
 
 /// Work whose number is a multiple of this always has an event.
 pub(super) const MAX_SHARING: u64 = 16;
@@ -57,7 +59,9 @@ impl Events {
     pub(super) fn record(&mut self, latest: u64, stream: Stream, _: &Entered) -> Result<Event> {
         let event = self.slots[slot(latest)].own;
         stream.record(event)?;
-        for number in self.last_recorded + 1..=latest {
+        // Work whose slot has been used again has long finished.
+        let known = self.last_recorded.max(latest.saturating_sub(QUEUE_DEPTH));
+        for number in known + 1..=latest {
             self.slots[slot(number)].next_recorded = event;
         }
         self.last_recorded = latest;

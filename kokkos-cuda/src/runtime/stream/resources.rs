@@ -5,11 +5,15 @@
 
 use super::events::Events;
 use super::fault::RECORD_WORDS;
+use crate::argument::layout;
 use crate::runtime::driver::{Entered, Handle, Stream};
 use crate::runtime::memory::{DeviceMemory, GrowingBuffer, MappedWords, PinnedMemory};
 use crate::shape::{ARRIVAL_COUNTERS, Direction};
 use kokkos_core::Result;
 use kokkos_core::backend::QUEUE_DEPTH;
+use std::mem::offset_of;
+
+const SLOTS: usize = QUEUE_DEPTH as usize;
 
 pub(crate) struct StreamResources {
     memory: &'static DeviceMemory,
@@ -18,24 +22,95 @@ pub(crate) struct StreamResources {
     pub(super) stream: Stream,
     pub(super) events: Events,
     reporting: Option<Reporting>,
-    /// Where the blocks of a reduction, a scan or a sort leave their results for each other.
-    pub(crate) partials: GrowingBuffer,
-    /// Data that is too large to be part of a launch's argument.
-    pub(crate) spilled: GrowingBuffer,
-    /// The teams' scratch that does not fit in shared memory.
-    pub(crate) team_scratch: GrowingBuffer,
+    /// One for each [`Workspace`].
+    pub(super) workspaces: [GrowingBuffer; 3],
     pub(crate) direction: Direction,
+}
+
+/// The kinds of working memory that a stream's kernels use in turn.
+#[derive(Clone, Copy)]
+pub(crate) enum Workspace {
+    /// Where the blocks of a reduction, a scan or a sort leave their results for each other.
+    Partials,
+    /// Data that is too large to be part of a launch's argument.
+    Spilled,
+    /// The teams' scratch that does not fit in shared memory.
+    TeamScratch,
 }
 
 /// What kernels need to report faults and count arrivals. It is made for the first kernel.
 pub(crate) struct Reporting {
-    /// A fault record for each [`slot`].
-    pub(crate) records: MappedWords,
-    /// On the device: the token of the last launch to fail, then the arrival counters.
-    pub(crate) words: Handle<u8>,
-    /// The token of the latest launch. Tokens never repeat, unlike the numbers of work, which
-    /// start again from 1 for each queue that borrows these resources.
-    pub(crate) last_token: u64,
+    /// A fault record for each [`slot`], and then as many for the pieces of graphs.
+    records: MappedWords,
+    words: Handle<DeviceWords>,
+    /// The token of the latest launch on the stream. Tokens never repeat, unlike the numbers of
+    /// work, which start again from 1 for each queue that borrows these resources.
+    last_token: u64,
+    /// What the cursor will be when all the graphs so far have run.
+    pieces_in_graphs: u64,
+}
+
+/// The part of that which is on the device, and starts as zeros.
+#[repr(C)]
+struct DeviceWords {
+    /// The token of the last launch on the stream to fail.
+    claim: u64,
+    /// How many pieces have run in graphs.
+    cursor: u64,
+    /// Those run side by side, so each has a claim of its own.
+    claims_in_graphs: [u64; SLOTS],
+    arrivals: [u32; ARRIVAL_COUNTERS],
+}
+
+impl Reporting {
+    fn address(&self, offset: usize) -> usize {
+        self.words.0.addr() + offset
+    }
+
+    fn record(&self, record: usize) -> usize {
+        self.records.word(record * RECORD_WORDS).expose_provenance()
+    }
+
+    /// The address of the cursor.
+    pub(super) fn cursor(&self) -> usize {
+        self.address(offset_of!(DeviceWords, cursor))
+    }
+
+    /// The address of the arrival counters.
+    pub(crate) fn arrivals(&self) -> usize {
+        self.address(offset_of!(DeviceWords, arrivals))
+    }
+
+    /// How work `number` reports from the stream. Its record is its [`slot`].
+    #[inline]
+    pub(crate) fn on_stream(&mut self, number: u64, output: usize) -> layout::Reporting {
+        self.last_token += 1;
+        layout::Reporting {
+            claim: self.address(offset_of!(DeviceWords, claim)),
+            record: self.record(slot(number)),
+            token: self.last_token as usize,
+            cursor: 0,
+            output,
+        }
+    }
+
+    /// How the piece at `position` of any graph reports a fault.
+    #[inline]
+    pub(super) fn in_graph(&self, position: usize) -> layout::Reporting {
+        layout::Reporting {
+            claim: self.address(offset_of!(DeviceWords, claims_in_graphs)),
+            record: self.record(SLOTS),
+            token: position + 1,
+            cursor: self.cursor(),
+            output: 0,
+        }
+    }
+
+    /// Counts a piece of the graph that has just been launched, and gives the record that it uses.
+    pub(super) fn count_piece_in_graph(&mut self) -> usize {
+        self.pieces_in_graphs += 1;
+        SLOTS + (self.pieces_in_graphs % QUEUE_DEPTH) as usize
+    }
 }
 
 /// Which event and which fault record belong to work `number`, counting from 1.
@@ -59,10 +134,20 @@ impl StreamResources {
             events: Events::default(),
             reporting: None,
             direction: Direction::default(),
-            partials: GrowingBuffer::new(memory),
-            spilled: GrowingBuffer::new(memory),
-            team_scratch: GrowingBuffer::new(memory),
+            workspaces: std::array::from_fn(|_| GrowingBuffer::new(memory)),
         })
+    }
+
+    /// Frees the working memory that has been replaced by more.
+    ///
+    /// # Safety
+    /// `stream` is the one that these serve, and no work is held.
+    #[inline]
+    pub(super) unsafe fn free_outgrown(&mut self, stream: Stream) {
+        for workspace in &mut self.workspaces {
+            // SAFETY: the caller's promise.
+            unsafe { workspace.free_outgrown(stream) };
+        }
     }
 
     /// The fault records, if a kernel has ever been queued.
@@ -75,18 +160,19 @@ impl StreamResources {
         if let Some(ref mut reporting) = self.reporting {
             return Ok(reporting);
         }
-        let record_words = QUEUE_DEPTH as usize * RECORD_WORDS;
+        let record_words = 2 * SLOTS * RECORD_WORDS;
         let records = MappedWords::new(self.pinned, record_words, record_words)?;
 
-        let bytes = size_of::<u64>() + ARRIVAL_COUNTERS * size_of::<u32>();
+        let bytes = size_of::<DeviceWords>();
         let words = self.memory.allocate_on(stream, bytes)?.as_ptr();
         // SAFETY: the block has this size, and is ready on this stream.
         unsafe { stream.fill_u8(words, 0, bytes)? };
 
         Ok(self.reporting.insert(Reporting {
             records,
-            words: Handle(words),
+            words: Handle(words.cast()),
             last_token: 0,
+            pieces_in_graphs: 0,
         }))
     }
 }

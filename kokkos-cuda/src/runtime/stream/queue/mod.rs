@@ -6,15 +6,19 @@
 //! finished too. That work is *retired*: its faults, output and times are collected, and only then
 //! does the timeline advance. So whoever sees that a ticket has finished also sees its fault.
 //!
-//! The lock is held while work is queued, which is quick, but never while waiting for the device.
+//! The lock is held while work is queued, which is quick unless a batch must compile a fused
+//! kernel, but never while waiting for the device.
 //! No thread holds the locks of two queues.
 
-use super::StreamPool;
+mod holding;
+
 use super::events::MAX_SHARING;
 use super::fault::Explainer;
 use super::resources::StreamResources;
 use super::stopwatch::Stopwatch;
+use super::{Launcher, StreamPool, Submission};
 use crate::runtime::driver::{Entered, Event, Stream, check_process};
+use holding::Batches;
 use kokkos_core::Result;
 use kokkos_core::backend::{Issuer, Progress, Ticket, Timeline};
 use kokkos_core::observe::{Activity, Track};
@@ -48,15 +52,14 @@ struct Open {
     stopwatches: VecDeque<(u64, Box<Stopwatch>)>,
     /// The end of the last interval that a stopwatch reported.
     last_timed: Option<Instant>,
+    batches: Batches,
 }
 
-/// What one piece of work may use while it is being put on the stream.
-pub(crate) struct Submission<'a> {
-    pub(crate) stream: Stream,
-    /// The number that the work's ticket will have.
-    pub(crate) number: u64,
-    pub(crate) resources: &'a mut StreamResources,
-    pub(crate) entered: &'a Entered,
+impl Open {
+    /// The number of the latest work that is on the stream, and not held.
+    fn started(&self) -> u64 {
+        self.issuer.issued() - self.batches.held()
+    }
 }
 
 /// Polls `is_done` until it holds: at full speed at first, then sparing the CPU more and more.
@@ -95,6 +98,7 @@ impl StreamQueue {
             running_kernels: VecDeque::new(),
             stopwatches: VecDeque::new(),
             last_timed: None,
+            batches: Batches::default(),
         });
         Ok(queue)
     }
@@ -121,12 +125,14 @@ impl StreamQueue {
         Stopwatch::start(Activity::current(), &self.pool.clock, self.stream)
     }
 
-    /// Calls `act` with the stream, unless the instance is gone and the stream perhaps with it.
-    pub(crate) fn while_open<T>(&self, act: impl FnOnce(Stream) -> T) -> Option<T> {
+    /// Calls `act` with the stream once work `number` is on it, unless the instance is gone and the
+    /// stream perhaps with it.
+    pub(crate) fn behind<T>(&self, number: u64, act: impl FnOnce(Stream) -> T) -> Option<T> {
         check_process().ok()?;
-        let guard = self.open.lock();
-        if guard.is_none() {
-            return None;
+        let mut guard = self.open.lock();
+        let open = guard.as_mut()?;
+        if number > open.started() {
+            self.interrupt(open);
         }
         Some(act(self.stream))
     }
@@ -148,11 +154,13 @@ impl StreamQueue {
         if self.timeline.finished() >= number {
             return Ok(None);
         }
-        let events = &mut open.resources.events;
-        if let Some(event) = events.after(number) {
+        if let Some(event) = open.resources.events.after(number) {
             return Ok(Some(event));
         }
+        // Work is held only once all before it has an event, so this work is held if any is.
+        self.interrupt(open);
         let entered = self.pool.context.enter()?;
+        let events = &mut open.resources.events;
         let event = events.record(open.issuer.issued(), self.stream, &entered)?;
         Ok(Some(event))
     }
@@ -181,6 +189,19 @@ impl StreamQueue {
         start_stopwatch: impl FnOnce() -> Option<Box<Stopwatch>>,
         work: impl FnOnce(Submission<'_>) -> Result<Option<Explainer>>,
     ) -> Result<Ticket> {
+        self.with_place(after, |open, number, entered| {
+            self.put_on_stream(open, number, entered, is_brief, start_stopwatch, work)
+        })
+    }
+
+    /// Makes the stream follow `after`, and waits for room in the queue. Then `queue` gets the
+    /// queue's state and the next number, whose ticket it issues.
+    #[inline]
+    fn with_place(
+        &self,
+        after: &[Ticket],
+        queue: impl FnOnce(&mut Open, u64, &Entered) -> Result<Ticket>,
+    ) -> Result<Ticket> {
         let entered = self.pool.context.enter()?;
 
         // Following another queue takes its lock, so this comes before taking our own.
@@ -203,23 +224,40 @@ impl StreamQueue {
         let open = guard.as_mut().expect("only a live instance queues work");
         let number = open.issuer.issued() + 1;
         if number.is_multiple_of(POLL_PERIOD) {
-            self.catch_up(open, number - 1)?;
-        }
-        if !is_brief {
-            self.end_sharing(open)?;
+            self.catch_up(open, open.started())?;
         }
         open.resources.events.prepare(number, &entered)?;
-
-        let working = start_stopwatch();
-        let explainer = work(Submission {
-            stream: self.stream,
-            number,
-            resources: &mut open.resources,
-            entered: &entered,
-        })?;
         if let Some(stopwatch) = waiting {
             open.stopwatches.push_back((number, stopwatch));
         }
+        queue(open, number, &entered)
+    }
+
+    /// Queues `work`, which is to have this `number`, while nothing holds it back.
+    #[inline]
+    fn put_on_stream(
+        &self,
+        open: &mut Open,
+        number: u64,
+        entered: &Entered,
+        is_brief: bool,
+        start_stopwatch: impl FnOnce() -> Option<Box<Stopwatch>>,
+        work: impl FnOnce(Submission<'_>) -> Result<Option<Explainer>>,
+    ) -> Result<Ticket> {
+        if !is_brief || open.batches.held() > 0 {
+            self.end_sharing(open)?;
+        }
+        let working = start_stopwatch();
+        let explainer = work(Submission {
+            stream: self.stream,
+            launcher: Launcher::Stream(self.stream),
+            number,
+            resources: &mut open.resources,
+            uses_workspace: &mut false,
+            entered,
+        })?;
+        // SAFETY: nothing is held.
+        unsafe { open.resources.free_outgrown(self.stream) };
         if let Some(mut stopwatch) = working {
             stopwatch.stop(&self.pool.clock, self.stream);
             open.stopwatches.push_back((number, stopwatch));
@@ -227,7 +265,7 @@ impl StreamQueue {
 
         let events = &mut open.resources.events;
         if (!is_brief || number.is_multiple_of(MAX_SHARING))
-            && let Err(error) = events.record(number, self.stream, &entered)
+            && let Err(error) = events.record(number, self.stream, entered)
         {
             // The work gets no ticket, so nobody could wait for it. It must not outlive this call.
             let _ = self.stream.synchronize();
@@ -299,10 +337,8 @@ impl StreamQueue {
         let finished_kernels = open
             .running_kernels
             .partition_point(|(ticket, _)| ticket.number() <= number);
-        if let Some(records) = open.resources.records() {
-            for (ticket, explainer) in open.running_kernels.drain(..finished_kernels) {
-                explainer.collect(&ticket, records);
-            }
+        for (ticket, explainer) in open.running_kernels.drain(..finished_kernels) {
+            explainer.collect(&ticket, open.resources.records());
         }
         let finished_stopwatches = open
             .stopwatches

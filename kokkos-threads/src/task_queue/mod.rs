@@ -33,11 +33,17 @@
 //! - A worker with a stale invitation to task 4 may still come by. To it, (5, 1) is a count of
 //!   1,025 from (4, 0). No share has that many blocks, so it claims nothing.
 
-use crate::sync::{AtomicU64, Condvar, Mutex, MutexGuard};
+mod holding;
+
+pub(crate) use holding::Help;
+
+use crate::batch::{Group, Offer};
+use crate::sync::{AtomicU64, AtomicUsize, Condvar, Mutex, MutexGuard};
 use crate::task::SharedTask;
 use crate::worker::{Worker, wake};
 use crate::{runner, spin, topology};
 use crossbeam::utils::CachePadded;
+use holding::NOTHING_HELD;
 use kokkos_core::Result;
 use kokkos_core::backend::{Issuer, Progress, Ticket, Timeline};
 use kokkos_core::fork::Process;
@@ -61,6 +67,13 @@ pub(crate) struct TaskQueue {
     pub(crate) process: Process,
     /// The workers that it invites. Other queues may invite them too.
     pub(crate) workers: Vec<Arc<Worker>>,
+    /// Whether a launching thread may run the work itself. On a part it may not: the launch would
+    /// return only when it is done, so the work of two parts could never overlap.
+    pub(crate) caller_helps: bool,
+    /// How many batches are open. It changes only under the lock.
+    open_batches: AtomicUsize,
+    /// The number of the first work that is held. It changes only under the lock.
+    first_held: AtomicU64,
     /// One cursor for each share that a task can have.
     cursors: Vec<CachePadded<AtomicU64>>,
     state: Mutex<State>,
@@ -80,6 +93,8 @@ struct State {
     queued: VecDeque<SharedTask>,
     /// Tasks of other queues, each with the number of the work on this one that it waits for.
     dependants: Vec<(u64, SharedTask)>,
+    /// The work that a batch holds back.
+    held: Group,
 }
 
 /// A new ticket, and the queue's lock, which keeps later tickets from getting in front of it.
@@ -99,6 +114,12 @@ impl Admission<'_> {
         Ok(self.ticket)
     }
 
+    /// Keeps `task` back, as [`TaskQueue::admit`] has said to.
+    pub(crate) fn hold(mut self, task: SharedTask) -> Ticket {
+        self.state.held.push(task);
+        self.ticket
+    }
+
     /// Leaves `task` to the workers. It gets the turn now if the queue is idle, and otherwise
     /// later.
     pub(crate) fn enqueue(mut self, task: SharedTask) -> Ticket {
@@ -116,13 +137,16 @@ impl Admission<'_> {
 
 impl TaskQueue {
     /// An idle queue. Its owner must [`close`](Self::close) it, or it is never freed.
-    pub(crate) fn new(workers: Vec<Arc<Worker>>) -> Arc<Self> {
+    pub(crate) fn new(workers: Vec<Arc<Worker>>, caller_helps: bool) -> Arc<Self> {
         let cursors = workers.iter().map(|_| CachePadded::default()).collect();
         let queue = Arc::new(Self {
             timeline: CachePadded::default(),
             track: Track::new("Threads instance"),
             process: Process::current(),
             workers,
+            caller_helps,
+            open_batches: AtomicUsize::new(0),
+            first_held: AtomicU64::new(NOTHING_HELD),
             cursors,
             state: Mutex::default(),
             advanced: Condvar::new(),
@@ -139,25 +163,35 @@ impl TaskQueue {
     }
 
     /// Waits for room in the queue, and takes the next place.
-    pub(crate) fn admit(&self) -> Admission<'_> {
+    ///
+    /// It also tells whether a batch has taken the `offer`, and the work is to be
+    /// [held](Admission::hold). If not, any work that was held has been started.
+    pub(crate) fn admit(&self, offer: Option<&Offer<'_>>) -> (Admission<'_>, bool) {
+        const LIVE: &str = "only a live instance queues work";
         let mut state = self.state.lock();
         loop {
-            let issuer = state
-                .issuer
-                .as_mut()
-                .expect("only a live instance queues work");
-            if issuer.obstacle().is_none() {
-                let ticket = issuer.issue();
-                return Admission { ticket, state };
-            }
+            let issuer = state.issuer.as_ref().expect(LIVE);
             // The queue has a limited depth, so that a fast caller cannot fill memory with tasks.
-            self.advanced.wait(&mut state);
+            // A group is much shorter than that, so the work that is in the way is never held.
+            if issuer.obstacle().is_some() {
+                self.advanced.wait(&mut state);
+                continue;
+            }
+            let number = issuer.issued() + 1;
+            let is_held = offer.is_some_and(|offer| self.holds(&mut state, offer, number));
+            if is_held || state.held.is_empty() {
+                let ticket = state.issuer.as_mut().expect(LIVE).issue();
+                return (Admission { ticket, state }, is_held);
+            }
+            self.start(state, Help::IfAble);
+            state = self.state.lock();
         }
     }
 
     /// Waits for all the work queued so far.
     pub(crate) fn drain(&self) {
         let issued = self.state.lock().issuer.as_ref().map_or(0, Issuer::issued);
+        self.start_through(issued, Help::IfAble);
         self.wait_for(issued);
     }
 
@@ -171,8 +205,9 @@ impl TaskQueue {
         self.state.lock().issuer = None;
     }
 
-    /// Waits until the work with this `number`, and so all earlier work, has finished.
-    pub(crate) fn wait_for(&self, number: u64) {
+    /// Waits until the work with this `number`, and so all earlier work, has finished. It is not
+    /// held.
+    fn wait_for(&self, number: u64) {
         let is_finished = || self.timeline.finished() >= number;
         if spin::briefly(|| is_finished().then_some(())).is_some() {
             return;
@@ -343,11 +378,14 @@ impl Progress for TaskQueue {
         }
         // In a child after `fork`, the work that the parent left unfinished will never finish.
         self.process.check_can_finish_work()?;
+        self.start_through(number, Help::No);
         Ok(false)
     }
 
     fn wait(&self, number: u64) -> Result<()> {
-        if !self.poll(number)? {
+        if self.timeline.finished() < number {
+            self.process.check_can_finish_work()?;
+            self.start_through(number, Help::IfAble);
             self.wait_for(number);
         }
         Ok(())

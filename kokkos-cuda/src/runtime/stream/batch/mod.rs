@@ -1,0 +1,219 @@
+//! What a batch does on a GPU.
+//!
+//! A held launch is prepared as any other, so its caller gets the same errors. But its kernels and
+//! their arguments are kept, as a *piece*, and the driver is not called. When the held *sequence* of
+//! pieces starts, it goes one of two ways:
+//!
+//! - A new sequence is launched on the stream, one kernel after the other.
+//! - One that recurs is divided into *steps*, in which neighbouring kernels are fused. The steps are
+//!   the nodes of a graph, which is made once and then only given the arguments that have changed.
+//!
+//! While times are being taken, the steps go on the stream, where each can have its own stopwatch.
+
+mod piece;
+mod replay;
+mod rhythm;
+mod sequences;
+mod steps;
+
+pub(crate) use piece::{Offer, Part};
+pub(crate) use steps::BatchKernels;
+
+use super::StreamPool;
+use super::fault::Explainer;
+use super::launcher::OwnedCall;
+use super::resources::Reporting;
+use super::stopwatch::Stopwatch;
+use crate::runtime::driver::{Entered, Stream};
+use kokkos_core::backend::{BatchCounts, Ticket};
+use kokkos_core::observe::{Activity, BatchNumber, Joining};
+use kokkos_core::{Error, Result};
+use piece::Piece;
+use replay::Replay;
+use rhythm::Rhythm;
+use sequences::{Sequence, Sequences};
+use std::collections::VecDeque;
+use steps::Step;
+
+/// The work that a queue holds back, and what it has learnt from earlier work.
+pub(super) struct Held {
+    kernels: &'static dyn BatchKernels,
+    /// One for each held piece.
+    tickets: Vec<Ticket>,
+    /// There may be more than are held, which are kept for their memory.
+    pieces: Vec<Piece>,
+    rhythm: Rhythm,
+    sequences: Sequences,
+    pub(super) counts: BatchCounts,
+}
+
+/// Where held work goes when it starts.
+pub(super) struct Destination<'a> {
+    pub(super) stream: Stream,
+    pub(super) pool: &'static StreamPool,
+    pub(super) entered: &'a Entered,
+    pub(super) reporting: &'a mut Reporting,
+    pub(super) running_kernels: &'a mut VecDeque<(Ticket, Explainer)>,
+    pub(super) stopwatches: &'a mut VecDeque<(u64, Box<Stopwatch>)>,
+}
+
+impl Held {
+    pub(super) fn new(kernels: &'static dyn BatchKernels) -> Self {
+        Self {
+            kernels,
+            tickets: Vec::new(),
+            pieces: Vec::new(),
+            rhythm: Rhythm::default(),
+            sequences: Sequences::default(),
+            counts: BatchCounts::default(),
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.tickets.len()
+    }
+
+    /// An empty piece for the next work to fill. It is not held until [`keep`](Self::keep).
+    #[inline]
+    pub(super) fn next_piece(&mut self) -> &mut Piece {
+        let position = self.len();
+        if position == self.pieces.len() {
+            self.pieces.push(Piece::default());
+        }
+        let piece = &mut self.pieces[position];
+        piece.calls.clear();
+        piece.uses_workspace = false;
+        piece
+    }
+
+    /// Holds the piece that has just been filled, and tells whether the sequence should start now.
+    #[inline]
+    pub(super) fn keep(&mut self, ticket: Ticket, offer: Offer<'_>) -> bool {
+        let (earlier, later) = self.pieces.split_at_mut(self.tickets.len());
+        let piece = &mut later[0];
+        let is_awaited = offer.is_awaited;
+        piece.link(offer, earlier);
+        self.tickets.push(ticket);
+        let last_call = piece.calls.as_slice().last();
+        let hash = last_call.expect("a piece has a kernel").function.id();
+        let is_time = self.rhythm.is_time_to_cut(hash, self.tickets.len());
+        if is_awaited {
+            self.interrupt();
+        }
+        is_time || is_awaited
+    }
+
+    /// Notes that the sequence is about to start for another reason than its length.
+    pub(super) fn interrupt(&mut self) {
+        self.rhythm.restart();
+    }
+
+    /// Puts the held work on the stream. What the driver refuses gets a fault.
+    ///
+    /// # Safety
+    /// The stream is the one that the pieces were made for, and nothing that they use has been
+    /// freed.
+    pub(super) unsafe fn start(&mut self, to: &mut Destination<'_>) {
+        let pieces = &mut self.pieces[..self.tickets.len()];
+        let sequence = self.sequences.sight(pieces);
+        if sequence.recurs() && sequence.steps.is_empty() {
+            sequence.steps = Step::plan(pieces, self.kernels, to.entered);
+        }
+        let is_timed = pieces.iter().any(|piece| piece.activity.is_some());
+        let mut is_queued = false;
+        if sequence.recurs() && !sequence.is_refused && !is_timed {
+            // SAFETY: the caller's promise.
+            is_queued = unsafe { replay(sequence, pieces, self.kernels, to) }.is_ok();
+            if !is_queued {
+                sequence.is_refused = true;
+                sequence.replay = None;
+            }
+        }
+        if is_queued {
+            self.counts.replayed += pieces.len() as u64;
+        } else {
+            // SAFETY: the caller's promise.
+            unsafe { launch_in_turn(&sequence.steps, pieces, &self.tickets, to) };
+        }
+        for step in sequence.steps.iter().filter(|step| step.pieces.len() > 1) {
+            self.counts.fused += step.pieces.len() as u64;
+        }
+        for (ticket, piece) in self.tickets.drain(..).zip(pieces) {
+            if let Some(explainer) = piece.explainer.take() {
+                to.running_kernels.push_back((ticket, explainer));
+            }
+        }
+    }
+
+    /// Gives the held work a fault, since it cannot start.
+    pub(super) fn refuse(&mut self, error: &Error, running: &mut VecDeque<(Ticket, Explainer)>) {
+        for (ticket, piece) in self.tickets.drain(..).zip(&mut self.pieces) {
+            running.push_back((ticket, Explainer::refused(piece.explainer.take(), error)));
+        }
+    }
+}
+
+/// Queues `pieces` as the graph of their `sequence`. On an error, none of them has been queued.
+///
+/// # Safety
+/// As for [`Held::start`].
+unsafe fn replay(
+    sequence: &mut Sequence,
+    pieces: &mut [Piece],
+    kernels: &dyn BatchKernels,
+    to: &mut Destination<'_>,
+) -> Result<()> {
+    let steps = &sequence.steps;
+    let replay = match &mut sequence.replay {
+        Some(replay) => replay,
+        none => {
+            let device = (to.pool.context, to.entered);
+            // SAFETY: the caller's promise.
+            none.insert(unsafe { Replay::new(steps, pieces, to.reporting, kernels, device)? })
+        }
+    };
+    // SAFETY: the caller's promise, and the pieces have the signature of this sequence.
+    unsafe { replay.launch(steps, pieces, to.reporting, to.stream, to.entered)? };
+    for piece in pieces {
+        let record = to.reporting.count_piece_in_graph();
+        if let Some(explainer) = &mut piece.explainer {
+            explainer.record = record;
+        }
+    }
+    Ok(())
+}
+
+/// Puts `pieces` on the stream as these `steps`, or one by one if there are none.
+///
+/// # Safety
+/// As for [`Held::start`].
+unsafe fn launch_in_turn(
+    steps: &[Step],
+    pieces: &mut [Piece],
+    tickets: &[Ticket],
+    to: &mut Destination<'_>,
+) {
+    let mut scratch: OwnedCall = pieces[0].calls.as_slice()[0].clone();
+    let batch = BatchNumber::next();
+    let unfused = if steps.is_empty() { pieces.len() } else { 0 };
+    for step in steps.iter().cloned().chain((0..unfused).map(Step::alone)) {
+        let members = pieces[step.pieces.clone()].iter();
+        let activities = members.filter_map(|piece| piece.activity.as_ref());
+        let activity = Activity::of_batch(activities, Joining::Fused, batch);
+        let stopwatch = Stopwatch::start(activity, &to.pool.clock, to.stream);
+        let outcome = step.for_each_call(pieces, &|_| None, &mut scratch, &mut |call| {
+            // SAFETY: the caller's promise. A fused kernel takes the parameters of its parts.
+            call.lend(|call| unsafe { call.launch(to.stream) })
+        });
+        if let Some(mut stopwatch) = stopwatch {
+            stopwatch.stop(&to.pool.clock, to.stream);
+            let last = &tickets[step.pieces.end - 1];
+            to.stopwatches.push_back((last.number(), stopwatch));
+        }
+        if let Err(error) = outcome {
+            for piece in &mut pieces[step.pieces] {
+                piece.explainer = Some(Explainer::refused(piece.explainer.take(), &error));
+            }
+        }
+    }
+}

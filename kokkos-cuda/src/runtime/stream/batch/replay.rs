@@ -1,0 +1,109 @@
+//! A sequence as a graph, whose edges are the true dependencies among its pieces.
+//!
+//! # Faults
+//!
+//! A kernel on a stream is told in its argument which record is its own. In a graph, that would
+//! change every node for every launch. So the pieces of all a stream's graphs are counted, in a
+//! *cursor* on the device, and a node's argument has only its position in its graph. A kernel that
+//! fails adds the two, which gives its token and its record. The last node of each graph advances
+//! the cursor, and the host counts along.
+
+use super::piece::Piece;
+use super::steps::{BatchKernels, Step};
+use crate::runtime::driver::{Context, Entered, Extents, Graph, Stream};
+use crate::runtime::stream::launcher::OwnedCall;
+use crate::runtime::stream::resources::Reporting;
+use kokkos_core::Result;
+
+pub(super) struct Replay {
+    graph: Graph,
+    /// What each node but the last was given most recently.
+    calls: Vec<OwnedCall>,
+    scratch: OwnedCall,
+}
+
+impl Replay {
+    /// # Safety
+    /// The calls of `pieces` have the parameters of their functions.
+    pub(super) unsafe fn new(
+        steps: &[Step],
+        pieces: &[Piece],
+        reporting: &Reporting,
+        kernels: &dyn BatchKernels,
+        (context, entered): (Context, &Entered),
+    ) -> Result<Self> {
+        let mut advance = OwnedCall::new(kernels.advance(entered)?, Extents::ONE_THREAD);
+        advance.add_parameter(bytemuck::cast_slice(&[reporting.cursor(), pieces.len()]));
+        let mut scratch = advance.clone();
+        let mut graph = Graph::new(context, entered)?;
+        let mut calls = Vec::new();
+        // For each piece, the node after which it has finished.
+        let mut last_nodes = Vec::new();
+        // The nodes that none follows so far.
+        let mut ends: Vec<usize> = Vec::new();
+        for step in steps {
+            let mut earlier = earlier_nodes(step, pieces, &last_nodes);
+            let in_graph = |position| Some(reporting.in_graph(position));
+            step.for_each_call(pieces, &in_graph, &mut scratch, &mut |call| {
+                // SAFETY: the caller's promise. A fused kernel takes the parameters of its parts.
+                call.lend(|call| unsafe { graph.add(call, &earlier) })?;
+                ends.retain(|node| !earlier.contains(node));
+                ends.push(calls.len());
+                earlier = vec![calls.len()];
+                calls.push(call.clone());
+                Ok(())
+            })?;
+            last_nodes.resize(step.pieces.end, calls.len() - 1);
+        }
+        // SAFETY: the parameter is an `Advance`.
+        advance.lend(|call| unsafe { graph.add(call, &ends) })?;
+        Ok(Self {
+            graph,
+            calls,
+            scratch,
+        })
+    }
+
+    /// Queues `pieces`, after giving the graph whatever has changed since its last launch.
+    ///
+    /// # Safety
+    /// `pieces` have the signature, and `steps` and `reporting` are those, that it was made for.
+    /// Their calls may be launched on `stream`.
+    pub(super) unsafe fn launch(
+        &mut self,
+        steps: &[Step],
+        pieces: &[Piece],
+        reporting: &Reporting,
+        stream: Stream,
+        entered: &Entered,
+    ) -> Result<()> {
+        let mut node = 0;
+        let in_graph = |position| Some(reporting.in_graph(position));
+        for step in steps {
+            step.for_each_call(pieces, &in_graph, &mut self.scratch, &mut |call| {
+                if *call != self.calls[node] {
+                    // SAFETY: the signature has the functions, so this is that of the node.
+                    call.lend(|call| unsafe { self.graph.update(node, call) })?;
+                    std::mem::swap(call, &mut self.calls[node]);
+                }
+                node += 1;
+                Ok(())
+            })?;
+        }
+        // SAFETY: the nodes now have exactly the calls of `pieces`, for which the caller vouches.
+        unsafe { self.graph.launch(stream, entered) }
+    }
+}
+
+/// The nodes that the first of `step` must follow. `last_nodes` has those of all earlier pieces.
+fn earlier_nodes(step: &Step, pieces: &[Piece], last_nodes: &[usize]) -> Vec<usize> {
+    let members = pieces[step.pieces.clone()].iter();
+    let follows = members.fold(0, |all, piece| all | piece.follows);
+    let mut nodes = Vec::new();
+    for (position, &node) in last_nodes.iter().enumerate() {
+        if follows & (1 << position) != 0 && !nodes.contains(&node) {
+            nodes.push(node);
+        }
+    }
+    nodes
+}
