@@ -1,6 +1,8 @@
 //! Each test runs itself again as a child, which does the work.
 
-use std::process::Command;
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
 
 const CHILD: &str = "KOKKOS_TEST_CHILD";
 
@@ -46,6 +48,18 @@ pub(crate) fn stderr_under(
     let stderr = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.success(), "{}: {stderr}", output.status);
     stderr
+}
+
+/// Compiles C `source` into a shared library for the child to load.
+pub(crate) fn build_library(source: &[u8], library: &Path) {
+    let mut compiler = Command::new("cc")
+        .args(["-shared", "-fPIC", "-x", "c", "-", "-o"])
+        .arg(library)
+        .stdin(Stdio::piped())
+        .spawn()
+        .unwrap();
+    compiler.stdin.take().unwrap().write_all(source).unwrap();
+    assert!(compiler.wait().unwrap().success());
 }
 
 #[track_caller]

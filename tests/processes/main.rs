@@ -7,6 +7,8 @@ mod gpu_check;
 mod growth;
 mod observers;
 mod predictions;
+#[cfg(feature = "cuda")]
+mod stand_in;
 mod thread_state;
 mod workloads;
 

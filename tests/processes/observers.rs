@@ -1,11 +1,9 @@
 //! Traces, profiles, Kokkos Tools and NVTX.
 
-use crate::child::{assert_mentions, stderr_of};
+use crate::child::{assert_mentions, build_library, stderr_of};
 use kokkos::__private::backend::{Backend, Internal};
 use kokkos::prelude::*;
 use serde_json::Value;
-use std::io::Write;
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
 const ODD_LABEL: &str = "a \"quoted\" \\ label\nwith\ttwo lines, é";
@@ -227,20 +225,7 @@ fn with_tool(
 ) -> String {
     let folder = tempfile::tempdir().unwrap();
     let tool = folder.path().join("tool.so");
-    let mut compiler = Command::new("cc");
-    let mut compiler = compiler
-        .args(["-shared", "-fPIC", "-x", "c", "-", "-o"])
-        .arg(&tool)
-        .stdin(Stdio::piped())
-        .spawn()
-        .unwrap();
-    compiler
-        .stdin
-        .take()
-        .unwrap()
-        .write_all(include_bytes!("tool.c"))
-        .unwrap();
-    assert!(compiler.wait().unwrap().success());
+    build_library(include_bytes!("tool.c"), &tool);
     stderr_of(
         &[others, &[(variable, tool.to_str().unwrap())]].concat(),
         program,

@@ -1,0 +1,213 @@
+//! What a batch asks of the driver, as a stand-in for that reports it. No name here has "cuda" in
+//! it, since that marks the tests that need a GPU.
+
+use crate::child::{assert_mentions, build_library, stderr_of};
+use kokkos::Result;
+use kokkos::prelude::*;
+
+const LEN: usize = 1000;
+
+fn asked_of_driver(variables: &[(&str, &str)], program: fn() -> Result<()>) -> String {
+    asked_of(include_str!("driver.c"), variables, program)
+}
+
+fn asked_of(driver: &str, variables: &[(&str, &str)], program: fn() -> Result<()>) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    build_library(driver.as_bytes(), &folder.path().join("libcuda.so"));
+    let search_path = ("LD_LIBRARY_PATH", folder.path().to_str().unwrap());
+    stderr_of(&[variables, &[search_path]].concat(), program)
+}
+
+fn vectors<const N: usize>(gpu: &Cuda) -> Result<[View<f64>; N]> {
+    let views = [(); N].map(|()| View::zeros(gpu, "v", [LEN]).unwrap());
+    gpu.fence()?;
+    Ok(views)
+}
+
+fn scale(
+    label: &str,
+    gpu: &Cuda,
+    to: &mut ViewRef<f64>,
+    from: &ViewRef<f64>,
+    by: f64,
+) -> Result<()> {
+    parallel_for(
+        label,
+        gpu.range(0..to.len()),
+        kernel!(|i| to[i] = by * from[i]),
+    )
+}
+
+fn smooth(gpu: &Cuda, to: &mut ViewRef<f64>, a: &ViewRef<f64>, b: &ViewRef<f64>) -> Result<()> {
+    let smooth = kernel!(|i| to[i] = a[i - 1] + b[i + 1]);
+    parallel_for("smooth", gpu.range(1..LEN - 1), smooth)
+}
+
+/// Five steps with a fence each. From the fifth on, one scalar is different.
+fn diamond() -> Result<()> {
+    let gpu = Cuda::new(0)?;
+    let [mut a, mut b, mut c, mut d] = vectors(&gpu)?;
+    let _batch = gpu.batch();
+    for factor in [1.0, 1.0, 1.0, 1.0, 2.0] {
+        eprintln!("step");
+        scale("scale", &gpu, &mut b, &a, 2.0)?;
+        scale("scale", &gpu, &mut c, &b, factor)?;
+        fill(&gpu, &mut d, 1.0)?;
+        smooth(&gpu, &mut a, &c, &d)?;
+        gpu.fence()?;
+    }
+    eprintln!("end");
+    Ok(())
+}
+
+fn steps_of(log: &str) -> Vec<&str> {
+    let (steps, _) = log.split_once("end\n").expect(log);
+    steps.split("step\n").skip(1).collect()
+}
+
+const ON_THE_STREAM: &str = "launch scale\nlaunch scale\nlaunch fill\nlaunch smooth\n";
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn a_step_that_recurs_is_fused_and_becomes_a_graph_of_its_true_dependencies() {
+    let log = asked_of_driver(&[], diamond);
+    let made = "node 0 scale_scale\n\
+                node 1 fill\n\
+                node 2 smooth\n  early after 0\n  early after 1\n\
+                node 3 advance\n  early after 2\n\
+                graph of 4\n";
+    let changed = "update 0\ngraph of 4\n";
+    let expected = [ON_THE_STREAM, ON_THE_STREAM, made, "graph of 4\n", changed];
+    assert_eq!(steps_of(&log), expected);
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn an_older_driver_gets_ordinary_edges() {
+    let oldest = concat!("#define OLDEST\n", include_str!("driver.c"));
+    let log = asked_of(oldest, &[], diamond);
+    assert!(
+        log.contains("node 2 smooth\n  after 0\n  after 1\n"),
+        "{log}"
+    );
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn a_driver_that_refuses_graphs_gets_the_work_on_the_stream() {
+    for function in [
+        "cuGraphInstantiateWithFlags",
+        "cuGraphExecKernelNodeSetParams_v2",
+        "cuGraphLaunch",
+    ] {
+        let log = asked_of_driver(&[("STAND_IN_REFUSES", function)], diamond);
+        let last_step = steps_of(&log)[4];
+        assert_eq!(
+            last_step,
+            "launch scale_scale\nlaunch fill\nlaunch smooth\n"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn work_that_the_driver_will_not_start_is_poisoned() {
+    let log = asked_of_driver(&[("STAND_IN_REFUSES", "cuLaunchKernelEx")], || {
+        let gpu = Cuda::new(0)?;
+        let [a, mut b, mut c] = vectors(&gpu)?;
+        let _batch = gpu.batch();
+        scale("doomed", &gpu, &mut b, &a, 2.0)?;
+        fill(&gpu, &mut c, 1.0)?;
+        a.get(0)?;
+        eprintln!("read: {}", b.get(0).unwrap_err());
+        eprintln!("first fence: {}", gpu.fence().unwrap_err());
+        eprintln!("second fence: {}", gpu.fence().unwrap_err());
+        gpu.fence()?;
+        eprintln!("nothing more");
+        Ok(())
+    });
+    let expected = [
+        "read: kernel `doomed` failed: a batch held it, and it could not be started",
+        "first fence: kernel `doomed`",
+        "second fence: kernel `fill, copy or sort`",
+        "the stand-in refuses",
+        "nothing more",
+    ];
+    assert_mentions(&log, &expected);
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn whatever_needs_held_work_starts_it() {
+    let log = asked_of_driver(&[], || {
+        let gpu = Cuda::new(0)?;
+        let other = Cuda::new(0)?;
+        let [a, mut b, mut c] = vectors(&gpu)?;
+        let mut after_a_launch = |name: &str, need: &mut dyn FnMut(&View<f64>) -> Result<()>| {
+            let batch = gpu.batch();
+            scale("scale", &gpu, &mut b, &a, 2.0)?;
+            eprintln!("step\n{name}");
+            need(&b)?;
+            eprintln!("done");
+            drop(batch);
+            gpu.fence()
+        };
+        after_a_launch("nothing", &mut |_| Ok(()))?;
+        after_a_launch("an inner batch", &mut |_| Ok(drop(gpu.batch())))?;
+        after_a_launch("an event", &mut |_| gpu.record().map(drop))?;
+        after_a_launch("a read", &mut |b| b.get(0).map(drop))?;
+        after_a_launch("a fence elsewhere", &mut |_| other.fence())?;
+        after_a_launch("another instance", &mut |b| deep_copy(&other, &mut c, b))?;
+        after_a_launch("the stream", &mut |_| {
+            gpu.with_stream("own", [], |_, []| {})
+        })?;
+        after_a_launch("another thread", &mut |b| {
+            std::thread::scope(|scope| scope.spawn(|| b.get(0).map(drop)).join().unwrap())
+        })?;
+        eprintln!("end");
+        Ok(())
+    });
+    for (number, step) in steps_of(&log).into_iter().enumerate() {
+        let (during, _) = step.split_once("done\n").unwrap();
+        let has_started = during.contains("launch scale") || during.contains("graph of");
+        assert_eq!(has_started, number >= 2, "{step}");
+    }
+    assert_eq!(steps_of(&log).len(), 8);
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn a_dropped_view_is_freed_at_once_behind_its_held_work() {
+    let log = asked_of_driver(&[], || {
+        let gpu = Cuda::new(0)?;
+        let [a, mut b] = vectors(&gpu)?;
+        let _batch = gpu.batch();
+        eprintln!("step");
+        scale("scale", &gpu, &mut b, &a, 2.0)?;
+        drop(a);
+        eprintln!("end");
+        Ok(())
+    });
+    assert_eq!(steps_of(&log), ["launch scale\nfree\n"]);
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn only_so_many_graphs_are_kept() {
+    let log = asked_of_driver(&[("STAND_IN_QUIET", "1")], || {
+        let gpu = Cuda::new(0)?;
+        let mut views: [_; 2] = vectors(&gpu)?;
+        let _batch = gpu.batch();
+        // The bits of a pattern say which view each fill is of, and so which it must follow.
+        for pattern in 0..1 << 9 {
+            for _ in 0..3 {
+                for bit in 0..10 {
+                    fill(&gpu, &mut views[pattern >> bit & 1], 1.0)?;
+                }
+                gpu.fence()?;
+            }
+        }
+        Ok(())
+    });
+    assert_eq!(log.lines().last(), Some("graphs alive: 64"));
+}
