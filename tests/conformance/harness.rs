@@ -115,12 +115,11 @@ unsafe impl Backend for Subject {
     }
 
     fn split(&self, weights: &[usize], _: Internal) -> kokkos::Result<Vec<Self>> {
-        Ok(self
-            .space
-            .split(weights, Internal)?
-            .into_iter()
-            .map(|space| Self { space, ..*self })
-            .collect())
+        let parts = self.space.split(weights, Internal)?;
+        parts.iter().for_each(batch_if_asked);
+        Ok(Vec::from_iter(
+            parts.into_iter().map(|space| Self { space, ..*self }),
+        ))
     }
 
     unsafe fn launch_for<J: Body<N, Output = ()>, const N: usize>(
@@ -186,13 +185,27 @@ unsafe impl Backend for Subject {
     }
 }
 
+/// With `KOKKOS_TEST_BATCH=1`, every instance of the suite is in a batch for all its life.
+fn batch_if_asked(space: &Space) {
+    if std::env::var("KOKKOS_TEST_BATCH").is_ok_and(|value| value == "1") {
+        std::mem::forget(space.batch());
+    }
+}
+
 impl Subject {
     pub(crate) fn new(space: Space) -> Self {
+        batch_if_asked(&space);
         Self {
             space,
             extra: Extra::Nothing,
             forgets_dependencies: false,
         }
+    }
+
+    /// A new instance that is in no batch, whatever the environment says.
+    pub(crate) fn unbatched_part(&self) -> kokkos::Result<Self> {
+        let [space] = partition_space(&self.space, [1])?;
+        Ok(Self { space, ..*self })
     }
 
     /// A broken one, whose `parallel_for` waits for no other instance.

@@ -9,6 +9,7 @@ mod algorithms;
 mod aliasing;
 mod assertions;
 mod atomics;
+mod batches;
 mod borrowed;
 mod captures;
 mod copies;

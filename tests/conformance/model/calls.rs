@@ -2,6 +2,7 @@
 
 use super::slot::{Area, COLUMNS, FaultNumber, ROWS, Slot, WHOLE, fault_label, first, overlap};
 use crate::harness::{Outcome, Subject};
+use fastrand::Rng;
 use kokkos::MdRangePolicy;
 use kokkos::prelude::*;
 use std::sync::Mutex;
@@ -66,6 +67,42 @@ impl Call<'_> {
         let values = operands.map(|(old, input)| old.into_iter().zip(input).map(mix).collect());
         self.to
             .update(view, &self.target, values, self.from.fault(source));
+    }
+
+    /// The same call, for one use.
+    fn again(&mut self, salt: u32) -> Call<'_> {
+        Call {
+            instance: self.instance,
+            from: self.from,
+            source: self.source.clone(),
+            to: self.to,
+            target: self.target.clone(),
+            salt,
+        }
+    }
+
+    /// Repeats one of a few steps, so that kernels are fused and sequences recur.
+    pub(super) fn loop_in_a_batch(
+        mut self,
+        random: &mut Rng,
+        faults: &Mutex<FaultNumber>,
+    ) -> Outcome {
+        let step = random.u8(..3);
+        for _ in 0..random.usize(1..6) {
+            let _batch = self.instance.batch();
+            let salt = random.u32(..);
+            if step == 0 {
+                self.again(salt).fill()?;
+            }
+            self.again(salt).mix_subviews()?;
+            match step {
+                0 => self.again(salt).reduce_into_a_corner()?,
+                1 if salt.is_multiple_of(3) => self.again(salt | 1).overrun(faults)?,
+                _ => {}
+            }
+            self.again(!salt).mix_subviews()?;
+        }
+        Ok(())
     }
 
     pub(super) fn fill(self) -> Outcome {

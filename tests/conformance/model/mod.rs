@@ -1,4 +1,4 @@
-//! Random work with faults and no fences, against a serial model: the same values, the same reads that
+//! Random work with faults, batches and no fences, against a serial model: the same values, the same reads that
 //! fail, and the same fault from each.
 //!
 //! A lock on each view stands for the user's borrows, and its model changes under the same lock.
@@ -11,6 +11,7 @@ use crate::harness::*;
 use calls::Call;
 use fastrand::Rng;
 use kokkos::__private::backend::{Backend, Internal};
+use kokkos::Batch;
 use kokkos::prelude::*;
 use slot::{Area, COLUMNS, FaultNumber, ROWS, Slot, WHOLE};
 use std::sync::{Mutex, RwLock};
@@ -37,6 +38,8 @@ struct World {
     instances: Vec<RwLock<(Subject, usize)>>,
     slots: Vec<RwLock<Slot>>,
     faults: Mutex<FaultNumber>,
+    /// Any thread may close any of them, and their instances may be gone.
+    batches: Mutex<Vec<Batch>>,
 }
 
 impl World {
@@ -59,7 +62,25 @@ impl World {
             instances,
             slots,
             faults: Mutex::new(0),
+            batches: Mutex::default(),
         })
+    }
+
+    /// Opens, closes or forgets a batch. About half of the instances are then in one.
+    fn change_batches(&self, random: &mut Rng, instance: &Subject, is_whole: bool) {
+        let mut batches = self.batches.lock().unwrap();
+        if random.usize(..2 * self.instances.len()) >= batches.len() {
+            batches.push(instance.batch());
+            return;
+        }
+        let position = random.usize(..batches.len());
+        let closed = batches.swap_remove(position);
+        drop(batches);
+        drop(closed);
+        // Parts are replaced now and then, so not all of them end up in a batch for good.
+        if !is_whole && random.u8(..4) == 0 {
+            std::mem::forget(instance.batch());
+        }
     }
 
     /// Returns whether it did anything, which another thread's lock may prevent.
@@ -101,6 +122,12 @@ impl World {
                 drop(old);
                 return Ok(true);
             }
+            980.. => {
+                let whole = &self.back_ends[back_end];
+                let is_whole = std::ptr::addr_eq(instance.queue(Internal), whole.queue(Internal));
+                self.change_batches(random, &instance, is_whole);
+                return Ok(true);
+            }
             _ => {}
         }
         let Ok(mut to) = to.try_write() else {
@@ -130,6 +157,7 @@ impl World {
             300..400 if reaches => call.scatter()?,
             400..600 if reaches => call.mix_subviews()?,
             600..800 if reaches => call.mix_in_ranges()?,
+            800..830 if reaches => call.loop_in_a_batch(random, &self.faults)?,
             _ => call.copy()?,
         }
         Ok(true)
