@@ -1,6 +1,6 @@
 //! Three applications, written as a new user would. `../peers/applications.cpp` is the peer.
 //!
-//! `cargo bench --bench applications -- [--tiny]` prints `name microseconds_a_step` and `# name checksum`.
+//! `cargo bench --bench applications -- [--tiny] [--batch]` prints `name microseconds_a_step` and `# name checksum`.
 //!
 //! They stand for code that nobody tuned, so their kernels and marked functions stay as they were first
 //! written. To make a row faster, change the library: add no `inline`, `#[contract]` or tiles here, and
@@ -69,6 +69,7 @@ fn time(space: &Space, name: &str, steps: usize, step: impl FnMut() -> Result<()
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let space = &Space::auto()?;
+    let _batch = timing::batch_if_asked(space);
     let sizes = Sizes::at(Scale::from_arguments(space)?);
     euler::run::<f64>(space, "euler_f64", sizes.euler, 5)?;
     euler::run::<f32>(space, "euler_f32", sizes.euler, 5)?;

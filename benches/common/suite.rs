@@ -1,4 +1,4 @@
-//! What the suites with checksums share: their one option, and how a checksum is printed.
+//! What the suites with checksums share: their options, and how a checksum is printed.
 
 use kokkos::prelude::*;
 
@@ -22,11 +22,11 @@ impl Scale {
         for argument in std::env::args().skip(1) {
             match argument.as_str() {
                 "--tiny" => scale = Self::Tiny,
-                // Cargo passes this to every benchmark.
-                "--bench" => {}
+                // Cargo passes the first to every benchmark, and `batch_if_asked` reads the second.
+                "--bench" | "--batch" => {}
                 _ => {
                     return Err(format!(
-                        "unknown argument `{argument}`; the only option is `--tiny`"
+                        "unknown argument `{argument}`; the options are `--tiny` and `--batch`"
                     ));
                 }
             }

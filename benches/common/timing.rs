@@ -26,6 +26,12 @@ pub(crate) fn median(
     Ok(times[samples / 2])
 }
 
+/// A batch on `space`, if the command line has `--batch`.
+pub(crate) fn batch_if_asked(space: &Space) -> Option<kokkos::Batch> {
+    let is_asked = std::env::args().any(|argument| argument == "--batch");
+    is_asked.then(|| space.batch())
+}
+
 /// Prints a row's time in the form that `compare.py` reads.
 pub(crate) fn print_time(name: &str, microseconds: f64) {
     println!("{name:<18} {microseconds:>12.2}");

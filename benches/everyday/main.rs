@@ -1,6 +1,6 @@
 //! Everyday kernels, as a scientist would write them. `../peers/everyday.cpp` is the peer.
 //!
-//! `cargo bench --bench everyday -- [--tiny]` prints `name median_microseconds` and `# name checksum`.
+//! `cargo bench --bench everyday -- [--tiny] [--batch]` prints `name median_microseconds` and `# name checksum`.
 //!
 //! These kernels stand for code that nobody tuned, so their bodies stay as they were first written. To make
 //! a row faster, change the library: add no `inline`, `#[contract]` or tiles here, and rearrange nothing.
@@ -59,6 +59,7 @@ impl Sizes {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let space = &Space::auto()?;
+    let _batch = timing::batch_if_asked(space);
     let sizes = Sizes::at(Scale::from_arguments(space)?);
     vectors::run(space, sizes.vector_len)?;
     planes::run(space, sizes.plane_side)?;

@@ -1,6 +1,6 @@
 //! Ten kernels from ten fields of science. `../peers/fields.cpp` is the peer.
 //!
-//! `cargo bench --bench fields -- [--tiny]` prints `name median_microseconds` and
+//! `cargo bench --bench fields -- [--tiny] [--batch]` prints `name median_microseconds` and
 //! `# name checksum`.
 //!
 //! These kernels were written from the user's documentation alone, and stand for a
@@ -28,6 +28,7 @@ use suite::Scale;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let space = &Space::auto()?;
+    let _batch = timing::batch_if_asked(space);
     let scale = Scale::from_arguments(space)?;
 
     // The peer repeats these problem sizes.

@@ -99,7 +99,21 @@ struct Step {
 };
 
 // Conjugate-gradient iterations on the 7-point Laplacian in CSR form, one row per index.
-void sparse(const char* name, int side, int batch) {
+// As `Step`, whose factor is `above / below`.
+struct StepInto {
+  Vec<double> x, r, p, q;
+  View<double> above, below;
+  KOKKOS_FUNCTION void operator()(int i, double& s) const {
+    double alpha = above() / below();
+    x(i) += alpha * p(i);
+    r(i) -= alpha * q(i);
+    s += r(i) * r(i);
+  }
+  KOKKOS_FUNCTION void operator()(int i) const { p(i) = r(i) + above() / below() * p(i); }
+};
+
+// With `keeps_scalars`, the results of reductions stay in views, so that the host never waits.
+void sparse(const char* name, int side, int batch, bool keeps_scalars = false) {
   int n = side * side * side;
   std::vector<int> starts{0}, columns;
   for (int r = 0; r < n; ++r) {
@@ -125,6 +139,18 @@ void sparse(const char* name, int side, int batch) {
     q(i) = sum;
     s += p(i) * sum;
   };
+  if (keeps_scalars) {
+    View<double> rr("rr"), pq("pq"), next("next");
+    report(name, 9, batch, [&] {
+      parallel_reduce(n, reset, rr);
+      for (int it = 0; it < 20; ++it, std::swap(rr, next)) {
+        parallel_reduce(n, apply, pq);
+        parallel_reduce(n, StepInto{x, r, p, q, rr, pq}, next);
+        parallel_for(n, StepInto{x, r, p, q, next, rr});
+      }
+    });
+    return;
+  }
   report(name, 9, batch, [&] {
     double rr, pq, next;
     parallel_reduce(n, reset, rr);
@@ -289,4 +315,5 @@ int main(int argc, char** argv) {
   if (wants("lattice_boltzmann")) lattice_boltzmann(8 * side);
   if (wants("lennard_jones")) lennard_jones(side / 4);
   if (wants("spmv_teams")) sparse_product(n / 256);
+  if (!prefixes.empty() && wants("into_cg20_small")) sparse("into_cg20_small", size(32), 5, true);
 }

@@ -34,6 +34,18 @@ impl Bench {
         Ok(())
     }
 
+    /// As [`run`](Self::run), for a row that is left out when all are run.
+    pub(crate) fn run_if_named(
+        &self,
+        name: &'static str,
+        workload: impl FnOnce(&Space) -> Result<f64>,
+    ) -> Result<()> {
+        if self.wanted.is_empty() {
+            return Ok(());
+        }
+        self.run(name, workload)
+    }
+
     pub(crate) fn check_names(&self) -> Result<(), String> {
         let known = self.known.borrow();
         let unknown = self

@@ -1,8 +1,9 @@
 //! The workloads that this library was tuned on, as ordinary user code. `../peers/kokkos.cpp` is the peer.
 //!
-//! `cargo bench --bench yardstick -- [shift] [--odd] [name…]` checks each result, then prints
+//! `cargo bench --bench yardstick -- [shift] [--odd] [--batch] [name…]` checks each result, then prints
 //! `name median_microseconds`. Every large size is divided by 2^shift: use 0 on a GPU and 3 on a CPU,
 //! which are the defaults. `--odd` moves the sizes off powers of two, and the vectors off alignment.
+//! `--batch` puts the space in a batch. The rows that are there to show batches run only if named.
 
 mod applications;
 mod grids;
@@ -11,6 +12,7 @@ mod integers;
 mod memory;
 mod nbody;
 mod overlap;
+mod sequences;
 mod sparse;
 mod streams;
 #[path = "../common/timing.rs"]
@@ -21,9 +23,10 @@ use kokkos::prelude::*;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let space = Space::auto()?;
+    let _batch = timing::batch_if_asked(&space);
     // Cargo passes `--bench`.
     let is_odd = std::env::args().any(|argument| argument == "--odd");
-    let is_flag = |argument: &String| argument == "--bench" || argument == "--odd";
+    let is_flag = |argument: &String| ["--batch", "--bench", "--odd"].contains(&&**argument);
     let mut arguments = std::env::args()
         .skip(1)
         .filter(|argument| !is_flag(argument))
@@ -91,6 +94,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     })?;
     bench.run("spmv_teams", |row| {
         applications::sparse_product(row, n / 256)
+    })?;
+    bench.run_if_named("into_cg20_small", |row| {
+        sparse::conjugate_gradients_into(row, size(32), 5)
+    })?;
+    bench.run_if_named("five_streams", |row| sequences::five_streams(row, n))?;
+    bench.run_if_named("eight_stencils", |row| {
+        sequences::eight_stencils(row, if shift > 0 { 2 * side } else { side })
     })?;
     Ok(bench.check_names()?)
 }
