@@ -1,9 +1,20 @@
 //! The 2-D Euler equations: an implosion between reflecting walls.
 
-use crate::hydro::{NG, State, fluxes, implode};
+use crate::hydro::{NG, State, fluxes};
 use crate::suite::print_checksum;
 use kokkos::Result;
 use kokkos::prelude::*;
+
+/// Liska and Wendroff's implosion.
+#[kokkos::function]
+fn implode<T: Real>(j: usize, i: usize, n: usize, gamma: T) -> State<T> {
+    let (rho, p) = if i + j < n / 2 + 2 * NG {
+        (0.125, 0.14)
+    } else {
+        (1.0, 1.0)
+    };
+    State([T::lit(rho), T::ZERO, T::ZERO, T::lit(p) / (gamma - T::ONE)])
+}
 
 struct Solver<T: Real> {
     space: Space,

@@ -8,6 +8,7 @@
 
 mod euler;
 mod geometry;
+#[path = "../../examples/euler/hydro.rs"]
 mod hydro;
 mod lattice;
 mod md;

@@ -1,4 +1,8 @@
-//! Preconditioned conjugate gradients, in three kernels an iteration.
+//! Preconditioned conjugate gradients, whose scalars stay where the kernels run.
+//!
+//! Waiting for each sum would take a GPU longer than a small system's kernels do. So the sums go
+//! into views of rank 0, and the host looks at their log only once in a round of iterations. In
+//! between, a batch replays the iterations as a graph.
 
 use crate::matrix::Matrix;
 use kokkos::prelude::*;
@@ -6,6 +10,8 @@ use std::error::Error;
 
 /// The solver stops when ‖r‖ ≤ TOLERANCE · ‖b‖.
 const TOLERANCE: f64 = 1e-10;
+/// The iterations of a round.
+const ROUND: usize = 24;
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Solution {
@@ -23,8 +29,14 @@ struct Operator {
 }
 
 impl Operator {
-    /// Sets q = A·p, and returns p·q.
-    fn apply(&self, space: &Space, p: &ViewRef<f64>, q: &mut ViewRef<f64>) -> kokkos::Result<f64> {
+    /// Sets q = A·p, and `curvature` to p·q.
+    fn apply(
+        &self,
+        space: &Space,
+        p: &ViewRef<f64>,
+        q: &mut ViewRef<f64>,
+        curvature: &mut ViewRef<f64, 0>,
+    ) -> kokkos::Result<()> {
         let rows = space.range(0..q.len());
         let multiply = kernel!(|row| {
             let mut sum = 0.0;
@@ -34,8 +46,116 @@ impl Operator {
             q[row] = sum;
             p[row] * sum
         });
-        parallel_reduce("apply", rows, Sum, multiply)
+        parallel_reduce_into("apply", rows, Sum, multiply, curvature)
     }
+}
+
+/// What the host must know of one iteration.
+#[derive(Clone, Copy, Element)]
+struct Progress {
+    /// p·Ap
+    curvature: f64,
+    /// ‖r‖ / ‖b‖
+    residual: f64,
+}
+
+/// The vectors and the scalars of the iteration.
+struct Iteration {
+    space: Space,
+    operator: Operator,
+    diagonal: View<f64>,
+    x: View<f64>,
+    r: View<f64>,
+    p: View<f64>,
+    q: View<f64>,
+    /// b·b
+    bb: f64,
+    curvature: View<f64, 0>,
+    /// r·r and r·z, where z is r divided by the diagonal.
+    sums: View<[f64; 2], 0>,
+    next_sums: View<[f64; 2], 0>,
+}
+
+impl Iteration {
+    /// Starts from x = 0.
+    fn new(space: &Space, matrix: &Matrix) -> kokkos::Result<Self> {
+        let n = matrix.rows();
+        let operator = Operator {
+            starts: upload(space, "starts", &matrix.starts)?,
+            columns: upload(space, "columns", &matrix.columns)?,
+            values: upload(space, "values", &matrix.values)?,
+        };
+        let diagonal = upload(space, "diagonal", &matrix.diagonal())?;
+        let mut r = View::zeros(space, "r", [n])?;
+        let mut p = View::zeros(space, "p", [n])?;
+        let mut curvature = View::zeros(space, "curvature", [])?;
+        let mut sums = View::zeros(space, "sums", [])?;
+
+        // The residual starts as b = A·1.
+        fill(space, &mut p, 1.0)?;
+        operator.apply(space, &p, &mut r, &mut curvature)?;
+        let start = kernel!(|i| {
+            p[i] = r[i] / diagonal[i];
+            [r[i] * r[i], r[i] * p[i]]
+        });
+        parallel_reduce_into("start", space.range(0..n), Sum, start, &mut sums)?;
+        Ok(Self {
+            space: space.clone(),
+            operator,
+            diagonal,
+            x: View::zeros(space, "x", [n])?,
+            r,
+            p,
+            q: View::zeros(space, "q", [n])?,
+            bb: sums.get([])?[0],
+            curvature,
+            sums,
+            next_sums: View::zeros(space, "next sums", [])?,
+        })
+    }
+
+    /// Queues one iteration, which writes entry `k` of `log`.
+    fn advance(&mut self, log: &mut ViewRef<Progress>, k: usize) -> kokkos::Result<()> {
+        let n = self.x.len();
+        self.operator
+            .apply(&self.space, &self.p, &mut self.q, &mut self.curvature)?;
+
+        // The rest of a round may come after the solution has been found, and must not change it.
+        let step = kernel!(|i| {
+            let [rr, rz] = self.sums[[]];
+            if relative(rr, self.bb) > TOLERANCE {
+                let alpha = rz / self.curvature[[]];
+                self.x[i] += alpha * self.p[i];
+                self.r[i] -= alpha * self.q[i];
+            }
+            let r = self.r[i];
+            [r * r, r * (r / self.diagonal[i])]
+        });
+        let all = self.space.range(0..n);
+        parallel_reduce_into("step", all, Sum, step, &mut self.next_sums)?;
+
+        let turn = kernel!(|i| {
+            let beta = self.next_sums[[]][1] / self.sums[[]][1];
+            self.p[i] = self.r[i] / self.diagonal[i] + beta * self.p[i];
+        });
+        parallel_for("direction", self.space.range(0..n), turn)?;
+
+        let note = kernel!(|k| {
+            log[k] = Progress {
+                curvature: self.curvature[[]],
+                residual: relative(self.next_sums[[]][0], self.bb),
+            };
+        });
+        parallel_for("note", self.space.range(k..k + 1), note)?;
+        std::mem::swap(&mut self.sums, &mut self.next_sums);
+        Ok(())
+    }
+}
+
+/// ‖r‖ / ‖b‖, from their squares.
+#[kokkos::function]
+fn relative(rr: f64, bb: f64) -> f64 {
+    (rr / bb).sqrt()
 }
 
 fn upload<T: Element>(space: &Space, label: &str, data: &[T]) -> kokkos::Result<View<T>> {
@@ -43,68 +163,44 @@ fn upload<T: Element>(space: &Space, label: &str, data: &[T]) -> kokkos::Result<
 }
 
 pub(crate) fn solve(space: &Space, matrix: &Matrix) -> Result<Solution, Box<dyn Error>> {
-    let n = matrix.rows();
-    let (all, vector) = (
-        || space.range(0..n),
-        |label| View::<f64>::zeros(space, label, [n]),
-    );
-    let operator = Operator {
-        starts: upload(space, "starts", &matrix.starts)?,
-        columns: upload(space, "columns", &matrix.columns)?,
-        values: upload(space, "values", &matrix.values)?,
-    };
-    let diagonal = upload(space, "diagonal", &matrix.diagonal())?;
-    let (mut x, mut r, mut p, mut q) = (vector("x")?, vector("r")?, vector("p")?, vector("q")?);
-
-    // With x = 0, the residual starts as b = A·1.
-    fill(space, &mut p, 1.0)?;
-    operator.apply(space, &p, &mut r)?;
-    let start = kernel!(|i| {
-        p[i] = r[i] / diagonal[i];
-        (r[i] * r[i], r[i] * p[i])
-    });
-    let (bb, mut rz) = parallel_reduce("start", all(), (Sum, Sum), start)?;
+    let mut iteration = Iteration::new(space, matrix)?;
+    let bb = iteration.bb;
     if !bb.is_normal() {
-        return Err(format!(
-            "|A·1|² is {bb:e}: the matrix is singular, or its entries need scaling"
-        )
-        .into());
+        let cause = "the matrix is singular, or its entries need scaling";
+        return Err(format!("|A·1|² is {bb:e}: {cause}").into());
     }
 
-    let limit = 100 * n;
+    let _batch = space.batch();
+    let mut log = View::<Progress>::zeros(space, "log", [ROUND])?;
+    let mut round = Vec::new();
+    let limit = 100 * matrix.rows();
     for iterations in 1..=limit {
-        let curvature = operator.apply(space, &p, &mut q)?;
+        let position = (iterations - 1) % ROUND;
+        if position == 0 {
+            for k in 0..ROUND {
+                iteration.advance(&mut log, k)?;
+            }
+            round = log.to_vec()?;
+        }
+        let Progress {
+            curvature,
+            residual,
+        } = round[position];
         if !(curvature > 0.0 && curvature.is_finite()) {
             let found = format!("p·Ap is {curvature:e} in iteration {iterations}");
-            return Err(format!(
-                "{found}: the matrix is not positive definite, or its entries need scaling"
-            )
-            .into());
+            let cause = "the matrix is not positive definite, or its entries need scaling";
+            return Err(format!("{found}: {cause}").into());
         }
-        let alpha = rz / curvature;
-        let step = kernel!(|i| {
-            x[i] += alpha * p[i];
-            r[i] -= alpha * q[i];
-            (r[i] * r[i], r[i] * (r[i] / diagonal[i]))
-        });
-        let (rr, next_rz) = parallel_reduce("step", all(), (Sum, Sum), step)?;
-        let residual = (rr / bb).sqrt();
         if residual <= TOLERANCE {
-            let largest_error =
-                parallel_reduce("error", all(), Max, kernel!(|i| (x[i] - 1.0).abs()))?;
+            let x = &iteration.x;
+            let misfit = kernel!(|i| (x[i] - 1.0).abs());
+            let largest_error = parallel_reduce("error", space.range(0..x.len()), Max, misfit)?;
             return Ok(Solution {
                 iterations,
                 residual,
                 largest_error,
             });
         }
-        let beta = next_rz / rz;
-        parallel_for(
-            "direction",
-            all(),
-            kernel!(|i| p[i] = r[i] / diagonal[i] + beta * p[i]),
-        )?;
-        rz = next_rz;
     }
     Err(format!("no convergence in {limit} iterations: the matrix is too ill-conditioned").into())
 }

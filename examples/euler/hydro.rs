@@ -1,4 +1,6 @@
 //! MUSCL-Hancock and HLLC on one cell.
+//!
+//! The applications benchmark uses this too, as code that nobody tuned. So it stays as it is.
 
 use kokkos::prelude::*;
 use std::array::from_fn;
@@ -198,15 +200,4 @@ pub(crate) fn fluxes<T: Real>(
         trace_at(q, j - 1, i, gamma, dtdx),
         gamma,
     )
-}
-
-/// Liska and Wendroff's implosion.
-#[kokkos::function]
-pub(crate) fn implode<T: Real>(j: usize, i: usize, n: usize, gamma: T) -> State<T> {
-    let (rho, p) = if i + j < n / 2 + 2 * NG {
-        (0.125, 0.14)
-    } else {
-        (1.0, 1.0)
-    };
-    State([T::lit(rho), T::ZERO, T::ZERO, T::lit(p) / (gamma - T::ONE)])
 }
