@@ -138,6 +138,14 @@ fn main() -> Result<()> {
     assert_flat("launches", &parts[0], 10_000_000 / divisor, || {
         increment(&parts[0], &mut x)
     })?;
+    let batch = parts[0].batch();
+    assert_flat(
+        "launches in a batch",
+        &parts[0],
+        10_000_000 / divisor,
+        || increment(&parts[0], &mut x),
+    )?;
+    drop(batch);
     assert_flat("partitions", &space, 100_000 / divisor, || {
         partition_space(&space, 2)?
             .iter()

@@ -1,5 +1,6 @@
 //! The real workers, queues and tasks under loom, which finds data races and lost wake-ups.
 
+use crate::batch::Offer;
 use crate::instance::Instance;
 use crate::job::Job;
 use crate::plan::Plan;
@@ -26,6 +27,14 @@ impl Counters {
     fn submit(&self, instance: &Instance, after: &[Ticket]) -> Ticket {
         let plan = Plan::new(self.0.len(), None, instance.concurrency());
         instance.submit("count", after, plan, self.clone()).unwrap()
+    }
+
+    /// Offers it to a batch, as work that is independent of all other.
+    fn offer(&self, instance: &Instance) -> Ticket {
+        let plan = Plan::new(self.0.len(), None, instance.concurrency());
+        let offer = Offer::independent(plan);
+        let ticket = instance.submit_or_hold("count", &[], Some(&offer), plan, self.clone());
+        ticket.unwrap()
     }
 
     fn values(&self) -> Vec<u32> {
@@ -127,5 +136,50 @@ fn two_host_threads_take_turns_on_one_queue() {
         counters.submit(&whole, &[]).wait().unwrap();
         other.join().unwrap();
         assert_eq!(counters.values(), [2, 2]);
+    });
+}
+
+#[test]
+fn a_group_runs_once_whether_its_batch_closes_or_another_thread_waits() {
+    explore(2, 1, |whole| {
+        let batch = whole.open_batch().unwrap();
+        let counters = [Counters::new(1), Counters::new(1)];
+        let first = counters[0].offer(&whole);
+        let shared = counters[0].clone();
+        let waiter = spawn(move || {
+            first.wait().unwrap();
+            assert_eq!(shared.values(), [1]);
+        });
+        let second = counters[1].offer(&whole);
+        batch.close_batch();
+        second.wait().unwrap();
+        waiter.join().unwrap();
+        assert_eq!(counters.each_ref().map(Counters::values), [[1], [1]]);
+    });
+}
+
+#[test]
+fn another_queue_starts_the_held_work_that_it_follows() {
+    explore(2, 2, |whole| {
+        let parts = [whole.part(0..1), whole.part(1..2)];
+        let _forgotten = parts[0].open_batch();
+        let counters = Counters::new(1);
+        let held = counters.offer(&parts[0]);
+        assert!(!held.is_finished());
+        counters.submit(&parts[1], &[held]).wait().unwrap();
+        assert_eq!(counters.values(), [2]);
+    });
+}
+
+#[test]
+fn work_that_cannot_join_a_group_stays_behind_it_while_a_poll_starts_that() {
+    explore(1, 2, |whole| {
+        let _forgotten = whole.open_batch();
+        let counters = Counters::new(1);
+        let held = counters.offer(&whole);
+        let poller = spawn(move || drop(held.poll()));
+        counters.submit(&whole, &[]).wait().unwrap();
+        poller.join().unwrap();
+        assert_eq!(counters.values(), [2]);
     });
 }

@@ -354,3 +354,58 @@ fn a_profiler_gets_nvtx_ranges() {
         heard.matches("nvtx: pop").count()
     );
 }
+
+fn steps_in_a_batch() -> kokkos::Result<()> {
+    const LEN: usize = 100_000;
+    let space = Space::auto()?;
+    let mut x = View::<f64>::zeros(&space, "x", [LEN])?;
+    let _batch = space.batch();
+    for _ in 0..5 {
+        parallel_for("kick", space.range(0..LEN), kernel!(|i| x[i] += 1.0))?;
+        parallel_for("drift", space.range(0..LEN), kernel!(|i| x[i] *= 0.5))?;
+        for line in [5, 6] {
+            let say = kernel!(|i| if i % (LEN - 1) == 0 {
+                eprintln!("{line} at {}", x[i] as usize);
+            });
+            parallel_for("say", space.range(0..LEN), say)?;
+        }
+        space.fence()?;
+    }
+    Ok(())
+}
+
+fn check_batch_is_seen(backend: &str) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("trace.json");
+    let variables = [
+        ("KOKKOS_BACKEND", backend),
+        ("KOKKOS_NUM_THREADS", "2"),
+        ("KOKKOS_TRACE", path.to_str().unwrap()),
+        ("KOKKOS_PROFILE", "1"),
+    ];
+    let stderr = stderr_of(&variables, steps_in_a_batch);
+    let printed = "5 at 0\n5 at 0\n6 at 0\n6 at 0\n".repeat(5);
+    assert!(stderr.starts_with(&printed), "{stderr}");
+    let paragraph = "kernel `drift`\n  indices   100000\n  memory    unknown, since a batch";
+    assert_mentions(&stderr, &["  kick + drift\n", paragraph]);
+
+    let events: Vec<Value> = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+    let is_fused = |event: &&Value| event["cat"] == "kernel" && event["name"] == "kick + drift";
+    let fused = events.iter().filter(is_fused);
+    let batches = Vec::from_iter(fused.map(|event| event["args"]["batch"].as_u64().unwrap()));
+    assert!(
+        batches.len() >= 2 && batches.is_sorted_by(|a, b| a < b),
+        "{batches:?}"
+    );
+}
+
+#[test]
+fn fused_kernels_are_seen_under_their_labels_and_prints_keep_their_order() {
+    check_batch_is_seen("threads");
+}
+
+#[test]
+#[ignore = "needs a CUDA GPU"]
+fn fused_kernels_are_seen_under_their_labels_on_cuda() {
+    check_batch_is_seen("cuda");
+}

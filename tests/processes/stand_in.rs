@@ -211,3 +211,41 @@ fn only_so_many_graphs_are_kept() {
     });
     assert_eq!(log.lines().last(), Some("graphs alive: 64"));
 }
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn boxes_and_reductions_are_fused_unless_their_arithmetic_is_loose() {
+    let log = asked_of_driver(&[], || {
+        let gpu = Cuda::new(0)?;
+        let [a, mut b] = vectors(&gpu)?;
+        let mut u = View::<f32, 2>::zeros(&gpu, "u", [50, 50])?;
+        let _batch = gpu.batch();
+        for _ in 0..4 {
+            let square = || gpu.md_range([0..50, 0..50]);
+            parallel_for(
+                "gather",
+                square(),
+                kernel!(|i, j| u[[i, j]] = a[i * j] as f32),
+            )?;
+            parallel_for(
+                "root",
+                square(),
+                kernel!(|i, j| u[[i, j]] = u[[i, j]].sqrt()),
+            )?;
+            let loose = kernel!(
+                #[contract]
+                |i| b[i] = b[i] * a[i] + 1.0
+            );
+            parallel_for("loose", gpu.range(0..LEN), loose)?;
+            scale("scale", &gpu, &mut b, &a, 2.0)?;
+            parallel_reduce("least", gpu.range(0..LEN), MinLoc, kernel!(|i| b[i]))?;
+        }
+        Ok(())
+    });
+    let nodes = [
+        "node 0 gather_root\n",
+        "node 1 loose\n",
+        "node 2 scale_least\n",
+    ];
+    assert_mentions(&log, &nodes);
+}

@@ -86,6 +86,19 @@ pub(crate) fn for_each(
             false,
         )
     })?;
+    measure("batches", part, &mut |k| {
+        let _batch = part.batch();
+        // The bits of the round's number vary the sequence, so that some recur and most do not.
+        for bit in 0..1 + k % 11 {
+            let start = k + (k >> bit) % 2;
+            let mut slice = signal.slice_mut(start..start + 1)?;
+            let count = kernel!(|i| for _ in 0..bit {
+                slice[i] += 1;
+            });
+            parallel_for("count", part.range(0..1), count)?;
+        }
+        Ok(())
+    })?;
     measure("events", part, &mut |_| part.wait(&space.record()?))?;
     measure("partitions", space, &mut |k| {
         let [short_lived] = partition_space(space, [1])?;

@@ -5,6 +5,7 @@
 
 #[macro_use]
 mod case;
+mod batched;
 mod compare;
 mod element;
 mod emulator;
@@ -12,6 +13,7 @@ mod generic;
 mod growth;
 mod guarded;
 mod model;
+mod sequences;
 mod steps;
 mod tally;
 mod target;
@@ -117,6 +119,15 @@ fn with_trials(cases: &[Case]) -> Vec<(&Case, Vec<Trial>)> {
     cases.iter().map(|case| (case, trials(case))).collect()
 }
 
+fn largest_success_and_fault(case: &Case, trials: &[Trial]) -> Vec<Trial> {
+    let largest = |succeeds: bool| {
+        let is_wanted = |trial: &&Trial| (case.reference)(trial, false).result.is_ok() == succeeds;
+        let wanted = trials.iter().filter(is_wanted);
+        wanted.max_by_key(|trial| trial.indices()).cloned()
+    };
+    [true, false].into_iter().filter_map(largest).collect()
+}
+
 #[test]
 fn the_cpu_loops_agree_with_plain_rust() {
     let tally = Tally::default();
@@ -167,13 +178,7 @@ fn the_specialised_code_agrees_with_plain_rust_on_the_host() {
     check_in_groups(2 * CASES_PER_BUILD, |group| {
         let mut cases = with_trials(group);
         for (case, trials) in &mut cases {
-            let largest = |succeeds: bool| {
-                let is_wanted =
-                    |trial: &&Trial| (case.reference)(trial, false).result.is_ok() == succeeds;
-                let wanted = trials.iter().filter(is_wanted);
-                wanted.max_by_key(|trial| trial.indices()).cloned()
-            };
-            *trials = [true, false].into_iter().filter_map(largest).collect();
+            *trials = largest_success_and_fault(case, trials);
         }
         let targets = emulators_for(&cases, &tally, |mut target| {
             target.specialising = Specialising::Always;

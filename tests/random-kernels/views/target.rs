@@ -69,7 +69,9 @@ impl CheckCount {
 pub(crate) struct Target {
     pub(crate) name: String,
     /// It holds the views, and runs the kernels unless there is an emulator or an interpreter.
-    space: Space,
+    pub(crate) space: Space,
+    /// Whether it launches each loop several times, so that a batch has something to fuse.
+    repeats: bool,
     emulator: Option<Arc<Mutex<Emulator>>>,
     /// Whether the emulator is only shown the launches, which `space` then runs.
     rehearses: bool,
@@ -108,6 +110,13 @@ impl Target {
         }
     }
 
+    pub(crate) fn repeating(self) -> Self {
+        Self {
+            repeats: true,
+            ..self
+        }
+    }
+
     /// One that interprets kernels as lowering leaves them, and then one for each pass.
     pub(crate) fn after_each_step(tally: &Tally) -> Vec<Self> {
         let threads = Self::threads(1, tally);
@@ -137,6 +146,7 @@ impl Target {
             name,
             space,
             emulator: None,
+            repeats: false,
             rehearses: false,
             interpreter: None,
             check_count: None,
@@ -235,6 +245,14 @@ unsafe impl Backend for Target {
         if let Some(interpreter) = &self.interpreter {
             // SAFETY: the caller's promise.
             return unsafe { interpreter.launch_for(launch, body) };
+        }
+        // A GPU fuses a pair once that has recurred.
+        for repeat in 0..if self.repeats { 7 } else { 0 } {
+            // SAFETY: the caller's promise. The ticket that it gets is behind all of these.
+            let ticket = unsafe { self.space.launch_for(launch, body)? };
+            if repeat % 2 == 1 {
+                ticket.wait()?;
+            }
         }
         let Some(emulator) = &self.emulator else {
             // SAFETY: the caller's promise. With no emulator, the fast box can only have shrunk.

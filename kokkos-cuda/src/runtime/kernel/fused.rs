@@ -52,15 +52,22 @@ impl BatchKernels for Kernels {
         entered: &Entered,
     ) -> Option<Function> {
         let key: Vec<u64> = parts.iter().map(|(_, function)| function.id()).collect();
-        let mut fused = self.fused.lock();
+        let fused = self.fused.lock();
+        if let Some(&known) = fused.get(&key) {
+            return known;
+        }
         // Loading a kernel waits for the whole GPU, which a closed gate would make a wait for ever.
-        let may_load = fused.len() < MAX_FUSED_KERNELS && self.gates.load(Ordering::Relaxed) == 0;
-        if !may_load && !fused.contains_key(&key) {
+        if fused.len() >= MAX_FUSED_KERNELS || self.gates.load(Ordering::Relaxed) > 0 {
             return None;
         }
-        // The parts have each been compiled, so a failure here only costs the gain.
-        let compile = || self.compile_fused(parts, label, entered).ok();
-        *fused.entry(key).or_insert_with(compile)
+        // Two threads may both compile it meanwhile. The first to finish wins.
+        drop(fused);
+        let compiled = self.compile_fused(parts, label, entered);
+        if let Err(error) = &compiled {
+            // Each part has been compiled by itself, so this only costs the gain.
+            eprintln!("kokkos: the kernels `{label}` stay unfused: {error}");
+        }
+        *self.fused.lock().entry(key).or_insert(compiled.ok())
     }
 
     fn advance(&self, entered: &Entered) -> Result<Function> {
