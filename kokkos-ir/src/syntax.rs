@@ -84,18 +84,30 @@ impl Usage {
         matches!(site, [Subscript::Near { offset: 0, .. }])
     }
 
-    /// The axis on which every element that the kernel uses has the kernel's index number `index`.
-    /// For `a[[k, i]] + a[[0, i]]` in `|i|`, that is axis 1.
+    /// The axis on which every element that the kernel uses lies near the kernel's index number
+    /// `index`, and the greatest distance from that. For `a[[k, i]] + a[[0, i - 2]]` in `|i|`, those
+    /// are 1 and 2.
     #[inline]
-    pub fn own_axis(&self, index: usize) -> Option<usize> {
+    pub fn axis_near(&self, index: usize) -> Option<(usize, u32)> {
         if self.escapes || matches!(self.write, Write::Shared | Write::Adds) {
             return None;
         }
-        let own = Subscript::Near { index, offset: 0 };
-        let (first, others) = self.sites.split_first()?;
-        let axis = first.iter().position(|subscript| *subscript == own)?;
-        let is_everywhere = others.iter().all(|site| site.get(axis) == Some(&own));
-        is_everywhere.then_some(axis)
+        let distance = |subscript: &Subscript| match *subscript {
+            Subscript::Near {
+                index: near,
+                offset,
+            } if near == index => Some(offset.unsigned_abs()),
+            _ => None,
+        };
+        let first = self.sites.first()?;
+        let axis = first
+            .iter()
+            .position(|subscript| distance(subscript).is_some())?;
+        let mut radius = 0;
+        for site in self.sites {
+            radius = radius.max(distance(site.get(axis)?)?);
+        }
+        Some((axis, radius))
     }
 }
 

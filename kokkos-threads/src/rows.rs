@@ -69,6 +69,11 @@ impl<const N: usize> Rows<N> {
         }
     }
 
+    /// Makes all the rows one band, so that each plane is walked to its end before the next.
+    pub(crate) fn drop_bands(&mut self) {
+        self.band_rows = self.ranges.get(1).map_or(1, Range::len);
+    }
+
     /// Gives `run` the first index and the length of each piece of a row within `positions`.
     #[inline]
     pub(crate) fn walk(&self, mut positions: Range<usize>, run: &mut dyn FnMut([usize; N], usize)) {

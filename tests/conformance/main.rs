@@ -45,6 +45,7 @@ mod slices;
 mod specialised;
 mod splitting;
 mod teams;
+mod tiles;
 mod transcendentals;
 mod user_macros;
 mod views;

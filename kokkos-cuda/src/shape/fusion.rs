@@ -77,7 +77,8 @@ impl Fusible {
         // Another part may write a view that this one reads at its own index.
         let mut read_only = CaptureSet::default();
         for (capture, usage) in syntax.captures.iter().enumerate() {
-            let is_own = (0..self.ranges.len()).all(|index| usage.own_axis(index).is_some());
+            let is_at = |index| matches!(usage.axis_near(index), Some((_, 0)));
+            let is_own = (0..self.ranges.len()).all(is_at);
             if own.read_only.contains(capture) && !is_own {
                 read_only.insert(capture);
             }

@@ -1,11 +1,13 @@
 //! What a batch does on the CPU: it gathers consecutive kernels into a *group*, which runs as one
 //! task.
 //!
-//! A group is one of two kinds:
+//! A group is one of three kinds:
 //!
 //! - *Fused* kernels have the same indices and share data, and each index depends only on itself.
 //!   A thread takes a short piece of the indices through all of them, while its data is in the
 //!   cache.
+//! - *Tiled* kernels are the same, except that an index also depends on its near neighbours. That
+//!   pays only for a large box.
 //! - Kernels *side by side* are independent, and each is too small to use all the threads.
 //!
 //! A queue holds one group at a time. The first work that cannot join it starts it, and may begin
@@ -15,7 +17,7 @@
 //! |---|---|
 //! | `c[i] = a[i]` | It is held |
 //! | `b[i] = 3.0 * c[i]` | It joins |
-//! | `d[i] = b[i + 1]` | The first two run fused, and this one is held |
+//! | `d[i] = b[k[i]]` | The first two run fused, and this one is held |
 //! | The sum of `d[i]` | It joins, and since the caller waits, the two run fused |
 //!
 //! Each kernel of a group stays a task of its own, with its own ticket and its own fault. The group
@@ -24,6 +26,7 @@
 mod fused;
 mod offer;
 mod side_by_side;
+mod tiled;
 
 pub(crate) use offer::{Offer, Role};
 
@@ -37,6 +40,7 @@ use kokkos_core::observe::{Activity, BatchNumber, Joining};
 use offer::Walk;
 use side_by_side::SideBySide;
 use std::sync::Arc;
+use tiled::{Shape, Tiled};
 
 /// The most kernels of a group.
 const MAX_MEMBERS: usize = 32;
@@ -51,6 +55,8 @@ pub(crate) struct Group {
     touches: Vec<Touches>,
     /// The indices of all the members, as long as a further kernel could be fused with them.
     walk: Option<Walk>,
+    /// How far each fused member must stay behind the first. If any must, the group is tiled.
+    lags: Vec<usize>,
     /// Whether a further kernel could run beside them.
     has_room_beside: bool,
     /// This is known from the second member on.
@@ -70,7 +76,7 @@ impl Group {
 
     /// Decides whether the work of `offer` is to be held. If it is, the caller must
     /// [`push`](Self::push) its task next.
-    pub(crate) fn accepts(&mut self, offer: &Offer<'_>) -> bool {
+    pub(crate) fn accepts(&mut self, offer: &Offer<'_>, threads: usize) -> bool {
         let position = self.members.len();
         if position == MAX_MEMBERS || (position == 0 && !offer.is_worth_holding()) {
             return false;
@@ -84,11 +90,14 @@ impl Group {
             self.walk = offer.walk_if_it_leads();
             self.has_room_beside = offer.is_small;
             self.joining = None;
+            self.lags.clear();
+            self.lags.push(0);
             self.work = offer.work;
         } else {
-            let Some(joining) = self.joining_of(offer) else {
+            let Some((joining, lag)) = self.joining_of(offer, threads) else {
                 return false;
             };
+            self.lags.push(lag);
             if joining == Joining::SideBySide || offer.role != Role::Loop {
                 self.walk = None;
             }
@@ -100,14 +109,18 @@ impl Group {
         true
     }
 
-    /// How `offer`, whose touches are behind those of the members, can join them.
-    fn joining_of(&self, offer: &Offer<'_>) -> Option<Joining> {
-        let position = self.members.len();
-        let own = &self.touches[position];
-        let relations = self.touches[..position]
-            .iter()
-            .map(|earlier| own.relation(earlier));
-        let relation = relations.max()?;
+    /// How `offer`, whose touches are behind those of the members, can join them, and with what lag.
+    fn joining_of(&self, offer: &Offer<'_>, threads: usize) -> Option<(Joining, usize)> {
+        let own = &self.touches[self.members.len()];
+        let mut relation = Relation::Apart;
+        let mut lag = self.greatest_lag();
+        for (earlier, earlier_lag) in self.touches.iter().zip(&self.lags) {
+            let to_earlier = own.relation(earlier);
+            if let Relation::Within(distance) = to_earlier {
+                lag = lag.max(distance.saturating_add(*earlier_lag));
+            }
+            relation = relation.max(to_earlier);
+        }
 
         let blocks: usize = self.members.iter().map(|member| member.plan.blocks).sum();
         if self.has_room_beside
@@ -115,11 +128,24 @@ impl Group {
             && relation.is_independent()
             && blocks + offer.plan.blocks <= MAX_BLOCKS
         {
-            return Some(Joining::SideBySide);
+            return Some((Joining::SideBySide, 0));
         }
-        let shares_data = matches!(relation, Relation::ReadTogether | Relation::IndexByIndex);
-        let can_fuse = shares_data && offer.can_follow(self.walk.as_ref()?, &self.finest_plan());
-        can_fuse.then_some(Joining::Fused)
+        let walk = self.walk.as_ref()?;
+        let shares_data = relation != Relation::Apart && relation != Relation::Ordered;
+        if !shares_data || !offer.can_follow(walk, &self.finest_plan()) {
+            return None;
+        }
+        // Strips share uneven work out badly, and a kernel of unknown cost may have that.
+        let can_tile = || {
+            let is_even = self.work.is_some() && offer.work.is_some();
+            let shape = Shape::of(walk).filter(|shape| shape.suits(lag, threads));
+            offer.role == Role::Loop && is_even && shape.is_some()
+        };
+        (lag == 0 || can_tile()).then_some((Joining::Fused, lag))
+    }
+
+    fn greatest_lag(&self) -> usize {
+        self.lags.last().copied().unwrap_or(0)
     }
 
     /// The plan of the member that has the most need of threads, and of small blocks.
@@ -145,6 +171,9 @@ impl Group {
             return Some(self.task_of(Joining::SideBySide, plan, SideBySide));
         }
         self.keep_shared_views_in_cache();
+        if self.greatest_lag() > 0 {
+            return Some(self.tiled_task(threads));
+        }
         let ends_in_reduction = self.last_role != Role::Loop;
         let plan = match self.members.last() {
             // A reduction's blocks are subtrees, and it has room for exactly their results.
@@ -157,12 +186,25 @@ impl Group {
         }))
     }
 
+    fn tiled_task(&mut self, threads: usize) -> SharedTask {
+        for member in &mut self.members {
+            job_of(member).walk_in_order();
+        }
+        let shape = self.walk.as_ref().and_then(Shape::of);
+        let shape = shape.expect("only loops over a box that suits it are tiled");
+        let strips = shape.strips(self.greatest_lag(), threads);
+        let lags = self.lags.clone();
+        let plan = Plan::of_single_blocks(strips, None, threads);
+        self.task_of(Joining::Fused, plan, |members| {
+            Tiled::new(members, lags, shape, strips)
+        })
+    }
+
     /// A streaming store would evict what another member has loaded, or is about to.
     fn keep_shared_views_in_cache(&mut self) {
         let touches = &self.touches[..self.members.len()];
         for (position, member) in self.members.iter_mut().enumerate() {
-            let member = Arc::get_mut(member).expect("only the group has its members");
-            let job = member.job_mut();
+            let job = job_of(member);
             if !job.streams_stores() {
                 continue;
             }
@@ -178,7 +220,7 @@ impl Group {
         &mut self,
         joining: Joining,
         plan: Plan,
-        job_of: impl FnOnce(Members) -> J,
+        new_job: impl FnOnce(Members) -> J,
     ) -> SharedTask {
         match joining {
             Joining::Fused => self.counts.fused += self.members.len() as u64,
@@ -193,8 +235,13 @@ impl Group {
             .laps
             .activity()
             .and_then(|_| Activity::of_batch(activities, joining, BatchNumber::next()));
-        Arc::new(Task::of_group(ticket, activity, plan, job_of(members)))
+        Arc::new(Task::of_group(ticket, activity, plan, new_job(members)))
     }
+}
+
+fn job_of(member: &mut SharedTask) -> &mut dyn Job {
+    let member = Arc::get_mut(member).expect("only the group has its members");
+    member.job_mut()
 }
 
 /// The tasks of a group that has started, in the order of their tickets. None of them gets the

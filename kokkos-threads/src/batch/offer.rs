@@ -29,6 +29,17 @@ pub(super) struct Walk {
     tile: [usize; MAX_AXES],
 }
 
+impl Walk {
+    /// The length of each axis, from the outermost to the innermost.
+    pub(super) fn lens_from_outside(&self) -> SmallVec<[usize; 3]> {
+        let mut lens: SmallVec<_> = self.ranges.iter().map(Range::len).collect();
+        if self.first_is_inner {
+            lens.reverse();
+        }
+        lens
+    }
+}
+
 /// A kernel that a batch may hold.
 pub(crate) struct Offer<'a> {
     pub(super) accesses: Accesses<'a>,

@@ -107,6 +107,10 @@ impl<J: Body<N, Output = ()>, const N: usize> Job for ForJob<J, N> {
         StreamedViews::leave_out(&mut self.streams, capture);
     }
 
+    fn walk_in_order(&mut self) {
+        self.rows.drop_bands();
+    }
+
     unsafe fn flush(&self) {
         if let Some(sums) = &self.sums {
             // SAFETY: the caller promises that the launch is running.

@@ -66,6 +66,9 @@ pub(crate) trait Job: Send + Sync {
     /// Makes it write this capture with ordinary stores.
     fn keep_in_cache(&mut self, _capture: usize) {}
 
+    /// Makes the positions of a loop go through its box plane by plane, and row by row.
+    fn walk_in_order(&mut self) {}
+
     /// Writes out what this thread's blocks have kept to themselves. It must not panic. A thread
     /// that has run blocks of a job with several calls this before they count, even after a fault.
     ///

@@ -44,7 +44,7 @@ impl TaskQueue {
     /// Whether the work of `offer` is to be held. If it is, its ticket must be the next.
     pub(super) fn holds(&self, state: &mut State, offer: &Offer<'_>, number: u64) -> bool {
         let is_first = state.held.is_empty();
-        if !self.is_batching() || !state.held.accepts(offer) {
+        if !self.is_batching() || !state.held.accepts(offer, self.workers.len()) {
             return false;
         }
         if is_first {

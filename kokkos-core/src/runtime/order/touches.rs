@@ -11,9 +11,10 @@
 //! | `y[i] = x[i]` | `w[i] = z[i]` | [`Apart`](Relation::Apart) |
 //! | `y[i] = x[i]` | `w[i] = x[i + 1]` | [`ReadTogether`](Relation::ReadTogether) |
 //! | `y[i] = x[i]` | `x[i] = 2.0 * y[i]` | [`IndexByIndex`](Relation::IndexByIndex) |
-//! | `y[i] = x[i]` | `w[i] = y[i + 1]` | [`Ordered`](Relation::Ordered) |
+//! | `y[i] = x[i]` | `w[i] = y[i + 2]` | [`Within(2)`](Relation::Within) |
+//! | `y[i] = x[i]` | `w[i] = y[k[i]]` | [`Ordered`](Relation::Ordered) |
 //!
-//! The third is `Ordered` too if its `y` is the slice `1..` of the first's, since index 5 of one
+//! The third is `Within(1)` if its `y` is the slice `1..` of the first's, since index 5 of one
 //! kernel then meets index 6 of the other. So subscripts are compared in the owner's coordinates.
 
 use super::{Access, IndexBox, Mode};
@@ -32,6 +33,8 @@ pub enum Relation {
     ReadTogether,
     /// Each index of the later must follow the same index of the earlier, and no other.
     IndexByIndex,
+    /// Each must follow those that are at most so far from it on every axis, which is not 0.
+    Within(usize),
     /// The later must follow all of the earlier.
     Ordered,
 }
@@ -82,15 +85,16 @@ impl<'a> Accesses<'a> {
 }
 
 /// Where a kernel's indices lie in an allocation: index `k` uses only elements whose coordinate on
-/// the owner's axis `axes[k]` is that index plus `origins[k]`.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+/// the owner's axis `axes[k]` is at most `radius` from that index plus `origins[k]`.
+#[derive(Clone, Copy, Default)]
 struct Alignment {
     axes: [u8; MAX_FUSED_AXES],
+    radius: u32,
     origins: [usize; MAX_FUSED_AXES],
 }
 
 impl Alignment {
-    /// That of `view`, if a kernel with `rank` indices uses it only at those.
+    /// That of `view`, if a kernel with `rank` indices uses it only near those.
     #[inline]
     fn of(view: &Placement, usage: &Usage, rank: usize) -> Option<Self> {
         if view.fit != Fit::Exact || rank > MAX_FUSED_AXES {
@@ -98,11 +102,26 @@ impl Alignment {
         }
         let mut alignment = Self::default();
         for index in 0..rank {
-            let axis = view.axes[usage.own_axis(index)?];
+            let (own_axis, radius) = usage.axis_near(index)?;
+            let axis = view.axes[own_axis];
+            alignment.radius = alignment.radius.max(radius);
             alignment.axes[index] = axis;
             alignment.origins[index] = view.index_box.start(axis.into());
         }
         Some(alignment)
+    }
+
+    /// How far apart on any axis an index of each kernel can be, if they touch the same element.
+    #[inline]
+    fn distance(&self, other: &Self) -> Option<usize> {
+        if self.axes != other.axes {
+            return None;
+        }
+        let mut shift = 0;
+        for (own, other) in self.origins.into_iter().zip(other.origins) {
+            shift = own.abs_diff(other).max(shift);
+        }
+        shift.checked_add(self.radius as usize + other.radius as usize)
     }
 }
 
@@ -154,8 +173,8 @@ impl Touches {
         self.list.extend(list.iter().map(touch));
     }
 
-    /// How this work is related to `earlier`. [`Relation::IndexByIndex`] has a meaning only if the
-    /// two are kernels over the same indices.
+    /// How this work is related to `earlier`. What that says about indices has a meaning only if
+    /// the two are kernels over the same ones.
     #[inline]
     pub fn relation(&self, earlier: &Self) -> Relation {
         if self.is_unknown || earlier.is_unknown {
@@ -166,11 +185,14 @@ impl Touches {
             for other in earlier.list.iter().filter(|other| own.overlaps(other)) {
                 if !own.is_write && !other.is_write {
                     relation = relation.max(Relation::ReadTogether);
-                } else if own.alignment.is_some() && own.alignment == other.alignment {
-                    relation = Relation::IndexByIndex;
-                } else {
-                    return Relation::Ordered;
+                    continue;
                 }
+                let alignments = own.alignment.as_ref().zip(other.alignment.as_ref());
+                relation = match alignments.and_then(|(own, other)| own.distance(other)) {
+                    Some(0) => relation.max(Relation::IndexByIndex),
+                    Some(distance) => relation.max(Relation::Within(distance)),
+                    None => return Relation::Ordered,
+                };
             }
         }
         relation
@@ -236,15 +258,15 @@ mod tests {
             (&whole, Write::Never, &[&[I, J]], Relation::IndexByIndex),
             (&top, Write::Always, &[&[I, J]], Relation::IndexByIndex),
             (&bottom, Write::Always, &[&[I, J]], Relation::Apart),
-            (&shifted, Write::Never, &[&[I, J]], Relation::Ordered),
+            (&shifted, Write::Never, &[&[I, J]], Relation::Within(1)),
             (&reshaped, Write::Never, &[&[I, J]], Relation::Ordered),
             (&top, Write::Never, &[&[J, I]], Relation::Ordered),
             (&top, Write::Shared, &[&[I, J]], Relation::Ordered),
             (
-                &top,
+                &shifted,
                 Write::Never,
-                &[&[I, J], &[I, near(1, 1)]],
-                Relation::Ordered,
+                &[&[I, J], &[near(0, 2), near(1, -1)]],
+                Relation::Within(3),
             ),
         ];
         for (view, write, sites, expected) in cases {

@@ -81,7 +81,7 @@ impl Piece {
             }
             let relation = self.touches.relation(&other.touches);
             if is_in_group {
-                can_join &= relation != Relation::Ordered;
+                can_join &= relation <= Relation::IndexByIndex;
                 gains |= self.gains_from_fusing(other, relation);
             }
             let depends = !relation.is_independent()
@@ -132,7 +132,7 @@ impl Piece {
         match relation {
             Relation::IndexByIndex => true,
             Relation::ReadTogether => is_light(self) && is_light(other),
-            Relation::Apart | Relation::Ordered => false,
+            Relation::Apart | Relation::Within(_) | Relation::Ordered => false,
         }
     }
 }
