@@ -68,6 +68,7 @@ pub mod __private;
 #[doc = include_str!("../docs/kernels.md")]
 #[doc = include_str!("../docs/patterns.md")]
 #[doc = include_str!("../docs/fast-kernels.md")]
+#[doc = include_str!("../docs/batches.md")]
 #[doc = include_str!("../docs/from-kokkos.md")]
 #[cfg_attr(feature = "ndarray", doc = include_str!("../docs/from-rayon.md"))]
 struct DocsCompile;
