@@ -153,7 +153,10 @@ fn whatever_needs_held_work_starts_it() {
             gpu.fence()
         };
         after_a_launch("nothing", &mut |_| Ok(()))?;
-        after_a_launch("an inner batch", &mut |_| Ok(drop(gpu.batch())))?;
+        after_a_launch("an inner batch", &mut |_| {
+            drop(gpu.batch());
+            Ok(())
+        })?;
         after_a_launch("an event", &mut |_| gpu.record().map(drop))?;
         after_a_launch("a read", &mut |b| b.get(0).map(drop))?;
         after_a_launch("a fence elsewhere", &mut |_| other.fence())?;

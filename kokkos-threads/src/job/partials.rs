@@ -378,7 +378,7 @@ mod tests {
             // SAFETY: the only block is reduced before the delivery, and `evaluate` writes every
             // value.
             unsafe {
-                partials.reduce_block::<_, usize, 1>(0, &leaves, 0..len, &evaluate);
+                partials.reduce_block::<_, usize, 1>(0, &leaves, 0..len, &mut None, &evaluate);
                 partials.deliver::<(f32, usize), usize>();
             }
             result
