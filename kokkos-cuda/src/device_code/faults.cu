@@ -58,24 +58,15 @@ struct Faults {
     if (site == 0) {
       return;
     }
-    u64 token = to.token;
-    u64 slot = 0;
-    // A node of a graph finds out only now which launch it is. See `batch/replay.rs`.
-    if (to.cursor != nullptr) {
-      token += *(const volatile u64*)to.cursor;
-      slot = token % QUEUE_DEPTH;
-    }
     // Looking first spares the atomic when millions of threads fail.
-    u64* claim = to.claim + slot;
-    if (*(volatile u64*)claim == token || atomicExch(claim, token) == token) {
+    if (*(volatile u64*)to.claim == to.token || atomicExch(to.claim, to.token) == to.token) {
       return;
     }
-    FaultRecord* record = to.record + slot;
 #pragma unroll
     for (int word = 0; word < FAULT_WORDS; ++word) {
-      record->values[word] = values[word];
+      to.record->values[word] = values[word];
     }
-    record->site = site;
+    to.record->site = site;
     gpu::fence_system();
   }
 

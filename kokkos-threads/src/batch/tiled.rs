@@ -35,10 +35,6 @@ const MAX_LAG: usize = 3;
 /// How many indices a strip should have in one plane.
 const STRIP_INDICES: usize = 1 << 13;
 
-fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}
-
 /// A box of at most three axes, as planes of rows. A range is one plane of rows with one index each.
 #[derive(Clone, Copy)]
 pub(super) struct Shape {
@@ -64,8 +60,8 @@ impl Shape {
 
     /// Whether so many `threads` can tile it with this greatest `lag`, and would gain by that.
     pub(super) fn suits(self, lag: usize, threads: usize) -> bool {
-        let is_large = self.planes * self.rows * self.row_len >= knob("ZMIN", MIN_LEN);
-        is_large && lag <= knob("ZLAG", MAX_LAG) && self.rows / threads >= 2 * lag
+        let is_large = self.planes * self.rows * self.row_len >= MIN_LEN;
+        is_large && lag <= MAX_LAG && self.rows / threads >= 2 * lag
     }
 
     /// How many strips it is cut into. It [`suits`](Self::suits) these numbers.
@@ -74,7 +70,7 @@ impl Shape {
             // The front moves along the rows, so a strip of any width stays in the cache.
             return threads;
         }
-        let rows_wanted = (knob("ZSTRIP", STRIP_INDICES) / self.row_len).max(2 * lag);
+        let rows_wanted = (STRIP_INDICES / self.row_len).max(2 * lag);
         let for_each_thread = self.rows / threads / rows_wanted;
         threads * for_each_thread.clamp(1, 64)
     }

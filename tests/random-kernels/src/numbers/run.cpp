@@ -9,7 +9,7 @@ template <class Kernel> void run(Words* inputs, u64 count) {
     Words result;
     typename Kernel::Values values{{&result, 0, {{1, 1}}}, {inputs + k, 1, {{1, 1}}}};
     Launch launch{};
-    launch.reporting = {&claim, &record, 1, nullptr, nullptr};
+    launch.reporting = {&claim, &record, 1, nullptr};
     Kernel::bind(launch, {values}, [&](const auto& bound) {
       run_checked<Kernel>(launch, bound, {});
     });
