@@ -4,12 +4,12 @@
 //! real GPU. A test needs to know nothing about them, only how CUDA runs a grid.
 
 use crate::argument::layout::Reporting;
-use crate::argument::{Planned, Reduce, Resources};
+use crate::argument::{Planned, Reduce, Resources, encode_header};
 use crate::offline::H100_PROCESSORS;
 use crate::prepared::{self, Optimised};
 use crate::print;
 use crate::runtime::stream::fault::RECORD_WORDS;
-use crate::shape::{ARRIVAL_COUNTERS, LaunchKind, Shape};
+use crate::shape::{ARRIVAL_COUNTERS, LaunchKind, PUBLISHED_WORDS, Shape};
 use crate::special::{Specialising, prepare_first};
 use kokkos_core::backend::{Launch, describe_reducer, explain_failure};
 use kokkos_core::device_data::{Capture, Data, Decoder, Encoder};
@@ -46,7 +46,7 @@ pub struct HostLaunch {
     record: Vec<u64>,
     mailbox: Vec<u64>,
     /// Memory that only the program reads.
-    _workspace: [Vec<u64>; 2],
+    _workspace: [Vec<u64>; 3],
 }
 
 impl HostLaunch {
@@ -113,6 +113,7 @@ impl HostLaunch {
         let partials_bytes = reduce.map_or(0, |reduce| reduce.partials_bytes(profile, &shape));
         let mut partials = vec![0; partials_bytes.div_ceil(size_of::<u64>())];
         let mut counters = vec![0; 1 + ARRIVAL_COUNTERS.div_ceil(2)];
+        let mut published = vec![0; PUBLISHED_WORDS];
         let mut record = vec![0; RECORD_WORDS];
         let mut memory = Vec::new();
         let mut lend = |words: &mut Vec<u64>| {
@@ -129,9 +130,9 @@ impl HostLaunch {
         let claim = lend(&mut counters);
         let resources = Resources {
             arrivals: claim + size_of::<u64>(),
+            published: lend(&mut published),
             reporting: Reporting {
                 claim,
-                cursor: 0,
                 record: lend(&mut record),
                 token: 1,
                 output: 0,
@@ -145,7 +146,7 @@ impl HostLaunch {
         };
         let mut argument = Encoder::default();
         Planned {
-            launch,
+            header: &encode_header(launch, &shape),
             body,
             reduce,
             profile,
@@ -189,7 +190,7 @@ impl HostLaunch {
             labels,
             record,
             mailbox,
-            _workspace: [counters, partials],
+            _workspace: [counters, partials, published],
         })
     }
 

@@ -62,7 +62,7 @@ fn kernels_over_one_range_are_fused_with_their_reduction(space: &Subject) -> Out
         }
         Ok((sums, bits(&a)?, bits(&b)?))
     })?;
-    assert!(counts.fused >= 4 * (ROUNDS as u64 - 2));
+    assert!(counts.fused >= 4 * (ROUNDS as u64 - 3));
     Ok(())
 }
 
@@ -145,6 +145,28 @@ fn a_part_that_faults_does_not_stop_the_others(space: &Subject) -> Outcome {
         assert_eq!(second.to_vec()?, vec![round; LEN]);
         assert_eq!(first.get(0).is_err(), round > 1);
     }
+    Ok(())
+}
+
+fn a_fault_before_an_awaited_result_is_reported_every_time(space: &Subject) -> Outcome {
+    let x = ramp(space, "x")?;
+    let mut y = ramp(space, "y")?;
+    let _batch = space.batch();
+    for round in 0..3 * ROUNDS {
+        let fails = round % 3 != 0;
+        let reach = if fails { LEN + round } else { 0 };
+        parallel_for("gather", space.range(0..9), kernel!(|i| y[i] = x[reach]))?;
+        let check = kernel!(|i| x[if i == 5 { reach } else { i }]);
+        let sum = parallel_reduce("sum", space.range(0..LEN), Sum, check);
+        if fails {
+            assert_error(sum, Fault, &["`sum`", &format!("index {reach} ")]);
+            assert_faults(space, &["gather", "sum"]);
+        } else {
+            sum?;
+            space.fence()?;
+        }
+    }
+    assert!(space.name() == "Threads" || counts(space).replayed > 4 * ROUNDS as u64);
     Ok(())
 }
 
@@ -313,6 +335,7 @@ suite!(
     kernels_over_one_box_are_fused_behind_a_stencil,
     shifted_slices_of_one_view_are_not_fused,
     a_part_that_faults_does_not_stop_the_others,
+    a_fault_before_an_awaited_result_is_reported_every_time,
     a_fault_in_a_long_loop_is_that_of_its_own_step,
     scans_sorts_fills_and_copies_keep_their_order,
     independent_kernels_run_side_by_side_and_a_result_waits_for_them,

@@ -74,7 +74,7 @@ fn a_step_that_recurs_is_fused_and_becomes_a_graph_of_its_true_dependencies() {
     let made = "node 0 scale_scale\n\
                 node 1 fill\n\
                 node 2 smooth\n  early after 0\n  early after 1\n\
-                node 3 advance\n  early after 2\n\
+                node 3 collect\n  early after 2\n\
                 graph of 4\n";
     let changed = "update 0\ngraph of 4\n";
     let expected = [ON_THE_STREAM, ON_THE_STREAM, made, "graph of 4\n", changed];

@@ -11,6 +11,7 @@ use kokkos_ir::program::SHORT_INDEX_LIMIT;
 use kokkos_ir::syntax::{Subscript, Usage, Write};
 use smallvec::SmallVec;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 pub(super) struct Outline {
     pub(super) walk: Walk,
@@ -22,6 +23,8 @@ pub(super) struct Outline {
 /// How a back end may go through the indices.
 #[derive(Clone, Default)]
 pub(super) struct Walk {
+    /// A number that no other outline has.
+    pub(super) outline: u64,
     /// The fast box, on the launch's axes. It lies within every view that has an index as a
     /// subscript, so a back end may load the elements at its indices ahead of any test.
     pub(super) fast: [Range<usize>; MAX_AXES],
@@ -64,8 +67,10 @@ impl Outline {
         ranges: &[Range<usize>],
         executor: Option<Executor>,
     ) -> Self {
+        static OUTLINES: AtomicU64 = AtomicU64::new(0);
         // The fast box starts as the whole launch, and each view can only narrow it.
         let mut walk = Walk {
+            outline: OUTLINES.fetch_add(1, Ordering::Relaxed),
             has_unit_strides: [true; 2],
             has_short_views: true,
             ..Walk::default()

@@ -4,7 +4,7 @@
 pub const MAX_AXES: usize = 6;
 
 /// What a policy's builder methods asked for. Zero leaves the choice to the back end.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Hints {
     /// Whether indices differ much in cost.
     pub is_dynamic: bool,

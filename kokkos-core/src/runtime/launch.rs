@@ -11,6 +11,9 @@ use std::ops::Range;
 pub struct Launch<'a> {
     /// The user's name for it.
     pub label: &'a str,
+    /// Launches have the same number here only if they have the same kernel and ranges, and the
+    /// same integers among their captures.
+    pub outline: u64,
     /// Its indices on each axis.
     pub ranges: &'a [Range<usize>],
     /// Its indices in the order of a reduction.

@@ -110,9 +110,6 @@ shared_structs! {
         record: usize = "struct FaultRecord*",
         /// A number that no earlier launch with this claim had. It is never 0.
         token: usize = "u64",
-        /// It is 0 unless the kernel is in a graph. The word here is then added to the token, and
-        /// the sum picks one of `QUEUE_DEPTH` claims and records.
-        cursor: usize = "const u64*",
         /// It is 0 if the kernel does not print.
         output: usize = "struct Output*",
     }
@@ -121,11 +118,11 @@ shared_structs! {
     "struct Launch" Launch<'a> {
         /// This is first in the whole argument, where a batch can find it.
         reporting: Reporting = "Reporting",
+        /// The teams' scratch, if that is in global memory.
+        spill: usize = "u8*",
         indices: Leaves = "Leaves<RANK>",
         fast_start: PerAxis<usize> = "u64" ["RANK"],
         fast_len: PerAxis<usize> = "u64" ["RANK"],
-        /// The teams' scratch, if that is in global memory.
-        spill: usize = "u8*",
         /// Where the teams' scratch starts in shared memory, if it is there.
         scratch_start: usize = "u64",
         /// Where the private copies of views start in shared memory.
@@ -172,6 +169,8 @@ shared_structs! {
         partials: usize = "void*",
         /// A counter for each group, which the last block to arrive leaves at zero.
         arrivals: usize = "u32*",
+        /// Zeros in which a few blocks publish their trees, and which the last one restores.
+        published: usize = "u64*",
         sink: ResultSink = "ResultSink",
         reducer: UserValue<'a> = "ReducerState",
     }
@@ -190,7 +189,7 @@ shared_structs! {
 
     /// The first parameter of every kernel.
     "struct Argument" Argument<'a> {
-        launch: Launch<'a> = "Launch",
+        launch: UserValue<'a> = "Launch",
         work: UserValue<'a> = "Work",
         /// The captures, or their address if they are too large to be here.
         captures: UserValue<'a> = "PassedCaptures",
@@ -198,10 +197,13 @@ shared_structs! {
 }
 
 impl Reporting {
+    /// The bytes at the start of a [`Launch`] that it and the field after it take.
+    pub(super) const BYTES_WITH_SPILL: usize = 5 * WORD;
+
     /// Makes the kernel with this `argument` report its faults here. Its prints stay where they are.
     #[inline]
     pub(crate) fn overwrite_faults(&self, argument: &mut [u8]) {
-        let words = [self.claim, self.record, self.token, self.cursor];
+        let words = [self.claim, self.record, self.token];
         argument[..size_of_val(&words)].copy_from_slice(bytemuck::bytes_of(&words));
     }
 }
@@ -217,7 +219,6 @@ mod tests {
                 claim: first,
                 record: first + 1,
                 token: first + 2,
-                cursor: first + 3,
                 output,
             };
             let mut out = Encoder::default();

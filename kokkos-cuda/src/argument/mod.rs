@@ -18,6 +18,8 @@ pub(crate) struct Resources {
     pub(crate) reporting: Reporting,
     /// The address of a reduction's arrival counters.
     pub(crate) arrivals: usize,
+    /// The address of [`PUBLISHED_WORDS`](crate::shape::PUBLISHED_WORDS) zeros.
+    pub(crate) published: usize,
     /// The address of the teams' scratch, if that is in global memory.
     pub(crate) scratch: usize,
     /// The address of [`Reduce::partials_bytes`] bytes, which for a scan are zero.
@@ -32,11 +34,53 @@ pub(crate) struct Resources {
 
 /// One launch, and all that has been decided about it.
 pub(crate) struct Planned<'a> {
-    pub(crate) launch: &'a Launch<'a>,
+    /// What [`encode_header`] has made of it.
+    pub(crate) header: &'a Encoder,
     pub(crate) body: &'a dyn AnyBody,
     pub(crate) reduce: Option<&'a Reduce<'a>>,
     pub(crate) profile: &'a Profile,
     pub(crate) shape: &'a Shape,
+}
+
+/// The `Launch` of an argument, with zeros where its [`Resources`] belong.
+pub(crate) fn encode_header(launch: &Launch<'_>, shape: &Shape) -> Encoder {
+    let mut header = layout::Launch {
+        indices: layout::Leaves {
+            sides: SmallVec::new(),
+            count: launch.leaves.len,
+        },
+        fast_start: SmallVec::new(),
+        fast_len: SmallVec::new(),
+        reporting: Reporting {
+            claim: 0,
+            record: 0,
+            token: 0,
+            output: 0,
+        },
+        spill: 0,
+        scratch_start: shape.shared.scratch_start,
+        private_start: shape.shared.private_start,
+        scratch_offsets: &shape.scratch_offsets,
+    };
+    for (range, bits) in &launch.leaves.axes {
+        let side = layout::Side {
+            start: range.start,
+            len: range.len(),
+            bits: *bits as usize,
+        };
+        header.indices.sides.push(side);
+    }
+    // Over a range, the fast body stages views, which needs their strides to be 1.
+    let has_fast_box = launch.has_unit_strides || launch.ranges.len() > 1;
+    for fast in launch.fast {
+        header.fast_start.push(fast.start);
+        header
+            .fast_len
+            .push(if has_fast_box { fast.len() } else { 0 });
+    }
+    let mut out = Encoder::default();
+    header.encode(&mut out);
+    out
 }
 
 impl Planned<'_> {
@@ -47,51 +91,19 @@ impl Planned<'_> {
             Some(address) => address.encode(out),
             None => self.body.encode(out),
         };
+        let launch = |out: &mut Encoder| {
+            resources.reporting.encode(out);
+            resources.scratch.encode(out);
+            out.append(&self.header.bytes()[Reporting::BYTES_WITH_SPILL..]);
+        };
         let argument = Argument {
-            launch: self.header(resources),
+            launch: &launch,
             work: &|out| self.encode_work(resources, out),
             captures: &captures,
         };
         argument.encode(out);
         // C++ gives a struct of no captures a byte, which the driver will copy.
         0usize.encode(out);
-    }
-
-    #[inline]
-    fn header(&self, resources: &Resources) -> layout::Launch<'_> {
-        let launch = self.launch;
-        let mut header = layout::Launch {
-            indices: layout::Leaves {
-                sides: SmallVec::new(),
-                count: launch.leaves.len,
-            },
-            fast_start: SmallVec::new(),
-            fast_len: SmallVec::new(),
-            reporting: Reporting {
-                ..resources.reporting
-            },
-            spill: resources.scratch,
-            scratch_start: self.shape.shared.scratch_start,
-            private_start: self.shape.shared.private_start,
-            scratch_offsets: &self.shape.scratch_offsets,
-        };
-        for (range, bits) in &launch.leaves.axes {
-            let side = layout::Side {
-                start: range.start,
-                len: range.len(),
-                bits: *bits as usize,
-            };
-            header.indices.sides.push(side);
-        }
-        // Over a range, the fast body stages views, which needs their strides to be 1.
-        let has_fast_box = launch.has_unit_strides || launch.ranges.len() > 1;
-        for fast in launch.fast {
-            header.fast_start.push(fast.start);
-            header
-                .fast_len
-                .push(if has_fast_box { fast.len() } else { 0 });
-        }
-        header
     }
 
     fn encode_work(&self, resources: &Resources, out: &mut Encoder) {
@@ -134,6 +146,7 @@ impl Planned<'_> {
                 tiles_per_block: grid.tiles[0],
                 partials: resources.partials,
                 arrivals: resources.arrivals,
+                published: resources.published,
                 sink,
                 reducer: reduce.state,
             };

@@ -21,6 +21,14 @@ struct Published {
     }
   }
 
+  // Leaves the memory as the next launch needs it.
+  __forceinline__ void clear() {
+#pragma unroll(UNROLLED_WORDS<P>)
+    for (int k = 0; k < WORDS; ++k) {
+      words[k] = 0;
+    }
+  }
+
   __forceinline__ P wait() const {
     u32 halves[WORDS];
     bool is_whole = false;

@@ -138,7 +138,41 @@ struct Level {
   u32 position;
 };
 
-// Joins the `tree` that thread 0 has with those of the other blocks, and delivers the total.
+// Joins the `tree` that thread 0 has with those of the other blocks, of which there are so few that
+// the last block has a thread for each. Those wait for the trees to be published, which takes half
+// as many trips to memory as counting arrivals does. Only one block waits, so the others can all run.
+template <class Kernel, class P>
+__forceinline__ void join_few_blocks(Joining joining, const Work& work, Level<P> level, P& tree) {
+  using R = typename Kernel::Reducer;
+  if (level.count > 1) {
+    // The host takes the total as word that the writes of all blocks are done.
+    bool orders_writes = Kernel::WRITES && work.sink.mailbox;
+    auto* published = (Published<P>*)work.published;
+    if (threadIdx.x == 0) {
+      if (orders_writes) {
+        gpu::fence_device();
+      }
+      published[level.position].write(tree);
+    }
+    if (level.position + 1 < level.count) {
+      return;
+    }
+    P leaves[1] = {};
+    if (threadIdx.x < level.count) {
+      leaves[0] = published[threadIdx.x].wait();
+      published[threadIdx.x].clear();
+      if (orders_writes) {
+        gpu::fence_device();
+      }
+    }
+    tree = tile_tree<R, 1>(joining, leaves, level.count);
+  }
+  if (threadIdx.x == 0) {
+    deliver_total<Kernel, R>(work, tree);
+  }
+}
+
+// The same for any number of blocks.
 //
 // No block waits for another. Each stores its tree, and counts itself in its group's counter of
 // arrivals. The one that completes the count joins the group, and goes on to the next level with
@@ -148,7 +182,7 @@ struct Level {
 // and those three make one group. The last of them has the total. Which blocks these are varies
 // from run to run, but the tree does not.
 template <class Kernel, class P>
-__forceinline__ void join_blocks(Joining joining, const Work& work, Level<P> level, P& tree) {
+__forceinline__ void join_many_blocks(Joining joining, const Work& work, Level<P> level, P& tree) {
   using R = typename Kernel::Reducer;
 #pragma unroll 1
   while (level.count > 1) {
@@ -178,5 +212,14 @@ __forceinline__ void join_blocks(Joining joining, const Work& work, Level<P> lev
 
   if (threadIdx.x == 0) {
     deliver_total<Kernel, R>(work, tree);
+  }
+}
+
+template <class Kernel, class P>
+__forceinline__ void join_blocks(Joining joining, const Work& work, Level<P> level, P& tree) {
+  if constexpr (Kernel::HAS_FEW_BLOCKS) {
+    join_few_blocks<Kernel>(joining, work, level, tree);
+  } else {
+    join_many_blocks<Kernel>(joining, work, level, tree);
   }
 }

@@ -22,15 +22,33 @@ extern "C" __global__ void upload(const __grid_constant__ Upload upload) {
   }
 }
 
-// The last node of a graph counts the graph's pieces. See `batch/replay.rs`.
-struct Advance {
+// The last node of a graph moves the faults of its pieces to the host. See `batch/replay.rs`.
+struct Collect {
   u64* cursor;
-  u64 pieces;
+  u64* claims;
+  const u64* staged;
+  u64* ring;
+  u64 ring_len;
+  u64 record_words;
 };
 
-extern "C" __global__ void advance(const Advance advance) {
+// It has one block, with a thread for each piece.
+extern "C" __global__ void collect(const Collect collect) {
   gpu::wait_for_earlier_work();
-  *advance.cursor += advance.pieces;
+  u64 cursor = *collect.cursor;
+  u64& claim = collect.claims[threadIdx.x];
+  if (claim != 0) {
+    claim = 0;
+    const u64* from = collect.staged + threadIdx.x * collect.record_words;
+    u64* to = collect.ring + (cursor + threadIdx.x) % collect.ring_len * collect.record_words;
+    for (u64 word = 0; word < collect.record_words; ++word) {
+      to[word] = from[word];
+    }
+  }
+  gpu::sync_block();
+  if (threadIdx.x == 0) {
+    *collect.cursor = cursor + blockDim.x;
+  }
 }
 
 // Copies of one element, which are written as `words` words of `word_size` bytes.

@@ -4,7 +4,7 @@ use super::code::Code;
 use super::function::FunctionPrinter;
 use super::types::{Types, primitive_fields};
 use super::{assumptions, literal, names, reducer};
-use crate::shape::{Profile, Variant, widest_access};
+use crate::shape::{LaunchKind, Profile, Variant, widest_access};
 use kokkos_ir::Type;
 use kokkos_ir::analyse::{Effects, effects_of_functions};
 use kokkos_ir::program::{FunctionId, Program, TableId};
@@ -198,6 +198,12 @@ impl<'a> KernelPrinter<'a> {
             !privates.is_empty()
         ));
         assumptions::constants(program, self.profile, self.variant, code);
+        if self.profile.kind == LaunchKind::Reduce {
+            let has_few_blocks = self.variant.has_few_blocks;
+            code.line(format!(
+                "static constexpr bool HAS_FEW_BLOCKS = {has_few_blocks};"
+            ));
+        }
         if self.profile.sweeps_box() {
             let lane_axis = self.variant.lane_axis;
             code.line(format!("static constexpr int LANE_AXIS = {lane_axis};"));

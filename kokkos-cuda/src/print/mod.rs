@@ -28,7 +28,6 @@ use crate::argument::layout::{Argument, BoxWork, Launch, Leaves, LoopWork, Reduc
 use crate::argument::layout::{ResultAddress, ResultSink, ScanWork, Side};
 use crate::shape::{LaunchKind, Profile, Variant};
 use kernel::KernelPrinter;
-use kokkos_core::backend::QUEUE_DEPTH;
 use kokkos_ir::program::Program;
 
 /// A failed bounds check records so many words, and `Faults::note` always has room for them.
@@ -74,7 +73,6 @@ fn serial_library_with(program: &Program, fault_words: usize) -> String {
     [
         &format!("constexpr int RANK = {rank};\n"),
         &format!("constexpr int SCRATCHES = {scratches};\n"),
-        &format!("constexpr int QUEUE_DEPTH = {QUEUE_DEPTH};\n"),
         &assumptions::offset_type(program),
         &format!("constexpr int FAULT_WORDS = {fault_words};\n\n"),
         device_code!("platform.cu" "types.cu" "integers.cu" "floats.cu" "complex.cu"),

@@ -12,6 +12,11 @@ const GROUP: usize = 1024;
 pub(crate) const ARRIVAL_COUNTERS: usize =
     super::sweep::MAX_BLOCKS / 2 + MAX_REDUCE_BLOCKS / GROUP + 1;
 
+/// The blocks of a reduction may publish partial results of up to this size, if each has a thread of
+/// the last. A word holds four bytes of one.
+pub(super) const MAX_PUBLISHED_BYTES: usize = 32;
+pub(crate) const PUBLISHED_WORDS: usize = MAX_THREADS * MAX_PUBLISHED_BYTES / 4;
+
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Grid {
     pub(crate) blocks: [u32; 3],

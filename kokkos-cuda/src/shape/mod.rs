@@ -18,7 +18,7 @@ mod variant;
 pub(crate) use direction::Direction;
 pub(crate) use exchange::is_stored_by_warp;
 pub(crate) use fusion::{Fusible, MAX_PARTS};
-pub(crate) use grid::{ARRIVAL_COUNTERS, Grid, partials, published_trees};
+pub(crate) use grid::{ARRIVAL_COUNTERS, Grid, PUBLISHED_WORDS, partials, published_trees};
 pub(crate) use limits::widest_access;
 pub(crate) use profile::{LaunchKind, Profile};
 pub(crate) use variant::{CaptureSet, Variant};
@@ -150,6 +150,10 @@ impl Shape {
 
         variant.loops = profile.kind == LaunchKind::For && grid.has_fewer_blocks_than_tiles();
         variant.has_parts = profile.sweeps_box() && grid.blocks[1] > 1;
+        variant.has_few_blocks = profile.kind == LaunchKind::Reduce
+            && profile.team.is_none()
+            && profile.partial_size <= grid::MAX_PUBLISHED_BYTES
+            && grid.blocks[0] as usize * grid.blocks[1] as usize <= variant.block_threads();
 
         let partial_bytes = profile.shared_partial_bytes(grid.tiles[0]);
         let scratch_start = partial_bytes.next_multiple_of(SHARED_ALIGNMENT);

@@ -21,6 +21,8 @@ pub(crate) struct Variant {
     pub(crate) lane_axis: usize,
     /// In a reduction over a box, whether several blocks share a strip.
     pub(crate) has_parts: bool,
+    /// Whether the blocks of a reduction are so few that they publish their trees for the last.
+    pub(crate) has_few_blocks: bool,
     /// Whether a `parallel_for` has more tiles than its grid has blocks.
     pub(crate) loops: bool,
     /// The views whose first axis has stride 1.

@@ -202,6 +202,7 @@ impl<'a> Request<'a> {
         let derivation = walk.derivation;
         let launch = Launch {
             label,
+            outline: walk.outline,
             ranges,
             leaves,
             fast: &walk.fast[..ranges.len()],

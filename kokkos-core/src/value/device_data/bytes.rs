@@ -126,6 +126,18 @@ impl Encoder {
         });
     }
 
+    /// Appends bytes that need no alignment.
+    #[inline]
+    pub fn append(&mut self, bytes: &[u8]) {
+        let layout = DeviceLayout {
+            size: bytes.len(),
+            align: 1,
+        };
+        self.record(layout, |out, start| {
+            out.bytes[start..start + bytes.len()].copy_from_slice(bytes);
+        });
+    }
+
     /// Appends a view: its address, its number, and then the extent and the stride of each axis. A
     /// device reports a fault by that number, from which the host finds the view's label.
     pub(crate) fn span<T, const N: usize>(

@@ -82,19 +82,18 @@ impl Instance {
         Ok(None)
     }
 
-    /// Queues one of the back end's own operations. If it has `accesses`, a batch may hold it.
+    /// Queues one of the back end's own operations. If it has an `offer`, a batch may hold it.
     fn enqueue_own(
         &self,
         after: &[Ticket],
-        accesses: Option<Accesses<'_>>,
+        offer: Option<Offer<'_>>,
         work: impl FnOnce(&mut Submission<'_>) -> Result<()>,
     ) -> Result<Ticket> {
         let work = |mut submission: Submission<'_>| work(&mut submission).map(|()| None);
-        let Some(accesses) = accesses else {
-            return self.queue.enqueue(after, work);
-        };
-        let offer = || Offer::of_own_work(accesses);
-        self.queue.enqueue_or_hold(after, false, offer, work)
+        match offer {
+            Some(offer) => self.queue.enqueue_or_hold(after, false, || offer, work),
+            None => self.queue.enqueue(after, work),
+        }
     }
 
     /// Queues a copy whose two sides this GPU reaches. If it has `accesses`, a batch may hold it.
@@ -109,7 +108,8 @@ impl Instance {
         from: *const u8,
         walk: &Walk,
     ) -> Result<Ticket> {
-        self.enqueue_own(after, accesses, |submission| {
+        let offer = accesses.map(|accesses| Offer::of_own_work(accesses, walk.run * walk.runs()));
+        self.enqueue_own(after, offer, |submission| {
             if walk.axes.is_empty() && !submission.is_held() {
                 // SAFETY: the caller's promise, and the copy is one run of bytes.
                 return unsafe { submission.stream.copy(to, from, walk.run) };
@@ -222,8 +222,10 @@ impl Queue for Instance {
             return self.leave_to_host();
         }
         let kernels = &self.device.kernels;
-        let suits_kernel = !walk.fills_a_block() || element.len() * walk.runs() <= MAX_HELD_BYTES;
-        let ticket = self.enqueue_own(after, suits_kernel.then_some(accesses), |submission| {
+        let bytes = element.len() * walk.runs();
+        let suits_kernel = !walk.fills_a_block() || bytes <= MAX_HELD_BYTES;
+        let offer = suits_kernel.then(|| Offer::of_own_work(accesses, bytes));
+        let ticket = self.enqueue_own(after, offer, |submission| {
             // SAFETY: the caller's promise, and the device reaches the destination.
             unsafe { kernels.fill(submission, to, element, walk) }
         })?;
@@ -237,7 +239,8 @@ impl Queue for Instance {
         pass: &RadixPass,
     ) -> Result<Ticket> {
         let kernels = &self.device.kernels;
-        self.enqueue_own(after, Some(accesses), |submission| {
+        let offer = Offer::of_own_work(accesses, pass.len * (pass.key.bytes() + pass.value_size));
+        self.enqueue_own(after, Some(offer), |submission| {
             // SAFETY: the caller's promise.
             unsafe { kernels.sort_by_digit(submission, pass, self.device.processors) }
         })

@@ -1,14 +1,14 @@
 //! Launching a user's kernel.
 
 use super::Instance;
+use super::recent::{Decided, with_decided};
 use crate::argument::{Planned, Reduce, Resources};
 use crate::runtime::driver::Extents;
-use crate::runtime::kernel::Entry;
 use crate::runtime::memory::MappedWords;
 use crate::runtime::stream::fault::Explainer;
 use crate::runtime::stream::output::Output;
 use crate::runtime::stream::{Offer, Part, Submission, Workspace, slot, wait_until};
-use crate::shape::{Fusible, Shape};
+use crate::shape::Fusible;
 use kokkos_core::Result;
 use kokkos_core::backend::{Launch, Ticket, start_other_batches};
 use kokkos_core::device_data::Encoder;
@@ -29,43 +29,39 @@ impl Instance {
         reduce: Option<&Reduce<'_>>,
     ) -> Result<Ticket> {
         // SAFETY: the caller's promise.
-        let queued = unsafe { self.try_launch(launch, body, reduce) };
+        let queued = unsafe {
+            with_decided(self.device(), launch, body, reduce, |decided| {
+                self.enqueue_decided(decided, launch, body, reduce)
+            })
+        };
         queued.map_err(|error| error.context(format!("cannot launch kernel `{}`", launch.label)))
     }
 
     /// # Safety
     /// As for [`launch`](Self::launch).
     #[inline]
-    unsafe fn try_launch(
+    unsafe fn enqueue_decided(
         &self,
+        decided: &Decided,
         launch: &Launch<'_>,
         body: &dyn AnyBody,
         reduce: Option<&Reduce<'_>>,
     ) -> Result<Ticket> {
         let device = self.device();
-        let entry: &'static Entry = device.kernels.entry(launch, body, reduce)?;
+        let entry = decided.entry;
+        let shape = &decided.shape;
         let profile = &entry.prepared.profile;
-        let mut views = SmallVec::new();
-        // SAFETY: the caller promises that the views are borrowed.
-        let shape = unsafe {
-            body.visit_views(&mut |view| views.push(view.label().clone()));
-            Shape::of(profile, launch, body, device.processors)
-        };
-        let enter = || device.context.enter();
-        let function = device
-            .kernels
-            .variant(entry, shape.variant, launch.label, enter)?;
         let output = if entry.prints {
             Some(Output::new(device.pinned)?)
         } else {
             None
         };
         let planned = Planned {
-            launch,
+            header: &decided.header,
             body,
             reduce,
             profile,
-            shape: &shape,
+            shape,
         };
 
         // The owner of a stream may queue long work behind this at any time.
@@ -73,6 +69,7 @@ impl Instance {
         let offer = || Offer {
             accesses: launch.accesses,
             is_awaited: reduce.is_some_and(|reduce| reduce.mailbox.is_some()),
+            is_brief,
             part: Fusible::of(profile, shape.variant, launch).map(|shape| Part {
                 prepared: &entry.prepared,
                 shape,
@@ -90,11 +87,18 @@ impl Instance {
             let launcher = &mut submission.launcher;
             // SAFETY: the argument is laid out as the program declares it, and the caller vouches
             // for the views.
-            unsafe { launcher.launch(function, extents, argument.bytes(), &shape.read_only)? };
+            unsafe {
+                launcher.launch(
+                    decided.function,
+                    extents,
+                    argument.bytes(),
+                    &shape.read_only,
+                )?
+            };
             Ok(Some(Explainer {
                 label: SmallVec::from_slice(launch.label.as_bytes()),
                 sites: &entry.prepared.program.sites,
-                views,
+                views: decided.labels.clone(),
                 output,
                 record: slot(submission.number),
                 refusal: None,
@@ -119,6 +123,7 @@ impl Instance {
         let mut resources = Resources {
             reporting: reporting.on_stream(submission.number, output.map_or(0, Output::address)),
             arrivals: reporting.arrivals(),
+            published: reporting.published(),
             scratch: scratch.addr(),
             partials: 0,
             captures: None,
@@ -130,7 +135,7 @@ impl Instance {
         };
         if let Some(reduce) = planned.reduce {
             let bytes = reduce.partials_bytes(planned.profile, planned.shape);
-            // Several blocks use the arrival counters, even if their results take no room.
+            // Several blocks meet in shared words, even if their results take no room.
             let least = usize::from(planned.shape.grid.blocks != [1; 3]);
             let partials = submission.reserve(Workspace::Partials, bytes.max(least))?;
             if reduce.prefixes.is_some() && bytes > 0 {

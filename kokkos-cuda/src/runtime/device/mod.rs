@@ -5,6 +5,7 @@ mod instance;
 mod launch;
 mod memory;
 mod peer;
+mod recent;
 mod survey;
 
 pub(crate) use instance::Instance;

@@ -87,14 +87,6 @@ pub(crate) struct Extents {
     pub(crate) shared_bytes: u32,
 }
 
-impl Extents {
-    pub(crate) const ONE_THREAD: Self = Self {
-        blocks: [1; 3],
-        threads: [1; 2],
-        shared_bytes: 0,
-    };
-}
-
 /// One launch of a function.
 pub(crate) struct Call<'a> {
     pub(crate) function: Function,

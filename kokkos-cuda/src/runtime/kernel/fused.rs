@@ -70,7 +70,11 @@ impl BatchKernels for Kernels {
         *self.fused.lock().entry(key).or_insert(compiled.ok())
     }
 
-    fn advance(&self, entered: &Entered) -> Result<Function> {
-        Ok(self.utilities(entered)?.advance)
+    fn zgated(&self) -> bool {
+        self.gates.load(Ordering::Relaxed) > 0 && std::env::var("ZGATE").is_ok()
+    }
+
+    fn collect(&self, entered: &Entered) -> Result<Function> {
+        Ok(self.utilities(entered)?.collect)
     }
 }

@@ -41,7 +41,7 @@ pub(crate) struct Utilities {
     pub(crate) fill: Function,
     pub(crate) copy: Function,
     pub(crate) transpose: Function,
-    pub(crate) advance: Function,
+    pub(crate) collect: Function,
 }
 
 /// The body, the kind of launch, the reducer with its index, and the class of the proven checks.
@@ -75,15 +75,17 @@ impl Kernels {
         })
     }
 
-    /// The form of a kernel that suits `launch`. It lives as long as the process, as its code does.
+    /// The form of a kernel that suits `launch`, and whether it will suit all launches like that.
+    /// It lives as long as the process, as its code does.
     #[inline]
     pub(crate) fn entry(
         &self,
         launch: &Launch<'_>,
         body: &dyn AnyBody,
         reduce: Option<&Reduce<'_>>,
-    ) -> Result<&'static Entry> {
-        self.forms(launch, body, reduce)?.get(launch, body)
+    ) -> Result<(&'static Entry, bool)> {
+        let forms = self.forms(launch, body, reduce)?;
+        Ok((forms.get(launch, body)?, forms.is_settled(launch)))
     }
 
     /// The first call for a kernel lowers it.
@@ -142,17 +144,17 @@ impl Kernels {
         if let Some(loaded) = *utilities {
             return Ok(loaded);
         }
-        let names = ["upload", "fill", "copy", "transpose", "advance"];
+        let names = ["upload", "fill", "copy", "transpose", "collect"];
         let functions = self.load(UTILITIES, Math::Exact, names, entered)?;
         // SAFETY: each of them begins by waiting.
-        let [upload, fill, copy, transpose, advance] =
+        let [upload, fill, copy, transpose, collect] =
             functions.map(|function| unsafe { self.starting_early(function) });
         Ok(*utilities.insert(Utilities {
             upload,
             fill,
             copy,
             transpose,
-            advance,
+            collect,
         }))
     }
 

@@ -1,7 +1,7 @@
 //! Reads what a failed kernel recorded.
 
 use super::output::Output;
-use crate::runtime::memory::MappedWords;
+use super::reporting::Reporting;
 use kokkos_core::Error;
 use kokkos_core::backend::{Ticket, explain_failure};
 use kokkos_core::fault::{Cause, Fault};
@@ -19,7 +19,7 @@ pub(crate) struct Explainer {
     pub(crate) label: SmallVec<[u8; 48]>,
     pub(crate) sites: &'static [Site],
     /// The labels of the launch's views.
-    pub(crate) views: SmallVec<[Arc<str>; 8]>,
+    pub(crate) views: Arc<[Arc<str>]>,
     pub(crate) output: Option<Output>,
     /// Which of the stream's records is the launch's.
     pub(crate) record: usize,
@@ -38,7 +38,7 @@ impl Explainer {
         Self {
             label,
             sites: &[],
-            views: SmallVec::new(),
+            views: Arc::default(),
             output: None,
             record: 0,
             refusal: Some(Box::new(error.clone())),
@@ -52,7 +52,7 @@ impl Explainer {
     /// Prints the output of `ticket`, which has finished. If it left a record, this fails it and
     /// clears the record for the next launch that has it.
     #[inline]
-    pub(crate) fn collect(&self, ticket: &Ticket, records: Option<&MappedWords>) {
+    pub(crate) fn collect(&self, ticket: &Ticket, reporting: Option<&mut Reporting>) {
         if let Some(output) = &self.output {
             output.print(&self.label(), self.sites);
         }
@@ -61,7 +61,7 @@ impl Explainer {
                 what: format!("a batch held it, and it could not be started: {error}"),
                 place: None,
             }),
-            None => records.and_then(|records| self.take_record(records)),
+            None => reporting.and_then(|reporting| self.take_record(reporting)),
         };
         if let Some(cause) = cause {
             ticket.fail(Fault::new(&self.label(), cause));
@@ -69,13 +69,15 @@ impl Explainer {
     }
 
     #[inline]
-    fn take_record(&self, records: &MappedWords) -> Option<Cause> {
+    fn take_record(&self, reporting: &mut Reporting) -> Option<Cause> {
+        let records = reporting.records();
         let word = |index: usize| records.atomic(self.record * RECORD_WORDS + index);
         let site = word(0).load(Ordering::Acquire).checked_sub(1)?;
         word(0).store(0, Ordering::Relaxed);
         let recorded: Vec<u64> = (1..RECORD_WORDS)
             .map(|index| word(index).load(Ordering::Relaxed))
             .collect();
+        reporting.note_fault();
         let site = &self.sites[site as usize];
         Some(explain_failure(site, &recorded, &self.views))
     }

@@ -11,6 +11,7 @@
 //! While times are being taken, the steps go on the stream, where each can have its own stopwatch.
 
 mod piece;
+mod ramp;
 mod replay;
 mod rhythm;
 mod sequences;
@@ -22,13 +23,14 @@ pub(crate) use steps::BatchKernels;
 use super::StreamPool;
 use super::fault::Explainer;
 use super::launcher::OwnedCall;
-use super::resources::Reporting;
+use super::reporting::Reporting;
 use super::stopwatch::Stopwatch;
 use crate::runtime::driver::{Entered, Stream};
 use kokkos_core::backend::{BatchCounts, Ticket};
 use kokkos_core::observe::{Activity, BatchNumber, Joining};
 use kokkos_core::{Error, Result};
 use piece::Piece;
+use ramp::{Arrival, Ramp};
 use replay::Replay;
 use rhythm::Rhythm;
 use sequences::{Sequence, Sequences};
@@ -42,8 +44,11 @@ pub(super) struct Held {
     tickets: Vec<Ticket>,
     /// There may be more than are held, which are kept for their memory.
     pieces: Vec<Piece>,
+    ramp: Ramp,
     rhythm: Rhythm,
     sequences: Sequences,
+    /// The last piece of the latest graph whose result the host waits for.
+    last_awaited: Option<Ticket>,
     pub(super) counts: BatchCounts,
 }
 
@@ -63,8 +68,10 @@ impl Held {
             kernels,
             tickets: Vec::new(),
             pieces: Vec::new(),
+            ramp: Ramp::default(),
             rhythm: Rhythm::default(),
             sequences: Sequences::default(),
+            last_awaited: None,
             counts: BatchCounts::default(),
         }
     }
@@ -91,16 +98,28 @@ impl Held {
     pub(super) fn keep(&mut self, ticket: Ticket, offer: Offer<'_>) -> bool {
         let (earlier, later) = self.pieces.split_at_mut(self.tickets.len());
         let piece = &mut later[0];
-        let is_awaited = offer.is_awaited;
         piece.link(offer, earlier);
         self.tickets.push(ticket);
+        let held = self.tickets.len();
         let last_call = piece.calls.as_slice().last();
-        let hash = last_call.expect("a piece has a kernel").function.id();
-        let is_time = self.rhythm.is_time_to_cut(hash, self.tickets.len());
-        if is_awaited {
+        let kernel = last_call.expect("a piece has a kernel").function.id();
+        let is_time = self.rhythm.is_time_to_cut(kernel, held);
+        let arrival = Arrival {
+            kernel,
+            is_brief: piece.is_brief,
+            joins_last: held > 1 && !piece.waits_for(held - 2),
+        };
+        let is_needed = self.ramp.is_time_to_cut(arrival, held) || piece.is_awaited;
+        if is_needed {
             self.interrupt();
         }
-        is_time || is_awaited
+        is_time || is_needed
+    }
+
+    /// Notes that all the queue's work has finished.
+    #[inline]
+    pub(super) fn note_idle(&mut self) {
+        self.ramp.restart();
     }
 
     /// Notes that the sequence is about to start for another reason than its length.
@@ -120,8 +139,14 @@ impl Held {
             sequence.steps = Step::plan(pieces, self.kernels, to.entered);
         }
         let is_timed = pieces.iter().any(|piece| piece.activity.is_some());
+        // A lone long kernel gains nothing from a graph, and would have to wait for its last node.
+        let is_lone = matches!(pieces, [only] if !only.is_brief);
+        let is_awaited = Piece::is_last_awaited(pieces);
+        // Another thread's graph may still have the records that an awaited one needs.
+        let has_records = !is_awaited || self.last_awaited.as_ref().is_none_or(Ticket::is_finished);
+        let suits_graph = !sequence.is_refused && !is_timed && !is_lone && has_records;
         let mut is_queued = false;
-        if sequence.recurs() && !sequence.is_refused && !is_timed {
+        if sequence.recurs() && suits_graph && !self.kernels.zgated() {
             // SAFETY: the caller's promise.
             is_queued = unsafe { replay(sequence, pieces, self.kernels, to) }.is_ok();
             if !is_queued {
@@ -131,6 +156,9 @@ impl Held {
         }
         if is_queued {
             self.counts.replayed += pieces.len() as u64;
+            if is_awaited {
+                self.last_awaited = self.tickets.last().cloned();
+            }
         } else {
             // SAFETY: the caller's promise.
             unsafe { launch_in_turn(&sequence.steps, pieces, &self.tickets, to) };
@@ -172,10 +200,14 @@ unsafe fn replay(
             none.insert(unsafe { Replay::new(steps, pieces, to.reporting, kernels, device)? })
         }
     };
+    let is_awaited = Piece::is_last_awaited(pieces);
+    if is_awaited {
+        to.reporting.clear_awaited_claims(to.stream)?;
+    }
     // SAFETY: the caller's promise, and the pieces have the signature of this sequence.
     unsafe { replay.launch(steps, pieces, to.reporting, to.stream, to.entered)? };
-    for piece in pieces {
-        let record = to.reporting.count_piece_in_graph();
+    for (position, piece) in pieces.iter_mut().enumerate() {
+        let record = to.reporting.count_piece(position, is_awaited);
         if let Some(explainer) = &mut piece.explainer {
             explainer.record = record;
         }

@@ -9,6 +9,7 @@ use kokkos_core::observe::Activity;
 
 /// The parameters of a launch may take 4 KiB, and aligning them takes some of that.
 const MAX_FUSED_BYTES: usize = 3584;
+const MAX_BRIEF_BYTES: usize = 1 << 20;
 
 /// What a batch needs to know about work that it may hold.
 pub(crate) struct Offer<'a> {
@@ -16,16 +17,19 @@ pub(crate) struct Offer<'a> {
     /// Whether the caller waits for its result, and takes that as word that all earlier work has
     /// finished too.
     pub(crate) is_awaited: bool,
+    /// Whether it is sure to end within some tens of microseconds.
+    pub(crate) is_brief: bool,
     /// For a user's kernel that can be fused, what that takes.
     pub(crate) part: Option<Part>,
 }
 
 impl<'a> Offer<'a> {
-    /// That of one of the back end's own operations.
-    pub(crate) fn of_own_work(accesses: Accesses<'a>) -> Self {
+    /// That of one of the back end's own operations, which writes so many `bytes`.
+    pub(crate) fn of_own_work(accesses: Accesses<'a>, bytes: usize) -> Self {
         Self {
             accesses,
             is_awaited: false,
+            is_brief: bytes <= MAX_BRIEF_BYTES,
             part: None,
         }
     }
@@ -48,6 +52,8 @@ pub(in crate::runtime::stream) struct Piece {
     /// Whether it uses the working memory that all the stream's kernels share.
     pub(in crate::runtime::stream) uses_workspace: bool,
     pub(super) part: Option<Part>,
+    pub(super) is_awaited: bool,
+    pub(super) is_brief: bool,
     touches: Touches,
     /// The pieces that it follows directly, with a bit for each position.
     pub(super) follows: u64,
@@ -58,11 +64,23 @@ pub(in crate::runtime::stream) struct Piece {
 }
 
 impl Piece {
+    /// Whether the host waits for the result of a sequence. Only its last piece can have one.
+    pub(super) fn is_last_awaited(pieces: &[Self]) -> bool {
+        pieces.last().is_some_and(|last| last.is_awaited)
+    }
+
+    /// Whether it must wait for all of the piece just before it, at `position`.
+    pub(super) fn waits_for(&self, position: usize) -> bool {
+        self.fused_behind == 0 && self.follows & (1 << position) != 0
+    }
+
     /// Finds its place behind the `earlier` pieces, once it has its calls.
     #[inline]
     pub(super) fn link(&mut self, offer: Offer<'_>, earlier: &[Self]) {
         self.touches.assign(offer.accesses);
         self.part = offer.part;
+        self.is_awaited = offer.is_awaited;
+        self.is_brief = offer.is_brief;
         let group = self.group_to_join(earlier);
         let mut can_join = true;
         let mut gains = false;

@@ -1,23 +1,15 @@
 //! A sequence as a graph, whose edges are the true dependencies among its pieces.
-//!
-//! # Faults
-//!
-//! A kernel on a stream is told in its argument which record is its own. In a graph, that would
-//! change every node for every launch. So the pieces of all a stream's graphs are counted, in a
-//! *cursor* on the device, and a node's argument has only its position in its graph. A kernel that
-//! fails adds the two, which gives its token and its record. The last node of each graph advances
-//! the cursor, and the host counts along.
 
 use super::piece::Piece;
 use super::steps::{BatchKernels, Step};
 use crate::runtime::driver::{Context, Entered, Extents, Graph, Stream};
 use crate::runtime::stream::launcher::OwnedCall;
-use crate::runtime::stream::resources::Reporting;
+use crate::runtime::stream::reporting::Reporting;
 use kokkos_core::Result;
 
 pub(super) struct Replay {
     graph: Graph,
-    /// What each node but the last was given most recently.
+    /// What each node of a piece was given most recently.
     calls: Vec<OwnedCall>,
     scratch: OwnedCall,
 }
@@ -32,9 +24,8 @@ impl Replay {
         kernels: &dyn BatchKernels,
         (context, entered): (Context, &Entered),
     ) -> Result<Self> {
-        let mut advance = OwnedCall::new(kernels.advance(entered)?, Extents::ONE_THREAD);
-        advance.add_parameter(bytemuck::cast_slice(&[reporting.cursor(), pieces.len()]));
-        let mut scratch = advance.clone();
+        let is_awaited = Piece::is_last_awaited(pieces);
+        let mut scratch = pieces[0].calls.as_slice()[0].clone();
         let mut graph = Graph::new(context, entered)?;
         let mut calls = Vec::new();
         // For each piece, the node after which it has finished.
@@ -43,7 +34,7 @@ impl Replay {
         let mut ends: Vec<usize> = Vec::new();
         for step in steps {
             let mut earlier = earlier_nodes(step, pieces, &last_nodes);
-            let in_graph = |position| Some(reporting.in_graph(position));
+            let in_graph = |position| Some(reporting.in_graph(position, is_awaited));
             step.for_each_call(pieces, &in_graph, &mut scratch, &mut |call| {
                 // SAFETY: the caller's promise. A fused kernel takes the parameters of its parts.
                 call.lend(|call| unsafe { graph.add(call, &earlier) })?;
@@ -55,8 +46,17 @@ impl Replay {
             })?;
             last_nodes.resize(step.pieces.end, calls.len() - 1);
         }
-        // SAFETY: the parameter is an `Advance`.
-        advance.lend(|call| unsafe { graph.add(call, &ends) })?;
+        if !is_awaited {
+            let extents = Extents {
+                blocks: [1; 3],
+                threads: [pieces.len() as u32, 1],
+                shared_bytes: 0,
+            };
+            scratch.restart(kernels.collect(entered)?, extents);
+            scratch.add_parameter(bytemuck::cast_slice(&reporting.collector_argument()));
+            // SAFETY: the parameter is a `Collect`.
+            scratch.lend(|call| unsafe { graph.add(call, &ends) })?;
+        }
         Ok(Self {
             graph,
             calls,
@@ -78,7 +78,8 @@ impl Replay {
         entered: &Entered,
     ) -> Result<()> {
         let mut node = 0;
-        let in_graph = |position| Some(reporting.in_graph(position));
+        let is_awaited = Piece::is_last_awaited(pieces);
+        let in_graph = |position| Some(reporting.in_graph(position, is_awaited));
         for step in steps {
             step.for_each_call(pieces, &in_graph, &mut self.scratch, &mut |call| {
                 if *call != self.calls[node] {

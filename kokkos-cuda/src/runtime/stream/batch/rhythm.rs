@@ -4,13 +4,12 @@
 //! step of 57 would be cut at another place each time, and would need 57 graphs. So it looks for the
 //! period of its recent pieces, and cuts at multiples of that.
 
+use crate::runtime::stream::reporting::MAX_HELD;
 use std::collections::VecDeque;
 
-/// The most pieces that are ever held.
-pub(super) const MAX_HELD: usize = 64;
 /// So many pieces repay the launch of a graph. The GPU has nothing to do while the first are
 /// gathered, so a longer wait gains nothing.
-const ENOUGH_HELD: usize = 32;
+pub(super) const ENOUGH_HELD: usize = 32;
 /// How many pieces are remembered, which is twice the longest period that can be found.
 const HISTORY_LEN: usize = 1024;
 

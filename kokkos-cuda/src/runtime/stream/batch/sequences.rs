@@ -52,6 +52,7 @@ impl Sequences {
             self.wanted
                 .extend(calls.iter().map(|call| call.function.id()));
         }
+        self.wanted.push(Piece::is_last_awaited(pieces).into());
         let hash = FxBuildHasher.hash_one(&self.wanted);
         let is_wanted = |known: &Sequence| known.hash == hash && known.signature == self.wanted;
         let position = match self.known.iter().position(is_wanted) {

@@ -19,8 +19,10 @@ pub(crate) trait BatchKernels: Sync {
         entered: &Entered,
     ) -> Option<Function>;
 
-    /// `advance` in `utilities.cu`.
-    fn advance(&self, entered: &Entered) -> Result<Function>;
+    fn zgated(&self) -> bool;
+
+    /// `collect` in `utilities.cu`.
+    fn collect(&self, entered: &Entered) -> Result<Function>;
 }
 
 /// One piece, or several that are fused.

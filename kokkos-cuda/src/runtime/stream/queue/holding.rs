@@ -91,6 +91,9 @@ impl StreamQueue {
                 self.end_sharing(open)?;
             }
             let held = open.batches.held.as_mut().expect("a batch is open");
+            if self.timeline.finished() + 1 == number {
+                held.note_idle();
+            }
             let piece = held.next_piece();
             piece.explainer = work(Submission {
                 stream: self.stream,

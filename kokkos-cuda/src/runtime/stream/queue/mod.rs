@@ -338,7 +338,7 @@ impl StreamQueue {
             .running_kernels
             .partition_point(|(ticket, _)| ticket.number() <= number);
         for (ticket, explainer) in open.running_kernels.drain(..finished_kernels) {
-            explainer.collect(&ticket, open.resources.records());
+            explainer.collect(&ticket, open.resources.used_reporting());
         }
         let finished_stopwatches = open
             .stopwatches
