@@ -234,6 +234,8 @@ unsafe impl Backend for Target {
         launch: &Launch<'_>,
         body: &J,
     ) -> Result<Ticket> {
+        // A CPU skips other checks than a GPU, so a rehearsal must not take the emulator's fast box.
+        let on_cpu = launch;
         // SAFETY: the caller's promise.
         let (fast, derivation) = unsafe { self.fast_box_of(launch, body) };
         let launch = &Launch {
@@ -263,7 +265,7 @@ unsafe impl Backend for Target {
         let outcome = self.emulate(emulator, launch, &prepared);
         if self.rehearses {
             // SAFETY: the caller's promise.
-            return unsafe { self.space.launch_for(launch, body) };
+            return unsafe { self.space.launch_for(on_cpu, body) };
         }
         outcome
     }
@@ -275,6 +277,8 @@ unsafe impl Backend for Target {
         reducer: R,
         sink: Sink<'_, R::Partial>,
     ) -> Result<Ticket> {
+        // A CPU skips other checks than a GPU, so a rehearsal must not take the emulator's fast box.
+        let on_cpu = launch;
         // SAFETY: the caller's promise.
         let (fast, derivation) = unsafe { self.fast_box_of(launch, body) };
         let launch = &Launch {
@@ -304,7 +308,7 @@ unsafe impl Backend for Target {
             // SAFETY: the caller's promise.
             return unsafe {
                 self.space
-                    .launch_reduce(launch, body, reducer, Sink::Caller(result))
+                    .launch_reduce(on_cpu, body, reducer, Sink::Caller(result))
             };
         }
         let ticket = outcome?;
