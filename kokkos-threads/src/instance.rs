@@ -6,7 +6,7 @@
 //! A child process inherits instances through `fork`, but none of their threads. An inherited
 //! instance therefore starts a *successor*, with a new pool, and forwards its work to that.
 
-use crate::batch::{Offer, Role};
+use crate::batch::{Offer, Role, work_of};
 use crate::job::{Clock, CopyJob, DigitTable, FillJob, Job, Workspace};
 use crate::needs::{Code, Needs};
 use crate::plan::Plan;
@@ -102,6 +102,9 @@ impl Instance {
     ) -> Option<Offer<'a>> {
         // Merely looking at so small a launch would cost a good part of its time.
         if !self.queue.is_batching() || plan.is_trivial(launch.cost) {
+            return None;
+        }
+        if self.queue.pause.skips(work_of(launch)) {
             return None;
         }
         Offer::of(launch, body, role, plan, self.concurrency())

@@ -25,10 +25,12 @@
 
 mod fused;
 mod offer;
+mod pause;
 mod side_by_side;
 mod tiled;
 
-pub(crate) use offer::{Offer, Role};
+pub(crate) use offer::{Offer, Role, work_of};
+pub(crate) use pause::Pause;
 
 use crate::job::Job;
 use crate::needs::Needs;
@@ -72,6 +74,10 @@ pub(crate) struct Group {
 impl Group {
     pub(crate) fn is_empty(&self) -> bool {
         self.members.is_empty()
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.members.len()
     }
 
     /// Decides whether the work of `offer` is to be held. If it is, the caller must

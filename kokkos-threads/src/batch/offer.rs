@@ -40,6 +40,13 @@ impl Walk {
     }
 }
 
+/// Roughly the operations of `launch`, unless a loop makes that unknowable.
+#[inline]
+pub(crate) fn work_of(launch: &Launch<'_>) -> Option<usize> {
+    let cost = launch.cost?;
+    Some(launch.count().saturating_mul(cost as usize))
+}
+
 /// A kernel that a batch may hold.
 pub(crate) struct Offer<'a> {
     pub(super) accesses: Accesses<'a>,
@@ -88,9 +95,7 @@ impl<'a> Offer<'a> {
             accesses: launch.accesses,
             role,
             plan,
-            work: launch
-                .cost
-                .map(|cost| launch.count().saturating_mul(cost as usize)),
+            work: work_of(launch),
             is_small: 2 * plan.shares <= threads && !uses_workspace,
             walk,
         })

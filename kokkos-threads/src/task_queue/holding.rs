@@ -66,9 +66,11 @@ impl TaskQueue {
     /// Gives the held work its place in the queue, and releases the lock.
     #[inline(never)]
     pub(super) fn start(&self, mut state: MutexGuard<'_, State>, help: Help) {
+        let members = state.held.len();
         let Some(task) = state.held.take_task(self.workers.len()) else {
             return;
         };
+        self.pause.note_group(members);
         self.first_held.store(NOTHING_HELD, Ordering::Relaxed);
         let admission = Admission {
             ticket: task.ticket.clone(),

@@ -37,7 +37,7 @@ mod holding;
 
 pub(crate) use holding::Help;
 
-use crate::batch::{Group, Offer};
+use crate::batch::{Group, Offer, Pause};
 use crate::sync::{AtomicU64, AtomicUsize, Condvar, Mutex, MutexGuard};
 use crate::task::SharedTask;
 use crate::worker::{Worker, wake};
@@ -74,6 +74,7 @@ pub(crate) struct TaskQueue {
     open_batches: AtomicUsize,
     /// The number of the first work that is held. It changes only under the lock.
     first_held: AtomicU64,
+    pub(crate) pause: Pause,
     /// One cursor for each share that a task can have.
     cursors: Vec<CachePadded<AtomicU64>>,
     state: Mutex<State>,
@@ -147,6 +148,7 @@ impl TaskQueue {
             caller_helps,
             open_batches: AtomicUsize::new(0),
             first_held: AtomicU64::new(NOTHING_HELD),
+            pause: Pause::default(),
             cursors,
             state: Mutex::default(),
             advanced: Condvar::new(),
