@@ -70,10 +70,6 @@ impl BatchKernels for Kernels {
         *self.fused.lock().entry(key).or_insert(compiled.ok())
     }
 
-    fn zgated(&self) -> bool {
-        self.gates.load(Ordering::Relaxed) > 0 && std::env::var("ZGATE").is_ok()
-    }
-
     fn collect(&self, entered: &Entered) -> Result<Function> {
         Ok(self.utilities(entered)?.collect)
     }

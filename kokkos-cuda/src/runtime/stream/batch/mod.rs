@@ -146,7 +146,7 @@ impl Held {
         let has_records = !is_awaited || self.last_awaited.as_ref().is_none_or(Ticket::is_finished);
         let suits_graph = !sequence.is_refused && !is_timed && !is_lone && has_records;
         let mut is_queued = false;
-        if sequence.recurs() && suits_graph && !self.kernels.zgated() {
+        if sequence.recurs() && suits_graph {
             // SAFETY: the caller's promise.
             is_queued = unsafe { replay(sequence, pieces, self.kernels, to) }.is_ok();
             if !is_queued {

@@ -19,8 +19,6 @@ pub(crate) trait BatchKernels: Sync {
         entered: &Entered,
     ) -> Option<Function>;
 
-    fn zgated(&self) -> bool;
-
     /// `collect` in `utilities.cu`.
     fn collect(&self, entered: &Entered) -> Result<Function>;
 }
