@@ -195,9 +195,11 @@ unsafe fn replay(
     let replay = match &mut sequence.replay {
         Some(replay) => replay,
         none => {
-            let device = (to.pool.context, to.entered);
+            let context = to.pool.context;
             // SAFETY: the caller's promise.
-            none.insert(unsafe { Replay::new(steps, pieces, to.reporting, kernels, device)? })
+            let new =
+                unsafe { Replay::new(steps, pieces, to.reporting, kernels, context, to.entered)? };
+            none.insert(new)
         }
     };
     let is_awaited = Piece::is_last_awaited(pieces);

@@ -117,7 +117,10 @@ impl Piece {
     /// joining it.
     #[inline]
     fn group_to_join(&self, earlier: &[Self]) -> usize {
-        let (Some(own), Some(last)) = (&self.part, earlier.last()) else {
+        let Some(own) = &self.part else {
+            return 0;
+        };
+        let Some(last) = earlier.last() else {
             return 0;
         };
         let len = last.fused_behind + 1;

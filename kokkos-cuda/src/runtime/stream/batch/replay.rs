@@ -22,7 +22,8 @@ impl Replay {
         pieces: &[Piece],
         reporting: &Reporting,
         kernels: &dyn BatchKernels,
-        (context, entered): (Context, &Entered),
+        context: Context,
+        entered: &Entered,
     ) -> Result<Self> {
         let is_awaited = Piece::is_last_awaited(pieces);
         let mut scratch = pieces[0].calls.as_slice()[0].clone();
