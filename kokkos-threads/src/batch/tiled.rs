@@ -113,11 +113,12 @@ impl Tiled {
         // There is no seam at the edges of the box.
         let rows_at = |lag: usize| {
             let first = if start == 0 { start } else { start + lag };
-            first..if end == self.shape.rows {
+            let beyond = if end == self.shape.rows {
                 end
             } else {
                 end - lag
-            }
+            };
+            first..beyond
         };
         // SAFETY: the caller's promise. A core depends on no other, and runs only here.
         self.cores[strip].call_once(|| unsafe { self.sweep(&rows_at) });
