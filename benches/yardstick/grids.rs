@@ -6,8 +6,29 @@ use kokkos::Result;
 use kokkos::prelude::*;
 
 #[kokkos::function]
-fn initial(n: usize, i: usize, j: usize, k: usize) -> f64 {
+pub(crate) fn initial(n: usize, i: usize, j: usize, k: usize) -> f64 {
     mix(((i * n + j) * n + k) as u32) as f64 * 1e-9
+}
+
+/// One step of a stencil of seven points from `u` to `v`, which are cubes of side `n`.
+pub(crate) fn stencil_step(
+    space: &Space,
+    n: usize,
+    v: &mut View<f64, 3>,
+    u: &View<f64, 3>,
+) -> Result<()> {
+    let step = kernel!(|i, j, k| {
+        v[[i, j, k]] = 0.4 * u[[i, j, k]]
+            + 0.1
+                * (u[[i - 1, j, k]]
+                    + u[[i + 1, j, k]]
+                    + u[[i, j - 1, k]]
+                    + u[[i, j + 1, k]]
+                    + u[[i, j, k - 1]]
+                    + u[[i, j, k + 1]]);
+    });
+    let inside = space.md_range([1..n - 1, 1..n - 1, 1..n - 1]);
+    parallel_for("stencil", inside, step)
 }
 
 pub(crate) fn stencil(space: &Space, n: usize) -> Result<f64> {
@@ -18,23 +39,7 @@ pub(crate) fn stencil(space: &Space, n: usize) -> Result<f64> {
         space.md_range([0..n, 0..n, 0..n]),
         kernel!(|i, j, k| u[[i, j, k]] = initial(n, i, j, k)),
     )?;
-    let time = median(space, 9, 1, || {
-        let step = kernel!(|i, j, k| {
-            v[[i, j, k]] = 0.4 * u[[i, j, k]]
-                + 0.1
-                    * (u[[i - 1, j, k]]
-                        + u[[i + 1, j, k]]
-                        + u[[i, j - 1, k]]
-                        + u[[i, j + 1, k]]
-                        + u[[i, j, k - 1]]
-                        + u[[i, j, k + 1]]);
-        });
-        parallel_for(
-            "stencil",
-            space.md_range([1..n - 1, 1..n - 1, 1..n - 1]),
-            step,
-        )
-    })?;
+    let time = median(space, 9, 1, || stencil_step(space, n, &mut v, &u))?;
     let u = |i, j, k| initial(n, i, j, k);
     for i in [1, n / 2, n - 2] {
         let plane = v.slice((i, .., ..))?;

@@ -1,6 +1,7 @@
 //! Sequences of kernels whose data is far beyond the cache, which a batch can take through it once.
 
-use crate::harness::{for_each_chunk, mix};
+use crate::grids::{initial, stencil_step};
+use crate::harness::for_each_chunk;
 use crate::timing::median;
 use kokkos::Result;
 use kokkos::prelude::*;
@@ -40,21 +41,11 @@ pub(crate) fn eight_stencils(space: &Space, n: usize) -> Result<f64> {
     let mut u = cube("u")?;
     let mut v = cube("v")?;
     let inside = || space.md_range([1..n - 1, 1..n - 1, 1..n - 1]);
-    let initial = kernel!(|i, j, k| u[[i, j, k]] = mix(((i * n + j) * n + k) as u32) as f64 * 1e-9);
-    parallel_for("initial", inside(), initial)?;
+    let fill = kernel!(|i, j, k| u[[i, j, k]] = initial(n, i, j, k));
+    parallel_for("initial", inside(), fill)?;
     let time = median(space, 5, 1, || {
         for _ in 0..8 {
-            let step = kernel!(|i, j, k| {
-                v[[i, j, k]] = 0.4 * u[[i, j, k]]
-                    + 0.1
-                        * (u[[i - 1, j, k]]
-                            + u[[i + 1, j, k]]
-                            + u[[i, j - 1, k]]
-                            + u[[i, j + 1, k]]
-                            + u[[i, j, k - 1]]
-                            + u[[i, j, k + 1]]);
-            });
-            parallel_for("stencil", inside(), step)?;
+            stencil_step(space, n, &mut v, &u)?;
             std::mem::swap(&mut u, &mut v);
         }
         Ok(())
