@@ -93,6 +93,34 @@ fn kernels_over_one_box_are_fused_behind_a_stencil(space: &Subject) -> Outcome {
     Ok(())
 }
 
+/// Each kernel reads what other threads of the one before have written.
+fn tiny_kernels_see_all_that_those_before_them_wrote(space: &Subject) -> Outcome {
+    // A GPU runs up to 512 positions in one block, so the last size stays apart.
+    for side in [3, 16, 500, 512, 513] {
+        let counts = same_in_a_batch(space, |space| {
+            let mut x = view_of(space, "x", &Vec::from_iter(0..side as u32));
+            let mut y = View::<u32>::zeros(space, "y", [side])?;
+            let rows = side / 16 + 1;
+            let mut u = View::<u32, 2>::zeros(space, "u", [rows, 13])?;
+            let mut v = View::<u32, 2>::zeros(space, "v", [rows, 13])?;
+            for round in 0..ROUNDS as u32 {
+                let mirror = kernel!(|i| y[i] = x[side - 1 - i].rotate_left(1) ^ round);
+                parallel_for("mirror", space.range(0..side), mirror)?;
+                let gather = kernel!(|i| x[i] ^= y[i * 37 % side] ^ y[i - 1] >> 1);
+                parallel_for("gather", space.range(1..side), gather)?;
+                let spread = kernel!(|i, j| u[[i, j]] = x[(i * 13 + j) % side] ^ v[[i, 12 - j]]);
+                parallel_for("spread", space.md_range([0..rows, 0..13]), spread)?;
+                let flip = kernel!(|i, j| v[[i, j]] = u[[rows - 1 - i, j - 2]] / 3);
+                parallel_for("flip", space.md_range([0..rows, 2..13]), flip)?;
+                space.fence()?;
+            }
+            Ok((x.to_vec()?, v.to_vec()?))
+        })?;
+        assert!(space.name() == "Threads" || counts.fused > 0);
+    }
+    Ok(())
+}
+
 fn shifted_slices_of_one_view_are_not_fused(space: &Subject) -> Outcome {
     let counts = same_in_a_batch(space, |space| {
         let mut x = ramp(space, "x")?;
@@ -333,6 +361,7 @@ fn a_refusal_is_the_error_of_its_own_call(space: &Subject) -> Outcome {
 suite!(
     kernels_over_one_range_are_fused_with_their_reduction,
     kernels_over_one_box_are_fused_behind_a_stencil,
+    tiny_kernels_see_all_that_those_before_them_wrote,
     shifted_slices_of_one_view_are_not_fused,
     a_part_that_faults_does_not_stop_the_others,
     a_fault_before_an_awaited_result_is_reported_every_time,

@@ -217,6 +217,26 @@ fn only_so_many_graphs_are_kept() {
 
 #[test]
 #[ignore = "needs NVRTC"]
+fn tiny_kernels_share_a_launch_if_they_depend_on_each_other() {
+    let log = asked_of_driver(&[], || {
+        let gpu = Cuda::new(0)?;
+        let [mut a, mut b, mut c] = vectors(&gpu)?;
+        let _batch = gpu.batch();
+        for _ in 0..3 {
+            parallel_for("left", gpu.range(0..99), kernel!(|i| b[i] = a[98 - i]))?;
+            parallel_for("right", gpu.range(0..512), kernel!(|i| a[i] = b[i / 2]))?;
+            parallel_for("apart", gpu.range(0..99), kernel!(|i| c[i] = 1.0))?;
+            parallel_for("wide", gpu.range(0..513), kernel!(|i| b[i] = c[i / 2]))?;
+            gpu.fence()?;
+        }
+        Ok(())
+    });
+    let nodes = ["node 0 left_right\n", "node 1 apart\n", "node 2 wide\n"];
+    assert_mentions(&log, &nodes);
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
 fn boxes_and_reductions_are_fused_unless_their_arithmetic_is_loose() {
     let log = asked_of_driver(&[], || {
         let gpu = Cuda::new(0)?;

@@ -21,7 +21,7 @@ mod reducer;
 mod team;
 mod types;
 
-pub(crate) use fused::{Part, fused_program};
+pub(crate) use fused::{Part, fused_program, one_block_program};
 pub(crate) use names::entry_name;
 
 use crate::argument::layout::{Argument, BoxWork, Launch, Leaves, LoopWork, ReduceWork, Reporting};
@@ -41,6 +41,7 @@ macro_rules! device_code {
 pub(crate) const UTILITIES: &str = device_code!("platform.cu" "types.cu" "utilities.cu");
 
 const FUSED: &str = device_code!("fused.cu");
+const ONE_BLOCK: &str = device_code!("one_block.cu");
 
 /// The kernels that sort keys of this many bytes.
 pub(crate) fn sort_source(key_bytes: usize, has_values: bool) -> String {

@@ -1,8 +1,9 @@
-//! Which kernels can share a launch, and the variant that each then takes. `fused.cu` runs them.
+//! Which kernels can share a launch, and the variant that each then takes.
 //!
 //! Whether their data allows it is for ordering to say. This file only asks whether one way of
 //! dealing out the indices suits them all.
 
+use super::limits::WARP_SIZE;
 use super::{CaptureSet, LaunchKind, Profile, Variant};
 use kokkos_core::backend::Launch;
 use kokkos_ir::syntax::KernelSyntax;
@@ -11,6 +12,20 @@ use std::ops::Range;
 
 /// The most kernels of one launch. More would gain little, and take long to compile.
 pub(crate) const MAX_PARTS: usize = 8;
+/// The most threads of a launch that is one block. Each of so many still has 128 registers.
+pub(crate) const MAX_LONE_THREADS: usize = 512;
+/// One processor does so much work in less time than a launch takes to start.
+const MAX_LONE_COST: usize = 1 << 17;
+
+/// How several kernels share a launch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Fusion {
+    /// They have one box, and a thread takes its indices through all of them. See `fused.cu`.
+    #[default]
+    ByIndex,
+    /// They are tiny, and one block runs them in turn. See `one_block.cu`.
+    InOneBlock,
+}
 
 /// The shape of a launch that can be fused.
 #[derive(Clone)]
@@ -20,6 +35,8 @@ pub(crate) struct Fusible {
     /// Whether an index is so cheap that a thread can take any number of them.
     pub(crate) is_light: bool,
     is_reduction: bool,
+    /// If it is tiny enough for one block, the threads that it needs there.
+    lone_threads: Option<usize>,
 }
 
 impl Fusible {
@@ -30,11 +47,16 @@ impl Fusible {
         if !profile.is_fusible || variant.is_jammed() || variant.exchange_bytes > 0 {
             return None;
         }
+        let positions = launch.leaves.len;
+        let is_tiny = profile.kind == LaunchKind::For
+            && positions <= MAX_LONE_THREADS
+            && profile.costs_at_most(positions, MAX_LONE_COST);
         Some(Self {
             variant,
             ranges: launch.ranges.iter().cloned().collect(),
             is_light: profile.is_light,
             is_reduction: profile.kind == LaunchKind::Reduce,
+            lone_threads: is_tiny.then(|| positions.next_multiple_of(WARP_SIZE)),
         })
     }
 
@@ -42,7 +64,7 @@ impl Fusible {
         self.variant.width * self.variant.runs
     }
 
-    /// Whether it can come after `earlier` in one launch.
+    /// Whether it can come after `earlier` in a launch that is fused by index.
     #[inline]
     pub(crate) fn can_follow(&self, earlier: &Self) -> bool {
         // A costly body must not be unrolled more often than it would be by itself.
@@ -52,6 +74,30 @@ impl Fusible {
         let has_same_walk = self.ranges == earlier.ranges
             && self.variant.first_is_inner == earlier.variant.first_is_inner;
         !earlier.is_reduction && has_same_walk && bears_unrolling
+    }
+
+    /// Whether one block can run both it and `other`. A program has one rank for all its parts.
+    #[inline]
+    pub(crate) fn can_share_block(&self, other: &Self) -> bool {
+        let are_tiny = self.lone_threads.is_some() && other.lone_threads.is_some();
+        are_tiny && self.ranges.len() == other.ranges.len()
+    }
+
+    /// The threads of the block that runs all of `parts`.
+    pub(crate) fn lone_threads<'a>(parts: impl Iterator<Item = &'a Self>) -> usize {
+        let each = parts.filter_map(|part| part.lone_threads);
+        each.max().unwrap_or(WARP_SIZE)
+    }
+
+    /// Its variant in such a block, where an earlier part may have written any view.
+    pub(crate) fn variant_in_one_block(&self) -> Variant {
+        Variant {
+            width: 1,
+            runs: 1,
+            is_aligned: true,
+            read_only: CaptureSet::default(),
+            ..self.variant
+        }
     }
 
     /// The position of the part that deals out the indices for all `parts`.

@@ -242,6 +242,12 @@ impl Profile {
         cost <= MAX_BRIEF_COST && total <= MAX_BRIEF_TOTAL_COST
     }
 
+    /// Whether `count` indices are sure to cost no more than `limit` together.
+    pub(super) fn costs_at_most(&self, count: usize, limit: usize) -> bool {
+        self.cost
+            .is_some_and(|cost| count.saturating_mul(cost as usize) <= limit)
+    }
+
     fn staged(&self, capture: usize) -> Option<&Staged> {
         self.staged.iter().find(|staged| staged.capture == capture)
     }

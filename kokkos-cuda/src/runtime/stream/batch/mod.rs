@@ -18,7 +18,7 @@ mod sequences;
 mod steps;
 
 pub(crate) use piece::{Offer, Part};
-pub(crate) use steps::BatchKernels;
+pub(crate) use steps::{BatchKernels, Sharing};
 
 use super::StreamPool;
 use super::fault::Explainer;

@@ -3,7 +3,7 @@
 use crate::prepared::Prepared;
 use crate::runtime::stream::fault::Explainer;
 use crate::runtime::stream::launcher::HeldCalls;
-use crate::shape::{Fusible, MAX_PARTS};
+use crate::shape::{Fusible, Fusion, MAX_PARTS};
 use kokkos_core::backend::{Accesses, Relation, Touches};
 use kokkos_core::observe::Activity;
 
@@ -61,6 +61,17 @@ pub(in crate::runtime::stream) struct Piece {
     ancestors: u64,
     /// How many of the pieces just before it are in the same launch.
     pub(super) fused_behind: usize,
+    /// How it and those share that launch.
+    pub(super) fusion: Fusion,
+}
+
+/// The launch at the end of the held pieces, and the ways of joining it that a new one's shape allows.
+#[derive(Default)]
+struct Opening {
+    /// How many pieces it has, or 0 if there is no way.
+    len: usize,
+    by_index: bool,
+    in_one_block: bool,
 }
 
 impl Piece {
@@ -81,14 +92,14 @@ impl Piece {
         self.part = offer.part;
         self.is_awaited = offer.is_awaited;
         self.is_brief = offer.is_brief;
-        let group = self.group_to_join(earlier);
-        let mut can_join = true;
-        let mut gains = false;
+        let mut opening = self.opening(earlier);
+        let mut gains_by_index = false;
+        let mut follows_group = false;
         self.follows = 0;
         self.ancestors = 0;
         for (position, other) in earlier.iter().enumerate().rev() {
             let bit = 1 << position;
-            let is_in_group = position >= earlier.len() - group;
+            let is_in_group = position >= earlier.len() - opening.len;
             // In a chain of dependent pieces, the first look has settled all the others.
             let unsettled = !self.ancestors & (bit | (bit - 1));
             if !is_in_group && unsettled == 0 {
@@ -99,8 +110,9 @@ impl Piece {
             }
             let relation = self.touches.relation(&other.touches);
             if is_in_group {
-                can_join &= relation <= Relation::IndexByIndex;
-                gains |= self.gains_from_fusing(other, relation);
+                opening.by_index &= relation <= Relation::IndexByIndex;
+                gains_by_index |= self.gains_from_fusing(other, relation);
+                follows_group |= !relation.is_independent();
             }
             let depends = !relation.is_independent()
                 || offer.is_awaited
@@ -110,32 +122,45 @@ impl Piece {
                 self.ancestors |= bit | other.ancestors;
             }
         }
-        self.fused_behind = if can_join && gains { group } else { 0 };
+        self.fused_behind = opening.len;
+        self.fusion = Fusion::ByIndex;
+        if opening.by_index && gains_by_index {
+            return;
+        }
+        if opening.in_one_block && follows_group {
+            self.fusion = Fusion::InOneBlock;
+        } else {
+            self.fused_behind = 0;
+        }
     }
 
-    /// How many pieces the launch at the end of `earlier` has, or 0 if this one's shape rules out
-    /// joining it.
     #[inline]
-    fn group_to_join(&self, earlier: &[Self]) -> usize {
+    fn opening(&self, earlier: &[Self]) -> Opening {
         let Some(own) = &self.part else {
-            return 0;
+            return Opening::default();
         };
         let Some(last) = earlier.last() else {
-            return 0;
+            return Opening::default();
         };
-        let len = last.fused_behind + 1;
+        let mut opening = Opening {
+            len: last.fused_behind + 1,
+            by_index: last.fusion == Fusion::ByIndex,
+            in_one_block: true,
+        };
         let mut bytes = self.parameter_bytes();
-        for other in &earlier[earlier.len() - len..] {
-            let part = other.part.as_ref();
-            if !part.is_some_and(|part| own.shape.can_follow(&part.shape)) {
-                return 0;
-            }
+        for other in &earlier[earlier.len() - opening.len..] {
+            let Some(part) = &other.part else {
+                return Opening::default();
+            };
+            opening.by_index &= own.shape.can_follow(&part.shape);
+            opening.in_one_block &= own.shape.can_share_block(&part.shape);
             bytes += other.parameter_bytes();
         }
-        if len < MAX_PARTS && bytes <= MAX_FUSED_BYTES {
-            len
+        let has_room = opening.len < MAX_PARTS && bytes <= MAX_FUSED_BYTES;
+        if has_room && (opening.by_index || opening.in_one_block) {
+            opening
         } else {
-            0
+            Opening::default()
         }
     }
 

@@ -15,8 +15,8 @@ const RECURRING: u32 = 3;
 #[derive(Default)]
 pub(super) struct Sequence {
     hash: u64,
-    /// The functions of each piece, whom it follows, and with whom it is fused. Grids and arguments
-    /// are no part of it.
+    /// The functions of each piece, whom it follows, and with whom and how it is fused. Grids and
+    /// arguments are no part of it.
     signature: Vec<u64>,
     sightings: u32,
     last_use: u64,
@@ -47,7 +47,8 @@ impl Sequences {
         self.wanted.clear();
         for piece in pieces {
             let calls = piece.calls.as_slice();
-            let counts = (calls.len() as u64) << 32 | piece.fused_behind as u64;
+            let fusing = (piece.fused_behind as u64) << 1 | piece.fusion as u64;
+            let counts = (calls.len() as u64) << 32 | fusing;
             self.wanted.extend([counts, piece.follows]);
             self.wanted
                 .extend(calls.iter().map(|call| call.function.id()));

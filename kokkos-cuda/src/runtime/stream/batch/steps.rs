@@ -2,11 +2,20 @@
 
 use super::piece::{Part, Piece};
 use crate::argument::layout::Reporting;
-use crate::runtime::driver::{Entered, Function};
+use crate::runtime::driver::{Entered, Extents, Function};
 use crate::runtime::stream::launcher::OwnedCall;
-use crate::shape::Fusible;
+use crate::shape::{Fusible, Fusion};
 use kokkos_core::Result;
 use std::ops::Range;
+
+/// Who deals out the indices of a fused kernel.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Sharing {
+    /// The part at this position does it for all, with its own grid.
+    LedBy(usize),
+    /// Each part does it for itself, within one block.
+    OneBlock,
+}
 
 /// The kernels that a batch needs beyond those that it holds.
 pub(crate) trait BatchKernels: Sync {
@@ -15,6 +24,7 @@ pub(crate) trait BatchKernels: Sync {
     fn fused(
         &self,
         parts: &[(&Part, Function)],
+        sharing: Sharing,
         label: &str,
         entered: &Entered,
     ) -> Option<Function>;
@@ -28,8 +38,7 @@ pub(crate) trait BatchKernels: Sync {
 pub(super) struct Step {
     /// Their positions.
     pub(super) pieces: Range<usize>,
-    /// The fused kernel, and the position of the piece whose grid it takes.
-    fused: Option<(Function, usize)>,
+    fused: Option<(Function, Sharing)>,
 }
 
 impl Step {
@@ -53,11 +62,11 @@ impl Step {
             let positions = start..start + group.len();
             start = positions.end;
             match fuse(group, kernels, entered) {
-                Some((function, leader)) => steps.push(Self {
-                    fused: Some((function, positions.start + leader)),
-                    pieces: positions,
-                }),
                 None => steps.extend(positions.map(Self::alone)),
+                fused => steps.push(Self {
+                    pieces: positions,
+                    fused,
+                }),
             }
         }
         steps
@@ -82,8 +91,8 @@ impl Step {
                 reporting.overwrite_faults(&mut scratch.bytes[start..]);
             }
         };
-        if let Some((function, leader)) = self.fused {
-            scratch.restart(function, only_call(&pieces[leader]).extents);
+        if let Some((function, sharing)) = self.fused {
+            scratch.restart(function, extents_of(&pieces[self.pieces.clone()], sharing));
             for position in self.pieces.clone() {
                 append(scratch, only_call(&pieces[position]), Some(position));
             }
@@ -109,12 +118,27 @@ fn only_call(piece: &Piece) -> &OwnedCall {
     call
 }
 
-/// The kernel for all of `group`, and the position there of its leader.
+/// The grid of the kernel that is all of `group`.
+#[inline]
+fn extents_of(group: &[Piece], sharing: Sharing) -> Extents {
+    if let Sharing::LedBy(leader) = sharing {
+        return only_call(&group[leader]).extents;
+    }
+    let parts = group.iter().filter_map(|piece| piece.part.as_ref());
+    let threads = Fusible::lone_threads(parts.map(|part| &part.shape));
+    Extents {
+        blocks: [1; 3],
+        threads: [threads as u32, 1],
+        shared_bytes: 0,
+    }
+}
+
+/// The kernel for all of `group`.
 fn fuse(
     group: &[Piece],
     kernels: &dyn BatchKernels,
     entered: &Entered,
-) -> Option<(Function, usize)> {
+) -> Option<(Function, Sharing)> {
     if group.len() == 1 {
         return None;
     }
@@ -124,7 +148,11 @@ fn fuse(
         parts.push((piece.part.as_ref()?, only_call(piece).function));
         labels.push(piece.explainer.as_ref()?.label());
     }
-    let leader = Fusible::leader(parts.iter().map(|(part, _)| &part.shape));
-    let function = kernels.fused(&parts, &labels.join(" + "), entered)?;
-    Some((function, leader))
+    let shapes = parts.iter().map(|(part, _)| &part.shape);
+    let sharing = match group.last()?.fusion {
+        Fusion::ByIndex => Sharing::LedBy(Fusible::leader(shapes)),
+        Fusion::InOneBlock => Sharing::OneBlock,
+    };
+    let function = kernels.fused(&parts, sharing, &labels.join(" + "), entered)?;
+    Some((function, sharing))
 }
