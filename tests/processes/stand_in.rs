@@ -83,6 +83,25 @@ fn a_step_that_recurs_is_fused_and_becomes_a_graph_of_its_true_dependencies() {
 
 #[test]
 #[ignore = "needs NVRTC"]
+fn a_step_that_swaps_its_buffers_settles_into_two_graphs() {
+    let log = asked_of_driver(&[], || {
+        let gpu = Cuda::new(0)?;
+        let [mut a, mut b, c] = vectors(&gpu)?;
+        let _batch = gpu.batch();
+        for _ in 0..9 {
+            eprintln!("step");
+            smooth(&gpu, &mut b, &a, &c)?;
+            std::mem::swap(&mut a, &mut b);
+            gpu.fence()?;
+        }
+        eprintln!("end");
+        Ok(())
+    });
+    assert_eq!(steps_of(&log)[5..], ["graph of 2\n"; 4]);
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
 fn an_older_driver_gets_ordinary_edges() {
     let oldest = concat!("#define OLDEST\n", include_str!("driver.c"));
     let log = asked_of(oldest, &[], diamond);

@@ -31,7 +31,7 @@ use kokkos_core::observe::{Activity, BatchNumber, Joining};
 use kokkos_core::{Error, Result};
 use piece::Piece;
 use ramp::{Arrival, Ramp};
-use replay::Replay;
+use replay::{Replay, Replays};
 use rhythm::Rhythm;
 use sequences::{Sequence, Sequences};
 use std::collections::VecDeque;
@@ -151,7 +151,7 @@ impl Held {
             is_queued = unsafe { replay(sequence, pieces, self.kernels, to) }.is_ok();
             if !is_queued {
                 sequence.is_refused = true;
-                sequence.replay = None;
+                sequence.replays = Replays::default();
             }
         }
         if is_queued {
@@ -192,7 +192,7 @@ unsafe fn replay(
     to: &mut Destination<'_>,
 ) -> Result<()> {
     let steps = &sequence.steps;
-    let replay = match &mut sequence.replay {
+    let replay = match sequence.replays.current() {
         Some(replay) => replay,
         none => {
             let context = to.pool.context;
@@ -207,7 +207,9 @@ unsafe fn replay(
         to.reporting.clear_awaited_claims(to.stream)?;
     }
     // SAFETY: the caller's promise, and the pieces have the signature of this sequence.
-    unsafe { replay.launch(steps, pieces, to.reporting, to.stream, to.entered)? };
+    let has_mostly_changed =
+        unsafe { replay.launch(steps, pieces, to.reporting, to.stream, to.entered)? };
+    sequence.replays.advance(has_mostly_changed);
     for (position, piece) in pieces.iter_mut().enumerate() {
         let record = to.reporting.count_piece(position, is_awaited);
         if let Some(explainer) = &mut piece.explainer {

@@ -7,6 +7,32 @@ use crate::runtime::stream::launcher::OwnedCall;
 use crate::runtime::stream::reporting::Reporting;
 use kokkos_core::Result;
 
+/// The graphs of one sequence.
+///
+/// A step that swaps two buffers has other arguments every time, but the same as two steps before.
+/// So once most of a graph's nodes have changed, a second graph takes every other turn.
+#[derive(Default)]
+pub(super) struct Replays {
+    graphs: [Option<Replay>; 2],
+    turn: usize,
+    take_turns: bool,
+}
+
+impl Replays {
+    /// The place of the graph whose turn it is.
+    pub(super) fn current(&mut self) -> &mut Option<Replay> {
+        &mut self.graphs[self.turn]
+    }
+
+    /// Notes that the current graph has been launched.
+    pub(super) fn advance(&mut self, has_mostly_changed: bool) {
+        self.take_turns |= has_mostly_changed;
+        if self.take_turns {
+            self.turn = 1 - self.turn;
+        }
+    }
+}
+
 pub(super) struct Replay {
     graph: Graph,
     /// What each node of a piece was given most recently.
@@ -65,7 +91,8 @@ impl Replay {
         })
     }
 
-    /// Queues `pieces`, after giving the graph whatever has changed since its last launch.
+    /// Queues `pieces`, after giving the graph whatever has changed since its last launch. It
+    /// tells whether that was most of the nodes.
     ///
     /// # Safety
     /// `pieces` have the signature, and `steps` and `reporting` are those, that it was made for.
@@ -77,8 +104,9 @@ impl Replay {
         reporting: &Reporting,
         stream: Stream,
         entered: &Entered,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let mut node = 0;
+        let mut changed = 0;
         let is_awaited = Piece::is_last_awaited(pieces);
         let in_graph = |position| Some(reporting.in_graph(position, is_awaited));
         for step in steps {
@@ -87,13 +115,15 @@ impl Replay {
                     // SAFETY: the signature has the functions, so this is that of the node.
                     call.lend(|call| unsafe { self.graph.update(node, call) })?;
                     std::mem::swap(call, &mut self.calls[node]);
+                    changed += 1;
                 }
                 node += 1;
                 Ok(())
             })?;
         }
         // SAFETY: the nodes now have exactly the calls of `pieces`, for which the caller vouches.
-        unsafe { self.graph.launch(stream, entered) }
+        unsafe { self.graph.launch(stream, entered)? };
+        Ok(2 * changed > node)
     }
 }
 

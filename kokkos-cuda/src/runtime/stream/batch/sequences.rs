@@ -1,7 +1,7 @@
 //! The sequences that a queue has started lately, and what has been made for those that recur.
 
 use super::piece::Piece;
-use super::replay::Replay;
+use super::replay::Replays;
 use super::steps::Step;
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
@@ -22,7 +22,7 @@ pub(super) struct Sequence {
     last_use: u64,
     /// This is empty until it recurs.
     pub(super) steps: Vec<Step>,
-    pub(super) replay: Option<Replay>,
+    pub(super) replays: Replays,
     /// Whether the driver has failed with its graph, so that it keeps to the stream.
     pub(super) is_refused: bool,
 }
