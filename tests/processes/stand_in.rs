@@ -231,7 +231,9 @@ fn only_so_many_graphs_are_kept() {
         }
         Ok(())
     });
-    assert_eq!(log.lines().last(), Some("graphs alive: 64"));
+    // Each of 64 sequences may have two, and up to 16 wait to be destroyed.
+    let (_, most) = log.trim_end().rsplit_once("graphs alive: ").unwrap();
+    assert!((64..=144).contains(&most.parse().unwrap()), "{most}");
 }
 
 #[test]

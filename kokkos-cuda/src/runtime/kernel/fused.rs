@@ -3,7 +3,7 @@
 use super::Kernels;
 use crate::print::{self, fused_program, one_block_program};
 use crate::runtime::driver::{Entered, Function};
-use crate::runtime::stream::{BatchKernels, Part, Sharing};
+use crate::runtime::stream::{BatchKernels, DiscardedGraphs, Part, Sharing};
 use kokkos_core::Result;
 use kokkos_core::observe::{self, Category};
 use kokkos_ir::syntax::Math;
@@ -67,8 +67,8 @@ impl BatchKernels for Kernels {
         if let Some(&known) = fused.get(&key) {
             return known;
         }
-        // Loading a kernel waits for the whole GPU, which a closed gate would make a wait for ever.
-        if fused.len() >= MAX_FUSED_KERNELS || self.gates.load(Ordering::Relaxed) > 0 {
+        // Loading a kernel waits for the whole GPU.
+        if fused.len() >= MAX_FUSED_KERNELS || !self.may_wait_for_gpu() {
             return None;
         }
         // Two threads may both compile it meanwhile. The first to finish wins.
@@ -83,5 +83,13 @@ impl BatchKernels for Kernels {
 
     fn collect(&self, entered: &Entered) -> Result<Function> {
         Ok(self.utilities(entered)?.collect)
+    }
+
+    fn discarded_graphs(&self) -> &DiscardedGraphs {
+        &self.discarded_graphs
+    }
+
+    fn may_wait_for_gpu(&self) -> bool {
+        self.gates.load(Ordering::Relaxed) == 0
     }
 }

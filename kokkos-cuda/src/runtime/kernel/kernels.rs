@@ -6,6 +6,7 @@ use crate::compile::Compiler;
 use crate::prepared::{self, Optimised, Prepared};
 use crate::print::{self, UTILITIES};
 use crate::runtime::driver::{Entered, Function, Module};
+use crate::runtime::stream::DiscardedGraphs;
 use crate::shape::{LaunchKind, Variant};
 use crate::special::{Forms, Specialising};
 use kokkos_core::Result;
@@ -53,6 +54,7 @@ pub(crate) struct Kernels {
     /// Whether the GPU can start a kernel before the one in front has ended.
     starts_early: bool,
     pub(super) fused: FusedKernels,
+    pub(super) discarded_graphs: DiscardedGraphs,
     /// How many of the device's streams tests are keeping from running.
     pub(crate) gates: AtomicUsize,
     forms: RwLock<FxHashMap<Key, &'static Forms<Entry>>>,
@@ -67,6 +69,7 @@ impl Kernels {
             compiler,
             starts_early,
             fused: FusedKernels::default(),
+            discarded_graphs: DiscardedGraphs::default(),
             gates: AtomicUsize::new(0),
             specialising: Specialising::from_environment()?,
             forms: RwLock::default(),

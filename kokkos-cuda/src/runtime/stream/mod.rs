@@ -13,7 +13,7 @@ mod stamp;
 mod stopwatch;
 mod submission;
 
-pub(super) use batch::{BatchKernels, Offer, Part, Sharing};
+pub(super) use batch::{BatchKernels, DiscardedGraphs, Offer, Part, Sharing};
 pub(super) use launcher::Launcher;
 pub(super) use pool::StreamPool;
 pub(super) use queue::{StreamQueue, wait_until};

@@ -10,6 +10,7 @@
 //!
 //! While times are being taken, the steps go on the stream, where each can have its own stopwatch.
 
+mod discarded;
 mod piece;
 mod ramp;
 mod replay;
@@ -17,6 +18,7 @@ mod rhythm;
 mod sequences;
 mod steps;
 
+pub(crate) use discarded::DiscardedGraphs;
 pub(crate) use piece::{Offer, Part};
 pub(crate) use steps::{BatchKernels, Sharing};
 
@@ -120,6 +122,9 @@ impl Held {
     #[inline]
     pub(super) fn note_idle(&mut self) {
         self.ramp.restart();
+        if self.kernels.may_wait_for_gpu() {
+            self.kernels.discarded_graphs().destroy_if_many();
+        }
     }
 
     /// Notes that the sequence is about to start for another reason than its length.
@@ -146,7 +151,9 @@ impl Held {
         let has_records = !is_awaited || self.last_awaited.as_ref().is_none_or(Ticket::is_finished);
         let suits_graph = !sequence.is_refused && !is_timed && !is_lone && has_records;
         let mut is_queued = false;
-        if sequence.recurs() && suits_graph {
+        let discarded = self.kernels.discarded_graphs();
+        let can_have_graph = sequence.replays.current().is_some() || !discarded.is_full();
+        if sequence.recurs() && suits_graph && can_have_graph {
             // SAFETY: the caller's promise.
             is_queued = unsafe { replay(sequence, pieces, self.kernels, to) }.is_ok();
             if !is_queued {
@@ -188,7 +195,7 @@ impl Held {
 unsafe fn replay(
     sequence: &mut Sequence,
     pieces: &mut [Piece],
-    kernels: &dyn BatchKernels,
+    kernels: &'static dyn BatchKernels,
     to: &mut Destination<'_>,
 ) -> Result<()> {
     let steps = &sequence.steps;

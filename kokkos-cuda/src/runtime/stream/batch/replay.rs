@@ -1,5 +1,6 @@
 //! A sequence as a graph, whose edges are the true dependencies among its pieces.
 
+use super::discarded::DiscardedGraphs;
 use super::piece::Piece;
 use super::steps::{BatchKernels, Step};
 use crate::runtime::driver::{Context, Entered, Extents, Graph, Stream};
@@ -34,7 +35,9 @@ impl Replays {
 }
 
 pub(super) struct Replay {
-    graph: Graph,
+    /// This is present until it is dropped, and then goes to `discarded`.
+    graph: Option<Graph>,
+    discarded: &'static DiscardedGraphs,
     /// What each node of a piece was given most recently.
     calls: Vec<OwnedCall>,
     scratch: OwnedCall,
@@ -47,7 +50,7 @@ impl Replay {
         steps: &[Step],
         pieces: &[Piece],
         reporting: &Reporting,
-        kernels: &dyn BatchKernels,
+        kernels: &'static dyn BatchKernels,
         context: Context,
         entered: &Entered,
     ) -> Result<Self> {
@@ -85,7 +88,8 @@ impl Replay {
             scratch.lend(|call| unsafe { graph.add(call, &ends) })?;
         }
         Ok(Self {
-            graph,
+            graph: Some(graph),
+            discarded: kernels.discarded_graphs(),
             calls,
             scratch,
         })
@@ -105,6 +109,7 @@ impl Replay {
         stream: Stream,
         entered: &Entered,
     ) -> Result<bool> {
+        let graph = self.graph.as_mut().expect("it has not been dropped");
         let mut node = 0;
         let mut changed = 0;
         let is_awaited = Piece::is_last_awaited(pieces);
@@ -113,7 +118,7 @@ impl Replay {
             step.for_each_call(pieces, &in_graph, &mut self.scratch, &mut |call| {
                 if *call != self.calls[node] {
                     // SAFETY: the signature has the functions, so this is that of the node.
-                    call.lend(|call| unsafe { self.graph.update(node, call) })?;
+                    call.lend(|call| unsafe { graph.update(node, call) })?;
                     std::mem::swap(call, &mut self.calls[node]);
                     changed += 1;
                 }
@@ -122,8 +127,16 @@ impl Replay {
             })?;
         }
         // SAFETY: the nodes now have exactly the calls of `pieces`, for which the caller vouches.
-        unsafe { self.graph.launch(stream, entered)? };
+        unsafe { graph.launch(stream, entered)? };
         Ok(2 * changed > node)
+    }
+}
+
+impl Drop for Replay {
+    fn drop(&mut self) {
+        if let Some(graph) = self.graph.take() {
+            self.discarded.add(graph);
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The launches that a sequence of held pieces comes to.
 
+use super::discarded::DiscardedGraphs;
 use super::piece::{Part, Piece};
 use crate::argument::layout::Reporting;
 use crate::runtime::driver::{Entered, Extents, Function};
@@ -17,7 +18,7 @@ pub(crate) enum Sharing {
     OneBlock,
 }
 
-/// The kernels that a batch needs beyond those that it holds.
+/// What a batch needs from its device, beyond the kernels that it holds.
 pub(crate) trait BatchKernels: Sync {
     /// The kernel that does the work of `parts`, each of which has a function of its own. It is
     /// `None` if they are to stay apart.
@@ -31,6 +32,13 @@ pub(crate) trait BatchKernels: Sync {
 
     /// `collect` in `utilities.cu`.
     fn collect(&self, entered: &Entered) -> Result<Function>;
+
+    /// The device's graphs that are waiting to be destroyed.
+    fn discarded_graphs(&self) -> &DiscardedGraphs;
+
+    /// Whether a call may wait for all the GPU's work. While a test keeps a stream from running,
+    /// that would be a wait for ever.
+    fn may_wait_for_gpu(&self) -> bool;
 }
 
 /// One piece, or several that are fused.
