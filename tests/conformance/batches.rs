@@ -93,6 +93,29 @@ fn kernels_over_one_box_are_fused_behind_a_stencil(space: &Subject) -> Outcome {
     Ok(())
 }
 
+fn a_reduction_over_a_box_is_fused_with_the_kernels_before_it(space: &Subject) -> Outcome {
+    // The larger box has several indices a thread, and its rows end within a step.
+    for [rows, columns] in [[5, 7], [130, 129], [1203, 1001]] {
+        let counts = same_in_a_batch(space, |space| {
+            let mut u = View::<f64, 2>::zeros(space, "u", [rows, columns])?;
+            let mut v = View::<[f64; 4], 2>::zeros(space, "v", [rows, columns])?;
+            let mut sums = Vec::new();
+            for _ in 0..ROUNDS {
+                let inside = || space.md_range([1..rows, 2..columns]);
+                let widen = kernel!(|i, j| v[[i, j]] = [u[[i, j]], i as f64, 0.1, j as f64]);
+                parallel_for("widen", inside(), widen)?;
+                let mix = kernel!(|i, j| u[[i, j]] = v[[i, j]][0] / 3.0 + v[[i, j]][3] / 7.0);
+                parallel_for("mix", inside(), mix)?;
+                let sum = parallel_reduce("sum", inside(), Sum, kernel!(|i, j| u[[i, j]]))?;
+                sums.push(sum.to_bits());
+            }
+            Ok((sums, u.to_vec()?))
+        })?;
+        assert!(space.name() == "Threads" || counts.fused > 0);
+    }
+    Ok(())
+}
+
 /// Each kernel reads what other threads of the one before have written.
 fn tiny_kernels_see_all_that_those_before_them_wrote(space: &Subject) -> Outcome {
     // A GPU runs up to 512 positions in one block, so the last size stays apart.
@@ -361,6 +384,7 @@ fn a_refusal_is_the_error_of_its_own_call(space: &Subject) -> Outcome {
 suite!(
     kernels_over_one_range_are_fused_with_their_reduction,
     kernels_over_one_box_are_fused_behind_a_stencil,
+    a_reduction_over_a_box_is_fused_with_the_kernels_before_it,
     tiny_kernels_see_all_that_those_before_them_wrote,
     shifted_slices_of_one_view_are_not_fused,
     a_part_that_faults_does_not_stop_the_others,

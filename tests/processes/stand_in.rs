@@ -276,6 +276,7 @@ fn boxes_and_reductions_are_fused_unless_their_arithmetic_is_loose() {
                 square(),
                 kernel!(|i, j| u[[i, j]] = u[[i, j]].sqrt()),
             )?;
+            parallel_reduce("top", square(), Max, kernel!(|i, j| u[[i, j]]))?;
             let loose = kernel!(
                 #[contract]
                 |i| b[i] = b[i] * a[i] + 1.0
@@ -287,9 +288,9 @@ fn boxes_and_reductions_are_fused_unless_their_arithmetic_is_loose() {
         Ok(())
     });
     let nodes = [
-        "node 0 gather_root\n",
-        "node 1 loose\n",
-        "node 2 scale_least\n",
+        "node 0 gather_root_top\n",
+        "node 0 loose\n",
+        "node 1 scale_least\n",
     ];
     assert_mentions(&log, &nodes);
 }

@@ -7,10 +7,6 @@
 // Each part keeps its own argument, with its own fast box and its own place for a fault. So a part
 // that fails does not stop the others.
 
-template <class Kernel, int RUN_AXIS>
-__forceinline__ void run_in_turn(const Launch& launch, const typename Kernel::Bound& bound,
-                                 Index<RANK> index, u64 to_edge);
-
 // A list of kernels, each with what it would have been launched with.
 template <class First, class... Rest>
 struct Parts {
@@ -54,10 +50,25 @@ __forceinline__ void run_parts_in_turn(const Parts<First, Rest...>& parts, Index
   }
 }
 
+// Takes `runs` indices along RUN_AXIS through all parts but the last, which it binds for `use`.
+template <int RUN_AXIS, class Use, class First, class... Rest>
+__forceinline__ void run_parts_up_to_last(const Parts<First, Rest...>& parts, Index<RANK> index,
+                                          int runs, Use use) {
+  if constexpr (sizeof...(Rest) == 0) {
+    First::bind(parts.launch, parts.captures, use);
+  } else {
+    First::bind(parts.launch, parts.captures, [&](const auto& bound) {
+      run_in_turn<First, RUN_AXIS>(parts.launch, bound, index, runs);
+    });
+    run_parts_up_to_last<RUN_AXIS>(parts.rest, index, runs, use);
+  }
+}
+
 // What the leader's kind of launch takes for its `Kernel`. All the parts have its WIDTH and RUNS.
 template <class Leader, class... Kernels>
 struct Fused : Leader {
   static constexpr bool WRITES = true;
+  using Leading = Leader;
   using Captures = Parts<Kernels...>;
   using Bound = Captures;
 
@@ -74,6 +85,12 @@ struct Fused : Leader {
   template <int RUN_AXIS>
   static __forceinline__ void run_each_in_turn(const Bound& parts, Index<RANK> index, u64 to_edge) {
     run_parts_in_turn<RUN_AXIS>(parts, index, to_edge);
+  }
+
+  template <int RUN_AXIS, class Use>
+  static __forceinline__ void run_up_to_last(const Bound& parts, Index<RANK> index, int runs,
+                                             Use use) {
+    run_parts_up_to_last<RUN_AXIS>(parts, index, runs, use);
   }
 };
 

@@ -103,6 +103,39 @@ __forceinline__ auto run_fast(const Launch& launch, const typename Kernel::Bound
   return value;
 }
 
+// Runs a thread's RUNS indices of a box in turn. The first is `index`, and `to_edge` is how many the
+// box has from there on along their axis.
+template <class Kernel, int RUN_AXIS>
+__forceinline__ void run_in_turn(const Launch& launch, const typename Kernel::Bound& bound,
+                                 Index<RANK> index, u64 to_edge) {
+  constexpr int RUNS = Kernel::RUNS;
+  bool are_all_fast;
+  if constexpr (Kernel::IS_WHOLE) {
+    // Where the length is a constant, the first test spares the compiler the loop for the edge.
+    are_all_fast = Offset(launch.indices.sides[RUN_AXIS].len) % RUNS == 0 || to_edge >= RUNS;
+  } else {
+    // If both ends are in the fast box, so is all between them, unless the last has wrapped around.
+    Index<RANK> last = index;
+    last.at[RUN_AXIS] += RUNS - 1;
+    are_all_fast = is_in_fast_box(launch, index) && is_in_fast_box(launch, last) &&
+                   last.at[RUN_AXIS] >= index.at[RUN_AXIS];
+  }
+  if (are_all_fast) {
+    typename Kernel::Staged nothing_staged;
+#pragma unroll
+    for (int run = 0; run < RUNS; ++run) {
+      run_fast<Kernel>(launch, bound, index, nothing_staged, 0);
+      ++index.at[RUN_AXIS];
+    }
+  } else {
+#pragma unroll 1
+    for (u32 remaining = rust::min(u64(RUNS), to_edge); remaining > 0; --remaining) {
+      run_checked<Kernel>(launch, bound, index);
+      ++index.at[RUN_AXIS];
+    }
+  }
+}
+
 // Whether it is several kernels in one. See `fused.cu`.
 template <class Kernel>
 constexpr bool IS_FUSED = false;

@@ -62,8 +62,10 @@ struct BoxSweep {
     return height;
   }
 
-  // Runs `runs` indices from `index` on, and lifts their values into `leaves`.
-  __forceinline__ void run_indices(const typename Kernel::Bound& bound, Index<RANK> index, int runs,
+  // Runs `runs` indices from `index` on, and lifts their values into `leaves`. `Own` is `Kernel`, or
+  // if that is fused, its last part.
+  template <class Own>
+  __forceinline__ void run_indices(const typename Own::Bound& bound, Index<RANK> index, int runs,
                                    typename Inner::Partial (&leaves)[RUNS]) const {
     // At the end of the axis, a kernel with no effects starts early and repeats a few indices. That
     // is much quicker than taking the rest one at a time.
@@ -74,10 +76,10 @@ struct BoxSweep {
     Index<RANK> last = first;
     last.at[RUN_AXIS] += RUNS - 1;
     if (repeated + runs == RUNS && is_in_fast_box(launch, first) && is_in_fast_box(launch, last)) {
-      typename Kernel::Staged nothing_staged;
+      typename Own::Staged nothing_staged;
 #pragma unroll
       for (int run = 0; run < RUNS; ++run) {
-        auto value = run_fast<Kernel>(launch, bound, first, nothing_staged, 0);
+        auto value = run_fast<Own>(launch, bound, first, nothing_staged, 0);
         leaves[run] = Inner::lift(joining, value, first);
         ++first.at[RUN_AXIS];
       }
@@ -92,7 +94,7 @@ struct BoxSweep {
     }
 #pragma unroll 1
     for (int run = 0; run < runs; ++run) {
-      auto leaf = Inner::lift(joining, run_checked<Kernel>(launch, bound, index), index);
+      auto leaf = Inner::lift(joining, run_checked<Own>(launch, bound, index), index);
       // Constant positions keep the leaves in registers.
 #pragma unroll
       for (int known = 0; known < RUNS; ++known) {
@@ -133,7 +135,13 @@ struct BoxSweep {
     bool has_indices = lane() < lanes;
     if (has_indices) {
       index.at[LANE_AXIS] += lane();
-      run_indices(bound, index, runs, leaves);
+      if constexpr (IS_FUSED<Kernel>) {
+        Kernel::template run_up_to_last<RUN_AXIS>(bound, index, runs, [&](const auto& last) {
+          run_indices<typename Kernel::Leading>(last, index, runs, leaves);
+        });
+      } else {
+        run_indices<Kernel>(bound, index, runs, leaves);
+      }
     }
     if constexpr (JOINS_ACROSS) {
       if (runs == RUNS && lanes == WARP_SIZE) {

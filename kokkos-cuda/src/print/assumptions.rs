@@ -10,7 +10,7 @@ use kokkos_ir::Type;
 use kokkos_ir::program::{Coverage, Indices, Place, Program, Property, SHORT_INDEX_LIMIT};
 use kokkos_ir::program::{Value, WIDE_ALIGNMENT};
 
-/// The definition of `Offset`, for `for_grid.cu`.
+/// The definition of `Offset`, which `for_grid.cu` explains.
 pub(super) fn offset_type(program: &Program) -> String {
     let is_short = match &program.assumptions.indices {
         Indices::Any => false,

@@ -44,7 +44,11 @@ impl Fusible {
     /// but a reduction.
     #[inline]
     pub(crate) fn of(profile: &Profile, variant: Variant, launch: &Launch<'_>) -> Option<Self> {
-        if !profile.is_fusible || variant.is_jammed() || variant.exchange_bytes > 0 {
+        if !profile.is_fusible || variant.is_jammed() {
+            return None;
+        }
+        // Parts do not exchange elements with their warps, which only a brief launch can afford.
+        if variant.exchange_bytes > 0 && !profile.is_brief(launch.count()) {
             return None;
         }
         let positions = launch.leaves.len;
@@ -52,7 +56,10 @@ impl Fusible {
             && positions <= MAX_LONE_THREADS
             && profile.costs_at_most(positions, MAX_LONE_COST);
         Some(Self {
-            variant,
+            variant: Variant {
+                exchange_bytes: 0,
+                ..variant
+            },
             ranges: launch.ranges.iter().cloned().collect(),
             is_light: profile.is_light,
             is_reduction: profile.kind == LaunchKind::Reduce,

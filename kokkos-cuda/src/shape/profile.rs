@@ -123,7 +123,9 @@ impl Profile {
         };
         let captures_spill = capture_bytes > MAX_INLINE_CAPTURE_BYTES;
         let is_self_contained = !program.has_atomics() && !program.prints();
-        let has_fusible_kind = kind == LaunchKind::For || (kind == LaunchKind::Reduce && !is_box);
+        let is_bulky_box = is_box && partial_size > MAX_SWEPT_PARTIAL_BYTES;
+        let has_fusible_kind =
+            kind == LaunchKind::For || (kind == LaunchKind::Reduce && !is_bulky_box);
         // A whole program is compiled with one kind of arithmetic.
         let is_fusible = is_self_contained
             && has_fusible_kind
