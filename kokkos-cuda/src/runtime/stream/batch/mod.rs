@@ -151,8 +151,7 @@ impl Held {
         let has_records = !is_awaited || self.last_awaited.as_ref().is_none_or(Ticket::is_finished);
         let suits_graph = !sequence.is_refused && !is_timed && !is_lone && has_records;
         let mut is_queued = false;
-        let discarded = self.kernels.discarded_graphs();
-        let can_have_graph = sequence.replays.current().is_some() || !discarded.is_full();
+        let can_have_graph = sequence.replays.current().is_some() || may_make_graph(self.kernels);
         if sequence.recurs() && suits_graph && can_have_graph {
             // SAFETY: the caller's promise.
             is_queued = unsafe { replay(sequence, pieces, self.kernels, to) }.is_ok();
@@ -186,6 +185,11 @@ impl Held {
             running.push_back((ticket, Explainer::refused(piece.explainer.take(), error)));
         }
     }
+}
+
+/// Making a graph with many branches can wait for the whole GPU, as loading a kernel does.
+fn may_make_graph(kernels: &dyn BatchKernels) -> bool {
+    kernels.may_wait_for_gpu() && !kernels.discarded_graphs().is_full()
 }
 
 /// Queues `pieces` as the graph of their `sequence`. On an error, none of them has been queued.
