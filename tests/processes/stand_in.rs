@@ -231,9 +231,8 @@ fn only_so_many_graphs_are_kept() {
         }
         Ok(())
     });
-    // Each of 64 sequences may have two, and up to 16 wait to be destroyed.
-    let (_, most) = log.trim_end().rsplit_once("graphs alive: ").unwrap();
-    assert!((64..=144).contains(&most.parse().unwrap()), "{most}");
+    // This peak counts the graphs of remembered sequences, and those that wait to be destroyed.
+    assert_eq!(log.lines().last(), Some("graphs alive: 72"));
 }
 
 #[test]
