@@ -6,7 +6,7 @@
 
 use super::{assumptions, driver_of_kind, fault_words, library, own_part, parameters_of};
 use crate::argument::layout::Argument;
-use crate::shape::{CaptureSet, MAX_LONE_THREADS, Profile, Variant};
+use crate::shape::{CaptureSet, MAX_ONE_BLOCK_THREADS, Profile, Variant};
 use kokkos_ir::program::Program;
 
 /// One kernel of a fused launch.
@@ -112,7 +112,7 @@ pub(crate) fn fused_program(parts: &[Part<'_>], leader: usize, entry: &str) -> S
 
 /// The program in which one block runs the parts in turn. It has no leader.
 pub(crate) fn one_block_program(parts: &[Part<'_>], entry: &str) -> String {
-    let (head, names) = entry_head(parts, None, &MAX_LONE_THREADS.to_string(), entry);
+    let (head, names) = entry_head(parts, None, &MAX_ONE_BLOCK_THREADS.to_string(), entry);
     let mut runs = Vec::new();
     for named in names {
         runs.push(format!(

@@ -112,7 +112,7 @@ fn library(program: &Program, profile: &Profile, variant: Variant, fault_words: 
     source += &format!("constexpr int THREADS = {};\n\n", variant.block_threads());
     // Reading these takes a noticeable part of the time that a small kernel takes to compile.
     let needs_warps =
-        !profile.has_lone_threads() || program.has_atomics() || !variant.privates.is_empty();
+        !profile.has_independent_threads() || program.has_atomics() || !variant.privates.is_empty();
     if needs_warps || variant.exchange_bytes > 0 {
         let bytes = variant.exchange_bytes;
         source += &format!("constexpr int EXCHANGE_BYTES = {bytes};\n");

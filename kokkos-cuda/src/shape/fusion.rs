@@ -13,9 +13,9 @@ use std::ops::Range;
 /// The most kernels of one launch. More would gain little, and take long to compile.
 pub(crate) const MAX_PARTS: usize = 8;
 /// The most threads of a launch that is one block. Each of so many still has 128 registers.
-pub(crate) const MAX_LONE_THREADS: usize = 512;
+pub(crate) const MAX_ONE_BLOCK_THREADS: usize = 512;
 /// One processor does so much work in less time than a launch takes to start.
-const MAX_LONE_COST: usize = 1 << 17;
+const MAX_ONE_BLOCK_COST: usize = 1 << 17;
 
 /// How several kernels share a launch.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -36,7 +36,7 @@ pub(crate) struct Fusible {
     pub(crate) is_light: bool,
     is_reduction: bool,
     /// If it is tiny enough for one block, the threads that it needs there.
-    lone_threads: Option<usize>,
+    one_block_threads: Option<usize>,
 }
 
 impl Fusible {
@@ -53,8 +53,8 @@ impl Fusible {
         }
         let positions = launch.leaves.len;
         let is_tiny = profile.kind == LaunchKind::For
-            && positions <= MAX_LONE_THREADS
-            && profile.costs_at_most(positions, MAX_LONE_COST);
+            && positions <= MAX_ONE_BLOCK_THREADS
+            && profile.costs_at_most(positions, MAX_ONE_BLOCK_COST);
         Some(Self {
             variant: Variant {
                 exchange_bytes: 0,
@@ -63,7 +63,7 @@ impl Fusible {
             ranges: launch.ranges.iter().cloned().collect(),
             is_light: profile.is_light,
             is_reduction: profile.kind == LaunchKind::Reduce,
-            lone_threads: is_tiny.then(|| positions.next_multiple_of(WARP_SIZE)),
+            one_block_threads: is_tiny.then(|| positions.next_multiple_of(WARP_SIZE)),
         })
     }
 
@@ -86,13 +86,13 @@ impl Fusible {
     /// Whether one block can run both it and `other`. A program has one rank for all its parts.
     #[inline]
     pub(crate) fn can_share_block(&self, other: &Self) -> bool {
-        let are_tiny = self.lone_threads.is_some() && other.lone_threads.is_some();
+        let are_tiny = self.one_block_threads.is_some() && other.one_block_threads.is_some();
         are_tiny && self.ranges.len() == other.ranges.len()
     }
 
     /// The threads of the block that runs all of `parts`.
-    pub(crate) fn lone_threads<'a>(parts: impl Iterator<Item = &'a Self>) -> usize {
-        let each = parts.filter_map(|part| part.lone_threads);
+    pub(crate) fn one_block_threads<'a>(parts: impl Iterator<Item = &'a Self>) -> usize {
+        let each = parts.filter_map(|part| part.one_block_threads);
         each.max().unwrap_or(WARP_SIZE)
     }
 

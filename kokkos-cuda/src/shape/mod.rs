@@ -17,7 +17,7 @@ mod variant;
 
 pub(crate) use direction::Direction;
 pub(crate) use exchange::is_stored_by_warp;
-pub(crate) use fusion::{Fusible, Fusion, MAX_LONE_THREADS, MAX_PARTS};
+pub(crate) use fusion::{Fusible, Fusion, MAX_ONE_BLOCK_THREADS, MAX_PARTS};
 pub(crate) use grid::{ARRIVAL_COUNTERS, Grid, PUBLISHED_WORDS, partials, published_trees};
 pub(crate) use limits::widest_access;
 pub(crate) use profile::{LaunchKind, Profile};

@@ -153,11 +153,11 @@ impl Profile {
 
     /// Whether it runs in `for_grid.cu`, whose blocks are tiles of a box.
     pub(crate) fn walks_box(&self, variant: Variant) -> bool {
-        self.has_lone_threads() && (self.is_box || variant.is_jammed())
+        self.has_independent_threads() && (self.is_box || variant.is_jammed())
     }
 
     /// Whether no thread has anything to do with another.
-    pub(crate) fn has_lone_threads(&self) -> bool {
+    pub(crate) fn has_independent_threads(&self) -> bool {
         self.kind == LaunchKind::For && self.team.is_none()
     }
 
@@ -170,7 +170,7 @@ impl Profile {
         variant: &mut Variant,
         processors: usize,
     ) -> Option<Block> {
-        if !self.has_lone_threads() {
+        if !self.has_independent_threads() {
             return None;
         }
         let (tiling, block) = self.tiler.choose(launch, variant.runs, processors);

@@ -65,13 +65,28 @@ pub(in crate::runtime::stream) struct Piece {
     pub(super) fusion: Fusion,
 }
 
-/// The launch at the end of the held pieces, and the ways of joining it that a new one's shape allows.
+/// The launch at the end of the held pieces, and the ways in which a new piece can join it.
 #[derive(Default)]
 struct Opening {
     /// How many pieces it has, or 0 if there is no way.
     len: usize,
     by_index: bool,
     in_one_block: bool,
+    /// Whether fusing by index would save loads.
+    gains_by_index: bool,
+    /// Whether the new piece depends on one of its pieces.
+    is_followed: bool,
+}
+
+impl Opening {
+    /// How the new piece should join it, if at all.
+    fn best_fusion(&self) -> Option<Fusion> {
+        if self.by_index && self.gains_by_index {
+            return Some(Fusion::ByIndex);
+        }
+        // Independent tiny kernels are better off side by side than in turn.
+        (self.in_one_block && self.is_followed).then_some(Fusion::InOneBlock)
+    }
 }
 
 impl Piece {
@@ -93,8 +108,6 @@ impl Piece {
         self.is_awaited = offer.is_awaited;
         self.is_brief = offer.is_brief;
         let mut opening = self.opening(earlier);
-        let mut gains_by_index = false;
-        let mut follows_group = false;
         self.follows = 0;
         self.ancestors = 0;
         for (position, other) in earlier.iter().enumerate().rev() {
@@ -111,8 +124,8 @@ impl Piece {
             let relation = self.touches.relation(&other.touches);
             if is_in_group {
                 opening.by_index &= relation <= Relation::IndexByIndex;
-                gains_by_index |= self.gains_from_fusing(other, relation);
-                follows_group |= !relation.is_independent();
+                opening.gains_by_index |= self.gains_from_fusing(other, relation);
+                opening.is_followed |= !relation.is_independent();
             }
             let depends = !relation.is_independent()
                 || offer.is_awaited
@@ -122,18 +135,12 @@ impl Piece {
                 self.ancestors |= bit | other.ancestors;
             }
         }
-        self.fused_behind = opening.len;
-        self.fusion = Fusion::ByIndex;
-        if opening.by_index && gains_by_index {
-            return;
-        }
-        if opening.in_one_block && follows_group {
-            self.fusion = Fusion::InOneBlock;
-        } else {
-            self.fused_behind = 0;
-        }
+        let fusion = opening.best_fusion();
+        self.fused_behind = fusion.map_or(0, |_| opening.len);
+        self.fusion = fusion.unwrap_or_default();
     }
 
+    /// The ways in which its shape and its parameters let it join the last launch of `earlier`.
     #[inline]
     fn opening(&self, earlier: &[Self]) -> Opening {
         let Some(own) = &self.part else {
@@ -146,6 +153,7 @@ impl Piece {
             len: last.fused_behind + 1,
             by_index: last.fusion == Fusion::ByIndex,
             in_one_block: true,
+            ..Opening::default()
         };
         let mut bytes = self.parameter_bytes();
         for other in &earlier[earlier.len() - opening.len..] {

@@ -133,7 +133,7 @@ fn extents_of(group: &[Piece], sharing: Sharing) -> Extents {
         return only_call(&group[leader]).extents;
     }
     let parts = group.iter().filter_map(|piece| piece.part.as_ref());
-    let threads = Fusible::lone_threads(parts.map(|part| &part.shape));
+    let threads = Fusible::one_block_threads(parts.map(|part| &part.shape));
     Extents {
         blocks: [1; 3],
         threads: [threads as u32, 1],
