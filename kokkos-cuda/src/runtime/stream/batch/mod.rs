@@ -8,9 +8,11 @@
 //! - One that recurs is divided into *steps*, in which neighbouring kernels are fused. The steps are
 //!   the nodes of a graph, which is made once and then only given the arguments that have changed.
 //!
-//! While times are being taken, the steps go on the stream, where each can have its own stopwatch.
+//! The steps go on the stream instead if they are a chain of long kernels, which no graph speeds up.
+//! So they do while times are being taken, since each then needs its own stopwatch.
 
 mod discarded;
+mod pace;
 mod piece;
 mod ramp;
 mod replay;
@@ -31,12 +33,14 @@ use crate::runtime::driver::{Entered, Stream};
 use kokkos_core::backend::{BatchCounts, Ticket};
 use kokkos_core::observe::{Activity, BatchNumber, Joining};
 use kokkos_core::{Error, Result};
+use pace::Pace;
 use piece::Piece;
 use ramp::{Arrival, Ramp};
 use replay::{Replay, Replays};
 use rhythm::Rhythm;
 use sequences::{Sequence, Sequences};
 use std::collections::VecDeque;
+use std::time::Instant;
 use steps::Step;
 
 /// The work that a queue holds back, and what it has learnt from earlier work.
@@ -46,6 +50,7 @@ pub(super) struct Held {
     tickets: Vec<Ticket>,
     /// There may be more than are held, which are kept for their memory.
     pieces: Vec<Piece>,
+    pace: Pace,
     ramp: Ramp,
     rhythm: Rhythm,
     sequences: Sequences,
@@ -70,6 +75,7 @@ impl Held {
             kernels,
             tickets: Vec::new(),
             pieces: Vec::new(),
+            pace: Pace::new(Instant::now()),
             ramp: Ramp::default(),
             rhythm: Rhythm::default(),
             sequences: Sequences::default(),
@@ -144,12 +150,12 @@ impl Held {
             sequence.steps = Step::plan(pieces, self.kernels, to.entered);
         }
         let is_timed = pieces.iter().any(|piece| piece.activity.is_some());
-        // A lone long kernel gains nothing from a graph, and would have to wait for its last node.
-        let is_lone = matches!(pieces, [only] if !only.is_brief);
+        self.pace.count(pieces.len(), Instant::now);
+        let gains = gains_from_graph(pieces, &self.pace);
         let is_awaited = Piece::is_last_awaited(pieces);
         // Another thread's graph may still have the records that an awaited one needs.
         let has_records = !is_awaited || self.last_awaited.as_ref().is_none_or(Ticket::is_finished);
-        let suits_graph = !sequence.is_refused && !is_timed && !is_lone && has_records;
+        let suits_graph = !sequence.is_refused && !is_timed && gains && has_records;
         let mut is_queued = false;
         let can_have_graph = sequence.replays.current().is_some() || may_make_graph(self.kernels);
         if sequence.recurs() && suits_graph && can_have_graph {
@@ -185,6 +191,18 @@ impl Held {
             running.push_back((ticket, Explainer::refused(piece.explainer.take(), error)));
         }
     }
+}
+
+/// Whether `pieces` are likely to end sooner as a graph than on the stream.
+fn gains_from_graph(pieces: &[Piece], pace: &Pace) -> bool {
+    if pieces.iter().all(|piece| piece.is_brief) {
+        return true;
+    }
+    // A lone long kernel would only have to wait for the graph's last node.
+    if pieces.len() == 1 {
+        return false;
+    }
+    !pace.is_slow() || Piece::can_any_overlap(pieces)
 }
 
 /// Making a graph with many branches can wait for the whole GPU, as loading a kernel does.

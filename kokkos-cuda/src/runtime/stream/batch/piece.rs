@@ -95,6 +95,22 @@ impl Piece {
         pieces.last().is_some_and(|last| last.is_awaited)
     }
 
+    /// Whether a graph of `pieces` would have launches that can run side by side.
+    pub(super) fn can_any_overlap(pieces: &[Self]) -> bool {
+        // These have a bit for each piece of the launch before.
+        let mut last_launch = 0;
+        let mut start = 0;
+        for group in pieces.chunk_by(|_, later| later.fused_behind > 0) {
+            let follows = group.iter().fold(0, |all, piece| all | piece.follows);
+            if start > 0 && follows & last_launch == 0 {
+                return true;
+            }
+            last_launch = ((1 << group.len()) - 1) << start;
+            start += group.len();
+        }
+        false
+    }
+
     /// Whether it must wait for all of the piece just before it, at `position`.
     pub(super) fn waits_for(&self, position: usize) -> bool {
         self.fused_behind == 0 && self.follows & (1 << position) != 0
