@@ -102,6 +102,40 @@ fn a_step_that_swaps_its_buffers_settles_into_two_graphs() {
 
 #[test]
 #[ignore = "needs NVRTC"]
+fn at_a_slow_pace_long_kernels_get_a_graph_only_if_they_can_overlap() {
+    fn total(gpu: &Cuda, to: &mut ViewRef<f64>, from: &ViewRef<f64>) -> Result<()> {
+        let total = kernel!(|i| for k in 0..from[i] as usize {
+            to[i] += from[k];
+        });
+        parallel_for("total", gpu.range(0..LEN), total)
+    }
+    let log = asked_of_driver(&[], || {
+        let gpu = Cuda::new(0)?;
+        let [mut a, mut b, mut c] = vectors(&gpu)?;
+        let _batch = gpu.batch();
+        for step in 0..80 {
+            eprintln!("step");
+            scale("scale", &gpu, &mut a, &c, 2.0)?;
+            gpu.record()?;
+            // The first long kernel after a fence starts alone anyway.
+            total(&gpu, &mut b, &a)?;
+            gpu.record()?;
+            total(&gpu, &mut a, &b)?;
+            total(&gpu, &mut c, if step % 2 == 0 { &a } else { &b })?;
+            gpu.fence()?;
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+        eprintln!("end");
+        Ok(())
+    });
+    // The brief kernel keeps its graph, whose second node collects faults.
+    let chain = "graph of 2\nlaunch total\nlaunch total\nlaunch total\n";
+    let fork = "graph of 2\nlaunch total\ngraph of 3\n";
+    assert_eq!(steps_of(&log)[78..], [chain, fork]);
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
 fn an_older_driver_gets_ordinary_edges() {
     let oldest = concat!("#define OLDEST\n", include_str!("driver.c"));
     let log = asked_of(oldest, &[], diamond);
