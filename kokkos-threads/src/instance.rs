@@ -104,7 +104,8 @@ impl Instance {
         if !self.queue.is_batching() || plan.is_trivial(launch.cost) {
             return None;
         }
-        if self.queue.pause.skips(work_of(launch)) {
+        let work_of_thread = work_of(launch).map(|work| work / plan.shares);
+        if self.queue.pause.skips(work_of_thread) {
             return None;
         }
         Offer::of(launch, body, role, plan, self.concurrency())

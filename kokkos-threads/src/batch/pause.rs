@@ -6,8 +6,9 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-/// A kernel of fewer operations is brief. Holding a longer one costs a negligible part of its time.
-const MAX_BRIEF_WORK: usize = 1 << 21;
+/// A kernel of fewer operations for each of its threads is brief. Holding a longer one costs a
+/// negligible part of its time.
+const MAX_BRIEF_WORK: usize = 1 << 17;
 /// A pause begins when so many more kernels have run alone than with others.
 const PATIENCE: u32 = 12;
 /// How many brief kernels a pause lasts.
@@ -36,7 +37,8 @@ impl Pause {
         self.lone_groups.store(after, Ordering::Relaxed);
     }
 
-    /// Whether a kernel of so many operations, if they are known, goes past the batch.
+    /// Whether a kernel goes past the batch. `work` is the operations of each of its threads, if
+    /// they are known.
     #[inline]
     pub(crate) fn skips(&self, work: Option<usize>) -> bool {
         let left = self.kernels_left.load(Ordering::Relaxed);
