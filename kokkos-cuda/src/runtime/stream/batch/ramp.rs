@@ -9,9 +9,12 @@
 //! holding it can show that, so the first of each run is held until it is known to stay alone.
 
 use super::rhythm::ENOUGH_HELD;
+use std::collections::VecDeque;
 
 /// The length of the first sequence, and the fewest pieces that should be left after a cut.
 const SHORTEST: usize = 3;
+/// How many runs with different first kernels are remembered. A step may wait several times.
+const MAX_EARLIER_RUNS: usize = 8;
 
 /// A piece that has just been held.
 #[derive(Clone, Copy)]
@@ -24,8 +27,9 @@ pub(super) struct Arrival {
 }
 
 /// A *run* is the work from one time that the queue is idle to the next.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct Run {
+    first_kernel: u64,
     len: usize,
     /// The position and the kernel of its first long piece, unless the next has joined that.
     lone: Option<(usize, u64)>,
@@ -34,8 +38,10 @@ struct Run {
 #[derive(Default)]
 pub(super) struct Ramp {
     current: Run,
-    /// The run before, which is the best guess for this one.
+    /// The last run that began with the same kernel, which is the best guess for this one.
     last: Run,
+    /// The latest run of each other first kernel, the oldest first.
+    earlier: VecDeque<Run>,
     /// The length of the next sequence, until the ramp has ended.
     next_len: Option<usize>,
     /// Whether this run has had a long piece.
@@ -52,8 +58,13 @@ impl Ramp {
         if self.has_cut_lone && self.current.len != self.last.len {
             self.current.lone = None;
         }
+        let mut earlier = std::mem::take(&mut self.earlier);
+        if earlier.len() == MAX_EARLIER_RUNS {
+            earlier.pop_front();
+        }
+        earlier.push_back(self.current);
         *self = Self {
-            last: std::mem::take(&mut self.current),
+            earlier,
             next_len: Some(SHORTEST),
             ..Self::default()
         };
@@ -64,6 +75,9 @@ impl Ramp {
     pub(super) fn is_time_to_cut(&mut self, piece: Arrival, held: usize) -> bool {
         let position = self.current.len;
         self.current.len += 1;
+        if position == 0 {
+            self.begin_with(piece.kernel);
+        }
         if self.is_busy {
             let is_joined = |&mut (lone, _): &mut _| piece.joins_last && lone + 1 == position;
             self.current.lone.take_if(is_joined);
@@ -81,6 +95,15 @@ impl Ramp {
         self.next_len = Some(2 * held).filter(|&len| len < ENOUGH_HELD);
         true
     }
+
+    fn begin_with(&mut self, kernel: u64) {
+        self.current.first_kernel = kernel;
+        let is_alike = |run: &Run| run.first_kernel == kernel;
+        if let Some(position) = self.earlier.iter().position(is_alike) {
+            self.last = self.earlier[position];
+            self.earlier.remove(position);
+        }
+    }
 }
 
 #[cfg(test)]
@@ -96,7 +119,7 @@ mod tests {
         for letter in pieces.chars() {
             held += 1;
             let piece = Arrival {
-                kernel: 7,
+                kernel: letter.into(),
                 is_brief: letter == 'b',
                 joins_last: letter == '+' && held > 1,
             };
@@ -127,6 +150,14 @@ mod tests {
                 assert_eq!(early_lens(&mut ramp, pieces), expected, "{pieces}");
             }
         }
+    }
+
+    #[test]
+    fn runs_that_take_turns_each_learn_from_their_own_kind() {
+        let mut ramp = Ramp::default();
+        let runs = ["bLbbLbbL", "Lb"].repeat(3);
+        let lens = Vec::from_iter(runs.iter().map(|pieces| early_lens(&mut ramp, pieces)));
+        assert_eq!(lens, [&[][..], &[], &[2], &[1], &[2], &[1]]);
     }
 
     #[test]
