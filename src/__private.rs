@@ -4,6 +4,7 @@
 /// What the output of the macros names.
 pub mod macros {
     pub use crate::cuda_check::CUDA_CHECK;
+    pub use crate::standard::{for_cpu, shadows};
     pub use kokkos_core::kernel::{
         Candidate, Captures, Folded, ForRanges, ForTeams, Gathering, Kernel, StandIn,
     };
@@ -11,7 +12,7 @@ pub mod macros {
         counting, for_device, for_host, inlined, lending, lockstep, methods, remainder, splitting,
         team, unshadowed,
     };
-    pub use kokkos_core::{Element, Hoisted, Powi, Special, probe};
+    pub use kokkos_core::{Element, FieldSum, Hoisted, Position, Reducer, Sum, probe};
     pub use kokkos_ir::syntax;
     pub use kokkos_macros::{device_fn, host_kernel, kernel, resume, team_kernel};
 

@@ -8,6 +8,7 @@ mod cuda_check;
 mod macros;
 mod random;
 mod space;
+mod standard;
 
 pub use kokkos_core::{All, Any, BitAnd, BitOr, BitXor, Loc, Max, MaxLoc, Min, MinLoc, Prod, Sum};
 pub use kokkos_core::{Batch, Event, ExecutionSpace, Parts, Transfer, partition_space};
@@ -17,7 +18,7 @@ pub use kokkos_core::{
     Chunks, ChunksMut, SliceArg, Span, SpanMut, SubView, SubViewMut, View, ViewIndex, ViewRef,
 };
 pub use kokkos_core::{Element, Error, ErrorKind, Real, Result, Scalar};
-pub use kokkos_core::{HostView, Layout, SharedSpan};
+pub use kokkos_core::{HostView, Integer, Layout, Rows, RowsMut, SharedSpan};
 pub use kokkos_core::{Kernel, Position, Reducer, ResultViews, Scan, TeamKernel};
 pub use kokkos_core::{League, MdRangePolicy, Policy, RangePolicy, TeamPolicy};
 pub use kokkos_core::{copy_within, parallel_scan, parallel_scan_into, sort, sort_by_key};

@@ -109,7 +109,7 @@ macro_rules! host_kernel {
 
 /// Makes a [`DeviceFn`](crate::DeviceFn): a closure that a library calls inside its own kernels.
 ///
-/// It captures as [`kernel!`] does, but only to read.
+/// It captures as [`kernel!`] does, but only to read. It takes its arguments by value.
 ///
 /// ```
 /// use kokkos::prelude::*;

@@ -32,13 +32,15 @@ pub mod backend;
 #[doc(hidden)]
 pub use base::{env, fault, float_mode, fork, stack};
 #[doc(hidden)]
+pub use launch::sort::sort_by_low_bytes;
+#[doc(hidden)]
 pub use runtime::observe;
 #[doc(hidden)]
-pub use value::number::{Powi, Special, element_field};
+pub use value::number::{FieldSum, Powi, Special, element_field, zeroed};
 #[doc(hidden)]
 pub use value::{device_data, probe};
 #[doc(hidden)]
-pub use view::{Hoisted, OwnSpan};
+pub use view::{Hoisted, OwnRows, OwnSpan, UpdatedView};
 
 pub use base::{Error, ErrorKind, Result};
 pub use kernel::{Body as KernelBody, DeviceFn, Kernel, TeamKernel};
@@ -64,7 +66,8 @@ pub use value::reducer::{
 };
 pub use value::reducer::{Position, Reducer, Scan};
 pub use view::{
-    BorrowedView, BorrowedViewMut, Chunks, ChunksMut, HostView, Loan, RawView, SharedSpan,
+    BorrowedView, BorrowedViewMut, Chunks, ChunksMut, HostView, Integer, Loan, RawView, Rows,
+    RowsMut, SharedSpan,
 };
 pub use view::{
     SliceArg, Span, SpanMut, SubView, SubViewMut, View, ViewIndex, ViewRef, create_mirror,

@@ -43,7 +43,7 @@ impl CaptureInfo {
 }
 
 /// The contents of a body's slots.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Facts {
     /// One per slot.
     pub slots: Vec<Fact>,
@@ -52,7 +52,7 @@ pub struct Facts {
 }
 
 /// What rustc inferred at one slot.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Fact {
     /// The type of the expression.
     pub ty: Type,
@@ -67,6 +67,10 @@ pub enum Callee {
     Builtin,
     /// The user's own: what identifies it, and what describes it. It may turn out to call itself.
     Function(TypeId, fn() -> FunctionDescription),
+    /// A type's own `Index`: its `index`, and its `index_mut` if that is marked.
+    Indexing(fn() -> [Option<Callee>; 2]),
+    /// A function that the host evaluates once, such as `default`.
+    Constant(fn() -> Constant),
     /// Turns the bytes of a tuple of arguments into text, on the host.
     Format(fn(&[u8]) -> String),
     /// A team's reduction or scan.

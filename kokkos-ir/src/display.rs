@@ -289,6 +289,9 @@ impl<'a> Printer<'a> {
             Requirement::Ordered { start, end } => {
                 format!("0 <= {} <= {}", self.value(start), self.value(end))
             }
+            Requirement::Within {
+                start, end, len, ..
+            } => format!("{} within {}", self.range([start, end]), self.value(len)),
             Requirement::Not(value) => match self.program.sites[site.0].report {
                 Report::Message(message) => format!("!{} else {message:?}", self.value(value)),
                 _ => format!("!{}", self.value(value)),
@@ -348,6 +351,18 @@ impl<'a> Printer<'a> {
                 format!("{}({})", intrinsic.name, self.values(operands))
             }
             Operation::Extent(view, axis) => format!("extent({}, {axis})", self.value(*view)),
+            Operation::Stride(view, axis) => format!("stride({}, {axis})", self.value(*view)),
+            Operation::Subview { view, starts, kept } => {
+                let mut cuts: Vec<String> = starts.iter().map(|&at| self.value(at)).collect();
+                for &(axis, extent) in kept {
+                    cuts[axis] += &format!(" for {}", self.value(extent));
+                }
+                format!("subview {}[{}]", self.value(*view), cuts.join(", "))
+            }
+            Operation::Data(view) => format!("data({})", self.value(*view)),
+            Operation::Offset(reference, count) => {
+                format!("offset({}, {})", self.value(*reference), self.value(*count))
+            }
             Operation::Call(callee, arguments) => {
                 format!(
                     "call {}({})",

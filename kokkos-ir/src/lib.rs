@@ -24,6 +24,7 @@ mod layout;
 mod lower;
 pub mod program;
 pub mod special;
+mod standard;
 pub mod syntax;
 pub mod transform;
 mod types;
@@ -81,3 +82,7 @@ fn validate_after(step: &str, program: &Program) -> Result<(), Refusal> {
         ))
     })
 }
+
+/// The fault of `&x[a..b]` on a view with gaps, which the CPU words alike.
+pub const STRIDED_SLICE: &str = "a slice needs elements that lie side by side, but this view is \
+    strided; index it, or take `slice(a..b)` of it";

@@ -60,6 +60,8 @@ pub struct FunctionSyntax {
     pub parameters: &'static [(Pattern, Slot)],
     /// Whether it has a receiver other than `&self`. If that is a reference, it may be a mutable one.
     pub mutates_receiver: bool,
+    /// Whether it has `#[track_caller]`, so that its faults name the line that calls it.
+    pub tracks_caller: bool,
     pub output: Slot,
     pub body: Node,
 }
@@ -162,7 +164,11 @@ pub enum Expr {
     /// A struct, or the variant `name` of an enum.
     Construct { name: Name, fields: &'static [(Name, Expr)], rest: Option<Node>, ty: Slot },
     Field(Node, Name),
-    Index { base: Node, index: Node, line: Line },
+    /// The slot says whether it is built in or the user's `Index`.
+    Index { base: Node, index: Node, callee: Slot, line: Line },
+    Range { start: Option<Node>, end: Option<Node>, inclusive: bool },
+    /// A string literal, which only `expect` takes.
+    Text(&'static str),
     /// The subscripts of an access. On the axes of the mask they do not seem to depend on data, so
     /// the CPU's fast loop does not check them.
     Predicted { axes: u8, index: Node },
@@ -181,7 +187,7 @@ pub enum Expr {
     Call { name: Name, is_free: bool, arguments: Nodes, callee: Slot, line: Line },
     /// `moved` lists the names that a `move` closure may copy.
     Closure { parameters: &'static [Pattern], moved: &'static [Name], body: Node },
-    /// A call of a local closure.
+    /// A call of a closure that a variable or a parameter names.
     Invoke(Name, Nodes),
     /// `print!` and its kin, and `panic!`. The slot formats the arguments.
     Print { arguments: Nodes, format: Slot, to_stderr: bool },
@@ -193,7 +199,7 @@ pub enum Expr {
     Match(Node, &'static [Arm]),
     Loop { label: Label, body: Node },
     While { label: Label, condition: Node, body: Node },
-    For { label: Label, pattern: &'static Pattern, over: &'static Sequence, body: Node },
+    For { label: Label, pattern: &'static Pattern, over: Node, body: Node },
     Break(Label, Option<Node>),
     Continue(Label),
     Return(Option<Node>),
@@ -212,17 +218,6 @@ pub enum TeamAction {
     ForEach,
     Reduce { reducer: Expr, slot: Slot },
     Scan { reducer: Expr, slot: Slot, kind: Expr, store: Expr },
-}
-
-/// What a `for` loops over.
-#[derive(Debug)]
-#[rustfmt::skip]
-pub enum Sequence {
-    Range { start: Node, end: Node, inclusive: bool },
-    Reversed(&'static Sequence),
-    Stepped(&'static Sequence, Node, Line),
-    /// An array, or a reference to one.
-    Array(Node),
 }
 
 #[derive(Debug)]
@@ -246,7 +241,7 @@ pub enum Statement {
 pub enum Pattern {
     Ignore,
     Bind { name: Name, by_reference: bool, is_mutable: bool, inner: &'static Pattern },
-    /// A tuple or an array. `rest` is the position of its `..`.
+    /// A tuple, an array or a slice. `rest` is the position of its `..`.
     Sequence { items: &'static [Pattern], rest: Option<usize> },
     /// A tuple struct, or such a variant of an enum.
     Positional { name: Name, items: &'static [Pattern], rest: Option<usize> },

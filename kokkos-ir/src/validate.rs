@@ -14,7 +14,7 @@ use crate::program::{
 };
 use crate::program::{Requirement, Root, Statement, Step, TeamAction, TeamLoop, Value};
 use crate::{Number, Type};
-use std::mem;
+use std::{iter, mem};
 
 /// Which rule was broken.
 type Verdict = Result<(), &'static str>;
@@ -198,6 +198,9 @@ impl<'a> Validator<'a> {
             }
             Requirement::Item { index, .. } => self.expect(index, &Type::USIZE),
             Requirement::Ordered { start, end } => self.expect_bounds(start, end),
+            Requirement::Within {
+                start, end, len, ..
+            } => self.expect_all(&[start, end, len], iter::repeat_n(Type::USIZE, 3)),
             Requirement::Not(value) => self.expect(value, &Type::Bool),
         }
     }
@@ -284,9 +287,30 @@ impl<'a> Validator<'a> {
                     "a type lacks its intrinsic",
                 )
             }
-            Operation::Extent(view, axis) => {
+            Operation::Extent(view, axis) | Operation::Stride(view, axis) => {
                 self.expect_axis(*view, *axis)?;
                 gives(&Type::USIZE)
+            }
+            Operation::Subview { view, starts, kept } => {
+                let Type::Span(element, rank) = self.ty(*view) else {
+                    return Err("a subview is not of a view");
+                };
+                self.expect_all(starts, iter::repeat_n(Type::USIZE, *rank))?;
+                for &(axis, extent) in kept {
+                    self.expect_axis(*view, axis)?;
+                    self.expect(extent, &Type::USIZE)?;
+                }
+                gives(&Type::Span(element.clone(), kept.len()))
+            }
+            Operation::Data(view) => match self.ty(*view) {
+                Type::Span(element, _) => gives(&Type::Ref(element.clone())),
+                _ => Err("data are not those of a view"),
+            },
+            Operation::Offset(reference, count) => {
+                self.expect(*count, &Type::USIZE)?;
+                let types = (self.ty(*reference), ty);
+                let are_references = matches!(types, (Type::Ref(_), Type::Ref(_)));
+                ensure(are_references, "an offset is not between references")
             }
             Operation::Call(id, arguments) => {
                 ensure(id.0 < self.position, "a function calls a later one")?;

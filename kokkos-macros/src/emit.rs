@@ -1,7 +1,7 @@
 //! Small pieces of code that several parts of the macros emit.
 
 use proc_macro_crate::{FoundCrate, crate_name};
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 
 /// The path of the *runtime*: the hidden module of the `kokkos` crate that generated code calls.
@@ -49,4 +49,17 @@ pub(crate) fn option_tokens(value: Option<impl ToTokens>) -> TokenStream {
         Some(value) => quote!(::core::option::Option::Some(#value)),
         None => quote!(::core::option::Option::None),
     }
+}
+
+/// The same `tokens`, but errors that involve them are reported `at` the user's code.
+pub(crate) fn located_at(tokens: TokenStream, at: Span) -> TokenStream {
+    let mut located = TokenStream::new();
+    for mut token in tokens {
+        if let TokenTree::Group(group) = &token {
+            token = Group::new(group.delimiter(), located_at(group.stream(), at)).into();
+        }
+        token.set_span(token.span().located_at(at));
+        located.extend([token]);
+    }
+    located
 }

@@ -26,6 +26,7 @@ mod inspect;
 mod item;
 mod parse;
 mod predict;
+mod standard;
 mod std_macros;
 
 use proc_macro::TokenStream;
@@ -64,6 +65,13 @@ pub fn function(arguments: TokenStream, item: TokenStream) -> TokenStream {
     entry::function(arguments.into(), item.into()).into()
 }
 
+/// Gives devices some of the standard library's methods. Only the `kokkos` crate uses it.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn standard_methods(_: TokenStream, item: TokenStream) -> TokenStream {
+    item::standard_methods(item.into()).into()
+}
+
 /// Continues one of the macros above, once rustc has said which of its names are one variable.
 #[doc(hidden)]
 #[proc_macro]
@@ -72,7 +80,7 @@ pub fn resume(input: TokenStream) -> TokenStream {
 }
 
 #[allow(missing_docs)] // The `kokkos` crate documents it.
-#[proc_macro_derive(Element)]
+#[proc_macro_derive(Element, attributes(element))]
 pub fn derive_element(input: TokenStream) -> TokenStream {
     entry::derive(input.into(), derive::element).into()
 }

@@ -1,6 +1,6 @@
 //! Words what a device has recorded of a failure, just as the CPU words the same failure.
 
-use super::fault::{BadRange, Cause, OutOfBounds, SCRATCH_LABEL};
+use super::fault::{BadRange, Cause, OutOfBounds, RangeOutOfBounds, SCRATCH_LABEL};
 use kokkos_ir::program::{Report, Site};
 use std::sync::Arc;
 
@@ -15,22 +15,27 @@ pub fn explain_failure(site: &Site, recorded: &[u64], labels: &[Arc<str>]) -> Ca
             word.into()
         }
     };
+    // Scratch has a number that no view has.
+    let label = |position: usize| {
+        let known = labels.get(recorded[position] as usize);
+        known.map_or(SCRATCH_LABEL, |label| label)
+    };
+    let range_out_of_bounds = |view| {
+        let range = recorded[0] as usize..recorded[1] as usize;
+        let len = recorded[2] as usize;
+        RangeOutOfBounds { view, range, len }.to_string()
+    };
     let what = match site.report {
         Report::Message(message) => message.into(),
         Report::Panic(format) | Report::Print { format, .. } => {
-            (format.text)(bytemuck::cast_slice(recorded))
+            format.prefix.to_owned() + &(format.text)(bytemuck::cast_slice(recorded))
         }
-        Report::ArrayBounds { len } => {
-            format!(
-                "index out of bounds: the len is {len} but the index is {}",
-                recorded[0]
-            )
-        }
+        Report::ArrayBounds { len } => item_out_of_bounds(recorded[0], len as u64),
+        Report::SliceItem => item_out_of_bounds(recorded[0], recorded[2]),
+        Report::SliceRange => range_out_of_bounds(None),
+        Report::ViewRange { axis } => range_out_of_bounds(Some((label(3), axis))),
         Report::ViewBounds { axis, is_signed } => {
-            // Scratch has a number that no view has.
-            let view = labels
-                .get(recorded[2] as usize)
-                .map_or(SCRATCH_LABEL, |label| label);
+            let view = label(2);
             let index = integer(0, is_signed);
             OutOfBounds {
                 view,
@@ -48,4 +53,9 @@ pub fn explain_failure(site: &Site, recorded: &[u64], labels: &[Arc<str>]) -> Ca
         what,
         place: Some((site.file.into(), site.line)),
     }
+}
+
+/// Rust's own words.
+fn item_out_of_bounds(index: u64, len: u64) -> String {
+    format!("index out of bounds: the len is {len} but the index is {index}")
 }

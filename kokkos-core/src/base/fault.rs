@@ -13,6 +13,7 @@ use crate::base::{Error, ErrorKind};
 use std::any::Any;
 use std::cell::Cell;
 use std::fmt;
+use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe, Location, PanicHookInfo};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Once};
@@ -101,6 +102,31 @@ impl fmt::Display for OutOfBounds<'_> {
             "index {index} is out of bounds for view `{view}`, \
              whose axis {axis} has extent {extent}"
         )
+    }
+}
+
+/// A range that is reversed, or goes beyond a slice or a view.
+#[derive(Debug)]
+pub(crate) struct RangeOutOfBounds<'a> {
+    /// For a view, its label and the axis.
+    pub(crate) view: Option<(&'a str, usize)>,
+    pub(crate) range: Range<usize>,
+    pub(crate) len: usize,
+}
+
+impl fmt::Display for RangeOutOfBounds<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { view, range, len } = self;
+        let flaw = if range.start <= *len && range.start > range.end {
+            "reversed, in"
+        } else {
+            "out of bounds for"
+        };
+        write!(f, "the range {range:?} is {flaw} ")?;
+        match view {
+            Some((label, axis)) => write!(f, "view `{label}`, whose axis {axis} has extent {len}"),
+            None => write!(f, "a slice of length {len}"),
+        }
     }
 }
 

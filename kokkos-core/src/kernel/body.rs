@@ -255,8 +255,14 @@ impl<C: Captured, T, const R: usize> Signature<C, T, R> {
     }
 
     /// Gives the function that holds the probe its types.
+    ///
+    /// A probe that calls a variable from outside the kernel is no function pointer. rustc's error
+    /// then shows this method, so its name gives the cure.
     #[inline(always)]
-    pub fn facts(&self, facts: fn(Self) -> Facts) -> fn(Self) -> Facts {
+    pub fn move_the_closure_into_the_kernel_or_use_device_fn_and_call(
+        &self,
+        facts: fn(Self) -> Facts,
+    ) -> fn(Self) -> Facts {
         facts
     }
 

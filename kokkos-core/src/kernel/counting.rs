@@ -13,7 +13,7 @@
 //! happens at the same subscript as it would have.
 
 use super::ByValue;
-use crate::view::{Integer, OwnSpan, SharedSpan, Span};
+use crate::view::{Coordinate, OwnRows, OwnSpan, SharedSpan, Span};
 use std::ops::Range;
 
 /// A capture as a body holds it. The macro cannot tell which are views, so every kind has this
@@ -36,6 +36,7 @@ pub trait Bounded {
 
 impl<T: ?Sized> Bounded for &T {}
 impl<T: ?Sized> Bounded for ByValue<&T> {}
+impl<T> Bounded for ByValue<OwnRows<'_, T>> {}
 
 macro_rules! views {
     ($($span:ident)*) => {$(
@@ -57,14 +58,18 @@ views!(Span OwnSpan SharedSpan);
 /// Whether the values of `range` can skip their checks. They can if this is the `fast` copy of the
 /// kernel's loop, and none of them is negative or reaches any of `bounds`.
 #[inline(always)]
-pub fn fits<I: Integer, const K: usize>(range: &Range<I>, fast: bool, bounds: [usize; K]) -> bool {
+pub fn fits<I: Coordinate, const K: usize>(
+    range: &Range<I>,
+    fast: bool,
+    bounds: [usize; K],
+) -> bool {
     let least = bounds.into_iter().fold(usize::MAX, usize::min);
     fast && range.start.widen() >= 0 && range.end.widen() <= least as i128
 }
 
 /// Pairs each value of `range` with whether that [`fits`].
 #[inline(always)]
-pub fn within<I: Integer, const K: usize>(
+pub fn within<I: Coordinate, const K: usize>(
     range: Range<I>,
     fast: bool,
     bounds: [usize; K],

@@ -10,8 +10,8 @@ use sealed::Sealed;
 use std::marker::PhantomData;
 
 mod sealed {
-    /// A device runs what `call_in_kernel` describes in place of `call`, and only the macro makes
-    /// the two agree.
+    /// A device runs what `call_marked_kokkos_function` describes in place of `call`, and only the
+    /// macro makes the two agree.
     pub trait Sealed<Arguments> {}
 }
 
@@ -46,7 +46,10 @@ pub trait DeviceFn<Arguments>: Capture + Sealed<Arguments> {
 
     /// The [shadow](crate::value::probe) of `call`.
     #[doc(hidden)]
-    fn call_in_kernel(&self, arguments: Arguments) -> Call<Self::Output, impl CalleeType>;
+    fn call_marked_kokkos_function(
+        &self,
+        arguments: Arguments,
+    ) -> Call<Self::Output, impl CalleeType>;
 }
 
 /// The one implementation of [`DeviceFn`], from arguments `A` to a result `T`.
@@ -186,7 +189,14 @@ where
     #[inline(always)]
     fn call(&self, arguments: A) -> T {
         if !self.is_lent {
-            self.visit_views(&mut |view| await_for_marked_code(view.placement));
+            self.visit_views(&mut |view| {
+                let label = view.label();
+                assert!(
+                    !view.is_written_part,
+                    "only a kernel can write view `{label}`"
+                );
+                await_for_marked_code(view.placement);
+            });
         }
         // SAFETY: the views are on the host and nothing writes them: a launch lent them, or the
         // wait is over and they are borrowed. There is no written view.
@@ -194,7 +204,7 @@ where
         (self.run)(captures, arguments)
     }
 
-    fn call_in_kernel(&self, _: A) -> Call<T, impl CalleeType> {
+    fn call_marked_kokkos_function(&self, _: A) -> Call<T, impl CalleeType> {
         Call::<T, Described<G>>::SHADOW
     }
 }

@@ -33,6 +33,7 @@ pub struct Candidate<'a, T: ?Sized>(pub &'a T);
 /// The choices of `kernel!` and `device_fn!`.
 pub mod for_device {
     pub use super::{AsData as _, AsReference as _, AsView as _, AsWhole as _, OrElseFail as _};
+    pub use crate::kernel::rows::{AsChangedRows as _, MaybeRows as _};
 }
 
 /// The choices of `host_kernel!`.

@@ -19,7 +19,7 @@ pub fn from_fn<T, const N: usize, F: FnMut(usize) -> T>(mut item: F) -> [T; N] {
     unsafe { array.assume_init() }
 }
 
-/// The `map` of arrays and of `Option`.
+/// The `map` of arrays, `Option` and `Result`.
 pub trait Map<T> {
     /// The same kind of container, with items of type `U`.
     type Mapped<U>;
@@ -44,11 +44,31 @@ impl<T, const N: usize> Map<T> for [T; N] {
     }
 }
 
+/// The `map` of iterators, under the same name.
+pub trait MapItems: Iterator + Sized {
+    /// As `map`.
+    #[inline(always)]
+    fn kokkos_map<U, F: FnMut(Self::Item) -> U>(self, function: F) -> std::iter::Map<Self, F> {
+        self.map(function)
+    }
+}
+
+impl<I: Iterator> MapItems for I {}
+
 impl<T> Map<T> for Option<T> {
     type Mapped<U> = Option<U>;
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn kokkos_map<U, F: FnMut(T) -> U>(self, mut function: F) -> Option<U> {
         Some(function(self?))
+    }
+}
+
+impl<T, E> Map<T> for Result<T, E> {
+    type Mapped<U> = Result<U, E>;
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn kokkos_map<U, F: FnMut(T) -> U>(self, mut function: F) -> Result<U, E> {
+        Ok(function(self?))
     }
 }

@@ -4,11 +4,11 @@
 //! Instead the fast loop *lends* it a view, by setting a flag in the span.
 
 // A module may do without the prelude, and with it these.
-pub use std::{cmp::Ord, convert::From, iter::Iterator};
+pub use std::{cmp::Ord, convert::From, convert::Into, iter::IntoIterator, iter::Iterator};
 
 use super::ByValue;
 use crate::value::number::{Element, Scalar};
-use crate::view::{OwnSpan, SharedSpan, Span, ViewIndex};
+use crate::view::{OwnRows, OwnSpan, SharedSpan, Span, ViewIndex};
 use std::ops::{BitAnd, BitOr, BitXor};
 
 /// A capture as a body holds it. The macro cannot tell which are views, so every kind has this
@@ -27,6 +27,7 @@ pub trait Lend: Sized {
 impl<T: ?Sized> Lend for &T {}
 impl<T: ?Sized> Lend for ByValue<&T> {}
 impl<T, const N: usize> Lend for ByValue<OwnSpan<'_, T, N>> {}
+impl<T> Lend for ByValue<OwnRows<'_, T>> {}
 
 macro_rules! lendable {
     ($($span:ident)*) => {$(

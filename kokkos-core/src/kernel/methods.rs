@@ -1,5 +1,6 @@
-//! Shadows of the methods that a kernel may call. `x.sqrt()` becomes `x.sqrt_in_kernel()` in the
-//! probe, so a method that devices lack is a compile error at its name.
+//! Shadows of the methods that a kernel may call. `x.sqrt()` becomes
+//! `x.sqrt_marked_kokkos_function()` in the probe, so a method that devices lack is a compile error
+//! at its name.
 //!
 //! Those of numbers are made from the compiler's table of intrinsics. The ones here have signatures
 //! that a row cannot state, and each has its row in that table's `STRUCTURAL` part.
@@ -8,12 +9,14 @@
 pub use crate::value::number::shadows::{ComplexMethods, FloatMethods, IntegerMethods};
 pub use crate::value::number::shadows::{ScalarMethods, SignedMethods, UnsignedMethods};
 use crate::value::probe::Call;
-use crate::view::{OwnSpan, SharedSpan, Span, SpanMut, ViewIndex, ViewRef};
+use crate::view::{OwnRows, OwnSpan, Rows, SharedSpan, Span, SpanMut, ViewIndex, ViewRef};
+use std::ops::{Range, RangeInclusive};
 
 /// Brings every shadow into scope, and no name.
 pub mod shadows {
     pub use super::{BoolMethods as _, ComplexMethods as _, MapMethods as _, OptionMethods as _};
-    pub use super::{FloatMethods as _, FromMethods as _, IntegerMethods as _, ScalarMethods as _};
+    pub use super::{CloneShadow as _, FieldsShadow as _};
+    pub use super::{FloatMethods as _, IntegerMethods as _, ScalarMethods as _};
     pub use super::{
         SequenceMethods as _, SharedMethods as _, SignedMethods as _, SpanMethods as _,
         UnsignedMethods as _,
@@ -21,11 +24,11 @@ pub mod shadows {
 }
 
 pub trait SequenceMethods {
-    fn len_in_kernel(&self) -> Call<usize> {
+    fn len_marked_kokkos_function(&self) -> Call<usize> {
         Call::SHADOW
     }
 
-    fn is_empty_in_kernel(&self) -> Call<bool> {
+    fn is_empty_marked_kokkos_function(&self) -> Call<bool> {
         Call::SHADOW
     }
 }
@@ -33,28 +36,19 @@ pub trait SequenceMethods {
 pub trait SpanMethods {
     type Extents;
 
-    fn extents_in_kernel(&self) -> Call<Self::Extents> {
+    fn extents_marked_kokkos_function(&self) -> Call<Self::Extents> {
         Call::SHADOW
     }
 
-    fn extent_in_kernel(&self, _: usize) -> Call<usize> {
+    fn extent_marked_kokkos_function(&self, _: usize) -> Call<usize> {
         Call::SHADOW
     }
-}
-
-/// `f64::from(x)` and its kin. They lose nothing, so they are casts.
-pub trait FromMethods<T>: Sized {
-    fn from_in_kernel(_: T) -> Call<Self> {
-        Call::SHADOW
-    }
-}
-
-impl<T: crate::value::device_data::Data, U: crate::value::number::Scalar + From<T>> FromMethods<T>
-    for U
-{
 }
 
 impl<T, const N: usize> SequenceMethods for [T; N] {}
+impl<T> SequenceMethods for [T] {}
+impl<T> SequenceMethods for Rows<'_, T> {}
+impl<T> SequenceMethods for OwnRows<'_, T> {}
 
 macro_rules! spans {
     ($($span:ty),*) => {$(
@@ -76,22 +70,35 @@ macro_rules! updates {
 }
 
 pub trait SharedMethods<T, const N: usize> {
-    updates!(atomic_add_in_kernel atomic_sub_in_kernel atomic_min_in_kernel atomic_max_in_kernel);
-    updates!(atomic_and_in_kernel atomic_or_in_kernel atomic_xor_in_kernel atomic_exchange_in_kernel);
+    updates! {
+        atomic_add_marked_kokkos_function
+        atomic_sub_marked_kokkos_function
+        atomic_min_marked_kokkos_function
+        atomic_max_marked_kokkos_function
+        atomic_and_marked_kokkos_function
+        atomic_or_marked_kokkos_function
+        atomic_xor_marked_kokkos_function
+        atomic_exchange_marked_kokkos_function
+    }
 
-    fn atomic_compare_exchange_in_kernel(&self, _: impl ViewIndex<N>, _: T, _: T) -> Call<T> {
+    fn atomic_compare_exchange_marked_kokkos_function(
+        &self,
+        _: impl ViewIndex<N>,
+        _: T,
+        _: T,
+    ) -> Call<T> {
         Call::SHADOW
     }
 
-    fn load_in_kernel(&self, _: impl ViewIndex<N>) -> Call<T> {
+    fn load_marked_kokkos_function(&self, _: impl ViewIndex<N>) -> Call<T> {
         Call::SHADOW
     }
 
-    fn store_in_kernel(&self, _: impl ViewIndex<N>, _: T) -> Call<()> {
+    fn store_marked_kokkos_function(&self, _: impl ViewIndex<N>, _: T) -> Call<()> {
         Call::SHADOW
     }
 
-    fn shared_in_kernel(&self) -> Call<SharedSpan<'static, T, N>> {
+    fn shared_marked_kokkos_function(&self) -> Call<SharedSpan<'static, T, N>> {
         Call::SHADOW
     }
 }
@@ -102,23 +109,23 @@ impl<T, const N: usize> SharedMethods<T, N> for OwnSpan<'_, T, N> {}
 pub trait OptionMethods: Sized {
     type Value;
 
-    fn is_some_in_kernel(&self) -> Call<bool> {
+    fn is_some_marked_kokkos_function(&self) -> Call<bool> {
         Call::SHADOW
     }
 
-    fn is_none_in_kernel(&self) -> Call<bool> {
+    fn is_none_marked_kokkos_function(&self) -> Call<bool> {
         Call::SHADOW
     }
 
-    fn unwrap_in_kernel(self) -> Call<Self::Value> {
+    fn unwrap_marked_kokkos_function(self) -> Call<Self::Value> {
         Call::SHADOW
     }
 
-    fn unwrap_or_in_kernel(self, _: Self::Value) -> Call<Self::Value> {
+    fn unwrap_or_marked_kokkos_function(self, _: Self::Value) -> Call<Self::Value> {
         Call::SHADOW
     }
 
-    fn or_in_kernel(self, _: Self) -> Call<Self> {
+    fn or_marked_kokkos_function(self, _: Self) -> Call<Self> {
         Call::SHADOW
     }
 }
@@ -127,8 +134,26 @@ impl<T> OptionMethods for Option<T> {
     type Value = T;
 }
 
+pub trait CloneShadow: Sized {
+    fn clone_marked_kokkos_function(&self) -> Call<Self> {
+        Call::SHADOW
+    }
+}
+
+impl<T> CloneShadow for Range<T> {}
+impl<T> CloneShadow for RangeInclusive<T> {}
+
+/// The start and the end of a range, and whether it is used up, which std keeps private.
+pub trait FieldsShadow<T> {
+    fn kokkos_fields_marked_kokkos_function(&self) -> Call<(T, T, bool)> {
+        Call::SHADOW
+    }
+}
+
+impl<T> FieldsShadow<T> for RangeInclusive<T> {}
+
 pub trait BoolMethods: Sized {
-    fn then_some_in_kernel<T>(self, _: T) -> Call<Option<T>> {
+    fn then_some_marked_kokkos_function<T>(self, _: T) -> Call<Option<T>> {
         Call::SHADOW
     }
 }
@@ -138,7 +163,7 @@ impl BoolMethods for bool {}
 pub trait MapMethods<T>: Sized {
     type Mapped<U>;
 
-    fn map_in_kernel<U>(self, _: impl FnMut(T) -> U) -> Call<Self::Mapped<U>> {
+    fn map_marked_kokkos_function<U>(self, _: impl FnMut(T) -> U) -> Call<Self::Mapped<U>> {
         Call::SHADOW
     }
 }

@@ -31,7 +31,9 @@ pub mod lending;
 pub mod lockstep;
 pub mod methods;
 mod proof;
+pub mod refusals;
 pub mod remainder;
+mod rows;
 pub mod splitting;
 pub mod team;
 mod written;
@@ -44,6 +46,7 @@ pub use folded::Folded;
 pub use in_body::{ByValue, StandIn, unshadowed};
 pub use kept::Gathering;
 pub use proof::Proof;
+pub use rows::MaybeRows;
 
 use crate::base::Internal;
 use device_check::DeviceCheck;

@@ -22,7 +22,7 @@
 
 use super::ByValue;
 use super::lockstep::Lanes;
-use crate::view::{Span, ViewIndex};
+use crate::view::{OwnRows, Span, ViewIndex};
 use std::ops::Range;
 
 /// The most passes of a group.
@@ -70,6 +70,35 @@ where
 pub unsafe fn copy<T>(value: &T) -> T {
     // SAFETY: the caller's promise.
     unsafe { std::ptr::read(value) }
+}
+
+/// What a subscript of a capture leads to, as a buffer holds it.
+pub trait Load<'a> {
+    /// A copy, or for a row, a reference.
+    type Loaded;
+
+    /// # Safety
+    /// As for [`copy`].
+    unsafe fn load(&'a self) -> Self::Loaded;
+}
+
+impl<T> Load<'_> for T {
+    type Loaded = T;
+
+    #[inline(always)]
+    unsafe fn load(&self) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { copy(self) }
+    }
+}
+
+impl<'a, T: 'a> Load<'a> for [T] {
+    type Loaded = &'a [T];
+
+    #[inline(always)]
+    unsafe fn load(&'a self) -> &'a [T] {
+        self
+    }
 }
 
 /// The lanes that the second stage runs, for a group of `count` passes.
@@ -126,6 +155,7 @@ pub trait Contains<I> {
 
 impl<T: ?Sized, I> Contains<I> for &T {}
 impl<T: ?Sized, I> Contains<I> for ByValue<&T> {}
+impl<T, I> Contains<I> for ByValue<OwnRows<'_, T>> {}
 
 impl<T, I: ViewIndex<N>, const N: usize> Contains<I> for ByValue<Span<'_, T, N>> {
     #[inline(always)]

@@ -42,11 +42,15 @@ impl<'a> Footprint<'a> {
                     self.add_capture(&view, usages[capture].write, own);
                     reaches = later;
                 }
-                // The view lies inside a captured value. It can only be read, but we do not know
-                // where.
-                None => self
-                    .accesses
-                    .push(Access::whole(view.placement, Mode::Read)),
+                // The view lies inside a captured value, so we do not know where it is used.
+                None => {
+                    let mode = if view.is_written_part {
+                        Mode::Update
+                    } else {
+                        Mode::Read
+                    };
+                    self.accesses.push(Access::whole(view.placement, mode));
+                }
             };
             // SAFETY: the caller's promise.
             unsafe { body.visit_views(&mut add_view) };

@@ -27,6 +27,39 @@ impl<T: Element, const N: usize> View<T, N> {
         Ok(view)
     }
 
+    /// Zeros with the extents of `model`, and its order in memory. See [`zeros`](Self::zeros).
+    ///
+    /// ```
+    /// # use kokkos::prelude::*;
+    /// # let space = Space::auto()?;
+    /// let u = View::from_slice(&space, "u", [1, 2], &[3.0, 4.0])?;
+    /// assert_eq!(View::zeros_like(&space, "next", &u)?.to_vec()?, [0.0, 0.0]);
+    /// assert_eq!(View::copy_of(&space, "before", &u)?.to_vec()?, [3.0, 4.0]);
+    /// # Ok::<(), kokkos::Error>(())
+    /// ```
+    pub fn zeros_like<E: ExecutionSpace>(
+        space: &E,
+        label: &str,
+        model: &ViewRef<T, N>,
+    ) -> Result<Self> {
+        Self::zeros_with(space, label, model.extents(), model.nearest_layout())
+    }
+
+    /// A copy of `original` in the memory of `space`, with the same order in memory. It is queued as
+    /// a [`deep_copy`] is.
+    pub fn copy_of<E: ExecutionSpace>(
+        space: &E,
+        label: &str,
+        original: &ViewRef<T, N>,
+    ) -> Result<Self> {
+        let queue = space.queue(Internal);
+        let layout = original.nearest_layout();
+        // SAFETY: the view is overwritten or dropped.
+        let mut copy = unsafe { Self::uninit_on(queue, label, original.extents(), layout)? };
+        deep_copy(space, &mut copy, original)?;
+        Ok(copy)
+    }
+
     /// Changes the extents. Elements at indices that remain keep their values, and new ones are
     /// zero. The memory and the layout stay, and the copy is queued on `instance`. After an error
     /// nothing has changed.

@@ -30,7 +30,7 @@ use kokkos_ir::Type;
 /// # Ok::<(), kokkos::Error>(())
 /// ```
 pub fn sort<E: ExecutionSpace, K: Scalar>(instance: &E, keys: &mut ViewRef<K>) -> Result<()> {
-    sort_with(instance, keys, None::<&mut ViewRef<u8>>)
+    sort_with(instance, keys, None::<&mut ViewRef<u8>>, size_of::<K>())
 }
 
 /// As [`sort`], and moves `values` along with their keys. Values with equal keys keep their order.
@@ -55,7 +55,18 @@ pub fn sort_by_key<E: ExecutionSpace, K: Scalar, V: Element>(
         );
         return Err(Error::new(ErrorKind::ShapeMismatch, message));
     }
-    sort_with(instance, keys, Some(values))
+    sort_with(instance, keys, Some(values), size_of::<K>())
+}
+
+/// As [`sort_by_key`], for keys that differ only in so many of their lowest `bytes`.
+pub fn sort_by_low_bytes<E: ExecutionSpace, V: Element>(
+    instance: &E,
+    keys: &mut ViewRef<u32>,
+    values: &mut ViewRef<V>,
+    bytes: usize,
+) -> Result<()> {
+    assert!(keys.len() == values.len() && bytes <= size_of::<u32>());
+    sort_with(instance, keys, Some(values), bytes)
 }
 
 /// The array that a pass reads, and the one that it writes.
@@ -123,11 +134,12 @@ impl<'a, T: Element> SortArrays<'a, T> {
     }
 }
 
-/// Sorts `keys`, and moves `values` along if there are any.
+/// Sorts `keys` by one byte in each of so many `passes`, and moves `values` along if there are any.
 fn sort_with<K: Scalar, V: Element>(
     instance: &impl ExecutionSpace,
     keys: &mut ViewRef<K>,
     values: Option<&mut ViewRef<V>>,
+    passes: usize,
 ) -> Result<()> {
     let Type::Number(key) = K::describe() else {
         unreachable!("a scalar is a number")
@@ -141,7 +153,6 @@ fn sort_with<K: Scalar, V: Element>(
         Some(values) => Some(SortArrays::new(instance, values)?),
         None => None,
     };
-    let passes = key.bytes();
     for number in 0..passes {
         let key_arrays = keys.of_pass(number);
         let value_arrays = values.as_ref().map(|values| values.of_pass(number));

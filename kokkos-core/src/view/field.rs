@@ -16,19 +16,30 @@ use crate::value::number::Element;
 use kokkos_ir::{DeviceLayout, Type};
 use std::ops::Index;
 
-impl<T: Element, I: ViewIndex<N>, const N: usize> Index<Hoisted<I>> for ViewRef<T, N> {
+impl<T: Element, I: ViewIndex<N>, const N: usize, const MAY_BE_RANGE: bool>
+    Index<Hoisted<I, (), MAY_BE_RANGE>> for ViewRef<T, N>
+{
     type Output = T;
 
     #[inline(always)]
     #[track_caller]
-    fn index(&self, index: Hoisted<I>) -> &T {
+    fn index(&self, index: Hoisted<I, (), MAY_BE_RANGE>) -> &T {
+        let raw = self.readable();
+        // SAFETY: the view may be read while it is borrowed, and the offset is in bounds.
+        unsafe { &*raw.data.add(raw.offset(index.unproven())) }
+    }
+}
+
+impl<T, const N: usize> ViewRef<T, N> {
+    /// Where its elements are, once they are known to be on the host with nothing writing them: a
+    /// launch has lent the view, or else this waits.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn readable(&self) -> &RawSpan<T, N> {
         if !self.window.is_lent {
             await_for_marked_code(self.placement());
         }
-        let raw = &self.window.raw;
-        // SAFETY: the view is on the host and nothing writes it: a launch lent it, or the wait is
-        // over and it is borrowed. The offset is in bounds.
-        unsafe { &*raw.data.add(raw.offset(index.unproven())) }
+        &self.window.raw
     }
 }
 
@@ -134,6 +145,7 @@ impl<'a> ViewInfo<'a> {
     ) -> Self {
         Self {
             capture,
+            is_written_part: false,
             placement,
             data: raw.data.cast(),
             element_size: size_of::<T>(),

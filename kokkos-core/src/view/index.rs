@@ -1,23 +1,27 @@
 //! What a view can be indexed with.
 
+use crate::value::probe::Slot;
+use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 
 mod sealed {
     pub trait Sealed {}
 
     /// A primitive integer of up to 64 bits.
-    pub trait Integer: Copy {
+    pub trait Coordinate: Copy {
         /// The same value in a type that holds them all, so that a fault can quote it exactly.
         fn widen(self) -> i128;
     }
 }
-pub(crate) use sealed::Integer;
+pub(crate) use sealed::Coordinate;
 use sealed::Sealed;
 
 /// An index into a view of rank `N`: an integer of any type, or an array or tuple of `N` of them.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot index a view of rank {N}",
-    note = "give one integer per axis: `x[i]`, `a[[i, j]]`, `a[(i, j)]`, or `s[[]]` for rank 0"
+    note = "give one integer per axis: `x[i]`, `a[[i, j]]`, `a[(i, j)]`, or `s[[]]` for rank 0",
+    note = "a range of `usize` makes a slice of a view of rank 1 that is only read, as in \
+            `&x[a..b]`; for any other view, write `a.slice((i, ..))`"
 )]
 pub trait ViewIndex<const N: usize>: Copy + Sealed {
     /// The index's coordinate on `axis`.
@@ -43,7 +47,7 @@ macro_rules! integers {
     ($($integer:ty)*) => {$(
         impl Sealed for $integer {}
 
-        impl Integer for $integer {
+        impl Coordinate for $integer {
             #[inline(always)]
             fn widen(self) -> i128 {
                 self as i128
@@ -82,7 +86,7 @@ impl ViewIndex<0> for () {
 /// type parameter and a position for each item of the tuple.
 macro_rules! ranks {
     ($($rank:literal: $($integer:ident $axis:tt)*;)*) => {$(
-        impl<I: Integer> ViewIndex<$rank> for [I; $rank] {
+        impl<I: Coordinate> ViewIndex<$rank> for [I; $rank] {
             #[inline(always)]
             fn on_axis(&self, axis: usize) -> i128 {
                 self[axis].widen()
@@ -91,7 +95,7 @@ macro_rules! ranks {
 
         impl<$($integer),*> Sealed for ($($integer,)*) {}
 
-        impl<$($integer: Integer),*> ViewIndex<$rank> for ($($integer,)*) {
+        impl<$($integer: Coordinate),*> ViewIndex<$rank> for ($($integer,)*) {
             #[inline(always)]
             fn on_axis(&self, axis: usize) -> i128 {
                 [$(self.$axis.widen()),*][axis]
@@ -115,8 +119,14 @@ ranks! {
 /// The macro wraps the subscripts of marked code in this type. In `a[[i + 1, column[i]]]`, the
 /// launch can check `i + 1` for all indices in advance, but not `column[i]`, so the mask of axes is
 /// `0b01`.
+///
+/// rustc infers `L` from the one `Index` that fits. It is `()` for ours, and names the callee for a
+/// type's own, which is how a [probe](crate::value::probe) finds that. Only a subscript that
+/// `MAY_BE_RANGE` has several to choose from, so that all others can be of a type that is not known
+/// yet.
 #[derive(Clone, Copy, Debug)]
-pub struct Hoisted<I> {
+pub struct Hoisted<I, L = (), const MAY_BE_RANGE: bool = false> {
+    callee: PhantomData<L>,
     index: I,
     /// Bit `k` is set if the check of axis `k` can be skipped.
     proven: u8,
@@ -124,7 +134,7 @@ pub struct Hoisted<I> {
     predicted: u8,
 }
 
-impl<I> Hoisted<I> {
+impl<I, L> Hoisted<I, L> {
     /// Skips the check of each axis in the mask `axes`, if `fast`.
     ///
     /// # Safety
@@ -132,6 +142,7 @@ impl<I> Hoisted<I> {
     #[inline(always)]
     pub unsafe fn new(fast: bool, axes: u8, index: I) -> Self {
         Self {
+            callee: PhantomData,
             index,
             proven: if fast { axes } else { 0 },
             predicted: 0,
@@ -147,6 +158,7 @@ impl<I> Hoisted<I> {
     #[inline(always)]
     pub unsafe fn predicted(axes: u8, index: I) -> Self {
         Self {
+            callee: PhantomData,
             index,
             proven: 0,
             predicted: axes,
@@ -167,10 +179,15 @@ impl<I> Hoisted<I> {
         }
     }
 
-    /// The bare index, for use with a view that the launch has not checked it against.
+    /// The same subscript, for a place where it may be a range.
     #[inline(always)]
-    pub(super) fn unproven(self) -> I {
-        self.index
+    pub fn or_range(self) -> Hoisted<I, L, true> {
+        Hoisted {
+            callee: PhantomData,
+            index: self.index,
+            proven: self.proven,
+            predicted: self.predicted,
+        }
     }
 
     /// Skips no check. A `ViewRef` can be indexed only with a `Hoisted`, and only the macros make
@@ -178,6 +195,7 @@ impl<I> Hoisted<I> {
     #[inline(always)]
     pub fn checked(index: I) -> Self {
         Self {
+            callee: PhantomData,
             index,
             proven: 0,
             predicted: 0,
@@ -185,10 +203,25 @@ impl<I> Hoisted<I> {
     }
 }
 
-impl<I> Sealed for Hoisted<I> {}
+impl<I, L, const MAY_BE_RANGE: bool> Hoisted<I, L, MAY_BE_RANGE> {
+    /// The bare index, for use with anything that the launch has not checked it against.
+    #[inline(always)]
+    pub fn unproven(self) -> I {
+        self.index
+    }
+
+    /// Makes a probe's slot record the callee.
+    pub fn recorded_in(self, _: Slot<(), L>) -> Self {
+        self
+    }
+}
+
+impl<I, const MAY_BE_RANGE: bool> Sealed for Hoisted<I, (), MAY_BE_RANGE> {}
 
 #[diagnostic::do_not_recommend]
-impl<I: ViewIndex<N>, const N: usize> ViewIndex<N> for Hoisted<I> {
+impl<I: ViewIndex<N>, const N: usize, const MAY_BE_RANGE: bool> ViewIndex<N>
+    for Hoisted<I, (), MAY_BE_RANGE>
+{
     #[inline(always)]
     fn on_axis(&self, axis: usize) -> i128 {
         self.index.on_axis(axis)
@@ -207,20 +240,20 @@ impl<I: ViewIndex<N>, const N: usize> ViewIndex<N> for Hoisted<I> {
 
 // The macro cannot tell a captured array from a view, so it wraps the subscripts of both. The
 // launch has checked only the views, so arrays keep their own check.
-impl<T> Index<Hoisted<usize>> for [T] {
+impl<T, const MAY_BE_RANGE: bool> Index<Hoisted<usize, (), MAY_BE_RANGE>> for [T] {
     type Output = T;
 
     #[inline(always)]
     #[track_caller]
-    fn index(&self, at: Hoisted<usize>) -> &T {
+    fn index(&self, at: Hoisted<usize, (), MAY_BE_RANGE>) -> &T {
         &self[at.index]
     }
 }
 
-impl<T> IndexMut<Hoisted<usize>> for [T] {
+impl<T, const MAY_BE_RANGE: bool> IndexMut<Hoisted<usize, (), MAY_BE_RANGE>> for [T] {
     #[inline(always)]
     #[track_caller]
-    fn index_mut(&mut self, at: Hoisted<usize>) -> &mut T {
+    fn index_mut(&mut self, at: Hoisted<usize, (), MAY_BE_RANGE>) -> &mut T {
         &mut self[at.index]
     }
 }

@@ -192,14 +192,24 @@ fn checked_measure<T>(extents: &[usize]) -> Option<(usize, alloc::Layout)> {
 /// # Ok::<(), kokkos::Error>(())
 /// ```
 pub fn create_mirror<T: Element, const N: usize>(view: &ViewRef<T, N>) -> Result<View<T, N>> {
-    let strides = view.window.raw.strides;
-    // A subview has no `Layout` of its own, so the order is read from the strides.
-    let layout = if strides.first() < strides.last() {
-        Layout::Left
-    } else {
-        Layout::Right
-    };
-    View::zeros_on_host(&HostMemory, view.label(), view.extents(), layout)
+    View::zeros_on_host(
+        &HostMemory,
+        view.label(),
+        view.extents(),
+        view.nearest_layout(),
+    )
+}
+
+impl<T, const N: usize> ViewRef<T, N> {
+    /// Its order in memory. A subview has no `Layout` of its own, so this is read from the strides.
+    pub(crate) fn nearest_layout(&self) -> Layout {
+        let strides = self.window.raw.strides;
+        if strides.first() < strides.last() {
+            Layout::Left
+        } else {
+            Layout::Right
+        }
+    }
 }
 
 impl<T, const N: usize> Deref for View<T, N> {

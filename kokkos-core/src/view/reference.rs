@@ -149,7 +149,7 @@ impl<T, const N: usize> fmt::Debug for ViewRef<T, N> {
 /// ```
 #[derive(Clone, Copy)]
 pub struct SubView<'a, T, const N: usize = 1> {
-    pub(super) window: Window<T, N>,
+    pub(crate) window: Window<T, N>,
     borrow: PhantomData<&'a T>,
 }
 

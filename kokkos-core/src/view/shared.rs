@@ -109,6 +109,13 @@ macro_rules! updates {
         pub fn $name(&self, index: impl ViewIndex<N>, value: T) -> T
         $(where T: $bound)?
         {
+            const {
+                let only_moves = matches!(AtomicOperation::$operation, AtomicOperation::Exchange);
+                assert!(
+                    T::HAS_ARITHMETIC || only_moves,
+                    "atomics cannot compute with `f16` or `bf16`; add into a view of `f32`"
+                );
+            }
             self.update(index, AtomicOperation::$operation, value)
         }
     )*};

@@ -42,8 +42,9 @@ mod sealed {
         fn cut(&self) -> Cut;
     }
 }
+pub(super) use sealed::Cut;
 pub(crate) use sealed::Rank;
-use sealed::{AxisArg, Cut, Increment};
+use sealed::{AxisArg, Increment};
 
 /// What [`ViewRef::slice`] takes: a range of the first axis, or a tuple with a range or an index
 /// for every axis. An index drops its axis.

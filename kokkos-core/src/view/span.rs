@@ -112,7 +112,7 @@ impl<T, const N: usize> RawSpan<T, N> {
 /// ```
 #[derive(Debug)]
 pub struct Span<'a, T, const N: usize = 1> {
-    raw: RawSpan<T, N>,
+    pub(super) raw: RawSpan<T, N>,
     /// See [`set_lent`](Self::set_lent).
     is_lent: bool,
     borrow: PhantomData<&'a T>,
@@ -140,7 +140,7 @@ impl<T, const N: usize> Copy for Span<'_, T, N> {}
 /// ```
 #[derive(Debug)]
 pub struct SpanMut<'a, T, const N: usize = 1> {
-    raw: RawSpan<T, N>,
+    pub(super) raw: RawSpan<T, N>,
     borrow: PhantomData<&'a mut T>,
 }
 

@@ -3,6 +3,7 @@
 use super::RawSpan;
 use crate::runtime::memory::{Allocation, Fit, Placement};
 use crate::runtime::order::MAX_RANK;
+use crate::value::number::Element;
 use std::ops::Range;
 
 /// What owners and subviews have in common. The [parent module](super) lists its invariants.
@@ -27,7 +28,7 @@ impl<T, const N: usize> PartialEq for Window<T, N> {
     }
 }
 
-impl<T: Copy, const N: usize> Window<T, N> {
+impl<T: Element, const N: usize> Window<T, N> {
     /// All of `allocation`.
     pub(super) fn whole(
         allocation: &Allocation,
@@ -37,6 +38,7 @@ impl<T: Copy, const N: usize> Window<T, N> {
     ) -> Self {
         const { assert!(N <= MAX_RANK, "the rank of a view is at most 8") };
         const { assert!(size_of::<T>() > 0, "a view cannot hold a type of size zero") };
+        const { T::CAN_BE_HELD };
         let raw = RawSpan {
             data,
             extents,
@@ -49,7 +51,9 @@ impl<T: Copy, const N: usize> Window<T, N> {
             is_lent: false,
         }
     }
+}
 
+impl<T: Copy, const N: usize> Window<T, N> {
     /// Keeps `range` of `axis`.
     pub(crate) fn narrowed(mut self, axis: usize, range: Range<usize>) -> Self {
         assert!(range.start <= range.end && range.end <= self.raw.extents[axis]);

@@ -38,6 +38,12 @@ struct Faults {
   u32 site = 0;
   u64 values[FAULT_WORDS];
 
+  // A program that calls this has room for a fourth word.
+  __forceinline__ void note(u32 at, u64 first, u64 second, u64 third, u64 fourth) {
+    values[FAULT_WORDS > 3 ? 3 : 0] = fourth;
+    note(at, first, second, third);
+  }
+
   __forceinline__ void note(u32 at, u64 first = 0, u64 second = 0, u64 third = 0) {
     failed = true;
     site = at + 1;

@@ -50,6 +50,16 @@ impl FunctionPrinter<'_> {
                 let end = self.value(end);
                 format!("rust::is_negative({start}) || {start} > rust::opaque({end})")
             }
+            Requirement::Within {
+                start, end, len, ..
+            } => {
+                let end = self.value(end);
+                let is_reversed = format!("{} > rust::opaque({end})", self.value(start));
+                format!(
+                    "({is_reversed}) | ({end} > rust::opaque({}))",
+                    self.value(len)
+                )
+            }
             Requirement::Not(value) => self.value(value),
         }
     }
@@ -65,6 +75,18 @@ impl FunctionPrinter<'_> {
             Requirement::Item { index, .. } => format!(", {}", self.value(index)),
             Requirement::Ordered { start, end } => {
                 format!(", u64({}), u64({})", self.value(start), self.value(end))
+            }
+            Requirement::Within {
+                start,
+                end,
+                len,
+                view,
+            } => {
+                let mut recorded = format!(", {}", self.list(&[start, end, len]));
+                if let Some(view) = view {
+                    recorded += &format!(", {}.number", self.value(view));
+                }
+                recorded
             }
             Requirement::Not(_) => String::new(),
         }

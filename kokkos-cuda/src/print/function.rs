@@ -116,7 +116,7 @@ impl<'a> FunctionPrinter<'a> {
         text
     }
 
-    fn element(&self, view: Value, subscripts: &[Value]) -> String {
+    pub(super) fn element(&self, view: Value, subscripts: &[Value]) -> String {
         let view = self.value(view);
         let mut terms = Vec::new();
         for (axis, &subscript) in subscripts.iter().enumerate() {

@@ -174,7 +174,8 @@ impl<'a> KernelPrinter<'a> {
             .syntax
             .captures
             .iter()
-            .any(|usage| usage.write != Write::Never);
+            .any(|usage| usage.write != Write::Never)
+            || program.writes_inner_views();
         let reducer = match program.launch_reducer {
             Some(id) if self.profile.is_box => format!("Padded<{}>", reducer::name(id)),
             Some(id) => reducer::name(id),

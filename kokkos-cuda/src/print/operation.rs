@@ -87,6 +87,17 @@ impl FunctionPrinter<'_> {
                 )
             }
             Operation::Extent(view, axis) => self.extent(*view, *axis),
+            Operation::Stride(view, axis) => self.stride(*view, *axis),
+            Operation::Subview { view, starts, kept } => self.subview(*view, starts, kept),
+            Operation::Data(view) => format!("{}.data", self.value(*view)),
+            Operation::Offset(reference, count) => {
+                let target = self.types.name(ty);
+                format!(
+                    "({target}){} + {}",
+                    self.value(*reference),
+                    self.value(*count)
+                )
+            }
             Operation::Atomic(atomic, place, operands) => self.atomic(*atomic, place, operands, ty),
         };
         self.define(value, &expression);
@@ -124,6 +135,29 @@ impl FunctionPrinter<'_> {
                 self.value(item)
             ));
         }
+    }
+
+    fn stride(&self, view: Value, axis: usize) -> String {
+        format!("{}.axes[{axis}].stride", self.value(view))
+    }
+
+    fn subview(&self, view: Value, starts: &[Value], kept: &[(usize, Value)]) -> String {
+        let mut members = vec![
+            format!("&{}", self.element(view, starts)),
+            format!("{}.number", self.value(view)),
+        ];
+        let mut axes = Vec::new();
+        for &(axis, extent) in kept {
+            axes.push(format!(
+                "{{{}, {}}}",
+                self.value(extent),
+                self.stride(view, axis)
+            ));
+        }
+        if !axes.is_empty() {
+            members.push(format!("{{{}}}", axes.join(", ")));
+        }
+        format!("{{{}}}", members.join(", "))
     }
 
     fn load_or_flag(&mut self, place: &Place) -> String {

@@ -113,6 +113,12 @@ fn fields_at(ty: &Type, offset: usize) -> String {
                 .map(|field| fields_at(&field.ty, offset + field.offset));
             format!("Fields<{}>", Vec::from_iter(each).join(", "))
         }
+        Type::Tuple(items) => {
+            let each = items.iter().enumerate();
+            let each =
+                each.map(|(position, item)| fields_at(item, offset + ty.offset_of(position)));
+            format!("Fields<{}>", Vec::from_iter(each).join(", "))
+        }
         _ => format!("Field<{offset}, {ty}>"),
     }
 }

@@ -111,6 +111,7 @@ impl Pricer<'_> {
             | Operation::Binary(..)
             | Operation::Compare(..)
             | Operation::Cast(_)
+            | Operation::Offset(..)
             | Operation::Select { .. } => Some(1),
             _ => Some(0),
         }

@@ -108,7 +108,11 @@ impl Effects {
             | Operation::Cast(_)
             | Operation::Select { .. }
             | Operation::Test(..)
-            | Operation::Extent(..) => none,
+            | Operation::Extent(..)
+            | Operation::Stride(..)
+            | Operation::Subview { .. }
+            | Operation::Data(_)
+            | Operation::Offset(..) => none,
         }
     }
 }

@@ -54,11 +54,16 @@ pub(super) fn may_split_loops(program: &Program) -> bool {
 
 /// Whether the body may read a view that it does not name as a capture, as after `let s = x;`.
 fn has_views_under_other_names(program: &Program) -> bool {
+    let mut takes_subview = false;
+    walk(&program.function(program.body).body, &mut |statement| {
+        takes_subview |= matches!(statement, Statement::Let(_, Operation::Subview { .. }));
+    });
     let mut captures = program.captures.iter().zip(program.syntax.captures);
-    captures.any(|(capture, usage)| match capture.ty {
-        Type::Span(..) => usage.escapes && usage.write == Write::Never,
-        _ => holds_view(&capture.ty),
-    })
+    takes_subview
+        || captures.any(|(capture, usage)| match capture.ty {
+            Type::Span(..) => usage.escapes && usage.write == Write::Never,
+            _ => holds_view(&capture.ty),
+        })
 }
 
 fn holds_view(ty: &Type) -> bool {

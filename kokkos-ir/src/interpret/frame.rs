@@ -41,6 +41,26 @@ impl View {
         self.0[2 + 2 * axis]
     }
 
+    pub(super) fn stride(&self, axis: usize) -> usize {
+        self.0[3 + 2 * axis]
+    }
+
+    pub(super) fn data(&self) -> usize {
+        self.0[0]
+    }
+
+    /// The bytes of its part from `starts` on, with these axes and extents.
+    pub(super) fn part(&self, starts: &[usize], kept: &[[usize; 2]], size: usize) -> Bytes {
+        let mut words = vec![self.data(), self.0[1]];
+        for (axis, start) in starts.iter().enumerate() {
+            words[0] += start * self.stride(axis) * size;
+        }
+        for &[axis, extent] in kept {
+            words.extend([extent, self.stride(axis)]);
+        }
+        words.into_iter().flat_map(usize::to_le_bytes).collect()
+    }
+
     /// The address of an element of `size` bytes, or `None` if it is out of bounds.
     fn address(&self, subscripts: &[usize], size: usize) -> Option<usize> {
         let mut address = self.0[0];
@@ -48,7 +68,7 @@ impl View {
             if subscript >= self.extent(axis) {
                 return None;
             }
-            address += subscript * self.0[3 + 2 * axis] * size;
+            address += subscript * self.stride(axis) * size;
         }
         Some(address)
     }
@@ -219,6 +239,17 @@ impl<'a, 'i> Frame<'a, 'i> {
                     0 <= start && start <= end,
                     vec![start as usize, end as usize],
                 )
+            }
+            Requirement::Within {
+                start,
+                end,
+                len,
+                view,
+            } => {
+                let mut recorded = [start, end, len].map(|value| self.word(value)).to_vec();
+                let is_met = recorded.is_sorted();
+                recorded.extend(view.map(|view| self.view(view).0[1]));
+                (is_met, recorded)
             }
             Requirement::Not(value) => (self.word(value) == 0, Vec::new()),
         };

@@ -75,6 +75,16 @@ impl Frame<'_, '_> {
                 intrinsics::evaluate(intrinsic, owner, &self.get_all(operands))
             }
             Operation::Extent(view, axis) => word(self.view(*view).extent(*axis)),
+            Operation::Stride(view, axis) => word(self.view(*view).stride(*axis)),
+            Operation::Subview { view, starts, kept } => {
+                let starts = Vec::from_iter(starts.iter().map(|&start| self.word(start)));
+                let kept = Vec::from_iter(kept.iter().map(|&(axis, len)| [axis, self.word(len)]));
+                self.view(*view).part(&starts, &kept, size_of_item(ty))
+            }
+            Operation::Data(view) => word(self.view(*view).data()),
+            Operation::Offset(reference, count) => {
+                word(self.word(*reference) + self.word(*count) * size_of_item(ty))
+            }
             Operation::Call(callee, arguments) => {
                 let arguments = self.get_all(arguments);
                 self.interpreter.call(*callee, &arguments)?
@@ -110,6 +120,14 @@ impl Frame<'_, '_> {
         };
         self.interpreter.write(address, &new);
         Ok(old)
+    }
+}
+
+/// The size of what a view or a reference leads to.
+fn size_of_item(ty: &Type) -> usize {
+    match ty {
+        Type::Span(item, _) | Type::Ref(item) => item.layout().size,
+        _ => unreachable!("validation has found a view or a reference"),
     }
 }
 

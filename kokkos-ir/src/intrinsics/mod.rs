@@ -39,6 +39,9 @@ pub enum Family {
     Bool,
     Option,
     Array,
+    Slice,
+    Range,
+    Rows,
     View,
     Unit,
 }
@@ -63,6 +66,9 @@ pub enum Lowering {
     Atomic(Atomic),
     /// Calls of its last argument, which is a closure.
     Map,
+    /// A float that has these bits as an `f32`, and as an `f64`.
+    FloatConstant(u32, u64),
+    IsZero,
     Clamp,
     ImaginaryUnit,
     IsSome,
@@ -76,6 +82,7 @@ pub enum Lowering {
     Extent,
     Extents,
     Swap,
+    Subview,
 }
 
 impl Family {
@@ -91,6 +98,9 @@ impl Family {
             Self::Bool => *ty == Type::Bool,
             Self::Option => matches!(ty, Type::Record(record) if record.name == "Option"),
             Self::Array => matches!(ty, Type::Array(..)),
+            Self::Slice => ty.slice_item().is_some(),
+            Self::Range => ty.is_range(),
+            Self::Rows => ty.is_rows(),
             Self::View => matches!(ty, Type::Span(..)),
             Self::Unit => *ty == Type::UNIT,
         }

@@ -221,6 +221,13 @@ pub(super) const STRUCTURAL: &[Intrinsic] = &[
     method(Family::Array, "len", Lowering::Len),
     method(Family::Array, "is_empty", Lowering::IsEmpty),
     method(Family::Array, "map", Lowering::Map),
+    method(Family::Slice, "len", Lowering::Len),
+    method(Family::Slice, "is_empty", Lowering::IsEmpty),
+    method(Family::Rows, "len", Lowering::Len),
+    method(Family::Rows, "is_empty", Lowering::IsEmpty),
+    method(Family::Range, "clone", Lowering::Receiver),
+    method(Family::View, "slice", Lowering::Subview),
+    method(Family::View, "slice_mut", Lowering::Subview),
     method(Family::View, "len", Lowering::Len),
     method(Family::View, "is_empty", Lowering::IsEmpty),
     method(Family::View, "extent", Lowering::Extent),
@@ -237,7 +244,17 @@ pub(super) const STRUCTURAL: &[Intrinsic] = &[
     atomic("atomic_xor", Atomic::Xor),
     atomic("atomic_exchange", Atomic::Exchange),
     atomic("atomic_compare_exchange", Atomic::CompareExchange),
-    function(Family::Scalar, "from", Lowering::Cast),
+    method(Family::Float, "is_zero", Lowering::IsZero),
+    float("zero", 0.0, 0.0),
+    float("neg_zero", -0.0, -0.0),
+    float("one", 1.0, 1.0),
+    float("epsilon", f32::EPSILON, f64::EPSILON),
+    float("infinity", f32::INFINITY, f64::INFINITY),
+    float("neg_infinity", f32::NEG_INFINITY, f64::NEG_INFINITY),
+    float("nan", f32::NAN, f64::NAN),
+    float("min_value", f32::MIN, f64::MIN),
+    float("max_value", f32::MAX, f64::MAX),
+    float("min_positive_value", f32::MIN_POSITIVE, f64::MIN_POSITIVE),
     function(Family::Array, "from_fn", Lowering::Map),
     function(Family::Unit, "swap", Lowering::Swap),
 ];
@@ -265,4 +282,10 @@ const fn atomic(name: &'static str, operation: Atomic) -> Intrinsic {
         cost: 2,
         ..method(Family::View, name, Lowering::Atomic(operation))
     }
+}
+
+/// One of the constants that `num_traits::Float` has as functions.
+const fn float(name: &'static str, single: f32, double: f64) -> Intrinsic {
+    let lowering = Lowering::FloatConstant(single.to_bits(), double.to_bits());
+    function(Family::Float, name, lowering)
 }

@@ -1,6 +1,7 @@
 //! What names mean. They are resolved by lexical scope, as in Rust.
 
 use super::body::Body;
+use super::chain::Chain;
 use super::closure::Closure;
 use super::term::{Access, Term};
 use super::{Flow, unsupported};
@@ -22,7 +23,25 @@ pub(super) enum Meaning {
     Variable(Term),
     /// A closure has no value. Its body is lowered wherever it is called.
     Closure(Rc<Closure>),
+    /// Nor has an iterator. It becomes a loop wherever it is consumed.
+    Iterator(Chain),
 }
+
+impl Meaning {
+    /// What it stands for, if it has a value.
+    pub(super) fn into_term(self) -> Flow<Term> {
+        match self {
+            Self::Variable(term) => Ok(term),
+            Self::Closure(_) => unsupported(CLOSURE_AS_VALUE),
+            Self::Iterator(_) => unsupported(ITERATOR_AS_VALUE),
+        }
+    }
+}
+
+pub(super) const CLOSURE_AS_VALUE: &str =
+    "a closure here; bind it with `let`, call it, or pass it to a function";
+pub(super) const ITERATOR_AS_VALUE: &str = "an iterator as the value of a branch, or inside \
+    another value; bind it with `let`, consume it, or pass it to a function";
 
 impl Body<'_> {
     pub(super) fn lookup(&self, name: Name) -> Flow<&Binding> {
@@ -33,10 +52,7 @@ impl Body<'_> {
     }
 
     pub(super) fn variable(&self, name: Name) -> Flow<Term> {
-        match &self.lookup(name)?.meaning {
-            Meaning::Variable(term) => Ok(term.clone()),
-            Meaning::Closure(_) => unsupported(super::closure::CLOSURE_AS_VALUE),
-        }
+        self.lookup(name)?.meaning.clone().into_term()
     }
 
     /// Forgets the names that `inside` binds.
@@ -89,6 +105,7 @@ impl Body<'_> {
 
     /// Binds `name` to a capture that is kept in `term`.
     pub(super) fn bind_capture(&mut self, name: Name, capture: &CaptureInfo, term: Term) {
+        let term = term.without_mark();
         if matches!(term.ty, Type::Span(..)) {
             // A view is loaded once, so that all its uses are of one value.
             let view = self.load(term);

@@ -6,25 +6,33 @@ use super::loan::Loan;
 use super::module::Module;
 use super::{Flow, reached};
 use crate::intrinsics::Panic;
-use crate::program::{Block, Function, FunctionId, Label, Local, Operation, Report, Requirement};
+use crate::program::{
+    Arithmetic, Block, Function, FunctionId, Label, Local, Operation, Report, Requirement,
+};
 use crate::program::{Doubts, Site, SiteId, Statement, Value, Variable};
 use crate::syntax::{Line, Name, Node, Slot};
-use crate::{Facts, Number, Type};
+use crate::{Callee, Facts, Number, Type};
 use std::collections::HashMap;
 use std::mem;
+use std::rc::Rc;
 
-/// Where a function comes from.
-pub(super) struct Source<'a> {
-    pub(super) name: Name,
+/// Where the code that is being lowered comes from. That changes in a closure or an inlined call.
+#[derive(Clone)]
+pub(super) struct Source {
     pub(super) file: &'static str,
-    pub(super) line: Line,
     pub(super) checks_overflow: bool,
-    pub(super) facts: &'a Facts,
+    pub(super) facts: Rc<Facts>,
+    /// Whether it is the kernel's own code.
+    pub(super) is_kernel: bool,
+    /// In a function that is lowered in place, the type of its result.
+    pub(super) inlined_output: Option<Type>,
+    /// The file and the line that its faults name, if those are its caller's.
+    pub(super) caller: Option<(&'static str, Line)>,
 }
 
 pub(super) struct Body<'a> {
     pub(super) module: &'a mut Module,
-    pub(super) facts: &'a Facts,
+    pub(super) source: Source,
     /// Its `body` is the block that statements are being added to, which may be an inner one.
     pub(super) function: Function,
     /// The names in scope, the innermost last.
@@ -38,7 +46,8 @@ pub(super) struct Body<'a> {
     pub(super) depth: usize,
     /// The definitions of the literals, and of the aggregates that may be made only of literals.
     pub(super) spelt_out: HashMap<Value, Operation>,
-    checks_overflow: bool,
+    /// The two terms of each value that is a sum.
+    pub(super) sums: HashMap<Value, [Value; 2]>,
     /// The locals that will be declared at the start of the function, or of the present lambda.
     lasting: Vec<Local>,
     labels: usize,
@@ -46,14 +55,19 @@ pub(super) struct Body<'a> {
 }
 
 impl<'a> Body<'a> {
-    pub(super) fn new(module: &'a mut Module, source: Source<'a>, output: Type) -> Self {
+    pub(super) fn new(
+        module: &'a mut Module,
+        name: Name,
+        line: Line,
+        source: Source,
+        output: Type,
+    ) -> Self {
         Self {
             module,
-            facts: source.facts,
             function: Function {
-                name: source.name,
+                name,
                 file: source.file,
-                line: source.line,
+                line,
                 parameters: Vec::new(),
                 output,
                 body: Block::new(),
@@ -67,7 +81,8 @@ impl<'a> Body<'a> {
             loans: Vec::new(),
             depth: 0,
             spelt_out: HashMap::new(),
-            checks_overflow: source.checks_overflow,
+            sums: HashMap::new(),
+            source,
             lasting: Vec::new(),
             labels: 0,
             noted_line: 0,
@@ -85,8 +100,13 @@ impl<'a> Body<'a> {
     }
 
     /// The type that rustc inferred at `slot`.
-    pub(super) fn slot_type(&self, slot: Slot) -> &'a Type {
-        &self.facts.slots[slot].ty
+    pub(super) fn slot_type(&self, slot: Slot) -> Type {
+        self.source.facts.slots[slot].ty.clone()
+    }
+
+    /// What the call or the operator at `slot` calls.
+    pub(super) fn callee(&self, slot: Slot) -> Option<Callee> {
+        self.source.facts.slots[slot].callee
     }
 
     pub(super) fn type_of(&self, value: Value) -> Type {
@@ -99,7 +119,8 @@ impl<'a> Body<'a> {
 
     /// Notes the line of the source that what follows comes from.
     pub(super) fn note_line(&mut self, line: Line) {
-        if self.noted_line != line {
+        // The lines of an inlined function would seem to be in the file of its caller.
+        if self.noted_line != line && self.source.inlined_output.is_none() {
             self.noted_line = line;
             self.emit(Statement::Line(line));
         }
@@ -112,6 +133,9 @@ impl<'a> Body<'a> {
             Operation::Literal(_) | Operation::Aggregate(_) | Operation::Repeat(_)
         ) {
             self.spelt_out.insert(value, operation.clone());
+        }
+        if let Operation::Binary(Arithmetic::Add, left, right) = operation {
+            self.sums.insert(value, [left, right]);
         }
         self.emit(Statement::Let(value, operation));
         value
@@ -171,12 +195,13 @@ impl<'a> Body<'a> {
     }
 
     pub(super) fn new_site(&mut self, line: Line, report: Report) -> SiteId {
-        let file = self.function.file;
+        let (file, line) = self.source.caller.unwrap_or((self.source.file, line));
         self.module.sites.push(Site {
             file,
             line,
             report,
             is_predicted: false,
+            is_in_kernel: self.source.is_kernel,
         });
         SiteId(self.module.sites.len() - 1)
     }
@@ -189,7 +214,7 @@ impl<'a> Body<'a> {
     /// Adds the checks of an operation that has these `panics`.
     pub(super) fn check_panics(&mut self, panics: &[Panic], operands: &[Value], line: Line) {
         for panic in panics {
-            if self.checks_overflow || !panic.needs_overflow_checks {
+            if self.source.checks_overflow || !panic.needs_overflow_checks {
                 let fails = self.define(Type::Bool, Operation::Test(panic.hazard, operands.into()));
                 self.check(
                     Requirement::Not(fails),

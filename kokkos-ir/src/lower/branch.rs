@@ -42,13 +42,24 @@ impl Body<'_> {
             });
         }
         let condition = self.value(condition)?;
+        let then = |this: &mut Self| this.value(then);
+        self.either(condition, then, |this| this.value_or_unit(otherwise))
+    }
+
+    /// The value that `then` makes if `condition` holds, and else the one that `otherwise` makes.
+    pub(super) fn either(
+        &mut self,
+        condition: Value,
+        then: impl FnOnce(&mut Self) -> Flow<Value>,
+        otherwise: impl FnOnce(&mut Self) -> Flow<Value>,
+    ) -> Flow<Value> {
         let mut join = Join::default();
         let then = self.block_of(|this| {
-            let result = this.value(then)?;
+            let result = then(this)?;
             this.arrive(&mut join, result)
         })?;
         let otherwise = self.block_of(|this| {
-            let result = this.value_or_unit(otherwise)?;
+            let result = otherwise(this)?;
             this.arrive(&mut join, result)
         })?;
         self.close(

@@ -4,10 +4,10 @@ use super::body::Body;
 use super::subscript::without_prediction;
 use super::term::Term;
 use super::{Flow, OWN_DEREF, unsupported};
-use crate::Type;
 use crate::intrinsics::{Hazard, Intrinsic, Lowering};
 use crate::program::{Arithmetic, Atomic, Comparison, Operation, Value};
-use crate::syntax::{Expr, Line};
+use crate::syntax::{Expr, Line, Slot};
+use crate::{Number, Type};
 
 /// A call whose intrinsic has been found.
 struct Call<'a> {
@@ -25,9 +25,19 @@ impl Body<'_> {
         &mut self,
         name: &str,
         arguments: &[Expr],
-        result: &Type,
+        slot: Slot,
         line: Line,
     ) -> Flow<Value> {
+        let result = &self.slot_type(slot);
+        if let [receiver, Expr::Text(message)] = arguments {
+            return self.expect(receiver, message, slot, line);
+        }
+        if let Some(value) = self.hidden_function(name, arguments, result)? {
+            return Ok(value);
+        }
+        if let Some(conversion) = self.conversion(name, arguments, result)? {
+            return Ok(conversion);
+        }
         if let Some(intrinsic) = Intrinsic::find(name, None, result) {
             return self.lower_call(Call {
                 intrinsic,
@@ -109,19 +119,23 @@ impl Body<'_> {
                 let raised = self.arithmetic(Arithmetic::Max, operands[0], operands[1]);
                 Ok(self.arithmetic(Arithmetic::Min, raised, operands[2]))
             }
-            Lowering::Cast => {
-                let source = self.load_dereferenced(self.temporary(operands[0]));
-                if !self.function.type_of(source).is_primitive() {
-                    return unsupported("a type's own `From`; write a method in a marked `impl`");
-                }
-                self.cast(source, result)
-            }
+            Lowering::Cast => self.cast(operands[0], result),
+            Lowering::Subview => self.subview(operands[0], operands[1], line),
             Lowering::Checked(name, hazards) => self.checked(name, hazards, operands, result, line),
             Lowering::FromParts => Ok(self.define(result.clone(), Operation::Aggregate(operands))),
             Lowering::ImaginaryUnit => {
                 let part = result.part(0).expect("a complex number has parts");
                 let parts = vec![self.float("0", &part)?, self.float("1", &part)?];
                 Ok(self.define(result.clone(), Operation::Aggregate(parts)))
+            }
+            Lowering::FloatConstant(single, double) => {
+                let is_single = *result == Type::Number(Number::Float(4));
+                let bits = if is_single { single.into() } else { double };
+                Ok(self.define(result.clone(), Operation::Literal(bits)))
+            }
+            Lowering::IsZero => {
+                let zero = self.float("0", &self.type_of(operands[0]))?;
+                Ok(self.compare_primitives(Comparison::Eq, operands[0], zero))
             }
             Lowering::Receiver => Ok(operands[0]),
             Lowering::Extents => Ok(self.extents(operands[0])),
@@ -190,10 +204,16 @@ impl Body<'_> {
         Ok(self.unit())
     }
 
-    /// The length of an array, or the number of a view's elements.
+    /// The length of an array or a slice, or the number of a view's elements.
     fn len(&mut self, container: &Term) -> Value {
         if let Type::Array(_, len) = container.ty {
             return self.usize(len);
+        }
+        if container.ty.is_rows() {
+            return self.row_count(container);
+        }
+        if container.ty.slice_item().is_some() {
+            return self.open_slice(container).len;
         }
         let view = self.load(container.clone());
         let extents = self.each_extent(view).into_iter();

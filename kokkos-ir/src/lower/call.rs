@@ -5,13 +5,18 @@ use super::module::Signature;
 use super::term::Access;
 use super::{Flow, unsupported};
 use crate::program::{Operation, Value};
-use crate::syntax::{Expr, Slot};
+use crate::syntax::{Expr, Line, Slot};
 use crate::{Callee, Type};
 
 impl Body<'_> {
     /// Applies the operator at `slot`. If that is built in, this lowers nothing and gives `None`.
-    pub(super) fn user_call(&mut self, slot: Slot, arguments: &[&Expr]) -> Flow<Option<Value>> {
-        self.named_call(slot, arguments, true)
+    pub(super) fn user_call(
+        &mut self,
+        slot: Slot,
+        arguments: &[&Expr],
+        line: Line,
+    ) -> Flow<Option<Value>> {
+        self.named_call(slot, arguments, true, line)
     }
 
     /// The same for any call. The probe has made sure which function an operator or a free function
@@ -21,10 +26,17 @@ impl Body<'_> {
         slot: Slot,
         arguments: &[&Expr],
         is_certain: bool,
+        line: Line,
     ) -> Flow<Option<Value>> {
-        let result = match self.facts.slots[slot].callee {
+        let result = match self.callee(slot) {
             Some(Callee::Function(key, describe)) => {
-                let signature = self.module.function(key, describe)?;
+                let marked = self.module.marked(key, describe);
+                if marked.is_inlined() {
+                    return self
+                        .inlined_call(&marked, arguments, is_certain, line)
+                        .map(Some);
+                }
+                let signature = self.module.function(&marked)?;
                 let arguments = self.arguments(&signature, arguments, is_certain)?;
                 let result = self.call(signature, arguments);
                 if !is_certain {
@@ -37,6 +49,10 @@ impl Body<'_> {
                 let result = self.variants_are_equal(arguments, &pairs())?;
                 self.function.doubts.results.push(result);
                 result
+            }
+            Some(Callee::Constant(evaluate)) => {
+                let constant = self.constant(&evaluate());
+                self.load(constant)
             }
             Some(Callee::Unmarked(path)) => {
                 return unsupported(format!(
@@ -57,15 +73,10 @@ impl Body<'_> {
         let earlier_loans = self.loans.len();
         let mut arguments = Vec::new();
         for (expr, ty) in exprs.iter().zip(&signature.parameters) {
-            // Rust adds a reference to a method's receiver, and to the operands of a comparison.
-            let is_mutated = arguments.is_empty() && signature.mutates_receiver;
-            let access = if is_mutated {
-                Access::Mutable
-            } else {
-                Access::Shared
-            };
-            let term = self.term(expr)?;
-            if arguments.is_empty() && !is_certain {
+            let is_receiver = arguments.is_empty();
+            let access = Access::of_argument(is_receiver && signature.mutates_receiver, ty);
+            let term = self.place(expr, access)?;
+            if is_receiver && !is_certain {
                 self.doubt_receiver(&term);
             }
             arguments.push(self.coerce(term, ty, access)?);

@@ -1,18 +1,16 @@
-//! Local closures, which are lowered in place at each call, and the intrinsics that take them.
+//! Closures, which are lowered in place at each call, and the intrinsics that take them.
 
 use super::binding::{Binding, Meaning};
-use super::body::Body;
+use super::body::{Body, Source};
 use super::control::TargetKind;
 use super::term::Term;
 use super::{Flow, unsupported};
 use crate::Type;
 use crate::program::{Root, Step, Value};
 use crate::syntax::{Expr, Name, Node, Pattern};
+use std::cell::Cell;
 use std::mem;
 use std::rc::Rc;
-
-pub(super) const CLOSURE_AS_VALUE: &str =
-    "a closure here; give it to `map` on an array or an `Option`";
 
 #[derive(Clone)]
 pub(super) struct Closure {
@@ -22,31 +20,49 @@ pub(super) struct Closure {
     body: Node,
     /// What its names meant where it was made.
     bindings: Vec<Binding>,
+    source: Source,
+    /// How often its body has been lowered.
+    pub(super) calls: Cell<usize>,
+}
+
+impl Closure {
+    /// Whether its body evidently ends with an adaptor.
+    pub(super) fn gives_iterator(&self) -> bool {
+        let mut result = self.body;
+        while let Expr::Block {
+            tail: Some(tail), ..
+        } = *result
+        {
+            result = tail;
+        }
+        let slots = &self.source.facts.slots;
+        matches!(*result, Expr::Call { callee, .. } if slots[callee].ty.is_valueless())
+    }
 }
 
 impl Body<'_> {
     /// The closure that `expr` makes or names.
     pub(super) fn closure(&mut self, expr: &Expr) -> Flow<Rc<Closure>> {
-        match *expr {
-            Expr::Closure {
-                parameters,
-                moved,
-                body,
-            } => {
-                let bindings = self.bindings.clone();
-                Ok(self.with_own_copies(Closure {
-                    parameters,
-                    moved,
-                    body,
-                    bindings,
-                }))
-            }
-            Expr::Name(name) => match &self.lookup(name)?.meaning {
-                Meaning::Closure(closure) => Ok(closure.clone()),
-                Meaning::Variable(_) => unsupported("this function value"),
-            },
+        match self.meaning(expr)? {
+            Meaning::Closure(closure) => Ok(closure),
             _ => unsupported("this function value; use a closure"),
         }
+    }
+
+    pub(super) fn new_closure(
+        &mut self,
+        parameters: &'static [Pattern],
+        moved: &'static [Name],
+        body: Node,
+    ) -> Rc<Closure> {
+        self.with_own_copies(Closure {
+            parameters,
+            moved,
+            body,
+            bindings: self.bindings.clone(),
+            source: self.source.clone(),
+            calls: Cell::new(0),
+        })
     }
 
     /// Gives a `move` closure its own copy of each local that it names, also through a closure.
@@ -62,22 +78,43 @@ impl Body<'_> {
                     let value = self.load(term.clone());
                     *term = self.mutable_copy(binding.name, value);
                 }
-                Meaning::Variable(_) => {}
+                Meaning::Variable(_) | Meaning::Iterator(_) => {}
             }
         }
         Rc::new(closure)
     }
 
     pub(super) fn invoke(&mut self, closure: &Closure, arguments: &[Value]) -> Flow<Value> {
-        let outer = mem::replace(&mut self.bindings, closure.bindings.clone());
+        let result = self.invoke_for_meaning(closure, arguments)?.into_term()?;
+        Ok(self.load(result))
+    }
+
+    /// As [`invoke`](Self::invoke), for a closure that may give an iterator.
+    pub(super) fn invoke_for_meaning(
+        &mut self,
+        closure: &Closure,
+        arguments: &[Value],
+    ) -> Flow<Meaning> {
+        closure.calls.set(closure.calls.get() + 1);
+        let outer_bindings = mem::replace(&mut self.bindings, closure.bindings.clone());
+        let outer_source = mem::replace(&mut self.source, closure.source.clone());
+        let mut valueless = None;
         let result = self.scope(TargetKind::Closure, |this, _| {
             for (pattern, &argument) in closure.parameters.iter().zip(arguments) {
                 this.destructure(pattern, this.temporary(argument))?;
             }
-            this.value(closure.body)
+            match this.meaning(closure.body)? {
+                Meaning::Variable(term) => Ok(this.load(term)),
+                other => {
+                    valueless = Some(other);
+                    Ok(this.unit())
+                }
+            }
         });
-        self.bindings = outer;
-        result
+        self.bindings = outer_bindings;
+        self.source = outer_source;
+        let result = self.temporary(result?);
+        Ok(valueless.unwrap_or(Meaning::Variable(result)))
     }
 
     /// `receiver.map(function)` on an array or an `Option`, or with no receiver, `from_fn(function)`.

@@ -19,9 +19,11 @@ pub(super) struct Join {
 /// A loop or a scope that is being lowered.
 pub(super) struct JumpTarget {
     kind: TargetKind,
-    label: Label,
+    pub(super) label: Label,
     /// Where the paths that leave it meet.
     join: Join,
+    /// If `continue` must leave a scope instead, the label of that.
+    pub(super) end_of_pass: Option<Label>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,6 +34,8 @@ pub(super) enum TargetKind {
     Block(Name),
     /// The body of a closure, which `return` leaves.
     Closure,
+    /// The same for a function that is lowered in place.
+    Inlined,
     /// No jump of the user's leaves it.
     Hidden,
 }
@@ -55,7 +59,7 @@ impl Body<'_> {
         }
     }
 
-    fn statement(&mut self, statement: &syntax::Statement) -> Flow<()> {
+    pub(super) fn statement(&mut self, statement: &syntax::Statement) -> Flow<()> {
         match statement {
             syntax::Statement::Let {
                 pattern,
@@ -67,7 +71,7 @@ impl Body<'_> {
                 self.let_statement(pattern, value, *otherwise)?;
             }
             syntax::Statement::Declare(name, slot) => {
-                let variable = self.declare(name, self.slot_type(*slot).clone());
+                let variable = self.declare(name, self.slot_type(*slot));
                 self.bind_meaning(name, Meaning::Variable(variable));
             }
             syntax::Statement::Run(expr, line) => {
@@ -84,12 +88,10 @@ impl Body<'_> {
         value: &Expr,
         otherwise: Option<Node>,
     ) -> Flow<()> {
-        if let (Pattern::Bind { name, .. }, Expr::Closure { .. }) = (pattern, value) {
-            let closure = self.closure(value)?;
-            self.bind_meaning(name, Meaning::Closure(closure));
-            return Ok(());
-        }
-        let term = self.term(value)?;
+        let term = match self.meaning(value)? {
+            Meaning::Variable(term) => term,
+            valueless => return self.bind_valueless(pattern, valueless),
+        };
         if let Some(otherwise) = otherwise {
             return self.match_or_else(pattern, term, |this| {
                 this.value(otherwise)?;
@@ -101,6 +103,27 @@ impl Body<'_> {
         self.destructure(pattern, term)?;
         if matches!(value, Expr::Scratch { .. }) {
             self.note_that_latest_is_written();
+        }
+        Ok(())
+    }
+
+    /// Binds a closure or an iterator.
+    pub(super) fn bind_valueless(&mut self, pattern: &Pattern, meaning: Meaning) -> Flow<()> {
+        match (pattern, meaning) {
+            (Pattern::Ignore, _) => {}
+            (
+                Pattern::Bind {
+                    name,
+                    is_mutable: true,
+                    ..
+                },
+                Meaning::Iterator(chain),
+            ) => {
+                let chain = self.resumable(chain)?;
+                self.bind_meaning(name, Meaning::Iterator(chain));
+            }
+            (Pattern::Bind { name, .. }, meaning) => self.bind_meaning(name, meaning),
+            _ => return unsupported("this pattern for a closure or an iterator; use a name"),
         }
         Ok(())
     }
@@ -141,6 +164,7 @@ impl Body<'_> {
             kind,
             label,
             join: Join::default(),
+            end_of_pass: None,
         });
         label
     }
@@ -176,7 +200,7 @@ impl Body<'_> {
         tail.ok_or(Stop::Diverged)
     }
 
-    fn arrive_at(&mut self, position: usize, value: Value) -> Flow<()> {
+    pub(super) fn arrive_at(&mut self, position: usize, value: Value) -> Flow<()> {
         let mut join = mem::take(&mut self.targets[position].join);
         let outcome = self.arrive(&mut join, value);
         self.targets[position].join = join;
@@ -195,7 +219,7 @@ impl Body<'_> {
         let is_meant = |target: &JumpTarget| match target.kind {
             TargetKind::Loop(own) => label.is_none() || own == label,
             TargetKind::Block(own) => Some(own) == label,
-            TargetKind::Closure | TargetKind::Hidden => false,
+            TargetKind::Closure | TargetKind::Inlined | TargetKind::Hidden => false,
         };
         match self.targets.iter().rposition(is_meant) {
             Some(position) => Ok(position),
@@ -210,17 +234,39 @@ impl Body<'_> {
 
     pub(super) fn continue_to(&mut self, label: Option<Name>) -> Flow<Value> {
         let position = self.find_target(label)?;
-        self.emit(Statement::Continue(self.targets[position].label));
+        let target = &self.targets[position];
+        self.emit(match target.end_of_pass {
+            Some(end) => Statement::Break(end),
+            None => Statement::Continue(target.label),
+        });
         Err(Stop::Diverged)
     }
 
     pub(super) fn return_value(&mut self, value: Option<Node>) -> Flow<Value> {
         let value = self.value_or_unit(value)?;
-        let is_closure = |target: &JumpTarget| target.kind == TargetKind::Closure;
-        if let Some(position) = self.targets.iter().rposition(is_closure) {
+        self.return_with(value)
+    }
+
+    /// The type of the result of the function whose source is being lowered.
+    pub(super) fn output(&self) -> &Type {
+        let inlined = self.source.inlined_output.as_ref();
+        inlined.unwrap_or(&self.function.output)
+    }
+
+    /// Leaves the innermost closure or function. It always diverges.
+    pub(super) fn return_with<T>(&mut self, value: Value) -> Flow<T> {
+        let is_left =
+            |target: &JumpTarget| matches!(target.kind, TargetKind::Closure | TargetKind::Inlined);
+        let position = self.targets.iter().rposition(is_left);
+        if let Some(position) = position
+            && self.targets[position].kind == TargetKind::Closure
+        {
             return self.jump(position, value);
         }
-        let value = self.coerce_value(value, &self.function.output.clone())?;
+        let value = self.coerce_value(value, &self.output().clone())?;
+        if let Some(position) = position {
+            return self.jump(position, value);
+        }
         self.emit(Statement::Return(value));
         Err(Stop::Diverged)
     }

@@ -19,6 +19,10 @@ impl Body<'_> {
             lowering,
             Lowering::Len | Lowering::IsEmpty | Lowering::IsSome | Lowering::IsNone
         );
+        // The CPU calls this under a name that only marked methods have.
+        if lowering == Lowering::Subview {
+            return;
+        }
         let is_in_doubt = matches!(receiver.ty, Type::Ref(_)) || (borrows && !is_view);
         if is_in_doubt {
             self.function.doubts.are_unbounded |= is_view || lowering == Lowering::Map;

@@ -1,7 +1,7 @@
 //! The dispatch over expressions.
 
+use super::binding::{CLOSURE_AS_VALUE, ITERATOR_AS_VALUE, Meaning};
 use super::body::Body;
-use super::closure::CLOSURE_AS_VALUE;
 use super::term::{Access, Term};
 use super::{Flow, unsupported};
 use crate::program::{Operation, Value};
@@ -11,14 +11,24 @@ use crate::{Number, Type};
 impl Body<'_> {
     /// Lowers `expr` as far as finding what it stands for.
     pub(super) fn term(&mut self, expr: &Expr) -> Flow<Term> {
+        self.place(expr, Access::Shared)
+    }
+
+    /// The same, where it is known what it is for. That chooses between `Index` and `IndexMut`.
+    pub(super) fn place(&mut self, expr: &Expr, access: Access) -> Flow<Term> {
         match *expr {
             Expr::Name(name) => self.variable(name),
-            Expr::Constant(number) => Ok(self.constant(&self.facts.constants[number])),
+            Expr::Constant(number) => Ok(self.named_constant(number)),
             Expr::Field(base, name) => {
-                let base = self.term(base)?;
+                let base = self.place(base, access)?;
                 self.field(base, name)
             }
-            Expr::Index { base, index, line } => self.index(base, index, line),
+            Expr::Index {
+                base,
+                index,
+                callee,
+                line,
+            } => self.index([base, index], callee, access, line),
             Expr::Deref(reference) => {
                 let reference = self.term(reference)?;
                 self.pointee(reference)
@@ -27,6 +37,75 @@ impl Body<'_> {
                 let value = self.value(expr)?;
                 Ok(self.temporary(value))
             }
+        }
+    }
+
+    /// As [`term`](Self::term), where `expr` may also be a closure or an iterator.
+    pub(super) fn meaning(&mut self, expr: &Expr) -> Flow<Meaning> {
+        match *expr {
+            Expr::Name(name) => return Ok(self.lookup(name)?.meaning.clone()),
+            Expr::Closure {
+                parameters,
+                moved,
+                body,
+            } => return Ok(Meaning::Closure(self.new_closure(parameters, moved, body))),
+            Expr::Call {
+                name,
+                arguments,
+                callee,
+                line,
+                ..
+            } if self.slot_type(callee).is_valueless() => {
+                return Ok(Meaning::Iterator(self.adaptor(name, arguments, line)?));
+            }
+            Expr::Invoke(name, arguments) if self.is_valueless(expr) => {
+                let closure = self.closure(&Expr::Name(name))?;
+                let arguments = self.values(arguments)?;
+                return self.invoke_for_meaning(&closure, &arguments);
+            }
+            Expr::Borrow { place: inner, .. } | Expr::Deref(inner) if self.is_valueless(inner) => {
+                return Ok(match self.meaning(inner)? {
+                    Meaning::Iterator(chain) => Meaning::Iterator(chain.borrowed()),
+                    closure => closure,
+                });
+            }
+            Expr::Block {
+                label: None,
+                statements,
+                tail: Some(tail),
+            } => {
+                return self.scoped(|this| {
+                    for statement in statements {
+                        this.statement(statement)?;
+                    }
+                    match this.meaning(tail)? {
+                        Meaning::Variable(term) => {
+                            let value = this.load(term);
+                            Ok(Meaning::Variable(this.temporary(value)))
+                        }
+                        valueless => Ok(valueless),
+                    }
+                });
+            }
+            _ => {}
+        }
+        Ok(Meaning::Variable(self.term(expr)?))
+    }
+
+    /// Whether `expr` is evidently a closure or an iterator.
+    fn is_valueless(&self, expr: &Expr) -> bool {
+        match *expr {
+            Expr::Name(name) => {
+                let binding = self.lookup(name);
+                binding.is_ok_and(|binding| !matches!(binding.meaning, Meaning::Variable(_)))
+            }
+            Expr::Closure { .. } => true,
+            Expr::Invoke(name, _) => self.lookup(name).is_ok_and(|binding| {
+                matches!(&binding.meaning, Meaning::Closure(closure) if closure.gives_iterator())
+            }),
+            Expr::Call { callee, .. } => self.slot_type(callee).is_valueless(),
+            Expr::Borrow { place: inner, .. } | Expr::Deref(inner) => self.is_valueless(inner),
+            _ => false,
         }
     }
 
@@ -81,30 +160,41 @@ impl Body<'_> {
                 let number = self.slot_type(ty).as_integer().unwrap_or(Number::Signed(4));
                 Ok(self.integer(value, number))
             }
-            Expr::Float { digits, ty } => self.float(digits, self.slot_type(ty)),
+            Expr::Float { digits, ty } => self.float(digits, &self.slot_type(ty)),
             Expr::Tuple(items) => {
                 let items = self.values(items)?;
                 Ok(self.tuple(items))
             }
             Expr::Array(items) => self.array(items),
-            Expr::EmptyArray(ty) => Ok(self.define(self.slot_type(ty).clone(), Operation::Zero)),
+            Expr::EmptyArray(ty) => Ok(self.define(self.slot_type(ty), Operation::Zero)),
             Expr::Repeat { element, ty } => {
                 let item = self.value(element)?;
-                Ok(self.define(self.slot_type(ty).clone(), Operation::Repeat(item)))
+                Ok(self.define(self.slot_type(ty), Operation::Repeat(item)))
             }
             Expr::Construct {
                 name,
                 fields,
                 rest,
                 ty,
-            } => self.construct(self.slot_type(ty), name, fields, rest),
+            } => self.construct(&self.slot_type(ty), name, fields, rest),
             Expr::Borrow { place, mutable } => {
-                let term = self.term(place)?;
                 if mutable {
+                    let term = self.place(place, Access::Mutable)?;
+                    self.refuse_items_shared_by_team(&term)?;
                     Ok(self.address_of(term, Access::Mutable))
                 } else {
+                    let term = self.term(place)?;
                     Ok(self.borrow(term, Access::Shared))
                 }
+            }
+            Expr::Range {
+                start,
+                end,
+                inclusive,
+            } => self.range_value(start, end, inclusive),
+            Expr::Text(_) => unsupported("text here"),
+            Expr::Call { callee, .. } if self.slot_type(callee).is_valueless() => {
+                unsupported(ITERATOR_AS_VALUE)
             }
             Expr::Not(operand, slot) => self.not(operand, slot),
             Expr::Negate(operand, slot, line) => self.negate(operand, slot, line),
@@ -118,7 +208,7 @@ impl Body<'_> {
             }
             Expr::Cast(operand, ty) => {
                 let value = self.value(operand)?;
-                self.cast(value, self.slot_type(ty))
+                self.cast(value, &self.slot_type(ty))
             }
             Expr::Call {
                 name,
@@ -126,9 +216,9 @@ impl Body<'_> {
                 arguments,
                 callee,
                 line,
-            } => match self.named_call(callee, &Vec::from_iter(arguments), is_free)? {
+            } => match self.named_call(callee, &Vec::from_iter(arguments), is_free, line)? {
                 Some(result) => Ok(result),
-                None => self.builtin(name, arguments, self.slot_type(callee), line),
+                None => self.builtin(name, arguments, callee, line),
             },
             // The macro took a method for a view's by its name. That method may do anything with
             // subscripts that need no check.
@@ -187,7 +277,7 @@ impl Body<'_> {
                 init,
                 ty,
                 line,
-            } => self.scratch(number, [extents, init], self.slot_type(ty), line),
+            } => self.scratch(number, [extents, init], &self.slot_type(ty), line),
             Expr::TeamLoop {
                 ranges,
                 body,

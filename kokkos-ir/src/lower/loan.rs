@@ -66,7 +66,7 @@ impl Body<'_> {
             Meaning::Variable(term) => {
                 matches!(term.place.root, Root::Local(_)) && term.ty.holds_reference()
             }
-            Meaning::Closure(_) => false,
+            Meaning::Closure(_) | Meaning::Iterator(_) => false,
         })
     }
 

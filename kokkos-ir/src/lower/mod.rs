@@ -2,30 +2,42 @@
 //!
 //! Lowering writes down what Rust leaves implicit: the order of evaluation, automatic references,
 //! the tests of patterns and every check. It optimises nothing, and leaves out only the code that
-//! follows a jump. Closures are lowered anew at each of their calls.
+//! follows a jump. Closures and iterators have no values. A closure is lowered anew at each of its
+//! calls, an iterator becomes a loop where it is consumed, and a function that takes either is
+//! lowered in place.
 //!
 //! [`Module`] holds what the functions of a program share, and [`Body`] the state of one function.
 //! The other files each teach `Body` one part of the language.
 
+mod adaptor;
 mod binding;
 mod body;
 mod branch;
 mod builtin;
 mod call;
 mod cast;
+mod chain;
 mod closure;
 mod compare;
 mod control;
+mod convert;
 mod doubt;
+mod drive;
 mod expression;
+mod hidden;
+mod inline;
 mod loan;
 mod loops;
 mod module;
+mod numbers;
 mod operator;
 mod option;
 mod pattern;
+mod range;
 mod record;
+mod slice;
 mod subscript;
+mod subview;
 mod team;
 mod term;
 mod text;
@@ -34,6 +46,7 @@ use crate::program::{Capture, FunctionId, Place, Program, Root};
 use crate::{CaptureInfo, Description, Reducing, Refusal, Type};
 use body::Body;
 use module::Module;
+use std::rc::Rc;
 use term::Term;
 
 /// Why an expression has no value.
@@ -111,13 +124,14 @@ fn lower_program(kernel: &Description, reducing: Option<&Reducing>) -> Flow<Prog
 fn lower_kernel_body(module: &mut Module, kernel: &Description) -> Flow<FunctionId> {
     let syntax = kernel.syntax;
     let source = body::Source {
-        name: "kernel",
         file: syntax.file,
-        line: syntax.line,
         checks_overflow: syntax.checks_overflow,
-        facts: &kernel.facts,
+        facts: Rc::new(kernel.facts.clone()),
+        is_kernel: true,
+        inlined_output: None,
+        caller: None,
     };
-    let mut body = Body::new(module, source, kernel.output.clone());
+    let mut body = Body::new(module, "kernel", syntax.line, source, kernel.output.clone());
     body.acts_as_one = syntax.team.is_some();
     for name in syntax.indices {
         let index = body.new_parameter(Type::USIZE);

@@ -3,9 +3,13 @@
 use super::body::{Body, Source};
 use super::{Flow, Stop, unsupported};
 use crate::program::{Combiner, Function, FunctionId, Reducer, ReducerId, Site, TableId};
-use crate::{Callee, Constant, FunctionDescription, Reducing, Reduction, Refusal, Type};
+use crate::syntax::FunctionSyntax;
+use crate::{
+    Callee, CaptureInfo, Constant, FunctionDescription, Reducing, Reduction, Refusal, Type,
+};
 use std::any::TypeId;
 use std::collections::HashMap;
+use std::rc::Rc;
 
 #[derive(Default)]
 pub(super) struct Module {
@@ -15,6 +19,39 @@ pub(super) struct Module {
     pub(super) sites: Vec<Site>,
     /// The marked functions met so far. One that is still being lowered has no signature yet.
     signatures: HashMap<TypeId, Option<Signature>>,
+    descriptions: HashMap<TypeId, Rc<Marked>>,
+    /// How many functions are being lowered in place, one inside the other.
+    pub(super) inlined_depth: usize,
+}
+
+/// The description of a marked function.
+pub(super) struct Marked {
+    key: TypeId,
+    pub(super) syntax: &'static FunctionSyntax,
+    captures: Vec<CaptureInfo>,
+    /// The source of its body, when that is a function of its own.
+    pub(super) source: Source,
+}
+
+impl Marked {
+    pub(super) fn output(&self) -> Type {
+        self.source.facts.slots[self.syntax.output].ty.clone()
+    }
+
+    /// The types of the parameters that its syntax lists.
+    pub(super) fn parameters(&self) -> Vec<Type> {
+        let slots = &self.source.facts.slots;
+        let parameters = self.syntax.parameters.iter();
+        parameters
+            .map(|(_, slot)| slots[*slot].ty.clone())
+            .collect()
+    }
+
+    /// Whether each call lowers it in place.
+    pub(super) fn is_inlined(&self) -> bool {
+        let is_valueless = |ty: &Type| ty.dereferenced().is_valueless();
+        self.syntax.tracks_caller || self.parameters().iter().any(is_valueless)
+    }
 }
 
 /// What a caller needs to know of a marked function.
@@ -27,38 +64,63 @@ pub(super) struct Signature {
 }
 
 impl Module {
-    /// Lowers a marked function, unless that has been done.
-    pub(super) fn function(
+    pub(super) fn marked(
         &mut self,
         key: TypeId,
         describe: fn() -> FunctionDescription,
-    ) -> Flow<Signature> {
-        match self.signatures.get(&key) {
+    ) -> Rc<Marked> {
+        let entry = self.descriptions.entry(key).or_insert_with(|| {
+            let FunctionDescription {
+                syntax,
+                captures,
+                facts,
+            } = describe();
+            let source = Source {
+                file: syntax.file,
+                checks_overflow: syntax.checks_overflow,
+                facts: Rc::new(facts),
+                is_kernel: false,
+                inlined_output: None,
+                caller: None,
+            };
+            Rc::new(Marked {
+                key,
+                syntax,
+                captures,
+                source,
+            })
+        });
+        entry.clone()
+    }
+
+    /// Lowers a marked function, unless that has been done.
+    pub(super) fn function(&mut self, marked: &Marked) -> Flow<Signature> {
+        match self.signatures.get(&marked.key) {
             Some(Some(signature)) => return Ok(signature.clone()),
-            Some(None) => return refuse_recursion(&describe()),
+            Some(None) => return refuse_recursion(marked.syntax),
             None => {}
         }
-        self.signatures.insert(key, None);
-        let signature = self.lower_function(&describe())?;
-        self.signatures.insert(key, Some(signature.clone()));
+        self.signatures.insert(marked.key, None);
+        let signature = self.lower_function(marked)?;
+        self.signatures.insert(marked.key, Some(signature.clone()));
         Ok(signature)
     }
 
-    fn lower_function(&mut self, description: &FunctionDescription) -> Flow<Signature> {
-        let FunctionDescription {
+    fn lower_function(&mut self, marked: &Marked) -> Flow<Signature> {
+        let Marked {
             syntax,
             captures,
-            facts,
-        } = description;
-        let source = Source {
-            name: syntax.name,
-            file: syntax.file,
-            line: syntax.line,
-            checks_overflow: syntax.checks_overflow,
-            facts,
-        };
-        let output = facts.slots[syntax.output].ty.clone();
-        let mut body = Body::new(self, source, output.clone());
+            source,
+            ..
+        } = marked;
+        let output = marked.output();
+        let mut body = Body::new(
+            self,
+            syntax.name,
+            syntax.line,
+            source.clone(),
+            output.clone(),
+        );
         let mut parameters = Vec::new();
 
         // A `device_fn!` is called like a method of the tuple of its captures.
@@ -73,7 +135,7 @@ impl Module {
             }
         }
         for (pattern, slot) in syntax.parameters {
-            let ty = &facts.slots[*slot].ty;
+            let ty = &source.facts.slots[*slot].ty;
             parameters.push(ty.clone());
             let argument = body.new_parameter(ty.clone());
             body.destructure(pattern, body.temporary(argument))?;
@@ -135,14 +197,16 @@ impl Module {
 
     pub(super) fn reducer_method(&mut self, callee: Callee) -> Flow<Signature> {
         match callee {
-            Callee::Function(key, describe) => self.function(key, describe),
+            Callee::Function(key, describe) => {
+                let marked = self.marked(key, describe);
+                self.function(&marked)
+            }
             _ => unsupported("this reducer"),
         }
     }
 }
 
-fn refuse_recursion<T>(function: &FunctionDescription) -> Flow<T> {
-    let syntax = function.syntax;
+pub(super) fn refuse_recursion<T>(syntax: &FunctionSyntax) -> Flow<T> {
     Err(Stop::Refused(Refusal(format!(
         "function `{}` at {}:{} calls itself, which a GPU cannot do; use a loop",
         syntax.name, syntax.file, syntax.line

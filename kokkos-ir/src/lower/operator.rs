@@ -53,7 +53,7 @@ fn integer_panics(operator: Arithmetic) -> &'static [Panic] {
 
 impl Body<'_> {
     pub(super) fn not(&mut self, operand: &Expr, slot: Slot) -> Flow<Value> {
-        if let Some(result) = self.user_call(slot, &[operand])? {
+        if let Some(result) = self.user_call(slot, &[operand], self.function.line)? {
             return Ok(result);
         }
         let value = self.operand(operand)?;
@@ -65,7 +65,7 @@ impl Body<'_> {
     }
 
     pub(super) fn negate(&mut self, operand: &Expr, slot: Slot, line: Line) -> Flow<Value> {
-        if let Some(result) = self.user_call(slot, &[operand])? {
+        if let Some(result) = self.user_call(slot, &[operand], line)? {
             return Ok(result);
         }
         let value = self.operand(operand)?;
@@ -83,7 +83,7 @@ impl Body<'_> {
         slot: Slot,
         line: Line,
     ) -> Flow<Value> {
-        if let Some(result) = self.user_call(slot, &operands)? {
+        if let Some(result) = self.user_call(slot, &operands, line)? {
             // The callee of `!=` is `eq`.
             return Ok(if operator == Operator::Ne {
                 self.inverted(result)
@@ -121,6 +121,52 @@ impl Body<'_> {
             _ => self.type_of(left),
         };
         self.define(ty, Operation::Binary(operator, left, right))
+    }
+
+    /// As [`arithmetic`](Self::arithmetic), for the integers that lowering makes up itself. It
+    /// works out what it can, so that a loop over an array still has literal bounds.
+    pub(super) fn folded(&mut self, operator: Arithmetic, left: Value, right: Value) -> Value {
+        let number = self.type_of(left).as_integer().expect("they are integers");
+        // This gives `x[i..i + 5]` a literal length. It holds even if the sum wrapped around.
+        if operator == Arithmetic::Sub
+            && let Some(&[first, second]) = self.sums.get(&left)
+            && first == right
+        {
+            return second;
+        }
+        let known = match (
+            operator,
+            self.known_integer(left),
+            self.known_integer(right),
+        ) {
+            (Arithmetic::Add | Arithmetic::Sub, _, Some(0))
+            | (Arithmetic::Mul | Arithmetic::Div, _, Some(1)) => return left,
+            (Arithmetic::Add, Some(0), _) => return right,
+            (Arithmetic::Add, Some(left), Some(right)) => left + right,
+            (Arithmetic::Sub, Some(left), Some(right)) => left - right,
+            (Arithmetic::Mul, Some(left), Some(right)) => left.wrapping_mul(right),
+            (Arithmetic::Div, Some(left), Some(right @ 1..)) => left / right,
+            (Arithmetic::Min, Some(left), Some(right)) => left.min(right),
+            (Arithmetic::Max, Some(left), Some(right)) => left.max(right),
+            _ => return self.arithmetic(operator, left, right),
+        };
+        self.integer(known, number)
+    }
+
+    /// One of two values, with no test if `condition` is a literal.
+    pub(super) fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
+        match self.spelt_out.get(&condition) {
+            Some(Operation::Literal(0)) => otherwise,
+            Some(Operation::Literal(_)) => then,
+            _ => {
+                let select = Operation::Select {
+                    condition,
+                    then,
+                    otherwise,
+                };
+                self.define(self.type_of(then), select)
+            }
+        }
     }
 
     /// `a && b` is `if a { b } else { false }`, and `a || b` is `if a { true } else { b }`.
@@ -173,7 +219,7 @@ impl Body<'_> {
             }
             return Ok(());
         }
-        let target = self.term(target)?;
+        let target = self.place(target, Access::Mutable)?;
         let value = self.coerce(whole, &target.ty, Access::Either)?;
         self.store(target, value);
         Ok(())
@@ -187,14 +233,14 @@ impl Body<'_> {
         slot: Slot,
         line: Line,
     ) -> Flow<Value> {
-        if let Some(result) = self.user_call(slot, &[target, value])? {
+        if let Some(result) = self.user_call(slot, &[target, value], line)? {
             return Ok(result);
         }
         let Kind::Arithmetic(operator) = kind_of(operator) else {
             unreachable!("no comparison assigns")
         };
         let right = self.operand(value)?;
-        let target = self.term(target)?;
+        let target = self.place(target, Access::Mutable)?;
         let left = self.load(target.clone());
         let result = self.checked_arithmetic(operator, left, right, line);
         self.store(target, result);

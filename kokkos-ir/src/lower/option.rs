@@ -2,11 +2,10 @@
 
 use super::Flow;
 use super::body::Body;
-use super::control::Join;
 use super::term::Term;
 use crate::Type;
 use crate::intrinsics::Lowering;
-use crate::program::{Operation, Report, Requirement, Statement, Value};
+use crate::program::{Operation, Report, Requirement, Value};
 use crate::syntax::{Expr, Line};
 
 const SOME_TAG: usize = 1;
@@ -28,24 +27,12 @@ impl Body<'_> {
         ty: &Type,
         payload: impl FnOnce(&mut Self) -> Flow<Value>,
     ) -> Flow<Value> {
-        let mut join = Join::default();
-        let then = self.block_of(|this| {
+        let some = |this: &mut Self| {
             let payload = payload(this)?;
-            let some = this.record(ty, "Some", &[("0", payload)], None)?;
-            this.arrive(&mut join, some)
-        })?;
-        let otherwise = self.block_of(|this| {
-            let none = this.define(ty.clone(), Operation::Zero);
-            this.arrive(&mut join, none)
-        })?;
-        self.close(
-            join,
-            Statement::If {
-                condition,
-                then,
-                otherwise,
-            },
-        )
+            this.record(ty, "Some", &[("0", payload)], None)
+        };
+        let none = |this: &mut Self| Ok(this.define(ty.clone(), Operation::Zero));
+        self.either(condition, some, none)
     }
 
     /// `option?`. The macro allows it only outside closures.
@@ -54,9 +41,8 @@ impl Body<'_> {
         let (is_some, payload) = self.open_option(&option);
         let is_none = self.inverted(is_some);
         self.only_if(is_none, |this| {
-            let none = this.define(this.function.output.clone(), Operation::Zero);
-            this.emit(Statement::Return(none));
-            Ok(())
+            let none = this.define(this.output().clone(), Operation::Zero);
+            this.return_with(none)
         })?;
         Ok(self.load(payload))
     }

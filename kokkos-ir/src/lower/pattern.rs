@@ -305,7 +305,7 @@ impl Body<'_> {
             (Bound::Int(value), Type::Number(number)) => self.integer(value, *number),
             (Bound::Float(digits), Type::Number(_)) => self.float(digits, ty)?,
             (Bound::Constant(number), _) => {
-                let constant = self.constant(&self.facts.constants[number]);
+                let constant = self.named_constant(number);
                 self.load(constant)
             }
             _ => return unsupported("this literal pattern"),
@@ -324,15 +324,17 @@ impl Body<'_> {
         found: &mut Vec<Found>,
     ) -> Flow<()> {
         let by_reference = attempt.by_reference || matches!(term.ty, Type::Ref(_));
+        let is_reference_to_items = term.ty.slice_item().is_some() && !term.is_unsized;
+        let by_reference = by_reference || is_reference_to_items;
         let whole = self.dereference(term);
-        let (tag, positions) = positions_of_subpatterns(pattern, &whole.ty)?;
+        let (tag, parts) = self.matched_parts(pattern, &whole, attempt.miss)?;
         if let (Some(tag), Some(miss)) = (tag, attempt.miss) {
             let is_variant = self.has_tag(&whole, tag);
             self.require(is_variant, miss);
         }
         // The alternative's number has a digit for each part, the first being the most significant.
         let mut digit_value = count_alternatives(pattern);
-        for (subpattern, position) in subpatterns(pattern).into_iter().zip(positions) {
+        for (subpattern, part) in subpatterns(pattern).into_iter().zip(parts) {
             let count = count_alternatives(subpattern);
             digit_value /= count;
             let alternative = attempt.alternative / digit_value % count;
@@ -341,9 +343,26 @@ impl Body<'_> {
                 by_reference,
                 ..attempt
             };
-            self.test(subpattern, whole.part(position), attempt, found)?;
+            self.test(subpattern, part, attempt, found)?;
         }
         Ok(())
+    }
+
+    /// The tag that `pattern` asks of `whole`, and the part that each subpattern is for.
+    fn matched_parts(
+        &mut self,
+        pattern: &Pattern,
+        whole: &Term,
+        miss: Miss,
+    ) -> Flow<(Option<usize>, Vec<Term>)> {
+        if let Pattern::Sequence { items, rest } = *pattern
+            && whole.ty.slice_item().is_some()
+        {
+            return Ok((None, self.matched_items(whole, items.len(), rest, miss)));
+        }
+        let (tag, positions) = positions_of_subpatterns(pattern, &whole.ty)?;
+        let parts = positions.into_iter().map(|position| whole.part(position));
+        Ok((tag, parts.collect()))
     }
 }
 

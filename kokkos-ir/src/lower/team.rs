@@ -94,11 +94,11 @@ impl Body<'_> {
         };
         let total = self.define(reducing.partial.clone(), Operation::Team(Box::new(team)));
         let total = self.temporary(total);
-        self.finish_reduction(&reducing.reducer, own_value, total, self.slot_type(*slot))
+        self.finish_reduction(&reducing.reducer, own_value, total, &self.slot_type(*slot))
     }
 
     fn reducing(&self, slot: Slot) -> Flow<Reducing> {
-        match self.facts.slots[slot].callee {
+        match self.callee(slot) {
             Some(Callee::Reducer(describe)) => Ok(describe()),
             _ => unsupported("this reducer"),
         }

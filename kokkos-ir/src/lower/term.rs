@@ -15,6 +15,8 @@ pub(super) struct Term {
     pub(super) is_temporary: bool,
     /// Whether it is writable memory, which all the threads that act as one here share.
     pub(super) is_shared_by_team: bool,
+    /// Whether it is the items of a slice, as `*s` is. Its place then holds the reference `s`.
+    pub(super) is_unsized: bool,
 }
 
 /// What a new reference may be used for.
@@ -26,6 +28,18 @@ pub(super) enum Access {
     Either,
 }
 
+impl Access {
+    /// That of the reference which Rust adds to an argument for a parameter of type `ty`. It adds one
+    /// to a method's receiver, which may be `mutated`, and to the operands of a comparison.
+    pub(super) fn of_argument(is_mutated: bool, ty: &Type) -> Self {
+        if is_mutated && (matches!(ty, Type::Ref(_)) || ty.slice_item().is_some()) {
+            Self::Mutable
+        } else {
+            Self::Shared
+        }
+    }
+}
+
 impl Term {
     pub(super) fn at(place: Place, ty: Type) -> Self {
         Self {
@@ -33,6 +47,7 @@ impl Term {
             ty,
             is_temporary: false,
             is_shared_by_team: false,
+            is_unsized: false,
         }
     }
 
@@ -44,8 +59,18 @@ impl Term {
     pub(super) fn step(&self, step: Step) -> Self {
         let mut part = self.clone();
         part.ty = step.ty(&self.ty).expect("rustc has checked the types");
+        part.is_unsized = false;
         part.place.path.push(step);
         part
+    }
+
+    /// What it holds, if it only [marks](Type::written) that as written.
+    pub(super) fn without_mark(self) -> Self {
+        if self.ty.is_written() {
+            self.part(0)
+        } else {
+            self
+        }
     }
 
     /// All its parts.
@@ -70,6 +95,24 @@ impl Body<'_> {
             is_temporary: true,
             ..term
         }
+    }
+
+    /// The part of `whole` at `position`. If the whole was put together here, that is the very value
+    /// which it was made from, so that a literal stays one.
+    pub(super) fn spelt_out_part(&self, whole: &Term, position: usize) -> Term {
+        if let Root::Value(value) = whole.place.root
+            && whole.place.path.is_empty()
+            && let Some(Operation::Aggregate(parts)) = self.spelt_out.get(&value)
+        {
+            return self.temporary(parts[position]);
+        }
+        whole.part(position)
+    }
+
+    /// The constant of this number among those that the source names.
+    pub(super) fn named_constant(&mut self, number: usize) -> Term {
+        let facts = self.source.facts.clone();
+        self.constant(&facts.constants[number])
     }
 
     pub(super) fn constant(&mut self, constant: &Constant) -> Term {
@@ -103,6 +146,10 @@ impl Body<'_> {
             Type::Ref(_) => Ok(self.follow(term)),
             // A shared reference to a view is that view.
             Type::Span(..) => Ok(term),
+            ty if ty.slice_item().is_some() => Ok(Term {
+                is_unsized: true,
+                ..term
+            }),
             _ => unsupported(OWN_DEREF),
         }
     }
@@ -112,7 +159,7 @@ impl Body<'_> {
         while matches!(term.ty, Type::Ref(_)) {
             term = self.follow(term);
         }
-        term
+        term.without_mark()
     }
 
     /// The value that `term` points at, through every reference.
@@ -139,6 +186,10 @@ impl Body<'_> {
     }
 
     pub(super) fn address_of(&mut self, mut term: Term, access: Access) -> Value {
+        // `&*s` is `s` again.
+        if term.is_unsized {
+            return self.load(term);
+        }
         if access == Access::Mutable && term.is_shared_by_team {
             return self.lend(term);
         }
@@ -191,7 +242,7 @@ impl Body<'_> {
         let Root::Value(value) = term.place.root else {
             return None;
         };
-        if access == Access::Mutable || !self.function.output.holds_reference() {
+        if access == Access::Mutable || !self.output().holds_reference() {
             return None;
         }
         let constant = Constant {
@@ -230,6 +281,13 @@ impl Body<'_> {
         expected: &Type,
         access: Access,
     ) -> Flow<Value> {
+        if expected.slice_item().is_some() {
+            return self.slice_from(term, access);
+        }
+        if term.is_unsized {
+            // The reference to the items is itself borrowed, as the operands of `==` are.
+            term.is_unsized = false;
+        }
         while reference_depth(&term.ty) > reference_depth(expected) {
             term = self.follow(term);
         }
@@ -241,8 +299,12 @@ impl Body<'_> {
         } else {
             self.address_of(term, access)
         };
-        // No other coercion takes a record to another type.
         let ty = self.function.type_of(value);
+        let is_array = |ty: &Type| matches!(ty.dereferenced(), Type::Array(..));
+        if ty != expected && is_array(expected) && (is_array(ty) || ty.slice_item().is_some()) {
+            return unsupported("a choice among arrays as slices; write each as `&array[..]`");
+        }
+        // No other coercion takes a record to another type.
         if ty != expected && matches!(ty.dereferenced(), Type::Record(_)) {
             return unsupported(OWN_DEREF);
         }

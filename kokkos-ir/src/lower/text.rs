@@ -9,7 +9,7 @@ use crate::syntax::{Line, Nodes, Slot};
 impl Body<'_> {
     /// The arguments as nested pairs, `(a, (b, ()))`, which is how the host's side takes them.
     fn formatted(&mut self, arguments: Nodes, slot: Slot) -> Flow<(Value, Format)> {
-        let Some(Callee::Format(text)) = self.facts.slots[slot].callee else {
+        let Some(Callee::Format(text)) = self.callee(slot) else {
             return unsupported("this format");
         };
         let mut values = Vec::new();
@@ -21,7 +21,14 @@ impl Body<'_> {
             packed = self.tuple(vec![value, packed]);
         }
         let bytes = self.function.type_of(packed).layout().size;
-        Ok((packed, Format { bytes, text }))
+        Ok((
+            packed,
+            Format {
+                bytes,
+                prefix: "",
+                text,
+            },
+        ))
     }
 
     pub(super) fn print(&mut self, arguments: Nodes, slot: Slot, to_stderr: bool) -> Flow<Value> {

@@ -157,6 +157,8 @@ pub struct Doubts {
     pub results: Vec<Value>,
     /// The variables that they are called on, which another method might change.
     pub receivers: Vec<Local>,
+    /// The scopes that hold the body of such a call, each with the call's arguments.
+    pub scopes: Vec<(Label, Vec<Value>)>,
     /// Whether one is given a closure or a view, so that more than those could differ.
     pub are_unbounded: bool,
 }
@@ -200,6 +202,12 @@ impl Program {
             });
         }
         found
+    }
+
+    /// Whether it may write a view that lies inside a captured value.
+    pub fn writes_inner_views(&self) -> bool {
+        let mut captures = self.captures.iter();
+        captures.any(|capture| capture.ty.holds_written())
     }
 
     /// Whether a launch may print.

@@ -52,6 +52,23 @@ pub enum Operation {
     Intrinsic(&'static Intrinsic, Vec<Value>),
     /// The extent of a view on this axis.
     Extent(Value, usize),
+    /// The stride of a view on this axis, in elements.
+    Stride(Value, usize),
+    /// A part of a view, whose bounds have been checked.
+    Subview {
+        /// The whole.
+        view: Value,
+        /// Where the part starts on each of its axes.
+        starts: Vec<Value>,
+        /// The axes that the part keeps, each with its new extent.
+        kept: Vec<(usize, Value)>,
+    },
+    /// A reference to where the first element of a view is, or would be if it had one. Through
+    /// [`Offset`](Self::Offset), it leads to any of its elements.
+    Data(Value),
+    /// A reference to the item that lies so many items after the address of another reference. The
+    /// two need not have one type, so this also finds an item of an array. It checks nothing.
+    Offset(Value, Value),
     /// A call. If the callee fails, so does the caller.
     Call(FunctionId, Vec<Value>),
     /// An atomic access to a whole element, with its operands. It gives the element's old value,

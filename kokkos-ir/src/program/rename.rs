@@ -22,6 +22,12 @@ impl Statement {
             Self::Check(requirement, _) => match requirement {
                 Requirement::Subscript { view, index, .. } => vec![view, index],
                 Requirement::Ordered { start, end } => vec![start, end],
+                Requirement::Within {
+                    start,
+                    end,
+                    len,
+                    view,
+                } => [start, end, len].into_iter().chain(view).collect(),
                 Requirement::Item { index: value, .. } | Requirement::Not(value) => vec![value],
             },
             Self::Store(_, value)
@@ -77,8 +83,18 @@ fn operands_of_operation(operation: &mut Operation) -> Vec<&mut Value> {
         | Operation::Negate(value)
         | Operation::Not(value)
         | Operation::Cast(value)
-        | Operation::Extent(value, _) => vec![value],
-        Operation::Binary(_, left, right) | Operation::Compare(_, left, right) => vec![left, right],
+        | Operation::Extent(value, _)
+        | Operation::Stride(value, _)
+        | Operation::Data(value) => vec![value],
+        Operation::Binary(_, left, right)
+        | Operation::Compare(_, left, right)
+        | Operation::Offset(left, right) => vec![left, right],
+        Operation::Subview { view, starts, kept } => {
+            let mut operands = vec![view];
+            operands.extend(starts);
+            operands.extend(kept.iter_mut().map(|(_, extent)| extent));
+            operands
+        }
         Operation::Select {
             condition,
             then,

@@ -19,6 +19,8 @@ pub struct Site {
     pub report: Report,
     /// Whether it checks a subscript that the macro has predicted to be provable.
     pub is_predicted: bool,
+    /// Whether its source is the kernel's own, and not that of a marked function.
+    pub is_in_kernel: bool,
 }
 
 /// What a site says, and so which values it records. Each is a 64-bit word, but for a [`Format`].
@@ -37,6 +39,15 @@ pub enum Report {
         axis: usize,
         /// Whether the user's subscript was signed, and so may have been negative.
         is_signed: bool,
+    },
+    /// It records the index of a slice, that plus one, and the length.
+    SliceItem,
+    /// It records the start and the end of a range, and the length of a slice.
+    SliceRange,
+    /// It records the same with a view's extent, and then the view's number.
+    ViewRange {
+        /// The axis of the range.
+        axis: usize,
     },
     /// It records the start and the end of a team loop's range.
     Range {
@@ -59,6 +70,8 @@ pub enum Report {
 pub struct Format {
     /// The size of the arguments.
     pub bytes: usize,
+    /// What comes before them.
+    pub prefix: &'static str,
     /// Formats them.
     pub text: fn(&[u8]) -> String,
 }
@@ -70,7 +83,8 @@ impl Report {
             Self::Message(_) | Self::Print { .. } => 0,
             Self::ArrayBounds { .. } => 1,
             Self::Range { .. } => 2,
-            Self::ViewBounds { .. } => 3,
+            Self::ViewBounds { .. } | Self::SliceItem | Self::SliceRange => 3,
+            Self::ViewRange { .. } => 4,
             Self::Panic(format) => format.bytes.div_ceil(size_of::<u64>()),
         }
     }

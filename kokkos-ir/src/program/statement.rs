@@ -108,6 +108,17 @@ pub enum Requirement {
         /// The one after the last.
         end: Value,
     },
+    /// Three `usize`s are in order: `start <= end <= len`.
+    Within {
+        /// The first position that is used.
+        start: Value,
+        /// The one after the last.
+        end: Value,
+        /// How many there are.
+        len: Value,
+        /// The view that they are in, if it is one, for a fault to name.
+        view: Option<Value>,
+    },
     /// A `bool` is false.
     Not(Value),
 }

@@ -185,6 +185,10 @@ impl<'a> Flattener<'a> {
             }
         }
         match &mut statement {
+            // Lowering cannot always tell whether a reference that it borrows again is mutable.
+            Statement::Let(_, Operation::Address { place, is_mutable }) => {
+                *is_mutable &= place.root.is_writable();
+            }
             Statement::Let(value, Operation::Call(callee, arguments))
                 if self.is_inlined[callee.0] && self.flat.values.len() < MAX_VALUES =>
             {

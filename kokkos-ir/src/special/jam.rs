@@ -34,6 +34,7 @@ pub fn can_jam(program: &Program) -> bool {
     is_simple
         && program.syntax.team.is_none()
         && !program.has_atomics()
+        && !program.writes_inner_views()
         && !program.prints()
         && can_idle(program, function)
 }

@@ -38,6 +38,11 @@ impl FieldPath {
         self.fields.is_empty() && is_capitalised(&self.root)
     }
 
+    /// Whether it is a field of `other`, at any depth.
+    pub(super) fn is_within(&self, other: &Self) -> bool {
+        self.text().starts_with(&(other.text() + "."))
+    }
+
     fn text(&self) -> String {
         let mut text = self.root.to_string();
         for field in &self.fields {
@@ -74,6 +79,10 @@ pub(crate) struct Site {
     pub(super) overwrites: bool,
     /// Whether every index that reaches the kernel's end has passed it.
     pub(super) is_unconditional: bool,
+    /// Whether only brackets after its own have one of the kernel's indices, as in `levels[l].u[i]`.
+    pub(super) has_index_later: bool,
+    /// Whether a subscript has a multiple of an index, as in `fine[2 * i + 1]`.
+    pub(super) is_scaled: bool,
     /// The team loops around it, outermost first.
     pub(super) loops: Vec<EnclosingLoop>,
 }
@@ -92,6 +101,8 @@ pub(super) struct EnclosingLoop {
     pub(super) indices: Vec<Ident>,
     /// The site's subscripts, in terms of the loop's indices.
     pub(super) subscripts: Vec<Subscript>,
+    /// The same, followed by those in the next brackets. `rows[r][c]` has two.
+    pub(super) in_rows: Vec<Subscript>,
 }
 
 pub(crate) struct Capture {
@@ -110,6 +121,10 @@ pub(crate) struct Capture {
     pub(super) shared_write: Option<TokenStream>,
     /// Whether all its stores and atomics are additions whose results are unused.
     pub(super) only_adds: bool,
+    /// Whether it is written if it is of mutable rows, and else only read.
+    pub(crate) is_changed_if_rows: bool,
+    /// Whether it obeys the write rule only if it is of rows.
+    pub(crate) must_be_rows: bool,
     /// A team's scratch array is not captured, but has an entry because it obeys the same rules.
     pub(crate) is_scratch: bool,
     /// Whether any use of it has become its [constant marker](Self::constant_marker).
@@ -236,6 +251,8 @@ impl CaptureTable {
             escape: None,
             shared_write: None,
             only_adds: true,
+            is_changed_if_rows: false,
+            must_be_rows: false,
             is_scratch: false,
             may_fold: false,
             needs_stand_in: false,

@@ -17,6 +17,7 @@
 mod capture;
 mod certainty;
 mod cost;
+mod ranges;
 mod role;
 mod scope;
 mod sharing;
@@ -26,6 +27,7 @@ mod write_rule;
 
 pub(crate) use capture::{Capture, CaptureTable, Write};
 pub(crate) use cost::call_cost;
+pub(crate) use ranges::{mark_ranges, may_be_range};
 pub(crate) use sharing::{is_shape_query, is_shared_access};
 pub(crate) use subscript::{MAX_AXES, Subscript, by_axis, follows_an_index, subscripts};
 pub(crate) use walk::TEAM;
@@ -66,7 +68,8 @@ pub(crate) enum BodyKind {
 /// Brings a body into the form that every analysis takes. In that form:
 ///
 /// - the standard macros are ordinary syntax,
-/// - variables that hygiene tells apart have different spellings, and
+/// - variables that hygiene tells apart have different spellings,
+/// - a subscript is in parentheses only if it [may be a range](ranges), and
 /// - no attribute removes code, except in a host kernel.
 pub(crate) fn normalise(
     kind: BodyKind,
@@ -80,6 +83,12 @@ pub(crate) fn normalise(
     if kind != BodyKind::HostKernel {
         refuse_active(parameters, body)?;
     }
+    match kind {
+        BodyKind::HostKernel => {}
+        BodyKind::Kernel | BodyKind::TeamKernel => mark_ranges(parameters, body),
+        // The parameters of these have types.
+        BodyKind::DeviceFn | BodyKind::Function => mark_ranges(&[], body),
+    }
     Ok(())
 }
 
@@ -91,7 +100,8 @@ pub(crate) fn kernel(
     body: &mut Expr,
 ) -> Result<Analysis> {
     let mut analysis = walk::walk(kind, team, indices, &mut [], body)?;
-    for capture in analysis.captures.with_scratch() {
+    write_rule::check_overlaps(&analysis.captures)?;
+    for capture in analysis.captures.with_scratch_mut() {
         write_rule::check(capture, indices)?;
     }
     sharing::make_reads_atomic(&mut analysis.captures, body);

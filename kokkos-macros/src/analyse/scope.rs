@@ -7,6 +7,7 @@
 //! |i| { let x = x[i]; x * x }
 //! ```
 
+use crate::hygiene::untagged;
 use syn::Ident;
 
 #[derive(Default)]
@@ -98,6 +99,16 @@ impl Scopes {
 
     pub(super) fn is_local(&self, name: &Ident) -> bool {
         self.find_local(name).is_some()
+    }
+
+    /// Whether a local in scope is spelt as `name`, whichever macro either comes from.
+    pub(super) fn has_spelling(&self, name: &Ident) -> bool {
+        let spelling = untagged(&name.to_string());
+        let mut bindings = self
+            .visible
+            .iter()
+            .map(|&number| &self.variables[number].mentions[0]);
+        bindings.any(|binding| untagged(&binding.to_string()) == spelling)
     }
 
     pub(super) fn is_closure(&self, name: &Ident) -> bool {

@@ -41,6 +41,20 @@ pub(crate) fn follows_an_index(index: &Expr, indices: &[Ident]) -> bool {
     classes.iter().any(|class| *class != Subscript::Other)
 }
 
+/// Whether a subscript of `index` has a product with one of `indices`, as `2 * i + 1` does.
+pub(super) fn scales_an_index(index: &Expr, indices: &[Ident]) -> bool {
+    by_axis(index).into_iter().any(|subscript| {
+        let Expr::Binary(binary) = strip_parens(subscript) else {
+            return false;
+        };
+        let is_product = matches!(binary.op, BinOp::Mul(_));
+        [&binary.left, &binary.right].into_iter().any(|operand| {
+            let is_index = index_position(operand, indices).is_some();
+            (is_product && is_index) || scales_an_index(operand, indices)
+        })
+    })
+}
+
 /// The expression on each axis of `index`, which has the form `[a, b]`, `(a, b)` or `a`.
 pub(crate) fn by_axis(index: &Expr) -> Vec<&Expr> {
     match strip_parens(index) {

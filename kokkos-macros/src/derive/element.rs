@@ -16,7 +16,7 @@
 //! unsafe impl Element for Cell { /* Visits the numbers in `mass`, from `AT` on. */ }
 //! ```
 
-use super::impl_header;
+use super::{impl_header, sum};
 use crate::emit::{allow_all_lints, runtime_path};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
@@ -48,6 +48,7 @@ pub(crate) fn element(input: &DeriveInput) -> Result<TokenStream> {
     let capture_impl = derive.capture_impl();
     let data_impl = derive.data_impl();
     let element_impl = derive.element_impl();
+    let sum_impls = sum::is_asked_for(input)?.then(|| sum::impls(input, fields));
     let allow_all_lints = allow_all_lints();
     Ok(quote! {
         #allow_all_lints
@@ -56,6 +57,7 @@ pub(crate) fn element(input: &DeriveInput) -> Result<TokenStream> {
             #capture_impl
             #data_impl
             #element_impl
+            #sum_impls
         };
     })
 }
@@ -174,11 +176,14 @@ impl ElementDerive<'_> {
     fn element_impl(&self) -> TokenStream {
         let ir = &self.ir;
         let header = self.header(&self.element_trait);
+        let has_arithmetic = self.field_functions("has_arithmetic");
         let for_each_primitive = self.field_functions("for_each_primitive");
         let offsets = self.offsets();
         quote! {
             // SAFETY: the fields are elements, and each is visited at rustc's offset.
             unsafe #header {
+                const HAS_ARITHMETIC: bool = #(#has_arithmetic)&&*;
+
                 #[inline(always)]
                 fn for_each_primitive(
                     start: usize,

@@ -2,6 +2,7 @@
 
 mod capture;
 mod element;
+mod sum;
 
 pub(crate) use capture::capture;
 pub(crate) use element::element;

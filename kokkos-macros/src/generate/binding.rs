@@ -30,6 +30,7 @@ pub(super) fn captures_parameter(captures: &CaptureTable) -> TokenStream {
         let name = capture.binding();
         pattern = match capture.write() {
             Write::Sometimes | Write::Always | Write::Blind => quote!((#pattern, mut #name)),
+            Write::Never if capture.is_changed_if_rows => quote!((#pattern, mut #name)),
             Write::Never | Write::Shared | Write::Adds => quote!((#pattern, #name)),
         };
     }

@@ -22,9 +22,9 @@ use crate::emit::{allow_all_lints, generated_name, never_run};
 use crate::hygiene::{Twins, hygiene_checks};
 use crate::parse::ClosureInput;
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Error, Expr, Ident, Pat, Result, ReturnType, parse_quote};
+use syn::{Error, Expr, Ident, Pat, Result, ReturnType, Type, parse_quote};
 
 pub(crate) fn device_fn(input: ClosureInput, twins: &Twins) -> Result<TokenStream> {
     let ClosureInput {
@@ -42,6 +42,7 @@ pub(crate) fn device_fn(input: ClosureInput, twins: &Twins) -> Result<TokenStrea
     analyse::normalise(kind, twins, &mut parameters, &mut body)?;
     let analysis = analyse::function(kind, &mut parameters, &mut body)?;
     let table = &analysis.captures;
+    let warnings = warn_of_references(&runtime, &parameters);
     let (patterns, types) = split_off_types(parameters);
 
     let captures = generated_name("captures");
@@ -60,6 +61,7 @@ pub(crate) fn device_fn(input: ClosureInput, twins: &Twins) -> Result<TokenStrea
     let allow_all_lints = allow_all_lints();
     Ok(quote!({
         #hygiene_checks
+        #warnings
         let #captures = #capture_list;
         #folded_constants
         let #signature = #captures.device_signature::<(#(#types,)*), _>();
@@ -76,6 +78,22 @@ pub(crate) fn device_fn(input: ClosureInput, twins: &Twins) -> Result<TokenStrea
         // SAFETY: both closures come from one body, which writes no capture.
         unsafe { #signature.join(#captures, #run, #describe) }
     }))
+}
+
+/// A warning for each parameter that is a reference. Its lifetime outlasts the kernel, so nearly
+/// every call fails, with an error of rustc's that names no cure. One with a constant works.
+fn warn_of_references(runtime: &TokenStream, parameters: &[Pat]) -> TokenStream {
+    let mut warnings = TokenStream::new();
+    for parameter in parameters {
+        if let Pat::Type(typed) = parameter
+            && let Type::Reference(reference) = &*typed.ty
+            && reference.lifetime.is_none()
+        {
+            let span = reference.span();
+            warnings.extend(quote_spanned!(span=> let () = #runtime::probe::REFERENCE_PARAMETER;));
+        }
+    }
+    warnings
 }
 
 /// The pattern and the type of each parameter. A type that the user did not give is `_`.
@@ -132,6 +150,7 @@ fn description(
         captures: Some(quote!(&[#(#capture_names),*])),
         parameters: vec![quote!((#pattern_syntax, #arguments_slot))],
         mutates_receiver: false,
+        tracks_caller: false,
         output_slot,
         body: body_syntax,
     };

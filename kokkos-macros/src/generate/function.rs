@@ -15,7 +15,7 @@
 //!                 loop {};
 //!                 let x = slot0.makes();
 //!                 let _: f64 = slot1.makes();
-//!                 { slot2.calls(x.abs_in_kernel()) }
+//!                 { slot2.calls(x.abs_marked_kokkos_function()) }
 //!             };
 //!             facts(&[slot0.fact(), slot1.fact(), slot2.fact()], &[])
 //!         },
@@ -23,19 +23,22 @@
 //! }
 //! ```
 
-use super::device::Translator;
+use super::device::{Reading, Translator};
 use crate::analyse::{self, BodyKind};
 use crate::emit::{line_of, never_run, option_tokens};
 use crate::hygiene::{Twins, hygiene_checks};
+use crate::item::Passing;
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::quote;
 use syn::spanned::Spanned;
-use syn::{Expr, Ident, Pat, Result, Signature, Type};
+use syn::{Attribute, Expr, Ident, Pat, Result, Signature, Type};
 
 pub(crate) struct Parameter {
     pub(crate) pattern: Pat,
     /// An expression for a slot that has the parameter's type.
     pub(crate) slot: TokenStream,
+    /// How it is passed, if it is a closure or an iterator.
+    pub(crate) valueless: Option<Passing>,
 }
 
 /// A closure of no size that returns the description of a function.
@@ -43,15 +46,14 @@ pub(crate) fn describer(
     runtime: &TokenStream,
     twins: &Twins,
     signature: &Signature,
+    attributes: &[Attribute],
     parameters: Vec<Parameter>,
     output: &Type,
     mut body: Expr,
 ) -> Result<TokenStream> {
     let mut patterns = Vec::new();
-    let mut initialisers = Vec::new();
-    for parameter in parameters {
-        patterns.push(parameter.pattern);
-        initialisers.push(parameter.slot);
+    for parameter in &parameters {
+        patterns.push(parameter.pattern.clone());
     }
     analyse::normalise(BodyKind::Function, twins, &mut patterns, &mut body)?;
     let analysis = analyse::function(BodyKind::Function, &mut patterns, &mut body)?;
@@ -60,8 +62,11 @@ pub(crate) fn describer(
     let mut translator = Translator::new(runtime, &analysis.captures);
     let mut parameter_syntaxes = Vec::new();
     let mut bind_parameters = Vec::new();
-    for (pattern, initialiser) in patterns.iter_mut().zip(initialisers) {
-        let slot = translator.new_slot_from(pattern.span(), initialiser);
+    for (pattern, parameter) in patterns.iter_mut().zip(parameters) {
+        let slot = translator.new_slot_from(pattern.span(), parameter.slot);
+        if let Some(passing) = parameter.valueless {
+            translator.set_reading(slot, Reading::Valueless(passing));
+        }
         let pattern_syntax = translator.irrefutable_pattern(pattern)?;
         let slot_name = Translator::slot_name(slot, pattern.span());
         parameter_syntaxes.push(quote!((#pattern_syntax, #slot)));
@@ -83,6 +88,9 @@ pub(crate) fn describer(
         captures: None,
         parameters: parameter_syntaxes,
         mutates_receiver: mutates_receiver(signature),
+        tracks_caller: attributes
+            .iter()
+            .any(|attribute| attribute.path().is_ident("track_caller")),
         output_slot,
         body: body_syntax,
     };
@@ -151,6 +159,7 @@ pub(super) struct FunctionSyntax {
     /// A pair of a pattern and a slot for each parameter.
     pub(super) parameters: Vec<TokenStream>,
     pub(super) mutates_receiver: bool,
+    pub(super) tracks_caller: bool,
     pub(super) output_slot: usize,
     pub(super) body: TokenStream,
 }
@@ -164,6 +173,7 @@ impl FunctionSyntax {
             captures,
             parameters,
             mutates_receiver,
+            tracks_caller,
             output_slot,
             body,
         } = self;
@@ -179,6 +189,7 @@ impl FunctionSyntax {
                 captures: #captures,
                 parameters: &[#(#parameters),*],
                 mutates_receiver: #mutates_receiver,
+                tracks_caller: #tracks_caller,
                 output: #output_slot,
                 body: &#body,
             };

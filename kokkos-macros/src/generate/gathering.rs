@@ -43,8 +43,14 @@ fn capture_expression(runtime: &TokenStream, kind: BodyKind, capture: &Capture) 
     let fields = &capture.path.fields;
     // An error about the variable's type points at its first use in the body.
     let span = Span::call_site().located_at(root.span());
-    // Only views have the two methods with long names, so those names are the error messages.
+    // Only views and rows have the methods with long names, so those names are the error messages.
     match capture.write() {
+        Write::Never if capture.is_changed_if_rows => {
+            quote_spanned!(span=> (&&&&&#root #(.#fields)*.kokkos_candidate()).capture(false))
+        }
+        _ if capture.must_be_rows => quote_spanned! {span=>
+            #root #(.#fields)*.only_rows_take_the_index_of_a_team_loop_in_second_brackets()
+        },
         Write::Never => {
             let is_constant = is_constant(runtime, kind, capture);
             quote_spanned! {span=>

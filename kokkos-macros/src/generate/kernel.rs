@@ -9,7 +9,7 @@
 //!         /* The CPU's copy of the body. */
 //!     });
 //!     let together = ();    // Or the lockstep form of the body, if it has one.
-//!     let facts = signature.facts(|signature| { /* The probe. */ });
+//!     let facts = signature.move_the_closure_…(|signature| { /* The probe. */ });
 //!     let syntax = {
 //!         static SYNTAX: KernelSyntax = KernelSyntax { indices: &["i"], body: &…, … };
 //!         &SYNTAX
@@ -210,7 +210,10 @@ impl AnalysedKernel {
             #allow_all_lints
             let #together = #lockstep_closure;
             #allow_all_lints
-            let #facts = #signature.facts(|#signature| { #read_facts });
+            let #facts = #signature
+                .move_the_closure_into_the_kernel_or_use_device_fn_and_call(
+                    |#signature| { #read_facts }
+                );
             #allow_all_lints
             let #syntax = #kernel_syntax;
             let #scratch = #scratch_sizes;
@@ -240,6 +243,7 @@ impl AnalysedKernel {
             });
         }
 
+        translator.acts_as_one = self.kind == BodyKind::TeamKernel;
         let mut probe = self.body.clone();
         let syntax = translator.expr(&mut probe)?;
         binding::dereference_for_probe(&mut probe, captures);

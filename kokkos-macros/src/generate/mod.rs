@@ -13,7 +13,7 @@ mod gathering;
 mod kernel;
 mod team;
 
-pub(crate) use cpu::{RENAMED_METHODS, force_inline, may_force_inline, prepare_function};
+pub(crate) use cpu::{force_inline, may_force_inline, prepare_function};
 pub(crate) use device::{associated_function, operator_code};
 pub(crate) use device_fn::device_fn;
 pub(crate) use function::{Parameter, describer};

@@ -176,9 +176,12 @@ impl Translator<'_> {
             range_syntaxes.push(self.team_range(range)?);
         }
         let mut rest_syntaxes = Vec::new();
+        let acted_as_one = self.acts_as_one;
+        self.acts_as_one = nests.to_token_stream().to_string() == "true";
         for argument in rest.iter_mut() {
             rest_syntaxes.push(self.expr(argument)?);
         }
+        self.acts_as_one = acted_as_one;
 
         let runtime = self.runtime;
         let function = loop_function(method, ranges);

@@ -2,34 +2,32 @@
 //!
 //! | The block | What it gains |
 //! |---|---|
-//! | `impl Point` | The shadow `length_in_kernel` beside each method `length` |
+//! | `impl Point` | The shadow `length_marked_kokkos_function` beside each method `length` |
 //! | `impl Add for Point` | A second block, `impl Operator<0, Self> for Point`, to describe `add` |
+//! | `impl Default for Point` | A second block, `impl Point`, with the shadow of `default` |
 //! | `impl Reducer for Largest` | One method that describes the reducer's four functions |
 //! | `impl Area for Point` | The shadows that the marked trait declares, and its checks |
 
 use super::Marking;
+use super::operators::companion_impls;
 use super::shadow::{MarkedFunction, device_bounds};
 use super::traits::same_function_check;
 use crate::emit::allow_all_lints;
 use crate::generate::operator_code;
-use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::{
     Error, ImplItem, ImplItemFn, ItemImpl, Path, PathArguments, PathSegment, Result, parse_quote,
 };
 
 /// Standard traits whose methods Rust's syntax or its library would call with no shadow to follow.
-const UNSUPPORTED_TRAITS: [&str; 12] = [
+const UNSUPPORTED_TRAITS: [&str; 8] = [
     "PartialOrd",
     "Ord",
-    "Index",
-    "IndexMut",
     "Deref",
     "DerefMut",
     "Drop",
     "Clone",
-    "Default",
-    "From",
     "Iterator",
     "Display",
 ];
@@ -45,8 +43,9 @@ pub(super) fn mark(
             return Err(Error::new_spanned(call, message));
         }
     }
+    marking.generics = block.generics.clone();
     let Some((_, trait_path, _)) = block.trait_.clone() else {
-        let added_items = inherent_items(runtime, &mut block, marking)?;
+        let added_items = inherent_items(runtime, &mut block, marking);
         return Ok(with_items(block, added_items));
     };
 
@@ -59,8 +58,12 @@ pub(super) fn mark(
         return Err(Error::new_spanned(trait_path, message));
     }
     if let Some(code) = operator_code(&trait_name) {
-        let operator_impl = operator_impl(runtime, &mut block, &trait_path, code, marking)?;
-        return Ok(quote!(#block #operator_impl));
+        let companions = companion_impls(runtime, &mut block, &trait_path, code, marking)?;
+        return Ok(quote!(#block #companions));
+    }
+    if trait_name == "Default" {
+        let companion = default_impl(runtime, &mut block, marking)?;
+        return Ok(quote!(#block #companion));
     }
     let added_items = if trait_name == "Reducer" {
         reducer_items(runtime, &mut block, marking)?
@@ -75,18 +78,18 @@ fn with_items(mut block: ItemImpl, items: TokenStream) -> TokenStream {
     block.into_token_stream()
 }
 
-fn last_segment(path: &Path) -> &PathSegment {
+pub(super) fn last_segment(path: &Path) -> &PathSegment {
     path.segments.last().expect("a path has a segment")
 }
 
-fn methods(block: &mut ItemImpl) -> impl Iterator<Item = &mut ImplItemFn> {
+pub(super) fn methods(block: &mut ItemImpl) -> impl Iterator<Item = &mut ImplItemFn> {
     block.items.iter_mut().filter_map(|item| match item {
         ImplItem::Fn(method) => Some(method),
         _ => None,
     })
 }
 
-fn mark_method<'a>(
+pub(super) fn mark_method<'a>(
     runtime: &'a TokenStream,
     method: &mut ImplItemFn,
     marking: &mut Marking<'_>,
@@ -105,97 +108,35 @@ fn inherent_items(
     runtime: &TokenStream,
     block: &mut ItemImpl,
     marking: &mut Marking<'_>,
+) -> TokenStream {
+    let bounds = device_bounds(runtime, &block.generics);
+    let mut items = TokenStream::new();
+    for method in methods(block) {
+        // One method that cannot be marked leaves the others usable.
+        match mark_method(runtime, method, marking) {
+            Ok(marked) => items.extend(marked.companions(&method.vis, &bounds)),
+            Err(error) => marking.errors.push(error),
+        }
+    }
+    items
+}
+
+/// An inherent impl with the shadow and the alias of `default`, which marked code finds before those
+/// that evaluate it once.
+fn default_impl(
+    runtime: &TokenStream,
+    block: &mut ItemImpl,
+    marking: &mut Marking<'_>,
 ) -> Result<TokenStream> {
     let bounds = device_bounds(runtime, &block.generics);
     let mut items = TokenStream::new();
     for method in methods(block) {
         let marked = mark_method(runtime, method, marking)?;
-        items.extend(marked.companions(&method.vis, &bounds));
+        items.extend(marked.companions(&parse_quote!(pub), &bounds));
     }
-    Ok(items)
-}
-
-/// The impl that describes an operator. A standard trait has no room for a shadow, so the probe
-/// finds the description through the runtime's trait `Operator`.
-fn operator_impl(
-    runtime: &TokenStream,
-    block: &mut ItemImpl,
-    trait_path: &Path,
-    code: u8,
-    marking: &mut Marking<'_>,
-) -> Result<TokenStream> {
-    let mut methods: Vec<&mut ImplItemFn> = methods(block).collect();
-    let [method] = &mut methods[..] else {
-        let message = "a marked operator has exactly one method; `!=` follows from `eq`";
-        return Err(Error::new_spanned(trait_path, message));
-    };
-    let callee = mark_method(runtime, method, marking)?.callee();
-    let callee = replace_output(callee, output_type(block).as_ref());
-
-    let mut generics = block.generics.clone();
-    let predicates = &mut generics.make_where_clause().predicates;
-    for bound in device_bounds(runtime, &block.generics) {
-        predicates.push(parse_quote!(#bound));
-    }
-    let (parameters, _, where_clause) = generics.split_for_impl();
-    let left = &block.self_ty;
-    let right = right_operand_type(trait_path);
-    let allow_all_lints = allow_all_lints();
-    Ok(quote! {
-        #allow_all_lints
-        impl #parameters #runtime::probe::Operator<#code, #right> for #left #where_clause {
-            fn callee() -> #runtime::ir::Callee #callee
-        }
-    })
-}
-
-/// This is `f64` for `Mul<f64>`, `Self` for `Mul`, and `()` for a unary operator.
-fn right_operand_type(trait_path: &Path) -> TokenStream {
-    let last = last_segment(trait_path);
-    match &last.arguments {
-        PathArguments::AngleBracketed(arguments) => arguments.args.to_token_stream(),
-        _ if last.ident == "Neg" || last.ident == "Not" => quote!(()),
-        _ => quote!(Self),
-    }
-}
-
-/// The `Output` of an operator, which is the only associated type that it can have.
-fn output_type(block: &ItemImpl) -> Option<TokenStream> {
-    block.items.iter().find_map(|item| match item {
-        ImplItem::Type(output) => Some(output.ty.to_token_stream()),
-        _ => None,
-    })
-}
-
-/// Replaces each `Self::Output` in `tokens` with `output`, since that path works only inside the
-/// operator's own impl.
-fn replace_output(tokens: TokenStream, output: Option<&TokenStream>) -> TokenStream {
-    const SELF_OUTPUT: [&str; 4] = ["Self", ":", ":", "Output"];
-
-    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
-    let mut replaced: Vec<TokenTree> = Vec::new();
-    let mut position = 0;
-    while position < tokens.len() {
-        let upcoming = tokens[position..].iter().take(SELF_OUTPUT.len());
-        if let Some(output) = output
-            && upcoming.map(ToString::to_string).eq(SELF_OUTPUT)
-        {
-            replaced.push(Group::new(Delimiter::None, output.clone()).into());
-            position += SELF_OUTPUT.len();
-            continue;
-        }
-        match &tokens[position] {
-            TokenTree::Group(group) => {
-                let contents = replace_output(group.stream(), output);
-                let mut rebuilt = Group::new(group.delimiter(), contents);
-                rebuilt.set_span(group.span());
-                replaced.push(rebuilt.into());
-            }
-            other => replaced.push(other.clone()),
-        }
-        position += 1;
-    }
-    replaced.into_iter().collect()
+    let (parameters, _, where_clause) = block.generics.split_for_impl();
+    let self_type = &block.self_ty;
+    Ok(quote!(impl #parameters #self_type #where_clause { #items }))
 }
 
 /// The hidden method of `Reducer` that describes the other four.

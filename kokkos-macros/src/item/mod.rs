@@ -5,8 +5,8 @@
 //! calls the shadow, so rustc resolves generics and traits for a device just as it does for the
 //! CPU.
 //!
-//! The shadow of a method `area` is the method `area_in_kernel`. That of a free function belongs to
-//! an empty enum of the function's name, so that one `use` imports both:
+//! The shadow of a method `area` is the method `area_marked_kokkos_function`. That of a free
+//! function belongs to an empty enum of the function's name, so that one `use` imports both:
 //!
 //! ```text
 //! #[inline(always)]
@@ -21,23 +21,32 @@
 
 mod implementation;
 mod inline;
+mod library;
+mod literals;
+mod operators;
 mod shadow;
 mod traits;
+mod valueless;
 
-use crate::emit::runtime_path;
+pub(crate) use library::standard_methods;
+pub(crate) use valueless::{Passing, ValuelessTypes};
+
+use crate::emit::{allow_all_lints, runtime_path};
 use crate::grouping::Parenthesise;
 use crate::hygiene::{Twins, compile_error};
 use crate::inspect::identifiers;
 use crate::parse::refuse_reserved_names;
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 use shadow::MarkedFunction;
 use syn::visit_mut::VisitMut;
-use syn::{Error, Item, ItemFn, Result};
+use syn::{Error, Generics, Item, ItemFn, Result};
 
 /// What the functions of one marked item share.
 struct Marking<'a> {
     twins: &'a Twins,
+    /// Those of the `impl`, if the item is one.
+    generics: Generics,
     /// The errors found so far. One in a function's body leaves the rest of the item usable.
     errors: Vec<Error>,
 }
@@ -46,6 +55,7 @@ struct Marking<'a> {
 pub(crate) fn mark(item: TokenStream, twins: &Twins) -> TokenStream {
     let mut marking = Marking {
         twins,
+        generics: Generics::default(),
         errors: Vec::new(),
     };
     let mut output = match mark_item(item.clone(), &mut marking) {
@@ -100,14 +110,27 @@ fn mark_function(
         marking,
     )?;
     let visibility = &function.vis;
+    let name = &function.sig.ident;
+    let cfg_attributes = marked.cfg_attributes();
     if is_method {
         let companions = marked.companions(visibility, &[]);
-        return Ok(quote!(#function #companions));
+        let allow_all_lints = allow_all_lints();
+        // In the `impl` of a trait, rustc refuses every added method by its name. This one's name
+        // says what to do.
+        let hint = format_ident!("mark_the_whole_impl_and_not_only_{name}");
+        return Ok(quote! {
+            #function
+
+            #cfg_attributes
+            #[doc(hidden)]
+            #allow_all_lints
+            fn #hint(&self) {}
+
+            #companions
+        });
     }
 
-    let name = &function.sig.ident;
     let shadow = marked.free_shadow(visibility);
-    let cfg_attributes = marked.cfg_attributes();
     Ok(quote! {
         #function
 

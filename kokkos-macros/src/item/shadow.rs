@@ -3,7 +3,7 @@
 //! For `fn scale<T: Real>(&self, by: T) -> T`, the shadow is:
 //!
 //! ```text
-//! fn scale_in_kernel<T: Real>(&self, argument_1: T) -> Call<T, impl CalleeType>
+//! fn scale_marked_kokkos_function<T: Real>(&self, argument_1: T) -> Call<T, impl CalleeType>
 //! where
 //!     T: DeviceType,
 //! {
@@ -17,19 +17,21 @@
 //! The closure is the function's *describer*. It holds only slots, which have no size, so the
 //! runtime can make it from the shadow's result type alone, and never needs to run the shadow.
 
-use super::Marking;
 use super::inline::set_inlining;
+use super::valueless::{ValuelessTypes, are_valueless};
+use super::{Marking, literals};
 use crate::emit::{allow_all_lints, generated_name};
-use crate::generate::{Parameter, RENAMED_METHODS, describer, force_inline, prepare_function};
+use crate::generate::{Parameter, describer, force_inline, prepare_function};
 use crate::inspect::identifiers;
 use crate::predict;
+use crate::standard::is_renamed;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 use syn::parse::Parser;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
-    Attribute, Block, Error, FnArg, GenericParam, Generics, Ident, Pat, PatIdent, Result,
+    Attribute, Block, Error, FnArg, GenericParam, Generics, Ident, Pat, PatIdent, Receiver, Result,
     ReturnType, Signature, Type, Visibility, parse_quote,
 };
 
@@ -66,6 +68,9 @@ impl<'a> MarkedFunction<'a> {
             return Ok(marked);
         };
 
+        let wrong_literals = literals::mend(&marking.generics, signature, body);
+        marking.errors.extend(wrong_literals);
+
         // The description and the CPU's copy must have the same predictions.
         let mut predicted = body.clone();
         predict::in_function(signature, &mut predicted);
@@ -73,6 +78,7 @@ impl<'a> MarkedFunction<'a> {
             runtime,
             marking.twins,
             signature,
+            attributes,
             parameters(signature),
             &marked.output(),
             parse_quote!(#predicted),
@@ -106,21 +112,27 @@ impl<'a> MarkedFunction<'a> {
         }
     }
 
+    /// The names of its generic parameters, as a call would give them.
+    fn generic_arguments(&self) -> Vec<&Ident> {
+        let mut arguments = Vec::new();
+        for parameter in &self.signature.generics.params {
+            match parameter {
+                GenericParam::Type(ty) => arguments.push(&ty.ident),
+                GenericParam::Const(constant) => arguments.push(&constant.ident),
+                // Rust does not always allow a lifetime to be given.
+                GenericParam::Lifetime(_) => {}
+            }
+        }
+        arguments
+    }
+
     /// The shadow of a free function.
     ///
     /// A function that is not marked can hide this one and leave its shadow in sight. So the shadow
     /// also says which function it belongs to, for the runtime to compare with the one called.
     pub(super) fn free_shadow(&self, visibility: &Visibility) -> TokenStream {
         let name = &self.signature.ident;
-        let mut generic_arguments = Vec::new();
-        for parameter in &self.signature.generics.params {
-            match parameter {
-                GenericParam::Type(ty) => generic_arguments.push(&ty.ident),
-                GenericParam::Const(constant) => generic_arguments.push(&constant.ident),
-                // Rust does not always allow a lifetime to be given.
-                GenericParam::Lifetime(_) => {}
-            }
-        }
+        let generic_arguments = self.generic_arguments();
         let (_, arguments) = self.signature_named(name);
         let ending = quote! {
             let __kokkos_original = #name::<#(#generic_arguments),*>;
@@ -137,7 +149,7 @@ impl<'a> MarkedFunction<'a> {
         bounds: &[TokenStream],
         check: &TokenStream,
     ) -> TokenStream {
-        let name = format_ident!("{}_in_kernel", self.signature.ident);
+        let name = format_ident!("{}_marked_kokkos_function", self.signature.ident);
         let ending = quote!(#check __kokkos_call);
         self.shadow(&Visibility::Inherited, &name, bounds, &ending)
     }
@@ -149,19 +161,34 @@ impl<'a> MarkedFunction<'a> {
         bounds: &[TokenStream],
     ) -> TokenStream {
         let name = &self.signature.ident;
-        let shadow_name = format_ident!("{}_in_kernel", name);
-        let mut items = self.shadow(visibility, &shadow_name, bounds, &quote!(__kokkos_call));
-        if RENAMED_METHODS.iter().any(|renamed| name == renamed) {
+        let mut items = self.method_shadow(visibility, bounds);
+        // The CPU's copy renames `map` too, where that is given a function.
+        if is_renamed(name) || name == "map" {
             items.extend(self.alias(visibility));
         }
         items
+    }
+
+    pub(super) fn method_shadow(
+        &self,
+        visibility: &Visibility,
+        bounds: &[TokenStream],
+    ) -> TokenStream {
+        let name = format_ident!("{}_marked_kokkos_function", self.signature.ident);
+        self.shadow(visibility, &name, bounds, &quote!(__kokkos_call))
     }
 
     /// Marked code calls any method `powi` as `kokkos_powi`, whatever its receiver. So a method of
     /// the user's with one of those names needs an alias that forwards to it.
     fn alias(&self, visibility: &Visibility) -> TokenStream {
         let name = &self.signature.ident;
-        let (signature, arguments) = self.signature_named(&format_ident!("kokkos_{name}"));
+        let (mut signature, arguments) = self.signature_named(&format_ident!("kokkos_{name}"));
+        // A method that a trait only declares may take or return a `Self` of unknown size.
+        if self.describer.is_none() && !signature.receiver().is_some_and(is_reference) {
+            let predicates = &mut signature.generics.make_where_clause().predicates;
+            predicates.push(parse_quote!(Self: Sized));
+        }
+        let generic_arguments = self.generic_arguments();
         let cfg_attributes = &self.cfg_attributes;
         let allow_all_lints = allow_all_lints();
         let force_inline = force_inline();
@@ -171,7 +198,7 @@ impl<'a> MarkedFunction<'a> {
             #force_inline
             #allow_all_lints
             #visibility #signature {
-                Self::#name(#(#arguments),*)
+                Self::#name::<#(#generic_arguments),*>(#(#arguments),*)
             }
         }
     }
@@ -205,8 +232,14 @@ impl<'a> MarkedFunction<'a> {
         let output = self.output();
         let (mut signature, arguments) = self.signature_named(name);
         ImplTraitBounds { runtime }.visit_signature_mut(&mut signature);
-        signature.output =
-            parse_quote!(-> #runtime::probe::Call<#output, impl #runtime::probe::CalleeType>);
+        let effect = if self.signature.receiver().is_some_and(is_mutable_reference) {
+            quote!(Changes)
+        } else {
+            quote!(Reads)
+        };
+        signature.output = parse_quote! {
+            -> #runtime::probe::Call<#output, impl #runtime::probe::CalleeType, #runtime::probe::#effect>
+        };
         let own_bounds = device_bounds(runtime, &signature.generics);
         let predicates = &mut signature.generics.make_where_clause().predicates;
         for bound in own_bounds.iter().chain(bounds) {
@@ -217,7 +250,7 @@ impl<'a> MarkedFunction<'a> {
         let body = match &self.describer {
             Some(describer) => quote!({
                 #(let #slots = #runtime::probe::Slot::of(&#arguments);)*
-                let __kokkos_call = #runtime::probe::Call::to(#describer);
+                let __kokkos_call = #runtime::probe::Call::<_, _, #runtime::probe::#effect>::to(#describer);
                 #ending
             }),
             None => quote!(;),
@@ -234,7 +267,7 @@ impl<'a> MarkedFunction<'a> {
 
     /// The signature under another `name`, with a plain name in place of each parameter's pattern.
     /// It also returns those names, to be passed on as arguments.
-    fn signature_named(&self, name: &Ident) -> (Signature, Vec<TokenStream>) {
+    pub(super) fn signature_named(&self, name: &Ident) -> (Signature, Vec<TokenStream>) {
         let mut signature = Signature {
             ident: name.clone(),
             constness: None,
@@ -265,6 +298,14 @@ impl<'a> MarkedFunction<'a> {
     }
 }
 
+fn is_reference(receiver: &Receiver) -> bool {
+    matches!(*receiver.ty, Type::Reference(_))
+}
+
+fn is_mutable_reference(receiver: &Receiver) -> bool {
+    matches!(&*receiver.ty, Type::Reference(reference) if reference.mutability.is_some())
+}
+
 fn check_signature(signature: &Signature) -> Result<()> {
     if signature.asyncness.is_some() || signature.unsafety.is_some() || signature.variadic.is_some()
     {
@@ -272,7 +313,8 @@ fn check_signature(signature: &Signature) -> Result<()> {
         return Err(Error::new_spanned(signature, message));
     }
     if has_impl_trait(&signature.output) {
-        let message = "a marked function cannot return `impl Trait`; name the type";
+        let message = "a marked function cannot return `impl Trait`; name the type, or in place of \
+                       an iterator, return a range or a slice, or take a closure and call it";
         return Err(Error::new_spanned(&signature.output, message));
     }
     Ok(())
@@ -286,8 +328,13 @@ pub(super) fn has_impl_trait(part: &impl ToTokens) -> bool {
 
 /// The parameters of `signature` as the describer takes them, with the receiver as a pattern too.
 fn parameters(signature: &Signature) -> Vec<Parameter> {
+    let valueless = ValuelessTypes::of(&signature.generics);
     let mut parameters = Vec::new();
     for (position, input) in signature.inputs.iter().enumerate() {
+        let ty = match input {
+            FnArg::Typed(typed) => &typed.ty,
+            FnArg::Receiver(receiver) => &receiver.ty,
+        };
         let pattern = match input {
             FnArg::Typed(typed) => (*typed.pat).clone(),
             FnArg::Receiver(receiver) => Pat::Ident(PatIdent {
@@ -305,6 +352,7 @@ fn parameters(signature: &Signature) -> Vec<Parameter> {
         parameters.push(Parameter {
             pattern,
             slot: parameter_slot(position).into_token_stream(),
+            valueless: valueless.passing(ty),
         });
     }
     parameters
@@ -315,12 +363,16 @@ fn parameter_slot(position: usize) -> Ident {
     generated_name(&format!("parameter_{position}"))
 }
 
-/// The bound `T: DeviceType` for each type parameter, which spares users from writing it.
+/// The bound `T: DeviceType` for each type parameter, which spares users from writing it. That of a
+/// closure or an iterator needs none.
 pub(super) fn device_bounds(runtime: &TokenStream, generics: &Generics) -> Vec<TokenStream> {
+    let valueless = ValuelessTypes::of(generics);
     let mut bounds = Vec::new();
     for parameter in generics.type_params() {
         let name = &parameter.ident;
-        bounds.push(quote!(#name: #runtime::ir::DeviceType));
+        if !valueless.contains(name) {
+            bounds.push(quote!(#name: #runtime::ir::DeviceType));
+        }
     }
     bounds
 }
@@ -333,7 +385,9 @@ struct ImplTraitBounds<'a> {
 impl VisitMut for ImplTraitBounds<'_> {
     fn visit_type_mut(&mut self, ty: &mut Type) {
         visit_mut::visit_type_mut(self, ty);
-        if let Type::ImplTrait(anonymous) = ty {
+        if let Type::ImplTrait(anonymous) = ty
+            && !are_valueless(&anonymous.bounds)
+        {
             let runtime = self.runtime;
             *ty = parse_quote!((#anonymous + #runtime::ir::DeviceType));
         }

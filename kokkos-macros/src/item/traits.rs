@@ -14,7 +14,7 @@
 //! ```text
 //! trait Area {
 //!     fn area(&self) -> f64;
-//!     fn area_in_kernel(&self) -> Call<f64, impl CalleeType>;
+//!     fn area_marked_kokkos_function(&self) -> Call<f64, impl CalleeType>;
 //!     fn mark_this_impl_with_kokkos_function();
 //! }
 //!

@@ -11,7 +11,9 @@
 //! `([i + m, column[i]]).__kokkos_predicted(0b01)`. The CPU's copy and the device's syntax are both
 //! made from that body, so they agree.
 
+mod calls;
 mod dependence;
+mod iterators;
 mod predictor;
 mod scope;
 
@@ -66,8 +68,25 @@ fn mark(index: &mut Expr, axes: u8) {
 /// The subscripts `index`, without their marker if they have one.
 pub(crate) fn without_prediction(index: &Expr) -> &Expr {
     match index {
-        Expr::MethodCall(call) if call.method == MARKER => &call.receiver,
+        Expr::MethodCall(call) if call.method == MARKER => match &*call.receiver {
+            Expr::Paren(subscripts) => &subscripts.expr,
+            subscripts => subscripts,
+        },
         _ => index,
+    }
+}
+
+/// The same, for changing them.
+pub(crate) fn subscripts_mut(index: &mut Expr) -> &mut Expr {
+    if !matches!(index, Expr::MethodCall(call) if call.method == MARKER) {
+        return index;
+    }
+    let Expr::MethodCall(call) = index else {
+        unreachable!("it is a marker")
+    };
+    match &mut *call.receiver {
+        Expr::Paren(subscripts) => &mut subscripts.expr,
+        subscripts => subscripts,
     }
 }
 

@@ -1,25 +1,29 @@
 //! Goes through a body in order, with the [`Dependence`] of each variable in scope.
 
-use super::dependence::{Dependence, is_followed, mentions};
+use super::dependence::{Dependence, mentions};
 use super::mark;
 use super::scope::{Kind, Scope, assigned_names, bindings_in, root_of};
-use crate::analyse::{CaptureTable, MAX_AXES, TEAM, Write, is_shape_query, is_shared_access};
-use crate::generate::associated_function;
-use crate::inspect::{is_capitalised, is_compound_assignment, plain_name, strip_parens};
+use crate::analyse::{CaptureTable, MAX_AXES};
+use crate::inspect::{is_capitalised, is_compound_assignment, strip_parens};
+use crate::item::ValuelessTypes;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, ExprCall, ExprCast, ExprIndex, ExprMethodCall, FnArg, Ident, Item, Lit};
+use syn::{Block, Expr, ExprCast, ExprIndex, FnArg, Ident, Item, Lit};
 use syn::{Signature, Stmt};
 
 pub(super) struct Predictor<'a> {
-    captures: &'a CaptureTable,
-    is_kernel: bool,
-    scope: Scope,
+    pub(super) captures: &'a CaptureTable,
+    pub(super) is_kernel: bool,
+    pub(super) scope: Scope,
     /// The local closures to which some call passes data.
-    given_data: Vec<Ident>,
+    pub(super) given_data: Vec<Ident>,
+    /// The local closures that are passed to a method which may not be the one that a device runs.
+    pub(super) in_doubt: Vec<Ident>,
+    /// Whether the present expression runs inside such a method, where nothing can be proved.
+    is_in_doubt: bool,
     /// The captures that are passed to a free function along with predictable arguments.
-    passed: Vec<usize>,
+    pub(super) passed: Vec<usize>,
     /// The captures that are used as a whole in any other way.
-    withheld: Vec<usize>,
+    pub(super) withheld: Vec<usize>,
 }
 
 impl<'a> Predictor<'a> {
@@ -29,6 +33,8 @@ impl<'a> Predictor<'a> {
             is_kernel,
             scope: Scope::default(),
             given_data: Vec::new(),
+            in_doubt: Vec::new(),
+            is_in_doubt: false,
             passed: Vec::new(),
             withheld: Vec::new(),
         }
@@ -47,10 +53,14 @@ impl<'a> Predictor<'a> {
     /// lend it its views.
     pub(super) fn of_function(captures: &'a CaptureTable, signature: &Signature) -> Self {
         let mut predictor = Self::new(captures, false);
+        let valueless = ValuelessTypes::of(&signature.generics);
         for parameter in &signature.inputs {
             if let FnArg::Typed(typed) = parameter {
-                let dependence = Dependence::Uniform.as_type(&typed.ty);
+                let mut dependence = Dependence::Uniform.as_type(&typed.ty);
                 let kind = Kind::of_type(&typed.ty);
+                if kind == Kind::Slice || valueless.passing(&typed.ty).is_some() {
+                    dependence = dependence.max(Dependence::Data);
+                }
                 predictor.scope.bind(&typed.pat, dependence, kind);
             }
         }
@@ -60,6 +70,7 @@ impl<'a> Predictor<'a> {
     /// Takes over what a `trial` on the same body has learnt about closures.
     pub(super) fn after(mut self, trial: Self) -> Self {
         self.given_data = trial.given_data;
+        self.in_doubt = trial.in_doubt;
         self
     }
 
@@ -92,9 +103,15 @@ impl<'a> Predictor<'a> {
             return self.scope.bind(&local.pat, Dependence::Data, Kind::Plain);
         };
         let kind = self.scope.kind_of(&init.expr);
-        let mut bindings = bindings_in(&local.pat).into_iter();
-        let is_given_data = bindings.any(|binding| self.given_data.contains(&binding.ident));
-        let dependence = if is_given_data {
+        let bindings = bindings_in(&local.pat);
+        let is_among = |names: &[Ident]| {
+            bindings
+                .iter()
+                .any(|binding| names.contains(&binding.ident))
+        };
+        let dependence = if is_among(&self.in_doubt) {
+            self.doubting(|this| this.closure(&mut init.expr, Dependence::Data))
+        } else if is_among(&self.given_data) {
             self.closure(&mut init.expr, Dependence::Data)
         } else {
             self.expr(&mut init.expr)
@@ -170,7 +187,7 @@ impl<'a> Predictor<'a> {
         value.as_type(&cast.ty)
     }
 
-    fn all<'e>(&mut self, exprs: impl IntoIterator<Item = &'e mut Expr>) -> Dependence {
+    pub(super) fn all<'e>(&mut self, exprs: impl IntoIterator<Item = &'e mut Expr>) -> Dependence {
         let mut greatest = Dependence::Uniform;
         for expr in exprs {
             greatest = greatest.max(self.expr(expr));
@@ -213,8 +230,8 @@ impl<'a> Predictor<'a> {
                 }
             }
             Expr::ForLoop(for_loop) => {
-                let item = result.max(self.expr(&mut for_loop.expr));
-                self.scope.bind(&for_loop.pat, item, Kind::Plain);
+                let items = self.items(&mut for_loop.expr);
+                self.bind_items(&for_loop.pat, &items);
                 self.block(&mut for_loop.body);
             }
             _ => {
@@ -227,7 +244,7 @@ impl<'a> Predictor<'a> {
     }
 
     /// The result of `expr`, which is usually a closure, if it is called with such `arguments`.
-    fn closure(&mut self, expr: &mut Expr, arguments: Dependence) -> Dependence {
+    pub(super) fn closure(&mut self, expr: &mut Expr, arguments: Dependence) -> Dependence {
         let changed = assigned_names(expr);
         let Expr::Closure(closure) = expr else {
             return self.expr(expr).max(arguments);
@@ -242,9 +259,19 @@ impl<'a> Predictor<'a> {
         result
     }
 
+    /// Calls `visit` for code in which the range analysis believes nothing. It gets no marks.
+    pub(super) fn doubting<T>(&mut self, visit: impl FnOnce(&mut Self) -> T) -> T {
+        let was_in_doubt = std::mem::replace(&mut self.is_in_doubt, true);
+        let passed = self.passed.len();
+        let result = visit(self);
+        self.withheld.extend(self.passed.drain(passed..));
+        self.is_in_doubt = was_in_doubt;
+        result
+    }
+
     /// Marks the axes of `index` that are predictable, if it `is_marked`, and returns the dependence
     /// of all together.
-    fn subscripts(&mut self, index: &mut Expr, is_marked: bool) -> Dependence {
+    pub(super) fn subscripts(&mut self, index: &mut Expr, is_marked: bool) -> Dependence {
         let each: Vec<Dependence> = match index {
             Expr::Array(array) => array.elems.iter_mut().map(|at| self.expr(at)).collect(),
             Expr::Tuple(tuple) => tuple.elems.iter_mut().map(|at| self.expr(at)).collect(),
@@ -255,7 +282,7 @@ impl<'a> Predictor<'a> {
         for (axis, dependence) in each.iter().enumerate().take(MAX_AXES) {
             axes |= u8::from(dependence.is_predictable()) << axis;
         }
-        if is_marked {
+        if is_marked && !self.is_in_doubt {
             mark(index, axes);
         }
         each.into_iter().max().unwrap_or(Dependence::Uniform)
@@ -277,7 +304,7 @@ impl<'a> Predictor<'a> {
         let may_skip = if self.is_kernel {
             capture.is_some()
         } else {
-            kind != Kind::Array && !is_constant
+            !matches!(kind, Kind::Array | Kind::Slice) && !is_constant
         };
         self.subscripts(&mut site.index, may_skip);
 
@@ -291,124 +318,11 @@ impl<'a> Predictor<'a> {
         }
     }
 
-    fn is_constant(&self, name: &Ident) -> bool {
+    pub(super) fn is_constant(&self, name: &Ident) -> bool {
         match self.captures.lookup(name) {
             Some(capture) => capture.path.looks_constant(),
             None => is_capitalised(name),
         }
-    }
-
-    fn method_call(&mut self, call: &mut ExprMethodCall) -> Dependence {
-        if plain_name(&call.receiver).is_some_and(|name| name == TEAM) {
-            return self.team_call(call);
-        }
-        let capture = self.captures.named_by(&call.receiver);
-        let kind = self.scope.kind_of(&call.receiver);
-        if is_shape_query(&call.method) {
-            let is_view = capture.is_some_and(|capture| !capture.path.looks_constant());
-            self.all(&mut call.args);
-            if is_view || kind.is_view() {
-                return Dependence::Uniform;
-            }
-        }
-        let is_shared = match capture {
-            Some(capture) => matches!(capture.write(), Write::Shared | Write::Adds),
-            None => kind == Kind::SharedSpan && !self.is_kernel,
-        };
-        if is_shared
-            && is_shared_access(&call.method)
-            && let Some(index) = call.args.first_mut()
-        {
-            self.subscripts(index, true);
-            self.all(call.args.iter_mut().skip(1));
-            return Dependence::Data;
-        }
-
-        let is_cast = matches!(strip_parens(&call.receiver), Expr::Cast(_));
-        let receiver = self.expr(&mut call.receiver);
-        if is_shape_query(&call.method) {
-            return Dependence::Data;
-        }
-        if call.method == "map"
-            && let Some(function) = call.args.first_mut()
-        {
-            return self.closure(function, receiver.max(Dependence::Indices));
-        }
-        let arguments = self.all(&mut call.args);
-        // These bound any value. `min` does so only if that is unsigned, as most that are cast are.
-        let bounds = call.method == "clamp" || (call.method == "min" && is_cast);
-        if bounds && receiver != Dependence::Float {
-            arguments.max(receiver.min(Dependence::Indices))
-        } else if is_followed(&call.method) {
-            arguments.max(receiver)
-        } else {
-            self.scope.assign(&call.receiver, Dependence::Data);
-            receiver.max(Dependence::Data)
-        }
-    }
-
-    /// The closures of a team loop are called with the indices of its ranges.
-    fn team_call(&mut self, call: &mut ExprMethodCall) -> Dependence {
-        let mut indices = Dependence::Indices;
-        // The first argument of a loop only lists variables.
-        for argument in call.args.iter_mut().skip(1) {
-            match argument {
-                Expr::Array(_) => indices = indices.max(self.expr(argument)),
-                _ => {
-                    self.closure(argument, indices);
-                }
-            }
-        }
-        Dependence::Data
-    }
-
-    fn call(&mut self, call: &mut ExprCall) -> Dependence {
-        if let Some(name) = plain_name(&call.func).cloned()
-            && self.scope.has(&name)
-        {
-            let arguments = self.all(&mut call.args);
-            if arguments == Dependence::Data {
-                self.given_data.push(name);
-            }
-            return arguments.max(self.scope.dependence_of(&call.func));
-        }
-        let mut callee = match &*call.func {
-            Expr::Verbatim(path) => syn::parse2(path.clone()).unwrap_or(Expr::PLACEHOLDER),
-            callee => callee.clone(),
-        };
-        let is_free = associated_function(&mut callee).is_none();
-
-        let mut whole = Vec::new();
-        let mut has_data = false;
-        let mut result = Dependence::Indices;
-        for argument in &mut call.args {
-            // A function that is given a view usually loads its result from that.
-            if matches!(argument, Expr::Reference(_)) || self.scope.kind_of(argument).is_view() {
-                result = result.max(Dependence::Data);
-            }
-            if let Some(capture) = self.captures.named_by(view_in(argument)) {
-                whole.push(capture.number);
-                continue;
-            }
-            let dependence = self.expr(argument);
-            has_data |= dependence == Dependence::Data;
-            result = result.max(dependence.min(Dependence::Data));
-        }
-        if is_free && !has_data {
-            self.passed.extend(whole);
-        } else {
-            self.withheld.extend(whole);
-        }
-        if is_free { result } else { Dependence::Data }
-    }
-}
-
-/// The `x` of `x`, `&x` or `x.shared()`.
-fn view_in(argument: &Expr) -> &Expr {
-    match strip_parens(argument) {
-        Expr::Reference(borrow) => view_in(&borrow.expr),
-        Expr::MethodCall(call) if call.method == "shared" => view_in(&call.receiver),
-        other => other,
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::dependence::{Dependence, mentions};
 use crate::inspect::{is_compound_assignment, plain_name, strip_parens};
+use crate::standard::{is_mutator, lends_mutably};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Ident, Pat, PatIdent, Type};
 
@@ -10,6 +11,8 @@ use syn::{Expr, Ident, Pat, PatIdent, Type};
 pub(super) enum Kind {
     Plain,
     Array,
+    Slice,
+    Closure,
     Span,
     SharedSpan,
 }
@@ -30,6 +33,7 @@ impl Kind {
         match ty {
             Type::Reference(reference) => Self::of_type(&reference.elem),
             Type::Array(_) if !mentions(ty, &["Span", "SharedSpan"]) => Self::Array,
+            Type::Slice(_) if !mentions(ty, &["Span", "SharedSpan"]) => Self::Slice,
             Type::Path(path) => match path.path.segments.last() {
                 Some(last) if last.ident == "Span" => Self::Span,
                 Some(last) if last.ident == "SharedSpan" => Self::SharedSpan,
@@ -100,6 +104,7 @@ impl Scope {
     pub(super) fn kind_of(&self, expr: &Expr) -> Kind {
         match strip_parens(expr) {
             Expr::Array(_) => Kind::Array,
+            Expr::Closure(_) => Kind::Closure,
             Expr::MethodCall(call) if call.method == "extents" => Kind::Array,
             name => self.named_by(name).map_or(Kind::Plain, |found| found.kind),
         }
@@ -186,6 +191,9 @@ impl VisitMut for Names {
             Expr::Assign(assign) => Some(&assign.left),
             Expr::Binary(binary) if is_compound_assignment(&binary.op) => Some(&binary.left),
             Expr::Reference(borrow) if borrow.mutability.is_some() => Some(&borrow.expr),
+            Expr::MethodCall(call) if is_mutator(call) || lends_mutably(&call.method) => {
+                Some(&call.receiver)
+            }
             _ => None,
         };
         if let Some(target) = target {

@@ -18,13 +18,13 @@ pub use scan::{IndexedPrefix, ScanStep, scan};
 pub use scratch::{Scratch, ScratchType};
 
 use crate::base::fault::BadRange;
-use crate::view::Integer;
+use crate::view::Coordinate;
 use std::ops::Range;
 
 /// A team loop's range, from bounds of any integer type.
 #[inline(always)]
 #[track_caller]
-pub fn bounds<I: Integer>(range: Range<I>) -> Range<usize> {
+pub fn bounds<I: Coordinate>(range: Range<I>) -> Range<usize> {
     let start = range.start.widen();
     let end = range.end.widen();
     if start < 0 || start > end {

@@ -15,11 +15,18 @@ use kokkos_ir::{DeviceLayout, Type};
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot hold a `{Self}`",
     note = "kernels work with integers up to 64 bits, floats, `bool`, `Complex`, tuples, arrays, \
-            `Option`, and your own types with `#[derive(Element)]` or `#[derive(Capture)]`"
+            slices, ranges, `Option`, `Result`, and your own types",
+    note = "give a struct of numbers `#[derive(Clone, Copy, Element)]`; give an enum, or a struct \
+            that holds views, `#[derive(Capture)]`",
+    note = "in place of a type of glam or nalgebra, use `kokkos::Vector` or `kokkos::Matrix`"
 )]
 pub unsafe trait DeviceType {
     /// `Self` without its outer references.
     type Owned: ?Sized;
+
+    /// Whether it is `[T]`, which is described as a reference to it is.
+    #[doc(hidden)]
+    const IS_SLICE: bool = false;
 
     /// Describes the type to a device compiler.
     fn describe() -> Type;
@@ -53,7 +60,9 @@ pub unsafe trait DeviceType {
     message = "a kernel cannot capture a `{Self}`",
     label = "neither a view nor plain data",
     note = "copy a `Vec` or a slice into a view with `View::from_slice`; give your own types \
-            `#[derive(Capture)]`, or name only their fields, as in `params.dt`"
+            `#[derive(Capture)]`, or name only their fields, as in `params.dt`",
+    note = "convert a type of glam or nalgebra to `kokkos::Vector` or `kokkos::Matrix`; pass a \
+            function inside a closure, as in `map(|x| f(x))`"
 )]
 pub unsafe trait Capture: DeviceType + Sized {
     /// Its size and alignment on a device.
@@ -95,6 +104,10 @@ pub unsafe trait Capture: DeviceType + Sized {
             own types with `#[derive(Element)]` or `#[derive(Capture)]`"
 )]
 pub trait Data: Capture + DeviceType<Owned = Self> + Copy + Send + Sync + 'static {
+    /// Whether its `Default`, if it has one, is the standard library's, and so is the same each time.
+    #[doc(hidden)]
+    const HAS_STANDARD_DEFAULT: bool = false;
+
     /// Reads the next value from bytes in the device's layout.
     fn decode(input: &mut Decoder<'_>) -> Self;
 }

@@ -2,6 +2,8 @@
 
 mod bytes;
 mod data;
+mod outcomes;
+mod ranges;
 pub(crate) mod standard;
 mod view_info;
 

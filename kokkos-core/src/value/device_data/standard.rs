@@ -9,7 +9,11 @@ unsafe impl<T: DeviceType + ?Sized> DeviceType for &T {
     type Owned = T::Owned;
 
     fn describe() -> Type {
-        T::describe().borrowed()
+        if T::IS_SLICE {
+            T::describe()
+        } else {
+            T::describe().borrowed()
+        }
     }
 }
 
@@ -18,7 +22,21 @@ unsafe impl<T: DeviceType + ?Sized> DeviceType for &mut T {
     type Owned = T::Owned;
 
     fn describe() -> Type {
-        Type::Ref(Box::new(T::describe()))
+        if T::IS_SLICE {
+            T::describe()
+        } else {
+            Type::Ref(Box::new(T::describe()))
+        }
+    }
+}
+
+// SAFETY: a kernel holds only references to it, which are described so.
+unsafe impl<T: DeviceType> DeviceType for [T] {
+    type Owned = Self;
+    const IS_SLICE: bool = true;
+
+    fn describe() -> Type {
+        Type::slice(T::describe())
     }
 }
 
@@ -56,6 +74,8 @@ macro_rules! plain {
         }
 
         impl<$($generics)*> $crate::value::device_data::Data for $plain {
+            const HAS_STANDARD_DEFAULT: bool = true;
+
             fn decode($input: &mut $crate::value::device_data::Decoder<'_>) -> Self {
                 $decode
             }
@@ -179,6 +199,8 @@ unsafe impl<T: Capture, const N: usize> Capture for [T; N] {
 }
 
 impl<T: Data, const N: usize> Data for [T; N] {
+    const HAS_STANDARD_DEFAULT: bool = T::HAS_STANDARD_DEFAULT;
+
     fn decode(input: &mut Decoder<'_>) -> Self {
         input.record(Self::LAYOUT, |input, _| {
             std::array::from_fn(|_| T::decode(input))
@@ -224,6 +246,8 @@ unsafe impl<T: Capture> Capture for Option<T> {
 }
 
 impl<T: Data> Data for Option<T> {
+    const HAS_STANDARD_DEFAULT: bool = true;
+
     fn decode(input: &mut Decoder<'_>) -> Self {
         input.record(Self::LAYOUT, |input, _| match u32::decode(input) {
             0 => None,
@@ -265,6 +289,8 @@ macro_rules! tuples {
         }
 
         impl<$($item: Data),*> Data for ($($item,)*) {
+            const HAS_STANDARD_DEFAULT: bool = $($item::HAS_STANDARD_DEFAULT)&&*;
+
             fn decode(input: &mut Decoder<'_>) -> Self {
                 input.record(Self::LAYOUT, |input, _| ($($item::decode(input),)*))
             }

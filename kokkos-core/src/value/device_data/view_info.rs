@@ -9,6 +9,8 @@ pub struct ViewInfo<'a> {
     /// Its position among the kernel's captures, or `None` if it is only a part of a capture, such
     /// as a field of a struct.
     pub capture: Option<usize>,
+    /// Whether the kernel may write it although it is only a part of a capture.
+    pub(crate) is_written_part: bool,
     /// Its allocation, and where it lies in that.
     pub(crate) placement: &'a Placement,
     /// Its first element.

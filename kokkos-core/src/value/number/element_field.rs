@@ -10,6 +10,8 @@ pub use crate::value::number::Primitive;
 pub struct FieldFunctions<T, V> {
     /// Calls a visitor for each primitive in the field, given the field's offset.
     pub for_each_primitive: fn(usize, &mut V),
+    /// Its `Element::HAS_ARITHMETIC`.
+    pub has_arithmetic: bool,
     /// Gives its type.
     pub describe: fn() -> Type,
     /// Writes it at a position.
@@ -23,15 +25,17 @@ pub struct FieldFunctions<T, V> {
 /// The derive reaches a field's traits only through this function. A field that is not an `Element`
 /// therefore causes one error, and not one for each method that the derive writes.
 #[inline(always)]
-pub fn of<T: Element, V: FnMut(usize, Primitive)>() -> FieldFunctions<T, V> {
+pub const fn of<T: Element, V: FnMut(usize, Primitive)>() -> FieldFunctions<T, V> {
     const {
         assert!(
             size_of::<T>() > 0,
             "an `Element` cannot have a field of size zero"
-        )
+        );
+        T::CAN_BE_HELD
     };
     FieldFunctions {
         for_each_primitive: T::for_each_primitive,
+        has_arithmetic: T::HAS_ARITHMETIC,
         describe: T::describe,
         encode: |out, position, value| out.field_at(position, value),
         decode: |input, position| input.field_at(position),

@@ -2,10 +2,15 @@
 
 mod complex;
 pub mod element_field;
+mod field_sum;
+#[cfg(feature = "half")]
+mod halves;
 mod real;
 mod reducing;
 pub(crate) mod shadows;
+mod tuples;
 
+pub use field_sum::FieldSum;
 pub use real::{Powi, Real, Special};
 pub(crate) use reducing::{Accumulate, Reducible};
 
@@ -14,10 +19,14 @@ use crate::value::number::shadows::ScalarMethods;
 use crate::value::probe;
 use kokkos_ir::Number;
 use std::fmt::{Debug, Display};
+use std::iter;
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, Sub, SubAssign};
 
-/// What a view can hold: the numbers, `bool`, `Complex`, arrays of elements, and structs that
-/// `#[derive(Element)]`.
+/// What a view can hold: the numbers, `bool`, `Complex`, arrays and tuples of elements, and structs
+/// that `#[derive(Element)]`. With the feature `half`, so are that crate's `f16` and `bf16`.
+///
+/// rustc may reorder a tuple of three or more items whose alignments differ. A view of such a one
+/// does not build, so put the larger numbers first.
 ///
 /// ```
 /// # use kokkos::prelude::*;
@@ -36,10 +45,19 @@ use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Rem, RemAssign, S
 /// layout.
 #[diagnostic::on_unimplemented(
     message = "a view cannot hold a `{Self}`",
-    note = "views hold integers up to 64 bits, floats, `bool`, `Complex`, arrays, and structs with \
-            `#[derive(Element)]`"
+    note = "views hold integers up to 64 bits, floats, `bool`, `Complex`, arrays, tuples, and \
+            structs with `#[derive(Element)]`; store an enum or an `Option` as a number",
+    note = "in place of a type of glam or nalgebra, use `kokkos::Vector` or `kokkos::Matrix`"
 )]
 pub unsafe trait Element: Data {
+    /// Making a view evaluates this, so that a type can refuse to build.
+    #[doc(hidden)]
+    const CAN_BE_HELD: () = ();
+
+    /// Whether its [primitives](Self::for_each_primitive) are its values, and not only their bits.
+    #[doc(hidden)]
+    const HAS_ARITHMETIC: bool = true;
+
     /// Calls `visit` with the offset and the kind of each number or `bool` in an element that
     /// starts at the offset `start`. For `[f32; 2]` at 16, the offsets are 16 and 20.
     #[doc(hidden)]
@@ -70,6 +88,9 @@ unsafe impl Element for bool {
 
 // SAFETY: an array is its elements, with nothing between them.
 unsafe impl<T: Element, const N: usize> Element for [T; N] {
+    const CAN_BE_HELD: () = T::CAN_BE_HELD;
+    const HAS_ARITHMETIC: bool = T::HAS_ARITHMETIC;
+
     #[inline(always)]
     fn for_each_primitive(start: usize, visit: &mut impl FnMut(usize, Primitive)) {
         for k in 0..N {
@@ -80,7 +101,7 @@ unsafe impl<T: Element, const N: usize> Element for [T; N] {
 
 /// The element whose bytes are all zero.
 #[inline(always)]
-pub(crate) fn zeroed<T: Element>() -> T {
+pub fn zeroed<T: Element>() -> T {
     // SAFETY: `Element` promises that this is a valid value.
     unsafe { std::mem::zeroed() }
 }
@@ -117,6 +138,10 @@ pub trait Scalar:
     + MulAssign
     + DivAssign
     + RemAssign
+    + iter::Sum
+    + for<'a> iter::Sum<&'a Self>
+    + iter::Product
+    + for<'a> iter::Product<&'a Self>
 {
     /// Zero.
     const ZERO: Self;

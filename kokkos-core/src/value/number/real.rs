@@ -1,7 +1,7 @@
 //! Floats, and the methods that kernels do not take from std.
 
 use super::Scalar;
-use crate::value::number::shadows::FloatMethods;
+use crate::value::number::shadows::{FloatMethods, RealMethods};
 use num_traits::{Float, NumAssign};
 
 /// `f32` or `f64`, for code that is generic over precision. Most methods come from
@@ -19,7 +19,7 @@ use num_traits::{Float, NumAssign};
 /// assert_eq!(x.to_vec()?, [3.0, 4.0]);
 /// # Ok::<(), kokkos::Error>(())
 /// ```
-pub trait Real: Scalar + Float + NumAssign + FloatMethods + Powi + Special {
+pub trait Real: Scalar + Float + NumAssign + FloatMethods + RealMethods + Powi + Special {
     /// The distance from 1 to the next number.
     const EPSILON: Self;
     /// Positive infinity.

@@ -8,6 +8,11 @@ use crate::value::device_data::Data;
 use std::ops::{Add, Mul};
 
 /// The arithmetic of `Sum` and `Prod`.
+#[diagnostic::on_unimplemented(
+    message = "`Sum` and `Prod` cannot combine a `{Self}`",
+    note = "they take numbers and arrays; for `Sum`, write `#[element(sum)]` below your struct's \
+            `#[derive(Element)]`, or use `kokkos::Vector`; for a tuple, give a tuple of reducers"
+)]
 pub trait Accumulate: Data {
     /// Whether no operation rounds, so that the order of operations cannot change a result.
     const IS_EXACT: bool;

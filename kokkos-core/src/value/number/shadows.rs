@@ -2,10 +2,11 @@
 //! of all other methods are in `kernel/methods.rs`, which explains them.
 //!
 //! The row `self.hypot(Self) -> Self` of the family `Float` becomes this item of `FloatMethods`:
-//! `fn hypot_in_kernel(self, _: Self) -> Call<Self>`.
+//! `fn hypot_marked_kokkos_function(self, _: Self) -> Call<Self>`.
 #![allow(missing_docs, clippy::wrong_self_convention)] // Each mirrors the method that it is named after.
 
-use crate::value::probe::Call;
+use crate::value::device_data::DeviceType;
+use crate::value::probe::{BuiltinOperand, Call};
 
 macro_rules! declare_shadows {
     (@method self $name:ident ($($parameter:ty),*) -> $output:ty) => {
@@ -19,7 +20,7 @@ macro_rules! declare_shadows {
     };
     (@function $name:ident $parameters:tt -> $output:ty) => {
         pastey::paste! {
-            fn [<$name _in_kernel>] $parameters -> Call<$output> {
+            fn [<$name _marked_kokkos_function>] $parameters -> Call<$output> {
                 Call::SHADOW
             }
         }
@@ -37,7 +38,7 @@ macro_rules! declare_shadows {
         }
 
         pub trait FloatMethods: Sized {
-            type Bits;
+            type Bits: Ord + BuiltinOperand + DeviceType;
             declare_shadows!(@rows $float);
         }
 
@@ -63,9 +64,31 @@ macro_rules! declare_shadows {
 }
 kokkos_ir::with_numeric_intrinsics!(declare_shadows);
 
+/// The functions of `num_traits`. Probes do not import this trait, so that only the bound `Real`
+/// leads to it, as only that leads to those. A user's own `f64::zero()` then keeps its meaning.
+pub trait RealMethods: Sized {
+    declare_shadows!(@rows {
+        Self.zero() -> Self, 1;
+        Self.neg_zero() -> Self, 1;
+        Self.one() -> Self, 1;
+        Self.epsilon() -> Self, 1;
+        Self.infinity() -> Self, 1;
+        Self.neg_infinity() -> Self, 1;
+        Self.nan() -> Self, 1;
+        Self.min_value() -> Self, 1;
+        Self.max_value() -> Self, 1;
+        Self.min_positive_value() -> Self, 1;
+        Self.from(impl super::Scalar) -> Option<Self>, 1;
+        ref.is_zero() -> bool, 1;
+        ref.to_f32() -> Option<f32>, 1;
+        ref.to_f64() -> Option<f64>, 1;
+    });
+}
+
 macro_rules! floats {
     ($($float:ty, $bits:ty;)*) => {$(
         impl ScalarMethods for $float {}
+        impl RealMethods for $float {}
 
         impl FloatMethods for $float {
             type Bits = $bits;

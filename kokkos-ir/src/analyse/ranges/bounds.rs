@@ -5,7 +5,7 @@ use super::linear::Linear;
 use super::solver::{Facts, Solver, replaced};
 use super::walker::Frame;
 use crate::analyse::reach::Bound;
-use crate::program::Requirement;
+use crate::program::{Requirement, Value};
 
 /// The most sums that are tried for one bound.
 const STEPS_PER_BOUND: usize = 32;
@@ -15,6 +15,21 @@ const MAX_BOUNDS: usize = 8;
 const MAX_RANGE: i128 = 1 << 12;
 
 impl Frame<'_, '_> {
+    /// Notes that anything on `axis` of `view` may be reached, with no check that names the view.
+    pub(super) fn unbound_axis(&mut self, view: Value, axis: usize) {
+        let known = self.get(view);
+        let Some(views) = &mut self.walker.bounds else {
+            return;
+        };
+        match known {
+            Known::View(_, Origin::Capture(capture)) if !self.walker.is_in_doubted_call => {
+                views[capture][axis].is_unknown = true;
+            }
+            Known::View(_, Origin::Other) => {}
+            _ => self.walker.gave_up = true,
+        }
+    }
+
     /// Notes where an access leads, by the check that comes before it.
     pub(super) fn bound_subscript(&mut self, requirement: Requirement, facts: &Facts) {
         let Requirement::Subscript { view, axis, index } = requirement else {

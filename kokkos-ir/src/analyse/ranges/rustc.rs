@@ -10,9 +10,9 @@
 //!   print.
 
 use super::known::{Known, Origin};
-use super::walker::Frame;
+use super::walker::{Frame, State};
 use crate::Type;
-use crate::program::{Operation, Program, Requirement, SiteId, Statement, Value, walk};
+use crate::program::{Label, Operation, Program, Requirement, SiteId, Statement, Value, walk};
 
 /// The methods that the CPU's fast loop may call more or less often than the kernel says. Those of
 /// integers, ranges and views only compute.
@@ -77,11 +77,51 @@ impl Frame<'_, '_> {
 
     /// An unknown method could hand a lent view to any marked function, with any subscripts.
     pub(super) fn call_in_doubt(&mut self, result: Value, arguments: &[Value]) {
+        self.give_up_if_any_is_lent(arguments);
+        self.set(result, Known::Nothing);
+    }
+
+    fn give_up_if_any_is_lent(&mut self, arguments: &[Value]) {
         for &argument in arguments {
             let ty = self.function.type_of(argument);
             self.walker.gave_up |= self.may_hold_lent_view(ty, &self.get(argument));
         }
-        self.set(result, Known::Nothing);
+    }
+
+    /// Whether the scope `label` is the body of a call in doubt.
+    pub(super) fn is_doubted_call(&self, label: Label) -> bool {
+        let mut scopes = self.function.doubts.scopes.iter();
+        self.walker.is_for_cpu && scopes.any(|(doubted, _)| *doubted == label)
+    }
+
+    /// An unknown method could call its closures with anything, or not at all. So nothing is learnt
+    /// from `body`, and it must have nothing that would need a proof.
+    pub(super) fn pass_doubted_call(
+        &mut self,
+        label: Label,
+        body: &[Statement],
+        state: &mut State,
+    ) {
+        for (doubted, arguments) in &self.function.doubts.scopes {
+            if *doubted == label {
+                self.give_up_if_any_is_lent(arguments);
+            }
+        }
+        let outer = std::mem::replace(&mut self.walker.is_in_doubted_call, true);
+        self.block(body, state.clone());
+        self.walker.is_in_doubted_call = outer;
+        self.take_breaks(label);
+        self.forget_stored_locals(body, state);
+    }
+
+    /// Whether the caller of the analysis relies on knowing where this check leads.
+    pub(super) fn needs_certainty(&self, requirement: Requirement, site: SiteId) -> bool {
+        match requirement {
+            Requirement::Subscript { view, .. } if self.walker.bounds.is_some() => {
+                !matches!(self.get(view), Known::View(_, Origin::Other))
+            }
+            _ => self.is_skipped_by_cpu(requirement, site),
+        }
     }
 
     fn may_hold_lent_view(&self, ty: &Type, known: &Known) -> bool {
@@ -124,7 +164,7 @@ impl Frame<'_, '_> {
         if !program.sites[site.0].is_predicted {
             return false;
         }
-        if std::ptr::eq(self.function, program.function(program.body)) {
+        if program.sites[site.0].is_in_kernel {
             origin != Origin::Other
         } else {
             self.may_be_lent(origin)

@@ -131,16 +131,18 @@ impl Frame<'_, '_> {
             } => Known::Reference(Rc::new(self.load(place, state))),
             Operation::Extent(view, _) if self.is_shape_in_doubt(*view) => Known::Nothing,
             Operation::Extent(view, axis) => Known::Integer(self.extent(*view, *axis)),
-            Operation::Scratch { extents, .. } => {
-                let mut exact = Vec::new();
-                for &extent in extents {
-                    exact.push(self.walker.solver.exact(
-                        &self.integer(extent).sum,
-                        USIZE,
-                        &state.facts,
-                    ));
+            Operation::Scratch { extents, .. } => self.new_view(extents, &state.facts),
+            Operation::Subview { view, kept, .. } => {
+                let mut extents = Vec::new();
+                for &(axis, extent) in kept {
+                    self.unbound_axis(*view, axis);
+                    extents.push(extent);
                 }
-                Known::View(exact.into(), Origin::Other)
+                self.new_view(&extents, &state.facts)
+            }
+            Operation::Data(view) => {
+                self.unbound_axis(*view, 0);
+                Known::Nothing
             }
             Operation::Call(callee, arguments) => {
                 let arguments = arguments
@@ -170,6 +172,16 @@ impl Frame<'_, '_> {
                 sum.map_or(Known::Nothing, Known::Integer)
             }
         })
+    }
+
+    /// A view that is no capture, so that the CPU skips none of its checks.
+    fn new_view(&mut self, extents: &[Value], facts: &Facts) -> Known {
+        let mut exact = Vec::new();
+        for &extent in extents {
+            let sum = self.integer(extent).sum;
+            exact.push(self.walker.solver.exact(&sum, USIZE, facts));
+        }
+        Known::View(exact.into(), Origin::Other)
     }
 
     fn arithmetic(

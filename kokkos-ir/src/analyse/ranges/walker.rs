@@ -37,6 +37,8 @@ pub(super) struct Walker<'a> {
     pub(super) verdicts: Vec<Verdict>,
     /// If these are wanted, no check is proved. They are for each capture and each of its axes.
     pub(super) bounds: Option<Vec<Vec<AxisBounds>>>,
+    /// Whether it is inside a call that rustc may have resolved to another method.
+    pub(super) is_in_doubted_call: bool,
     pub(super) gave_up: bool,
     statements_left: usize,
 }
@@ -100,6 +102,7 @@ impl<'a> Walker<'a> {
             solver,
             verdicts: vec![Verdict::NotReached; program.sites.len()],
             bounds: None,
+            is_in_doubted_call: false,
             gave_up: false,
             statements_left: MAX_STATEMENTS,
         };
@@ -190,7 +193,7 @@ fn aliased_locals(function: &Function) -> Vec<bool> {
 
 /// Statements. Each gives the state after it, or `None` if control does not get there.
 impl Frame<'_, '_> {
-    fn block(&mut self, block: &[Statement], mut state: State) -> Option<State> {
+    pub(super) fn block(&mut self, block: &[Statement], mut state: State) -> Option<State> {
         for statement in block {
             if self.walker.statements_left == 0 {
                 self.walker.gave_up = true;
@@ -237,6 +240,9 @@ impl Frame<'_, '_> {
                 }
                 return self.join(ends, common);
             }
+            Statement::Scope(label, block) if self.is_doubted_call(*label) => {
+                self.pass_doubted_call(*label, block, &mut state);
+            }
             Statement::Scope(label, block) => {
                 let common = state.facts.len();
                 let mut ends = Vec::from_iter(self.block(block, state));
@@ -263,6 +269,10 @@ impl Frame<'_, '_> {
     }
 
     fn check(&mut self, requirement: Requirement, site: SiteId, facts: &mut Facts) {
+        if self.walker.is_in_doubted_call {
+            self.walker.gave_up |= self.needs_certainty(requirement, site);
+            return;
+        }
         if self.walker.bounds.is_some() {
             return self.bound_subscript(requirement, facts);
         }
@@ -295,11 +305,20 @@ impl Frame<'_, '_> {
                 let is_not_negative = at_most([Linear::constant(0), start.clone()]);
                 Truth::Both(is_not_negative, at_most([start, self.integer(end).sum]))
             }
+            Requirement::Within {
+                start, end, len, ..
+            } => {
+                let at_most = |sides: [Value; 2]| {
+                    let sums = sides.map(|side| self.integer(side).sum);
+                    Rc::new(Truth::Compare(Comparison::Le, sums, USIZE))
+                };
+                Truth::Both(at_most([start, end]), at_most([end, len]))
+            }
             Requirement::Not(value) => Truth::Not(self.get(value).as_truth()),
         }
     }
 
-    fn take_breaks(&mut self, label: Label) -> Vec<State> {
+    pub(super) fn take_breaks(&mut self, label: Label) -> Vec<State> {
         let own = self.breaks.extract_if(.., |(target, _)| *target == label);
         own.map(|(_, state)| state).collect()
     }
@@ -333,7 +352,7 @@ impl Frame<'_, '_> {
 
     /// A loop is followed once, for any of its passes. So before and after it, the locals that it
     /// changes may have any value.
-    fn forget_stored_locals(&mut self, block: &[Statement], state: &mut State) {
+    pub(super) fn forget_stored_locals(&mut self, block: &[Statement], state: &mut State) {
         walk(block, &mut |statement| {
             if let Statement::Store(place, _) | Statement::StoreOnce(place, _) = statement
                 && let Root::Local(local) = place.root

@@ -12,7 +12,9 @@ use crate::hygiene::untagged;
 use crate::inspect::{identifiers, is_capitalised, plain_name, strip_parens};
 use crate::std_macros::visit_arguments;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, FieldValue, Item, Label, Local, Macro, Pat, PatIdent, Stmt, Type, UseTree};
+use syn::{
+    Block, Expr, FieldValue, Ident, Item, Label, Local, Macro, Pat, PatIdent, Stmt, Type, UseTree,
+};
 
 impl Walker<'_> {
     /// Visits a pattern that may fail to match, such as that of an `if let` or of an arm.
@@ -20,6 +22,14 @@ impl Walker<'_> {
         self.is_refutable = true;
         self.visit_pat_mut(pattern);
         self.is_refutable = false;
+    }
+
+    /// A constant would hide a variable of its name, such as an index, with no binding in sight.
+    fn check_constant_name(&mut self, name: &Ident) {
+        if !self.is_host_kernel() && (!is_capitalised(name) || self.scopes.has_spelling(name)) {
+            let message = "a constant in a kernel needs a name in capitals that no variable has";
+            self.fail(name, message);
+        }
     }
 }
 
@@ -35,6 +45,9 @@ impl VisitMut for Walker<'_> {
         for statement in &block.stmts {
             if let Stmt::Item(item) = statement {
                 declared_names(item, &mut self.own_names);
+            }
+            if let Stmt::Item(Item::Const(constant)) = statement {
+                self.check_constant_name(&constant.ident);
             }
         }
         self.visit_statements(&mut block.stmts);

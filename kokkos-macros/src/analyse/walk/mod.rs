@@ -7,11 +7,13 @@
 //! |---|---|
 //! | [`place`] | Names, fields and elements, where it finds the captures |
 //! | [`value`] | All other expressions, and the roles that they give to their operands |
+//! | [`parts`] | Subviews, and methods that change an element |
 //! | [`declarations`] | Blocks, bindings and labels |
 //! | [`rebinding`] | A host kernel's own macros, which could bind a name |
 //! | [`team`], [`scratch`] | The methods of a team |
 
 mod declarations;
+mod parts;
 mod place;
 mod rebinding;
 mod scratch;
@@ -82,6 +84,9 @@ struct Walker<'a> {
     closure_depth: usize,
     /// How many branches and loops enclose the present expression.
     branch_depth: usize,
+    /// The subscripts in the brackets that follow the place being visited, from the last to the
+    /// first. While it visits `levels[l]` in `levels[l].u[i]`, that is `i`.
+    later_subscripts: Vec<Expr>,
     /// Whether the present pattern can fail, which makes its capitalised names constants.
     is_refutable: bool,
     /// The labels of the enclosing loops and blocks.

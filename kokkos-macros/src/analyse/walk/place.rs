@@ -11,11 +11,12 @@
 use super::Walker;
 use crate::analyse::capture::{FieldPath, Site};
 use crate::analyse::role::Role;
-use crate::analyse::{BodyKind, subscripts};
+use crate::analyse::subscript::scales_an_index;
+use crate::analyse::{BodyKind, follows_an_index, subscripts};
 use crate::attributes::replace_expr;
 use crate::hygiene::untagged;
 use crate::inspect::{has_attribute, is_capitalised, plain_name};
-use proc_macro2::Span;
+use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 use syn::visit_mut::VisitMut;
 use syn::{Expr, ExprArray, ExprIndex, ExprTuple, UnOp, parse_quote};
@@ -44,13 +45,17 @@ impl Walker<'_> {
                     self.visit_place(target, role);
                 }
             }
-            _ => self.visit_value(expr),
+            _ => {
+                let outer = std::mem::take(&mut self.later_subscripts);
+                self.visit_value(expr);
+                self.later_subscripts = outer;
+            }
         }
     }
 
     /// If `expr` is a capture or a scratch array, this notes the use and returns its entry's
     /// number.
-    fn note_capture(&mut self, expr: &Expr, role: Role) -> Option<usize> {
+    pub(super) fn note_capture(&mut self, expr: &Expr, role: Role) -> Option<usize> {
         if let Some(name) = plain_name(expr)
             && let Some(entry) = self.scopes.scratch_entry(name)
         {
@@ -74,6 +79,11 @@ impl Walker<'_> {
             self.fail(expr, message);
         }
         Some(self.captures.note_use(path))
+    }
+
+    pub(super) fn is_capture_or_scratch(&self, expr: &Expr) -> bool {
+        let scratch = plain_name(expr).and_then(|name| self.scopes.scratch_entry(name));
+        scratch.is_some() || self.outer_path(expr).is_some()
     }
 
     /// The path that `expr` is, if it starts at a variable from outside the body.
@@ -132,31 +142,54 @@ impl Walker<'_> {
     /// Visits `base[index]`, which is a site if `base` is a capture or a scratch array.
     fn visit_element(&mut self, element: &mut ExprIndex, role: Role) {
         self.add_cost(Some(2));
-        match self.note_capture(&element.expr, Role::Borrowed) {
-            Some(entry) => self.add_site(element, entry, role),
-            None => self.visit_place(&mut element.expr, role.of_container()),
+        if let Some(entry) = self.note_capture(&element.expr, Role::Borrowed) {
+            let source = element.to_token_stream();
+            self.add_site(&mut element.expr, &element.index, source, entry, role);
+        } else {
+            self.later_subscripts.push(Expr::clone(&element.index));
+            self.visit_place(&mut element.expr, role.of_container());
+            self.later_subscripts.pop();
         }
+        let outer = std::mem::take(&mut self.later_subscripts);
         self.visit_expr_mut(&mut element.index);
+        self.later_subscripts = outer;
     }
 
-    fn add_site(&mut self, element: &mut ExprIndex, entry: usize, role: Role) {
+    /// Notes that `base`, which has this `entry`, is used at `index`. `source` is all of that use.
+    pub(super) fn add_site(
+        &mut self,
+        base: &mut Expr,
+        index: &Expr,
+        source: TokenStream,
+        entry: usize,
+        role: Role,
+    ) {
+        let mut has_index_later = false;
+        for later in &self.later_subscripts {
+            has_index_later |= follows_an_index(later, self.indices);
+        }
+        has_index_later &= !follows_an_index(index, self.indices);
         let capture = self.captures.get_mut(entry);
         capture.sites.push(Site {
-            subscripts: subscripts(&element.index, self.indices),
-            source: element.to_token_stream(),
+            subscripts: subscripts(index, self.indices),
+            source,
             writes: role.writes(),
             overwrites: role == Role::Overwritten,
             is_unconditional: self.branch_depth == 0,
-            loops: self.team.enclosing_loops(&element.index),
+            has_index_later,
+            is_scaled: scales_an_index(index, self.indices),
+            loops: self
+                .team
+                .enclosing_loops(index, self.later_subscripts.last()),
         });
-        let name = capture.binding_at(root_span(&element.expr));
-        element.expr = parse_quote!(#name);
+        let name = capture.binding_at(root_span(base));
+        *base = parse_quote!(#name);
 
         // In `y[[#[cfg(test)] 0, i]]`, the write rule could not know on which axis `i` stands.
-        if has_attribute(element.index.to_token_stream()) {
+        if has_attribute(index.to_token_stream()) {
             let message = "an attribute could change which axis a subscript is for; \
                            move it out of the brackets";
-            self.fail(&element.index, message);
+            self.fail(index, message);
         }
     }
 
@@ -173,14 +206,13 @@ impl Walker<'_> {
             self.fail(&name, message);
         } else if self.scopes.is_closure(&name) {
             // A device has no closures as values. The uses that it does allow never get here.
-            let message = format!(
-                "closure `{name}` can only be called, or given to `map` or `array::from_fn`"
-            );
+            let message = format!("closure `{name}` can only be called, or passed to a function");
             self.fail(&name, message);
         } else if self.scopes.is_local(&name) {
             self.scopes.mention(&name);
-        } else if self.kind == BodyKind::Function && name != "None" {
-            // An outer name in a function is a constant, which must not look like a local later.
+        } else if !self.is_host_kernel() && name != "None" {
+            // This is an outer name in a function, or a name that the body declares with `const`.
+            // So it is a constant, which must not look like a local later.
             *expr = Expr::Verbatim(name.into_token_stream());
         }
     }

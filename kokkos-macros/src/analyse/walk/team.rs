@@ -36,6 +36,9 @@ pub(crate) const TEAM: &str = "__kokkos_team";
 const LASTING_BORROW: &str = "where several threads act as one, `&mut` to an element lasts for one \
                               call; pass it directly, or assign to the element";
 
+const MUTABLE_SUBVIEW: &str = "around team loops, a subview cannot be borrowed mutably, since all the \
+                               team's threads run this code; move this into an innermost team loop";
+
 /// What the walk knows about a kernel's team.
 #[derive(Default)]
 pub(super) struct TeamState {
@@ -59,8 +62,8 @@ struct OpenLoop {
     start: Checkpoint,
     /// Whether it has another loop inside it.
     nests: bool,
-    /// An element that it borrows with `&mut` for longer than one call.
-    lasting_borrow: Option<TokenStream>,
+    /// A borrow that only an innermost loop may have, and the message that refuses it.
+    lasting_borrow: Option<(TokenStream, &'static str)>,
 }
 
 impl TeamState {
@@ -78,14 +81,20 @@ impl TeamState {
         self.name.as_ref() == Some(name) || self.open_loops.iter().any(is_index_of)
     }
 
-    /// How a site with this `index` follows each of the loops that the walk is inside.
-    pub(super) fn enclosing_loops(&self, index: &Expr) -> Vec<EnclosingLoop> {
+    /// How a site with this `index` follows each of the loops that the walk is inside. `next` is
+    /// what the brackets after its own hold, if there are any.
+    pub(super) fn enclosing_loops(&self, index: &Expr, next: Option<&Expr>) -> Vec<EnclosingLoop> {
         let mut loops = Vec::new();
         for open in &self.open_loops {
+            let mut in_rows = subscripts(index, &open.indices);
+            if let Some(next) = next {
+                in_rows.extend(subscripts(next, &open.indices));
+            }
             loops.push(EnclosingLoop {
                 number: open.number,
                 indices: open.indices.clone(),
                 subscripts: subscripts(index, &open.indices),
+                in_rows,
             });
         }
         loops
@@ -253,9 +262,9 @@ impl Walker<'_> {
 
         let finished = self.team.open_loops.pop().expect("it was pushed above");
         if finished.nests
-            && let Some(place) = finished.lasting_borrow
+            && let Some((source, message)) = finished.lasting_borrow
         {
-            self.fail(place, LASTING_BORROW);
+            self.fail(source, message);
         }
         finished.nests
     }
@@ -290,13 +299,24 @@ impl Walker<'_> {
     /// known end, so a lasting one is allowed only in an innermost loop, where each thread acts
     /// alone.
     pub(super) fn note_lasting_borrow(&mut self, place: &Expr) {
-        if self.team.name.is_none() || !self.is_in_element_of_view(place) {
+        if self.is_in_element_of_view(place) {
+            self.refuse_around_loops(place.to_token_stream(), LASTING_BORROW);
+        }
+    }
+
+    /// Notes a `slice_mut`, whose elements are too many for each thread to have a copy.
+    pub(super) fn refuse_if_acting_as_one(&mut self, source: TokenStream) {
+        self.refuse_around_loops(source, MUTABLE_SUBVIEW);
+    }
+
+    fn refuse_around_loops(&mut self, source: TokenStream, message: &'static str) {
+        if self.team.name.is_none() {
             return;
         }
         match self.team.open_loops.last_mut() {
             // Whether this loop is an innermost one is known only at its end.
-            Some(open) => open.lasting_borrow = Some(place.to_token_stream()),
-            None => self.fail(place, LASTING_BORROW),
+            Some(open) => open.lasting_borrow = Some((source, message)),
+            None => self.fail(source, message),
         }
     }
 

@@ -5,11 +5,12 @@
 //!
 //! ```text
 //! let f = |t| t * t; f(x[i])    Accepted.
-//! row.map(|t| t * t)            Accepted, and so is `array::from_fn`.
-//! g(|t| t * t)                  Refused.
+//! row.map(|t| t * t)            Accepted, as an argument of any call.
+//! (f, |t| t * t)                Refused.
 //! ```
 
 use super::Walker;
+use super::parts::{Change, discard_value};
 use crate::analyse::cost::call_cost;
 use crate::analyse::role::Role;
 use crate::analyse::sharing::role_of_receiver;
@@ -64,8 +65,8 @@ impl Walker<'_> {
             Expr::Closure(_) | Expr::Async(_) if self.is_host_kernel() => self.visit_closure(expr),
             // The closures that a device allows have gone straight to `visit_closure`.
             Expr::Closure(closure) => {
-                let message = "a closure in a kernel must be bound with `let`, \
-                               or given to `map` or `array::from_fn`";
+                let message =
+                    "a closure in a kernel must be bound with `let`, or passed to a function";
                 self.fail(closure.or1_token, message);
             }
             // A `const` block cannot name a variable.
@@ -75,6 +76,9 @@ impl Walker<'_> {
     }
 
     fn visit_if(&mut self, choice: &mut ExprIf) {
+        if choice.else_branch.is_none() {
+            discard_value(&mut choice.then_branch);
+        }
         // What an `if let` binds is in scope in the first branch only.
         self.in_branch(|this| {
             this.visit_expr_mut(&mut choice.cond);
@@ -100,6 +104,7 @@ impl Walker<'_> {
 
     fn visit_for_loop(&mut self, for_loop: &mut ExprForLoop) {
         self.cost = None;
+        discard_value(&mut for_loop.body);
         // The range is evaluated once, and before the loop's variable is in scope.
         self.visit_expr_mut(&mut for_loop.expr);
         self.in_branch(|this| {
@@ -129,19 +134,32 @@ impl Walker<'_> {
             self.visit_team_call(call);
             return;
         }
-        let role = role_of_receiver(call, is_result_unused);
+        if self.visit_if_subview(call) {
+            return;
+        }
+        let mut role = role_of_receiver(call, is_result_unused);
         if role == Role::Borrowed {
             self.add_cost(call_cost(&call.method.to_string()));
         } else {
             // A view's own methods cost about as much as indexing it.
             self.add_cost(Some(2));
         }
-        self.visit_place(&mut call.receiver, role);
-        if call.method == "map" {
-            self.visit_function_arguments(&mut call.args);
-        } else {
-            self.visit_arguments(&mut call.args);
+        match self.changes_element(call, is_result_unused) {
+            Change::No => {}
+            Change::Yes => {
+                role = Role::Modified;
+                if !is_result_unused {
+                    self.note_lasting_borrow(&call.receiver);
+                }
+            }
+            Change::IfRows(capture) => {
+                if let Some(entry) = self.note_capture(&capture, Role::Borrowed) {
+                    self.captures.get_mut(entry).is_changed_if_rows = true;
+                }
+            }
         }
+        self.visit_place(&mut call.receiver, role);
+        self.visit_arguments(&mut call.args);
     }
 
     fn visit_call(&mut self, call: &mut ExprCall) {
@@ -151,9 +169,7 @@ impl Walker<'_> {
         };
         self.add_cost(call_cost(&name));
         self.visit_callee(&mut call.func);
-        if name == "from_fn" {
-            self.visit_function_arguments(&mut call.args);
-        } else if name.starts_with("__kokkos") {
+        if name.starts_with("__kokkos") {
             // The call stands for a macro with a message, and an assertion may skip its arguments.
             self.conditionally(|this| this.visit_arguments(&mut call.args));
         } else {
@@ -168,13 +184,6 @@ impl Walker<'_> {
             return;
         };
         if self.scopes.is_local(&name) {
-            if !self.scopes.is_closure(&name) && !self.is_host_kernel() {
-                let message = format!(
-                    "`{name}` is not a closure bound here; \
-                     take an `impl DeviceFn` and write `{name}.call((…,))`"
-                );
-                self.fail(&name, message);
-            }
             self.scopes.mention(&name);
         } else if MessageMacro::named(&name).is_none() {
             // It is a function or a constructor. As verbatim tokens it does not look like a name,
@@ -185,6 +194,9 @@ impl Walker<'_> {
 
     fn visit_arguments(&mut self, arguments: &mut Punctuated<Expr, Token![,]>) {
         for argument in arguments {
+            if self.visit_if_closure(argument) {
+                continue;
+            }
             match argument {
                 // This borrow is for one call, so it avoids `note_lasting_borrow`.
                 Expr::Reference(borrow) if borrow.mutability.is_some() => {
@@ -195,18 +207,21 @@ impl Walker<'_> {
         }
     }
 
-    /// Visits the arguments of `map` or `from_fn`, where a closure or the name of one may stand.
-    fn visit_function_arguments(&mut self, arguments: &mut Punctuated<Expr, Token![,]>) {
-        for argument in arguments {
-            if let Some(name) = plain_name(argument)
-                && self.scopes.is_closure(name)
-            {
-                self.scopes.mention(name);
-            } else if matches!(strip_parens(argument), Expr::Closure(_)) {
-                self.visit_closure(argument);
-            } else {
-                self.visit_expr_mut(argument);
-            }
+    /// If `argument` is a closure, the name of one or a reference to one, this visits it and says so.
+    fn visit_if_closure(&mut self, argument: &mut Expr) -> bool {
+        if let Expr::Reference(borrow) = argument {
+            return self.visit_if_closure(&mut borrow.expr);
         }
+        if let Some(name) = plain_name(argument)
+            && self.scopes.is_closure(name)
+        {
+            self.scopes.mention(name);
+            return true;
+        }
+        let is_closure = matches!(strip_parens(argument), Expr::Closure(_));
+        if is_closure {
+            self.visit_closure(argument);
+        }
+        is_closure
     }
 }

@@ -37,7 +37,7 @@ impl CountedLoop {
         let Expr::Range(range) = strip_parens(&for_loop.expr) else {
             return None;
         };
-        let is_half_open = matches!(range.limits, RangeLimits::HalfOpen(_));
+        let is_half_open = matches!(range.limits, RangeLimits::HalfOpen(_)) && range.end.is_some();
         if !is_half_open || contains_loop(&mut for_loop.body) {
             return None;
         }

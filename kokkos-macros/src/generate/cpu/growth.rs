@@ -69,6 +69,11 @@ impl Weigher {
         expressions
     }
 
+    /// The number of the expressions of a closure that is an argument.
+    pub(super) fn expressions_of(&mut self, closure: &ExprClosure) -> usize {
+        self.weigh(&closure.body).expressions
+    }
+
     pub(super) fn is_closure(&self, name: &Ident) -> bool {
         self.closures.contains_key(&name.to_string())
     }

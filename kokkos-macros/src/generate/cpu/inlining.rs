@@ -17,9 +17,10 @@ use crate::generate::device::standard_module;
 use crate::inspect::{plain_name, strip_parens};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident};
+use syn::punctuated::Punctuated;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Expr, ExprCall, ExprMethodCall, ExprPath, Item, Local, Pat};
-use syn::{parse_quote, parse_quote_spanned};
+use syn::{Token, parse_quote, parse_quote_spanned};
 
 /// The attribute that forces inlining. A debug build is left alone: it gains nothing, and would
 /// give the variables of each inlined copy their own room on the stack.
@@ -42,8 +43,7 @@ struct Inliner<'a> {
 }
 
 impl Inliner<'_> {
-    /// Whether `argument` is a function. A user's marked method cannot take one, so a `map` that
-    /// does is that of an array or an `Option`.
+    /// Whether `argument` is a function. A marked `map` that takes one has an alias.
     fn is_function(&self, argument: &Expr) -> bool {
         match plain_name(argument) {
             Some(name) => self.weigher.is_closure(name),
@@ -54,7 +54,6 @@ impl Inliner<'_> {
     fn replace_map(&self, call: &mut ExprMethodCall) {
         if call.method == "map" && call.args.len() == 1 && self.is_function(&call.args[0]) {
             call.method = format_ident!("kokkos_map", span = call.method.span());
-            mark_argument(&mut call.args[0]);
         }
     }
 
@@ -69,15 +68,20 @@ impl Inliner<'_> {
         let last = path.path.segments.last().expect("a path has a segment");
         let runtime = self.runtime;
         *call.func = parse_quote_spanned!(last.ident.span()=> #runtime::inlined::#last);
-        mark_argument(&mut call.args[0]);
     }
-}
 
-fn mark_argument(argument: &mut Expr) {
-    if let Expr::Closure(closure) = strip_parens(argument) {
-        let mut closure = closure.clone();
-        closure.attrs.push(force_inline());
-        *argument = Expr::Closure(closure);
+    fn inline_arguments(&mut self, arguments: &mut Punctuated<Expr, Token![,]>) {
+        for argument in arguments {
+            // The closure of a team loop has its attribute already.
+            if let Expr::Closure(closure) = strip_parens(argument)
+                && closure.attrs.is_empty()
+                && self.weigher.expressions_of(closure) <= MAX_GROWTH
+            {
+                let mut closure = closure.clone();
+                closure.attrs.push(force_inline());
+                *argument = Expr::Closure(closure);
+            }
+        }
     }
 }
 
@@ -85,8 +89,14 @@ impl VisitMut for Inliner<'_> {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         visit_mut::visit_expr_mut(self, expr);
         match expr {
-            Expr::MethodCall(call) => self.replace_map(call),
-            Expr::Call(call) => self.replace_from_fn(call),
+            Expr::MethodCall(call) => {
+                self.replace_map(call);
+                self.inline_arguments(&mut call.args);
+            }
+            Expr::Call(call) => {
+                self.replace_from_fn(call);
+                self.inline_arguments(&mut call.args);
+            }
             _ => {}
         }
     }

@@ -34,11 +34,10 @@ mod splitting;
 
 pub(crate) use growth::may_force_inline;
 pub(crate) use inlining::force_inline;
-pub(crate) use rewrite::RENAMED_METHODS;
 pub(super) use splitting::may_split_flag;
 
 use super::binding;
-use crate::analyse::{BodyKind, Capture, CaptureTable};
+use crate::analyse::{BodyKind, Capture, CaptureTable, mark_ranges};
 use crate::emit::generated_name;
 use crate::inspect::plain_name;
 use crate::std_macros::{self, MessageMacro};
@@ -134,6 +133,7 @@ pub(super) fn lockstep_closure(
 pub(crate) fn prepare_function(block: &mut Block, runtime: &TokenStream) -> Result<TokenStream> {
     let mut body: Expr = parse_quote!(#block);
     std_macros::expand(&mut body)?;
+    mark_ranges(&[], &mut body);
     let no_captures = CaptureTable::default();
     Rewriter::new(runtime, BodyKind::Function, &no_captures, &[]).visit_expr_mut(&mut body);
     inlining::inline_closures(runtime, &mut body);
@@ -183,19 +183,11 @@ fn own_index(position: usize) -> Ident {
     generated_name(&format!("own_{position}"))
 }
 
-/// Imports the traits that have the [`RENAMED_METHODS`], and our own `map`. With the others in
-/// scope, a trait of the user's cannot take a call that the range analysis believes to be of a
-/// built-in method.
+/// Imports the traits that marked code needs.
 fn imports(runtime: &TokenStream) -> TokenStream {
     quote! {
         #[allow(unused_imports)]
-        use #runtime::{
-            Powi as _,
-            Special as _,
-            inlined::Map as _,
-            lending::{From as _, Iterator as _, Ord as _},
-            lending::{SharedSpanByValue as _, SpanByValue as _},
-        };
+        use #runtime::for_cpu::*;
     }
 }
 

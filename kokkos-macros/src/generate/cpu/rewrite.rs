@@ -11,21 +11,20 @@
 
 use super::counting::CountedLoop;
 use super::{fast_flag, is_view_flag, own_index};
-use crate::analyse::{BodyKind, Capture, CaptureTable, follows_an_index};
-use crate::generate::device::associated_function;
+use crate::analyse::{BodyKind, Capture, CaptureTable, follows_an_index, may_be_range};
+use crate::generate::device::{associated_function, infer_standard_trait};
 use crate::generate::team;
 use crate::inspect::plain_name;
 use crate::predict::take_prediction;
+use crate::standard::is_renamed;
 use crate::std_macros::visit_arguments;
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ExprForLoop, ExprIndex, ExprMethodCall, Ident, Item, Macro, parse_quote};
-
-/// Methods that the CPU's copy calls as `kokkos_powi` and so on. A float's own method of that name
-/// would be chosen before one of a trait, and those of the standard library are unstable, inexact,
-/// or give bits that depend on the optimisation level.
-pub(crate) const RENAMED_METHODS: [&str; 6] = ["powi", "erf", "erfc", "gamma", "acosh", "atanh"];
+use syn::{
+    Expr, ExprForLoop, ExprIndex, ExprMethodCall, Ident, Item, Macro, parse_quote,
+    parse_quote_spanned,
+};
 
 pub(super) struct Rewriter<'a> {
     runtime: &'a TokenStream,
@@ -170,7 +169,7 @@ impl<'a> Rewriter<'a> {
         if self.kind == BodyKind::HostKernel {
             return;
         }
-        if RENAMED_METHODS.iter().any(|renamed| name == renamed) {
+        if is_renamed(name) {
             *name = format_ident!("kokkos_{name}", span = name.span());
         }
     }
@@ -191,8 +190,10 @@ fn wrap(index: &mut Expr, hoisted: &TokenStream) {
 impl VisitMut for Rewriter<'_> {
     fn visit_expr_index_mut(&mut self, site: &mut ExprIndex) {
         if self.kind == BodyKind::HostKernel {
-            self.guard_indices(site);
-        } else if hoists_checks(self.kind)
+            return self.guard_indices(site);
+        }
+        let may_be_range = may_be_range(site);
+        if hoists_checks(self.kind)
             && let Some(capture) = self.captures.named_by(&site.expr)
         {
             self.hoist_checks(site, capture);
@@ -201,6 +202,14 @@ impl VisitMut for Rewriter<'_> {
         } else {
             self.keep_checks(site);
         }
+        // An error about the subscript points at its brackets, as the same one in the probe does.
+        let at = Span::call_site().located_at(site.bracket_token.span.join());
+        let hoisted = &site.index;
+        site.index = if may_be_range {
+            parse_quote_spanned!(at=> { #hoisted }.or_range())
+        } else {
+            parse_quote_spanned!(at=> { #hoisted })
+        };
     }
 
     fn visit_expr_for_loop_mut(&mut self, for_loop: &mut ExprForLoop) {
@@ -227,8 +236,11 @@ impl VisitMut for Rewriter<'_> {
             }
             self.rename_method(&mut call.method);
             self.hoist_shared_access(call);
-        } else if let Some(name) = associated_function(expr) {
-            self.rename_method(name);
+        } else if self.kind != BodyKind::HostKernel {
+            infer_standard_trait(expr);
+            if let Some(name) = associated_function(expr) {
+                self.rename_method(name);
+            }
         }
         visit_mut::visit_expr_mut(self, expr);
     }

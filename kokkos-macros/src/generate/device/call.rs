@@ -5,24 +5,25 @@
 //!
 //! | The body | What it is taken for | The probe calls |
 //! |---|---|---|
-//! | `t.sqrt()` | A method | `t.sqrt_in_kernel()` |
-//! | `f64::sqrt(t)` | An associated function | `f64::sqrt_in_kernel(t)` |
+//! | `t.sqrt()` | A method | `t.sqrt_marked_kokkos_function()` |
+//! | `f64::sqrt(t)` | An associated function | `f64::sqrt_marked_kokkos_function(t)` |
 //! | `mem::swap(a, b)` | A standard function | `methods::functions::swap(a, b)` |
-//! | `force(t)` | A marked free function | `force::in_kernel(…)` |
+//! | `force(t)` | A marked free function | `<force>::in_kernel(…)` |
 //! | `Some(t)` | A constructor | Nothing: it has `Some { 0: t }` |
 //! | `f(t)`, for a local `f` | A closure | `f(t)` |
 
 use super::expression::ConstructorFields;
-use super::{Translator, last_ident, unsupported};
+use super::{Reading, Translator, last_ident, unsupported};
 use crate::emit::{line_of, never_run};
 use crate::inspect::{identifiers, is_capitalised, plain_name, strip_parens};
 use crate::predict::take_prediction;
+use crate::standard::{arity_of_function_argument, has_special_fact, is_mutator, lends_mutably};
 use crate::std_macros::MessageMacro;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{
-    Expr, ExprCall, ExprClosure, ExprPath, Ident, PathArguments, Result, parse_quote,
+    Expr, ExprCall, ExprClosure, ExprLit, ExprPath, Ident, Lit, PathArguments, Result, parse_quote,
     parse_quote_spanned,
 };
 
@@ -39,6 +40,15 @@ const STANDARD_FUNCTIONS: [(&str, &str); 4] = [
     ("cmp", "max"),
 ];
 
+/// The standard traits whose one function is often named through the trait.
+const STANDARD_TRAITS: [(&str, &str); 5] = [
+    ("Default", "default"),
+    ("From", "from"),
+    ("Into", "into"),
+    ("TryFrom", "try_from"),
+    ("TryInto", "try_into"),
+];
+
 impl Translator<'_> {
     /// Translates `expr`, which is a method call. The receiver becomes the first argument.
     pub(super) fn method_call(&mut self, expr: &mut Expr) -> Result<TokenStream> {
@@ -51,15 +61,37 @@ impl Translator<'_> {
             unreachable!("the caller matched a method call")
         };
         let name = call.method.clone();
-        if name == "map" {
-            for argument in &mut call.args {
-                path_to_closure(argument);
-            }
+        if let Some(arity) = arity_of_function_argument(&name)
+            && let Some(argument) = call.args.last_mut()
+        {
+            path_to_closure(argument, arity, name == "map");
         }
+        let check = self.receiver_check(call);
+        let changes_slice = is_mutator(call) || lends_mutably(&name);
         call.method = shadow_name(&name);
-        let arguments = self.exprs(std::iter::once(&mut *call.receiver).chain(&mut call.args))?;
-        let slot = self.record_call(expr, name.span());
-        Ok(call_syntax(&name, false, &arguments, slot))
+        let receiver = self.borrowed(&mut call.receiver, changes_slice)?;
+        let mut arguments = vec![receiver];
+        for argument in &mut call.args {
+            arguments.push(match strip_parens(argument) {
+                Expr::Lit(ExprLit {
+                    lit: Lit::Str(text),
+                    ..
+                }) if name == "expect" => quote!(Expr::Text(#text)),
+                _ => self.expr(argument)?,
+            });
+        }
+        self.check_call(expr, check, name.span());
+        let slot = self.record_named_call(expr, &name);
+        Ok(call_syntax(&name, false, &quote!(&[#(#arguments),*]), slot))
+    }
+
+    /// Records `call`, which calls the shadow of `name`, in a new slot.
+    fn record_named_call(&mut self, call: &mut Expr, name: &Ident) -> usize {
+        let slot = self.record_call(call, name.span());
+        if has_special_fact(name) {
+            self.set_reading(slot, Reading::Special);
+        }
+        slot
     }
 
     /// Translates `expr`, which is a call of any other kind.
@@ -85,6 +117,7 @@ impl Translator<'_> {
         if is_capitalised(name) {
             return self.constructor_call(expr, &path);
         }
+        infer_standard_trait(&mut call.func);
         if let Some(function) = associated_function(&mut call.func) {
             *function = shadow_name(function);
         } else if let Some(module) = standard_module(&path) {
@@ -93,7 +126,7 @@ impl Translator<'_> {
             return self.free_call(expr, &path);
         }
         let arguments = self.exprs(&mut call.args)?;
-        let slot = self.record_call(expr, name.span());
+        let slot = self.record_named_call(expr, name);
         Ok(call_syntax(name, false, &arguments, slot))
     }
 
@@ -126,7 +159,7 @@ impl Translator<'_> {
     /// ```text
     /// let callee = force;
     /// let unknown = never();
-    /// let _ = [callee(unknown), slot.calls(force::in_kernel(unknown).in_place_of(callee))];
+    /// let _ = [callee(unknown), slot.calls(<force>::in_kernel(unknown).in_place_of(callee))];
     /// callee(t)
     /// ```
     ///
@@ -137,12 +170,14 @@ impl Translator<'_> {
         let call = as_call(expr);
         let name = last_ident(&path.path);
         let span = name.span();
+        let has_closure = call.args.iter().any(is_closure);
         let arguments = self.exprs(&mut call.args)?;
         let slot = self.new_slot(span);
 
         // The shadow belongs to a type of the function's name, and takes its generic arguments.
         let (shadow_type, generics) = split_off_generics(path);
-        let shadow = quote_spanned!(span=> #shadow_type::in_kernel #generics);
+        // Without the angle brackets, rustc would advise adding a crate of an unmarked function's name.
+        let shadow = quote_spanned!(span=> <#shadow_type>::in_kernel #generics);
         let unknowns = numbered_names(call.args.len());
         let shadow_call = quote!(#shadow(#(#unknowns),*));
 
@@ -150,6 +185,10 @@ impl Translator<'_> {
         let slot_name = Self::slot_name(slot, span);
         let callee = Ident::new("__kokkos_callee", span);
         call.func = parse_quote!(#callee);
+        // Through a variable, rustc would not find the bounds that give a closure its signature.
+        if has_closure {
+            call.func = parse_quote_spanned!(span=> #runtime::probe::second(#callee, #path));
+        }
         *expr = parse_quote_spanned! {span=>
             ({
                 let #callee = #path;
@@ -212,6 +251,14 @@ impl Translator<'_> {
     }
 }
 
+/// Whether `argument` is a closure, or a reference to one.
+fn is_closure(argument: &Expr) -> bool {
+    match strip_parens(argument) {
+        Expr::Reference(borrow) => is_closure(&borrow.expr),
+        other => matches!(other, Expr::Closure(_)),
+    }
+}
+
 fn as_call(expr: &mut Expr) -> &mut ExprCall {
     let Expr::Call(call) = expr else {
         unreachable!("the caller matched a call")
@@ -235,7 +282,7 @@ fn call_syntax(name: &Ident, is_free: bool, arguments: &TokenStream, slot: usize
 }
 
 fn shadow_name(method: &Ident) -> Ident {
-    format_ident!("{}_in_kernel", method, span = method.span())
+    format_ident!("{}_marked_kokkos_function", method, span = method.span())
 }
 
 /// The variables `__kokkos_0`, `__kokkos_1` and so on, to stand for `count` arguments.
@@ -271,7 +318,9 @@ pub(crate) fn associated_function(callee: &mut Expr) -> Option<&mut Ident> {
 }
 
 fn is_type_name(name: &Ident) -> bool {
-    is_capitalised(name) || PRIMITIVES.iter().any(|primitive| name == primitive)
+    // Without the feature, these may be modules of the user's.
+    let is_half = cfg!(feature = "half") && (name == "f16" || name == "bf16");
+    is_capitalised(name) || is_half || PRIMITIVES.iter().any(|primitive| name == primitive)
 }
 
 /// The module of the standard library that has the function `path`, if kernels may call it.
@@ -294,12 +343,44 @@ pub(crate) fn standard_module(path: &ExprPath) -> Option<&'static str> {
     None
 }
 
-/// Turns the argument of `map(f64::abs)` into `|x| f64::abs(x)`, so that it has a call to
-/// translate.
-fn path_to_closure(argument: &mut Expr) {
-    if matches!(argument, Expr::Path(_)) && plain_name(argument).is_none() {
-        let span = Span::mixed_site().located_at(argument.span());
-        let value = Ident::new("__kokkos_mapped", span);
-        *argument = parse_quote!(|#value| #argument(#value));
+/// Turns `Default::default` into `<_>::default`, and likewise for the other standard traits whose
+/// functions are named that way. The shadows of those are in other traits.
+pub(crate) fn infer_standard_trait(callee: &mut Expr) {
+    if let Expr::Path(path) = callee
+        && path.qself.is_none()
+        && let Some(owner) = path.path.segments.iter().nth_back(1)
+        && owner.arguments.is_none()
+    {
+        let name = last_ident(&path.path);
+        let is_called =
+            |&(standard, function): &(&str, &str)| owner.ident == standard && name == function;
+        if STANDARD_TRAITS.iter().any(is_called) {
+            *callee = parse_quote_spanned!(name.span()=> <_>::#name);
+        }
     }
+}
+
+/// Turns the argument of `map(f64::abs)` into `|x| f64::abs(x)`, so that it has a call to
+/// translate. The function has `arity` parameters. A capitalised name may be a value for a method of
+/// the user's, so it counts only if the method `takes_constructors`.
+fn path_to_closure(argument: &mut Expr, arity: usize, takes_constructors: bool) {
+    // The analysis has made the name of an item verbatim, so a plain name is not one.
+    if plain_name(argument).is_some() || !matches!(argument, Expr::Path(_) | Expr::Verbatim(_)) {
+        return;
+    }
+    let Ok(path) = syn::parse2::<ExprPath>(argument.to_token_stream()) else {
+        return;
+    };
+    let is_constructor = takes_constructors && path.path.segments.len() > 1;
+    if is_capitalised(last_ident(&path.path)) && !is_constructor {
+        return;
+    }
+    let span = Span::mixed_site().located_at(argument.span());
+    let values = (0..arity).map(|position| format_ident!("__kokkos_given_{position}", span = span));
+    let values = Vec::from_iter(values);
+    let mut call: ExprCall = parse_quote!(#path(#(#values),*));
+    let mut closure: ExprClosure = parse_quote!(|#(#values),*| ());
+    *call.func = argument.clone();
+    *closure.body = Expr::Call(call);
+    *argument = Expr::Closure(closure);
 }

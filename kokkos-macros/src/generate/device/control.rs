@@ -1,41 +1,26 @@
 //! Translates blocks, statements, branches and loops.
 //!
 //! These need no slots of their own, so the probe mostly keeps them as they are. The syntax of
-//! `for k in (a..b).rev() { break; }` is:
+//! `for k in a..b { break; }` is:
 //!
 //! ```text
 //! Expr::For {
 //!     label: None,
 //!     pattern: &Pattern::Bind { name: "k", … },
-//!     over: &Sequence::Reversed(&Sequence::Range { start: &Expr::Name("a"), … }),
+//!     over: &Expr::Range { start: Some(&Expr::Name("a")), … },
 //!     body: &Expr::Block { statements: &[Statement::Run(Expr::Break(None, None), line)], … },
 //! }
 //! ```
 
 use super::{Translator, unsupported};
 use crate::emit::{line_of, option_tokens};
-use crate::inspect::strip_parens;
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::quote;
 use syn::spanned::Spanned;
 use syn::{
-    Block, Expr, ExprForLoop, ExprIf, ExprMatch, ExprRange, ExprTry, Label, Lifetime, Local, Macro,
-    RangeLimits, Result, Stmt, parse_quote,
+    Block, Expr, ExprForLoop, ExprIf, ExprMatch, ExprParen, ExprTry, Ident, Item, Label, Lifetime,
+    Local, Macro, Pat, Result, Stmt, Type, parse_quote, parse_quote_spanned,
 };
-
-/// Common methods of iterators. A `for` over one of these gets a message that says what to write.
-const ITERATOR_METHODS: [&str; 10] = [
-    "iter",
-    "iter_mut",
-    "into_iter",
-    "enumerate",
-    "zip",
-    "rev",
-    "step_by",
-    "skip",
-    "take",
-    "filter",
-];
 
 impl Translator<'_> {
     /// Translates a block. For `cast`, which applies to its value, see [`Self::expr_under_cast`].
@@ -48,6 +33,8 @@ impl Translator<'_> {
         let mut statements = Vec::new();
         let mut tail = None;
         let count = block.stmts.len();
+        let outer_blocks = self.declared_constants.len();
+        self.declare_constants(block);
         // The probe may need more statements, so the block is emptied and then filled again.
         for (position, mut statement) in std::mem::take(&mut block.stmts).into_iter().enumerate() {
             let line = line_of(statement.span());
@@ -64,17 +51,33 @@ impl Translator<'_> {
                     let expr = self.expr(expr)?;
                     statements.push(quote!(Statement::Run(#expr, #line)));
                 }
+                Stmt::Item(Item::Const(_)) => {}
                 Stmt::Item(item) => {
-                    return unsupported(item, "items or `use`", "declare this outside it");
+                    let what = "`use`, or any item but a `const`";
+                    return unsupported(item, what, "declare this outside it");
                 }
                 Stmt::Macro(call) => return unknown_macro(&call.mac),
             }
             block.stmts.push(statement);
             block.stmts.extend(added_to_probe);
         }
+        self.declared_constants.truncate(outer_blocks);
         let label = declared_label(label);
         let tail = option_tokens(tail);
         Ok(quote!(Expr::Block { label: #label, statements: &[#(#statements),*], tail: #tail }))
+    }
+
+    /// Notes the `const` items of `block`, which are in scope in all of it.
+    fn declare_constants(&mut self, block: &Block) {
+        let mut constants = Vec::new();
+        for statement in &block.stmts {
+            if let Stmt::Item(Item::Const(constant)) = statement {
+                constants.push(constant.clone());
+            }
+        }
+        if !constants.is_empty() {
+            self.declared_constants.push(constants);
+        }
     }
 
     /// Translates a `let` into statements, and appends to `added_to_probe` what must follow it.
@@ -103,7 +106,12 @@ impl Translator<'_> {
         } else {
             self.irrefutable_pattern(&mut local.pat)?
         };
-        let value = self.expr(&mut init.expr)?;
+        let mut value = self.expr(&mut init.expr)?;
+        if is_declared_as_slice(&local.pat) {
+            let slot = self.new_slot(init.expr.span());
+            Self::record_type(&mut init.expr, slot);
+            value = quote!(Expr::Cast(&#value, #slot));
+        }
         let otherwise = self.optional_expr(after_keyword(&mut init.diverge))?;
         Ok(vec![quote! {
             Statement::Let { pattern: #pattern, value: #value, otherwise: #otherwise, line: #line }
@@ -111,7 +119,7 @@ impl Translator<'_> {
     }
 
     /// Returns `Some(&syntax)` or `None`, as tokens.
-    fn optional_expr(&mut self, expr: Option<&mut Expr>) -> Result<TokenStream> {
+    pub(super) fn optional_expr(&mut self, expr: Option<&mut Expr>) -> Result<TokenStream> {
         let mut reference = None;
         if let Some(expr) = expr {
             let syntax = self.expr(expr)?;
@@ -155,10 +163,13 @@ impl Translator<'_> {
                 let value = self.optional_expr(jump.expr.as_deref_mut())?;
                 Ok(quote!(Expr::Return(#value)))
             }
+            Expr::Try(attempt) if self.closure_depth > 0 => {
+                *expr = as_match(attempt);
+                self.expr(expr)
+            }
             Expr::Try(attempt) => self.question_mark(attempt),
             Expr::Unsafe(block) => unsupported(block.unsafe_token, "`unsafe`", "use safe code"),
             Expr::Macro(call) => unknown_macro(&call.mac),
-            Expr::Range(_) => unsupported(expr, "a range outside `for`", "use its two bounds"),
             _ => {
                 let instead = "compute it outside and capture the result";
                 unsupported(expr, "this kind of expression", instead)
@@ -188,10 +199,6 @@ impl Translator<'_> {
     }
 
     fn question_mark(&mut self, attempt: &mut ExprTry) -> Result<TokenStream> {
-        if self.closure_depth > 0 {
-            let instead = "use `let … else`";
-            return unsupported(attempt.question_token, "`?` in a closure", instead);
-        }
         let value = self.expr(&mut attempt.expr)?;
         // A device has `?` only for `Option`.
         self.check_type_with(&mut attempt.expr, "option");
@@ -199,70 +206,41 @@ impl Translator<'_> {
     }
 
     fn for_loop(&mut self, for_loop: &mut ExprForLoop) -> Result<TokenStream> {
-        let over = self.sequence(&mut for_loop.expr)?;
+        let over = self.expr(&mut for_loop.expr)?;
         let pattern = self.irrefutable_pattern(&mut for_loop.pat)?;
         let label = declared_label(for_loop.label.as_ref());
         let body = self.block(&mut for_loop.body, None, None)?;
         Ok(quote!(Expr::For { label: #label, pattern: &#pattern, over: &#over, body: &#body }))
     }
-
-    /// Translates what a `for` goes through, which must be a range or an array.
-    fn sequence(&mut self, sequence: &mut Expr) -> Result<TokenStream> {
-        if is_range(sequence) {
-            return self.range(sequence);
-        }
-        if let Expr::MethodCall(call) = sequence
-            && ITERATOR_METHODS.iter().any(|name| call.method == name)
-        {
-            let instead =
-                "loop over an array, or a range with `rev` or `step_by`, as in `for k in 0..n`";
-            return unsupported(&call.method, "iterators", instead);
-        }
-        let array = self.expr(sequence)?;
-        self.check_type_with(sequence, "iterable");
-        Ok(quote!(Sequence::Array(&#array)))
-    }
-
-    /// Translates an expression for which [`is_range`] holds.
-    fn range(&mut self, range: &mut Expr) -> Result<TokenStream> {
-        match range {
-            Expr::Paren(inner) => self.range(&mut inner.expr),
-            Expr::Group(inner) => self.range(&mut inner.expr),
-            Expr::Range(ExprRange {
-                start: Some(start),
-                end: Some(end),
-                limits,
-                ..
-            }) => {
-                let start = self.expr(start)?;
-                let end = self.expr(end)?;
-                let inclusive = matches!(limits, RangeLimits::Closed(_));
-                Ok(quote!(Sequence::Range { start: &#start, end: &#end, inclusive: #inclusive }))
-            }
-            Expr::MethodCall(call) => {
-                let inner = self.range(&mut call.receiver)?;
-                // Of the two methods, only `step_by` has an argument.
-                let Some(step) = call.args.first_mut() else {
-                    return Ok(quote!(Sequence::Reversed(&#inner)));
-                };
-                let step = self.expr(step)?;
-                let line = line_of(call.method.span());
-                Ok(quote!(Sequence::Stepped(&#inner, &#step, #line)))
-            }
-            _ => unsupported(range, "a range with no end", "use `loop` and a counter"),
-        }
-    }
 }
 
-/// Whether `expr` is a range, followed by any number of calls of `rev` and `step_by`.
-fn is_range(expr: &Expr) -> bool {
-    match strip_parens(expr) {
-        Expr::Range(_) => true,
-        Expr::MethodCall(call) => {
-            (call.method == "rev" || call.method == "step_by") && is_range(&call.receiver)
+/// What `attempt` means for an `Option`. A device does not know the type of a closure's result, so
+/// there the `None` needs a slot of its own.
+fn as_match(attempt: &ExprTry) -> Expr {
+    let value = Ident::new("__kokkos_found", Span::mixed_site());
+    let mut choice: ExprMatch = parse_quote_spanned! {attempt.question_token.span=>
+        match () {
+            Some(#value) => #value,
+            None => return None,
         }
-        _ => false,
+    };
+    // Parsing the operand again would undo what the analysis has made verbatim.
+    choice.expr = attempt.expr.clone();
+    Expr::Paren(ExprParen {
+        attrs: Vec::new(),
+        paren_token: Default::default(),
+        expr: Box::new(Expr::Match(choice)),
+    })
+}
+
+/// Whether `pattern` has a type like `&[f64]`, to which Rust coerces a reference to an array.
+fn is_declared_as_slice(pattern: &Pat) -> bool {
+    if let Pat::Type(typed) = pattern
+        && let Type::Reference(reference) = &*typed.ty
+    {
+        return matches!(*reference.elem, Type::Slice(_));
     }
+    false
 }
 
 /// The expression of an optional clause, such as an `else` branch or an `if` guard.

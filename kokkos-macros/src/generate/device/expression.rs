@@ -9,13 +9,15 @@
 
 use super::number::{Number, Sign};
 use super::{Translator, last_ident, unsupported};
-use crate::emit::{line_of, option_tokens};
+use crate::analyse::may_be_range;
+use crate::emit::{line_of, located_at, option_tokens};
 use crate::generate::team::is_team_call;
 use crate::inspect::{plain_name, strip_parens};
-use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Expr, ExprArray, ExprIndex, ExprStruct, ExprTuple, Lit, Result, UnOp, parse_quote};
+use syn::{Expr, ExprArray, ExprIndex, ExprRange, ExprStruct, ExprTuple, Lit, RangeLimits};
+use syn::{Result, UnOp, parse_quote_spanned};
 
 /// The syntax of the parts of a struct or a variant that is being built.
 #[derive(Default)]
@@ -95,9 +97,10 @@ impl Translator<'_> {
                 Ok(quote!(Expr::Field(&#base, #name)))
             }
             Expr::Index(site) => self.element(site),
+            Expr::Range(range) => self.range(range),
             Expr::Reference(borrow) => {
-                let place = self.expr(&mut borrow.expr)?;
                 let mutable = borrow.mutability.is_some();
+                let place = self.borrowed(&mut borrow.expr, mutable)?;
                 Ok(quote!(Expr::Borrow { place: &#place, mutable: #mutable }))
             }
             Expr::Unary(unary) => {
@@ -150,6 +153,8 @@ impl Translator<'_> {
 
     fn element(&mut self, site: &mut ExprIndex) -> Result<TokenStream> {
         let line = line_of(site.span());
+        let span = site.bracket_token.span.join();
+        let may_be_range = may_be_range(site);
         let base = self.expr(&mut site.expr)?;
         let index = match &*site.index {
             // The subscript `[]`, of a view with no axes, has no element type for a slot to record.
@@ -159,8 +164,23 @@ impl Translator<'_> {
         // The CPU's copy has this wrapper too, and the probe must infer the same types as that.
         let runtime = self.runtime;
         let subscript = &site.index;
-        site.index = parse_quote!(#runtime::Hoisted::checked(#subscript));
-        Ok(quote!(Expr::Index { base: &#base, index: &#index, line: #line }))
+        let at = Span::call_site().located_at(span);
+        let runtime = located_at(runtime.clone(), span);
+        let mut hoisted = quote_spanned!(at=> #runtime::Hoisted::checked(#subscript));
+        if may_be_range {
+            hoisted.extend(quote_spanned!(at=> .or_range()));
+        }
+        let slot = self.new_slot(span);
+        let slot_name = Self::slot_name(slot, span);
+        site.index = parse_quote_spanned!(at=> #hoisted.recorded_in(#slot_name));
+        Ok(quote!(Expr::Index { base: &#base, index: &#index, callee: #slot, line: #line }))
+    }
+
+    fn range(&mut self, range: &mut ExprRange) -> Result<TokenStream> {
+        let start = self.optional_expr(range.start.as_deref_mut())?;
+        let end = self.optional_expr(range.end.as_deref_mut())?;
+        let inclusive = matches!(range.limits, RangeLimits::Closed(_));
+        Ok(quote!(Expr::Range { start: #start, end: #end, inclusive: #inclusive }))
     }
 
     fn struct_fields(&mut self, literal: &mut ExprStruct) -> Result<ConstructorFields> {

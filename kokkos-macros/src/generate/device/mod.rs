@@ -13,7 +13,7 @@
 //!              2,
 //!              line,
 //!          )
-//! probe:   slot2.left(slot0.calls(t.sqrt_in_kernel())) * slot2.right(slot1.sees(2.0))
+//! probe:   slot2.left(slot0.calls(t.sqrt_marked_kokkos_function())) * slot2.right(slot1.sees(2.0))
 //! ```
 //!
 //! Each method of [`Translator`] returns the syntax for its argument, and edits that argument into
@@ -27,16 +27,18 @@ mod message;
 mod number;
 mod operator;
 mod pattern;
+mod receiver;
 
-pub(crate) use call::{associated_function, standard_module};
+pub(crate) use call::{associated_function, infer_standard_trait, standard_module};
 pub(crate) use operator::operator_code;
 
 use crate::analyse::CaptureTable;
 use crate::emit::generated_name;
+use crate::item::Passing;
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Error, Expr, Ident, Path, Result, parse_quote, parse_quote_spanned};
+use syn::{Error, Expr, Ident, ItemConst, Path, Result, parse_quote, parse_quote_spanned};
 
 pub(super) struct Translator<'a> {
     pub(super) runtime: &'a TokenStream,
@@ -44,8 +46,12 @@ pub(super) struct Translator<'a> {
     slots: Vec<Slot>,
     /// The paths of the constants that the body names, such as `f64::consts::PI`.
     constants: Vec<Expr>,
+    /// The `const` items of each enclosing block that has any, from the outside in.
+    declared_constants: Vec<Vec<ItemConst>>,
     /// How many closures enclose the present expression.
     closure_depth: usize,
+    /// Whether all the threads of a team run the present expression as one.
+    pub(super) acts_as_one: bool,
 }
 
 struct Slot {
@@ -53,6 +59,17 @@ struct Slot {
     span: Span,
     /// The expression that makes it.
     initialiser: TokenStream,
+    reading: Reading,
+}
+
+/// How a slot becomes a fact.
+#[derive(Clone, Copy)]
+pub(super) enum Reading {
+    Plain,
+    /// It may be that of an adaptor or a conversion, which only its type tells.
+    Special,
+    /// It is that of a parameter which is a closure or an iterator.
+    Valueless(Passing),
 }
 
 fn slot_variable(number: usize) -> Ident {
@@ -76,7 +93,9 @@ impl<'a> Translator<'a> {
             captures,
             slots: Vec::new(),
             constants: Vec::new(),
+            declared_constants: Vec::new(),
             closure_depth: 0,
+            acts_as_one: false,
         }
     }
 
@@ -91,8 +110,13 @@ impl<'a> Translator<'a> {
         self.slots.push(Slot {
             span: at,
             initialiser,
+            reading: Reading::Plain,
         });
         self.slots.len() - 1
+    }
+
+    pub(super) fn set_reading(&mut self, slot: usize, reading: Reading) {
+        self.slots[slot].reading = reading;
     }
 
     /// The variable that holds `slot`, located `at` the user's code for the sake of error messages.
@@ -134,7 +158,11 @@ impl<'a> Translator<'a> {
     fn new_constant(&mut self, path: &mut Expr) -> usize {
         let number = self.constants.len();
         let name = located(constant_variable(number), path.span());
-        let original = std::mem::replace(path, parse_quote!(#name));
+        let mut original = std::mem::replace(path, parse_quote!(#name));
+        // What the body declares is not in scope out there, so it is declared again.
+        for items in self.declared_constants.iter().rev() {
+            original = parse_quote_spanned!(original.span()=> { #(#items)* #original });
+        }
         self.constants.push(original);
         number
     }
@@ -150,7 +178,15 @@ impl<'a> Translator<'a> {
             let initialiser = &slot.initialiser;
             declarations.extend(quote!(let #variable = #initialiser;));
             let mention = located(variable, slot.span);
-            facts.push(quote_spanned!(slot.span=> #mention.fact()));
+            facts.push(match slot.reading {
+                // rustc blames the receiver, and would move on from a generated name to the macro.
+                Reading::Plain => quote_spanned!(slot.span=> (&#mention).fact()),
+                Reading::Special => quote_spanned!(slot.span=> (&&#mention).special_fact()),
+                Reading::Valueless(Passing::ByValue) => quote!(#runtime::probe::VALUELESS),
+                Reading::Valueless(Passing::ByReference) => {
+                    quote!(#runtime::probe::BORROWED_VALUELESS)
+                }
+            });
         }
         let mut values = Vec::new();
         for (number, path) in self.constants.iter().enumerate() {
@@ -161,7 +197,7 @@ impl<'a> Translator<'a> {
         }
         quote! {
             // These traits have the shadows of the built-in methods.
-            use #runtime::methods::shadows::*;
+            use #runtime::shadows::*;
             #declarations
             #probe
             #runtime::probe::facts(&[#(#facts),*], &[#(#values),*])

@@ -18,14 +18,14 @@ use quote::quote;
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, ExprBinary, ExprUnary, Ident, Result, Stmt, UnOp, parse_quote};
 
-/// The traits that operators go through. The position of each is its *code*, by which the runtime's
-/// trait `Operator` tells them apart.
+/// The traits that operators and conversions go through. The position of each is its *code*, by
+/// which the runtime's trait `Operator` tells them apart.
 #[rustfmt::skip]
-const TRAITS: [&str; 24] = [
+const TRAITS: [&str; 28] = [
     "Add", "Sub", "Mul", "Div", "Rem", "BitAnd", "BitOr", "BitXor", "Shl", "Shr",
     "AddAssign", "SubAssign", "MulAssign", "DivAssign", "RemAssign",
     "BitAndAssign", "BitOrAssign", "BitXorAssign", "ShlAssign", "ShrAssign",
-    "Neg", "Not", "PartialEq", "PartialOrd",
+    "Neg", "Not", "PartialEq", "PartialOrd", "Index", "IndexMut", "From", "TryFrom",
 ];
 
 /// The code of the trait with this name, if it is an operator's.

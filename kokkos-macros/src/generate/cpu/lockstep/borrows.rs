@@ -7,8 +7,11 @@
 use super::contents::bindings;
 use crate::analyse::{CaptureTable, Write, is_shape_query};
 use crate::inspect::{plain_name, strip_parens};
+use crate::standard::gives_iterator;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ExprAssign, ExprLet, ExprMatch, Ident, Local, Pat, PatIdent, Stmt};
+use syn::{
+    Expr, ExprAssign, ExprLet, ExprMatch, ExprMethodCall, Ident, Local, Pat, PatIdent, Stmt,
+};
 
 /// The names that may be such references anywhere in `statements`.
 pub(crate) fn borrowers(captures: &CaptureTable, statements: &[Stmt]) -> Vec<Ident> {
@@ -131,8 +134,11 @@ impl VisitMut for BorrowFinder<'_> {
         self.is_found |= match &*expr {
             // Arithmetic gives a number, whatever it is computed from.
             Expr::Binary(_) | Expr::Cast(_) => return,
+            Expr::MethodCall(call) if gives_number(call) => return,
             Expr::Reference(borrow) => !self.known.is_lasting(&borrow.expr),
             // A method that the macro does not know may return a reference into its receiver.
+            // An iterator keeps its closures, and with them what those borrow.
+            Expr::MethodCall(call) if may_give_iterator(call) => true,
             Expr::MethodCall(call) => {
                 !gives_no_reference(&call.method) && !self.known.is_lasting(&call.receiver)
             }
@@ -140,6 +146,26 @@ impl VisitMut for BorrowFinder<'_> {
         };
         visit_mut::visit_expr_mut(self, expr);
     }
+}
+
+/// Whether `call` uses up an iterator, and gives nothing that could refer to its items.
+fn gives_number(call: &ExprMethodCall) -> bool {
+    let is_on_iterator = match strip_parens(&call.receiver) {
+        Expr::MethodCall(inner) => gives_iterator(&inner.method),
+        _ => false,
+    };
+    is_on_iterator
+        && ["sum", "product", "count"]
+            .iter()
+            .any(|name| call.method == name)
+}
+
+fn may_give_iterator(call: &ExprMethodCall) -> bool {
+    let is_on_array = matches!(
+        strip_parens(&call.receiver),
+        Expr::Array(_) | Expr::Index(_)
+    );
+    gives_iterator(&call.method) && !(call.method == "map" && is_on_array)
 }
 
 // The macro goes by a method's name alone. If a user's own method of such a name does return a

@@ -9,7 +9,7 @@ use crate::inspect::{
 use crate::predict::without_prediction;
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, ExprForLoop, ExprIndex, ExprLit, Ident, Label, Lifetime, Lit, Local};
+use syn::{Block, Expr, ExprForLoop, ExprIndex, ExprLit, Ident, Item, Label, Lifetime, Lit, Local};
 use syn::{Macro, Pat, PatIdent, RangeLimits, Stmt, parse_quote};
 
 /// The optimiser unrolls a loop between constants if its passes together have about this many
@@ -82,6 +82,11 @@ pub(crate) fn has_obstacle(statements: &[Stmt]) -> bool {
         }
 
         fn visit_macro_mut(&mut self, _: &mut Macro) {
+            self.0 = true;
+        }
+
+        // A form divides a block into several, and a constant would be in scope in only one.
+        fn visit_item_mut(&mut self, _: &mut Item) {
             self.0 = true;
         }
     }

@@ -66,7 +66,8 @@ pub(super) fn of(captures: &CaptureTable, indices: &[Ident], body: &Expr) -> Opt
         Expr::Block(block) if block.label.is_none() => block.block.stmts.clone(),
         other => vec![Stmt::Expr(other.clone(), None)],
     };
-    if contents::has_obstacle(&statements) {
+    let may_be_written = captures.iter().any(|capture| capture.is_changed_if_rows);
+    if may_be_written || contents::has_obstacle(&statements) {
         return None;
     }
     let mut planner = Planner {
@@ -95,6 +96,19 @@ pub(super) fn of(captures: &CaptureTable, indices: &[Ident], body: &Expr) -> Opt
         gains: planner.gains,
         statements,
     })
+}
+
+/// Whether a `for` over `sequence` has items that each lane can copy, and runs no code of the user's
+/// to make them.
+fn has_plain_items(sequence: &Expr) -> bool {
+    match strip_parens(sequence) {
+        Expr::Range(range) => range.end.is_some(),
+        Expr::MethodCall(call) if call.method == "rev" || call.method == "step_by" => {
+            has_plain_items(&call.receiver)
+        }
+        Expr::MethodCall(call) => call.method == "extents",
+        _ => false,
+    }
 }
 
 impl Step {
@@ -166,8 +180,7 @@ impl Planner {
 
     fn for_loop(&mut self, for_loop: &ExprForLoop, outer: &Variations<'_>) -> Sharing {
         let range = strip_parens(&for_loop.expr);
-        let is_range = matches!(range, Expr::Range(_) | Expr::MethodCall(_));
-        if !is_range || outer.of(range) != Variation::Uniform {
+        if !has_plain_items(range) || outer.of(range) != Variation::Uniform {
             return Sharing::None;
         }
         let mut variations = outer.clone();

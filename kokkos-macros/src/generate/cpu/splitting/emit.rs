@@ -217,7 +217,7 @@ impl Emitter<'_> {
         self.load.extend(quote! {
             let #name = &#capture[#at] #(.#fields)*;
             // SAFETY: a kernel captures nothing that needs a drop, and no mutable reference.
-            let #name = unsafe { #runtime::splitting::copy(#name) };
+            let #name = unsafe { #runtime::splitting::Load::load(#name) };
         });
         self.keep_loaded(name, &parse_quote!(#name));
     }

@@ -7,11 +7,12 @@
 //! Here the first stage tests `x[i]`, which is the same in every pass and so stays where it is. It
 //! then tests and loads `load_1 = list[k]` and `load_2 = x[load_1].at`.
 
-use crate::analyse::CaptureTable;
+use crate::analyse::{CaptureTable, may_be_range};
 use crate::emit::generated_name;
 use crate::generate::cpu::lockstep::declared_names;
 use crate::inspect::{identifiers, plain_name, strip_parens};
 use crate::predict::take_prediction;
+use crate::standard::gives_iterator;
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
 use syn::{BinOp, Expr, Ident, Member, Stmt, parse_quote};
@@ -100,6 +101,7 @@ impl<'a> Extractor<'a> {
         if self.captures.named_by(&site.expr).is_none() {
             return false;
         }
+        self.has_failed |= may_be_range(site);
         let capture = plain_name(&site.expr).expect("it names a capture").clone();
         let mut index = Expr::clone(&site.index);
         let is_predicted = take_prediction(&mut index) != 0;
@@ -148,6 +150,9 @@ impl VisitMut for Extractor<'_> {
                 self.visit_expr_mut(&mut binary.left);
                 self.visit_conditionally(|this| this.visit_expr_mut(&mut binary.right));
             }
+            Expr::MethodCall(call) if gives_iterator(&call.method) && call.method != "map" => {
+                self.has_failed = true;
+            }
             // These always evaluate all their parts.
             Expr::Array(_)
             | Expr::Binary(_)
@@ -163,6 +168,8 @@ impl VisitMut for Extractor<'_> {
             | Expr::Tuple(_)
             | Expr::Unary(_) => visit_mut::visit_expr_mut(self, expr),
             Expr::Break(_) | Expr::Continue(_) => self.has_failed = true,
+            // A buffer holds only what can be copied, which a range or an iterator cannot.
+            Expr::Range(_) => self.has_failed = true,
             _ => self.visit_conditionally(|this| visit_mut::visit_expr_mut(this, expr)),
         }
     }

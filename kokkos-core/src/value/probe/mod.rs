@@ -20,7 +20,7 @@
 //! let times = Slot::<(), Operation<MUL, _, _>>::EMPTY;
 //! let _never_called = |x, i| {
 //!     loop {}
-//!     times.left(root.calls(x[i].sqrt_in_kernel())) * times.right(two.sees(2.0))
+//!     times.left(root.calls(x[i].sqrt_marked_kokkos_function())) * times.right(two.sees(2.0))
 //! };
 //! facts(&[root.fact(), two.fact(), times.fact()], &[])
 //! ```
@@ -37,15 +37,23 @@
 //! `fn norm(self) -> f64`:
 //!
 //! ```text
-//! fn norm_in_kernel(self) -> Call<f64, impl CalleeType> {
+//! fn norm_marked_kokkos_function(self) -> Call<f64, impl CalleeType> {
 //!     Call::to(|| /* the syntax of `norm`, and the facts from its own probe */)
 //! }
 //! ```
 //!
-//! In a probe, `v.norm()` becomes `slot.calls(v.norm_in_kernel())`. rustc resolves that call as it
-//! does the real one, through generics, traits and `Deref`. The slot's `L` is then [`Described`],
-//! which holds the closure's type and so can run it. A method that is not marked has no shadow,
-//! which makes calling it a compile error at its name.
+//! In a probe, `v.norm()` becomes `slot.calls(v.norm_marked_kokkos_function())`. rustc resolves
+//! that call as it does the real one, through generics, traits and `Deref`. The slot's `L` is then
+//! [`Described`], which holds the closure's type and so can run it. A method that is not marked has
+//! no shadow, which makes calling it a compile error at its name.
+
+mod receivers;
+mod standard;
+mod sums;
+
+pub use receivers::*;
+pub use standard::*;
+pub use sums::*;
 
 use crate::value::device_data::{Data, Decoder, DeviceType, constant_of};
 use kokkos_ir::{Callee, Constant, Fact, Facts, FunctionDescription};
@@ -64,8 +72,9 @@ impl<T, L> Clone for Slot<T, L> {
 
 impl<T, L> Copy for Slot<T, L> {}
 
-/// What a shadow returns: the real result type, and a type that describes the callee.
-pub struct Call<R, L = Builtin>(PhantomData<(R, L)>);
+/// What a shadow returns: the real result type, and a type that describes the callee. `K` says
+/// what a method does to its receiver.
+pub struct Call<R, L = Builtin, K = Reads>(PhantomData<(R, L, K)>);
 
 /// A type that stands for a callee, so that a [`Slot`] can record it.
 pub trait CalleeType {
@@ -173,7 +182,9 @@ impl<const OPERATOR: u8, A: Operator<OPERATOR, B>, B> CalleeType for Operation<O
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot apply this operator to `{Self}`",
     note = "mark the operator's `impl` with `#[kokkos::function]`; a derived comparison works only \
-            on an enum with no fields, so compare the fields or use `matches!`"
+            on an enum with no fields, so compare the fields, use `matches!`, or write and mark \
+            the `PartialEq`",
+    note = "bound a generic number by `kokkos::Real`, `kokkos::Integer` or `kokkos::Scalar`"
 )]
 pub trait Operator<const OPERATOR: u8, Right> {
     /// The function that applying the operator calls.
@@ -239,7 +250,7 @@ pub fn equal_pairs<T: PartialEq>(variants: &[T]) -> Vec<[usize; 2]> {
     pairs
 }
 
-impl<R, L> Call<R, L> {
+impl<R, L, K> Call<R, L, K> {
     /// The only value of this type, which every shadow returns.
     pub const SHADOW: Self = Self(PhantomData);
 
@@ -254,7 +265,7 @@ impl<R, L> Call<R, L> {
     }
 }
 
-impl<R, F: Fn() -> FunctionDescription + Copy> Call<R, Described<F>> {
+impl<R, F: Fn() -> FunctionDescription + Copy, K> Call<R, Described<F>, K> {
     /// A call of the function that `describe` describes.
     pub fn to(_describe: F) -> Self {
         Self::SHADOW
@@ -276,7 +287,7 @@ impl<T, L> Slot<T, L> {
     pub const EMPTY: Self = Self(PhantomData);
 
     /// Records the result type and the callee of a shadow, and stands for the real call's result.
-    pub fn calls(self, _: Call<T, L>) -> T {
+    pub fn calls<K>(self, _: Call<T, L, K>) -> T {
         never()
     }
 
@@ -363,20 +374,9 @@ pub fn option<T>(value: Option<T>) -> Option<T> {
     value
 }
 
-/// What a `for` can loop over, besides ranges.
-#[diagnostic::on_unimplemented(
-    message = "a kernel cannot loop over a `{Self}`",
-    note = "loop over an array, or over a range written in place, as in `for k in 0..n`"
-)]
-pub trait Iterable {}
-
-impl<T, const N: usize> Iterable for [T; N] {}
-impl<T, const N: usize> Iterable for &[T; N] {}
-impl<T, const N: usize> Iterable for &mut [T; N] {}
-
-/// Checks what a `for` loops over.
-pub fn iterable<T: Iterable>(sequence: T) -> T {
-    sequence
+/// Gives the `second` of two values, and has rustc infer that they are of one type.
+pub fn second<T>(_first: T, second: T) -> T {
+    second
 }
 
 /// Compiles only if both paths are one function, so that the CPU and a device cannot call different
