@@ -9,6 +9,7 @@ mod macros;
 mod random;
 mod space;
 mod standard;
+mod tools;
 
 pub use kokkos_core::{All, Any, BitAnd, BitOr, BitXor, Loc, Max, MaxLoc, Min, MinLoc, Prod, Sum};
 pub use kokkos_core::{Batch, Event, ExecutionSpace, Parts, Transfer, partition_space};
@@ -39,9 +40,11 @@ pub use kokkos_macros::function;
 pub use algorithms::{copy_if, parallel_scan_in_place, parallel_scan_in_place_into};
 pub use random::Random;
 pub use space::Space;
+pub use tools::{ByRows, Offsets};
 
 /// What most programs need: `use kokkos::prelude::*;`.
 pub mod prelude {
+    pub use crate::ByRows as _;
     #[cfg(feature = "cuda")]
     pub use crate::Cuda;
     pub use crate::{All, Any, BitAnd, BitOr, BitXor, Loc, Max, MaxLoc, Min, MinLoc, Prod, Sum};
