@@ -1,6 +1,8 @@
 //! Tools that applications need, built from ordinary kernels. None of their results depends on the
 //! back end or on its threads, unless its docs say so.
 
+mod grouping;
 mod offsets;
 
+pub use grouping::{gather, group_by_key, sort_permutation};
 pub use offsets::{ByRows, Offsets};
