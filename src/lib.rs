@@ -41,7 +41,7 @@ pub use algorithms::{copy_if, parallel_scan_in_place, parallel_scan_in_place_int
 pub use random::Random;
 pub use space::Space;
 pub use tools::{ByRows, Offsets};
-pub use tools::{gather, group_by_key, sort_permutation};
+pub use tools::{gather, group_by_key, reduce_by_key, retain, sort_permutation, unique};
 
 /// What most programs need: `use kokkos::prelude::*;`.
 pub mod prelude {

@@ -3,6 +3,8 @@
 
 mod grouping;
 mod offsets;
+mod selection;
 
 pub use grouping::{gather, group_by_key, sort_permutation};
 pub use offsets::{ByRows, Offsets};
+pub use selection::{reduce_by_key, retain, unique};
