@@ -40,7 +40,7 @@ pub use kokkos_macros::function;
 pub use algorithms::{copy_if, parallel_scan_in_place, parallel_scan_in_place_into};
 pub use random::Random;
 pub use space::Space;
-pub use tools::{ByRows, Offsets};
+pub use tools::{ByRows, HashMap, HashSet, MapInserter, Offsets, SetInserter};
 pub use tools::{gather, group_by_key, reduce_by_key, retain, sort_permutation, unique};
 
 /// What most programs need: `use kokkos::prelude::*;`.

@@ -2,9 +2,13 @@
 //! back end or on its threads, unless its docs say so.
 
 mod grouping;
+mod hash_map;
+mod hash_set;
 mod offsets;
 mod selection;
 
 pub use grouping::{gather, group_by_key, sort_permutation};
+pub use hash_map::{HashMap, MapInserter};
+pub use hash_set::{HashSet, SetInserter};
 pub use offsets::{ByRows, Offsets};
 pub use selection::{reduce_by_key, retain, unique};

@@ -46,6 +46,7 @@ mod specialised;
 mod splitting;
 mod teams;
 mod tiles;
+mod tools;
 mod transcendentals;
 mod user_macros;
 mod views;
