@@ -7,6 +7,7 @@ mod algorithms;
 mod cuda_check;
 mod macros;
 mod random;
+mod small;
 mod space;
 mod standard;
 mod tools;
@@ -39,6 +40,7 @@ pub use kokkos_macros::function;
 
 pub use algorithms::{copy_if, parallel_scan_in_place, parallel_scan_in_place_into};
 pub use random::Random;
+pub use small::{Matrix, Vector};
 pub use space::Space;
 pub use tools::{ByRows, HashMap, HashSet, MapInserter, Offsets, SetInserter};
 pub use tools::{gather, group_by_key, reduce_by_key, retain, sort_permutation, unique};

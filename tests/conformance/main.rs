@@ -42,6 +42,7 @@ mod scans;
 mod scratch;
 mod shortcuts;
 mod slices;
+mod small;
 mod specialised;
 mod splitting;
 mod teams;
