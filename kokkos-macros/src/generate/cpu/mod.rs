@@ -23,6 +23,7 @@
 //!
 //! A host kernel keeps all its checks, since it may index types that do not take a `Hoisted`.
 
+mod chains;
 mod counting;
 mod growth;
 mod inlining;
@@ -79,6 +80,9 @@ pub(super) fn prepare_closure(
     analysed: &Expr,
 ) -> ClosureBody {
     let mut body = analysed.clone();
+    if matches!(kind, BodyKind::Kernel | BodyKind::TeamKernel) {
+        chains::write_out(runtime, captures, &[], &mut body);
+    }
     if kind == BodyKind::TeamKernel {
         lockstep::in_team_loops(runtime, captures, &mut body);
     }
@@ -108,7 +112,9 @@ pub(super) fn lockstep_closure(
     prologue: &TokenStream,
     analysed: &Expr,
 ) -> Option<TokenStream> {
-    let mut form = lockstep::of_kernel(runtime, captures, indices, analysed)?;
+    let mut body = analysed.clone();
+    chains::write_out(runtime, captures, indices, &mut body);
+    let mut form = lockstep::of_kernel(runtime, captures, indices, &body)?;
     Rewriter::new(runtime, BodyKind::Kernel, captures, indices).visit_expr_mut(&mut form);
     binding::dereference_for_cpu(&mut form, captures);
     inlining::inline_closures(runtime, &mut form);
@@ -146,12 +152,15 @@ pub(crate) fn prepare_function(block: &mut Block, runtime: &TokenStream) -> Resu
 }
 
 /// Attributes for the CPU's copy. They allow the lints that generated code trips, and those that
-/// ask for what kernels lack, such as iterators. The user still gets all other warnings.
+/// ask for another style. The user still gets all other warnings.
 pub(super) fn allow_kernel_lints() -> TokenStream {
     quote! {
         #[allow(
             unused_parens,
             unused_braces,
+            clippy::let_and_return,
+            clippy::let_unit_value,
+            clippy::multi_assignments,
             clippy::borrow_deref_ref,
             clippy::explicit_auto_deref
         )]
