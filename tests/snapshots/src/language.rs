@@ -136,6 +136,14 @@ pub(crate) fn stepped_loop(space: &Recorder) -> Result<()> {
     parallel_for("stepped_loop", space.range(0..N), kernel)
 }
 
+pub(crate) fn slice_chain(space: &Recorder) -> Result<()> {
+    const WEIGHTS: [f64; 3] = [0.25, 0.5, 0.25];
+    let x = space.view::<f64, 1>()?;
+    let mut y = space.view::<f64, 1>()?;
+    let kernel = kernel!(|i| y[i] = WEIGHTS.iter().zip(&x[i..i + 3]).map(|(w, x)| w * x).sum());
+    parallel_for("slice_chain", space.range(0..N - 2), kernel)
+}
+
 pub(crate) fn while_loop(space: &Recorder) -> Result<()> {
     let keys = space.view::<u32, 1>()?;
     let mut places = space.view::<usize, 1>()?;
