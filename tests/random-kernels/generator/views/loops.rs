@@ -50,7 +50,8 @@ impl Generator {
         let mut opening = Vec::new();
         let head = match self.random.u8(..20) {
             0..=4 => format!("{label}: for {name} in {}", self.pick(&LITERAL_RANGES)),
-            5..=8 => format!("{label}: for {name} in {}", self.pick(&COUNTING_RANGES)),
+            5 => format!("{label}: for {name} in {}", self.chain()),
+            6..=8 => format!("{label}: for {name} in {}", self.pick(&COUNTING_RANGES)),
             9..=11 => {
                 variable.is_signed = true;
                 format!("{label}: for {name} in low..count as i32")

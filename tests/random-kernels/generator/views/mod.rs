@@ -6,6 +6,7 @@
 //! Each statement has a line of its own, so that a fault's line identifies it. The generator chooses no
 //! extents and no ranges: the test fits those to the kernel, and then spoils the fit in many small ways.
 
+mod chains;
 mod edge_forms;
 mod edges;
 mod expression;
@@ -169,12 +170,14 @@ impl Generator {
                 statements.push(self.statement(1));
             }
             Family::Gathers => statements.push(self.gathering_loop()),
+            Family::PlainLoop if seed % 20 == 15 => statements.push(self.consumption()),
             Family::PlainLoop => statements.push(self.plain_loop()),
             Family::Edges | Family::TeamEdges => unreachable!("their bodies are arms"),
             Family::General => {
                 for _ in 0..self.random.usize(2..=4) {
                     statements.push(self.statement(2));
                 }
+                statements.push(self.consumption());
             }
         }
         // Everything that the kernel has computed must show in its outcome.
