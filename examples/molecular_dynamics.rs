@@ -1,9 +1,9 @@
-//! A Lennard-Jones fluid in a periodic box, with cell lists built by a sort and a scan. It conserves energy.
+//! A Lennard-Jones fluid in a periodic box, with cell lists. It conserves energy.
 //!
 //! `cargo run --release --example molecular_dynamics`
 
-use kokkos::Result;
 use kokkos::prelude::*;
+use kokkos::{Result, Rows, Vector, group_by_key};
 use std::array::from_fn;
 
 /// The atoms start on a cubic lattice with this many along each edge.
@@ -17,155 +17,138 @@ const CELLS: usize = (EDGE / CUTOFF) as usize;
 const TIME_STEP: f64 = 0.002;
 const STEPS: usize = 500;
 
-type Vector = [f64; 3];
+type Vector3 = Vector<f64, 3>;
+
+/// What other atoms do to one.
+#[derive(Clone, Copy, Element)]
+struct Influence {
+    force: Vector3,
+    /// The atom's share of the potential energy.
+    potential: f64,
+}
 
 #[kokkos::function]
-fn cell_of(position: Vector) -> [usize; 3] {
+fn cell_of(position: Vector3) -> Vector<usize, 3> {
     position.map(|x| ((x / EDGE * CELLS as f64) as usize).min(CELLS - 1))
 }
 
+/// Numbers the cells. One that lies beyond an edge is the one at the opposite edge.
 #[kokkos::function]
-fn number_of(cell: [usize; 3]) -> usize {
-    (cell[0] % CELLS * CELLS + cell[1] % CELLS) * CELLS + cell[2] % CELLS
+fn number_of(cell: Vector<usize, 3>) -> usize {
+    cell.0
+        .iter()
+        .fold(0, |number, c| number * CELLS + c % CELLS)
 }
 
-/// The force on an atom from another `offset` away, and their energy, which is zero at the cutoff.
+/// Visits the atoms in the 27 cells around `position`.
 #[kokkos::function]
-fn interaction(offset: Vector) -> (Vector, f64) {
-    let nearest = offset.map(|x| x - EDGE * (x / EDGE).round());
-    let squared = nearest[0] * nearest[0] + nearest[1] * nearest[1] + nearest[2] * nearest[2];
-    if squared >= CUTOFF * CUTOFF {
-        return ([0.0; 3], 0.0);
+fn for_each_atom_near(position: Vector3, cells: &Rows<usize>, mut visit: impl FnMut(usize)) {
+    let corner = cell_of(position).map(|c| c + CELLS - 1);
+    for k in 0..27 {
+        let cell = number_of(corner + Vector([k / 9, k / 3 % 3, k % 3]));
+        for &atom in &cells[cell] {
+            visit(atom);
+        }
     }
-    let (sixth, at_cutoff) = (squared.powi(-3), CUTOFF.powi(-6));
+}
+
+/// The influence of an atom that is `offset` away, if it is within the cutoff.
+#[kokkos::function]
+fn influence_from(offset: Vector3) -> Option<Influence> {
+    let nearest = offset.map(|x| x - EDGE * (x / EDGE).round());
+    let squared = nearest.norm_squared();
+    if squared >= CUTOFF * CUTOFF {
+        return None;
+    }
+    let sixth = squared.powi(-3);
+    let at_cutoff = CUTOFF.powi(-6);
     let push = 24.0 * sixth * (2.0 * sixth - 1.0) / squared;
-    (
-        nearest.map(|x| -push * x),
-        4.0 * (sixth * (sixth - 1.0) - at_cutoff * (at_cutoff - 1.0)),
-    )
+    // The energy is shifted to be zero at the cutoff, and the two atoms share it.
+    let energy = 4.0 * (sixth * (sixth - 1.0) - at_cutoff * (at_cutoff - 1.0));
+    Some(Influence {
+        force: -push * nearest,
+        potential: energy / 2.0,
+    })
 }
 
 struct Fluid {
     space: Space,
-    position: View<Vector>,
-    velocity: View<Vector>,
-    force: View<Vector>,
-    /// Each atom's share of the potential energy.
-    potential: View<f64>,
-    /// The atoms in the order of their cells, and the cell of each.
-    sorted: View<usize>,
-    cells: View<u16>,
-    /// Where each cell starts in `sorted`, and where the last ends.
-    starts: View<u32>,
+    position: View<Vector3>,
+    velocity: View<Vector3>,
+    influence: View<Influence>,
+    /// The number of each atom's cell.
+    cell: View<usize>,
 }
 
 impl Fluid {
     fn new(space: Space) -> Result<Self> {
-        let vectors = |label| View::<Vector>::zeros(&space, label, [ATOMS]);
-        let (mut position, mut velocity, force) = (
-            vectors("position")?,
-            vectors("velocity")?,
-            vectors("force")?,
-        );
-        let place = kernel!(|i| {
-            let mut random = Random::new(2024, i as u64);
-            position[i] = [i / (SIDE * SIDE), i / SIDE % SIDE, i % SIDE]
-                .map(|step| (step as f64 + 0.5) * SPACING);
-            velocity[i] = from_fn(|_| random.normal());
-        });
-        parallel_for("place", space.range(0..ATOMS), place)?;
-        let (sorted, cells) = (
-            View::zeros(&space, "sorted", [ATOMS])?,
-            View::zeros(&space, "cells", [ATOMS])?,
-        );
-        let (potential, starts) = (
-            View::zeros(&space, "potential", [ATOMS])?,
-            View::zeros(&space, "starts", [CELLS.pow(3) + 1])?,
-        );
         let mut fluid = Self {
+            position: View::zeros(&space, "position", [ATOMS])?,
+            velocity: View::zeros(&space, "velocity", [ATOMS])?,
+            influence: View::zeros(&space, "influence", [ATOMS])?,
+            cell: View::zeros(&space, "cell", [ATOMS])?,
             space,
-            position,
-            velocity,
-            force,
-            potential,
-            sorted,
-            cells,
-            starts,
         };
+        let place = kernel!(|i| {
+            let site = Vector([i / (SIDE * SIDE), i / SIDE % SIDE, i % SIDE]);
+            fluid.position[i] = site.map(|step| (step as f64 + 0.5) * SPACING);
+            let mut random = Random::new(2024, i as u64);
+            fluid.velocity[i] = Vector(from_fn(|_| random.normal()));
+        });
+        parallel_for("place", fluid.space.range(0..ATOMS), place)?;
         fluid.find_forces()?;
         Ok(fluid)
     }
 
-    fn build_cell_lists(&mut self) -> Result<()> {
-        fill(&self.space, &mut self.starts, 0)?;
-        let count = kernel!(|i| {
-            (self.sorted[i], self.cells[i]) = (i, number_of(cell_of(self.position[i])) as u16);
-            self.starts.atomic_add(self.cells[i], 1);
+    fn find_forces(&mut self) -> Result<()> {
+        let bin = kernel!(|i| self.cell[i] = number_of(cell_of(self.position[i])));
+        parallel_for("bin", self.space.range(0..ATOMS), bin)?;
+        let (offsets, members) = group_by_key(&self.space, &self.cell, CELLS.pow(3))?;
+        let cells = members.rows(&offsets)?;
+
+        let add_up = kernel!(|i| {
+            let here = self.position[i];
+            let mut force = Vector3::ZERO;
+            let mut potential = 0.0;
+            for_each_atom_near(here, &cells, |j| {
+                if j != i
+                    && let Some(influence) = influence_from(self.position[j] - here)
+                {
+                    force += influence.force;
+                    potential += influence.potential;
+                }
+            });
+            self.influence[i] = Influence { force, potential };
         });
-        parallel_for("count", self.space.range(0..ATOMS), count)?;
-        sort_by_key(&self.space, &mut self.cells, &mut self.sorted)?;
-        parallel_scan_in_place(
-            "starts",
-            &self.space,
-            Sum,
-            Scan::Exclusive,
-            &mut self.starts,
-        )
-        .map(drop)
+        parallel_for("forces", self.space.range(0..ATOMS), add_up)
     }
 
-    fn find_forces(&mut self) -> Result<()> {
-        self.build_cell_lists()?;
-        let gather = kernel!(|i| {
-            let (here, [a, b, c]) = (
-                self.position[i],
-                cell_of(self.position[i]).map(|cell| cell + CELLS - 1),
-            );
-            let (mut force, mut potential) = ([0.0; 3], 0.0);
-            for neighbour in 0..27 {
-                let cell = number_of([a + neighbour / 9, b + neighbour / 3 % 3, c + neighbour % 3]);
-                for slot in self.starts[cell]..self.starts[cell + 1] {
-                    let j = self.sorted[slot];
-                    if j != i {
-                        let (push, energy) =
-                            interaction(from_fn(|axis| self.position[j][axis] - here[axis]));
-                        (force, potential) = (
-                            from_fn(|axis| force[axis] + push[axis]),
-                            potential + energy / 2.0,
-                        );
-                    }
-                }
-            }
-            (self.force[i], self.potential[i]) = (force, potential);
-        });
-        parallel_for("forces", self.space.range(0..ATOMS), gather)
+    /// Half a step of the velocities.
+    fn kick(&mut self) -> Result<()> {
+        let kick = kernel!(|i| self.velocity[i] += TIME_STEP / 2.0 * self.influence[i].force);
+        parallel_for("kick", self.space.range(0..ATOMS), kick)
     }
 
     /// One step of velocity Verlet.
     fn step(&mut self) -> Result<()> {
-        let drift = kernel!(|i| for axis in 0..3 {
-            self.velocity[i][axis] += TIME_STEP / 2.0 * self.force[i][axis];
-            self.position[i][axis] =
-                (self.position[i][axis] + TIME_STEP * self.velocity[i][axis]).rem_euclid(EDGE);
+        self.kick()?;
+        let drift = kernel!(|i| {
+            let moved = self.position[i] + TIME_STEP * self.velocity[i];
+            self.position[i] = moved.map(|x| x.rem_euclid(EDGE));
         });
-        parallel_for("kick and drift", self.space.range(0..ATOMS), drift)?;
+        parallel_for("drift", self.space.range(0..ATOMS), drift)?;
         self.find_forces()?;
-        let kick = kernel!(|i| for axis in 0..3 {
-            self.velocity[i][axis] += TIME_STEP / 2.0 * self.force[i][axis];
-        });
-        parallel_for("kick", self.space.range(0..ATOMS), kick)
+        self.kick()
     }
 
     /// The kinetic and the potential energy of an average atom.
     fn energies(&self) -> Result<[f64; 2]> {
         let own = kernel!(|i| {
-            let [u, v, w] = self.velocity[i];
-            [(u * u + v * v + w * w) / 2.0, self.potential[i]]
+            let kinetic = self.velocity[i].norm_squared() / 2.0;
+            [kinetic, self.influence[i].potential]
         });
-        Ok(
-            parallel_reduce("energies", self.space.range(0..ATOMS), Sum, own)?
-                .map(|sum| sum / ATOMS as f64),
-        )
+        let sums = parallel_reduce("energies", self.space.range(0..ATOMS), Sum, own)?;
+        Ok(sums.map(|sum| sum / ATOMS as f64))
     }
 }
 

@@ -1,9 +1,9 @@
-//! A cluster of bodies under gravity, in `f32` and `f64`, with a vector type of its own.
+//! A cluster of bodies under gravity, in `f32` and `f64`.
 //!
 //! `cargo run --release --example nbody`. It runs on `Space::auto()` and on one thread, and compares the bits.
 
+use kokkos::Vector;
 use kokkos::prelude::*;
-use std::ops::{Add, Mul, Sub};
 
 const BODIES: usize = 512;
 const STEPS: usize = 200;
@@ -11,69 +11,11 @@ const TIME_STEP: f64 = 0.005;
 /// Keeps close pairs from needing a shorter step.
 const SOFTENING: f64 = 0.01;
 
-#[derive(Clone, Copy, PartialEq, Element)]
-struct Vec3<T: Real> {
-    x: T,
-    y: T,
-    z: T,
-}
+type Vec3<T> = Vector<T, 3>;
 
 #[kokkos::function]
-impl<T: Real> Vec3<T> {
-    const ZERO: Self = Self {
-        x: T::ZERO,
-        y: T::ZERO,
-        z: T::ZERO,
-    };
-
-    fn norm_squared(self) -> T {
-        self.x * self.x + self.y * self.y + self.z * self.z
-    }
-
-    fn inverse_distance(self, other: Self) -> T {
-        ((self - other).norm_squared() + T::lit(SOFTENING))
-            .sqrt()
-            .recip()
-    }
-}
-
-#[kokkos::function]
-impl<T: Real> Add for Vec3<T> {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            x: self.x + other.x,
-            y: self.y + other.y,
-            z: self.z + other.z,
-        }
-    }
-}
-
-#[kokkos::function]
-impl<T: Real> Sub for Vec3<T> {
-    type Output = Self;
-
-    fn sub(self, other: Self) -> Self {
-        Self {
-            x: self.x - other.x,
-            y: self.y - other.y,
-            z: self.z - other.z,
-        }
-    }
-}
-
-#[kokkos::function]
-impl<T: Real> Mul<T> for Vec3<T> {
-    type Output = Self;
-
-    fn mul(self, factor: T) -> Self {
-        Self {
-            x: self.x * factor,
-            y: self.y * factor,
-            z: self.z * factor,
-        }
-    }
+fn inverse_distance<T: Real>(offset: Vec3<T>) -> T {
+    (offset.norm_squared() + T::lit(SOFTENING)).sqrt().recip()
 }
 
 struct Cluster<T: Real> {
@@ -92,12 +34,8 @@ impl<T: Real> Cluster<T> {
         let scatter = kernel!(|i| {
             let [x, y, z] = [0.819_172_513, 0.671_043_607, 0.549_700_478]
                 .map(|step: f64| T::lit((i as f64 * step).fract() * 2.0 - 1.0));
-            position[i] = Vec3 { x, y, z };
-            velocity[i] = Vec3 {
-                x: -y,
-                y: x,
-                z: T::ZERO,
-            } * T::lit(0.4);
+            position[i] = Vector([x, y, z]);
+            velocity[i] = Vector([-y, x, T::ZERO]) * T::lit(0.4);
         });
         parallel_for("scatter", space.range(0..BODIES), scatter)?;
         Ok(Self {
@@ -109,31 +47,23 @@ impl<T: Real> Cluster<T> {
     }
 
     fn drift(&mut self, time: T) -> kokkos::Result<()> {
-        parallel_for(
-            "drift",
-            self.space.range(0..BODIES),
-            kernel!(|i| self.position[i] = self.position[i] + self.velocity[i] * time),
-        )
+        let drift = kernel!(|i| self.position[i] += self.velocity[i] * time);
+        parallel_for("drift", self.space.range(0..BODIES), drift)
     }
 
     fn kick(&mut self, time: T) -> kokkos::Result<()> {
         let kick = kernel!(|i| {
-            let (here, mut pull) = (self.position[i], Vec3::<T>::ZERO);
-            for j in 0..BODIES {
-                pull = pull
-                    + (self.position[j] - here) * here.inverse_distance(self.position[j]).powi(3);
-            }
-            self.velocity[i] = self.velocity[i] + pull * (self.mass * time);
+            let offsets = (0..BODIES).map(|j| self.position[j] - self.position[i]);
+            let pulls = offsets.map(|offset| offset * inverse_distance(offset).powi(3));
+            self.velocity[i] += pulls.sum::<Vec3<T>>() * (self.mass * time);
         });
         parallel_for("kick", self.space.range(0..BODIES), kick)
     }
 
     fn energy(&self) -> kokkos::Result<T> {
         let share = kernel!(|i| {
-            let mut potential = T::ZERO;
-            for j in 0..i {
-                potential -= self.mass * self.position[i].inverse_distance(self.position[j]);
-            }
+            let closeness = (0..i).map(|j| inverse_distance(self.position[j] - self.position[i]));
+            let potential = -self.mass * closeness.sum::<T>();
             self.mass * (T::lit(0.5) * self.velocity[i].norm_squared() + potential)
         });
         parallel_reduce("energy", self.space.range(0..BODIES), Sum, share)
