@@ -74,6 +74,7 @@ pub mod __private;
 #[doc = include_str!("../docs/guide.md")]
 #[doc = include_str!("../docs/kernels.md")]
 #[doc = include_str!("../docs/patterns.md")]
+#[doc = include_str!("../docs/tools.md")]
 #[doc = include_str!("../docs/fast-kernels.md")]
 #[doc = include_str!("../docs/batches.md")]
 #[doc = include_str!("../docs/from-kokkos.md")]
