@@ -73,20 +73,46 @@ impl Body<'_> {
         let earlier_loans = self.loans.len();
         let mut arguments = Vec::new();
         for (expr, ty) in exprs.iter().zip(&signature.parameters) {
-            let is_receiver = arguments.is_empty();
-            let access = Access::of_argument(is_receiver && signature.mutates_receiver, ty);
-            let term = self.place(expr, access)?;
-            if is_receiver && !is_certain {
-                self.doubt_receiver(&term);
-            }
-            arguments.push(self.coerce(term, ty, access)?);
+            arguments.push(if arguments.is_empty() {
+                self.first_argument(expr, ty, signature.mutates_receiver, is_certain)?
+            } else {
+                self.later_argument(expr, ty)?
+            });
         }
-        // The callee could store a lent reference behind such a parameter.
-        let can_keep = |ty: &Type| matches!(ty, Type::Ref(target) if target.holds_reference());
-        if signature.parameters.iter().any(can_keep) {
-            self.refuse_open_loans(earlier_loans)?;
-        }
+        self.refuse_loans_kept_in(&signature.parameters, earlier_loans)?;
         Ok(arguments)
+    }
+
+    /// The argument for a first parameter of type `ty`, which may be a method's receiver.
+    pub(super) fn first_argument(
+        &mut self,
+        expr: &Expr,
+        ty: &Type,
+        is_mutated: bool,
+        is_certain: bool,
+    ) -> Flow<Value> {
+        let access = Access::of_argument(is_mutated, ty);
+        let term = self.place(expr, access)?;
+        if !is_certain {
+            self.doubt_receiver(&term);
+        }
+        self.coerce(term, ty, access)
+    }
+
+    /// The argument for any other parameter.
+    pub(super) fn later_argument(&mut self, expr: &Expr, ty: &Type) -> Flow<Value> {
+        let term = self.term(expr)?;
+        self.coerce(term, ty, Access::Shared)
+    }
+
+    /// Refuses the loans after the `earlier` ones, if a callee could store a lent reference behind
+    /// one of its `parameters`.
+    pub(super) fn refuse_loans_kept_in(&mut self, parameters: &[Type], earlier: usize) -> Flow<()> {
+        let can_keep = |ty: &Type| matches!(ty, Type::Ref(target) if target.holds_reference());
+        if parameters.iter().any(can_keep) {
+            self.refuse_open_loans(earlier)?;
+        }
+        Ok(())
     }
 
     pub(super) fn call(&mut self, signature: Signature, arguments: Vec<Value>) -> Value {

@@ -6,7 +6,6 @@ use super::binding::Meaning;
 use super::body::{Body, Source};
 use super::control::TargetKind;
 use super::module::{Marked, refuse_recursion};
-use super::term::Access;
 use crate::Type;
 use crate::program::{Statement, Value};
 use crate::syntax::{Expr, Line};
@@ -38,22 +37,14 @@ impl Body<'_> {
                 arguments.push(self.valueless_argument(expr, matches!(ty, Type::Ref(_)))?);
                 continue;
             }
-            let is_receiver = arguments.is_empty();
-            let access = Access::of_argument(is_receiver && marked.syntax.mutates_receiver, ty);
-            let term = self.place(expr, access)?;
-            if is_receiver && !is_certain {
-                self.doubt_receiver(&term);
-            }
-            let value = self.coerce(term, ty, access)?;
+            let value = if arguments.is_empty() {
+                self.first_argument(expr, ty, marked.syntax.mutates_receiver, is_certain)?
+            } else {
+                self.later_argument(expr, ty)?
+            };
             arguments.push(Meaning::Variable(self.temporary(value)));
         }
-        // The callee could store a lent reference behind such a parameter.
-        if types
-            .iter()
-            .any(|ty| matches!(ty, Type::Ref(target) if target.holds_reference()))
-        {
-            self.refuse_open_loans(earlier_loans)?;
-        }
+        self.refuse_loans_kept_in(&types, earlier_loans)?;
         if let (Some(Meaning::Iterator(chain)), "nth") = (arguments.first(), marked.syntax.name)
             && marked.syntax.tracks_caller
         {
