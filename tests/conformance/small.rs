@@ -25,7 +25,8 @@ macro_rules! evaluated {
 }
 
 fn arithmetic_has_its_usual_meaning(space: &Subject) -> Outcome {
-    let (a, b) = (Vector([1.0, 2.0, 2.0]), Vector([4.0, 0.0, -3.0]));
+    let a = Vector([1.0, 2.0, 2.0]);
+    let b = Vector([4.0, 0.0, -3.0]);
     let m = Matrix([[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]]);
     let vectors: [Vector<f64, 3>; 7] = evaluated!(space, {
         let mut c = -a;

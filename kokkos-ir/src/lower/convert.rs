@@ -13,6 +13,9 @@ const OK_TAG: usize = 0;
 const VALUE_POSITION: usize = 1;
 const ERROR_POSITION: usize = 2;
 
+const UNMARKED_TRY_FROM: &str =
+    "a `TryFrom` that is not marked; give its `impl` `#[kokkos::function]`";
+
 impl Body<'_> {
     /// Lowers a call of `name`, if that is `from`, `into` or one of their kin that may fail.
     pub(super) fn conversion(
@@ -66,12 +69,17 @@ impl Body<'_> {
             Type::Array(..) | Type::Tuple(_)
                 if matches!(from, Type::Array(..) | Type::Tuple(_)) =>
             {
-                let parts = self.temporary(source).parts().into_iter();
-                let parts = parts.map(|part| self.load(part)).collect();
-                Ok(self.define(result.clone(), Operation::Aggregate(parts)))
+                Ok(self.with_same_parts(source, result))
             }
             _ => unsupported("a `From` that is not marked; give its `impl` `#[kokkos::function]`"),
         }
+    }
+
+    /// A value of type `result` that has the parts of `source`, in their order.
+    pub(super) fn with_same_parts(&mut self, source: Value, result: &Type) -> Value {
+        let parts = self.temporary(source).parts().into_iter();
+        let parts = parts.map(|part| self.load(part)).collect();
+        self.define(result.clone(), Operation::Aggregate(parts))
     }
 
     /// `try_from` of an integer, or of a slice into an array.
@@ -89,10 +97,11 @@ impl Body<'_> {
                 this.coerce_value(array, &to)
             });
         }
-        let (Some(wide), Some(narrow)) = (from.as_integer(), to.as_integer()) else {
-            return unsupported(
-                "a `TryFrom` that is not marked; give its `impl` `#[kokkos::function]`",
-            );
+        let Some(wide) = from.as_integer() else {
+            return unsupported(UNMARKED_TRY_FROM);
+        };
+        let Some(narrow) = to.as_integer() else {
+            return unsupported(UNMARKED_TRY_FROM);
         };
         let fits = self.is_in_range_of(source, wide, narrow);
         self.ok_if(fits, result, |this| this.cast(source, &to))

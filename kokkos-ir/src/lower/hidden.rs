@@ -23,11 +23,7 @@ impl Body<'_> {
             "owned" => operand,
             "bits" | "from_bits" => self.cast(operand, result)?,
             // A record becomes the tuple of its fields, or the reverse.
-            "fields" | "from_fields" => {
-                let parts = self.temporary(operand).parts().into_iter();
-                let parts = parts.map(|part| self.load(part)).collect();
-                self.define(result.clone(), Operation::Aggregate(parts))
-            }
+            "fields" | "from_fields" => self.with_same_parts(operand, result),
             "plus" => {
                 let other = self.operand(&arguments[1])?;
                 self.sum_of_numbers(self.temporary(operand), self.temporary(other))

@@ -104,25 +104,29 @@ impl Body<'_> {
         let one = self.usize(1);
         // The greatest index wraps around to an end below its start, which fails too.
         let end = self.folded(Arithmetic::Add, index, one);
-        self.check_within([index, end], slice.len, line, Report::SliceItem);
+        self.check_within([index, end], slice.len, None, line, Report::SliceItem);
         Term {
             is_shared_by_team: container.is_shared_by_team,
             ..self.unchecked_item(slice, index)
         }
     }
 
-    fn check_within(&mut self, [start, end]: [Value; 2], len: Value, line: Line, report: Report) {
-        let view = None;
-        self.check(
-            Requirement::Within {
-                start,
-                end,
-                len,
-                view,
-            },
-            line,
-            report,
-        );
+    /// Checks that `start <= end <= len`. A fault names the `view`, if the positions are in one.
+    pub(super) fn check_within(
+        &mut self,
+        [start, end]: [Value; 2],
+        len: Value,
+        view: Option<Value>,
+        line: Line,
+        report: Report,
+    ) {
+        let requirement = Requirement::Within {
+            start,
+            end,
+            len,
+            view,
+        };
+        self.check(requirement, line, report);
     }
 
     /// `container[range]`, for an array or a slice.
@@ -141,7 +145,7 @@ impl Body<'_> {
         };
         let whole = self.as_slice(container, access)?;
         let [start, end] = self.positions_in(range, whole.len)?;
-        self.check_within([start, end], whole.len, line, Report::SliceRange);
+        self.check_within([start, end], whole.len, None, line, Report::SliceRange);
         let part = self.part_of_slice(whole, [start, end]);
         Ok(Term {
             is_shared_by_team,

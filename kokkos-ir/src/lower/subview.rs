@@ -16,19 +16,9 @@ impl Body<'_> {
         line: Line,
     ) -> Flow<[Value; 2]> {
         let len = self.define(Type::USIZE, Operation::Extent(view, axis));
-        let [start, end] = self.positions_in(range, len)?;
-        let view = Some(view);
-        self.check(
-            Requirement::Within {
-                start,
-                end,
-                len,
-                view,
-            },
-            line,
-            Report::ViewRange { axis },
-        );
-        Ok([start, end])
+        let positions = self.positions_in(range, len)?;
+        self.check_within(positions, len, Some(view), line, Report::ViewRange { axis });
+        Ok(positions)
     }
 
     /// `cuts` is a range of the first axis, or a tuple with a range or an index for every axis.
