@@ -106,18 +106,12 @@ fn fields_at(ty: &Type, offset: usize) -> String {
                 fields_at(item, 0)
             )
         }
-        Type::Record(record) => {
-            let each = record
-                .fields
-                .iter()
-                .map(|field| fields_at(&field.ty, offset + field.offset));
-            format!("Fields<{}>", Vec::from_iter(each).join(", "))
-        }
-        Type::Tuple(items) => {
-            let each = items.iter().enumerate();
-            let each =
-                each.map(|(position, item)| fields_at(item, offset + ty.offset_of(position)));
-            format!("Fields<{}>", Vec::from_iter(each).join(", "))
+        Type::Record(_) | Type::Tuple(_) => {
+            let mut fields = Vec::new();
+            for (position, part) in (0..).map_while(|position| ty.part(position)).enumerate() {
+                fields.push(fields_at(&part, offset + ty.offset_of(position)));
+            }
+            format!("Fields<{}>", fields.join(", "))
         }
         _ => format!("Field<{offset}, {ty}>"),
     }
