@@ -2,7 +2,7 @@
 
 use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 
 /// The path of the *runtime*: the hidden module of the `kokkos` crate that generated code calls.
 ///
@@ -62,4 +62,9 @@ pub(crate) fn located_at(tokens: TokenStream, at: Span) -> TokenStream {
         located.extend([token]);
     }
     located
+}
+
+/// The name of the shadow of `method`. rustc quotes it where a method is not marked.
+pub(crate) fn shadow_name(method: &Ident) -> Ident {
+    format_ident!("{}_marked_kokkos_function", method, span = method.span())
 }

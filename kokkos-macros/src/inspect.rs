@@ -74,3 +74,11 @@ pub(crate) fn is_compound_assignment(op: &BinOp) -> bool {
             | BinOp::ShrAssign(_)
     )
 }
+
+/// Whether `op` is `+`, `-`, `*` or `/`.
+pub(crate) fn is_arithmetic(op: &BinOp) -> bool {
+    matches!(
+        op,
+        BinOp::Add(_) | BinOp::Sub(_) | BinOp::Mul(_) | BinOp::Div(_)
+    )
+}

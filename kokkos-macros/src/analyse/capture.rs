@@ -199,6 +199,11 @@ pub(crate) struct CaptureTable {
 }
 
 impl CaptureTable {
+    /// Whether a capture that seems to be only read is written, if it turns out to be of rows.
+    pub(crate) fn may_change_rows(&self) -> bool {
+        self.iter().any(|capture| capture.is_changed_if_rows)
+    }
+
     /// The real captures, without the scratch arrays.
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Capture> {
         self.entries.iter().filter(|capture| !capture.is_scratch)

@@ -11,7 +11,7 @@
 //! ```
 //!
 //! A method that the CPU's copy [renames](crate::standard::is_renamed) also keeps its body, under
-//! that new name. Only `total_cmp` does not, since no generic code on the host can get at bits.
+//! that new name. Only `total_cmp` does not, since the host has no `to_bits` for a generic `Real`.
 
 use super::Marking;
 use super::shadow::MarkedFunction;

@@ -4,10 +4,10 @@
 //! real cure, and applies it, so that rustc has nothing to add. It knows a value to be generic only
 //! where the function's signature shows that.
 
-use crate::inspect::{identifiers, plain_name, strip_parens};
+use crate::inspect::{identifiers, is_arithmetic, plain_name, strip_parens};
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Block, Error, Expr, ExprLit, FnArg, GenericArgument, Generics, Ident, Item, Lit};
+use syn::{Block, Error, Expr, ExprLit, FnArg, GenericArgument, Generics, Ident, Item, Lit};
 use syn::{Local, Pat, PatIdent, PathArguments, Signature, Type, parse_quote};
 
 /// Common methods of `Real` whose result has the type of their receiver.
@@ -141,13 +141,6 @@ impl Mender {
             *operand = parse_quote!(#number::lit(#literal as f64));
         }
     }
-}
-
-fn is_arithmetic(operator: &BinOp) -> bool {
-    matches!(
-        operator,
-        BinOp::Add(_) | BinOp::Sub(_) | BinOp::Mul(_) | BinOp::Div(_)
-    )
 }
 
 impl VisitMut for Mender {

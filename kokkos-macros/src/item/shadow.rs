@@ -20,7 +20,7 @@
 use super::inline::set_inlining;
 use super::valueless::{ValuelessTypes, are_valueless};
 use super::{Marking, literals};
-use crate::emit::{allow_all_lints, generated_name};
+use crate::emit::{allow_all_lints, generated_name, shadow_name};
 use crate::generate::{Parameter, describer, force_inline, prepare_function};
 use crate::inspect::identifiers;
 use crate::predict;
@@ -149,7 +149,7 @@ impl<'a> MarkedFunction<'a> {
         bounds: &[TokenStream],
         check: &TokenStream,
     ) -> TokenStream {
-        let name = format_ident!("{}_marked_kokkos_function", self.signature.ident);
+        let name = shadow_name(&self.signature.ident);
         let ending = quote!(#check __kokkos_call);
         self.shadow(&Visibility::Inherited, &name, bounds, &ending)
     }
@@ -174,7 +174,7 @@ impl<'a> MarkedFunction<'a> {
         visibility: &Visibility,
         bounds: &[TokenStream],
     ) -> TokenStream {
-        let name = format_ident!("{}_marked_kokkos_function", self.signature.ident);
+        let name = shadow_name(&self.signature.ident);
         self.shadow(visibility, &name, bounds, &quote!(__kokkos_call))
     }
 

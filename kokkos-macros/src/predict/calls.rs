@@ -79,11 +79,9 @@ impl Predictor<'_> {
         let mut has_closure = is_iterator(&call.receiver) && !gives_iterator(&call.method);
         for argument in &mut call.args {
             let argument = closure_in(argument);
-            has_closure |= self.scope.kind_of(argument) == Kind::Closure;
-            if let Some(name) = plain_name(argument)
-                && self.scope.kind_of(argument) == Kind::Closure
-            {
-                self.in_doubt.push(name.clone());
+            if self.scope.kind_of(argument) == Kind::Closure {
+                has_closure = true;
+                self.in_doubt.extend(plain_name(argument).cloned());
             }
         }
         has_closure

@@ -14,7 +14,7 @@
 
 use super::expression::ConstructorFields;
 use super::{Reading, Translator, last_ident, unsupported};
-use crate::emit::{line_of, never_run};
+use crate::emit::{line_of, never_run, shadow_name};
 use crate::inspect::{identifiers, is_capitalised, plain_name, strip_parens};
 use crate::predict::take_prediction;
 use crate::standard::{arity_of_function_argument, has_special_fact, is_mutator, lends_mutably};
@@ -279,10 +279,6 @@ fn call_syntax(name: &Ident, is_free: bool, arguments: &TokenStream, slot: usize
             line: #line
         }
     }
-}
-
-fn shadow_name(method: &Ident) -> Ident {
-    format_ident!("{}_marked_kokkos_function", method, span = method.span())
 }
 
 /// The variables `__kokkos_0`, `__kokkos_1` and so on, to stand for `count` arguments.

@@ -19,12 +19,12 @@ mod unfold;
 
 use crate::analyse::{CaptureTable, Subscript, subscripts};
 use crate::emit::generated_name;
-use crate::inspect::{is_compound_assignment, plain_name};
+use crate::inspect::{is_arithmetic, is_compound_assignment, plain_name};
 use crate::predict::without_prediction;
 use proc_macro2::TokenStream;
 use std::mem;
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Block, Expr, ExprBinary, Ident, Item, Stmt, parse_quote};
+use syn::{Block, Expr, ExprBinary, Ident, Item, Stmt, parse_quote};
 
 /// Does that in an analysed `body`. If it runs only in the fast box, `fast_indices` are the kernel's.
 pub(super) fn write_out(
@@ -90,10 +90,7 @@ impl Writer<'_> {
         if let Some(statements) = self.take_first_chain(&mut binary.left) {
             return Some(statements);
         }
-        if !matches!(
-            binary.op,
-            BinOp::Add(_) | BinOp::Sub(_) | BinOp::Mul(_) | BinOp::Div(_)
-        ) {
+        if !is_arithmetic(&binary.op) {
             return None;
         }
         let mut statements = self.take_first_chain(&mut binary.right)?;

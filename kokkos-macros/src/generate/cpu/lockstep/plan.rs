@@ -66,8 +66,7 @@ pub(super) fn of(captures: &CaptureTable, indices: &[Ident], body: &Expr) -> Opt
         Expr::Block(block) if block.label.is_none() => block.block.stmts.clone(),
         other => vec![Stmt::Expr(other.clone(), None)],
     };
-    let may_be_written = captures.iter().any(|capture| capture.is_changed_if_rows);
-    if may_be_written || contents::has_obstacle(&statements) {
+    if captures.may_change_rows() || contents::has_obstacle(&statements) {
         return None;
     }
     let mut planner = Planner {

@@ -47,8 +47,7 @@ pub(crate) fn may_split_flag() -> Ident {
 /// Gives each loop of an analysed `body` its split form too, if it has one.
 pub(super) fn split_loops(runtime: &TokenStream, captures: &CaptureTable, body: &mut Expr) {
     // A head could read a shared view through a variable, and would miss the stores of the tails.
-    let may_be_written = captures.iter().any(|capture| capture.is_changed_if_rows);
-    if may_be_written || mentions(&*body, &format_ident!("shared")) {
+    if captures.may_change_rows() || mentions(&*body, &format_ident!("shared")) {
         return;
     }
     let mut splitter = Splitter {
