@@ -28,7 +28,7 @@ pub(crate) enum Fusion {
 }
 
 /// The shape of a launch that can be fused.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub(crate) struct Fusible {
     pub(crate) variant: Variant,
     ranges: SmallVec<[Range<usize>; 3]>,

@@ -89,6 +89,13 @@ impl IndexBox {
         self.bounds[axis].0
     }
 
+    /// The indices on `axis`.
+    #[inline]
+    pub(super) fn range(&self, axis: usize) -> Range<usize> {
+        let (start, end) = self.bounds[axis];
+        start..end
+    }
+
     /// The index halfway along `axis`.
     pub(super) fn middle(&self, axis: usize) -> usize {
         let (start, end) = self.bounds[axis];

@@ -82,6 +82,28 @@ impl<'a> Accesses<'a> {
             kernel: Some((usages, rank)),
         }
     }
+
+    /// Appends words to `key` that stand for these accesses. If two give the same words, their
+    /// [`Touches`] are the same.
+    pub fn add_to_key(self, key: &mut Vec<usize>) {
+        let Some(list) = self.list else { return };
+        let (usages, rank) = self.kernel.unwrap_or_default();
+        key.extend([usages.as_ptr().addr(), usages.len(), rank]);
+        for access in list {
+            let view = access.view;
+            let own_rank = access.index_box.rank();
+            key.extend([
+                std::ptr::from_ref(view.allocation()).addr(),
+                access.capture.unwrap_or(usize::MAX),
+                own_rank << 16 | (view.fit as usize) << 8 | access.mode as usize,
+            ]);
+            for axis in 0..own_rank {
+                let range = access.index_box.range(axis);
+                let origin = view.index_box.start(axis);
+                key.extend([view.axes[axis].into(), origin, range.start, range.end]);
+            }
+        }
+    }
 }
 
 /// Where a kernel's indices lie in an allocation: index `k` uses only elements whose coordinate on

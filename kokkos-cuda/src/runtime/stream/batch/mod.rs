@@ -12,6 +12,7 @@
 //! So they do while times are being taken, since each then needs its own stopwatch.
 
 mod discarded;
+mod links;
 mod pace;
 mod piece;
 mod ramp;
@@ -33,6 +34,7 @@ use crate::runtime::driver::{Entered, Stream};
 use kokkos_core::backend::{BatchCounts, Ticket};
 use kokkos_core::observe::{Activity, BatchNumber, Joining};
 use kokkos_core::{Error, Result};
+use links::Links;
 use pace::Pace;
 use piece::Piece;
 use ramp::{Arrival, Ramp};
@@ -50,6 +52,7 @@ pub(super) struct Held {
     tickets: Vec<Ticket>,
     /// There may be more than are held, which are kept for their memory.
     pieces: Vec<Piece>,
+    links: Links,
     pace: Pace,
     ramp: Ramp,
     rhythm: Rhythm,
@@ -75,6 +78,7 @@ impl Held {
             kernels,
             tickets: Vec::new(),
             pieces: Vec::new(),
+            links: Links::default(),
             pace: Pace::new(Instant::now()),
             ramp: Ramp::default(),
             rhythm: Rhythm::default(),
@@ -106,7 +110,10 @@ impl Held {
     pub(super) fn keep(&mut self, ticket: Ticket, offer: Offer<'_>) -> bool {
         let (earlier, later) = self.pieces.split_at_mut(self.tickets.len());
         let piece = &mut later[0];
-        piece.link(offer, earlier);
+        piece.part = offer.part;
+        piece.is_awaited = offer.is_awaited;
+        piece.is_brief = offer.is_brief;
+        piece.link = self.links.find(piece, offer.accesses, earlier);
         self.tickets.push(ticket);
         let held = self.tickets.len();
         let last_call = piece.calls.as_slice().last();

@@ -143,7 +143,7 @@ impl Drop for Replay {
 /// The nodes that the first of `step` must follow. `last_nodes` has those of all earlier pieces.
 fn earlier_nodes(step: &Step, pieces: &[Piece], last_nodes: &[usize]) -> Vec<usize> {
     let members = pieces[step.pieces.clone()].iter();
-    let follows = members.fold(0, |all, piece| all | piece.follows);
+    let follows = members.fold(0, |all, piece| all | piece.link.follows);
     let mut nodes = Vec::new();
     for (position, &node) in last_nodes.iter().enumerate() {
         if follows & (1 << position) != 0 && !nodes.contains(&node) {

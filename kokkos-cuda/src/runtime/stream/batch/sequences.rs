@@ -47,9 +47,9 @@ impl Sequences {
         self.wanted.clear();
         for piece in pieces {
             let calls = piece.calls.as_slice();
-            let fusing = (piece.fused_behind as u64) << 1 | piece.fusion as u64;
+            let fusing = (piece.link.fused_behind as u64) << 1 | piece.link.fusion as u64;
             let counts = (calls.len() as u64) << 32 | fusing;
-            self.wanted.extend([counts, piece.follows]);
+            self.wanted.extend([counts, piece.link.follows]);
             self.wanted
                 .extend(calls.iter().map(|call| call.function.id()));
         }

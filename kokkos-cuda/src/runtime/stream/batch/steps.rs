@@ -66,7 +66,7 @@ impl Step {
     ) -> Vec<Self> {
         let mut steps = Vec::new();
         let mut start = 0;
-        for group in pieces.chunk_by(|_, later| later.fused_behind > 0) {
+        for group in pieces.chunk_by(|_, later| later.link.fused_behind > 0) {
             let positions = start..start + group.len();
             start = positions.end;
             match fuse(group, kernels, entered) {
@@ -157,7 +157,7 @@ fn fuse(
         labels.push(piece.explainer.as_ref()?.label());
     }
     let shapes = parts.iter().map(|(part, _)| &part.shape);
-    let sharing = match group.last()?.fusion {
+    let sharing = match group.last()?.link.fusion {
         Fusion::ByIndex => Sharing::LedBy(Fusible::leader(shapes)),
         Fusion::InOneBlock => Sharing::OneBlock,
     };
