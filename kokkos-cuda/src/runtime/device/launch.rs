@@ -7,8 +7,7 @@ use crate::runtime::driver::Extents;
 use crate::runtime::memory::MappedWords;
 use crate::runtime::stream::fault::Explainer;
 use crate::runtime::stream::output::Output;
-use crate::runtime::stream::{Offer, Part, Submission, Workspace, slot, wait_until};
-use crate::shape::Fusible;
+use crate::runtime::stream::{Offer, Submission, Workspace, slot, wait_until};
 use kokkos_core::Result;
 use kokkos_core::backend::{Launch, Ticket, start_other_batches};
 use kokkos_core::device_data::Encoder;
@@ -65,15 +64,12 @@ impl Instance {
         };
 
         // The owner of a stream may queue long work behind this at any time.
-        let is_brief = self.stream_owner.is_none() && profile.is_brief(launch.count());
+        let is_brief = self.stream_owner.is_none() && decided.is_brief;
         let offer = || Offer {
             accesses: launch.accesses,
             is_awaited: reduce.is_some_and(|reduce| reduce.mailbox.is_some()),
             is_brief,
-            part: Fusible::of(profile, shape.variant, launch).map(|shape| Part {
-                prepared: &entry.prepared,
-                shape,
-            }),
+            part: decided.part.as_ref(),
         };
         let work = |mut submission: Submission<'_>| {
             let resources = self.lend_resources(&mut submission, &planned, output.as_ref())?;

@@ -8,7 +8,8 @@ use crate::argument::{Reduce, encode_header};
 use crate::runtime::device::Device;
 use crate::runtime::driver::Function;
 use crate::runtime::kernel::Entry;
-use crate::shape::{LaunchKind, Shape};
+use crate::runtime::stream::Part;
+use crate::shape::{Fusible, LaunchKind, Shape};
 use kokkos_core::Result;
 use kokkos_core::backend::{Hints, Launch};
 use kokkos_core::device_data::Encoder;
@@ -38,6 +39,10 @@ pub(super) struct Decided {
     pub(super) header: Encoder,
     /// The labels of its views.
     pub(super) labels: Arc<[Arc<str>]>,
+    /// Whether it is sure to end within some tens of microseconds.
+    pub(super) is_brief: bool,
+    /// What a batch needs to fuse it, if it can be fused.
+    pub(super) part: Option<Part>,
 }
 
 /// All that decides how a launch runs.
@@ -73,6 +78,8 @@ impl Decided {
             body.visit_views(&mut |view| labels.push(view.label().clone()));
             Shape::of(&entry.prepared.profile, launch, body, device.processors)
         };
+        let prepared = &entry.prepared;
+        let fusible = Fusible::of(&prepared.profile, shape.variant, launch);
         let enter = || device.context.enter();
         let kernels = &device.kernels;
         Ok(Self {
@@ -81,6 +88,8 @@ impl Decided {
             header: encode_header(launch, &shape),
             shape,
             labels: Arc::from(&labels[..]),
+            is_brief: prepared.profile.is_brief(launch.count()),
+            part: fusible.map(|shape| Part { prepared, shape }),
         })
     }
 }

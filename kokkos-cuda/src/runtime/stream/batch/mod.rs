@@ -110,7 +110,7 @@ impl Held {
     pub(super) fn keep(&mut self, ticket: Ticket, offer: Offer<'_>) -> bool {
         let (earlier, later) = self.pieces.split_at_mut(self.tickets.len());
         let piece = &mut later[0];
-        piece.part = offer.part;
+        piece.part = offer.part.cloned();
         piece.is_awaited = offer.is_awaited;
         piece.is_brief = offer.is_brief;
         piece.link = self.links.find(piece, offer.accesses, earlier);

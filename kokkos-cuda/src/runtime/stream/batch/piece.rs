@@ -19,7 +19,7 @@ pub(crate) struct Offer<'a> {
     /// Whether it is sure to end within some tens of microseconds.
     pub(crate) is_brief: bool,
     /// For a user's kernel that can be fused, what that takes.
-    pub(crate) part: Option<Part>,
+    pub(crate) part: Option<&'a Part>,
 }
 
 impl<'a> Offer<'a> {
@@ -35,6 +35,7 @@ impl<'a> Offer<'a> {
 }
 
 /// A kernel that can be fused.
+#[derive(Clone)]
 pub(crate) struct Part {
     pub(crate) prepared: &'static Prepared,
     pub(crate) shape: Fusible,
