@@ -5,6 +5,9 @@ use std::ops::Range;
 /// The highest rank of a view.
 pub(crate) const MAX_RANK: usize = 8;
 
+/// The start and the end on one axis.
+type Bounds = (usize, usize);
+
 /// A range of indices on each axis, in the coordinates of the view that owns the allocation.
 ///
 /// For a view `a` of 10 by 20 elements, the box of `a.slice((3, 5..))` is `3..4` by `5..20`. All
@@ -12,8 +15,8 @@ pub(crate) const MAX_RANK: usize = 8;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct IndexBox {
     rank: usize,
-    /// The start and the end on each axis. Those beyond `rank` are unused.
-    bounds: [(usize, usize); MAX_RANK],
+    /// Those beyond `rank` are unused.
+    bounds: [Bounds; MAX_RANK],
 }
 
 impl IndexBox {
@@ -30,7 +33,7 @@ impl IndexBox {
     }
 
     #[inline]
-    fn bounds(&self) -> impl Iterator<Item = &(usize, usize)> {
+    fn bounds(&self) -> impl Iterator<Item = &Bounds> {
         self.bounds.iter().take(self.rank)
     }
 
@@ -40,7 +43,7 @@ impl IndexBox {
     /// cheaper than copying all of them.
     #[inline]
     pub(crate) fn copy_from(&mut self, other: &Self) {
-        if !(self.contains(other) && other.contains(self)) {
+        if !self.holds_on_each_axis(other, |own, other| own == other) {
             *self = *other;
         }
     }
@@ -62,21 +65,32 @@ impl IndexBox {
     /// Whether some index lies in both boxes. An empty box overlaps nothing.
     #[inline(always)]
     pub(crate) fn overlaps(&self, other: &Self) -> bool {
-        self.bounds()
-            .zip(other.bounds())
-            .all(|(&(start, end), &(other_start, other_end))| {
-                start.max(other_start) < end.min(other_end)
-            })
+        self.holds_on_each_axis(other, |(start, end), (other_start, other_end)| {
+            start.max(other_start) < end.min(other_end)
+        })
     }
 
     /// Whether the bounds of `other` lie within those of this box on every axis.
     #[inline(always)]
     pub(crate) fn contains(&self, other: &Self) -> bool {
-        self.bounds()
-            .zip(other.bounds())
-            .all(|(&(start, end), &(other_start, other_end))| {
-                start <= other_start && other_end <= end
-            })
+        self.holds_on_each_axis(other, |(start, end), (other_start, other_end)| {
+            start <= other_start && other_end <= end
+        })
+    }
+
+    /// Whether `holds` is true of the bounds of both boxes, on every axis.
+    #[inline(always)]
+    fn holds_on_each_axis(&self, other: &Self, holds: impl Fn(Bounds, Bounds) -> bool) -> bool {
+        // A launch asks this some ten times for each view. With a fixed count, the loop unrolls.
+        for axis in 0..MAX_RANK {
+            if axis == self.rank {
+                break;
+            }
+            if !holds(self.bounds[axis], other.bounds[axis]) {
+                return false;
+            }
+        }
+        true
     }
 
     pub(super) fn rank(&self) -> usize {
