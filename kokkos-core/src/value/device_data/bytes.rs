@@ -85,6 +85,19 @@ impl Encoder {
         self.position = start + layout.size;
     }
 
+    /// The bytes of the next value, which has this layout. The position moves past it.
+    #[inline(always)]
+    fn next_bytes(&mut self, layout: DeviceLayout) -> &mut [u8] {
+        let start = (self.position + (layout.align - 1)) & !(layout.align - 1);
+        let end = start + layout.size;
+        self.position = end;
+        self.len = self.len.max(end);
+        if self.bytes.len() < end {
+            self.grow();
+        }
+        &mut self.bytes[start..end]
+    }
+
     /// Writes `value` at `position`, within the present record.
     #[inline]
     pub fn field_at(&mut self, position: usize, value: &impl Capture) {
@@ -100,9 +113,8 @@ impl Encoder {
 
     #[inline]
     pub(super) fn number<T: bytemuck::Pod>(&mut self, value: T) {
-        self.record(DeviceLayout::of::<T>(), |out, start| {
-            out.bytes[start..start + size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
-        });
+        let bytes = self.next_bytes(DeviceLayout::of::<T>());
+        bytes.copy_from_slice(bytemuck::bytes_of(&value));
     }
 
     #[inline]
@@ -121,9 +133,8 @@ impl Encoder {
             size: size_of_val(&words),
             align: align_of::<usize>(),
         };
-        self.record(layout, |out, start| {
-            out.bytes[start..start + layout.size].copy_from_slice(bytemuck::cast_slice(&words));
-        });
+        let bytes = self.next_bytes(layout);
+        bytes.copy_from_slice(bytemuck::cast_slice(&words));
     }
 
     /// Appends bytes that need no alignment.
@@ -133,9 +144,7 @@ impl Encoder {
             size: bytes.len(),
             align: 1,
         };
-        self.record(layout, |out, start| {
-            out.bytes[start..start + bytes.len()].copy_from_slice(bytes);
-        });
+        self.next_bytes(layout).copy_from_slice(bytes);
     }
 
     /// Appends a view: its address, its number, and then the extent and the stride of each axis. A
@@ -156,12 +165,9 @@ impl Encoder {
             size: size_of_val(&head) + size_of_val(&axes),
             align: align_of::<usize>(),
         };
-        self.record(layout, |out, start| {
-            let bytes = &mut out.bytes[start..start + layout.size];
-            let (head_bytes, axes_bytes) = bytes.split_at_mut(size_of_val(&head));
-            head_bytes.copy_from_slice(bytemuck::bytes_of(&head));
-            axes_bytes.copy_from_slice(bytemuck::cast_slice(axes.as_flattened()));
-        });
+        let (head_bytes, axes_bytes) = self.next_bytes(layout).split_at_mut(size_of_val(&head));
+        head_bytes.copy_from_slice(bytemuck::bytes_of(&head));
+        axes_bytes.copy_from_slice(bytemuck::cast_slice(axes.as_flattened()));
     }
 
     /// What has been written.
