@@ -21,10 +21,11 @@ use std::cell::Cell;
 use std::hash::Hasher;
 use std::sync::Arc;
 
-/// A launch has only one place, and takes it from any other.
-const PLACES: usize = 512;
+/// A launch's hash chooses a pair of places, which has the two newest launches with that choice. With
+/// single places, two of a multigrid's 25 launches would often put each other out in every cycle.
+const PAIRS: usize = 256;
 
-type Table = [Option<Box<Remembered>>; PLACES];
+type Table = [[Option<Box<Remembered>>; 2]; PAIRS];
 
 thread_local! {
     static TABLE: Cell<Option<Box<Table>>> = const { Cell::new(None) };
@@ -127,18 +128,20 @@ pub(super) unsafe fn with_decided<T>(
 
     // A thread that is ending may have lost its table already. It then uses a new one just once.
     let taken = TABLE.try_with(Cell::take).ok().flatten();
-    let mut table = taken.unwrap_or_else(|| Box::new([const { None }; PLACES]));
-    let place = &mut table[hasher.finish() as usize % PLACES];
+    let mut table = taken.unwrap_or_else(|| Box::new([const { [None, None] }; PAIRS]));
+    let pair = &mut table[hasher.finish() as usize % PAIRS];
     let mut unremembered = None;
-    let decided = match place {
-        Some(known) if known.key == key => &known.decided,
+    let decided = match pair {
+        [Some(known), _] if known.key == key => &known.decided,
+        [_, Some(known)] if known.key == key => &known.decided,
         _ => {
             let (entry, is_settled) = device.kernels.entry(launch, body, reduce)?;
             // SAFETY: the caller's promise.
             let decided = unsafe { Decided::new(device, entry, launch, body)? };
             // The sizes of a team's scratch are no part of the key.
             if is_settled && launch.scratch.is_empty() {
-                &remember(place, Remembered { key, decided }).decided
+                pair.swap(0, 1);
+                &remember(&mut pair[0], Remembered { key, decided }).decided
             } else {
                 unremembered.insert(decided)
             }
