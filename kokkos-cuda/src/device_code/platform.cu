@@ -24,11 +24,17 @@ __forceinline__ bool sync_block_any(bool holds) { return __syncthreads_or(holds)
 // Whether `holds` is true in any of `lanes`. This orders no accesses to memory.
 __forceinline__ bool any_lane(bool holds, LaneMask lanes) { return __any_sync(lanes, holds); }
 
-// Fences. Whoever sees a write that this thread makes after one also sees those before it. The
-// first holds for the other threads of the GPU, and the second for the host too.
+// Fences. Whoever sees a write that this thread makes after one also sees those before it, if it
+// has a fence of its own after looking. The first holds for the other threads of the GPU, and the
+// second for the host too. CUDA's own also put all fences into one order, which nothing here needs.
 
+#if __CUDA_ARCH__ >= 700
+__forceinline__ void fence_device() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
+__forceinline__ void fence_system() { asm volatile("fence.acq_rel.sys;" ::: "memory"); }
+#else
 __forceinline__ void fence_device() { __threadfence(); }
 __forceinline__ void fence_system() { __threadfence_system(); }
+#endif
 
 // Waits until the work before this kernel on its stream has finished, and all its writes are seen.
 // A kernel that calls this first may be started a little before then, which hides the time that
