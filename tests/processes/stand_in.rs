@@ -83,6 +83,55 @@ fn a_step_that_recurs_is_fused_and_becomes_a_graph_of_its_true_dependencies() {
 
 #[test]
 #[ignore = "needs NVRTC"]
+fn the_same_kernels_on_other_elements_get_their_own_dependencies() {
+    let log = asked_of_driver(&[], || {
+        let gpu = Cuda::new(0)?;
+        let [a, mut b, mut c] = vectors(&gpu)?;
+        let mut totals = View::<f64>::zeros(&gpu, "totals", [2])?;
+        let _batch = gpu.batch();
+        for round in 0..1500 {
+            // A slice that moves fills the queue's memory of dependencies, which then starts anew.
+            fill(&gpu, &mut b.slice_mut(round % LEN..)?, 0.0)?;
+            fill(&gpu, &mut b.slice_mut(..round % LEN)?, 0.0)?;
+            gpu.fence()?;
+            for (written, target) in [(0, 0), (500, 0), (0, 1)] {
+                eprintln!("step");
+                let x = a.slice(..100)?;
+                scale(
+                    "scale",
+                    &gpu,
+                    &mut b.slice_mut(written..written + 100)?,
+                    &x,
+                    2.0,
+                )?;
+                let mut total = totals.slice_mut((target,))?;
+                parallel_reduce_into("sum", gpu.range(0..LEN), Sum, kernel!(|i| a[i]), &mut total)?;
+                let (first, last) = (b.slice(500..)?, totals.slice(1..)?);
+                let combine = kernel!(|i| c[i] = first[i] + last[0]);
+                parallel_for("combine", gpu.range(0..200), combine)?;
+                gpu.fence()?;
+            }
+        }
+        eprintln!("end");
+        Ok(())
+    });
+    let steps = steps_of(&log);
+    let edges = [
+        "node 3",
+        "  early after 0\nnode 3",
+        "  early after 1\nnode 3",
+    ];
+    for (step, edge) in steps[6..9].iter().zip(edges) {
+        assert_mentions(step, &[&format!("node 2 combine\n{edge}")]);
+    }
+    // Each kind of step keeps its graph, in which it would change nodes for another kind.
+    for step in steps[9..].chunks(3) {
+        assert_eq!(step[..2], ["graph of 4\n"; 2]);
+    }
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
 fn a_step_that_swaps_its_buffers_settles_into_two_graphs() {
     let log = asked_of_driver(&[], || {
         let gpu = Cuda::new(0)?;

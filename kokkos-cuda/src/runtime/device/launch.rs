@@ -65,7 +65,11 @@ impl Instance {
 
         // The owner of a stream may queue long work behind this at any time.
         let is_brief = self.stream_owner.is_none() && decided.is_brief;
+        // A decision is for one kernel on one list of views, but results may go to any others.
+        let has_result_views =
+            reduce.is_some_and(|reduce| reduce.mailbox.is_none() || reduce.prefixes.is_some());
         let offer = || Offer {
+            identity: (!has_result_views).then_some(decided.number),
             accesses: launch.accesses,
             is_awaited: reduce.is_some_and(|reduce| reduce.mailbox.is_some()),
             is_brief,

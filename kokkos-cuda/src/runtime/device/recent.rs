@@ -20,6 +20,7 @@ use std::any::TypeId;
 use std::cell::Cell;
 use std::hash::Hasher;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 /// A launch's hash chooses a pair of places, which has the two newest launches with that choice. With
 /// single places, two of a multigrid's 25 launches would often put each other out in every cycle.
@@ -33,6 +34,8 @@ thread_local! {
 
 /// How one launch runs.
 pub(super) struct Decided {
+    /// No other has this number.
+    pub(super) number: u64,
     pub(super) entry: &'static Entry,
     pub(super) function: Function,
     pub(super) shape: Shape,
@@ -73,6 +76,7 @@ impl Decided {
         launch: &Launch<'_>,
         body: &dyn AnyBody,
     ) -> Result<Self> {
+        static DECISIONS: AtomicU64 = AtomicU64::new(0);
         let mut labels = SmallVec::<[Arc<str>; 8]>::new();
         // SAFETY: the caller's promise.
         let shape = unsafe {
@@ -84,6 +88,7 @@ impl Decided {
         let enter = || device.context.enter();
         let kernels = &device.kernels;
         Ok(Self {
+            number: DECISIONS.fetch_add(1, Ordering::Relaxed),
             entry,
             function: kernels.variant(entry, shape.variant, launch.label, enter)?,
             header: encode_header(launch, &shape),

@@ -4,6 +4,8 @@
 //! more than all else in holding it. But a time loop holds the same pieces behind the same others
 //! again and again. So each answer is remembered, under a key that has all that it follows from. The
 //! key names the entry of the piece just before, and so stands for all the earlier pieces too.
+//!
+//! Mostly not even the key is needed, because the same launch follows an entry as did the last time.
 
 use super::piece::Piece;
 use crate::shape::{Fusible, Fusion, MAX_PARTS};
@@ -39,6 +41,8 @@ struct Entry {
     shape: Option<Fusible>,
     touches: Touches,
     link: Link,
+    /// The identity of the latest piece that came next, if it had one, and that piece's link.
+    successor: Option<(u64, Link)>,
 }
 
 /// The links that one queue has worked out.
@@ -86,10 +90,24 @@ impl Links {
         accesses: Accesses<'_>,
         earlier: &[Piece],
     ) -> Link {
-        if earlier.is_empty() && self.len >= MAX_ENTRIES {
-            self.len = 0;
-            self.by_hash.clear();
+        let Some(last) = earlier.last() else {
+            if self.len >= MAX_ENTRIES {
+                self.len = 0;
+                self.by_hash.clear();
+            }
+            return self.look_up(piece, accesses, earlier);
+        };
+        if let Some((identity, link)) = self.entries[last.link.entry].successor
+            && piece.identity == Some(identity)
+        {
+            return link;
         }
+        let link = self.look_up(piece, accesses, earlier);
+        self.entries[last.link.entry].successor = piece.identity.map(|identity| (identity, link));
+        link
+    }
+
+    fn look_up(&mut self, piece: &Piece, accesses: Accesses<'_>, earlier: &[Piece]) -> Link {
         self.wanted.clear();
         self.wanted.extend([
             earlier.last().map_or(usize::MAX, |last| last.link.entry),
@@ -117,6 +135,7 @@ impl Links {
         let new = &mut unused[0];
         new.key.clone_from(&self.wanted);
         new.shape = shape_of(piece).cloned();
+        new.successor = None;
         new.touches.assign(accesses);
         let relation_to = |other: &Piece| new.touches.relation(&known[other.link.entry].touches);
         new.link = work_out(piece, earlier, relation_to);

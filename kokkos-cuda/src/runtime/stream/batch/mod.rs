@@ -110,9 +110,7 @@ impl Held {
     pub(super) fn keep(&mut self, ticket: Ticket, offer: Offer<'_>) -> bool {
         let (earlier, later) = self.pieces.split_at_mut(self.tickets.len());
         let piece = &mut later[0];
-        piece.part = offer.part.cloned();
-        piece.is_awaited = offer.is_awaited;
-        piece.is_brief = offer.is_brief;
+        piece.accept(&offer);
         piece.link = self.links.find(piece, offer.accesses, earlier);
         self.tickets.push(ticket);
         let held = self.tickets.len();

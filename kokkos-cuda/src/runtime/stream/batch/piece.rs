@@ -12,6 +12,8 @@ const MAX_BRIEF_BYTES: usize = 1 << 20;
 
 /// What a batch needs to know about work that it may hold.
 pub(crate) struct Offer<'a> {
+    /// Offers that have the same number here touch the same elements, and agree in all else.
+    pub(crate) identity: Option<u64>,
     pub(crate) accesses: Accesses<'a>,
     /// Whether the caller waits for its result, and takes that as word that all earlier work has
     /// finished too.
@@ -26,6 +28,7 @@ impl<'a> Offer<'a> {
     /// That of one of the back end's own operations, which writes so many `bytes`.
     pub(crate) fn of_own_work(accesses: Accesses<'a>, bytes: usize) -> Self {
         Self {
+            identity: None,
             accesses,
             is_awaited: false,
             is_brief: bytes <= MAX_BRIEF_BYTES,
@@ -51,6 +54,7 @@ pub(in crate::runtime::stream) struct Piece {
     pub(in crate::runtime::stream) activity: Option<Activity>,
     /// Whether it uses the working memory that all the stream's kernels share.
     pub(in crate::runtime::stream) uses_workspace: bool,
+    pub(super) identity: Option<u64>,
     pub(super) part: Option<Part>,
     pub(super) is_awaited: bool,
     pub(super) is_brief: bool,
@@ -58,6 +62,19 @@ pub(in crate::runtime::stream) struct Piece {
 }
 
 impl Piece {
+    /// Takes on what `offer` says, apart from its accesses.
+    #[inline]
+    pub(super) fn accept(&mut self, offer: &Offer<'_>) {
+        // In a time loop, this memory has mostly held the very same launch before.
+        if offer.identity.is_some() && offer.identity == self.identity {
+            return;
+        }
+        self.identity = offer.identity;
+        self.part = offer.part.cloned();
+        self.is_awaited = offer.is_awaited;
+        self.is_brief = offer.is_brief;
+    }
+
     /// Whether the host waits for the result of a sequence. Only its last piece can have one.
     pub(super) fn is_last_awaited(pieces: &[Self]) -> bool {
         pieces.last().is_some_and(|last| last.is_awaited)
