@@ -36,7 +36,7 @@ pub use launch::sort::sort_by_low_bytes;
 #[doc(hidden)]
 pub use runtime::observe;
 #[doc(hidden)]
-pub use value::number::{FieldSum, Powi, Special, element_field, zeroed};
+pub use value::number::{FieldSum, Powi, element_field, zeroed};
 #[doc(hidden)]
 pub use value::{device_data, probe};
 #[doc(hidden)]

@@ -23,9 +23,11 @@ const CONVERSIONS: &str = "from into try_from try_into";
 /// These have shadows only so that their errors can say what to write instead.
 const LACKING: &str = "collect unzip peekable cycle to_vec";
 
-/// A float's own method of such a name would be chosen before one of a trait, and those of the
-/// standard library are unstable, inexact, or give bits that depend on the optimisation level.
-const OWN_ARITHMETIC: &str = "powi erf erfc gamma acosh atanh";
+/// The methods of real and complex numbers whose last bits are left open by the standard library or by
+/// num-complex. A number's own method of such a name would be chosen before one of a trait.
+const OWN_ARITHMETIC: &str = "powi cbrt hypot powf exp exp2 exp_m1 ln ln_1p log log2 log10 sin cos \
+    sin_cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh erf erfc gamma sqrt norm arg \
+    to_polar from_polar cis min max";
 
 /// The standard library leaves open which of several results these give, or words their panics
 /// differently from release to release.
@@ -89,6 +91,11 @@ pub(crate) fn is_renamed(name: &Ident) -> bool {
         name,
         &[SOURCES, OWN_ARITHMETIC, OWN_ALGORITHMS, OWN_MEANINGS],
     )
+}
+
+/// Whether the CPU runs the body that `#[standard_methods]` has for the method `name`.
+pub(crate) fn is_own_algorithm(name: &Ident) -> bool {
+    is_in(name, &[OWN_ALGORITHMS])
 }
 
 /// Whether `call` looks like one that changes a slice and returns nothing, as `fill` does.

@@ -14,6 +14,7 @@
 mod adaptors;
 mod consumers;
 mod conversions;
+mod extremes;
 #[cfg(feature = "half")]
 mod halves;
 mod lacking;
@@ -59,16 +60,18 @@ pub mod shadows {
 /// scope, a trait of the user's cannot take a call that the range analysis believes to be of a
 /// built-in method.
 pub mod for_cpu {
+    pub use super::extremes::{IteratorExtremes as _, OrdExtremes as _};
     pub use super::ordering::TotalCmp as _;
     pub use super::searching::SearchMethods as _;
     pub use super::slices::SliceMethods as _;
     pub use super::sorting::SortMethods as _;
     pub use super::sources::{ByRef as _, Iter as _, SliceSources as _};
+    pub use kokkos_core::Powi as _;
     pub use kokkos_core::kernel::inlined::{Map as _, MapItems as _};
     pub use kokkos_core::kernel::lending::{From as _, Into as _, Ord as _};
     pub use kokkos_core::kernel::lending::{IntoIterator as _, Iterator as _};
     pub use kokkos_core::kernel::lending::{SharedSpanByValue as _, SpanByValue as _};
     pub use kokkos_core::kernel::refusals::RefusedUpdates as _;
     pub use kokkos_core::probe::DefaultOnce as _;
-    pub use kokkos_core::{Powi as _, Special as _};
+    pub use kokkos_maths::{Approximate as _, ApproximateComplex as _};
 }

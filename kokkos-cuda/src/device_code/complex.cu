@@ -1,4 +1,4 @@
-// The operations of the num-complex crate. Each rounds in the same steps as there, so arithmetic
+// The arithmetic of the num-complex crate. Each operation rounds in the same steps as there, and so
 // gives the same bits. That is why some take a longer way than they need: `0 - x` is not `-x` when
 // x is zero.
 
@@ -72,31 +72,6 @@ inline T l1_norm(Complex<T> z) {
 }
 
 template <class T>
-inline T norm(Complex<T> z) {
-  return real::hypot(z.re_, z.im_);
-}
-
-template <class T>
-inline T arg(Complex<T> z) {
-  return real::atan2(z.im_, z.re_);
-}
-
-template <class T>
-inline Tuple2<T, T> to_polar(Complex<T> z) {
-  return {norm(z), arg(z)};
-}
-
-template <class T>
-inline Complex<T> cis(T angle) {
-  return {real::cos(angle), real::sin(angle)};
-}
-
-template <class T>
-inline Complex<T> from_polar(T radius, T angle) {
-  return radius * cis(angle);
-}
-
-template <class T>
 inline Complex<T> conj(Complex<T> z) {
   return {z.re_, -z.im_};
 }
@@ -124,52 +99,6 @@ inline bool is_nan(Complex<T> z) {
 template <class T>
 inline bool is_finite(Complex<T> z) {
   return real::is_finite(z.re_) && real::is_finite(z.im_);
-}
-
-template <class T>
-inline Complex<T> ln(Complex<T> z) {
-  return {real::ln(norm(z)), arg(z)};
-}
-
-template <class T>
-inline Complex<T> sin(Complex<T> z) {
-  return {real::sin(z.re_) * real::cosh(z.im_), real::cos(z.re_) * real::sinh(z.im_)};
-}
-
-template <class T>
-inline Complex<T> cos(Complex<T> z) {
-  return {real::cos(z.re_) * real::cosh(z.im_), -real::sin(z.re_) * real::sinh(z.im_)};
-}
-
-template <class T>
-inline Complex<T> exp(Complex<T> z) {
-  T infinity = real::infinity<T>();
-  // The general formula would make NaN of a product with zero or an infinity in these cases.
-  if (z.re_ == -infinity && !real::is_finite(z.im_)) {
-    return {0, 0};
-  }
-  if (z.re_ == infinity && !real::is_finite(z.im_)) {
-    T nan = z.im_ - z.im_;
-    return {infinity, nan};
-  }
-  if (!(z.re_ < infinity) && z.im_ == 0) {
-    return z;
-  }
-  return from_polar(real::exp(z.re_), z.im_);
-}
-
-// On the axes this avoids polar coordinates, which would leave a rounding error in place of zero.
-template <class T>
-inline Complex<T> sqrt(Complex<T> z) {
-  if (z.im_ == 0 && real::is_sign_positive(z.re_)) {
-    return {real::sqrt(z.re_), z.im_};
-  }
-  if (z.im_ != 0 && z.re_ != 0) {
-    return from_polar(real::sqrt(norm(z)), arg(z) / 2);
-  }
-  // What is left is the negative real axis, and the imaginary axis.
-  T root = real::sqrt(z.im_ == 0 ? -z.re_ : real::abs(z.im_) / 2);
-  return {z.im_ == 0 ? T(0) : root, real::is_sign_positive(z.im_) ? root : -root};
 }
 
 // The product starts from its first factor, since multiplying by one would lose signed zeros.

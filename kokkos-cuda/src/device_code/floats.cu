@@ -1,5 +1,5 @@
-// Rust's float operations, under the names of Rust's methods. Those that IEEE 754 defines give the
-// CPU's bits.
+// Rust's exact float operations, under the names of Rust's methods. They give the CPU's bits. The
+// approximate ones come from the crate `kokkos-maths`, or from `fast_math.cu`.
 
 namespace rust::real {
 
@@ -19,6 +19,26 @@ inline T infinity() {
 }
 
 template <class T>
+inline T nan() {
+  return T(from_bits(0x7fc00000u));
+}
+
+template <class T>
+inline T min_positive() {
+  return T(sizeof(T) == 4 ? 0x1p-126 : 0x1p-1022);
+}
+
+template <class T>
+inline T zero() {
+  return 0;
+}
+
+template <class T>
+inline T one() {
+  return 1;
+}
+
+template <class T>
 inline bool is_nan(T a) {
   return a != a;
 }
@@ -35,8 +55,7 @@ inline bool is_infinite(T a) {
 
 template <class T>
 inline bool is_normal(T a) {
-  constexpr T SMALLEST_NORMAL = T(sizeof(T) == 4 ? 0x1p-126 : 0x1p-1022);
-  return is_finite(a) && ::fabs(a) >= SMALLEST_NORMAL;
+  return is_finite(a) && ::fabs(a) >= min_positive<T>();
 }
 
 // This looks at the sign's bit, which -0 and NaN have too.
@@ -85,29 +104,6 @@ UNARY(round, round)
 UNARY(round_ties_even, rint)
 UNARY(trunc, trunc)
 UNARY(sqrt, sqrt)
-UNARY(cbrt, cbrt)
-UNARY(exp, exp)
-UNARY(exp2, exp2)
-UNARY(exp_m1, expm1)
-UNARY(ln, log)
-UNARY(ln_1p, log1p)
-UNARY(log2, log2)
-UNARY(log10, log10)
-UNARY(sin, sin)
-UNARY(cos, cos)
-UNARY(tan, tan)
-UNARY(asin, asin)
-UNARY(acos, acos)
-UNARY(atan, atan)
-UNARY(sinh, sinh)
-UNARY(cosh, cosh)
-UNARY(tanh, tanh)
-UNARY(asinh, asinh)
-UNARY(acosh, acosh)
-UNARY(atanh, atanh)
-UNARY(erf, erf)
-UNARY(erfc, erfc)
-UNARY(gamma, tgamma)
 #undef UNARY
 
 #define BINARY(method, function) \
@@ -116,9 +112,6 @@ BINARY(min, fmin)
 BINARY(max, fmax)
 BINARY(copysign, copysign)
 BINARY(rem, fmod)
-BINARY(hypot, hypot)
-BINARY(powf, pow)
-BINARY(atan2, atan2)
 #undef BINARY
 // clang-format on
 
@@ -130,6 +123,16 @@ using rust::clamp;
 template <class T>
 inline T mul_add(T a, T b, T c) {
   return ::fma(a, b, c);
+}
+
+// A product that is rounded by itself, even where others may be fused with a sum.
+template <class T>
+inline T lone_product(T a, T b) {
+  if constexpr (CONTRACTS) {
+    return gpu::lone_product(a, b);
+  } else {
+    return a * b;
+  }
 }
 
 template <class T>
@@ -145,16 +148,6 @@ inline T fract(T a) {
 template <class T>
 inline T signum(T a) {
   return is_nan(a) ? a : copysign(T(1), a);
-}
-
-template <class T>
-inline T log(T a, T base) {
-  return ln(a) / ln(base);
-}
-
-template <class T>
-inline Tuple2<T, T> sin_cos(T a) {
-  return {sin(a), cos(a)};
 }
 
 template <class T>

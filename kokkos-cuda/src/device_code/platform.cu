@@ -158,6 +158,11 @@ __forceinline__ unsigned long long hide_from_optimiser(unsigned long long word) 
   return word;
 }
 
+// Products that the compiler never fuses with a sum.
+
+__forceinline__ float lone_product(float a, float b) { return __fmul_rn(a, b); }
+__forceinline__ double lone_product(double a, double b) { return __dmul_rn(a, b); }
+
 // This is a permutation of the bytes that moves none of them.
 __forceinline__ unsigned hide_from_assembler(unsigned word) {
 #ifdef __CUDA_ARCH__

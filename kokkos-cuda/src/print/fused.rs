@@ -4,7 +4,9 @@
 //! stays outside, where the code of its kind of launch looks for it. The entry point takes the
 //! parameters of one part after those of the other.
 
-use super::{assumptions, driver_of_kind, fault_words, library, own_part, parameters_of};
+use super::{
+    approximations, assumptions, driver_of_kind, fault_words, library, own_part, parameters_of,
+};
 use crate::argument::layout::Argument;
 use crate::shape::{CaptureSet, MAX_ONE_BLOCK_THREADS, Profile, Variant};
 use kokkos_ir::program::Program;
@@ -36,6 +38,7 @@ fn definitions(parts: &[Part<'_>], leader: Option<usize>) -> String {
     let each_fault = parts.iter().map(|part| fault_words(part.program));
     let most_words = each_fault.max().unwrap_or(0);
     let mut source = library(first.program, first.profile, first.variant, most_words);
+    source += &approximations(&Vec::from_iter(parts.iter().map(|part| part.program)));
     for (position, part) in parts.iter().enumerate() {
         if Some(position) != leader {
             source += &format!("namespace part{position} {{\n\n");

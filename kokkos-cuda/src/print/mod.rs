@@ -29,6 +29,7 @@ use crate::argument::layout::{ResultAddress, ResultSink, ScanWork, Side};
 use crate::shape::{LaunchKind, Profile, Variant};
 use kernel::KernelPrinter;
 use kokkos_ir::program::Program;
+use kokkos_ir::syntax::Math;
 
 /// A failed bounds check records so many words, and `Faults::note` always has room for them.
 const LEAST_FAULT_WORDS: usize = 3;
@@ -64,16 +65,30 @@ fn fault_words(program: &Program) -> usize {
 
 /// The part of the library that needs no other thread, so that a host compiler can take it too.
 pub(crate) fn serial_library(program: &Program) -> String {
-    serial_library_with(program, fault_words(program))
+    serial_library_with(program, fault_words(program)) + &approximations(&[program])
 }
 
-/// The same, with room for faults of so many words.
+/// The approximate functions, if any of `programs` calls one. They all have one kind of arithmetic.
+fn approximations(programs: &[&Program]) -> String {
+    if !programs.iter().any(|program| program.has_approximations()) {
+        return String::new();
+    }
+    let real = match programs[0].syntax.math {
+        Math::Exact | Math::Contract => kokkos_maths::REAL_CUDA,
+        Math::Fast => device_code!("fast_math.cu"),
+    };
+    [real, kokkos_maths::COMPLEX_CUDA].concat()
+}
+
+/// The same without the approximate functions, and with room for faults of so many words.
 fn serial_library_with(program: &Program, fault_words: usize) -> String {
     let rank = program.syntax.indices.len();
     let scratches = program.syntax.team.map_or(0, |team| team.scratches);
+    let contracts = program.syntax.math == Math::Contract;
     [
         &format!("constexpr int RANK = {rank};\n"),
         &format!("constexpr int SCRATCHES = {scratches};\n"),
+        &format!("constexpr bool CONTRACTS = {contracts};\n"),
         &assumptions::offset_type(program),
         &format!("constexpr int FAULT_WORDS = {fault_words};\n\n"),
         device_code!("platform.cu" "types.cu" "integers.cu" "floats.cu" "complex.cu"),
@@ -99,6 +114,7 @@ pub(crate) fn whole_program(
     entry: &str,
 ) -> String {
     let mut source = library(program, profile, variant, fault_words(program));
+    source += &approximations(&[program]);
     source += &own_part(program, profile, variant);
     let driver = driver_of_kind(profile, variant);
     source += &driver.structs.concat();
@@ -106,7 +122,7 @@ pub(crate) fn whole_program(
     source + &entry_point(program, profile, variant, entry)
 }
 
-/// All of the library that a launch needs, with room for faults of so many words.
+/// All of the library that a launch needs but the approximate functions, with room for faults of so many words.
 fn library(program: &Program, profile: &Profile, variant: Variant, fault_words: usize) -> String {
     let mut source = serial_library_with(program, fault_words);
     source += &format!("constexpr int THREADS = {};\n\n", variant.block_threads());

@@ -1,9 +1,10 @@
-//! The meaning of each row of the table, which is Rust's own method of that name.
+//! The meaning of each row of the table, which is the method that the CPU calls for it.
 
 use super::Bytes;
 use super::numbers::{integer_bytes, integer_of, next_multiple, next_power};
 use crate::intrinsics::{Family, Intrinsic};
 use crate::{Number, Type, with_numeric_intrinsics};
+use kokkos_maths::{Approximate, ApproximateComplex};
 use num_complex::Complex;
 
 /// A Rust value as bytes in the device's layout.
@@ -75,32 +76,6 @@ impl<T> Returned for Option<T> {
     }
 }
 
-/// The functions that std lacks.
-trait Special {
-    fn erf(self) -> Self;
-    fn erfc(self) -> Self;
-    fn gamma(self) -> Self;
-}
-
-macro_rules! special {
-    ($($float:ty)*) => {$(
-        impl Special for $float {
-            fn erf(self) -> Self {
-                libm::Libm::<$float>::erf(self)
-            }
-
-            fn erfc(self) -> Self {
-                libm::Libm::<$float>::erfc(self)
-            }
-
-            fn gamma(self) -> Self {
-                libm::Libm::<$float>::tgamma(self)
-            }
-        }
-    )*};
-}
-special!(f32 f64);
-
 /// Makes `call_method`, which finds a row by its family and name, and calls it on a concrete type.
 macro_rules! meanings {
     // Each parameter takes the next operand, as whatever type the method has there.
@@ -114,13 +89,25 @@ macro_rules! meanings {
         let receiver: $rust = meanings!(@argument $operands $rust);
         receiver.$name($(meanings!(@argument $operands $parameter)),*)
     }};
+    (@row [Approximate] $rust:ty, $operands:ident, $receiver:ident $name:ident $($parameter:ty)*) => {
+        pastey::paste!(meanings!(@row [] $rust, $operands, $receiver [<kokkos_ $name>] $($parameter)*))
+    };
+    (@row [] $rust:ty, $operands:ident, $receiver:ident min $other:ty) => {
+        meanings!(@row [Approximate] $rust, $operands, $receiver min $other)
+    };
+    (@row [] $rust:ty, $operands:ident, $receiver:ident max $other:ty) => {
+        meanings!(@row [Approximate] $rust, $operands, $receiver max $other)
+    };
+    (@row $lowering:tt $($call:tt)*) => {
+        meanings!(@call $($call)*).into_bytes()
+    };
     (@rows $rust:ty, $wanted:ident, $operands:ident, {$(
         $receiver:ident . $name:ident ($($parameter:ty),*) -> $output:ty, $cost:literal
-        $(, panics $panics:tt)? $(=> $lowering:expr)?;
+        $(, panics $panics:tt)? $(=> $lowering:ident $(($($details:tt)*))?)?;
     )*}) => {
         match $wanted {
             $(stringify!($name) => {
-                meanings!(@call $rust, $operands, $receiver $name $($parameter)*).into_bytes()
+                meanings!(@row [$($lowering)?] $rust, $operands, $receiver $name $($parameter)*)
             })*
             _ => unreachable!("the name came from these rows"),
         }
@@ -133,7 +120,6 @@ macro_rules! meanings {
     };
     (Scalar $scalar:tt Float $float:tt Integer $integer:tt Signed $signed:tt
      Unsigned $unsigned:tt Complex $complex:tt) => {
-        #[allow(unstable_name_collisions)] // std will have `erf` and its kin one day.
         fn call_method(intrinsic: &Intrinsic, owner: Number, operands: &[Bytes]) -> Bytes {
             use Number::{Float, Signed, Unsigned};
             let name = intrinsic.name;

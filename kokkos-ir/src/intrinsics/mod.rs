@@ -52,6 +52,8 @@ pub enum Family {
 pub enum Lowering {
     /// It stays a call, of a pure function that each back end has under the intrinsic's name.
     Device,
+    /// The same, of a function of the crate `kokkos-maths`.
+    Approximate,
     /// One of the IR's own operations, which the analyses understand.
     Operator(Arithmetic),
     /// A conversion to the result's type, as by `as`.

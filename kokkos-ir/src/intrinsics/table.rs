@@ -7,7 +7,7 @@ use crate::program::Atomic;
 ///
 /// Three things are made from these rows: the [`Intrinsic`]s that lowering looks up, the shadows
 /// through which rustc checks a kernel's calls, and the interpreter's meaning of each, which is to
-/// call Rust's own method.
+/// call the method that the CPU does.
 ///
 /// A row is a signature and a cost, roughly in machine operations. It starts with `self.` if the
 /// method takes its receiver by value, `ref.` if by reference, and `Self.` if it has none. Two
@@ -50,34 +50,34 @@ macro_rules! with_numeric_intrinsics {
                 self.rem_euclid(Self) -> Self, 8;
                 self.sqrt() -> Self, 8;
                 self.powi(i32) -> Self, 8;
-                self.cbrt() -> Self, 100;
-                self.hypot(Self) -> Self, 100;
-                self.powf(Self) -> Self, 100;
-                self.exp() -> Self, 100;
-                self.exp2() -> Self, 100;
-                self.exp_m1() -> Self, 100;
-                self.ln() -> Self, 100;
-                self.ln_1p() -> Self, 100;
-                self.log(Self) -> Self, 200;
-                self.log2() -> Self, 100;
-                self.log10() -> Self, 100;
-                self.sin() -> Self, 100;
-                self.cos() -> Self, 100;
-                self.sin_cos() -> (Self, Self), 200;
-                self.tan() -> Self, 100;
-                self.asin() -> Self, 100;
-                self.acos() -> Self, 100;
-                self.atan() -> Self, 100;
-                self.atan2(Self) -> Self, 100;
-                self.sinh() -> Self, 100;
-                self.cosh() -> Self, 100;
-                self.tanh() -> Self, 100;
-                self.asinh() -> Self, 100;
-                self.acosh() -> Self, 100;
-                self.atanh() -> Self, 100;
-                self.erf() -> Self, 100;
-                self.erfc() -> Self, 100;
-                self.gamma() -> Self, 200;
+                self.cbrt() -> Self, 100 => Approximate;
+                self.hypot(Self) -> Self, 100 => Approximate;
+                self.powf(Self) -> Self, 100 => Approximate;
+                self.exp() -> Self, 100 => Approximate;
+                self.exp2() -> Self, 100 => Approximate;
+                self.exp_m1() -> Self, 100 => Approximate;
+                self.ln() -> Self, 100 => Approximate;
+                self.ln_1p() -> Self, 100 => Approximate;
+                self.log(Self) -> Self, 200 => Approximate;
+                self.log2() -> Self, 100 => Approximate;
+                self.log10() -> Self, 100 => Approximate;
+                self.sin() -> Self, 100 => Approximate;
+                self.cos() -> Self, 100 => Approximate;
+                self.sin_cos() -> (Self, Self), 200 => Approximate;
+                self.tan() -> Self, 100 => Approximate;
+                self.asin() -> Self, 100 => Approximate;
+                self.acos() -> Self, 100 => Approximate;
+                self.atan() -> Self, 100 => Approximate;
+                self.atan2(Self) -> Self, 100 => Approximate;
+                self.sinh() -> Self, 100 => Approximate;
+                self.cosh() -> Self, 100 => Approximate;
+                self.tanh() -> Self, 100 => Approximate;
+                self.asinh() -> Self, 100 => Approximate;
+                self.acosh() -> Self, 100 => Approximate;
+                self.atanh() -> Self, 100 => Approximate;
+                self.erf() -> Self, 100 => Approximate;
+                self.erfc() -> Self, 100 => Approximate;
+                self.gamma() -> Self, 200 => Approximate;
             }
             Integer {
                 self.min(Self) -> Self, 1 => Operator(Arithmetic::Min);
@@ -165,16 +165,16 @@ macro_rules! with_numeric_intrinsics {
                 ref.inv() -> Self, 8;
                 ref.powu(u32) -> Self, 32;
                 ref.powi(i32) -> Self, 32;
-                self.norm() -> Self::Part, 100;
-                self.arg() -> Self::Part, 100;
-                self.to_polar() -> (Self::Part, Self::Part), 200;
-                Self.from_polar(Self::Part, Self::Part) -> Self, 200;
-                Self.cis(Self::Part) -> Self, 200;
-                self.exp() -> Self, 300;
-                self.ln() -> Self, 300;
-                self.sqrt() -> Self, 400;
-                self.sin() -> Self, 400;
-                self.cos() -> Self, 400;
+                self.norm() -> Self::Part, 100 => Approximate;
+                self.arg() -> Self::Part, 100 => Approximate;
+                self.to_polar() -> (Self::Part, Self::Part), 200 => Approximate;
+                Self.from_polar(Self::Part, Self::Part) -> Self, 200 => Approximate;
+                Self.cis(Self::Part) -> Self, 200 => Approximate;
+                self.exp() -> Self, 300 => Approximate;
+                self.ln() -> Self, 300 => Approximate;
+                self.sqrt() -> Self, 400 => Approximate;
+                self.sin() -> Self, 400 => Approximate;
+                self.cos() -> Self, 400 => Approximate;
             }
         }
     };
@@ -204,7 +204,7 @@ macro_rules! numeric_rows {
 pub(super) const NUMERIC: &[Intrinsic] = {
     use super::Hazard;
     use crate::program::Arithmetic;
-    use Lowering::{Cast, Checked, Clamp, Device, FromParts, ImaginaryUnit, Operator};
+    use Lowering::{Approximate, Cast, Checked, Clamp, Device, FromParts, ImaginaryUnit, Operator};
     with_numeric_intrinsics!(numeric_rows)
 };
 

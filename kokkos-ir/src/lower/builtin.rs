@@ -111,7 +111,7 @@ impl Body<'_> {
         line: Line,
     ) -> Flow<Value> {
         match intrinsic.lowering {
-            Lowering::Device => {
+            Lowering::Device | Lowering::Approximate => {
                 Ok(self.define(result.clone(), Operation::Intrinsic(intrinsic, operands)))
             }
             Lowering::Operator(operator) => Ok(self.arithmetic(operator, operands[0], operands[1])),

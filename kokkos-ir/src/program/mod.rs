@@ -35,6 +35,7 @@ pub use statement::{Block, CountedLoop, Requirement, Statement};
 pub use team::{Lambda, TeamAction, TeamLoop};
 pub use walk::{rewrite_blocks, walk, walk_mut};
 
+use crate::intrinsics::Lowering;
 use crate::syntax::{KernelSyntax, Line, Name};
 use crate::{Constant, Type};
 use std::collections::HashSet;
@@ -195,10 +196,22 @@ impl Program {
 
     /// Whether any of its functions has an atomic access.
     pub fn has_atomics(&self) -> bool {
+        self.has_operation(|operation| matches!(operation, Operation::Atomic(..)))
+    }
+
+    /// Whether any of its functions calls `exp` or one of its kin.
+    pub fn has_approximations(&self) -> bool {
+        self.has_operation(|operation| match operation {
+            Operation::Intrinsic(intrinsic, _) => intrinsic.lowering == Lowering::Approximate,
+            _ => false,
+        })
+    }
+
+    fn has_operation(&self, is_wanted: fn(&Operation) -> bool) -> bool {
         let mut found = false;
         for function in &self.functions {
             walk(&function.body, &mut |statement| {
-                found |= matches!(statement, Statement::Let(_, Operation::Atomic(..)));
+                found |= matches!(statement, Statement::Let(_, operation) if is_wanted(operation));
             });
         }
         found

@@ -10,15 +10,15 @@
 //!                                                   impl<T> SliceMethods<T> for [T] { … }
 //! ```
 //!
-//! A method that the CPU's copy [renames](crate::standard::is_renamed) also keeps its body, under
-//! that new name. Only `total_cmp` does not, since the host has no `to_bits` for a generic `Real`.
+//! A method whose [body the CPU runs too](crate::standard::is_own_algorithm) also keeps that, under the
+//! name by which the CPU's copy calls it.
 
 use super::Marking;
 use super::shadow::MarkedFunction;
 use super::valueless::ValuelessTypes;
 use crate::emit::runtime_path;
 use crate::hygiene::{Twins, compile_error};
-use crate::standard::is_renamed;
+use crate::standard::is_own_algorithm;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{Error, ImplItem, ItemImpl, Result, Visibility, parse_quote};
@@ -61,7 +61,7 @@ fn expand(mut block: ItemImpl) -> Result<TokenStream> {
         let marked =
             MarkedFunction::new(&runtime, &mut method.attrs, &method.sig, body, &mut marking)?;
         let mut items = marked.method_shadow(&Visibility::Inherited, &[]);
-        if is_renamed(name) && name != "total_cmp" {
+        if is_own_algorithm(name) {
             let renamed = format_ident!("kokkos_{name}");
             let (signature, _) = marked.signature_named(&renamed);
             declarations.extend(quote!(#signature;));

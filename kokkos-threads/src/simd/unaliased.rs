@@ -52,6 +52,9 @@ macro_rules! entry_point {
                 code: impl FnOnce(&I, &mut O, &Addresses),
                 $($anchor: &mut Anchor),*
             ) {
+                // After this, the optimiser drops the same test from each `exp` and its kin.
+                #[cfg(target_arch = "x86_64")]
+                assert!(kokkos_maths::has_fma());
                 code(input, output, &[$(std::ptr::from_mut($anchor).cast()),*]);
             }
 

@@ -18,6 +18,8 @@ inline Wide atomicExch(Wide* at, Wide value) { return __atomic_exchange_n(at, va
 inline Wide atomicAdd(Wide* at, Wide value) { return __atomic_fetch_add(at, value, __ATOMIC_RELAXED); }
 inline long long __mul64hi(long long a, long long b) { return __int128(a) * b >> 64; }
 inline Wide __umul64hi(Wide a, Wide b) { return (unsigned __int128)a * b >> 64; }
+inline float __fmul_rn(float a, float b) { return a * b; }
+inline double __dmul_rn(double a, double b) { return a * b; }
 inline int __popc(unsigned a) { return __builtin_popcount(a); }
 inline int __popcll(Wide a) { return __builtin_popcountll(a); }
 inline int __clz(int a) { return a ? __builtin_clz(a) : 32; }

@@ -11,7 +11,7 @@ pub(crate) mod shadows;
 mod tuples;
 
 pub use field_sum::FieldSum;
-pub use real::{Powi, Real, Special};
+pub use real::{Powi, Real};
 pub(crate) use reducing::{Accumulate, Reducible};
 
 use crate::value::device_data::Data;

@@ -2,6 +2,7 @@
 
 use super::Scalar;
 use crate::value::number::shadows::{FloatMethods, RealMethods};
+use kokkos_maths::Approximate;
 use num_traits::{Float, NumAssign};
 
 /// `f32` or `f64`, for code that is generic over precision. Most methods come from
@@ -19,7 +20,9 @@ use num_traits::{Float, NumAssign};
 /// assert_eq!(x.to_vec()?, [3.0, 4.0]);
 /// # Ok::<(), kokkos::Error>(())
 /// ```
-pub trait Real: Scalar + Float + NumAssign + FloatMethods + RealMethods + Powi + Special {
+pub trait Real:
+    Scalar + Float + NumAssign + FloatMethods + RealMethods + Powi + Approximate
+{
     /// The distance from 1 to the next number.
     const EPSILON: Self;
     /// Positive infinity.
@@ -68,19 +71,6 @@ pub trait Powi {
     fn kokkos_powi(self, exponent: i32) -> Self;
 }
 
-/// What `erf`, `erfc`, `gamma`, `acosh` and `atanh` mean in marked code.
-///
-/// std has reserved the first three names for unstable methods, so calling them by those names
-/// causes a warning. Its `acosh` and `atanh` lose most digits near the ends of their domains.
-#[allow(missing_docs)]
-pub trait Special {
-    fn kokkos_erf(self) -> Self;
-    fn kokkos_erfc(self) -> Self;
-    fn kokkos_gamma(self) -> Self;
-    fn kokkos_acosh(self) -> Self;
-    fn kokkos_atanh(self) -> Self;
-}
-
 macro_rules! floats {
     ($($float:ident)*) => {$(
         impl Real for $float {
@@ -120,28 +110,6 @@ macro_rules! floats {
                     rest >>= 1;
                 }
                 if exponent < 0 { 1.0 / power } else { power }
-            }
-        }
-
-        impl Special for $float {
-            fn kokkos_erf(self) -> Self {
-                libm::Libm::<$float>::erf(self)
-            }
-
-            fn kokkos_erfc(self) -> Self {
-                libm::Libm::<$float>::erfc(self)
-            }
-
-            fn kokkos_gamma(self) -> Self {
-                libm::Libm::<$float>::tgamma(self)
-            }
-
-            fn kokkos_acosh(self) -> Self {
-                libm::Libm::<$float>::acosh(self)
-            }
-
-            fn kokkos_atanh(self) -> Self {
-                libm::Libm::<$float>::atanh(self)
             }
         }
     )*};
