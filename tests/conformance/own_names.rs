@@ -47,8 +47,10 @@ own_names! {
         rotate_right fill fill_with copy_from_slice as_slice as_mut_slice slice slice_mut into try_into
         expect cmp partial_cmp total_cmp then then_with is_eq is_ne is_lt is_gt is_le is_ge is_some_and
         is_none_or as_ref as_mut unwrap_or_else unwrap_or_default map_or map_or_else and_then or_else
-        ok_or ok is_ok is_err replace clone is_zero to_f32 to_f64 midpoint partition insert split and;
-    functions: default from try_from zero one neg_zero epsilon infinity neg_infinity nan min_value
+        ok_or ok is_ok is_err replace clone is_zero to_f32 to_f64 midpoint partition insert split and
+        cbrt hypot powf exp exp2 exp_m1 ln ln_1p log log2 log10 sin cos sin_cos tan asin acos atan atan2
+        sinh cosh tanh asinh acosh atanh erf erfc gamma sqrt norm arg to_polar min max;
+    functions: from_polar cis default from try_from zero one neg_zero epsilon infinity neg_infinity nan min_value
         max_value min_positive_value;
 }
 
