@@ -20,7 +20,7 @@ pub use kokkos_core::{
     Chunks, ChunksMut, SliceArg, Span, SpanMut, SubView, SubViewMut, View, ViewIndex, ViewRef,
 };
 pub use kokkos_core::{Element, Error, ErrorKind, Real, Result, Scalar};
-pub use kokkos_core::{HostView, Integer, Layout, Rows, RowsMut, SharedSpan};
+pub use kokkos_core::{HostView, Integer, Layout, Rows, RowsMut, ScatterSpan, SharedSpan};
 pub use kokkos_core::{Kernel, Position, Reducer, ResultViews, Scan, TeamKernel};
 pub use kokkos_core::{League, MdRangePolicy, Policy, RangePolicy, TeamPolicy};
 pub use kokkos_core::{copy_within, parallel_scan, parallel_scan_into, sort, sort_by_key};
@@ -42,7 +42,7 @@ pub use algorithms::{copy_if, parallel_scan_in_place, parallel_scan_in_place_int
 pub use random::Random;
 pub use small::{Matrix, Vector};
 pub use space::Space;
-pub use tools::{ByRows, HashMap, HashSet, MapInserter, Offsets, SetInserter};
+pub use tools::{ByRows, HashMap, HashSet, MapInserter, Offsets, ScatterSum, SetInserter};
 pub use tools::{gather, group_by_key, reduce_by_key, retain, sort_permutation, unique};
 
 /// What most programs need: `use kokkos::prelude::*;`.

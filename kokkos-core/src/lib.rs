@@ -67,7 +67,7 @@ pub use value::reducer::{
 pub use value::reducer::{Position, Reducer, Scan};
 pub use view::{
     BorrowedView, BorrowedViewMut, Chunks, ChunksMut, HostView, Integer, Loan, RawView, Rows,
-    RowsMut, SharedSpan,
+    RowsMut, ScatterSpan, SharedSpan,
 };
 pub use view::{
     SliceArg, Span, SpanMut, SubView, SubViewMut, View, ViewIndex, ViewRef, create_mirror,

@@ -63,6 +63,13 @@ impl DeviceLayout {
         Self::of::<usize>().repeated(2 + 2 * rank)
     }
 
+    /// That of a view of fixed sums, which ends with the three floats of their scale.
+    pub const fn of_fixed_sums(rank: usize) -> Self {
+        let mut layout = Self::of_span(rank);
+        layout.size += size_of::<[f64; 3]>();
+        layout
+    }
+
     /// Where a view has its extent on `axis`.
     pub const fn offset_of_extent(axis: usize) -> usize {
         Self::of_span(axis).size

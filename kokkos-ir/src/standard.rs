@@ -1,11 +1,12 @@
 //! The records that the compiler knows by name. No name here is one that a user's type can have.
 
-use crate::{Record, Type};
+use crate::{Number, Record, Type};
 
 const SLICE: &str = "std.Slice";
 const VALUELESS: &str = "std.Valueless";
 const WRITTEN: &str = "kokkos.Written";
 const ROWS: &str = "kokkos.Rows";
+const FIXED_SUM: &str = "kokkos.FixedSum";
 const RANGE: &str = "std.Range";
 const INCLUSIVE_RANGE: &str = "std.RangeInclusive";
 
@@ -72,6 +73,19 @@ impl Type {
 
     pub(crate) fn is_rows(&self) -> bool {
         self.record_named(ROWS).is_some()
+    }
+
+    /// An element of a `ScatterSum`. An atomic addition carries from `main` into `carries`, and a view
+    /// of them ends with their scale.
+    pub fn fixed_sum() -> Self {
+        let fields =
+            ["fine", "main", "carries"].map(|name| (name, Self::Number(Number::Unsigned(8))));
+        Self::structure(FIXED_SUM, fields.into())
+    }
+
+    /// Whether it is a [`fixed_sum`](Self::fixed_sum).
+    pub fn is_fixed_sum(&self) -> bool {
+        self.record_named(FIXED_SUM).is_some()
     }
 
     /// A part of a capture that is `inner` in all but this: a kernel may write views in it.

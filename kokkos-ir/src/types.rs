@@ -267,6 +267,9 @@ impl Type {
             Self::Record(record) => record.layout,
             Self::Array(element, len) => element.layout().repeated(*len),
             Self::Ref(_) => DeviceLayout::of::<usize>(),
+            Self::Span(element, rank) if element.is_fixed_sum() => {
+                DeviceLayout::of_fixed_sums(*rank)
+            }
             Self::Span(_, rank) => DeviceLayout::of_span(*rank),
         }
     }

@@ -10,6 +10,7 @@
 //! |---|---|
 //! | `functions/` | The algorithms, written once for a type `Float` |
 //! | `single/`, `double/` | They make that `f32` and `f64`. `constants.py` derives their constants |
+//! | `fixed.rs` | The exact sums of a `ScatterSum` |
 //! | `stage.rs` | It gives the algorithms fused multiply-add, wherever they are inlined |
 //! | `build/cuda.rs` | It writes the algorithms as CUDA C++, so they keep to the Rust that it knows |
 //! | `build/optimised_copy.rs` | It compiles them with optimisation for a debug build |
@@ -29,12 +30,14 @@ mod symbol;
 mod complex;
 mod complex_methods;
 mod double;
+mod fixed;
 mod methods;
 mod single;
 
 use complex_methods::Part;
 
 pub use complex_methods::ApproximateComplex;
+pub use fixed::{FixedSum, Scale};
 pub use methods::Approximate;
 #[cfg(target_arch = "x86_64")]
 pub use stage::has_fma;

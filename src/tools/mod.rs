@@ -5,10 +5,12 @@ mod grouping;
 mod hash_map;
 mod hash_set;
 mod offsets;
+mod scatter_sum;
 mod selection;
 
 pub use grouping::{gather, group_by_key, sort_permutation};
 pub use hash_map::{HashMap, MapInserter};
 pub use hash_set::{HashSet, SetInserter};
 pub use offsets::{ByRows, Offsets};
+pub use scatter_sum::ScatterSum;
 pub use selection::{reduce_by_key, retain, unique};

@@ -42,6 +42,7 @@ mod reductions;
 mod references;
 mod repeats;
 mod scans;
+mod scatter_sums;
 mod scratch;
 mod shortcuts;
 mod slices;

@@ -1,6 +1,6 @@
 //! Words what a device has recorded of a failure, just as the CPU words the same failure.
 
-use super::fault::{BadRange, Cause, OutOfBounds, RangeOutOfBounds, SCRATCH_LABEL};
+use super::fault::{BadRange, BadTerm, Cause, OutOfBounds, RangeOutOfBounds, SCRATCH_LABEL};
 use kokkos_ir::program::{Report, Site};
 use std::sync::Arc;
 
@@ -45,6 +45,13 @@ pub fn explain_failure(site: &Site, recorded: &[u64], labels: &[Arc<str>]) -> Ca
             }
             .to_string()
         }
+        Report::Term { is_single } => BadTerm {
+            sums: label(2),
+            term: f64::from_bits(recorded[0]),
+            largest: f64::from_bits(recorded[1]),
+            is_single,
+        }
+        .to_string(),
         Report::Range { is_signed } => {
             BadRange(integer(0, is_signed), integer(1, is_signed)).to_string()
         }

@@ -105,6 +105,37 @@ impl fmt::Display for OutOfBounds<'_> {
     }
 }
 
+/// The message for a term that a `ScatterSum` does not take.
+pub(crate) struct BadTerm<'a> {
+    /// The label of the sums.
+    pub(crate) sums: &'a str,
+    pub(crate) term: f64,
+    pub(crate) largest: f64,
+    /// Whether both numbers were `f32`s.
+    pub(crate) is_single: bool,
+}
+
+impl fmt::Display for BadTerm<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let text = |number: f64| {
+            if self.is_single {
+                format!("{:?}", number as f32)
+            } else {
+                format!("{number:?}")
+            }
+        };
+        write!(f, "cannot add {} to sums `{}`", text(self.term), self.sums)?;
+        if self.term.is_finite() {
+            let largest = text(self.largest);
+            write!(
+                f,
+                ", whose terms may not exceed {largest} in size; make them with a greater `largest`"
+            )?;
+        }
+        Ok(())
+    }
+}
+
 /// A range that is reversed, or goes beyond a slice or a view.
 #[derive(Debug)]
 pub(crate) struct RangeOutOfBounds<'a> {

@@ -9,7 +9,9 @@
 pub use crate::value::number::shadows::{ComplexMethods, FloatMethods, IntegerMethods};
 pub use crate::value::number::shadows::{ScalarMethods, SignedMethods, UnsignedMethods};
 use crate::value::probe::Call;
-use crate::view::{OwnRows, OwnSpan, Rows, SharedSpan, Span, SpanMut, ViewIndex, ViewRef};
+use crate::view::{
+    OwnRows, OwnSpan, Rows, ScatterSpan, SharedSpan, Span, SpanMut, ViewIndex, ViewRef,
+};
 use std::ops::{Range, RangeInclusive};
 
 /// Brings every shadow into scope, and no name.
@@ -59,7 +61,7 @@ macro_rules! spans {
         }
     )*};
 }
-spans!(SharedSpan<'_, T, N>, Span<'_, T, N>, SpanMut<'_, T, N>, OwnSpan<'_, T, N>, ViewRef<T, N>);
+spans!(ScatterSpan<'_, T, N>, SharedSpan<'_, T, N>, Span<'_, T, N>, SpanMut<'_, T, N>, OwnSpan<'_, T, N>, ViewRef<T, N>);
 
 macro_rules! updates {
     ($($method:ident)*) => {$(

@@ -34,6 +34,7 @@ mod proof;
 pub mod refusals;
 pub mod remainder;
 mod rows;
+mod scattered;
 pub mod splitting;
 pub mod team;
 mod written;
@@ -47,6 +48,7 @@ pub use in_body::{ByValue, StandIn, unshadowed};
 pub use kept::Gathering;
 pub use proof::Proof;
 pub use rows::MaybeRows;
+pub use scattered::Scattered;
 
 use crate::base::Internal;
 use device_check::DeviceCheck;

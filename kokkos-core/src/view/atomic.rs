@@ -7,8 +7,10 @@
 //! Everything here is inlined into the kernel. The operation and the kind of each field are
 //! constants there, so every `match` on them folds away.
 
+use super::scatter::add_fixed;
 use crate::value::number::{Element, Primitive, Reducible, primitive_size, zeroed};
 use kokkos_ir::Number;
+use kokkos_maths::FixedSum;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 /// What to do to a field, given an operand.
@@ -176,6 +178,11 @@ unsafe fn update_where<T: Element>(
     let mut old = zeroed::<T>();
     let result = &raw mut old;
     let operand = &raw const operand;
+    if T::IS_FIXED_SUM {
+        // SAFETY: the caller's promise, and that is its type. Such sums are only added to.
+        unsafe { add_fixed(at.cast(), operand.cast::<FixedSum>().read(), is_private) };
+        return old;
+    }
     // This updates the field at `$offset`, given the word of its size.
     macro_rules! as_word {
         ($word:ty, $offset:ident, $kind:ident) => {{
@@ -250,7 +257,7 @@ pub(crate) unsafe fn start_private_copy<T: Element>(copy: *mut u8, len: usize) {
 ///
 /// # Safety
 /// Where a sum is not neutral there is an element, and every access to it is atomic unless
-/// `is_private`.
+/// `is_private`. A view of fixed sums has no gaps.
 #[inline(always)]
 pub(super) unsafe fn merge_sums<T: Element>(
     first: *mut T,

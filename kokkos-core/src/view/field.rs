@@ -146,6 +146,7 @@ impl<'a> ViewInfo<'a> {
         Self {
             capture,
             is_written_part: false,
+            takes_only_additions: false,
             placement,
             data: raw.data.cast(),
             element_size: size_of::<T>(),

@@ -3,6 +3,7 @@
 use super::Window;
 use crate::base::Internal;
 use crate::runtime::memory::{Placement, Strided};
+use crate::runtime::queue::Queue;
 use crate::value::number::Element;
 use std::fmt;
 use std::marker::PhantomData;
@@ -58,6 +59,12 @@ impl<T, const N: usize> ViewRef<T, N> {
     #[doc(hidden)]
     pub fn is_borrowed(&self, _: Internal) -> bool {
         self.window.placement.is_borrowed()
+    }
+
+    /// Whether kernels on `queue` can use it.
+    #[doc(hidden)]
+    pub fn is_reached_by(&self, queue: &dyn Queue) -> bool {
+        queue.reaches(self.placement().location())
     }
 
     /// The name that it was given, which errors quote. A subview has its owner's.

@@ -18,6 +18,11 @@ __forceinline__ T field_sum(T left, T right) {
   }
 }
 
+__forceinline__ FixedSum field_sum(FixedSum left, FixedSum right) {
+  u64 main = left.main_ + right.main_;
+  return {left.fine_ + right.fine_, main, left.carries_ + right.carries_ + (main < left.main_)};
+}
+
 // The field whose addition subtracts `term`.
 template <class T>
 __forceinline__ T field_opposite(T term) {

@@ -212,6 +212,38 @@ __forceinline__ void add_to_field(T* at, T term) {
   }
 }
 
+// Adds the integer of WORDS words at `term` to that at `at`. Whoever makes a word wrap around passes
+// that on, so the sum is whole once all have done so. The upper words of a small term, with their
+// carry, mostly come to zero and are spared.
+template <class Word, int WORDS>
+__forceinline__ void add_with_carries(void* at, const void* term) {
+  Word addends[WORDS];
+  memcpy(addends, term, sizeof(addends));
+  bool carry = false;
+#pragma unroll
+  for (int k = 0; k < WORDS; ++k) {
+    Word addend = addends[k] + carry;
+    if (addend != 0) {
+      carry = Word(atomicAdd((Word*)at + k, addend) + addend) < addend;
+    }
+  }
+}
+
+template <bool IS_GLOBAL>
+__forceinline__ void add_to_field(FixedSum* at, FixedSum term) {
+  u64 wide[2] = {term.main_, term.carries_};
+  if constexpr (IS_GLOBAL) {
+    if (term.fine_ != 0) {
+      gpu::add_without_reply(&at->fine_, term.fine_);
+    }
+    add_with_carries<u64, 2>(&at->main_, wide);
+  } else {
+    // Shared memory adds 32 bits by itself, but 64 only by trying again.
+    add_with_carries<u32, 2>(&at->fine_, &term.fine_);
+    add_with_carries<u32, 4>(&at->main_, wide);
+  }
+}
+
 // Private copies.
 //
 // When a kernel only adds to a small view, all its threads contend for a few addresses. So each
@@ -240,6 +272,16 @@ inline T neutral_term(const T*) {
   }
 }
 
+inline FixedSum neutral_term(const FixedSum*) { return {}; }
+
+template <class T>
+inline bool is_neutral(T sum) {
+  using Bits = rust::Unsigned<T>;
+  return bit_cast<Bits>(sum) == bit_cast<Bits>(neutral_term(&sum));
+}
+
+inline bool is_neutral(FixedSum sum) { return (sum.fine_ | sum.main_ | sum.carries_) == 0; }
+
 // Points `view` at neutral terms in shared memory from byte `used` on, and moves `used` past them.
 // The whole block calls this, and then meets at a barrier.
 template <class T, int N, class ElementFields>
@@ -261,9 +303,8 @@ __forceinline__ void merge_private(ElementFields, const Span<T, N>& copy, T* vie
   for (u32 k = thread_in_block(); k < reach(copy); k += blockDim.x * blockDim.y) {
     ElementFields::each(0, [&](auto field) {
       auto sum = *field.of(copy.data + k);
-      using Bits = rust::Unsigned<decltype(sum)>;
       // Neutral terms are passed over, so the gaps of a strided view stay untouched.
-      if (bit_cast<Bits>(sum) != bit_cast<Bits>(neutral_term(&sum))) {
+      if (!is_neutral(sum)) {
         add_to_field<true>(field.of(view + k), sum);
       }
     });

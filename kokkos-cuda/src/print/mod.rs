@@ -91,7 +91,7 @@ fn serial_library_with(program: &Program, fault_words: usize) -> String {
         &format!("constexpr bool CONTRACTS = {contracts};\n"),
         &assumptions::offset_type(program),
         &format!("constexpr int FAULT_WORDS = {fault_words};\n\n"),
-        device_code!("platform.cu" "types.cu" "integers.cu" "floats.cu" "complex.cu"),
+        device_code!("platform.cu" "types.cu" "integers.cu" "floats.cu" "complex.cu" "fixed_sum.cu"),
         Side::DECLARATION,
         Leaves::DECLARATION,
         Reporting::DECLARATION,

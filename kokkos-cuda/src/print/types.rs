@@ -26,6 +26,7 @@ impl Types {
                 let items: Vec<String> = items.iter().map(|item| self.name(item)).collect();
                 format!("Tuple{}<{}>", items.len(), items.join(", "))
             }
+            Type::Record(_) if ty.is_fixed_sum() => "FixedSum".into(),
             Type::Record(record) => match self.records.iter().find(|(known, _)| known == record) {
                 Some((_, name)) => name.clone(),
                 None => self.define_record(record),
@@ -106,6 +107,7 @@ fn fields_at(ty: &Type, offset: usize) -> String {
                 fields_at(item, 0)
             )
         }
+        Type::Record(_) if ty.is_fixed_sum() => format!("Field<{offset}, FixedSum>"),
         Type::Record(_) | Type::Tuple(_) => {
             let mut fields = Vec::new();
             for (position, part) in (0..).map_while(|position| ty.part(position)).enumerate() {

@@ -44,7 +44,8 @@ impl Exchange {
                     let accumulates = *function.type_of(*old) == Type::UNIT;
                     if accumulates && size <= MAX_ADDED_BYTES {
                         // Finding colliding lanes takes as much room as an address.
-                        let term_bytes = if ty.is_primitive() { 0 } else { size };
+                        let is_one_field = ty.is_primitive() || ty.is_fixed_sum();
+                        let term_bytes = if is_one_field { 0 } else { size };
                         exchange.has_additions = true;
                         exchange.make_room(ADDRESS_BYTES + term_bytes);
                     }

@@ -214,7 +214,7 @@ impl Survey<'_> {
                 self.variant.read_only.insert(capture);
                 self.read_only.push(view.data.expose_provenance());
             }
-            Write::Adds => {
+            write if write == Write::Adds || view.takes_only_additions => {
                 let bytes = (view.reach() * view.element_size).next_multiple_of(SHARED_ALIGNMENT);
                 if bytes > 0 && self.private_bytes + bytes <= self.room {
                     self.variant.privates.insert(capture);

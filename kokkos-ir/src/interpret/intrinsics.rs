@@ -1,7 +1,7 @@
 //! The meaning of each row of the table, which is the method that the CPU calls for it.
 
-use super::Bytes;
 use super::numbers::{integer_bytes, integer_of, next_multiple, next_power};
+use super::{Bytes, scatter};
 use crate::intrinsics::{Family, Intrinsic};
 use crate::{Number, Type, with_numeric_intrinsics};
 use kokkos_maths::{Approximate, ApproximateComplex};
@@ -145,6 +145,9 @@ with_numeric_intrinsics!(meanings);
 
 /// The result of `intrinsic`, which belongs to the type `owner`.
 pub(super) fn evaluate(intrinsic: &Intrinsic, owner: &Type, operands: &[Bytes]) -> Bytes {
+    if intrinsic.family == Family::View {
+        return scatter::evaluate(intrinsic.name, operands);
+    }
     let (Type::Number(number) | Type::Complex(number)) = *owner else {
         unreachable!("no call on another type is left after lowering")
     };

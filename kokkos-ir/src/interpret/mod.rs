@@ -10,6 +10,7 @@ mod intrinsics;
 mod numbers;
 mod operations;
 mod reducers;
+mod scatter;
 mod teams;
 
 use crate::program::{FunctionId, Program, Report, SiteId};

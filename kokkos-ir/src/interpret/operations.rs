@@ -1,7 +1,7 @@
 //! The value of each operation.
 
 use super::frame::Frame;
-use super::{Bytes, Outcome, assemble, intrinsics, numbers, part_of, word};
+use super::{Bytes, Outcome, assemble, intrinsics, numbers, part_of, scatter, word};
 use crate::Type;
 use crate::program::{Arithmetic, Atomic, Operation, Place, Value};
 
@@ -133,6 +133,9 @@ fn size_of_item(ty: &Type) -> usize {
 
 /// What an atomic update makes of an element, one number or `bool` at a time.
 fn updated(atomic: Atomic, old: &[u8], operand: &[u8], ty: &Type) -> Outcome<Bytes> {
+    if ty.is_fixed_sum() {
+        return Ok(scatter::sum(old, operand));
+    }
     if let Some(count) = ty.part_count() {
         let mut parts = Vec::new();
         for position in 0..count {

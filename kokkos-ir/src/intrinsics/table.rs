@@ -233,6 +233,13 @@ pub(super) const STRUCTURAL: &[Intrinsic] = &[
     method(Family::View, "extent", Lowering::Extent),
     method(Family::View, "extents", Lowering::Extents),
     method(Family::View, "shared", Lowering::Receiver),
+    // Only lowering calls these three, for the terms of a `ScatterSum`.
+    method(Family::View, "view_number", Lowering::Device),
+    method(Family::View, "largest_term", Lowering::Device),
+    Intrinsic {
+        cost: 12,
+        ..method(Family::View, "fixed_term", Lowering::Device)
+    },
     atomic("load", Atomic::Load),
     atomic("store", Atomic::Store),
     atomic("atomic_add", Atomic::Add),

@@ -186,7 +186,10 @@ impl Body<'_> {
     ) -> Flow<Value> {
         let (predicted, index) = without_prediction(&arguments[0]);
         let subscripts = self.subscripts(index)?;
-        let operands = self.values(&arguments[1..])?;
+        let mut operands = self.values(&arguments[1..])?;
+        if matches!(self.type_of(view), Type::Span(element, _) if element.is_fixed_sum()) {
+            operands[0] = self.fixed_term(view, operands[0], line)?;
+        }
         let element = self.element(view, subscripts, predicted, line)?;
         Ok(self.define(
             result.clone(),

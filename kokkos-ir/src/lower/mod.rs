@@ -35,6 +35,7 @@ mod option;
 mod pattern;
 mod range;
 mod record;
+mod scatter;
 mod slice;
 mod subscript;
 mod subview;

@@ -54,6 +54,12 @@ pub enum Report {
         /// Whether they are signed.
         is_signed: bool,
     },
+    /// It records a term that a `ScatterSum` does not take, the largest that it does, and the view's
+    /// number. The first two are `f64`s.
+    Term {
+        /// Whether they were `f32`s.
+        is_single: bool,
+    },
     /// It records the arguments of a `panic!`.
     Panic(Format),
     /// It records the arguments of a `print!`.
@@ -83,7 +89,7 @@ impl Report {
             Self::Message(_) | Self::Print { .. } => 0,
             Self::ArrayBounds { .. } => 1,
             Self::Range { .. } => 2,
-            Self::ViewBounds { .. } | Self::SliceItem | Self::SliceRange => 3,
+            Self::ViewBounds { .. } | Self::SliceItem | Self::SliceRange | Self::Term { .. } => 3,
             Self::ViewRange { .. } => 4,
             Self::Panic(format) => format.bytes.div_ceil(size_of::<u64>()),
         }

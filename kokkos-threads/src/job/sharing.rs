@@ -73,7 +73,9 @@ impl Sums {
             // Clearing and merging a copy costs more than a few atomic additions. But in a kernel
             // with a loop or a call, one index may make any number of them.
             let pays = view.reach() <= launch.count() || syntax.cost.is_none();
-            if syntax.captures[capture].write != Write::Adds || !pays {
+            let only_adds =
+                syntax.captures[capture].write == Write::Adds || view.takes_only_additions;
+            if !only_adds || !pays {
                 return;
             }
             if !copies.try_add(capture, &view)

@@ -11,6 +11,8 @@ pub struct ViewInfo<'a> {
     pub capture: Option<usize>,
     /// Whether the kernel may write it although it is only a part of a capture.
     pub(crate) is_written_part: bool,
+    /// Whether its type lets a kernel do nothing but add to it, whatever the kernel's syntax says.
+    pub takes_only_additions: bool,
     /// Its allocation, and where it lies in that.
     pub(crate) placement: &'a Placement,
     /// Its first element.

@@ -58,6 +58,10 @@ pub unsafe trait Element: Data {
     #[doc(hidden)]
     const HAS_ARITHMETIC: bool = true;
 
+    /// Whether it is a `FixedSum`, whose words carry into one another.
+    #[doc(hidden)]
+    const IS_FIXED_SUM: bool = false;
+
     /// Calls `visit` with the offset and the kind of each number or `bool` in an element that
     /// starts at the offset `start`. For `[f32; 2]` at 16, the offsets are 16 and 20.
     #[doc(hidden)]
