@@ -42,6 +42,30 @@ const CASES: [Case; 10] = [
     ("one check for a team's range", ragged_sums, 2.4),
 ];
 
+/// A stage of an approximate function that grows too large is not inlined, and the loop stays scalar.
+macro_rules! functions {
+    (|$x:ident| $($value:expr),*) => {
+        &[$((stringify!($value), |grids| {
+            let body = kernel!(|j, i| {
+                let $x = grids.input[[j, i]] as f64 * 0.75;
+                grids.output[[j, i]] = $value as f32;
+            });
+            parallel_for("function", grids.space.md_range([0..16, 0..SIDE]), body)
+        }, 1.6)),*]
+    };
+}
+
+const FUNCTIONS: &[Case] = functions! {
+    |x| x.exp(), x.exp2(), x.exp_m1(), x.ln(), x.ln_1p(), x.log2(), x.log10(), x.log(x + 2.0),
+    x.powf(x), x.cbrt(), x.hypot(x + 2.0), x.sin(), x.cos(), x.tan(), (x as f32).sin(), x.asin(), x.acos(),
+    x.atan(), x.atan2(x + 2.0), x.sinh(), x.cosh(), x.tanh(), x.asinh(), (x + 2.0).acosh(), x.atanh(),
+    (x + 2.0).erf(), x.erfc(), (-x).gamma()
+};
+
+fn cases() -> impl Iterator<Item = &'static Case> {
+    CASES.iter().chain(FUNCTIONS)
+}
+
 #[kokkos::function]
 fn laplacian(u: &Span<f32, 2>, j: usize, i: usize, step: usize) -> f32 {
     u[[j - step, i]] + u[[j + step, i]] + u[[j, i - step]] + u[[j, i + step]] - 4.0 * u[[j, i]]
@@ -190,7 +214,7 @@ fn run_kernels() -> Result<()> {
         output: View::zeros(&space, "output", [SIDE; 2])?,
         space,
     };
-    for (_, launch, _) in CASES {
+    for (_, launch, _) in cases() {
         count(|| launch(&mut grids))?;
     }
     grids.space.fence()?;
@@ -218,7 +242,7 @@ fn counts(folder: &Path, simd: &str) -> Vec<HashMap<String, f64>> {
     assert!(output.status.success(), "{output:?}");
 
     let mut calls = Vec::new();
-    for number in 1..=CASES.len() + 1 {
+    for number in 1..=cases().count() + 1 {
         let text = std::fs::read_to_string(format!("{stem}.{number}")).unwrap();
         let words_after = |key: &str| {
             let line = text.lines().find_map(|line| line.strip_prefix(key));
@@ -243,14 +267,14 @@ fn the_fast_loops_save_instructions() -> Result<()> {
     let fast = counts(folder.path(), "avx2");
 
     let mut lost = Vec::new();
-    for (number, (name, _, least)) in CASES.into_iter().enumerate() {
+    for (number, &(name, _, least)) in cases().enumerate() {
         let ratio = checked[number]["Ir"] / fast[number]["Ir"];
         println!("{ratio:5.1} (at least {least:4.1})  {name}");
         if ratio < least {
             lost.push(name);
         }
     }
-    let atomics = fast[CASES.len()]["Ge"];
+    let atomics = fast[cases().count()]["Ge"];
     println!("{atomics} atomics for {ADDITIONS} additions");
     if atomics > ADDITIONS as f64 / 20.0 {
         lost.push("caches for additions");
