@@ -220,11 +220,12 @@ def fits(form: Format) -> list[Fit]:
         ),
         Fit(
             "ERF_TAIL",
-            "exp(x²) erfc(x) in powers of x - 1, from 1 on. It is only as close as `erf` needs.",
-            lambda offset: scaled_erfc(1 + offset),
+            "log2(erfc(x)) + 3 in powers of x - 1, from 1 on. It is only as close as `erf` needs.",
+            lambda offset: mp.log(mp.erfc(1 + offset), 2) + 3,
             mp.mpf(0),
             erf_limit(form) - 1,
-            lambda offset: mp.exp(-((1 + offset) ** 2)),
+            # The small constant keeps the fit from straying where erfc hardly counts.
+            lambda offset: mp.ln2 * mp.erfc(1 + offset) + mp.ldexp(1, 4 - form.precision),
             spare_bits=2,
         ),
         Fit(

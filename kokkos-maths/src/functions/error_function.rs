@@ -1,18 +1,18 @@
-//! `erf` and `erfc`. Away from zero, erfc(x) is exp(-x²) times a factor that changes slowly.
+//! `erf` and `erfc`. Away from zero, erfc(x) is exp(-x²) times a factor that changes slowly, and erf(x)
+//! is 1 minus that.
 
 use super::Float;
-use super::constants::{ERF_LIMIT, ERF_NEAR_ZERO, ERF_TAIL, ERFC, ERFC_LIMIT, LN_2, LN_2_LOW};
-use super::constants::{LOG2_E, ROUNDER};
-use super::exponential::{exp_near_zero, power_of_two, precise_exp, scaled};
+use super::constants::{ERF_LIMIT, ERF_NEAR_ZERO, ERF_TAIL, ERFC, ERFC_LIMIT, EXP2, ROUNDER};
+use super::exponential::{power_of_two, precise_exp, scaled};
 use super::pair::{exact_product, exact_sum, normalised, ordered_sum, product, quotient, rounded};
-use super::polynomial::careful_polynomial;
+use super::polynomial::{careful_polynomial, horner};
 
 #[inline(always)]
 pub(crate) fn erf(x: Float) -> Float {
     if x.abs() >= 1.0 {
         stage!(erf_from_one(x.abs())).copysign(x)
     } else {
-        stage!(x.mul_add(careful_polynomial(x * x, ERF_NEAR_ZERO), x))
+        stage!(x.mul_add(horner(x * x, ERF_NEAR_ZERO), x))
     }
 }
 
@@ -42,11 +42,10 @@ pub(crate) fn erfc(x: Float) -> Float {
 #[inline(always)]
 fn erf_from_one(size: Float) -> Float {
     let x = if size < ERF_LIMIT { size } else { ERF_LIMIT };
-    let shifted = (x * x).mul_add(-LOG2_E, ROUNDER);
-    let k = shifted - ROUNDER;
-    // The square is not rounded here. The product with k is, but only where the tail is too small
-    // for that to count.
-    let rest = k.mul_add(-LN_2_LOW, x.mul_add(-x, k * -LN_2));
-    let factor = careful_polynomial(x - 1.0, ERF_TAIL) * power_of_two(shifted.to_bits());
-    factor.mul_add(-exp_near_zero(rest), 1.0)
+    // The polynomial is for eight times the tail, so that it is small where its errors count most.
+    let exponent = horner(x - 1.0, ERF_TAIL);
+    let shifted = exponent + ROUNDER;
+    let rest = exponent - (shifted - ROUNDER);
+    let factor = power_of_two(shifted.to_bits().wrapping_sub(3));
+    horner(rest, EXP2).mul_add(rest, 1.0).mul_add(-factor, 1.0)
 }

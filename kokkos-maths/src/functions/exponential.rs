@@ -57,7 +57,7 @@ pub(crate) fn exp_m1(x: Float) -> Float {
 
 /// The exponential of a number within ±ln(2) / 2.
 #[inline(always)]
-pub(super) fn exp_near_zero(x: Float) -> Float {
+fn exp_near_zero(x: Float) -> Float {
     polynomial(x, EXP).mul_add(x, 1.0).mul_add(x, 1.0)
 }
 

@@ -18,6 +18,12 @@ pub(super) fn careful_polynomial<const N: usize>(x: Float, coefficients: [Float;
     in_two_chains(x, coefficients, 2)
 }
 
+/// The same by the plain rule alone, which takes longest from start to end, but has the fewest steps.
+#[inline(always)]
+pub(super) fn horner<const N: usize>(x: Float, coefficients: [Float; N]) -> Float {
+    in_two_chains(x, coefficients, N)
+}
+
 /// At least the `plain` lowest terms are left to Horner's rule.
 #[inline(always)]
 fn in_two_chains<const N: usize>(x: Float, coefficients: [Float; N], plain: usize) -> Float {

@@ -197,17 +197,15 @@ pub(super) const ERF_NEAR_ZERO: [Float; 7] = [
     7.842288e-05,
 ];
 
-/// exp(x²) erfc(x) in powers of x - 1, from 1 on. It is only as close as `erf` needs.
-pub(super) const ERF_TAIL: [Float; 9] = [
-    0.42758358,
-    -0.2732112,
-    0.1543511,
-    -0.07905176,
-    0.036861897,
-    -0.015081859,
-    0.004883682,
-    -0.0010444974,
-    0.00010469077,
+/// log2(erfc(x)) + 3 in powers of x - 1, from 1 on. It is only as close as `erf` needs.
+pub(super) const ERF_TAIL: [Float; 7] = [
+    0.3315833,
+    -3.8072233,
+    -1.2163783,
+    -0.05979825,
+    0.014124689,
+    -0.0025148436,
+    0.00023303839,
 ];
 
 /// (1 + 2x) exp(x²) erfc(x) - 1 in powers of (x - 3) / (x + 3), from 0 on.
