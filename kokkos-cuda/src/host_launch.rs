@@ -5,11 +5,10 @@
 
 use crate::argument::layout::Reporting;
 use crate::argument::{Planned, Reduce, Resources, encode_header};
-use crate::offline::H100_PROCESSORS;
 use crate::prepared::{self, Optimised};
 use crate::print;
 use crate::runtime::stream::fault::RECORD_WORDS;
-use crate::shape::{ARRIVAL_COUNTERS, LaunchKind, PUBLISHED_WORDS, Shape};
+use crate::shape::{ARRIVAL_COUNTERS, Capacity, LaunchKind, PUBLISHED_WORDS, Shape};
 use crate::special::{Specialising, prepare_first};
 use kokkos_core::backend::{Launch, describe_reducer, explain_failure};
 use kokkos_core::device_data::{Capture, Data, Decoder, Encoder};
@@ -104,7 +103,7 @@ impl HostLaunch {
         let prepared = prepare_first(&kernel, specialising, launch, body)?;
         let profile = &prepared.profile;
         // SAFETY: the caller's promise.
-        let shape = unsafe { Shape::of(profile, launch, body, H100_PROCESSORS) };
+        let shape = unsafe { Shape::of(profile, launch, body, Capacity::H100) };
         let needs_gpu =
             prepared.program.prints() || profile.captures_spill || shape.spill_bytes > 0;
         assert!(!needs_gpu, "this launch needs a real GPU");

@@ -3,7 +3,7 @@
 use crate::compile::Compiler;
 use crate::prepared::{self, Optimised, Prepared};
 use crate::print::{self, UTILITIES};
-use crate::shape::{LaunchKind, Shape, Variant};
+use crate::shape::{Capacity, LaunchKind, Shape, Variant};
 use crate::special::{Forms, Specialising, prepare_first};
 use kokkos_core::backend::{Combining, Internal, Launch};
 use kokkos_core::fork::PerProcess;
@@ -17,7 +17,6 @@ use rustc_hash::FxHashMap;
 use std::any::TypeId;
 use std::sync::{Arc, OnceLock};
 
-pub(crate) const H100_PROCESSORS: usize = 132;
 const H100_ARCHITECTURE: i32 = 90;
 
 /// Takes kernels as far as machine code for an H100.
@@ -140,7 +139,7 @@ fn compile(
 /// The body's views are borrowed.
 unsafe fn variant_for(prepared: &Prepared, launch: &Launch<'_>, body: &dyn AnyBody) -> Variant {
     // SAFETY: the caller's promise.
-    unsafe { Shape::of(&prepared.profile, launch, body, H100_PROCESSORS) }.variant
+    unsafe { Shape::of(&prepared.profile, launch, body, Capacity::H100) }.variant
 }
 
 /// What the compiler makes of one launch, as text for snapshots.

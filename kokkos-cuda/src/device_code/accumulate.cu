@@ -23,6 +23,18 @@ __forceinline__ FixedSum field_sum(FixedSum left, FixedSum right) {
   return {left.fine_ + right.fine_, main, left.carries_ + right.carries_ + (main < left.main_)};
 }
 
+// The sum of at most a warp's terms that `lane` has.
+template <class T>
+__forceinline__ T terms_of_lane(const T& terms, int lane) {
+  return shuffle(terms, lane);
+}
+
+// So few terms leave most bits of two words unused, and those can travel as one.
+__forceinline__ FixedSum terms_of_lane(const FixedSum& terms, int lane) {
+  u32 both = shuffle(u32(terms.fine_) << 8 | u8(terms.carries_), lane);
+  return {both >> 8, shuffle(terms.main_, lane), u64(i8(both))};
+}
+
 // The field whose addition subtracts `term`.
 template <class T>
 __forceinline__ T field_opposite(T term) {
@@ -82,7 +94,7 @@ __forceinline__ bool combine_terms(ElementFields, const T* at, T& term) {
   auto add_next = [&] {
     // A lane at the end of its list asks itself, and so stays there.
     int source = next >= 0 ? next : own_lane();
-    T more = shuffle(term, source);
+    T more = terms_of_lane(term, source);
     if (next >= 0) {
       ElementFields::each(
           0, [&](auto field) { *field.of(&term) = field_sum(*field.of(&term), *field.of(&more)); });

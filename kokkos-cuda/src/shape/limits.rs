@@ -19,6 +19,29 @@ pub(super) const ACCESS_BYTES: usize = 16;
 /// Kernel parameters are limited to 4 KiB, of which the launch itself takes a little.
 pub(super) const MAX_INLINE_CAPTURE_BYTES: usize = 3 << 10;
 
+/// What differs from one GPU to another.
+#[derive(Clone, Copy)]
+pub(crate) struct Capacity {
+    /// How many multiprocessors it has.
+    pub(crate) processors: usize,
+    /// The shared memory that a block can have, if its function asks for more than 48 KiB.
+    pub(crate) most_shared_bytes: usize,
+}
+
+impl Capacity {
+    pub(crate) const H100: Self = Self {
+        processors: 132,
+        most_shared_bytes: 227 << 10,
+    };
+
+    /// What [`SHARED_BYTES`] is for such a function.
+    pub(crate) fn large_shared_bytes(self) -> usize {
+        self.most_shared_bytes
+            .saturating_sub(8 << 10)
+            .max(SHARED_BYTES)
+    }
+}
+
 /// A block keeps a few dozen partial results in shared memory at most.
 const MAX_PARTIAL_BYTES: usize = 2 << 10;
 /// In a team or a scan, every thread keeps dozens.

@@ -19,7 +19,7 @@ pub(crate) use direction::Direction;
 pub(crate) use exchange::is_stored_by_warp;
 pub(crate) use fusion::{Fusible, Fusion, MAX_ONE_BLOCK_THREADS, MAX_PARTS};
 pub(crate) use grid::{ARRIVAL_COUNTERS, Grid, PUBLISHED_WORDS, partials, published_trees};
-pub(crate) use limits::widest_access;
+pub(crate) use limits::{Capacity, widest_access};
 pub(crate) use profile::{LaunchKind, Profile};
 pub(crate) use variant::{CaptureSet, Variant};
 
@@ -63,6 +63,8 @@ struct Survey<'a> {
     /// The shared memory that private copies may take, and what they do take.
     room: usize,
     private_bytes: usize,
+    /// How much more the copies of a `ScatterSum` may take.
+    extra_room: usize,
     is_aligned: bool,
     read_only: SmallVec<[usize; 8]>,
 }
@@ -75,8 +77,9 @@ impl Shape {
         profile: &Profile,
         launch: &Launch<'_>,
         body: &dyn AnyBody,
-        processors: usize,
+        capacity: Capacity,
     ) -> Self {
+        let processors = capacity.processors;
         let mut variant = Variant {
             first_is_inner: launch.first_is_inner,
             ..Variant::plain()
@@ -114,6 +117,7 @@ impl Shape {
             first_index: launch.ranges[0].start,
             room: room - shared_scratch,
             private_bytes: 0,
+            extra_room: capacity.large_shared_bytes() - SHARED_BYTES,
             is_aligned: true,
             read_only: SmallVec::new(),
         };
@@ -139,7 +143,7 @@ impl Shape {
             variant.runs = sweep::runs(launch, variant.lane_axis, most_runs);
         }
 
-        let mut most_blocks = most_merging_blocks(profile, launch, private_bytes, processors);
+        let mut most_blocks = most_merging_blocks(profile, launch, private_bytes, capacity);
         if variant.spills {
             most_blocks = most_blocks.min(teams::spilling_blocks(block_scratch, processors));
         }
@@ -163,6 +167,7 @@ impl Shape {
             private_start,
             bytes: private_start + private_bytes,
         };
+        variant.has_large_shared = shared.bytes > SHARED_BYTES;
         let exchange_bytes = profile.exchange_bytes();
         if shared.bytes + exchange_bytes * variant.block_threads() <= SHARED_BYTES {
             variant.exchange_bytes = exchange_bytes;
@@ -216,7 +221,14 @@ impl Survey<'_> {
             }
             write if write == Write::Adds || view.takes_only_additions => {
                 let bytes = (view.reach() * view.element_size).next_multiple_of(SHARED_ALIGNMENT);
-                if bytes > 0 && self.private_bytes + bytes <= self.room {
+                // Its sums are several times as large as floats, and would collide in global memory
+                // at sizes where floats still get copies.
+                let extra_room = if view.takes_only_additions {
+                    self.extra_room
+                } else {
+                    0
+                };
+                if bytes > 0 && self.private_bytes + bytes <= self.room + extra_room {
                     self.variant.privates.insert(capture);
                     self.private_bytes += bytes;
                 }
@@ -244,12 +256,16 @@ fn most_merging_blocks(
     profile: &Profile,
     launch: &Launch<'_>,
     private_bytes: usize,
-    processors: usize,
+    capacity: Capacity,
 ) -> usize {
     if private_bytes == 0 {
         return usize::MAX;
     }
-    let least = PRIVATE_BLOCKS_PER_PROCESSOR * processors;
+    if private_bytes > SHARED_BYTES {
+        // These are all the blocks that fit at once.
+        return (capacity.large_shared_bytes() / private_bytes) * capacity.processors;
+    }
+    let least = PRIVATE_BLOCKS_PER_PROCESSOR * capacity.processors;
     if profile.is_moderate {
         return least;
     }

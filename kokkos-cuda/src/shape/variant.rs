@@ -37,6 +37,8 @@ pub(crate) struct Variant {
     pub(crate) wide_elements: CaptureSet,
     /// The views of which each block has a private copy.
     pub(crate) privates: CaptureSet,
+    /// Whether those need more shared memory than a function has unless it asks.
+    pub(crate) has_large_shared: bool,
     /// The shared memory that each thread has for exchanging elements with its warp.
     pub(crate) exchange_bytes: usize,
     pub(crate) team_size: usize,

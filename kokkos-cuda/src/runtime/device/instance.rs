@@ -242,7 +242,7 @@ impl Queue for Instance {
         let offer = Offer::of_own_work(accesses, pass.len * (pass.key.bytes() + pass.value_size));
         self.enqueue_own(after, Some(offer), |submission| {
             // SAFETY: the caller's promise.
-            unsafe { kernels.sort_by_digit(submission, pass, self.device.processors) }
+            unsafe { kernels.sort_by_digit(submission, pass, self.device.capacity.processors) }
         })
     }
 

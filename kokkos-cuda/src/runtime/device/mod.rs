@@ -16,6 +16,7 @@ use crate::runtime::driver::{self, Context, Gpu, Stream};
 use crate::runtime::kernel::Kernels;
 use crate::runtime::memory::{DeviceMemory, PinnedMemory};
 use crate::runtime::stream::StreamPool;
+use crate::shape::Capacity;
 use kokkos_core::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
 use std::ffi::c_void;
@@ -29,9 +30,8 @@ const EARLY_START_ARCHITECTURE: i32 = 90;
 pub(crate) struct Device {
     pub(crate) ordinal: usize,
     pub(crate) name: String,
-    /// How many multiprocessors it has.
-    processors: usize,
-    /// How many threads they can hold at once.
+    capacity: Capacity,
+    /// How many threads it can hold at once.
     resident_threads: usize,
     /// The size of its L2 cache.
     cache_bytes: usize,
@@ -82,6 +82,10 @@ impl Device {
             return Err(Error::new(ErrorKind::Unavailable, message));
         }
         let processors = gpu.processors()? as usize;
+        let capacity = Capacity {
+            processors,
+            most_shared_bytes: gpu.most_shared_bytes()? as usize,
+        };
         let threads_per_processor = gpu.threads_per_processor()? as usize;
         // A context takes time and memory on the GPU, so a missing compiler is found out first.
         let compiler = Compiler::new(architecture, newest_major)?;
@@ -92,14 +96,14 @@ impl Device {
         Ok(Self {
             ordinal,
             name,
-            processors,
+            capacity,
             resident_threads: processors * threads_per_processor,
             cache_bytes,
             context,
             memory,
             pinned,
             streams: StreamPool::new(memory, pinned),
-            kernels: Kernels::new(compiler, architecture >= EARLY_START_ARCHITECTURE)?,
+            kernels: Kernels::new(compiler, capacity, architecture >= EARLY_START_ARCHITECTURE)?,
             peers: gpu.peers()?,
             granted: Mutex::default(),
         })

@@ -81,7 +81,7 @@ impl Decided {
         // SAFETY: the caller's promise.
         let shape = unsafe {
             body.visit_views(&mut |view| labels.push(view.label().clone()));
-            Shape::of(&entry.prepared.profile, launch, body, device.processors)
+            Shape::of(&entry.prepared.profile, launch, body, device.capacity)
         };
         let prepared = &entry.prepared;
         let fusible = Fusible::of(&prepared.profile, shape.variant, launch);

@@ -56,6 +56,13 @@ impl Function {
         }
     }
 
+    /// Lets its launches have so many `bytes` of dynamic shared memory.
+    pub(crate) fn allow_shared_bytes(self, bytes: usize, _: &Entered) -> Result<()> {
+        let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+        // SAFETY: the function is loaded.
+        unsafe { call!(cuFuncSetAttribute(self.raw(), attribute, bytes as i32)) }
+    }
+
     pub(super) fn starts_early(self) -> bool {
         self.starts_early
     }

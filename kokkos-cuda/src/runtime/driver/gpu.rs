@@ -60,6 +60,11 @@ impl Gpu {
         self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
     }
 
+    /// The shared memory that a block can have, if its function asks for that.
+    pub(crate) fn most_shared_bytes(self) -> Result<i32> {
+        self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)
+    }
+
     /// How many threads can be resident on one multiprocessor.
     pub(crate) fn threads_per_processor(self) -> Result<i32> {
         self.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)

@@ -7,7 +7,7 @@ use crate::prepared::{self, Optimised, Prepared};
 use crate::print::{self, UTILITIES};
 use crate::runtime::driver::{Entered, Function, Module};
 use crate::runtime::stream::DiscardedGraphs;
-use crate::shape::{LaunchKind, Variant};
+use crate::shape::{Capacity, LaunchKind, Variant};
 use crate::special::{Forms, Specialising};
 use kokkos_core::Result;
 use kokkos_core::backend::Launch;
@@ -50,6 +50,7 @@ type Key = (TypeId, LaunchKind, Option<TypeId>, Option<usize>);
 
 pub(crate) struct Kernels {
     compiler: Compiler,
+    capacity: Capacity,
     specialising: Specialising,
     /// Whether the GPU can start a kernel before the one in front has ended.
     starts_early: bool,
@@ -64,9 +65,10 @@ pub(crate) struct Kernels {
 }
 
 impl Kernels {
-    pub(crate) fn new(compiler: Compiler, starts_early: bool) -> Result<Self> {
+    pub(crate) fn new(compiler: Compiler, capacity: Capacity, starts_early: bool) -> Result<Self> {
         Ok(Self {
             compiler,
+            capacity,
             starts_early,
             fused: FusedKernels::default(),
             discarded_graphs: DiscardedGraphs::default(),
@@ -135,7 +137,11 @@ impl Kernels {
         let name = print::entry_name(label);
         let source = entry.prepared.source(&name, variant)?;
         let math = entry.prepared.program.syntax.math;
-        let [function] = self.load(&source, math, [&name], &enter()?)?;
+        let entered = enter()?;
+        let [function] = self.load(&source, math, [&name], &entered)?;
+        if variant.has_large_shared {
+            function.allow_shared_bytes(self.capacity.large_shared_bytes(), &entered)?;
+        }
         // SAFETY: the entry point of every user's kernel begins with `await_turn`.
         let function = unsafe { self.starting_early(function) };
         variants.push((variant, function));
