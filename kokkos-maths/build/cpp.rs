@@ -9,8 +9,8 @@ use quote::ToTokens;
 use syn::{BinOp, Block, Expr, ExprMethodCall, FnArg, GenericParam, Item, Lit, Member, Pat, Path};
 use syn::{ReturnType, Signature, Stmt, Type, UnOp};
 
-/// The structs, constants and functions among `items`.
-pub(crate) fn definitions(items: &[Item]) -> String {
+/// The structs, constants and functions among `items`. Arrays of floats are declared with `storage`.
+pub(crate) fn definitions(items: &[Item], storage: &str) -> String {
     let mut data = String::new();
     let mut prototypes = String::new();
     let mut functions = String::new();
@@ -26,11 +26,10 @@ pub(crate) fn definitions(items: &[Item]) -> String {
             }
             Item::Const(item) => {
                 let value = expression(&item.expr);
-                data += &format!(
-                    "constexpr {} {}_ = {value};\n",
-                    type_of(&item.ty),
-                    item.ident
-                );
+                let ty = type_of(&item.ty);
+                let is_table = ty.starts_with("Array<Float_");
+                let specifier = if is_table { storage } else { "constexpr" };
+                data += &format!("{specifier} {ty} {}_ = {value};\n", item.ident);
             }
             Item::Fn(item) => {
                 let head = signature(&item.sig);

@@ -16,11 +16,17 @@ macro_rules! names {
 
 pub(crate) fn write(output: &Path) -> Result<()> {
     let mut real = String::new();
-    for (module, float, bits) in [("double", "f64", "u64"), ("single", "f32", "u32")] {
+    // An instruction has room for an `f32`. An `f64` would take two more to build, so its
+    // coefficients are read from constant memory.
+    let formats = [
+        ("double", "f64", "u64", "__constant__"),
+        ("single", "f32", "u32", "constexpr"),
+    ];
+    for (module, float, bits, storage) in formats {
         let mut items = items_in(&Path::new("src").join(module))?;
         items.extend(items_in(Path::new("src/functions"))?);
         let types = format!("using Float_ = {float};\nusing Bits_ = {bits};\n");
-        let definitions = cpp::definitions(&items);
+        let definitions = cpp::definitions(&items, storage);
         real += &format!("namespace rust::{module}_ {{\n{types}{definitions}}}\n");
         for name in with_functions!(names) {
             real += &format!(
@@ -34,7 +40,8 @@ pub(crate) fn write(output: &Path) -> Result<()> {
     fs::write(output.join("real.cu"), real)?;
 
     let items = items_of(Path::new("src/complex.rs"))?;
-    let mut complex = format!("namespace rust::complex {{\n{}", cpp::definitions(&items));
+    let definitions = cpp::definitions(&items, "constexpr");
+    let mut complex = format!("namespace rust::complex {{\n{definitions}");
     for item in &items {
         if let Item::Fn(function) = item {
             let name = &function.sig.ident;

@@ -6,6 +6,7 @@
 
 #include <limits>
 
+#define __constant__ const
 #define __device__
 #define __forceinline__ inline
 #define __noinline__
