@@ -65,6 +65,7 @@ struct Survey<'a> {
     private_bytes: usize,
     /// How much more the copies of a `ScatterSum` may take.
     extra_room: usize,
+    has_scatter_sum: bool,
     is_aligned: bool,
     read_only: SmallVec<[usize; 8]>,
 }
@@ -118,6 +119,7 @@ impl Shape {
             room: room - shared_scratch,
             private_bytes: 0,
             extra_room: capacity.large_shared_bytes() - SHARED_BYTES,
+            has_scatter_sum: false,
             is_aligned: true,
             read_only: SmallVec::new(),
         };
@@ -126,6 +128,7 @@ impl Shape {
         unsafe { body.visit_views(&mut |view| survey.add(&view, usages)) };
         let Survey {
             private_bytes,
+            has_scatter_sum,
             is_aligned,
             read_only,
             ..
@@ -135,6 +138,9 @@ impl Shape {
         if profile.scatters(variant) {
             variant.width = 1;
             variant.runs = profile.scattering_runs(launch.leaves.len);
+        }
+        if has_scatter_sum {
+            variant.runs = profile.runs_with_scatter_sum(variant.runs, launch.leaves.len);
         }
         variant.is_aligned = is_aligned || variant.width == 1;
         if profile.sweeps_box() {
@@ -209,6 +215,7 @@ impl Survey<'_> {
         if widest > view.align && view.data.addr().is_multiple_of(widest) {
             self.variant.wide_elements.insert(capture);
         }
+        self.has_scatter_sum |= view.takes_only_additions;
         // A scan may write what its kernel has read, and has no step in which to merge copies.
         if self.profile.kind == LaunchKind::Scan {
             return;

@@ -227,6 +227,16 @@ impl Profile {
         }
     }
 
+    /// The `runs` of a launch of `len` indices that adds to a `ScatterSum`. Each addition waits to
+    /// learn its carry, and a thread with more of them under way waits less.
+    pub(super) fn runs_with_scatter_sum(&self, runs: usize, len: usize) -> usize {
+        if self.kind == LaunchKind::For && self.is_light && len > SHORT_LEN {
+            runs.max(4)
+        } else {
+            runs
+        }
+    }
+
     /// The shared memory that each thread would use for exchanging elements.
     pub(super) fn exchange_bytes(&self) -> usize {
         self.exchange.bytes
