@@ -105,7 +105,7 @@ functions! {
     bits(x.asinh()) => 0xfff52835dc697a0 0x10009d3498bbb541,
     bits(x.acosh()) => 0xfffa8287f52c7a4 0xffe57e0fab7b41a,
     bits(x.atanh()) => 0xffe1e1d039771e8 0xffe8fb68605409a,
-    bits(x.erf()) => 0xffd225833be67c7 0xffcff62703aa4ed,
+    bits(x.erf()) => 0xffd7c4bb8589021 0xffd291b56066f1f,
     bits(x.erfc()) => 0xfc43ed5df904fda 0xfdf9685fadc4665,
     bits(x.gamma()) => 0x10158201cccce6bb 0x1013fde9c23fe40e,
     bits(x.log(y)) => 0xffdc1c1c72f40c0 0xffed25cd675ac12,
