@@ -133,7 +133,9 @@ fn the_hashes_are_the_pinned_ones(space: &Subject) -> Outcome {
 
 #[test]
 fn the_hashes_are_the_pinned_ones_on_the_cpu() {
-    on_threads(the_hashes_are_the_pinned_ones, Extra::Nothing);
+    // This space heeds `KOKKOS_NUM_THREADS`, which CI varies.
+    let subject = Subject::new(Threads::new().unwrap().into());
+    the_hashes_are_the_pinned_ones(&subject).unwrap();
 }
 
 #[test]
