@@ -129,8 +129,7 @@ impl Random {
         T::lit(steps as f64) * T::EPSILON * T::lit(0.5)
     }
 
-    /// A draw from the standard normal distribution. It uses `ln` and `cos`, so its last bits
-    /// differ between a CPU and a GPU.
+    /// A draw from the standard normal distribution.
     ///
     /// ```
     /// let mut random = kokkos::Random::new(42, 0);
