@@ -21,6 +21,9 @@ const FIRST_PLACE: Float = 4.0 / PIECE;
 const SECOND_PLACE: Float = FIRST_PLACE / PIECE;
 const THIRD_PLACE: Float = SECOND_PLACE / PIECE;
 const FOURTH_PLACE: Float = THIRD_PLACE / PIECE;
+/// Half of the most that m times a piece can be.
+const SECOND_MIDDLE: Float = 64.0;
+const THIRD_MIDDLE: Float = SECOND_MIDDLE / PIECE;
 
 /// Consecutive words of 2/π.
 #[derive(Clone, Copy)]
@@ -105,8 +108,12 @@ fn reduce_with(size: Float, words: Words, shift: Bits) -> Angle {
     let turns = (m * first * 0.25).trunc();
     let second_upper = rounded_product(m, second, 4.0 * FIRST_PLACE);
     let third_upper = rounded_product(m, third, 4.0 * SECOND_PLACE);
-    let coarse = m.mul_add(first, -4.0 * turns) + second_upper;
-    let fine = m.mul_add(second, -second_upper) + third_upper;
+    // An upper half can have 53 bits by itself, so it is first moved by half its range. For the second
+    // that is whole turns. What the third loses is given to the second.
+    let second_centred = second_upper - (SECOND_MIDDLE - THIRD_MIDDLE);
+    let third_centred = third_upper - THIRD_MIDDLE;
+    let coarse = m.mul_add(first, -4.0 * turns) + second_centred;
+    let fine = m.mul_add(second, -second_upper) + third_centred;
     let finest = m.mul_add(fourth, m.mul_add(third, -third_upper));
 
     let shifted = coarse + ROUNDER;

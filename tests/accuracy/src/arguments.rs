@@ -3,6 +3,8 @@
 use crate::format::Format;
 use crate::functions::Function;
 use fastrand::Rng;
+use rug::Float;
+use rug::float::Constant;
 use std::f64::consts::{FRAC_PI_2, LN_2, SQRT_2};
 
 /// Each draws one kind of argument.
@@ -43,6 +45,32 @@ fn near(random: &mut Rng, format: Format, point: f64) -> f64 {
     point * (1.0 + within(random, 1.0) * 0.5f64.powi(random.i32(2..format.precision() + 4)))
 }
 
+/// For each exponent of `f64`, the angles with the largest digits, and those that lie closest to a
+/// multiple of π/2. The digits of the latter are denominators of a continued fraction, or multiples.
+fn hard_angles() -> Vec<f64> {
+    const LIMIT: f64 = (1u64 << 53) as f64;
+    let quarters_per_radian: Float = 2 / Float::with_val(1400, Constant::Pi);
+    let mut angles = Vec::new();
+    for exponent in -52..=971 {
+        let place = 2f64.powi(exponent);
+        angles.extend([1.0, 2.0, 3.0, 4.0].map(|less| (LIMIT - less) * place));
+        let mut rest: Float = Float::with_val(1400, &quarters_per_radian) * place;
+        let mut earlier = 0.0;
+        let mut digits = 1.0;
+        while digits < LIMIT {
+            if digits > LIMIT / 1024.0 {
+                angles.push(digits * place);
+                angles.push(((LIMIT - 1.0) / digits).floor() * digits * place);
+            }
+            rest = rest.fract().recip();
+            let next = rest.to_f64().floor().mul_add(digits, earlier);
+            earlier = digits;
+            digits = next;
+        }
+    }
+    angles
+}
+
 /// So many `samples` of each kind, and the arguments that are known to be hard.
 pub(crate) fn sampled(function: &Function, format: Format, samples: usize) -> Vec<[f64; 2]> {
     let random = &mut Rng::with_seed(17);
@@ -50,6 +78,9 @@ pub(crate) fn sampled(function: &Function, format: Format, samples: usize) -> Ve
     // No `f64` is closer to a multiple of π/2 than the first, nor any `f32` than the second.
     all.push([6_381_956_970_095_103.0 * 2f64.powi(797), 1.0]);
     all.push([16_367_173.0 * 2f64.powi(72), 1.0]);
+    if ["sin", "cos", "tan"].contains(&function.name) {
+        all.extend(hard_angles().into_iter().map(|x| [x, 1.0]));
+    }
     for kind in KINDS {
         for _ in 0..samples {
             let x = format.round(kind(random, format));
