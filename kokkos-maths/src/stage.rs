@@ -63,6 +63,7 @@ pub fn has_fma() -> bool {
     let answer: u32;
     // SAFETY: this is an ordinary call. Rust has no other way to say that a function is pure, which
     // this one is: it has one result on one machine, and no caller can tell that std keeps that.
+    #[allow(clippy::pointers_in_nomem_asm_block, reason = "it is only called")]
     unsafe {
         std::arch::asm!(
             "call {}",
