@@ -27,7 +27,7 @@ const LACKING: &str = "collect unzip peekable cycle to_vec";
 /// num-complex. A number's own method of such a name would be chosen before one of a trait.
 const OWN_ARITHMETIC: &str = "powi cbrt hypot powf exp exp2 exp_m1 ln ln_1p log log2 log10 sin cos \
     sin_cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh erf erfc gamma sqrt norm arg \
-    to_polar from_polar cis min max";
+    to_polar from_polar cis finv fdiv min max";
 
 /// The standard library leaves open which of several results these give, or words their panics
 /// differently from release to release.

@@ -19,6 +19,21 @@ pub(crate) fn to_polar<T: Part>(z: Complex<T>) -> (T, T) {
     (norm(z), arg(z))
 }
 
+/// Unlike `inv`, this never squares the parts, which could overflow or underflow.
+#[inline(always)]
+pub(crate) fn finv<T: Part>(z: Complex<T>) -> Complex<T> {
+    let size = norm(z);
+    Complex {
+        re: z.re / size / size,
+        im: -z.im / size / size,
+    }
+}
+
+#[inline(always)]
+pub(crate) fn fdiv<T: Part>(z: Complex<T>, divisor: Complex<T>) -> Complex<T> {
+    z * finv(divisor)
+}
+
 #[inline(always)]
 pub(crate) fn cis<T: Part>(angle: T) -> Complex<T> {
     Complex {

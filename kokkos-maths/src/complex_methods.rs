@@ -11,17 +11,17 @@ pub(crate) trait Part: Float + Approximate {}
 impl<T: Float + Approximate> Part for T {}
 
 macro_rules! methods {
-    ($($name:ident($($receiver:ident)? $(; $($parameter:ident),*)?) -> $output:ty;)*) => {
+    ($($name:ident($($receiver:ident)? $(; $($parameter:ident: $ty:ty),*)?) -> $output:ty;)*) => {
         pastey::paste! {
             /// The approximate methods of a complex number.
             pub trait ApproximateComplex<T>: Sized {
-                $(fn [<kokkos_ $name>]($($receiver)? $($($parameter: T),*)?) -> $output;)*
+                $(fn [<kokkos_ $name>]($($receiver,)? $($($parameter: $ty),*)?) -> $output;)*
             }
 
             impl<T: Float + Approximate> ApproximateComplex<T> for Complex<T> {$(
                 #[inline(always)]
-                fn [<kokkos_ $name>]($($receiver)? $($($parameter: T),*)?) -> $output {
-                    complex::$name($($receiver)? $($($parameter),*)?)
+                fn [<kokkos_ $name>]($($receiver,)? $($($parameter: $ty),*)?) -> $output {
+                    complex::$name($($receiver,)? $($($parameter),*)?)
                 }
             )*}
         }
@@ -31,8 +31,10 @@ methods! {
     norm(self) -> T;
     arg(self) -> T;
     to_polar(self) -> (T, T);
-    from_polar(; radius, angle) -> Self;
-    cis(; angle) -> Self;
+    from_polar(; radius: T, angle: T) -> Self;
+    cis(; angle: T) -> Self;
+    finv(self) -> Self;
+    fdiv(self; divisor: Self) -> Self;
     exp(self) -> Self;
     ln(self) -> Self;
     sqrt(self) -> Self;

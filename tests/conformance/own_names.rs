@@ -49,7 +49,7 @@ own_names! {
         is_none_or as_ref as_mut unwrap_or_else unwrap_or_default map_or map_or_else and_then or_else
         ok_or ok is_ok is_err replace clone is_zero to_f32 to_f64 midpoint partition insert split and
         cbrt hypot powf exp exp2 exp_m1 ln ln_1p log log2 log10 sin cos sin_cos tan asin acos atan atan2
-        sinh cosh tanh asinh acosh atanh erf erfc gamma sqrt norm arg to_polar min max;
+        sinh cosh tanh asinh acosh atanh erf erfc gamma sqrt norm arg to_polar finv fdiv min max;
     functions: from_polar cis default from try_from zero one neg_zero epsilon infinity neg_infinity nan min_value
         max_value min_positive_value;
 }

@@ -8,6 +8,7 @@ suite!(
     kernels_have_the_bits_of_a_marked_function_on_the_host,
     every_way_of_calling_a_function_gives_ours,
     complex_functions_are_close_to_those_of_num_complex,
+    careful_complex_division_neither_overflows_nor_underflows,
     minus_zero_is_the_lesser_zero,
     the_opt_ins_stay_close,
 );
@@ -93,9 +94,9 @@ functions! {
     bits(x.log2()) => 0xfffd48becaba3f2 0xffec90fefdc928f,
     bits(x.log10()) => 0x100059822bb72dd0 0xffdb3be746156a1,
     bits(x.cbrt()) => 0xfff7eae524041ec 0x100072100323771a,
-    bits(x.sin()) => 0xfff590ddde112ec 0x1001c27a6f44fb15,
-    bits(x.cos()) => 0x1001d5e308a69dd5 0xffef48741ddb006,
-    bits(x.tan()) => 0x1000626dbc2dbc92 0xfff384c20ada3b5,
+    bits(x.sin()) => 0xfff590ddde112ec 0x1001c16cdb232519,
+    bits(x.cos()) => 0x1001d5e308a69dd5 0xffef4ab04f45a1d,
+    bits(x.tan()) => 0x1000626dbc2dbc92 0xfff36be4746ebc1,
     bits(x.asin()) => 0xffe72d9190bb6b1 0xfffa45baa5dccf6,
     bits(x.acos()) => 0xfff0a290c6dd153 0x10001424046618ec,
     bits(x.atan()) => 0x10003fe8f6276fb6 0x10006fa30d2aec6e,
@@ -112,7 +113,7 @@ functions! {
     bits(x.powf(y)) => 0xfee809b0556d548 0xff858d582c8420b,
     bits(x.hypot(y)) => 0xffce00df7f35bd6 0x1002d0c62ee54faf,
     bits(x.atan2(y)) => 0x1001af2f7c659934 0xffec375e8d14206,
-    parts(Complex::new(x, y).exp()) => 0x100c8c37bd0e4b58 0xfff63ec7115d34a,
+    parts(Complex::new(x, y).exp()) => 0x100c8c37bd0e4b58 0xfff61e469bf8b31,
     parts(Complex::new(x, y).sqrt()) => 0xfff5b6434150f8d 0xfff62b2f316befb,
 }
 
@@ -219,6 +220,24 @@ fn complex_functions_are_close_to_those_of_num_complex(space: &Subject) -> Outco
             assert!(
                 is_close || parts(ours) == parts(theirs),
                 "{both:?}: {ours} for {theirs}"
+            );
+        }
+    }
+    Ok(())
+}
+
+fn careful_complex_division_neither_overflows_nor_underflows(space: &Subject) -> Outcome {
+    for x in [1e300, 1.0, 1e-300] {
+        let divide = kernel!(|_| {
+            let divisor = Complex::new(x, 3.0 * x);
+            [Complex::new(x, 0.0).fdiv(divisor), divisor.finv() * x]
+        });
+        let quotients: [Complex<f64>; 2] =
+            parallel_reduce("divide", space.range(0..1), Sum, divide)?;
+        for quotient in quotients {
+            assert!(
+                (quotient - Complex::new(0.1, -0.3)).norm() < 2e-16,
+                "{x}: {quotient}"
             );
         }
     }

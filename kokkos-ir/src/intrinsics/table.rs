@@ -170,6 +170,8 @@ macro_rules! with_numeric_intrinsics {
                 self.to_polar() -> (Self::Part, Self::Part), 200 => Approximate;
                 Self.from_polar(Self::Part, Self::Part) -> Self, 200 => Approximate;
                 Self.cis(Self::Part) -> Self, 200 => Approximate;
+                self.finv() -> Self, 100 => Approximate;
+                self.fdiv(Self) -> Self, 100 => Approximate;
                 self.exp() -> Self, 300 => Approximate;
                 self.ln() -> Self, 300 => Approximate;
                 self.sqrt() -> Self, 400 => Approximate;
