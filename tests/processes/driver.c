@@ -76,6 +76,9 @@ int cuInit(void) {
   return SUCCESS;
 }
 
+// NVRTC asks any driver that it finds for this.
+int cuGetExportTable(void) { return OUT_OF_RESOURCES; }
+
 int cuDriverGetVersion(int* version) {
   *version = 13000;
   return SUCCESS;
@@ -128,6 +131,14 @@ int cuMemHostAlloc(void** block, size_t bytes) { return posix_memalign(block, 40
 
 int cuMemAllocFromPoolAsync(void** block, size_t bytes) {
   return posix_memalign(block, 512, bytes);
+}
+
+int cuMemAlloc_v2(void** block, size_t bytes) { return posix_memalign(block, 512, bytes); }
+
+int cuMemFree_v2(void* block) {
+  tell("plain free\n");
+  free(block);
+  return SUCCESS;
 }
 
 int cuMemFreeHost(void* block) {

@@ -13,7 +13,7 @@ fn asked_of_driver(variables: &[(&str, &str)], program: fn() -> Result<()>) -> S
 
 fn asked_of(driver: &str, variables: &[(&str, &str)], program: fn() -> Result<()>) -> String {
     let folder = tempfile::tempdir().unwrap();
-    build_library(driver.as_bytes(), &folder.path().join("libcuda.so"));
+    build_library(driver.as_bytes(), &folder.path().join("libcuda.so.1"));
     let search_path = ("LD_LIBRARY_PATH", folder.path().to_str().unwrap());
     stderr_of(&[variables, &[search_path]].concat(), program)
 }
@@ -63,6 +63,46 @@ fn diamond() -> Result<()> {
 fn steps_of(log: &str) -> Vec<&str> {
     let (steps, _) = log.split_once("end\n").expect(log);
     steps.split("step\n").skip(1).collect()
+}
+
+fn scale_once() -> Result<()> {
+    let gpu = Cuda::new(0)?;
+    let [mut a, b] = vectors(&gpu)?;
+    scale("scale", &gpu, &mut a, &b, 2.0)?;
+    gpu.fence()
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn the_toolkits_stub_does_not_hide_the_driver() {
+    let stubs = tempfile::tempdir().unwrap();
+    let driver = tempfile::tempdir().unwrap();
+    let stub = b"int cuInit(void) { return 34; } int cuDriverGetVersion(void) { return 34; }";
+    build_library(stub, &stubs.path().join("libcuda.so"));
+    build_library(
+        include_bytes!("driver.c"),
+        &driver.path().join("libcuda.so.1"),
+    );
+    let search_path = format!("{}:{}", stubs.path().display(), driver.path().display());
+    let log = stderr_of(&[("LD_LIBRARY_PATH", &search_path)], scale_once);
+    assert_mentions(&log, &["launch scale"]);
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn a_status_of_a_future_driver_is_reported_with_its_number() {
+    let driver = include_str!("driver.c").replace("= 701", "= 98765");
+    let refusal = [("STAND_IN_REFUSES", "cuLaunchKernelEx")];
+    let log = asked_of(&driver, &refusal, scale_once);
+    assert_mentions(&log, &["cuLaunchKernelEx", "(error 98765)"]);
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn a_gpu_without_pools_allocates_plainly() {
+    let driver = include_str!("driver.c").replace("[HAS_POOLS] = 1", "[HAS_POOLS] = 0");
+    let log = asked_of(&driver, &[], scale_once);
+    assert_eq!(log, "launch scale\nplain free\nplain free\n");
 }
 
 const ON_THE_STREAM: &str = "launch scale\nlaunch scale\nlaunch fill\nlaunch smooth\n";

@@ -38,7 +38,7 @@ impl Memory for DeviceMemory {
         let Some(queue) = last_user.queue::<StreamQueue>() else {
             return false;
         };
-        if queue.ordinal() != self.ordinal {
+        if queue.ordinal() != self.ordinal || !self.frees_in_order() {
             return false;
         }
         // SAFETY: the caller's promise, and `last_user` is then on that stream.

@@ -74,10 +74,10 @@ impl Device {
         let gpu = Gpu::get(ordinal)?;
         let name = gpu.name()?;
         let architecture = gpu.architecture()?;
-        if architecture < OLDEST_ARCHITECTURE || !gpu.has_memory_pools()? {
+        if architecture < OLDEST_ARCHITECTURE {
             let message = format!(
                 "{name} (sm_{architecture}) is not supported; use a GPU of \
-                 sm_{OLDEST_ARCHITECTURE} or later, with memory pools"
+                 sm_{OLDEST_ARCHITECTURE} or later"
             );
             return Err(Error::new(ErrorKind::Unavailable, message));
         }

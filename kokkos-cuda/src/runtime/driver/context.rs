@@ -1,8 +1,9 @@
 //! Contexts. Most of the driver's functions act on the one that is current on the calling thread.
 
-use super::status::{call, check};
+use super::api;
+use super::status::{PEER_ACCESS_ALREADY_ENABLED, call, check};
 use super::{Gpu, Handle, check_process};
-use cudarc::driver::sys::{self, CUresult};
+use cudarc::driver::sys;
 use kokkos_core::Result;
 use std::marker::PhantomData;
 use std::ptr;
@@ -67,7 +68,7 @@ impl Drop for Entered {
     fn drop(&mut self) {
         if self.was_pushed {
             // SAFETY: this pops what `enter` pushed on this thread.
-            unsafe { sys::cuCtxPopCurrent_v2(&mut ptr::null_mut()) };
+            unsafe { api::cuCtxPopCurrent_v2(&mut ptr::null_mut()) };
         }
     }
 }
@@ -99,9 +100,9 @@ impl Entered {
     /// Lets the context reach the memory of `owner` that is from no pool.
     pub(crate) fn enable_peer_access(&self, owner: Context) -> Result<()> {
         // SAFETY: both contexts are alive, and this one is current.
-        match unsafe { sys::cuCtxEnablePeerAccess(owner.raw(), 0) } {
+        match unsafe { api::cuCtxEnablePeerAccess(owner.raw(), 0) } {
             // Another library in this process may have asked first.
-            CUresult::CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED => Ok(()),
+            PEER_ACCESS_ALREADY_ENABLED => Ok(()),
             status => check("cuCtxEnablePeerAccess", status),
         }
     }

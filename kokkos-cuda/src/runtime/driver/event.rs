@@ -1,9 +1,10 @@
 //! Events, which mark a place in a stream. An event *happens* when the stream reaches that place.
 
-use super::status::{call, check};
+use super::api;
+use super::status::{NOT_READY, call, check};
 use super::{Entered, Handle};
-use cudarc::driver::sys::{self, CUevent_flags, CUresult};
-use kokkos_core::{Error, ErrorKind, Result};
+use cudarc::driver::sys::{self, CUevent_flags};
+use kokkos_core::Result;
 use std::ptr;
 use std::time::Duration;
 
@@ -36,8 +37,8 @@ impl Event {
     #[inline]
     pub(crate) fn has_happened(self) -> Result<bool> {
         // SAFETY: the event is alive.
-        let status = unsafe { sys::cuEventQuery(self.raw()) };
-        if status == CUresult::CUDA_ERROR_NOT_READY {
+        let status = unsafe { api::cuEventQuery(self.raw()) };
+        if status == NOT_READY {
             return Ok(false);
         }
         check("cuEventQuery", status)?;
@@ -52,20 +53,15 @@ impl Event {
 
     /// The time from `earlier`, or zero if that was later. Both are timed, and have happened.
     pub(crate) fn since(self, earlier: Self, _: &Entered) -> Result<Duration> {
-        type ElapsedTime = unsafe extern "C" fn(*mut f32, sys::CUevent, sys::CUevent) -> CUresult;
-        // cudarc binds only a later version of this function, which CUDA 12.0 lacks.
-        const NAME: &str = "cuEventElapsedTime";
-
-        // SAFETY: the type is that of cuda.h.
-        let symbol = unsafe { sys::culib().get::<ElapsedTime>(NAME) };
-        let elapsed_time = symbol.map_err(|error| {
-            let message = format!("the driver cannot time events: {error}");
-            Error::new(ErrorKind::Device, message)
-        })?;
         let mut milliseconds = 0.0;
         // SAFETY: both events are alive.
-        let status = unsafe { elapsed_time(&mut milliseconds, earlier.raw(), self.raw()) };
-        check(NAME, status)?;
+        unsafe {
+            call!(cuEventElapsedTime(
+                &mut milliseconds,
+                earlier.raw(),
+                self.raw()
+            ))?
+        };
         let seconds = f64::from(milliseconds.max(0.0)) / 1e3;
         Ok(Duration::from_secs_f64(seconds))
     }
@@ -76,6 +72,6 @@ impl Event {
     /// No copy of the handle is used afterwards.
     pub(crate) unsafe fn destroy(self) {
         // SAFETY: the caller's promise.
-        unsafe { sys::cuEventDestroy_v2(self.raw()) };
+        unsafe { api::cuEventDestroy_v2(self.raw()) };
     }
 }

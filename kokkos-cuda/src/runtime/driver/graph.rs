@@ -1,9 +1,10 @@
 //! Graphs of kernels, which the driver starts with one call.
 
+use super::api;
 use super::function::Call;
-use super::status::{call, check};
+use super::status::{Status, call, check};
 use super::{Context, Entered, Handle, Stream};
-use cudarc::driver::sys::{self, CUresult};
+use cudarc::driver::sys;
 use kokkos_core::Result;
 use std::ptr;
 
@@ -30,15 +31,14 @@ type AddEdges = unsafe extern "C" fn(
     *const sys::CUgraphNode,
     *const EdgeData,
     usize,
-) -> CUresult;
+) -> Status;
 
 const ADD_EDGES: &str = "cuGraphAddDependencies_v2";
 
 /// The function that adds an edge of any kind, which drivers have from CUDA 12.3 on.
 fn add_edges() -> Option<AddEdges> {
-    // SAFETY: the type is that of cuda.h, and the library is never unloaded.
-    let symbol = unsafe { sys::culib().get::<AddEdges>(ADD_EDGES) };
-    symbol.ok().map(|symbol| *symbol)
+    // SAFETY: the type is that of cuda.h.
+    unsafe { api::find(ADD_EDGES) }
 }
 
 /// Kernels and the order among them. The nodes are numbered from 0 as they are added.
@@ -176,9 +176,9 @@ impl Drop for Graph {
         // launches have ended.
         unsafe {
             if let Some(executable) = self.executable {
-                sys::cuGraphExecDestroy(executable.0);
+                api::cuGraphExecDestroy(executable.0);
             }
-            sys::cuGraphDestroy(self.template.0);
+            api::cuGraphDestroy(self.template.0);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Loads and starts the driver, once in a process.
 
-use super::status::{SUCCESS, explain};
-use cudarc::driver::sys::{self, CUresult};
+use super::api;
+use super::status::{NO_DEVICE, STUB_LIBRARY, SUCCESS, Status, explain};
 use kokkos_core::fork::Process;
 use kokkos_core::{Error, ErrorKind, Result};
 use std::path::Path;
@@ -15,7 +15,7 @@ const OLDEST_VERSION: i32 = 12_000;
 enum State {
     Missing,
     TooOld(i32),
-    Failed(CUresult),
+    Failed(Status),
     Ready(i32),
 }
 
@@ -40,19 +40,18 @@ fn state() -> State {
 }
 
 fn start() -> State {
-    // SAFETY: this loads NVIDIA's library, if there is one.
-    if !unsafe { sys::is_culib_present() } {
+    if api::library().is_none() {
         return State::Missing;
     }
     OWNER.get_or_init(Process::current);
     // SAFETY: the library is present, and every version of it has this function.
-    let status = unsafe { sys::cuInit(0) };
+    let status = unsafe { api::cuInit(0) };
     let mut version = 0;
     // SAFETY: as above.
-    unsafe { sys::cuDriverGetVersion(&mut version) };
+    unsafe { api::cuDriverGetVersion(&mut version) };
     match status {
         // The toolkit has a stub with the driver's name, which is only for linking against.
-        CUresult::CUDA_ERROR_STUB_LIBRARY => State::Missing,
+        STUB_LIBRARY => State::Missing,
         SUCCESS if version < OLDEST_VERSION => State::TooOld(version),
         SUCCESS => State::Ready(version),
         _ => State::Failed(status),
@@ -64,7 +63,7 @@ pub(crate) fn gpu_is_present() -> bool {
     match state() {
         // A container can have the GPU's device file and lack the driver's library.
         State::Missing => Path::new("/dev/nvidiactl").exists(),
-        State::Failed(CUresult::CUDA_ERROR_NO_DEVICE) => false,
+        State::Failed(NO_DEVICE) => false,
         _ => true,
     }
 }
@@ -88,7 +87,7 @@ pub(crate) fn initialise() -> Result<(i32, i32)> {
                 "the NVIDIA driver supports only CUDA {major}.{minor}; upgrade it to 525 or later"
             )
         }
-        State::Failed(CUresult::CUDA_ERROR_NO_DEVICE) => {
+        State::Failed(NO_DEVICE) => {
             String::from("no GPU is visible; check CUDA_VISIBLE_DEVICES and `nvidia-smi`")
         }
         State::Failed(status) => {

@@ -3,6 +3,7 @@
 //! The host and the devices share one space of addresses, so a plain pointer can stand for any of
 //! their memory. The host never follows one that points at a device's.
 
+use super::api;
 use super::status::call;
 use super::{Entered, Gpu, Handle, Stream};
 use cudarc::driver::sys::{self, CUmemPool_attribute as PoolAttribute, CUmemorytype};
@@ -34,6 +35,10 @@ const _: () = assert!(size_of::<PoolAccess>() == size_of::<sys::CUmemAccessDesc>
 /// A pointer as the driver takes it. The driver may use the memory, so its provenance is exposed.
 pub(super) fn device_address(pointer: *const u8) -> sys::CUdeviceptr {
     pointer.expose_provenance() as sys::CUdeviceptr
+}
+
+fn block_at(address: sys::CUdeviceptr) -> NonNull<u8> {
+    NonNull::new(ptr::without_provenance_mut(address as usize)).expect("a block has an address")
 }
 
 /// A pool whose blocks are allocated and freed in a stream's order. None is ever destroyed.
@@ -99,8 +104,7 @@ impl MemoryPool {
                 stream.raw()
             ))?
         };
-        let block = ptr::without_provenance_mut(address as usize);
-        Ok(NonNull::new(block).expect("a block has an address"))
+        Ok(block_at(address))
     }
 
     /// # Safety
@@ -125,8 +129,23 @@ impl MemoryPool {
     /// Gives the unused pages back to the system. If that fails, they merely stay.
     pub(crate) fn trim(self) {
         // SAFETY: the pool is alive.
-        unsafe { sys::cuMemPoolTrimTo(self.raw(), 0) };
+        unsafe { api::cuMemPoolTrimTo(self.raw(), 0) };
     }
+}
+
+/// A block on the current device, from no pool. `bytes` is not zero.
+pub(crate) fn allocate_plain(bytes: usize, _: &Entered) -> Result<NonNull<u8>> {
+    let mut address = 0;
+    // SAFETY: a context is current.
+    unsafe { call!(cuMemAlloc_v2(&mut address, bytes))? };
+    Ok(block_at(address))
+}
+
+/// # Safety
+/// The block came from [`allocate_plain`], and nothing uses it.
+pub(crate) unsafe fn free_plain(block: NonNull<u8>, _: &Entered) -> Result<()> {
+    // SAFETY: the caller's promise.
+    unsafe { call!(cuMemFree_v2(device_address(block.as_ptr()))) }
 }
 
 /// Host memory that every GPU can reach, at the same address as the host. `bytes` is not zero.
@@ -144,7 +163,7 @@ pub(crate) fn allocate_pinned(bytes: usize, _: &Entered) -> Result<NonNull<u8>> 
 /// The block came from [`allocate_pinned`], and nothing uses it.
 pub(crate) unsafe fn free_pinned(block: *mut u8, _: &Entered) {
     // SAFETY: the caller's promise.
-    unsafe { sys::cuMemFreeHost(block.cast()) };
+    unsafe { api::cuMemFreeHost(block.cast()) };
 }
 
 /// Whether `pointer` is to ordinary host memory, which the driver does not know.
@@ -153,7 +172,7 @@ pub(crate) fn is_pageable(pointer: *const u8, _: &Entered) -> bool {
     let mut kind = 0u32;
     let mut answer = (&raw mut kind).cast();
     // SAFETY: this attribute is one `u32`, which stays zero for an unknown address.
-    unsafe { sys::cuPointerGetAttributes(1, &mut attribute, &mut answer, device_address(pointer)) };
+    unsafe { api::cuPointerGetAttributes(1, &mut attribute, &mut answer, device_address(pointer)) };
     let is_pinned = kind == CUmemorytype::CU_MEMORYTYPE_HOST as u32;
     let is_on_device = kind == CUmemorytype::CU_MEMORYTYPE_DEVICE as u32;
     !is_pinned && !is_on_device

@@ -1,12 +1,13 @@
 //! Thin wrappers around the CUDA driver's functions and handles.
 //!
-//! cudarc panics at a missing library or symbol. So [`initialise`] comes before any other call,
-//! which holds because every handle is reached through it, and only functions that a CUDA 12.0
-//! driver has are used. The one exception, in `graph.rs`, is looked up first.
+//! [`initialise`] comes before any other call, which holds because every handle is reached through
+//! it. Only functions that a CUDA 12.0 driver has are used. The one exception, in `graph.rs`,
+//! is looked up first.
 //!
 //! Handles are `Copy` and own nothing. Whoever destroys one, or makes one from a raw pointer,
 //! promises that no copy of it is used after its end. That is why most other uses are safe.
 
+mod api;
 mod context;
 mod event;
 mod function;
@@ -23,7 +24,9 @@ pub(crate) use function::{Call, Extents, Function, Module};
 pub(crate) use gpu::Gpu;
 pub(crate) use graph::Graph;
 pub(crate) use library::{check_process, gpu_is_present, initialise};
-pub(crate) use memory::{MemoryPool, allocate_pinned, free_pinned, is_pageable};
+pub(crate) use memory::{
+    MemoryPool, allocate_pinned, allocate_plain, free_pinned, free_plain, is_pageable,
+};
 #[cfg(feature = "cudarc-019")]
 pub(crate) use status::check_cudarc;
 pub(crate) use stream::Stream;

@@ -1,17 +1,26 @@
 //! Turns the driver's statuses into errors.
 
-use cudarc::driver::sys::{self, CUresult};
+use super::api;
 use kokkos_core::{Error, ErrorKind, Result};
 use std::ffi::CStr;
 
-pub(super) const SUCCESS: CUresult = CUresult::CUDA_SUCCESS;
+/// `CUresult`. Each new driver may add values, so it is no enum.
+pub(super) type Status = u32;
+
+pub(super) const SUCCESS: Status = 0;
+const OUT_OF_MEMORY: Status = 2;
+pub(super) const STUB_LIBRARY: Status = 34;
+pub(super) const NO_DEVICE: Status = 100;
+pub(super) const NOT_FOUND: Status = 500;
+pub(super) const NOT_READY: Status = 600;
+pub(super) const PEER_ACCESS_ALREADY_ENABLED: Status = 704;
 
 /// Calls a function of the driver, and names it in the error.
 macro_rules! call {
     ($function:ident($($argument:expr),* $(,)?)) => {
         $crate::runtime::driver::status::check(
             stringify!($function),
-            cudarc::driver::sys::$function($($argument),*),
+            $crate::runtime::driver::api::$function($($argument),*),
         )
     };
 }
@@ -19,7 +28,7 @@ pub(super) use call;
 
 /// Fails unless `status`, which the driver's `function` returned, is success.
 #[inline]
-pub(super) fn check(function: &str, status: CUresult) -> Result<()> {
+pub(super) fn check(function: &str, status: Status) -> Result<()> {
     if status == SUCCESS {
         Ok(())
     } else {
@@ -33,12 +42,12 @@ pub(crate) fn check_cudarc(
     function: &str,
     outcome: Result<(), cudarc::driver::DriverError>,
 ) -> Result<()> {
-    outcome.map_err(|error| failure(function, error.0))
+    outcome.map_err(|error| failure(function, error.0 as Status))
 }
 
 #[cold]
-fn failure(function: &str, status: CUresult) -> Error {
-    if status == CUresult::CUDA_ERROR_OUT_OF_MEMORY {
+fn failure(function: &str, status: Status) -> Error {
+    if status == OUT_OF_MEMORY {
         let message = "memory is exhausted; drop other views, use smaller extents, or stop other \
                        programs on the GPU";
         return Error::new(ErrorKind::OutOfMemory, message);
@@ -53,21 +62,20 @@ fn failure(function: &str, status: CUresult) -> Error {
 
 /// Whether the driver's documentation says that no call succeeds after this status. These are an
 /// illegal address, a timeout, a failed assertion, and the other ways in which a kernel crashes.
-fn loses_the_context(status: CUresult) -> bool {
-    matches!(status as u32, 700 | 702 | 710 | 714..=719)
+fn loses_the_context(status: Status) -> bool {
+    matches!(status, 700 | 702 | 710 | 714..=719)
 }
 
 /// The driver's own words for `status`, and its number.
-pub(super) fn explain(status: CUresult) -> String {
+pub(super) fn explain(status: Status) -> String {
     let mut address = std::ptr::null();
-    // SAFETY: a status came from the driver, so that is loaded. On success the address is that of
-    // a static C string.
+    // SAFETY: on success the address is that of a static C string.
     let text = unsafe {
-        if sys::cuGetErrorString(status, &mut address) == SUCCESS {
+        if api::cuGetErrorString(status, &mut address) == SUCCESS {
             CStr::from_ptr(address)
         } else {
             c"unknown error"
         }
     };
-    format!("{} (error {})", text.to_string_lossy(), status as u32)
+    format!("{} (error {status})", text.to_string_lossy())
 }

@@ -3,6 +3,7 @@
 //! A function that queues work returns before the work has run, and expects the stream's context
 //! to be current.
 
+use super::api;
 use super::memory::device_address;
 use super::status::call;
 use super::{Context, Entered, Event, Handle};
@@ -150,6 +151,6 @@ impl Stream {
     /// No copy of the handle is used afterwards.
     pub(crate) unsafe fn destroy(self, _: &Entered) {
         // SAFETY: the caller's promise, and a context is current.
-        unsafe { sys::cuStreamDestroy_v2(self.raw()) };
+        unsafe { api::cuStreamDestroy_v2(self.raw()) };
     }
 }

@@ -1,6 +1,10 @@
 //! Device memory, from a pool that allocates and frees in a stream's order.
+//!
+//! A virtual GPU, or one in Windows' TCC mode, may have no pools. Its blocks then come straight from
+//! the driver, which is slower, and freeing one waits for the work on it.
 
 use crate::runtime::driver::{Context, Entered, Gpu, MemoryPool, Stream};
+use crate::runtime::driver::{allocate_plain, free_plain};
 use kokkos_core::{Error, ErrorKind, Result};
 use std::ptr::NonNull;
 
@@ -12,7 +16,7 @@ pub(crate) struct DeviceMemory {
     pub(crate) context: Context,
     pub(crate) ordinal: usize,
     total_bytes: usize,
-    pool: MemoryPool,
+    pool: Option<MemoryPool>,
     /// The stream for work that no instance owns. It never waits for another stream.
     pub(crate) service: Stream,
 }
@@ -20,13 +24,23 @@ pub(crate) struct DeviceMemory {
 impl DeviceMemory {
     pub(crate) fn new(context: Context, ordinal: usize) -> Result<Self> {
         let entered = context.enter()?;
+        let pool = if Gpu::get(ordinal)?.has_memory_pools()? {
+            Some(MemoryPool::new(ordinal, &entered)?)
+        } else {
+            None
+        };
         Ok(Self {
             context,
             ordinal,
             total_bytes: entered.memory_bytes()?,
-            pool: MemoryPool::new(ordinal, &entered)?,
+            pool,
             service: Stream::new(&entered)?,
         })
+    }
+
+    /// Whether a free can be queued behind work, and need not wait for it.
+    pub(crate) fn frees_in_order(&self) -> bool {
+        self.pool.is_some()
     }
 
     /// A block that is ready for the next work on `stream`, which is of this device.
@@ -37,28 +51,39 @@ impl DeviceMemory {
             return Err(Error::new(ErrorKind::OutOfMemory, advice));
         }
         let entered = self.context.enter()?;
-        if let Ok(block) = self.pool.allocate(stream, bytes, &entered) {
+        let Some(pool) = self.pool else {
+            return allocate_plain(bytes, &entered);
+        };
+        if let Ok(block) = pool.allocate(stream, bytes, &entered) {
             return Ok(block);
         }
         // Frees that are queued behind unfinished work may make room.
         entered.synchronize()?;
         self.trim();
-        self.pool.allocate(stream, bytes, &entered)
+        pool.allocate(stream, bytes, &entered)
     }
 
     /// # Safety
     /// The block came from this memory, and nothing uses it after the work now queued on `stream`.
     pub(crate) unsafe fn free_on(&self, stream: Stream, block: NonNull<u8>) -> Result<()> {
         let entered = self.context.enter()?;
-        // SAFETY: the caller's promise.
-        unsafe { self.pool.free(stream, block, &entered) }
+        if let Some(pool) = self.pool {
+            // SAFETY: the caller's promise.
+            return unsafe { pool.free(stream, block, &entered) };
+        }
+        stream.synchronize()?;
+        // SAFETY: the caller's promise, and that work has finished.
+        unsafe { free_plain(block, &entered) }
     }
 
     /// Lets GPU `ordinal` read and write the blocks, present and future, of this pool and of the
     /// default one, where other libraries' buffers are.
     pub(crate) fn grant_access(&self, ordinal: usize, entered: &Entered) -> Result<()> {
+        let Some(pool) = self.pool else {
+            return Ok(());
+        };
         let default_pool = MemoryPool::default_of(Gpu::get(self.ordinal)?)?;
-        self.pool.grant_access(ordinal, entered)?;
+        pool.grant_access(ordinal, entered)?;
         default_pool.grant_access(ordinal, entered)
     }
 
@@ -66,6 +91,8 @@ impl DeviceMemory {
     pub(crate) fn trim(&self) {
         // The pool counts a block as used until the host has seen its free finish.
         let _ = self.service.synchronize();
-        self.pool.trim();
+        if let Some(pool) = self.pool {
+            pool.trim();
+        }
     }
 }
