@@ -105,15 +105,14 @@ fn usual_places() -> Vec<PathBuf> {
 
     let mut toolkits = children(Path::new("/usr/local"), "cuda");
     toolkits.push("/opt/cuda".into());
+    for toolkit in toolkits {
+        places.extend(libraries_in_toolkit(&toolkit));
+    }
     for folder in python_package_folders() {
         // A relative entry would load a library from wherever the program happens to run.
         if folder.is_absolute() {
-            // A wheel is laid out as a toolkit, in `nvidia/cu13` or `nvidia/cuda_nvrtc`.
-            toolkits.extend(children(&folder.join("nvidia"), "cu"));
+            places.extend(libraries_in_wheels(&folder));
         }
-    }
-    for toolkit in toolkits {
-        places.extend(libraries_in_toolkit(&toolkit));
     }
     places
 }
@@ -126,21 +125,56 @@ fn python_package_folders() -> Vec<PathBuf> {
     if let Some(home) = std::env::home_dir() {
         prefixes.push(home.join(".local"));
     }
-    // A Python in `PREFIX/bin` has its packages under `PREFIX/lib`.
-    for bin in search_path("PATH") {
-        if let Some(prefix) = bin.parent() {
-            prefixes.push(prefix.into());
-        }
+    if let Some(roaming) = env::path("APPDATA") {
+        prefixes.extend(children(&roaming.join("Python"), "Python"));
+    }
+    for folder in search_path("PATH") {
+        prefixes.extend(prefixes_of_programs_in(&folder));
     }
 
     let mut folders = search_path("PYTHONPATH");
     for prefix in prefixes {
-        for version in children(&prefix.join("lib"), "python") {
-            folders.push(version.join("site-packages"));
-            folders.push(version.join("dist-packages"));
-        }
+        folders.extend(package_folders_in(&prefix));
     }
     folders
+}
+
+/// Where a Python may be installed whose program is in `folder`.
+fn prefixes_of_programs_in(folder: &Path) -> Vec<PathBuf> {
+    let Some(parent) = folder.parent() else {
+        return Vec::new();
+    };
+    if !folder.ends_with("shims") {
+        // That is `PREFIX/bin` or `PREFIX/Scripts`, or on Windows the prefix itself.
+        return vec![parent.into(), folder.into()];
+    }
+    // A shim only passes the call on to one of the installations of pyenv, asdf or mise.
+    let mut prefixes = children(&parent.join("versions"), "");
+    prefixes.extend(children(&parent.join("installs/python"), ""));
+    prefixes
+}
+
+/// The folders for packages of the Python at `prefix`. The first two are those of Windows.
+fn package_folders_in(prefix: &Path) -> Vec<PathBuf> {
+    let mut folders = vec![
+        prefix.join("Lib/site-packages"),
+        prefix.join("site-packages"),
+    ];
+    for version in children(&prefix.join("lib"), "python") {
+        folders.push(version.join("site-packages"));
+        folders.push(version.join("dist-packages"));
+    }
+    folders
+}
+
+/// The files with NVRTC's names in the wheels that are installed in `folder`.
+fn libraries_in_wheels(folder: &Path) -> Vec<PathBuf> {
+    // A wheel is laid out as a toolkit, in `nvidia/cu13` or `nvidia/cuda_nvrtc`.
+    let wheels = children(&folder.join("nvidia"), "cu");
+    wheels
+        .iter()
+        .flat_map(|wheel| libraries_in_toolkit(wheel))
+        .collect()
 }
 
 /// The folders in a variable such as `PATH`.
@@ -152,7 +186,7 @@ fn search_path(variable: &str) -> Vec<PathBuf> {
 /// The files with NVRTC's names in `root`, and in its folders for libraries.
 fn libraries_in_toolkit(root: &Path) -> Vec<PathBuf> {
     let mut libraries = Vec::new();
-    for folder in ["", "lib64", "lib", "bin"] {
+    for folder in ["", "lib64", "lib", "bin", "bin/x64", "bin/x86_64"] {
         for name in FILE_NAMES {
             let path = root.join(folder).join(name);
             if path.is_file() {
@@ -181,6 +215,37 @@ fn children(folder: &Path, prefix: &str) -> Vec<PathBuf> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_wheel_is_found_from_the_folder_of_its_python() {
+        let installations = [
+            ("bin", "lib/python3.12/site-packages/nvidia/cu13/lib"),
+            (
+                "shims",
+                "versions/3.11.7/lib/python3.11/site-packages/nvidia/cuda_nvrtc/lib",
+            ),
+            (
+                "shims",
+                "installs/python/3.13.1/lib/python3.13/site-packages/nvidia/cu13/lib",
+            ),
+            (
+                "Python312",
+                "Python312/Lib/site-packages/nvidia/cu13/bin/x86_64",
+            ),
+            ("Scripts", "Lib/site-packages/nvidia/cuda_nvrtc/bin"),
+        ];
+        for (programs, libraries) in installations {
+            let root = tempfile::tempdir().unwrap();
+            let library = root.path().join(libraries).join(FILE_NAMES[0]);
+            std::fs::create_dir_all(library.parent().unwrap()).unwrap();
+            std::fs::write(&library, "").unwrap();
+            let found = prefixes_of_programs_in(&root.path().join(programs))
+                .into_iter()
+                .flat_map(|prefix| package_folders_in(&prefix))
+                .flat_map(|folder| libraries_in_wheels(&folder));
+            assert_eq!(Vec::from_iter(found), [library]);
+        }
+    }
 
     #[test]
     fn a_library_must_suit_the_driver_and_the_gpu() {

@@ -118,7 +118,12 @@ impl Nvrtc {
         // NVRTC asks for its library of built-ins by name. Off the loader's path, that succeeds
         // only if the library is loaded already. If it is not beside NVRTC, it may be on the path.
         let (major, minor) = nvrtc.version;
-        let _ = open(&path.with_file_name(format!("libnvrtc-builtins.so.{major}.{minor}")));
+        let builtins = if cfg!(windows) {
+            format!("nvrtc-builtins64_{major}{minor}.dll")
+        } else {
+            format!("libnvrtc-builtins.so.{major}.{minor}")
+        };
+        let _ = open(&path.with_file_name(builtins));
         Ok(nvrtc)
     }
 
