@@ -278,7 +278,11 @@ pub(super) unsafe fn write(
     // The slots get what the codecs' copies leave of the budget, which is at least one for each
     // thread.
     let affordable_slots = limits.memory_bytes / slot_bytes - threads * COPIES;
-    let slots = useful_slots.min(affordable_slots);
+    let mut slots = useful_slots.min(affordable_slots);
+    if HostMemory::check_fits(slots * slot_bytes).is_err() {
+        // A job that is close to its limit can still save, if more slowly.
+        slots = slots.min(threads);
+    }
     // One large block gets huge pages, which take far less time to fault in.
     let arena = Buffer::new(&HostMemory, slots * slot_bytes)?;
 

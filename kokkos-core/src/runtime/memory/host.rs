@@ -13,14 +13,12 @@ const LARGE: usize = 16 << 20;
 pub struct HostMemory;
 
 impl HostMemory {
-    /// Refuses a block that the machine could never hold. An overcommitting kernel would grant it,
-    /// and kill the process when it is filled.
+    /// Refuses a block that the machine could never hold, or that the job's limit has no room for.
+    /// An overcommitting kernel would grant it, and kill the process when it is filled.
     pub fn check_fits(bytes: usize) -> Result<()> {
         if bytes >= LARGE
-            && let Some(total) = system::total_memory()
-            && bytes > total
+            && let Some(advice) = system::shortage(bytes)
         {
-            let advice = format!("the machine has only {total} bytes; use smaller extents");
             return Err(Error::new(ErrorKind::OutOfMemory, advice));
         }
         Ok(())
@@ -55,18 +53,41 @@ impl Memory for HostMemory {
 
 #[cfg(target_os = "linux")]
 mod system {
+    use crate::runtime::memory::cgroup::Cgroup;
+    use std::path::Path;
     use std::ptr::NonNull;
+    use std::sync::OnceLock;
 
-    /// The bytes of RAM and swap space together, if the system tells.
-    pub(super) fn total_memory() -> Option<usize> {
+    /// Why there is no room for `bytes`, if the system tells that there is none.
+    pub(super) fn shortage(bytes: usize) -> Option<String> {
+        static CGROUPS: OnceLock<Vec<Cgroup>> = OnceLock::new();
         // SAFETY: the struct holds only integers, for which zero is valid.
         let mut info: libc::sysinfo = unsafe { std::mem::zeroed() };
         // SAFETY: the call only fills the struct in.
         if unsafe { libc::sysinfo(&mut info) } != 0 {
             return None;
         }
-        let units = (info.totalram as usize).saturating_add(info.totalswap as usize);
-        Some(units.saturating_mul(info.mem_unit as usize))
+        let unit = info.mem_unit as usize;
+        let swap = unit.saturating_mul(info.totalswap as usize);
+        let total = unit
+            .saturating_mul(info.totalram as usize)
+            .saturating_add(swap);
+        if bytes > total {
+            return Some(format!(
+                "the machine has only {total} bytes; use smaller extents"
+            ));
+        }
+        for group in CGROUPS.get_or_init(|| Cgroup::all(Path::new("/"), swap)) {
+            let used = group.used();
+            if bytes > group.limit.saturating_sub(used) {
+                return Some(format!(
+                    "this job's cgroup allows {} bytes, of which {used} are in use; ask Slurm or \
+                     Docker for more memory, or use smaller extents",
+                    group.limit
+                ));
+            }
+        }
+        None
     }
 
     /// Asks for huge pages, which make first touches and address translation cheaper. It is only
@@ -84,7 +105,7 @@ mod system {
 
 #[cfg(not(target_os = "linux"))]
 mod system {
-    pub(super) fn total_memory() -> Option<usize> {
+    pub(super) fn shortage(_: usize) -> Option<String> {
         None
     }
 

@@ -2,6 +2,8 @@
 
 mod allocation;
 mod buffer;
+#[cfg(target_os = "linux")]
+mod cgroup;
 mod host;
 mod layout;
 mod lent;
