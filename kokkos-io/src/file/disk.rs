@@ -1,9 +1,10 @@
 //! Reads and writes at an offset, through the page cache or around it.
 //!
 //! `O_DIRECT` moves only whole blocks, to and from aligned memory. So a transfer at any other
-//! offset is placed in its buffer as it lies in its block. For 10,000 bytes at offset 5,000, that
-//! is 904 bytes into the buffer, which is called the skew. A read then fetches the blocks
-//! `4096..16384`. A write sends only `8192..12288` around the cache, and the two ends through it.
+//! offset is placed in its buffer as it lies in its block. With blocks of 4096, a transfer of
+//! 10,000 bytes at offset 5,000 starts 904 bytes into the buffer, which is called the skew. A read
+//! then fetches the blocks `4096..16384`. A write sends only `8192..12288` around the cache, and the
+//! two ends through it.
 
 use std::fs::{File, OpenOptions};
 use std::io;
@@ -11,14 +12,34 @@ use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-/// What `O_DIRECT` needs of offsets, sizes and addresses, on every common disk.
-pub(super) const BLOCK: usize = 4096;
+/// The block of a file that does not bypass the cache, whose buffers are only aligned for speed.
+pub(super) const USUAL_BLOCK: usize = 4096;
 
 /// The system's handles of one file.
 pub(super) struct Disk {
     pub(super) cached: File,
     /// The same file opened with `O_DIRECT`, if that was asked for.
     pub(super) uncached: Option<File>,
+    /// What `O_DIRECT` needs of offsets, sizes and addresses.
+    pub(super) block: usize,
+}
+
+/// The block for `O_DIRECT` on `file`. It is at least a page, which has 64 KiB on some Arm machines,
+/// since a page that is written partly through the cache and partly around it can lose either part.
+#[cfg(target_os = "linux")]
+pub(super) fn direct_block(file: &File) -> usize {
+    use rustix::fs::{AtFlags, StatxFlags, statx};
+    let page = rustix::param::page_size();
+    // Kernels before 6.1, and some file systems, leave these fields zero.
+    match statx(file, "", AtFlags::EMPTY_PATH, StatxFlags::DIOALIGN) {
+        Ok(found) => page.max(found.stx_dio_offset_align.max(found.stx_dio_mem_align) as usize),
+        Err(_) => page,
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(super) fn direct_block(_: &File) -> usize {
+    USUAL_BLOCK
 }
 
 /// Opens the file at `path` with `O_DIRECT`.
@@ -84,7 +105,7 @@ impl Disk {
     /// Where the byte at `offset` belongs in an aligned buffer.
     pub(super) fn skew(&self, offset: u64) -> usize {
         if self.uncached.is_some() {
-            (offset % BLOCK as u64) as usize
+            (offset % self.block as u64) as usize
         } else {
             0
         }
@@ -98,7 +119,7 @@ impl Disk {
         };
         let skew = self.skew(offset);
         let end = skew + len;
-        let blocks = &mut buffer[..end.next_multiple_of(BLOCK)];
+        let blocks = &mut buffer[..end.next_multiple_of(self.block)];
         let blocks_offset = offset - skew as u64;
         let done = uncached.read_at(blocks, blocks_offset)?.clamp(skew, end);
         // After a short read the next one would be unaligned. So the rest comes through the cache,
@@ -115,9 +136,9 @@ impl Disk {
         let Some(uncached) = &self.uncached else {
             return self.cached.write_all_at(bytes, offset);
         };
-        let to_next_block = (BLOCK - self.skew(offset)) % BLOCK;
+        let to_next_block = (self.block - self.skew(offset)) % self.block;
         let (head, rest) = bytes.split_at(to_next_block.min(bytes.len()));
-        let (blocks, tail) = rest.split_at(rest.len() / BLOCK * BLOCK);
+        let (blocks, tail) = rest.split_at(rest.len() / self.block * self.block);
         let blocks_offset = offset + head.len() as u64;
         let tail_offset = blocks_offset + blocks.len() as u64;
 
@@ -125,5 +146,26 @@ impl Disk {
         self.cached.write_all_at(head, offset)?;
         uncached.write_all_at(blocks, blocks_offset)?;
         self.cached.write_all_at(tail, tail_offset)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Two files stand for the two ways to one, and so show which way each byte took.
+    #[test]
+    fn only_whole_blocks_of_any_size_go_around_the_cache() {
+        const BLOCK: usize = 1 << 16;
+        let disk = Disk {
+            cached: tempfile::tempfile().unwrap(),
+            uncached: Some(tempfile::tempfile().unwrap()),
+            block: BLOCK,
+        };
+        disk.write(&[1; 3 * BLOCK], 5000).unwrap();
+        let mut around = Vec::new();
+        io::Read::read_to_end(&mut disk.uncached.as_ref().unwrap(), &mut around).unwrap();
+        assert_eq!(around.iter().position(|&byte| byte == 1), Some(BLOCK));
+        assert_eq!((around.len(), disk.skew(5000)), (3 * BLOCK, 5000));
     }
 }

@@ -115,10 +115,12 @@ impl File {
         let mut disk = Disk {
             cached,
             uncached: None,
+            block: disk::USUAL_BLOCK,
         };
         if options.o_direct {
             let uncached = disk::open_uncached(path, is_writable);
             disk.uncached = Some(uncached.map_err(cannot("use O_DIRECT on", path))?);
+            disk.block = disk::direct_block(&disk.cached);
         }
         let cufile = match options.mode {
             Mode::Compat => Err("`Mode::Compat` was asked for".into()),

@@ -13,7 +13,6 @@
 //! | 3 | Task 2 to buffer A | Task 1 from B |
 //! | 4 | | Task 2 from A |
 
-use super::disk::BLOCK;
 use super::request::{Direction, Request, Task};
 use crate::failure::system;
 use kokkos::__private::companion::{Buffer, Memory, Queue, Ticket};
@@ -24,6 +23,8 @@ use std::slice;
 struct StagingBuffer {
     buffer: Buffer,
     memory: &'static dyn Memory,
+    /// The alignment.
+    block: usize,
     /// The size of the aligned part of `buffer`.
     len: usize,
     /// The copy to or from the view that may still be using it.
@@ -33,12 +34,13 @@ struct StagingBuffer {
 }
 
 impl StagingBuffer {
-    fn new(memory: &'static dyn Memory, task_bytes: usize) -> Result<Self> {
+    fn new(memory: &'static dyn Memory, task_bytes: usize, block: usize) -> Result<Self> {
         // One more block makes room for the skew, and another for aligning the start.
-        let len = task_bytes.next_multiple_of(BLOCK) + BLOCK;
+        let len = task_bytes.next_multiple_of(block) + block;
         let staging = Self {
-            buffer: Buffer::new(memory, len + BLOCK)?,
+            buffer: Buffer::new(memory, len + block)?,
             memory,
+            block,
             len,
             copy: None,
             unwritten: None,
@@ -52,7 +54,7 @@ impl StagingBuffer {
     /// The address that is `skew` bytes after the first aligned one.
     fn address(&self, skew: usize) -> *mut u8 {
         let data = self.buffer.data();
-        let to_next_block = data.addr().wrapping_neg() % BLOCK;
+        let to_next_block = data.addr().wrapping_neg() % self.block;
         data.wrapping_add(to_next_block + skew)
     }
 
@@ -78,7 +80,11 @@ pub(super) unsafe fn do_tasks(request: &Request) -> Result<()> {
     let task_bytes = request.task_len * elements.element_size();
     let mut buffers = Vec::with_capacity(buffer_count);
     for _ in 0..buffer_count {
-        buffers.push(StagingBuffer::new(memory.staging()?, task_bytes)?);
+        buffers.push(StagingBuffer::new(
+            memory.staging()?,
+            task_bytes,
+            request.file.disk.block,
+        )?);
     }
 
     // The queue is declared after the buffers, so it is dropped before them. It then waits for its
