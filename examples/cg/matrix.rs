@@ -73,8 +73,8 @@ impl Matrix {
             for k in self.starts[row]..self.starts[row + 1] {
                 let (column, value) = (self.columns[k] as usize, self.values[k]);
                 let mirrored = self.at(column, row);
-                // Assembly and printing leave rounding errors.
-                if (value - mirrored).abs() > 1e-12 * diagonal[row].sqrt() * diagonal[column].sqrt()
+                // Assembly and printing leave rounding errors, which may be those of `f32`.
+                if (value - mirrored).abs() > 1e-6 * diagonal[row].sqrt() * diagonal[column].sqrt()
                 {
                     let (row, column) = (row + 1, column + 1);
                     let pair = format!(

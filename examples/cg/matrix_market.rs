@@ -11,8 +11,13 @@ const BANNER: &str = "%%MatrixMarket matrix coordinate real symmetric";
 pub(crate) fn read_file(path: &Path) -> Result<Matrix, String> {
     let bytes = std::fs::read(path).map_err(|error| format!("cannot read it: {error}"))?;
     match bytes[..] {
-        [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4, ..] => {
-            Err("it is compressed; unpack it first".into())
+        [0x1f, 0x8b, ..] => Err("it is compressed with gzip; unpack it first".into()),
+        [b'P', b'K', 3, 4, ..] => Err("it is a zip archive; unpack it first".into()),
+        [b'B', b'Z', b'h', ..] => Err("it is compressed with bzip2; unpack it first".into()),
+        [0xfd, b'7', b'z', b'X', ..] => Err("it is compressed with xz; unpack it first".into()),
+        [0x28, 0xb5, 0x2f, 0xfd, ..] => Err("it is compressed with zstd; unpack it first".into()),
+        [0x89, b'H', b'D', b'F', ..] => {
+            Err("it is HDF5; write the matrix with `scipy.io.mmwrite`".into())
         }
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
             Err("it is UTF-16; save it as ASCII or UTF-8".into())
@@ -97,7 +102,11 @@ fn parse_banner(line: &str) -> Result<Format, String> {
             )
         })
     };
-    choose(field, "field", &["real", "double", "integer"])?;
+    choose(
+        field,
+        "field",
+        &["real", "double", "integer", "unsigned-integer"],
+    )?;
     Ok(Format {
         is_dense: choose(layout, "format", &["coordinate", "array"])? == 1,
         is_symmetric: choose(symmetry, "symmetry", &["general", "symmetric", "hermitian"])? > 0,
@@ -228,6 +237,14 @@ mod tests {
         for text in spellings {
             assert_eq!(parse(text).as_ref(), Ok(&expected), "{text}");
         }
+    }
+
+    #[test]
+    fn unsigned_integers_and_the_rounding_of_f32_are_accepted() {
+        let unsigned = "%%MatrixMarket matrix coordinate unsigned-integer symmetric\n1 1 1\n1 1 4";
+        assert_eq!(parse(unsigned).unwrap().values, [4.0]);
+        let rounded = "%%MatrixMarket matrix array real general\n2 2\n4\n2.1045227\n2.1045229\n5";
+        assert_eq!(parse(rounded).unwrap().rows(), 2);
     }
 
     #[test]
