@@ -103,3 +103,17 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// With this, `?` works on the calls of `std::fs` too.
+///
+/// ```
+/// fn settings() -> kokkos::Result<String> {
+///     Ok(std::fs::read_to_string("no/such/file")?)
+/// }
+/// assert_eq!(settings().unwrap_err().kind(), kokkos::ErrorKind::Io);
+/// ```
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::new(ErrorKind::Io, error.to_string())
+    }
+}
