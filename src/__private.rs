@@ -46,8 +46,8 @@ pub mod companion {
         Buffer, Elements, HostMemory, HostTask, Internal, Location, Memory,
     };
     pub use kokkos_core::backend::{Placement, Queue, Subtrees, Ticket};
-    pub use kokkos_core::{env, float_mode, fork};
+    pub use kokkos_core::{env, float_mode, fork, observe};
     #[cfg(feature = "cuda")]
     pub use kokkos_cuda::{GpuReport, Survey};
-    pub use kokkos_threads::allowed_cpus;
+    pub use kokkos_threads::{allowed_cpus, reachable_cpu_count, requested_threads};
 }

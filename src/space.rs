@@ -26,6 +26,27 @@ pub enum Space {
     Cuda(Cuda),
 }
 
+/// What `KOKKOS_BACKEND` asks for.
+enum Choice {
+    Auto,
+    Threads,
+    Serial,
+    Cuda,
+}
+
+impl Choice {
+    /// This also takes the names that people know from C++ Kokkos and elsewhere.
+    fn parse(name: &str) -> Option<Self> {
+        match name.to_ascii_lowercase().as_str() {
+            "auto" | "default" => Some(Self::Auto),
+            "threads" | "openmp" | "omp" | "cpu" | "host" => Some(Self::Threads),
+            "serial" => Some(Self::Serial),
+            "cuda" | "gpu" => Some(Self::Cuda),
+            _ => None,
+        }
+    }
+}
+
 impl Space {
     /// The GPU if there is one, else the CPU's threads.
     ///
@@ -39,18 +60,15 @@ impl Space {
     /// number `share.0` of the `share.1` that are allowed the same CPUs.
     #[doc(hidden)]
     pub fn auto_among(rank: usize, share: (usize, usize)) -> Result<Self> {
-        let parse = |name: &str| {
-            ["threads", "cuda"]
-                .into_iter()
-                .find(|known| name.eq_ignore_ascii_case(known))
-        };
-        let backend = env::setting("KOKKOS_BACKEND", "`threads` or `cuda`", parse)?;
+        let expected = "`threads` or `cuda`, or to `serial` or `auto`";
+        let choice = env::setting("KOKKOS_BACKEND", expected, Choice::parse)?;
         let ordinal = env::setting("KOKKOS_DEVICE_ID", "the ordinal of a GPU, from 0", |text| {
             text.parse().ok()
         })?;
-        match (backend, ordinal) {
-            (Some("threads"), _) => {}
-            (Some(_), _) | (_, Some(_)) => {
+        match (choice.unwrap_or(Choice::Auto), ordinal) {
+            (Choice::Threads, _) => {}
+            (Choice::Serial, _) => return Threads::with_threads(1).map(Self::Threads),
+            (Choice::Cuda, _) | (_, Some(_)) => {
                 return Self::gpu(ordinal.unwrap_or_else(|| gpu_of(rank)));
             }
             #[cfg(feature = "cuda")]

@@ -44,7 +44,7 @@ pub(crate) struct Arguments {
     /// The file to make. It is removed at the end, unless it existed or --keep is given
     file: PathBuf,
     /// Where the buffer lives
-    #[arg(long, value_enum, default_value = "host")]
+    #[arg(long, value_enum, ignore_case = true, default_value = "host")]
     memory: Memory,
     /// The GPU, for pinned and device memory
     #[arg(long, default_value_t = 0)]
@@ -60,7 +60,7 @@ pub(crate) struct Arguments {
     #[arg(long, short, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
     segments: u32,
     /// The order of the transfers
-    #[arg(long, value_enum, default_value = "sequential")]
+    #[arg(long, value_enum, ignore_case = true, default_value = "sequential")]
     order: Order,
     /// How many times the file is written and read
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
@@ -72,7 +72,7 @@ pub(crate) struct Arguments {
     #[arg(long)]
     fsync: bool,
     /// Whether to use cuFile
-    #[arg(long, value_enum, default_value = "auto")]
+    #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
     mode: Mode,
     /// The threads that share a transfer [default: one for each CPU, up to 16]
     #[arg(long)]

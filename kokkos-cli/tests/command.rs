@@ -100,7 +100,9 @@ fn io_verifies(memory: &str) {
     let json = report(
         "threads",
         folder,
-        &format!("io data {sizes} --order random --o-direct --fsync --keep --repeats 2"),
+        &format!(
+            "io data {sizes} --order Random --memory Host --o-direct --fsync --keep --repeats 2"
+        ),
     );
     assert_eq!(
         (

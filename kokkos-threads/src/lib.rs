@@ -43,4 +43,6 @@ mod worker;
 
 pub use space::Threads;
 #[doc(hidden)]
-pub use topology::allowed_cpus;
+pub use space::requested_threads;
+#[doc(hidden)]
+pub use topology::{allowed_cpus, reachable_cpu_count};

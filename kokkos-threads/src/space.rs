@@ -36,7 +36,7 @@ pub struct Threads(Arc<Instance>);
 
 impl Threads {
     /// One thread for each CPU that the affinity mask and the cgroup quota allow, or as many as
-    /// `KOKKOS_NUM_THREADS` says.
+    /// `KOKKOS_NUM_THREADS` says, or else `OMP_NUM_THREADS`.
     pub fn new() -> Result<Self> {
         Self::share(0, 1)
     }
@@ -84,8 +84,8 @@ impl Threads {
     }
 }
 
-/// The number of threads that `KOKKOS_NUM_THREADS` asks for, if it is set.
-fn requested_threads() -> Result<Option<usize>> {
+/// The number of threads that the environment asks for, if it does.
+pub fn requested_threads() -> Result<Option<usize>> {
     let parse = |text: &str| {
         let count: usize = text.parse().ok()?;
         if (1..=MAX_THREADS).contains(&count) {
@@ -95,7 +95,16 @@ fn requested_threads() -> Result<Option<usize>> {
         }
     };
     let expected = format!("a number from 1 to {MAX_THREADS}");
-    env::setting("KOKKOS_NUM_THREADS", &expected, parse)
+    if let Some(count) = env::setting("KOKKOS_NUM_THREADS", &expected, parse)? {
+        return Ok(Some(count));
+    }
+    // OpenMP takes a list, with a count for each level of nesting.
+    let parse_first = |text: &str| parse(text.split(',').next()?.trim());
+    // The variable belongs to other programs too, so a value that is no use here stops nothing.
+    env::setting("OMP_NUM_THREADS", &expected, parse_first).or_else(|error| {
+        eprintln!("kokkos: ignoring a setting: {error}");
+        Ok(None)
+    })
 }
 
 /// The number of threads for each of `sharers` processes that are allowed the same CPUs.

@@ -1,5 +1,8 @@
 //! Which CPU each worker stays on.
 
+/// The size of Linux's set of CPUs.
+const MAX_CPUS: usize = 1024;
+
 /// A CPU for each of `workers`, or `None` if they should not be pinned.
 ///
 /// Only a pool that fills the allowed CPUs is pinned. Smaller pools, in this process or in others,
@@ -28,6 +31,20 @@ pub(crate) fn share_of_cpus(index: usize, sharers: usize) -> Option<Vec<usize>> 
 pub fn allowed_cpus() -> Vec<usize> {
     let cores = core_affinity::get_core_ids().unwrap_or_default();
     cores.into_iter().map(|core| core.id).collect()
+}
+
+/// How many CPUs this process could run on, if its launcher had not bound it to some.
+pub fn reachable_cpu_count() -> usize {
+    // A thread that asks for all CPUs gets those of its cgroup. It then ends, so nothing changes.
+    let ask_for_all = || {
+        allow(&Vec::from_iter(0..MAX_CPUS));
+        allowed_cpus().len()
+    };
+    let thread = std::thread::Builder::new().spawn(ask_for_all);
+    thread
+        .ok()
+        .and_then(|thread| thread.join().ok())
+        .unwrap_or(0)
 }
 
 /// Sorts `cpus` so that neighbours share caches. Neighbouring workers get neighbouring indices.
@@ -93,11 +110,10 @@ impl Pinning {
     }
 }
 
-/// Lets this thread run on any of `cpus`, which came from [`allowed_cpus`].
+/// Lets this thread run on any of `cpus`, which are below [`MAX_CPUS`].
 #[cfg(target_os = "linux")]
 fn allow(cpus: &[usize]) {
-    // SAFETY: all zeros are a valid, empty set. The CPUs were read from a set of this type, so they
-    // fit into it, and the call gets its true size.
+    // SAFETY: all zeros are a valid, empty set. The CPUs fit into it, and the call gets its true size.
     unsafe {
         let mut set: libc::cpu_set_t = std::mem::zeroed();
         for &cpu in cpus {

@@ -37,6 +37,7 @@ pub(crate) fn stderr_under(
         "KOKKOS_DEVICE_ID",
         "KOKKOS_NUM_THREADS",
         "KOKKOS_SIMD",
+        "OMP_NUM_THREADS",
     ] {
         command.env_remove(name);
     }

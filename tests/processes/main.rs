@@ -7,6 +7,7 @@ mod gpu_check;
 mod growth;
 mod observers;
 mod predictions;
+mod settings;
 #[cfg(feature = "cuda")]
 mod stand_in;
 mod thread_state;

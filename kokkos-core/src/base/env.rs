@@ -27,12 +27,27 @@ pub fn setting<T>(
 
 /// Reads the variable `name` as on or off, in any of the usual spellings.
 pub fn switch(name: &str) -> Result<Option<bool>> {
-    let parse = |text: &str| match text.to_ascii_lowercase().as_str() {
+    setting(name, "1 or 0 (or true/false, on/off, yes/no)", parse_switch)
+}
+
+/// Whether `text` says on or off, if it says either.
+pub fn parse_switch(text: &str) -> Option<bool> {
+    match text.trim().to_ascii_lowercase().as_str() {
         "1" | "true" | "on" | "yes" => Some(true),
         "0" | "false" | "off" | "no" => Some(false),
         _ => None,
-    };
-    setting(name, "1 or 0 (or true/false, on/off, yes/no)", parse)
+    }
+}
+
+/// Reads the variable `name` as a path to write to. People also set such a variable to on or off,
+/// and mean no file of that name. On gives the path `usual`.
+pub fn destination(name: &str, usual: &str) -> Option<PathBuf> {
+    let path = path(name)?;
+    match path.to_str().and_then(parse_switch) {
+        Some(true) => Some(usual.into()),
+        Some(false) => None,
+        None => Some(path),
+    }
 }
 
 /// Reads the variable `name` as a path.

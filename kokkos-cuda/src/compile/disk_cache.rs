@@ -67,9 +67,14 @@ fn user_cache_folder() -> Option<PathBuf> {
 impl DiskCache {
     /// The cache in `KOKKOS_CACHE_DIR`, or else in the user's cache folder.
     pub(super) fn open() -> Option<Self> {
-        let folder = match env::path("KOKKOS_CACHE_DIR") {
-            Some(folder) => folder,
-            None => user_cache_folder()?.join("kokkos"),
+        let folder = match (
+            env::switch("KOKKOS_CACHE_DIR"),
+            env::path("KOKKOS_CACHE_DIR"),
+        ) {
+            (Ok(Some(false)), _) => return None,
+            // What is neither on nor off names the folder.
+            (Err(_), Some(folder)) => folder,
+            _ => user_cache_folder()?.join("kokkos"),
         };
         Self::in_folder(folder, MAX_BYTES)
     }

@@ -80,7 +80,7 @@ impl Compiler {
 
 /// Writes `source` to the folder that `KOKKOS_DUMP_CUDA` names, if it is set.
 fn dump(key: &str, source: &str) -> Result<()> {
-    let Some(folder) = env::path("KOKKOS_DUMP_CUDA") else {
+    let Some(folder) = env::destination("KOKKOS_DUMP_CUDA", "kokkos-cuda-dump") else {
         return Ok(());
     };
     let file = folder.join(format!("{key}.cu"));

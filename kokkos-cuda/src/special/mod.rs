@@ -32,11 +32,11 @@ pub enum Specialising {
 
 impl Specialising {
     pub(crate) fn from_environment() -> Result<Self> {
-        let parse = |text: &str| match text {
+        let parse = |text: &str| match text.to_ascii_lowercase().as_str() {
             "never" => Some(Self::Never),
             "large" => Some(Self::Large),
             "always" => Some(Self::Always),
-            _ => None,
+            _ => env::parse_switch(text).map(|is_on| if is_on { Self::Large } else { Self::Never }),
         };
         let chosen = env::setting("KOKKOS_SPECIALISE", "never, large or always", parse)?;
         Ok(chosen.unwrap_or(Self::Large))

@@ -38,7 +38,13 @@ impl Simd {
             "baseline" => Some(Level::Baseline),
             "avx2" => Some(Level::Avx2),
             "avx512" => Some(Level::Avx512),
-            _ => None,
+            _ => env::parse_switch(text).map(|is_on| {
+                if is_on {
+                    Level::Avx512
+                } else {
+                    Level::Baseline
+                }
+            }),
         };
         let limit = env::setting("KOKKOS_SIMD", "`baseline`, `avx2` or `avx512`", parse)?;
         let limit = limit.unwrap_or(Level::Avx512);

@@ -120,7 +120,7 @@ fn start_from_environment() -> Result<()> {
         safe fn atexit(callback: extern "C" fn()) -> std::ffi::c_int;
     }
 
-    let profile = match env::setting("KOKKOS_PROFILE", "1 or 0", parse_switch)? {
+    let profile = match env::switch("KOKKOS_PROFILE")? {
         Some(true) => Some(Mutex::default()),
         Some(false) | None => None,
     };
@@ -128,7 +128,7 @@ fn start_from_environment() -> Result<()> {
         Some(paths) => Some(Tool::load(&paths)?),
         None => None,
     };
-    let trace = match env::path("KOKKOS_TRACE") {
+    let trace = match env::destination("KOKKOS_TRACE", "kokkos-trace-%p.json") {
         Some(path) => Some(Mutex::new(Trace::create(&path)?)),
         None => None,
     };
@@ -149,11 +149,12 @@ fn start_from_environment() -> Result<()> {
     Ok(())
 }
 
-fn parse_switch(text: &str) -> Option<bool> {
-    match text {
-        "0" => Some(false),
-        "1" => Some(true),
-        _ => None,
+/// Ends the Kokkos Tool now, and not at the exit. One that uses MPI must end before MPI does.
+pub fn finalise_tool() {
+    if let Some(observers) = observers()
+        && let Some(tool) = &observers.tool
+    {
+        tool.finalise();
     }
 }
 
@@ -168,9 +169,7 @@ extern "C" fn finish() {
     if let Some(profile) = &observers.profile {
         profile.lock().print();
     }
-    if let Some(tool) = &observers.tool {
-        tool.finalise();
-    }
+    finalise_tool();
 }
 
 impl Observers {

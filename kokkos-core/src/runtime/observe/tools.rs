@@ -237,12 +237,15 @@ impl Tool {
         })
     }
 
-    /// Closes the regions that are still open, and ends the tool.
+    /// Closes the regions that are still open, and ends the tool, unless it has ended.
     pub(super) fn finalise(&self) {
         // A thread that is still in a kernel must not keep the process from ending.
         let Some(state) = self.state.try_lock_for(Duration::from_secs(5)) else {
             return;
         };
+        if state.has_ended.get() {
+            return;
+        }
         if let Some((_, depth)) = state.regions.take()
             && let Some(pop) = self.callbacks.pop_region
         {
