@@ -2,16 +2,10 @@
 
 use crate::raw::{RawComm, call};
 use crate::{Communicator, invalid};
-use kokkos::__private::companion::{Elements, HostMemory, Subtrees, allowed_cpus};
-use kokkos::{Element, Reducer, Result, Space, View};
+use kokkos::__private::companion::{Elements, HostMemory, Subtrees};
+use kokkos::{Element, Reducer, Result, View};
 use mpi::ffi;
 use std::ffi::c_int;
-
-/// The size of a [`CpuMask`], which is enough for 4096 CPUs.
-const MASK_BYTES: usize = 512;
-
-/// A set of CPUs, with one bit for each.
-type CpuMask = [u8; MASK_BYTES];
 
 /// The `len` that all ranks give, as a count for MPI. If they differ, it is an error on all.
 ///
@@ -47,7 +41,7 @@ unsafe fn agreed_count(comm: RawComm, len: usize) -> Result<c_int> {
 ///
 /// # Safety
 /// As for [`RawComm`].
-unsafe fn gather(comm: RawComm, own: &[u8]) -> Result<Vec<u8>> {
+pub(crate) unsafe fn gather(comm: RawComm, own: &[u8]) -> Result<Vec<u8>> {
     // SAFETY: MPI is running. The ranks agree on the count, so `all` has room for what they send.
     unsafe {
         let count = agreed_count(comm, own.len())?;
@@ -65,45 +59,6 @@ unsafe fn gather(comm: RawComm, own: &[u8]) -> Result<Vec<u8>> {
         ))?;
         Ok(all)
     }
-}
-
-/// As [`gather`], among the ranks on this machine. It also returns this rank's number among those.
-///
-/// # Safety
-/// As for [`RawComm`].
-unsafe fn gather_on_machine(comm: RawComm, own: &[u8]) -> Result<(usize, Vec<u8>)> {
-    // SAFETY: MPI is running, and the machine's communicator is freed only after its last use.
-    unsafe {
-        let mut machine = ffi::RSMPI_COMM_NULL;
-        call!(MPI_Comm_split_type(
-            comm.0,
-            ffi::RSMPI_COMM_TYPE_SHARED,
-            0,
-            ffi::RSMPI_INFO_NULL,
-            &mut machine
-        ))?;
-        let mut rank = 0;
-        let all =
-            call!(MPI_Comm_rank(machine, &mut rank)).and_then(|()| gather(RawComm(machine), own));
-        call!(MPI_Comm_free(&mut machine))?;
-        Ok((rank as usize, all?))
-    }
-}
-
-/// The CPUs that this process may run on.
-fn own_cpu_mask() -> CpuMask {
-    let mut mask = [0; MASK_BYTES];
-    for cpu in allowed_cpus() {
-        // A larger number wraps around. At worst, ranks then divide CPUs that they do not share.
-        mask[cpu / 8 % MASK_BYTES] |= 1 << (cpu % 8);
-    }
-    mask
-}
-
-/// Whether two ranks with these masks may run on the same CPU.
-fn share_cpus(own: &[u8], other: &[u8]) -> bool {
-    // Equal masks count even if they are empty, so that a rank always shares with itself.
-    own == other || own.iter().zip(other).any(|(a, b)| a & b != 0)
 }
 
 impl Communicator {
@@ -146,29 +101,5 @@ impl Communicator {
             tree.push(1, reducer.lift(value, rank), join);
         }
         Ok(reducer.finish(tree.finish(join).expect("there is a rank")))
-    }
-
-    /// As `Space::auto`, for one of several ranks on a machine. All ranks call it, and it blocks.
-    ///
-    /// They take its GPUs in turn. Without one, those that may run on the same CPUs divide them.
-    pub fn local_space(&self) -> Result<Space> {
-        let own_mask = own_cpu_mask();
-        let (local_rank, masks) = self.0.engine.while_running(|running| {
-            // SAFETY: the engine keeps the communicator.
-            unsafe { gather_on_machine(running.comms.collectives, &own_mask) }
-        })?;
-
-        // If four ranks are bound to two sockets in pairs, the last is number 1 of 2 on its socket.
-        let mut sharers = 0;
-        let mut earlier_sharers = 0;
-        for (rank, mask) in masks.chunks(MASK_BYTES).enumerate() {
-            if share_cpus(&own_mask, mask) {
-                sharers += 1;
-                if rank < local_rank {
-                    earlier_sharers += 1;
-                }
-            }
-        }
-        Space::auto_among(local_rank, (earlier_sharers, sharers))
     }
 }

@@ -46,16 +46,6 @@ pub(crate) struct Shared {
     sequences: Sequences,
 }
 
-/// Whether `KOKKOS_MPI_STAGE` asks that the views of GPUs always go through pinned memory.
-fn is_staging_forced() -> Result<bool> {
-    let setting = env::setting("KOKKOS_MPI_STAGE", "1 or 0", |text| match text {
-        "1" => Some(true),
-        "0" => Some(false),
-        _ => None,
-    })?;
-    Ok(setting.unwrap_or(false))
-}
-
 impl Communicator {
     /// Takes the ranks of `original`, all of which call this. MPI must be initialised with
     /// `Threading::Multiple`.
@@ -85,7 +75,9 @@ impl Communicator {
         };
         // The setting is read last. A rank that fails here has made its collective calls, so the
         // others are not left waiting, and dropping `shared` stops its engine.
-        let is_staged = is_staging_forced()?;
+        // A GPU's views come from a pool without handles for other processes, which many a
+        // CUDA-aware MPI fails on. So they are staged unless the user knows better.
+        let is_staged = env::switch("KOKKOS_MPI_STAGE")?.unwrap_or(true);
         shared.is_cuda_aware = can_read_gpus && !is_staged;
         Ok(Self(Arc::new(shared)))
     }
@@ -101,7 +93,7 @@ impl Communicator {
     }
 
     /// Whether contiguous views in a GPU's memory go to MPI as they are, and not through pinned
-    /// memory.
+    /// memory. That takes a CUDA-aware MPI, and `KOKKOS_MPI_STAGE=0`.
     pub fn is_cuda_aware(&self) -> bool {
         self.0.is_cuda_aware
     }

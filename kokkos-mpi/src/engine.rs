@@ -15,7 +15,7 @@
 use crate::queues::Queues;
 use crate::raw::{RawComm, call};
 use kokkos::__private::companion::fork::Process;
-use kokkos::__private::companion::{Internal, float_mode};
+use kokkos::__private::companion::{Internal, float_mode, observe};
 use kokkos::{Error, ErrorKind, Result, Transfer};
 use mpi::ffi;
 use parking_lot::{Mutex, RwLock};
@@ -224,7 +224,7 @@ fn poll_until_idle(first: Job, inbox: &Receiver<Job>, queues: &Rc<Queues>) {
     }
 }
 
-/// Has `MPI_Finalize` stop all engines.
+/// Has `MPI_Finalize` stop all engines, and end the Kokkos Tool.
 ///
 /// MPI has no call for that. But the first step of finalising is to delete the attributes of
 /// `MPI_COMM_SELF`, while all of MPI still works, and an attribute may have a destructor.
@@ -257,6 +257,8 @@ extern "C" fn before_finalising(
     for engine in std::mem::take(&mut *engines) {
         engine.stop();
     }
+    // Some tools gather their figures over MPI as they end.
+    observe::finalise_tool();
     ffi::MPI_SUCCESS as c_int
 }
 

@@ -6,6 +6,7 @@ mod decomposition;
 mod engine;
 mod exchange;
 mod grid;
+mod machine;
 mod message_buffer;
 mod point_to_point;
 mod polling;

@@ -27,44 +27,54 @@ macro_rules! suite {
     )*};
 }
 
-/// In the parent, runs the present test on each number of ranks, and returns `false`.
-pub(crate) fn is_a_rank(backend: &str, sizes: &[usize]) -> bool {
-    if std::env::var_os("IS_A_RANK").is_some() {
-        return true;
-    }
-    for size in sizes {
-        let (mut command, scratch) = (Command::new("mpirun"), tempfile::tempdir().unwrap());
-        command.args([
+pub(crate) fn is_inside_rank() -> bool {
+    std::env::var_os("IS_A_RANK").is_some()
+}
+
+/// Runs the present test on `size` ranks, with the words of `prefix` before each rank's command.
+/// It gives what they print, and whether all passed.
+pub(crate) fn launch(size: usize, backend: &str, prefix: &[&str]) -> (String, bool) {
+    let scratch = tempfile::tempdir().unwrap();
+    let output = Command::new("mpirun")
+        .args([
             "--allow-run-as-root",
             "--oversubscribe",
             "--bind-to",
             "none",
-            "--timeout",
-            "200",
-            "--mca",
-            "btl",
-            "self,vader",
-        ]);
-        command
-            .args(["-n", &size.to_string()])
-            .arg(std::env::current_exe().unwrap());
-        command.args([
-            "--exact",
-            "--include-ignored",
-            "--nocapture",
-            std::thread::current().name().unwrap(),
-        ]);
-        let output = command
-            .env("IS_A_RANK", "1")
-            .env("KOKKOS_BACKEND", backend)
-            .env("TMPDIR", scratch.path())
-            .output()
-            .unwrap();
-        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        assert!(
-            output.status.success() && text.matches("1 passed").count() == *size,
-            "on {size} ranks: {text}"
-        );
+        ])
+        .args(["--timeout", "200", "--mca", "btl", "self,vader"])
+        .args(["-n", &size.to_string()])
+        .args(prefix)
+        .arg(std::env::current_exe().unwrap())
+        .args(["--exact", "--include-ignored", "--nocapture"])
+        .arg(std::thread::current().name().unwrap())
+        .env("IS_A_RANK", "1")
+        .env("KOKKOS_BACKEND", backend)
+        .env("TMPDIR", scratch.path())
+        .env_remove("KOKKOS_NUM_THREADS")
+        .env_remove("OMP_NUM_THREADS")
+        .output()
+        .unwrap();
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    let has_passed = output.status.success() && text.matches("1 passed").count() == size;
+    (text, has_passed)
+}
+
+/// As [`launch`], for ranks that must pass.
+#[track_caller]
+pub(crate) fn output_of_ranks(size: usize, backend: &str, prefix: &[&str]) -> String {
+    let (text, has_passed) = launch(size, backend, prefix);
+    assert!(has_passed, "on {size} ranks: {text}");
+    text
+}
+
+/// In the parent, runs the present test on each number of ranks, and returns `false`.
+pub(crate) fn is_a_rank(backend: &str, sizes: &[usize]) -> bool {
+    if is_inside_rank() {
+        return true;
+    }
+    for &size in sizes {
+        output_of_ranks(size, backend, &[]);
     }
     false
 }

@@ -4,4 +4,6 @@
 mod harness;
 
 mod halos;
+#[cfg(target_os = "linux")]
+mod machines;
 mod messages;
