@@ -46,8 +46,8 @@ pub(super) use sealed::Cut;
 pub(crate) use sealed::Rank;
 use sealed::{AxisArg, Increment};
 
-/// What [`ViewRef::slice`] takes: a range of the first axis, or a tuple with a range or an index
-/// for every axis. An index drops its axis.
+/// What [`ViewRef::slice`] takes: a range of the first axis, a tuple with a range or an index for
+/// every axis, or an array of ranges as `md_range` takes. An index drops its axis.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot slice a view of rank {N}",
     note = "give a range of the first axis, or a tuple with a range or an index for every axis"
@@ -102,6 +102,15 @@ ranges!(
     RangeToInclusive<usize>,
     RangeFull
 );
+
+impl<const N: usize> SliceArg<N> for [Range<usize>; N] {
+    type Out = Rank<N>;
+
+    fn cuts(&self) -> [Cut; N] {
+        self.each_ref()
+            .map(|range| Cut::Between(Bound::Included(range.start), Bound::Excluded(range.end)))
+    }
+}
 
 impl SliceArg<0> for () {
     type Out = Rank<0>;
