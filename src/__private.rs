@@ -43,11 +43,12 @@ pub mod backend {
 /// What the companions of this crate use: `kokkos-io`, `kokkos-mpi` and the `kokkos` command.
 pub mod companion {
     pub use kokkos_core::backend::{
-        Buffer, Elements, HostMemory, HostTask, Internal, Location, Memory,
+        Buffer, Elements, HostMemory, HostTask, InnerAxis, Internal, Location, Memory,
     };
     pub use kokkos_core::backend::{Placement, Queue, Subtrees, Ticket};
     pub use kokkos_core::{env, float_mode, fork, observe};
     #[cfg(feature = "cuda")]
     pub use kokkos_cuda::{GpuReport, Survey};
+    pub use kokkos_ir::{Field as RecordField, Number, Type};
     pub use kokkos_threads::{allowed_cpus, reachable_cpu_count, requested_threads};
 }

@@ -24,4 +24,4 @@ pub use crate::value::reducer::{
     sweep_up,
 };
 pub use crate::value::reducer::{NodeBuffer, join_fours, tree_of_buffer};
-pub use crate::view::{Elements, SumCache, submit_foreign};
+pub use crate::view::{Elements, InnerAxis, SumCache, submit_foreign};

@@ -1,6 +1,8 @@
 #![doc = include_str!("../README.md")]
 
 mod claims;
+mod dtype;
+mod element;
 mod failure;
 mod file;
 mod place;

@@ -35,6 +35,15 @@ unsafe impl Send for Elements {}
 // SAFETY: as above.
 unsafe impl Sync for Elements {}
 
+/// An axis of an array within an element.
+#[derive(Clone, Copy, Debug)]
+pub struct InnerAxis {
+    /// The length of the array.
+    pub extent: usize,
+    /// The bytes from one item to the next.
+    pub stride: usize,
+}
+
 /// The strides of a row-major array of these extents.
 fn row_major(extents: &[usize]) -> Axes {
     (0..extents.len())
@@ -107,6 +116,38 @@ impl Elements {
             extents: extents.into(),
             ..self.clone()
         }
+    }
+
+    /// One field of each element, as elements of their own. They have `size` bytes, start at
+    /// `offset`, and lie on the axes `inner`, which come after the present ones. Panics unless they
+    /// lie within an element, a whole number of them apart.
+    pub fn field(&self, offset: usize, size: usize, is_bool: bool, inner: &[InnerAxis]) -> Self {
+        let mut field = Self {
+            data: self.data.wrapping_add(offset),
+            element_size: size,
+            representation: Representation::of_number(is_bool),
+            ..self.clone()
+        };
+        let mut end = offset + size;
+        for stride in &mut field.strides {
+            *stride *= self.element_size / size;
+        }
+        for axis in inner {
+            assert!(axis.stride.is_multiple_of(size));
+            end += axis.extent.saturating_sub(1) * axis.stride;
+            field.extents.push(axis.extent);
+            field.strides.push(axis.stride / size);
+        }
+        assert!(self.element_size.is_multiple_of(size) && end <= self.element_size);
+        field
+    }
+
+    /// The same elements, with the first `count` axes in the opposite order.
+    pub fn reversed(&self, count: usize) -> Self {
+        let mut reversed = self.clone();
+        reversed.extents[..count].reverse();
+        reversed.strides[..count].reverse();
+        reversed
     }
 
     /// The number of indices on each axis.

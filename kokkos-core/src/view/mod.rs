@@ -59,7 +59,7 @@ pub(crate) use atomic::{merge_private_copy, start_private_copy};
 pub(crate) use borrowed::check_len;
 pub use borrowed::{BorrowedView, BorrowedViewMut};
 pub use chunks::{Chunks, ChunksMut};
-pub use elements::Elements;
+pub use elements::{Elements, InnerAxis};
 pub(crate) use index::Coordinate;
 pub use index::{Hoisted, ViewIndex};
 pub use integer::Integer;

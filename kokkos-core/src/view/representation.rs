@@ -43,6 +43,15 @@ impl Representation {
         Self { bools, padding }
     }
 
+    /// That of a single number, or of a `bool`.
+    pub(super) fn of_number(is_bool: bool) -> Self {
+        if is_bool {
+            Self::of::<bool>()
+        } else {
+            Self::default()
+        }
+    }
+
     /// Whether an element's bytes can be copied in and out as they are.
     pub(super) fn is_plain(&self) -> bool {
         self.bools.is_empty() && self.padding.is_empty()

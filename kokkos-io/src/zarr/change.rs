@@ -1,10 +1,11 @@
 //! What a save does to each array and group, and the writing of their metadata.
 
 use super::array::Array;
-use super::chunk_writer::{ArrayWrite, Piece};
+use super::chunk_writer::ArrayWrite;
 use super::info::ArrayInfo;
 use super::metadata::{Node, read_text};
 use super::names::Names;
+use super::piece::Piece;
 use super::publish::Draft;
 use super::rewrite::updated_text;
 use crate::failure::{cannot, invalid};
@@ -37,10 +38,13 @@ struct KeptNode {
 
 /// Fails unless `piece` suits the array `name`.
 pub(super) fn check_piece(name: &str, array: &ArrayInfo, piece: &Piece) -> Result<()> {
-    let label = &piece.elements.label;
-    array
-        .check(piece.dtype, &piece.area)
-        .map_err(|error| error.context(format!("cannot put view `{label}` into array `{name}`")))
+    let label = piece.column.label();
+    let outcome = if array.dtype == piece.column.dtype.to_string() {
+        piece.check_shape(&array.shape)
+    } else {
+        Err(piece.column.dtype.mismatch(&array.dtype))
+    };
+    outcome.map_err(|error| error.context(format!("cannot put view `{label}` into array `{name}`")))
 }
 
 /// Writes the metadata of all `changes` into `draft`, and gives the arrays that have chunks to

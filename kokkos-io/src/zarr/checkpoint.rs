@@ -1,22 +1,24 @@
 //! Collects what a save is to hold, and queues the save.
 
-use super::attribute;
 use super::change::{self, Change, Changes, check_piece};
-use super::chunk_writer::{self, Piece};
-use super::grid::Area;
+use super::chunk_writer;
 use super::info::ArrayInfo;
 use super::metadata::{MARK, Node};
 use super::names::{Names, parts};
+use super::piece::Piece;
 use super::publish::Draft;
 use super::threads::run_when_ready;
-use super::{ArrayOptions, Limits, Storable};
+use super::{ArrayOptions, Limits};
+use super::{attribute, axes};
 use crate::claims::Claim;
+use crate::element::{Field, Structure};
 use crate::failure::invalid;
 use crate::place::Place;
 use kokkos::__private::companion::{Elements, HostTask, Internal, Placement};
-use kokkos::{ExecutionSpace, Result, Transfer, ViewRef};
+use kokkos::{Element, ExecutionSpace, Result, SubView, Transfer, ViewRef};
 use serde_json::Value;
 use std::fmt;
+use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
 /// Arrays and attributes that are saved together, as one Zarr v3 group: all of them, or none.
@@ -47,8 +49,11 @@ pub struct Checkpoint<'a> {
     /// The names given so far, unless this is an update. An update's names are checked during the
     /// save, when those on the disk are known.
     names: Names,
-    /// The views of all the pieces. Borrowing them keeps them unchanged until the save is queued.
-    views: Vec<&'a Placement>,
+    axes: axes::Extents,
+    /// The views of all the pieces.
+    views: Vec<Placement>,
+    /// Borrowing the views keeps them alive and unchanged until the save is queued.
+    borrow: PhantomData<&'a Placement>,
 }
 
 impl<'a> Checkpoint<'a> {
@@ -62,7 +67,9 @@ impl<'a> Checkpoint<'a> {
             limits: Limits::default(),
             changes: Changes::new(),
             names: Names::default(),
+            axes: axes::Extents::default(),
             views: Vec::new(),
+            borrow: PhantomData,
         }
     }
 
@@ -109,7 +116,10 @@ impl<'a> Checkpoint<'a> {
     }
 
     /// Adds the array `name`, with the shape and elements of `view`.
-    pub fn array<T: Storable, const N: usize>(
+    ///
+    /// An element that is an array, a `Vector` or a `Matrix` adds axes at the end. One that is a
+    /// struct or a tuple makes `name` a group, with an array for each field.
+    pub fn array<T: Element, const N: usize>(
         self,
         name: &str,
         view: &'a ViewRef<T, N>,
@@ -119,24 +129,75 @@ impl<'a> Checkpoint<'a> {
             .region(name, [0; N], view)
     }
 
+    /// As [`array`](Self::array), for a slice that no variable keeps, such as one that a loop makes.
+    ///
+    /// ```
+    /// # use kokkos::prelude::*;
+    /// # use kokkos_io::{ArrayOptions, Checkpoint, Store};
+    /// # let space = Space::auto()?;
+    /// # let folder = tempfile::tempdir().unwrap();
+    /// # let path = folder.path().join("data");
+    /// let state = View::from_slice(&space, "state", [2, 3], &[1, 2, 3, 4, 5, 6])?;
+    /// let options = ArrayOptions::new().axes(["x"]);
+    /// let mut checkpoint = Checkpoint::new(&path);
+    /// for (row, name) in ["density", "energy"].into_iter().enumerate() {
+    ///     checkpoint = checkpoint.slice_array(name, state.slice((row, ..))?, &options)?;
+    /// }
+    /// checkpoint.save(&space)?.wait()?;
+    /// assert_eq!(Store::open(&path)?.load::<i32, 1>(&space, "energy")?.to_vec()?, [4, 5, 6]);
+    /// # Ok::<(), kokkos::Error>(())
+    /// ```
+    pub fn slice_array<T: Element, const N: usize>(
+        self,
+        name: &str,
+        slice: SubView<'a, T, N>,
+        options: &ArrayOptions,
+    ) -> Result<Self> {
+        self.zeros::<T>(name, &slice.extents(), options)?
+            .slice_region(name, [0; N], slice)
+    }
+
     /// Adds an array of zeros, whose parts [`region`](Self::region) can set.
-    pub fn zeros<T: Storable>(
+    pub fn zeros<T: Element>(
         mut self,
         name: &str,
         shape: &[usize],
         options: &ArrayOptions,
     ) -> Result<Self> {
-        Node::array(T::DTYPE, size_of::<T>(), shape, options)
-            .and_then(|node| self.add_array(name, node))
+        self.add_arrays(name, &Structure::of::<T>().fields(), shape, options)
             .map_err(|error| error.context(format!("cannot add array `{name}`")))?;
         Ok(self)
     }
 
+    /// Adds an array for each of the `fields` of a view of these `extents`.
+    fn add_arrays(
+        &mut self,
+        name: &str,
+        fields: &[Field],
+        extents: &[usize],
+        options: &ArrayOptions,
+    ) -> Result<()> {
+        let parts = parts(name)?;
+        let rank = extents.len();
+        if let Some(given) = &options.axes {
+            axes::check_count(given, rank, fields)?;
+        }
+        for field in fields {
+            let array = field.name_in(&parts.join("/"), "/");
+            let shape = field.shape_in(extents);
+            let axes = axes::names(options.axes.as_deref(), &parts, rank, field);
+            let node = Node::array(field.dtype, &shape, &axes, &options.for_field(rank, field))?;
+            self.add_array(&array, node)?;
+            self.axes.add(&array, &axes, &shape)?;
+        }
+        Ok(())
+    }
+
     fn add_array(&mut self, name: &str, node: Node) -> Result<()> {
-        let change = self.change(name)?;
-        if parts(name)?.is_empty() {
+        if name.is_empty() {
             return Err(invalid("the root is a group; give the array a name".into()));
         }
+        let change = self.change(name)?;
         if change.new_array.is_some() || !change.pieces.is_empty() {
             return Err(invalid("the checkpoint has it already".into()));
         }
@@ -149,30 +210,54 @@ impl<'a> Checkpoint<'a> {
     /// Puts `view` into the array `name`, with its first element at the index `first`. The array
     /// has been added, or is one that an [`update`](Self::update) keeps. Where regions overlap, the
     /// later one counts.
-    pub fn region<T: Storable, const N: usize>(
+    pub fn region<T: Element, const N: usize>(
         mut self,
         name: &str,
         first: [usize; N],
         view: &'a ViewRef<T, N>,
     ) -> Result<Self> {
-        let area = Area {
-            first: first.into(),
-            extents: view.extents().into(),
-        };
-        let piece = Piece {
-            dtype: T::DTYPE,
-            area,
-            elements: Elements::of(view),
-        };
-        let change = self.change(name)?;
-        // An array that an update keeps is not known yet, so its pieces are checked during the
-        // save.
-        if let Some(node) = &change.new_array {
-            check_piece(name, &ArrayInfo::of(node).map_err(invalid)?, &piece)?;
-        }
-        change.pieces.push(piece);
-        self.views.push(Placement::of(view));
+        // SAFETY: the view is borrowed for `'a`.
+        unsafe { self.add_pieces(name, first, view) }?;
         Ok(self)
+    }
+
+    /// As [`region`](Self::region), for a slice that no variable keeps.
+    pub fn slice_region<T: Element, const N: usize>(
+        mut self,
+        name: &str,
+        first: [usize; N],
+        slice: SubView<'a, T, N>,
+    ) -> Result<Self> {
+        // SAFETY: the slice borrows its view for `'a`.
+        unsafe { self.add_pieces(name, first, &slice) }?;
+        Ok(self)
+    }
+
+    /// Adds a piece for each field of `view`.
+    ///
+    /// # Safety
+    /// The elements of `view` are borrowed for `'a`.
+    unsafe fn add_pieces<T: Element, const N: usize>(
+        &mut self,
+        name: &str,
+        first: [usize; N],
+        view: &ViewRef<T, N>,
+    ) -> Result<()> {
+        let name = parts(name)?.join("/");
+        let elements = Elements::of(view);
+        for field in Structure::of::<T>().fields() {
+            let array = field.name_in(&name, "/");
+            let piece = Piece::new(&first, field.column(&elements)?);
+            let change = self.change(&array)?;
+            // An array that an update keeps is not known yet, so its pieces are checked during the
+            // save.
+            if let Some(node) = &change.new_array {
+                check_piece(&array, &ArrayInfo::of(node).map_err(invalid)?, &piece)?;
+            }
+            change.pieces.push(piece);
+        }
+        self.views.push(*Placement::of(view));
+        Ok(())
     }
 
     /// Queues the save on `instance`. When the result says that it is done, the checkpoint is on
@@ -210,7 +295,7 @@ impl<'a> Checkpoint<'a> {
             HostTask::begin_part(
                 instance.queue(Internal),
                 format_args!("copy out for a save"),
-                &self.views,
+                &Vec::from_iter(&self.views),
                 &[],
             )
         }?;

@@ -19,9 +19,10 @@ use super::durable::Unsynced;
 use super::encoder::Encoder;
 use super::grid::Area;
 use super::options::COPIES;
+use super::piece::Piece;
 use super::schedule::{Schedule, Scheduled};
 use super::threads::run_on_threads;
-use kokkos::__private::companion::{Buffer, Elements, HostMemory, HostTask, Internal};
+use kokkos::__private::companion::{Buffer, HostMemory, HostTask, Internal};
 use kokkos::Result;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::collections::VecDeque;
@@ -30,14 +31,6 @@ use std::iter::Peekable;
 /// The most chunks that are kept in memory. With more, the bookkeeping for tiny chunks would take
 /// more memory than they do, which the budget does not count.
 const MAX_SLOTS: usize = 1 << 16;
-
-/// A view, and where it goes in an array.
-pub(super) struct Piece {
-    /// Zarr's name for the view's elements.
-    pub(super) dtype: &'static str,
-    pub(super) area: Area,
-    pub(super) elements: Elements,
-}
 
 /// An array in the draft, and what changes in it. Later pieces cover earlier ones.
 pub(super) struct ArrayWrite<'a> {
@@ -73,8 +66,7 @@ impl<'a> ArrayWrite<'a> {
     }
 
     fn has_device_views(&self) -> bool {
-        let is_on_host = |piece: &Piece| piece.elements.memory.location().is_on_host();
-        !self.pieces.iter().all(is_on_host)
+        !self.pieces.iter().all(|piece| piece.column.is_on_host())
     }
 }
 
@@ -113,13 +105,10 @@ impl Chunk<'_> {
 
         for piece in self.pieces() {
             let common = piece.area.common(&chunk);
-            let part = piece
-                .elements
-                .part(&common.first_within(&piece.area), &common.extents);
             // SAFETY: the host task may read the piece, and the part lies within the chunk.
             unsafe {
                 let destination = slot.add(common.position_within(&chunk) * array.element_size);
-                part.copy(false, (destination, &HostMemory), &chunk.extents, None)?;
+                piece.part(&common).copy_to(destination, &chunk.extents)?;
             }
         }
         Ok(())

@@ -1,9 +1,7 @@
 //! The shape, the type and the chunks of a stored array, as its metadata gives them.
 
-use super::grid::{Area, checked_product};
+use super::grid::checked_product;
 use super::metadata::Node;
-use crate::failure::invalid;
-use kokkos::{Error, ErrorKind, Result};
 use serde_json::Value;
 
 /// The size of the largest element, and of a chunk's entry in the index of a shard.
@@ -31,6 +29,8 @@ pub struct ArrayInfo {
     pub shape: Vec<usize>,
     /// Zarr's name for its elements, as in [`Storable::DTYPE`](super::Storable::DTYPE).
     pub dtype: String,
+    /// The name of each axis, which is empty if it has none.
+    pub axes: Vec<String>,
     /// The extents of a chunk.
     pub chunks: Vec<usize>,
     /// The extents of a shard, if it has them.
@@ -96,7 +96,14 @@ impl ArrayInfo {
         let Some(dtype) = data_type.as_str().or(data_type["name"].as_str()) else {
             return Err("it has no data type".into());
         };
+        let name = |axis: usize| {
+            node["dimension_names"][axis]
+                .as_str()
+                .unwrap_or_default()
+                .into()
+        };
         Ok(Self {
+            axes: (0..shape.len()).map(name).collect(),
             shape,
             dtype: dtype.into(),
             chunks,
@@ -107,23 +114,5 @@ impl ArrayInfo {
     /// The extents of what one file holds.
     pub(super) fn grid(&self) -> &[usize] {
         self.shards.as_ref().unwrap_or(&self.chunks)
-    }
-
-    /// Fails unless a view of `dtype` can stand for `area` of the array.
-    pub(super) fn check(&self, dtype: &str, area: &Area) -> Result<()> {
-        if self.dtype != dtype {
-            return Err(invalid(format!(
-                "the array holds {}, but the view holds {dtype}",
-                self.dtype
-            )));
-        }
-        if !area.lies_within(&self.shape) {
-            let message = format!(
-                "a view of {:?} at {:?} does not lie within the array's shape of {:?}",
-                area.extents, area.first, self.shape
-            );
-            return Err(Error::new(ErrorKind::ShapeMismatch, message));
-        }
-        Ok(())
     }
 }

@@ -3,40 +3,35 @@
 use super::Limits;
 use super::array::Array;
 use super::grid::Area;
+use super::piece::Piece;
 use super::threads::run_on_threads;
-use kokkos::__private::companion::{Elements, HostMemory};
+use crate::dtype::Reading;
 use kokkos::Result;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-/// The reading of `area` of an array into `elements`.
+/// The reading of a piece of an array.
 pub(super) struct Load {
     array: Array,
-    area: Area,
-    elements: Elements,
+    piece: Piece,
+    reading: Reading,
     threads: usize,
     /// Whether only the wanted part of each file is decoded, and not all of it.
     reads_parts: bool,
 }
 
 impl Load {
-    /// Fails unless `elements`, which are of `dtype`, suit `area`, and a chunk fits in the
-    /// `limits`.
-    pub(super) fn plan(
-        array: Array,
-        dtype: &str,
-        area: Area,
-        elements: Elements,
-        limits: Limits,
-    ) -> Result<Self> {
-        array.info.check(dtype, &area)?;
-        let bytes_in_part = array.working_bytes_in_part(&area);
+    /// Fails unless `piece` suits the array, and a chunk fits in the `limits`.
+    pub(super) fn plan(array: Array, piece: Piece, limits: Limits) -> Result<Self> {
+        let reading = piece.column.dtype.reading(&array.info.dtype)?;
+        piece.check_shape(&array.info.shape)?;
+        let bytes_in_part = array.working_bytes_in_part(&piece.area);
         let working_bytes = bytes_in_part.unwrap_or(array.working_bytes());
-        let chunk_count = area.touched(array.grid()).len();
+        let chunk_count = piece.area.touched(array.grid()).len();
         let threads = limits.threads(working_bytes, chunk_count)?;
         Ok(Self {
             array,
-            area,
-            elements,
+            piece,
+            reading,
             threads,
             reads_parts: bytes_in_part.is_some(),
         })
@@ -47,7 +42,7 @@ impl Load {
     /// # Safety
     /// A host task has the right to write the elements.
     pub(super) unsafe fn run(&self) -> Result<()> {
-        let chunks = self.area.touched(self.array.grid());
+        let chunks = self.piece.area.touched(self.array.grid());
         // The counter only divides the work, and guards no data, so it needs no stronger ordering.
         let next_position = AtomicUsize::new(0);
         run_on_threads(self.threads, || {
@@ -72,27 +67,23 @@ impl Load {
     /// As for [`run`](Self::run), and no other thread has this chunk.
     unsafe fn scatter(&self, index: &[usize]) -> Result<()> {
         let chunk = Area::of_chunk(index, self.array.grid());
-        let wanted = chunk.common(&self.area);
+        let wanted = chunk.common(&self.piece.area);
 
         // `bytes` become a row-major array of the box `decoded`, which contains `wanted`.
         let decoded = if self.reads_parts { &wanted } else { &chunk };
-        let mut bytes = if self.reads_parts {
+        let stored = if self.reads_parts {
             self.array.read_part(index, &wanted)?
         } else {
             self.array.read(index)?
         };
-        self.elements
-            .validate(&bytes, 0)
+        let bytes = self.reading.apply(stored);
+        let part = self.piece.part(&wanted);
+        part.validate(&bytes)
             .map_err(|error| error.context(format!("chunk {index:?} is damaged")))?;
 
-        let start = wanted.position_within(decoded) * self.array.element_size;
-        let source = bytes[start..].as_mut_ptr();
-        let part = self
-            .elements
-            .part(&wanted.first_within(&self.area), &wanted.extents);
+        let start = wanted.position_within(decoded) * part.dtype.size;
         // SAFETY: only this thread writes the part. The bytes are valid elements, and as many as
         // `decoded` has.
-        unsafe { part.copy(true, (source, &HostMemory), &decoded.extents, None) }?;
-        Ok(())
+        unsafe { part.copy_from(bytes[start..].as_ptr(), &decoded.extents) }
     }
 }

@@ -11,6 +11,7 @@
 
 use super::ArrayOptions;
 use super::durable::Unsynced;
+use crate::dtype::Dtype;
 use crate::failure::{cannot, damaged, invalid};
 use kokkos::Result;
 use serde_json::{Map, Value, json};
@@ -96,7 +97,7 @@ fn zero(dtype: &str) -> Value {
     match dtype {
         "bool" => json!(false),
         "complex64" | "complex128" => json!([0.0, 0.0]),
-        "float32" | "float64" => json!(0.0),
+        "float16" | "float32" | "float64" => json!(0.0),
         _ => json!(0),
     }
 }
@@ -113,12 +114,13 @@ impl Node {
 
     /// A new array of a checkpoint.
     pub(super) fn array(
-        dtype: &str,
-        element_size: usize,
+        dtype: Dtype,
         shape: &[usize],
+        axes: &[String],
         options: &ArrayOptions,
     ) -> Result<Self> {
-        let (chunks, shards) = options.resolve(shape, element_size)?;
+        let (chunks, shards) = options.resolve(shape, dtype.size)?;
+        let dtype = dtype.to_string();
         let codecs = match shards {
             Some(_) => shard_codecs(&chunks, options.zstd),
             None => chunk_codecs(options.zstd),
@@ -135,7 +137,8 @@ impl Node {
             "data_type": dtype,
             "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": grid}},
             "chunk_key_encoding": {"name": "default", "configuration": {"separator": "/"}},
-            "fill_value": zero(dtype),
+            "fill_value": zero(&dtype),
+            "dimension_names": axes,
             "codecs": codecs,
             "attributes": {MARK: mark},
         })))

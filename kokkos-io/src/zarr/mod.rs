@@ -15,6 +15,7 @@
 mod access;
 mod array;
 mod attribute;
+mod axes;
 mod change;
 mod checkpoint;
 mod chunk_writer;
@@ -28,6 +29,7 @@ mod metadata;
 mod names;
 mod open_files;
 mod options;
+mod piece;
 mod publish;
 mod rewrite;
 mod save_id;

@@ -6,10 +6,15 @@ use kokkos::Result;
 use std::collections::{HashMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
 
-/// The parts of a node's name: `fields` and `u` for `fields/u` or `/fields/u`. The root has none.
+/// The parts of a node's name: `fields` and `u` for `fields/u`, `/fields/u` or, as a shell completes
+/// it, `./fields/u/`. The root has none.
 pub(super) fn parts(name: &str) -> Result<Vec<&str>> {
-    let trimmed = name.strip_prefix('/').unwrap_or(name);
-    if trimmed.is_empty() {
+    let trimmed = name
+        .strip_prefix("./")
+        .or(name.strip_prefix('/'))
+        .unwrap_or(name);
+    let trimmed = trimmed.strip_suffix('/').unwrap_or(trimmed);
+    if trimmed.is_empty() || trimmed == "." {
         return Ok(Vec::new());
     }
     let parts = Vec::from_iter(trimmed.split('/'));

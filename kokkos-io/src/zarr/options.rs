@@ -1,5 +1,6 @@
 //! How arrays are stored, and what saving and loading them may use.
 
+use crate::element::Field;
 use crate::failure::invalid;
 use kokkos::__private::companion::HostMemory;
 use kokkos::Result;
@@ -28,12 +29,23 @@ pub struct ArrayOptions {
     chunks: Option<Vec<usize>>,
     shards: Option<Vec<usize>>,
     pub(super) zstd: Option<i32>,
+    pub(super) axes: Option<Vec<String>>,
 }
 
 impl ArrayOptions {
     /// The defaults.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// Names the axes, which xarray calls dimensions. By default those of an array `u` are `u_axis0`,
+    /// `u_axis1` and so on. If the elements hold arrays, further names may follow for those.
+    #[must_use]
+    pub fn axes(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self {
+            axes: Some(names.into_iter().map(Into::into).collect()),
+            ..self
+        }
     }
 
     /// Sets the extents of a chunk, the unit of compression and of checksums.
@@ -61,6 +73,21 @@ impl ArrayOptions {
             zstd: Some(level),
             ..self
         }
+    }
+
+    /// These options for `field` of a view of `rank`. A chunk has all of the arrays within an element,
+    /// unless the user has given extents for those too.
+    pub(super) fn for_field(&self, rank: usize, field: &Field) -> Self {
+        let mut options = self.clone();
+        for extents in [&mut options.chunks, &mut options.shards]
+            .into_iter()
+            .flatten()
+        {
+            if extents.len() == rank {
+                *extents = field.shape_in(extents);
+            }
+        }
+        options
     }
 
     /// The extents of a chunk and of a shard, for an array of `shape` and elements of `size` bytes.

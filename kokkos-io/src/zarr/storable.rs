@@ -6,7 +6,9 @@ mod sealed {
     pub trait Sealed {}
 }
 
-/// An element that a Zarr array can hold: an integer, a float, a `Complex` or a `bool`.
+/// An element that Zarr has a name for: an integer, a float, a `Complex` or a `bool`.
+///
+/// Saving and loading do not need this. They take any `Element`.
 pub trait Storable: Element + sealed::Sealed {
     /// Zarr's name for it, such as `"float64"`.
     const DTYPE: &'static str;

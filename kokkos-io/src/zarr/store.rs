@@ -1,21 +1,22 @@
 //! Reading checkpoints, and the Zarr arrays of others.
 
+use super::Limits;
 use super::array::Array;
-use super::grid::Area;
 use super::info::ArrayInfo;
 use super::load::Load;
 use super::metadata::{FILE_NAME, Node, read_text};
 use super::names::{member_name, parts};
+use super::piece::Piece;
 use super::publish::latest;
 use super::save_id::SaveId;
 use super::threads::run_when_ready;
 use super::tree::{entries, is_vacant};
-use super::{Limits, Storable};
 use crate::claims::Claim;
+use crate::element::{Field, Structure};
 use crate::failure::{cannot, damaged, invalid};
 use crate::place::Place;
 use kokkos::__private::companion::{Elements, HostTask, Internal, Placement};
-use kokkos::{Error, ErrorKind, ExecutionSpace, Result, Transfer, View, ViewRef};
+use kokkos::{Element, Error, ErrorKind, ExecutionSpace, Result, Transfer, View, ViewRef};
 use serde_json::{Map, Value};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -175,35 +176,60 @@ impl Store {
         self.array(name).map(|array| array.info)
     }
 
+    /// The name of the array that holds each field of the elements of `name`, which are `T`s.
+    fn arrays_of<T: Element>(name: &str) -> Result<Vec<(String, Field)>> {
+        let name = parts(name)?.join("/");
+        let fields = Structure::of::<T>().fields().into_iter();
+        Ok(fields
+            .map(|field| (field.name_in(&name, "/"), field))
+            .collect())
+    }
+
     /// Loads the array `name` into a new view in the memory of `instance`, and waits for it.
-    pub fn load<T: Storable, const N: usize>(
+    ///
+    /// For elements that are structs, `name` is a group with an array for each field. Numbers are not
+    /// converted, except that floats of 16 bits can be loaded as `f32`.
+    pub fn load<T: Element, const N: usize>(
         &self,
         instance: &impl ExecutionSpace,
         name: &str,
     ) -> Result<View<T, N>> {
-        let info = self.info(name)?;
-        let mut view = view_for(instance, name, &info).map_err(|error| {
+        let cannot_load = |error: Error, name: &str| {
             let path = self.place.path.display();
             error.context(format!("cannot load array `{name}` of {path}"))
-        })?;
+        };
+        // Every field is checked before any memory is taken. `read` checks that they agree.
+        let mut extents = [0; N];
+        for (array, field) in Self::arrays_of::<T>(name)? {
+            let info = self.info(&array)?;
+            let checked = field
+                .dtype
+                .reading(&info.dtype)
+                .and(field.extents_in(&info.shape));
+            extents = checked.map_err(|error| cannot_load(error, &array))?;
+        }
+        let mut view =
+            View::zeros(instance, name, extents).map_err(|error| cannot_load(error, name))?;
         self.read(instance, name, &mut view)?.wait()?;
         Ok(view)
     }
 
     /// Queues on `instance` the reading of the array `name` into `view`, which has its shape.
-    pub fn read<E: ExecutionSpace, T: Storable, const N: usize>(
+    pub fn read<E: ExecutionSpace, T: Element, const N: usize>(
         &self,
         instance: &E,
         name: &str,
         view: &mut ViewRef<T, N>,
     ) -> Result<Transfer> {
-        let shape = self.info(name)?.shape;
-        if shape != view.extents() {
-            let message = format!(
-                "cannot read array `{name}` of shape {shape:?} into {view:?}; use `read_region` \
-                 for a part"
-            );
-            return Err(Error::new(ErrorKind::ShapeMismatch, message));
+        for (array, field) in Self::arrays_of::<T>(name)? {
+            let shape = self.info(&array)?.shape;
+            if shape != field.shape_in(&view.extents()) {
+                let message = format!(
+                    "cannot read array `{array}` of shape {shape:?} into {view:?}; use \
+                     `read_region` for a part"
+                );
+                return Err(Error::new(ErrorKind::ShapeMismatch, message));
+            }
         }
         self.read_region(instance, name, [0; N], view)
     }
@@ -212,25 +238,26 @@ impl Store {
     /// the index `first`.
     ///
     /// A wrong type or shape is an error at once, and leaves the view as it was.
-    pub fn read_region<E: ExecutionSpace, T: Storable, const N: usize>(
+    pub fn read_region<E: ExecutionSpace, T: Element, const N: usize>(
         &self,
         instance: &E,
         name: &str,
         first: [usize; N],
         view: &mut ViewRef<T, N>,
     ) -> Result<Transfer> {
-        let attempt = format!(
-            "cannot read array `{name}` of {} into view `{}`",
-            self.place.path.display(),
-            view.label()
-        );
-        let area = Area {
-            first: first.into(),
-            extents: view.extents().into(),
-        };
-        let array = self.array(name)?;
-        let load = Load::plan(array, T::DTYPE, area, Elements::of(view), self.limits)
-            .map_err(|error| error.context(&attempt))?;
+        let elements = Elements::of(view);
+        let mut loads = Vec::new();
+        for (name, field) in Self::arrays_of::<T>(name)? {
+            let attempt = format!(
+                "cannot read array `{name}` of {} into view `{}`",
+                self.place.path.display(),
+                view.label()
+            );
+            let piece = Piece::new(&first, field.column(&elements)?);
+            let load = Load::plan(self.array(&name)?, piece, self.limits)
+                .map_err(|error| error.context(&attempt))?;
+            loads.push((load, attempt));
+        }
 
         // SAFETY: the view is borrowed mutably, and a blocking host task is waited for below.
         let mut host_task = unsafe {
@@ -249,30 +276,18 @@ impl Store {
 
         let store = self.clone();
         run_when_ready(host_task, move |host_task| {
-            // SAFETY: the host task may write the view, and has started.
-            let outcome = host_task.start().and_then(|()| unsafe { load.run() });
-            store
-                .unless_replaced(outcome)
-                .map_err(|error| error.context(attempt))
+            host_task.start()?;
+            for (load, attempt) in loads {
+                // SAFETY: the host task may write the view, and has started.
+                let outcome = unsafe { load.run() };
+                store
+                    .unless_replaced(outcome)
+                    .map_err(|error| error.context(attempt))?;
+            }
+            Ok(())
         });
         transfer.waited_if(is_blocking, Internal)
     }
-}
-
-/// A new view with the shape of `array`. A wrong type or rank is an error before any memory is
-/// taken.
-fn view_for<T: Storable, const N: usize>(
-    instance: &impl ExecutionSpace,
-    label: &str,
-    array: &ArrayInfo,
-) -> Result<View<T, N>> {
-    let shape = array.shape.as_slice();
-    array.check(T::DTYPE, &Area::whole(shape))?;
-    let Ok(extents) = <[usize; N]>::try_from(shape) else {
-        let message = format!("it has the shape {shape:?}, but the view has rank {N}");
-        return Err(Error::new(ErrorKind::ShapeMismatch, message));
-    };
-    View::zeros(instance, label, extents)
 }
 
 /// What is wrong with `folder`, which is not vacant but has no metadata.

@@ -10,6 +10,7 @@ mod cluster;
 mod crashes;
 mod cufile;
 mod damage;
+mod elements;
 mod files;
 mod foreign;
 mod forks;
