@@ -6,6 +6,7 @@ mod element;
 mod failure;
 mod file;
 mod place;
+mod signature;
 mod watcher;
 mod zarr;
 

@@ -5,8 +5,10 @@ use super::encoder::Encoder;
 use super::grid::Area;
 use super::info::ArrayInfo;
 use super::metadata::Node;
+use super::numcodecs;
 use crate::failure::{cannot, damaged};
 use kokkos::{Error, Result};
+use serde_json::Value;
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::ErrorKind::NotFound;
@@ -15,7 +17,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use zarrs::array::{ArrayBytes, ArrayMetadata, ArraySubset, ArrayToBytesCodecTraits, CodecOptions};
+use zarrs::array::{ArrayShardedReadableExt, ArrayShardedReadableExtCache, CodecChain};
 use zarrs::filesystem::FilesystemStore;
+use zarrs::metadata::v3::MetadataV3;
+use zarrs::storage::byte_range::ByteRange;
 
 /// The index of a shard has an offset and a size for each chunk, of 8 bytes each.
 const INDEX_ENTRY_BYTES: usize = 16;
@@ -25,9 +30,15 @@ pub(super) struct Array {
     /// It is 0 for a type of no fixed size, such as strings, which no view can hold.
     pub(super) element_size: usize,
     folder: PathBuf,
-    /// Whether it is part of a checkpoint, and so must have all its chunks.
-    is_ours: bool,
+    /// Whether a missing chunk is damage.
+    has_all_chunks: bool,
     zstd_level: Option<i32>,
+    /// Whether its files are shards that are not compressed as a whole.
+    ends_in_sharding: bool,
+    /// The codecs of the chunks within a shard, if sharding is its only codec.
+    part_codecs: Option<CodecChain>,
+    /// The indices of the shards that parts have been read from.
+    indices: ArrayShardedReadableExtCache,
     /// The same array as zarrs sees it. That names the files of the chunks, and decodes them.
     zarrs: zarrs::array::Array<FilesystemStore>,
 }
@@ -54,24 +65,48 @@ fn to_u64s(values: &[usize]) -> Vec<u64> {
 
 fn open_with_zarrs(
     folder: &Path,
-    node: &Node,
+    node: &Value,
 ) -> Result<zarrs::array::Array<FilesystemStore>, String> {
     let store = Arc::new(guarded(|| FilesystemStore::new(folder))?);
-    let metadata = ArrayMetadata::V3(guarded(|| serde_json::from_value(node.0.clone()))?);
-    guarded(|| zarrs::array::Array::new_with_metadata(store, "/", metadata))
+    let metadata = ArrayMetadata::V3(guarded(|| serde_json::from_value(node.clone()))?);
+    guarded(|| zarrs::array::Array::new_with_metadata(store, "/", metadata)).map_err(|why| {
+        format!("{why}; save it again with a type and codecs that are read here, such as zstd")
+    })
+}
+
+/// The codecs within the `sharding` codec.
+fn codecs_within(sharding: &Value) -> Result<CodecChain, String> {
+    let list = sharding["configuration"]["codecs"].clone();
+    let list: Vec<MetadataV3> = guarded(|| serde_json::from_value(list))?;
+    guarded(|| CodecChain::from_metadata(&list))
 }
 
 impl Array {
     /// Opens the array in `folder`, whose metadata is `node`.
     pub(super) fn open(folder: &Path, node: &Node) -> Result<Self> {
         let info = ArrayInfo::of(node).map_err(damaged)?;
-        let zarrs = open_with_zarrs(folder, node).map_err(damaged)?;
+        let mut metadata = node.0.clone();
+        numcodecs::respell(&mut metadata["codecs"]);
+        let zarrs = open_with_zarrs(folder, &metadata).map_err(damaged)?;
+
+        let codecs = metadata["codecs"].as_array().map_or(&[][..], Vec::as_slice);
+        let ends_in_sharding = codecs
+            .last()
+            .is_some_and(|last| last["name"] == "sharding_indexed");
+        let part_codecs = match codecs {
+            [only] if ends_in_sharding => Some(codecs_within(only).map_err(damaged)?),
+            _ => None,
+        };
         Ok(Self {
             info,
             element_size: zarrs.data_type().fixed_size().unwrap_or(0),
             folder: folder.into(),
-            is_ours: node.is_ours(),
+            has_all_chunks: node.is_untouched(),
             zstd_level: node.zstd_level(),
+            ends_in_sharding,
+            part_codecs,
+            indices: guarded(|| Ok::<_, String>(ArrayShardedReadableExtCache::new(&zarrs)))
+                .map_err(damaged)?,
             zarrs,
         })
     }
@@ -103,27 +138,14 @@ impl Array {
         }
     }
 
-    /// The memory that reading only `wanted` out of each file needs, if that is the better way.
-    ///
-    /// It is, when it takes less than half as much. But zarrs skips checksums when it reads a part,
-    /// so our own arrays are always read in whole files.
-    pub(super) fn working_bytes_in_part(&self, wanted: &Area) -> Option<usize> {
-        if self.is_ours {
+    /// The memory that reading one of the chunks within a shard needs, if that can be done without
+    /// decoding the others.
+    pub(super) fn working_bytes_in_part(&self) -> Option<usize> {
+        if !self.ends_in_sharding {
             return None;
         }
-        let mut part_len = 1;
-        for (&wanted, &shard) in wanted.extents.iter().zip(self.grid()) {
-            part_len *= wanted.min(shard);
-        }
-        // Beside the part, zarrs has the shard's index, and the one chunk that it is decoding.
         let chunk_len: usize = self.info.chunks.iter().product();
-        let element_bytes = (part_len + chunk_len).saturating_mul(self.element_size);
-        let bytes = element_bytes.saturating_add(self.index_bytes());
-        if bytes < self.working_bytes() / 2 {
-            Some(bytes)
-        } else {
-            None
-        }
+        Some((chunk_len * self.element_size).saturating_add(self.index_bytes()))
     }
 
     /// The file of the chunk at `index`.
@@ -151,64 +173,101 @@ impl Array {
         Ok(bytes.into_owned())
     }
 
-    /// The contents of the file of the chunk at `index`, or `None` if it is absent and may be so.
+    /// Fails if `encoded_bytes` are too many for something that is decoded into `bytes`. No codec
+    /// makes data 16 times larger, and reading so much could exhaust memory.
+    fn check_size(encoded_bytes: u64, bytes: usize) -> Result<(), String> {
+        if encoded_bytes / 16 > bytes as u64 + (1 << 16) {
+            return Err(format!("it has {encoded_bytes} bytes"));
+        }
+        Ok(())
+    }
+
+    /// The contents of the file of the chunk at `index`, or `None` if it is absent.
     fn read_file(&self, index: &[usize]) -> Result<Option<Vec<u8>>> {
         let path = self.path(index);
-        let contents = match std::fs::metadata(&path) {
-            // No codec makes data 16 times larger. Such a file is not read, as it could exhaust
-            // memory.
-            Ok(found) if found.len() / 16 > self.working_bytes() as u64 + (1 << 16) => {
-                let why = format!("its file has {} bytes", found.len());
-                return Err(self.damaged_chunk(index, &why));
-            }
-            Ok(_) => std::fs::read(&path),
-            Err(error) => Err(error),
-        };
-        match contents {
+        if let Ok(found) = path.metadata() {
+            Self::check_size(found.len(), self.working_bytes())
+                .map_err(|why| self.damaged_chunk(index, &why))?;
+        }
+        match std::fs::read(&path) {
             Ok(contents) => Ok(Some(contents)),
-            Err(error) if error.kind() != NotFound => Err(cannot("read chunk", &path)(error)),
-            // A save writes every chunk. Other writers leave out those that have only the fill
-            // value.
-            Err(_) if self.is_ours => Err(damaged(format!("chunk {} is missing", path.display()))),
-            Err(_) => Ok(None),
+            Err(error) if error.kind() == NotFound => Ok(None),
+            Err(error) => Err(cannot("read chunk", &path)(error)),
         }
     }
 
-    fn decode(&self, encoded: Vec<u8>) -> Result<ArrayBytes<'static>, String> {
+    /// The elements that `codecs` have `encoded` in the file at `index`, which are a box of `extents`.
+    fn decode(
+        &self,
+        index: &[usize],
+        encoded: Option<Vec<u8>>,
+        codecs: &CodecChain,
+        extents: &[usize],
+    ) -> Result<Vec<u8>> {
+        let len = extents.iter().product();
+        let fill_value = self.zarrs.fill_value();
+        let Some(encoded) = encoded else {
+            // A save writes every chunk. Other writers leave out those that have only the fill value.
+            if self.has_all_chunks {
+                return Err(damaged(format!(
+                    "chunk {} is missing",
+                    self.path(index).display()
+                )));
+            }
+            return Ok(fill_value.as_ne_bytes().repeat(len));
+        };
         // No extent of a chunk is 0, so this leaves none out.
-        let shape = Vec::from_iter(to_u64s(self.grid()).into_iter().filter_map(NonZeroU64::new));
+        let shape = Vec::from_iter(to_u64s(extents).into_iter().filter_map(NonZeroU64::new));
+        let data_type = self.zarrs.data_type();
         guarded(|| {
-            self.zarrs.codecs().decode(
+            codecs.decode(
                 Cow::Owned(encoded),
                 &shape,
-                self.zarrs.data_type(),
-                self.zarrs.fill_value(),
+                data_type,
+                fill_value,
                 &codec_options(),
             )
         })
+        .and_then(|decoded| self.checked_bytes(decoded, len))
+        .map_err(|why| self.damaged_chunk(index, &why))
     }
 
     /// The elements of the chunk at `index`, in row-major order.
     pub(super) fn read(&self, index: &[usize]) -> Result<Vec<u8>> {
-        let len = self.grid().iter().product();
-        let decoded = match self.read_file(index)? {
-            Some(encoded) => self.decode(encoded),
-            None => {
-                let fill_value = self.zarrs.fill_value().as_ne_bytes();
-                Ok(ArrayBytes::new_flen(fill_value.repeat(len)))
-            }
+        self.decode(
+            index,
+            self.read_file(index)?,
+            &self.zarrs.codecs(),
+            self.grid(),
+        )
+    }
+
+    /// The elements of one of the chunks within a shard, in row-major order. Its `index` counts such
+    /// chunks from the start of the array.
+    pub(super) fn read_part(&self, index: &[usize]) -> Result<Vec<u8>> {
+        let part = Area::of_chunk(index, &self.info.chunks);
+        let shard = part.touched(self.grid()).first;
+        let Some(codecs) = &self.part_codecs else {
+            return self
+                .decode_part(&part)
+                .map_err(|why| self.damaged_chunk(&shard, &why));
         };
-        decoded
-            .and_then(|decoded| self.checked_bytes(decoded, len))
-            .map_err(|why| self.damaged_chunk(index, &why))
+        let encoded = self.encoded_part(&to_u64s(index), part.len());
+        let encoded = encoded.map_err(|why| self.damaged_chunk(&shard, &why))?;
+        self.decode(&shard, encoded, codecs, &part.extents)
     }
 
-    /// The elements of `part`, which lies in the chunk at `index`, in row-major order.
-    pub(super) fn read_part(&self, index: &[usize], part: &Area) -> Result<Vec<u8>> {
-        self.decode_part(part)
-            .map_err(|why| self.damaged_chunk(index, &why))
+    /// The bytes of a chunk of `len` elements within a shard, or `None` if it is absent.
+    fn encoded_part(&self, index: &[u64], len: usize) -> Result<Option<Vec<u8>>, String> {
+        let range = guarded(|| self.zarrs.subchunk_byte_range(&self.indices, index))?;
+        if let Some(ByteRange::FromStart(_, Some(encoded_bytes))) = range {
+            Self::check_size(encoded_bytes, len * self.element_size)?;
+        }
+        guarded(|| self.zarrs.retrieve_encoded_subchunk(&self.indices, index))
     }
 
+    /// Has zarrs find `part` through any codecs that come before the sharding. It then verifies no
+    /// checksum of the elements.
     fn decode_part(&self, part: &Area) -> Result<Vec<u8>, String> {
         let first = to_u64s(&part.first);
         let extents = to_u64s(&part.extents);

@@ -7,6 +7,7 @@ use super::metadata::{Node, read_text};
 use super::names::Names;
 use super::piece::Piece;
 use super::publish::Draft;
+use super::python_json::edit_as_strict;
 use super::rewrite::updated_text;
 use crate::failure::{cannot, invalid};
 use kokkos::Result;
@@ -120,7 +121,9 @@ impl Change {
             node.0["attributes"][key] = value.clone();
         }
         let text = match old_text {
-            Some(old_text) => updated_text(&old_text, &node, &self.attributes),
+            Some(old_text) => {
+                edit_as_strict(&old_text, |old| updated_text(old, &node, &self.attributes))
+            }
             None => serde_json::to_string_pretty(&node.0),
         };
         let written = text

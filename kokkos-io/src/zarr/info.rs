@@ -60,11 +60,25 @@ fn parse_chunk_shape(owner: &Value, shape: &[usize]) -> Result<Vec<usize>, Strin
     Ok(chunks)
 }
 
-fn sharding_codec(codecs: &Value) -> Option<&Value> {
-    codecs
-        .as_array()?
-        .iter()
-        .find(|codec| codec["name"] == "sharding_indexed")
+/// The extents of the chunks within a shard, if `codecs` make shards of an array of `shape`.
+fn chunks_in_shard(codecs: &Value, shape: &[usize]) -> Result<Option<Vec<usize>>, String> {
+    // `axes[k]` is the array's axis that the next codec sees as its axis `k`.
+    let mut axes = Vec::from_iter(0..shape.len());
+    for codec in codecs.as_array().into_iter().flatten() {
+        if codec["name"] == "transpose" {
+            let order = &codec["configuration"]["order"];
+            let axis = |k: usize| axes.get(order[k].as_u64()? as usize).copied();
+            // zarrs explains an order that makes no sense.
+            axes = (0..shape.len()).map(|k| axis(k).unwrap_or(k)).collect();
+        } else if codec["name"] == "sharding_indexed" {
+            let mut chunks = vec![1; shape.len()];
+            for (&axis, extent) in axes.iter().zip(parse_chunk_shape(codec, shape)?) {
+                chunks[axis] = extent;
+            }
+            return Ok(Some(chunks));
+        }
+    }
+    Ok(None)
 }
 
 impl ArrayInfo {
@@ -83,8 +97,8 @@ impl ArrayInfo {
         // chunks.
         let chunks;
         let shards;
-        if let Some(codec) = sharding_codec(&node["codecs"]) {
-            chunks = parse_chunk_shape(codec, &shape)?;
+        if let Some(inner) = chunks_in_shard(&node["codecs"], &shape)? {
+            chunks = inner;
             shards = Some(parse_chunk_shape(grid, &shape)?);
         } else {
             chunks = parse_chunk_shape(grid, &shape)?;

@@ -15,7 +15,7 @@ pub(super) struct Load {
     piece: Piece,
     reading: Reading,
     threads: usize,
-    /// Whether only the wanted part of each file is decoded, and not all of it.
+    /// Whether the chunks within each shard are read one by one, and not all at once.
     reads_parts: bool,
 }
 
@@ -24,17 +24,39 @@ impl Load {
     pub(super) fn plan(array: Array, piece: Piece, limits: Limits) -> Result<Self> {
         let reading = piece.column.dtype.reading(&array.info.dtype)?;
         piece.check_shape(&array.info.shape)?;
-        let bytes_in_part = array.working_bytes_in_part(&piece.area);
-        let working_bytes = bytes_in_part.unwrap_or(array.working_bytes());
-        let chunk_count = piece.area.touched(array.grid()).len();
-        let threads = limits.threads(working_bytes, chunk_count)?;
+
+        let area = &piece.area;
+        let file_count = area.touched(array.grid()).len();
+        let mut threads = limits.threads(array.working_bytes(), file_count);
+        let mut reads_parts = false;
+        if let Some(part_bytes) = array.working_bytes_in_part() {
+            let part_count = area.touched(&array.info.chunks).len();
+            let part_len: usize = array.info.chunks.iter().product();
+            let file_len: usize = array.grid().iter().product();
+            // Whole files are quicker, unless most of each is not wanted.
+            let wants_little =
+                part_count.saturating_mul(part_len) < file_count.saturating_mul(file_len) / 4;
+            reads_parts = wants_little || threads.is_err();
+            if reads_parts {
+                threads = limits.threads(part_bytes, part_count);
+            }
+        }
         Ok(Self {
             array,
             piece,
             reading,
-            threads,
-            reads_parts: bytes_in_part.is_some(),
+            threads: threads?,
+            reads_parts,
         })
+    }
+
+    /// The extents of what is read at once.
+    fn chunk_extents(&self) -> &[usize] {
+        if self.reads_parts {
+            &self.array.info.chunks
+        } else {
+            self.array.grid()
+        }
     }
 
     /// Reads all the chunks that the area touches.
@@ -42,7 +64,7 @@ impl Load {
     /// # Safety
     /// A host task has the right to write the elements.
     pub(super) unsafe fn run(&self) -> Result<()> {
-        let chunks = self.piece.area.touched(self.array.grid());
+        let chunks = self.piece.area.touched(self.chunk_extents());
         // The counter only divides the work, and guards no data, so it needs no stronger ordering.
         let next_position = AtomicUsize::new(0);
         run_on_threads(self.threads, || {
@@ -66,13 +88,10 @@ impl Load {
     /// # Safety
     /// As for [`run`](Self::run), and no other thread has this chunk.
     unsafe fn scatter(&self, index: &[usize]) -> Result<()> {
-        let chunk = Area::of_chunk(index, self.array.grid());
+        let chunk = Area::of_chunk(index, self.chunk_extents());
         let wanted = chunk.common(&self.piece.area);
-
-        // `bytes` become a row-major array of the box `decoded`, which contains `wanted`.
-        let decoded = if self.reads_parts { &wanted } else { &chunk };
         let stored = if self.reads_parts {
-            self.array.read_part(index, &wanted)?
+            self.array.read_part(index)?
         } else {
             self.array.read(index)?
         };
@@ -81,9 +100,9 @@ impl Load {
         part.validate(&bytes)
             .map_err(|error| error.context(format!("chunk {index:?} is damaged")))?;
 
-        let start = wanted.position_within(decoded) * part.dtype.size;
+        let start = wanted.position_within(&chunk) * part.dtype.size;
         // SAFETY: only this thread writes the part. The bytes are valid elements, and as many as
-        // `decoded` has.
-        unsafe { part.copy_from(bytes[start..].as_ptr(), &decoded.extents) }
+        // the chunk has.
+        unsafe { part.copy_from(bytes[start..].as_ptr(), &chunk.extents) }
     }
 }

@@ -9,8 +9,8 @@
 //! | `name` | Other nodes, unless they are old | A node that was copied or moved is noticed |
 //! | `shape`, `data_type` | Arrays | Damage to the fields that they repeat is noticed |
 
-use super::ArrayOptions;
 use super::durable::Unsynced;
+use super::{ArrayOptions, python_json};
 use crate::dtype::Dtype;
 use crate::failure::{cannot, damaged, invalid};
 use kokkos::Result;
@@ -38,7 +38,12 @@ pub(super) struct Node(pub(super) Value);
 
 /// The text of the metadata in `folder`, if there is any.
 pub(super) fn read_text(folder: &Path) -> Result<Option<Vec<u8>>> {
-    let path = folder.join(FILE_NAME);
+    read_named(folder, FILE_NAME)
+}
+
+/// The text of the file of metadata `name` in `folder`, if there is one.
+pub(super) fn read_named(folder: &Path, name: &str) -> Result<Option<Vec<u8>>> {
+    let path = folder.join(name);
     let mut text = Vec::new();
     // One byte more shows that the file is too large.
     let limit = MAX_BYTES as u64 + 1;
@@ -51,6 +56,17 @@ pub(super) fn read_text(folder: &Path) -> Result<Option<Vec<u8>>> {
         Err(error) => Err(cannot("read", &path)(error)),
         Ok(_) => Ok(Some(text)),
     }
+}
+
+/// The error is the rest of a sentence whose subject is the file, such as "is not JSON".
+pub(super) fn parse_json(text: &[u8]) -> Result<Value, String> {
+    if text.len() > MAX_BYTES {
+        return Err(format!(
+            "is larger than the limit of {} MiB",
+            MAX_BYTES >> 20
+        ));
+    }
+    python_json::parse(text).map_err(|error| format!("is not JSON: {error}"))
 }
 
 /// Whether `codecs` are those of our chunks: bytes in this machine's order, perhaps zstd, and a
@@ -93,7 +109,7 @@ fn shard_codecs(chunks: &[usize], zstd_level: Option<i32>) -> Value {
 }
 
 /// How Zarr spells the zero of `dtype`.
-fn zero(dtype: &str) -> Value {
+pub(super) fn zero(dtype: &str) -> Value {
     match dtype {
         "bool" => json!(false),
         "complex64" | "complex128" => json!([0.0, 0.0]),
@@ -158,17 +174,9 @@ impl Node {
             .map_err(|why| damaged(format!("{} {why}", folder.join(FILE_NAME).display())))
     }
 
-    /// The error is the rest of a sentence whose subject is the file, such as "is not JSON".
+    /// The error is like that of [`parse_json`].
     fn from_text(text: &[u8]) -> Result<Self, String> {
-        if text.len() > MAX_BYTES {
-            return Err(format!(
-                "is larger than the limit of {} MiB",
-                MAX_BYTES >> 20
-            ));
-        }
-        let value =
-            serde_json::from_slice(text).map_err(|error| format!("is not JSON: {error}"))?;
-        let node = Self(value);
+        let node = Self(parse_json(text)?);
         if node.0["zarr_format"] != 3 || !(node.is_array() || node.0["node_type"] == "group") {
             return Err("does not describe a Zarr v3 array or group".into());
         }
@@ -192,14 +200,19 @@ impl Node {
                  upgrade it"
             ));
         }
-        // In a group, all four of these are null.
-        if self.0["shape"] != mark["shape"] || self.0["data_type"] != mark["data_type"] {
+        if self.is_untouched() && !self.agrees_with_mark() {
             return Err(format!(
                 "is damaged: the array was saved as {} of shape {}",
                 mark["data_type"], mark["shape"]
             ));
         }
         Ok(())
+    }
+
+    /// Whether it has the shape and the type that its mark repeats. A group has neither.
+    fn agrees_with_mark(&self) -> bool {
+        let mark = self.mark();
+        self.0["shape"] == mark["shape"] && self.0["data_type"] == mark["data_type"]
     }
 
     /// The level at which the array's chunks are compressed with zstd, if they are.
@@ -227,6 +240,20 @@ impl Node {
     /// Whether a save wrote it. The mark is not proof enough, since Python copies it with the other
     /// attributes to the arrays that it derives from ours.
     pub(super) fn is_as_saved(&self) -> bool {
+        self.has_our_form() && self.agrees_with_mark()
+    }
+
+    /// Whether no other program has written this metadata, so that anything amiss is damage.
+    ///
+    /// A derived array may have all our codecs, and yet another shape, and no file for a chunk of
+    /// zeros. But zarr-python always adds this key, and TensorStore leaves out this separator.
+    pub(super) fn is_untouched(&self) -> bool {
+        let separator = &self.0["chunk_key_encoding"]["configuration"]["separator"];
+        self.has_our_form() && self.0["storage_transformers"].is_null() && separator == "/"
+    }
+
+    /// Whether it has the mark, and the files that a save would give it.
+    fn has_our_form(&self) -> bool {
         if !self.is_array() {
             return self.is_ours();
         }

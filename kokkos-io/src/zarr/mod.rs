@@ -1,5 +1,5 @@
-//! Zarr v3 arrays and groups. zarrs decodes chunks. The files are written here, so that they are
-//! durable.
+//! Zarr arrays and groups. zarrs decodes chunks. The files are written here, so that they are
+//! durable, and always in version 3.
 //!
 //! A save goes through these steps, on a thread of its own:
 //!
@@ -27,10 +27,12 @@ mod inventory;
 mod load;
 mod metadata;
 mod names;
+mod numcodecs;
 mod open_files;
 mod options;
 mod piece;
 mod publish;
+mod python_json;
 mod rewrite;
 mod save_id;
 mod saver;
@@ -40,6 +42,7 @@ mod store;
 mod threads;
 mod tree;
 mod turn;
+mod version_2;
 
 pub use checkpoint::Checkpoint;
 pub use info::ArrayInfo;

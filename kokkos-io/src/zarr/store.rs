@@ -1,6 +1,5 @@
 //! Reading checkpoints, and the Zarr arrays of others.
 
-use super::Limits;
 use super::array::Array;
 use super::info::ArrayInfo;
 use super::load::Load;
@@ -11,10 +10,12 @@ use super::publish::latest;
 use super::save_id::SaveId;
 use super::threads::run_when_ready;
 use super::tree::{entries, is_vacant};
+use super::{Limits, version_2};
 use crate::claims::Claim;
 use crate::element::{Field, Structure};
 use crate::failure::{cannot, damaged, invalid};
 use crate::place::Place;
+use crate::signature;
 use kokkos::__private::companion::{Elements, HostTask, Internal, Placement};
 use kokkos::{Element, Error, ErrorKind, ExecutionSpace, Result, Transfer, View, ViewRef};
 use serde_json::{Map, Value};
@@ -24,7 +25,7 @@ use std::sync::Arc;
 /// How many arrays the error for a wrong name lists.
 const SUGGESTED_ARRAYS: usize = 20;
 
-/// A Zarr v3 group or array in a folder, open for reading.
+/// A Zarr group or array, of version 2 or 3, in a folder, open for reading.
 ///
 /// Nodes have names such as `fields/u`, and the root's is `""`. If a checkpoint is replaced while
 /// it is open, reads fail: they never mix two saves.
@@ -69,18 +70,19 @@ impl Store {
     /// resumes asks.
     pub fn open_if_exists(path: impl AsRef<Path>) -> Result<Option<Self>> {
         let shown = path.as_ref().display();
-        let place = Arc::new(Place::of_folder(path.as_ref())?);
+        let place = Arc::new(Place::of_folder(folder_meant_by(path.as_ref()))?);
         Claim::shared(place.clone()).wait_for_conflicts()?;
         let (folder, text) = find_root(&place.path)?;
-        let Some(text) = text else {
-            if is_vacant(&folder) {
-                return Ok(None);
+        let save_id = match text {
+            Some(text) => SaveId::around(&folder, &Node::parse(&text, &folder)?, &text),
+            None if is_vacant(&folder) => return Ok(None),
+            None if version_2::read(&folder)?.is_some() => None,
+            None => {
+                let unknown = "it is no folder with a zarr.json, .zarray or .zgroup, so no Zarr array or group";
+                let why = signature::describe(&folder).unwrap_or(unknown);
+                return Err(damaged(format!("cannot open {shown}: {why}")));
             }
-            let why = why_not_zarr(&folder);
-            return Err(damaged(format!("cannot open {shown}: {why}")));
         };
-        let root = Node::parse(&text, &folder)?;
-        let save_id = SaveId::around(&folder, &root, &text);
         Ok(Some(Self {
             place,
             folder,
@@ -111,7 +113,7 @@ impl Store {
     fn node(&self, name: &str) -> Result<(PathBuf, Node)> {
         let mut folder = self.folder.clone();
         folder.extend(parts(name)?);
-        match self.unless_replaced(Node::read(&folder))? {
+        match self.unless_replaced(read_node(&folder))? {
             Some(node) => Ok((folder, node)),
             None => Err(self.no_such("node", name)),
         }
@@ -149,7 +151,7 @@ impl Store {
         {
             let folder = self.folder.join(&name);
             // An entry without metadata is no node. It may be a file, such as the metadata itself.
-            let Some(node) = Node::read(&folder)? else {
+            let Some(node) = read_node(&folder)? else {
                 continue;
             };
             if node.is_array() {
@@ -166,7 +168,7 @@ impl Store {
         Ok(arrays)
     }
 
-    /// The attributes of the array or group `name`.
+    /// The attributes of the array or group `name`. Python's NaN and infinities are strings here.
     pub fn attributes(&self, name: &str) -> Result<Map<String, Value>> {
         self.node(name).map(|(_, node)| node.attributes())
     }
@@ -290,12 +292,30 @@ impl Store {
     }
 }
 
-/// What is wrong with `folder`, which is not vacant but has no metadata.
-fn why_not_zarr(folder: &Path) -> String {
-    if folder.join(".zarray").exists() || folder.join(".zgroup").exists() {
-        return "it is Zarr v2; convert it to v3".into();
+/// The node in `folder`, of either version of Zarr, if there is one.
+fn read_node(folder: &Path) -> Result<Option<Node>> {
+    match Node::read(folder)? {
+        Some(node) => Ok(Some(node)),
+        None => version_2::read(folder),
     }
-    format!("it is no folder with a {FILE_NAME}, so no Zarr v3 array or group")
+}
+
+/// `path`, or its folder if it names a file of metadata.
+fn folder_meant_by(path: &Path) -> &Path {
+    let is_metadata = path.ends_with(FILE_NAME)
+        || version_2::FILE_NAMES
+            .iter()
+            .any(|name| path.ends_with(name));
+    match path.parent() {
+        Some(folder) if is_metadata && !path.is_dir() => {
+            if folder.as_os_str().is_empty() {
+                Path::new(".")
+            } else {
+                folder
+            }
+        }
+        _ => path,
+    }
 }
 
 /// The folder that has the latest copy of `path`, and the text of its metadata if it has any.

@@ -1,18 +1,15 @@
 //! Arrays that zarr-python and TensorStore write and read. `foreign.py` is their side.
 
 use crate::checkpoints::codecs;
+use crate::elements::particles;
 use crate::harness::*;
+use kokkos::ErrorKind::InvalidData;
 use kokkos::prelude::*;
-use kokkos_io::{ArrayOptions, Checkpoint, Store};
+use kokkos_io::{ArrayOptions, Checkpoint, Limits, Store};
 use std::path::Path;
-use std::process::Command;
 
 fn python(task: &str, folder: &Path) {
-    assert_succeeds(
-        Command::new("python3")
-            .args(["-c", include_str!("foreign.py"), task])
-            .arg(folder),
-    );
+    run_python(include_str!("foreign.py"), task, folder);
 }
 
 fn field() -> Vec<f64> {
@@ -103,4 +100,87 @@ fn python_sees_an_update_after_it_has_consolidated() -> Outcome {
     python("reread", folder.path());
     // The metadata that Python rewrote is still that of a checkpoint.
     Ok(Checkpoint::new(&path).save(&space)?.wait()?)
+}
+
+fn counted_floats() -> Vec<f32> {
+    (0..13 * 21).map(|k| k as f32).collect()
+}
+
+#[test]
+#[ignore = "needs Python with zarr, pcodec and xarray"]
+fn we_read_both_versions_with_the_codecs_of_python() -> Outcome {
+    let space = Threads::with_threads(1)?;
+    let folder = tempfile::tempdir()?;
+    run_python(include_str!("foreign_codecs.py"), "write", folder.path());
+    let open = |name: &str| Store::open(folder.path().join(name));
+    let mut problems = Vec::new();
+    for (group, count) in [("v2", 17), ("v3", 22), ("xarray2", 1), ("xarray3", 1)] {
+        let store = open(group)?;
+        assert_eq!(store.arrays()?.len(), count, "{group}");
+        for name in store.arrays()? {
+            match store.load::<f32, 2>(&space, &name) {
+                Ok(loaded) => assert_eq!(loaded.to_vec()?, counted_floats(), "{group}/{name}"),
+                Err(error) => problems.push(error),
+            }
+        }
+    }
+    assert!(problems.is_empty(), "{problems:#?}");
+    assert_eq!(open("xarray2")?.info("t")?.axes, ["y", "x"]);
+    assert_eq!(open("xarray3")?.info("t")?.axes, ["y", "x"]);
+    assert_error(
+        open("refused")?.info("lzma"),
+        InvalidData,
+        &["lzma", "save it again"],
+    );
+
+    let tight = open("v3")?.limits(Limits::new().memory_bytes(1000));
+    assert_eq!(tight.info("transposed_shards")?.chunks, [2, 5]);
+    for name in ["transposed_shards", "sharded_Zstd"] {
+        assert_eq!(
+            tight.load::<f32, 2>(&space, name)?.to_vec()?,
+            counted_floats()
+        );
+    }
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs Python with zarr and xarray"]
+fn python_opens_ours_in_xarray_and_we_read_what_it_derives() -> Outcome {
+    let space = Threads::with_threads(1)?;
+    let folder = tempfile::tempdir()?;
+    let t = View::from_slice(&space, "t", [13, 21], &counted_floats())?;
+    let x = View::from_slice(
+        &space,
+        "x",
+        [21],
+        &Vec::from_iter((0..21).map(|k| 0.5 * k as f64)),
+    )?;
+    let particles = View::from_slice(&space, "particles", [5], &particles(5))?;
+    Checkpoint::new(folder.path().join("ours"))
+        .attribute("", "step", 7)?
+        .array(
+            "t",
+            &t,
+            &ArrayOptions::new().axes(["y", "x"]).chunks([4, 21]),
+        )?
+        .array("x", &x, &ArrayOptions::new().axes(["x"]))?
+        .array("plain", &t, &ArrayOptions::new())?
+        .array(
+            "particles",
+            &particles,
+            &ArrayOptions::new().axes(["particle"]),
+        )?
+        .save(&space)?
+        .wait()?;
+    run_python(include_str!("foreign_codecs.py"), "derive", folder.path());
+
+    let cut = Store::open(folder.path().join("cut"))?.load::<f32, 2>(&space, "t")?;
+    assert_eq!(
+        (cut.extents(), cut.get([3, 20])?, cut.get([4, 0])?),
+        ([8, 21], 0.0, 84.0)
+    );
+    let wider = Store::open(folder.path().join("wider"))?.load::<f64, 2>(&space, "")?;
+    assert_eq!(wider.get([12, 20])?, 272.0);
+    Ok(())
 }

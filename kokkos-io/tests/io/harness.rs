@@ -116,3 +116,13 @@ pub(crate) fn assert_succeeds(command: &mut Command) {
         String::from_utf8_lossy(&text)
     );
 }
+
+/// Runs a Python `script`, whose arguments are `task` and `folder`.
+#[track_caller]
+pub(crate) fn run_python(script: &str, task: &str, folder: &Path) {
+    assert_succeeds(
+        Command::new("python3")
+            .args(["-c", script, task])
+            .arg(folder),
+    );
+}

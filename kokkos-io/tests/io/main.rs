@@ -1,4 +1,4 @@
-//! Files and checkpoints on every back end. Ignored tests need a GPU, Python with zarr and tensorstore, or
+//! Files and checkpoints on every back end. Ignored tests need a GPU, Python with some packages, or
 //! root's privileges.
 
 #[macro_use]
@@ -15,6 +15,7 @@ mod files;
 mod foreign;
 mod forks;
 mod growth;
+mod leniency;
 mod metadata;
 #[cfg(unix)]
 mod paths;
