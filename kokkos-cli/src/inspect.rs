@@ -1,4 +1,4 @@
-//! `kokkos inspect`: loads a Zarr array, and reduces it to its minimum, maximum and sum.
+//! `kokkos inspect`: loads a Zarr array or a NumPy file, and reduces it to its minimum, maximum and sum.
 //!
 //! A view's element type and rank are fixed at compile time, and an array's are known only at run
 //! time. So [`StoredArray`] picks the type, then the rank, and then reduces the view as a flat one.
@@ -6,7 +6,7 @@
 use crate::{Outcome, Report};
 use kokkos::Result;
 use kokkos::prelude::*;
-use kokkos_io::{Limits, Storable, Store};
+use kokkos_io::{Limits, Storable, Store, load_npy, npy_info};
 use serde_json::{Value, json};
 use std::path::PathBuf;
 
@@ -15,7 +15,7 @@ const EXACT_LEN: usize = 1 << 30;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
-    /// The folder of an array, or of a group with one array
+    /// A .npy file, or the folder of a Zarr array or of a group with one array
     path: PathBuf,
     /// The array, if the folder is a group with several
     array: Option<String>,
@@ -112,11 +112,17 @@ macro_rules! of_integers {
     };
 }
 
+/// Where an array is.
+enum Source {
+    /// In a store, under this name.
+    Zarr(Store, String),
+    Numpy(PathBuf),
+}
+
 /// The array to inspect, and the space to load it into.
 struct StoredArray {
     space: Space,
-    store: Store,
-    name: String,
+    source: Source,
     rank: usize,
 }
 
@@ -132,14 +138,14 @@ impl StoredArray {
             "uint16" => self.with_type(&of_integers!(u16 as i64)),
             "uint32" => self.with_type(&of_integers!(u32 as i64)),
             "uint64" => self.with_type(&of_integers!(u64 as u64)),
-            "float32" => self.with_type(&of_reals::<f32>),
+            "float16" | "bfloat16" | "float32" => self.with_type(&of_reals::<f32>),
             "float64" => self.with_type(&of_reals::<f64>),
             "complex64" => self.with_type(&of_complexes::<f32>),
             "complex128" => self.with_type(&of_complexes::<f64>),
             other => {
                 let message = format!(
                     "the array holds {other}, but a view holds only bool, integers, and floats of \
-                     32 or 64 bits"
+                     up to 64 bits"
                 );
                 Err(message.into())
             }
@@ -165,7 +171,10 @@ impl StoredArray {
         &self,
         summarise: Summarise<'_, T>,
     ) -> Outcome<Summary> {
-        let view = self.store.load::<T, N>(&self.space, &self.name)?;
+        let view = match &self.source {
+            Source::Zarr(store, name) => store.load::<T, N>(&self.space, name)?,
+            Source::Numpy(path) => load_npy(&self.space, path)?,
+        };
         let flat = view.reshape([view.len()])?;
         let mut summary = summarise(&self.space, &flat)?;
         if view.is_empty() {
@@ -178,6 +187,20 @@ impl StoredArray {
 }
 
 impl Arguments {
+    /// Where the array is, its shape, and Zarr's name for its numbers.
+    fn find(&self) -> Outcome<(Source, Vec<usize>, String)> {
+        if let Some((shape, dtype)) = npy_info(&self.path)? {
+            if let Some(name) = &self.array {
+                return Err(format!("a NumPy file has a single array; leave out `{name}`").into());
+            }
+            return Ok((Source::Numpy(self.path.clone()), shape, dtype));
+        }
+        let store = Store::open(&self.path)?.limits(Limits::new().memory_bytes(self.memory));
+        let name = self.array_name(&store)?;
+        let info = store.info(&name)?;
+        Ok((Source::Zarr(store, name), info.shape, info.dtype))
+    }
+
     /// The array that was named, or else the only one that `store` has.
     fn array_name(&self, store: &Store) -> Outcome<String> {
         let names = store.arrays()?;
@@ -201,21 +224,17 @@ fn show(value: &Value) -> String {
 }
 
 pub(crate) fn run(arguments: &Arguments) -> Outcome<Report> {
-    let limits = Limits::new().memory_bytes(arguments.memory);
-    let store = Store::open(&arguments.path)?.limits(limits);
-    let name = arguments.array_name(&store)?;
-    let info = store.info(&name)?;
+    let (source, shape, dtype) = arguments.find()?;
     let array = StoredArray {
         space: Space::auto()?,
-        store,
-        name,
-        rank: info.shape.len(),
+        source,
+        rank: shape.len(),
     };
-    let summary = array.summary(&info.dtype)?;
+    let summary = array.summary(&dtype)?;
 
     let facts = [
-        ("shape", json!(info.shape)),
-        ("dtype", json!(info.dtype)),
+        ("shape", json!(shape)),
+        ("dtype", json!(dtype)),
         ("min", summary.min),
         ("max", summary.max),
         ("sum", summary.sum),

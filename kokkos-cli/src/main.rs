@@ -41,7 +41,7 @@ enum Verb {
     Bandwidth(bandwidth::Arguments),
     /// Time writing and reading a file, and verify it
     Io(io::Arguments),
-    /// Load a Zarr array, and show its shape, type, minimum, maximum and sum
+    /// Load a Zarr array or a .npy file, and show its shape, type, minimum, maximum and sum
     Inspect(inspect::Arguments),
 }
 

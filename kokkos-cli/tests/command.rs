@@ -177,7 +177,14 @@ fn inspects(backend: &str) -> kokkos::Result<()> {
         .zeros::<bool>("empty", &[0, 2], &plain)?
         .save(&space)?
         .wait()?;
+    kokkos_io::save_npy(&space, folder.join("n.npy"), &negative)?;
     for (path, shape, dtype, [min, max, sum]) in [
+        (
+            "n.npy",
+            json!([3]),
+            "int8",
+            [-128, 5, -251].map(Value::from),
+        ),
         (
             "c/g",
             json!([2, 2]),
@@ -222,6 +229,7 @@ fn inspects(backend: &str) -> kokkos::Result<()> {
         "shape: [2, 2]\ndtype: float32\nmin: -4.0\nmax: 8.0\nsum: 5.75\n"
     );
     assert_fails(folder, "inspect c", "g/floats");
+    assert_fails(folder, "inspect n.npy x", "single array");
     assert_fails(folder, "inspect nowhere", "no such folder");
     assert_fails(folder, "inspect .", "zarr.json");
     Ok(())

@@ -32,6 +32,11 @@ const NATIVE_ORDER: char = if cfg!(target_endian = "big") {
 };
 
 impl Dtype {
+    pub(crate) const F32: Self = Self {
+        kind: Kind::Float,
+        size: 4,
+    };
+
     /// The type that NumPy calls `name`, such as `<f8`, and whether its bytes are in the other order
     /// than this machine's.
     pub(crate) fn from_numpy(name: &str) -> Option<(Self, bool)> {
@@ -72,7 +77,7 @@ impl Dtype {
     /// How a stored number, whose type Zarr calls `stored`, becomes this one. It is an error if
     /// that would lose anything.
     pub(crate) fn reading(self, stored: &str) -> Result<Reading> {
-        let is_f32 = self.kind == Kind::Float && self.size == 4;
+        let is_f32 = self == Self::F32;
         match stored {
             "float16" if is_f32 => Ok(Reading::Widened(|bits| f16::from_bits(bits).to_f32())),
             "bfloat16" if is_f32 => Ok(Reading::Widened(|bits| bf16::from_bits(bits).to_f32())),

@@ -18,7 +18,7 @@ mod mode {
 }
 
 /// Fails if `path` is write-protected, or is a folder that cannot be moved.
-pub(super) fn check_removable(path: &Path) -> Result<()> {
+pub(crate) fn check_removable(path: &Path) -> Result<()> {
     let found = path.symlink_metadata().map_err(cannot("examine", path))?;
     let shown = path.display();
     if is_protected(path, &found) {
@@ -67,7 +67,7 @@ fn is_mount_point(_: &Path) -> bool {
 
 /// Gives `new` the access of `old`, if that exists and is of the same kind.
 #[cfg(unix)]
-pub(super) fn inherit(old: &Path, new: &Path) -> Result<()> {
+pub(crate) fn inherit(old: &Path, new: &Path) -> Result<()> {
     use std::os::unix::fs::{MetadataExt, chown};
     let Ok(wanted) = old.symlink_metadata() else {
         return Ok(());
@@ -108,7 +108,7 @@ pub(super) fn inherit(old: &Path, new: &Path) -> Result<()> {
 
 /// On Windows, new files take their access from the folder around the checkpoint.
 #[cfg(not(unix))]
-pub(super) fn inherit(_: &Path, _: &Path) -> Result<()> {
+pub(crate) fn inherit(_: &Path, _: &Path) -> Result<()> {
     Ok(())
 }
 

@@ -70,7 +70,10 @@ fn open_with_zarrs(
     let store = Arc::new(guarded(|| FilesystemStore::new(folder))?);
     let metadata = ArrayMetadata::V3(guarded(|| serde_json::from_value(node.clone()))?);
     guarded(|| zarrs::array::Array::new_with_metadata(store, "/", metadata)).map_err(|why| {
-        format!("{why}; save it again with a type and codecs that are read here, such as zstd")
+        if why.contains("zfp") && !cfg!(feature = "zfp") {
+            return format!("{why}; build kokkos-io with the feature `zfp`");
+        }
+        format!("{why}; save it again with numbers and a usual codec, such as zstd")
     })
 }
 

@@ -13,7 +13,7 @@ fn per_axis(rank: usize, value: impl Fn(usize) -> usize) -> Vec<usize> {
 }
 
 /// The size of an array of `extents` with elements of `size` bytes, unless no memory could hold it.
-pub(super) fn checked_product(extents: &[usize], size: usize) -> Option<usize> {
+pub(crate) fn checked_product(extents: &[usize], size: usize) -> Option<usize> {
     // An extent of 0 counts as 1 here, so that the product of only some axes cannot overflow
     // either.
     let mut bound = size;

@@ -107,7 +107,7 @@ fn counted_floats() -> Vec<f32> {
 }
 
 #[test]
-#[ignore = "needs Python with zarr, pcodec and xarray"]
+#[ignore = "needs Python with zarr, pcodec, zfpy and xarray"]
 fn we_read_both_versions_with_the_codecs_of_python() -> Outcome {
     let space = Threads::with_threads(1)?;
     let folder = tempfile::tempdir()?;
@@ -128,10 +128,16 @@ fn we_read_both_versions_with_the_codecs_of_python() -> Outcome {
     assert_eq!(open("xarray2")?.info("t")?.axes, ["y", "x"]);
     assert_eq!(open("xarray3")?.info("t")?.axes, ["y", "x"]);
     assert_error(
-        open("refused")?.info("lzma"),
+        open("rare")?.info("lzma"),
         InvalidData,
         &["lzma", "save it again"],
     );
+    let zfp = open("rare")?.load::<f32, 2>(&space, "zfp");
+    if cfg!(feature = "zfp") {
+        assert_eq!(zfp?.to_vec()?, counted_floats());
+    } else {
+        assert_error(zfp, InvalidData, &["zfpy", "the feature `zfp`"]);
+    }
 
     let tight = open("v3")?.limits(Limits::new().memory_bytes(1000));
     assert_eq!(tight.info("transposed_shards")?.chunks, [2, 5]);

@@ -46,7 +46,9 @@ if task == "write":
     write(new, "transposed_shards", chunks=(10, 10), **transposed)
     for version in 2, 3:
         xr.Dataset({"t": (("y", "x"), values)}).to_zarr(f"{folder}/xarray{version}", zarr_format=version)
-    write(zarr.open_group(f"{folder}/refused", mode="w", zarr_format=2), "lzma", compressors=numcodecs.LZMA())
+    rare = zarr.open_group(f"{folder}/rare", mode="w", zarr_format=2)
+    write(rare, "lzma", compressors=numcodecs.LZMA())
+    write(rare, "zfp", compressors=numcodecs.ZFPY(tolerance=1e-9))
 else:
     ours = xr.open_zarr(f"{folder}/ours", consolidated=False)
     assert ours.t.dims == ("y", "x") and np.array_equal(ours.t, values)

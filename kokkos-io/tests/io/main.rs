@@ -17,6 +17,8 @@ mod forks;
 mod growth;
 mod leniency;
 mod metadata;
+mod numpy;
+mod paraview;
 #[cfg(unix)]
 mod paths;
 mod released;
