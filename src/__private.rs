@@ -42,6 +42,7 @@ pub mod backend {
 
 /// What the companions of this crate use: `kokkos-io`, `kokkos-mpi` and the `kokkos` command.
 pub mod companion {
+    pub use crate::ranks::{Meeting, Ranks};
     pub use kokkos_core::backend::{
         Buffer, Elements, HostMemory, HostTask, InnerAxis, Internal, Location, Memory,
     };

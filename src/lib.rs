@@ -7,6 +7,7 @@ mod algorithms;
 mod cuda_check;
 mod macros;
 mod random;
+mod ranks;
 mod small;
 mod space;
 mod standard;

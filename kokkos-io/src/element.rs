@@ -204,6 +204,20 @@ pub(crate) struct Column {
 }
 
 impl Column {
+    /// The numbers that `bytes` hold in row-major order. They can only be copied on, so they count as
+    /// unsigned integers. The result does not borrow the bytes.
+    pub(crate) fn over_bytes(bytes: &[u8], extents: &[usize]) -> Self {
+        let size = bytes.len() / extents.iter().product::<usize>();
+        Self {
+            dtype: Dtype {
+                kind: Kind::Unsigned,
+                size,
+            },
+            inner_rank: 0,
+            parts: Elements::over_bytes(bytes, size, &Self::with_parts(extents, 1)),
+        }
+    }
+
     /// The label of the view.
     pub(crate) fn label(&self) -> &str {
         &self.parts.label

@@ -12,6 +12,7 @@
 //!    the `unsafe` code in them relies on, and exits.
 //! 3. Only then are the duplicated communicators freed. Later calls find no engine, and fail.
 
+use crate::polling::pause_after;
 use crate::queues::Queues;
 use crate::raw::{RawComm, call};
 use kokkos::__private::companion::fork::Process;
@@ -28,8 +29,6 @@ use std::task::{Context, Waker};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-const SHORTEST_PAUSE: Duration = Duration::from_micros(30);
-const LONGEST_PAUSE: Duration = Duration::from_millis(1);
 /// How long the thread polls at full speed while nothing finishes. A longer wait is for another
 /// rank's work, and pauses add little to it.
 const SPIN_TIME: Duration = Duration::from_millis(20);
@@ -39,7 +38,7 @@ pub(crate) type JobFuture = Pin<Box<dyn Future<Output = ()>>>;
 
 /// A transfer on its way to the thread. Its future cannot be sent, so the thread makes it.
 struct Job {
-    transfer: Transfer,
+    transfer: Option<Transfer>,
     make_future: Box<dyn FnOnce(Rc<Queues>) -> JobFuture + Send>,
 }
 
@@ -49,6 +48,7 @@ pub(crate) struct RawComms {
     pub(crate) messages: RawComm,
     pub(crate) halos: RawComm,
     pub(crate) collectives: RawComm,
+    pub(crate) meetings: RawComm,
 }
 
 /// What an engine has until it is stopped.
@@ -70,12 +70,12 @@ pub(crate) struct Engine {
 static ENGINES: Mutex<Vec<Arc<Engine>>> = Mutex::new(Vec::new());
 
 impl Running {
-    /// Has the thread poll the future that `make_future` gives, which must finish `transfer`.
+    /// Has the thread poll the future that `make_future` gives, which must finish any `transfer`.
     ///
     /// The future is polled to its end, and the communicators outlive it.
     pub(crate) fn spawn(
         &self,
-        transfer: Transfer,
+        transfer: Option<Transfer>,
         make_future: impl FnOnce(Rc<Queues>) -> JobFuture + Send + 'static,
     ) {
         let job = Job {
@@ -102,6 +102,7 @@ impl Engine {
                 messages: RawComm::duplicate(original)?,
                 halos: RawComm::duplicate(original)?,
                 collectives: RawComm::duplicate(original)?,
+                meetings: RawComm::duplicate(original)?,
             }
         };
         let (jobs, inbox) = channel();
@@ -175,7 +176,12 @@ impl Engine {
         drop(jobs);
         // A job that panicked has failed its transfer, so the panic needs no further report.
         let _ = thread.join();
-        for RawComm(mut comm) in [comms.messages, comms.halos, comms.collectives] {
+        for RawComm(mut comm) in [
+            comms.messages,
+            comms.halos,
+            comms.collectives,
+            comms.meetings,
+        ] {
             // SAFETY: finalising waits for this lock, and nothing uses the communicator any more.
             unsafe { ffi::MPI_Comm_free(&mut comm) };
         }
@@ -198,7 +204,7 @@ fn poll_until_idle(first: Job, inbox: &Receiver<Job>, queues: &Rc<Queues>) {
     let begin = |job: Job| (job.transfer, (job.make_future)(queues.clone()));
     let mut context = Context::from_waker(Waker::noop());
     let mut last_progress = Instant::now();
-    let mut active: Vec<(Transfer, JobFuture)> = vec![begin(first)];
+    let mut active: Vec<(Option<Transfer>, JobFuture)> = vec![begin(first)];
     loop {
         active.extend(inbox.try_iter().map(begin));
         let count_before = active.len();
@@ -214,12 +220,12 @@ fn poll_until_idle(first: Job, inbox: &Receiver<Job>, queues: &Rc<Queues>) {
         if waited < SPIN_TIME
             && active
                 .iter()
-                .any(|(transfer, _)| transfer.is_awaited(Internal))
+                .filter_map(|(transfer, _)| transfer.as_ref())
+                .any(|transfer| transfer.is_awaited(Internal))
         {
             std::thread::yield_now();
         } else {
-            // A pause of a thousandth of the wait so far delays the transfer by no more than that.
-            std::thread::sleep((waited / 1000).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+            pause_after(waited);
         }
     }
 }

@@ -233,7 +233,7 @@ impl<const N: usize> Grid<N> {
                 fingerprint: self.fingerprint ^ size_of::<T>() as u64,
                 is_cuda_aware: self.communicator.is_cuda_aware(),
             };
-            running.spawn(transfer.clone(), move |queues| {
+            running.spawn(Some(transfer.clone()), move |queues| {
                 Box::pin(async move {
                     let elements = start(&mut host_task).await.and(elements);
                     turn.wait().await;

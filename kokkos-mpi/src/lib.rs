@@ -7,6 +7,7 @@ mod engine;
 mod exchange;
 mod grid;
 mod machine;
+mod meeting;
 mod message_buffer;
 mod point_to_point;
 mod polling;

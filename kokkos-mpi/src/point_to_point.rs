@@ -72,7 +72,7 @@ impl Communicator {
                 turn: self.next_turn(Sequence::To(to, tag)),
                 is_cuda_aware: self.is_cuda_aware(),
             };
-            running.spawn(transfer.clone(), move |queues| {
+            running.spawn(Some(transfer.clone()), move |queues| {
                 Box::pin(async move {
                     // SAFETY: the engine keeps the communicator, and polls this to its end. The
                     // host task may read the view.
@@ -120,7 +120,7 @@ impl Communicator {
                 turn: self.next_turn(Sequence::From(from, tag)),
                 is_cuda_aware: self.is_cuda_aware(),
             };
-            running.spawn(transfer.clone(), move |queues| {
+            running.spawn(Some(transfer.clone()), move |queues| {
                 Box::pin(async move {
                     // SAFETY: the engine keeps the communicator, and polls this to its end. The
                     // host task may write the view.

@@ -7,8 +7,31 @@ use kokkos::__private::companion::HostTask;
 use kokkos::Result;
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
+use std::time::{Duration, Instant};
+
+const SHORTEST_PAUSE: Duration = Duration::from_micros(30);
+const LONGEST_PAUSE: Duration = Duration::from_millis(1);
 
 pub(crate) type BoxedFuture<'a> = Pin<Box<dyn Future<Output = Result<()>> + 'a>>;
+
+/// Sleeps between two polls. A pause of a thousandth of the wait so far delays the end by no more than
+/// that.
+pub(crate) fn pause_after(waited: Duration) {
+    std::thread::sleep((waited / 1000).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+}
+
+/// Polls `future` to its end on this thread.
+pub(crate) fn block_on<T>(future: impl Future<Output = T>) -> T {
+    let mut future = std::pin::pin!(future);
+    let mut context = Context::from_waker(Waker::noop());
+    let start = Instant::now();
+    loop {
+        if let Poll::Ready(output) = future.as_mut().poll(&mut context) {
+            return output;
+        }
+        pause_after(start.elapsed());
+    }
+}
 
 /// A future that ends when `condition` returns true or an error.
 pub(crate) fn until(

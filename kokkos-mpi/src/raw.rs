@@ -206,6 +206,64 @@ impl RawComm {
         }
         Ok(largest)
     }
+
+    /// The bytes that each of the communicator's `ranks` gives as `own`, which may differ in length.
+    ///
+    /// # Safety
+    /// As for [`all_reduce_max`](Self::all_reduce_max).
+    pub(crate) async unsafe fn all_gather_bytes(
+        self,
+        own: &[u8],
+        ranks: usize,
+    ) -> Result<Vec<Vec<u8>>> {
+        let own_len = own.len() as u64;
+        let mut lengths = vec![0u64; ranks];
+        // SAFETY: MPI is running, and there is room for a length from each rank until the request ends.
+        unsafe {
+            let word = ffi::RSMPI_UINT64_T;
+            let mut request = zeroed();
+            call!(MPI_Iallgather(
+                (&raw const own_len).cast(),
+                1,
+                word,
+                lengths.as_mut_ptr().cast(),
+                1,
+                word,
+                self.0,
+                &mut request
+            ))?;
+            Request(request).end().await?;
+        }
+        let Ok(total) = c_int::try_from(lengths.iter().sum::<u64>()) else {
+            let message = "the ranks have over 2 GiB of attributes and regions together; give large attributes on only one";
+            return Err(Error::new(ErrorKind::InvalidArgument, message));
+        };
+        let counts = Vec::from_iter(lengths.iter().map(|&len| len as c_int));
+        let mut starts = vec![0; ranks];
+        for rank in 1..ranks {
+            starts[rank] = starts[rank - 1] + counts[rank - 1];
+        }
+        let mut all = vec![0u8; total as usize];
+        // SAFETY: MPI is running, and the counts fill `all`. All of these outlive the request.
+        unsafe {
+            let byte = ffi::RSMPI_UINT8_T;
+            let mut request = zeroed();
+            call!(MPI_Iallgatherv(
+                own.as_ptr().cast(),
+                own_len as c_int,
+                byte,
+                all.as_mut_ptr().cast(),
+                counts.as_ptr(),
+                starts.as_ptr(),
+                byte,
+                self.0,
+                &mut request
+            ))?;
+            Request(request).end().await?;
+        }
+        let of_rank = |rank: usize| all[starts[rank] as usize..][..lengths[rank] as usize].to_vec();
+        Ok((0..ranks).map(of_rank).collect())
+    }
 }
 
 impl MatchedMessage {

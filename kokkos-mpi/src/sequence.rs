@@ -23,6 +23,8 @@ pub(crate) enum Sequence {
     From(usize, u16),
     /// All halo exchanges. Each starts with a collective call, and those are matched by order.
     Halos,
+    /// All saves of the ranks together, for the same reason.
+    Meetings,
 }
 
 /// The latest turn of each sequence of a communicator.

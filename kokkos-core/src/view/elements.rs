@@ -2,7 +2,7 @@
 
 use super::representation::Representation;
 use crate::base::{Error, ErrorKind, Result};
-use crate::runtime::memory::{Memory, Strided, copy_now};
+use crate::runtime::memory::{HostMemory, Memory, Strided, copy_now};
 use crate::runtime::order::Accesses;
 use crate::runtime::order::Ticket;
 use crate::runtime::queue::Queue;
@@ -97,6 +97,21 @@ impl Elements {
             extents: strided.extents.into(),
             strides: strided.strides.into(),
             representation: Representation::of::<T>(),
+        }
+    }
+
+    /// Plain elements of `size` that fill `bytes` in row-major order. They must only be read, and only
+    /// while the bytes last.
+    pub fn over_bytes(bytes: &[u8], size: usize, extents: &[usize]) -> Self {
+        assert_eq!(bytes.len(), size * extents.iter().product::<usize>());
+        Self {
+            label: "bytes".into(),
+            memory: &HostMemory,
+            data: bytes.as_ptr().cast_mut(),
+            element_size: size,
+            extents: extents.into(),
+            strides: row_major(extents),
+            representation: Representation::default(),
         }
     }
 

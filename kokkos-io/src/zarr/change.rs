@@ -14,6 +14,7 @@ use kokkos::Result;
 use serde_json::{Map, Value};
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
+use std::sync::Arc;
 
 /// The changes of one save, by the parts of the nodes' names.
 ///
@@ -46,6 +47,21 @@ pub(super) fn check_piece(name: &str, array: &ArrayInfo, piece: &Piece) -> Resul
         Err(piece.column.dtype.mismatch(&array.dtype))
     };
     outcome.map_err(|error| error.context(format!("cannot put view `{label}` into array `{name}`")))
+}
+
+/// Opens the array `name` in the folder `draft`, which `node` describes, unless `pieces` do not suit it.
+pub(super) fn open_array(draft: &Path, name: &str, node: &Node, pieces: &[Piece]) -> Result<Array> {
+    if !node.is_array() {
+        return Err(invalid(format!(
+            "there is no array `{name}` to put a region into; add it with `zeros`"
+        )));
+    }
+    let array = Array::open(&draft.join(name), node)
+        .map_err(|error| error.context(format!("cannot use array `{name}`")))?;
+    for piece in pieces {
+        check_piece(name, &array.info, piece)?;
+    }
+    Ok(array)
 }
 
 /// Writes the metadata of all `changes` into `draft`, and gives the arrays that have chunks to
@@ -144,20 +160,11 @@ impl Change {
         if !is_new && self.pieces.is_empty() {
             return Ok(None);
         }
-        if !node.is_array() {
-            return Err(invalid(format!(
-                "there is no array `{name}` to put a region into; add it with `zeros`"
-            )));
-        }
-        let array = Array::open(&draft.folder.join(name), node)
-            .map_err(|error| error.context(format!("cannot use array `{name}`")))?;
-        for piece in &self.pieces {
-            check_piece(name, &array.info, piece)?;
-        }
         Ok(Some(ArrayWrite {
-            array,
+            array: Arc::new(open_array(&draft.folder, name, node, &self.pieces)?),
             pieces: &self.pieces,
             is_new,
+            only: None,
         }))
     }
 }

@@ -1,20 +1,19 @@
 //! Collects what a save is to hold, and queues the save.
 
-use super::change::{self, Change, Changes, check_piece};
-use super::chunk_writer;
+use super::change::{Change, Changes, check_piece};
 use super::info::ArrayInfo;
 use super::metadata::{MARK, Node};
 use super::names::{Names, parts};
 use super::piece::Piece;
-use super::publish::Draft;
+use super::save::Save;
 use super::threads::run_when_ready;
 use super::{ArrayOptions, Limits};
-use super::{attribute, axes};
+use super::{attribute, axes, together};
 use crate::claims::Claim;
 use crate::element::{Field, Structure};
 use crate::failure::invalid;
 use crate::place::Place;
-use kokkos::__private::companion::{Elements, HostTask, Internal, Placement};
+use kokkos::__private::companion::{Elements, HostTask, Internal, Meeting, Placement, Ranks};
 use kokkos::{Element, ExecutionSpace, Result, SubView, Transfer, ViewRef};
 use serde_json::Value;
 use std::fmt;
@@ -265,7 +264,37 @@ impl<'a> Checkpoint<'a> {
     ///
     /// Later work that writes the views waits only until they have been copied out, which takes no
     /// disk time if they fit in the [memory budget](Limits::memory_bytes).
-    pub fn save<E: ExecutionSpace>(mut self, instance: &E) -> Result<Transfer> {
+    pub fn save<E: ExecutionSpace>(self, instance: &E) -> Result<Transfer> {
+        self.queue(instance, &mut None)
+    }
+
+    /// As [`save`](Self::save), for one checkpoint of all the `ranks` of a `kokkos_mpi::Communicator`.
+    /// All of them call it, with the same path, and write their own parts at the same time.
+    ///
+    /// The checkpoint has the arrays and attributes that any rank gives, and the regions of all. It is
+    /// an error if two ranks give different arrays or attributes under one name, or regions that
+    /// overlap. If the save fails on one rank, it fails on all. `docs/mpi.md` has an example.
+    pub fn save_together<E: ExecutionSpace>(
+        self,
+        ranks: &impl Ranks,
+        instance: &E,
+    ) -> Result<Transfer> {
+        let mut meeting = Some(ranks.meeting()?);
+        let queued = self.queue(instance, &mut meeting);
+        if let Err(error) = &queued
+            && let Some(meeting) = meeting
+        {
+            together::excuse(&*meeting, error);
+        }
+        queued
+    }
+
+    /// Queues the save. It takes the `meeting`, if there is one, once nothing can keep it from running.
+    fn queue(
+        mut self,
+        instance: &impl ExecutionSpace,
+        meeting: &mut Option<Box<dyn Meeting>>,
+    ) -> Result<Transfer> {
         // Even an empty checkpoint has a root, and every save gives that a new id.
         self.change("")?;
         let attempt = format!("cannot save checkpoint {}", self.path.display());
@@ -303,54 +332,13 @@ impl<'a> Checkpoint<'a> {
         let is_blocking = reading.is_blocking();
 
         Claim::exclusive(place.into()).register(&mut whole);
+        let meeting = meeting.take();
         run_when_ready(whole, move |whole| {
             // SAFETY: `reading` has the views of all the pieces.
-            let outcome = unsafe { save.run(whole, reading) };
+            let outcome = unsafe { save.run(whole, reading, meeting) };
             outcome.map_err(|error| error.context(attempt))
         });
         transfer.waited_if(is_blocking, Internal)
-    }
-}
-
-/// A checkpoint that has been queued, as the thread that saves it gets it.
-struct Save {
-    /// The resolved path of the folder.
-    path: PathBuf,
-    is_update: bool,
-    limits: Limits,
-    changes: Changes,
-}
-
-impl Save {
-    /// Starts both host tasks, saves, and finishes `reading`.
-    ///
-    /// # Safety
-    /// Once it has started, `reading` has the right to read all the pieces.
-    unsafe fn run(&self, whole: &mut HostTask, mut reading: HostTask) -> Result<()> {
-        // A poisoned view is an error here, before anything is written.
-        let mut outcome = whole.start().and(reading.start());
-        let mut reading = Some(reading);
-        if outcome.is_ok() {
-            // SAFETY: `reading` has the pieces, and has started.
-            outcome = unsafe { self.write(&mut reading) };
-        }
-        // After a failure the views may not have been given back. The error belongs to the whole
-        // save, and is reported only there.
-        if let Some(reading) = reading {
-            reading.finish(Ok(()));
-        }
-        outcome
-    }
-
-    /// # Safety
-    /// `reading` has started, with the right to read all the pieces.
-    unsafe fn write(&self, reading: &mut Option<HostTask>) -> Result<()> {
-        Draft::begin(&self.path, self.is_update)?.publish(|draft| {
-            let writes = change::apply(&self.changes, draft)?;
-            // SAFETY: `reading` may read the pieces, and `apply` has checked them against their
-            // arrays.
-            unsafe { chunk_writer::write(&writes, self.limits, reading) }
-        })
     }
 }
 

@@ -25,8 +25,9 @@ use super::threads::run_on_threads;
 use kokkos::__private::companion::{Buffer, HostMemory, HostTask, Internal};
 use kokkos::Result;
 use parking_lot::{Condvar, Mutex, MutexGuard};
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::iter::Peekable;
+use std::sync::Arc;
 
 /// The most chunks that are kept in memory. With more, the bookkeeping for tiny chunks would take
 /// more memory than they do, which the budget does not count.
@@ -34,10 +35,12 @@ const MAX_SLOTS: usize = 1 << 16;
 
 /// An array in the draft, and what changes in it. Later pieces cover earlier ones.
 pub(super) struct ArrayWrite<'a> {
-    pub(super) array: Array,
+    pub(super) array: Arc<Array>,
     pub(super) pieces: &'a [Piece],
     /// Whether it has no chunks yet. All are then written, so that a missing one is damage.
     pub(super) is_new: bool,
+    /// The indices of the only chunks to write, if other ranks write the rest.
+    pub(super) only: Option<&'a HashSet<Vec<usize>>>,
 }
 
 /// A chunk that is to be written.
@@ -58,11 +61,14 @@ impl<'a> ArrayWrite<'a> {
             None
         };
         let schedule = Schedule::new(self.array.grid(), regions, required);
-        schedule.map(move |Scheduled { index, regions }| Chunk {
-            write: self,
-            index,
-            pieces: regions,
-        })
+        let is_own = |chunk: &Scheduled| self.only.is_none_or(|only| only.contains(&chunk.index));
+        schedule
+            .filter(is_own)
+            .map(move |Scheduled { index, regions }| Chunk {
+                write: self,
+                index,
+                pieces: regions,
+            })
     }
 
     fn has_device_views(&self) -> bool {
@@ -252,7 +258,7 @@ impl<'a, Chunks: Iterator<Item = Chunk<'a>>> Writer<'a, Chunks> {
 /// needed.
 ///
 /// # Safety
-/// `reading` has started, with the right to read the pieces. Each piece lies within its array, and
+/// The pieces may be read until this returns, or until it finishes `reading`. Each piece lies within its array, and
 /// has its type.
 pub(super) unsafe fn write(
     writes: &[ArrayWrite<'_>],

@@ -1,7 +1,7 @@
 //! Boxes of indices, and the chunks that they touch.
 
 /// A box of indices: along each axis, `extents[axis]` of them from `first[axis]` on.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Area {
     pub(super) first: Vec<usize>,
     pub(super) extents: Vec<usize>,

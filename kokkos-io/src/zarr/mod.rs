@@ -9,6 +9,8 @@
 //! 3. [`change`] writes the [`metadata`] into the draft, and [`chunk_writer`] the chunks.
 //! 4. [`publish`] gives the draft the [`access`] of the old folder, and exchanges the two.
 //!
+//! In a save of several ranks [`together`], each writes some of the chunks.
+//!
 //! A [`store`] reads the metadata, and [`load`] the chunks. After each read, the [`save_id`] shows
 //! whether the checkpoint has been replaced meanwhile.
 
@@ -34,12 +36,14 @@ mod piece;
 mod publish;
 mod python_json;
 mod rewrite;
+mod save;
 mod save_id;
 mod saver;
 mod schedule;
 mod storable;
 mod store;
 mod threads;
+mod together;
 mod tree;
 mod turn;
 mod version_2;

@@ -191,6 +191,11 @@ impl Draft {
         Ok(())
     }
 
+    /// What other ranks need to find it.
+    pub(super) fn name(&self) -> String {
+        self.turn.name()
+    }
+
     /// The names of the arrays and groups that an update started from.
     pub(super) fn kept_nodes(&self) -> &[String] {
         self.kept.as_ref().map_or(&[], |kept| &kept.nodes)

@@ -28,6 +28,7 @@ use std::io::ErrorKind::{AlreadyExists, Interrupted, NotFound, StaleNetworkFileH
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+const MEETING: &str = ".partial";
 const ALIVE: &str = "alive";
 const TURN: &str = "turn";
 const DRAFT: &str = "draft";
@@ -37,6 +38,11 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 /// Whether `error` says that an entry has been removed, on this machine or, with NFS, on another.
 fn is_gone(error: &std::io::Error) -> bool {
     matches!(error.kind(), NotFound | StaleNetworkFileHandle)
+}
+
+/// The draft for `path` of the turn that has this [`name`](Turn::name).
+pub(super) fn draft_named(path: &Path, name: &str) -> PathBuf {
+    beside(path, MEETING).join(name).join(DRAFT)
 }
 
 /// The lock on `.NAME.lock`. Where it works, savers wait without polling.
@@ -104,7 +110,7 @@ impl Turn {
     /// Waits for the turn to replace `path`, and makes an empty draft.
     pub(super) fn take(path: &Path) -> Result<Self> {
         let lock = Lock::try_take(&beside(path, ".lock"));
-        let meeting = beside(path, ".partial");
+        let meeting = beside(path, MEETING);
         let saver = Saver::new();
         let heartbeat = Heartbeat::start(saver.entry(&meeting, ALIVE))?;
         let turn = Self {
@@ -131,6 +137,11 @@ impl Turn {
     /// A folder that only this saver writes to.
     pub(super) fn folder(&self) -> PathBuf {
         self.saver.entry(&self.meeting, TURN)
+    }
+
+    /// The name of that folder, from which another process can find the draft.
+    pub(super) fn name(&self) -> String {
+        self.saver.entry(Path::new(""), TURN).display().to_string()
     }
 
     /// Where the new checkpoint is written.

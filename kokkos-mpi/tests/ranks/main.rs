@@ -3,6 +3,7 @@
 #[macro_use]
 mod harness;
 
+mod checkpoints;
 mod halos;
 #[cfg(target_os = "linux")]
 mod machines;
