@@ -1,5 +1,7 @@
 //! Heat spreads over a plate, and is saved while it does. Stop the program at any moment and run it again: it
 //! resumes from DIR, and prints the same checksum.
+//!
+//! In Python, `xarray.open_zarr("DIR/heat.zarr", consolidated=False).temperature.plot()` shows it.
 
 use kokkos::Result;
 use kokkos::prelude::*;
@@ -53,12 +55,11 @@ fn checksum(space: &Space, u: &ViewRef<f64, 2>) -> Result<u64> {
 
 fn simulate(path: &Path, steps: u64) -> Result<()> {
     let space = Space::auto()?;
-    let (mut u, mut next) = (
-        View::zeros(&space, "u", [SIDE; 2])?,
-        View::zeros(&space, "next", [SIDE; 2])?,
-    );
+    let mut u = View::zeros(&space, "u", [SIDE; 2])?;
+    let mut next = View::zeros(&space, "next", [SIDE; 2])?;
     println!("space: {}\ncheckpoint: {}", space.name(), path.display());
-    let (first, mut saving) = (resume(&space, path, &mut u)?, None::<Transfer>);
+    let first = resume(&space, path, &mut u)?;
+    let mut saving: Option<Transfer> = None;
     deep_copy(&space, &mut next, &u)?;
     for done in first + 1..=steps {
         step(&space, &mut next, &u)?;
@@ -66,7 +67,7 @@ fn simulate(path: &Path, steps: u64) -> Result<()> {
         if done % STEPS_PER_SAVE == 0 || done == steps {
             // The previous save has had a thousand steps in which to drain.
             saving.iter().try_for_each(Transfer::wait)?;
-            let options = ArrayOptions::new().chunks([128, SIDE]);
+            let options = ArrayOptions::new().axes(["y", "x"]).chunks([128, SIDE]);
             let checkpoint = Checkpoint::new(path).attribute("", "step", done)?.array(
                 "temperature",
                 &u,
