@@ -1,7 +1,6 @@
 //! Checkpoints of structs, tuples and arrays, and the names of their axes.
 
 use crate::harness::*;
-use half::{bf16, f16};
 use kokkos::ErrorKind::{InvalidArgument, InvalidData, ShapeMismatch};
 use kokkos::prelude::*;
 use kokkos::{Layout, Matrix, Vector};
@@ -12,7 +11,6 @@ suite!(
     a_struct_is_a_group_with_an_array_for_each_field,
     arrays_in_an_element_are_further_axes,
     a_struct_may_lose_or_reorder_its_fields,
-    floats_of_sixteen_bits_load_as_they_are_or_as_f32,
     wrong_elements_and_axes_are_explained,
 );
 
@@ -143,23 +141,6 @@ fn a_struct_may_lose_or_reorder_its_fields(space: &Space, folder: &Path) -> Outc
         InvalidArgument,
         &["no node `charge`"],
     );
-    Ok(())
-}
-
-fn floats_of_sixteen_bits_load_as_they_are_or_as_f32(space: &Space, folder: &Path) -> Outcome {
-    let path = folder.join("state");
-    let values = [0.5, -65504.0, 2f32.powi(-24)];
-    let both = values.map(|x| (f16::from_f32(x), bf16::from_f32(x)));
-    let view = View::from_slice(space, "view", [3], &both)?;
-    Checkpoint::new(&path)
-        .array("h", &view, &ArrayOptions::new().chunks([2]))?
-        .save(space)?;
-    let store = Store::open(&path)?;
-    assert_eq!(store.info("h/0")?.dtype, "float16");
-    assert_eq!(store.load::<(f16, bf16), 1>(space, "h")?.to_vec()?, both);
-    let mut last = View::<f32>::zeros(space, "last", [2])?;
-    store.read_region(space, "h/0", [1], &mut last)?;
-    assert_eq!(last.to_vec()?, values[1..]);
     Ok(())
 }
 

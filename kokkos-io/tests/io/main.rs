@@ -15,6 +15,8 @@ mod files;
 mod foreign;
 mod forks;
 mod growth;
+#[cfg(feature = "half")]
+mod halves;
 mod leniency;
 mod metadata;
 mod numpy;

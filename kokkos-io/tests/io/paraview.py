@@ -33,7 +33,7 @@ assert plane.GetCellData().GetArray("p.bonds.is_broken").GetTuple(cell) == (1, 0
 
 flat = read("flat.vtp")
 assert flat.GetNumberOfVerts() == 2 and flat.GetCell(1).GetPointId(0) == 1 and flat.GetPoint(1) == (3, 4, 0)
-assert flat.GetPointData().GetArray("half").GetValue(1) == 0.25
+assert flat.GetPointData().GetArray("mass").GetValue(1) == 0.25
 
 structs = read("structs.vtp")
 assert structs.GetPoint(3) == (3, 3.25, 3.5) and structs.GetPointData().GetArray("id").GetValue(3) == 1003

@@ -2,7 +2,6 @@
 
 use crate::elements::particles;
 use crate::harness::*;
-use half::f16;
 use kokkos::ErrorKind::{InvalidArgument, ShapeMismatch};
 use kokkos::prelude::*;
 use kokkos_io::{VtkImage, VtkPoints};
@@ -82,9 +81,9 @@ fn python_reads_our_images_and_points_with_vtk() -> Outcome {
         .save(path("plane.vti"))?;
 
     let flat = View::from_slice(space, "flat", [2], &[[1.0f32, 2.0], [3.0, 4.0]])?;
-    let halves = View::from_slice(space, "halves", [2], &[0.5, 0.25].map(f16::from_f32))?;
+    let masses = View::from_slice(space, "masses", [2], &[0.5, 0.25])?;
     VtkPoints::new(&flat)?
-        .field("half", &halves)?
+        .field("mass", &masses)?
         .save(path("flat.vtp"))?;
     VtkPoints::of_structs(&structs, "position")?.save(path("structs.vtp"))?;
     VtkPoints::new(&flat.slice(..0)?)?.save(path("none.vtp"))?;
