@@ -26,3 +26,7 @@ pub use serde_json::Value;
 pub use file::cufile_status;
 #[doc(hidden)]
 pub use npy::npy_info;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/tutorial.md")]
+struct TutorialCompiles;
