@@ -26,6 +26,7 @@ pub(super) const MARK: &str = "_kokkos";
 const FORMAT_VERSION: u64 = 1;
 /// The most metadata that one node may have. A larger file is neither written nor read.
 const MAX_BYTES: usize = 256 << 20;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 const ENDIAN: &str = if cfg!(target_endian = "big") {
     "big"
 } else {
@@ -54,6 +55,10 @@ pub(super) fn read_named(folder: &Path, name: &str) -> Result<Option<Vec<u8>>> {
             Ok(None)
         }
         Err(error) => Err(cannot("read", &path)(error)),
+        // Some editors start a file with a byte-order mark, which Python passes over too.
+        Ok(_) if text.starts_with(BYTE_ORDER_MARK) => {
+            Ok(Some(text.split_off(BYTE_ORDER_MARK.len())))
+        }
         Ok(_) => Ok(Some(text)),
     }
 }

@@ -35,7 +35,15 @@ fn read_object(folder: &Path, name: &str) -> Result<Option<Map<String, Value>>> 
 /// The array or group of Zarr v2 in `folder`, if there is one.
 pub(super) fn read(folder: &Path) -> Result<Option<Node>> {
     let mut node = if let Some(array) = read_object(folder, ARRAY)? {
-        convert_array(&Value::Object(array))
+        let array = Value::Object(array);
+        if !matches!(array["order"].as_str(), Some("C" | "F")) {
+            return Err(damaged(format!(
+                "{} has the order {}, which is neither \"C\" nor \"F\"",
+                folder.join(ARRAY).display(),
+                array["order"]
+            )));
+        }
+        convert_array(&array)
     } else if read_object(folder, GROUP)?.is_some() {
         json!({"zarr_format": 3, "node_type": "group"})
     } else {

@@ -21,7 +21,7 @@ fn version_2_is_read_in_any_order_of_axes_and_bytes(space: &Space, folder: &Path
         "compressor": null, "filters": null, "fill_value": null}"#;
     fs::write(folder.join(".zgroup"), r#"{"zarr_format": 2}"#)?;
     fs::write(folder.join("names/.zarray"), array.replace(">i2", "<U5"))?;
-    fs::write(folder.join("t/.zarray"), array)?;
+    fs::write(folder.join("t/.zarray"), format!("\u{feff}{array}"))?;
     fs::write(
         folder.join("t/.zattrs"),
         r#"{"_ARRAY_DIMENSIONS": ["y", "x"], "least": -Infinity}"#,
@@ -35,6 +35,8 @@ fn version_2_is_read_in_any_order_of_axes_and_bytes(space: &Space, folder: &Path
     assert_error(store.info("names"), InvalidData, &["<U5"]);
     let loaded = Store::open(folder.join("t/.zarray"))?.load::<i16, 2>(space, "")?;
     assert_eq!(loaded.to_vec()?, [0, 0, 1, 3, 0, 0, 2, 256]);
+    fs::write(folder.join("t/.zarray"), array.replace("\"F\"", "\"f\""))?;
+    assert_error(store.info("t"), InvalidData, &["order \"f\""]);
     // It is somebody else's, so no save replaces it.
     assert_error(
         Checkpoint::new(folder).save(space)?.wait(),
