@@ -110,7 +110,7 @@ impl<'a> Plate<'a> {
                 &[self.side; 2],
                 &ArrayOptions::new().axes(["y", "x"]),
             )?
-            .slice_region(
+            .region_from_subview(
                 "temperature",
                 self.first(),
                 self.u.slice(self.grid.inner())?,

@@ -23,7 +23,7 @@ use std::path::Path;
 /// #[derive(Clone, Copy, Element)]
 /// struct Particle { position: [f32; 2], charge: f32 }
 /// let particles = View::<Particle>::zeros(&space, "particles", [100])?;
-/// VtkPoints::of_structs(&particles, "position")?.save(&path)?;
+/// VtkPoints::from_structs(&particles, "position")?.save(&path)?;
 /// # Ok::<(), kokkos::Error>(())
 /// ```
 #[derive(Clone)]
@@ -58,7 +58,7 @@ impl VtkPoints {
 
     /// Points with a copy of all the fields of these `structs`. The one named `position` says where
     /// each is.
-    pub fn of_structs<T: Element>(structs: &ViewRef<T>, position: &str) -> Result<Self> {
+    pub fn from_structs<T: Element>(structs: &ViewRef<T>, position: &str) -> Result<Self> {
         let mut fields = Fields::default();
         fields.add("", structs)?;
         let points = Self::with_positions(structs, fields.arrays(), position)?;
@@ -75,7 +75,7 @@ impl VtkPoints {
         let Some(given) = arrays.iter().find(|array| array.name == name) else {
             let names = Vec::from_iter(arrays.iter().map(|array| &array.name));
             return Err(refuse(format!(
-                "give `VtkPoints::of_structs` one of its fields {names:?}"
+                "give `VtkPoints::from_structs` one of its fields {names:?}"
             )));
         };
         if given.dtype.kind != Kind::Float || !(1..=3).contains(&given.components) {

@@ -140,20 +140,20 @@ impl<'a> Checkpoint<'a> {
     /// let options = ArrayOptions::new().axes(["x"]);
     /// let mut checkpoint = Checkpoint::new(&path);
     /// for (row, name) in ["density", "energy"].into_iter().enumerate() {
-    ///     checkpoint = checkpoint.slice_array(name, state.slice((row, ..))?, &options)?;
+    ///     checkpoint = checkpoint.array_from_subview(name, state.slice((row, ..))?, &options)?;
     /// }
     /// checkpoint.save(&space)?.wait()?;
     /// assert_eq!(Store::open(&path)?.load::<i32, 1>(&space, "energy")?.to_vec()?, [4, 5, 6]);
     /// # Ok::<(), kokkos::Error>(())
     /// ```
-    pub fn slice_array<T: Element, const N: usize>(
+    pub fn array_from_subview<T: Element, const N: usize>(
         self,
         name: &str,
         slice: SubView<'a, T, N>,
         options: &ArrayOptions,
     ) -> Result<Self> {
         self.zeros::<T>(name, &slice.extents(), options)?
-            .slice_region(name, [0; N], slice)
+            .region_from_subview(name, [0; N], slice)
     }
 
     /// Adds an array of zeros, whose parts [`region`](Self::region) can set.
@@ -221,7 +221,7 @@ impl<'a> Checkpoint<'a> {
     }
 
     /// As [`region`](Self::region), for a slice that no variable keeps.
-    pub fn slice_region<T: Element, const N: usize>(
+    pub fn region_from_subview<T: Element, const N: usize>(
         mut self,
         name: &str,
         first: [usize; N],

@@ -78,7 +78,7 @@ fn a_struct_is_a_group_with_an_array_for_each_field(space: &Space, folder: &Path
         );
 
         Checkpoint::update(&path)
-            .slice_region("p", [3, 1], rows.slice([0..1, 0..2])?)?
+            .region_from_subview("p", [3, 1], rows.slice([0..1, 0..2])?)?
             .save(space)?;
         let mut part = View::<Particle, 2>::zeros(space, "part", [1, 4])?;
         Store::open(&path)?.read_region(space, "p", [3, 0], &mut part)?;

@@ -52,10 +52,10 @@ fn what_could_not_be_shown_is_refused(space: &Space, folder: &Path) -> Outcome {
     assert_error(
         VtkPoints::new(&structs),
         InvalidArgument,
-        &["of_structs", "\"position\""],
+        &["from_structs", "\"position\""],
     );
     assert_error(
-        VtkPoints::of_structs(&structs, "position")?.field("u", &u),
+        VtkPoints::from_structs(&structs, "position")?.field("u", &u),
         ShapeMismatch,
         &["3"],
     );
@@ -85,7 +85,7 @@ fn python_reads_our_images_and_points_with_vtk() -> Outcome {
     VtkPoints::new(&flat)?
         .field("mass", &masses)?
         .save(path("flat.vtp"))?;
-    VtkPoints::of_structs(&structs, "position")?.save(path("structs.vtp"))?;
+    VtkPoints::from_structs(&structs, "position")?.save(path("structs.vtp"))?;
     VtkPoints::new(&flat.slice(..0)?)?.save(path("none.vtp"))?;
     run_python(include_str!("paraview.py"), "read", folder.path());
     Ok(())

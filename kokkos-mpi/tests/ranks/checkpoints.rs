@@ -65,7 +65,7 @@ fn checkpoint_of<'a>(
     options: &ArrayOptions,
 ) -> kokkos::Result<Checkpoint<'a>> {
     let checkpoint = Checkpoint::new(path).zeros::<Cell>("u", &SHAPE, options)?;
-    checkpoint.slice_region("u", first_of(grid), u.slice(grid.inner())?)
+    checkpoint.region_from_subview("u", first_of(grid), u.slice(grid.inner())?)
 }
 
 fn loaded(space: &Space, path: &Path) -> kokkos::Result<Vec<Cell>> {
@@ -103,7 +103,7 @@ fn subdomains_need_not_line_up_with_chunks(world: &Communicator, space: &Space) 
         set(space, &grid, &mut u, 9)?;
         let mut update = Checkpoint::update(&path);
         if world.rank() == world.size() - 1 {
-            update = update.slice_region("u", first_of(&grid), u.slice(grid.inner())?)?;
+            update = update.region_from_subview("u", first_of(&grid), u.slice(grid.inner())?)?;
         }
         update.save_together(world, space)?.wait()?;
         let [top, left] = world.all_gather(first_of(&grid))?[world.size() - 1];
