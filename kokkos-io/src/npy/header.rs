@@ -91,12 +91,12 @@ fn structure_of(dtype: &DType, swapped: &mut Vec<bool>) -> Result<Structure> {
             let mut members = Vec::new();
             let mut offset = 0;
             for field in fields {
-                // Padding is a field with no name.
-                if !field.name.is_empty() {
+                // Padding, and text that no struct could ask for, are passed over.
+                if let Ok(structure) = structure_of(&field.dtype, swapped) {
                     members.push(Member {
                         name: field.name.clone(),
                         offset,
-                        structure: structure_of(&field.dtype, swapped)?,
+                        structure,
                     });
                 }
                 offset += field.dtype.num_bytes().unwrap_or(0);

@@ -213,7 +213,8 @@ impl Array {
             // A save writes every chunk. Other writers leave out those that have only the fill value.
             if self.has_all_chunks {
                 return Err(damaged(format!(
-                    "chunk {} is missing",
+                    "chunk {} is missing; if Python set it to zeros, which removes its file, set any \
+                     attribute of the array from Python too",
                     self.path(index).display()
                 )));
             }

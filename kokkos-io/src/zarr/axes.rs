@@ -20,9 +20,9 @@ pub(super) fn names(
     let view = parts.last().copied().unwrap_or("root");
     let owner_of_inner = field.path.last().map_or(view, String::as_str);
     let name = |axis: usize| match given.and_then(|given| given.get(axis)) {
-        Some(name) => name.clone(),
-        None if axis < rank => format!("{view}_axis{axis}"),
-        None => format!("{owner_of_inner}_axis{axis}"),
+        Some(name) if !name.is_empty() => name.clone(),
+        _ if axis < rank => format!("{view}_axis{axis}"),
+        _ => format!("{owner_of_inner}_axis{axis}"),
     };
     (0..rank + field.inner.len()).map(name).collect()
 }
@@ -49,6 +49,11 @@ impl Extents {
         for (axis, &extent) in axes.iter().zip(shape) {
             let entry = self.0.entry((group.into(), axis.clone()));
             let (known, first) = entry.or_insert((extent, array.into()));
+            if *known != extent && first == array {
+                return Err(invalid(format!(
+                    "two of its axes are named `{axis}`; give each its own name"
+                )));
+            }
             if *known != extent {
                 return Err(invalid(format!(
                     "its axis `{axis}` has the extent {extent}, but that of `{first}` has {known}, \

@@ -40,6 +40,7 @@ impl ArrayOptions {
 
     /// Names the axes, which xarray calls dimensions. By default those of an array `u` are `u_axis0`,
     /// `u_axis1` and so on. If the elements hold arrays, further names may follow for those.
+    /// An empty name leaves its axis with the default.
     #[must_use]
     pub fn axes(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self {

@@ -29,7 +29,11 @@ impl Piece {
     pub(super) fn check_shape(&self, shape: &[usize]) -> Result<()> {
         let Area { first, extents } = &self.area;
         let inner = &extents[extents.len() - self.column.inner_rank..];
-        let message = if !self.area.lies_within(shape) {
+        let message = if extents.len() != shape.len() {
+            format!(
+                "a view of {extents:?} has other axes than the array's shape of {shape:?}; `reshape` it"
+            )
+        } else if !self.area.lies_within(shape) {
             format!(
                 "a view of {extents:?} at {first:?} does not lie within the array's shape of {shape:?}"
             )

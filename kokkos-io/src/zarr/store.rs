@@ -131,7 +131,9 @@ impl Store {
     fn array(&self, name: &str) -> Result<Array> {
         let (folder, node) = self.node(name)?;
         if !node.is_array() {
-            return Err(self.no_such("array", name));
+            return Err(self.no_such("array", name).context(format!(
+                "`{name}` is a group, so name one of its arrays, or load it as the struct that has those as fields"
+            )));
         }
         Array::open(&folder, &node)
             .map_err(|error| error.context(format!("cannot use the array in {}", folder.display())))
@@ -179,9 +181,18 @@ impl Store {
     }
 
     /// The name of the array that holds each field of the elements of `name`, which are `T`s.
-    fn arrays_of<T: Element>(name: &str) -> Result<Vec<(String, Field)>> {
+    fn arrays_of<T: Element>(&self, name: &str) -> Result<Vec<(String, Field)>> {
         let name = parts(name)?.join("/");
-        let fields = Structure::of::<T>().fields().into_iter();
+        let fields = Structure::of::<T>().fields();
+        let is_struct = fields.iter().any(|field| !field.path.is_empty());
+        if is_struct && self.node(&name)?.1.is_array() {
+            return Err(invalid(format!(
+                "`{name}` in {} is one array, but a view of structs or tuples needs a group with an \
+                 array for each field",
+                self.place.path.display()
+            )));
+        }
+        let fields = fields.into_iter();
         Ok(fields
             .map(|field| (field.name_in(&name, "/"), field))
             .collect())
@@ -202,7 +213,7 @@ impl Store {
         };
         // Every field is checked before any memory is taken. `read` checks that they agree.
         let mut extents = [0; N];
-        for (array, field) in Self::arrays_of::<T>(name)? {
+        for (array, field) in self.arrays_of::<T>(name)? {
             let info = self.info(&array)?;
             let checked = field
                 .dtype
@@ -223,7 +234,7 @@ impl Store {
         name: &str,
         view: &mut ViewRef<T, N>,
     ) -> Result<Transfer> {
-        for (array, field) in Self::arrays_of::<T>(name)? {
+        for (array, field) in self.arrays_of::<T>(name)? {
             let shape = self.info(&array)?.shape;
             if shape != field.shape_in(&view.extents()) {
                 let message = format!(
@@ -249,7 +260,7 @@ impl Store {
     ) -> Result<Transfer> {
         let elements = Elements::of(view);
         let mut loads = Vec::new();
-        for (name, field) in Self::arrays_of::<T>(name)? {
+        for (name, field) in self.arrays_of::<T>(name)? {
             let attempt = format!(
                 "cannot read array `{name}` of {} into view `{}`",
                 self.place.path.display(),

@@ -163,6 +163,14 @@ fn wrong_elements_and_axes_are_explained(space: &Space, folder: &Path) -> Outcom
         InvalidArgument,
         &["axis `x`", "`r` has 4"],
     );
+    assert_error(
+        new()?.zeros::<u8>("a", &[2, 3], &named(&["y", "y"])),
+        InvalidArgument,
+        &["two of its axes"],
+    );
+    new()?
+        .zeros::<u8>("a", &[2, 3], &named(&["", ""]))
+        .map(drop)?;
     let deep = View::<[u8; 2], 8>::zeros(space, "deep", [1; 8])?;
     assert_error(
         new()?.array("a", &deep, &ArrayOptions::new()),
@@ -189,6 +197,17 @@ fn wrong_elements_and_axes_are_explained(space: &Space, folder: &Path) -> Outcom
         store.read_region(space, "r", [0], &mut pairs),
         ShapeMismatch,
         &["arrays of [2]"],
+    );
+
+    assert_error(
+        store.load::<(f64, f64), 1>(space, "r"),
+        InvalidArgument,
+        &["is one array"],
+    );
+    assert_error(
+        store.info("other"),
+        InvalidArgument,
+        &["is a group", "other/a"],
     );
 
     // A `bool` within a struct is checked like any other.

@@ -186,6 +186,8 @@ fn python_opens_ours_in_xarray_and_we_read_what_it_derives() -> Outcome {
         (cut.extents(), cut.get([3, 20])?, cut.get([4, 0])?),
         ([8, 21], 0.0, 84.0)
     );
+    let edited = Store::open(folder.path().join("ours"))?.load::<f32, 2>(&space, "plain")?;
+    assert_eq!(edited.to_vec()?, [0.0; 13 * 21]);
     let wider = Store::open(folder.path().join("wider"))?.load::<f64, 2>(&space, "")?;
     assert_eq!(wider.get([12, 20])?, 272.0);
     Ok(())

@@ -64,5 +64,8 @@ else:
     derived = ours[["t"]].isel(y=slice(0, 8)).load()
     derived.t[:4] = 0
     derived.to_zarr(f"{folder}/cut", consolidated=False)
+    edited = zarr.open_array(f"{folder}/ours/plain", mode="a")
+    edited[:] = 0
+    edited.attrs["edited"] = True
     source = zarr.open_array(f"{folder}/ours/t", mode="r")
     zarr.create_array(f"{folder}/wider", data=values.astype("f8"), attributes=dict(source.attrs))

@@ -25,7 +25,7 @@ else:
         np.save(file, "a second array")
     np.save(f"{folder}/half.npy", cube.astype("f2"))
     np.save(f"{folder}/complex.npy", np.array([1 + 2j], ">c8"))
-    records = np.zeros((2, 3), [("extra", "u1"), ("velocity", ">f8", (4,)), ("id", "<i2")], order="F")
+    records = np.zeros((2, 3), [("extra", "u1"), ("name", "U4"), ("velocity", ">f8", (4,)), ("id", "<i2")], order="F")
     records["velocity"] = cube
     records["id"] = [[1, 2, 3], [4, 5, 6]]
     np.save(f"{folder}/records.npy", records)

@@ -168,7 +168,7 @@ fn a_failure_on_one_rank_is_one_on_all_and_publishes_nothing(
     assert_error(
         save(usual()?.zeros::<u8>("a", &[rank / 2], &ArrayOptions::new())?),
         InvalidArgument,
-        &["rank 2", "`a`"],
+        &["rank 2", "`/a`"],
     );
     let corner = u.slice((..1, ..1))?;
     assert_error(

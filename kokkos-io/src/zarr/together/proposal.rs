@@ -112,17 +112,19 @@ impl Merged {
 
     fn add(&mut self, rank: usize, node: ProposedNode) -> Result<()> {
         let name = node.parts.join("/");
-        let differs = |what: &str| {
+        let differs = |what: &str, cure: &str| {
             invalid(format!(
-                "rank {rank} gives {what} of `{name}` differently from an earlier rank; give the \
-                 same on all, or give it on only one"
+                "rank {rank} gives {what} of `/{name}` differently from an earlier rank; {cure}"
             ))
         };
         let change: &mut Change = self.changes.entry(node.parts.clone()).or_default();
         if let Some(array) = node.new_array.map(Node)
             && *change.new_array.get_or_insert_with(|| array.clone()) != array
         {
-            return Err(differs("the shape, the type or the options"));
+            return Err(differs(
+                "the shape, the type or the options",
+                "add the whole array with `zeros`, and each rank's part as a region",
+            ));
         }
         let attributes: Map<String, Value> =
             serde_json::from_str(&node.attributes).map_err(unreadable)?;
@@ -133,7 +135,10 @@ impl Merged {
                 .or_insert_with(|| value.clone())
                 != value
             {
-                return Err(differs(&format!("the attribute `{key}`")));
+                return Err(differs(
+                    &format!("the attribute `{key}`"),
+                    "give the same on all, or give it on only one",
+                ));
             }
         }
         let regions = self.regions.entry(node.parts).or_default();
