@@ -225,7 +225,6 @@ mod tests {
     }
 
     #[test]
-    #[cfg(feature = "cuda")]
     #[ignore = "needs a CUDA GPU"]
     fn poisson_converges_to_the_same_bits_on_cuda() {
         let (gpu, matrix) = (Cuda::new(0).unwrap().into(), Matrix::poisson(17));
