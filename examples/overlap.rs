@@ -75,7 +75,7 @@ fn compare(
     parts: &[Space],
     mut work: impl FnMut(&[Space]) -> Result<()>,
 ) -> Result<()> {
-    let mut milliseconds = |instances: &[Space]| {
+    let mut milliseconds = |instances: &[Space]| -> Result<f64> {
         let mut best = Duration::MAX;
         for _ in 0..5 {
             let start = Instant::now();
@@ -83,12 +83,10 @@ fn compare(
             instances.iter().try_for_each(Space::fence)?;
             best = best.min(start.elapsed());
         }
-        Result::Ok(best.as_secs_f64() * 1e3)
+        Ok(best.as_secs_f64() * 1e3)
     };
-    let (one, several) = (
-        milliseconds(std::slice::from_ref(space))?,
-        milliseconds(parts)?,
-    );
+    let one = milliseconds(std::slice::from_ref(space))?;
+    let several = milliseconds(parts)?;
     println!(
         "{name}: {one:.2} ms on one instance, {several:.2} ms on {}: {:.2}x",
         parts.len(),

@@ -104,7 +104,21 @@ impl fmt::Debug for Error {
 
 impl std::error::Error for Error {}
 
-/// With this, `?` works on the calls of `std::fs` too.
+/// Without the conversion below, rustc infers the error of a closure from the `?` after its call.
+/// Programs rely on that, which is why the conversion needs a feature.
+///
+/// ```
+/// let twice = || {
+///     let space = kokkos::Threads::with_threads(1)?;
+///     Ok(2 * kokkos::ExecutionSpace::concurrency(&space))
+/// };
+/// assert_eq!(twice()?, 2);
+/// # Ok::<(), kokkos::Error>(())
+/// ```
+#[cfg(all(doctest, not(feature = "io-error")))]
+struct ClosuresNeedNoErrorType;
+
+/// With the feature `io-error`, which `kokkos-io` turns on, `?` works on the calls of `std::fs` too.
 ///
 /// ```
 /// fn settings() -> kokkos::Result<String> {
@@ -112,6 +126,7 @@ impl std::error::Error for Error {}
 /// }
 /// assert_eq!(settings().unwrap_err().kind(), kokkos::ErrorKind::Io);
 /// ```
+#[cfg(feature = "io-error")]
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
         Self::new(ErrorKind::Io, error.to_string())
