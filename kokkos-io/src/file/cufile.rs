@@ -9,13 +9,18 @@ use crate::failure::system;
 use kokkos::__private::companion::env;
 use kokkos::{Error, ErrorKind, Result};
 use libloading::Library;
-use std::ffi::{c_int, c_void};
+use regex::bytes::Regex;
+use std::ffi::{c_int, c_uint, c_void};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 const FILE_NAME: &str = "libcufile.so.0";
 /// This exists while the kernel driver of GPUDirect Storage is loaded.
 const KERNEL_DRIVER: &str = "/proc/driver/nvidia-fs";
+/// Where cuFile looks for its settings by default.
+const SETTINGS: &str = "/etc/cufile.json";
+/// The bit of `CU_FILE_P2P_SUPPORTED` among the features.
+const PEER_TO_PEER: c_uint = 1 << 4;
 /// `CU_FILE_HANDLE_TYPE_OPAQUE_FD`.
 const FILE_DESCRIPTOR_KIND: c_int = 1;
 
@@ -24,6 +29,20 @@ const FILE_DESCRIPTOR_KIND: c_int = 1;
 struct Status {
     error: c_int,
     cuda_error: c_int,
+}
+
+/// `CUfileDrvProps_t`.
+#[repr(C)]
+#[derive(Default)]
+struct Properties {
+    versions: [c_uint; 2],
+    sizes: [usize; 2],
+    /// A bit for each kind of storage that has a direct path.
+    direct_storage: c_uint,
+    modes: c_uint,
+    features: c_uint,
+    /// Later versions have added fields here, so this leaves room for more.
+    rest: [c_uint; 32],
 }
 
 /// `CUfileDescr_t`, for a file descriptor.
@@ -48,6 +67,7 @@ type ReadOrWrite = unsafe extern "C" fn(*mut c_void, *mut c_void, usize, i64, i6
 struct Api {
     path: PathBuf,
     open_driver: unsafe extern "C" fn() -> Status,
+    get_properties: Option<unsafe extern "C" fn(*mut Properties) -> Status>,
     register: unsafe extern "C" fn(*mut *mut c_void, *mut Description) -> Status,
     deregister: unsafe extern "C" fn(*mut c_void),
     read: ReadOrWrite,
@@ -67,6 +87,10 @@ impl Api {
             Ok(Self {
                 path,
                 open_driver: *library.get("cuFileDriverOpen")?,
+                get_properties: library
+                    .get("cuFileDriverGetProperties")
+                    .ok()
+                    .map(|found| *found),
                 register: *library.get("cuFileHandleRegister")?,
                 deregister: *library.get("cuFileHandleDeregister")?,
                 read: *library.get("cuFileRead")?,
@@ -115,6 +139,29 @@ impl Api {
         )))
     }
 
+    /// Starts cuFile's driver, unless that has been tried.
+    fn start(&self) -> Result<()> {
+        static DRIVER: OnceLock<Result<()>> = OnceLock::new();
+        // SAFETY: the call has no preconditions.
+        DRIVER
+            .get_or_init(|| check("start", unsafe { (self.open_driver)() }))
+            .clone()
+    }
+
+    /// Whether cuFile says that it can bypass host memory for some storage.
+    fn has_direct_path(&self) -> Result<bool> {
+        self.start()?;
+        let Some(get_properties) = self.get_properties else {
+            return Ok(false);
+        };
+        let mut properties = Properties::default();
+        // SAFETY: the call only fills in the struct, which is at least as large as its own.
+        check("tell its properties", unsafe {
+            get_properties(&mut properties)
+        })?;
+        Ok(properties.direct_storage != 0 || properties.features & PEER_TO_PEER != 0)
+    }
+
     /// The library, which is looked for only once.
     fn get() -> Result<&'static Self> {
         static API: OnceLock<Result<Api>> = OnceLock::new();
@@ -122,16 +169,39 @@ impl Api {
     }
 }
 
-/// Fails unless cuFile is worth trying. Without its kernel driver it is slow to start, and only
-/// stages copies.
+/// Whether the machine is set up for one of cuFile's direct paths: with its kernel driver, or in its
+/// settings, with PCI's peer-to-peer transfers or with RDMA.
+fn may_have_direct_path() -> bool {
+    let settings = env::path("CUFILE_ENV_PATH_JSON").unwrap_or(SETTINGS.into());
+    let settings = std::fs::read(settings).unwrap_or_default();
+    // The file is JSON with comments, in which such lines often stand behind `//`.
+    let turned_on = Regex::new(
+        r#"(?m-u)^[^/\n]*("use_pci_p2pdma"\s*:\s*true|"rdma_dev_addr_list"\s*:\s*\[\s*")"#,
+    );
+    Path::new(KERNEL_DRIVER).exists()
+        || matches!(env::switch("CUFILE_USE_PCIP2PDMA"), Ok(Some(true)))
+        || turned_on.expect("the pattern is valid").is_match(&settings)
+}
+
+/// Fails unless cuFile is worth using. With no direct path, it only stages copies as we do.
 pub(super) fn is_promising() -> Result<()> {
-    if Path::new(KERNEL_DRIVER).exists() || env::path("KOKKOS_CUFILE").is_some() {
-        return Ok(());
-    }
-    Err(unavailable(
-        "the GPUDirect Storage driver (nvidia-fs) is not loaded; install it to bypass host memory"
-            .into(),
-    ))
+    static ANSWER: OnceLock<Result<()>> = OnceLock::new();
+    let ask = || {
+        if env::path("KOKKOS_CUFILE").is_some() {
+            return Ok(());
+        }
+        // cuFile takes seconds to answer, and leaves a log in the current directory. So it is asked
+        // only where it might say yes.
+        if may_have_direct_path() && Api::get()?.has_direct_path()? {
+            return Ok(());
+        }
+        Err(unavailable(
+            "cuFile has no direct path to the GPU; load the GPUDirect Storage driver (nvidia-fs), or \
+             turn on `use_pci_p2pdma` in cufile.json"
+                .into(),
+        ))
+    };
+    ANSWER.get_or_init(ask).clone()
 }
 
 /// Where cuFile is, and whether it can bypass host memory.
@@ -165,7 +235,7 @@ fn check(attempt: &str, status: Status) -> Result<()> {
 }
 
 impl Registered {
-    /// As [`new`](Self::new), but it does not even load cuFile unless that [`is_promising`].
+    /// As [`new`](Self::new), but it fails unless cuFile [`is_promising`].
     pub(super) fn if_promising(path: &Path, writes: bool) -> Result<Self> {
         is_promising()?;
         Self::new(path, writes)
@@ -173,14 +243,8 @@ impl Registered {
 
     /// Opens the file at `path` once more, and registers it. The first call starts cuFile's driver.
     pub(super) fn new(path: &Path, writes: bool) -> Result<Self> {
-        static DRIVER: OnceLock<Result<()>> = OnceLock::new();
         let api = Api::get()?;
-        let started = DRIVER.get_or_init(|| {
-            // SAFETY: the call has no preconditions.
-            let status = unsafe { (api.open_driver)() };
-            check("start", status)
-        });
-        started.clone()?;
+        api.start()?;
 
         let file = open_uncached(path, writes).map_err(|error| {
             unavailable(format!("cuFile needs O_DIRECT, which fails here: {error}"))

@@ -171,7 +171,7 @@ impl File {
         match &self.0.cufile {
             Ok(_) if cufile::is_promising().is_ok() => "cuFile accepted the file",
             Ok(_) => {
-                "cuFile accepted the file, but may stage its copies, since nvidia-fs is not loaded"
+                "cuFile accepted the file, but may stage its copies, since it has no direct path"
             }
             Err(why) => why,
         }

@@ -47,16 +47,24 @@ const STAGING_LIBRARY: &str = r#"
         return copy("cuMemcpyDtoH_v2", staged, data + skip, len) ? -5011 : pwrite(handle, staged, len, at);
     }"#;
 
-/// Runs the present test in a child whose cuFile is built from `source`.
-fn again_with_library(source: &str) -> Outcome {
+/// A folder with a cuFile that is built from `source`.
+fn library_from(source: &str) -> std::io::Result<tempfile::TempDir> {
     let folder = tempfile::tempdir()?;
     std::fs::write(folder.path().join("mock.c"), source)?;
     assert_succeeds(
         Command::new("cc")
-            .args(["-shared", "-fPIC", "-o", "mock.so", "mock.c", "-ldl"])
+            .args(["-shared", "-fPIC", "-o", "libcufile.so.0", "mock.c", "-ldl"])
             .current_dir(&folder),
     );
-    assert_succeeds(child("", folder.path()).env("KOKKOS_CUFILE", folder.path().join("mock.so")));
+    Ok(folder)
+}
+
+/// Runs the present test in a child with such a cuFile.
+fn again_with_library(source: &str) -> Outcome {
+    let folder = library_from(source)?;
+    assert_succeeds(
+        child("", folder.path()).env("KOKKOS_CUFILE", folder.path().join("libcufile.so.0")),
+    );
     Ok(())
 }
 
@@ -88,6 +96,62 @@ fn auto_falls_back_when_cufile_cannot_register_the_file() -> Outcome {
         &["5030"],
     );
     assert_eq!((file.len()?, folder.join("new").exists()), (20, false));
+    Ok(())
+}
+
+/// It has a direct path to the kinds of storage in `DIRECT`, and says when it is started.
+const ANSWERING_LIBRARY: &str = r#"
+    #include <stdio.h>
+    #include <stdlib.h>
+    typedef struct { int error, cuda_error; } Status;
+    typedef struct { unsigned versions[2]; size_t sizes[2]; unsigned status; } Properties;
+    Status cuFileDriverOpen(void) { fputs("started\n", stderr); return (Status){0, 0}; }
+    Status cuFileDriverGetProperties(Properties* all) { all->status = atoi(getenv("DIRECT")); return (Status){0, 0}; }
+    Status cuFileHandleRegister(void) { return (Status){0, 0}; }
+    void cuFileHandleDeregister(void) {}
+    void cuFileRead(void) {}
+    void cuFileWrite(void) {}"#;
+
+#[test]
+fn auto_asks_cufile_about_paths_that_need_no_kernel_driver() -> Outcome {
+    if let Some(folder) = folder_of_child() {
+        eprintln!("{:?}", File::create(folder.join("data"))?.route());
+        return Ok(());
+    }
+    let folder = library_from(ANSWERING_LIBRARY)?;
+    let settings = folder.path().join("cufile.json");
+    let has_driver = std::path::Path::new("/proc/driver/nvidia-fs").exists();
+    let unasked = if has_driver {
+        "started\nDirect\n"
+    } else {
+        "Compat\n"
+    };
+    let cases = [
+        (
+            r#"{"properties": {"use_pci_p2pdma": true}}"#,
+            "16",
+            "started\nDirect\n",
+        ),
+        (
+            r#""rdma_dev_addr_list": [ "10.0.0.1" ]"#,
+            "0",
+            "started\nCompat\n",
+        ),
+        (
+            "// \"use_pci_p2pdma\": true\n\"rdma_dev_addr_list\": [ ]",
+            "16",
+            unasked,
+        ),
+    ];
+    for (text, direct, expected) in cases {
+        std::fs::write(&settings, text)?;
+        let output = child("", folder.path())
+            .env("LD_LIBRARY_PATH", folder.path())
+            .env("CUFILE_ENV_PATH_JSON", &settings)
+            .env("DIRECT", direct)
+            .output()?;
+        assert_eq!(String::from_utf8(output.stderr)?, expected, "{text}");
+    }
     Ok(())
 }
 
