@@ -100,9 +100,7 @@ fn io_verifies(memory: &str) {
     let json = report(
         "threads",
         folder,
-        &format!(
-            "io data {sizes} --order Random --memory Host --o-direct --fsync --keep --repeats 2"
-        ),
+        &format!("io data {sizes} --order Random --o-direct --fsync --keep --repeats 2"),
     );
     assert_eq!(
         (
@@ -125,7 +123,7 @@ fn io_verifies(memory: &str) {
 
 #[test]
 fn io_verifies_in_host_memory() {
-    io_verifies("host");
+    io_verifies("Host");
 }
 
 #[test]
