@@ -23,6 +23,7 @@ struct OpenMeeting {
     _keeps_engine: Arc<()>,
 }
 
+#[doc(hidden)]
 impl Ranks for Communicator {
     fn meeting(&self) -> Result<Box<dyn Meeting>> {
         self.0.engine.while_running(|running| {

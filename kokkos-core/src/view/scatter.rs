@@ -21,6 +21,7 @@ plain_struct! {
     }
 }
 
+#[doc(hidden)]
 // SAFETY: it is `repr(C)`, and has three words.
 unsafe impl Element for FixedSum {
     const IS_FIXED_SUM: bool = true;
