@@ -90,7 +90,8 @@ impl Dtype {
     /// The error for an array of the type `stored`, and a view of this one.
     pub(crate) fn mismatch(self, stored: &str) -> Error {
         invalid(format!(
-            "the array holds {stored}, but the view holds {self}; use a view of its type, and convert in a kernel"
+            "the array holds {stored}, but the view holds {self}; use a view of its type, \
+             and convert in a kernel"
         ))
     }
 }

@@ -235,7 +235,8 @@ impl RawComm {
             Request(request).end().await?;
         }
         let Ok(total) = c_int::try_from(lengths.iter().sum::<u64>()) else {
-            let message = "the ranks have over 2 GiB of attributes and regions together; give large attributes on only one";
+            let message = "the ranks have over 2 GiB of attributes and regions together; give \
+                           large attributes on only one";
             return Err(Error::new(ErrorKind::InvalidArgument, message));
         };
         let counts = Vec::from_iter(lengths.iter().map(|&len| len as c_int));

@@ -146,7 +146,8 @@ fn the_same_kernels_on_other_elements_get_their_own_dependencies() {
                 )?;
                 let mut total = totals.slice_mut((target,))?;
                 parallel_reduce_into("sum", gpu.range(0..LEN), Sum, kernel!(|i| a[i]), &mut total)?;
-                let (first, last) = (b.slice(500..)?, totals.slice(1..)?);
+                let first = b.slice(500..)?;
+                let last = totals.slice(1..)?;
                 let combine = kernel!(|i| c[i] = first[i] + last[0]);
                 parallel_for("combine", gpu.range(0..200), combine)?;
                 gpu.fence()?;

@@ -258,8 +258,8 @@ impl<'a, Chunks: Iterator<Item = Chunk<'a>>> Writer<'a, Chunks> {
 /// needed.
 ///
 /// # Safety
-/// The pieces may be read until this returns, or until it finishes `reading`. Each piece lies within its array, and
-/// has its type.
+/// The pieces may be read until this returns, or until it finishes `reading`. Each piece lies
+/// within its array, and has its type.
 pub(super) unsafe fn write(
     writes: &[ArrayWrite<'_>],
     limits: Limits,

@@ -78,7 +78,8 @@ impl Store {
             None if is_vacant(&folder) => return Ok(None),
             None if version_2::read(&folder)?.is_some() => None,
             None => {
-                let unknown = "it is no folder with a zarr.json, .zarray or .zgroup, so no Zarr array or group";
+                let unknown = "it is no folder with a zarr.json, .zarray or .zgroup, so no \
+                               Zarr array or group";
                 let why = signature::describe(&folder).unwrap_or(unknown);
                 return Err(damaged(format!("cannot open {shown}: {why}")));
             }
@@ -132,7 +133,8 @@ impl Store {
         let (folder, node) = self.node(name)?;
         if !node.is_array() {
             return Err(self.no_such("array", name).context(format!(
-                "`{name}` is a group, so name one of its arrays, or load it as the struct that has those as fields"
+                "`{name}` is a group, so name one of its arrays, or load it as the struct that \
+                 has those as fields"
             )));
         }
         Array::open(&folder, &node)

@@ -10,7 +10,7 @@ use std::path::Path;
 suite!(
     version_2_is_read_in_any_order_of_axes_and_bytes,
     a_shard_larger_than_the_budget_is_read_with_its_checksums,
-    the_bare_nan_of_python_is_read_and_kept,
+    a_bare_nan_is_read_and_kept,
     other_formats_are_named_with_their_cure,
 );
 
@@ -77,7 +77,7 @@ fn a_shard_larger_than_the_budget_is_read_with_its_checksums(
     Ok(())
 }
 
-fn the_bare_nan_of_python_is_read_and_kept(space: &Space, folder: &Path) -> Outcome {
+fn a_bare_nan_is_read_and_kept(space: &Space, folder: &Path) -> Outcome {
     let path = folder.join("state");
     let checkpoint = Checkpoint::new(&path).attribute("", "missing", "placeholder")?;
     checkpoint

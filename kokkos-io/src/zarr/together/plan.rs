@@ -139,7 +139,8 @@ fn check_disjoint(array: &str, parcels: &[Parcel]) -> Result<()> {
             if common.len() > 0 {
                 return Err(invalid(format!(
                     "ranks {} and {} both give element {:?} of `{array}`; add it with `zeros`, give \
-                     each rank's cells as a region without their ghosts, and give what all ranks have on only one",
+                     each rank's cells as a region without their ghosts, and give what all \
+                     ranks have on only one",
                     earlier.peer, parcel.peer, common.first
                 )));
             }
