@@ -51,7 +51,7 @@ macro_rules! functions {
                 grids.output[[j, i]] = $value as f32;
             });
             parallel_for("function", grids.space.md_range([0..16, 0..SIDE]), body)
-        }, 1.6)),*]
+        }, 2.0)),*]
     };
 }
 

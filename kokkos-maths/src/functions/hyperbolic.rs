@@ -8,8 +8,8 @@ use super::pair::{exact_product, normalised, pair, plus, rounded, square_root};
 
 #[inline(always)]
 pub(crate) fn sinh(x: Float) -> Float {
+    let power = stage!(precise_exp(pair(x.abs(), 0.0)));
     let size = stage!({
-        let power = precise_exp(pair(x.abs(), 0.0));
         if x.abs() < EXP_NEGLIGIBLE {
             // This is exp(x) - exp(-x), in a form in which nothing cancels.
             let excess = less_one(power);
