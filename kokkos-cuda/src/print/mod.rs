@@ -122,7 +122,8 @@ pub(crate) fn whole_program(
     source + &entry_point(program, profile, variant, entry)
 }
 
-/// All of the library that a launch needs but the approximate functions, with room for faults of so many words.
+/// All of the library that a launch needs but the approximate functions, with room for faults
+/// of so many words.
 fn library(program: &Program, profile: &Profile, variant: Variant, fault_words: usize) -> String {
     let mut source = serial_library_with(program, fault_words);
     source += &format!("constexpr int THREADS = {};\n\n", variant.block_threads());
