@@ -143,6 +143,11 @@ impl Field {
         parts.join(separator)
     }
 
+    /// The name that messages give the field, as Rust would write it: `position.x`.
+    pub(crate) fn dotted_name(&self) -> String {
+        self.path.join(".")
+    }
+
     /// The extents of its numbers, in a view of these `extents`.
     pub(crate) fn shape_in(&self, extents: &[usize]) -> Vec<usize> {
         let inner = self.inner.iter().map(|axis| axis.extent);

@@ -3,7 +3,7 @@
 mod header;
 mod rearrange;
 
-use crate::element::Structure;
+use crate::element::{Field, Structure};
 use crate::failure::invalid;
 use crate::replace::replace_file;
 use crate::{File, signature};
@@ -103,7 +103,7 @@ pub fn npy_info(path: &Path) -> Result<Option<(Vec<usize>, String)>> {
     match header.structure {
         Structure::Number(dtype) => Ok(Some((header.shape, dtype.to_string()))),
         records => {
-            let names = Vec::from_iter(records.fields().iter().map(|field| field.name_in("", ".")));
+            let names = Vec::from_iter(records.fields().iter().map(Field::dotted_name));
             let shown = path.display();
             Err(invalid(format!(
                 "{shown} has records with the fields {names:?}; save the one to inspect by itself"

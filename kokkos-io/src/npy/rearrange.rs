@@ -37,7 +37,7 @@ pub(super) fn match_fields<T: Element, const N: usize>(
         let stored = all_stored[position].clone();
         let in_context = |error: Error| match &wanted.path[..] {
             [] => error,
-            _ => error.context(format!("in field `{}`", wanted.name_in("", "."))),
+            _ => error.context(format!("in field `{}`", wanted.dotted_name())),
         };
         let reading = wanted
             .dtype
@@ -61,14 +61,14 @@ pub(super) fn match_fields<T: Element, const N: usize>(
 }
 
 fn missing(wanted: &Field, stored: &[Field]) -> Error {
-    let names = Vec::from_iter(stored.iter().map(|field| field.name_in("", ".")));
+    let names = Vec::from_iter(stored.iter().map(Field::dotted_name));
     let has = match stored {
         [only] if only.path.is_empty() => format!("plain {}", only.dtype),
         _ => format!("the fields {names:?}"),
     };
     let needs = match &wanted.path[..] {
         [] => format!("plain {}", wanted.dtype),
-        _ => format!("a field `{}`", wanted.name_in("", ".")),
+        _ => format!("a field `{}`", wanted.dotted_name()),
     };
     invalid(format!("it has {has}, but the view needs {needs}"))
 }
