@@ -56,16 +56,19 @@ fn share_cpus(own: &[u8], other: &[u8]) -> bool {
 /// Says so if the launcher has bound the ranks, which have these `masks`, to a core each, and so left
 /// most of the machine idle. Open MPI does that by default for up to two ranks.
 fn warn_of_idle_cpus(masks: &[u8]) {
+    // One core may count as two CPUs.
+    let has_one_core = allowed_cpus().len() <= 2;
+    let has_chosen = matches!(requested_threads(), Ok(Some(_)));
+    if !has_one_core || has_chosen {
+        return;
+    }
     let mut union: CpuMask = [0; MASK_BYTES];
     for (position, byte) in masks.iter().enumerate() {
         union[position % MASK_BYTES] |= byte;
     }
     let used: usize = union.iter().map(|byte| byte.count_ones() as usize).sum();
     let reachable = reachable_cpu_count();
-    // One core may count as two CPUs.
-    let has_one_core = allowed_cpus().len() <= 2;
-    let has_chosen = matches!(requested_threads(), Ok(Some(_)));
-    if has_one_core && 2 * used <= reachable && !has_chosen {
+    if 2 * used <= reachable {
         eprintln!(
             "kokkos: the ranks on this machine are bound to {used} of its {reachable} CPUs; to use \
              all, give mpirun `--bind-to none`, or srun `--cpus-per-task`"
