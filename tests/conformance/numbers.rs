@@ -132,6 +132,68 @@ fn exact_float_operations(space: &Subject) -> Outcome {
     Ok(())
 }
 
+/// Pairs of 53-bit integers whose quotient is as near as can be to the midpoint of two `f64`s.
+fn hard_quotients(count: usize) -> Vec<[f64; 2]> {
+    const DIGITS: std::ops::Range<u64> = 1 << 52..1 << 53;
+    let at_the_ends = (0..200).flat_map(|k| [DIGITS.start + 1 + 2 * k, DIGITS.end - 1 - 2 * k]);
+    let scattered =
+        (1u64..).map(|k| k.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 11 | DIGITS.start | 1);
+    let mut hard = Vec::new();
+    for divisor in at_the_ends.chain(scattered) {
+        // Newton's steps give the inverse modulo 2^64.
+        let mut inverse = divisor;
+        for _ in 0..5 {
+            inverse = inverse.wrapping_mul(2u64.wrapping_sub(divisor.wrapping_mul(inverse)));
+        }
+        for (miss, shift) in [(1i64, 53), (-1, 53), (3, 53), (1, 54), (-1, 54), (-3, 54)] {
+            // The product of this odd number and the divisor misses a multiple of 2^shift by `miss`.
+            let midpoint = inverse.wrapping_mul(miss as u64) % (1 << 54) | 1 << 53;
+            let product = midpoint as i128 * divisor as i128 - miss as i128;
+            let dividend = (product >> shift) as u64;
+            if product % (1 << shift) == 0 && DIGITS.contains(&dividend) {
+                hard.push([dividend as f64, divisor as f64]);
+            }
+        }
+        hard.push([DIGITS.start as f64, divisor as f64]);
+        if hard.len() >= count {
+            break;
+        }
+    }
+    hard
+}
+
+/// A GPU shares one reciprocal among quotients, and has other ways for zeros and extreme sizes.
+fn quotients_are_rounded_correctly_at_every_size(space: &Subject) -> Outcome {
+    let exponents = [
+        -1074, -1040, -1023, -1022, -970, -962, -961, -960, -56, 0, 1, 960, 1016, 1017, 1022, 1023,
+    ];
+    let scaled = |digits: f64, exponent: i32| {
+        digits / 2f64.powi(52) * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2)
+    };
+    let mut inputs = hard_quotients(*sizes(space, 3000, [200_000]).last().unwrap());
+    for [dividend, divisor] in inputs.clone().into_iter().step_by(inputs.len() / 20) {
+        for [above, below] in pairs(&exponents) {
+            inputs.push([scaled(dividend, above), scaled(divisor, below)]);
+        }
+    }
+    assert_agrees!(space, inputs, |pair| {
+        let [a, b] = pair;
+        let zero = a * 0.0;
+        [
+            a / b,
+            -a / b,
+            a / -b,
+            b / a,
+            zero / b,
+            -zero / b,
+            zero / -b,
+            -zero / -b,
+            a / zero,
+        ]
+    });
+    Ok(())
+}
+
 fn powi_squares_and_multiplies(space: &Subject) -> Outcome {
     let data = noise(500);
     let x = view_of(space, "x", &data);
@@ -188,5 +250,6 @@ suite!(
     signed_integers,
     unsigned_integers,
     exact_float_operations,
+    quotients_are_rounded_correctly_at_every_size,
     powi_squares_and_multiplies,
 );

@@ -135,6 +135,16 @@ __forceinline__ int leading_zeros(unsigned long long word) { return __clzll((lon
 __forceinline__ unsigned reverse_bits(unsigned word) { return __brev(word); }
 __forceinline__ unsigned long long reverse_bits(unsigned long long word) { return __brevll(word); }
 
+// About 20 bits of the reciprocal of `a`. `divide.cu` starts from this only on the architectures
+// for which the assembler has been seen to divide by the same steps.
+//
+// This is the compiler's own name for `rcp.approx.ftz.f64`, which a later one might not have. Inline
+// PTX would always work, but the compiler never merges two copies of that.
+#if __CUDA_ARCH__ >= 750 && __CUDA_ARCH__ <= 1210 && __CUDACC_VER_MAJOR__ <= 13
+#define HAS_ROUGH_RECIPROCAL 1
+__forceinline__ double rough_reciprocal(double a) { return __nvvm_rcp_approx_ftz_d(a); }
+#endif
+
 // The upper 64 bits of a 128-bit product.
 __forceinline__ long long high_product(long long a, long long b) { return __mul64hi(a, b); }
 __forceinline__ unsigned long long high_product(unsigned long long a, unsigned long long b) {

@@ -1,7 +1,7 @@
 //! The definitions of values.
 //!
 //! Where C++'s operator does not mean what Rust's does, as on signed overflow, the line calls a
-//! function of `integers.cu`, `floats.cu` or `complex.cu`.
+//! function of `integers.cu`, `floats.cu`, `divide.cu` or `complex.cu`.
 
 use super::function::FunctionPrinter;
 use super::types::{part_suffix, primitive_fields};
@@ -187,6 +187,7 @@ impl FunctionPrinter<'_> {
             Arithmetic::Add if needs_wrapping => "wrapping_add",
             Arithmetic::Sub if needs_wrapping => "wrapping_sub",
             Arithmetic::Mul if needs_wrapping => "wrapping_mul",
+            Arithmetic::Div if self.is_general_division(left, right, ty) => "real::divide",
             Arithmetic::Rem if is_float => "real::rem",
             Arithmetic::Shl => "wrapping_shl",
             Arithmetic::Shr => "wrapping_shr",
@@ -198,6 +199,13 @@ impl FunctionPrinter<'_> {
             }
         };
         format!("rust::{function}({})", self.list(&[left, right]))
+    }
+
+    /// Whether a division is one for `divide.cu`. The compiler has shorter ways with some literals,
+    /// as in `x / 2.0` and `1.0 / x`, which it finds only in the operator.
+    fn is_general_division(&self, dividend: Value, divisor: Value, ty: &Type) -> bool {
+        let is_f64 = matches!(ty, Type::Number(Number::Float(8)));
+        is_f64 && !self.literals.contains_key(&dividend) && !self.literals.contains_key(&divisor)
     }
 
     fn compare(&self, comparison: Comparison, left: Value, right: Value) -> String {
