@@ -143,6 +143,34 @@ fn a_grid_reduces_its_last_axis_first(space: &Subject) -> Outcome {
     Ok(())
 }
 
+/// A GPU puts the identity in place of the cells that a box lacks.
+fn cells_that_equal_the_identity_are_still_found(space: &Subject) -> Outcome {
+    for [rows, columns] in sizes(
+        space,
+        [7, 41],
+        [[1, 1], [129, 130], [1500, 1001], [3, 700_001]],
+    ) {
+        let cells = || space.md_range([2..rows + 2, 3..columns + 3]);
+        let worst = kernel!(|_i, _j| (f64::INFINITY, i32::MIN, f32::NEG_INFINITY, 1u64));
+        let found = parallel_reduce("worst", cells(), (MinLoc, MaxLoc, Max, Sum), worst)?;
+        let first = [2, 3];
+        let count = (rows * columns) as u64;
+        let expected = (
+            Some((f64::INFINITY, first)),
+            Some((i32::MIN, first)),
+            f32::NEG_INFINITY,
+            count,
+        );
+        assert_eq!(found, expected);
+
+        let last = [rows + 1, columns + 2];
+        let corner = kernel!(|i, j| -1.0 - (last[0] - i + last[1] - j) as f64);
+        let found = parallel_reduce("corner", cells(), MaxLoc, corner)?;
+        assert_eq!(found, Some((-1.0, last)));
+    }
+    Ok(())
+}
+
 fn bad_boxes_and_overruns(space: &Subject) -> Outcome {
     let mut a = View::<u8, 2>::zeros(space, "a", [40, 50])?;
     assert_error(
@@ -209,6 +237,7 @@ suite!(
     ranks_1_and_6,
     a_stencil_in_either_layout,
     a_grid_reduces_its_last_axis_first,
+    cells_that_equal_the_identity_are_still_found,
     bad_boxes_and_overruns,
     a_boundary_runs_while_the_interior_is_held,
 );

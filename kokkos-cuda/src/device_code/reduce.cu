@@ -23,7 +23,10 @@ __forceinline__ P warp_tree(Joining joining, P tree, int width, int present) {
 #pragma unroll
   for (int distance = 1; distance < LANES; distance *= 2) {
     P right = shuffle_down(tree, distance);
-    if (threadIdx.x % (2 * distance) == 0 && distance * width < present) {
+    // Only the lanes that hold a left child need to join. An exact reducer is one of the library's,
+    // which cannot fail, so all lanes may join and spare the branch.
+    bool joins = (R::EXACT && !IS_BULKY<P>) || threadIdx.x % (2 * distance) == 0;
+    if (joins && distance * width < present) {
       tree = R::join(joining, tree, right);
     }
   }
@@ -101,8 +104,8 @@ __forceinline__ void deliver_total(const Work& work, const P& tree) {
   if (Kernel::WRITES && work.sink.mailbox) {
     gpu::fence_system();
   }
-  // The reducer of a box is `Padded`, whose flag is no part of the result.
-  if constexpr (RANK > 1) {
+  // The flag of a padded tree is no part of the result.
+  if constexpr (IS_PADDED<R>) {
     deliver<typename R::Inner>(work.sink, tree._0);
   } else {
     deliver<R>(work.sink, tree);
@@ -141,9 +144,8 @@ struct Level {
 // Joins the `tree` that thread 0 has with those of the other blocks, of which there are so few that
 // the last block has a thread for each. Those wait for the trees to be published, which takes half
 // as many trips to memory as counting arrivals does. Only one block waits, so the others can all run.
-template <class Kernel, class P>
+template <class Kernel, class R, class P>
 __forceinline__ void join_few_blocks(Joining joining, const Work& work, Level<P> level, P& tree) {
-  using R = typename Kernel::Reducer;
   if (level.count > 1) {
     // The host takes the total as word that the writes of all blocks are done.
     bool orders_writes = Kernel::WRITES && work.sink.mailbox;
@@ -181,9 +183,8 @@ __forceinline__ void join_few_blocks(Joining joining, const Work& work, Level<P>
 // For example, 2500 blocks make groups of 1024, 1024 and 452. The last to arrive of each goes on,
 // and those three make one group. The last of them has the total. Which blocks these are varies
 // from run to run, but the tree does not.
-template <class Kernel, class P>
+template <class Kernel, class R, class P>
 __forceinline__ void join_many_blocks(Joining joining, const Work& work, Level<P> level, P& tree) {
-  using R = typename Kernel::Reducer;
 #pragma unroll 1
   while (level.count > 1) {
     u32 group = level.position / GROUP;
@@ -215,11 +216,11 @@ __forceinline__ void join_many_blocks(Joining joining, const Work& work, Level<P
   }
 }
 
-template <class Kernel, class P>
+template <class Kernel, class R, class P>
 __forceinline__ void join_blocks(Joining joining, const Work& work, Level<P> level, P& tree) {
   if constexpr (Kernel::HAS_FEW_BLOCKS) {
-    join_few_blocks<Kernel>(joining, work, level, tree);
+    join_few_blocks<Kernel, R>(joining, work, level, tree);
   } else {
-    join_many_blocks<Kernel>(joining, work, level, tree);
+    join_many_blocks<Kernel, R>(joining, work, level, tree);
   }
 }

@@ -173,23 +173,19 @@ struct BoxSweep {
     P tree{};
 #pragma unroll 1
     for (u64 n = 0; n >> levels == 0; ++n) {
-      if constexpr (R::EXACT) {
-        tree = R::join(joining, tree, subtree(n));
-      } else {
-        tree = subtree(n);
-        int level = 0;
+      tree = subtree(n);
+      int level = 0;
 #pragma unroll 1
-        while (n >> level & 1) {
-          if (lane() < LINES) {
-            tree = R::join(joining, waiting[level], tree);
-          }
-          if (++level == strip_level) {
-            tree = join_lines(tree);
-          }
+      while (n >> level & 1) {
+        if (lane() < LINES) {
+          tree = R::join(joining, waiting[level], tree);
         }
-        if (lane() < LINES && level < levels) {
-          waiting[level] = tree;
+        if (++level == strip_level) {
+          tree = join_lines(tree);
         }
+      }
+      if (lane() < LINES && level < levels) {
+        waiting[level] = tree;
       }
     }
     return tree;
@@ -209,19 +205,39 @@ struct BoxSweep {
     return join_in_turn(height, height_of(WARPS), of_warp);
   }
 
-  // Gives warp 0 the tree of this block's steps, of which each warp has 2^`levels`.
-  __forceinline__ P block_tree(const typename Kernel::Bound& bound, int levels) const {
+  // The position of this warp's first step, if each warp has 2^`levels`.
+  __forceinline__ u64 first_step(int levels) const {
     u64 first_warp = u64(gridDim.y > 1 ? blockIdx.y : blockIdx.x) * WARPS;
     u64 first = (first_warp + warp_in_block()) << levels;
     if (gridDim.y > 1) {
       first += u64(blockIdx.x) << strip_height();
     }
+    return first;
+  }
+
+  // Gives warp 0 the tree of this block's steps, of which each warp has 2^`levels`.
+  __forceinline__ P block_tree(const typename Kernel::Bound& bound, int levels) const {
+    u64 first = first_step(levels);
     P tree = join_in_turn(0, levels, [&](u64 n) {
       P step = step_tree(bound, first + n);
-      return !R::EXACT && strip_height() == 0 ? join_lines(step) : step;
+      return strip_height() == 0 ? join_lines(step) : step;
     });
-    tree = join_warps(levels, tree);
-    return R::EXACT && warp_in_block() == 0 ? join_lines(tree) : tree;
+    return join_warps(levels, tree);
+  }
+
+  // Gives thread 0 the result of the same steps, for an exact reducer. There the identity can stand
+  // for padding, so the joins need no flags.
+  __forceinline__ auto block_total(const typename Kernel::Bound& bound, int levels) const {
+    u64 first = first_step(levels);
+    typename Inner::Partial own[1] = {Inner::identity(joining)};
+#pragma unroll 1
+    for (u64 n = 0; n >> levels == 0; ++n) {
+      P step = step_tree(bound, first + n);
+      if (step._1) {
+        own[0] = Inner::join(joining, own[0], step._0);
+      }
+    }
+    return tile_tree<Inner, 1>(joining, own, THREADS);
   }
 
   // Stores this block's `tree`, which has `height`, among the `parts` of its strip. The block that
@@ -259,33 +275,47 @@ struct BoxSweep {
   }
 };
 
-template <class Kernel>
-__forceinline__ void run_launch(const Launch& launch, const Work& work,
-                                const typename Kernel::Captures& captures) {
-  using R = typename Kernel::Reducer;
-  using P = typename R::Partial;
-  using Sweep = BoxSweep<Kernel>;
-  Sweep sweep{launch, {launch.reporting, &work.reducer}};
-  int levels = rust::trailing_zeros(work.tiles_per_block);
-  P tree;
-  Kernel::bind(launch, captures,
-               [&](const auto& bound) { tree = sweep.block_tree(bound, levels); });
+// Gives what `sweep_block` makes of the kernel's bound captures.
+template <class Kernel, class P, class SweepBlock>
+__forceinline__ P run_block(const Launch& launch, const typename Kernel::Captures& captures,
+                            SweepBlock sweep_block) {
+  P result;
+  Kernel::bind(launch, captures, [&](const auto& bound) { result = sweep_block(bound); });
   // `bind` ends by adding private copies to their views. The block must not arrive before that.
   if constexpr (Kernel::HAS_PRIVATES) {
     gpu::sync_block();
   }
+  return result;
+}
 
-  // The parts and their counters come before those of the levels above them.
-  Level<P> level{(P*)work.partials, work.arrivals, gridDim.x, blockIdx.x};
+template <class Kernel>
+__forceinline__ void run_launch(const Launch& launch, const Work& work,
+                                const typename Kernel::Captures& captures) {
+  using R = typename Kernel::Reducer;
+  using Sweep = BoxSweep<Kernel>;
+  Sweep sweep{launch, {launch.reporting, &work.reducer}};
+  int levels = rust::trailing_zeros(work.tiles_per_block);
   if constexpr (R::EXACT) {
-    level.count *= gridDim.y;
-    level.position += blockIdx.y * gridDim.x;
-  } else if constexpr (Kernel::HAS_PARTS) {
-    if (!sweep.join_parts(level.trees, level.arrivals, levels + height_of(WARPS), tree)) {
-      return;
+    using P = typename R::Inner::Partial;
+    P total = run_block<Kernel, P>(
+        launch, captures, [&](const auto& bound) { return sweep.block_total(bound, levels); });
+    // Any order will do, so the parts of a strip count as blocks like all others.
+    u32 position = blockIdx.y * gridDim.x + blockIdx.x;
+    Level<P> level{(P*)work.partials, work.arrivals, gridDim.x * gridDim.y, position};
+    join_blocks<Kernel, typename R::Inner>(sweep.joining, work, level, total);
+  } else {
+    using P = typename R::Partial;
+    P tree = run_block<Kernel, P>(
+        launch, captures, [&](const auto& bound) { return sweep.block_tree(bound, levels); });
+    // The parts and their counters come before those of the levels above them.
+    Level<P> level{(P*)work.partials, work.arrivals, gridDim.x, blockIdx.x};
+    if constexpr (Kernel::HAS_PARTS) {
+      if (!sweep.join_parts(level.trees, level.arrivals, levels + height_of(WARPS), tree)) {
+        return;
+      }
+      level.trees += u64(gridDim.x) * gridDim.y * Sweep::LINES;
+      level.arrivals += gridDim.x;
     }
-    level.trees += u64(gridDim.x) * gridDim.y * Sweep::LINES;
-    level.arrivals += gridDim.x;
+    join_blocks<Kernel, R>(sweep.joining, work, level, tree);
   }
-  join_blocks<Kernel>(sweep.joining, work, level, tree);
 }

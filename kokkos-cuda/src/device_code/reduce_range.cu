@@ -120,5 +120,5 @@ __forceinline__ void run_launch(const Launch& launch, const Work& work,
     gpu::sync_block();
   }
   Level<P> level{(P*)work.partials, work.arrivals, gridDim.x, blockIdx.x};
-  join_blocks<Kernel>(joining, work, level, tree);
+  join_blocks<Kernel, R>(joining, work, level, tree);
 }

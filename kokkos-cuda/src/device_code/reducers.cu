@@ -5,7 +5,7 @@
 // and for the user's own reducers.
 //
 //   Partial    P
-//   EXACT      whether every order of joins gives the same result
+//   EXACT      whether every order of joins gives the same result, with any identities among them
 //   identity   the result for no values
 //   lift       the result for one value, given its index
 //   join       the result for two neighbouring spans of values, given theirs
@@ -207,9 +207,12 @@ struct ExtremeLoc : Plain<P, P> {
   static P join(Joining, P left, P right) {
     auto left_key = key<MAX>(left.value_);
     auto right_key = key<MAX>(right.value_);
-    bool right_wins =
+    bool is_right_better =
         right_key < left_key || (right_key == left_key && precedes(right.index_, left.index_));
-    return {right_wins ? right.value_ : left.value_, right_wins ? right.index_ : left.index_, true};
+    // The identity must lose even a tie, since a real value can equal its own.
+    bool right_wins = right.found_ & (!left.found_ | is_right_better);
+    return {right_wins ? right.value_ : left.value_, right_wins ? right.index_ : left.index_,
+            bool(left.found_ | right.found_)};
   }
 };
 
@@ -273,3 +276,8 @@ struct Padded {
                                : (left._1 ? left : right);
   }
 };
+
+template <class R>
+constexpr bool IS_PADDED = false;
+template <class R, class P>
+constexpr bool IS_PADDED<Padded<R, P>> = true;
