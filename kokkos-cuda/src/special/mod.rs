@@ -111,11 +111,6 @@ impl<T: From<Prepared>> Forms<T> {
         }
     }
 
-    /// Whether every launch like this one gets the same form, whatever came before it.
-    pub(crate) fn is_settled(&self, launch: &Launch<'_>) -> bool {
-        work_if_special(&self.kernel, self.specialising, launch).is_none()
-    }
-
     /// The form that runs this launch. A small launch finds it with no lock.
     #[inline]
     pub(crate) fn get(&self, launch: &Launch<'_>, body: &dyn AnyBody) -> Result<&T> {

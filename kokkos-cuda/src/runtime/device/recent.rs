@@ -1,7 +1,8 @@
-//! What has been decided about a thread's recent small launches.
+//! What has been decided about a thread's recent launches.
 //!
 //! A time loop repeats its launches with other floats. Those have the same outline, and on the same
-//! views they have the same variant and grid too. In a batch the driver is hardly called, so working
+//! views they have the same variant and grid too. They also fit the same special form, since that
+//! fixes only integers and the alignment of views. In a batch the driver is hardly called, so working
 //! these out anew would be much of a launch's time.
 
 use crate::argument::{Reduce, encode_header};
@@ -140,11 +141,11 @@ pub(super) unsafe fn with_decided<T>(
         [Some(known), _] if known.key == key => &known.decided,
         [_, Some(known)] if known.key == key => &known.decided,
         _ => {
-            let (entry, is_settled) = device.kernels.entry(launch, body, reduce)?;
+            let entry = device.kernels.entry(launch, body, reduce)?;
             // SAFETY: the caller's promise.
             let decided = unsafe { Decided::new(device, entry, launch, body)? };
             // The sizes of a team's scratch are no part of the key.
-            if is_settled && launch.scratch.is_empty() {
+            if launch.scratch.is_empty() {
                 pair.swap(0, 1);
                 &remember(&mut pair[0], Remembered { key, decided }).decided
             } else {

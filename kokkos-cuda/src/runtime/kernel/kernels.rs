@@ -80,17 +80,16 @@ impl Kernels {
         })
     }
 
-    /// The form of a kernel that suits `launch`, and whether it will suit all launches like that.
-    /// It lives as long as the process, as its code does.
+    /// The form of a kernel that suits `launch`, and so any other with the same integers and
+    /// views. It lives as long as the process, as its code does.
     #[inline]
     pub(crate) fn entry(
         &self,
         launch: &Launch<'_>,
         body: &dyn AnyBody,
         reduce: Option<&Reduce<'_>>,
-    ) -> Result<(&'static Entry, bool)> {
-        let forms = self.forms(launch, body, reduce)?;
-        Ok((forms.get(launch, body)?, forms.is_settled(launch)))
+    ) -> Result<&'static Entry> {
+        self.forms(launch, body, reduce)?.get(launch, body)
     }
 
     /// The first call for a kernel lowers it.
