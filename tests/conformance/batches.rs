@@ -253,6 +253,44 @@ fn a_fault_in_a_long_loop_is_that_of_its_own_step(space: &Subject) -> Outcome {
     Ok(())
 }
 
+/// A GPU collects no faults from a sequence whose checks are all proven.
+fn faults_keep_their_kernels_among_sequences_that_cannot_fail(space: &Subject) -> Outcome {
+    let x = ramp(space, "x")?;
+    let mut y = ramp(space, "y")?;
+    for round in 0..3 * ROUNDS {
+        let fails = round % 4 == 3;
+        {
+            let _batch = space.batch();
+            parallel_for(
+                "double",
+                space.range(0..LEN),
+                kernel!(|i| y[i] = 2.0 * x[i]),
+            )?;
+            parallel_for("raise", space.range(0..99), kernel!(|i| y[i] += 1.0))?;
+        }
+        let mut z = ramp(space, "z")?;
+        let mut w = ramp(space, "w")?;
+        {
+            let _batch = space.batch();
+            // The same kernel is safe in most rounds, and passes the end of its view in the others.
+            let end = LEN - 1 + usize::from(fails);
+            parallel_for("shift", space.range(0..end), kernel!(|i| z[i] = y[i + 1]))?;
+            parallel_for(
+                "guard",
+                space.range(0..9),
+                kernel!(|i| {
+                    assert!(!fails || i != 4);
+                    w[i] = x[i];
+                }),
+            )?;
+        }
+        assert_faults(space, if fails { &["shift", "guard"] } else { &[] });
+    }
+    assert_eq!(y.get(7)?, 3.0);
+    assert!(space.name() == "Threads" || counts(space).replayed > 4 * ROUNDS as u64);
+    Ok(())
+}
+
 fn scans_sorts_fills_and_copies_keep_their_order(space: &Subject) -> Outcome {
     let counts = same_in_a_batch(space, |space| {
         let mut keys = View::<u32>::zeros(space, "keys", [LEN])?;
@@ -390,6 +428,7 @@ suite!(
     a_part_that_faults_does_not_stop_the_others,
     a_fault_before_an_awaited_result_is_reported_every_time,
     a_fault_in_a_long_loop_is_that_of_its_own_step,
+    faults_keep_their_kernels_among_sequences_that_cannot_fail,
     scans_sorts_fills_and_copies_keep_their_order,
     independent_kernels_run_side_by_side_and_a_result_waits_for_them,
     working_memory_may_grow_while_work_is_held,

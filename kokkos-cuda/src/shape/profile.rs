@@ -5,8 +5,8 @@ use super::exchange::Exchange;
 use super::limits::{self, ACCESS_BYTES, MAX_INLINE_CAPTURE_BYTES, MAX_THREADS, WARP_SIZE};
 use super::tiling::{Block, Tiler};
 use kokkos_core::backend::Launch;
-use kokkos_ir::analyse::cost_per_index;
-use kokkos_ir::program::{Program, ReducerId};
+use kokkos_ir::analyse::{cost_per_index, effects_of_functions};
+use kokkos_ir::program::{Coverage, Program, ReducerId};
 use kokkos_ir::syntax::{Math, TeamSyntax, Usage};
 use kokkos_ir::{Refusal, Type};
 
@@ -56,6 +56,8 @@ pub(crate) struct Profile {
     /// How many views receive a result.
     pub(crate) targets: usize,
     pub(crate) tiler: Tiler,
+    /// Whether a launch may have a fault.
+    pub(crate) can_fail: bool,
     /// Whether nothing could show in which order its tiles are taken.
     pub(super) is_reversible: bool,
     /// Whether it can share a launch with other kernels.
@@ -140,6 +142,7 @@ impl Profile {
             partial_size,
             targets,
             tiler: Tiler::of(program),
+            can_fail: can_fail(program),
             is_reversible: kind == LaunchKind::For && is_self_contained,
             is_fusible,
             staged,
@@ -353,6 +356,19 @@ impl Profile {
         };
         (MAX_THREADS / WARP_SIZE + heights) * self.partial_size
     }
+}
+
+/// If the fast box is the whole launch, the checks that the fast body lacks pass wherever they run.
+fn can_fail(program: &Program) -> bool {
+    if program.assumptions.coverage == Coverage::Partial || program.syntax.team.is_some() {
+        return true;
+    }
+    let mut functions = vec![program.fast_body.unwrap_or(program.body)];
+    for reducer in &program.reducers {
+        functions.extend(reducer.combiner.functions());
+    }
+    let effects = effects_of_functions(program);
+    functions.iter().any(|function| effects[function.0].fails)
 }
 
 fn staged_views(program: &Program) -> Vec<Staged> {

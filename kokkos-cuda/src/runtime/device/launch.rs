@@ -73,6 +73,7 @@ impl Instance {
             accesses: launch.accesses,
             is_awaited: reduce.is_some_and(|reduce| reduce.mailbox.is_some()),
             is_brief,
+            can_fail: profile.can_fail,
             part: decided.part.as_ref(),
         };
         let work = |mut submission: Submission<'_>| {

@@ -10,6 +10,8 @@
 //! - Otherwise the next graph may run before the host has looked. So the records are on the device,
 //!   and the graph's last node moves them into a *ring* of the host's, and clears the claims. A
 //!   *cursor* on the device counts the pieces that have run, and the host counts along.
+//!
+//! A graph whose pieces cannot fail has no such node, and is not counted.
 
 use super::fault::RECORD_WORDS;
 use crate::argument::layout;

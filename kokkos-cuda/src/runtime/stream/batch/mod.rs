@@ -200,12 +200,13 @@ impl Held {
 
 /// Whether `pieces` are likely to end sooner as a graph than on the stream.
 fn gains_from_graph(pieces: &[Piece], pace: &Pace) -> bool {
+    // A graph starts a lone kernel a little sooner. That is nothing to a long one, and is less than
+    // a further node costs.
+    if let [lone] = pieces {
+        return lone.is_brief && !Piece::need_collector(pieces);
+    }
     if pieces.iter().all(|piece| piece.is_brief) {
         return true;
-    }
-    // A lone long kernel would only have to wait for the graph's last node.
-    if pieces.len() == 1 {
-        return false;
     }
     !pace.is_slow() || Piece::can_any_overlap(pieces)
 }
@@ -244,6 +245,10 @@ unsafe fn replay(
     let has_mostly_changed =
         unsafe { replay.launch(steps, pieces, to.reporting, to.stream, to.entered)? };
     sequence.replays.advance(has_mostly_changed);
+    // Pieces that cannot fail keep the records that they would have on the stream, which stay empty.
+    if !is_awaited && !Piece::need_collector(pieces) {
+        return Ok(());
+    }
     for (position, piece) in pieces.iter_mut().enumerate() {
         let record = to.reporting.count_piece(position, is_awaited);
         if let Some(explainer) = &mut piece.explainer {

@@ -20,6 +20,8 @@ pub(crate) struct Offer<'a> {
     pub(crate) is_awaited: bool,
     /// Whether it is sure to end within some tens of microseconds.
     pub(crate) is_brief: bool,
+    /// Whether it may have a fault once it has started.
+    pub(crate) can_fail: bool,
     /// For a user's kernel that can be fused, what that takes.
     pub(crate) part: Option<&'a Part>,
 }
@@ -32,6 +34,7 @@ impl<'a> Offer<'a> {
             accesses,
             is_awaited: false,
             is_brief: bytes <= MAX_BRIEF_BYTES,
+            can_fail: false,
             part: None,
         }
     }
@@ -58,6 +61,7 @@ pub(in crate::runtime::stream) struct Piece {
     pub(super) part: Option<Part>,
     pub(super) is_awaited: bool,
     pub(super) is_brief: bool,
+    can_fail: bool,
     pub(super) link: Link,
 }
 
@@ -73,11 +77,18 @@ impl Piece {
         self.part = offer.part.cloned();
         self.is_awaited = offer.is_awaited;
         self.is_brief = offer.is_brief;
+        self.can_fail = offer.can_fail;
     }
 
     /// Whether the host waits for the result of a sequence. Only its last piece can have one.
     pub(super) fn is_last_awaited(pieces: &[Self]) -> bool {
         pieces.last().is_some_and(|last| last.is_awaited)
+    }
+
+    /// Whether a graph of `pieces` must end with the node that collects their faults. That follows
+    /// from the signature of a sequence, since no two forms of a kernel share a function.
+    pub(super) fn need_collector(pieces: &[Self]) -> bool {
+        !Self::is_last_awaited(pieces) && pieces.iter().any(|piece| piece.can_fail)
     }
 
     /// Whether a graph of `pieces` would have launches that can run side by side.

@@ -76,7 +76,7 @@ impl Replay {
             })?;
             last_nodes.resize(step.pieces.end, calls.len() - 1);
         }
-        if !is_awaited {
+        if Piece::need_collector(pieces) {
             let extents = Extents {
                 blocks: [1; 3],
                 threads: [pieces.len() as u32, 1],
