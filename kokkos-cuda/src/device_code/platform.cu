@@ -36,6 +36,19 @@ __forceinline__ void fence_device() { __threadfence(); }
 __forceinline__ void fence_system() { __threadfence_system(); }
 #endif
 
+// A load that does for the one who looks what a `fence_device` after it would. That fence would also
+// wait for the thread's own stores, which takes as long as a trip to memory.
+__forceinline__ unsigned long long load_acquiring(const volatile unsigned long long* at) {
+  unsigned long long word;
+#if __CUDA_ARCH__ >= 700
+  asm volatile("ld.acquire.gpu.u64 %0, [%1];" : "=l"(word) : "l"(at) : "memory");
+#else
+  word = *at;
+  fence_device();
+#endif
+  return word;
+}
+
 // Waits until the work before this kernel on its stream has finished, and all its writes are seen.
 // A kernel that calls this first may be started a little before then, which hides the time that
 // starting takes.

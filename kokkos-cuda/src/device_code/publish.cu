@@ -29,6 +29,8 @@ struct Published {
     }
   }
 
+  // With ACQUIRES, the caller then also sees what the writer stored before its last `fence_device`.
+  template <bool ACQUIRES = false>
   __forceinline__ P wait() const {
     u32 halves[WORDS];
     bool is_whole = false;
@@ -36,7 +38,9 @@ struct Published {
       is_whole = true;
 #pragma unroll(UNROLLED_WORDS<P>)
       for (int k = 0; k < WORDS; ++k) {
-        u64 word = words[k];
+        // One word is enough for that, and later loads would have to wait for it.
+        bool is_acquired = ACQUIRES && k == WORDS - 1;
+        u64 word = is_acquired ? gpu::load_acquiring(&words[k]) : words[k];
         halves[k] = u32(word);
         is_whole &= (word >> 32) != 0;
       }

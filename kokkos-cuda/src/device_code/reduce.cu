@@ -147,11 +147,10 @@ struct Level {
 template <class Kernel, class R, class P>
 __forceinline__ void join_few_blocks(Joining joining, const Work& work, Level<P> level, P& tree) {
   if (level.count > 1) {
-    // The host takes the total as word that the writes of all blocks are done.
-    bool orders_writes = Kernel::WRITES && work.sink.mailbox;
     auto* published = (Published<P>*)work.published;
     if (threadIdx.x == 0) {
-      if (orders_writes) {
+      // The host takes the total as word that the writes of all blocks are done.
+      if (Kernel::WRITES && work.sink.mailbox) {
         gpu::fence_device();
       }
       published[level.position].write(tree);
@@ -161,11 +160,8 @@ __forceinline__ void join_few_blocks(Joining joining, const Work& work, Level<P>
     }
     P leaves[1] = {};
     if (threadIdx.x < level.count) {
-      leaves[0] = published[threadIdx.x].wait();
+      leaves[0] = published[threadIdx.x].template wait<Kernel::WRITES>();
       published[threadIdx.x].clear();
-      if (orders_writes) {
-        gpu::fence_device();
-      }
     }
     tree = tile_tree<R, 1>(joining, leaves, level.count);
   }
