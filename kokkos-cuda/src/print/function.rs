@@ -10,13 +10,15 @@ use crate::shape::is_stored_by_warp;
 use kokkos_ir::analyse::Effects;
 use kokkos_ir::program::{CountedLoop, Function, Label, Place, Program, Root};
 use kokkos_ir::program::{Statement, Step, Value, walk};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub(super) struct FunctionPrinter<'a> {
     pub(super) program: &'a Program,
     pub(super) function: &'a Function,
     /// Those of each of the program's functions.
     pub(super) effects: &'a [Effects],
+    /// Those of this function's values that the compiler cannot work out.
+    pub(super) unknown_values: &'a HashSet<Value>,
     pub(super) types: &'a mut Types,
     pub(super) code: &'a mut Code,
     /// Whether the variant has room for a warp to exchange elements.
@@ -43,6 +45,7 @@ impl<'a> FunctionPrinter<'a> {
         program: &'a Program,
         function: &'a Function,
         effects: &'a [Effects],
+        unknown_values: &'a HashSet<Value>,
         types: &'a mut Types,
         code: &'a mut Code,
     ) -> Self {
@@ -50,6 +53,7 @@ impl<'a> FunctionPrinter<'a> {
             program,
             function,
             effects,
+            unknown_values,
             types,
             code,
             has_exchange: false,

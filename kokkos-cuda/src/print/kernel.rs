@@ -6,15 +6,18 @@ use super::types::{Types, primitive_fields};
 use super::{assumptions, literal, names, reducer};
 use crate::shape::{LaunchKind, Profile, Variant, widest_access};
 use kokkos_ir::Type;
-use kokkos_ir::analyse::{Effects, effects_of_functions};
-use kokkos_ir::program::{FunctionId, Program, TableId};
+use kokkos_ir::analyse::{Effects, effects_of_functions, unknown_values};
+use kokkos_ir::program::{FunctionId, Program, TableId, Value};
 use kokkos_ir::syntax::Write;
+use std::collections::HashSet;
 
 pub(super) struct KernelPrinter<'a> {
     program: &'a Program,
     profile: &'a Profile,
     variant: Variant,
     effects: Vec<Effects>,
+    /// Those of each function.
+    unknown_values: Vec<HashSet<Value>>,
     types: Types,
     code: Code,
 }
@@ -45,6 +48,7 @@ impl<'a> KernelPrinter<'a> {
             profile,
             variant,
             effects,
+            unknown_values: unknown_values(program),
             types: Types::default(),
             code: Code::default(),
         }
@@ -97,6 +101,7 @@ impl<'a> KernelPrinter<'a> {
             self.program,
             function,
             &self.effects,
+            &self.unknown_values[id.0],
             &mut self.types,
             &mut self.code,
         );

@@ -201,11 +201,11 @@ impl FunctionPrinter<'_> {
         format!("rust::{function}({})", self.list(&[left, right]))
     }
 
-    /// Whether a division is one for `divide.cu`. The compiler has shorter ways with some literals,
+    /// Whether a division is one for `divide.cu`. The compiler has shorter ways with some constants,
     /// as in `x / 2.0` and `1.0 / x`, which it finds only in the operator.
     fn is_general_division(&self, dividend: Value, divisor: Value, ty: &Type) -> bool {
         let is_f64 = matches!(ty, Type::Number(Number::Float(8)));
-        is_f64 && !self.literals.contains_key(&dividend) && !self.literals.contains_key(&divisor)
+        is_f64 && self.unknown_values.contains(&dividend) && self.unknown_values.contains(&divisor)
     }
 
     fn compare(&self, comparison: Comparison, left: Value, right: Value) -> String {

@@ -218,3 +218,20 @@ pub(crate) fn print(space: &Recorder) -> Result<()> {
     });
     parallel_for("print", space.range(0..N), kernel)
 }
+
+#[kokkos::function]
+fn enthalpy(pressure: f64, density: f64, gamma: f64) -> f64 {
+    gamma / (gamma - 1.0) * pressure / density
+}
+
+/// Only quotients of two unknown values go to `divide`. The compiler does better with the others.
+pub(crate) fn divisions(space: &Recorder) -> Result<()> {
+    let x = space.view::<f64, 1>()?;
+    let mut y = space.view::<f64, 1>()?;
+    let kernel = kernel!(|i| {
+        let mut density = 1.0;
+        density += x[i];
+        y[i] = enthalpy(y[i], density, 1.4) / (2.0 * 2.0) + 1.0 / density + x[i] / density;
+    });
+    parallel_for("divisions", space.range(0..N), kernel)
+}

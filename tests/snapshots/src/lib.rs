@@ -40,6 +40,7 @@ snapshots! {
     language: [
         helper, struct_elements, large_elements, enum_match, option, closure, array, stepped_loop,
         slice_chain, while_loop, labelled_loop, device_function, complex, assertion, print,
+        divisions,
     ],
     reductions: [
         dot, grid_maximum, tuple_of_reducers, own_reducer, prefix_sum, histogram, atomic_slots,
