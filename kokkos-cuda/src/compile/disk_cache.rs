@@ -67,14 +67,12 @@ fn user_cache_folder() -> Option<PathBuf> {
 impl DiskCache {
     /// The cache in `KOKKOS_CACHE_DIR`, or else in the user's cache folder.
     pub(super) fn open() -> Option<Self> {
-        let folder = match (
-            env::switch("KOKKOS_CACHE_DIR"),
-            env::path("KOKKOS_CACHE_DIR"),
-        ) {
-            (Ok(Some(false)), _) => return None,
-            // What is neither on nor off names the folder.
-            (Err(_), Some(folder)) => folder,
-            _ => user_cache_folder()?.join("kokkos"),
+        // Unlike a trace, the cache is on unless it is switched off.
+        let setting = env::path("KOKKOS_CACHE_DIR").unwrap_or_else(|| "on".into());
+        let folder = match setting.to_str().and_then(env::parse_switch) {
+            Some(true) => user_cache_folder()?.join("kokkos"),
+            Some(false) => return None,
+            None => setting,
         };
         Self::in_folder(folder, MAX_BYTES)
     }
