@@ -1,4 +1,4 @@
-//! Who may use the folders and files of a checkpoint. A save makes new ones, which take over the
+//! Who may use the folders and files that are saved. A save makes new ones, which take over the
 //! mode, the group and the access control lists of those that they replace.
 
 use crate::failure::{cannot, invalid};
@@ -114,7 +114,7 @@ pub(crate) fn inherit(_: &Path, _: &Path) -> Result<()> {
 
 /// Lets its owner remove what is in `folder`, if this process may decide that.
 #[cfg(unix)]
-pub(super) fn unprotect(folder: &Path) {
+pub(crate) fn unprotect(folder: &Path) {
     if let Ok(found) = folder.metadata() {
         try_to_allow(folder, &found, mode::OWNER_ALL);
     }
@@ -130,12 +130,12 @@ fn try_to_allow(folder: &Path, found: &Metadata, bits: u32) {
 }
 
 #[cfg(not(unix))]
-pub(super) fn unprotect(_: &Path) {}
+pub(crate) fn unprotect(_: &Path) {}
 
 /// Lets the group that may write the folder around `folder` write `folder` too, whatever our umask
 /// is. They must be able to clear it up if this process is killed.
 #[cfg(unix)]
-pub(super) fn share_like_parent(folder: &Path) {
+pub(crate) fn share_like_parent(folder: &Path) {
     use std::os::unix::fs::MetadataExt;
     let Some(Ok(parent)) = folder.parent().map(Path::metadata) else {
         return;
@@ -149,7 +149,7 @@ pub(super) fn share_like_parent(folder: &Path) {
 }
 
 #[cfg(not(unix))]
-pub(super) fn share_like_parent(_: &Path) {}
+pub(crate) fn share_like_parent(_: &Path) {}
 
 /// Extended attributes, among which Linux keeps access control lists.
 #[cfg(target_os = "linux")]

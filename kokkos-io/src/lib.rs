@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod access;
 mod claims;
 mod dtype;
 mod element;
@@ -9,6 +10,7 @@ mod npy;
 mod place;
 mod replace;
 mod signature;
+mod size;
 mod vtk;
 mod watcher;
 mod zarr;

@@ -1,8 +1,8 @@
 //! Writing a whole file, so that a failure leaves the one that was there.
 
+use crate::access;
 use crate::failure::cannot;
 use crate::place::resolve;
-use crate::zarr::access;
 use kokkos::Result;
 use std::path::Path;
 

@@ -5,7 +5,7 @@ use crate::dtype::Dtype;
 use crate::element::{Member, Structure};
 use crate::failure::{damaged, invalid, system};
 use crate::signature::{self, NUMPY};
-use crate::zarr::checked_product;
+use crate::size::checked_product;
 use kokkos::Result;
 use npyz::{DType, NpyHeader, Order};
 use std::io::Read;

@@ -1,7 +1,7 @@
 //! The shape, the type and the chunks of a stored array, as its metadata gives them.
 
-use super::grid::checked_product;
 use super::metadata::Node;
+use crate::size::checked_product;
 use serde_json::Value;
 
 /// The size of the largest element, and of a chunk's entry in the index of a shard.

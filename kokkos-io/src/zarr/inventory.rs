@@ -3,12 +3,12 @@
 //! A save removes only the files that an inventory lists, and an inventory lists only what the
 //! metadata says that a save wrote. Anything else is a reason to refuse.
 
-use super::access;
 use super::grid::Area;
 use super::info::ArrayInfo;
 use super::metadata::{FILE_NAME, Node};
 use super::names::{fold, member_name};
 use super::tree::{CHUNKS, Tree, entries, is_litter};
+use crate::access;
 use crate::failure::{cannot, invalid};
 use kokkos::{Error, Result};
 use serde_json::Value;

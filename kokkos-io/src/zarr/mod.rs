@@ -14,7 +14,6 @@
 //! A [`store`] reads the metadata, and [`load`] the chunks. After each read, the [`save_id`] shows
 //! whether the checkpoint has been replaced meanwhile.
 
-pub(crate) mod access;
 mod array;
 mod attribute;
 mod axes;
@@ -49,7 +48,6 @@ mod turn;
 mod version_2;
 
 pub use checkpoint::Checkpoint;
-pub(crate) use grid::checked_product;
 pub use info::ArrayInfo;
 pub use options::{ArrayOptions, Limits};
 pub use storable::Storable;

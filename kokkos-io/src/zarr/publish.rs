@@ -5,7 +5,6 @@
 //! and readers look there while `NAME` is missing. `turn.rs` keeps processes from saving at once,
 //! and `inventory.rs` decides what may be replaced.
 
-use super::access;
 use super::inventory::{Inventory, Purpose};
 use super::metadata::{FILE_NAME, Node};
 use super::open_files::OpenFiles;
@@ -14,6 +13,7 @@ use super::tree::{
     Tree, beside, for_each_in_parallel, is_litter, is_vacant, sweep, unless_missing,
 };
 use super::turn::Turn;
+use crate::access;
 use crate::failure::{cannot, invalid};
 use crate::file::{sync_folder, sync_parent};
 use kokkos::{Error, ErrorKind, Result};

@@ -4,9 +4,9 @@
 //! And consolidated metadata, a group's copy of all its members' metadata, is removed before it
 //! goes stale. Python then reads the members themselves.
 
-use super::access;
 use super::durable::Unsynced;
 use super::metadata::{FILE_NAME, MARK, Node, read_text};
+use crate::access;
 use crate::failure::{cannot, invalid};
 use crate::file::sync_parent;
 use kokkos::Result;

@@ -1,8 +1,8 @@
 //! Walking and removing the folders of a checkpoint. Nothing here follows a link.
 
-use super::access::unprotect;
 use super::metadata::FILE_NAME;
 use super::threads::run_on_threads;
+use crate::access::unprotect;
 use crate::failure::cannot;
 use kokkos::Result;
 use parking_lot::Mutex;

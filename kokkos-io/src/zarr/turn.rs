@@ -17,9 +17,9 @@
 //!    publish, and fails. So a wrong guess costs one save, and can never publish half a checkpoint.
 //!    For that to hold, nothing that writes to a draft may make the draft's own folder again.
 
-use super::access::{share_like_parent, unprotect};
 use super::saver::{Heartbeat, PATIENCE, Saver};
 use super::tree::{beside, entries, sweep, unless_missing};
+use crate::access::{share_like_parent, unprotect};
 use crate::failure::{cannot, invalid};
 use kokkos::{Error, ErrorKind, Result};
 use std::collections::{BTreeMap, BTreeSet};
