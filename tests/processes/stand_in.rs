@@ -114,11 +114,77 @@ fn a_step_that_recurs_is_fused_and_becomes_a_graph_of_its_true_dependencies() {
     let made = "node 0 scale_scale\n\
                 node 1 fill\n\
                 node 2 smooth\n  early after 0\n  early after 1\n\
-                node 3 collect\n  early after 2\n\
-                graph of 4\n";
-    let changed = "update 0\ngraph of 4\n";
-    let expected = [ON_THE_STREAM, ON_THE_STREAM, made, "graph of 4\n", changed];
+                graph of 3\n";
+    let changed = "update 0\ngraph of 3\n";
+    let expected = [ON_THE_STREAM, ON_THE_STREAM, made, "graph of 3\n", changed];
     assert_eq!(steps_of(&log), expected);
+}
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn a_graph_collects_faults_only_if_a_piece_can_fail() {
+    #[derive(Clone, Copy, Capture)]
+    struct Positive;
+
+    #[kokkos::function]
+    impl Reducer<f64> for Positive {
+        type Partial = f64;
+        type Output = f64;
+        fn identity(&self) -> f64 {
+            0.0
+        }
+        fn lift(&self, value: f64, _: usize) -> f64 {
+            assert!(value > 0.0);
+            value
+        }
+        fn join(&self, left: f64, right: f64) -> f64 {
+            left + right
+        }
+        fn finish(&self, total: f64) -> f64 {
+            total
+        }
+    }
+
+    let log = asked_of_driver(&[], || {
+        let gpu = Cuda::new(0)?;
+        let [a, mut b] = vectors(&gpu)?;
+        let mut total = View::<f64, 0>::zeros(&gpu, "total", [])?;
+        let _batch = gpu.batch();
+        for case in ["safe", "overrun", "gather", "assertion", "reducer", "lone"] {
+            for _ in 0..3 {
+                gpu.fence()?;
+                eprintln!("step");
+                if case != "lone" {
+                    fill(&gpu, &mut b, 1.0)?;
+                }
+                let all = gpu.range(0..LEN);
+                match case {
+                    "safe" | "overrun" => {
+                        let end = LEN - usize::from(case == "safe");
+                        parallel_for("shift", gpu.range(0..end), kernel!(|i| b[i] = a[i + 1]))?
+                    }
+                    "gather" => parallel_for(case, all, kernel!(|i| b[i] = a[b[i] as usize]))?,
+                    "reducer" => {
+                        parallel_reduce_into(case, all, Positive, kernel!(|i| b[i]), &mut total)?
+                    }
+                    _ => parallel_for("assertion", all, kernel!(|i| assert!(b[i] > 0.0)))?,
+                }
+            }
+        }
+        gpu.fence()?;
+        eprintln!("end");
+        Ok(())
+    });
+    let thirds = Vec::from_iter(steps_of(&log).into_iter().skip(2).step_by(3));
+    assert_eq!(
+        thirds[0],
+        "node 0 fill\nnode 1 shift\n  early after 0\ngraph of 2\n"
+    );
+    for third in &thirds[1..5] {
+        assert_mentions(third, &["node 2 collect\n  early after 1\ngraph of 3\n"]);
+    }
+    // A lone kernel ends sooner on the stream than with a second node.
+    assert_eq!(thirds[5], "launch assertion\n");
 }
 
 #[test]
@@ -157,17 +223,13 @@ fn the_same_kernels_on_other_elements_get_their_own_dependencies() {
         Ok(())
     });
     let steps = steps_of(&log);
-    let edges = [
-        "node 3",
-        "  early after 0\nnode 3",
-        "  early after 1\nnode 3",
-    ];
+    let edges = ["graph", "  early after 0\ngraph", "  early after 1\ngraph"];
     for (step, edge) in steps[6..9].iter().zip(edges) {
         assert_mentions(step, &[&format!("node 2 combine\n{edge}")]);
     }
     // Each kind of step keeps its graph, in which it would change nodes for another kind.
     for step in steps[9..].chunks(3) {
-        assert_eq!(step[..2], ["graph of 4\n"; 2]);
+        assert_eq!(step[..2], ["graph of 3\n"; 2]);
     }
 }
 
@@ -187,7 +249,7 @@ fn a_step_that_swaps_its_buffers_settles_into_two_graphs() {
         eprintln!("end");
         Ok(())
     });
-    assert_eq!(steps_of(&log)[5..], ["graph of 2\n"; 4]);
+    assert_eq!(steps_of(&log)[5..], ["graph of 1\n"; 4]);
 }
 
 #[test]
@@ -218,9 +280,9 @@ fn at_a_slow_pace_long_kernels_get_a_graph_only_if_they_can_overlap() {
         eprintln!("end");
         Ok(())
     });
-    // The brief kernel keeps its graph, whose second node collects faults.
-    let chain = "graph of 2\nlaunch total\nlaunch total\nlaunch total\n";
-    let fork = "graph of 2\nlaunch total\ngraph of 3\n";
+    // The brief kernel keeps its graph. The fork's third node collects faults.
+    let chain = "graph of 1\nlaunch total\nlaunch total\nlaunch total\n";
+    let fork = "graph of 1\nlaunch total\ngraph of 3\n";
     assert_eq!(steps_of(&log)[78..], [chain, fork]);
 }
 
