@@ -3,8 +3,8 @@
 // A GPU has no instruction for it. The assembler expands each division by itself into Newton's
 // steps for the reciprocal, a product and a correction. So it refines one reciprocal again for
 // every quotient that has that divisor, and it calls a long routine whenever a dividend is zero, as
-// a velocity or a slope is wherever a fluid rests. Written out here, the same steps are shared among
-// quotients and moved out of loops, and a zero costs only a branch.
+// a velocity or a slope is wherever a fluid rests. Written out here, the same steps are shared
+// among quotients and moved out of loops, and a zero costs only a branch.
 
 namespace rust::real {
 
@@ -20,7 +20,8 @@ __forceinline__ f64 refined_reciprocal(f64 divisor) {
   return ::fma(better, better_error, better);
 }
 
-// Whether the size of `a` is between about 2^-961 and 2^1017, where no step overflows or loses digits.
+// Whether the size of `a` is between about 2^-961 and 2^1017, where no step overflows or loses
+// digits.
 //
 // This takes one instruction, because it reads the upper half of `a` as an `f32`. That keeps the
 // order of sizes, and turns those beyond the upper limit into NaNs.

@@ -36,8 +36,9 @@ __forceinline__ void fence_device() { __threadfence(); }
 __forceinline__ void fence_system() { __threadfence_system(); }
 #endif
 
-// A load that does for the one who looks what a `fence_device` after it would. That fence would also
-// wait for the thread's own stores, which takes as long as a trip to memory.
+// Loads a flag, and then sees all that was written before the fence in front of that flag. A
+// `fence_device` after a plain load would do the same, but would also wait for the thread's own
+// stores, which takes as long as a trip to memory.
 __forceinline__ unsigned long long load_acquiring(const volatile unsigned long long* at) {
   unsigned long long word;
 #if __CUDA_ARCH__ >= 700
@@ -151,8 +152,8 @@ __forceinline__ unsigned long long reverse_bits(unsigned long long word) { retur
 // About 20 bits of the reciprocal of `a`. `divide.cu` starts from this only on the architectures
 // for which the assembler has been seen to divide by the same steps.
 //
-// This is the compiler's own name for `rcp.approx.ftz.f64`, which a later one might not have. Inline
-// PTX would always work, but the compiler never merges two copies of that.
+// This is the compiler's own name for `rcp.approx.ftz.f64`, which a later one might not have.
+// Inline PTX would always work, but the compiler never merges two copies of that.
 #if __CUDA_ARCH__ >= 750 && __CUDA_ARCH__ <= 1210 && __CUDACC_VER_MAJOR__ <= 13
 #define HAS_ROUGH_RECIPROCAL 1
 __forceinline__ double rough_reciprocal(double a) { return __nvvm_rcp_approx_ftz_d(a); }

@@ -143,7 +143,7 @@ struct Level {
 
 // Joins the `tree` that thread 0 has with those of the other blocks, of which there are so few that
 // the last block has a thread for each. Those wait for the trees to be published, which takes half
-// as many trips to memory as counting arrivals does. Only one block waits, so the others can all run.
+// as many trips to memory as counting arrivals does. Only one block waits, so all others can run.
 template <class Kernel, class R, class P>
 __forceinline__ void join_few_blocks(Joining joining, const Work& work, Level<P> level, P& tree) {
   if (level.count > 1) {

@@ -22,6 +22,8 @@
 // A warp takes a power of two of consecutive steps, and a block those of its warps. If that is less
 // than a strip, the y of the grid counts the *parts* of strip x, and the last block of a strip to
 // finish joins them. `shape/sweep.rs` makes the grid.
+//
+// An exact reducer takes the same steps, but needs no lines or strips, since any order will do.
 
 template <class Kernel>
 struct BoxSweep {
@@ -62,8 +64,8 @@ struct BoxSweep {
     return height;
   }
 
-  // Runs `runs` indices from `index` on, and lifts their values into `leaves`. `Own` is `Kernel`, or
-  // if that is fused, its last part.
+  // Runs `runs` indices from `index` on, and lifts their values into `leaves`. `Own` is `Kernel`,
+  // or if that is fused, its last part.
   template <class Own>
   __forceinline__ void run_indices(const typename Own::Bound& bound, Index<RANK> index, int runs,
                                    typename Inner::Partial (&leaves)[RUNS]) const {
