@@ -72,12 +72,16 @@ struct BoxSweep {
     // At the end of the axis, a kernel with no effects starts early and repeats a few indices. That
     // is much quicker than taking the rest one at a time.
     bool has_effects = Kernel::WRITES || launch.reporting.output != nullptr;
-    int repeated = has_effects ? 0 : RUNS - runs;
+    int repeated = has_effects || RUNS == 1 ? 0 : RUNS - runs;
     Index<RANK> first = index;
     first.at[RUN_AXIS] -= repeated;
     Index<RANK> last = first;
     last.at[RUN_AXIS] += RUNS - 1;
-    if (repeated + runs == RUNS && is_in_fast_box(launch, first) && is_in_fast_box(launch, last)) {
+    // A lone index is one of the launch's own. If all those are fast, the compiler is spared the
+    // second copy of the body below.
+    constexpr bool IS_ALWAYS_FAST = Own::IS_WHOLE && RUNS == 1;
+    if (IS_ALWAYS_FAST || (repeated + runs == RUNS && is_in_fast_box(launch, first) &&
+                           is_in_fast_box(launch, last))) {
       typename Own::Staged nothing_staged;
 #pragma unroll
       for (int run = 0; run < RUNS; ++run) {
