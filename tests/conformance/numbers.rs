@@ -147,7 +147,7 @@ fn hard_quotients(count: usize) -> Vec<[f64; 2]> {
         }
         for (miss, shift) in [(1i64, 53), (-1, 53), (3, 53), (1, 54), (-1, 54), (-3, 54)] {
             // The product of this odd number and the divisor misses a multiple of 2^shift by `miss`.
-            let midpoint = inverse.wrapping_mul(miss as u64) % (1 << 54) | 1 << 53;
+            let midpoint = (inverse.wrapping_mul(miss as u64) % (1 << 54)) | (1 << 53);
             let product = midpoint as i128 * divisor as i128 - miss as i128;
             let dividend = (product >> shift) as u64;
             if product % (1 << shift) == 0 && DIGITS.contains(&dividend) {
